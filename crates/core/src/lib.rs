@@ -1,0 +1,44 @@
+#![doc = include_str!("../README.md")]
+
+#[cfg(feature = "conformance")]
+pub mod conformance;
+mod data;
+mod folds;
+pub mod metrics;
+mod minimum;
+pub mod model_file;
+mod monitor;
+mod problem;
+mod seed;
+mod setting;
+mod space;
+#[cfg(feature = "proptest")]
+pub mod strategies;
+mod traits;
+mod tuning;
+mod validation;
+mod whole_file;
+
+pub use data::{DataError, Dataset, Rows, Table, check_finite, check_weights};
+pub use folds::{Fold, Folds, FoldsError};
+pub use minimum::{Checkpoint, Minimum, Stop};
+pub use monitor::{Cancel, Monitor, Progress, Silent};
+pub use ndarray;
+pub use problem::{Bounded, FromStart, Gradient, Objective, Residuals, Search};
+pub use seed::{Generator, Seed};
+pub use setting::InvalidSetting;
+pub use space::{Gene, Space, SpaceError};
+pub use traits::{Learner, Optimizer, Predictor, Scorer};
+pub use tuning::{TuneError, Tuned, tune, tune_with};
+pub use validation::{CrossValidation, Scores, ValidationError};
+pub use whole_file::write_whole;
+
+/// Any error that can cross threads. Generic code uses it for the errors of the parts it was given.
+pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
+
+/// What every Faultwise library re-exports at its root, so that one dependency is enough.
+pub mod prelude {
+    pub use crate::{
+        Cancel, Learner, Monitor, Optimizer, Predictor, Progress, Scorer, Seed, Silent, ndarray,
+    };
+}

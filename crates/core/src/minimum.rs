@@ -1,0 +1,113 @@
+//! The result of a search.
+
+use std::fmt;
+
+use approx::{AbsDiffEq, RelativeEq};
+use serde::{Deserialize, Serialize};
+
+/// Why a search or a fit ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Stop {
+    /// The method's own test of convergence was met.
+    Converged,
+    /// The value reached the target that was asked for.
+    Target,
+    /// The method could make no more progress, although its test of convergence was not met.
+    Stalled,
+    /// The evaluations allowed were used up.
+    Evaluations,
+    /// The iterations, epochs or generations allowed were used up.
+    Iterations,
+    /// The time allowed was used up.
+    Time,
+    /// The monitor asked to stop.
+    Cancelled,
+}
+
+impl Stop {
+    /// Whether the work ended because it was done, not because it was cut short.
+    pub fn converged(self) -> bool {
+        matches!(self, Self::Converged | Self::Target)
+    }
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Converged => "converged",
+            Self::Target => "reached the target",
+            Self::Stalled => "could make no more progress",
+            Self::Evaluations => "used up its evaluations",
+            Self::Iterations => "used up its iterations",
+            Self::Time => "used up its time",
+            Self::Cancelled => "was cancelled",
+        })
+    }
+}
+
+/// The best value at one moment of a search.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Checkpoint {
+    /// The iterations or generations finished by then.
+    pub iteration: u64,
+    /// The evaluations used by then.
+    pub evaluations: u64,
+    /// The best value found by then.
+    pub value: f64,
+}
+
+/// The best point that a search found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Minimum<Point> {
+    /// The best point.
+    pub point: Point,
+    /// The problem's value there. Never NaN.
+    pub value: f64,
+    /// How often the problem was evaluated.
+    pub evaluations: u64,
+    /// Why the search ended.
+    pub stop: Stop,
+    /// The best value after each iteration that improved on it. Empty if the optimizer keeps none.
+    pub history: Vec<Checkpoint>,
+}
+
+impl<Point> Minimum<Point> {
+    /// A result without a history.
+    pub fn new(point: Point, value: f64, evaluations: u64, stop: Stop) -> Self {
+        Self { point, value, evaluations, stop, history: Vec::new() }
+    }
+
+    /// Adds the history.
+    #[must_use]
+    pub fn with_history(self, history: Vec<Checkpoint>) -> Self {
+        Self { history, ..self }
+    }
+}
+
+/// Compares the point and the value, not the way there.
+impl AbsDiffEq for Minimum<Vec<f64>> {
+    type Epsilon = f64;
+
+    fn default_epsilon() -> f64 {
+        f64::default_epsilon()
+    }
+
+    fn abs_diff_eq(&self, other: &Self, epsilon: f64) -> bool {
+        self.value.abs_diff_eq(&other.value, epsilon)
+            && self.point[..].abs_diff_eq(&other.point[..], epsilon)
+    }
+}
+
+impl RelativeEq for Minimum<Vec<f64>> {
+    fn default_max_relative() -> f64 {
+        f64::default_max_relative()
+    }
+
+    fn relative_eq(&self, other: &Self, epsilon: f64, max_relative: f64) -> bool {
+        self.value.relative_eq(&other.value, epsilon, max_relative)
+            && self.point[..].relative_eq(&other.point[..], epsilon, max_relative)
+    }
+}

@@ -1,0 +1,102 @@
+//! Progress reports and cancelling.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// How far some long work has come.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Progress<'a> {
+    /// What is being counted, such as `"epochs"` or `"generations"`.
+    pub unit: &'a str,
+    /// How many are done.
+    pub done: u64,
+    /// How many there will be at most, where that is known.
+    pub total: Option<u64>,
+    /// The current loss or best value, where there is one.
+    pub value: Option<f64>,
+    /// The loss on held-out rows, where there is one.
+    pub validation: Option<f64>,
+}
+
+impl<'a> Progress<'a> {
+    /// `done` of at most `total` units are finished.
+    pub fn new(unit: &'a str, done: u64, total: Option<u64>) -> Self {
+        Self { unit, done, total, value: None, validation: None }
+    }
+
+    /// Adds the current loss or best value.
+    #[must_use]
+    pub fn value(self, value: f64) -> Self {
+        Self { value: Some(value), ..self }
+    }
+
+    /// Adds the loss on held-out rows.
+    #[must_use]
+    pub fn validation(self, validation: Option<f64>) -> Self {
+        Self { validation, ..self }
+    }
+}
+
+/// Hears of progress, and may stop the work. A closure is a monitor.
+///
+/// Stopped work returns the best that it has so far, marked [`Stop::Cancelled`](crate::Stop), or an
+/// error if a partial result would mislead.
+///
+/// ```
+/// use faultwise_core::{Monitor, Progress};
+/// use std::ops::ControlFlow;
+///
+/// let ten_steps = |progress: &Progress| {
+///     if progress.done < 10 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+/// };
+/// assert!(ten_steps.report(&Progress::new("epochs", 10, None)).is_break());
+/// ```
+pub trait Monitor: Sync {
+    /// Called now and then, from any thread. `Break` asks the work to stop.
+    fn report(&self, progress: &Progress<'_>) -> ControlFlow<()>;
+}
+
+impl<F: Fn(&Progress<'_>) -> ControlFlow<()> + Sync> Monitor for F {
+    fn report(&self, progress: &Progress<'_>) -> ControlFlow<()> {
+        self(progress)
+    }
+}
+
+/// The monitor that ignores progress and never stops the work.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Silent;
+
+impl Monitor for Silent {
+    fn report(&self, _: &Progress<'_>) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+}
+
+/// A monitor that stops the work once any of its clones is told to, as from a Ctrl-C handler.
+#[derive(Clone, Debug, Default)]
+pub struct Cancel(Arc<AtomicBool>);
+
+impl Cancel {
+    /// A monitor that has not been cancelled.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Asks the work to stop at its next report.
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether [`cancel`](Self::cancel) was called.
+    pub fn is_cancelled(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+impl Monitor for Cancel {
+    fn report(&self, _: &Progress<'_>) -> ControlFlow<()> {
+        if self.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+}

@@ -1,0 +1,172 @@
+//! The box that a search stays in.
+
+use rand::{Rng, RngExt};
+use serde::{Deserialize, Serialize};
+
+/// Integers beyond this have no exact `f64`.
+const LARGEST_INTEGER: i64 = 1 << 53;
+
+/// One coordinate of a search space. Bounds are included.
+///
+/// Points are slices of `f64` in natural units: an integer gene holds a whole number, and a
+/// categorical one the index of its choice.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Gene {
+    /// A real number between the lower and the upper bound.
+    Real(f64, f64),
+    /// A positive real number between the bounds, searched evenly in its logarithm.
+    Log(f64, f64),
+    /// A whole number between the bounds.
+    Integer(i64, i64),
+    /// One of this many unordered choices, numbered from 0.
+    Categorical(usize),
+}
+
+impl Gene {
+    /// The lowest and the highest value.
+    pub fn bounds(self) -> (f64, f64) {
+        match self {
+            Self::Real(low, high) | Self::Log(low, high) => (low, high),
+            Self::Integer(low, high) => (low as f64, high as f64),
+            Self::Categorical(choices) => (0.0, choices as f64 - 1.0),
+        }
+    }
+
+    /// Whether the gene holds whole numbers only.
+    pub fn is_discrete(self) -> bool {
+        matches!(self, Self::Integer(..) | Self::Categorical(_))
+    }
+
+    /// The allowed value nearest to `value`. NaN gives the lower bound.
+    #[inline]
+    pub fn nearest(self, value: f64) -> f64 {
+        let (low, high) = self.bounds();
+        let value = if self.is_discrete() { value.round() } else { value };
+        value.max(low).min(high)
+    }
+
+    /// The value at `unit`, which runs from 0 to 1 over the gene. Each whole number gets an equal
+    /// share of that interval.
+    #[inline]
+    pub fn from_unit(self, unit: f64) -> f64 {
+        let (low, high) = self.bounds();
+        self.nearest(match self {
+            Self::Real(..) => low + unit * (high - low),
+            Self::Log(..) => (low.ln() + unit * (high.ln() - low.ln())).exp(),
+            Self::Integer(..) | Self::Categorical(_) => low + (unit * (high - low + 1.0)).floor(),
+        })
+    }
+
+    /// The inverse of [`from_unit`](Self::from_unit). A whole number goes to the middle of its share.
+    pub fn to_unit(self, value: f64) -> f64 {
+        let (low, high) = self.bounds();
+        match self {
+            _ if low == high => 0.5,
+            Self::Real(..) => (value - low) / (high - low),
+            Self::Log(..) => (value.ln() - low.ln()) / (high.ln() - low.ln()),
+            Self::Integer(..) | Self::Categorical(_) => (value - low + 0.5) / (high - low + 1.0),
+        }
+    }
+
+    fn check(self, gene: usize) -> Result<(), SpaceError> {
+        let (low, high) = self.bounds();
+        let exact = -LARGEST_INTEGER..=LARGEST_INTEGER;
+        match self {
+            Self::Categorical(0) => Err(SpaceError::NoChoices { gene }),
+            Self::Integer(low, high) if exact.contains(&low) && exact.contains(&high) => Ok(()),
+            Self::Categorical(choices) if choices as u64 <= LARGEST_INTEGER as u64 => Ok(()),
+            Self::Integer(..) | Self::Categorical(_) => Err(SpaceError::TooManyIntegers { gene }),
+            _ if !(high - low).is_finite() => Err(SpaceError::NotFinite { gene, low, high }),
+            Self::Log(..) if low <= 0.0 => Err(SpaceError::LogNotPositive { gene, low }),
+            _ => Ok(()),
+        }?;
+        if low <= high { Ok(()) } else { Err(SpaceError::Reversed { gene, low, high }) }
+    }
+}
+
+/// Why some genes make no search space. Genes are numbered from 0.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the messages describe the variants and their fields")]
+pub enum SpaceError {
+    #[error("a search space needs at least one gene")]
+    Empty,
+    #[error("gene {gene} has its lower bound {low} above its upper bound {high}")]
+    Reversed { gene: usize, low: f64, high: f64 },
+    #[error("gene {gene} runs from {low:e} to {high:e}, which is no finite range")]
+    NotFinite { gene: usize, low: f64, high: f64 },
+    #[error("gene {gene} is log-scaled, so its lower bound must be positive, not {low}")]
+    LogNotPositive { gene: usize, low: f64 },
+    #[error("gene {gene} is categorical, but has no choices")]
+    NoChoices { gene: usize },
+    #[error("gene {gene} has whole numbers beyond 2^53, which a point cannot hold exactly")]
+    TooManyIntegers { gene: usize },
+}
+
+/// The genes of a search, checked. A gene whose bounds are equal is a constant.
+///
+/// ```
+/// use faultwise_core::{Gene, Seed, Space};
+///
+/// let space = Space::new([Gene::Integer(1, 300), Gene::Log(1e-5, 0.05), Gene::Categorical(3)])?;
+/// let point = space.sample(&mut Seed(1).rng());
+/// assert!(space.contains(&point));
+/// assert!(!space.contains(&[1.5, 0.01, 2.0]));
+/// # Ok::<(), faultwise_core::SpaceError>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Vec<Gene>")]
+pub struct Space(Vec<Gene>);
+
+impl Space {
+    /// The space of these genes.
+    ///
+    /// # Errors
+    /// There are none, or one has reversed, infinite or otherwise impossible bounds.
+    pub fn new(genes: impl IntoIterator<Item = Gene>) -> Result<Self, SpaceError> {
+        let genes: Vec<Gene> = genes.into_iter().collect();
+        if genes.is_empty() {
+            return Err(SpaceError::Empty);
+        }
+        genes.iter().enumerate().try_for_each(|(index, gene)| gene.check(index))?;
+        Ok(Self(genes))
+    }
+
+    /// `dimension` real genes with the same bounds.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new).
+    pub fn cube(dimension: usize, low: f64, high: f64) -> Result<Self, SpaceError> {
+        Self::new(std::iter::repeat_n(Gene::Real(low, high), dimension))
+    }
+
+    /// The genes, in the order of a point's coordinates.
+    pub fn genes(&self) -> &[Gene] {
+        &self.0
+    }
+
+    /// The number of genes.
+    pub fn dimension(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether `point` has an allowed value for each gene.
+    pub fn contains(&self, point: &[f64]) -> bool {
+        point.len() == self.0.len()
+            && self.0.iter().zip(point).all(|(gene, &value)| gene.nearest(value) == value)
+    }
+
+    /// A uniformly random point.
+    pub fn sample(&self, rng: &mut impl Rng) -> Vec<f64> {
+        self.0.iter().map(|gene| gene.from_unit(rng.random())).collect()
+    }
+}
+
+impl TryFrom<Vec<Gene>> for Space {
+    type Error = SpaceError;
+
+    fn try_from(genes: Vec<Gene>) -> Result<Self, SpaceError> {
+        Self::new(genes)
+    }
+}
