@@ -1,0 +1,57 @@
+//! The error of every reader.
+
+use std::error::Error;
+use std::fmt;
+
+/// A file could not be read, or holds something that it must not.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct ReadError {
+    /// The file, as the user named it.
+    pub file: String,
+    /// The line, counted from 1, if the fault lies in one.
+    pub line: Option<u64>,
+    /// What is wrong: an [`std::io::Error`], or the error type of the format.
+    pub cause: Box<dyn Error + Send + Sync>,
+}
+
+impl ReadError {
+    /// A fault of `file` as a whole.
+    pub fn new(file: impl fmt::Display, cause: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
+        Self { file: file.to_string(), line: None, cause: cause.into() }
+    }
+
+    /// Places the fault in a line, counted from 1.
+    #[must_use]
+    pub fn at_line(self, line: u64) -> Self {
+        Self { line: Some(line), ..self }
+    }
+}
+
+impl fmt::Display for ReadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(f, "{}, line {line}: {}", self.file, self.cause),
+            None => write!(f, "{}: {}", self.file, self.cause),
+        }
+    }
+}
+
+impl Error for ReadError {}
+
+/// The start of some text from a file, short enough to quote in a message.
+///
+/// ```
+/// assert_eq!(faultwise_io::excerpt("PASS"), "PASS");
+/// assert_eq!(faultwise_io::excerpt([b'1'; 1000]).chars().count(), 61);
+/// ```
+pub fn excerpt(text: impl AsRef<[u8]>) -> String {
+    const MOST_BYTES: usize = 60;
+    let text = text.as_ref();
+    match text.split_at_checked(MOST_BYTES) {
+        Some((start, [_, ..])) => {
+            format!("{}…", String::from_utf8_lossy(start).trim_end_matches('\u{FFFD}'))
+        }
+        _ => String::from_utf8_lossy(text).into_owned(),
+    }
+}

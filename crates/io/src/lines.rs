@@ -1,0 +1,123 @@
+//! Numbered lines, lent from one buffer.
+
+use std::error::Error;
+use std::io::{self, Read};
+
+use crate::{Input, ReadError};
+
+/// Small enough to stay in the processor's cache between being read and being parsed.
+const BUFFER_BYTES: usize = 128 << 10;
+const MOST_LINE_BYTES: usize = 64 << 20;
+
+pub(crate) const NOT_TEXT: &str = "this is not text in UTF-8, or in UTF-16 with a byte order mark";
+
+/// One line of a file.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Line<'a> {
+    /// The line without its ending.
+    pub bytes: &'a [u8],
+    /// Its number, counted from 1.
+    pub number: u64,
+    /// False for a last line without an ending, which may have been cut off.
+    pub ended: bool,
+    file: &'a str,
+}
+
+impl<'a> Line<'a> {
+    /// The line as text.
+    ///
+    /// # Errors
+    /// It is not UTF-8.
+    pub fn text(&self) -> Result<&'a str, ReadError> {
+        str::from_utf8(self.bytes).map_err(|_| self.error(NOT_TEXT))
+    }
+
+    /// An error that names this line and its file.
+    pub fn error(&self, cause: impl Into<Box<dyn Error + Send + Sync>>) -> ReadError {
+        ReadError::new(self.file, cause).at_line(self.number)
+    }
+}
+
+/// The lines of an [`Input`]. They may end in LF, CRLF or CR, and the last in nothing.
+#[derive(Debug)]
+pub struct Lines<'a> {
+    input: Input<'a>,
+    buffer: Vec<u8>,
+    /// The bytes from `start` to `end` are read, but not yet handed out.
+    start: usize,
+    end: usize,
+    number: u64,
+    /// The last line ended in CR, so an LF that follows belongs to it.
+    after_return: bool,
+}
+
+impl<'a> Lines<'a> {
+    pub(crate) fn new(input: Input<'a>) -> Self {
+        let buffer = vec![0; BUFFER_BYTES];
+        Self { input, buffer, start: 0, end: 0, number: 0, after_return: false }
+    }
+
+    /// What messages call the file.
+    pub fn name(&self) -> &str {
+        self.input.name()
+    }
+
+    /// The next line, or `None` at the end of the file.
+    ///
+    /// # Errors
+    /// The file cannot be read, or the line is longer than 64 MiB.
+    pub fn next_line(&mut self) -> Result<Option<Line<'_>>, ReadError> {
+        if std::mem::take(&mut self.after_return) && (self.start < self.end || self.refill()?) {
+            self.start += usize::from(self.buffer[self.start] == b'\n');
+        }
+        let mut length = 0;
+        let ended = loop {
+            let unseen = &self.buffer[self.start + length..self.end];
+            if let Some(at) = memchr::memchr2(b'\n', b'\r', unseen) {
+                self.after_return = unseen[at] == b'\r';
+                length += at;
+                break true;
+            }
+            length += unseen.len();
+            if !self.refill()? {
+                break false;
+            }
+        };
+        if !ended && length == 0 {
+            return Ok(None);
+        }
+        let bytes = &self.buffer[self.start..][..length];
+        self.start += length + usize::from(ended);
+        self.number += 1;
+        Ok(Some(Line { bytes, number: self.number, ended, file: self.input.name() }))
+    }
+
+    /// Reads more, keeping what was not handed out. False at the end of the file.
+    fn refill(&mut self) -> Result<bool, ReadError> {
+        if self.start > 0 {
+            self.buffer.copy_within(self.start..self.end, 0);
+            (self.start, self.end) = (0, self.end - self.start);
+        }
+        if self.end > MOST_LINE_BYTES {
+            return Err(self.error("the line is longer than the limit of 64 MiB"));
+        }
+        if self.end == self.buffer.len() {
+            self.buffer.resize((2 * self.end).min(MOST_LINE_BYTES + 1), 0);
+        }
+        loop {
+            match self.input.read(&mut self.buffer[self.end..]) {
+                Ok(read) => {
+                    self.end += read;
+                    return Ok(read > 0);
+                }
+                Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
+                Err(cause) => return Err(self.error(cause)),
+            }
+        }
+    }
+
+    fn error(&self, cause: impl Into<Box<dyn Error + Send + Sync>>) -> ReadError {
+        ReadError::new(self.name(), cause).at_line(self.number + 1)
+    }
+}

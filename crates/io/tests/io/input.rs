@@ -1,0 +1,97 @@
+use std::io::{self, Read, Write};
+
+use faultwise_core::strategies::seeded;
+use faultwise_io::{Input, ReadError};
+use proptest::prelude::*;
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut out = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    out.write_all(bytes).unwrap();
+    out.finish().unwrap()
+}
+
+fn xz(bytes: &[u8]) -> Vec<u8> {
+    let options = lzma_rust2::XzOptions::with_preset(0);
+    let mut out = lzma_rust2::XzWriter::new(Vec::new(), options).unwrap();
+    out.write_all(bytes).unwrap();
+    out.finish().unwrap()
+}
+
+fn lines(source: impl Read) -> Result<Vec<String>, ReadError> {
+    let mut lines = Input::new("file", source)?.into_lines();
+    let mut all = Vec::new();
+    while let Some(line) = lines.next_line()? {
+        assert_eq!(line.number, all.len() as u64 + 1);
+        all.push(line.text()?.to_owned());
+    }
+    Ok(all)
+}
+
+/// Hands out a few bytes at a time, as a pipe may.
+struct Trickle<'a>(&'a [u8], u64);
+
+impl Read for Trickle<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        (&mut self.0).take(self.1).read(buffer)
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn every_way_of_saving_gives_the_same_lines(
+        expected in prop::collection::vec("[a-cé漢 ]{0,5}", 0..6),
+        ending in prop::sample::select(&["\n", "\r\n", "\r"][..]),
+        encoding in 0..4,
+        packing in 0..3,
+        step in 1..9_u64,
+    ) {
+        let text: String = expected.iter().map(|line| format!("{line}{ending}")).collect();
+        let marked = format!("\u{FEFF}{text}");
+        let bytes: Vec<u8> = match encoding {
+            0 => text.into(),
+            1 => marked.into(),
+            2 => marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            _ => marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        };
+        let bytes = [<[u8]>::to_vec, gzip, xz][packing as usize](&bytes);
+        prop_assert_eq!(lines(Trickle(&bytes, step)).unwrap(), expected);
+    }
+}
+
+#[test]
+fn streams_in_a_row_are_all_read() {
+    for pack in [gzip, xz] {
+        assert_eq!(lines(&[pack(b"a\n"), pack(b"b")].concat()[..]).unwrap(), ["a", "b"]);
+    }
+}
+
+#[test]
+fn compressed_data_that_is_cut_anywhere_is_an_error() {
+    for pack in [gzip, xz] {
+        let whole = pack(b"one\ntwo\nthree\n");
+        for length in 6..whole.len() {
+            let message = lines(&whole[..length]).unwrap_err().to_string();
+            assert!(message.starts_with("file") && message.contains("compressed"), "{message}");
+        }
+    }
+}
+
+#[test]
+fn long_lines_are_read_up_to_the_limit() {
+    let long = "x".repeat(1 << 20);
+    assert_eq!(lines(format!("a\n{long}\nb").as_bytes()).unwrap(), ["a", &long, "b"]);
+    assert_eq!(
+        lines(b"a\n".chain(io::repeat(b'x'))).unwrap_err().to_string(),
+        "file, line 2: the line is longer than the limit of 64 MiB"
+    );
+}
+
+#[test]
+fn errors_name_the_file_and_line() {
+    assert!(Input::open("no/such").unwrap_err().to_string().starts_with("no/such: "));
+    let latin = &b"a\ncaf\xE9\n"[..];
+    assert_eq!(lines(latin).unwrap_err().line, Some(2));
+    assert_eq!(Input::new("file", latin).unwrap().into_text().unwrap_err().line, Some(2));
+}

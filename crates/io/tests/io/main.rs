@@ -1,0 +1,3 @@
+//! Files as users have them.
+
+mod input;
