@@ -1,5 +1,7 @@
 #![doc = include_str!("../README.md")]
 
+pub mod any_float;
+mod ask_tell;
 #[cfg(feature = "conformance")]
 pub mod conformance;
 mod data;
@@ -19,6 +21,7 @@ mod tuning;
 mod validation;
 mod whole_file;
 
+pub use ask_tell::{AskTell, TellError};
 pub use data::{DataError, Dataset, Rows, Table, check_finite, check_weights};
 pub use folds::{Fold, Folds, FoldsError};
 pub use minimum::{Checkpoint, Minimum, Stop};

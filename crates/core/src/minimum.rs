@@ -55,6 +55,7 @@ pub struct Checkpoint {
     /// The evaluations used by then.
     pub evaluations: u64,
     /// The best value found by then.
+    #[serde(with = "crate::any_float")]
     pub value: f64,
 }
 
@@ -65,12 +66,14 @@ pub struct Minimum<Point> {
     /// The best point.
     pub point: Point,
     /// The problem's value there. Never NaN.
+    #[serde(with = "crate::any_float")]
     pub value: f64,
     /// How often the problem was evaluated.
     pub evaluations: u64,
     /// Why the search ended.
     pub stop: Stop,
-    /// The best value after each iteration that improved on it. Empty if the optimizer keeps none.
+    /// The best value after each iteration that improved on it. A long run may thin it out, and it
+    /// is empty if the optimizer keeps none.
     pub history: Vec<Checkpoint>,
 }
 
@@ -84,6 +87,12 @@ impl<Point> Minimum<Point> {
     #[must_use]
     pub fn with_history(self, history: Vec<Checkpoint>) -> Self {
         Self { history, ..self }
+    }
+
+    /// The best value after `iteration` iterations, as far as the history tells.
+    pub fn value_after(&self, iteration: u64) -> Option<f64> {
+        let known = self.history.partition_point(|checkpoint| checkpoint.iteration <= iteration);
+        self.history[..known].last().map(|checkpoint| checkpoint.value)
     }
 }
 

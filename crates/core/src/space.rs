@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// Integers beyond this have no exact `f64`.
 const LARGEST_INTEGER: i64 = 1 << 53;
+const MOST_GENES: usize = 1_000_000;
 
 /// One coordinate of a search space. Bounds are included.
 ///
@@ -25,6 +26,7 @@ pub enum Gene {
 
 impl Gene {
     /// The lowest and the highest value.
+    #[inline]
     pub fn bounds(self) -> (f64, f64) {
         match self {
             Self::Real(low, high) | Self::Log(low, high) => (low, high),
@@ -34,6 +36,7 @@ impl Gene {
     }
 
     /// Whether the gene holds whole numbers only.
+    #[inline]
     pub fn is_discrete(self) -> bool {
         matches!(self, Self::Integer(..) | Self::Categorical(_))
     }
@@ -42,7 +45,8 @@ impl Gene {
     #[inline]
     pub fn nearest(self, value: f64) -> f64 {
         let (low, high) = self.bounds();
-        let value = if self.is_discrete() { value.round() } else { value };
+        // Adding zero turns -0 into 0.
+        let value = if self.is_discrete() { value.round() + 0.0 } else { value };
         value.max(low).min(high)
     }
 
@@ -92,6 +96,8 @@ impl Gene {
 pub enum SpaceError {
     #[error("a search space needs at least one gene")]
     Empty,
+    #[error("a search space may have at most {most} genes")]
+    TooManyGenes { most: usize },
     #[error("gene {gene} has its lower bound {low} above its upper bound {high}")]
     Reversed { gene: usize, low: f64, high: f64 },
     #[error("gene {gene} runs from {low:e} to {high:e}, which is no finite range")]
@@ -123,9 +129,13 @@ impl Space {
     /// The space of these genes.
     ///
     /// # Errors
-    /// There are none, or one has reversed, infinite or otherwise impossible bounds.
+    /// There are none or more than a million, or one has reversed, infinite or otherwise impossible
+    /// bounds.
     pub fn new(genes: impl IntoIterator<Item = Gene>) -> Result<Self, SpaceError> {
-        let genes: Vec<Gene> = genes.into_iter().collect();
+        let genes: Vec<Gene> = genes.into_iter().take(MOST_GENES + 1).collect();
+        if genes.len() > MOST_GENES {
+            return Err(SpaceError::TooManyGenes { most: MOST_GENES });
+        }
         if genes.is_empty() {
             return Err(SpaceError::Empty);
         }
