@@ -1,0 +1,144 @@
+//! Fitness, and the rates and the operator order that follow from it.
+
+use std::f64::consts::{FRAC_PI_2, FRAC_PI_3, FRAC_PI_6, PI};
+
+/// How the crossover and mutation rates vary. Fitness is that of [`Contest`](super::Contest),
+/// before any stretching.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Rates {
+    /// They stay as set.
+    Fixed,
+    /// Srinivas and Patnaik (1994): above the mean fitness, the rates fall linearly to zero at the
+    /// best. A pair goes by its fitter parent, and a child by the parent whose place it has.
+    ByFitness,
+    /// NAGSA: let `θ = arcsin(mean fitness / best fitness)` and `a = θ / (π/2)`. Below `θ = π/6` the
+    /// crossover rate is scaled by `a` and the mutation rate by `1 - a`; from there on, the reverse.
+    ByAngle,
+}
+
+/// The order of the two operators.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Order {
+    /// Crossover, then mutation.
+    CrossoverFirst,
+    /// Mutation, then crossover.
+    MutationFirst,
+    /// NAGSA: crossover first while the `θ` of [`Rates::ByAngle`] is from `π/12` to `π/3`.
+    ByAngle,
+}
+
+impl Rates {
+    /// The factors for the crossover and the mutation rate of a member with this `fitness`.
+    #[inline]
+    pub(super) fn factors(self, fitness: f64, spread: Spread) -> (f64, f64) {
+        match self {
+            Self::ByFitness if fitness > spread.mean && spread.mean < 1.0 => {
+                let factor = (1.0 - fitness) / (1.0 - spread.mean);
+                (factor, factor)
+            }
+            Self::Fixed | Self::ByFitness => (1.0, 1.0),
+            Self::ByAngle => {
+                let share = spread.angle / FRAC_PI_2;
+                if spread.angle < FRAC_PI_6 { (share, 1.0 - share) } else { (1.0 - share, share) }
+            }
+        }
+    }
+}
+
+impl Order {
+    pub(super) fn crosses_first(self, spread: Spread) -> bool {
+        match self {
+            Self::CrossoverFirst => true,
+            Self::MutationFirst => false,
+            Self::ByAngle => (PI / 12.0..=FRAC_PI_3).contains(&spread.angle),
+        }
+    }
+}
+
+/// How close a population's fitness is to its best, which is 1.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Spread {
+    mean: f64,
+    angle: f64,
+}
+
+impl Spread {
+    pub(super) fn of(fitness: &[f64]) -> Self {
+        let mean = fitness.iter().sum::<f64>() / fitness.len() as f64;
+        Self { mean, angle: mean.min(1.0).asin() }
+    }
+}
+
+/// Overwrites `fitness` with that of each value, as [`Contest::fitness`](super::Contest) defines it.
+pub(super) fn rate(values: &[f64], fitness: &mut Vec<f64>) {
+    let best = values.iter().copied().fold(f64::NAN, f64::min);
+    fitness.clear();
+    if !best.is_finite() {
+        fitness.extend(values.iter().map(|&value| f64::from(value == best || best.is_nan())));
+        return;
+    }
+    let scale = if best > 0.0 { best } else { mean_excess(values, best) };
+    // `max` turns the NaN of a failure into 0.
+    fitness.extend(values.iter().map(|value| (scale / (scale + (value - best))).max(0.0)));
+}
+
+fn mean_excess(values: &[f64], best: f64) -> f64 {
+    let finite = || values.iter().filter(|value| value.is_finite());
+    let mean = finite().map(|value| value - best).sum::<f64>() / finite().count() as f64;
+    mean.clamp(f64::MIN_POSITIVE, f64::MAX)
+}
+
+/// Overwrites `stretched` with `exp(fitness / temperature)`, scaled so that the best has 1.
+pub(super) fn stretch(fitness: &[f64], temperature: f64, stretched: &mut Vec<f64>) {
+    let temperature = temperature.max(f64::MIN_POSITIVE);
+    let stretch = |&f: &f64| if f > 0.0 { ((f - 1.0) / temperature).exp() } else { 0.0 };
+    stretched.clear();
+    stretched.extend(fitness.iter().map(stretch));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn fitness(values: &[f64]) -> Vec<f64> {
+        let mut fitness = Vec::new();
+        rate(values, &mut fitness);
+        fitness
+    }
+
+    #[test]
+    fn fitness_is_the_reciprocal_of_positive_values_and_defined_for_all() {
+        let (nan, inf) = (f64::NAN, f64::INFINITY);
+        assert_eq!(fitness(&[4.0, 2.0, 8.0, nan, inf]), [0.5, 1.0, 0.25, 0.0, 0.0]);
+        assert_eq!(fitness(&[-3.0, -2.0, -1.0, nan]), [1.0, 0.5, 1.0 / 3.0, 0.0]);
+        assert_eq!(fitness(&[0.0, 0.0]), [1.0, 1.0]);
+        assert_eq!(fitness(&[nan, nan]), [1.0, 1.0]);
+        assert_eq!(fitness(&[nan, inf]), [0.0, 1.0]);
+        assert_eq!(fitness(&[-inf, 1.0]), [1.0, 0.0]);
+        assert_eq!(fitness(&[f64::MIN, f64::MAX]), [1.0, 0.0]);
+    }
+
+    #[test]
+    fn rates_and_order_follow_the_formulas() {
+        let at = |degrees: f64| Spread::of(&[degrees.to_radians().sin()]);
+        let near = |(a, b): (f64, f64), (c, d): (f64, f64)| (a - c).hypot(b - d) < 1e-12;
+        assert!(near(Rates::ByAngle.factors(0.3, at(18.0)), (0.2, 0.8)));
+        assert!(near(Rates::ByAngle.factors(0.3, at(36.0)), (0.6, 0.4)));
+        assert!(near(Rates::ByFitness.factors(0.875, at(30.0)), (0.25, 0.25)));
+        assert!(near(Rates::ByFitness.factors(0.1, at(30.0)), (1.0, 1.0)));
+        assert!(near(Rates::ByFitness.factors(1.0, at(90.0)), (1.0, 1.0)));
+        let orders = [14.0, 16.0, 59.0, 61.0].map(|angle| Order::ByAngle.crosses_first(at(angle)));
+        assert_eq!(orders, [false, true, true, false]);
+    }
+
+    #[test]
+    fn stretching_sharpens_as_it_cools() {
+        let mut stretched = Vec::new();
+        stretch(&[1.0, 0.5, 0.0], 0.5, &mut stretched);
+        assert_eq!(stretched, [1.0, (-1.0_f64).exp(), 0.0]);
+        stretch(&[1.0, 0.5, 0.0], 0.0, &mut stretched);
+        assert_eq!(stretched, [1.0, 0.0, 0.0]);
+    }
+}

@@ -1,0 +1,143 @@
+//! Changing single genes.
+
+use std::fmt::Debug;
+
+use faultwise_core::{Gene, Generator, InvalidSetting};
+use rand::RngExt;
+use rand_distr::StandardNormal;
+
+use crate::domain::{neighbour, other_choice};
+
+/// Changes a gene. The loop decides, by the mutation rate, which ones.
+pub trait Mutation: Debug + Send + Sync {
+    /// A new value for `gene`, which is at `index` in the space and now has `value`.
+    fn mutate(&self, index: usize, gene: Gene, value: f64, rng: &mut Generator) -> f64;
+
+    /// Called once, before a run on `genes`.
+    ///
+    /// # Errors
+    /// A setting is out of range, or does not suit the genes.
+    fn check(&self, genes: &[Gene]) -> Result<(), InvalidSetting> {
+        let _ = genes;
+        Ok(())
+    }
+}
+
+/// Draws the gene anew.
+#[derive(Clone, Copy, Debug)]
+pub struct Uniform;
+
+impl Mutation for Uniform {
+    fn mutate(&self, _: usize, gene: Gene, _: f64, rng: &mut Generator) -> f64 {
+        gene.from_unit(rng.random())
+    }
+}
+
+/// Adds a uniformly random step, in the gene's natural units even if it is log-scaled.
+///
+/// An integer gene takes whole steps, and a categorical one another choice.
+#[derive(Clone, Debug)]
+pub struct Step {
+    sizes: Vec<f64>,
+    absolute: bool,
+}
+
+impl Step {
+    /// Steps of at most `sizes[i]`, up or down, in gene `i`.
+    pub fn new(sizes: impl Into<Vec<f64>>) -> Self {
+        Self { sizes: sizes.into(), absolute: false }
+    }
+
+    /// Takes the absolute value after the step, as GL2-DNN does.
+    #[must_use]
+    pub fn absolute(self) -> Self {
+        Self { absolute: true, ..self }
+    }
+}
+
+impl Mutation for Step {
+    fn mutate(&self, index: usize, gene: Gene, value: f64, rng: &mut Generator) -> f64 {
+        let size = self.sizes[index];
+        let moved = match gene {
+            Gene::Categorical(choices) => other_choice(value, choices, rng),
+            Gene::Integer(..) => value + rng.random_range(-(size as i64)..=size as i64) as f64,
+            Gene::Real(..) | Gene::Log(..) => value + size * rng.random_range(-1.0..1.0),
+        };
+        if self.absolute { moved.abs() } else { moved }
+    }
+
+    fn check(&self, genes: &[Gene]) -> Result<(), InvalidSetting> {
+        let (count, genes) = (self.sizes.len(), genes.len());
+        let expected = format_args!("{genes}, one for each gene");
+        InvalidSetting::require("the number of steps", count as f64, count == genes, expected)?;
+        self.sizes.iter().try_for_each(|&size| InvalidSetting::non_negative("a step", size))
+    }
+}
+
+/// Adds a normally distributed step.
+///
+/// A log-scaled gene moves in its logarithm, an integer one by at least 1, and a categorical one to
+/// another choice.
+#[derive(Clone, Copy, Debug)]
+pub struct Gaussian {
+    deviation: f64,
+}
+
+impl Gaussian {
+    /// Steps with this standard `deviation`, as a share of the gene's range.
+    pub fn new(deviation: f64) -> Self {
+        Self { deviation }
+    }
+}
+
+impl Mutation for Gaussian {
+    fn mutate(&self, _: usize, gene: Gene, value: f64, rng: &mut Generator) -> f64 {
+        shift(gene, value, self.deviation * rng.sample::<f64, _>(StandardNormal), rng)
+    }
+
+    fn check(&self, _: &[Gene]) -> Result<(), InvalidSetting> {
+        InvalidSetting::positive("mutation deviation", self.deviation)
+    }
+}
+
+/// Polynomial mutation (Deb and Goyal 1996): mostly small steps, and rarely one across the range.
+///
+/// Genes that are not real are treated as by [`Gaussian`].
+#[derive(Clone, Copy, Debug)]
+pub struct Polynomial {
+    index: f64,
+}
+
+impl Polynomial {
+    /// The mean step is `1 / (index + 2)` of the gene's range. An `index` of 20 is usual.
+    pub fn new(index: f64) -> Self {
+        Self { index }
+    }
+}
+
+impl Mutation for Polynomial {
+    fn mutate(&self, _: usize, gene: Gene, value: f64, rng: &mut Generator) -> f64 {
+        let draw = 2.0 * rng.random::<f64>() - 1.0;
+        let size = 1.0 - draw.abs().powf(1.0 / (self.index + 1.0));
+        shift(gene, value, size.copysign(draw), rng)
+    }
+
+    fn check(&self, _: &[Gene]) -> Result<(), InvalidSetting> {
+        InvalidSetting::non_negative("mutation index", self.index)
+    }
+}
+
+/// Moves `value` by `share` of the gene's range.
+#[inline]
+fn shift(gene: Gene, value: f64, share: f64, rng: &mut Generator) -> f64 {
+    let (low, high) = gene.bounds();
+    match gene {
+        Gene::Real(..) => value + share * (high - low),
+        Gene::Log(..) => value * (share * (high.ln() - low.ln())).exp(),
+        Gene::Categorical(choices) => other_choice(value, choices, rng),
+        Gene::Integer(..) => match gene.nearest(value + share * (high - low)) {
+            same if same == value => neighbour(value, gene, share),
+            moved => moved,
+        },
+    }
+}

@@ -1,0 +1,25 @@
+#![doc = include_str!("../README.md")]
+
+mod domain;
+mod error;
+pub mod ga;
+mod method;
+mod population;
+mod random;
+mod rank;
+mod run;
+mod settings;
+#[cfg(feature = "proptest")]
+pub mod strategies;
+
+pub use error::EvoError;
+pub use faultwise_core::prelude::*;
+pub use faultwise_core::{
+    AskTell, Bounded, Checkpoint, Gene, Generator, InvalidSetting, Minimum, Objective, Search,
+    Space, SpaceError, Stop, TellError, model_file, tune, tune_with,
+};
+#[doc(inline)]
+pub use ga::Ga;
+pub use method::Method;
+pub use rand;
+pub use run::{Run, State};

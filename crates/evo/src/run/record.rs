@@ -1,0 +1,75 @@
+//! The best point of a run, and the way there.
+
+use faultwise_core::{Checkpoint, Minimum, Stop};
+use serde::{Deserialize, Serialize};
+
+use crate::EvoError;
+use crate::domain::Domain;
+use crate::rank::beats;
+
+const MOST_CHECKPOINTS: usize = 4096;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Record {
+    pub(super) evaluations: u64,
+    /// Where the last checkpoint's value was found.
+    point: Vec<f64>,
+    history: Vec<Checkpoint>,
+    /// The history has at most one checkpoint for each span of `2^thinning` generations.
+    thinning: u32,
+}
+
+impl Record {
+    #[inline]
+    pub(super) fn best(&self) -> Option<(&[f64], f64)> {
+        self.history.last().map(|last| (&self.point[..], last.value))
+    }
+
+    /// Counts some `values` of the generation numbered `iteration`. `point` gives each one's point.
+    pub(super) fn add<'a>(
+        &mut self,
+        iteration: u64,
+        values: &[f64],
+        point: impl Fn(usize) -> &'a [f64],
+    ) {
+        let mut best = self.best().map_or(f64::NAN, |(_, value)| value);
+        let mut winner = None;
+        for (index, &value) in values.iter().enumerate() {
+            if beats(value, best) {
+                (best, winner) = (value, Some(index));
+            }
+        }
+        if let Some(index) = winner {
+            point(index).clone_into(&mut self.point);
+            let evaluations = self.evaluations + index as u64 + 1;
+            self.note(Checkpoint { iteration, evaluations, value: best });
+        }
+        self.evaluations += values.len() as u64;
+    }
+
+    fn note(&mut self, checkpoint: Checkpoint) {
+        let span = |checkpoint: &Checkpoint| checkpoint.iteration >> self.thinning;
+        self.history.pop_if(|last| span(last) == span(&checkpoint));
+        self.history.push(checkpoint);
+        if self.history.len() > MOST_CHECKPOINTS {
+            self.thinning += 1;
+            std::mem::take(&mut self.history).into_iter().for_each(|kept| self.note(kept));
+        }
+    }
+
+    pub(super) fn minimum(&self, stop: Stop) -> Result<Minimum<Vec<f64>>, EvoError> {
+        let evaluations = self.evaluations;
+        let (point, value) = self.best().ok_or(EvoError::NoValue { evaluations })?;
+        let minimum = Minimum::new(point.to_vec(), value, evaluations, stop);
+        Ok(minimum.with_history(self.history.clone()))
+    }
+
+    pub(super) fn is_sound(&self, domain: &Domain) -> bool {
+        let improves =
+            |a: &Checkpoint, b: &Checkpoint| a.value > b.value && a.iteration < b.iteration;
+        domain.holds(&self.point, self.history.len().min(1))
+            && self.history.is_sorted_by(improves)
+            && self.best().is_none_or(|(_, value)| !value.is_nan())
+            && self.thinning < 56
+    }
+}

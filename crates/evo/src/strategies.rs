@@ -1,0 +1,41 @@
+//! Proptest strategies for valid spaces and optimizers. The optimizers suit any space.
+
+pub use faultwise_core::strategies::{gene, seeded, space};
+use proptest::prelude::*;
+use proptest::sample::select;
+
+use crate::Ga;
+use crate::ga::{
+    Arithmetic, Gaussian, Order, Polynomial, Rates, Roulette, Shuffle, SimulatedBinary, Tournament,
+    Uniform,
+};
+
+/// A genetic algorithm with any mix of parts, at least one elite, and the default budget.
+pub fn ga() -> impl Strategy<Value = Ga> {
+    let sizes = (any::<u64>(), 2..24_usize, 1..30_usize)
+        .prop_map(|(seed, size, elites)| Ga::new().seed(seed).population(size).elites(elites));
+    let rates = select(&[Rates::Fixed, Rates::ByFitness, Rates::ByAngle]);
+    let order = select(&[Order::CrossoverFirst, Order::MutationFirst, Order::ByAngle]);
+    let rated = (sizes, 0.0..=1.0, 0.0..=1.0, rates, order).prop_map(
+        |(ga, crossover, mutation, rates, order)| {
+            ga.crossover_rate(crossover).mutation_rate(mutation).rates(rates).order(order)
+        },
+    );
+    (rated, 0..3, 0..3, 0..3).prop_map(|(ga, selection, crossover, mutation)| {
+        let ga = match selection {
+            0 => ga.selection(Tournament::new(3)),
+            1 => ga.selection(Roulette),
+            _ => ga.selection(Roulette).stretching(0.5, 0.9),
+        };
+        let ga = match crossover {
+            0 => ga.crossover(Shuffle),
+            1 => ga.crossover(Arithmetic),
+            _ => ga.crossover(SimulatedBinary::new(2.0)),
+        };
+        match mutation {
+            0 => ga.mutation(Uniform),
+            1 => ga.mutation(Gaussian::new(0.3)),
+            _ => ga.mutation(Polynomial::new(20.0)),
+        }
+    })
+}
