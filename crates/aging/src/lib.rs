@@ -1,0 +1,11 @@
+#![doc = include_str!("../README.md")]
+
+#[macro_use]
+mod approximately;
+
+mod series;
+pub mod trend;
+
+pub use faultwise_core::InvalidSetting;
+pub use faultwise_core::prelude::*;
+pub use series::{Sample, Series, SeriesError};

@@ -1,0 +1,214 @@
+//! The slopes between all pairs of samples, ranked without being listed.
+//!
+//! Order the samples by `y - slope * t`: the pairs that this order has the wrong way round are those
+//! with a lower slope. So one sort ranks a slope, and the pairs between two slopes are the inversions
+//! between two orders. Drawing from those narrows the range until it is small enough to list.
+//! Samples are held as integers, which makes every comparison exact, however many slopes tie.
+
+use std::cmp::Ordering;
+use std::ops::Range;
+
+use faultwise_core::{Generator, Seed};
+use rand::RngExt;
+
+use super::inversions;
+use crate::Sample;
+
+/// A fraction with a positive run.
+#[derive(Clone, Copy, Debug)]
+struct Slope {
+    rise: i64,
+    run: i64,
+}
+
+impl Slope {
+    fn compare(&self, other: &Self) -> Ordering {
+        let cross = |a: &Self, b: &Self| i128::from(a.rise) * i128::from(b.run);
+        cross(self, other).cmp(&cross(other, self))
+    }
+}
+
+/// A place between two slopes: the order of the points there, and how many slopes are lower.
+struct Cut {
+    order: Vec<u32>,
+    below: u64,
+}
+
+/// What a search for one rank ends with: some slopes, and the ranks that they have between them.
+enum Found {
+    Equal(Slope, Range<u64>),
+    Listed(Vec<Slope>, Range<u64>),
+}
+
+pub(super) struct Slopes {
+    /// `(t, y)`, sorted within each group.
+    points: Vec<(i64, i64)>,
+    groups: Vec<Range<usize>>,
+    /// What a slope of the integers is multiplied by.
+    unit: f64,
+    count: u64,
+}
+
+impl Slopes {
+    /// The slopes within each group, between samples of different times.
+    pub(super) fn within(groups: &[Vec<Sample>]) -> Self {
+        let time_scale = scale(groups.iter().flatten().map(|sample| sample.seconds));
+        let value_scale = scale(groups.iter().flatten().map(|sample| sample.bytes));
+        let point = |s: &Sample| ((s.seconds * time_scale) as i64, (s.bytes * value_scale) as i64);
+        let pairs = |size: usize| size as u64 * (size as u64).saturating_sub(1) / 2;
+        let (mut points, mut ranges, mut count) = (Vec::new(), Vec::new(), 0);
+        for group in groups {
+            let start = points.len();
+            points.extend(group.iter().map(point));
+            points[start..].sort_unstable();
+            let same_time = points[start..].chunk_by(|a, b| a.0 == b.0);
+            count += pairs(group.len()) - same_time.map(|run| pairs(run.len())).sum::<u64>();
+            ranges.push(start..points.len());
+        }
+        Self { points, groups: ranges, unit: time_scale / value_scale, count }
+    }
+
+    pub(super) fn count(&self) -> u64 {
+        self.count
+    }
+
+    /// Rising pairs less falling ones.
+    pub(super) fn balance(&self) -> i64 {
+        let [before, after] = self.cuts_around(Slope { rise: 0, run: 1 });
+        (self.count - after.below) as i64 - before.below as i64
+    }
+
+    /// The slopes of these ranks, which count from 0 and are below [`count`](Self::count).
+    pub(super) fn select<const N: usize>(&self, ranks: [u64; N]) -> [f64; N] {
+        // The seed changes only how long the search takes.
+        let mut rng = Seed::default().rng();
+        let mut found = Found::Listed(Vec::new(), 0..0);
+        ranks.map(|rank| {
+            let slope = loop {
+                match &mut found {
+                    Found::Equal(slope, ranks) if ranks.contains(&rank) => break *slope,
+                    Found::Listed(slopes, ranks) if ranks.contains(&rank) => {
+                        break nth(slopes, (rank - ranks.start) as usize);
+                    }
+                    _ => found = self.search(rank, &mut rng),
+                }
+            };
+            slope.rise as f64 / slope.run as f64 * self.unit
+        })
+    }
+
+    fn search(&self, rank: u64, rng: &mut Generator) -> Found {
+        let size = self.points.len();
+        let mut low = Cut { order: (0..size as u32).collect(), below: 0 };
+        let mut high = Cut { order: low.order.clone(), below: self.count };
+        for group in &self.groups {
+            self.latest_first(&mut high.order[group.clone()]);
+        }
+        let draws = size.max(64);
+        loop {
+            let inside = high.below - low.below;
+            if inside <= 6 * draws as u64 {
+                return Found::Listed(self.between(&low, &high, 0..inside), low.below..high.below);
+            }
+            // One draw from each of equal stretches comes out sorted.
+            let stride = inside / draws as u64;
+            let wanted = (0..inside / stride).map(|i| i * stride + rng.random_range(0..stride));
+            let mut drawn = self.between(&low, &high, wanted);
+            let centre = ((rank - low.below) / stride) as usize;
+            let margin = drawn.len().isqrt();
+            for place in [centre.saturating_sub(margin), centre + margin] {
+                let last = drawn.len() - 1;
+                let pivot = nth(&mut drawn, place.min(last));
+                let [before, after] = self.cuts_around(pivot);
+                if rank < before.below {
+                    high = before;
+                    break;
+                } else if rank < after.below {
+                    return Found::Equal(pivot, before.below..after.below);
+                }
+                low = after;
+            }
+        }
+    }
+
+    /// The cuts just below and just above `slope`.
+    fn cuts_around(&self, slope: Slope) -> [Cut; 2] {
+        let height = |&(t, y): &(i64, i64)| {
+            i128::from(y) * i128::from(slope.run) - i128::from(t) * i128::from(slope.rise)
+        };
+        let heights: Vec<i128> = self.points.iter().map(height).collect();
+        // Sorting is quickest on one word: the height's leading bits, then the index.
+        let index_bits = usize::BITS - heights.len().leading_zeros();
+        let lowest = heights.iter().copied().min().unwrap_or(0);
+        let range = heights.iter().map(|height| height.abs_diff(lowest)).max().unwrap_or(0);
+        let shift = (128 - range.leading_zeros()).saturating_sub(64 - index_bits);
+        let key = |(index, height): (usize, &i128)| {
+            ((height.abs_diff(lowest) >> shift) as u64) << index_bits | index as u64
+        };
+        let mut keys: Vec<u64> = heights.iter().enumerate().map(key).collect();
+
+        let (mut order, mut level) = (Vec::with_capacity(keys.len()), Vec::new());
+        for group in &self.groups {
+            keys[group.clone()].sort_unstable();
+            for close in keys[group.clone()].chunk_by(|a, b| a >> index_bits == b >> index_bits) {
+                let mut start = order.len();
+                order.extend(close.iter().map(|key| (key & ((1 << index_bits) - 1)) as u32));
+                if close.len() > 1 {
+                    order[start..].sort_by_key(|&index| heights[index as usize]);
+                    let same = |a: &u32, b: &u32| heights[*a as usize] == heights[*b as usize];
+                    for run in order[start..].chunk_by(same) {
+                        level.push(start..start + run.len());
+                        start += run.len();
+                    }
+                }
+            }
+        }
+
+        let before = Cut { below: inversions::count(&order), order };
+        let mut after = Cut { order: before.order.clone(), below: before.below };
+        for run in level {
+            after.below += self.latest_first(&mut after.order[run]);
+        }
+        [before, after]
+    }
+
+    /// Reverses ascending indices, except among equal times, and counts the pairs that it swapped.
+    fn latest_first(&self, indices: &mut [u32]) -> u64 {
+        indices.reverse();
+        let (mut swapped, mut earlier) = (0, indices.len() as u64);
+        let time = |index: &u32| self.points[*index as usize].0;
+        for run in indices.chunk_by_mut(|a, b| time(a) == time(b)) {
+            run.reverse();
+            earlier -= run.len() as u64;
+            swapped += earlier * run.len() as u64;
+        }
+        swapped
+    }
+
+    /// The `wanted` ones of the slopes between two cuts, under some fixed numbering.
+    fn between(&self, low: &Cut, high: &Cut, wanted: impl Iterator<Item = u64>) -> Vec<Slope> {
+        let mut place = vec![0; self.points.len()];
+        for (position, &index) in low.order.iter().enumerate() {
+            place[index as usize] = position as u32;
+        }
+        let permutation = high.order.iter().map(|&index| place[index as usize]).collect();
+        let points: Vec<_> = low.order.iter().map(|&index| self.points[index as usize]).collect();
+        let mut slopes = Vec::with_capacity(wanted.size_hint().0);
+        inversions::pick(permutation, wanted, |later, earlier| {
+            let (later, earlier) = (points[later as usize], points[earlier as usize]);
+            slopes.push(Slope { rise: later.1 - earlier.1, run: later.0 - earlier.0 });
+        });
+        slopes
+    }
+}
+
+fn nth(slopes: &mut [Slope], rank: usize) -> Slope {
+    *slopes.select_nth_unstable_by(rank, Slope::compare).1
+}
+
+/// The power of two that brings the largest of `values` close to 2^61, so that differences fit an
+/// `i64` and their products an `i128`. What lies below 2^-60 of the largest value is dropped.
+fn scale(values: impl Iterator<Item = f64>) -> f64 {
+    let largest = values.map(f64::abs).fold(1e-100, f64::max);
+    2_f64.powi(60 - largest.log2().floor() as i32)
+}

@@ -1,0 +1,23 @@
+//! The crate against reference answers, brute force, recorded runs and its own laws.
+
+mod trend;
+
+use std::path::{Path, PathBuf};
+
+use faultwise_aging::Series;
+use serde_json::Value;
+
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/aging").join(name)
+}
+
+fn json(path: &Path) -> Value {
+    serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
+}
+
+/// A `seconds,bytes` fixture, read without the readers under test.
+fn recorded(name: &str) -> Series {
+    let text = std::fs::read_to_string(fixture(name)).unwrap();
+    let pairs = text.lines().skip(1).map(|line| line.split_once(',').unwrap());
+    Series::new(pairs.map(|(t, y)| (t.parse().unwrap(), y.parse().unwrap()))).unwrap()
+}
