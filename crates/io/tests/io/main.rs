@@ -1,3 +1,4 @@
 //! Files as users have them.
 
 mod input;
+mod table;

@@ -1,0 +1,55 @@
+//! Columns of dates and times in their common spellings.
+
+use jiff::Timestamp;
+
+use super::{Table, TableError};
+use crate::time::{Clock, spelled, time_of_day};
+
+const EXPECTED: &str = "a date or time like those above it, such as 2024-01-31 13:45:00";
+
+/// Short years come first, since `%Y` would take them for the first century.
+#[rustfmt::skip]
+const DATES: [&str; 20] = [
+    "%d.%m.%y", "%m/%d/%y", "%d/%m/%y", "%d-%b-%y",
+    "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%m/%d/%Y", "%d/%m/%Y", "%m-%d-%Y", "%d-%m-%Y",
+    "%d %B %Y", "%d %b %Y", "%d-%b-%Y", "%B %d, %Y", "%b %d, %Y", "%b %d %Y", "%a, %d %b %Y",
+    "%Y年%m月%d日",
+];
+
+impl Table {
+    /// For a column of dates or times of day, the seconds since its first one. A cell that
+    /// [`is_missing`](super::is_missing) gives `None`, and a time without an offset is taken as UTC.
+    ///
+    /// # Errors
+    /// A cell is no date, or the result depends on whether `01/02/2024` is in January or February.
+    pub fn elapsed(&self, column: usize) -> Result<Vec<Option<f64>>, TableError> {
+        let Some((first_row, first)) = self.present(column).next() else {
+            return Ok(vec![None; self.row_count()]);
+        };
+        if time_of_day(first).is_some_and(|(_, rest)| rest.is_empty()) {
+            let mut clock = Clock::default();
+            return self.read_column(column, EXPECTED, |cell| clock.elapsed(cell));
+        }
+        let since = |origin: Timestamp, date| {
+            self.read_column(column, EXPECTED, |cell| {
+                Some(spelled(cell, date)?.duration_since(origin).as_secs_f64())
+            })
+        };
+        let readings = DATES.iter().filter_map(|date| Some(since(spelled(first, date)?, date)));
+        let mut settled = self.read_column(column, EXPECTED, |_| None);
+        for reading in readings {
+            match (&settled, reading) {
+                (Ok(one), Ok(other)) if *one != other => {
+                    let why = "the day or the month may come first; save dates as 2024-01-31";
+                    return Err(self.ambiguous(first_row, column, why));
+                }
+                (Ok(_), _) => {}
+                // The spelling that held for longest is the likeliest to be meant.
+                (Err(TableError::Cell { line, .. }), Err(TableError::Cell { line: other, .. }))
+                    if other < *line => {}
+                (Err(_), reading) => settled = reading,
+            }
+        }
+        settled
+    }
+}

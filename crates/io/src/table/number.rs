@@ -1,0 +1,91 @@
+//! Numbers with a decimal point or comma, and with or without marks between the thousands.
+
+use super::{Table, TableError};
+
+const SPACERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
+
+impl Table {
+    /// A column's finite numbers, with `None` for each cell that [`is_missing`](super::is_missing).
+    ///
+    /// # Errors
+    /// A cell is no number, or nothing in the table tells whether `1,234` is above a thousand.
+    pub fn numbers(&self, column: usize) -> Result<Vec<Option<f64>>, TableError> {
+        self.quantities(column, "a number", |unit| unit.is_empty().then_some(1.0))
+    }
+
+    /// A column of numbers that may have a unit, as in `5.74 MiB`. Each is multiplied by what `factor`
+    /// gives for its unit, which may be empty. `expected` describes a valid cell, for the error.
+    ///
+    /// # Errors
+    /// As for [`numbers`](Self::numbers), or `factor` does not know a unit.
+    pub fn quantities(
+        &self,
+        column: usize,
+        expected: &'static str,
+        factor: impl Fn(&str) -> Option<f64>,
+    ) -> Result<Vec<Option<f64>>, TableError> {
+        let mark = self.decimal_mark(column)?;
+        self.read_column(column, expected, |cell| {
+            let (digits, unit) = split_unit(cell);
+            Some(parse(digits, mark)? * factor(unit)?).filter(|value| value.is_finite())
+        })
+    }
+
+    /// The mark that the column shows, or else the one that the rest of the table shows.
+    fn decimal_mark(&self, column: usize) -> Result<char, TableError> {
+        let shown = |column| self.present(column).find_map(|(_, cell)| shown_mark(cell));
+        let mut marked = self.present(column).filter(|(_, cell)| cell.contains(['.', ',']));
+        let Some((row, cell)) = marked.find(|(_, cell)| {
+            parse(split_unit(cell).0, '.').is_some() || shown_mark(cell).is_some()
+        }) else {
+            return Ok('.');
+        };
+        let anywhere = || {
+            let cells = self.cell_starts.windows(2).map(|at| &self.text[at[0]..at[1]]);
+            *self.decimal_mark.get_or_init(|| cells.clone().find_map(shown_mark))
+        };
+        match shown(column).or_else(anywhere) {
+            Some(mark) => Ok(mark),
+            // Semicolons are the separator of places that write a decimal comma.
+            None if !cell.contains(',') && self.separator != b';' => Ok('.'),
+            None => Err(self.ambiguous(
+                row,
+                column,
+                "its mark may be decimal or part the thousands; save numbers without thousands marks, \
+                 or with other than three decimals",
+            )),
+        }
+    }
+}
+
+fn split_unit(cell: &str) -> (&str, &str) {
+    let digits = cell.trim_end_matches(|last: char| !last.is_ascii_digit() && last != '.');
+    (digits, cell[digits.len()..].trim_start())
+}
+
+/// The decimal mark, if `cell` is a number with one mark and not with the other.
+fn shown_mark(cell: &str) -> Option<char> {
+    let (digits, _) = split_unit(cell);
+    match (parse(digits, '.'), parse(digits, ',')) {
+        (Some(_), None) => Some('.'),
+        (None, Some(_)) => Some(','),
+        _ => None,
+    }
+}
+
+fn parse(text: &str, mark: char) -> Option<f64> {
+    if (mark == '.' || !text.contains('.'))
+        && let Ok(number) = text.parse()
+    {
+        return Some(number);
+    }
+    let (sign, text) = text.strip_prefix(['-', '−']).map_or((1.0, text), |rest| (-1.0, rest));
+    let (whole, fraction) = text.split_once(mark).unwrap_or((text, ""));
+    let other = if mark == '.' { ',' } else { '.' };
+    let groups: Vec<&str> = whole.split(|c| c == other || SPACERS.contains(&c)).collect();
+    let in_threes = (1..=3).contains(&groups[0].len())
+        && !whole.starts_with('0')
+        && groups[1..].iter().all(|group| group.len() == 3);
+    let number: f64 = format!("{}.{fraction}", groups.concat()).parse().ok()?;
+    (groups.len() == 1 || in_threes).then_some(sign * number)
+}

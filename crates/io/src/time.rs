@@ -1,0 +1,63 @@
+//! Dates and times of day, as logs print them.
+
+use jiff::civil::{DateTime, Time};
+use jiff::fmt::strtime::BrokenDownTime;
+use jiff::tz::Offset;
+use jiff::{SignedDuration, Timestamp};
+
+const DAY: f64 = 86_400.0;
+const TIMES: [&str; 4] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
+
+/// The Unix time of text such as `2024-01-31 13:45:00.5+0100`. Without an offset it is taken as UTC.
+pub fn timestamp(text: &str) -> Option<f64> {
+    Some(spelled(text, "%Y-%m-%d")?.as_duration().as_secs_f64())
+}
+
+/// A date in the given format, then perhaps a time, then perhaps an offset.
+pub(crate) fn spelled(text: &str, date: &str) -> Option<Timestamp> {
+    let (fields, length) = BrokenDownTime::parse_prefix(date, text).ok()?;
+    let date = fields.to_date().ok().filter(|date| date.year() >= 1000)?;
+    let rest = text.get(length..)?;
+    let (time, zone) = match rest.strip_prefix([' ', 'T', ',', '_']) {
+        Some(time) => time_of_day(time.trim_start())?,
+        None => (Time::midnight(), rest),
+    };
+    let zone = zone.trim_start().trim_start_matches("UTC").trim_start_matches("GMT");
+    let offset = match zone {
+        "" | "Z" => Offset::UTC,
+        _ => ["%:::z", "%z"]
+            .iter()
+            .find_map(|form| BrokenDownTime::parse(form, zone).ok())?
+            .offset()?,
+    };
+    offset.to_timestamp(DateTime::from_parts(date, time)).ok()
+}
+
+/// The time of day that `text` starts with, and what follows it.
+pub(crate) fn time_of_day(text: &str) -> Option<(Time, &str)> {
+    let twelve_hours = text.contains(['M', 'm']);
+    TIMES[if twelve_hours { 0 } else { 2 }..].iter().find_map(|format| {
+        let (fields, length) = BrokenDownTime::parse_prefix(format, text).ok()?;
+        Some((fields.to_time().ok()?, text.get(length..)?))
+    })
+}
+
+/// Follows times of day, such as `23:59:58` or `12:00:01 AM`, across midnights.
+#[derive(Clone, Debug, Default)]
+pub struct Clock {
+    last: Option<Time>,
+    elapsed: SignedDuration,
+}
+
+impl Clock {
+    /// The seconds since the first time that this clock read, or `None` if `text` is no time of day.
+    ///
+    /// A time lies within twelve hours of the one before it, earlier or later.
+    pub fn elapsed(&mut self, text: &str) -> Option<f64> {
+        let (time, _) = time_of_day(text).filter(|(_, rest)| rest.is_empty())?;
+        let step = time.duration_since(self.last.replace(time).unwrap_or(time));
+        let midnights = (step.as_secs_f64() / DAY).round() as i64;
+        self.elapsed += step - SignedDuration::from_hours(24 * midnights);
+        Some(self.elapsed.as_secs_f64())
+    }
+}

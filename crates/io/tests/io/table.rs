@@ -1,0 +1,122 @@
+use faultwise_core::strategies::seeded;
+use faultwise_io::table::{Table, TableError};
+use faultwise_io::time::{Clock, timestamp};
+use proptest::prelude::*;
+
+fn numbers(text: &str, name: &str) -> Result<Vec<Option<f64>>, TableError> {
+    let table = Table::parse(text)?;
+    table.numbers(table.column(name)?)
+}
+
+fn elapsed(cells: &[&str]) -> Result<Vec<f64>, TableError> {
+    let rows: String = cells.iter().map(|cell| format!("{cell};1\n")).collect();
+    Ok(Table::parse(&format!("when;n\n{rows}"))?.elapsed(0)?.into_iter().flatten().collect())
+}
+
+#[test]
+fn every_way_of_saving_a_table_gives_the_same_numbers() {
+    for text in [
+        "t,size\n0.5,1234.5\n1,\n2,7\n",
+        "t;SIZE\r\n0,5;1234,5\r\n1;n/a\r\n2;7",
+        "t;size\r0,5;1.234,5\r1\r2;7\r",
+        "t\tsize\n0,5\t1\u{a0}234,5\n1\t\n2\t7\n",
+        "t|size\n0.5|1.2345E3\n1|NaN\n2|7\n",
+        "sep=,\n\"t\",\"size\"\n0.5,\"1,234.5\"\n1,\n2,7\n",
+        "Soak test,\n,\nt , size \n0.5, \"1234.5\"\n  \n1, \nt,size\n2,7\n,\n,\n",
+        "Soak test, March\nExported,2024-01-31\n\nt,size,\n0.5,1234.5,\n1,,\n2,7,\n",
+        "Clock,Memory\nt,size\n0.5,1234.5\n1,\n2,7\n",
+        "```csv\nt,size\n0.5,1234.5\n1,\n2,7\n```\n",
+        "size\n1234.5\n-\n7\n",
+    ] {
+        assert_eq!(numbers(text, "size"), Ok(vec![Some(1234.5), None, Some(7.0)]), "{text:?}");
+    }
+}
+
+#[test]
+fn the_header_is_found_above_words_units_or_not_at_all() {
+    let words = Table::parse("Survey\n\nsmoker,lung,age\nyes,no,NA\nno,no,40\n").unwrap();
+    assert_eq!(words.title(), ["Survey"]);
+    assert_eq!(words.cells(0).collect::<Vec<_>>(), ["yes", "no"]);
+    assert_eq!(Table::parse("t,heap\ns,[MiB]\n1,2\n").unwrap().header(), ["t (s)", "heap (MiB)"]);
+    assert_eq!(Table::parse("a,b\nno,no\n1,2\n2,2\n1,1\nno,1\n").unwrap().header(), ["a", "b"]);
+    assert_eq!(Table::parse(",a,b\nx,1,2\ny,3,4\n").unwrap().header(), ["", "a", "b"]);
+    assert_eq!(numbers("0,5;2\n1,5;3\n", "1"), Ok(vec![Some(0.5), Some(1.5)]));
+}
+
+#[test]
+fn a_mark_before_three_digits_is_settled_by_the_table_or_refused() {
+    assert_eq!(numbers("a;b\n1,234;0,5\n", "a"), Ok(vec![Some(1.234)]));
+    assert_eq!(numbers("a;b\n1,234;0.5\n", "a"), Ok(vec![Some(1234.0)]));
+    assert_eq!(numbers("a,b\n1.234,5\n", "a"), Ok(vec![Some(1.234)]));
+    for text in ["a;b\n1,234;5\n", "a;b\n1.234;5\n", "a,b\n\"1,234\",5\n"] {
+        assert!(matches!(numbers(text, "a"), Err(TableError::Ambiguous { line: 2, .. })), "{text}");
+    }
+    assert!(matches!(numbers("a;b\n1,5;1\n2.5;1\n", "a"), Err(TableError::Cell { line: 3, .. })));
+}
+
+#[test]
+fn errors_name_the_place_and_the_choices() {
+    let message = |text, name| numbers(text, name).unwrap_err().to_string();
+    assert_eq!(message(" \n", "a"), "it holds no table: every line is empty");
+    assert_eq!(
+        message("a,b\r\n\r\n1,2\r\n\r\n1,inf", "b"),
+        r#"line 5, column "b": "inf" is not a number"#
+    );
+    assert_eq!(message("a,b\n1,2\n1,2\n1,2,3\n", "a"), "line 4 has 3 cells, but the header has 2");
+    assert_eq!(
+        message("a,b\n1,2\n", "c"),
+        r#"no column is called "c"; the columns are ["a", "b"]"#
+    );
+    assert_eq!(message("ab,AB\n1,2\n", "Ab"), r#"several columns are called "Ab""#);
+}
+
+#[test]
+fn dates_are_read_in_their_common_spellings() {
+    for cells in [
+        ["2024-01-31T23:59:00Z", "2024-02-01T01:00:00+01:00"],
+        ["2024-01-31 23:59:00.000 UTC", "2024-02-01"],
+        ["2024/01/31 23:59", "2024/02/01 00:00"],
+        ["31.01.24 23:59", "01.02.24 00:00"],
+        ["31/01/2024 23:59:00", "01/02/2024 00:00:00"],
+        ["1/31/2024 11:59 PM", "2/1/2024 12:00:00 AM"],
+        ["31 Jan 2024 23:59", "1 Feb 2024 0:00"],
+        ["January 31, 2024, 23:59", "February 1, 2024, 00:00"],
+        ["23:59:00", "00:00:00"],
+        // Either reading of the date gives the same minute.
+        ["01/02/2024 10:00", "01/02/2024 10:01"],
+    ] {
+        assert_eq!(elapsed(&cells), Ok(vec![0.0, 60.0]), "{cells:?}");
+    }
+    assert!(matches!(elapsed(&["01/02/2024", "01/03/2024"]), Err(TableError::Ambiguous { .. })));
+    assert!(matches!(
+        elapsed(&["2024-01-31", "2024-02-30"]),
+        Err(TableError::Cell { line: 3, .. })
+    ));
+    assert_eq!(timestamp("1970-01-01T01:00:01.500+0100"), Some(1.5));
+}
+
+#[test]
+fn a_clock_passes_noon_and_midnight() {
+    let mut clock = Clock::default();
+    let read = ["11:59:59 AM", "12:00:00 PM", "11:59:59 PM", "00:00:01", "00:00:00", "noon"];
+    let expected = [Some(0.0), Some(1.0), Some(43_200.0), Some(43_202.0), Some(43_201.0), None];
+    assert_eq!(read.map(|text| clock.elapsed(text)), expected);
+}
+
+proptest! {
+    #![proptest_config(seeded(2000))]
+
+    #[test]
+    fn any_text_gives_whole_columns_or_an_error(
+        text in "(sep=)?([0-9]{1,4}|[,;\t\n\r\" .:/-]|[,\n]|2024-01-31|12:30|PM|é|−|a|e|\\(s\\)){0,40}"
+    ) {
+        if let Ok(table) = Table::parse(&text) {
+            for column in 0..table.header().len() {
+                for values in [table.numbers(column), table.elapsed(column)].into_iter().flatten() {
+                    prop_assert_eq!(values.len(), table.row_count());
+                    prop_assert!(values.iter().flatten().all(|value| value.is_finite()));
+                }
+            }
+        }
+    }
+}
