@@ -1,0 +1,10 @@
+#![doc = include_str!("../README.md")]
+
+mod cgroup;
+mod child;
+mod tree;
+mod watch;
+
+pub use faultwise_core::InvalidSetting;
+pub use faultwise_core::prelude::*;
+pub use watch::{Ending, Metric, Reading, Target, Watch, WatchError, Watching};
