@@ -3,6 +3,14 @@
 #[macro_use]
 mod approximately;
 
+#[cfg(any(
+    feature = "csv",
+    feature = "gc-log",
+    feature = "jstat",
+    feature = "prometheus",
+    feature = "sysstat"
+))]
+pub mod read;
 mod series;
 pub mod trend;
 

@@ -95,5 +95,9 @@ pub(crate) fn median(values: impl IntoIterator<Item = f64>) -> f64 {
     let mut values: Vec<f64> = values.into_iter().collect();
     let count = values.len();
     let (below, &mut upper, _) = values.select_nth_unstable_by(count / 2, f64::total_cmp);
-    if count % 2 == 1 { upper } else { below.iter().copied().fold(f64::MIN, f64::max).midpoint(upper) }
+    if count % 2 == 1 {
+        upper
+    } else {
+        below.iter().copied().fold(f64::MIN, f64::max).midpoint(upper)
+    }
 }

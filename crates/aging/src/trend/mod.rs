@@ -11,7 +11,7 @@
 //! ```
 //!
 //! Both describe a series; neither tells whether it leaks. Memory samples depend so strongly on
-//! their neighbours that warm-up alone is a significant trend. [`Check`](crate::Check) gives a verdict.
+//! their neighbours that warm-up alone is a significant trend.
 
 mod inversions;
 mod kendall;

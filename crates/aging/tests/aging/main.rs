@@ -1,5 +1,6 @@
 //! The crate against reference answers, brute force, recorded runs and its own laws.
 
+mod read;
 mod trend;
 
 use std::path::{Path, PathBuf};
@@ -20,4 +21,9 @@ fn recorded(name: &str) -> Series {
     let text = std::fs::read_to_string(fixture(name)).unwrap();
     let pairs = text.lines().skip(1).map(|line| line.split_once(',').unwrap());
     Series::new(pairs.map(|(t, y)| (t.parse().unwrap(), y.parse().unwrap()))).unwrap()
+}
+
+fn public(name: &str) -> PathBuf {
+    let data = std::env::var_os("FAULTWISE_DATA").expect("FAULTWISE_DATA is not set");
+    Path::new(&data).join("aging/public").join(name)
 }

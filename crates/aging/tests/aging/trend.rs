@@ -12,10 +12,8 @@ fn reference_series() -> Vec<(Series, Value)> {
     let numbers = |list: &Value| serde_json::from_value::<Vec<f64>>(list.clone()).unwrap();
     let series = |entry: &Value| match entry["file"].as_str() {
         Some(file) => recorded(file),
-        None => {
-            Series::new(numbers(&entry["seconds"]).into_iter().zip(numbers(&entry["bytes"])))
-                .unwrap()
-        }
+        None => Series::new(numbers(&entry["seconds"]).into_iter().zip(numbers(&entry["bytes"])))
+            .unwrap(),
     };
     let reference = json(&fixture("reference_stats.json"));
     let entries = reference["series"].as_array().unwrap();
@@ -35,7 +33,8 @@ fn assert_matches(entry: &Value, method: &str, field: &str, ours: Option<f64>) {
 
 fn assert_test_matches(entry: &Value, method: &str, trend: Trend, line: Line) {
     // On a constant series pymannkendall's corrected variance is NaN, and ours 0.
-    let variance = (trend.variance != 0.0 || !method.starts_with("hamed")).then_some(trend.variance);
+    let variance =
+        (trend.variance != 0.0 || !method.starts_with("hamed")).then_some(trend.variance);
     assert_matches(entry, method, "s", Some(trend.s as f64));
     assert_matches(entry, method, "var_s", variance);
     assert_matches(entry, method, "z", trend.z());

@@ -1,0 +1,128 @@
+//! HotSpot's garbage collection logs: the whole heap after each collection.
+
+use faultwise_io::time::timestamp;
+
+use super::printed::{bad_line, lines, number, size};
+use super::{Format, FormatError, Limit, Measured};
+
+pub(super) const UNIFIED: Format = Format {
+    name: "JVM GC log (-Xlog:gc)",
+    matches: |start| start.contains("] GC(") || start.contains("][gc"),
+    read: unified,
+};
+
+pub(super) const LEGACY: Format = Format {
+    name: "JVM GC log from before JDK 9",
+    matches: |start| start.contains("[GC") || start.contains("[Full GC"),
+    read: legacy,
+};
+
+/// Lines such as `[4.8s][info][gc] GC(2) Pause Young (Normal) 6M->3M(40M) 35.7ms`.
+fn unified(text: &str) -> Result<Vec<Measured>, FormatError> {
+    let mut events = Events::default();
+    for (line, text) in lines(text) {
+        let Some((decorations, event)) = text.split_once("] GC(") else { continue };
+        let decorations = decorations.split(']').map(|part| part.trim_matches(['[', ' ']));
+        // Lines with further tags, and those with a colon, are about parts of the heap.
+        let Some((before, after)) = event.split_once("->") else { continue };
+        if before.contains(": ") || decorations.clone().any(|part| part.starts_with("gc,")) {
+            continue;
+        }
+        if let Some(bytes) = size_before_bracket(after) {
+            let seconds = decorations.clone().find_map(uptime);
+            let seconds = seconds.or_else(|| decorations.clone().find_map(timestamp));
+            let expected = "dated: log with the decorator uptime or time";
+            events.push(seconds.ok_or_else(|| bad_line(line, text, expected))?, bytes);
+        }
+    }
+    events.finish(text)
+}
+
+fn uptime(decoration: &str) -> Option<f64> {
+    let units = [("ms", 1e3), ("ns", 1e9), ("s", 1.0)];
+    units.iter().find_map(|(unit, parts)| Some(number(decoration.strip_suffix(unit)?)? / parts))
+}
+
+/// Events such as `1.9: [GC [PSYoungGen: 6144K->1001K(7168K)] 6144K->1001K(23552K), 0.004 secs]`,
+/// which other output may break over several lines.
+fn legacy(text: &str) -> Result<Vec<Measured>, FormatError> {
+    let mut events = Events::default();
+    let mut started = None;
+    for (line, text) in lines(text) {
+        if let Some((before, event)) =
+            text.split_once("[Full GC").or_else(|| text.split_once("[GC"))
+            && !is_detail(event)
+        {
+            let stamp = before.trim_end_matches([':', ' ']).rsplit(' ').next().unwrap_or("");
+            let seconds = number(stamp).or_else(|| timestamp(stamp));
+            let expected = "dated: log with -XX:+PrintGCTimeStamps";
+            started = Some(seconds.ok_or_else(|| bad_line(line, text, expected)));
+        }
+        if let Some(bytes) = whole_heap(text)
+            && let Some(seconds) = started.take()
+        {
+            events.push(seconds?, bytes);
+        }
+    }
+    events.finish(text)
+}
+
+/// G1 prints `[GC Worker Start (ms): ...` and the like within an event.
+fn is_detail(event: &str) -> bool {
+    event.starts_with(" Worker") || event.starts_with(" ref-proc")
+}
+
+/// The first size after an arrow whose pair has no label, or has G1's label `Heap:`.
+fn whole_heap(line: &str) -> Option<f64> {
+    line.match_indices("->").find_map(|(at, _)| {
+        let label = line[..at].trim_end_matches(|c| c != ' ').trim_end();
+        let whole = !label.ends_with(':') || label.ends_with(" Heap:");
+        size_before_bracket(&line[at + 2..]).filter(|_| whole)
+    })
+}
+
+fn size_before_bracket(text: &str) -> Option<f64> {
+    let length = text.bytes().take(32).position(|byte| byte == b'(')?;
+    size(&text[..length], 1.0).filter(|_| text[..length].ends_with(['B', 'K', 'M', 'G']))
+}
+
+#[derive(Default)]
+struct Events {
+    samples: Vec<(f64, f64)>,
+    /// The time taken by earlier runs of the JVM in this log.
+    earlier_runs: f64,
+}
+
+impl Events {
+    fn push(&mut self, uptime: f64, bytes: f64) {
+        // Concurrent events are a little out of order. A new JVM starts again from zero.
+        if let Some(&(last, _)) = self.samples.last()
+            && uptime < (last - self.earlier_runs) / 2.0
+        {
+            self.earlier_runs = last;
+        }
+        self.samples.push((self.earlier_runs + uptime, bytes));
+    }
+
+    fn finish(self, log: &str) -> Result<Vec<Measured>, FormatError> {
+        if self.samples.is_empty() {
+            return Err(FormatError::NoSamples {
+                hint: "no collection gives the size of the heap",
+            });
+        }
+        let limit =
+            maximum_heap(log).and_then(|bytes| Limit::found(bytes, "the log's maximum heap"));
+        Ok(vec![Measured::new("heap", "heap after collection", self.samples, limit)?])
+    }
+}
+
+/// The size in brackets after each collection is no limit: it is what the heap has grown to so far.
+fn maximum_heap(log: &str) -> Option<f64> {
+    let after = |label: &str| {
+        let rest = &log[log.rfind(label)? + label.len()..];
+        size(rest.split(|c: char| !c.is_ascii_alphanumeric()).next()?, 1.0)
+    };
+    let shenandoah = || after("M min, ").filter(|_| log.contains("Initialize Shenandoah heap"));
+    let labels = ["Heap Max Capacity: ", "] Max Capacity: ", "Maximum heap ", "-XX:MaxHeapSize="];
+    labels.into_iter().filter(|label| log.contains(label)).find_map(after).or_else(shenandoah)
+}

@@ -1,0 +1,211 @@
+//! Readers of the files that operators have. The format is recognised by content.
+//!
+//! | Format | Feature | Series |
+//! |---|---|---|
+//! | CSV, Grafana's export, `sadf -d`, a `Recording` | `csv` | the column of memory use; each of Grafana's |
+//! | JVM GC log, unified or from before JDK 9 | `gc-log` | the whole heap after each collection |
+//! | `jstat -gc` | `jstat` | survivor, eden and old space in use |
+//! | `pidstat -r`, `sar -r`, `sadf -j` | `sysstat` | RSS of each process; `kbmemused` |
+//! | Prometheus's reply to `query_range` | `prometheus` | each result |
+
+#[cfg(feature = "gc-log")]
+mod gc_log;
+#[cfg(feature = "jstat")]
+mod jstat;
+#[cfg(any(feature = "gc-log", feature = "jstat", feature = "sysstat"))]
+#[allow(dead_code, reason = "each of those formats uses only some of it")]
+mod printed;
+#[cfg(feature = "prometheus")]
+mod prometheus;
+#[cfg(feature = "csv")]
+mod recording;
+#[cfg(feature = "sysstat")]
+mod sysstat;
+#[cfg(feature = "csv")]
+mod table;
+
+use std::path::Path;
+
+use faultwise_io::Input;
+pub use faultwise_io::ReadError;
+#[cfg(feature = "csv")]
+pub use recording::Recording;
+use serde::Serialize;
+
+use crate::{Series, SeriesError};
+
+#[cfg(any(feature = "csv", feature = "sysstat"))]
+const HOST_METRIC: &str = "the host's memory in use";
+
+/// A series, with what its file says about it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Measured {
+    /// What tells it from the file's other series.
+    pub name: String,
+    /// What was measured, in words.
+    pub metric: String,
+    /// The samples.
+    pub series: Series,
+    /// The limit on this very metric, if the file gives one.
+    pub limit: Option<Limit>,
+}
+
+impl Measured {
+    fn new(
+        name: impl Into<String>,
+        metric: impl Into<String>,
+        samples: impl IntoIterator<Item = (f64, f64)>,
+        limit: Option<Limit>,
+    ) -> Result<Self, FormatError> {
+        Ok(Self { name: name.into(), metric: metric.into(), series: Series::new(samples)?, limit })
+    }
+}
+
+/// The most memory that may be used.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Limit {
+    /// The limit.
+    pub bytes: f64,
+    /// Where it came from, in words.
+    pub source: String,
+}
+
+impl Limit {
+    /// A limit from a file, unless the file's figure cannot be one.
+    #[cfg(any(feature = "csv", feature = "gc-log", feature = "sysstat"))]
+    fn found(bytes: f64, source: impl Into<String>) -> Option<Self> {
+        (bytes > 0.0 && bytes.is_finite()).then(|| Self { bytes, source: source.into() })
+    }
+
+    /// The host's memory, from sysstat's figures for the part in use.
+    #[cfg(any(feature = "csv", feature = "sysstat"))]
+    fn of_host(used: f64, percent: f64) -> Option<Self> {
+        Self::found((100.0 * used / percent).round(), "the host's memory, from %memused")
+    }
+}
+
+/// What is wrong with a file's content: the `cause` of a [`ReadError`]. Lines count from 1.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the messages describe the variants and their fields")]
+pub enum FormatError {
+    #[error("its format is none of those known: {}", known_formats())]
+    Unknown,
+    #[error("it holds no samples: {hint}")]
+    NoSamples { hint: &'static str },
+    #[error("line {line}: {text:?} is not {expected}")]
+    Line { line: usize, text: String, expected: &'static str },
+    #[error("it is not {expected}: {cause}")]
+    Json { expected: &'static str, cause: String },
+    #[error("the query failed: {message:?}")]
+    Query { message: String },
+    #[error("no column is clearly the one of {what}; choose from {choices:?} with {option}")]
+    WhichColumn { what: &'static str, option: &'static str, choices: Vec<String> },
+    #[error("it is version {found} of the recording, and this release knows only version 1")]
+    Newer { found: String },
+    #[cfg(feature = "csv")]
+    #[error(transparent)]
+    Table(#[from] faultwise_io::table::TableError),
+    #[error(transparent)]
+    Series(#[from] SeriesError),
+}
+
+/// A format that is recognised by how it begins.
+struct Format {
+    name: &'static str,
+    matches: fn(&str) -> bool,
+    read: fn(&str) -> Result<Vec<Measured>, FormatError>,
+}
+
+const FORMATS: &[Format] = &[
+    #[cfg(feature = "prometheus")]
+    prometheus::FORMAT,
+    #[cfg(feature = "sysstat")]
+    sysstat::JSON,
+    #[cfg(feature = "sysstat")]
+    sysstat::TEXT,
+    #[cfg(feature = "jstat")]
+    jstat::FORMAT,
+    #[cfg(feature = "gc-log")]
+    gc_log::UNIFIED,
+    #[cfg(feature = "gc-log")]
+    gc_log::LEGACY,
+];
+
+fn known_formats() -> String {
+    let table = cfg!(feature = "csv").then_some("CSV with a column of times (Grafana, sadf -d)");
+    table.into_iter().chain(FORMATS.iter().map(|format| format.name)).collect::<Vec<_>>().join(", ")
+}
+
+/// Reads the memory series in a file.
+#[derive(Clone, Debug, Default)]
+pub struct Reader {
+    #[cfg(feature = "csv")]
+    columns: table::Columns,
+}
+
+impl Reader {
+    /// A reader that finds a table's columns by their names.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Names a table's column of times.
+    #[cfg(feature = "csv")]
+    #[must_use]
+    pub fn time_column(mut self, name: impl Into<String>) -> Self {
+        self.columns.time = Some(name.into());
+        self
+    }
+
+    /// Names a table's column of memory use. Each call adds a series.
+    #[cfg(feature = "csv")]
+    #[must_use]
+    pub fn column(mut self, name: impl Into<String>) -> Self {
+        self.columns.values.push(name.into());
+        self
+    }
+
+    /// Reads `path`, which may be compressed, or `-` for standard input.
+    ///
+    /// # Errors
+    /// The file cannot be read, or has a [`FormatError`].
+    pub fn open(&self, path: impl AsRef<Path>) -> Result<Vec<Measured>, ReadError> {
+        let input = Input::open(path)?;
+        let name = input.name().to_owned();
+        self.parse(&input.into_text()?).map_err(|cause| ReadError::new(name, cause))
+    }
+
+    /// Reads a file's text. There is at least one series, and none is empty.
+    ///
+    /// # Errors
+    /// The format is unknown or broken, or holds no sizes.
+    pub fn parse(&self, text: &str) -> Result<Vec<Measured>, FormatError> {
+        // A GC log may share its file with the program's own output.
+        let start = &text[..text.floor_char_boundary(1 << 20)];
+        match FORMATS.iter().find(|format| (format.matches)(start)) {
+            Some(format) => (format.read)(text),
+            #[cfg(feature = "csv")]
+            None => table::read(text, &self.columns),
+            #[cfg(not(feature = "csv"))]
+            None => Err(FormatError::Unknown),
+        }
+    }
+}
+
+/// The bytes in a unit such as `MiB` or `kB`. A bare `K`, `M`, `G` or `T` is binary, as it is to the
+/// JVM, Docker and sysstat.
+pub fn unit_bytes(unit: &str) -> Option<f64> {
+    let Some((prefix, rest)) = unit.split_at_checked(1) else {
+        return unit.is_empty().then_some(1.0);
+    };
+    let is = |text: &str, names: &[&str]| names.iter().any(|name| text.eq_ignore_ascii_case(name));
+    if is(unit, &["b", "byte", "bytes"]) {
+        return Some(1.0);
+    }
+    let power = ["k", "m", "g", "t"].iter().position(|name| is(prefix, &[name]))? as i32 + 1;
+    let base: f64 =
+        if is(rest, &["b"]) { 1000.0 } else { is(rest, &["", "i", "ib"]).then_some(1024.0)? };
+    Some(base.powi(power))
+}

@@ -1,0 +1,35 @@
+//! What the readers of tools' printed output share.
+
+use super::{FormatError, unit_bytes};
+
+/// Numbered lines, which end in LF, CRLF or CR.
+pub(super) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    (1..).zip(text.lines().flat_map(|line| line.split('\r')))
+}
+
+/// A number in any locale. These tools print no marks between thousands.
+pub(super) fn number(text: &str) -> Option<f64> {
+    text.parse().or_else(|_| text.replace(',', ".").parse()).ok().filter(|n: &f64| n.is_finite())
+}
+
+/// The bytes in a size such as `24.5M`, or `bare` times a size without a unit.
+pub(super) fn size(text: &str, bare: f64) -> Option<f64> {
+    let digits = text.trim_end_matches(char::is_alphabetic);
+    let unit = &text[digits.len()..];
+    Some(number(digits)? * if unit.is_empty() { bare } else { unit_bytes(unit)? })
+}
+
+pub(super) fn bad_line(line: usize, text: &str, expected: &'static str) -> FormatError {
+    FormatError::Line { line, text: faultwise_io::excerpt(text.trim()), expected }
+}
+
+/// The text without a last line that was cut off, as when the tool still writes or was killed.
+pub(super) fn whole_rows(text: &str) -> &str {
+    let Some((before, last)) = text.rsplit_once(['\n', '\r']) else { return text };
+    let previous = before.trim_end().rsplit(['\n', '\r']).next().unwrap_or("");
+    if last.split_whitespace().count() < previous.split_whitespace().count() {
+        before
+    } else {
+        text
+    }
+}

@@ -1,0 +1,61 @@
+//! The reply of Prometheus's HTTP API to a range query.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::{Format, FormatError, Measured};
+
+pub(super) const FORMAT: Format = Format {
+    name: "Prometheus's reply to query_range",
+    matches: |start| {
+        let has = |key| start.contains(key);
+        start.trim_start().starts_with('{') && (has("\"status\"") || has("\"metric\""))
+    },
+    read,
+};
+
+#[derive(Deserialize)]
+struct Reply {
+    error: Option<String>,
+    data: Option<Data>,
+}
+
+#[derive(Deserialize)]
+struct Data {
+    result: Vec<Range>,
+}
+
+#[derive(Deserialize)]
+struct Range {
+    metric: BTreeMap<String, String>,
+    #[serde(default)]
+    values: Vec<(f64, String)>,
+}
+
+fn read(text: &str) -> Result<Vec<Measured>, FormatError> {
+    let invalid = |cause| FormatError::Json { expected: FORMAT.name, cause };
+    let reply: Reply = serde_json::from_str(text).map_err(|error| invalid(error.to_string()))?;
+    if let Some(message) = reply.error {
+        return Err(FormatError::Query { message });
+    }
+    let mut found = Vec::new();
+    for Range { mut metric, values } in reply.data.into_iter().flat_map(|data| data.result) {
+        let mut samples = Vec::with_capacity(values.len());
+        for (seconds, value) in values {
+            let no_number = |_| invalid(format!("the value {value:?} at {seconds} is no number"));
+            // NaN and the infinities are how Prometheus writes that an expression had no value.
+            let bytes: f64 = value.parse().map_err(no_number)?;
+            samples.extend(bytes.is_finite().then_some((seconds, bytes)));
+        }
+        let name = metric.remove("__name__");
+        let labels: Vec<_> = metric.iter().map(|(key, value)| format!("{key}={value:?}")).collect();
+        let selector = format!("{}{{{}}}", name.as_deref().unwrap_or(""), labels.join(", "));
+        if !samples.is_empty() {
+            let metric = name.unwrap_or_else(|| "the query's value, taken as bytes".into());
+            found.push(Measured::new(selector, metric, samples, None)?);
+        }
+    }
+    let hint = "the query matched no series, or was not a range query";
+    if found.is_empty() { Err(FormatError::NoSamples { hint }) } else { Ok(found) }
+}

@@ -1,0 +1,64 @@
+//! The file that a watch writes: CSV under a few lines that say what was measured.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+
+use super::{FormatError, Limit, Measured};
+use crate::Sample;
+
+const VERSION: &str = "# faultwise aging recording version ";
+const METRIC: &str = "# metric: ";
+const LIMIT: &str = "# limit: ";
+const LIMIT_SOURCE: &str = " bytes from ";
+
+/// Writes samples as they come, so that the file can be read after a kill, or while it grows.
+#[derive(Debug)]
+pub struct Recording(File);
+
+impl Recording {
+    /// Starts a recording of `metric` at `path`.
+    ///
+    /// # Errors
+    /// The file cannot be written, or it exists: a recording cannot be made again, so none is replaced.
+    pub fn create(path: impl AsRef<Path>, metric: &str, limit: Option<&Limit>) -> io::Result<Self> {
+        // A separator or quote would start a cell of its own in a spreadsheet.
+        let plain = |text: &str| text.replace(|c: char| c.is_control() || ",;|\"".contains(c), " ");
+        let mut head = format!("{VERSION}1\n{METRIC}{}\n", plain(metric));
+        if let Some(Limit { bytes, source }) = limit {
+            head += &format!("{LIMIT}{bytes}{LIMIT_SOURCE}{}\n", plain(source));
+        }
+        let mut file = File::create_new(path)?;
+        file.write_all((head + "seconds,bytes\n").as_bytes())?;
+        Ok(Self(file))
+    }
+
+    /// Adds a sample, in one write and without a buffer.
+    ///
+    /// # Errors
+    /// It cannot be written. The samples before it stay readable.
+    pub fn push(&mut self, sample: Sample) -> io::Result<()> {
+        self.0.write_all(format!("{},{}\n", sample.seconds, sample.bytes).as_bytes())
+    }
+}
+
+/// A recording without a last sample that a full disk cut short. Other text stays as it is.
+pub(super) fn whole_lines(text: &str) -> &str {
+    if text.starts_with(VERSION) { text.trim_end_matches(|c| c != '\n' && c != '\r') } else { text }
+}
+
+/// Takes the metric and limit from the lines above a recording's header.
+pub(super) fn describe(title: &[String], measured: &mut Measured) -> Result<(), FormatError> {
+    let field = |label: &str| title.iter().find_map(|line| line.strip_prefix(label));
+    match field(VERSION) {
+        None => return Ok(()),
+        Some("1") => {}
+        Some(found) => return Err(FormatError::Newer { found: found.into() }),
+    }
+    if let Some(metric) = field(METRIC) {
+        measured.metric = metric.into();
+    }
+    let limit = field(LIMIT).and_then(|limit| limit.split_once(LIMIT_SOURCE));
+    measured.limit = limit.and_then(|(bytes, source)| Limit::found(bytes.parse().ok()?, source));
+    Ok(())
+}

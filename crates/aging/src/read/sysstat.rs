@@ -1,0 +1,158 @@
+//! The output of `pidstat -r`, `sar -r` and `sadf -j`.
+
+use std::collections::HashMap;
+
+use faultwise_io::time::{Clock, timestamp};
+use serde::Deserialize;
+
+use super::printed::{bad_line, lines, number, size, whole_rows};
+use super::{Format, FormatError, HOST_METRIC, Limit, Measured};
+
+pub(super) const TEXT: Format = Format {
+    name: "pidstat -r, sar -r",
+    matches: |start| {
+        let has = |line: &str, name| line.split_whitespace().any(|word| word == name);
+        let banner = |line: &str| line.starts_with("Linux ") && line.trim_end().ends_with(" CPU)");
+        let header = |line| has(line, "kbmemfree") || has(line, "minflt/s");
+        lines(start).take(20).any(|(_, line)| banner(line) || header(line))
+    },
+    read: text,
+};
+
+pub(super) const JSON: Format = Format {
+    name: "sadf -j",
+    matches: |start| start.trim_start().starts_with('{') && start.contains("\"sysstat\""),
+    read: json,
+};
+
+const NO_MEMORY: FormatError =
+    FormatError::NoSamples { hint: "it reports no memory; run sysstat's tools with -r" };
+
+/// Where the fields of a row are, counting from the one after the time.
+struct Header {
+    memory: usize,
+    share: Option<usize>,
+    pid: Option<usize>,
+    command: Option<usize>,
+}
+
+impl Header {
+    fn of(names: &[&str]) -> Option<Self> {
+        let find = |wanted: &[&str]| names.iter().position(|name| wanted.contains(name));
+        Some(Self {
+            memory: find(&["RSS", "kbmemused"])?,
+            share: find(&["%memused"]),
+            pid: find(&["PID", "TGID"]),
+            command: find(&["Command"]),
+        })
+    }
+}
+
+fn text(text: &str) -> Result<Vec<Measured>, FormatError> {
+    let (mut header, mut clock, mut limit) = (None, Clock::default(), None);
+    let (mut found, mut places) = (Vec::<(&str, String, Vec<_>)>::new(), HashMap::new());
+    for (line, text) in lines(whole_rows(text)) {
+        let words: Vec<&str> = text.trim_start_matches('#').split_whitespace().collect();
+        let meridiem = words.get(1).is_some_and(|word| ["AM", "PM", "am", "pm"].contains(word));
+        let Some((time, fields)) = words.split_at_checked(1 + usize::from(meridiem)) else {
+            continue;
+        };
+        if fields.contains(&"RESTART") {
+            continue;
+        }
+        // Each report has its own header, which is all words.
+        if !fields.is_empty()
+            && !fields.iter().any(|field| field.starts_with(|c: char| c.is_ascii_digit()))
+        {
+            header = Header::of(fields);
+            continue;
+        }
+        // Rows of averages start with a word, in the user's language.
+        let dated = time[0].starts_with(|first: char| first.is_ascii_digit());
+        let Some(header) = header.as_ref().filter(|_| dated) else { continue };
+        let field = |column: Option<usize>| fields.get(column?).copied();
+        let seconds = number(time[0]).or_else(|| clock.elapsed(&time.join(" ")));
+        let bytes = field(Some(header.memory)).and_then(|kib| size(kib, 1024.0));
+        let sample = seconds.zip(bytes).ok_or_else(|| bad_line(line, text, "a row of sysstat"))?;
+
+        let name = field(header.pid).unwrap_or("kbmemused");
+        if name == "-" {
+            // A thread, whose row repeats the memory of its process.
+            continue;
+        }
+        let place = *places.entry(name).or_insert_with(|| {
+            let process = |command| format!("resident memory (RSS) of {command}");
+            found.push((
+                name,
+                field(header.command).map_or(HOST_METRIC.into(), process),
+                Vec::new(),
+            ));
+            found.len() - 1
+        });
+        found[place].2.push(sample);
+        let percent = field(header.share).and_then(|share| number(share.trim_end_matches('%')));
+        limit = percent.map(|percent| (sample.1, percent)).or(limit);
+    }
+    if found.is_empty() {
+        return Err(NO_MEMORY);
+    }
+    let limit = limit.and_then(|(used, percent)| Limit::of_host(used, percent));
+    let measured = |(name, metric, samples)| Measured::new(name, metric, samples, limit.clone());
+    found.into_iter().map(measured).collect()
+}
+
+#[derive(Deserialize)]
+struct Document {
+    sysstat: Hosts,
+}
+
+#[derive(Deserialize)]
+struct Hosts {
+    hosts: Vec<Host>,
+}
+
+#[derive(Deserialize)]
+struct Host {
+    statistics: Vec<Row>,
+}
+
+#[derive(Deserialize)]
+struct Row {
+    timestamp: Option<Stamp>,
+    memory: Option<Memory>,
+}
+
+#[derive(Deserialize)]
+struct Stamp {
+    date: String,
+    time: String,
+}
+
+#[derive(Deserialize)]
+struct Memory {
+    memused: f64,
+    #[serde(rename = "memused-percent")]
+    percent: f64,
+}
+
+fn json(text: &str) -> Result<Vec<Measured>, FormatError> {
+    let invalid = |cause| FormatError::Json { expected: "the output of sadf -j", cause };
+    let document: Document =
+        serde_json::from_str(text).map_err(|error| invalid(error.to_string()))?;
+    let mut found = Vec::new();
+    for host in document.sysstat.hosts {
+        let (mut samples, mut limit) = (Vec::new(), None);
+        for row in host.statistics {
+            let Some((stamp, memory)) = row.timestamp.zip(row.memory) else { continue };
+            let stamp = format!("{} {}", stamp.date, stamp.time);
+            let seconds =
+                timestamp(&stamp).ok_or_else(|| invalid(format!("{stamp:?} is no date")))?;
+            samples.push((seconds, 1024.0 * memory.memused));
+            limit = Limit::of_host(1024.0 * memory.memused, memory.percent);
+        }
+        if !samples.is_empty() {
+            found.push(Measured::new("kbmemused", HOST_METRIC, samples, limit)?);
+        }
+    }
+    if found.is_empty() { Err(NO_MEMORY) } else { Ok(found) }
+}

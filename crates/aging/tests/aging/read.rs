@@ -1,0 +1,209 @@
+use std::path::Path;
+
+use approx::assert_abs_diff_eq;
+use faultwise_aging::read::{FormatError, Limit, Measured, Reader, Recording};
+use faultwise_aging::{Sample, Series};
+use faultwise_core::strategies::seeded;
+use faultwise_io::Input;
+use proptest::prelude::*;
+
+use crate::{fixture, json, public};
+
+const MIB: f64 = 1_048_576.0;
+
+fn assert_folder_matches(folder: &Path, files: usize) {
+    let expected = json(&folder.join("expected.json"));
+    assert_eq!(expected.as_object().unwrap().len(), files);
+    for (file, entry) in expected.as_object().unwrap() {
+        let read = Reader::new().open(folder.join(file));
+        let Some(series) = entry["series"].as_array() else {
+            assert!(read.unwrap_err().to_string().contains(file));
+            continue;
+        };
+        let read = read.unwrap();
+        assert_eq!(read.len(), series.len(), "{file}");
+        for expected in series {
+            let name = expected["name"].as_str().unwrap();
+            let named = |m: &&Measured| m.name == name || m.name.contains(&format!("app={name:?}"));
+            let series = &read.iter().find(named).unwrap_or_else(|| panic!("{file} {name}")).series;
+            let values = series.values();
+            let ours =
+                [values.len() as f64, values[0], values[values.len() - 1], values.iter().sum()];
+            let fields = ["samples", "first_bytes", "last_bytes", "sum_bytes"];
+            assert_eq!(
+                ours,
+                fields.map(|field| expected[field].as_f64().unwrap()),
+                "{file} {name}"
+            );
+            let span = expected["span_seconds"].as_f64().unwrap();
+            assert_abs_diff_eq!(series.span(), span, epsilon = 6e-4);
+        }
+    }
+}
+
+#[test]
+fn recorded_files_match_the_reference_readers() {
+    assert_folder_matches(&fixture("raw"), 32);
+}
+
+#[test]
+#[ignore = "needs FAULTWISE_DATA: other people's GC logs and host memory"]
+fn public_files_match_the_reference_readers() {
+    assert_folder_matches(&public(""), 10);
+    let limit = |file| Reader::new().open(public(file)).unwrap().remove(0).limit.map(|l| l.bytes);
+    assert_eq!(limit("gc_shenandoah.log.gz"), Some(8192.0 * MIB));
+    assert_eq!(limit("gc_serial_debug.log.gz"), Some(2048.0 * MIB));
+    assert_eq!(limit("llm_opt-125m_1s.csv.gz"), Some(16_698_884_096.0));
+}
+
+#[test]
+fn a_limit_is_taken_only_where_it_bounds_the_metric() {
+    let limit = |file| Reader::new().open(fixture("raw").join(file)).unwrap().remove(0).limit;
+    assert_eq!(limit("gc_g1_cache.log.gz").unwrap().bytes, 48.0 * MIB);
+    assert_eq!(limit("gc_zgc_late.log.gz").unwrap().bytes, 64.0 * MIB);
+    for file in ["sar_r.txt", "sar_r_decimal_comma.txt", "sadf_d.csv", "sadf_j.json"] {
+        assert_abs_diff_eq!(limit(file).unwrap().bytes / MIB, 24_102.0, epsilon = 20.0);
+    }
+    for file in ["gc_parallel_late.log.gz", "jstat_gc_t_g1.txt", "pidstat_r.txt"] {
+        assert_eq!(limit(file), None, "{file}");
+    }
+}
+
+#[track_caller]
+fn assert_reads(text: &str, samples: &[(f64, f64)]) {
+    let read = Reader::new().parse(text).unwrap();
+    assert_eq!(read.len(), 1);
+    assert_eq!(read[0].series, Series::new(samples.iter().copied()).unwrap(), "{text}");
+}
+
+#[test]
+fn other_gc_log_settings_are_read() {
+    let samples = [(1.5, 3.0 * MIB), (2.5, 4.0 * MIB)];
+    for text in [
+        "[1500ms] GC(0) Pause Young 6M->3M(40M) 1ms\nhello\n[2500ms] GC(1) Pause Young 6M->4M(40M) 1ms",
+        "[1970-01-01T00:00:01.500+0000][gc] GC(0) Pause Full 6M->3M(9M) 1ms\r\
+         [1970-01-01T00:00:02.500+0000][gc] GC(1) Major Collection (Warmup) 6M(9%)->4M(6%) 0.1s",
+        "1.500: [GC 6144K->3072K(9000K), 0.1 secs]\n2.500: [Full GC (Ergonomics)  6144K->4096K(9000K)]",
+        "1.500: [GC (Allocation Failure) 1.501: [ParNew\nDesired survivor size 8 bytes\n\
+         : 9K->1K(9K), 0.1 secs] 6144K->3072K(9000K), 0.1 secs]\n\
+         2.500: [GC pause (young), 0.1 secs]\n   [GC Worker Start (ms): Min: 2.5]\n   \
+         [Eden: 2.0M(2.0M)->0.0B(2.0M) Survivors: 0.0B->1024.0K Heap: 6.0M(9.0M)->4096.0K(9.0M)]",
+        // The JVM was restarted, and its uptime with it.
+        "[1.5s][gc] GC(0) Pause Young 6M->3M(9M)\n[0.5s][gc] GC(0) Pause Young 6M->4M(9M)",
+    ] {
+        let restarted = [samples[0], (2.0, samples[1].1)];
+        assert_reads(text, if text.contains("[0.5s]") { &restarted } else { &samples });
+    }
+    let undated = Reader::new().parse("[GC 6144K->3072K(9000K), 0.1 secs]").unwrap_err();
+    assert!(undated.to_string().contains("-XX:+PrintGCTimeStamps"));
+}
+
+#[test]
+fn other_reports_of_sar_and_a_cut_off_row_are_passed_over() {
+    let text = "Linux 6.1 (vm) \t01/02/27 \t_x86_64_\t(2 CPU)\n\n\
+                10:00:00 CPU %user %nice\n10:00:01 all 1.0 2.0\n\n\
+                10:00:00 kbmemfree kbmemused %memused\n10:00:01 5 1 10.00\n\
+                10:00:02 LINUX RESTART (2 CPU)\n10:00:03 5 2.0M 10.00\n10:00:04 5 1";
+    assert_reads(text, &[(0.0, 1024.0), (2.0, 2.0 * MIB)]);
+}
+
+#[test]
+fn columns_and_units_are_found_by_name() {
+    for text in [
+        "seconds,bytes\n60,2097152\n30,\n0,1048576\n",
+        "0,1048576\n60,2097152\n",
+        "host;RSS (MiB);cpu %;Elapsed [min]\na;1;5;0\na;2;6;1\n",
+        "timestamp,heapUsedKiB,heapTotalKiB\n2024-01-31 10:00,1024,9\n2024-01-31 10:01,2048,9\n",
+        "when,size\n10:00:00,1 MiB\n10:01:00,2048K\n",
+    ] {
+        assert_reads(text, &[(0.0, MIB), (60.0, 2.0 * MIB)]);
+    }
+    for times in [["1700000000000", "1700000060000"], ["45322.5", "45322.500694444"]] {
+        let text = format!("time,bytes\n{},1\n{},2\n", times[0], times[1]);
+        assert_abs_diff_eq!(
+            Reader::new().parse(&text).unwrap()[0].series.span(),
+            60.0,
+            epsilon = 1e-3
+        );
+    }
+}
+
+#[test]
+fn a_doubtful_column_or_format_is_an_error_that_names_the_choices() {
+    let text = "time,rss,heap\n0,1,2\n1,3,4\n";
+    let message = Reader::new().parse(text).unwrap_err().to_string();
+    assert!(message.contains(r#"["rss", "heap"] with --column"#), "{message}");
+    assert_eq!(Reader::new().column("HEAP").parse(text).unwrap()[0].series.values(), [2.0, 4.0]);
+
+    let text = "a,b,rss\n0,1,2\n1,3,4\n";
+    assert!(matches!(
+        Reader::new().parse(text),
+        Err(FormatError::WhichColumn { what: "times", .. })
+    ));
+    assert_eq!(Reader::new().time_column("b").parse(text).unwrap()[0].series.span(), 2.0);
+
+    for text in [
+        "Dear all,\nwell, it leaks\nso, there\n",
+        "{\"a\": 1,\n\"b\": 2}",
+        "a\nb, c\nd, e\nf, g, i\n",
+    ] {
+        let message = Reader::new().parse(text).unwrap_err().to_string();
+        assert!(message.contains("CSV") && message.contains("jstat -gc"), "{message}");
+    }
+}
+
+#[test]
+fn a_recording_is_readable_at_every_length_and_is_never_replaced() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("watch.csv");
+    let limit = Limit { bytes: 512.0 * MIB, source: "--limit".into() };
+    let mut recording = Recording::create(&path, "PSS of the process", Some(&limit)).unwrap();
+    for (seconds, bytes) in [(0.0, 1000.0), (1.001, 2000.0), (2.002, 3000.0)] {
+        recording.push(Sample { seconds, bytes }).unwrap();
+    }
+    assert!(Recording::create(&path, "", None).is_err());
+
+    let text = std::fs::read_to_string(&path).unwrap();
+    for read in [Reader::new().open(&path), Reader::new().open(fixture("recording-v1.csv"))] {
+        let read = read.unwrap().remove(0);
+        assert_eq!((&*read.metric, read.limit.as_ref()), ("PSS of the process", Some(&limit)));
+        assert_eq!(
+            (read.series.values(), read.series.span()),
+            (vec![1000.0, 2000.0, 3000.0], 2.002)
+        );
+    }
+    assert_reads(&text[..text.len() - 2], &[(0.0, 1000.0), (1.001, 2000.0)]);
+    let newer = Reader::new().parse(&text.replace("version 1", "version 2"));
+    assert_eq!(newer, Err(FormatError::Newer { found: "2".into() }));
+}
+
+fn damaged_file() -> impl Strategy<Value = String> {
+    let start = |entry: std::io::Result<std::fs::DirEntry>| {
+        let text = Input::open(entry.unwrap().path()).unwrap().into_text().unwrap();
+        text.chars().take(2500).collect::<Vec<char>>()
+    };
+    let mut files: Vec<_> = std::fs::read_dir(fixture("raw")).unwrap().map(start).collect();
+    files.sort();
+    let edit =
+        (any::<prop::sample::Index>(), 0..30_usize, "[-0-9e,;:.>()\\[\\]\"\n é]{0,4}|1e999|\\[GC ");
+    (prop::sample::select(files), prop::collection::vec(edit, 1..6)).prop_map(
+        |(mut file, edits)| {
+            for (place, removed, added) in edits {
+                let start = place.index(file.len() + 1);
+                file.splice(start..(start + removed).min(file.len()), added.chars());
+            }
+            file.into_iter().collect()
+        },
+    )
+}
+
+proptest! {
+    #![proptest_config(seeded(3000))]
+
+    #[test]
+    fn a_damaged_file_gives_samples_or_an_error(text in damaged_file()) {
+        if let Ok(read) = Reader::new().parse(&text) {
+            prop_assert!(!read.is_empty() && read.iter().all(|m| !m.series.samples().is_empty()));
+        }
+    }
+}
