@@ -38,18 +38,27 @@ pub trait Residuals {
 
     /// Overwrites `jacobian`, which has a row of `point.len()` derivatives for each residual.
     ///
-    /// The default takes central differences, which costs two calls for each coordinate and keeps
-    /// about ten digits.
+    /// The default takes central differences, which costs two calls for each coordinate, as a rule,
+    /// and keeps about ten digits.
     fn jacobian(&self, point: &[f64], jacobian: &mut [f64]) {
         let mut moved = point.to_vec();
         let mut above = vec![0.0; self.count()];
         let mut below = above.clone();
         for (column, &at) in point.iter().enumerate() {
-            let step = f64::EPSILON.cbrt() * if at == 0.0 { 1.0 } else { at.abs() };
-            moved[column] = at + step;
-            self.residuals(&moved, &mut above);
-            moved[column] = at - step;
-            self.residuals(&moved, &mut below);
+            let mut step = RELATIVE_STEP * if at == 0.0 { 1.0 } else { at.abs().max(1e-30) };
+            loop {
+                moved[column] = at + step;
+                self.residuals(&moved, &mut above);
+                moved[column] = at - step;
+                self.residuals(&moved, &mut below);
+                // A coordinate that happens to be near zero needs a step beyond its own size, or
+                // rounding hides its effect.
+                let change = largest(above.iter().zip(&below).map(|(above, below)| above - below));
+                if step >= RELATIVE_STEP || change > 1e-9 * largest(above.iter().copied()) {
+                    break;
+                }
+                step *= 1e3;
+            }
             moved[column] = at;
             let width = (at + step) - (at - step);
             let slopes = above.iter().zip(&below).map(|(above, below)| (above - below) / width);
@@ -58,6 +67,13 @@ pub trait Residuals {
             }
         }
     }
+}
+
+/// About the cube root of `f64::EPSILON`, where a central difference errs least.
+const RELATIVE_STEP: f64 = 6e-6;
+
+fn largest(values: impl Iterator<Item = f64>) -> f64 {
+    values.fold(0.0, |largest, value| largest.max(value.abs()))
 }
 
 /// The problem for a local method, such as BFGS: improve on a starting point.

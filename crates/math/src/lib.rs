@@ -1,0 +1,25 @@
+#![doc = include_str!("../README.md")]
+
+#[cfg(feature = "factor")]
+pub mod factor;
+mod float;
+pub mod lanes;
+mod matrix;
+mod minimize;
+pub mod product;
+mod sparse;
+#[cfg(feature = "proptest")]
+pub mod strategies;
+mod transpose;
+pub mod vector;
+
+pub use faultwise_core::prelude::*;
+pub use faultwise_core::{FromStart, Gradient, InvalidSetting, Minimum, Residuals, Stop};
+pub use fearless_simd;
+pub use float::Float;
+pub use matrix::{Grid, GridMut, Matrix};
+pub use minimize::{Bfgs, Lbfgs, MinimizeError};
+#[cfg(feature = "factor")]
+pub use minimize::{LevenbergMarquardt, NormalEquations, ResidualFn, SumOfSquares};
+pub use sparse::{SparseError, SparseRow, SparseRows};
+pub use transpose::transpose;

@@ -1,0 +1,8 @@
+//! The kernels against plain code, and the optimizers against known answers.
+
+mod elementary;
+mod factor;
+mod nist;
+mod optimizers;
+mod products;
+mod sparse;

@@ -1,0 +1,130 @@
+use faultwise_core::conformance::check_local_optimizer;
+use faultwise_math::ndarray::{Array1, Array2, ArrayView1};
+use faultwise_math::strategies::{seeded, table};
+use faultwise_math::{
+    Bfgs, Cancel, FromStart, Gradient, Lbfgs, LevenbergMarquardt, MinimizeError, Minimum,
+    Optimizer, ResidualFn, Stop,
+};
+use proptest::prelude::*;
+
+fn both<F: Gradient>(problem: &FromStart<F>) -> [Minimum<Vec<f64>>; 2] {
+    [Bfgs::new().minimize(problem).unwrap(), Lbfgs::new().minimize(problem).unwrap()]
+}
+
+fn rosenbrock(x: &[f64], gradient: &mut [f64]) -> f64 {
+    gradient.fill(0.0);
+    let link = |index: usize| {
+        let (a, b) = (1.0 - x[index], x[index + 1] - x[index] * x[index]);
+        gradient[index] += -2.0 * a - 400.0 * x[index] * b;
+        gradient[index + 1] += 200.0 * b;
+        a * a + 100.0 * b * b
+    };
+    (0..x.len() - 1).map(link).sum()
+}
+
+#[test]
+fn all_three_conform() {
+    check_local_optimizer(&Bfgs::new()).unwrap();
+    check_local_optimizer(&Lbfgs::new()).unwrap();
+    check_local_optimizer(&LevenbergMarquardt::new()).unwrap();
+    check_local_optimizer(&LevenbergMarquardt::new().rescale(false)).unwrap();
+}
+
+proptest! {
+    #![proptest_config(seeded(60))]
+
+    #[test]
+    fn a_bowl_is_solved_in_any_units(
+        root in (1..10_usize).prop_flat_map(|size| table(size, size)),
+        height in -12..12, width in -6..6, floor in prop_oneof![Just(0.0), Just(1.0)],
+    ) {
+        let (size, height, width) = (root.nrows(), 10_f64.powi(height), 10_f64.powi(width));
+        let root = root.dot(&root.t()) + Array2::<f64>::eye(size) * 0.1;
+        let centre = Array1::linspace(1.0, 2.0, size);
+        let residuals = |x: &[f64]| root.dot(&(&ArrayView1::from(x) / width - &centre));
+        let bowl = |x: &[f64], gradient: &mut [f64]| {
+            let residuals = residuals(x);
+            gradient.copy_from_slice(&(root.dot(&residuals) * 2.0 * height / width).to_vec());
+            height * (floor + residuals.dot(&residuals))
+        };
+        let squares = ResidualFn::new(size + 1, |x, out| {
+            out[..size].copy_from_slice(&(residuals(x) * height.sqrt()).to_vec());
+            out[size] = floor * height.sqrt();
+        });
+        let start = vec![-width; size];
+        let fitted = LevenbergMarquardt::new().minimize(&FromStart::new(start.clone(), squares))?;
+        for found in both(&FromStart::new(start, bowl)).into_iter().chain([fitted]) {
+            prop_assert_eq!(found.stop, Stop::Converged);
+            prop_assert!((Array1::from(found.point) / width).abs_diff_eq(&centre, 1e-5));
+        }
+    }
+}
+
+#[test]
+fn a_long_valley_is_followed_to_its_end() {
+    for found in both(&FromStart::new(vec![0.0; 50], rosenbrock)) {
+        assert_eq!(found.stop, Stop::Converged);
+        assert!(found.value < 1e-15 && found.evaluations < 600, "{found:?}");
+    }
+}
+
+#[test]
+fn a_minimum_at_zero_is_converged_on() {
+    let quartic = |x: &[f64], gradient: &mut [f64]| {
+        gradient.copy_from_slice(&[4.0 * x[0].powi(3), 2.0 * x[1]]);
+        x[0].powi(4) + x[1] * x[1]
+    };
+    for found in both(&FromStart::new([1.0, -3.0], quartic)) {
+        assert_eq!(found.stop, Stop::Converged);
+        assert!(found.value < 1e-20 && found.evaluations < 500, "{found:?}");
+    }
+}
+
+#[test]
+fn a_wrong_gradient_or_a_bottomless_function_is_not_called_converged() {
+    let wrong = |x: &[f64], gradient: &mut [f64]| {
+        gradient[0] = -2.0 * x[0];
+        x[0] * x[0]
+    };
+    for found in both(&FromStart::new([1.0], wrong)) {
+        assert_eq!((found.stop, found.point), (Stop::Stalled, vec![1.0]));
+    }
+    let bottomless = |x: &[f64], gradient: &mut [f64]| {
+        gradient[0] = 1.0;
+        x[0]
+    };
+    for found in both(&FromStart::new([1.0], bottomless)) {
+        assert!(!found.stop.converged() && found.value.is_finite(), "{found:?}");
+    }
+}
+
+#[test]
+fn limits_and_the_monitor_stop_the_search() {
+    let problem = FromStart::new([-1.2, 1.0], rosenbrock);
+    let brief = Bfgs::new().iterations(3).minimize(&problem).unwrap();
+    assert_eq!((brief.stop, brief.history.last().unwrap().iteration), (Stop::Iterations, 3));
+    let rough = Lbfgs::new().target(1.0).minimize(&problem).unwrap();
+    assert!(rough.stop == Stop::Target && rough.value <= 1.0 && rough.value > 0.1);
+    let cancel = Cancel::new();
+    cancel.cancel();
+    let none = Lbfgs::new().minimize_with(&problem, &cancel).unwrap();
+    assert_eq!((none.stop, none.evaluations), (Stop::Cancelled, 1));
+}
+
+#[test]
+fn bad_settings_are_named() {
+    let problem = FromStart::new([-1.2, 1.0], rosenbrock);
+    let message = |lbfgs: Lbfgs| lbfgs.minimize(&problem).unwrap_err().to_string();
+    assert_eq!(message(Lbfgs::new().memory(0)), "memory is 0, but must be at least 1");
+    assert_eq!(message(Lbfgs::new().target(f64::NAN)), "target is NaN, but must be finite");
+    assert!(message(Lbfgs::new().tolerance(-1.0)).starts_with("tolerance is -1"));
+    let huge = Bfgs::new().minimize(&FromStart::new(vec![0.0; 10_001], rosenbrock));
+    assert_eq!(huge, Err(MinimizeError::TooManyVariables { variables: 10_001, most: 10_000 }));
+}
+
+#[test]
+fn least_squares_copes_with_idle_variables_and_few_residuals() {
+    let one = ResidualFn::new(1, |x, out| out[0] = x[0] * x[1] - 6.0);
+    let found = LevenbergMarquardt::new().minimize(&FromStart::new([1.0, 1.0, 5.0], one)).unwrap();
+    assert!(found.stop.converged() && found.value < 1e-15 && found.point[2] == 5.0, "{found:?}");
+}
