@@ -1,0 +1,107 @@
+//! Where results, remarks and errors go.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use anstream::{AutoStream, ColorChoice};
+use anstyle::{AnsiColor, Style};
+use anyhow::{Context, Result};
+use faultwise_report::{Page, printable};
+use serde::Serialize;
+
+use crate::progress::ProgressBar;
+
+/// For the answer itself: `{STRONG}text{STRONG:#}`.
+pub(crate) const STRONG: Style = Style::new().bold();
+const ALARM: Style = AnsiColor::Red.on_default().bold();
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Format {
+    /// For a person
+    #[default]
+    Text,
+    /// One JSON document
+    Json,
+    /// The main table
+    Csv,
+}
+
+/// A command's result in each [`Format`]. Its JSON is what it serializes to.
+pub(crate) trait Answer: Serialize {
+    /// The answer first, in a screenful. Styles are dropped where they are not wanted, and text from
+    /// the user's files must go through a `Table` or [`printable`].
+    fn text(&self, out: &mut dyn Write) -> io::Result<()>;
+
+    /// The main table.
+    fn csv(&self, out: &mut dyn Write) -> io::Result<()>;
+}
+
+#[derive(Debug)]
+pub(crate) struct Console {
+    format: Format,
+    quiet: bool,
+}
+
+impl Console {
+    pub(crate) fn new(format: Format, quiet: bool) -> Self {
+        Self { format, quiet }
+    }
+
+    /// Prints the result in the format that was asked for.
+    pub(crate) fn answer(&self, answer: &impl Answer) -> Result<()> {
+        self.print(|out| match self.format {
+            Format::Text => {
+                let styled = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
+                let mut text = Vec::new();
+                answer.text(&mut text)?;
+                if !styled {
+                    text = anstream::adapter::strip_bytes(&text).into_vec();
+                }
+                out.write_all(&text)
+            }
+            Format::Json => {
+                serde_json::to_writer(&mut *out, answer)?;
+                writeln!(out)
+            }
+            Format::Csv => answer.csv(out),
+        })
+    }
+
+    /// Writes to standard output. A closed pipe is no error, so a gate keeps its exit status.
+    pub(crate) fn print(&self, fill: impl FnOnce(&mut Out) -> io::Result<()>) -> Result<()> {
+        let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+        match fill(&mut out).and_then(|()| out.flush()) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            result => result.context("cannot write to standard output"),
+        }
+    }
+
+    /// Writes the page of `--html`, whole or not at all.
+    pub(crate) fn save_page(&self, path: &Path, page: &Page<'_>) -> Result<()> {
+        faultwise_core::write_whole(path, |out| write!(out, "{page}"))
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        self.remark(format_args!("Wrote {}", path.display()));
+        Ok(())
+    }
+
+    /// A monitor for long work. Its bar goes away when it is dropped.
+    pub(crate) fn progress(&self) -> ProgressBar {
+        ProgressBar::new(!self.quiet)
+    }
+
+    /// Says something beside the result, in one line.
+    pub(crate) fn remark(&self, text: impl Display) {
+        if !self.quiet {
+            // There is nowhere left to report that standard error is closed.
+            _ = writeln!(anstream::stderr(), "{}", printable(&text.to_string()));
+        }
+    }
+
+    pub(crate) fn error(&self, error: &anyhow::Error) {
+        let message = format!("{error:#}");
+        _ = writeln!(anstream::stderr(), "{ALARM}error:{ALARM:#} {}", printable(&message));
+    }
+}
+
+type Out = BufWriter<io::StdoutLock<'static>>;

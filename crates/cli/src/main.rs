@@ -1,0 +1,82 @@
+//! The `faultwise` command: arguments and printing. Each subcommand is a module with an `Arguments`
+//! and a `run`, which prints through the [`Console`].
+#![allow(dead_code, reason = "no subcommand prints an answer yet")]
+
+mod completions;
+mod console;
+mod progress;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use faultwise_core::Seed;
+
+use crate::console::{Console, Format};
+
+/// Learns from what tests and running programs leave behind.
+#[derive(Debug, Parser)]
+#[command(version, max_term_width = 100, after_help = EXAMPLE)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: Common,
+}
+
+const EXAMPLE: &str = "\
+Example:
+  faultwise locate build/gzoltar --top 5
+
+Exit status: 0 done; 1 a gate or check failed; 2 bad usage or input; 3 a gate could not decide.";
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    Completions(completions::Arguments),
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Options of every command")]
+struct Common {
+    /// How to print the result
+    #[arg(long, global = true, value_enum, default_value_t, ignore_case = true)]
+    format: Format,
+    /// Threads to use [default: one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// The seed of all randomness
+    #[arg(long, global = true, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Print no progress bars or remarks
+    #[arg(long, short, global = true)]
+    quiet: bool,
+}
+
+/// How a command ends. An error ends it as `BadInput`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Status {
+    Done = 0,
+    Failed = 1,
+    BadInput = 2,
+    Undecided = 3,
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let console = Console::new(cli.common.format, cli.common.quiet);
+    let status = run(&cli, &console).unwrap_or_else(|error| {
+        console.error(&error);
+        Status::BadInput
+    });
+    ExitCode::from(status as u8)
+}
+
+fn run(cli: &Cli, console: &Console) -> Result<Status> {
+    if let Some(threads) = cli.common.threads {
+        rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
+    }
+    let _seed = Seed(cli.common.seed);
+    match &cli.command {
+        Command::Completions(arguments) => completions::run(arguments, console),
+    }
+}

@@ -1,0 +1,40 @@
+//! Charts as SVG.
+
+mod bars;
+mod frame;
+mod lines;
+
+use std::fmt;
+
+pub use bars::BarChart;
+pub use lines::{LineChart, Series};
+use plotters::drawing::DrawingAreaErrorKind;
+
+/// A drawn chart. Displaying it gives a whole SVG file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Svg(String);
+
+impl fmt::Display for Svg {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// Why a chart cannot be drawn.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the messages describe the variants and their fields")]
+pub enum ChartError {
+    #[error("the series {series:?} has {found} values for {expected} categories")]
+    Values { series: String, expected: usize, found: usize },
+    #[error("an axis cannot run from {low:e} to {high:e}")]
+    Axis { low: f64, high: f64 },
+    #[error("the chart could not be drawn: {0}")]
+    Drawing(String),
+}
+
+impl From<DrawingAreaErrorKind<std::io::Error>> for ChartError {
+    fn from(error: DrawingAreaErrorKind<std::io::Error>) -> Self {
+        Self::Drawing(error.to_string())
+    }
+}

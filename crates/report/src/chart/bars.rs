@@ -1,0 +1,89 @@
+//! Groups of bars.
+
+use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+
+use super::frame::{Frame, colour, font, span};
+use super::{ChartError, Svg};
+use crate::printable;
+
+/// The share of a category's width that its bars fill.
+const FILLED: f64 = 0.82;
+
+/// For each category, a bar of each series. Bars rise from zero.
+///
+/// ```
+/// let chart = faultwise_report::BarChart::new("Code read", "Percent", ["tcas", "replace"])
+///     .series("Ochiai", [23.0, 7.5])
+///     .series("Op2", [22.0, 4.4]);
+/// assert!(chart.svg()?.to_string().contains("replace"));
+/// # Ok::<(), faultwise_report::ChartError>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct BarChart {
+    title: String,
+    y_label: String,
+    categories: Vec<String>,
+    series: Vec<(String, Vec<f64>)>,
+}
+
+impl BarChart {
+    /// A chart of these categories, without bars.
+    pub fn new(
+        title: impl Into<String>,
+        y_label: impl Into<String>,
+        categories: impl IntoIterator<Item: Into<String>>,
+    ) -> Self {
+        let categories = categories.into_iter().map(Into::into).collect();
+        Self { title: title.into(), y_label: y_label.into(), categories, series: Vec::new() }
+    }
+
+    /// Adds a value for each category. One that is not finite gets no bar.
+    #[must_use]
+    pub fn series(
+        mut self,
+        name: impl Into<String>,
+        values: impl IntoIterator<Item = f64>,
+    ) -> Self {
+        self.series.push((name.into(), values.into_iter().collect()));
+        self
+    }
+
+    /// Draws the chart.
+    ///
+    /// # Errors
+    /// There are no categories, or a series has another number of values.
+    pub fn svg(&self) -> Result<Svg, ChartError> {
+        let expected = self.categories.len();
+        if let Some((name, values)) = self.series.iter().find(|(_, all)| all.len() != expected) {
+            return Err(ChartError::Values { series: name.clone(), expected, found: values.len() });
+        }
+        let heights = self.series.iter().flat_map(|(_, values)| values).copied();
+        let frame = Frame {
+            title: &self.title,
+            x_label: "",
+            y_label: &self.y_label,
+            x: 0.0..expected as f64,
+            y: span(heights.chain([0.0]), 0.04),
+            x_ticks: false,
+            legend: self.series.iter().map(|(name, _)| &**name).collect(),
+        };
+        frame.draw(|plot| {
+            let width = FILLED / self.series.len() as f64;
+            for (index, (_, values)) in self.series.iter().enumerate() {
+                let finite = values.iter().enumerate().filter(|(_, value)| value.is_finite());
+                plot.draw_series(finite.map(|(category, &value)| {
+                    let left = category as f64 + (1.0 - FILLED) / 2.0 + index as f64 * width;
+                    Rectangle::new([(left, 0.0), (left + width, value)], colour(index).filled())
+                }))?;
+            }
+            let below = font(15).pos(Pos::new(HPos::Center, VPos::Top));
+            for (category, name) in self.categories.iter().enumerate() {
+                let label = Text::new(printable(name).into_owned(), (0, 10), below.clone());
+                let foot = EmptyElement::at((category as f64 + 0.5, frame.y.start));
+                plot.plotting_area().draw(&(foot + label))?;
+            }
+            Ok(())
+        })
+    }
+}

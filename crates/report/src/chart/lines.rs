@@ -1,0 +1,137 @@
+//! Curves and points over a numeric axis.
+
+use std::ops::Range;
+
+use plotters::prelude::*;
+
+use super::frame::{Frame, Plot, WIDTH, colour, span};
+use super::{ChartError, Svg};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Mark {
+    Line,
+    Dashed,
+    Points,
+}
+
+/// Named points `(x, y)`. Those that are not finite are left out, and so is an empty name from the
+/// legend.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Series {
+    name: String,
+    points: Vec<(f64, f64)>,
+    mark: Mark,
+}
+
+impl Series {
+    /// Points joined by a line.
+    pub fn line(name: impl Into<String>, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        let points = points.into_iter().filter(|(x, y)| x.is_finite() && y.is_finite()).collect();
+        Self { name: name.into(), points, mark: Mark::Line }
+    }
+
+    /// Points joined by a dashed line.
+    pub fn dashed(name: impl Into<String>, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        Self { mark: Mark::Dashed, ..Self::line(name, points) }
+    }
+
+    /// Points on their own.
+    pub fn points(name: impl Into<String>, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        Self { mark: Mark::Points, ..Self::line(name, points) }
+    }
+
+    fn draw(&self, plot: &mut Plot<'_, '_>, colour: RGBColor) -> Result<(), ChartError> {
+        let stroke = colour.stroke_width(2);
+        match self.mark {
+            Mark::Line => plot.draw_series(LineSeries::new(self.visible(plot), stroke)),
+            Mark::Dashed => {
+                plot.draw_series(DashedLineSeries::new(self.visible(plot), 7, 5, stroke))
+            }
+            Mark::Points => {
+                plot.draw_series(self.points.iter().map(|&at| Circle::new(at, 4, colour.filled())))
+            }
+        }?;
+        Ok(())
+    }
+
+    /// The first, lowest, highest and last point in each column of pixels: a million points look
+    /// the same, and make a small file.
+    fn visible(&self, plot: &Plot<'_, '_>) -> Vec<(f64, f64)> {
+        let x = plot.x_range();
+        let column = |at: f64| ((at - x.start) / (x.end - x.start) * f64::from(WIDTH)) as i64;
+        let mut kept = Vec::new();
+        for run in self.points.chunk_by(|a, b| column(a.0) == column(b.0)) {
+            let by_height = |a: &usize, b: &usize| run[*a].1.total_cmp(&run[*b].1);
+            let extremes = [(0..run.len()).min_by(by_height), (0..run.len()).max_by(by_height)];
+            let mut picks: Vec<_> =
+                extremes.into_iter().flatten().chain([0, run.len() - 1]).collect();
+            picks.sort_unstable();
+            picks.dedup();
+            kept.extend(picks.into_iter().map(|index| run[index]));
+        }
+        kept
+    }
+}
+
+/// One or more [`Series`] on shared axes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LineChart {
+    title: String,
+    x_label: String,
+    y_label: String,
+    x_range: Option<Range<f64>>,
+    y_range: Option<Range<f64>>,
+    series: Vec<Series>,
+}
+
+impl LineChart {
+    /// An empty chart with these labels.
+    pub fn new(
+        title: impl Into<String>,
+        x_label: impl Into<String>,
+        y_label: impl Into<String>,
+    ) -> Self {
+        let (title, x_label, y_label) = (title.into(), x_label.into(), y_label.into());
+        Self { title, x_label, y_label, x_range: None, y_range: None, series: Vec::new() }
+    }
+
+    /// Adds a series, in the next colour.
+    #[must_use]
+    pub fn series(mut self, series: Series) -> Self {
+        self.series.push(series);
+        self
+    }
+
+    /// Fixes the x axis, which otherwise fits the points.
+    #[must_use]
+    pub fn x_range(self, range: Range<f64>) -> Self {
+        Self { x_range: Some(range), ..self }
+    }
+
+    /// Fixes the y axis, which otherwise fits the points.
+    #[must_use]
+    pub fn y_range(self, range: Range<f64>) -> Self {
+        Self { y_range: Some(range), ..self }
+    }
+
+    /// Draws the chart.
+    ///
+    /// # Errors
+    /// An axis is empty, reversed or infinitely long.
+    pub fn svg(&self) -> Result<Svg, ChartError> {
+        let points = || self.series.iter().flat_map(|series| &series.points);
+        let frame = Frame {
+            title: &self.title,
+            x_label: &self.x_label,
+            y_label: &self.y_label,
+            x: self.x_range.clone().unwrap_or_else(|| span(points().map(|point| point.0), 0.0)),
+            y: self.y_range.clone().unwrap_or_else(|| span(points().map(|point| point.1), 0.04)),
+            x_ticks: true,
+            legend: self.series.iter().map(|series| &*series.name).collect(),
+        };
+        frame.draw(|plot| {
+            let mut all = self.series.iter().enumerate();
+            all.try_for_each(|(index, series)| series.draw(plot, colour(index)))
+        })
+    }
+}

@@ -1,0 +1,11 @@
+#![doc = include_str!("../README.md")]
+
+mod chart;
+mod page;
+mod table;
+mod text;
+
+pub use chart::{BarChart, ChartError, LineChart, Series, Svg};
+pub use page::Page;
+pub use table::{Cell, Table, write_csv};
+pub use text::{counted, printable};

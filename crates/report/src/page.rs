@@ -1,0 +1,58 @@
+//! One HTML file that needs nothing else.
+
+use askama::Template;
+
+use crate::{Svg, Table, printable};
+
+/// A page of text, charts and tables, in the order that they are added. Displaying it gives the
+/// HTML, which loads nothing and runs nothing.
+#[derive(Clone, Debug, Template)]
+#[template(path = "page.html")]
+pub struct Page<'a> {
+    title: String,
+    blocks: Vec<Block<'a>>,
+}
+
+#[derive(Clone, Debug)]
+enum Block<'a> {
+    Heading(String),
+    Paragraph(String),
+    Chart(Svg),
+    Table(Table<'a>),
+}
+
+impl<'a> Page<'a> {
+    /// A page with only its title.
+    pub fn new(title: impl AsRef<str>) -> Self {
+        Self { title: printable(title.as_ref()).into(), blocks: Vec::new() }
+    }
+
+    /// Starts a section.
+    #[must_use]
+    pub fn heading(self, text: impl AsRef<str>) -> Self {
+        self.with(Block::Heading(printable(text.as_ref()).into()))
+    }
+
+    /// Adds a paragraph.
+    #[must_use]
+    pub fn paragraph(self, text: impl AsRef<str>) -> Self {
+        self.with(Block::Paragraph(printable(text.as_ref()).into()))
+    }
+
+    /// Adds a chart.
+    #[must_use]
+    pub fn chart(self, chart: Svg) -> Self {
+        self.with(Block::Chart(chart))
+    }
+
+    /// Adds a table.
+    #[must_use]
+    pub fn table(self, table: Table<'a>) -> Self {
+        self.with(Block::Table(table))
+    }
+
+    fn with(mut self, block: Block<'a>) -> Self {
+        self.blocks.push(block);
+        self
+    }
+}

@@ -1,0 +1,34 @@
+//! Text for people to read.
+
+use std::borrow::Cow;
+
+/// `text` with the characters that would steer a terminal, reorder a line or break XML spelt out.
+///
+/// ```
+/// assert_eq!(faultwise_report::printable("naïve\x1B[2J\n"), r"naïve\u{1b}[2J\n");
+/// ```
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(steers) {
+        return text.into();
+    }
+    let mut shown = String::new();
+    for c in text.chars() {
+        if steers(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+    }
+    shown.into()
+}
+
+fn steers(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FFFE}' | '\u{FFFF}')
+}
+
+/// A count with its noun, which takes a plain "s" in the plural.
+///
+/// ```
+/// assert_eq!(faultwise_report::counted(1, "failing test"), "1 failing test");
+/// assert_eq!(faultwise_report::counted(65, "line"), "65 lines");
+/// ```
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

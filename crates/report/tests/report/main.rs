@@ -1,0 +1,65 @@
+//! What is shown, and that users' text stays text.
+
+use faultwise_report::{BarChart, Cell, ChartError, LineChart, Page, Series, Table};
+
+const MARKUP: &str = "</text><script>\x1B[2J&";
+
+fn table() -> Table<'static> {
+    let mut table = Table::new(["name", "score"]);
+    table.push(["=1+1".into(), (-2.5).into()]);
+    table.push(["f(int,int)\x1B".into(), Cell::Empty]);
+    table.push(["漢字".into(), Cell::Rounded(1.0 / 3.0, 2)]);
+    table
+}
+
+#[test]
+fn a_table_lines_up_in_a_terminal() {
+    let expected = r"name              score
+=1+1               -2.5
+f(int,int)\u{1b}
+漢字               0.33";
+    assert_eq!(table().to_string(), expected);
+}
+
+#[test]
+fn csv_holds_no_formula_and_leaves_numbers_alone() {
+    let mut csv = Vec::new();
+    table().write_csv(&mut csv).unwrap();
+    let expected = "name,score\n'=1+1,-2.5\n\"f(int,int)\\u{1b}\",\n漢字,0.33\n";
+    assert_eq!(String::from_utf8(csv).unwrap(), expected);
+}
+
+#[test]
+fn markup_stays_text_in_pages_and_charts() {
+    let lines = LineChart::new(MARKUP, MARKUP, MARKUP).series(Series::line(MARKUP, [(0.0, 1.0)]));
+    let bars = BarChart::new(MARKUP, MARKUP, [MARKUP]).series(MARKUP, [1.0]);
+    let mut table = Table::new([MARKUP]);
+    table.push([MARKUP.into()]);
+    let page = Page::new(MARKUP).heading(MARKUP).paragraph(MARKUP).table(table);
+    let html = page.chart(lines.svg().unwrap()).chart(bars.svg().unwrap()).to_string();
+    assert!(!html.contains("<script") && !html.contains('\x1B'));
+    assert_eq!(html.matches("script").count(), 14);
+}
+
+#[test]
+fn a_million_points_make_a_small_file() {
+    let points = (0..1_000_000).map(|step| (f64::from(step), f64::from(step % 977)));
+    let svg = LineChart::new("", "", "").series(Series::line("", points)).svg().unwrap();
+    assert!((5_000..50_000).contains(&svg.to_string().len()));
+}
+
+#[test]
+fn flat_empty_and_broken_series_are_drawn() {
+    for points in [vec![], vec![(1e18, 1e18); 2], vec![(0.0, f64::NAN), (1.0, 0.0)]] {
+        let svg = LineChart::new("", "", "").series(Series::dashed("", points)).svg().unwrap();
+        assert!(!svg.to_string().contains("NaN"));
+    }
+}
+
+#[test]
+fn impossible_charts_are_errors() {
+    let reversed = LineChart::new("", "", "").y_range(1.0..0.0).svg();
+    assert_eq!(reversed, Err(ChartError::Axis { low: 1.0, high: 0.0 }));
+    let short = BarChart::new("", "", ["a", "b"]).series("s", [1.0]).svg().unwrap_err();
+    assert_eq!(short.to_string(), "the series \"s\" has 1 values for 2 categories");
+}
