@@ -48,6 +48,11 @@ impl Console {
         Self { format, quiet }
     }
 
+    /// Whether the answer is printed as text, and so can explain itself.
+    pub(crate) fn is_for_a_person(&self) -> bool {
+        self.format == Format::Text
+    }
+
     /// Prints the result in the format that was asked for.
     pub(crate) fn answer(&self, answer: &impl Answer) -> Result<()> {
         self.print(|out| match self.format {

@@ -1,9 +1,9 @@
 //! The `faultwise` command: arguments and printing. Each subcommand is a module with an `Arguments`
 //! and a `run`, which prints through the [`Console`].
-#![allow(dead_code, reason = "no subcommand prints an answer yet")]
 
 mod completions;
 mod console;
+mod locate;
 mod progress;
 
 use std::process::ExitCode;
@@ -32,6 +32,7 @@ Exit status: 0 done; 1 a gate or check failed; 2 bad usage or input; 3 a gate co
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    Locate(locate::Arguments),
     Completions(completions::Arguments),
 }
 
@@ -54,6 +55,7 @@ struct Common {
 
 /// How a command ends. An error ends it as `BadInput`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(dead_code, reason = "gates end with 1 or 3")]
 enum Status {
     Done = 0,
     Failed = 1,
@@ -75,8 +77,9 @@ fn run(cli: &Cli, console: &Console) -> Result<Status> {
     if let Some(threads) = cli.common.threads {
         rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
     }
-    let _seed = Seed(cli.common.seed);
+    let seed = Seed(cli.common.seed);
     match &cli.command {
+        Command::Locate(arguments) => locate::run(arguments, seed, console),
         Command::Completions(arguments) => completions::run(arguments, console),
     }
 }

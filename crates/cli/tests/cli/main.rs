@@ -1,6 +1,7 @@
 //! The command, run as a user runs it.
 
 mod common;
+mod locate;
 
 use std::path::Path;
 

@@ -1,0 +1,137 @@
+//! A ranking in words, tables and a picture.
+
+use std::io::{self, Write};
+
+use faultwise_faultloc::{Located, Method, Spectrum, Tie};
+use faultwise_report::{
+    Cell, ChartError, LineChart, Page, Series, Table, counted, printable, write_csv,
+};
+
+use crate::console::{Answer, STRONG};
+
+const ROWS_ON_SCREEN: usize = 10;
+const ROWS_ON_PAGE: usize = 1000;
+
+pub(super) struct Findings<'a> {
+    pub spectrum: &'a Spectrum,
+    pub method: Method,
+    /// `None` if no test failed.
+    pub located: Option<&'a Located>,
+    pub top: Option<usize>,
+}
+
+impl<'a> Findings<'a> {
+    pub(super) fn ranked(&self) -> impl Iterator<Item = (usize, Tie<'a>)> + use<'a> {
+        self.located.into_iter().flat_map(|located| located.ranking.iter())
+    }
+
+    pub(super) fn headline(&self) -> String {
+        let Some((element, tie)) = self.ranked().next() else {
+            let tests = counted(self.spectrum.tests().len(), "test");
+            return format!("No test failed, so there is nothing to rank ({tests} passed).");
+        };
+        let name = printable(self.spectrum.name(element));
+        let mut elements = 0..self.spectrum.elements().len();
+        if elements.all(|element| self.spectrum.counts(element).failed == 0) {
+            return "No failing test ran any element, so the ranking says little.".into();
+        }
+        match tie.elements.len() {
+            1 => format!("Read {name} first."),
+            tied => {
+                format!("Read {name} first, and the {} tied with it.", counted(tied - 1, "element"))
+            }
+        }
+    }
+
+    /// Why the first element comes first, and what was ranked.
+    fn reasons(&self) -> Vec<String> {
+        let Some((element, _)) = self.ranked().next() else { return Vec::new() };
+        let (counts, spectrum) = (self.spectrum.counts(element), self.spectrum);
+        let failing = counted(spectrum.failing(), "failing test");
+        let passing = counted(spectrum.passing(), "passing test");
+        let elements = counted(spectrum.elements().len(), "element");
+        vec![
+            format!(
+                "It ran in {} of {failing}, and in {} of {passing}.",
+                counts.failed, counts.passed
+            ),
+            format!("{} ranked {elements}.", self.method),
+        ]
+    }
+
+    fn table(&self, rows: usize) -> Table<'a> {
+        let mut table = Table::new(["rank", "score", "failing", "passing", "element"]);
+        for (element, tie) in self.ranked().take(rows) {
+            let counts = self.spectrum.counts(element);
+            table.push([
+                places(&tie).into(),
+                Cell::Rounded(tie.score, 4),
+                Cell::Count(counts.failed.into()),
+                Cell::Count(counts.passed.into()),
+                self.spectrum.name(element).into(),
+            ]);
+        }
+        table
+    }
+
+    /// Owns up to a table that ends within a tie.
+    fn cut_tie(&self, rows: usize) -> Option<String> {
+        let (_, tie) = self.ranked().nth(rows).filter(|(_, tie)| tie.above < rows)?;
+        let (more, last) = (counted(tie.last() - rows, "more element"), tie.last());
+        Some(format!(
+            "Rank {} is shared with {more}; --top {last} shows the whole tie.",
+            places(&tie)
+        ))
+    }
+
+    pub(super) fn page(&self) -> Result<Page<'a>, ChartError> {
+        let page = Page::new(self.headline());
+        let Some(located) = self.located else { return Ok(page) };
+        let rows = self.top.unwrap_or(ROWS_ON_PAGE);
+        let steps = located
+            .ranking
+            .ties()
+            .flat_map(|tie| [(tie.above as f64, tie.score), (tie.last() as f64, tie.score)]);
+        let chart = LineChart::new("How suspicion falls off", "Elements read", "Score")
+            .x_range(0.0..self.spectrum.elements().len() as f64)
+            .series(Series::line("", steps));
+        let shown = counted(rows.min(self.spectrum.elements().len()), "element");
+        let page = page.paragraph(self.reasons().join(" ")).chart(chart.svg()?);
+        let page = page.heading(format!("The first {shown}")).table(self.table(rows));
+        Ok(self.cut_tie(rows).into_iter().fold(page, Page::paragraph))
+    }
+}
+
+/// The positions that a tie shares.
+fn places(tie: &Tie<'_>) -> String {
+    match tie.elements {
+        [_] => tie.first().to_string(),
+        _ => format!("{}-{}", tie.first(), tie.last()),
+    }
+}
+
+impl Answer for Findings<'_> {
+    fn text(&self, out: &mut dyn Write) -> io::Result<()> {
+        writeln!(out, "{STRONG}{}{STRONG:#}", self.headline())?;
+        if self.located.is_none() {
+            return Ok(());
+        }
+        let rows = self.top.unwrap_or(ROWS_ON_SCREEN);
+        writeln!(out, "{}\n\n{}", self.reasons().join("\n"), self.table(rows))?;
+        self.cut_tie(rows).map_or(Ok(()), |note| writeln!(out, "\n{note}"))
+    }
+
+    fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
+        let rows = self.ranked().take(self.top.unwrap_or(usize::MAX)).map(|(element, tie)| {
+            let counts = self.spectrum.counts(element);
+            [
+                self.spectrum.name(element).into(),
+                tie.rank().into(),
+                tie.score.into(),
+                Cell::Count(counts.failed.into()),
+                Cell::Count(counts.passed.into()),
+            ]
+        });
+        write_csv(out, ["element", "rank", "score", "failing", "passing"], rows)
+    }
+}

@@ -1,0 +1,43 @@
+//! The JSON of `locate`, written as it is produced.
+
+use serde::{Serialize, Serializer};
+
+use super::Findings;
+
+#[derive(Serialize)]
+struct Document<'a> {
+    tests: usize,
+    failing: usize,
+    method: &'static str,
+    #[serde(serialize_with = "rows")]
+    ranking: &'a Findings<'a>,
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    element: &'a str,
+    rank: f64,
+    score: f64,
+    failing: u32,
+    passing: u32,
+}
+
+fn rows<S: Serializer>(findings: &Findings<'_>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(findings.ranked().map(|(element, tie)| {
+        let counts = findings.spectrum.counts(element);
+        Row {
+            element: findings.spectrum.name(element),
+            rank: tie.rank(),
+            score: tie.finite_score(),
+            failing: counts.failed,
+            passing: counts.passed,
+        }
+    }))
+}
+
+impl Serialize for Findings<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (tests, failing) = (self.spectrum.tests().len(), self.spectrum.failing());
+        Document { tests, failing, method: self.method.name(), ranking: self }.serialize(serializer)
+    }
+}

@@ -1,0 +1,122 @@
+//! `faultwise locate`
+
+use std::fs;
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::{ends, faultwise};
+
+const TCAS: &str = "fixtures/faultloc/tcas-v1";
+
+fn spectrum(matrix: &str, names: &str) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("matrix"), matrix).unwrap();
+    fs::write(folder.path().join("spectra"), names).unwrap();
+    folder
+}
+
+fn locate(folder: &TempDir, options: &[&str]) -> assert_cmd::Command {
+    let mut command = faultwise(&["locate"]);
+    command.arg(folder.path()).args(options);
+    command
+}
+
+fn json_of(command: &mut assert_cmd::Command) -> Value {
+    serde_json::from_str(&ends(0, command.args(["--format", "json"])).0).unwrap()
+}
+
+#[test]
+fn the_manual_shows_the_real_output() {
+    let (output, remarks) = ends(0, &mut faultwise(&["locate", TCAS, "--top", "5"]));
+    let manual = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/locate.md");
+    let shown = format!("$ faultwise locate {TCAS} --top 5\n{output}```");
+    assert!(fs::read_to_string(manual).unwrap().contains(&shown), "{output}");
+    assert_eq!(remarks, "");
+}
+
+#[test]
+fn json_lists_every_element_and_holds_infinity_as_a_number() {
+    let folder = spectrum("1 1 1 0 -\n1 0 0 1 +\n", "a\nb\nc\nd\n");
+    let expected = json!({"tests": 2, "failing": 1, "method": "dstar", "ranking": [
+        {"element": "b", "rank": 1.5, "score": f64::MAX, "failing": 1, "passing": 0},
+        {"element": "c", "rank": 1.5, "score": f64::MAX, "failing": 1, "passing": 0},
+        {"element": "a", "rank": 3.0, "score": 1.0, "failing": 1, "passing": 1},
+        {"element": "d", "rank": 4.0, "score": 0.0, "failing": 0, "passing": 1},
+    ]});
+    assert_eq!(json_of(&mut locate(&folder, &["--method", "DStar", "--top", "1"])), expected);
+}
+
+#[test]
+fn a_tie_that_top_cuts_through_is_owned_up_to() {
+    let folder = spectrum("1 1 1 0 -\n", "a\nb\nc\nd\n");
+    let (cut, _) = ends(0, &mut locate(&folder, &["--top", "2"]));
+    assert!(
+        cut.ends_with("Rank 1-3 is shared with 1 more element; --top 3 shows the whole tie.\n")
+    );
+    assert!(!ends(0, &mut locate(&folder, &["--top", "3"])).0.contains("shared"));
+}
+
+#[test]
+fn without_a_failing_test_nothing_is_ranked() {
+    let folder = spectrum("1 +\n0 +\n", "a\n");
+    let message = "No test failed, so there is nothing to rank (2 tests passed).\n";
+    assert_eq!(ends(0, &mut locate(&folder, &[])).0, message);
+    assert_eq!(ends(0, &mut locate(&folder, &["--format", "csv"])).1, message);
+    assert_eq!(ends(0, &mut locate(&folder, &["--format", "csv", "--quiet"])).1, "");
+    assert_eq!(json_of(&mut locate(&folder, &[]))["ranking"], json!([]));
+}
+
+#[test]
+fn bad_input_ends_with_2_and_names_the_place() {
+    let (output, error) = ends(2, &mut locate(&spectrum("1 -\n1 \x1B[2J\n", "a\n"), &[]));
+    assert!(output.is_empty() && error.contains(r"matrix, line 2: the outcome is `\u{1b}[2J`"));
+    assert!(ends(2, &mut faultwise(&["locate", "nowhere"])).1.starts_with("error: nowhere: "));
+}
+
+#[test]
+fn an_archive_on_standard_input_is_merged_with_a_folder() {
+    let mut archive = tar::Builder::new(Vec::new());
+    archive.append_dir_all(".", spectrum("1 1 +\n", "c\na\n")).unwrap();
+    let folder = spectrum("1 1 -\n", "a\nb\n");
+    let mut command = locate(&folder, &["-", "--format", "csv"]);
+    let (csv, _) = ends(0, command.write_stdin(archive.into_inner().unwrap()));
+    let expected =
+        "element,rank,score,failing,passing\nb,1,1,1,0\na,2,0.7071067811865476,1,1\nc,3,0,0,1\n";
+    assert_eq!(csv, expected);
+}
+
+#[test]
+fn names_stay_text_in_every_format() {
+    let folder = spectrum("1 -\n", "=f(<b>,\x1B[2J)\n");
+    let page = folder.path().join("page.html");
+    let (text, _) = ends(0, locate(&folder, &["--html"]).arg(&page));
+    assert!(text.starts_with(r"Read =f(<b>,\u{1b}[2J) first."));
+    let html = fs::read_to_string(page).unwrap();
+    assert!(html.contains("=f(&#60;b&#62;") && html.contains("<svg") && !html.contains("<b>"));
+    let (csv, _) = ends(0, &mut locate(&folder, &["--format", "csv"]));
+    assert!(csv.contains(r#""'=f(<b>,\u{1b}[2J)""#));
+    assert_eq!(json_of(&mut locate(&folder, &[]))["ranking"][0]["element"], "=f(<b>,\x1B[2J)");
+}
+
+#[test]
+fn no_color_turns_styles_off() {
+    let mut command = faultwise(&["locate", TCAS]);
+    assert!(ends(0, command.env("CLICOLOR_FORCE", "1")).0.contains('\x1B'));
+    assert!(!ends(0, command.env("NO_COLOR", "1")).0.contains('\x1B'));
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let names: String = (0..5000).map(|line| format!("main.c:{line}\n")).collect();
+    let folder = spectrum(&("1 ".repeat(5000) + "-"), &names);
+    for format in ["text", "json", "csv"] {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_faultwise"));
+        command.arg("locate").arg(folder.path()).args(["--top", "5000", "--format", format]);
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        drop(child.stdout.take());
+        let ended = child.wait_with_output().unwrap();
+        assert!(ended.status.success() && ended.stderr.is_empty(), "{format}: {ended:?}");
+    }
+}

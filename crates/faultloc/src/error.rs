@@ -1,0 +1,28 @@
+//! Why nothing could be ranked.
+
+use faultwise_core::{BoxError, InvalidSetting};
+
+/// Why a spectrum could not be ranked, or a ranking judged. Elements are numbered from 0.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the messages describe the variants and their fields")]
+pub enum LocateError {
+    #[error("no test failed, so there is nothing to rank")]
+    NoFailingTest,
+    #[error("the score of element {element} is NaN")]
+    NotANumber { element: usize },
+    #[error("scoring element {element} failed: {cause}")]
+    Score { element: usize, cause: BoxError },
+    #[error("there is no method called {name:?}")]
+    UnknownMethod { name: String },
+    #[error(transparent)]
+    Setting(#[from] InvalidSetting),
+    #[error("the work was cancelled")]
+    Cancelled,
+    #[error("no version has both a failing test and a known fault")]
+    NoUsableVersion,
+    #[error("there are {found} scores for {expected} elements")]
+    ScoreCount { expected: usize, found: usize },
+    #[error("{method} failed on {version}: {cause}")]
+    Run { method: String, version: String, cause: Box<Self> },
+}

@@ -1,0 +1,65 @@
+//! The classic formulas, which score an element from four counts.
+
+use std::convert::Infallible;
+
+use faultwise_core::Scorer;
+
+/// How the tests of a spectrum divide over one element.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Counts {
+    /// Failing tests that ran it, written `ef`.
+    pub failed: u32,
+    /// Passing tests that ran it, `ep`.
+    pub passed: u32,
+    /// Failing tests that did not, `nf`.
+    pub missed_failed: u32,
+    /// Passing tests that did not, `np`.
+    pub missed_passed: u32,
+}
+
+/// A formula of suspiciousness, over [`Counts`] and the totals `F = ef + nf` and `P = ep + np`.
+///
+/// Each is one division of whole numbers, so scores that are equal on paper are equal here. 0/0 is 0.
+///
+/// ```
+/// use faultwise_faultloc::{Counts, Formula, Scorer};
+///
+/// let counts = Counts { failed: 2, passed: 6, missed_failed: 0, missed_passed: 90 };
+/// assert_eq!(Formula::Ochiai.score(&counts), Ok(0.5));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Formula {
+    /// `ef / sqrt(F (ef + ep))`
+    Ochiai,
+    /// `(ef / F) / (ef / F + ep / P)`
+    Tarantula,
+    /// `ef / (F + ep)`
+    Jaccard,
+    /// `ef² / (ep + nf)`, which is infinite if the element ran in just the failing tests.
+    DStar,
+    /// `ef - ep / (P + 1)`: the best with a single fault, and poor with several.
+    Op2,
+    /// `ef / (ef + ep)`, which orders elements as Tarantula does.
+    Barinel,
+}
+
+impl Scorer<Counts> for Formula {
+    type Error = Infallible;
+
+    fn score(&self, counts: &Counts) -> Result<f64, Infallible> {
+        let [ef, ep, nf, np] =
+            [counts.failed, counts.passed, counts.missed_failed, counts.missed_passed]
+                .map(f64::from);
+        let (failing, passing) = (ef + nf, ep + np);
+        let ratio = |above: f64, below: f64| if above == 0.0 { 0.0 } else { above / below };
+        Ok(match self {
+            Self::Ochiai => ratio(ef * ef, failing * (ef + ep)).sqrt(),
+            Self::Tarantula => ratio(ef * passing.max(1.0), ef * passing.max(1.0) + ep * failing),
+            Self::Jaccard => ratio(ef, failing + ep),
+            Self::DStar => ratio(ef * ef, ep + nf),
+            Self::Op2 => ratio(ef * (passing + 1.0) - ep, passing + 1.0),
+            Self::Barinel => ratio(ef, ef + ep),
+        })
+    }
+}

@@ -1,0 +1,104 @@
+//! Every way of ranking, under its name.
+
+use std::fmt;
+use std::str::FromStr;
+
+use faultwise_core::{Monitor, Seed};
+use serde::{Deserialize, Serialize};
+
+use crate::{Formula, LocateError, Ranking, Spectrum};
+
+/// What a method found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Located {
+    /// The elements in order of suspicion.
+    pub ranking: Ranking,
+}
+
+impl From<Ranking> for Located {
+    fn from(ranking: Ranking) -> Self {
+        Self { ranking }
+    }
+}
+
+/// A method with its default settings, for choosing one by name. The default is Ochiai.
+///
+/// ```
+/// use faultwise_faultloc::{Formula, Method};
+///
+/// let method: Method = "DStar".parse()?;
+/// assert_eq!((method, method.name()), (Method::Formula(Formula::DStar), "dstar"));
+/// # Ok::<(), faultwise_faultloc::LocateError>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Method {
+    /// One of the formulas.
+    Formula(Formula),
+}
+
+impl Method {
+    /// All methods.
+    pub const ALL: &[Self] = &[
+        Self::Formula(Formula::Ochiai),
+        Self::Formula(Formula::Tarantula),
+        Self::Formula(Formula::Jaccard),
+        Self::Formula(Formula::DStar),
+        Self::Formula(Formula::Op2),
+        Self::Formula(Formula::Barinel),
+    ];
+
+    /// The name for command lines and files. Displaying a method spells it as papers do.
+    pub fn name(self) -> &'static str {
+        self.spellings().0
+    }
+
+    fn spellings(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Formula(Formula::Ochiai) => ("ochiai", "Ochiai"),
+            Self::Formula(Formula::Tarantula) => ("tarantula", "Tarantula"),
+            Self::Formula(Formula::Jaccard) => ("jaccard", "Jaccard"),
+            Self::Formula(Formula::DStar) => ("dstar", "DStar"),
+            Self::Formula(Formula::Op2) => ("op2", "Op2"),
+            Self::Formula(Formula::Barinel) => ("barinel", "Barinel"),
+        }
+    }
+
+    /// Ranks the elements of `spectrum`. The formulas need neither `seed` nor `monitor`.
+    ///
+    /// # Errors
+    /// No test failed, or a network could not be trained.
+    pub fn locate(
+        self,
+        spectrum: &Spectrum,
+        seed: impl Into<Seed>,
+        monitor: &dyn Monitor,
+    ) -> Result<Located, LocateError> {
+        let _ = (seed, monitor);
+        match self {
+            Self::Formula(formula) => spectrum.rank(&formula).map(Located::from),
+        }
+    }
+}
+
+impl Default for Method {
+    fn default() -> Self {
+        Self::Formula(Formula::Ochiai)
+    }
+}
+
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.spellings().1)
+    }
+}
+
+impl FromStr for Method {
+    type Err = LocateError;
+
+    fn from_str(name: &str) -> Result<Self, LocateError> {
+        let method = Self::ALL.iter().find(|method| method.name().eq_ignore_ascii_case(name));
+        method.copied().ok_or_else(|| LocateError::UnknownMethod { name: name.into() })
+    }
+}

@@ -1,0 +1,114 @@
+//! The files beside the matrix: names of elements, and GZoltar's list of tests.
+
+use faultwise_io::{Line, Lines, ReadError, excerpt};
+
+use super::FormatError;
+use super::matrix::Matrix;
+use crate::Outcome;
+use crate::spectrum::within_limit;
+
+const MOST_NAME_BYTES: usize = 1 << 30;
+
+/// A name on each line. Java names hold commas, and GZoltar does not quote them.
+pub(super) struct Names {
+    pub file: String,
+    pub names: Vec<Box<str>>,
+    pub lines: Vec<u64>,
+    bytes: usize,
+}
+
+impl Names {
+    fn new(file: &str) -> Self {
+        Self { file: file.to_owned(), names: Vec::new(), lines: Vec::new(), bytes: 0 }
+    }
+
+    pub(super) fn read(mut lines: Lines<'_>) -> Result<Self, ReadError> {
+        let mut list = Self::new(lines.name());
+        while let Some(line) = lines.next_line()? {
+            let name = unquoted(line.text()?);
+            let header = list.names.is_empty() && name.eq_ignore_ascii_case("name");
+            if !name.is_empty() && !header {
+                list.push(name, &line)?;
+            }
+        }
+        Ok(list)
+    }
+
+    fn push(&mut self, name: Box<str>, line: &Line<'_>) -> Result<(), ReadError> {
+        within_limit("names", self.names.len() + 1).map_err(|cause| line.error(cause))?;
+        self.bytes += name.len();
+        if self.bytes > MOST_NAME_BYTES {
+            return Err(line.error(FormatError::NamesTooLong));
+        }
+        self.names.push(name);
+        self.lines.push(line.number);
+        Ok(())
+    }
+}
+
+/// A field without the space around it, or the quotes that a spreadsheet adds.
+fn unquoted(field: &str) -> Box<str> {
+    let field = field.trim();
+    let inside = field.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    inside.map_or_else(|| field.into(), |inside| inside.replace("\"\"", "\"").into())
+}
+
+/// `tests.csv`: `name,outcome,runtime,stacktrace`. It is no real CSV, since names and traces hold
+/// commas, quotes and line breaks as they come. So a test is a line with a field PASS or FAIL.
+pub(super) struct TestList {
+    names: Names,
+    outcomes: Vec<Outcome>,
+    /// The first line that is neither a test nor the header. It is blamed only if tests are
+    /// missing, since it may be part of a trace.
+    stray: Option<ReadError>,
+}
+
+impl TestList {
+    pub(super) fn read(mut lines: Lines<'_>) -> Result<Self, ReadError> {
+        let mut list = Self { names: Names::new(lines.name()), outcomes: Vec::new(), stray: None };
+        while let Some(line) = lines.next_line()? {
+            let text = String::from_utf8_lossy(line.bytes);
+            if let Some((name, outcome)) = split_test(&text) {
+                list.names.push(unquoted(name), &line)?;
+                list.outcomes.push(outcome);
+            } else if list.stray.is_none()
+                && !text.trim().is_empty()
+                && !(list.outcomes.is_empty() && text.to_ascii_lowercase().contains("outcome"))
+            {
+                list.stray = Some(line.error(FormatError::TestOutcome { found: excerpt(&*text) }));
+            }
+        }
+        Ok(list)
+    }
+
+    /// Gives each row its name. This also finds a matrix that was cut off between two rows.
+    pub(super) fn name_rows(self, matrix: &mut Matrix) -> Result<(), ReadError> {
+        let Names { file, names, lines, .. } = self.names;
+        let (rows, tests) = (matrix.runs.tests.len(), names.len());
+        if rows != tests {
+            return Err(self.stray.filter(|_| tests < rows).unwrap_or_else(|| {
+                let cause = FormatError::TestCount { rows, tests, tests_file: file };
+                ReadError::new(&matrix.file, cause).at_line(matrix.last_line)
+            }));
+        }
+        for (row, (test, name)) in matrix.runs.tests.iter_mut().zip(names).enumerate() {
+            if test.outcome != self.outcomes[row] {
+                let cause = FormatError::OutcomesDiffer { name: excerpt(&*name), row: row + 1 };
+                return Err(ReadError::new(file, cause).at_line(lines[row]));
+            }
+            test.name = Some(name);
+        }
+        Ok(())
+    }
+}
+
+fn split_test(line: &str) -> Option<(&str, Outcome)> {
+    const SEPARATORS: [char; 3] = [',', ';', '\t'];
+    line.match_indices(SEPARATORS).find_map(|(at, _)| {
+        let field = line[at + 1..].split(SEPARATORS).next()?.trim().trim_matches('"');
+        let outcomes = [("PASS", Outcome::Passed), ("FAIL", Outcome::Failed)];
+        let (_, outcome) =
+            outcomes.into_iter().find(|(word, _)| field.eq_ignore_ascii_case(word))?;
+        Some((&line[..at], outcome))
+    })
+}

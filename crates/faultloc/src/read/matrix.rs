@@ -1,0 +1,160 @@
+//! The matrix: for each test a row of 0s and 1s, then `+` or `-`.
+
+use faultwise_core::{Monitor, Progress};
+use faultwise_io::{Line, Lines, ReadError, excerpt};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
+
+use super::FormatError;
+use super::lists::Names;
+use crate::spectrum::{Coverage, Runs};
+use crate::{Outcome, Test};
+
+const BYTES_BETWEEN_REPORTS: usize = 4 << 20;
+
+pub(super) struct Matrix {
+    pub file: String,
+    pub runs: Runs,
+    pub last_line: u64,
+    first_line: u64,
+    columns: usize,
+}
+
+impl Matrix {
+    pub(super) fn read(
+        mut lines: Lines<'_>,
+        names: Option<&Names>,
+        monitor: &dyn Monitor,
+    ) -> Result<Self, ReadError> {
+        let file = lines.name().to_owned();
+        let mut matrix =
+            Self { file, runs: Runs::default(), last_line: 0, first_line: 0, columns: 0 };
+        let (level, mut words, mut unreported) = (Level::new(), Vec::new(), 0);
+        while let Some(line) = lines.next_line()? {
+            let text = line.bytes.trim_ascii();
+            let row = match dispatch!(level, simd => regular_row(simd, text, &mut words)) {
+                None => any_row(text, line.ended, &mut words).map_err(|cause| line.error(cause))?,
+                regular => regular,
+            };
+            if let Some(row) = row {
+                matrix.push(&row, &words, &line, names)?;
+            }
+            unreported += line.bytes.len() + 1;
+            if unreported >= BYTES_BETWEEN_REPORTS {
+                unreported = 0;
+                let progress = Progress::new("tests read", matrix.runs.tests.len() as u64, None);
+                if monitor.report(&progress).is_break() {
+                    return Err(line.error(FormatError::Cancelled));
+                }
+            }
+        }
+        if matrix.runs.tests.is_empty() {
+            return Err(ReadError::new(matrix.file, FormatError::Empty { what: "tests" }));
+        }
+        Ok(matrix)
+    }
+
+    fn push(
+        &mut self,
+        row: &Row,
+        words: &[u64],
+        line: &Line<'_>,
+        names: Option<&Names>,
+    ) -> Result<(), ReadError> {
+        if self.runs.tests.is_empty() {
+            (self.columns, self.first_line) = (row.columns, line.number);
+            names.map_or(Ok(()), |names| self.check_against(names))?;
+            self.runs.widen(row.columns);
+        } else if row.columns != self.columns {
+            let (found, expected, first_line) = (row.columns, self.columns, self.first_line);
+            return Err(line.error(FormatError::Ragged { found, expected, first_line }));
+        }
+        self.last_line = line.number;
+        let test = Test { name: None, outcome: row.outcome, coverage: Coverage::new(words) };
+        self.runs.push(test).map_err(|cause| line.error(cause))
+    }
+
+    pub(super) fn check_against(&self, list: &Names) -> Result<(), ReadError> {
+        let (columns, names) = (self.columns, list.names.len());
+        if names == 0 {
+            return Err(ReadError::new(&list.file, FormatError::Empty { what: "names" }));
+        }
+        if columns != names {
+            let cause = FormatError::NameCount { columns, names, names_file: list.file.clone() };
+            return Err(ReadError::new(&self.file, cause).at_line(self.first_line));
+        }
+        Ok(())
+    }
+}
+
+/// A parsed row. Its cells are left as bits in the caller's buffer.
+struct Row {
+    columns: usize,
+    outcome: Outcome,
+}
+
+fn is_separator(byte: &u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b',' | b';')
+}
+
+fn outcome(field: &[u8]) -> Option<Outcome> {
+    match field {
+        b"+" => Some(Outcome::Passed),
+        b"-" => Some(Outcome::Failed),
+        _ => None,
+    }
+}
+
+/// Parses a row with the same single separator after each cell, 64 cells at a time. Any other row,
+/// right or wrong, is left to [`any_row`].
+#[inline(always)]
+fn regular_row<S: Simd>(simd: S, text: &[u8], words: &mut Vec<u64>) -> Option<Row> {
+    let (cells, last) = text.split_at(text.len().checked_sub(1)?);
+    let outcome = outcome(last)?;
+    let separator = *cells.get(1).filter(|byte| is_separator(byte) && cells.len() % 2 == 0)?;
+    let zeros: [u8; 128] = std::array::from_fn(|at| if at % 2 == 0 { b'0' } else { separator });
+    let (blocks, rest) = cells.as_chunks::<128>();
+    let mut padded = zeros;
+    padded[..rest.len()].copy_from_slice(rest);
+
+    // Set against a row of zeros, a valid row differs only in the lowest bit of its digits.
+    let zeros = u8x64::from_slice(simd, &zeros[..64]);
+    let mut differences = u8x64::splat(simd, 0);
+    words.resize(blocks.len() + 1, 0);
+    for (index, word) in words.iter_mut().enumerate() {
+        let block = blocks.get(index).unwrap_or(&padded);
+        let low = u8x64::from_slice(simd, &block[..64]) ^ zeros;
+        let high = u8x64::from_slice(simd, &block[64..]) ^ zeros;
+        differences |= low | high;
+        *word = low.unzip_low(high).simd_eq(1).to_bitmask();
+    }
+    let others = u8x64::from_fn(simd, |at| if at % 2 == 0 { !1 } else { !0 });
+    (differences & others)
+        .simd_eq(0)
+        .all_true()
+        .then_some(Row { columns: cells.len() / 2, outcome })
+}
+
+/// Parses a row however it is spaced, or says what is wrong with it. An empty row gives `None`.
+fn any_row(text: &[u8], ended: bool, words: &mut Vec<u64>) -> Result<Option<Row>, FormatError> {
+    let mut fields = text.split(is_separator).filter(|field| !field.is_empty());
+    let Some(last) = fields.next_back() else { return Ok(None) };
+    let mut columns = 0;
+    words.clear();
+    for field in fields {
+        let &[digit @ (b'0' | b'1')] = field else {
+            return Err(FormatError::Cell { column: columns + 1, found: excerpt(field) });
+        };
+        if columns % 64 == 0 {
+            words.push(0);
+        }
+        words[columns / 64] |= u64::from(digit & 1) << (columns % 64);
+        columns += 1;
+    }
+    match (outcome(last), last) {
+        (Some(outcome), _) => Ok(Some(Row { columns, outcome })),
+        (None, b"0" | b"1") if !ended => Err(FormatError::CutOff { columns: columns + 1 }),
+        (None, b"0" | b"1") => Err(FormatError::NoOutcome { columns, found: excerpt(last) }),
+        (None, _) => Err(FormatError::Outcome { found: excerpt(last) }),
+    }
+}

@@ -1,0 +1,249 @@
+//! Which tests ran which elements, and which of them failed.
+
+mod coverage;
+
+use faultwise_core::{BoxError, Scorer};
+use indexmap::IndexSet;
+
+pub(crate) use self::coverage::Coverage;
+use crate::{Counts, LocateError, Ranking};
+
+/// The most elements, and the most tests, of a spectrum. It keeps the formulas' products exact.
+pub(crate) const LIMIT: usize = 20_000_000;
+
+/// How a test ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Outcome {
+    /// It passed.
+    Passed,
+    /// It failed.
+    Failed,
+}
+
+/// Why something cannot be added to a spectrum.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the messages describe the variants and their fields")]
+pub enum SpectrumError {
+    #[error("a test covers element {element}, but there are only {elements}, numbered from 0")]
+    NoSuchElement { element: usize, elements: usize },
+    #[error("there are more {what} than the limit of {LIMIT}")]
+    TooMany { what: &'static str },
+}
+
+/// One run of a test.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Test {
+    pub(crate) name: Option<Box<str>>,
+    pub(crate) outcome: Outcome,
+    pub(crate) coverage: Coverage,
+}
+
+impl Test {
+    /// Its name, if the spectrum has one for it.
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    /// How it ended.
+    pub fn outcome(&self) -> Outcome {
+        self.outcome
+    }
+
+    /// The elements that it ran, in rising order.
+    pub fn covered(&self) -> impl Iterator<Item = usize> + '_ {
+        self.coverage.elements()
+    }
+}
+
+/// Tests, with their outcomes and the elements that each ran. An element is any named part of a
+/// program, usually a line. Elements are numbered from 0 in the order that they were added.
+///
+/// A test takes about a byte for each element that it covers, or a bit for each element of the
+/// spectrum if it covers many.
+#[derive(Clone, Debug, Default)]
+pub struct Spectrum {
+    elements: IndexSet<Box<str>>,
+    runs: Runs,
+}
+
+/// Tests, and for each element how many of them covered it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Runs {
+    pub tests: Vec<Test>,
+    failing: usize,
+    failed: Vec<u32>,
+    passed: Vec<u32>,
+}
+
+impl Runs {
+    pub(crate) fn widen(&mut self, elements: usize) {
+        self.failed.resize(elements, 0);
+        self.passed.resize(elements, 0);
+    }
+
+    pub(crate) fn push(&mut self, test: Test) -> Result<(), SpectrumError> {
+        within_limit("tests", self.tests.len() + 1)?;
+        let failed = test.outcome == Outcome::Failed;
+        test.coverage.add_to(if failed { &mut self.failed } else { &mut self.passed });
+        self.failing += usize::from(failed);
+        self.tests.push(test);
+        Ok(())
+    }
+}
+
+pub(crate) fn within_limit(what: &'static str, count: usize) -> Result<(), SpectrumError> {
+    if count <= LIMIT { Ok(()) } else { Err(SpectrumError::TooMany { what }) }
+}
+
+impl Spectrum {
+    /// A spectrum without elements or tests.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The spectrum of tests whose columns have these names. Columns of one name become one element.
+    pub(crate) fn from_columns(names: Vec<Box<str>>, runs: Runs) -> Result<Self, SpectrumError> {
+        let mut spectrum = Self::new();
+        spectrum.append(names.into_iter(), runs)?;
+        Ok(spectrum)
+    }
+
+    /// The number of the element called `name`, which is added if it is new.
+    ///
+    /// # Errors
+    /// There would be more than 20 million elements.
+    pub fn add_element(&mut self, name: impl Into<Box<str>>) -> Result<usize, SpectrumError> {
+        let (element, _) = self.elements.insert_full(name.into());
+        within_limit("elements", element + 1).inspect_err(|_| self.elements.truncate(LIMIT))?;
+        self.runs.widen(self.elements.len());
+        Ok(element)
+    }
+
+    /// Adds a test that ran the elements `covered`, which may come in any order and more than once.
+    ///
+    /// # Errors
+    /// One of them was not added, or there would be more than 20 million tests.
+    pub fn add_test(
+        &mut self,
+        name: Option<&str>,
+        outcome: Outcome,
+        covered: impl IntoIterator<Item = usize>,
+    ) -> Result<(), SpectrumError> {
+        let elements = self.elements.len();
+        let mut words = vec![0; elements.div_ceil(64)];
+        for element in covered {
+            if element >= elements {
+                return Err(SpectrumError::NoSuchElement { element, elements });
+            }
+            words[element / 64] |= 1 << (element % 64);
+        }
+        self.runs.push(Test {
+            name: name.map(Into::into),
+            outcome,
+            coverage: Coverage::new(&words),
+        })
+    }
+
+    /// Adds the tests of `other`, matching elements by name. A test did not cover an element that its
+    /// own spectrum lacks, and a test that is in both counts as two runs.
+    ///
+    /// # Errors
+    /// There would be more than 20 million elements or tests. No test is added then.
+    pub fn merge(&mut self, other: Self) -> Result<(), SpectrumError> {
+        self.append(other.elements.into_iter(), other.runs)
+    }
+
+    fn append(
+        &mut self,
+        names: impl ExactSizeIterator<Item = Box<str>>,
+        mut runs: Runs,
+    ) -> Result<(), SpectrumError> {
+        within_limit("tests", self.runs.tests.len() + runs.tests.len())?;
+        self.elements.reserve(names.len().saturating_sub(self.elements.len()));
+        let ours: Vec<usize> =
+            names.map(|name| self.add_element(name)).collect::<Result<_, _>>()?;
+        let same_numbers = ours.iter().copied().eq(0..ours.len());
+        if same_numbers && self.runs.tests.is_empty() {
+            runs.widen(self.elements.len());
+            self.runs = runs;
+            return Ok(());
+        }
+        runs.tests.into_iter().try_for_each(|test| match same_numbers {
+            true => self.runs.push(test),
+            false => self.add_test(test.name(), test.outcome, test.covered().map(|at| ours[at])),
+        })
+    }
+
+    /// The names of the elements, in order.
+    pub fn elements(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.elements.iter().map(|name| &**name)
+    }
+
+    /// The name of `element`.
+    ///
+    /// # Panics
+    /// There is no such element.
+    pub fn name(&self, element: usize) -> &str {
+        &self.elements[element]
+    }
+
+    /// The number of the element called `name`.
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.elements.get_index_of(name)
+    }
+
+    /// The tests, in the order that they were added.
+    pub fn tests(&self) -> &[Test] {
+        &self.runs.tests
+    }
+
+    /// How many tests failed.
+    pub fn failing(&self) -> usize {
+        self.runs.failing
+    }
+
+    /// How many tests passed.
+    pub fn passing(&self) -> usize {
+        self.runs.tests.len() - self.runs.failing
+    }
+
+    /// How many failing and passing tests ran `element`.
+    ///
+    /// # Panics
+    /// There is no such element.
+    pub fn counts(&self, element: usize) -> Counts {
+        let (failed, passed) = (self.runs.failed[element], self.runs.passed[element]);
+        Counts {
+            failed,
+            passed,
+            missed_failed: self.failing() as u32 - failed,
+            missed_passed: self.passing() as u32 - passed,
+        }
+    }
+
+    /// Ranks the elements by a [`Formula`](crate::Formula), or by a scorer of your own.
+    ///
+    /// # Errors
+    /// No test failed, or the scorer gave an error or NaN.
+    pub fn rank(
+        &self,
+        scorer: &(impl Scorer<Counts, Error: Into<BoxError>> + ?Sized),
+    ) -> Result<Ranking, LocateError> {
+        if self.failing() == 0 {
+            return Err(LocateError::NoFailingTest);
+        }
+        let score = |element| {
+            let score = scorer.score(&self.counts(element));
+            score.map_err(|cause| LocateError::Score { element, cause: cause.into() })
+        };
+        Ranking::new((0..self.elements.len()).map(score).collect::<Result<_, _>>()?)
+    }
+}
+
+/// Equal spectra have the same elements and tests, in the same order.
+impl PartialEq for Spectrum {
+    fn eq(&self, other: &Self) -> bool {
+        self.elements.as_slice() == other.elements.as_slice() && self.runs == other.runs
+    }
+}

@@ -1,0 +1,107 @@
+//! The elements that one test ran, stored compactly.
+
+use std::iter;
+
+/// Gaps take less room than bits up to one element in 8, but bits are quicker to count.
+const DENSE_FROM_ONE_IN: usize = 16;
+
+/// A set of elements. Each set has one representation, so equal sets compare and hash as equal.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Coverage {
+    /// A bit for each element, up to the last word that has any set.
+    Bits(Box<[u64]>),
+    /// How many elements are skipped before each covered one: seven bits to a byte, the low ones
+    /// first, with the top bit set in all but the last.
+    Gaps(Box<[u8]>),
+}
+
+impl Coverage {
+    /// The set whose bits are `words`.
+    pub(crate) fn new(words: &[u64]) -> Self {
+        let words = &words[..words.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1)];
+        let count: usize = words.iter().map(|word| word.count_ones() as usize).sum();
+        if count * DENSE_FROM_ONE_IN >= words.len() * 64 {
+            return Self::Bits(words.into());
+        }
+        let mut gaps = Vec::with_capacity(count + words.len());
+        let mut next = 0;
+        ones(words).for_each(|element| {
+            let mut gap = element - next;
+            while gap >= 0x80 {
+                gaps.push(gap as u8 | 0x80);
+                gap >>= 7;
+            }
+            gaps.push(gap as u8);
+            next = element + 1;
+        });
+        // A copy, because shrinking in place would leave the heap full of holes.
+        Self::Gaps(gaps[..].into())
+    }
+
+    pub(crate) fn elements(&self) -> impl Iterator<Item = usize> + '_ {
+        let (words, gaps): (&[u64], &[u8]) = match self {
+            Self::Bits(words) => (words, &[]),
+            Self::Gaps(gaps) => (&[], gaps),
+        };
+        ones(words).chain(after_gaps(gaps))
+    }
+
+    /// Adds 1 to the count of each element of the set.
+    pub(crate) fn add_to(&self, counts: &mut [u32]) {
+        match self {
+            Self::Gaps(gaps) => after_gaps(gaps).for_each(|element| counts[element] += 1),
+            Self::Bits(words) => {
+                let blocks = words.iter().zip(counts.chunks_mut(64));
+                for (&word, counts) in blocks.filter(|(word, _)| **word != 0) {
+                    for (byte, counts) in word.to_le_bytes().into_iter().zip(counts.chunks_mut(8)) {
+                        let bits = &BITS_OF_BYTE[usize::from(byte)];
+                        match <&mut [u32; 8]>::try_from(&mut *counts) {
+                            Ok(eight) => *eight = std::array::from_fn(|at| eight[at] + bits[at]),
+                            Err(_) => {
+                                iter::zip(counts, bits).for_each(|(count, bit)| *count += bit)
+                            }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Lets one vector addition count eight elements.
+static BITS_OF_BYTE: [[u32; 8]; 256] = {
+    let mut table = [[0; 8]; 256];
+    let mut cell = 0;
+    while cell < 256 * 8 {
+        table[cell / 8][cell % 8] = (cell as u32 / 8) >> (cell % 8) & 1;
+        cell += 1;
+    }
+    table
+};
+
+/// The positions of the set bits, in rising order.
+fn ones(words: &[u64]) -> impl Iterator<Item = usize> + '_ {
+    words.iter().copied().enumerate().flat_map(|(index, mut word)| {
+        iter::from_fn(move || {
+            let bit = (word != 0).then(|| word.trailing_zeros())?;
+            word &= word - 1;
+            Some(index * 64 + bit as usize)
+        })
+    })
+}
+
+fn after_gaps(gaps: &[u8]) -> impl Iterator<Item = usize> + '_ {
+    let (mut bytes, mut next) = (gaps.iter(), 0);
+    iter::from_fn(move || {
+        let mut shift = 0;
+        loop {
+            let byte = *bytes.next()?;
+            next += usize::from(byte & 0x7F) << shift;
+            if byte < 0x80 {
+                next += 1;
+                return Some(next - 1);
+            }
+            shift += 7;
+        }
+    })
+}

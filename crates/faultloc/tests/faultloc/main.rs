@@ -1,0 +1,11 @@
+//! The crate, through its public interface.
+
+mod laws;
+mod reading;
+mod reference;
+
+use std::path::{Path, PathBuf};
+
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/faultloc").join(name)
+}

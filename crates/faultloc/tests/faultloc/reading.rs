@@ -1,0 +1,254 @@
+//! Spectra as users have them, and as they get broken.
+
+use std::fs;
+use std::io::Write;
+use std::ops::ControlFlow;
+
+use faultwise_core::strategies::seeded;
+use faultwise_faultloc::strategies::spectrum;
+use faultwise_faultloc::{FormatError, Outcome, Progress, Silent, Spectrum, Version};
+use proptest::prelude::*;
+use proptest::sample::select;
+use tempfile::TempDir;
+
+const MATRIX: &str = "1 1 0 -\n1 0 1 +\n";
+const NAMES: &str = "a\nb\nc\n";
+
+fn folder<T: AsRef<[u8]>>(files: &[(&str, T)]) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, content) in files {
+        let path = folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+    folder
+}
+
+/// The spectrum in these files, or the message without the folder's path.
+fn read<T: AsRef<[u8]>>(files: &[(&str, T)]) -> Result<Spectrum, String> {
+    let folder = folder(files);
+    let prefix = format!("{}{}", folder.path().display(), std::path::MAIN_SEPARATOR);
+    Spectrum::read(&folder).map_err(|error| error.to_string().replace(&prefix, ""))
+}
+
+fn clean() -> Spectrum {
+    read(&[("matrix", MATRIX), ("spectra", NAMES)]).unwrap()
+}
+
+fn matrix_text(spectrum: &Spectrum, separator: &str, ending: &str) -> String {
+    let row = |test: &faultwise_faultloc::Test| {
+        let mut cells = vec!["0"; spectrum.elements().len()];
+        test.covered().for_each(|element| cells[element] = "1");
+        cells.push(if test.outcome() == Outcome::Failed { "-" } else { "+" });
+        cells.join(separator)
+    };
+    spectrum.tests().iter().map(row).collect::<Vec<_>>().join(ending)
+}
+
+fn names_text(spectrum: &Spectrum, ending: &str) -> String {
+    spectrum.elements().collect::<Vec<_>>().join(ending)
+}
+
+fn tar(files: &[(&str, &str)]) -> Vec<u8> {
+    let mut archive = tar::Builder::new(Vec::new());
+    for (name, content) in files {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(content.len() as u64);
+        archive.append_data(&mut header, name, content.as_bytes()).unwrap();
+    }
+    archive.into_inner().unwrap()
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut out = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    out.write_all(bytes).unwrap();
+    out.finish().unwrap()
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn every_spacing_gives_the_same_spectrum(
+        expected in spectrum(1..=5, 1..=200),
+        separator in select(&[" ", " ", "\t", ",", ";", "  ", ", "][..]),
+        ending in select(&["\n", "\r\n", " \n", "\n\n", "\n \t"][..]),
+        ended in any::<bool>(),
+    ) {
+        let matrix = matrix_text(&expected, separator, ending) + if ended { ending } else { "" };
+        let files = [("matrix", matrix), ("spectra", names_text(&expected, ending))];
+        prop_assert_eq!(read(&files), Ok(expected));
+    }
+
+    /// Doubled spaces keep a row off the vector path, so this sets the two parsers side by side.
+    #[test]
+    fn both_parsers_agree_on_a_spoilt_row(
+        spectrum in spectrum(2..=2, 1..=200),
+        at in any::<prop::sample::Index>(),
+        byte in prop_oneof![select(&b"012!+-, \n\t"[..]), 0..128_u8],
+    ) {
+        let mut matrix = matrix_text(&spectrum, " ", "\n").into_bytes();
+        *at.get_mut(&mut matrix) = byte;
+        let (matrix, names) = (String::from_utf8(matrix).unwrap(), names_text(&spectrum, "\n"));
+        prop_assert_eq!(
+            read(&[("matrix", &matrix), ("spectra", &names)]),
+            read(&[("matrix", &matrix.replace(' ', "  ")), ("spectra", &names)])
+        );
+    }
+
+    #[test]
+    fn any_text_is_read_or_refused_by_name(
+        matrix in "([01][ ,]){0,3}[-+01x ]?(\n([01] ){0,3}[-+]){0,2}",
+        names in "(name\n)?([a\"é ]{0,3}\n){0,4}",
+        tests in "([té,;\"]{0,3}(PASS|FAIL)?[,\n]){0,4}",
+    ) {
+        if let Err(message) = read(&[("matrix", matrix), ("spectra", names), ("tests.csv", tests)]) {
+            prop_assert!(["matrix", "spectra", "tests.csv"].iter().any(|file| message.starts_with(file)));
+        }
+    }
+}
+
+#[test]
+fn each_fault_in_a_matrix_is_named_with_its_line() {
+    let cases = [
+        ("1 1 0 -\n\n1 0 +\n", "line 3: the row has 2 columns, but the one in line 1 has 3"),
+        ("1 1 -\n1 0 +\n", "line 1: the row has 2 columns, but spectra names 3 elements"),
+        ("1 1 0 -\n1 0 1 ?\n", "line 2: the outcome is `?`, but must be + (passed) or - (failed)"),
+        ("1 2 0 -\n", "line 1: column 2 holds `2`, but must be 0 or 1"),
+        ("1 1 0 1\n", "line 1: the row ends in `1` after 3 columns, without an outcome (+ or -)"),
+        (
+            "1 1 0 -\n1 0",
+            "line 2: the file is cut off: its last row stops after 2 columns, without an outcome",
+        ),
+    ];
+    for (matrix, message) in cases {
+        assert_eq!(
+            read(&[("matrix", matrix), ("spectra", NAMES)]),
+            Err(format!("matrix, {message}"))
+        );
+    }
+    assert_eq!(
+        read(&[("matrix", "\n"), ("spectra", NAMES)]),
+        Err("matrix: it holds no tests".into())
+    );
+    assert_eq!(
+        read(&[("matrix", MATRIX), ("spectra", "")]),
+        Err("spectra: it holds no names".into())
+    );
+    assert!(read(&[("matrix", MATRIX)]).unwrap_err().contains("it has no `spectra`"));
+}
+
+#[test]
+fn a_matrix_that_is_cut_within_a_row_is_an_error() {
+    for length in (0..7).chain(9..15) {
+        assert!(read(&[("matrix", &MATRIX[..length]), ("spectra", NAMES)]).is_err(), "{length}");
+    }
+}
+
+fn gzoltar(matrix: &str, tests: &str) -> Result<Spectrum, String> {
+    let names = "name\np$A#A():3\np$A#mid(int,int):5\n\"p$A#mid(int,int):6\"\n";
+    let tests = format!("name,outcome,runtime,stacktrace\n{tests}");
+    read(&[
+        ("sfl/txt/matrix.txt", matrix),
+        ("sfl/txt/spectra.csv", names),
+        ("sfl/txt/tests.csv", &tests),
+    ])
+}
+
+const TESTS: &str = "p.T#one[1,2],FAIL,45,Error: \"a,PASS,b\n at p.T\np.T#two,PASS,13,\n";
+
+#[test]
+fn gzoltars_layout_is_read() {
+    let spectrum = gzoltar(MATRIX, TESTS).unwrap();
+    assert!(spectrum.elements().eq(["p$A#A():3", "p$A#mid(int,int):5", "p$A#mid(int,int):6"]));
+    let names = spectrum.tests().iter().map(|test| test.name().unwrap());
+    assert!(names.eq(["p.T#one[1,2]", "p.T#two"]));
+    assert_eq!(spectrum.counts(1), clean().counts(1));
+}
+
+#[test]
+fn gzoltars_list_of_tests_must_agree_with_the_matrix() {
+    let cases = [
+        ("1 1 0 -\n", TESTS, "matrix.txt, line 1: the last row is test 1, but"),
+        ("1 1 0 -\n1 0 1 -\n", TESTS, "tests.csv, line 4: the outcome of `p.T#two` differs"),
+        (MATRIX, "one,SKIP,1,\ntwo,PASS,1,\n", "tests.csv, line 2: `one,SKIP,1,` has no outcome"),
+        (MATRIX, "one,FAIL,1,\ntwo,SKIP,1,\n", "tests.csv, line 3: `two,SKIP,1,` has no outcome"),
+    ];
+    for (matrix, tests, expected) in cases {
+        let message = gzoltar(matrix, tests).unwrap_err();
+        assert!(message.contains(expected), "{message}");
+    }
+}
+
+#[test]
+fn columns_of_one_name_are_one_element() {
+    let twice = read(&[("matrix", "1 1 1 0 -\n0 0 1 1 +\n"), ("spectra", "a\nb\na\nc\n")]);
+    assert_eq!(twice, Ok(clean()));
+}
+
+#[test]
+fn compressed_members_are_read_unless_they_are_ambiguous() {
+    let (matrix, names) = (gzip(MATRIX.as_bytes()), gzip(NAMES.as_bytes()));
+    assert_eq!(read(&[("matrix.gz", &matrix), ("Spectra.csv.gz", &names)]), Ok(clean()));
+    assert_eq!(
+        read(&[("matrix", MATRIX.as_bytes()), ("matrix.gz", &matrix), ("spectra", &names)]),
+        Err("matrix.gz: matrix could be meant as well; remove one of them".into())
+    );
+}
+
+#[test]
+fn an_archive_is_read_if_it_is_whole_and_holds_one_spectrum() {
+    let from = |bytes: &[u8]| Spectrum::read(folder(&[("s.tar", bytes)]).path().join("s.tar"));
+    let cause = |bytes: &[u8]| *from(bytes).unwrap_err().cause.downcast::<FormatError>().unwrap();
+    let one = tar(&[("v1/spectra", NAMES), ("v1/matrix", MATRIX)]);
+    assert_eq!(from(&gzip(&one)).unwrap(), clean());
+    assert!(matches!(cause(&one[..3 * 512 + 8]), FormatError::BrokenArchive { .. }));
+    assert_eq!(cause(MATRIX.as_bytes()), FormatError::NotAnArchive);
+    let short = tar(&[("matrix", MATRIX), ("spectra", "a\n")]);
+    assert!(matches!(cause(&short), FormatError::NameCount { columns: 3, names: 1, .. }));
+    let two = tar(&[("v1/matrix", MATRIX), ("v2/matrix", MATRIX)]);
+    assert!(matches!(cause(&two), FormatError::SeveralSpectra { count: 2, .. }));
+}
+
+#[test]
+fn shards_are_merged_by_name_and_none_counts_twice() {
+    let files = [
+        ("x/matrix", "1 1 -"),
+        ("x/spectra", "a\nb"),
+        ("y/matrix", "1 1 +"),
+        ("y/spectra", "c\na"),
+    ];
+    let shards = folder(&files);
+    let paths = ["x", "y", "y/../x", "x/matrix"].map(|name| shards.path().join(name));
+    assert_eq!(Spectrum::read_all(&paths, &Silent).unwrap(), clean());
+}
+
+#[test]
+fn a_long_read_can_be_cancelled() {
+    let long = folder(&[("matrix", &*MATRIX.repeat(300_000)), ("spectra", NAMES)]);
+    let stop = |progress: &Progress<'_>| {
+        assert!(progress.done > 0);
+        ControlFlow::Break(())
+    };
+    let error = Spectrum::read_with(&long, &stop).unwrap_err();
+    assert_eq!(error.cause.downcast_ref(), Some(&FormatError::Cancelled));
+}
+
+#[test]
+fn versions_come_from_folders_and_archives_in_order() {
+    let archive = tar(&[("p/v2/matrix", MATRIX), ("p/v2/spectra", NAMES), ("p/v2/faults", "c")]);
+    let mut files = vec![
+        ("p/v10/matrix", MATRIX.as_bytes()),
+        ("p/v10/spectra", NAMES.as_bytes()),
+        ("more.tar", &archive),
+        ("p/v10/faults", b"b\n"),
+    ];
+    let versions = Version::read_all(folder(&files)).unwrap();
+    let found =
+        versions.iter().map(|version| (&*version.program, &*version.name, version.faults[0]));
+    assert!(found.eq([("p", "v2", 2), ("p", "v10", 1)]));
+
+    files[3].1 = b"b\nd\n";
+    let message = Version::read_all(folder(&files)).unwrap_err().to_string();
+    assert!(message.ends_with("faults, line 2: the fault `d` is not an element of the spectrum"));
+}

@@ -1,0 +1,102 @@
+//! What the examples share: their options, their fixtures, the files that they write, and how they
+//! end.
+
+use std::io::{self, Write};
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use faultwise_core::{Monitor, Progress, write_whole};
+use faultwise_report::{Svg, Table, printable};
+use indicatif::{ProgressBar, ProgressFinish};
+
+/// The options of every example.
+#[derive(Debug, clap::Args)]
+pub struct Options {
+    /// Your own data, in place of the project's
+    #[arg(long, value_name = "PATH")]
+    pub data: Option<PathBuf>,
+    /// How many seeds to run each random method with
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=10_000))]
+    pub seeds: Option<u16>,
+    /// Where to write the tables and figures [default: out/EXAMPLE]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+}
+
+impl Options {
+    /// The user's data, or else `fixture`, which is a path below `fixtures/`.
+    pub fn data_or(&self, fixture: &str) -> PathBuf {
+        let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("fixtures");
+        self.data.clone().unwrap_or_else(|| fixtures.join(fixture))
+    }
+
+    /// Makes the folder for the files of `example`. Call it before any long work.
+    ///
+    /// # Errors
+    /// It cannot be made.
+    pub fn out_folder(&self, example: &str) -> Result<OutFolder> {
+        let path = self.out.clone().unwrap_or_else(|| Path::new("out").join(example));
+        std::fs::create_dir_all(&path)
+            .with_context(|| format!("cannot make {}", path.display()))?;
+        Ok(OutFolder(path))
+    }
+}
+
+/// Where an example writes its files, each whole or not at all.
+#[derive(Debug)]
+pub struct OutFolder(PathBuf);
+
+impl OutFolder {
+    /// The folder.
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// Writes a table as CSV.
+    ///
+    /// # Errors
+    /// The file cannot be written.
+    pub fn csv(&self, name: &str, table: &Table<'_>) -> Result<()> {
+        self.write(name, |out| table.write_csv(out))
+    }
+
+    /// Writes a figure.
+    ///
+    /// # Errors
+    /// The file cannot be written.
+    pub fn svg(&self, name: &str, figure: &Svg) -> Result<()> {
+        self.write(name, |out| write!(out, "{figure}"))
+    }
+
+    fn write(&self, name: &str, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        let path = self.0.join(name);
+        write_whole(&path, fill).with_context(|| format!("cannot write {}", path.display()))
+    }
+}
+
+/// A monitor that draws a bar on a terminal, until it is dropped.
+pub fn progress_bar() -> impl Monitor {
+    let bar = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
+    move |progress: &Progress<'_>| {
+        bar.set_length(progress.total.unwrap_or(progress.done));
+        bar.set_position(progress.done);
+        ControlFlow::Continue(())
+    }
+}
+
+/// Prints an example's report, or its error and then ends with 2. A closed pipe is no error.
+pub fn finish(report: Result<String>) -> ExitCode {
+    let printed = report.and_then(|report| match writeln!(io::stdout(), "{report}") {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write to standard output"),
+    });
+    match printed {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            _ = writeln!(io::stderr(), "error: {}", printable(&format!("{error:#}")));
+            ExitCode::from(2)
+        }
+    }
+}
