@@ -3,10 +3,14 @@
 use faultwise_core::{Gene, Generator, Space};
 use rand::RngExt;
 
+/// The number of genes that a vector loop takes at a time.
+pub(crate) const BLOCK: usize = 4;
+
 /// A space with its bounds in arrays, so that real genes need no branch on their kind.
 #[derive(Clone, Debug)]
 pub struct Domain {
     pub(crate) genes: Vec<Gene>,
+    /// The bounds, padded to whole blocks.
     pub(crate) low: Vec<f64>,
     pub(crate) high: Vec<f64>,
     /// The genes that are not [`Gene::Real`], with their positions.
@@ -18,7 +22,8 @@ pub struct Domain {
 impl Domain {
     pub(crate) fn new(space: &Space) -> Self {
         let genes = space.genes().to_vec();
-        let (low, high) = genes.iter().map(|gene| gene.bounds()).unzip();
+        let bounds = genes.iter().map(|gene| gene.bounds()).cycle();
+        let (low, high) = bounds.take(genes.len().next_multiple_of(BLOCK)).unzip();
         let is_special = |(_, gene): &(usize, Gene)| !matches!(gene, Gene::Real(..));
         let special = genes.iter().copied().enumerate().filter(is_special).collect();
         let size = genes.iter().try_fold(1_u64, |size, gene| {

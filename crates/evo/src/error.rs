@@ -15,6 +15,8 @@ pub enum EvoError {
     StartOutside { start: usize, gene: usize, value: f64 },
     #[error("a population of {population} with {genes} genes each has more than {most} numbers")]
     TooLarge { population: usize, genes: usize, most: usize },
+    #[error("CMA-ES takes at most {most} genes, not {genes}: use differential evolution or the GA")]
+    TooManyGenes { genes: usize, most: usize },
     #[error("the saved run has a population of {saved}, but the settings ask for {asked}")]
     OtherPopulation { saved: usize, asked: usize },
     #[error("no point has a value: {evaluations} were evaluated, and each failed or gave NaN")]

@@ -1,5 +1,7 @@
 #![doc = include_str!("../README.md")]
 
+mod cma;
+mod de;
 mod domain;
 mod error;
 pub mod ga;
@@ -12,6 +14,8 @@ mod settings;
 #[cfg(feature = "proptest")]
 pub mod strategies;
 
+pub use cma::CmaEs;
+pub use de::De;
 pub use error::EvoError;
 pub use faultwise_core::prelude::*;
 pub use faultwise_core::{

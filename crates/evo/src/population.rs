@@ -45,6 +45,13 @@ impl Population {
         self.values[index] = other.values[from];
     }
 
+    /// Whether this is a population of `size`, or none yet, that can take in `pending` candidates.
+    pub(crate) fn is_sound(&self, size: usize, domain: &Domain, pending: Option<usize>) -> bool {
+        self.lies_in(domain)
+            && [0, size].contains(&self.len())
+            && pending.is_none_or(|pending| pending == size)
+    }
+
     pub(crate) fn lies_in(&self, domain: &Domain) -> bool {
         domain.holds(&self.points, self.len())
     }

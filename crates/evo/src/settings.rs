@@ -22,15 +22,12 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub(crate) fn check(&self, domain: &Domain, population: usize) -> Result<(), EvoError> {
+    pub(crate) fn check(&self, domain: &Domain) -> Result<(), EvoError> {
         for (name, limit) in [("evaluations", self.evaluations), ("generations", self.generations)]
         {
             InvalidSetting::at_least(name, usize::from(limit != Some(0)), 1)?;
         }
         InvalidSetting::require("target", self.target.unwrap_or(0.0), true, "a finite number")?;
-        let expected = format_args!("called at most {population} times, the population");
-        let starts = self.starts.len();
-        InvalidSetting::require("start_at", starts as f64, starts <= population, expected)?;
         for (start, point) in self.starts.iter().enumerate() {
             let (found, genes) = (point.len(), domain.dimension());
             if found != genes {
@@ -42,6 +39,13 @@ impl Settings {
             }
         }
         Ok(())
+    }
+
+    /// Requires that the starting points fit into a first generation of this size.
+    pub(crate) fn check_starts_fit(&self, population: usize) -> Result<(), InvalidSetting> {
+        let starts = self.starts.len();
+        let expected = format_args!("at least the number of starting points, {starts}");
+        InvalidSetting::require("population", population as f64, population >= starts, expected)
     }
 
     /// The evaluations allowed. A run without any budget gets one, so that it ends.

@@ -4,11 +4,11 @@ pub use faultwise_core::strategies::{gene, seeded, space};
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use crate::Ga;
 use crate::ga::{
     Arithmetic, Gaussian, Order, Polynomial, Rates, Roulette, Shuffle, SimulatedBinary, Tournament,
     Uniform,
 };
+use crate::{CmaEs, De, Ga};
 
 /// A genetic algorithm with any mix of parts, at least one elite, and the default budget.
 pub fn ga() -> impl Strategy<Value = Ga> {
@@ -37,5 +37,18 @@ pub fn ga() -> impl Strategy<Value = Ga> {
             1 => ga.mutation(Gaussian::new(0.3)),
             _ => ga.mutation(Polynomial::new(20.0)),
         }
+    })
+}
+
+/// Differential evolution with any settings, and the default budget.
+pub fn de() -> impl Strategy<Value = De> {
+    (any::<u64>(), 4..24_usize, prop_oneof![Just(0.0), 0.0..=1.0])
+        .prop_map(|(seed, size, greed)| De::new().seed(seed).population(size).greed(greed))
+}
+
+/// CMA-ES with any settings, and the default budget.
+pub fn cma_es() -> impl Strategy<Value = CmaEs> {
+    (any::<u64>(), 4..24_usize, 1e-3..=0.2, 0..4_u32).prop_map(|(seed, size, spread, restarts)| {
+        CmaEs::new().seed(seed).population(size).spread(spread).restarts(restarts)
     })
 }

@@ -38,9 +38,7 @@ impl Memory for Herd {
     }
 
     fn is_sound(&self, domain: &Domain, pending: Option<usize>) -> bool {
-        self.members.lies_in(domain)
-            && [0, self.size].contains(&self.members.len())
-            && pending.is_none_or(|pending| pending == self.size)
+        self.members.is_sound(self.size, domain, pending)
     }
 }
 
@@ -54,6 +52,7 @@ impl Steps for Ga {
 
     fn check(&self, domain: &Domain) -> Result<(), EvoError> {
         check_size(self.population, 2, domain.dimension())?;
+        self.settings.check_starts_fit(self.population)?;
         InvalidSetting::probability("crossover_rate", self.crossover_rate)?;
         InvalidSetting::probability("mutation_rate", self.mutation_rate.unwrap_or(0.0))?;
         if let Some((temperature, cooling)) = self.stretching {

@@ -61,7 +61,7 @@ impl<M: Method> Run<M> {
     fn checked_domain(method: &M, space: &Space) -> Result<Domain, EvoError> {
         let domain = Domain::new(space);
         method.check(&domain)?;
-        method.settings().check(&domain, method.size(&domain))?;
+        method.settings().check(&domain)?;
         Ok(domain)
     }
 

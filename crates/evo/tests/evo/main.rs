@@ -1,3 +1,41 @@
 //! The crate, as its users see it.
 
+mod budgets;
 mod ga;
+mod laws;
+mod problems;
+mod quality;
+mod refusals;
+mod states;
+
+/// Runs a block once for each optimizer, which it knows under the given name.
+macro_rules! for_each_optimizer {
+    (|$optimizer:ident| $body:block) => {
+        $crate::for_each_optimizer!(@one $optimizer = faultwise_evo::Ga::new(), $body);
+        $crate::for_each_optimizer!(@one $optimizer = faultwise_evo::De::new(), $body);
+        $crate::for_each_optimizer!(@one $optimizer = faultwise_evo::CmaEs::new(), $body);
+    };
+    (@one $optimizer:ident = $value:expr, $body:block) => {{
+        println!("{}", stringify!($value));
+        let $optimizer = || $value;
+        $body
+    }};
+}
+
+use faultwise_evo::{Bounded, Gene, Space};
+use for_each_optimizer;
+
+fn sphere(point: &[f64]) -> f64 {
+    point.iter().map(|x| (x - 1.0).powi(2)).sum()
+}
+
+fn cube(dimension: usize) -> Space {
+    Space::cube(dimension, -5.0, 5.0).unwrap()
+}
+
+fn problem<'a>(
+    genes: impl IntoIterator<Item = Gene>,
+    objective: impl Fn(&[f64]) -> f64 + Sync + 'a,
+) -> Bounded<'a> {
+    Bounded::new(Space::new(genes).unwrap(), objective)
+}

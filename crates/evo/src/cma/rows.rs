@@ -1,0 +1,19 @@
+//! Stores a matrix as a list of rows, without the padding, which depends on the CPU.
+
+use faultwise_math::Matrix;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serializer};
+
+pub(super) fn serialize<S: Serializer>(matrix: &Matrix<f64>, out: S) -> Result<S::Ok, S::Error> {
+    let grid = matrix.grid();
+    out.collect_seq((0..grid.rows()).map(|row| grid.row(row)))
+}
+
+pub(super) fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Matrix<f64>, D::Error> {
+    let rows = Vec::<Vec<f64>>::deserialize(input)?;
+    let columns = rows.first().map_or(0, Vec::len);
+    if rows.iter().any(|row| row.len() != columns) {
+        return Err(D::Error::custom("the rows of a matrix differ in length"));
+    }
+    Ok(Matrix::from_fn(rows.len(), columns, |row, column| rows[row][column]))
+}
