@@ -1,0 +1,62 @@
+//! The heavy code, compiled here once for each precision.
+//!
+//! Left generic, it would be compiled again, for every instruction set, in each crate that calls it,
+//! on each edit of that crate, and at that crate's level of optimisation.
+
+use faultwise_core::Monitor;
+use faultwise_math::Float;
+#[cfg(feature = "factor")]
+use faultwise_math::NormalEquations;
+use ndarray::Array2;
+
+use crate::data::RawData;
+use crate::engine::Outputs;
+use crate::{Error, InputView, LossSurface, Mlp, Perceptron, RowPredictor, SparseRow};
+
+/// `f32` or `f64`.
+pub trait Real: Float + Compiled {}
+
+impl<F: Float + Compiled> Real for F {}
+
+/// The way into the compiled code. It cannot be named outside this crate.
+pub trait Compiled: Clone + 'static {
+    /// The functions for this precision.
+    fn compiled() -> &'static Functions<Self>;
+}
+
+/// Each field is the function of the same job in the type that it takes first.
+#[derive(Debug)]
+#[expect(clippy::type_complexity, reason = "aliases would only hide the signatures")]
+pub struct Functions<F: Clone + 'static> {
+    pub(crate) fit: fn(&Mlp, RawData<'_, F>, &dyn Monitor) -> Result<Perceptron<F>, Error>,
+    pub(crate) surface: for<'a> fn(&Mlp, RawData<'a, F>) -> Result<LossSurface<'a, F>, Error>,
+    pub(crate) evaluate: fn(&LossSurface<'_, F>, &[f64], Option<&mut [f64]>) -> f64,
+    #[cfg(feature = "factor")]
+    pub(crate) linearize: fn(&LossSurface<'_, F>, &[f64], &mut NormalEquations),
+    pub(crate) predict: fn(&Perceptron<F>, InputView<'_, F>, Outputs) -> Result<Array2<F>, Error>,
+    pub(crate) predict_row: fn(&mut RowPredictor<'_, F>, &[F]) -> Result<(), Error>,
+    pub(crate) predict_sparse_row:
+        fn(&mut RowPredictor<'_, F>, SparseRow<'_, F>) -> Result<(), Error>,
+}
+
+macro_rules! compile {
+    ($float:ty) => {
+        impl Compiled for $float {
+            fn compiled() -> &'static Functions<Self> {
+                static FUNCTIONS: Functions<$float> = Functions {
+                    fit: crate::train::fit,
+                    surface: crate::surface::build,
+                    evaluate: crate::surface::evaluate,
+                    #[cfg(feature = "factor")]
+                    linearize: crate::surface::linearize,
+                    predict: crate::engine::predict,
+                    predict_row: crate::row_predictor::dense,
+                    predict_sparse_row: crate::row_predictor::sparse,
+                };
+                &FUNCTIONS
+            }
+        }
+    };
+}
+compile!(f32);
+compile!(f64);

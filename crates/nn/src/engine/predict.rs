@@ -1,0 +1,88 @@
+//! Predicting for a table of rows.
+
+use faultwise_core::DataError;
+use faultwise_math::product::WORK_PER_THREAD;
+use faultwise_math::vector::all_finite;
+use faultwise_math::{Float, Matrix};
+use ndarray::Array2;
+use rayon::prelude::*;
+
+use super::block::{Feed, block_rows};
+use super::losses::softmax;
+use super::pass::{Entry, Pass};
+use super::units::activate;
+use crate::data::Source;
+use crate::{Activation, Error, InputView, Loss, Perceptron};
+
+/// What to predict.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Outputs {
+    /// Numbers in the targets' units, or probabilities.
+    Final,
+    /// The same, but logits in place of probabilities.
+    Logits,
+}
+
+pub(crate) fn predict<F: Float>(
+    model: &Perceptron<F>,
+    inputs: InputView<'_, F>,
+    wanted: Outputs,
+) -> Result<Array2<F>, Error> {
+    let source = Source::new(inputs)?;
+    let (layout, feed) = (&model.layout, Feed::new(&source, model.input_scaler.as_ref()));
+    DataError::same_columns("inputs", layout.inputs(), source.columns())?;
+    let (rows, width) = (source.rows(), layout.outputs());
+    let capacity = rows.min(block_rows::<F>());
+
+    let mut outputs = Array2::zeros((rows, width));
+    let cells = outputs.as_slice_mut().unwrap_or_default();
+    let scratch = || (Pass::new(layout, capacity), feed.matrix(capacity), Vec::new());
+    let predict_block = |(pass, dense, rows): &mut (Pass<F>, Matrix<F>, Vec<usize>),
+                         (block, out): (usize, &mut [F])| {
+        rows.clear();
+        rows.extend((block * capacity..).take(out.len() / width));
+        feed.gather(rows, dense);
+        let entry = Entry { rows, dense: dense.grid(), sparse: feed.sparse };
+        pass.forward(layout, model.packed.cells(), entry);
+        let (sums, mut spare) = pass.outputs(entry.lanes());
+        let values = match (wanted, layout.loss) {
+            (Outputs::Logits, _) | (_, Loss::SquaredError) => sums,
+            (Outputs::Final, Loss::SoftmaxCrossEntropy) => {
+                softmax(sums, spare.reborrow());
+                spare.grid()
+            }
+            (Outputs::Final, Loss::BinaryCrossEntropy) => {
+                (0..width).for_each(|unit| spare.row(unit).copy_from_slice(sums.row(unit)));
+                activate(Activation::Logistic, spare.reborrow());
+                spare.grid()
+            }
+        };
+        for unit in 0..width {
+            out[unit..]
+                .iter_mut()
+                .step_by(width)
+                .zip(values.row(unit))
+                .for_each(|(to, &from)| *to = from);
+        }
+        if let Some(scaler) = &model.target_scaler {
+            out.chunks_exact_mut(width).for_each(|row| scaler.restore_row(row));
+        }
+    };
+
+    let least_blocks = WORK_PER_THREAD.div_ceil(capacity * layout.weight_count);
+    if rows / capacity >= 2 * least_blocks && rayon::current_num_threads() > 1 {
+        let blocks = cells.par_chunks_mut(capacity * width).enumerate();
+        blocks.with_min_len(least_blocks).for_each_init(scratch, predict_block);
+    } else {
+        let mut scratch = scratch();
+        cells
+            .chunks_mut(capacity * width)
+            .enumerate()
+            .for_each(|block| predict_block(&mut scratch, block));
+    }
+    if !all_finite(cells) {
+        let cell = cells.iter().position(|cell| !cell.is_finite()).unwrap_or(0);
+        return Err(Error::Overflow { row: cell / width });
+    }
+    Ok(outputs)
+}
