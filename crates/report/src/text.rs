@@ -8,7 +8,9 @@ use std::borrow::Cow;
 /// assert_eq!(faultwise_report::printable("naïve\x1B[2J\n"), r"naïve\u{1b}[2J\n");
 /// ```
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(steers) {
+    // A fold without an early exit is vectorised, and most text is plain ASCII.
+    let plain = text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
+    if plain || !text.contains(steers) {
         return text.into();
     }
     let mut shown = String::new();

@@ -8,6 +8,9 @@ use crate::Outcome;
 use crate::spectrum::within_limit;
 
 const MOST_NAME_BYTES: usize = 1 << 30;
+/// How many lines above the header `name` are taken for a title.
+const MOST_TITLE_LINES: usize = 5;
+const SEPARATORS: [char; 3] = [',', ';', '\t'];
 
 /// A name on each line. Java names hold commas, and GZoltar does not quote them.
 pub(super) struct Names {
@@ -26,8 +29,9 @@ impl Names {
         let mut list = Self::new(lines.name());
         while let Some(line) = lines.next_line()? {
             let name = unquoted(line.text()?);
-            let header = list.names.is_empty() && name.eq_ignore_ascii_case("name");
-            if !name.is_empty() && !header {
+            if list.names.len() <= MOST_TITLE_LINES && name.eq_ignore_ascii_case("name") {
+                list = Self::new(&list.file);
+            } else if !name.is_empty() {
                 list.push(name, &line)?;
             }
         }
@@ -46,11 +50,15 @@ impl Names {
     }
 }
 
-/// A field without the space around it, or the quotes that a spreadsheet adds.
+/// A name without what a spreadsheet adds when it cuts the name at its commas and saves the pieces:
+/// quotes, and empty cells at the end.
 fn unquoted(field: &str) -> Box<str> {
-    let field = field.trim();
+    let field = field.trim().trim_end_matches(SEPARATORS).trim_end();
     let inside = field.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-    inside.map_or_else(|| field.into(), |inside| inside.replace("\"\"", "\"").into())
+    inside.map_or_else(
+        || field.into(),
+        |inside| inside.replace("\",\"", ",").replace("\"\"", "\"").into(),
+    )
 }
 
 /// `tests.csv`: `name,outcome,runtime,stacktrace`. It is no real CSV, since names and traces hold
@@ -103,7 +111,6 @@ impl TestList {
 }
 
 fn split_test(line: &str) -> Option<(&str, Outcome)> {
-    const SEPARATORS: [char; 3] = [',', ';', '\t'];
     line.match_indices(SEPARATORS).find_map(|(at, _)| {
         let field = line[at + 1..].split(SEPARATORS).next()?.trim().trim_matches('"');
         let outcomes = [("PASS", Outcome::Passed), ("FAIL", Outcome::Failed)];

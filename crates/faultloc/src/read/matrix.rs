@@ -37,7 +37,8 @@ impl Matrix {
                 regular => regular,
             };
             if let Some(row) = row {
-                matrix.push(&row, &words, &line, names)?;
+                let coverage = dispatch!(level, _ => Coverage::new(&words));
+                matrix.push(&row, coverage, &line, names)?;
             }
             unreported += line.bytes.len() + 1;
             if unreported >= BYTES_BETWEEN_REPORTS {
@@ -57,7 +58,7 @@ impl Matrix {
     fn push(
         &mut self,
         row: &Row,
-        words: &[u64],
+        coverage: Coverage,
         line: &Line<'_>,
         names: Option<&Names>,
     ) -> Result<(), ReadError> {
@@ -70,7 +71,7 @@ impl Matrix {
             return Err(line.error(FormatError::Ragged { found, expected, first_line }));
         }
         self.last_line = line.number;
-        let test = Test { name: None, outcome: row.outcome, coverage: Coverage::new(words) };
+        let test = Test { name: None, outcome: row.outcome, coverage };
         self.runs.push(test).map_err(|cause| line.error(cause))
     }
 

@@ -17,25 +17,27 @@ pub(crate) enum Coverage {
 
 impl Coverage {
     /// The set whose bits are `words`.
+    #[inline(always)] // So that the reader's dispatch gives it the processor's bit instructions.
     pub(crate) fn new(words: &[u64]) -> Self {
         let words = &words[..words.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1)];
         let count: usize = words.iter().map(|word| word.count_ones() as usize).sum();
         if count * DENSE_FROM_ONE_IN >= words.len() * 64 {
             return Self::Bits(words.into());
         }
-        let mut gaps = Vec::with_capacity(count + words.len());
-        let mut next = 0;
-        ones(words).for_each(|element| {
+        // Each byte beyond a gap's first stands for two words or more.
+        let mut gaps = vec![0; count + words.len() / 2];
+        let (mut length, mut next) = (0, 0);
+        for element in ones(words) {
             let mut gap = element - next;
             while gap >= 0x80 {
-                gaps.push(gap as u8 | 0x80);
-                gap >>= 7;
+                gaps[length] = gap as u8 | 0x80;
+                (length, gap) = (length + 1, gap >> 7);
             }
-            gaps.push(gap as u8);
-            next = element + 1;
-        });
+            gaps[length] = gap as u8;
+            (length, next) = (length + 1, element + 1);
+        }
         // A copy, because shrinking in place would leave the heap full of holes.
-        Self::Gaps(gaps[..].into())
+        Self::Gaps(gaps[..length].into())
     }
 
     pub(crate) fn elements(&self) -> impl Iterator<Item = usize> + '_ {
@@ -80,6 +82,7 @@ static BITS_OF_BYTE: [[u32; 8]; 256] = {
 };
 
 /// The positions of the set bits, in rising order.
+#[inline(always)]
 fn ones(words: &[u64]) -> impl Iterator<Item = usize> + '_ {
     words.iter().copied().enumerate().flat_map(|(index, mut word)| {
         iter::from_fn(move || {

@@ -181,6 +181,13 @@ fn gzoltars_list_of_tests_must_agree_with_the_matrix() {
 }
 
 #[test]
+fn names_survive_a_spreadsheet() {
+    let names = "Report,,\n,,\nName,,\nf():1,,\n\"g(int\",\"int):2\",\nh(int,int,int):3\n,,\n";
+    let spectrum = read(&[("matrix", MATRIX), ("spectra.csv", names)]).unwrap();
+    assert!(spectrum.elements().eq(["f():1", "g(int,int):2", "h(int,int,int):3"]));
+}
+
+#[test]
 fn columns_of_one_name_are_one_element() {
     let twice = read(&[("matrix", "1 1 1 0 -\n0 0 1 1 +\n"), ("spectra", "a\nb\na\nc\n")]);
     assert_eq!(twice, Ok(clean()));
