@@ -63,7 +63,7 @@ impl Test {
 /// spectrum if it covers many.
 #[derive(Clone, Debug, Default)]
 pub struct Spectrum {
-    elements: IndexSet<Box<str>>,
+    elements: IndexSet<Box<str>, foldhash::fast::RandomState>,
     runs: Runs,
 }
 
@@ -78,10 +78,11 @@ pub(crate) struct Runs {
 
 impl Runs {
     pub(crate) fn widen(&mut self, elements: usize) {
-        self.failed.resize(elements, 0);
-        self.passed.resize(elements, 0);
+        self.failed.resize(elements.next_multiple_of(64), 0);
+        self.passed.resize(elements.next_multiple_of(64), 0);
     }
 
+    #[inline(always)]
     pub(crate) fn push(&mut self, test: Test) -> Result<(), SpectrumError> {
         within_limit("tests", self.tests.len() + 1)?;
         let failed = test.outcome == Outcome::Failed;
@@ -213,6 +214,7 @@ impl Spectrum {
     /// # Panics
     /// There is no such element.
     pub fn counts(&self, element: usize) -> Counts {
+        assert!(element < self.elements.len(), "there is no element {element}");
         let (failed, passed) = (self.runs.failed[element], self.runs.passed[element]);
         Counts {
             failed,

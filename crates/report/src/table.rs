@@ -133,14 +133,23 @@ pub fn write_csv<'a>(
     rows: impl IntoIterator<Item: IntoIterator<Item = Cell<'a>>>,
 ) -> io::Result<()> {
     let mut csv = csv::Writer::from_writer(out);
-    let mut field = String::new();
+    // Each column's last cell and its text: numbers often repeat, and are slow to spell.
+    let mut above: Vec<(Cell<'a>, String)> = Vec::new();
     let mut write_row = |row: &mut dyn Iterator<Item = Cell<'a>>| {
-        for cell in row {
-            let formula = matches!(&cell, Cell::Text(text)
-                if text.trim_start().starts_with(['=', '+', '-', '@']));
-            field.clear();
-            write!(field, "{}{cell}", if formula { "'" } else { "" }).map_err(io::Error::other)?;
-            csv.write_field(&field).map_err(keep_kind)?;
+        for (column, cell) in row.enumerate() {
+            if column == above.len() {
+                above.push((Cell::Empty, String::new()));
+            }
+            let (last, field) = &mut above[column];
+            if cell != *last {
+                let formula = matches!(&cell, Cell::Text(text)
+                    if text.trim_start().starts_with(['=', '+', '-', '@']));
+                field.clear();
+                field.extend(formula.then_some('\''));
+                write!(field, "{cell}").map_err(io::Error::other)?;
+                *last = cell;
+            }
+            csv.write_field(field).map_err(keep_kind)?;
         }
         csv.write_record(None::<&[u8]>).map_err(keep_kind)
     };

@@ -31,15 +31,7 @@ impl Matrix {
             Self { file, runs: Runs::default(), last_line: 0, first_line: 0, columns: 0 };
         let (level, mut words, mut unreported) = (Level::new(), Vec::new(), 0);
         while let Some(line) = lines.next_line()? {
-            let text = line.bytes.trim_ascii();
-            let row = match dispatch!(level, simd => regular_row(simd, text, &mut words)) {
-                None => any_row(text, line.ended, &mut words).map_err(|cause| line.error(cause))?,
-                regular => regular,
-            };
-            if let Some(row) = row {
-                let coverage = dispatch!(level, _ => Coverage::new(&words));
-                matrix.push(&row, coverage, &line, names)?;
-            }
+            dispatch!(level, simd => matrix.add_line(simd, &line, names, &mut words))?;
             unreported += line.bytes.len() + 1;
             if unreported >= BYTES_BETWEEN_REPORTS {
                 unreported = 0;
@@ -55,13 +47,20 @@ impl Matrix {
         Ok(matrix)
     }
 
-    fn push(
+    #[inline(always)]
+    fn add_line<S: Simd>(
         &mut self,
-        row: &Row,
-        coverage: Coverage,
+        simd: S,
         line: &Line<'_>,
         names: Option<&Names>,
+        words: &mut Vec<u64>,
     ) -> Result<(), ReadError> {
+        let text = line.bytes.trim_ascii();
+        let row = match regular_row(simd, text, words) {
+            None => any_row(text, line.ended, words).map_err(|cause| line.error(cause))?,
+            regular => regular,
+        };
+        let Some(row) = row else { return Ok(()) };
         if self.runs.tests.is_empty() {
             (self.columns, self.first_line) = (row.columns, line.number);
             names.map_or(Ok(()), |names| self.check_against(names))?;
@@ -71,7 +70,7 @@ impl Matrix {
             return Err(line.error(FormatError::Ragged { found, expected, first_line }));
         }
         self.last_line = line.number;
-        let test = Test { name: None, outcome: row.outcome, coverage };
+        let test = Test { name: None, outcome: row.outcome, coverage: Coverage::new(words) };
         self.runs.push(test).map_err(|cause| line.error(cause))
     }
 

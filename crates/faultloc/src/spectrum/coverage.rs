@@ -48,20 +48,17 @@ impl Coverage {
         ones(words).chain(after_gaps(gaps))
     }
 
-    /// Adds 1 to the count of each element of the set.
+    /// Adds 1 to the count of each element of the set. `counts` is padded to whole words.
+    #[inline(always)]
     pub(crate) fn add_to(&self, counts: &mut [u32]) {
         match self {
             Self::Gaps(gaps) => after_gaps(gaps).for_each(|element| counts[element] += 1),
             Self::Bits(words) => {
-                let blocks = words.iter().zip(counts.chunks_mut(64));
-                for (&word, counts) in blocks.filter(|(word, _)| **word != 0) {
-                    for (byte, counts) in word.to_le_bytes().into_iter().zip(counts.chunks_mut(8)) {
-                        let bits = &BITS_OF_BYTE[usize::from(byte)];
-                        match <&mut [u32; 8]>::try_from(&mut *counts) {
-                            Ok(eight) => *eight = std::array::from_fn(|at| eight[at] + bits[at]),
-                            Err(_) => {
-                                iter::zip(counts, bits).for_each(|(count, bit)| *count += bit)
-                            }
+                for (&word, counts) in iter::zip(words, counts.as_chunks_mut::<64>().0) {
+                    let halves = [word as u32, (word >> 32) as u32];
+                    for (half, counts) in iter::zip(halves, counts.as_chunks_mut::<32>().0) {
+                        for (bit, count) in counts.iter_mut().enumerate() {
+                            *count += u32::from(half & 1 << bit != 0);
                         }
                     }
                 }
@@ -69,17 +66,6 @@ impl Coverage {
         }
     }
 }
-
-/// Lets one vector addition count eight elements.
-static BITS_OF_BYTE: [[u32; 8]; 256] = {
-    let mut table = [[0; 8]; 256];
-    let mut cell = 0;
-    while cell < 256 * 8 {
-        table[cell / 8][cell % 8] = (cell as u32 / 8) >> (cell % 8) & 1;
-        cell += 1;
-    }
-    table
-};
 
 /// The positions of the set bits, in rising order.
 #[inline(always)]
