@@ -9,6 +9,15 @@ use faultwise_core::{BoxError, InvalidSetting};
 pub enum LocateError {
     #[error("no test failed, so there is nothing to rank")]
     NoFailingTest,
+    #[error("the spectrum has no elements")]
+    NoElements,
+    #[error(
+        "the spectrum is too large for a network: with {rows} different tests, the limit is \
+         {most_columns} elements that differ in coverage; use a formula"
+    )]
+    TooLarge { rows: usize, most_columns: usize },
+    #[error("the network could not be trained: {cause}")]
+    Training { cause: BoxError },
     #[error("the score of element {element} is NaN")]
     NotANumber { element: usize },
     #[error("scoring element {element} failed: {cause}")]

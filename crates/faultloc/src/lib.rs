@@ -3,7 +3,10 @@
 mod cost;
 mod error;
 mod formula;
+mod located;
 mod method;
+#[cfg(feature = "neural")]
+mod neural;
 mod ranking;
 mod read;
 mod spectrum;
@@ -16,7 +19,10 @@ pub use error::LocateError;
 pub use faultwise_core::prelude::*;
 pub use faultwise_io::ReadError;
 pub use formula::{Counts, Formula};
-pub use method::{Located, Method};
+pub use located::{Located, NetworkSettings, Tuning};
+pub use method::Method;
+#[cfg(feature = "neural")]
+pub use neural::{Bpn, Gl2Dnn, Rbfn};
 pub use ranking::{Ranking, Tie};
 pub use read::{FormatError, Version};
 pub use spectrum::{Outcome, Spectrum, SpectrumError, Test};

@@ -4,23 +4,10 @@ use std::fmt;
 use std::str::FromStr;
 
 use faultwise_core::{Monitor, Seed};
-use serde::{Deserialize, Serialize};
 
-use crate::{Formula, LocateError, Ranking, Spectrum};
-
-/// What a method found.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Located {
-    /// The elements in order of suspicion.
-    pub ranking: Ranking,
-}
-
-impl From<Ranking> for Located {
-    fn from(ranking: Ranking) -> Self {
-        Self { ranking }
-    }
-}
+#[cfg(feature = "neural")]
+use crate::{Bpn, Gl2Dnn, Learner, Rbfn};
+use crate::{Formula, LocateError, Located, Spectrum};
 
 /// A method with its default settings, for choosing one by name. The default is Ochiai.
 ///
@@ -36,6 +23,15 @@ impl From<Ranking> for Located {
 pub enum Method {
     /// One of the formulas.
     Formula(Formula),
+    /// [`Bpn`].
+    #[cfg(feature = "neural")]
+    Bpn,
+    /// [`Rbfn`].
+    #[cfg(feature = "neural")]
+    Rbfn,
+    /// [`Gl2Dnn`].
+    #[cfg(feature = "neural")]
+    Gl2Dnn,
 }
 
 impl Method {
@@ -47,6 +43,12 @@ impl Method {
         Self::Formula(Formula::DStar),
         Self::Formula(Formula::Op2),
         Self::Formula(Formula::Barinel),
+        #[cfg(feature = "neural")]
+        Self::Bpn,
+        #[cfg(feature = "neural")]
+        Self::Rbfn,
+        #[cfg(feature = "neural")]
+        Self::Gl2Dnn,
     ];
 
     /// The name for command lines and files. Displaying a method spells it as papers do.
@@ -62,6 +64,12 @@ impl Method {
             Self::Formula(Formula::DStar) => ("dstar", "DStar"),
             Self::Formula(Formula::Op2) => ("op2", "Op2"),
             Self::Formula(Formula::Barinel) => ("barinel", "Barinel"),
+            #[cfg(feature = "neural")]
+            Self::Bpn => ("bpn", "BPN"),
+            #[cfg(feature = "neural")]
+            Self::Rbfn => ("rbfn", "RBFN"),
+            #[cfg(feature = "neural")]
+            Self::Gl2Dnn => ("gl2-dnn", "GL2-DNN"),
         }
     }
 
@@ -69,15 +77,21 @@ impl Method {
     ///
     /// # Errors
     /// No test failed, or a network could not be trained.
+    #[cfg_attr(not(feature = "neural"), expect(unused_variables))]
     pub fn locate(
         self,
         spectrum: &Spectrum,
         seed: impl Into<Seed>,
         monitor: &dyn Monitor,
     ) -> Result<Located, LocateError> {
-        let _ = (seed, monitor);
         match self {
             Self::Formula(formula) => spectrum.rank(&formula).map(Located::from),
+            #[cfg(feature = "neural")]
+            Self::Bpn => Bpn::new().seed(seed).fit_with(spectrum, monitor),
+            #[cfg(feature = "neural")]
+            Self::Rbfn => Rbfn::new().seed(seed).fit_with(spectrum, monitor),
+            #[cfg(feature = "neural")]
+            Self::Gl2Dnn => Gl2Dnn::new().seed(seed).fit_with(spectrum, monitor),
         }
     }
 }

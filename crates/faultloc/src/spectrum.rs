@@ -224,17 +224,23 @@ impl Spectrum {
         }
     }
 
+    pub(crate) fn check_rankable(&self) -> Result<(), LocateError> {
+        match (self.failing(), self.elements.len()) {
+            (0, _) => Err(LocateError::NoFailingTest),
+            (_, 0) => Err(LocateError::NoElements),
+            _ => Ok(()),
+        }
+    }
+
     /// Ranks the elements by a [`Formula`](crate::Formula), or by a scorer of your own.
     ///
     /// # Errors
-    /// No test failed, or the scorer gave an error or NaN.
+    /// No test failed, there are no elements, or the scorer gave an error or NaN.
     pub fn rank(
         &self,
         scorer: &(impl Scorer<Counts, Error: Into<BoxError>> + ?Sized),
     ) -> Result<Ranking, LocateError> {
-        if self.failing() == 0 {
-            return Err(LocateError::NoFailingTest);
-        }
+        self.check_rankable()?;
         let score = |element| {
             let score = scorer.score(&self.counts(element));
             score.map_err(|cause| LocateError::Score { element, cause: cause.into() })

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use faultwise_faultloc::{Located, Method, Spectrum, Tie};
+use faultwise_faultloc::{Located, Method, Spectrum, Tie, Tuning};
 use faultwise_report::{
     Cell, ChartError, LineChart, Page, Series, Table, counted, printable, write_csv,
 };
@@ -23,6 +23,10 @@ pub(super) struct Findings<'a> {
 impl<'a> Findings<'a> {
     pub(super) fn ranked(&self) -> impl Iterator<Item = (usize, Tie<'a>)> + use<'a> {
         self.located.into_iter().flat_map(|located| located.ranking.iter())
+    }
+
+    pub(super) fn tuning(&self) -> Option<&'a Tuning> {
+        self.located?.tuning.as_ref()
     }
 
     pub(super) fn headline(&self) -> String {
@@ -50,13 +54,15 @@ impl<'a> Findings<'a> {
         let failing = counted(spectrum.failing(), "failing test");
         let passing = counted(spectrum.passing(), "passing test");
         let elements = counted(spectrum.elements().len(), "element");
-        vec![
+        let mut reasons = vec![
             format!(
                 "It ran in {} of {failing}, and in {} of {passing}.",
                 counts.failed, counts.passed
             ),
             format!("{} ranked {elements}.", self.method),
-        ]
+        ];
+        reasons.extend(self.tuning().map(|tuning| format!("It chose {}.", tuning.settings)));
+        reasons
     }
 
     fn table(&self, rows: usize) -> Table<'a> {

@@ -1,5 +1,6 @@
 //! The JSON of `locate`, written as it is produced.
 
+use faultwise_faultloc::Tuning;
 use serde::{Serialize, Serializer};
 
 use super::Findings;
@@ -9,6 +10,8 @@ struct Document<'a> {
     tests: usize,
     failing: usize,
     method: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tuning: Option<&'a Tuning>,
     #[serde(serialize_with = "rows")]
     ranking: &'a Findings<'a>,
 }
@@ -38,6 +41,7 @@ fn rows<S: Serializer>(findings: &Findings<'_>, serializer: S) -> Result<S::Ok, 
 impl Serialize for Findings<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (tests, failing) = (self.spectrum.tests().len(), self.spectrum.failing());
-        Document { tests, failing, method: self.method.name(), ranking: self }.serialize(serializer)
+        let (method, tuning) = (self.method.name(), self.tuning());
+        Document { tests, failing, method, tuning, ranking: self }.serialize(serializer)
     }
 }

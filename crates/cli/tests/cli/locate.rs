@@ -120,3 +120,18 @@ fn a_closed_pipe_is_no_error() {
         assert!(ended.status.success() && ended.stderr.is_empty(), "{format}: {ended:?}");
     }
 }
+
+#[test]
+fn gl2_dnn_follows_the_seed_and_not_the_threads() {
+    let folder = spectrum("1 1 0 -\n1 0 1 +\n1 0 0 +\n", "a\nb\nc\n");
+    let run = |seed, threads| {
+        json_of(&mut locate(
+            &folder,
+            &["--method", "gl2-dnn", "--seed", seed, "--threads", threads],
+        ))
+    };
+    let first = run("1", "1");
+    assert_eq!(first["ranking"][0]["element"], "b");
+    assert_eq!(first, run("1", "3"));
+    assert_ne!(first["tuning"], run("2", "1")["tuning"]);
+}

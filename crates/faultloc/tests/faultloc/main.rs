@@ -1,6 +1,8 @@
 //! The crate, through its public interface.
 
 mod laws;
+#[cfg(feature = "neural")]
+mod networks;
 mod reading;
 mod reference;
 

@@ -1,0 +1,44 @@
+//! Networks that learn from a test's coverage whether it fails. Each then scores an element by its
+//! output for a virtual test, which covers that element alone.
+
+mod backprop;
+mod bpn;
+mod gl2_dnn;
+mod merged;
+mod rbfn;
+#[cfg(test)]
+mod tests;
+
+use std::ops::ControlFlow;
+
+use faultwise_core::{Cancel, Monitor, Progress};
+
+pub use self::bpn::Bpn;
+pub use self::gl2_dnn::Gl2Dnn;
+pub use self::rbfn::Rbfn;
+use crate::LocateError;
+
+impl From<faultwise_nn::Error> for LocateError {
+    fn from(error: faultwise_nn::Error) -> Self {
+        match error {
+            faultwise_nn::Error::Setting(setting) => Self::Setting(setting),
+            cause => Self::Training { cause: cause.into() },
+        }
+    }
+}
+
+/// Runs `work`, and makes an error of being stopped by `monitor`: the ranking of a half-trained
+/// network would mislead.
+fn whole<T>(
+    monitor: &dyn Monitor,
+    work: impl FnOnce(&dyn Monitor) -> Result<T, LocateError>,
+) -> Result<T, LocateError> {
+    let cancel = Cancel::new();
+    let result = work(&|progress: &Progress<'_>| -> ControlFlow<()> {
+        if monitor.report(progress).is_break() {
+            cancel.cancel();
+        }
+        cancel.report(progress)
+    });
+    if cancel.is_cancelled() { Err(LocateError::Cancelled) } else { result }
+}

@@ -1,0 +1,120 @@
+//! BPN, RBFN and GL2-DNN.
+
+use std::ops::ControlFlow;
+
+use faultwise_core::conformance::check_learner;
+use faultwise_evo::Ga;
+use faultwise_faultloc::{
+    Bpn, Cancel, Gl2Dnn, Learner, LocateError, Located, Method, Outcome, Progress, Rbfn, Silent,
+    Spectrum,
+};
+
+const NETWORKS: [Method; 3] = [Method::Bpn, Method::Rbfn, Method::Gl2Dnn];
+
+fn spectrum(elements: usize, tests: impl IntoIterator<Item = (bool, Vec<usize>)>) -> Spectrum {
+    let mut spectrum = Spectrum::new();
+    for element in 0..elements {
+        spectrum.add_element(element.to_string()).unwrap();
+    }
+    for (failed, covered) in tests {
+        let outcome = if failed { Outcome::Failed } else { Outcome::Passed };
+        spectrum.add_test(None, outcome, covered).unwrap();
+    }
+    spectrum
+}
+
+/// Every path through four branches. Tests fail in the third, which is the elements 2 and 4.
+fn branches() -> Spectrum {
+    let covered =
+        |path: usize| (0..6).filter(move |&at| (path | 16) >> [0, 1, 2, 3, 2, 4][at] & 1 == 1);
+    spectrum(6, (0..16).map(|path| (path & 4 != 0, covered(path).collect())))
+}
+
+fn quick() -> Gl2Dnn {
+    Gl2Dnn::new().layers(2).optimizer(Ga::new().population(4).generations(1))
+}
+
+#[test]
+fn each_finds_a_plain_fault_and_ties_equal_columns() {
+    for method in NETWORKS {
+        let located = method.locate(&branches(), 1, &Silent).unwrap();
+        assert_eq!(located.ranking.ties().next().unwrap().elements, [2, 4], "{method}");
+    }
+}
+
+#[test]
+fn each_conforms() {
+    fn check(learner: &(impl Learner<Spectrum, Model = Located, Error = LocateError> + Sync)) {
+        let invalid =
+            [Spectrum::new(), spectrum(1, [(false, vec![0])]), spectrum(0, [(true, vec![])])];
+        let whole = |located: &Located| Ok::<_, LocateError>(located.clone());
+        check_learner(learner, &branches(), &invalid.each_ref(), whole).unwrap();
+    }
+    check(&Bpn::new());
+    check(&Rbfn::new());
+    check(&Gl2Dnn::new().layers(1));
+}
+
+#[test]
+fn the_search_chooses_the_settings() {
+    let tuning = |learner: Gl2Dnn| learner.fit(&branches()).unwrap().tuning.unwrap();
+    let [one, other] = [0, 1].map(|seed| tuning(Gl2Dnn::new().layers(2).seed(seed)));
+    assert!(one.held_out && one.evaluations > 8 + 4 * 5 && one.loss < 0.1, "{one:?}");
+    assert_ne!(one.settings, other.settings);
+
+    let point = [7.0, 9.0, 0.03, 40.0, 0.25];
+    let given = Ga::new().start_at(point).evaluations(1);
+    let settings = tuning(Gl2Dnn::new().layers(2).optimizer(given)).settings;
+    assert_eq!((settings.widths, settings.epochs), (vec![7, 9], 40));
+    assert_eq!((settings.learning_rate, settings.l2), (0.03, 0.25));
+}
+
+#[test]
+fn a_lone_failing_test_is_not_held_out() {
+    let lone = spectrum(3, [(true, vec![0, 1])]);
+    assert!(!quick().fit(&lone).unwrap().tuning.unwrap().held_out);
+    for method in [Method::Bpn, Method::Rbfn] {
+        assert_eq!(method.locate(&lone, 0, &Silent).unwrap().ranking.scores().len(), 3);
+    }
+}
+
+#[test]
+fn a_cancelled_network_ranks_nothing() {
+    let cancel = Cancel::new();
+    cancel.cancel();
+    for method in NETWORKS {
+        assert!(matches!(method.locate(&branches(), 0, &cancel), Err(LocateError::Cancelled)));
+    }
+    let last_training = |progress: &Progress<'_>| match progress.unit {
+        "epochs" => ControlFlow::Break(()),
+        _ => ControlFlow::Continue(()),
+    };
+    assert!(matches!(quick().fit_with(&branches(), &last_training), Err(LocateError::Cancelled)));
+}
+
+#[test]
+fn bad_settings_are_named() {
+    let data = branches();
+    let cases = [
+        (Bpn::new().width(0).fit(&data), "width"),
+        (Bpn::new().epochs(0).fit(&data), "epochs"),
+        (Bpn::new().learning_rate(f64::NAN).fit(&data), "learning_rate"),
+        (Rbfn::new().centres(0).fit(&data), "centres"),
+        (Rbfn::new().l2(-1.0).fit(&data), "l2"),
+        (Gl2Dnn::new().layers(0).fit(&data), "layers"),
+        (Gl2Dnn::new().search_rows(0).fit(&data), "search_rows"),
+    ];
+    for (result, name) in cases {
+        assert!(
+            matches!(result, Err(LocateError::Setting(error)) if error.name.contains(name)),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn a_spectrum_too_large_for_a_network_is_refused() {
+    let bits = (0..16).map(|bit| (true, (0..1 << 16).filter(|at| at >> bit & 1 == 1).collect()));
+    let refused = Bpn::new().fit(&spectrum(1 << 16, bits));
+    assert!(matches!(refused, Err(LocateError::TooLarge { rows: 16, most_columns: 50_000 })));
+}
