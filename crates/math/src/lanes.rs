@@ -13,17 +13,34 @@ pub type Lanes<F, S> = <F as SimdFloatElement>::Native<S>;
 
 /// Compiles an expression once for each instruction set, and runs the best one that the CPU has.
 /// Whatever it calls must be `#[inline(always)]`, or that part is compiled for the oldest CPU.
+#[cfg(not(target_arch = "x86_64"))]
 #[macro_export]
 macro_rules! vectorized {
     ($simd:pat => $work:expr) => {
-        $crate::fearless_simd::dispatch!($crate::lanes::level(), $simd => $work)
+        $crate::fearless_simd::dispatch!($crate::fearless_simd::Level::new(), $simd => $work)
     };
 }
 
-/// The best instruction set of this CPU.
-#[inline(always)]
-pub fn level() -> fearless_simd::Level {
-    fearless_simd::Level::new()
+/// Compiles an expression once for each instruction set, and runs the best one that the CPU has.
+/// Whatever it calls must be `#[inline(always)]`, or that part is compiled for the oldest CPU.
+// fearless_simd's own `dispatch!` adds SSE4.2, which gains floats nothing and costs a third more
+// build time.
+#[cfg(target_arch = "x86_64")]
+#[macro_export]
+macro_rules! vectorized {
+    ($simd:pat => $work:expr) => {{
+        let level = $crate::fearless_simd::Level::new();
+        match (level.as_avx512(), level.as_avx2(), level.as_sse2()) {
+            (Some(token), ..) => $crate::vectorized!(@ token, $simd => $work),
+            (_, Some(token), _) => $crate::vectorized!(@ token, $simd => $work),
+            (.., Some(token)) => $crate::vectorized!(@ token, $simd => $work),
+            _ => unreachable!("every x86-64 CPU has SSE2"),
+        }
+    }};
+    (@ $token:ident, $simd:pat => $work:expr) => {{
+        let $simd = $token;
+        $crate::fearless_simd::Simd::vectorize($token, #[inline(always)] || $work)
+    }};
 }
 
 /// How many `F` one register of this CPU holds: a power of two.

@@ -22,4 +22,4 @@ pub use minimize::{Bfgs, Lbfgs, MinimizeError};
 #[cfg(feature = "factor")]
 pub use minimize::{LevenbergMarquardt, NormalEquations, ResidualFn, SumOfSquares};
 pub use sparse::{SparseError, SparseRow, SparseRows};
-pub use transpose::transpose;
+pub use transpose::{gather_columns, transpose};

@@ -3,16 +3,29 @@
 use fearless_simd::prelude::*;
 
 use crate::lanes::Lanes;
-use crate::{Float, GridMut, vectorized};
+use crate::{Float, Grid, GridMut, vectorized};
 
-/// Makes `row(i)` the `i`th column of `out`, for each of its columns. The padding is left as it is.
-///
-/// The rows may lie anywhere, so this also gathers.
+/// Makes the first rows of `from` the columns of `out`. The padding is left as it is.
 ///
 /// # Panics
-/// A row is shorter than `out` is high.
+/// `from` is too small.
 #[inline]
-pub fn transpose<'a, F: Float>(row: impl Fn(usize) -> &'a [F], out: GridMut<'_, F>) {
+pub fn transpose<F: Float>(from: Grid<'_, F>, out: GridMut<'_, F>) {
+    gather_columns(from.cells, from.stride, None, out);
+}
+
+/// Makes rows of a plain table, which start `stride` cells apart, the columns of `out`: those that
+/// are `picked`, or else the first. The padding is left as it is.
+///
+/// # Panics
+/// The table is too small, or too few rows are picked.
+pub fn gather_columns<F: Float>(
+    table: &[F],
+    stride: usize,
+    picked: Option<&[usize]>,
+    out: GridMut<'_, F>,
+) {
+    let row = |column: usize| &table[picked.map_or(column, |picked| picked[column]) * stride..];
     vectorized!(simd => transpose_on(simd, row, out));
 }
 

@@ -1,7 +1,7 @@
 //! Predicting for one row at a time.
 
 use faultwise_core::{DataError, check_finite};
-use faultwise_math::product::{combine_rows, multiply_skipping_zeros};
+use faultwise_math::product::{Factors, combine_rows, multiply_skipping_zeros};
 use faultwise_math::vector::{all_finite, dot};
 use faultwise_math::{Float, Grid, GridMut, Matrix, SparseRow, lanes};
 use ndarray::{ArrayView1, Axis};
@@ -66,7 +66,7 @@ pub(crate) fn dense<F: Float>(predictor: &mut RowPredictor<'_, F>, row: &[F]) ->
         scaler.scale_row(inputs);
         inputs
     });
-    run(model, row.iter().copied().enumerate(), values)
+    run(model, Factors::Dense(row), values)
 }
 
 pub(crate) fn sparse<F: Float>(
@@ -77,17 +77,16 @@ pub(crate) fn sparse<F: Float>(
     let (expected, found) =
         (model.layout.inputs(), row.iter().last().map_or(0, |(last, _)| last + 1));
     DataError::same_columns("inputs", expected, found.max(expected))?;
-    let Some(scaler) = &model.input_scaler else { return run(model, row.iter(), values) };
+    let Some(scaler) = &model.input_scaler else { return run(model, Factors::Sparse(row), values) };
     inputs.fill(F::zero());
     row.iter().for_each(|(column, value)| inputs[column] = value);
     scaler.scale_row(inputs);
-    run(model, inputs.iter().copied().enumerate(), values)
+    run(model, Factors::Dense(inputs), values)
 }
 
-#[inline]
 fn run<F: Float>(
     model: &Perceptron<F>,
-    inputs: impl Iterator<Item = (usize, F)> + Clone,
+    inputs: Factors<'_, F>,
     values: &mut [Matrix<F>],
 ) -> Result<(), Error> {
     let (layers, weights) = (&model.layout.layers, model.packed.cells());
@@ -96,7 +95,7 @@ fn run<F: Float>(
         let sums = &mut later[0];
         sums.cells_mut().copy_from_slice(&weights[layer.biases.clone()]);
         match earlier.last() {
-            None => combine_rows(inputs.clone(), layer.matrix(weights), true, sums.cells_mut()),
+            None => combine_rows(inputs, layer.matrix(weights), sums.cells_mut()),
             Some(earlier) => {
                 let rectified = layers[index - 1].activation == Activation::Relu;
                 add_sums(layer, weights, earlier.grid(), rectified, sums);
@@ -142,7 +141,7 @@ fn add_sums<F: Float>(
     } else if rectified && layer.outputs >= 4 * lanes::count::<F>() {
         multiply_skipping_zeros(inputs, matrix, true, sums.grid_mut());
     } else {
-        combine_rows(inputs.row(0).iter().copied().enumerate(), matrix, true, sums.cells_mut());
+        combine_rows(Factors::Dense(inputs.row(0)), matrix, sums.cells_mut());
     }
 }
 

@@ -4,7 +4,7 @@ use faultwise_core::Residuals;
 
 use crate::product::add_lower_gram;
 use crate::vector::dot;
-use crate::{Float, Grid, Matrix, transpose};
+use crate::{Float, Grid, Matrix, gather_columns};
 
 /// The residuals that are linearised at a time, few enough to stay in the cache.
 const BLOCK: usize = 256;
@@ -31,7 +31,7 @@ impl<R: Residuals> SumOfSquares for R {
         self.jacobian(point, &mut jacobian);
         for (residuals, rows) in residuals.chunks(BLOCK).zip(jacobian.chunks(BLOCK * variables)) {
             let mut block = Matrix::zeros(variables + 1, residuals.len());
-            transpose(|row| &rows[row * variables..], block.grid_mut().row_range(0..variables));
+            gather_columns(rows, variables, None, block.grid_mut().row_range(0..variables));
             block.grid_mut().row(variables).copy_from_slice(residuals);
             equations.add(block.grid());
         }

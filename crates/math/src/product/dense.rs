@@ -26,7 +26,6 @@ pub enum Left<'a, F> {
 ///
 /// # Panics
 /// The shapes do not fit, or `left` has no columns.
-#[inline]
 pub fn multiply<F: Float>(
     left: Left<'_, F>,
     right: Grid<'_, F>,
@@ -41,7 +40,7 @@ pub fn multiply<F: Float>(
         shape == (out.rows, right.rows) && right.columns == out.columns && right.rows > 0,
         "the shapes of a product must fit"
     );
-    by_strips(out, right.rows, |first, out| {
+    by_strips(out, right.rows, &|first, out| {
         let left = &left.cells[first * row_step..];
         let start = match start {
             Start::PerRow(values) => Start::PerRow(&values[first..first + out.rows]),

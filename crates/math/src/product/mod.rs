@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 pub use self::dense::{Left, multiply};
 pub use self::rows::{add_lower_gram, multiply_rows};
-pub use self::skipping::{combine_rows, multiply_skipping_zeros};
+pub use self::skipping::{Factors, combine_rows, multiply_skipping_zeros};
 use crate::{Float, GridMut};
 
 /// The multiplications that are worth waking a thread for: about 40 microseconds of them.
@@ -27,11 +27,10 @@ pub enum Start<'a, F> {
 }
 
 /// Calls `work` with strips of `out` and the first row of each, in parallel if that pays.
-#[inline]
 fn by_strips<F: Float>(
     out: GridMut<'_, F>,
     depth: usize,
-    work: impl Fn(usize, GridMut<'_, F>) + Sync,
+    work: &(dyn Fn(usize, GridMut<'_, F>) + Sync),
 ) {
     let parts = (out.rows * out.columns).saturating_mul(depth) / WORK_PER_THREAD;
     if parts < 2 || rayon::current_num_threads() < 2 {

@@ -12,13 +12,12 @@ use crate::{Float, Grid, GridMut, vectorized};
 ///
 /// # Panics
 /// The shapes do not fit.
-#[inline]
 pub fn multiply_rows<F: Float>(a: Grid<'_, F>, b: Grid<'_, F>, add: bool, out: GridMut<'_, F>) {
     assert!(
         (a.rows, b.rows) == (out.rows, out.columns) && a.columns == b.columns,
         "the shapes of a product must fit"
     );
-    by_strips(out, a.columns, |first, mut out| {
+    by_strips(out, a.columns, &|first, mut out| {
         let a = a.row_range(first..first + out.rows);
         vectorized!(simd => {
             let mut row = 0;

@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 
 use super::by_strips;
 use crate::lanes::{Lanes, load, splat, store};
-use crate::{Float, Grid, GridMut, vectorized};
+use crate::{Float, Grid, GridMut, SparseRow, vectorized};
 
 /// The terms whose presence one word records.
 const WORD: usize = u64::BITS as usize;
@@ -33,19 +33,26 @@ macro_rules! for_pieces {
     }};
 }
 
-/// Sets `out` to the sum of `factor * matrix[row]` over the `(row, factor)` of `terms`, or adds that
-/// if `add`. `out` is a padded row.
+/// One factor for each row of a matrix.
+#[derive(Clone, Copy, Debug)]
+pub enum Factors<'a, F> {
+    /// All of them.
+    Dense(&'a [F]),
+    /// Those that are not zero.
+    Sparse(SparseRow<'a, F>),
+}
+
+/// Adds to `out`, which is a padded row, each row of `matrix` times its factor.
 ///
 /// # Panics
-/// `out` is too short, or a row does not exist.
-#[inline]
-pub fn combine_rows<F: Float>(
-    terms: impl Iterator<Item = (usize, F)> + Clone,
-    matrix: Grid<'_, F>,
-    add: bool,
-    out: &mut [F],
-) {
-    vectorized!(simd => combine_on(simd, terms, matrix, add, out));
+/// `out` is too short, or a factor has no row.
+pub fn combine_rows<F: Float>(factors: Factors<'_, F>, matrix: Grid<'_, F>, out: &mut [F]) {
+    match factors {
+        Factors::Dense(factors) => {
+            vectorized!(simd => combine_on(simd, factors.iter().copied().enumerate(), matrix, out));
+        }
+        Factors::Sparse(row) => vectorized!(simd => combine_on(simd, row.iter(), matrix, out)),
+    }
 }
 
 #[inline(always)]
@@ -53,11 +60,10 @@ fn combine_on<F: Float, S: Simd>(
     simd: S,
     terms: impl Iterator<Item = (usize, F)> + Clone,
     matrix: Grid<'_, F>,
-    add: bool,
     out: &mut [F],
 ) {
     for_pieces!(matrix.columns.div_ceil(Lanes::<F, S>::LEN), |first, WIDTH| {
-        piece::<F, S, WIDTH>(simd, terms.clone(), matrix, first, add, out);
+        piece::<F, S, WIDTH>(simd, terms.clone(), matrix, first, true, out);
     });
 }
 
@@ -66,7 +72,6 @@ fn combine_on<F: Float, S: Simd>(
 ///
 /// # Panics
 /// The shapes do not fit, or `left` has no columns.
-#[inline]
 pub fn multiply_skipping_zeros<F: Float>(
     left: Grid<'_, F>,
     right: Grid<'_, F>,
@@ -78,7 +83,7 @@ pub fn multiply_skipping_zeros<F: Float>(
             && right.rows > 0,
         "the shapes of a product must fit"
     );
-    by_strips(out, right.rows, |first, out| {
+    by_strips(out, right.rows, &|first, out| {
         let left = left.row_range(first..first + out.rows);
         vectorized!(simd => skipping_on(simd, left, right, add, out));
     });

@@ -1,10 +1,12 @@
 //! The products against triple loops. Cells are small whole numbers, so the answers are exact.
 
+use faultwise_math::ndarray::Array2;
 use faultwise_math::product::{
-    Left, Start, add_lower_gram, combine_rows, multiply, multiply_rows, multiply_skipping_zeros,
+    Factors, Left, Start, add_lower_gram, combine_rows, multiply, multiply_rows,
+    multiply_skipping_zeros,
 };
 use faultwise_math::strategies::seeded;
-use faultwise_math::{Float, Grid, Matrix, Seed, transpose, vector};
+use faultwise_math::{Float, Grid, Matrix, Seed, SparseRows, transpose, vector};
 use proptest::prelude::*;
 
 fn whole_numbers<F: Float>(rows: usize, columns: usize, seed: Seed) -> Matrix<F> {
@@ -51,15 +53,16 @@ fn check_products<F: Float>(rows: usize, depth: usize, columns: usize, seed: See
     for (add, expected) in [(false, &alone), (true, &added)] {
         assert_eq!(&run(&|out| multiply_skipping_zeros(a, b, add, out.grid_mut())), expected);
         assert_eq!(&run(&|out| multiply_rows(a, b_flipped.grid(), add, out.grid_mut())), expected);
-        let terms = a.row(0).iter().copied().enumerate();
-        assert_eq!(
-            run(&|out| combine_rows(terms.clone(), b, add, out.cells_mut()))[0],
-            expected[0]
-        );
+    }
+
+    let first_row = Array2::from_shape_fn((1, depth), |(_, term)| a.row(0)[term]);
+    let sparse = SparseRows::from_dense(first_row.view()).unwrap();
+    for factors in [Factors::Dense(a.row(0)), Factors::Sparse(sparse.row(0))] {
+        assert_eq!(run(&|out| combine_rows(factors, b, out.cells_mut()))[0], added[0]);
     }
 
     let mut turned = Matrix::zeros(depth, rows);
-    transpose(|row| a.row(row), turned.grid_mut());
+    transpose(a, turned.grid_mut());
     assert_eq!(turned, a_flipped);
 
     let mut gram = Matrix::zeros(rows, rows);

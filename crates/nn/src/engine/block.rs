@@ -1,6 +1,6 @@
 //! Rows, gathered and turned so that each lies in a vector lane.
 
-use faultwise_math::{Float, Matrix, SparseRows, lanes, transpose};
+use faultwise_math::{Float, Matrix, SparseRows, gather_columns, lanes};
 
 use crate::Scaler;
 use crate::data::{Samples, Source};
@@ -51,8 +51,7 @@ impl<'a, F: Float> Feed<'a, F> {
         let mut out = out.grid_mut().narrowed(rows.len());
         match self.source {
             Source::Dense { cells, columns } => {
-                let cells: &[F] = cells;
-                transpose(|lane| &cells[rows[lane] * columns..], out.reborrow());
+                gather_columns(cells, *columns, Some(rows), out.reborrow());
             }
             Source::Sparse(table) => {
                 (0..table.columns()).for_each(|input| out.row(input).fill(F::zero()));
@@ -135,7 +134,7 @@ impl<F: Float> Block<F> {
             }
         } else {
             let targets = self.targets.grid_mut().narrowed(rows.len());
-            transpose(|lane| &cells[rows[lane] * wanted.outputs..], targets);
+            gather_columns(cells, wanted.outputs, Some(rows), targets);
         }
         let (used, unused) = self.weights.cells_mut().split_at_mut(rows.len());
         match &examples.samples.weights {

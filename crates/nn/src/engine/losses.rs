@@ -19,7 +19,6 @@ pub(super) struct Judged<'a, F> {
 
 impl<F: Float> Judged<'_, F> {
     /// The weighted sum of the rows' losses. Its derivatives by the outputs go to `errors`.
-    #[inline]
     pub(super) fn loss(self, loss: Loss, errors: GridMut<'_, F>) -> f64 {
         vectorized!(simd => match loss {
             Loss::SquaredError => self.by_cell::<_, true>(simd, errors),

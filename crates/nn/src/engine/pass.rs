@@ -1,7 +1,7 @@
 //! One block's way through the layers and back.
 
 use faultwise_math::product::{
-    Left, Start, combine_rows, multiply, multiply_rows, multiply_skipping_zeros,
+    Factors, Left, Start, combine_rows, multiply, multiply_rows, multiply_skipping_zeros,
 };
 use faultwise_math::vector::add_scaled;
 use faultwise_math::{Float, Grid, GridMut, Matrix, SparseRows, lanes, transpose};
@@ -61,14 +61,12 @@ impl<F: Float> Pass<F> {
                 for (lane, &row) in entry.rows.iter().enumerate() {
                     sums.row(lane).copy_from_slice(biases);
                     combine_rows(
-                        table.row(row).iter(),
+                        Factors::Sparse(table.row(row)),
                         layer.matrix(weights),
-                        true,
                         sums.row(lane),
                     );
                 }
-                let sums = sums.grid();
-                transpose(|lane| sums.row(lane), values.reborrow().narrowed(entry.rows.len()));
+                transpose(sums.grid(), values.reborrow().narrowed(entry.rows.len()));
             } else {
                 let inputs = earlier.last().map_or(entry.dense, Matrix::grid).narrowed(lanes);
                 multiply(
@@ -172,7 +170,7 @@ impl<F: Float> Reached<'_, F> {
             return multiply_rows(down, across, add, out);
         }
         let mut turned = turned(self.spare, self.capacity, across.rows()).row_range(0..rows);
-        transpose(|unit| across.row(unit), turned.reborrow());
+        transpose(across, turned.reborrow());
         if self.layer.skips_zeros {
             multiply_skipping_zeros(down.narrowed(rows), turned.grid(), add, out);
         } else {
@@ -192,7 +190,7 @@ impl<F: Float> Reached<'_, F> {
         let mut errors = turned(self.spare, self.capacity, self.layer.biases.len())
             .row_range(0..rows.len())
             .narrowed(outputs);
-        transpose(|unit| self.errors.row(unit), errors.reborrow());
+        transpose(self.errors, errors.reborrow());
         if !add {
             (0..self.layer.inputs).for_each(|input| out.row(input).fill(F::zero()));
         }

@@ -50,7 +50,6 @@ fn back<F: Float, S: Simd>(
 }
 
 /// Turns the sums in `units` into their values.
-#[inline]
 pub(crate) fn activate<F: Float>(activation: Activation, units: GridMut<'_, F>) {
     if activation != Activation::Linear {
         vectorized!(simd => specialized!(activation, KNOWN => activate_on(simd, KNOWN, units)));
@@ -68,7 +67,6 @@ fn activate_on<F: Float, S: Simd>(simd: S, activation: Activation, mut units: Gr
 
 /// Takes `errors` from the units' values to their sums, and puts each unit's total, which is the
 /// gradient of its bias, into `totals`, or adds it if `add`.
-#[inline]
 pub(super) fn differentiate<F: Float>(
     activation: Activation,
     values: Grid<'_, F>,
