@@ -39,15 +39,16 @@ impl Domain {
         self.genes.len()
     }
 
-    /// Moves `point` to the nearest point of the space. NaN goes to the lower bound.
-    #[inline(always)]
-    pub(crate) fn repair(&self, point: &mut [f64]) {
-        for (x, (&low, &high)) in point.iter_mut().zip(self.low.iter().zip(&self.high)) {
-            let raised = if *x > low { *x } else { low };
-            *x = if raised < high { raised } else { high };
-        }
-        for &(index, gene) in &self.special {
-            point[index] = gene.nearest(point[index]);
+    /// Moves `points`, which lie end to end, into the space. NaN goes to the lower bound.
+    pub(crate) fn repair(&self, points: &mut [f64]) {
+        for point in points.chunks_exact_mut(self.dimension()) {
+            for (x, (&low, &high)) in point.iter_mut().zip(self.low.iter().zip(&self.high)) {
+                let raised = if *x > low { *x } else { low };
+                *x = if raised < high { raised } else { high };
+            }
+            for &(index, gene) in &self.special {
+                point[index] = gene.nearest(point[index]);
+            }
         }
     }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fitness::{self, Spread};
 use super::survival::Survival;
-use super::{Contest, Ga, Mutation};
+use super::{Contest, Ga};
 use crate::EvoError;
 use crate::domain::Domain;
 use crate::method::{Memory, Steps};
@@ -118,30 +118,20 @@ impl Ga {
     fn breed(&self, herd: &Herd, domain: &Domain, brood: &mut Brood, rng: &mut Generator) {
         let (members, Buffers { fitness, parents, .. }) = (&herd.members, &herd.buffers);
         let dimension = domain.dimension();
-        let spread = Spread::of(fitness);
-        let crosses_first = self.order.crosses_first(spread);
-        let mutation_rate = self.mutation_rate.unwrap_or(1.0 / dimension.max(2) as f64);
-        let mut mutator = Mutator::new(&*self.mutation, domain, rng);
-
         brood.open(parents.len(), dimension);
         let Brood { members: children, fresh } = brood;
-        let pairs = children.points.chunks_exact_mut(2 * dimension).zip(parents.as_chunks().0);
-        for (pair, &[mother, father]) in pairs {
-            let (first, second) = pair.split_at_mut(dimension);
-            first.copy_from_slice(members.point(mother, dimension));
-            second.copy_from_slice(members.point(father, dimension));
-            let factors = |fitness| self.rates.factors(fitness, spread);
-            for crossing in [crosses_first, !crosses_first] {
-                if !crossing {
-                    mutator.mutate(first, mutation_rate * factors(fitness[mother]).1, rng);
-                    mutator.mutate(second, mutation_rate * factors(fitness[father]).1, rng);
-                } else if rng.random::<f64>()
-                    < self.crossover_rate * factors(fitness[mother].max(fitness[father])).0
-                {
-                    self.crossover.cross(&domain.genes, first, second, rng);
-                    domain.repair(first);
-                    domain.repair(second);
-                }
+        for (child, &parent) in children.points.chunks_exact_mut(dimension).zip(parents) {
+            child.copy_from_slice(members.point(parent, dimension));
+        }
+
+        let spread = Spread::of(fitness);
+        let factors = |child: usize| self.rates.factors(fitness[parents[child]], spread);
+        let crosses_first = self.order.crosses_first(spread);
+        for crossing in [crosses_first, !crosses_first] {
+            if crossing {
+                self.cross(domain, &mut children.points, |child| factors(child).0, rng);
+            } else {
+                self.mutate(domain, &mut children.points, |child| factors(child).1, rng);
             }
         }
 
@@ -149,48 +139,53 @@ impl Ga {
         children.points.truncate(self.population * dimension);
         children.values.truncate(self.population);
         for (child, point) in children.points.chunks_exact(dimension).enumerate() {
-            let is_copy = |&parent: &usize| members.point(parent, dimension) == point;
+            let is_copy = |&parent: &usize| same(members.point(parent, dimension), point);
             match [parents[child], parents[child ^ 1]].into_iter().find(is_copy) {
                 Some(parent) => children.values[child] = members.values[parent],
                 None => fresh.push(child),
             }
         }
     }
-}
 
-/// Mutates each gene with a given chance, but draws only the distance to the next one that is hit.
-struct Mutator<'a> {
-    mutation: &'a dyn Mutation,
-    domain: &'a Domain,
-    rate: f64,
-    /// `-ln(1 - rate)`: what passing over one gene takes from `patience`.
-    hazard: f64,
-    /// Exponentially distributed, so what one child leaves of it is as good as new for the next.
-    patience: f64,
-}
-
-impl<'a> Mutator<'a> {
-    fn new(mutation: &'a dyn Mutation, domain: &'a Domain, rng: &mut Generator) -> Self {
-        Self { mutation, domain, rate: 0.0, hazard: 0.0, patience: rng.sample(Exp1) }
-    }
-
-    #[inline]
-    fn mutate(&mut self, point: &mut [f64], rate: f64, rng: &mut Generator) {
-        if rate != self.rate {
-            (self.rate, self.hazard) = (rate, -(-rate).ln_1p());
-        }
-        let mut index = 0;
-        while index < point.len() {
-            let rest = self.hazard * (point.len() - index) as f64;
-            if self.patience >= rest {
-                self.patience -= rest;
-                return;
+    /// Crosses neighbouring `children`, at the rate times the lower `factor` of the two.
+    fn cross(&self, domain: &Domain, children: &mut [f64], factor: impl Fn(usize) -> f64, rng: &mut Generator) {
+        let dimension = domain.dimension();
+        for (index, pair) in children.chunks_exact_mut(2 * dimension).enumerate() {
+            let rate = self.crossover_rate * factor(2 * index).min(factor(2 * index + 1));
+            if rng.random::<f64>() < rate {
+                let (first, second) = pair.split_at_mut(dimension);
+                self.crossover.cross(&domain.genes, first, second, rng);
             }
-            index = (index + (self.patience / self.hazard) as usize).min(point.len() - 1);
-            let gene = self.domain.genes[index];
-            point[index] = gene.nearest(self.mutation.mutate(index, gene, point[index], rng));
-            self.patience = rng.sample(Exp1);
-            index += 1;
+        }
+        domain.repair(children);
+    }
+
+    /// Mutates each gene of `children` at the rate times its child's `factor`, which is at most 1.
+    fn mutate(&self, domain: &Domain, children: &mut [f64], factor: impl Fn(usize) -> f64, rng: &mut Generator) {
+        let dimension = domain.dimension();
+        let rate = self.mutation_rate.unwrap_or(1.0 / dimension.max(2) as f64);
+        if rate == 0.0 {
+            return;
+        }
+        // The gaps between hits are geometric, so there is one draw for each hit, not for each gene.
+        let mean_gap = (-rate).ln_1p().recip().abs();
+        let mut position = 0_usize;
+        loop {
+            position = position.saturating_add((mean_gap * rng.sample::<f64, _>(Exp1)) as usize);
+            let Some(value) = children.get_mut(position) else { break };
+            let (factor, index) = (factor(position / dimension), position % dimension);
+            if factor == 1.0 || rng.random::<f64>() < factor {
+                let gene = domain.genes[index];
+                *value = gene.nearest(self.mutation.mutate(index, gene, *value, rng));
+            }
+            position += 1;
         }
     }
+}
+
+/// Relatives share genes at random, so a test that stopped at the first difference would mispredict.
+#[inline(always)]
+fn same(a: &[f64], b: &[f64]) -> bool {
+    let equal = |(a, b): (&[f64], &[f64])| a.iter().zip(b).fold(true, |same, (a, b)| same & (a == b));
+    a.chunks(16).zip(b.chunks(16)).all(equal)
 }

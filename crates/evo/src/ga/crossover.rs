@@ -62,7 +62,9 @@ impl Crossover for Arithmetic {
 #[derive(Clone)]
 pub struct SimulatedBinary {
     index: f64,
-    /// Equally likely shares for [`blend`]. Looking one up is ten times quicker than a power.
+    along_line: f64,
+    /// Equally likely shares for [`blend`], since a power for each gene would be slow. Each
+    /// quantile has four: its own, the same with the children swapped, and two zeros.
     shares: OnceLock<Box<[f64; SHARES]>>,
 }
 
@@ -72,7 +74,14 @@ const SHARES: usize = 1 << SHARE_BITS;
 impl SimulatedBinary {
     /// The higher the distribution `index`, the nearer the children. 15 is usual.
     pub fn new(index: f64) -> Self {
-        Self { index, shares: OnceLock::new() }
+        Self { index, along_line: 0.0, shares: OnceLock::new() }
+    }
+
+    /// The share of pairs that use one spread factor for all genes. Their children lie on the line
+    /// through the parents, and so can follow a valley that runs across the genes. The default is 0.
+    #[must_use]
+    pub fn along_line(self, share: f64) -> Self {
+        Self { along_line: share, ..self }
     }
 
     fn tabulate(&self) -> Box<[f64; SHARES]> {
@@ -89,15 +98,20 @@ impl SimulatedBinary {
 
 impl Debug for SimulatedBinary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("SimulatedBinary").field("index", &self.index).finish()
+        f.debug_struct("SimulatedBinary").field("index", &self.index).field("along_line", &self.along_line).finish()
     }
 }
 
 impl Crossover for SimulatedBinary {
     fn cross(&self, genes: &[Gene], first: &mut [f64], second: &mut [f64], rng: &mut Generator) {
         let shares = self.shares.get_or_init(|| self.tabulate());
+        let places = genes.iter().zip(first.iter_mut().zip(second));
+        if rng.random::<f64>() < self.along_line {
+            let share = shares[4 * below(rng.next_u64(), SHARES / 4)];
+            return places.for_each(|(gene, (a, b))| blend(gene, a, b, share));
+        }
         let (mut bits, mut left) = (0, 0);
-        for (gene, (a, b)) in genes.iter().zip(first.iter_mut().zip(second)) {
+        for (gene, (a, b)) in places {
             if left == 0 {
                 (bits, left) = (rng.next_u64(), 64 / SHARE_BITS);
             }
@@ -107,6 +121,7 @@ impl Crossover for SimulatedBinary {
     }
 
     fn check(&self, _: &[Gene]) -> Result<(), InvalidSetting> {
+        InvalidSetting::probability("along_line", self.along_line)?;
         InvalidSetting::non_negative("crossover index", self.index)
     }
 }

@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use faultwise_core::{Gene, Generator, InvalidSetting};
 use rand::RngExt;
-use rand_distr::StandardNormal;
+use rand_distr::{Exp1, StandardNormal};
 
 use crate::domain::{neighbour, other_choice};
 
@@ -117,9 +117,9 @@ impl Polynomial {
 
 impl Mutation for Polynomial {
     fn mutate(&self, _: usize, gene: Gene, value: f64, rng: &mut Generator) -> f64 {
-        let draw = 2.0 * rng.random::<f64>() - 1.0;
-        let size = 1.0 - draw.abs().powf(1.0 / (self.index + 1.0));
-        shift(gene, value, size.copysign(draw), rng)
+        // A uniform number is e to the minus an exponential one, which saves taking a power.
+        let size = 1.0 - (-rng.sample::<f64, _>(Exp1) / (self.index + 1.0)).exp();
+        shift(gene, value, size.copysign(rng.random::<f64>() - 0.5), rng)
     }
 
     fn check(&self, _: &[Gene]) -> Result<(), InvalidSetting> {

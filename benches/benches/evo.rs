@@ -1,0 +1,135 @@
+//! Our side of `benches/versus evo`. A METHOD is `ga`, `jde`, `de` or `cma-es`.
+//!
+//! - `speed METHOD DIMENSION EVALUATIONS` reports evaluations per second on Rosenbrock's function.
+//! - `best METHOD FILE PROBLEM SEEDS` reports the median best value.
+//! - `evals METHOD FILE PROBLEM SEEDS` reports the median evaluations needed to reach the target.
+
+use std::error::Error;
+use std::f64::consts::{E, TAU};
+
+use cpu_time::ProcessTime;
+use faultwise_benches::{arguments, least_time, report};
+use faultwise_evo::{Bounded, CmaEs, De, Ga, Minimum, Optimizer, Space, Stop};
+use serde::Deserialize;
+
+const TARGET: f64 = 1e-8;
+const EVALUATIONS_PER_GENE: u64 = 2000;
+
+type Outcome<T> = Result<T, Box<dyn Error>>;
+
+#[derive(Deserialize)]
+struct Problems {
+    problems: Vec<Problem>,
+}
+
+#[derive(Deserialize)]
+struct Problem {
+    name: String,
+    function: Function,
+    shift: Vec<f64>,
+    rotation: Vec<Vec<f64>>,
+    value_at_origin: f64,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Function {
+    Sphere,
+    Ellipsoid,
+    Rosenbrock,
+    Rastrigin,
+    Ackley,
+}
+
+impl Problem {
+    fn value(&self, point: &[f64]) -> f64 {
+        let shifted = || point.iter().zip(&self.shift).map(|(x, shift)| x - shift);
+        let turn = |row: &Vec<f64>| row.iter().zip(shifted()).map(|(a, b)| a * b).sum();
+        let z: Vec<f64> = self.rotation.iter().map(turn).collect();
+        let (d, squares) = (z.len() as f64, z.iter().map(|z| z * z).sum::<f64>());
+        let cosines = |scale: f64| z.iter().map(|z| (TAU * scale * z).cos()).sum::<f64>();
+        let weighted = |(i, z): (usize, &f64)| 1e6_f64.powf(i as f64 / (d - 1.0)) * z * z;
+        match self.function {
+            Function::Sphere => squares,
+            Function::Ellipsoid => z.iter().enumerate().map(weighted).sum(),
+            Function::Rosenbrock => rosenbrock(&z.iter().map(|z| z + 1.0).collect::<Vec<_>>()),
+            Function::Rastrigin => 10.0 * d + squares - 10.0 * cosines(1.0),
+            Function::Ackley => {
+                let funnel = 20.0 * (-0.2 * 6.4 * (squares / d).sqrt()).exp();
+                20.0 + E - funnel - (cosines(6.4) / d).exp()
+            }
+        }
+    }
+}
+
+/// One term after the other, as in pygmo's.
+fn rosenbrock(x: &[f64]) -> f64 {
+    x.windows(2).map(|x| 100.0 * (x[1] - x[0] * x[0]).powi(2) + (1.0 - x[0]).powi(2)).sum()
+}
+
+fn minimize(
+    method: &str,
+    problem: &Bounded<'_>,
+    seed: u64,
+    evaluations: u64,
+    target: f64,
+) -> Outcome<Minimum<Vec<f64>>> {
+    macro_rules! run {
+        ($optimizer:expr) => {
+            $optimizer.seed(seed).evaluations(evaluations).target(target).minimize(problem)?
+        };
+    }
+    Ok(match method {
+        "ga" => run!(Ga::new()),
+        "jde" => run!(De::jde()),
+        "de" => run!(De::new()),
+        "cma-es" => run!(CmaEs::new()),
+        _ => return Err(format!("there is no method {method}").into()),
+    })
+}
+
+fn speed(method: &str, dimension: usize, evaluations: u64) -> Outcome<()> {
+    // These are the bounds of pygmo's problem.
+    let problem = Bounded::new(Space::cube(dimension, -5.0, 10.0)?, rosenbrock);
+    let (seconds, best) = least_time(|| minimize(method, &problem, 1, evaluations, -1.0));
+    report(seconds, best?.evaluations as f64 / seconds);
+    Ok(())
+}
+
+fn quality(figure: &str, method: &str, file: &str, name: &str, seeds: u64) -> Outcome<()> {
+    let Problems { problems } = serde_json::from_slice(&std::fs::read(file)?)?;
+    let problem = problems.iter().find(|problem| problem.name == name).ok_or("no such problem")?;
+    let dimension = problem.shift.len();
+    if (problem.value(&vec![0.0; dimension]) / problem.value_at_origin - 1.0).abs() > 1e-8 {
+        return Err(format!("{name} has the wrong value at the origin").into());
+    }
+    let bounded = Bounded::new(Space::cube(dimension, -5.0, 5.0)?, |x| problem.value(x));
+    let (start, budget) = (ProcessTime::now(), EVALUATIONS_PER_GENE * dimension as u64);
+    let run = |seed| {
+        minimize(method, &bounded, seed, budget, TARGET).map(|best| match (figure, best.stop) {
+            ("best", _) => best.value.max(TARGET),
+            (_, Stop::Target) => best.evaluations as f64,
+            _ => f64::INFINITY,
+        })
+    };
+    let mut figures = (1..=seeds.max(1)).map(run).collect::<Outcome<Vec<f64>>>()?;
+    figures.sort_by(f64::total_cmp);
+    let median = figures[figures.len() / 2].midpoint(figures[(figures.len() - 1) / 2]);
+    report(start.elapsed().as_secs_f64(), median);
+    Ok(())
+}
+
+fn main() -> Outcome<()> {
+    match arguments().iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["speed", method, dimension, evaluations] => {
+            speed(method, dimension.parse()?, evaluations.parse()?)
+        }
+        [figure @ ("best" | "evals"), method, file, name, seeds] => {
+            quality(figure, method, file, name, seeds.parse()?)
+        }
+        _ => {
+            eprintln!("This program is run by `benches/versus evo`.");
+            Ok(())
+        }
+    }
+}
