@@ -11,6 +11,7 @@ import json
 import math
 import statistics
 import time
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -172,6 +173,7 @@ def main() -> None:
         parser.error(f"no problem is called {min(unknown)}; there are {', '.join(problems)}")
 
     program = harness.build_bench("evo")
+    warnings.filterwarnings("ignore", "Could not import matplotlib")
     harness.start()
     peers = options.peer or list(OUR_METHODS)
     for peer in peers if options.mode != "quality" else []:

@@ -107,6 +107,9 @@ macro_rules! optimizer {
             }
 
             /// Adds a point to evaluate first and to search from. It must lie in the space.
+            ///
+            /// The GA and DE put such points into their first population. CMA-ES spends its first
+            /// generation on them, and sets out from the best.
             #[must_use]
             pub fn start_at(mut self, point: impl Into<Vec<f64>>) -> Self {
                 self.settings.starts.push(point.into());

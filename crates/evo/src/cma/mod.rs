@@ -65,7 +65,7 @@ impl CmaEs {
     }
 
     /// The samples in each generation before any restart: from 4 to a million. The default is
-    /// `4 + 3 ln(genes)`.
+    /// `4 + 3 ln(genes)`. Raise it to the number of cores, if a slow objective is to use them all.
     #[must_use]
     pub fn population(self, population: usize) -> Self {
         Self { population: Some(population), ..self }

@@ -148,7 +148,13 @@ impl Ga {
     }
 
     /// Crosses neighbouring `children`, at the rate times the lower `factor` of the two.
-    fn cross(&self, domain: &Domain, children: &mut [f64], factor: impl Fn(usize) -> f64, rng: &mut Generator) {
+    fn cross(
+        &self,
+        domain: &Domain,
+        children: &mut [f64],
+        factor: impl Fn(usize) -> f64,
+        rng: &mut Generator,
+    ) {
         let dimension = domain.dimension();
         for (index, pair) in children.chunks_exact_mut(2 * dimension).enumerate() {
             let rate = self.crossover_rate * factor(2 * index).min(factor(2 * index + 1));
@@ -161,7 +167,13 @@ impl Ga {
     }
 
     /// Mutates each gene of `children` at the rate times its child's `factor`, which is at most 1.
-    fn mutate(&self, domain: &Domain, children: &mut [f64], factor: impl Fn(usize) -> f64, rng: &mut Generator) {
+    fn mutate(
+        &self,
+        domain: &Domain,
+        children: &mut [f64],
+        factor: impl Fn(usize) -> f64,
+        rng: &mut Generator,
+    ) {
         let dimension = domain.dimension();
         let rate = self.mutation_rate.unwrap_or(1.0 / dimension.max(2) as f64);
         if rate == 0.0 {
@@ -186,6 +198,7 @@ impl Ga {
 /// Relatives share genes at random, so a test that stopped at the first difference would mispredict.
 #[inline(always)]
 fn same(a: &[f64], b: &[f64]) -> bool {
-    let equal = |(a, b): (&[f64], &[f64])| a.iter().zip(b).fold(true, |same, (a, b)| same & (a == b));
+    let equal =
+        |(a, b): (&[f64], &[f64])| a.iter().zip(b).fold(true, |same, (a, b)| same & (a == b));
     a.chunks(16).zip(b.chunks(16)).all(equal)
 }

@@ -72,7 +72,7 @@ const SHARE_BITS: usize = 10;
 const SHARES: usize = 1 << SHARE_BITS;
 
 impl SimulatedBinary {
-    /// The higher the distribution `index`, the nearer the children. 15 is usual.
+    /// The higher the distribution `index`, the nearer the children. From 0 to 20 is usual.
     pub fn new(index: f64) -> Self {
         Self { index, along_line: 0.0, shares: OnceLock::new() }
     }
@@ -98,7 +98,10 @@ impl SimulatedBinary {
 
 impl Debug for SimulatedBinary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("SimulatedBinary").field("index", &self.index).field("along_line", &self.along_line).finish()
+        f.debug_struct("SimulatedBinary")
+            .field("index", &self.index)
+            .field("along_line", &self.along_line)
+            .finish()
     }
 }
 

@@ -65,17 +65,18 @@ impl Default for Ga {
 }
 
 impl Ga {
-    /// A general-purpose GA: 50 members, tournaments of two, simulated binary crossover and
-    /// polynomial mutation, with all parents competing against their children.
+    /// A general-purpose GA: 50 members, tournaments of two, and polynomial mutation of index 20.
+    /// All parents compete against their children. That narrows the population quickly, so the
+    /// simulated binary crossover is wide: index 0, and along the line for 0.3 of the pairs.
     pub fn new() -> Self {
         Self {
             settings: Settings::default(),
             population: 50,
             elites: usize::MAX,
             selection: Arc::new(Tournament::new(2)),
-            crossover: Arc::new(SimulatedBinary::new(15.0)),
+            crossover: Arc::new(SimulatedBinary::new(0.0).along_line(0.3)),
             mutation: Arc::new(Polynomial::new(20.0)),
-            crossover_rate: 0.9,
+            crossover_rate: 1.0,
             mutation_rate: None,
             rates: Rates::Fixed,
             order: Order::CrossoverFirst,
@@ -115,7 +116,7 @@ impl Ga {
         Self { mutation: Arc::new(mutation), ..self }
     }
 
-    /// The chance that a pair is crossed. The default is 0.9.
+    /// The chance that a pair is crossed. The default is 1.
     #[must_use]
     pub fn crossover_rate(self, crossover_rate: f64) -> Self {
         Self { crossover_rate, ..self }

@@ -145,3 +145,9 @@ fn simulated_binary_spreads_as_published() {
         assert!((share - expected).abs() < 0.01, "{share} lie below {spread}");
     }
 }
+
+#[test]
+fn children_along_the_line_move_equally_in_all_genes() {
+    let crossover = SimulatedBinary::new(2.0).along_line(1.0);
+    assert!(crossed(&crossover).all(|child| child[0] != 0.0 && child == [child[0]; 4]));
+}

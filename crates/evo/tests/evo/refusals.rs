@@ -74,6 +74,7 @@ fn each_methods_own_settings() {
     for ga in [
         Ga::new().selection(Tournament::new(0)),
         Ga::new().crossover(SimulatedBinary::new(-1.0)),
+        Ga::new().crossover(SimulatedBinary::new(1.0).along_line(2.0)),
         Ga::new().mutation(Gaussian::new(0.0)),
         Ga::new().mutation(Polynomial::new(f64::NAN)),
         Ga::new().stretching(0.0, 0.9),
