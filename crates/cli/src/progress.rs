@@ -30,18 +30,21 @@ impl Monitor for ProgressBar {
         if bar.is_hidden() || bar.elapsed() < PATIENCE {
             return ControlFlow::Continue(());
         }
-        if bar.message() != progress.unit {
+        let new_unit = bar.message() != progress.unit;
+        if new_unit {
             let template = match progress.total {
                 Some(_) => "{bar:30} {human_pos}/{human_len} {msg}, {elapsed}",
                 None => "{spinner} {human_pos} {msg}, {elapsed}",
             };
             bar.set_style(ProgressStyle::with_template(template).expect("the template is valid"));
-            bar.set_message(progress.unit.to_owned());
         }
         bar.update(|state| {
             state.set_len(progress.total.unwrap_or(u64::MAX));
             state.set_pos(progress.done);
         });
+        if new_unit {
+            bar.set_message(progress.unit.to_owned());
+        }
         ControlFlow::Continue(())
     }
 }

@@ -109,10 +109,11 @@ impl<R: Read> Read for Unpacking<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.0.read(buffer).map_err(|error| {
             // Not `UnexpectedEof`, which some readers take for the proper end.
-            io::Error::other(match error.kind() {
+            let message = match error.kind() {
                 io::ErrorKind::UnexpectedEof => "the compressed data is cut off".to_owned(),
                 _ => format!("the compressed data cannot be unpacked: {error}"),
-            })
+            };
+            io::Error::new(io::ErrorKind::InvalidData, message)
         })
     }
 }

@@ -41,6 +41,7 @@ impl<'a> Findings<'a> {
         }
         match tie.elements.len() {
             1 => format!("Read {name} first."),
+            2 => format!("Read {name} first, and the element tied with it."),
             tied => {
                 format!("Read {name} first, and the {} tied with it.", counted(tied - 1, "element"))
             }
@@ -101,9 +102,10 @@ impl<'a> Findings<'a> {
         let chart = LineChart::new("How suspicion falls off", "Elements read", "Score")
             .x_range(0.0..self.spectrum.elements().len() as f64)
             .series(Series::line("", steps));
-        let shown = counted(rows.min(self.spectrum.elements().len()), "element");
+        let elements = self.spectrum.elements().len();
+        let shown = format!("The ranking: {} of {elements}", rows.min(elements));
         let page = page.paragraph(self.reasons().join(" ")).chart(chart.svg()?);
-        let page = page.heading(format!("The first {shown}")).table(self.table(rows));
+        let page = page.heading(shown).table(self.table(rows));
         Ok(self.cut_tie(rows).into_iter().fold(page, Page::paragraph))
     }
 }

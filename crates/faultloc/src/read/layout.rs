@@ -112,8 +112,9 @@ pub(super) fn read_archive(
     let mut folders: IndexMap<PathBuf, Parts> = IndexMap::new();
     let mut archive = tar::Archive::new(input);
     for (index, entry) in archive.entries().map_err(broken)?.enumerate() {
-        let entry = entry.map_err(|cause| match index {
-            0 => ReadError::new(name.display(), FormatError::NotAnArchive),
+        let entry = entry.map_err(|cause| match (index, cause.kind()) {
+            // The kind of tar's own complaints, unlike those of the file or its decompression.
+            (0, io::ErrorKind::Other) => ReadError::new(name.display(), FormatError::NotAnArchive),
             _ => broken(cause),
         })?;
         let inner = entry.path().map_err(broken)?;

@@ -210,6 +210,11 @@ fn an_archive_is_read_if_it_is_whole_and_holds_one_spectrum() {
     let one = tar(&[("v1/spectra", NAMES), ("v1/matrix", MATRIX)]);
     assert_eq!(from(&gzip(&one)).unwrap(), clean());
     assert!(matches!(cause(&one[..3 * 512 + 8]), FormatError::BrokenArchive { .. }));
+    let packed = gzip(&one);
+    for length in 30..packed.len() {
+        let message = from(&packed[..length]).unwrap_err().to_string();
+        assert!(message.contains("cut off"), "{message}");
+    }
     assert_eq!(cause(MATRIX.as_bytes()), FormatError::NotAnArchive);
     let short = tar(&[("matrix", MATRIX), ("spectra", "a\n")]);
     assert!(matches!(cause(&short), FormatError::NameCount { columns: 3, names: 1, .. }));

@@ -79,9 +79,10 @@ impl Frame<'_> {
             }
             let mut plot = ChartBuilder::on(&canvas)
                 .margin_top(top)
+                .margin_left(10)
                 .margin_right(24)
                 .x_label_area_size(52)
-                .y_label_area_size(LEFT)
+                .y_label_area_size(LEFT - 10)
                 .build_cartesian_2d(self.x.clone(), self.y.clone())?;
             plot.configure_mesh()
                 .x_labels(if self.x_ticks { 11 } else { 0 })
