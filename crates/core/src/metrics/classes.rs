@@ -154,7 +154,15 @@ impl Classes {
 /// Checks probabilities, and gives a lone column its complement as class 0.
 fn per_class(what: &'static str, table: Array2<f64>) -> Result<Array2<f64>, DataError> {
     DataError::all_cells(what, table.view(), "from 0 to 1", |cell| (0.0..=1.0).contains(&cell))?;
-    Ok(if table.ncols() == 1 { concatenate![Axis(1), 1.0 - &table, table] } else { table })
+    if table.ncols() == 1 {
+        return Ok(concatenate![Axis(1), 1.0 - &table, table]);
+    }
+    // Several labels a row would otherwise be scored as classes, without a word.
+    let sums = table.sum_axis(Axis(1)).insert_axis(Axis(1));
+    DataError::all_cells("sums of class probabilities", sums.view(), "1", |sum| {
+        (sum - 1.0).abs() < 1e-3
+    })?;
+    Ok(table)
 }
 
 fn true_classes<P, A: Number>(

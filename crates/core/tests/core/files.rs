@@ -1,0 +1,80 @@
+use std::{fs, io};
+
+use faultwise_core::model_file::{self, Stored};
+use faultwise_core::strategies::seeded;
+use faultwise_core::write_whole;
+use proptest::prelude::*;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct Pair(f64, f32);
+
+impl Stored for Pair {
+    const KIND: &'static str = "test/pair";
+    const VERSION: u32 = 1;
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn floats_keep_every_bit_and_a_cut_file_is_refused(a: f64, b: f32, cut: prop::sample::Index) {
+        let bytes = model_file::to_bytes(&Pair(a, b))?;
+        let Pair(first, second) = model_file::from_bytes(&bytes)?;
+        prop_assert_eq!((first.to_bits(), second.to_bits()), (a.to_bits(), b.to_bits()));
+        prop_assert!(model_file::from_bytes::<Pair>(&bytes[..cut.index(bytes.len() - 1)]).is_err());
+    }
+}
+
+#[test]
+fn a_newer_file_is_refused_by_name_and_left_untouched() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, newer) =
+        (folder.path().join("m.json"), r#"{"kind":"test/pair","version":2,"model":"new"}"#);
+    fs::write(&path, newer).unwrap();
+    let expected =
+        r#"m.json: it is version 2 of "test/pair", and this release knows only up to version 1"#;
+    assert!(model_file::load::<Pair>(&path).unwrap_err().to_string().ends_with(expected));
+    assert!(model_file::save(&Pair(1.0, 2.0), &path).unwrap_err().to_string().ends_with(expected));
+    assert_eq!(fs::read_to_string(&path).unwrap(), newer);
+}
+
+#[test]
+fn another_kind_is_named() {
+    let other = model_file::from_bytes::<Pair>(br#"{"kind":"svm","version":9,"model":1}"#);
+    assert_eq!(
+        other.unwrap_err().to_string(),
+        r#"it holds a model of kind "svm", where "test/pair" was expected"#
+    );
+}
+
+#[test]
+fn a_failed_write_leaves_the_old_file_and_no_litter() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("m.json");
+    model_file::save(&Pair(1.0, 2.0), &path).unwrap();
+    assert!(model_file::save(&Pair(f64::NAN, 0.0), &path).is_err());
+    let full_disk = write_whole(&path, |out| {
+        out.write_all(&[0; 100_000])?;
+        Err(io::ErrorKind::StorageFull.into())
+    });
+    assert_eq!(full_disk.unwrap_err().kind(), io::ErrorKind::StorageFull);
+    assert_eq!(model_file::load::<Pair>(&path).unwrap(), Pair(1.0, 2.0));
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn links_and_permissions_survive() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let folder = tempfile::tempdir().unwrap();
+    let (file, link) = (folder.path().join("file"), folder.path().join("link"));
+    fs::write(&file, "old").unwrap();
+    fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
+    symlink(&file, &link).unwrap();
+    write_whole(&link, |out| out.write_all(b"new")).unwrap();
+    assert!(link.is_symlink());
+    assert_eq!(fs::read_to_string(&file).unwrap(), "new");
+    assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
+}

@@ -1,0 +1,93 @@
+use approx::assert_abs_diff_eq;
+use faultwise_core::metrics::*;
+use faultwise_core::ndarray::array;
+use faultwise_core::strategies::seeded;
+use faultwise_core::{DataError, Rows, Scorer};
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+fn all_numeric(cases: &Predictions<'_, f64, bool>) -> [Result<f64, DataError>; 8] {
+    [
+        NegMeanSquaredError.score(cases),
+        NegMeanAbsoluteError.score(cases),
+        R2.score(cases),
+        MostProbableAccuracy.score(cases),
+        F1.score(cases),
+        NegLogLoss.score(cases),
+        NegBalancedLogLoss.score(cases),
+        RocAuc.score(cases),
+    ]
+}
+
+#[test]
+fn each_metric_gives_the_figure_worked_out_by_its_definition() {
+    let (chances, truth) = (vec![0.9, 0.6, 0.2, 0.3], vec![true, false, false, false]);
+    let logs = [0.9_f64, 0.4, 0.8, 0.7].map(f64::ln);
+    let balanced = (logs[0] + logs[1..].iter().sum::<f64>() / 3.0) / 2.0;
+    let expected =
+        [-0.125, -0.3, 1.0 / 3.0, 0.75, 2.0 / 3.0, logs.iter().sum::<f64>() / 4.0, balanced, 1.0];
+    let found = all_numeric(&Predictions::new(&chances, &truth)).map(Result::unwrap);
+    assert_abs_diff_eq!(found[..], expected[..], epsilon = 1e-14);
+    assert_eq!(Accuracy.score(&Predictions::new(&vec!["a", "b"], &vec!["a", "c"])), Ok(0.5));
+}
+
+#[test]
+fn classes_may_be_numbers_or_rows_and_need_not_all_occur() {
+    let chances = array![[0.7, 0.2, 0.1], [0.5, 0.1, 0.4]];
+    let (numbers, rows) = (vec![0, 2], array![[1, 0, 0], [0, 0, 1]]);
+    for cases in [Predictions::new(&chances, &numbers), Predictions::new(&chances, &rows)] {
+        assert_eq!(MostProbableAccuracy.score(&cases), Ok(0.5));
+        let expected = (0.7_f64.ln() + 0.4_f64.ln()) / 2.0;
+        assert_abs_diff_eq!(NegLogLoss.score(&cases).unwrap(), expected);
+        assert_abs_diff_eq!(NegBalancedLogLoss.score(&cases).unwrap(), expected);
+    }
+    assert!(NegLogLoss.score(&Predictions::new(&chances, &vec![0, 3])).is_err());
+}
+
+#[test]
+fn several_labels_a_row_are_not_mistaken_for_classes() {
+    let (chances, labels) = (array![[0.9, 0.9], [0.1, 0.1]], array![[true, true], [false, false]]);
+    assert!(NegLogLoss.score(&Predictions::new(&chances, &labels)).is_err());
+    assert!(MostProbableAccuracy.score(&Predictions::new(&chances, &labels)).is_err());
+}
+
+#[test]
+fn empty_misshapen_or_nan_cases_are_errors_for_all() {
+    let truth = vec![true, false];
+    for (predicted, actual) in
+        [(vec![], &[][..]), (vec![0.5], &truth), (vec![0.5, f64::NAN], &truth)]
+    {
+        assert!(all_numeric(&Predictions::new(&predicted, actual)).iter().all(Result::is_err));
+    }
+    let (chances, same) = (vec![0.1, 0.2, 0.3], vec![0.1; 3]);
+    assert!(matches!(
+        R2.score(&Predictions::new(&chances, &same)),
+        Err(DataError::OneTarget { .. })
+    ));
+    assert!(RocAuc.score(&Predictions::new(&chances, &vec![true; 3])).is_err());
+}
+
+proptest! {
+    #![proptest_config(seeded(100))]
+
+    #[test]
+    fn weights_count_like_repeated_rows_and_the_area_like_pairs(
+        more in vec((0..=10_u8, any::<bool>(), 0..4_usize), 0..20),
+    ) {
+        let rows = [vec![(3, true, 1), (3, false, 2)], more].concat();
+        let chances: Vec<f64> = rows.iter().map(|row| f64::from(row.0) / 10.0).collect();
+        let truth: Vec<bool> = rows.iter().map(|row| row.1).collect();
+        let weights: Vec<f64> = rows.iter().map(|row| row.2 as f64).collect();
+        let weighted = all_numeric(&Predictions::new(&chances, &truth).weighted(&weights)).map(Result::unwrap);
+
+        let copies: Vec<usize> = (0..rows.len()).rev().flat_map(|row| std::iter::repeat_n(row, rows[row].2)).collect();
+        let (chances, truth) = (chances.select_rows(&copies), truth.select_rows(&copies));
+        let repeated = all_numeric(&Predictions::new(&chances, &truth)).map(Result::unwrap);
+        assert_abs_diff_eq!(weighted[..], repeated[..], epsilon = 1e-12);
+
+        let of = |class| chances.iter().zip(&truth).filter(move |pair| *pair.1 == class).map(|pair| *pair.0);
+        let wins: Vec<f64> =
+            of(true).flat_map(|a| of(false).map(move |b| f64::from(a > b) + f64::from(a == b) / 2.0)).collect();
+        assert_abs_diff_eq!(repeated[7], wins.iter().sum::<f64>() / wins.len() as f64, epsilon = 1e-12);
+    }
+}
