@@ -5,6 +5,9 @@ use fearless_simd::prelude::*;
 use crate::lanes::Lanes;
 use crate::{Float, Grid, GridMut, vectorized};
 
+const TILE_WIDTH: usize = 16;
+const TILE_HEIGHT: usize = 64;
+
 /// Makes the first rows of `from` the columns of `out`. The padding is left as it is.
 ///
 /// # Panics
@@ -41,38 +44,46 @@ fn transpose_on<'a, F: Float, S: Simd>(
     let GridMut { cells, rows: height, columns, stride } = out;
     let (whole_height, whole_columns) = (height - height % side, columns - columns % side);
 
-    for first in (0..whole_columns).step_by(side) {
-        let mut sources: [&[F]; 4] = [&[]; 4];
-        for (offset, source) in sources.iter_mut().enumerate().take(side) {
-            *source = &row(first + offset)[..height];
-        }
-        for top in (0..whole_height).step_by(side) {
-            let mut square = [Quad::<F, S>::splat(simd, F::zero()); 4];
-            for index in 0..side {
-                square[index] = Quad::<F, S>::from_slice(simd, &sources[index][top..top + side]);
-            }
-            if side == 4 {
-                let (a, b) = (square[0].interleave(square[2]), square[1].interleave(square[3]));
-                ((square[0], square[1]), (square[2], square[3])) =
-                    (a.0.interleave(b.0), a.1.interleave(b.1));
-            } else {
-                (square[0], square[1]) = square[0].interleave(square[1]);
-            }
-            for (index, line) in square.iter().enumerate().take(side) {
-                let at = (top + index) * stride + first;
-                line.store_slice(&mut cells[at..at + side]);
-            }
-        }
-        for top in whole_height..height {
-            let target = &mut cells[top * stride + first..][..side];
-            for index in 0..side {
-                target[index] = sources[index][top];
+    // A tile finishes each cache line of `out` before it can leave the L1 cache.
+    for left in (0..whole_columns).step_by(TILE_WIDTH) {
+        for upper in (0..whole_height).step_by(TILE_HEIGHT) {
+            let tops = upper..whole_height.min(upper + TILE_HEIGHT);
+            for first in (left..whole_columns.min(left + TILE_WIDTH)).step_by(side) {
+                let mut sources: [&[F]; 4] = [&[]; 4];
+                for (offset, source) in sources.iter_mut().enumerate().take(side) {
+                    *source = &row(first + offset)[tops.clone()];
+                }
+                let mut top = 0;
+                while top + side <= tops.len() {
+                    let mut square = [Quad::<F, S>::splat(simd, F::zero()); 4];
+                    for index in 0..side {
+                        square[index] =
+                            Quad::<F, S>::from_slice(simd, &sources[index][top..top + side]);
+                    }
+                    if side == 4 {
+                        let (a, b) =
+                            (square[0].interleave(square[2]), square[1].interleave(square[3]));
+                        ((square[0], square[1]), (square[2], square[3])) =
+                            (a.0.interleave(b.0), a.1.interleave(b.1));
+                    } else {
+                        (square[0], square[1]) = square[0].interleave(square[1]);
+                    }
+                    for (index, line) in square.iter().enumerate().take(side) {
+                        let at = (upper + top + index) * stride + first;
+                        line.store_slice(&mut cells[at..at + side]);
+                    }
+                    top += side;
+                }
             }
         }
     }
-    for column in whole_columns..columns {
-        for (top, &cell) in row(column)[..height].iter().enumerate() {
-            cells[top * stride + column] = cell;
+    for (tops, rest) in
+        [(0..whole_height, whole_columns..columns), (whole_height..height, 0..columns)]
+    {
+        for top in tops {
+            for (column, cell) in rest.clone().zip(&mut cells[top * stride..][rest.clone()]) {
+                *cell = row(column)[top];
+            }
         }
     }
 }

@@ -118,13 +118,19 @@ impl<F: Float> Product<'_, F> {
         vectors: Range<usize>,
         out: &mut GridMut<'_, F>,
     ) -> usize {
-        let mut vector = vectors.start;
+        let mut rows = [self.left; ROWS];
+        for (index, cells) in rows.iter_mut().enumerate() {
+            *cells = &self.left[(row + index) * self.row_step..];
+        }
+        // Hidden from the optimiser, the rows keep a register each and share one offset. It would
+        // otherwise work out every address anew for each term.
+        let (rows, mut vector) = (std::hint::black_box(rows), vectors.start);
         while vector + 2 <= vectors.end {
-            self.tile::<S, ROWS, 2>(simd, row, terms.clone(), vector, out);
+            self.tile::<S, ROWS, 2>(simd, (row, rows), terms.clone(), vector, out);
             vector += 2;
         }
         if vector < vectors.end {
-            self.tile::<S, ROWS, 1>(simd, row, terms, vector, out);
+            self.tile::<S, ROWS, 1>(simd, (row, rows), terms, vector, out);
         }
         ROWS
     }
@@ -135,7 +141,7 @@ impl<F: Float> Product<'_, F> {
     fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
         self,
         simd: S,
-        row: usize,
+        (row, rows): (usize, [&[F]; ROWS]),
         terms: Range<usize>,
         vector: usize,
         out: &mut GridMut<'_, F>,
@@ -168,6 +174,7 @@ impl<F: Float> Product<'_, F> {
                     }
                 }
             }
+            let mut offset = terms.start * self.term_step;
             for term in terms {
                 let mut right = [splat::<F, S>(simd, 0.0); VECTORS];
                 for j in 0..VECTORS {
@@ -175,12 +182,12 @@ impl<F: Float> Product<'_, F> {
                     right[j] = Lanes::<F, S>::from_slice(simd, cells);
                 }
                 for i in 0..ROWS {
-                    let at = (row + i) * self.row_step + term * self.term_step;
-                    let left = Lanes::<F, S>::splat(simd, *self.left.get_unchecked(at));
+                    let left = Lanes::<F, S>::splat(simd, *rows[i].get_unchecked(offset));
                     for j in 0..VECTORS {
                         sums[i][j] = left.mul_add(right[j], sums[i][j]);
                     }
                 }
+                offset += self.term_step;
             }
             for i in 0..ROWS {
                 for j in 0..VECTORS {

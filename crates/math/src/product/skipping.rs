@@ -11,26 +11,40 @@ use crate::{Float, Grid, GridMut, SparseRow, vectorized};
 /// The terms whose presence one word records.
 const WORD: usize = u64::BITS as usize;
 
-/// Evaluates `$work`, with `$width` a constant, for each piece that `$vectors` vectors are cut into.
-/// Eight or more sums at once are needed to hide the latency of an addition; twelve fit in registers.
+/// Evaluates `$work`, with `$width` a constant, for each piece that the columns of `$matrix` are cut into.
 macro_rules! for_pieces {
-    ($vectors:expr, |$first:ident, $width:ident| $work:expr) => {
-        for_pieces!(@ $vectors, $first, $width, $work;
-            1 => 1, 2 => 2, 3 => 3, 4 => 4, 5 => 5, 6 => 6, 7 | 13 | 14 => 7, 9 | 17 | 18 => 9,
-            10 | 19 | 20 => 10, 11 => 11, 12 => 12, _ => 8)
+    ($matrix:expr, |$first:ident, $width:ident| $work:expr) => {
+        for_pieces!(@ $matrix, $first, $width, $work; 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11)
     };
-    (@ $vectors:expr, $first:ident, $width:ident, $work:expr; $($left:pat => $take:literal),*) => {{
-        let (mut $first, vectors) = (0, $vectors);
+    (@ $matrix:expr, $first:ident, $width:ident, $work:expr; $($narrower:literal),*) => {{
+        let (mut $first, vectors) = (0, $matrix.columns.div_ceil(Lanes::<F, S>::LEN));
         while $first < vectors {
-            $first += match vectors - $first {$(
-                $left => {
-                    const $width: usize = $take;
-                    $work;
-                    $take
+            let width = next_width(vectors - $first, size_of::<Lanes<F, S>>());
+            match width {
+                $($narrower => {
+                    const $width: usize = $narrower;
+                    $work
+                })*
+                _ => {
+                    const $width: usize = 12;
+                    $work
                 }
-            )*};
+            }
+            $first += width;
         }
     }};
+}
+
+/// Pieces are even, and as wide as the registers and the L1 cache allow, because each ends with a
+/// mispredicted branch.
+#[inline(always)]
+fn next_width(vectors_left: usize, vector_bytes: usize) -> usize {
+    let widest = if vector_bytes > 32 { 8 } else { 12 };
+    if vectors_left <= widest {
+        vectors_left
+    } else {
+        vectors_left.div_ceil(vectors_left.div_ceil(widest))
+    }
 }
 
 /// One factor for each row of a matrix.
@@ -62,7 +76,7 @@ fn combine_on<F: Float, S: Simd>(
     matrix: Grid<'_, F>,
     out: &mut [F],
 ) {
-    for_pieces!(matrix.columns.div_ceil(Lanes::<F, S>::LEN), |first, WIDTH| {
+    for_pieces!(matrix, |first, WIDTH| {
         piece::<F, S, WIDTH>(simd, terms.clone(), matrix, first, true, out);
     });
 }
@@ -109,7 +123,7 @@ fn skipping_on<F: Float, S: Simd>(
                 *present = nonzero(simd, &left.cells[row * left.stride..], terms.clone());
             }
             let (right, add) = (right.row_range(terms.clone()), add || first_term > 0);
-            for_pieces!(right.columns.div_ceil(Lanes::<F, S>::LEN), |first, WIDTH| {
+            for_pieces!(right, |first, WIDTH| {
                 for (row, &present) in (top..).zip(present.iter()) {
                     let terms = Present { present, factors: &left.row(row)[terms.clone()] };
                     let out = &mut out.cells[row * out.stride..];

@@ -45,7 +45,8 @@ fn back<F: Float, S: Simd>(
         Activation::Linear => error,
         Activation::Logistic => lanes::flush::<F, S>(simd, error * (value * (one - value))),
         Activation::Tanh => error * (-value).mul_add(value, one),
-        Activation::Relu => value.simd_gt(zero).select(error, zero),
+        // Selecting the error itself would compile to a masked store, which AMD's CPUs do slowly.
+        Activation::Relu => error * value.simd_gt(zero).select(one, zero),
     }
 }
 

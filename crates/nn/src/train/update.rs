@@ -1,7 +1,7 @@
 //! One step of SGD or Adam on the packed weights.
 
 use faultwise_math::fearless_simd::prelude::*;
-use faultwise_math::lanes::{Lanes, flush, load, splat, store};
+use faultwise_math::lanes::{self, Lanes, load, splat, store};
 use faultwise_math::{Float, Matrix, vectorized};
 use rayon::prelude::*;
 
@@ -10,6 +10,9 @@ use crate::engine::Layout;
 
 /// The weights that one thread updates at a time.
 const CHUNK: usize = 1 << 15;
+/// What belongs to a dead unit decays for ever. It is cut off this often, long before it can turn
+/// subnormal, which would slow every later step.
+const STEPS_BETWEEN_FLUSHES: u32 = 64;
 
 /// The trainers that step on batches.
 #[derive(Clone, Copy)]
@@ -30,13 +33,14 @@ pub(super) struct Updater<F> {
     squares: Matrix<F>,
     /// The betas, to the power of the steps taken.
     decayed: (f64, f64),
+    steps: u32,
 }
 
 impl<F: Float> Updater<F> {
     pub(super) fn new(rule: Rule, l2: f64, layout: &Layout, threaded: bool) -> Self {
         let (means, squares, first_bias) = (layout.zeros(), layout.zeros(), layout.first_bias);
         let threaded = threaded && layout.length >= 2 * CHUNK && rayon::current_num_threads() > 1;
-        Self { rule, l2, first_bias, threaded, means, squares, decayed: (1.0, 1.0) }
+        Self { rule, l2, first_bias, threaded, means, squares, decayed: (1.0, 1.0), steps: 0 }
     }
 
     #[inline]
@@ -52,8 +56,15 @@ impl<F: Float> Updater<F> {
             adam.learning_rate *= root / (1.0 - self.decayed.0);
             adam.epsilon *= root;
         }
-        let (l2, first_bias) = (self.l2, self.first_bias);
+        self.steps = (self.steps + 1) % STEPS_BETWEEN_FLUSHES;
+        let (l2, first_bias, flushing) = (self.l2, self.first_bias, self.steps == 0);
         let update = |first: usize, weights: &mut [F], means: &mut [F], squares: &mut [F]| {
+            if flushing {
+                vectorized!(simd => {
+                    flush(simd, weights);
+                    flush(simd, means);
+                });
+            }
             let penalized = first_bias.saturating_sub(first);
             let part =
                 Part { weights, means, squares, gradient: &gradient[first..], l2, penalized };
@@ -77,6 +88,23 @@ impl<F: Float> Updater<F> {
     }
 }
 
+#[inline(always)]
+fn flush<F: Float, S: Simd>(simd: S, cells: &mut [F]) {
+    for cells in cells.chunks_exact_mut(Lanes::<F, S>::LEN) {
+        store::<F, S>(lanes::flush::<F, S>(simd, load(simd, cells)), cells);
+    }
+}
+
+/// The divider is busy with the square roots, so `f32` refines an estimate of the reciprocal instead.
+#[inline(always)]
+fn divide<F: Float, S: Simd>(above: Lanes<F, S>, below: Lanes<F, S>) -> Lanes<F, S> {
+    if !F::SINGLE {
+        return above / below;
+    }
+    let estimate = below.approximate_recip();
+    (above * estimate) * (-below).mul_add(estimate, F::of(2.0))
+}
+
 /// A stretch of the weights, whole vectors long.
 struct Part<'a, F> {
     weights: &'a mut [F],
@@ -89,8 +117,6 @@ struct Part<'a, F> {
 }
 
 impl<F: Float> Part<'_, F> {
-    /// What belongs to a dead unit decays for ever. It is cut off before it turns subnormal, which
-    /// would slow every later step.
     #[inline(always)]
     fn update<S: Simd>(self, simd: S, rule: Rule) {
         let lanes = Lanes::<F, S>::LEN;
@@ -108,13 +134,9 @@ impl<F: Float> Part<'_, F> {
                     for ((weights, gradient), means) in cells {
                         let weight = load(simd, weights);
                         let slope = weight.mul_add(l2, load(simd, gradient));
-                        let velocity =
-                            flush::<F, S>(simd, load(simd, means).mul_add(F::of(momentum), slope));
+                        let velocity = load(simd, means).mul_add(F::of(momentum), slope);
                         store::<F, S>(velocity, means);
-                        store::<F, S>(
-                            flush::<F, S>(simd, velocity.mul_add(F::of(-learning_rate), weight)),
-                            weights,
-                        );
+                        store::<F, S>(velocity.mul_add(F::of(-learning_rate), weight), weights);
                     }
                 }
                 Rule::Adam(Adam { learning_rate, betas, epsilon }) => {
@@ -125,16 +147,12 @@ impl<F: Float> Part<'_, F> {
                         let slope = weight.mul_add(l2, load(simd, gradient));
                         let mean =
                             slope.mul_add(F::of(1.0 - betas.0), load(simd, means) * F::of(betas.0));
-                        let mean = flush::<F, S>(simd, mean);
                         let kept = load(simd, squares).mul_add(F::of(betas.1), least_square);
                         let square = (slope * F::of(1.0 - betas.1)).mul_add(slope, kept);
-                        let step = mean / (square.sqrt() + F::of(epsilon));
+                        let step = divide::<F, S>(mean, square.sqrt() + F::of(epsilon));
                         store::<F, S>(mean, means);
                         store::<F, S>(square, squares);
-                        store::<F, S>(
-                            flush::<F, S>(simd, step.mul_add(F::of(-learning_rate), weight)),
-                            weights,
-                        );
+                        store::<F, S>(step.mul_add(F::of(-learning_rate), weight), weights);
                     }
                 }
             }
