@@ -22,7 +22,7 @@ pub use error::Error;
 pub use faultwise_core::prelude::*;
 pub use faultwise_core::{
     Bounded, CrossValidation, DataError, Dataset, Folds, FromStart, Gene, Gradient, InvalidSetting,
-    Objective, Space, Stop, metrics, model_file, tune,
+    Objective, Rows, Space, Stop, metrics, model_file, tune, tune_with,
 };
 pub use faultwise_math::{SparseError, SparseRow, SparseRows};
 pub use mlp::Mlp;

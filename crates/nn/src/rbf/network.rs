@@ -1,5 +1,6 @@
 //! A fitted RBF network.
 
+use approx::{AbsDiffEq, RelativeEq};
 use faultwise_core::model_file::Stored;
 use faultwise_core::{DataError, InvalidSetting, Predictor, check_finite};
 use faultwise_math::product::multiply_rows;
@@ -115,6 +116,32 @@ impl<X: Inputs> Predictor<X> for RbfNetwork {
             Some(((row, _), _)) => Err(Error::Overflow { row }),
             None => Ok(outputs),
         }
+    }
+}
+
+/// The tolerance applies to the centres, the width and the weights.
+impl AbsDiffEq for RbfNetwork {
+    type Epsilon = f64;
+
+    fn default_epsilon() -> f64 {
+        f64::EPSILON
+    }
+
+    fn abs_diff_eq(&self, other: &Self, epsilon: f64) -> bool {
+        self.relative_eq(other, epsilon, 0.0)
+    }
+}
+
+impl RelativeEq for RbfNetwork {
+    fn default_max_relative() -> f64 {
+        f64::EPSILON
+    }
+
+    fn relative_eq(&self, other: &Self, epsilon: f64, max_relative: f64) -> bool {
+        self.input_scaler == other.input_scaler
+            && self.width.relative_eq(&other.width, epsilon, max_relative)
+            && self.centres.relative_eq(&other.centres, epsilon, max_relative)
+            && self.weights.relative_eq(&other.weights, epsilon, max_relative)
     }
 }
 

@@ -65,6 +65,8 @@ fn k_means_finds_clusters_and_never_repeats_a_centre() {
 
     let two_kinds = SparseRows::<f32>::from_ones(5, (0..9).map(|row| [row % 2])).unwrap();
     let model = Rbf::new(6).fit(&Dataset::new(&two_kinds, vec![1.0; 9])).unwrap();
+    let dense = Rbf::new(6).fit(&Dataset::new(two_kinds.to_dense(), vec![1.0; 9])).unwrap();
+    assert_abs_diff_eq!(model, dense);
     assert_eq!(model.centres().nrows(), 2);
 }
 
