@@ -63,7 +63,7 @@ macro_rules! optimizer {
         impl $method {
             /// The source of all randomness. The default is 0.
             #[must_use]
-            pub fn seed(mut self, seed: u64) -> Self {
+            pub fn seed(mut self, seed: impl Into<$crate::Seed>) -> Self {
                 self.settings.seed = seed.into();
                 self
             }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::thread;
 use std::time::Duration;
 
-use faultwise_evo::{AskTell, Bounded, Cancel, De, Optimizer, Progress, Stop};
+use faultwise_evo::{AskTell, Bounded, Cancel, De, Optimizer, Progress, Seed, Stop};
 use rayon::ThreadPoolBuilder;
 
 use crate::{cube, for_each_optimizer, sphere};
@@ -36,6 +36,17 @@ fn each_budget_gives_its_reason() {
         let mut run = optimizer().generations(3).time(Duration::MAX).start(&cube(4)).unwrap();
         assert_eq!(run.minimize(sphere).unwrap().stop, Stop::Iterations);
         assert_eq!((run.generations(), run.ask()), (3, None));
+    });
+}
+
+#[test]
+fn a_seed_is_taken_as_a_number_or_as_it_is() {
+    let problem = Bounded::new(cube(4), sphere);
+    for_each_optimizer!(|optimizer| {
+        let brief = || optimizer().evaluations(20);
+        let best = brief().seed(7).minimize(&problem).unwrap();
+        assert_eq!(brief().seed(Seed(7)).minimize(&problem).unwrap(), best);
+        assert_ne!(brief().seed(Seed(7).derive(1)).minimize(&problem).unwrap(), best);
     });
 }
 
