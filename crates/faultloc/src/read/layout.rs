@@ -30,6 +30,10 @@ fn role(path: &Path) -> Option<Role> {
     }
 }
 
+pub(super) fn is_csv(file: &str) -> bool {
+    plain_name(Path::new(file)).is_some_and(|name| name.ends_with(".csv"))
+}
+
 fn is_archive(path: &Path) -> bool {
     plain_name(path).is_some_and(|name| name.ends_with(".tar") || name.ends_with(".tgz"))
 }

@@ -2,13 +2,13 @@
 
 use faultwise_io::{Line, Lines, ReadError, excerpt};
 
-use super::FormatError;
 use super::matrix::Matrix;
+use super::{FormatError, layout};
 use crate::Outcome;
 use crate::spectrum::within_limit;
 
 const MOST_NAME_BYTES: usize = 1 << 30;
-/// How many lines above the header `name` are taken for a title.
+/// How many lines above the header `name` of a CSV file are taken for a title.
 const MOST_TITLE_LINES: usize = 5;
 const SEPARATORS: [char; 3] = [',', ';', '\t'];
 
@@ -27,10 +27,14 @@ impl Names {
 
     pub(super) fn read(mut lines: Lines<'_>) -> Result<Self, ReadError> {
         let mut list = Self::new(lines.name());
+        // Only a CSV file may have been through a spreadsheet. Any other holds its names as they are.
+        let csv = layout::is_csv(&list.file);
+        let (title_lines, mut had_header) = (if csv { MOST_TITLE_LINES } else { 0 }, false);
         while let Some(line) = lines.next_line()? {
-            let name = unquoted(line.text()?);
-            if list.names.len() <= MOST_TITLE_LINES && name.eq_ignore_ascii_case("name") {
-                list = Self::new(&list.file);
+            let text = line.text()?;
+            let name = if csv { unquoted(text) } else { text.trim().into() };
+            if !had_header && list.names.len() <= title_lines && name.eq_ignore_ascii_case("name") {
+                (list, had_header) = (Self::new(&list.file), true);
             } else if !name.is_empty() {
                 list.push(name, &line)?;
             }

@@ -188,6 +188,19 @@ fn names_survive_a_spreadsheet() {
 }
 
 #[test]
+fn names_are_kept_as_they_are() {
+    for (file, header, names) in [
+        ("spectra", "", ["f();", "f()", "\"f()\""]),
+        ("spectra", "", ["main", "name", "a,"]),
+        ("spectra.csv", "name\n", ["main", "name", "Name"]),
+    ] {
+        let text = header.to_owned() + &names.join("\n");
+        let spectrum = read(&[("matrix", MATRIX), (file, &text)]).unwrap();
+        assert!(spectrum.elements().eq(names), "{names:?}");
+    }
+}
+
+#[test]
 fn columns_of_one_name_are_one_element() {
     let twice = read(&[("matrix", "1 1 1 0 -\n0 0 1 1 +\n"), ("spectra", "a\nb\na\nc\n")]);
     assert_eq!(twice, Ok(clean()));
