@@ -114,12 +114,18 @@ impl TestList {
     }
 }
 
+/// A test's parameters and its trace may hold such a field too. So the first that is followed by a
+/// runtime counts, or else the first of all.
 fn split_test(line: &str) -> Option<(&str, Outcome)> {
-    line.match_indices(SEPARATORS).find_map(|(at, _)| {
-        let field = line[at + 1..].split(SEPARATORS).next()?.trim().trim_matches('"');
+    let splits = line.match_indices(SEPARATORS).filter_map(|(at, _)| {
+        let mut fields =
+            line[at + 1..].split(SEPARATORS).map(|field| field.trim().trim_matches('"'));
+        let field = fields.next()?;
         let outcomes = [("PASS", Outcome::Passed), ("FAIL", Outcome::Failed)];
         let (_, outcome) =
             outcomes.into_iter().find(|(word, _)| field.eq_ignore_ascii_case(word))?;
-        Some((&line[..at], outcome))
-    })
+        let timed = fields.next().is_some_and(|runtime| runtime.parse::<u64>().is_ok());
+        Some((timed, (&line[..at], outcome)))
+    });
+    splits.min_by_key(|(timed, _)| !timed).map(|(_, test)| test)
 }

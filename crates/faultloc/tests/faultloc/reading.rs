@@ -167,6 +167,14 @@ fn gzoltars_layout_is_read() {
 }
 
 #[test]
+fn a_parameter_of_a_test_is_not_taken_for_its_outcome() {
+    let tests = "T#one[1, pass, x],FAIL,45,got [a,PASS,1,b]\nT#two[a,FAIL,3],PASS,13,\n";
+    let spectrum = gzoltar(MATRIX, tests).unwrap();
+    let names = spectrum.tests().iter().map(|test| test.name().unwrap());
+    assert!(names.eq(["T#one[1, pass, x]", "T#two[a,FAIL,3]"]));
+}
+
+#[test]
 fn gzoltars_list_of_tests_must_agree_with_the_matrix() {
     let cases = [
         ("1 1 0 -\n", TESTS, "matrix.txt, line 1: the last row is test 1, but"),
