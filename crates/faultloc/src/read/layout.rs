@@ -113,14 +113,17 @@ pub(super) fn read_archive(
     let broken = |cause: io::Error| {
         ReadError::new(name.display(), FormatError::BrokenArchive { cause: cause.to_string() })
     };
+    let not_an_archive = || ReadError::new(name.display(), FormatError::NotAnArchive);
     let mut folders: IndexMap<PathBuf, Parts> = IndexMap::new();
     let mut archive = tar::Archive::new(input);
-    for (index, entry) in archive.entries().map_err(broken)?.enumerate() {
-        let entry = entry.map_err(|cause| match (index, cause.kind()) {
+    let mut begun = false;
+    for entry in archive.entries().map_err(broken)? {
+        let entry = entry.map_err(|cause| match cause.kind() {
             // The kind of tar's own complaints, unlike those of the file or its decompression.
-            (0, io::ErrorKind::Other) => ReadError::new(name.display(), FormatError::NotAnArchive),
+            io::ErrorKind::Other if !begun => not_an_archive(),
             _ => broken(cause),
         })?;
+        begun = true;
         let inner = entry.path().map_err(broken)?;
         let path = name.join(inner.strip_prefix("/").unwrap_or(&inner));
         let Some(role) = wanted_role(&path, with_faults) else { continue };
@@ -132,7 +135,12 @@ pub(super) fn read_archive(
         }
     }
     // The checksum of compressed data comes after the archive's own end.
-    io::copy(&mut archive.into_inner(), &mut io::sink()).map_err(broken)?;
+    let rest = io::copy(&mut archive.into_inner(), &mut io::sink()).map_err(broken)?;
+    // Two empty blocks end an archive, and the entries stop at the first.
+    if rest == 0 {
+        let cut_off = || broken(io::Error::other("it stops without its end mark"));
+        return Err(if begun { cut_off() } else { not_an_archive() });
+    }
     Ok(folders.into_values().filter(Parts::has_matrix).collect())
 }
 

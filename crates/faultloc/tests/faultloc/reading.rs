@@ -231,6 +231,10 @@ fn an_archive_is_read_if_it_is_whole_and_holds_one_spectrum() {
     let one = tar(&[("v1/spectra", NAMES), ("v1/matrix", MATRIX)]);
     assert_eq!(from(&gzip(&one)).unwrap(), clean());
     assert!(matches!(cause(&one[..3 * 512 + 8]), FormatError::BrokenArchive { .. }));
+    for blocks in [2, 4] {
+        assert!(matches!(cause(&one[..blocks * 512]), FormatError::BrokenArchive { .. }));
+    }
+    assert_eq!(cause(b""), FormatError::NotAnArchive);
     let packed = gzip(&one);
     for length in 30..packed.len() {
         let message = from(&packed[..length]).unwrap_err().to_string();
