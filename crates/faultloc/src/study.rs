@@ -21,13 +21,18 @@ struct Entrant<'a> {
 /// spectrum, so it cannot see where the fault is.
 ///
 /// ```
-/// use faultwise_faultloc::{Formula, Method, Study, Version};
+/// use faultwise_faultloc::{Formula, Method, Outcome, Spectrum, Study, Version};
 ///
-/// # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/faultloc/siemens/tcas.tar.xz");
-/// let versions = Version::read_all(path)?;
+/// let mut spectrum = Spectrum::new();
+/// let (sound, faulty) = (spectrum.add_element("mid.c:3")?, spectrum.add_element("mid.c:7")?);
+/// spectrum.add_test(None, Outcome::Passed, [sound])?;
+/// spectrum.add_test(None, Outcome::Failed, [sound, faulty])?;
+///
+/// // `Version::read_all` reads versions from folders and archives.
+/// let (program, name) = ("mid".into(), "v1".into());
+/// let versions = [Version { program, name, spectrum, faults: vec![faulty] }];
 /// let results = Study::new().method(Method::Formula(Formula::Op2)).run(&versions)?;
-/// assert_eq!(results.of("Op2").versions(), 37);
-/// println!("Op2 reads {:.1}% of the code", results.of("Op2").exam());
+/// assert_eq!((results.of("Op2").top(1), results.of("Op2").exam()), (1.0, 50.0));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Study<'a> {

@@ -35,12 +35,15 @@ const L2: (Gene, f64) = (Gene::Real(0.0001, 0.5), 0.005);
 ///
 /// ```
 /// use faultwise_evo::CmaEs;
-/// use faultwise_faultloc::{Gl2Dnn, Learner, Spectrum};
+/// use faultwise_faultloc::{Gl2Dnn, Learner, Outcome, Spectrum};
 ///
-/// # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/faultloc/tcas-v1");
-/// let spectrum = Spectrum::read(path)?;
+/// let mut spectrum = Spectrum::new();
+/// let (sound, faulty) = (spectrum.add_element("mid.c:3")?, spectrum.add_element("mid.c:7")?);
+/// spectrum.add_test(None, Outcome::Passed, [sound])?;
+/// spectrum.add_test(None, Outcome::Failed, [sound, faulty])?;
+///
 /// let located = Gl2Dnn::new().optimizer(CmaEs::new().evaluations(20)).fit(&spectrum)?;
-/// assert_eq!(located.ranking.scores().len(), 65);
+/// assert!(located.ranking.scores()[faulty] > located.ranking.scores()[sound]);
 /// assert_eq!(located.tuning.map(|tuning| tuning.evaluations), Some(20));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
