@@ -34,11 +34,10 @@ impl<'a> Findings<'a> {
             let tests = counted(self.spectrum.tests().len(), "test");
             return format!("No test failed, so there is nothing to rank ({tests} passed).");
         };
-        let name = printable(self.spectrum.name(element));
-        let mut elements = 0..self.spectrum.elements().len();
-        if elements.all(|element| self.spectrum.counts(element).failed == 0) {
-            return "No failing test ran any element, so the ranking says little.".into();
+        if let Some(doubt) = self.doubt(&tie) {
+            return doubt;
         }
+        let name = printable(self.spectrum.name(element));
         match tie.elements.len() {
             1 => format!("Read {name} first."),
             2 => format!("Read {name} first, and the element tied with it."),
@@ -48,20 +47,32 @@ impl<'a> Findings<'a> {
         }
     }
 
+    /// Why nothing is worth reading first, if that is so.
+    fn doubt(&self, best: &Tie<'_>) -> Option<String> {
+        let elements = self.spectrum.elements().len();
+        if (0..elements).all(|element| self.spectrum.counts(element).failed == 0) {
+            return Some("No failing test ran any element, so the ranking says little.".into());
+        }
+        (elements > 1 && best.elements.len() == elements)
+            .then(|| format!("{} cannot tell any of the elements apart.", self.method))
+    }
+
     /// Why the first element comes first, and what was ranked.
     fn reasons(&self) -> Vec<String> {
-        let Some((element, _)) = self.ranked().next() else { return Vec::new() };
+        let Some((element, tie)) = self.ranked().next() else { return Vec::new() };
         let (counts, spectrum) = (self.spectrum.counts(element), self.spectrum);
         let failing = counted(spectrum.failing(), "failing test");
         let passing = counted(spectrum.passing(), "passing test");
         let elements = counted(spectrum.elements().len(), "element");
-        let mut reasons = vec![
-            format!(
-                "It ran in {} of {failing}, and in {} of {passing}.",
-                counts.failed, counts.passed
+        let (failed, passed) = (counts.failed, counts.passed);
+        let tests = match (self.doubt(&tie), spectrum.passing()) {
+            (Some(_), _) => format!("The spectrum has {failing} and {passing}."),
+            (None, 0) => format!(
+                "It ran in {failed} of {failing}. No test passed, so none clears an element."
             ),
-            format!("{} ranked {elements}.", self.method),
-        ];
+            (None, _) => format!("It ran in {failed} of {failing}, and in {passed} of {passing}."),
+        };
+        let mut reasons = vec![tests, format!("{} ranked {elements}.", self.method)];
         reasons.extend(self.tuning().map(|tuning| format!("It chose {}.", tuning.settings)));
         reasons
     }
@@ -105,6 +116,11 @@ impl<'a> Findings<'a> {
         let elements = self.spectrum.elements().len();
         let shown = format!("The ranking: {} of {elements}", rows.min(elements));
         let page = page.paragraph(self.reasons().join(" ")).chart(chart.svg()?);
+        let infinite = located.ranking.scores().iter().filter(|score| score.is_infinite()).count();
+        let left_out = (infinite > 0).then(|| {
+            format!("The plot leaves out {} with an infinite score.", counted(infinite, "element"))
+        });
+        let page = left_out.into_iter().fold(page, Page::paragraph);
         let page = page.heading(shown).table(self.table(rows));
         Ok(self.cut_tie(rows).into_iter().fold(page, Page::paragraph))
     }

@@ -69,6 +69,32 @@ fn without_a_failing_test_nothing_is_ranked() {
 }
 
 #[test]
+fn a_ranking_that_says_little_is_owned_up_to() {
+    for (matrix, start) in [
+        (
+            "0 0 -\n1 0 +\n",
+            "No failing test ran any element, so the ranking says little.\nThe spectrum",
+        ),
+        (
+            "1 1 -\n1 1 +\n",
+            "Ochiai cannot tell any of the elements apart.\nThe spectrum has 1 failing",
+        ),
+        ("0 1 -\n", "Read b first.\nIt ran in 1 of 1 failing test. No test passed"),
+    ] {
+        let (text, _) = ends(0, &mut locate(&spectrum(matrix, "a\nb\n"), &[]));
+        assert!(text.starts_with(start), "{text}");
+    }
+}
+
+#[test]
+fn the_page_says_what_its_plot_leaves_out() {
+    let folder = spectrum("1 1 -\n1 0 +\n", "a\nb\n");
+    let page = folder.path().join("page.html");
+    ends(0, locate(&folder, &["--method", "dstar", "--html"]).arg(&page));
+    assert!(fs::read_to_string(page).unwrap().contains("leaves out 1 element with an infinite"));
+}
+
+#[test]
 fn bad_input_ends_with_2_and_names_the_place() {
     let (output, error) = ends(2, &mut locate(&spectrum("1 -\n1 \x1B[2J\n", "a\n"), &[]));
     assert!(output.is_empty() && error.contains(r"matrix, line 2: the outcome is `\u{1b}[2J`"));
