@@ -1,12 +1,13 @@
 //! Where results, remarks and errors go.
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, Write};
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use faultwise_report::{Page, printable};
 use serde::Serialize;
 
@@ -84,6 +85,12 @@ impl Console {
 
     /// Writes the page of `--html`, whole or not at all.
     pub(crate) fn save_page(&self, path: &Path, page: &Page<'_>) -> Result<()> {
+        // `--html` without its FILE takes the first input for it.
+        ensure!(
+            !holds_other_data(path),
+            "--html would replace {}, which is not a page; name another file",
+            path.display()
+        );
         faultwise_core::write_whole(path, |out| write!(out, "{page}"))
             .with_context(|| format!("cannot write {}", path.display()))?;
         self.remark(format_args!("Wrote {}", path.display()));
@@ -107,6 +114,21 @@ impl Console {
         let message = format!("{error:#}");
         _ = writeln!(anstream::stderr(), "{ALARM}error:{ALARM:#} {}", printable(&message));
     }
+}
+
+/// Whether `path` is a file that is neither empty, nor a page by its name or its start.
+fn holds_other_data(path: &Path) -> bool {
+    const START: &[u8] = b"<!DOCTYPE html";
+    let named_so = path.extension().is_some_and(|ending| {
+        ending.eq_ignore_ascii_case("html") || ending.eq_ignore_ascii_case("htm")
+    });
+    if named_so || !path.is_file() {
+        return false;
+    }
+    let mut start = Vec::new();
+    let read =
+        File::open(path).and_then(|file| file.take(START.len() as u64).read_to_end(&mut start));
+    read.is_err() || !(start.is_empty() || start.eq_ignore_ascii_case(START))
 }
 
 type Out = BufWriter<io::StdoutLock<'static>>;

@@ -127,6 +127,16 @@ fn names_stay_text_in_every_format() {
 }
 
 #[test]
+fn a_page_replaces_a_page_but_no_data() {
+    let folder = spectrum("1 -\n", "a\n");
+    let (page, matrix) = (folder.path().join("page"), folder.path().join("matrix"));
+    ends(0, locate(&folder, &["--html"]).arg(&page));
+    ends(0, locate(&folder, &["--html"]).arg(&page));
+    assert!(ends(2, locate(&folder, &["--html"]).arg(&matrix)).1.contains("is not a page"));
+    assert_eq!(fs::read_to_string(matrix).unwrap(), "1 -\n");
+}
+
+#[test]
 fn no_color_turns_styles_off() {
     let mut command = faultwise(&["locate", TCAS]);
     assert!(ends(0, command.env("CLICOLOR_FORCE", "1")).0.contains('\x1B'));
