@@ -3,12 +3,15 @@
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::frame::{Frame, colour, font, span};
+use super::frame::{Frame, LETTER_WIDTH, colour, font, span};
 use super::{ChartError, Svg};
 use crate::printable;
 
 /// The share of a category's width that its bars fill.
 const FILLED: f64 = 0.82;
+/// Labels that are wider than their category take turns in up to this many rows.
+const MOST_LABEL_ROWS: usize = 3;
+const LABEL_ROW: i32 = 14;
 
 /// For each category, a bar of each series. Bars rise from zero.
 ///
@@ -78,12 +81,28 @@ impl BarChart {
                 }))?;
             }
             let below = font(15).pos(Pos::new(HPos::Center, VPos::Top));
-            for (category, name) in self.categories.iter().enumerate() {
-                let label = Text::new(printable(name).into_owned(), (0, 10), below.clone());
+            let names: Vec<_> = self.categories.iter().map(|name| printable(name)).collect();
+            let pixels = f64::from(plot.plotting_area().dim_in_pixel().0) / expected as f64;
+            let letters = ((pixels / LETTER_WIDTH) as usize).max(1);
+            let longest = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
+            let rows = longest.div_ceil(letters).clamp(1, MOST_LABEL_ROWS);
+            for (category, name) in names.iter().enumerate() {
+                let down = 10 + (category % rows) as i32 * LABEL_ROW;
+                let label = Text::new(shortened(name, rows * letters), (0, down), below.clone());
                 let foot = EmptyElement::at((category as f64 + 0.5, frame.y.start));
                 plot.plotting_area().draw(&(foot + label))?;
             }
             Ok(())
         })
     }
+}
+
+/// `name` in at most `most` letters. Its end is kept, since that often tells names apart.
+fn shortened(name: &str, most: usize) -> String {
+    let letters: Vec<char> = name.chars().collect();
+    if letters.len() <= most {
+        return name.to_owned();
+    }
+    let (start, end) = (&letters[..most / 2], &letters[letters.len() - (most - 1) / 2..]);
+    start.iter().chain(&['…']).chain(end).collect()
 }

@@ -10,10 +10,12 @@ use crate::printable;
 
 pub(super) const WIDTH: i32 = 860;
 const PLOT_HEIGHT: i32 = 400;
-const LEFT: i32 = 76;
+const LEFT: i32 = 84;
+/// Some renderers set the title of the y axis further left than browsers do.
+const LEFT_MARGIN: i32 = 18;
 const LEGEND_ROW: i32 = 22;
 /// No font is at hand to measure text with.
-const LETTER_WIDTH: f64 = 7.4;
+pub(super) const LETTER_WIDTH: f64 = 7.4;
 const INK: RGBColor = RGBColor(0x1F, 0x23, 0x28);
 const GRID: RGBColor = RGBColor(0xE4, 0xE7, 0xEB);
 
@@ -79,10 +81,10 @@ impl Frame<'_> {
             }
             let mut plot = ChartBuilder::on(&canvas)
                 .margin_top(top)
-                .margin_left(10)
+                .margin_left(LEFT_MARGIN)
                 .margin_right(24)
                 .x_label_area_size(52)
-                .y_label_area_size(LEFT - 10)
+                .y_label_area_size(LEFT - LEFT_MARGIN)
                 .build_cartesian_2d(self.x.clone(), self.y.clone())?;
             plot.configure_mesh()
                 .x_labels(if self.x_ticks { 11 } else { 0 })

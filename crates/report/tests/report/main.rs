@@ -42,6 +42,22 @@ fn markup_stays_text_in_pages_and_charts() {
 }
 
 #[test]
+fn long_labels_of_bars_take_turns_and_are_shortened() {
+    let labels = |name: &str| {
+        let chart = BarChart::new("", "", (0..10).map(|number| format!("{name}#{number}")));
+        let svg = chart.series("", [1.0; 10]).svg().unwrap().to_string();
+        let labels =
+            svg.split("<text").filter(|text| text.contains("#0\n") || text.contains("#1\n"));
+        let row = |label: &str| label.split('"').nth(3).unwrap().to_owned();
+        let rows: Vec<_> = labels.map(row).collect();
+        (rows[0] != rows[1], svg.contains('…'))
+    };
+    assert_eq!(labels("tcas"), (false, false));
+    assert_eq!(labels("jackson-databind"), (true, false));
+    assert_eq!(labels(&"long".repeat(20)), (true, true));
+}
+
+#[test]
 fn a_million_points_make_a_small_file() {
     let points = (0..1_000_000).map(|step| (f64::from(step), f64::from(step % 977)));
     let svg = LineChart::new("", "", "").series(Series::line("", points)).svg().unwrap();
