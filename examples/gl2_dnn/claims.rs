@@ -14,10 +14,10 @@ const LEEWAY: f64 = 3.0;
 
 pub(crate) fn verdict(results: &Results<'_>) -> String {
     let exams = results.methods().into_iter().map(|method| (method, results.of(method).exam()));
-    let ours =
-        format!("GL2-DNN reads {:.1}% of the code to reach a fault", results.of(GL2_DNN).exam());
+    let our_exam = results.of(GL2_DNN).exam();
+    let ours = format!("GL2-DNN reads {our_exam:.1}% of the code to reach a fault");
     match exams.min_by(|a, b| a.1.total_cmp(&b.1)) {
-        Some((best, exam)) if best != GL2_DNN => {
+        Some((best, exam)) if exam < our_exam => {
             format!("{ours}. {best} does best, with {exam:.1}%.")
         }
         _ => format!("{ours}, and no other method reads less."),
@@ -32,9 +32,10 @@ pub(crate) fn table(results: &Results<'_>) -> Table<'static> {
     let lowest = |program: &&str| {
         rivals.iter().all(|rival| ours.on(program).imp() < rival.on(program).imp())
     };
-    let wins = results.programs().into_iter().filter(lowest).count();
+    let programs = results.programs();
+    let wins = programs.iter().copied().filter(lowest).count();
 
-    let mut table = Table::new(["the paper's claim", "paper", "here", "reached"]);
+    let mut table = Table::new(["the paper's claim, on Siemens", "paper", "here", "reached"]);
     // A claim about a program that was not run comes out as NaN, and is left out.
     let mut claim = |text: String, paper: f64, here: f64, leeway: f64| {
         if !here.is_nan() {
@@ -54,9 +55,9 @@ pub(crate) fn table(results: &Results<'_>) -> Table<'static> {
     let text = "RBFN locates this % of versions within 15% of the code";
     claim(text.into(), 58.0, results.of("RBFN").within(15.0), 0.0);
     claim(
-        "programs where GL2-DNN has a lower Imp than all five rivals".into(),
-        6.0,
-        wins as f64,
+        "% of programs where GL2-DNN's Imp is below all five rivals'".into(),
+        100.0 * 6.0 / 7.0,
+        100.0 * wins as f64 / programs.len() as f64,
         0.0,
     );
     claim("points of EXAM below the rivals' mean".into(), 15.0, lead(&|all| all.exam()), LEEWAY);

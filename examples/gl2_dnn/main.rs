@@ -45,7 +45,12 @@ fn run(Arguments { options, full }: &Arguments) -> Result<String> {
     let read = versions.len();
     versions.retain(Version::is_usable);
     let scope = if *full || options.data.is_some() {
-        format!("Of {read} read, those without a failing test or a faulty statement are left out.")
+        match read - versions.len() {
+            0 => "None is left out.".into(),
+            unusable => {
+                format!("Left out: {unusable} without a failing test or a faulty statement.")
+            }
+        }
     } else {
         versions.dedup_by(|later, first| later.program == first.program);
         "This is the first version of each program, too few to judge by: --full runs all 120."
@@ -92,4 +97,21 @@ fn one_version_gives_every_table_and_figure() {
     assert_eq!(runs.lines().count(), 1 + 6 + 3 * 2);
     assert!(runs.contains("tcas-v1,Ochiai,,65,2,2.5,3,") && runs.contains("held-out tests"));
     assert!(file("figure-5.svg").contains("Op2") && file("figure-6.svg").contains("GL2-DNN"));
+}
+
+#[test]
+fn a_tie_is_no_loss_and_claims_fit_any_number_of_programs() {
+    let folder = tempfile::tempdir().unwrap();
+    for (version, matrix) in [("p/v1", "1 -\n1 +\n"), ("p/v2", "1 +\n")] {
+        let version = folder.path().join(version);
+        std::fs::create_dir_all(&version).unwrap();
+        for (file, text) in [("matrix", matrix), ("spectra", "a"), ("faults", "a")] {
+            std::fs::write(version.join(file), text).unwrap();
+        }
+    }
+    let path = folder.path().to_str().unwrap();
+    let report = run(&Arguments::parse_from(["gl2_dnn", "--data", path, "--out", path])).unwrap();
+    for expected in ["no other method reads less", "Left out: 1 without", "85.7"] {
+        assert!(report.contains(expected), "{report}");
+    }
 }
