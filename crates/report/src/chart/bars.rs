@@ -3,7 +3,7 @@
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::frame::{Frame, LETTER_WIDTH, colour, font, span};
+use super::frame::{Frame, LETTER_WIDTH, WIDTH, colour, font, span};
 use super::{ChartError, Svg};
 use crate::printable;
 
@@ -88,9 +88,12 @@ impl BarChart {
             let rows = longest.div_ceil(letters).clamp(1, MOST_LABEL_ROWS);
             for (category, name) in names.iter().enumerate() {
                 let down = 10 + (category % rows) as i32 * LABEL_ROW;
-                let label = Text::new(shortened(name, rows * letters), (0, down), below.clone());
-                let foot = EmptyElement::at((category as f64 + 0.5, frame.y.start));
-                plot.plotting_area().draw(&(foot + label))?;
+                let foot = (category as f64 + 0.5, frame.y.start);
+                let (x, _) = plot.backend_coord(&foot);
+                let inside = (f64::from(2 * x.min(WIDTH - x)) / LETTER_WIDTH) as usize;
+                let name = shortened(name, inside.clamp(1, rows * letters));
+                let label = Text::new(name, (0, down), below.clone());
+                plot.plotting_area().draw(&(EmptyElement::at(foot) + label))?;
             }
             Ok(())
         })

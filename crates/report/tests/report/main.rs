@@ -53,7 +53,7 @@ fn long_labels_of_bars_take_turns_and_are_shortened() {
         (rows[0] != rows[1], svg.contains('…'))
     };
     assert_eq!(labels("tcas"), (false, false));
-    assert_eq!(labels("jackson-databind"), (true, false));
+    assert_eq!(labels("commons-math"), (true, false));
     assert_eq!(labels(&"long".repeat(20)), (true, true));
 }
 
