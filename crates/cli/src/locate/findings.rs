@@ -50,8 +50,16 @@ impl<'a> Findings<'a> {
     /// Why nothing is worth reading first, if that is so.
     fn doubt(&self, best: &Tie<'_>) -> Option<String> {
         let elements = self.spectrum.elements().len();
-        if (0..elements).all(|element| self.spectrum.counts(element).failed == 0) {
+        let cleared = |element| self.spectrum.counts(element).failed == 0;
+        if (0..elements).all(cleared) {
             return Some("No failing test ran any element, so the ranking says little.".into());
+        }
+        // Only a network can err so.
+        if best.elements.iter().copied().all(cleared) {
+            let method = self.method;
+            return Some(format!(
+                "No failing test ran what {method} puts first; try --method ochiai."
+            ));
         }
         (elements > 1 && best.elements.len() == elements)
             .then(|| format!("{} cannot tell any of the elements apart.", self.method))

@@ -87,6 +87,13 @@ fn a_ranking_that_says_little_is_owned_up_to() {
 }
 
 #[test]
+fn a_line_that_no_failing_test_ran_is_not_recommended() {
+    let folder = spectrum("1 0 -\n0 0 -\n1 0 +\n", "a\nb\n");
+    let (text, _) = ends(0, &mut locate(&folder, &["--method", "bpn"]));
+    assert!(text.starts_with("No failing test ran what BPN puts first"), "{text}");
+}
+
+#[test]
 fn the_page_says_what_its_plot_leaves_out() {
     let folder = spectrum("1 1 -\n1 0 +\n", "a\nb\n");
     let page = folder.path().join("page.html");
