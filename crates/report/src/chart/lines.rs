@@ -12,6 +12,7 @@ enum Mark {
     Line,
     Dashed,
     Points,
+    Area,
 }
 
 /// Named points `(x, y)`. Those that are not finite are left out, and so is an empty name from the
@@ -19,15 +20,26 @@ enum Mark {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Series {
     name: String,
-    points: Vec<(f64, f64)>,
+    pieces: Vec<Vec<(f64, f64)>>,
     mark: Mark,
+    width: u32,
 }
 
 impl Series {
     /// Points joined by a line.
     pub fn line(name: impl Into<String>, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
-        let points = points.into_iter().filter(|(x, y)| x.is_finite() && y.is_finite()).collect();
-        Self { name: name.into(), points, mark: Mark::Line }
+        Self::pieces(name, [points])
+    }
+
+    /// Several lines under one name and colour.
+    pub fn pieces(
+        name: impl Into<String>,
+        pieces: impl IntoIterator<Item: IntoIterator<Item = (f64, f64)>>,
+    ) -> Self {
+        let finite = |(x, y): &(f64, f64)| x.is_finite() && y.is_finite();
+        let pieces =
+            pieces.into_iter().map(|piece| piece.into_iter().filter(finite).collect()).collect();
+        Self { name: name.into(), pieces, mark: Mark::Line, width: 2 }
     }
 
     /// Points joined by a dashed line.
@@ -40,27 +52,46 @@ impl Series {
         Self { mark: Mark::Points, ..Self::line(name, points) }
     }
 
+    /// The shape within an outline, such as a band of uncertainty. What lies under it shows through.
+    pub fn area(name: impl Into<String>, outline: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        Self { mark: Mark::Area, ..Self::line(name, outline) }
+    }
+
+    /// Draws its line half as wide, which suits dense samples.
+    #[must_use]
+    pub fn thin(self) -> Self {
+        Self { width: 1, ..self }
+    }
+
     fn draw(&self, plot: &mut Plot<'_, '_>, colour: RGBColor) -> Result<(), ChartError> {
-        let stroke = colour.stroke_width(2);
-        match self.mark {
-            Mark::Line => plot.draw_series(LineSeries::new(self.visible(plot), stroke)),
-            Mark::Dashed => {
-                plot.draw_series(DashedLineSeries::new(self.visible(plot), 7, 5, stroke))
-            }
-            Mark::Points => {
-                plot.draw_series(self.points.iter().map(|&at| Circle::new(at, 4, colour.filled())))
-            }
-        }?;
+        let stroke = colour.stroke_width(self.width);
+        for points in &self.pieces {
+            match self.mark {
+                Mark::Line => {
+                    plot.draw_series(LineSeries::new(Self::visible(points, plot), stroke))
+                }
+                Mark::Dashed => plot.draw_series(DashedLineSeries::new(
+                    Self::visible(points, plot),
+                    7,
+                    5,
+                    stroke,
+                )),
+                Mark::Points => {
+                    plot.draw_series(points.iter().map(|&at| Circle::new(at, 4, colour.filled())))
+                }
+                Mark::Area => plot.draw_series([Polygon::new(points.clone(), colour.mix(0.25))]),
+            }?;
+        }
         Ok(())
     }
 
     /// The first, lowest, highest and last point in each column of pixels: a million points look
     /// the same, and make a small file.
-    fn visible(&self, plot: &Plot<'_, '_>) -> Vec<(f64, f64)> {
+    fn visible(points: &[(f64, f64)], plot: &Plot<'_, '_>) -> Vec<(f64, f64)> {
         let x = plot.x_range();
         let column = |at: f64| ((at - x.start) / (x.end - x.start) * f64::from(WIDTH)) as i64;
         let mut kept = Vec::new();
-        for run in self.points.chunk_by(|a, b| column(a.0) == column(b.0)) {
+        for run in points.chunk_by(|a, b| column(a.0) == column(b.0)) {
             let by_height = |a: &usize, b: &usize| run[*a].1.total_cmp(&run[*b].1);
             let extremes = [(0..run.len()).min_by(by_height), (0..run.len()).max_by(by_height)];
             let mut picks: Vec<_> =
@@ -119,7 +150,7 @@ impl LineChart {
     /// # Errors
     /// An axis is empty, reversed or infinitely long.
     pub fn svg(&self) -> Result<Svg, ChartError> {
-        let points = || self.series.iter().flat_map(|series| &series.points);
+        let points = || self.series.iter().flat_map(|series| &series.pieces).flatten();
         let frame = Frame {
             title: &self.title,
             x_label: &self.x_label,

@@ -79,3 +79,14 @@ fn impossible_charts_are_errors() {
     let short = BarChart::new("", "", ["a", "b"]).series("s", [1.0]).svg().unwrap_err();
     assert_eq!(short.to_string(), "the series \"s\" has 1 values for 2 categories");
 }
+
+#[test]
+fn pieces_stay_apart_and_an_area_is_filled() {
+    let count = |series, tag| {
+        LineChart::new("", "", "").series(series).svg().unwrap().to_string().matches(tag).count()
+    };
+    let pieces = [[(0.0, 0.0), (1.0, 1.0)], [(2.0, 0.0), (3.0, 1.0)]];
+    let joined = count(Series::line("", pieces.concat()), "<polyline");
+    assert_eq!(count(Series::pieces("", pieces), "<polyline"), joined + 1);
+    assert_eq!(count(Series::area("", pieces.concat()), "<polygon"), 1);
+}
