@@ -3,6 +3,10 @@
 #[macro_use]
 mod approximately;
 
+mod analysis;
+mod check;
+#[cfg(feature = "forecast")]
+pub mod forecast;
 #[cfg(any(
     feature = "csv",
     feature = "gc-log",
@@ -12,8 +16,15 @@ mod approximately;
 ))]
 pub mod read;
 mod series;
+#[cfg(feature = "proptest")]
+pub mod strategies;
+mod tracker;
 pub mod trend;
+mod verdict;
 
-pub use faultwise_core::InvalidSetting;
+pub use check::{Assessment, Check, Exhaustion};
 pub use faultwise_core::prelude::*;
+pub use faultwise_core::{DataError, InvalidSetting, model_file};
 pub use series::{Sample, Series, SeriesError};
+pub use tracker::Tracker;
+pub use verdict::{Reason, Verdict};

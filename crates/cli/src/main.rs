@@ -1,6 +1,7 @@
 //! The `faultwise` command: arguments and printing. Each subcommand is a module with an `Arguments`
 //! and a `run`, which prints through the [`Console`].
 
+mod aging;
 mod completions;
 mod console;
 mod locate;
@@ -33,6 +34,7 @@ Exit status: 0 done; 1 a gate or check failed; 2 bad usage or input; 3 a gate co
 #[derive(Debug, Subcommand)]
 enum Command {
     Locate(locate::Arguments),
+    Aging(aging::Arguments),
     Completions(completions::Arguments),
 }
 
@@ -55,7 +57,7 @@ struct Common {
 
 /// How a command ends. An error ends it as `BadInput`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(dead_code, reason = "gates end with 1 or 3")]
+
 enum Status {
     Done = 0,
     Failed = 1,
@@ -80,6 +82,7 @@ fn run(cli: &Cli, console: &Console) -> Result<Status> {
     let seed = Seed(cli.common.seed);
     match &cli.command {
         Command::Locate(arguments) => locate::run(arguments, seed, console),
+        Command::Aging(arguments) => aging::run(arguments, seed, console),
         Command::Completions(arguments) => completions::run(arguments, console),
     }
 }

@@ -21,7 +21,8 @@ pub(super) const LEGACY: Format = Format {
 fn unified(text: &str) -> Result<Vec<Measured>, FormatError> {
     let mut events = Events::default();
     for (line, text) in lines(text) {
-        let Some((decorations, event)) = text.split_once("] GC(") else { continue };
+        let Some((decorations, event)) = text.split_once("GC(") else { continue };
+        let Some(decorations) = decorations.trim_end().strip_suffix(']') else { continue };
         let decorations = decorations.split(']').map(|part| part.trim_matches(['[', ' ']));
         // Lines with further tags, and those with a colon, are about parts of the heap.
         let Some((before, after)) = event.split_once("->") else { continue };
@@ -32,7 +33,7 @@ fn unified(text: &str) -> Result<Vec<Measured>, FormatError> {
             let seconds = decorations.clone().find_map(uptime);
             let seconds = seconds.or_else(|| decorations.clone().find_map(timestamp));
             let expected = "dated: log with the decorator uptime or time";
-            events.push(seconds.ok_or_else(|| bad_line(line, text, expected))?, bytes);
+            events.push(seconds.ok_or_else(|| bad_line(line, text, expected))?, bytes, text);
         }
     }
     events.finish(text)
@@ -61,7 +62,7 @@ fn legacy(text: &str) -> Result<Vec<Measured>, FormatError> {
         if let Some(bytes) = whole_heap(text)
             && let Some(seconds) = started.take()
         {
-            events.push(seconds?, bytes);
+            events.push(seconds?, bytes, text);
         }
     }
     events.finish(text)
@@ -91,10 +92,18 @@ struct Events {
     samples: Vec<(f64, f64)>,
     /// The time taken by earlier runs of the JVM in this log.
     earlier_runs: f64,
+    /// How many of the last collections were full ones that freed next to nothing.
+    futile: usize,
 }
 
 impl Events {
-    fn push(&mut self, uptime: f64, bytes: f64) {
+    /// `event` is the line that gives the sizes.
+    fn push(&mut self, uptime: f64, bytes: f64, event: &str) {
+        let forced =
+            event.contains("Full") && !event.contains("(System") && !event.contains("Diagnostic");
+        let stuck = self.samples.last().is_some_and(|last| (bytes - last.1).abs() < 0.01 * bytes);
+        self.futile =
+            if forced && stuck && nearly_full(event, bytes) { self.futile + 1 } else { 0 };
         // Concurrent events are a little out of order. A new JVM starts again from zero.
         if let Some(&(last, _)) = self.samples.last()
             && uptime < (last - self.earlier_runs) / 2.0
@@ -102,6 +111,12 @@ impl Events {
             self.earlier_runs = last;
         }
         self.samples.push((self.earlier_runs + uptime, bytes));
+    }
+
+    /// A heap that full collections, one after the other, neither empty nor enlarge is at its maximum.
+    fn stuck_at(&self) -> Option<Limit> {
+        let &(_, bytes) = self.samples.last().filter(|_| self.futile >= 3)?;
+        Limit::found(bytes, "the level at which full collections stopped freeing memory")
     }
 
     fn finish(self, log: &str) -> Result<Vec<Measured>, FormatError> {
@@ -112,8 +127,15 @@ impl Events {
         }
         let limit =
             maximum_heap(log).and_then(|bytes| Limit::found(bytes, "the log's maximum heap"));
+        let limit = limit.or_else(|| self.stuck_at());
         Ok(vec![Measured::new("heap", "heap after collection", self.samples, limit)?])
     }
+}
+
+/// Whether `bytes` fill most of the largest capacity in `event`, which is the whole heap's.
+fn nearly_full(event: &str, bytes: f64) -> bool {
+    let capacities = event.split('(').filter_map(|part| size(part.split_once(')')?.0, 1.0));
+    capacities.reduce(f64::max).is_some_and(|capacity| bytes > 0.8 * capacity)
 }
 
 /// The size in brackets after each collection is no limit: it is what the heap has grown to so far.

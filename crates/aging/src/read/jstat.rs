@@ -22,7 +22,10 @@ fn read(text: &str) -> Result<Vec<Measured>, FormatError> {
     let column = |name| header.iter().position(|other| *other == name);
     let hint = "it has no sizes of the heap's spaces, only percentages or counts; use jstat -gc -t";
     let spaces: Option<Vec<usize>> = SPACES.into_iter().map(column).collect();
-    let (spaces, time) = (spaces.ok_or(FormatError::NoSamples { hint })?, column("Timestamp"));
+    let (spaces, time) = (
+        spaces.ok_or(FormatError::NoSamples { hint })?,
+        header.iter().position(|name| name.contains("Timestamp")),
+    );
 
     let mut samples = Vec::new();
     for (line, text) in lines {

@@ -1,8 +1,8 @@
 //! The file that a watch writes: CSV under a few lines that say what was measured.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{FormatError, Limit, Measured};
 use crate::Sample;
@@ -14,13 +14,17 @@ const LIMIT_SOURCE: &str = " bytes from ";
 
 /// Writes samples as they come, so that the file can be read after a kill, or while it grows.
 #[derive(Debug)]
-pub struct Recording(File);
+pub struct Recording {
+    file: File,
+    older: Option<PathBuf>,
+}
 
 impl Recording {
-    /// Starts a recording of `metric` at `path`.
+    /// Starts a recording of `metric` at `path`. A recording cannot be made again, so a file that is
+    /// there already is kept under the first free name of `PATH.1`, `PATH.2` and so on.
     ///
     /// # Errors
-    /// The file cannot be written, or it exists: a recording cannot be made again, so none is replaced.
+    /// The file cannot be written.
     pub fn create(path: impl AsRef<Path>, metric: &str, limit: Option<&Limit>) -> io::Result<Self> {
         // A separator or quote would start a cell of its own in a spreadsheet.
         let plain = |text: &str| text.replace(|c: char| c.is_control() || ",;|\"".contains(c), " ");
@@ -28,9 +32,21 @@ impl Recording {
         if let Some(Limit { bytes, source }) = limit {
             head += &format!("{LIMIT}{bytes}{LIMIT_SOURCE}{}\n", plain(source));
         }
-        let mut file = File::create_new(path)?;
+        let path = path.as_ref();
+        let taken = fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() > 0);
+        let numbered = (1_u64..).map(|number| path.with_added_extension(number.to_string()));
+        let older = numbered.take_while(|_| taken).find(|name| fs::symlink_metadata(name).is_err());
+        if let Some(older) = &older {
+            fs::rename(path, older)?;
+        }
+        let mut file = File::create(path)?;
         file.write_all((head + "seconds,bytes\n").as_bytes())?;
-        Ok(Self(file))
+        Ok(Self { file, older })
+    }
+
+    /// Where the file that was in the way has gone.
+    pub fn older(&self) -> Option<&Path> {
+        self.older.as_deref()
     }
 
     /// Adds a sample, in one write and without a buffer.
@@ -38,7 +54,7 @@ impl Recording {
     /// # Errors
     /// It cannot be written. The samples before it stay readable.
     pub fn push(&mut self, sample: Sample) -> io::Result<()> {
-        self.0.write_all(format!("{},{}\n", sample.seconds, sample.bytes).as_bytes())
+        self.file.write_all(format!("{},{}\n", sample.seconds, sample.bytes).as_bytes())
     }
 }
 

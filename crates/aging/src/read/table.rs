@@ -83,7 +83,15 @@ pub(super) fn read(text: &str, named: &Columns) -> Result<Vec<Measured>, FormatE
         table => table?,
     };
     let names: Vec<Name> = table.header().iter().map(|name| Name::of(name)).collect();
-    if names.len() < 2 || text.trim_start().starts_with(['{', '<']) {
+    if names.len() < 2 && table.row_count() > 0 && (names[0].is_time() || names[0].is_memory()) {
+        return Err(FormatError::NoSamples {
+            hint: "a table needs a column of times and one of sizes",
+        });
+    }
+    if names.len() < 2
+        || table.header()[0].starts_with(['{', '<'])
+        || text.trim_start().starts_with(['{', '<'])
+    {
         return Err(FormatError::Unknown);
     }
     if table.row_count() == 0 {
@@ -209,7 +217,8 @@ fn seconds(table: &Table, column: usize, name: &Name) -> Result<Vec<Option<f64>>
         Ok(numbers) => numbers,
         Err(no_numbers) => {
             let first = table.cells(column).find(|cell| !is_missing(cell)).unwrap_or("");
-            let dated = first.contains([':', '/', '-', ' ']) || first.matches('.').count() == 2;
+            let parts = first.split(|c: char| !c.is_ascii_digit()).filter(|part| !part.is_empty());
+            let dated = first.contains(':') || parts.count() > 2 || name.has(&["date"]);
             return Ok(if dated { table.elapsed(column)? } else { Err(no_numbers)? });
         }
     };

@@ -1,7 +1,9 @@
 //! The crate against reference answers, brute force, recorded runs and its own laws.
 
+mod forecast;
 mod read;
 mod trend;
+mod verdict;
 
 use std::path::{Path, PathBuf};
 

@@ -64,7 +64,8 @@ fn a_limit_is_taken_only_where_it_bounds_the_metric() {
     for file in ["sar_r.txt", "sar_r_decimal_comma.txt", "sadf_d.csv", "sadf_j.json"] {
         assert_abs_diff_eq!(limit(file).unwrap().bytes / MIB, 24_102.0, epsilon = 20.0);
     }
-    for file in ["gc_parallel_late.log.gz", "jstat_gc_t_g1.txt", "pidstat_r.txt"] {
+    assert_eq!(limit("gc_parallel_late.log.gz").unwrap().bytes, 33.0 * MIB);
+    for file in ["gc_parallel_warmup.log.gz", "jstat_gc_t_g1.txt", "pidstat_r.txt"] {
         assert_eq!(limit(file), None, "{file}");
     }
 }
@@ -80,7 +81,7 @@ fn assert_reads(text: &str, samples: &[(f64, f64)]) {
 fn other_gc_log_settings_are_read() {
     let samples = [(1.5, 3.0 * MIB), (2.5, 4.0 * MIB)];
     for text in [
-        "[1500ms] GC(0) Pause Young 6M->3M(40M) 1ms\nhello\n[2500ms] GC(1) Pause Young 6M->4M(40M) 1ms",
+        "[1500ms]\u{a0}GC(0) Pause Young 6M->3M(40M) 1ms\nhello\n[2500ms] GC(1) Pause Young 6M->4M(40M) 1ms",
         "[1970-01-01T00:00:01.500+0000][gc] GC(0) Pause Full 6M->3M(9M) 1ms\r\
          [1970-01-01T00:00:02.500+0000][gc] GC(1) Major Collection (Warmup) 6M(9%)->4M(6%) 0.1s",
         "1.500: [GC 6144K->3072K(9000K), 0.1 secs]\n2.500: [Full GC (Ergonomics)  6144K->4096K(9000K)]",
@@ -161,7 +162,8 @@ fn a_recording_is_readable_at_every_length_and_is_never_replaced() {
     for (seconds, bytes) in [(0.0, 1000.0), (1.001, 2000.0), (2.002, 3000.0)] {
         recording.push(Sample { seconds, bytes }).unwrap();
     }
-    assert!(Recording::create(&path, "", None).is_err());
+    let path = Recording::create(&path, "", None).unwrap().older().unwrap().to_owned();
+    assert!(path.ends_with("watch.csv.1"));
 
     let text = std::fs::read_to_string(&path).unwrap();
     for read in [Reader::new().open(&path), Reader::new().open(fixture("recording-v1.csv"))] {

@@ -1,0 +1,46 @@
+//! Our side of `benches/versus aging`: one trend statistic of one file. The quality is its z or slope.
+
+use faultwise_aging::Series;
+use faultwise_aging::read::Reader;
+use faultwise_aging::trend::{MannKendall, Sen, TrendError};
+use faultwise_benches::{arguments, least_time, report};
+
+const PERIOD: usize = 120;
+
+/// As in pymannkendall, each test comes with Sen's line, and rows stand for time.
+fn by_rows(values: &[f64], test: MannKendall, sen: Sen) -> Result<f64, Box<dyn std::error::Error>> {
+    let rows = Series::evenly_spaced(values.iter().copied())?;
+    std::hint::black_box(sen.line(&rows)?);
+    Ok(test.test(&rows)?.z().unwrap_or(f64::NAN))
+}
+
+fn slope_with_interval(series: &Series) -> Result<f64, TrendError> {
+    std::hint::black_box(Sen::new().interval(series, 0.95)?);
+    Ok(Sen::new().line(series)?.slope)
+}
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let [case, file] = &arguments()[..] else {
+        eprintln!("usage: aging original|hamed_rao|seasonal|theilslopes FILE");
+        return Ok(());
+    };
+    let series = Reader::new().open(file)?.remove(0).series;
+    let (values, period) = (series.values(), PERIOD as f64);
+    let (seconds, quality) = least_time(|| match case.as_str() {
+        "original" => by_rows(&values, MannKendall::new(), Sen::new()),
+        "hamed_rao" => by_rows(&values, MannKendall::hamed_rao(None), Sen::new()),
+        "seasonal" => by_rows(
+            &values,
+            MannKendall::seasonal(period, PERIOD),
+            Sen::new().seasonal(period, PERIOD),
+        ),
+        "theilslopes" => Ok(slope_with_interval(&series)?),
+        _ => Err(format!("no case is called {case}").into()),
+    });
+    report(seconds, quality?);
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    if let Some(peak) = status.lines().find_map(|line| line.strip_prefix("VmHWM:")) {
+        eprintln!("{case}: our peak memory is {}", peak.trim());
+    }
+    Ok(())
+}

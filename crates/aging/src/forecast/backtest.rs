@@ -1,0 +1,145 @@
+//! Choosing a forecaster by how it did on the series' own past.
+
+use std::fmt;
+use std::sync::Arc;
+
+use faultwise_core::{Learner, Monitor, Progress, Seed, Silent};
+
+use super::{Autoregression, ForecastError, Forecaster, Persistence, Task};
+
+/// The later half of the values is forecast in this many parts, each from all that came before it.
+const FOLDS: usize = 3;
+const LAGS: [usize; 5] = [0, 4, 32, 128, 256];
+
+pub(super) type Candidate =
+    Arc<dyn for<'a> Learner<Task<'a>, Model = Forecaster, Error = ForecastError> + Send + Sync>;
+
+/// Fits whichever of its candidates has the least squared error on the later half of the values, when
+/// it only ever learns from earlier ones. On a tie the first wins.
+#[derive(Clone)]
+pub struct Backtest {
+    candidates: Vec<Candidate>,
+}
+
+impl Default for Backtest {
+    fn default() -> Self {
+        Self::seeded(Seed::default())
+    }
+}
+
+impl Backtest {
+    /// Chooses among persistence, autoregression with 0, 4, 32, 128 and 256 lags and, with the feature
+    /// `networks`, a net on differences. One for which the series is too short is passed over.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// As [`new`](Self::new), with a seed for the net.
+    pub fn seeded(#[cfg_attr(not(feature = "networks"), expect(unused))] seed: Seed) -> Self {
+        let linear = Self::of(Persistence).or_autoregression();
+        #[cfg(feature = "networks")]
+        let linear = linear.or(super::Network::on_differences().seed(seed));
+        linear
+    }
+
+    /// A backtest with this one candidate.
+    pub fn of<L>(learner: L) -> Self
+    where
+        L: for<'a> Learner<Task<'a>, Model = Forecaster, Error = ForecastError>
+            + Send
+            + Sync
+            + 'static,
+    {
+        Self { candidates: vec![Arc::new(learner)] }
+    }
+
+    /// Adds a candidate.
+    #[must_use]
+    pub fn or<L>(mut self, learner: L) -> Self
+    where
+        L: for<'a> Learner<Task<'a>, Model = Forecaster, Error = ForecastError>
+            + Send
+            + Sync
+            + 'static,
+    {
+        self.candidates.push(Arc::new(learner));
+        self
+    }
+
+    pub(super) fn or_autoregression(self) -> Self {
+        LAGS.into_iter().map(Autoregression::new).fold(self, Self::or)
+    }
+
+    /// The best candidate, with its errors.
+    pub(super) fn choose(
+        &self,
+        task: &Task<'_>,
+        monitor: &dyn Monitor,
+    ) -> Result<(&Candidate, Vec<f64>), ForecastError> {
+        let (mut tried, mut too_short) = (Vec::new(), None);
+        for (done, candidate) in (0..).zip(&self.candidates) {
+            let progress = Progress::new("forecasters", done, Some(self.candidates.len() as u64));
+            if monitor.report(&progress).is_break() {
+                return Err(ForecastError::Cancelled);
+            }
+            match errors(candidate, task) {
+                Ok(errors) => tried.push((candidate, errors)),
+                Err(ForecastError::TooShort { needed, .. }) => {
+                    too_short = too_short.or(Some(needed.saturating_mul(2)));
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        let best = tried
+            .into_iter()
+            .min_by(|a, b| root_mean_square(&a.1).total_cmp(&root_mean_square(&b.1)));
+        best.ok_or(ForecastError::TooShort {
+            found: task.values.len(),
+            needed: too_short.unwrap_or(0),
+        })
+    }
+}
+
+/// What came less what was forecast, for each value of the later half.
+pub(super) fn errors(candidate: &Candidate, task: &Task<'_>) -> Result<Vec<f64>, ForecastError> {
+    task.examples(1, 1)?;
+    let Task { values, horizon } = *task;
+    let cut = |fold: usize| values.len() * (FOLDS + fold) / (2 * FOLDS);
+    let mut errors = Vec::new();
+    for (start, end) in (0..FOLDS).map(|fold| (cut(fold), cut(fold + 1))) {
+        let forecasts =
+            candidate.fit(&Task::new(&values[..start], horizon))?.replay(&values[..end], start)?;
+        errors.extend(
+            values[start..end].iter().zip(forecasts).map(|(value, forecast)| value - forecast),
+        );
+    }
+    Ok(errors)
+}
+
+pub(super) fn root_mean_square(errors: &[f64]) -> f64 {
+    (errors.iter().map(|error| error * error).sum::<f64>() / errors.len() as f64).sqrt()
+}
+
+impl fmt::Debug for Backtest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Backtest").field("candidates", &self.candidates.len()).finish()
+    }
+}
+
+impl Learner<Task<'_>> for Backtest {
+    type Model = Forecaster;
+    type Error = ForecastError;
+
+    fn fit(&self, task: &Task<'_>) -> Result<Forecaster, ForecastError> {
+        self.fit_with(task, &Silent)
+    }
+
+    /// Reports each candidate. Cancelling is an error.
+    fn fit_with(
+        &self,
+        task: &Task<'_>,
+        monitor: &dyn Monitor,
+    ) -> Result<Forecaster, ForecastError> {
+        self.choose(task, monitor)?.0.fit(task)
+    }
+}

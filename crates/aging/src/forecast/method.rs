@@ -1,0 +1,200 @@
+//! The forecasters by name, for series with timestamps.
+
+use std::str::FromStr;
+
+use faultwise_core::{InvalidSetting, Monitor, Predictor, Progress, Seed};
+use serde::Serialize;
+
+#[cfg(feature = "networks")]
+use super::Network;
+use super::backtest::{errors, root_mean_square};
+use super::{Autoregression, Backtest, ForecastError, Persistence, Task};
+use crate::Series;
+
+const LEAST_SAMPLES: usize = 20;
+/// A longer series is read at wider steps.
+const MOST_STEPS: usize = 20_000;
+/// The horizon, and evenly spaced times on the way to it.
+const POINTS: usize = 4;
+
+/// A way to forecast.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Method {
+    /// Whichever a [`Backtest`] chooses.
+    #[default]
+    Auto,
+    /// [`Persistence`].
+    Persistence,
+    /// [`Autoregression`], with the lags chosen by backtest.
+    Autoregression,
+    /// [`Network::on_differences`].
+    #[cfg(feature = "networks")]
+    Differences,
+    /// [`Network::ga_bp`].
+    #[cfg(feature = "networks")]
+    GaBp,
+    /// [`Network::aga_bp`].
+    #[cfg(feature = "networks")]
+    AgaBp,
+    /// [`Network::ngsa_bp`].
+    #[cfg(feature = "networks")]
+    NgsaBp,
+    /// [`Network::nagsa_bp`].
+    #[cfg(feature = "networks")]
+    NagsaBp,
+}
+
+/// A series' future, and how well the method did on its past.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Forecast {
+    /// The forecaster that was used.
+    pub method: String,
+    /// Its root mean squared error at the horizon, on the later half of the series.
+    pub error_bytes: f64,
+    /// The same for [`Persistence`].
+    pub persistence_error_bytes: f64,
+    /// From one to four forecasts, of which the last is at the horizon.
+    #[serde(rename = "forecast")]
+    pub points: Vec<Point>,
+}
+
+/// One forecast, with the range that held 90% of the errors in the backtest.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Point {
+    /// The time after the last sample.
+    pub seconds: f64,
+    /// The forecast.
+    pub bytes: f64,
+    /// The low end of the range.
+    pub low: f64,
+    /// The high end of the range.
+    pub high: f64,
+}
+
+approximately!(Point: seconds, bytes, low, high);
+
+impl Method {
+    /// All methods.
+    pub const ALL: &[Self] = &[
+        Self::Auto,
+        Self::Persistence,
+        Self::Autoregression,
+        #[cfg(feature = "networks")]
+        Self::Differences,
+        #[cfg(feature = "networks")]
+        Self::GaBp,
+        #[cfg(feature = "networks")]
+        Self::AgaBp,
+        #[cfg(feature = "networks")]
+        Self::NgsaBp,
+        #[cfg(feature = "networks")]
+        Self::NagsaBp,
+    ];
+
+    /// The name for command lines and files.
+    pub fn name(self) -> &'static str {
+        self.parts(Seed::default()).0
+    }
+
+    fn parts(self, seed: Seed) -> (&'static str, Backtest) {
+        #[cfg(feature = "networks")]
+        let net = |network: Network| Backtest::of(network.seed(seed));
+        match self {
+            Self::Auto => ("auto", Backtest::seeded(seed)),
+            Self::Persistence => ("persistence", Backtest::of(Persistence)),
+            Self::Autoregression => {
+                ("ar", Backtest::of(Autoregression::new(1)).or_autoregression())
+            }
+            #[cfg(feature = "networks")]
+            Self::Differences => ("differences", net(Network::on_differences())),
+            #[cfg(feature = "networks")]
+            Self::GaBp => ("ga-bp", net(Network::ga_bp())),
+            #[cfg(feature = "networks")]
+            Self::AgaBp => ("aga-bp", net(Network::aga_bp())),
+            #[cfg(feature = "networks")]
+            Self::NgsaBp => ("ngsa-bp", net(Network::ngsa_bp())),
+            #[cfg(feature = "networks")]
+            Self::NagsaBp => ("nagsa-bp", net(Network::nagsa_bp())),
+        }
+    }
+
+    /// Forecasts `series` up to `horizon` seconds after its last sample, rounded to whole steps.
+    ///
+    /// The series is read at even steps, as many as it has samples but at most 20,000.
+    ///
+    /// # Errors
+    /// It has fewer than 20 samples or spans less than four horizons, or `monitor` stops the work.
+    pub fn forecast(
+        self,
+        series: &Series,
+        horizon: f64,
+        seed: Seed,
+        monitor: &dyn Monitor,
+    ) -> Result<Forecast, ForecastError> {
+        InvalidSetting::positive("horizon", horizon)?;
+        let (found, span) = (series.samples().len(), series.span());
+        if found < LEAST_SAMPLES {
+            return Err(ForecastError::TooShort { found, needed: LEAST_SAMPLES });
+        } else if 4.0 * horizon > span {
+            return Err(ForecastError::TooFar { horizon, span });
+        }
+        let (values, step) = resampled(series);
+        let task = Task::new(&values, ((horizon / step).round() as usize).max(1));
+        let backtest = self.parts(seed).1;
+        let (learner, farthest) = backtest.choose(&task, monitor)?;
+
+        let mut horizons: Vec<usize> =
+            (1..=POINTS).map(|point| (task.horizon * point).div_ceil(POINTS)).collect();
+        horizons.dedup();
+        let (mut points, mut method) = (Vec::new(), String::new());
+        for (done, &steps) in (0..).zip(&horizons) {
+            if monitor
+                .report(&Progress::new("horizons", done, Some(horizons.len() as u64)))
+                .is_break()
+            {
+                return Err(ForecastError::Cancelled);
+            }
+            let nearer = Task::new(&values, steps);
+            let mut errors =
+                if steps == task.horizon { farthest.clone() } else { errors(learner, &nearer)? };
+            errors.sort_unstable_by(f64::total_cmp);
+            let model = learner.fit(&nearer)?;
+            let (bytes, tail) = (model.predict(&values)?, errors.len() / 20);
+            let (low, high) =
+                (bytes + errors[tail].min(0.0), bytes + errors[errors.len() - 1 - tail].max(0.0));
+            points.push(Point { seconds: steps as f64 * step, bytes, low, high });
+            method = model.name().into();
+        }
+        let persistence = Backtest::of(Persistence).choose(&task, monitor)?.1;
+        let [error_bytes, persistence_error_bytes] =
+            [farthest, persistence].map(|errors| root_mean_square(&errors));
+        Ok(Forecast { method, error_bytes, persistence_error_bytes, points })
+    }
+}
+
+impl FromStr for Method {
+    type Err = ForecastError;
+
+    fn from_str(name: &str) -> Result<Self, ForecastError> {
+        let method = Self::ALL.iter().find(|method| method.name().eq_ignore_ascii_case(name));
+        method.copied().ok_or_else(|| ForecastError::UnknownMethod { name: name.into() })
+    }
+}
+
+/// The values at even steps, and the step. Each is the nearest sample's: interpolating would invent
+/// values halfway down a tooth.
+fn resampled(series: &Series) -> (Vec<f64>, f64) {
+    let samples = series.samples();
+    let steps = (samples.len() - 1).min(MOST_STEPS);
+    let step = series.span() / steps as f64;
+    let nearest = |index: usize| {
+        let seconds = samples[0].seconds + index as f64 * step;
+        let next = samples.partition_point(|sample| sample.seconds <= seconds);
+        let (before, after) = (samples[next - 1], samples[next.min(samples.len() - 1)]);
+        if seconds - before.seconds <= after.seconds - seconds { before.bytes } else { after.bytes }
+    };
+    ((0..=steps).map(nearest).collect(), step)
+}

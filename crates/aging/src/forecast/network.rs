@@ -1,0 +1,171 @@
+//! The paper's perceptrons, and one on differences.
+
+use std::fmt;
+use std::sync::Arc;
+
+use faultwise_core::ndarray::{Array1, Array2};
+use faultwise_core::{BoxError, Dataset, Learner, Monitor, Search, Seed, Silent};
+use faultwise_evo::Ga;
+use faultwise_nn::{Activation, Mlp, Scaling, Trainer};
+
+use super::model::Rule;
+use super::{ForecastError, Forecaster, Task};
+
+const INPUTS: usize = 3;
+const HIDDEN: usize = 10;
+/// The search for starting weights covers this distance from zero.
+const REACH: f64 = 1.0;
+
+/// A 3-10-1 perceptron with tanh units, on data scaled to the range from -1 to 1. A search over its 51
+/// weights finds where Levenberg-Marquardt starts (Pei, Bai, Dang and Pan 2019).
+///
+/// On levels, as in the paper, it cannot follow a leak above the values that it was trained on.
+///
+/// ```
+/// use faultwise_aging::forecast::{Network, Task};
+/// use faultwise_aging::{Learner, Predictor};
+///
+/// let wave: Vec<f64> = (0..200).map(|step| (f64::from(step) / 5.0).sin()).collect();
+/// let model = Network::nagsa_bp().seed(1).fit(&Task::new(&wave[..199], 1))?;
+/// assert!((model.predict(&wave[..199])? - wave[199]).abs() < 0.01);
+/// # Ok::<(), faultwise_aging::forecast::ForecastError>(())
+/// ```
+#[derive(Clone)]
+pub struct Network {
+    name: String,
+    start: Start,
+    differences: bool,
+    epochs: usize,
+    seed: Seed,
+}
+
+#[derive(Clone)]
+enum Start {
+    Random,
+    Genetic(Box<Ga>),
+    Searched(Arc<dyn Search + Send>),
+}
+
+impl Network {
+    /// Plain backpropagation, from weights drawn at random from the range that the searches cover.
+    pub fn bp() -> Self {
+        Self {
+            name: "BP".into(),
+            start: Start::Random,
+            differences: false,
+            epochs: 100,
+            seed: Seed::default(),
+        }
+    }
+
+    /// GA-BP: started by a genetic algorithm with fixed rates.
+    pub fn ga_bp() -> Self {
+        Self::genetic("GA-BP", Ga::classic())
+    }
+
+    /// AGA-BP: the rates adapt to each member's fitness.
+    pub fn aga_bp() -> Self {
+        Self::genetic("AGA-BP", Ga::aga())
+    }
+
+    /// NGSA-BP: AGA-BP with fitness stretched by a falling temperature.
+    pub fn ngsa_bp() -> Self {
+        Self::genetic("NGSA-BP", Ga::ngsa())
+    }
+
+    /// NAGSA-BP: the rates and the order of the operators adapt to the spread of fitness.
+    pub fn nagsa_bp() -> Self {
+        Self::genetic("NAGSA-BP", Ga::nagsa())
+    }
+
+    /// A net from a random start that learns the change from the last three differences.
+    pub fn on_differences() -> Self {
+        Self { name: "a net on differences".into(), differences: true, ..Self::bp() }.epochs(30)
+    }
+
+    /// Started by any genetic algorithm, which is given this network's [`seed`](Self::seed).
+    pub fn genetic(name: impl Into<String>, ga: Ga) -> Self {
+        Self { name: name.into(), start: Start::Genetic(Box::new(ga)), ..Self::bp() }
+    }
+
+    /// Started by any optimizer, such as CMA-ES, which keeps its own seed.
+    pub fn searched(name: impl Into<String>, search: impl Search + Send + 'static) -> Self {
+        Self { name: name.into(), start: Start::Searched(Arc::new(search)), ..Self::bp() }
+    }
+
+    /// The most iterations of Levenberg-Marquardt. The default is 100, and 30 on differences.
+    #[must_use]
+    pub fn epochs(self, epochs: usize) -> Self {
+        Self { epochs, ..self }
+    }
+
+    /// The source of the starting weights.
+    #[must_use]
+    pub fn seed(self, seed: impl Into<Seed>) -> Self {
+        Self { seed: seed.into(), ..self }
+    }
+
+    fn examples(
+        &self,
+        task: &Task<'_>,
+    ) -> Result<Dataset<Array2<f64>, Array1<f64>>, ForecastError> {
+        let (values, window) = (task.values, INPUTS + usize::from(self.differences));
+        let rows = task.examples(window, 2)?;
+        let base = |index: usize| if self.differences { values[index] } else { 0.0 };
+        let inputs = Array2::from_shape_fn((rows, INPUTS), |(row, input)| {
+            values[row + input + window - INPUTS] - base(row + input)
+        });
+        let target = |row: usize| values[row + window - 1 + task.horizon] - base(row + window - 1);
+        Ok(Dataset::new(inputs, Array1::from_shape_fn(rows, target)))
+    }
+
+    fn train(
+        &self,
+        data: &Dataset<Array2<f64>, Array1<f64>>,
+        monitor: &dyn Monitor,
+    ) -> Result<Rule, BoxError> {
+        let net = Mlp::new([HIDDEN]).activation(Activation::Tanh);
+        let net = net.scale_inputs(Scaling::MinMax).scale_targets(Scaling::MinMax);
+        let surface = net.surface(data)?;
+        let problem = surface.within(REACH)?;
+        let start = match &self.start {
+            Start::Random => problem.space().sample(&mut self.seed.rng()),
+            Start::Genetic(ga) => ga.clone().seed(self.seed.0).search(&problem, monitor)?.point,
+            Start::Searched(search) => search.search(&problem, monitor)?.point,
+        };
+        let net = net.start_weights(start).trainer(Trainer::LevenbergMarquardt).epochs(self.epochs);
+        let perceptron = Box::new(net.fit_with(data, monitor)?);
+        Ok(Rule::Network { perceptron, differences: self.differences })
+    }
+}
+
+impl fmt::Debug for Network {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { name, epochs, seed, .. } = self;
+        f.debug_struct("Network")
+            .field("name", name)
+            .field("epochs", epochs)
+            .field("seed", seed)
+            .finish_non_exhaustive()
+    }
+}
+
+impl Learner<Task<'_>> for Network {
+    type Model = Forecaster;
+    type Error = ForecastError;
+
+    fn fit(&self, task: &Task<'_>) -> Result<Forecaster, ForecastError> {
+        self.fit_with(task, &Silent)
+    }
+
+    /// Reports generations, then epochs. A cancelled fit returns the net as far as it came.
+    fn fit_with(
+        &self,
+        task: &Task<'_>,
+        monitor: &dyn Monitor,
+    ) -> Result<Forecaster, ForecastError> {
+        faultwise_core::InvalidSetting::at_least("epochs", self.epochs, 1)?;
+        let rule = self.train(&self.examples(task)?, monitor).map_err(ForecastError::Fitting)?;
+        Ok(Forecaster::new(&self.name, task.horizon, rule))
+    }
+}

@@ -1,0 +1,109 @@
+//! The three answers, and the reasons for them.
+
+use std::fmt;
+
+use serde::Serialize;
+
+/// Whether memory leaks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// Memory that is never given back keeps growing.
+    Leak,
+    /// It does not, as far as a record of this length can show.
+    Healthy,
+    /// The record fits both.
+    Unsure,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Leak => "leak",
+            Self::Healthy => "healthy",
+            Self::Unsure => "unsure",
+        })
+    }
+}
+
+/// What a [`Verdict`] rests on. It displays as a sentence.
+///
+/// The *floor* is the level that memory falls back to after each full collection or cycle of load.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the sentences below describe the variants and their fields")]
+pub enum Reason {
+    Rising,
+    Creeping,
+    RisingInEachLife { lives: usize },
+    RoseToLimit,
+    Flat,
+    Settled,
+    Shifted,
+    SettlesInEachLife { lives: usize },
+    TooFewSamples { found: usize, needed: usize },
+    NoTime,
+    FewCollections,
+    Faint,
+    SlightCreep,
+    RecentRise,
+    ShortLives { lives: usize },
+    CollectionsOrRestarts,
+    AtLimit,
+}
+
+impl Reason {
+    /// The verdict that follows.
+    pub fn verdict(self) -> Verdict {
+        use Reason::*;
+        match self {
+            Rising | Creeping | RisingInEachLife { .. } | RoseToLimit => Verdict::Leak,
+            Flat | Settled | Shifted | SettlesInEachLife { .. } => Verdict::Healthy,
+            TooFewSamples { .. } | NoTime | FewCollections | Faint | RecentRise => Verdict::Unsure,
+            ShortLives { .. } | CollectionsOrRestarts | AtLimit | SlightCreep => Verdict::Unsure,
+        }
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match *self {
+            Self::Rising => "the floor keeps rising, and shows no sign of settling",
+            Self::Creeping => "the floor rises slowly, but at one pace and far beyond its scatter",
+            Self::RoseToLimit => "the floor rose until it met the limit",
+            Self::Flat => "the floor is level",
+            Self::Settled => {
+                "the floor rose at first, as in warm-up or a cache filling, then settled"
+            }
+            Self::Shifted => "the floor stepped up once, and has stayed level since",
+            Self::NoTime => "all samples have the same time",
+            Self::FewCollections => "memory has not come back down often enough to show its floor",
+            Self::Faint => {
+                "the floor has risen, but too unevenly to tell a leak from a cache filling"
+            }
+            Self::SlightCreep => {
+                "the floor still creeps up after warm-up: a small leak, or fragmentation"
+            }
+            Self::RecentRise => "the floor rose only lately: a leak just begun looks like a step",
+            Self::AtLimit => "memory stands at the limit, where no growth can show",
+            Self::CollectionsOrRestarts => {
+                "memory climbs and drops back a few times, which may be collections or restarts"
+            }
+            Self::RisingInEachLife { lives } => {
+                return write!(f, "the floor keeps rising between restarts ({lives} runs)");
+            }
+            Self::SettlesInEachLife { lives } => {
+                return write!(f, "the floor settles between restarts ({lives} runs)");
+            }
+            Self::ShortLives { lives } => {
+                return write!(
+                    f,
+                    "the {lives} runs between restarts are too short to get past warm-up"
+                );
+            }
+            Self::TooFewSamples { found, needed } => {
+                return write!(f, "too few samples: {found} can be used, and {needed} are needed");
+            }
+        })
+    }
+}

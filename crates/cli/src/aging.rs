@@ -1,0 +1,102 @@
+//! `faultwise aging`
+
+mod chart;
+mod check;
+mod findings;
+mod forecast;
+mod units;
+mod watch;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use faultwise_aging::Check;
+use faultwise_aging::read::{Limit, Reader};
+use faultwise_core::Seed;
+
+use self::findings::Findings;
+use crate::Status;
+use crate::console::Console;
+
+/// Tell whether memory leaks, and when it will run out
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  faultwise aging check gc.log
+  faultwise aging watch --for 30m --gate -- ./server";
+
+#[derive(Debug, clap::Subcommand)]
+enum Command {
+    Check(check::Arguments),
+    Forecast(forecast::Arguments),
+    Watch(watch::Arguments),
+}
+
+pub(crate) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<Status> {
+    match &arguments.command {
+        Command::Check(arguments) => check::run(arguments, console),
+        Command::Forecast(arguments) => forecast::run(arguments, seed, console),
+        Command::Watch(arguments) => watch::run(arguments, console),
+    }
+}
+
+/// Which columns of a table to read.
+#[derive(Debug, clap::Args)]
+struct Columns {
+    /// A table's column of memory use, if its name does not tell. May be given several times
+    #[arg(long, value_name = "NAME")]
+    column: Vec<String>,
+    /// A table's column of times, if its name does not tell
+    #[arg(long, value_name = "NAME")]
+    time_column: Option<String>,
+}
+
+impl Columns {
+    fn reader(&self) -> Reader {
+        let reader = self.column.iter().fold(Reader::new(), Reader::column);
+        self.time_column.iter().fold(reader, Reader::time_column)
+    }
+}
+
+/// What `check` and `watch` both take.
+#[derive(Debug, clap::Args)]
+struct Judging {
+    /// The most memory that may be used, by the same measure as the samples, such as 512MiB
+    #[arg(long, value_name = "SIZE", value_parser = units::parse_size)]
+    limit: Option<f64>,
+    /// Also advise a restart if memory may run out within this time, such as 1h
+    #[arg(long, value_name = "TIME", value_parser = units::parse_time)]
+    notice: Option<std::time::Duration>,
+    /// Exit with 1 on a leak or a crash, and otherwise with 3 if unsure
+    #[arg(long)]
+    gate: bool,
+    /// Also write a page that plots each series, its floor, its forecast and its limit
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+}
+
+impl Judging {
+    /// The user's limit, or else the one that was `found`.
+    fn limit_or(&self, found: Option<Limit>) -> Option<Limit> {
+        self.limit.map(|bytes| Limit { bytes, source: "--limit".into() }).or(found)
+    }
+
+    fn check(&self, limit: Option<&Limit>) -> Check {
+        let notice = self.notice.unwrap_or_default().as_secs_f64();
+        Check::new().limit(limit.map(|limit| limit.bytes)).notice(notice)
+    }
+
+    fn conclude(&self, findings: &Findings, console: &Console) -> Result<Status> {
+        console.answer(findings)?;
+        if let Some(path) = &self.html {
+            console.save_page(path, &findings.page()?)?;
+        }
+        Ok(if self.gate { findings.gate() } else { Status::Done })
+    }
+}

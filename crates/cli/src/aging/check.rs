@@ -1,0 +1,46 @@
+//! `faultwise aging check`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::findings::{Finding, Findings};
+use super::{Columns, Judging};
+use crate::Status;
+use crate::console::Console;
+
+/// Judge recorded memory use: leak, healthy or unsure
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Arguments {
+    /// CSV, a JVM GC log, a reply of Prometheus, an export of Grafana, or the output of jstat -gc,
+    /// pidstat -r, sar -r or sadf; - for standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    columns: Columns,
+    #[command(flatten)]
+    judging: Judging,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  faultwise aging check gc.log --html report.html
+  faultwise aging check soak.csv --limit 512MiB --gate";
+
+pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
+    let (reader, judging) = (arguments.columns.reader(), &arguments.judging);
+    let mut series = Vec::new();
+    for file in &arguments.files {
+        for measured in reader.open(file)? {
+            let limit = judging.limit_or(measured.limit);
+            let mut tracker = judging.check(limit.as_ref()).tracker()?;
+            for sample in measured.series.samples() {
+                tracker.push(sample.seconds, sample.bytes)?;
+            }
+            let file = Some(file.display().to_string());
+            series.push(Finding::of(&tracker, file, measured.name, measured.metric, limit));
+        }
+    }
+    judging.conclude(&Findings { series, process: None }, console)
+}

@@ -1,0 +1,173 @@
+//! `faultwise aging watch`
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal};
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use faultwise_aging::Sample;
+use faultwise_aging::read::{Limit, Recording};
+use faultwise_core::{Monitor, Progress};
+use faultwise_runner::{Ending, Metric, Target, Watch};
+use signal_hook::consts;
+
+use super::findings::{Finding, Findings, Process};
+use super::{Judging, units};
+use crate::Status;
+use crate::console::Console;
+
+/// Sample a running process with its children, then judge it (Linux)
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES, group = clap::ArgGroup::new("target").required(true))]
+pub(super) struct Arguments {
+    /// A process that runs already. It is never signalled
+    #[arg(long, value_name = "N", group = "target")]
+    pid: Option<u32>,
+    /// The time between samples
+    #[arg(long, value_name = "TIME", default_value = "1s", value_parser = units::parse_time)]
+    every: Duration,
+    /// How long to watch [default: until the process ends, or Ctrl-C]
+    #[arg(long = "for", value_name = "TIME", value_parser = units::parse_time)]
+    duration: Option<Duration>,
+    /// What to measure [default: the cgroup if it has a limit and holds nothing else, and no --limit
+    /// is given; otherwise the process]
+    #[arg(long, value_enum, ignore_case = true)]
+    metric: Option<MetricName>,
+    /// Record each sample as it comes, for `aging check`. An older file is kept as FILE.1
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    judging: Judging,
+    /// A command to start, and to end with the watch. Its output goes to standard error
+    #[arg(last = true, value_name = "COMMAND", group = "target")]
+    command: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum MetricName {
+    /// The process and its children, with shared pages counted once
+    Process,
+    /// The working set of the cgroup that limits it
+    Cgroup,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  faultwise aging watch --for 30m --gate --out soak.csv -- ./server --port 8080
+  faultwise aging watch --pid 4242 --every 10s --limit 2GiB";
+
+impl Arguments {
+    fn settings(&self) -> Watch {
+        let metric = match self.metric {
+            Some(MetricName::Cgroup) => Some(Metric::Cgroup),
+            None if self.judging.limit.is_none() => None,
+            _ => Some(Metric::Process),
+        };
+        Watch::new().every(self.every).duration(self.duration).metric(metric)
+    }
+
+    fn target(&self) -> (String, Target) {
+        let Some((program, rest)) = self.command.split_first() else {
+            let pid = self.pid.expect("clap requires a command or an id");
+            return (pid.to_string(), Target::Pid(pid));
+        };
+        let mut command = Command::new(program);
+        command.args(rest).stdout(io::stderr());
+        if io::stdin().is_terminal() {
+            // Outside the foreground group, reading the terminal would suspend it.
+            command.stdin(Stdio::null());
+        }
+        (program.display().to_string(), Target::Command(command))
+    }
+}
+
+pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
+    let interrupted = catch_interruptions()?;
+    let (name, target) = arguments.target();
+    let mut watching = arguments.settings().start(target)?;
+    let metric = watching.metric().to_string();
+    let found = watching
+        .limit()
+        .map(|(bytes, file)| Limit { bytes: bytes as f64, source: file.display().to_string() });
+    let limit = arguments.judging.limit_or(found);
+    let mut tracker = arguments.judging.check(limit.as_ref()).tracker()?;
+
+    let mut recording = None;
+    if let Some(path) = &arguments.out {
+        let created = Recording::create(path, &metric, limit.as_ref())
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        if let Some(older) = created.older() {
+            console.remark(format_args!("Kept the older file as {}", older.display()));
+        }
+        recording = Some((created, path));
+    }
+    console.remark(format_args!(
+        "Watching process {}. Ctrl-C gives the verdict so far.",
+        watching.pid()
+    ));
+
+    let bar = console.progress();
+    let monitor = |progress: &Progress<'_>| {
+        if interrupted.load(Ordering::Relaxed) {
+            ControlFlow::Break(())
+        } else {
+            bar.report(progress)
+        }
+    };
+    let mut unrecorded = None;
+    while let Some(reading) = watching.next_reading(&monitor)? {
+        let sample = Sample {
+            seconds: reading.elapsed.as_micros() as f64 / 1e6,
+            bytes: reading.bytes as f64,
+        };
+        tracker.push(sample.seconds, sample.bytes)?;
+        // A full disk must not cost the verdict of a long soak test.
+        if let Some((file, path)) = &mut recording
+            && let Err(cause) = file.push(sample)
+        {
+            unrecorded =
+                Some(anyhow::Error::new(cause).context(format!("cannot write {}", path.display())));
+            recording = None;
+        }
+    }
+    drop(bar);
+
+    let process = Some(describe(watching.finish()?));
+    let series = vec![Finding::of(&tracker, None, name, metric, limit)];
+    let status = arguments.judging.conclude(&Findings { series, process }, console)?;
+    unrecorded.map_or(Ok(status), Err)
+}
+
+/// The command has a process group of its own, so it is for us to hear these and end it.
+fn catch_interruptions() -> io::Result<Arc<AtomicBool>> {
+    let interrupted = Arc::new(AtomicBool::new(false));
+    let catch = |signal| signal_hook::flag::register(signal, Arc::clone(&interrupted)).map(drop);
+    consts::TERM_SIGNALS.iter().copied().try_for_each(catch)?;
+    // Under `nohup` neither is a terminal, and the watch is meant to outlive it.
+    #[cfg(unix)]
+    if io::stdout().is_terminal() || io::stderr().is_terminal() {
+        catch(consts::SIGHUP)?;
+    }
+    Ok(interrupted)
+}
+
+fn describe(ending: Ending) -> Process {
+    let (crashed, ending) = match ending {
+        Ending::Exited(status) if status.success() => (false, "ended by itself".into()),
+        #[cfg(unix)]
+        Ending::Exited(status)
+            if std::os::unix::process::ExitStatusExt::signal(&status) == Some(consts::SIGKILL) =>
+        {
+            (true, "was killed by SIGKILL, as when the kernel is out of memory".into())
+        }
+        Ending::Exited(status) => (true, format!("failed with {status}")),
+        Ending::StillRunning => (false, "still ran when the watch ended".into()),
+        _ => (false, "ended during the watch; only its parent knows how".into()),
+    };
+    Process { crashed, ending }
+}

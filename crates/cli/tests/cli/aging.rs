@@ -1,0 +1,130 @@
+//! `faultwise aging`
+
+use serde_json::{Value, json};
+
+use crate::{ends, faultwise};
+
+const LEAK: &str = "fixtures/aging/runs/c_steady.csv";
+const HEALTHY: &str = "fixtures/aging/runs/c_cache.csv";
+
+fn document(status: i32, arguments: &[&str]) -> Value {
+    let mut command = faultwise(&["aging", "--format", "json"]);
+    serde_json::from_str(&ends(status, command.args(arguments)).0).unwrap()
+}
+
+#[test]
+fn json_has_the_series_in_order_with_nulls_where_nothing_is_known() {
+    let series = &document(0, &["check", LEAK, HEALTHY, "--limit", "64MiB"])["series"];
+    let fields = |index: usize| {
+        json!(["samples", "verdict", "restart_now"].map(|field| &series[index][field]))
+    };
+    assert_eq!(
+        [fields(0), fields(1)],
+        [json!([973, "leak", false]), json!([1485, "healthy", false])]
+    );
+    let [low, seconds, high] =
+        ["low", "seconds", "high"].map(|field| series[0]["exhaustion"][field].as_f64().unwrap());
+    assert!(low < seconds && seconds < high && (100.0..200.0).contains(&seconds));
+    assert!(series[1]["exhaustion"].is_null());
+
+    let unlimited = &document(0, &["check", LEAK])["series"][0];
+    assert!(unlimited["exhaustion"].is_null() && unlimited["restart_now"].is_null());
+    assert!(unlimited["bytes_per_second"].as_f64().unwrap() > 1e5);
+}
+
+#[test]
+fn the_gate_has_three_outcomes() {
+    let gate = |files: &[&str]| {
+        let mut command = faultwise(&["aging", "check", "--gate"]);
+        command.args(files).write_stdin("seconds,bytes\n0,5\n1,6\n");
+        command
+    };
+    assert!(ends(0, &mut gate(&[HEALTHY])).0.contains("or more would have shown"));
+    assert!(ends(3, &mut gate(&[HEALTHY, "-"])).0.contains("too few samples: 2"));
+    ends(1, &mut gate(&["-", LEAK, HEALTHY]));
+}
+
+#[test]
+fn the_metric_and_the_source_of_the_limit_are_printed_and_plotted() {
+    let folder = tempfile::tempdir().unwrap();
+    let page = folder.path().join("page.html");
+    let mut command =
+        faultwise(&["aging", "check", "fixtures/aging/raw/gc_parallel_bookshop.log.gz", "--html"]);
+    let (text, _) = ends(0, command.arg(&page));
+    assert!(text.starts_with("leak: ") && text.contains("Metric: heap after collection"), "{text}");
+    assert!(text.contains("Limit: 512 MiB, from the log's maximum heap."), "{text}");
+    let html = std::fs::read_to_string(page).unwrap();
+    for part in ["samples", "floor", "forecast", "90% interval", "limit"] {
+        assert!(html.contains(&format!("\n{part}\n</text>")), "{part}");
+    }
+}
+
+#[test]
+fn bad_input_is_named() {
+    let error = |arguments: &[&str]| ends(2, faultwise(&["aging"]).args(arguments)).1;
+    assert!(error(&["check", "LICENSE"]).contains("LICENSE: its format is none of those known"));
+    assert!(
+        error(&["check", "fixtures/aging/raw/jstat_gcutil_t_serial.txt"]).contains("jstat -gc")
+    );
+    assert!(error(&["check", LEAK, "--limit", "5 cows"]).contains("such as 512MiB"));
+    assert!(error(&["forecast", LEAK, "--horizon", "1d"]).contains("four times as long"));
+    assert!(error(&["watch", "--pid", "1", "--", "true"]).contains("cannot be used with"));
+}
+
+#[test]
+fn a_forecast_continues_the_series() {
+    let series = &document(0, &["forecast", LEAK, "--horizon", "20s"])["series"][0];
+    let last = &series["forecast"][3];
+    assert!((last["seconds"].as_f64().unwrap() - 20.0).abs() < 0.25);
+    assert!((45e6..50e6).contains(&last["bytes"].as_f64().unwrap()), "{last}");
+}
+
+#[cfg(target_os = "linux")]
+mod watch {
+    use std::process::{Command, Stdio};
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn a_crash_fails_the_gate_and_the_commands_output_stays_out_of_the_json() {
+        let watch =
+            |status, script| document(status, &["watch", "--gate", "--", "sh", "-c", script]);
+        assert_eq!(watch(3, "echo hello")["process"]["crashed"], false);
+        assert_eq!(watch(1, "exit 4")["process"]["crashed"], true);
+        assert!(
+            watch(1, "kill -9 $$")["process"]["ending"].as_str().unwrap().contains("out of memory")
+        );
+    }
+
+    #[test]
+    fn an_interrupted_watch_answers_ends_its_command_and_leaves_a_recording() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_faultwise"));
+        command.args(
+            "aging watch --format json --every 5ms --for 1m --limit 1GiB --out r.csv --".split(' '),
+        );
+        command.args(["sh", "-c", "echo $$ > pid; exec sleep 60"]).current_dir(&folder);
+        let watcher = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let read = |name| std::fs::read_to_string(folder.path().join(name)).unwrap_or_default();
+        for _ in
+            (0..6000).take_while(|_| read("r.csv").lines().count() < 40 || read("pid").is_empty())
+        {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        Command::new("sh").args(["-c", &format!("kill -INT {}", watcher.id())]).status().unwrap();
+        let output = watcher.wait_with_output().unwrap();
+        assert!(output.status.success());
+        assert!(!std::path::Path::new("/proc").join(read("pid").trim()).exists());
+
+        let mut live: Value = serde_json::from_slice(&output.stdout).unwrap();
+        let mut later = document(0, &["check", folder.path().join("r.csv").to_str().unwrap()]);
+        for document in [&mut live, &mut later] {
+            document["series"][0]
+                .as_object_mut()
+                .unwrap()
+                .retain(|key, _| key != "name" && key != "file");
+        }
+        assert_eq!(live["series"], later["series"]);
+    }
+}
