@@ -42,12 +42,16 @@ fn single(life: &Life) -> Reason {
         let earlier = life.between(0.0, sixths as f64 / 6.0).map(|(_, bytes)| bytes);
         (life.level() - earlier.fold(f64::MIN, f64::max)) / scale
     };
+    let mean = |sixth| {
+        let samples = part(life, sixth, 6);
+        samples.iter().map(|sample| sample.bytes).sum::<f64>() / samples.len() as f64
+    };
     let all_above = |sixths: usize| {
-        let mean = |sixth| {
-            let samples = part(life, sixth, 6);
-            samples.iter().map(|sample| sample.bytes).sum::<f64>() / samples.len() as f64
-        };
         floor_above(sixths).min((mean(5) - (0..sixths).map(mean).fold(f64::MIN, f64::max)) / scale)
+    };
+    // Under noise the floor wanders by itself, which is no step and no warm-up.
+    let rose = |from: f64, start: f64| {
+        life.pace(from, 1.0).min(2.0 * (mean(5) - start)) > MARKED_PACE * scale
     };
 
     if evidence > LEAK && floor_above(3) > 0.1 && two_troughs {
@@ -64,9 +68,9 @@ fn single(life: &Life) -> Reason {
         Reason::Faint
     } else if all_above(5) > 0.08 {
         Reason::RecentRise
-    } else if life.pace(0.2, 1.0) > MARKED_PACE * scale && one_step(0.2) {
+    } else if rose(0.2, mean(0)) && one_step(0.2) {
         Reason::Shifted
-    } else if life.pace(0.0, 1.0) > MARKED_PACE * scale {
+    } else if rose(0.0, life.samples[0].bytes) {
         Reason::Settled
     } else {
         Reason::Flat

@@ -66,6 +66,18 @@ fn simulated_processes_are_mostly_decided_and_rarely_misjudged() {
 }
 
 #[test]
+fn noise_alone_is_not_told_as_a_step() {
+    for seed in 0..30 {
+        let noise = |index: u64| {
+            500.0
+                + (0..6).map(|part| Seed(seed).derive(6 * index + part).0 % 21).sum::<u64>() as f64
+        };
+        let reason = assess(&Series::evenly_spaced((0..2000).map(noise)).unwrap()).reason;
+        assert!(matches!(reason, Reason::Flat | Reason::Settled), "{seed}: {reason}");
+    }
+}
+
+#[test]
 fn a_steady_leak_gives_its_rate_its_end_and_timely_advice() {
     let series = shaped(|x| 100.0 + 600.0 * x);
     let assessment = Check::new().limit(1000e6).assess(&series).unwrap();
