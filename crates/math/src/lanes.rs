@@ -54,10 +54,13 @@ pub fn count<F: Float>() -> usize {
 }
 
 /// `length`, rounded up to whole registers.
+///
+/// # Panics
+/// That is beyond `usize::MAX`.
 #[inline]
 pub fn padded<F: Float>(length: usize) -> usize {
     let spare = count::<F>() - 1;
-    (length + spare) & !spare
+    length.checked_add(spare).expect("a length fits in memory") & !spare
 }
 
 /// `value` in every lane.

@@ -31,7 +31,10 @@ impl<F: Float> Matrix<F> {
     /// A matrix of zeros.
     pub fn zeros(rows: usize, columns: usize) -> Self {
         let stride = if rows > 1 { Self::stride_for(columns) } else { lanes::padded::<F>(columns) };
-        let cells = AVec::from_iter(CACHE_LINE, std::iter::repeat_n(F::zero(), rows * stride));
+        // Saturating, so that an absurd size fails to allocate and cannot wrap round to a small one.
+        let length = rows.saturating_mul(stride);
+        let mut cells = AVec::with_capacity(CACHE_LINE, length);
+        cells.resize(length, F::zero());
         Self { cells, rows, columns, stride }
     }
 
@@ -50,7 +53,11 @@ impl<F: Float> Matrix<F> {
     /// cache lines, which would put a column's cells into the same few cache sets.
     pub fn stride_for(columns: usize) -> usize {
         let (stride, line) = (lanes::padded::<F>(columns), CACHE_LINE / size_of::<F>());
-        if stride > 0 && stride.is_multiple_of(4 * line) { stride + line } else { stride }
+        if stride > 0 && stride.is_multiple_of(4 * line) {
+            stride.saturating_add(line)
+        } else {
+            stride
+        }
     }
 
     /// The matrix, to read.

@@ -10,8 +10,10 @@ use crate::vector::{all_finite, dot};
 /// The default of both methods' `tolerance`.
 pub(super) const TOLERANCE: f64 = 1e-10;
 
-/// A promised decrease below this share of the value is taken for the function's own rounding error.
-const NOISE: f64 = 1e-10;
+/// At a minimum, doubling a coordinate at the present slope changes the value by less than this share.
+const FLAT: f64 = 1e-4;
+/// A value that has fallen to this share of its start is zero, but for rounding.
+const COLLAPSED: f64 = 1e-14;
 
 /// An estimate of the inverse Hessian.
 pub(super) trait Curvature {
@@ -43,12 +45,19 @@ pub(super) fn descend(
     let mut next = here.clone();
     let (mut direction, mut change) = (start.to_vec(), start.to_vec());
     let mut moved_little = false;
+    // Short or failed steps alone prove nothing: a badly scaled function has them far from its minimum.
+    let is_minimum = |here: &Position| {
+        let sizes = here.point.iter().zip(start).map(|(at, from)| at.abs() + from.abs());
+        let flat = |(size, slope): (f64, &f64)| {
+            slope.abs() * if size > 0.0 { size } else { 1.0 } <= FLAT * here.value.abs()
+        };
+        here.value.abs() <= COLLAPSED * value.abs() || sizes.zip(&here.gradient).all(flat)
+    };
 
     let stop = 'search: loop {
         if let Some(stop) = run.reached(here.value) {
             break stop;
         }
-        let mut settled = false;
         loop {
             let steepest = here.gradient.iter().fold(0.0, |most: f64, slope| most.max(slope.abs()));
             if steepest == 0.0 {
@@ -61,23 +70,17 @@ pub(super) fn descend(
             let mut first_step = 1.0;
             if curvature.is_blank() {
                 first_step = dot(&direction, &direction).sqrt().recip();
-            } else {
-                // An estimate that has not yet seen every direction can promise too little, so a
-                // short step proves convergence only if the last one was short too.
-                let short = is_negligible(&direction, &here.point, limits.tolerance);
-                if short && moved_little {
-                    break 'search Stop::Converged;
-                }
-                let promised = -dot(&direction, &here.gradient) / 2.0;
-                // Where the minimum is 0, the value at the start is the only scale there is.
-                let scale = here.value.abs().max(f64::EPSILON * value.abs());
-                settled = short || promised <= NOISE * scale;
+            } else if moved_little
+                && is_negligible(&direction, &here.point, start, limits.tolerance)
+                && (limits.tolerance > TOLERANCE || is_minimum(&here))
+            {
+                break 'search Stop::Converged;
             }
             if search(function, &here, &direction, first_step, &mut next, &mut run.evaluations) {
                 break;
             }
             if curvature.is_blank() {
-                break 'search if settled { Stop::Converged } else { Stop::Stalled };
+                break 'search if is_minimum(&here) { Stop::Converged } else { Stop::Stalled };
             }
             // The estimate may be to blame, so try once more without it.
             curvature.clear();
@@ -87,7 +90,7 @@ pub(super) fn descend(
             direction[index] = next.point[index] - here.point[index];
             change[index] = next.gradient[index] - here.gradient[index];
         }
-        moved_little = is_negligible(&direction, &here.point, limits.tolerance);
+        moved_little = is_negligible(&direction, &here.point, start, limits.tolerance);
         let alignment = dot(&direction, &change);
         if alignment > -f64::EPSILON * dot(&direction, &here.gradient) && alignment.is_normal() {
             curvature.learn(&direction, &change);
@@ -98,7 +101,8 @@ pub(super) fn descend(
 }
 
 /// Whether `step` moves no coordinate by more than `tolerance` of its size.
-pub(super) fn is_negligible(step: &[f64], point: &[f64], tolerance: f64) -> bool {
-    // The second term lets a coordinate converge to zero.
-    step.iter().zip(point).all(|(step, at)| step.abs() <= tolerance * (at.abs() + tolerance))
+pub(super) fn is_negligible(step: &[f64], point: &[f64], start: &[f64], tolerance: f64) -> bool {
+    // The start's part lets a coordinate converge to zero.
+    let sizes = point.iter().zip(start).map(|(at, from)| at.abs() + tolerance * from.abs());
+    step.iter().zip(sizes).all(|(step, size)| step.abs() <= tolerance * size)
 }

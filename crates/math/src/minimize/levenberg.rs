@@ -11,7 +11,8 @@ use super::{MinimizeError, SumOfSquares, check_dense};
 const NOISE: f64 = 1e-10;
 
 /// The method of Levenberg and Marquardt for nonlinear least squares, in Moré's trust-region
-/// form. The value that it reports is the sum of the squared residuals.
+/// form. The value that it reports is the sum of the squared residuals, and its evaluations do
+/// not count those of the Jacobian, of which each iteration has one.
 ///
 /// It solves the normal equations, so it holds a square matrix of the variables, of which it takes
 /// at most 10,000.
@@ -42,7 +43,7 @@ impl LevenbergMarquardt {
         Self { limits: Limits::new(1e-10), rescale: true }
     }
 
-    /// Whether each variable is damped by the most that it has yet mattered, which makes the search
+    /// Whether each variable is damped by how much it matters, which makes the search
     /// blind to units. That is the default. Variables that share a scale, such as a network's
     /// weights, do better without.
     #[must_use]
@@ -75,7 +76,7 @@ impl LevenbergMarquardt {
             }
             loop {
                 let Some(step) = model.step_within(radius, damping) else {
-                    break 'search self.verdict(&model, &point, value);
+                    break 'search self.verdict(&model, &point, start, value);
                 };
                 let trial: Vec<f64> = point.iter().zip(&step.by).map(|(at, by)| at + by).collect();
                 let reached = problem.sum_of_squares(&trial);
@@ -89,8 +90,8 @@ impl LevenbergMarquardt {
                 };
                 let better = reached < value;
                 let small =
-                    trial == point || is_negligible(&step.by, &point, self.limits.tolerance);
-                let verdict = small.then(|| self.verdict(&model, &point, value));
+                    trial == point || is_negligible(&step.by, &point, start, self.limits.tolerance);
+                let verdict = small.then(|| self.verdict(&model, &point, start, value));
                 if better {
                     (point, value) = (trial, reached);
                 }
@@ -105,9 +106,10 @@ impl LevenbergMarquardt {
     }
 
     /// Why steps have become small. A heavily damped one always is, so ask a nearly undamped one.
-    fn verdict(&self, model: &Model, point: &[f64], value: f64) -> Stop {
+    fn verdict(&self, model: &Model, point: &[f64], start: &[f64], value: f64) -> Stop {
         let settled = model.step(1e-10).is_some_and(|step| {
-            step.promised <= NOISE * value || is_negligible(&step.by, point, self.limits.tolerance)
+            step.promised <= NOISE * value
+                || is_negligible(&step.by, point, start, self.limits.tolerance)
         });
         if settled { Stop::Converged } else { Stop::Stalled }
     }

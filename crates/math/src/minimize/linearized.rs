@@ -8,6 +8,9 @@ use crate::vector::{all_finite, dot};
 
 /// Damping below this is lost in the rounding of a unit diagonal.
 const LEAST_DAMPING: f64 = 1e-16;
+/// A scale remembers how long its column has been, but only up to this many times its length now, or
+/// even the least damping would swamp it.
+const MOST_SHRINKING: f64 = 1e3;
 /// How far a step's length may be from the radius.
 const SLACK: f64 = 0.25;
 const MOST_FACTORISATIONS: usize = 12;
@@ -42,10 +45,12 @@ impl Model {
         problem.linearize(point, &mut self.equations);
         let lengths: Vec<f64> =
             (0..point.len()).map(|index| self.equations.curvature(index)[index].sqrt()).collect();
-        if self.rescale {
-            self.scales.iter_mut().zip(&lengths).for_each(|(scale, &new)| *scale = scale.max(new));
-        } else if self.scales[0] == 0.0 {
-            self.scales.fill(lengths.iter().copied().fold(0.0, f64::max));
+        let longest = lengths.iter().copied().fold(0.0, f64::max);
+        for (scale, &own) in self.scales.iter_mut().zip(&lengths) {
+            let length = if self.rescale { own } else { longest };
+            if length > 0.0 && length.is_finite() {
+                *scale = scale.clamp(length, MOST_SHRINKING * length);
+            }
         }
         all_finite(&lengths) && all_finite(self.equations.slope())
     }

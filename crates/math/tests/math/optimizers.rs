@@ -128,3 +128,58 @@ fn least_squares_copes_with_idle_variables_and_few_residuals() {
     let found = LevenbergMarquardt::new().minimize(&FromStart::new([1.0, 1.0, 5.0], one)).unwrap();
     assert!(found.stop.converged() && found.value < 1e-15 && found.point[2] == 5.0, "{found:?}");
 }
+
+#[test]
+fn least_squares_follows_a_jacobian_that_shrinks_by_many_powers_of_ten() {
+    let growth = ResidualFn::new(50, |p, out| {
+        for (time, out) in (0..50).map(f64::from).zip(out) {
+            *out = p[0] * (p[1] * time).exp() - 3.0 * (0.05 * time).exp();
+        }
+    });
+    for start in [[1.0, 0.5], [1.0, 1.0]] {
+        let found = LevenbergMarquardt::new().minimize(&FromStart::new(start, growth)).unwrap();
+        assert!(found.stop.converged() && found.value < 1e-15, "{found:?}");
+    }
+    let steep = FromStart::new([30.0], ResidualFn::new(1, |x, out| out[0] = x[0].exp() - 2.0));
+    for rescale in [true, false] {
+        let found = LevenbergMarquardt::new().rescale(rescale).minimize(&steep).unwrap();
+        assert!(found.value < 1e-15 && found.evaluations < 100, "{found:?}");
+    }
+}
+
+#[test]
+fn tiny_variables_are_not_taken_for_converged() {
+    let tiny = ResidualFn::new(1, |x, out| out[0] = (x[0] * 1e23).powi(3) - 8.0);
+    let found = LevenbergMarquardt::new().minimize(&FromStart::new([7e-23], tiny)).unwrap();
+    assert!(found.stop.converged() && (found.point[0] * 1e23 - 2.0).abs() < 1e-8, "{found:?}");
+}
+
+#[test]
+fn a_restart_at_a_minimum_has_converged() {
+    let raised = |x: &[f64], gradient: &mut [f64]| 100.0 + rosenbrock(x, gradient);
+    for first in both(&FromStart::new([-1.2, 1.0], raised)) {
+        for again in both(&FromStart::new(first.point.clone(), raised)) {
+            assert_eq!((first.stop, again.stop), (Stop::Converged, Stop::Converged));
+        }
+    }
+}
+
+#[test]
+fn being_stuck_in_a_badly_scaled_valley_is_not_called_converged() {
+    let meyer = |x: &[f64], gradient: &mut [f64]| {
+        gradient.fill(0.0);
+        let term = |time: f64| {
+            let (rate, truth) = (1.0 / (time + x[2]), 0.0056 * (6181.0 / (time + 345.0)).exp());
+            let power = (x[1] * rate).exp();
+            let (miss, slope) = (x[0] * power - truth, x[0] * power * rate);
+            for (sum, by) in gradient.iter_mut().zip([power, slope, -slope * x[1] * rate]) {
+                *sum += 2.0 * miss * by;
+            }
+            miss * miss
+        };
+        (1..=16).map(|index| 45.0 + 5.0 * f64::from(index)).map(term).sum::<f64>()
+    };
+    for found in both(&FromStart::new([0.2, 40_000.0, 2_500.0], meyer)) {
+        assert!(found.value < 1e-6 || !found.stop.converged(), "{} {}", found.value, found.stop);
+    }
+}

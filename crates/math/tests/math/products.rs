@@ -113,3 +113,9 @@ fn all_finite_sees_every_position() {
         assert!(!vector::all_finite(&cells));
     }
 }
+
+#[test]
+#[should_panic = "overflow"]
+fn a_size_that_would_wrap_round_is_refused() {
+    Matrix::<f32>::zeros(usize::MAX / 8 + 1, 16);
+}
