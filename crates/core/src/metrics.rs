@@ -11,7 +11,7 @@
 //!
 //! Metrics of class probabilities take one column for two classes (the chance of class 1) or a
 //! column for each class. The truth is then a column of class numbers, or a table like the
-//! predictions.
+//! predictions. A class beyond the last column is one that the model gave no chance.
 
 mod classes;
 mod numbers;
@@ -19,7 +19,7 @@ mod numbers;
 use ndarray::{Array2, ArrayView2};
 
 pub use self::classes::{
-    Accuracy, F1, MostProbableAccuracy, NegBalancedLogLoss, NegLogLoss, RocAuc,
+    Accuracy, F1, MostProbableAccuracy, NegBalancedLogLoss, NegLabelLogLoss, NegLogLoss, RocAuc,
 };
 pub use self::numbers::{NegMeanAbsoluteError, NegMeanSquaredError, R2};
 use crate::{BoxError, DataError, Dataset, Predictor, Scorer, Table, check_finite, check_weights};

@@ -2,7 +2,10 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use crate::{Bounded, BoxError, Minimum, Monitor, Scorer, Search, Silent, Space};
+use crate::{
+    Bounded, BoxError, Cancel, Minimum, Monitor, Progress, Scorer, Search, Silent, Space,
+    ValidationError,
+};
 
 /// Why tuning found no settings.
 #[derive(Debug, thiserror::Error)]
@@ -46,7 +49,8 @@ where
     tune_with(optimizer, space, build, scorer, &Silent)
 }
 
-/// [`tune`], with the optimizer reporting to `monitor`.
+/// [`tune`], with the optimizer reporting to `monitor`. Cancelling a cross-validation's own monitor
+/// also stops the search.
 ///
 /// # Errors
 /// As for [`tune`].
@@ -60,12 +64,21 @@ pub fn tune_with<L, S>(
 where
     S: Scorer<L, Error: Into<BoxError>> + Sync,
 {
-    let tally = Mutex::new(Tally::default());
+    let (tally, cancel) = (Mutex::new(Tally::default()), Cancel::new());
     let problem = Bounded::new(space.clone(), |point| {
-        let score = scorer.score(&build(point)).map_err(Into::into);
+        let score: Result<f64, BoxError> = scorer.score(&build(point)).map_err(Into::into);
+        if let Some(ValidationError::Cancelled) =
+            score.as_ref().err().and_then(|e| e.downcast_ref())
+        {
+            cancel.cancel();
+        }
         -tally.lock().unwrap_or_else(PoisonError::into_inner).record(point, score)
     });
-    let found = optimizer.search(&problem, monitor);
+    let either = |progress: &Progress<'_>| {
+        monitor.report(progress)?;
+        cancel.report(progress)
+    };
+    let found = optimizer.search(&problem, &either);
     drop(problem);
     let Tally { any_scored, failures, sample } =
         tally.into_inner().unwrap_or_else(PoisonError::into_inner);

@@ -1,6 +1,6 @@
 //! Metrics for predicted classes and their probabilities.
 
-use ndarray::{Array2, ArrayView1, Axis, concatenate};
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis, concatenate};
 
 use super::{Number, Predictions, finite, weighted_mean};
 use crate::{DataError, Scorer};
@@ -26,7 +26,8 @@ impl<L: Eq> Scorer<Predictions<'_, L, L>> for Accuracy {
     }
 }
 
-/// The share of rows whose most probable class is the true one. The lowest class wins a tie.
+/// The share of rows whose most probable class is the true one. The lowest class wins a tie. Any
+/// finite scores will do in place of probabilities.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct MostProbableAccuracy;
 
@@ -68,7 +69,7 @@ impl<P: Number, A: Number> Scorer<Predictions<'_, P, A>> for NegLogLoss {
     type Error = DataError;
 
     fn score(&self, cases: &Predictions<'_, P, A>) -> Result<f64, DataError> {
-        let classes = Classes::of(cases)?;
+        let classes = Classes::of_probabilities(cases)?;
         Ok(weighted_mean(classes.log_likelihoods().sum_axis(Axis(1)), &classes.weights))
     }
 }
@@ -81,13 +82,35 @@ impl<P: Number, A: Number> Scorer<Predictions<'_, P, A>> for NegBalancedLogLoss 
     type Error = DataError;
 
     fn score(&self, cases: &Predictions<'_, P, A>) -> Result<f64, DataError> {
-        let classes = Classes::of(cases)?;
+        let classes = Classes::of_probabilities(cases)?;
         let totals = |table: &Array2<f64>| {
             table.map_axis(Axis(0), |class| weighted_mean(class.to_vec(), &classes.weights))
         };
         let (sums, sizes) = (totals(&classes.log_likelihoods()), totals(&classes.actual));
         let occurring = sizes.mapv(|size| f64::from(size > 0.0)).to_vec();
         Ok(weighted_mean(sums / sizes, &occurring))
+    }
+}
+
+/// [`NegLogLoss`] for several labels a row: the mean over the labels, each a column of its own.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NegLabelLogLoss;
+
+impl<P: Number, A: Number> Scorer<Predictions<'_, P, A>> for NegLabelLogLoss {
+    type Error = DataError;
+
+    fn score(&self, cases: &Predictions<'_, P, A>) -> Result<f64, DataError> {
+        cases.checked_weights()?;
+        cases.check_same_columns()?;
+        let labels = cases
+            .predicted
+            .axis_chunks_iter(Axis(1), 1)
+            .zip(cases.actual.axis_chunks_iter(Axis(1), 1));
+        let score = |(predicted, actual): (ArrayView2<'_, P>, ArrayView2<'_, A>)| {
+            let (predicted, actual) = (predicted.view(), actual.view());
+            NegLogLoss.score(&Predictions { predicted, actual, weights: cases.weights })
+        };
+        Ok(labels.map(score).sum::<Result<f64, _>>()? / cases.actual.ncols() as f64)
     }
 }
 
@@ -104,7 +127,7 @@ impl<P: Number, A: Number> Scorer<Predictions<'_, P, A>> for RocAuc {
         let scores = finite("predictions", cases.predicted)?;
         DataError::same_columns("predictions", scores.ncols().min(2), scores.ncols())?;
         let scores = scores.column(scores.ncols() - 1);
-        let actual = true_classes(cases, 2)?;
+        let actual = true_classes(finite("targets", cases.actual)?, 2)?;
         let mut order: Vec<usize> = (0..scores.len()).collect();
         order.sort_by(|&a, &b| scores[a].total_cmp(&scores[b]));
         let (mut area, mut negatives, mut positives) = (0.0, 0.0, 0.0);
@@ -126,6 +149,8 @@ impl<P: Number, A: Number> Scorer<Predictions<'_, P, A>> for RocAuc {
 /// Predicted and true probabilities, both with a column for each class.
 struct Classes {
     predicted: Array2<f64>,
+    /// The classes that the model knows. One more column stands for all others that occur.
+    known: usize,
     actual: Array2<f64>,
     weights: Vec<f64>,
 }
@@ -133,9 +158,29 @@ struct Classes {
 impl Classes {
     fn of<P: Number, A: Number>(cases: &Predictions<'_, P, A>) -> Result<Self, DataError> {
         let weights = cases.checked_weights()?;
-        let predicted = per_class("predictions", finite("predictions", cases.predicted)?)?;
-        let actual = true_classes(cases, predicted.ncols())?;
-        Ok(Self { predicted, actual, weights })
+        let mut predicted = per_class(finite("predictions", cases.predicted)?);
+        let known = predicted.ncols();
+        let unknown = |class: &A| class.to_f64() >= known as f64;
+        if cases.predicted.ncols() > 1
+            && cases.actual.ncols() == 1
+            && cases.actual.iter().any(unknown)
+        {
+            // A fold may lack a rare class. The model then gives it no chance.
+            predicted = concatenate![Axis(1), predicted, Array2::zeros((weights.len(), 1))];
+            let capped = finite("targets", cases.actual)?.mapv(|class| class.min(known as f64));
+            let actual = true_classes(capped, known + 1)?;
+            return Ok(Self { predicted, known, actual, weights });
+        }
+        let actual = true_classes(finite("targets", cases.actual)?, known)?;
+        Ok(Self { predicted, known, actual, weights })
+    }
+
+    fn of_probabilities<P: Number, A: Number>(
+        cases: &Predictions<'_, P, A>,
+    ) -> Result<Self, DataError> {
+        let classes = Self::of(cases)?;
+        check_probabilities("predictions", &finite("predictions", cases.predicted)?)?;
+        Ok(classes)
     }
 
     /// The most probable class of each row: predicted, and true.
@@ -143,7 +188,8 @@ impl Classes {
         let best = |row: ArrayView1<'_, f64>| {
             (0..row.len()).fold(0, |best, class| if row[class] > row[best] { class } else { best })
         };
-        self.predicted.rows().into_iter().map(best).zip(self.actual.rows().into_iter().map(best))
+        let predicted = self.predicted.slice(ndarray::s![.., ..self.known]).into_outer_iter();
+        predicted.map(best).zip(self.actual.rows().into_iter().map(best))
     }
 
     fn log_likelihoods(&self) -> Array2<f64> {
@@ -151,31 +197,29 @@ impl Classes {
     }
 }
 
-/// Checks probabilities, and gives a lone column its complement as class 0.
-fn per_class(what: &'static str, table: Array2<f64>) -> Result<Array2<f64>, DataError> {
-    DataError::all_cells(what, table.view(), "from 0 to 1", |cell| (0.0..=1.0).contains(&cell))?;
-    if table.ncols() == 1 {
-        return Ok(concatenate![Axis(1), 1.0 - &table, table]);
-    }
-    // Several labels a row would otherwise be scored as classes, without a word.
-    let sums = table.sum_axis(Axis(1)).insert_axis(Axis(1));
-    DataError::all_cells("sums of class probabilities", sums.view(), "1", |sum| {
-        (sum - 1.0).abs() < 1e-3
-    })?;
-    Ok(table)
+/// Gives a lone column its complement as class 0.
+fn per_class(table: Array2<f64>) -> Array2<f64> {
+    if table.ncols() == 1 { concatenate![Axis(1), 1.0 - &table, table] } else { table }
 }
 
-fn true_classes<P, A: Number>(
-    cases: &Predictions<'_, P, A>,
-    classes: usize,
-) -> Result<Array2<f64>, DataError> {
-    let actual = finite("targets", cases.actual)?;
+fn check_probabilities(what: &'static str, table: &Array2<f64>) -> Result<(), DataError> {
+    DataError::all_cells(what, table.view(), "from 0 to 1", |cell| (0.0..=1.0).contains(&cell))?;
+    // Several labels a row would otherwise be scored as classes, without a word.
+    let sums = table.sum_axis(Axis(1)).insert_axis(Axis(1));
+    let expected = "1; for several labels a row, use NegLabelLogLoss";
+    DataError::all_cells("sums of class probabilities", sums.view(), expected, |sum| {
+        table.ncols() == 1 || (sum - 1.0).abs() < 1e-3
+    })
+}
+
+fn true_classes(actual: Array2<f64>, classes: usize) -> Result<Array2<f64>, DataError> {
     if actual.ncols() > 1 || classes == 2 {
-        let actual = per_class("targets", actual)?;
+        check_probabilities("targets", &actual)?;
+        let actual = per_class(actual);
         DataError::same_columns("targets", classes, actual.ncols())?;
         return Ok(actual);
     }
-    let expected = "the number of a predicted class, counted from 0";
+    let expected = "the number of a class, counted from 0";
     DataError::all_cells("targets", actual.view(), expected, |class| {
         class.fract() == 0.0 && (0.0..classes as f64).contains(&class)
     })?;

@@ -41,7 +41,16 @@ fn classes_may_be_numbers_or_rows_and_need_not_all_occur() {
         assert_abs_diff_eq!(NegLogLoss.score(&cases).unwrap(), expected);
         assert_abs_diff_eq!(NegBalancedLogLoss.score(&cases).unwrap(), expected);
     }
-    assert!(NegLogLoss.score(&Predictions::new(&chances, &vec![0, 3])).is_err());
+    assert!(NegLogLoss.score(&Predictions::new(&chances, &vec![0, -1])).is_err());
+}
+
+#[test]
+fn a_class_that_the_model_never_saw_is_a_miss_and_scores_need_not_be_probabilities() {
+    let (scores, truth) = (array![[-0.1, -3.0], [-0.2, -0.1], [1.3, 0.0]], vec![0, 7, 1]);
+    assert_eq!(MostProbableAccuracy.score(&Predictions::new(&scores, &truth)), Ok(1.0 / 3.0));
+    assert!(NegLogLoss.score(&Predictions::new(&scores, &truth)).is_err());
+    let unseen = NegLogLoss.score(&Predictions::new(&array![[0.5, 0.5]], &vec![2]));
+    assert_eq!(unseen, Ok(1e-15_f64.ln()));
 }
 
 #[test]
@@ -49,6 +58,7 @@ fn several_labels_a_row_are_not_mistaken_for_classes() {
     let (chances, labels) = (array![[0.9, 0.9], [0.1, 0.1]], array![[true, true], [false, false]]);
     assert!(NegLogLoss.score(&Predictions::new(&chances, &labels)).is_err());
     assert!(MostProbableAccuracy.score(&Predictions::new(&chances, &labels)).is_err());
+    assert_eq!(NegLabelLogLoss.score(&Predictions::new(&chances, &labels)), Ok(0.9_f64.ln()));
 }
 
 #[test]

@@ -2,7 +2,8 @@ use approx::assert_abs_diff_eq;
 use faultwise_core::metrics::{NegMeanAbsoluteError, NegMeanSquaredError, by};
 use faultwise_core::ndarray::{Array1, Array2, array};
 use faultwise_core::{
-    Cancel, CrossValidation, Dataset, Folds, Space, TuneError, ValidationError, tune,
+    Bounded, Cancel, CrossValidation, Dataset, Folds, Minimum, Monitor, Objective, Optimizer,
+    Progress, Space, TuneError, ValidationError, tune,
 };
 
 use crate::toys::{RandomSearch, Ridge};
@@ -59,4 +60,34 @@ fn tuning_finds_the_best_setting_and_steps_over_those_that_fail() {
     let hopeless = run(-2.0, -1.0).unwrap_err();
     assert!(matches!(hopeless, TuneError::AllFailed { .. }));
     assert!(hopeless.to_string().contains("must be positive"), "{hopeless}");
+}
+
+#[test]
+fn a_cancelled_validation_stops_the_search() {
+    /// Tries one point, and notes whether it was then asked to stop.
+    struct Once(Cancel);
+    impl Optimizer<Bounded<'_>> for Once {
+        type Point = Vec<f64>;
+        type Error = &'static str;
+        fn minimize(&self, _: &Bounded<'_>) -> Result<Minimum<Vec<f64>>, &'static str> {
+            Err("tuning passes a monitor")
+        }
+        fn minimize_with(
+            &self,
+            problem: &Bounded<'_>,
+            monitor: &dyn Monitor,
+        ) -> Result<Minimum<Vec<f64>>, &'static str> {
+            problem.value(&[0.0]);
+            if monitor.report(&Progress::new("points", 1, None)).is_break() {
+                self.0.cancel();
+            }
+            Err("no value")
+        }
+    }
+    let (data, folds, cancel) = (data(), Folds::time_ordered(4, 1).unwrap(), Cancel::new());
+    let validation = CrossValidation::new(&data, &folds, by(NegMeanSquaredError)).monitor(&cancel);
+    let search = Once(Cancel::new());
+    cancel.cancel();
+    assert!(tune(&search, &Space::cube(1, 0.0, 1.0).unwrap(), ridge, &validation).is_err());
+    assert!(search.0.is_cancelled());
 }
