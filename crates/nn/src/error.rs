@@ -1,6 +1,6 @@
 //! What can go wrong.
 
-use faultwise_core::{DataError, InvalidSetting};
+use faultwise_core::{DataError, InvalidSetting, SpaceError};
 use faultwise_math::MinimizeError;
 
 /// Why a network could not be built, trained or run.
@@ -14,6 +14,8 @@ pub enum Error {
     Data(#[from] DataError),
     #[error(transparent)]
     Minimize(#[from] MinimizeError),
+    #[error(transparent)]
+    Space(#[from] SpaceError),
     #[error("{what} needs {needs}")]
     Unsuited { what: &'static str, needs: &'static str },
     #[error("{found} {what} were given, where the network has {expected}")]

@@ -183,7 +183,7 @@ impl Mlp {
         Self { patience: Some(epochs), ..self }
     }
 
-    /// Stops as soon as the training loss is this low.
+    /// Stops as soon as the training loss is this low, and keeps the weights of that epoch.
     #[must_use]
     pub fn target_loss(self, loss: f64) -> Self {
         Self { target_loss: Some(loss), ..self }

@@ -120,14 +120,16 @@ impl<F: Real> Perceptron<F> {
     /// The weighted mean loss on `data`, without a penalty, and in scaled units as in the history.
     ///
     /// # Errors
-    /// The data is empty or not finite, or does not fit the model.
+    /// The data is empty or not finite, or does not fit the model, or the loss overflows.
     pub fn loss<X, Y>(&self, data: &Dataset<X, Y>) -> Result<f64, Error>
     where
         X: Inputs<Float = F>,
         Y: Table<Cell: Target>,
     {
         let surface = Mlp::warm_start(self).surface(data)?;
-        Ok(surface.value(surface.start()))
+        let loss = surface.value(surface.start());
+        Error::unless(loss.is_finite(), "the loss", "outputs and errors that do not overflow")?;
+        Ok(loss)
     }
 }
 

@@ -82,11 +82,10 @@ impl<F: Real> LossSurface<'_, F> {
     /// The problem of finding the best weights between -`reach` and `reach`, for a global optimizer.
     ///
     /// # Errors
-    /// `reach` is not positive.
+    /// `reach` is not positive, or there are more weights than a search space holds.
     pub fn within(&self, reach: f64) -> Result<Bounded<'_>, Error> {
         InvalidSetting::positive("reach", reach)?;
-        let space = Space::cube(self.start.len(), -reach, reach)
-            .map_err(|_| Error::Unsuited { what: "reach", needs: "a size that can be doubled" })?;
+        let space = Space::cube(self.start.len(), -reach, reach)?;
         Ok(Bounded::new(space, |weights| self.value(weights)))
     }
 }

@@ -93,6 +93,12 @@ impl Scaler {
                 };
             }
         }
+        for (column, (&low, &high)) in low.iter().zip(&high).enumerate() {
+            // A column that differs only by rounding is constant, and must not be blown up.
+            if high - low <= F::of(4.0) * F::epsilon() * high.abs() {
+                scaler.factors[column] = scaler.factors[column].min(1.0);
+            }
+        }
         let idle =
             scaler.centres.iter().all(|&c| c == 0.0) && scaler.factors.iter().all(|&f| f == 1.0);
         (!idle).then_some(scaler)

@@ -82,7 +82,7 @@ impl Targets {
     }
 
     /// The number of classes, if every row is of just one.
-    fn classes(&self) -> Option<usize> {
+    pub(crate) fn classes(&self) -> Option<usize> {
         match self.loss {
             Loss::SoftmaxCrossEntropy => Some(self.outputs),
             Loss::BinaryCrossEntropy if self.outputs == 1 => Some(2),

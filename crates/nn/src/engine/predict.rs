@@ -28,17 +28,20 @@ pub(crate) fn predict<F: Float>(
     inputs: InputView<'_, F>,
     wanted: Outputs,
 ) -> Result<Array2<F>, Error> {
-    let source = Source::new(inputs)?;
+    let source = Source::shaped(inputs)?;
     let (layout, feed) = (&model.layout, Feed::new(&source, model.input_scaler.as_ref()));
     DataError::same_columns("inputs", layout.inputs(), source.columns())?;
     let (rows, width) = (source.rows(), layout.outputs());
-    let capacity = rows.min(block_rows::<F>());
+    // Wide rows come in smaller blocks, which stay in the L2 cache.
+    let capacity = rows.min(block_rows::<F>() / if source.columns() < 256 { 1 } else { 2 });
 
     let mut outputs = Array2::zeros((rows, width));
     let cells = outputs.as_slice_mut().unwrap_or_default();
     let scratch = || (Pass::new(layout, capacity), feed.matrix(capacity), Vec::new());
     let predict_block = |(pass, dense, rows): &mut (Pass<F>, Matrix<F>, Vec<usize>),
                          (block, out): (usize, &mut [F])| {
+        // Checked here, the rows are read from memory once, and in order.
+        source.check_finite(block * capacity..block * capacity + out.len() / width)?;
         rows.clear();
         rows.extend((block * capacity..).take(out.len() / width));
         feed.gather(rows, dense);
@@ -67,18 +70,19 @@ pub(crate) fn predict<F: Float>(
         if let Some(scaler) = &model.target_scaler {
             out.chunks_exact_mut(width).for_each(|row| scaler.restore_row(row));
         }
+        Ok::<(), DataError>(())
     };
 
     let least_blocks = WORK_PER_THREAD.div_ceil(capacity * layout.weight_count);
     if rows / capacity >= 2 * least_blocks && rayon::current_num_threads() > 1 {
         let blocks = cells.par_chunks_mut(capacity * width).enumerate();
-        blocks.with_min_len(least_blocks).for_each_init(scratch, predict_block);
+        blocks.with_min_len(least_blocks).try_for_each_init(scratch, predict_block)?;
     } else {
         let mut scratch = scratch();
         cells
             .chunks_mut(capacity * width)
             .enumerate()
-            .for_each(|block| predict_block(&mut scratch, block));
+            .try_for_each(|block| predict_block(&mut scratch, block))?;
     }
     if !all_finite(cells) {
         let cell = cells.iter().position(|cell| !cell.is_finite()).unwrap_or(0);

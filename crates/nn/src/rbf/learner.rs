@@ -127,7 +127,7 @@ impl Rbf {
         };
         let width = self.width.unwrap_or_else(|| natural_width(cloud, centres.view()));
         let weights = self.solve(cloud, targets, centres.view(), width, monitor)?;
-        RbfNetwork::new(scaler.cloned(), centres, width, weights)
+        RbfNetwork::new(scaler.cloned(), centres, width, weights, targets.classes().is_some())
     }
 
     /// The output layer, from normal equations that are summed block by block.

@@ -24,6 +24,7 @@ pub struct RbfNetwork {
     centres: Array2<f64>,
     width: f64,
     weights: Array2<f64>,
+    classifies: bool,
 }
 
 #[derive(Deserialize)]
@@ -32,13 +33,20 @@ struct Unchecked {
     centres: Array2<f64>,
     width: f64,
     weights: Array2<f64>,
+    classifies: bool,
 }
 
 impl TryFrom<Unchecked> for RbfNetwork {
     type Error = Error;
 
     fn try_from(stored: Unchecked) -> Result<Self, Error> {
-        Self::new(stored.input_scaler, stored.centres, stored.width, stored.weights)
+        Self::new(
+            stored.input_scaler,
+            stored.centres,
+            stored.width,
+            stored.weights,
+            stored.classifies,
+        )
     }
 }
 
@@ -48,13 +56,14 @@ impl RbfNetwork {
         centres: Array2<f64>,
         width: f64,
         weights: Array2<f64>,
+        classifies: bool,
     ) -> Result<Self, Error> {
         check_finite("centres", centres.view())?;
         check_finite("weights", weights.view())?;
         DataError::same_rows("weights", centres.nrows() + 1, weights.nrows())?;
         InvalidSetting::positive("width", width)?;
         input_scaler.as_ref().map_or(Ok(()), |scaler| scaler.check(centres.ncols()))?;
-        Ok(Self { input_scaler, centres, width, weights })
+        Ok(Self { input_scaler, centres, width, weights, classifies })
     }
 
     /// How inputs are scaled, if they are.
@@ -80,8 +89,9 @@ impl RbfNetwork {
     /// The class with the highest score in each row. A single label gives 0 or 1.
     ///
     /// # Errors
-    /// As for [`predict`](Predictor::predict).
+    /// The network predicts numbers or several labels, or as for [`predict`](Predictor::predict).
     pub fn predict_classes(&self, inputs: impl Inputs) -> Result<Array1<usize>, Error> {
+        Error::unless(self.classifies, "predict_classes", "a model of one label or of classes")?;
         Ok(most_probable(self.predict(inputs)?.view()))
     }
 
@@ -138,7 +148,7 @@ impl RelativeEq for RbfNetwork {
     }
 
     fn relative_eq(&self, other: &Self, epsilon: f64, max_relative: f64) -> bool {
-        self.input_scaler == other.input_scaler
+        (&self.input_scaler, self.classifies) == (&other.input_scaler, other.classifies)
             && self.width.relative_eq(&other.width, epsilon, max_relative)
             && self.centres.relative_eq(&other.centres, epsilon, max_relative)
             && self.weights.relative_eq(&other.weights, epsilon, max_relative)

@@ -11,7 +11,7 @@ use crate::engine::Evaluator;
 use crate::{Error, LossSurface, Mlp};
 
 /// A loss that ends this many times above where it began, and above the targets' own size, diverged.
-const EXPLOSION: f64 = 1e3;
+const EXPLOSION: f64 = 100.0;
 /// The weights times rows between two chances to cancel within an epoch: about a tenth of a second.
 const WORK_BETWEEN_REPORTS: usize = 1 << 30;
 
@@ -80,7 +80,8 @@ pub(super) fn train<F: Float>(
     };
 
     // An epoch's loss is taken before its steps, so the last of them has not been judged yet.
-    let loss = sample_loss(&mut evaluator, weights);
+    let sampled = sample_loss(&mut evaluator, weights);
+    let loss = watch.risen_loss().filter(|&risen| risen > sampled).unwrap_or(sampled);
     if !(loss <= ceiling && all_finite(weights)) {
         return Err(Error::Diverged { epoch, loss });
     }

@@ -92,14 +92,22 @@ impl<'a, F: Float> Watch<'a, F> {
 
         let cancelled = self.is_cancelled();
         Ok(if self.mlp.target_loss.is_some_and(|target| loss <= target) {
+            // These are the weights that were asked for, whatever the held-out rows say.
+            (self.best, self.history.kept_epoch) = (None, epoch);
             Some(Stop::Target)
         } else if patience.is_some_and(|patience| epoch - self.renewed.1 >= patience) {
-            Some(Stop::Converged)
+            Some(if self.risen_loss().is_some() { Stop::Stalled } else { Stop::Converged })
         } else if epoch >= self.mlp.epochs {
             Some(Stop::Iterations)
         } else {
             cancelled.then_some(Stop::Cancelled)
         })
+    }
+
+    /// The last epoch's training loss, if that is clearly above the first's.
+    pub(super) fn risen_loss(&self) -> Option<f64> {
+        let (first, last) = (self.history.loss.first()?, self.history.loss.last()?);
+        (*last > 1.1 * first).then_some(*last)
     }
 
     /// Reports the last finished epoch, and says whether the monitor wants to stop.

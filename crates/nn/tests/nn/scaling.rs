@@ -48,3 +48,11 @@ fn sparse_rows_can_be_scaled_on_request() {
     let learner = Mlp::new([6]).scale_inputs(Scaling::Standard).epochs(3);
     assert_eq!(learner.fit(&Dataset::new(&sparse, &y)), learner.fit(&Dataset::new(&x, &y)));
 }
+
+#[test]
+fn a_column_that_differs_only_by_rounding_is_constant() {
+    let x = array![[0.3], [0.1 + 0.2], [0.3]];
+    for scaling in [Scaling::Auto, Scaling::MinMax] {
+        assert_eq!(fitted(scaling, &x).1, [1.0]);
+    }
+}

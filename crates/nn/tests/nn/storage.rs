@@ -34,6 +34,7 @@ fn an_rbf_network_of_version_1_opens() {
         array![[expected]],
         epsilon = 1e-14
     );
+    assert!(model.predict_classes(array![[12.0]]).is_err());
 }
 
 #[test]

@@ -213,3 +213,32 @@ fn a_run_that_diverges_says_so_even_if_its_last_step_did_it() {
         assert!(matches!(outcome, Err(Error::Diverged { .. })), "{rate}: {outcome:?}");
     }
 }
+
+#[test]
+fn a_classifier_whose_loss_climbs_is_never_called_converged() {
+    let x = noise::<f32>(300, 4, 1);
+    let data = Dataset::new(&x, x.column(0).mapv(|cell| (1.5 * cell + 1.5) as usize));
+    for (rate, seed) in
+        [3.0, 10.0].into_iter().flat_map(|rate| (0..5).map(move |seed| (rate, seed)))
+    {
+        match Mlp::new([16]).trainer(Sgd::new(rate)).epochs(30).patience(5).seed(seed).fit(&data) {
+            Err(error) => assert!(matches!(error, Error::Diverged { .. })),
+            Ok(model) => {
+                let history = model.history().unwrap();
+                let (first, last) = (history.loss[0], history.loss[history.loss.len() - 1]);
+                assert!(last <= 1.1 * first || !history.stop.converged(), "{history:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_reached_target_keeps_the_weights_that_reached_it() {
+    let data = Dataset::new(noise::<f64>(30, 5, 1), noise::<f64>(30, 1, 2));
+    let learner = tanh(Trainer::Lbfgs).early_stopping(0.3).patience(200).target_loss(0.01);
+    let model = learner.fit(&data).unwrap();
+    assert_eq!(model.history().unwrap().stop, Stop::Target);
+    assert!(
+        faultwise_nn::Objective::value(&learner.surface(&data).unwrap(), &model.weights()) <= 0.01
+    );
+}
