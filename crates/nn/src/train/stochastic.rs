@@ -15,6 +15,10 @@ const EXPLOSION: f64 = 100.0;
 /// The weights times rows between two chances to cancel within an epoch: about a tenth of a second.
 const WORK_BETWEEN_REPORTS: usize = 1 << 30;
 
+/// Sparse products run on one thread, so sharing the update moves the weights between cores' caches.
+/// That pays only once they are too many for one.
+const LEAST_SHARED_SPARSE_WEIGHTS: usize = 1 << 19;
+
 /// The last flat weights, and why training ended.
 pub(super) fn train<F: Float>(
     mlp: &Mlp,
@@ -34,8 +38,11 @@ pub(super) fn train<F: Float>(
     let weights = weights.cells_mut();
     layout.pack(surface.start(), weights);
     let mut evaluator = Evaluator::new(layout, examples, batch_size);
-    let mut updater =
-        Updater::new(rule, mlp.l2, layout, Evaluator::<F>::uses_threads(layout, batch_size));
+    let threaded = match examples.are_sparse() {
+        true => layout.length >= LEAST_SHARED_SPARSE_WEIGHTS,
+        false => Evaluator::<F>::uses_threads(layout, batch_size),
+    };
+    let mut updater = Updater::new(rule, mlp.l2, layout, threaded);
     let sample = &surface.training_rows[..batch_size.min(64)];
     let sample_loss = |evaluator: &mut Evaluator<F>, weights: &[F]| {
         let scale = examples.samples.total_weight(sample).recip();
