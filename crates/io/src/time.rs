@@ -5,6 +5,7 @@ use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 
+pub(crate) const COMPACT_DATE: &str = "%Y%m%d";
 const DAY: f64 = 86_400.0;
 const TIMES: [&str; 4] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
 
@@ -16,9 +17,16 @@ pub fn timestamp(text: &str) -> Option<f64> {
 /// A date in the given format, then perhaps a time, then perhaps an offset.
 pub(crate) fn spelled(text: &str, date: &str) -> Option<Timestamp> {
     let (fields, length) = BrokenDownTime::parse_prefix(date, text).ok()?;
-    let date = fields.to_date().ok().filter(|date| date.year() >= 1000)?;
+    let date_is_compact = date == COMPACT_DATE;
+    // Other figures also run together, such as Unix times.
+    let years = if date_is_compact { 1970..2100 } else { 1000..i16::MAX };
+    let date = fields.to_date().ok().filter(|date| years.contains(&date.year()))?;
     let rest = text.get(length..)?;
-    let (time, zone) = match rest.strip_prefix([' ', 'T', ',', '_']) {
+    let time = rest.strip_prefix([' ', 'T', ',', '_']);
+    let (time, zone) = match time {
+        _ if date_is_compact && !rest.is_empty() && !rest.contains(':') => {
+            time_spelled(rest.trim_start_matches([' ', 'T', '_', '-']), "%H%M%S")?
+        }
         Some(time) => time_of_day(time.trim_start())?,
         None => (Time::midnight(), rest),
     };
@@ -36,10 +44,12 @@ pub(crate) fn spelled(text: &str, date: &str) -> Option<Timestamp> {
 /// The time of day that `text` starts with, and what follows it.
 pub(crate) fn time_of_day(text: &str) -> Option<(Time, &str)> {
     let twelve_hours = text.contains(['M', 'm']);
-    TIMES[if twelve_hours { 0 } else { 2 }..].iter().find_map(|format| {
-        let (fields, length) = BrokenDownTime::parse_prefix(format, text).ok()?;
-        Some((fields.to_time().ok()?, text.get(length..)?))
-    })
+    TIMES[if twelve_hours { 0 } else { 2 }..].iter().find_map(|format| time_spelled(text, format))
+}
+
+fn time_spelled<'a>(text: &'a str, format: &str) -> Option<(Time, &'a str)> {
+    let (fields, length) = BrokenDownTime::parse_prefix(format, text).ok()?;
+    Some((fields.to_time().ok()?, text.get(length..)?))
 }
 
 /// Follows times of day, such as `23:59:58` or `12:00:01 AM`, across midnights.

@@ -1,19 +1,22 @@
 //! Columns of dates and times in their common spellings.
 
+use std::borrow::Cow;
+
 use jiff::Timestamp;
+use jiff::civil::Time;
 
 use super::{Table, TableError};
-use crate::time::{Clock, spelled, time_of_day};
+use crate::time::{COMPACT_DATE, Clock, spelled, time_of_day};
 
 const EXPECTED: &str = "a date or time like those above it, such as 2024-01-31 13:45:00";
 
 /// Short years come first, since `%Y` would take them for the first century.
 #[rustfmt::skip]
-const DATES: [&str; 20] = [
+const DATES: [&str; 21] = [
     "%d.%m.%y", "%m/%d/%y", "%d/%m/%y", "%d-%b-%y",
     "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%m/%d/%Y", "%d/%m/%Y", "%m-%d-%Y", "%d-%m-%Y",
     "%d %B %Y", "%d %b %Y", "%d-%b-%Y", "%B %d, %Y", "%b %d, %Y", "%b %d %Y", "%a, %d %b %Y",
-    "%Y年%m月%d日",
+    "%Y年%m月%d日", COMPACT_DATE,
 ];
 
 impl Table {
@@ -30,6 +33,8 @@ impl Table {
             let mut clock = Clock::default();
             return self.read_column(column, EXPECTED, |cell| clock.elapsed(cell));
         }
+        let zone = first.split_whitespace().nth_back(1).unwrap_or("");
+        let spelled = |cell: &str, date| spelled(&year_before_time(cell, zone), date);
         let since = |origin: Timestamp, date| {
             self.read_column(column, EXPECTED, |cell| {
                 Some(spelled(cell, date)?.duration_since(origin).as_secs_f64())
@@ -51,5 +56,34 @@ impl Table {
             }
         }
         settled
+    }
+
+    /// For a column of times of day, the seconds since midnight.
+    ///
+    /// # Errors
+    /// A cell is no time of day.
+    pub fn times_of_day(&self, column: usize) -> Result<Vec<Option<f64>>, TableError> {
+        self.read_column(column, "a time of day, such as 13:45:00", |cell| {
+            let (time, _) = time_of_day(cell).filter(|(_, rest)| rest.is_empty())?;
+            Some(time.duration_since(Time::midnight()).as_secs_f64())
+        })
+    }
+}
+
+/// The output of `date`, such as `Wed Jan 31 13:45:00 CET 2024`, as `Jan 31 2024 13:45:00`. A zone's
+/// name does not tell its offset, so only the column's first `zone` is dropped.
+fn year_before_time<'a>(cell: &'a str, zone: &str) -> Cow<'a, str> {
+    if !cell.starts_with(char::is_alphabetic) {
+        return cell.into();
+    }
+    match cell.split_whitespace().collect::<Vec<_>>()[..] {
+        [_, month, day, time, ref rest @ .., year]
+            if time.contains(':') && !year.contains(':') && year.len() == 4 =>
+        {
+            let is_zone = |word: &str| word == zone && !matches!(word, "AM" | "PM");
+            let rest: Vec<&str> = rest.iter().copied().filter(|word| !is_zone(word)).collect();
+            format!("{month} {day} {year} {time} {}", rest.join(" ")).into()
+        }
+        _ => cell.into(),
     }
 }

@@ -84,7 +84,8 @@ impl Layout {
         };
 
         let mut header = records[first].clone();
-        let headless = records[last].iter().all(|cell| is_figure(cell) || is_missing(cell));
+        let headless =
+            first == last && records[last].iter().all(|cell| is_figure(cell) || is_missing(cell));
         if headless {
             header = (1..=header.len()).map(|number| number.to_string()).collect();
         } else if first < last {

@@ -81,6 +81,11 @@ fn dates_are_read_in_their_common_spellings() {
         ["1/31/2024 11:59 PM", "2/1/2024 12:00:00 AM"],
         ["31 Jan 2024 23:59", "1 Feb 2024 0:00"],
         ["January 31, 2024, 23:59", "February 1, 2024, 00:00"],
+        ["Wed Jan 31 23:59:00 CET 2024", "Thu Feb  1 00:00:00 CET 2024"],
+        ["Wed Jan 31 11:59:00 PM UTC 2024", "Thu Feb  1 12:00:00 AM UTC 2024"],
+        ["Wed Jan 31 23:59:00 2024", "Thu Feb  1 00:00:00 2024"],
+        ["20240131235900", "20240201"],
+        ["20240131-235900", "20240201T000000Z"],
         ["23:59:00", "00:00:00"],
         // Either reading of the date gives the same minute.
         ["01/02/2024 10:00", "01/02/2024 10:01"],
@@ -92,6 +97,7 @@ fn dates_are_read_in_their_common_spellings() {
         elapsed(&["2024-01-31", "2024-02-30"]),
         Err(TableError::Cell { line: 3, .. })
     ));
+    assert!(elapsed(&["Sun Mar 31 01:59:00 CET 2024", "Sun Mar 31 03:00:00 CEST 2024"]).is_err());
     assert_eq!(timestamp("1970-01-01T01:00:01.500+0100"), Some(1.5));
 }
 
@@ -119,4 +125,9 @@ proptest! {
             }
         }
     }
+}
+
+#[test]
+fn a_row_of_dashes_for_units_keeps_the_header() {
+    assert_eq!(Table::parse("time,rss\n,-\n0,1\n1,2\n").unwrap().header(), ["time", "rss"]);
 }
