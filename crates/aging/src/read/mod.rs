@@ -81,7 +81,7 @@ impl Limit {
     /// The host's memory, from sysstat's figures for the part in use.
     #[cfg(any(feature = "csv", feature = "sysstat"))]
     fn of_host(used: f64, percent: f64) -> Option<Self> {
-        Self::found((100.0 * used / percent).round(), "the host's memory, from %memused")
+        Self::found((100.0 * used / percent).round(), "the host's memory, as %memused implies it")
     }
 }
 
@@ -102,6 +102,8 @@ pub enum FormatError {
     Query { message: String },
     #[error("no column is clearly the one of {what}; choose from {choices:?} with {option}")]
     WhichColumn { what: &'static str, option: &'static str, choices: Vec<String> },
+    #[error("column {name:?}: {why}")]
+    Column { name: String, why: &'static str },
     #[error("it is version {found} of the recording, and this release knows only version 1")]
     Newer { found: String },
     #[cfg(feature = "csv")]
@@ -194,7 +196,7 @@ impl Reader {
     }
 }
 
-/// The bytes in a unit such as `MiB` or `kB`. A bare `K`, `M`, `G` or `T` is binary, as it is to the
+/// The bytes in a unit such as `MiB`, `kB` or `megabytes`. A bare `K`, `M`, `G` or `T` is binary, as it is to the
 /// JVM, Docker and sysstat.
 pub fn unit_bytes(unit: &str) -> Option<f64> {
     let Some((prefix, rest)) = unit.split_at_checked(1) else {
@@ -205,7 +207,11 @@ pub fn unit_bytes(unit: &str) -> Option<f64> {
         return Some(1.0);
     }
     let power = ["k", "m", "g", "t"].iter().position(|name| is(prefix, &[name]))? as i32 + 1;
-    let base: f64 =
-        if is(rest, &["b"]) { 1000.0 } else { is(rest, &["", "i", "ib"]).then_some(1024.0)? };
+    let spelled = unit.trim_end_matches(['s', 'S']);
+    let decimal = is(rest, &["b", "byte", "bytes"])
+        || is(spelled, &["kilobyte", "megabyte", "gigabyte", "terabyte"]);
+    let binary = is(rest, &["", "i", "ib"])
+        || is(spelled, &["kibibyte", "mebibyte", "gibibyte", "tebibyte"]);
+    let base: f64 = if decimal { 1000.0 } else { binary.then_some(1024.0)? };
     Some(base.powi(power))
 }

@@ -1,17 +1,14 @@
 //! Tables: which columns hold the time and the memory, and in which units.
 
+mod name;
+mod subjects;
+mod times;
+
 use faultwise_io::table::{Table, TableError, is_missing};
 
+use self::name::{LIMIT_WORDS, MEMORY_WORDS, Name, OTHER_WORDS, TIME_WORDS, USE_WORDS};
 use super::{FormatError, HOST_METRIC, Limit, Measured, recording, unit_bytes};
-use crate::series::median;
-
-const TIME_WORDS: [&str; 9] =
-    ["t", "ts", "time", "timestamp", "datetime", "date", "epoch", "elapsed", "uptime"];
-const USE_WORDS: [&str; 8] =
-    ["used", "usage", "rss", "pss", "uss", "resident", "working", "memused"];
-const MEMORY_WORDS: [&str; 3] = ["memory", "mem", "heap"];
-const LIMIT_WORDS: [&str; 4] = ["limit", "total", "max", "maximum"];
-const OTHER_WORDS: [&str; 8] = ["cpu", "percent", "pct", "%", "free", "available", "disk", "swap"];
+use crate::Series;
 
 /// The columns that the user named.
 #[derive(Clone, Debug, Default)]
@@ -20,59 +17,10 @@ pub(super) struct Columns {
     pub values: Vec<String>,
 }
 
-/// A column's name as lower-case words: `usedMemory (MiB)` has `used`, `memory` and `mib`.
-struct Name(Vec<String>);
-
-impl Name {
-    fn of(name: &str) -> Self {
-        // sysstat runs the unit into the name, and its kB are KiB.
-        let name = name
-            .to_lowercase()
-            .strip_prefix("kbmem")
-            .map_or(name.to_owned(), |rest| format!("kib mem{rest}"));
-        let name = name.replace("iB", "ib").replace("kB", "kb").replace('%', " % ");
-        let mut spaced = String::new();
-        for letter in name.chars() {
-            if letter.is_uppercase() && spaced.ends_with(char::is_lowercase) {
-                spaced.push(' ');
-            }
-            spaced.push(letter);
-        }
-        let words = spaced.split(|c: char| !c.is_alphanumeric() && c != '%');
-        Self(words.filter(|word| !word.is_empty()).map(str::to_lowercase).collect())
-    }
-
-    fn has(&self, words: &[&str]) -> bool {
-        self.0.iter().any(|word| words.contains(&word.as_str()))
-    }
-
-    fn bytes_unit(&self) -> Option<f64> {
-        self.0.iter().filter(|word| word.len() > 1).find_map(|word| unit_bytes(word))
-    }
-
-    fn seconds_unit(&self) -> Option<f64> {
-        self.0.iter().find_map(|word| match word.as_str() {
-            "ns" | "nanoseconds" => Some(1e-9),
-            "us" | "microseconds" => Some(1e-6),
-            "ms" | "millis" | "milliseconds" => Some(1e-3),
-            "s" | "sec" | "secs" | "second" | "seconds" => Some(1.0),
-            "min" | "minute" | "minutes" => Some(60.0),
-            "h" | "hour" | "hours" => Some(3600.0),
-            "day" | "days" => Some(86_400.0),
-            _ => None,
-        })
-    }
-
-    fn is_time(&self) -> bool {
-        self.has(&TIME_WORDS) || self.seconds_unit().is_some()
-    }
-
-    fn is_memory(&self) -> bool {
-        self.has(&USE_WORDS) || self.has(&MEMORY_WORDS) || self.bytes_unit().is_some()
-    }
-}
-
 pub(super) fn read(text: &str, named: &Columns) -> Result<Vec<Measured>, FormatError> {
+    if text.trim_start().starts_with(['{', '<']) {
+        return Err(FormatError::Unknown);
+    }
     let table = match Table::parse(recording::whole_lines(text)) {
         // Prose and logs split unevenly. A table has a name for its times.
         Err(TableError::Width { .. })
@@ -85,13 +33,10 @@ pub(super) fn read(text: &str, named: &Columns) -> Result<Vec<Measured>, FormatE
     let names: Vec<Name> = table.header().iter().map(|name| Name::of(name)).collect();
     if names.len() < 2 && table.row_count() > 0 && (names[0].is_time() || names[0].is_memory()) {
         return Err(FormatError::NoSamples {
-            hint: "a table needs a column of times and one of sizes",
+            hint: "a table needs a column of times and one of sizes, with a comma, semicolon, tab or bar between them",
         });
     }
-    if names.len() < 2
-        || table.header()[0].starts_with(['{', '<'])
-        || text.trim_start().starts_with(['{', '<'])
-    {
+    if names.len() < 2 || table.header()[0].starts_with(['{', '<']) {
         return Err(FormatError::Unknown);
     }
     if table.row_count() == 0 {
@@ -106,21 +51,30 @@ pub(super) fn read(text: &str, named: &Columns) -> Result<Vec<Measured>, FormatE
         values => values.iter().map(|name| table.column(name)).collect::<Result<_, _>>()?,
     };
 
-    let times = seconds(&table, time, &names[time])?;
+    let times = times::seconds(&table, &names, time)?;
+    let subjects = subjects::rows(&table, &names, &times);
     let mut found = Vec::new();
     for &column in &columns {
-        let values = bytes(&table, column, &names[column])?;
-        let samples = times.iter().zip(values).filter_map(|(time, value)| time.zip(value));
-        let name = &table.header()[column];
-        let mut measured = Measured::new(name, format!("column {name}"), samples, None)?;
-        if name == "kbmemused" {
-            measured.metric = HOST_METRIC.into();
-            measured.limit = host_memory(&table, column);
-        } else if columns.len() == 1 {
-            measured.limit = limit_column(&table, &names, column);
+        let (name, unit) = (&table.header()[column], names[column].bytes_unit());
+        let values = bytes(&table, column, unit)?;
+        let with_unit =
+            first_cell(&table, column).is_some_and(|cell| cell.ends_with(char::is_alphabetic));
+        let guess = if unit.is_some() || with_unit { "" } else { ", taken as bytes" };
+        for (label, rows) in &subjects {
+            let samples = rows.iter().filter_map(|&row| times[row].zip(values[row]));
+            let title = if label.is_empty() { name.clone() } else { format!("{name} of {label}") };
+            let mut measured =
+                Measured::new(title, format!("column {name}{guess}"), samples, None)?;
+            let alone = subjects.len() == 1;
+            if name == "kbmemused" {
+                measured.metric = HOST_METRIC.into();
+                measured.limit = alone.then(|| host_memory(&table, column)).flatten();
+            } else if columns.len() == 1 && alone {
+                measured.limit = limit_column(&table, &names, column, &measured.series);
+            }
+            recording::describe(table.title(), &mut measured)?;
+            found.extend((!measured.series.samples().is_empty()).then_some(measured));
         }
-        recording::describe(table.title(), &mut measured)?;
-        found.extend((!measured.series.samples().is_empty()).then_some(measured));
     }
     let hint = "no row has both a time and a size";
     if found.is_empty() { Err(FormatError::NoSamples { hint }) } else { Ok(found) }
@@ -129,6 +83,10 @@ pub(super) fn read(text: &str, named: &Columns) -> Result<Vec<Measured>, FormatE
 /// Grafana quotes its header, and each column after the time is a series that the user put on a panel.
 fn is_grafana(text: &str) -> bool {
     text.lines().take(2).any(|line| line.starts_with("\"Time\""))
+}
+
+fn first_cell(table: &Table, column: usize) -> Option<&str> {
+    table.cells(column).find(|cell| !is_missing(cell))
 }
 
 fn time_column(table: &Table, names: &[Name]) -> Result<usize, FormatError> {
@@ -154,7 +112,7 @@ fn memory_columns(
     time: usize,
     grafana: bool,
 ) -> Result<Vec<usize>, FormatError> {
-    let first = |column| table.cells(column).find(|cell| !is_missing(cell));
+    let first = |column| first_cell(table, column);
     let unit = |column| {
         let cell = first(column).filter(|cell| cell.starts_with(|c: char| c.is_ascii_digit()))?;
         let unit = cell.rsplit(|c: char| c.is_ascii_digit()).next()?.trim();
@@ -164,6 +122,16 @@ fn memory_columns(
         (0..names.len()).filter(|&c| c != time && first(c).is_some()).collect();
     let sizes: Vec<usize> = others.iter().copied().filter(|&c| unit(c).is_some()).collect();
     let with_units = !sizes.is_empty() && sizes.iter().all(|&column| unit(column) != Some(""));
+    if let [only] = others[..] {
+        let name = &table.header()[only];
+        // Prometheus's labels follow the metric in braces.
+        let metric = Name::of(name.split('{').next().unwrap_or(name));
+        if metric.has(&["free", "available", "cpu", "percent", "pct", "%"]) {
+            let why =
+                "its name says that it is no size of memory in use; if it is, give it as --column";
+            return Err(FormatError::Column { name: name.clone(), why });
+        }
+    }
     if others.len() <= 1 {
         return Ok(others);
     } else if (grafana && !sizes.is_empty()) || (with_units && names[time].0 == ["time"]) {
@@ -212,38 +180,8 @@ fn which(
     FormatError::WhichColumn { what, option, choices }
 }
 
-fn seconds(table: &Table, column: usize, name: &Name) -> Result<Vec<Option<f64>>, FormatError> {
-    let mut numbers = match table.numbers(column) {
-        Ok(numbers) => numbers,
-        Err(no_numbers) => {
-            let first = table.cells(column).find(|cell| !is_missing(cell)).unwrap_or("");
-            let parts = first.split(|c: char| !c.is_ascii_digit()).filter(|part| !part.is_empty());
-            let dated = first.contains(':') || parts.count() > 2 || name.has(&["date"]);
-            return Ok(if dated { table.elapsed(column)? } else { Err(no_numbers)? });
-        }
-    };
-    let unit = name.seconds_unit().unwrap_or_else(|| unnamed_unit(&numbers, name));
-    numbers.iter_mut().flatten().for_each(|number| *number *= unit);
-    Ok(numbers)
-}
-
-/// Unix times show their unit by their size, and so do a spreadsheet's days since 1900.
-fn unnamed_unit(times: &[Option<f64>], name: &Name) -> f64 {
-    let times: Vec<f64> = times.iter().flatten().copied().collect();
-    let this_century =
-        times.len() > 1 && times.iter().all(|day| (36_526.0..73_051.0).contains(day));
-    let step = || median(times.windows(2).map(|pair| (pair[1] - pair[0]).abs()));
-    match times.first() {
-        _ if this_century && (name.has(&["date", "datetime"]) || step() < 0.05) => 86_400.0,
-        Some(1e17..) => 1e-9,
-        Some(1e14..) => 1e-6,
-        Some(1e11..) => 1e-3,
-        _ => 1.0,
-    }
-}
-
-fn bytes(table: &Table, column: usize, name: &Name) -> Result<Vec<Option<f64>>, FormatError> {
-    let bare = name.bytes_unit().unwrap_or(1.0);
+fn bytes(table: &Table, column: usize, unit: Option<f64>) -> Result<Vec<Option<f64>>, FormatError> {
+    let bare = unit.unwrap_or(1.0);
     let factor = |unit: &str| if unit.is_empty() { Some(bare) } else { unit_bytes(unit) };
     let mut values = table.quantities(column, "a size, such as 1048576 or 1.5 MiB", factor)?;
     // A size in a larger unit stands for whole bytes. A bare number is left as it is.
@@ -251,12 +189,14 @@ fn bytes(table: &Table, column: usize, name: &Name) -> Result<Vec<Option<f64>>, 
         if cell.ends_with(char::is_alphabetic) {
             *value = value.map(f64::round_ties_even);
         }
+        // Scripts and the JVM write -1 for a failed reading, which would pass for the floor.
+        value.take_if(|value| *value == -bare);
     }
     Ok(values)
 }
 
 /// A column such as `totalMemory` beside `usedMemory`, or one just called `limit`, that never changes.
-fn limit_column(table: &Table, names: &[Name], memory: usize) -> Option<Limit> {
+fn limit_column(table: &Table, names: &[Name], memory: usize, series: &Series) -> Option<Limit> {
     let same_subject = |word: &String| {
         LIMIT_WORDS.contains(&word.as_str())
             || unit_bytes(word).is_some()
@@ -266,11 +206,19 @@ fn limit_column(table: &Table, names: &[Name], memory: usize) -> Option<Limit> {
     let column = single((0..names.len()).filter(|&c| c != memory && is_limit(&names[c])))?;
     // A runtime's "total heap" is only what it has taken so far.
     let grows = names[column].has(&["total"]) && names[column].has(&["heap"]);
-    let values: Vec<f64> =
-        bytes(table, column, &names[column]).ok()?.into_iter().flatten().collect();
-    let constant =
-        values.first().filter(|first| !grows && values.iter().all(|value| value == *first))?;
-    Limit::found(*constant, format!("column {}", table.header()[column]))
+    // And the "maximum RSS" is only the peak.
+    let peak =
+        names[column].has(&["max", "maximum"]) && names[column].has(&["rss", "resident", "pss"]);
+    let unit = names[column].bytes_unit();
+    let values: Vec<f64> = bytes(table, column, unit).ok()?.into_iter().flatten().collect();
+    let constant = values
+        .first()
+        .filter(|first| !grows && !peak && values.iter().all(|value| value == *first))?;
+    // A bare figure that would be too small in bytes has the unit of the memory beside it.
+    let bare = unit.is_none() && table.numbers(column).is_ok();
+    let too_small = series.samples().iter().all(|sample| sample.bytes > *constant);
+    let scale = names[memory].bytes_unit().filter(|_| bare && too_small).unwrap_or(1.0);
+    Limit::found(constant * scale, format!("column {}", table.header()[column]))
 }
 
 fn host_memory(table: &Table, used: usize) -> Option<Limit> {

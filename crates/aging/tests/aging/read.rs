@@ -115,6 +115,10 @@ fn columns_and_units_are_found_by_name() {
         "0,1048576\n60,2097152\n",
         "host;RSS (MiB);cpu %;Elapsed [min]\na;1;5;0\na;2;6;1\n",
         "timestamp,heapUsedKiB,heapTotalKiB\n2024-01-31 10:00,1024,9\n2024-01-31 10:01,2048,9\n",
+        "elapsed,RSS (K)\n0 min,1024\n0.5 min,-1\n1 min,2048\n",
+        "time,HEAPMIB\n0,1\n60,2\n",
+        "time,memory_mebibytes\n0,1\n60,2\n",
+        "timestamp,rss_mib\n20240131235930,1\n20240201000030,2\n",
         "when,size\n10:00:00,1 MiB\n10:01:00,2048K\n",
     ] {
         assert_reads(text, &[(0.0, MIB), (60.0, 2.0 * MIB)]);
@@ -127,6 +131,61 @@ fn columns_and_units_are_found_by_name() {
             epsilon = 1e-3
         );
     }
+}
+
+#[test]
+fn days_count_however_they_are_written() {
+    for text in [
+        "date,time,rss\n2024-01-31,09:00:00,1\n2024-02-02,09:00:00,2\n",
+        "date,rss\n20240131,1\n20240202,2\n",
+    ] {
+        assert_eq!(Reader::new().parse(text).unwrap()[0].series.span(), 172_800.0, "{text}");
+    }
+}
+
+#[test]
+fn processes_that_share_a_table_are_series_of_their_own() {
+    let read = |text| -> Vec<_> {
+        Reader::new()
+            .parse(text)
+            .unwrap()
+            .into_iter()
+            .map(|m| (m.name, m.series.values()))
+            .collect()
+    };
+    for text in [
+        "time,pod,rss\n0,a,1\n1,b,5\n2,a,1\n3,b,6\n",
+        "time,area,rss\n0,a,1\n2,a,1\n0,b,5\n2,b,6\n",
+    ] {
+        assert_eq!(
+            read(text),
+            [("rss of a".into(), vec![1.0, 1.0]), ("rss of b".into(), vec![5.0, 6.0])]
+        );
+    }
+    for restarted_or_idle in [
+        "time,pid,rss\n0,7,1\n1,7,5\n2,8,1\n3,8,6\n",
+        "time,state,rss\n0,idle,1\n1,busy,5\n2,idle,1\n3,busy,6\n",
+    ] {
+        assert_eq!(read(restarted_or_idle), [("rss".into(), vec![1.0, 5.0, 1.0, 6.0])]);
+    }
+}
+
+#[test]
+fn a_limit_column_is_in_the_unit_that_fits_and_a_peak_is_no_limit() {
+    let limit = |text| Reader::new().parse(text).unwrap().remove(0).limit.map(|l| l.bytes);
+    assert_eq!(limit("time,used_mib,limit\n0,1,8\n1,2,8\n"), Some(8.0 * MIB));
+    assert_eq!(limit("time,used_mib,limit\n0,1,8388608\n1,2,8388608\n"), Some(8.0 * MIB));
+    assert_eq!(limit("time,rss,max_rss\n0,1,2\n1,2,2\n"), None);
+}
+
+#[test]
+fn a_column_that_would_be_misread_is_refused() {
+    let free = "time,mem_free\n0,9\n1,8\n";
+    for text in [free, "time,cpu %\n0,1\n1,2\n", "elapsed,rss\n00:59,1\n01:00,2\n"] {
+        assert!(matches!(Reader::new().parse(text), Err(FormatError::Column { .. })), "{text}");
+    }
+    let named = Reader::new().column("mem_free").parse(free).unwrap();
+    assert_eq!(named[0].metric, "column mem_free, taken as bytes");
 }
 
 #[test]

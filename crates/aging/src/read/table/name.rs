@@ -1,0 +1,81 @@
+//! What a column's name says.
+
+use crate::read::unit_bytes;
+
+pub(super) const TIME_WORDS: [&str; 9] =
+    ["t", "ts", "time", "timestamp", "datetime", "date", "epoch", "elapsed", "uptime"];
+pub(super) const USE_WORDS: [&str; 8] =
+    ["used", "usage", "rss", "pss", "uss", "resident", "working", "memused"];
+pub(super) const MEMORY_WORDS: [&str; 3] = ["memory", "mem", "heap"];
+pub(super) const LIMIT_WORDS: [&str; 4] = ["limit", "total", "max", "maximum"];
+pub(super) const OTHER_WORDS: [&str; 8] =
+    ["cpu", "percent", "pct", "%", "free", "available", "disk", "swap"];
+
+/// A column's name as lower-case words: `usedMemory (MiB)` has `used`, `memory` and `mib`.
+pub(super) struct Name(pub Vec<String>);
+
+impl Name {
+    pub(super) fn of(name: &str) -> Self {
+        // sysstat runs the unit into the name, and its kB are KiB.
+        let name = name
+            .to_lowercase()
+            .strip_prefix("kbmem")
+            .map_or(name.to_owned(), |rest| format!("kib mem{rest}"));
+        let name = name.replace("iB", "ib").replace("kB", "kb").replace('%', " % ");
+        let mut spaced = String::new();
+        for letter in name.chars() {
+            if letter.is_uppercase() && spaced.ends_with(char::is_lowercase) {
+                spaced.push(' ');
+            }
+            spaced.push(letter);
+        }
+        let words = spaced.split(|c: char| !c.is_alphanumeric() && c != '%');
+        Self(words.filter(|word| !word.is_empty()).flat_map(apart).collect())
+    }
+
+    pub(super) fn has(&self, words: &[&str]) -> bool {
+        self.0.iter().any(|word| words.contains(&word.as_str()))
+    }
+
+    pub(super) fn bytes_unit(&self) -> Option<f64> {
+        // A lone letter is a unit only at the end of a name such as `RSS (K)`.
+        let sized = self.has(&USE_WORDS) || self.has(&MEMORY_WORDS);
+        let letter = self.0.last().filter(|word| sized && ["k", "m", "g"].contains(&word.as_str()));
+        self.0.iter().filter(|word| word.len() > 1).chain(letter).find_map(|word| unit_bytes(word))
+    }
+
+    pub(super) fn seconds_unit(&self) -> Option<f64> {
+        self.0.iter().find_map(|word| unit_seconds(word))
+    }
+
+    pub(super) fn is_time(&self) -> bool {
+        self.has(&TIME_WORDS) || self.seconds_unit().is_some()
+    }
+
+    pub(super) fn is_memory(&self) -> bool {
+        self.has(&USE_WORDS) || self.has(&MEMORY_WORDS) || self.bytes_unit().is_some()
+    }
+}
+
+pub(super) fn unit_seconds(unit: &str) -> Option<f64> {
+    match unit {
+        "ns" | "nanoseconds" => Some(1e-9),
+        "us" | "microseconds" => Some(1e-6),
+        "ms" | "millis" | "milliseconds" => Some(1e-3),
+        "s" | "sec" | "secs" | "second" | "seconds" => Some(1.0),
+        "min" | "mins" | "minute" | "minutes" => Some(60.0),
+        "h" | "hr" | "hrs" | "hour" | "hours" => Some(3600.0),
+        "day" | "days" => Some(86_400.0),
+        _ => None,
+    }
+}
+
+/// Parts a word such as `rssmb` into its subject and its unit.
+fn apart(word: &str) -> Vec<String> {
+    let word = word.to_lowercase();
+    let with_unit = |subject: &&str| {
+        let unit = word.strip_prefix(subject).filter(|unit| unit.len() > 1)?;
+        unit_bytes(unit).map(|_| vec![(*subject).to_owned(), unit.to_owned()])
+    };
+    USE_WORDS.iter().chain(&MEMORY_WORDS).find_map(with_unit).unwrap_or_else(|| vec![word])
+}

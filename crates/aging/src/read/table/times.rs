@@ -1,0 +1,68 @@
+//! A table's times, in seconds.
+
+use faultwise_io::table::Table;
+
+use super::first_cell;
+use super::name::{Name, unit_seconds};
+use crate::read::FormatError;
+use crate::series::median;
+
+pub(super) fn seconds(
+    table: &Table,
+    names: &[Name],
+    column: usize,
+) -> Result<Vec<Option<f64>>, FormatError> {
+    let (name, first) = (&names[column], first_cell(table, column).unwrap_or(""));
+    let parts = first.split(|c: char| !c.is_ascii_digit()).filter(|part| !part.is_empty()).count();
+    if parts == 2 && first.contains(':') && name.has(&["elapsed", "uptime"]) {
+        let why =
+            "its times may be hours and minutes, or minutes and seconds; save them as seconds";
+        return Err(FormatError::Column { name: table.header()[column].clone(), why });
+    }
+    let is_date = |&c: &usize| {
+        c != column
+            && names[c].0 == ["date"]
+            && first_cell(table, c).is_some_and(|cell| !cell.contains(':'))
+    };
+    if let Some(date) = (0..names.len()).find(is_date)
+        && let Ok(times) = table.times_of_day(column)
+    {
+        let days = table.elapsed(date)?;
+        return Ok(days.into_iter().zip(times).map(|(day, time)| Some(day? + time?)).collect());
+    }
+    // Dates such as 20240131 and 20240131134500 are numbers too.
+    let compact = first.len() >= 14 || (first.len() == 8 && name.has(&["date", "day"]));
+    if compact && let Ok(times) = table.elapsed(column) {
+        return Ok(times);
+    }
+    let Ok(mut numbers) = table.numbers(column) else {
+        let dated = first.contains(':') || parts > 2 || name.has(&["date"]);
+        let factor =
+            |unit: &str| if unit.is_empty() { name.seconds_unit() } else { unit_seconds(unit) };
+        return Ok(if dated {
+            table.elapsed(column)?
+        } else if first.ends_with(char::is_alphabetic) {
+            table.quantities(column, "a time, such as 90 s or 1.5 min", factor)?
+        } else {
+            table.numbers(column)?
+        });
+    };
+    let unit = name.seconds_unit().unwrap_or_else(|| unnamed_unit(&numbers, name));
+    numbers.iter_mut().flatten().for_each(|number| *number *= unit);
+    Ok(numbers)
+}
+
+/// Unix times show their unit by their size, and so do a spreadsheet's days since 1900.
+fn unnamed_unit(times: &[Option<f64>], name: &Name) -> f64 {
+    let times: Vec<f64> = times.iter().flatten().copied().collect();
+    let this_century =
+        times.len() > 1 && times.iter().all(|day| (36_526.0..73_051.0).contains(day));
+    let step = || median(times.windows(2).map(|pair| (pair[1] - pair[0]).abs()));
+    match times.first() {
+        _ if this_century && (name.has(&["date", "datetime"]) || step() < 0.05) => 86_400.0,
+        Some(1e17..) => 1e-9,
+        Some(1e14..) => 1e-6,
+        Some(1e11..) => 1e-3,
+        _ => 1.0,
+    }
+}
