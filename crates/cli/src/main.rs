@@ -57,7 +57,6 @@ struct Common {
 
 /// How a command ends. An error ends it as `BadInput`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-
 enum Status {
     Done = 0,
     Failed = 1,

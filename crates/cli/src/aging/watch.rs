@@ -23,6 +23,7 @@ use crate::console::Console;
 
 /// Sample a running process with its children, then judge it (Linux)
 #[derive(Debug, clap::Args)]
+#[command(override_usage = "faultwise aging watch [OPTIONS] (--pid <N> | -- <COMMAND>...)")]
 #[command(after_help = EXAMPLES, group = clap::ArgGroup::new("target").required(true))]
 pub(super) struct Arguments {
     /// A process that runs already. It is never signalled
@@ -137,7 +138,11 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
     }
     drop(bar);
 
-    let process = Some(describe(watching.finish()?));
+    let process = describe(watching.finish()?);
+    if process.crashed && !console.is_for_a_person() {
+        console.remark(format_args!("The process {}.", process.ending));
+    }
+    let process = Some(process);
     let series = vec![Finding::of(&tracker, None, name, metric, limit)];
     let status = arguments.judging.conclude(&Findings { series, process }, console)?;
     unrecorded.map_or(Ok(status), Err)

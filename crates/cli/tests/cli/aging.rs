@@ -95,6 +95,8 @@ mod watch {
         assert!(
             watch(1, "kill -9 $$")["process"]["ending"].as_str().unwrap().contains("out of memory")
         );
+        let csv = ["aging", "watch", "--gate", "--format", "csv", "--", "false"];
+        assert!(ends(1, &mut faultwise(&csv)).1.contains("The process failed"));
     }
 
     #[test]
