@@ -82,7 +82,7 @@ impl Tree {
     pub(crate) fn memory(&self) -> io::Result<u64> {
         let mut kib = 0;
         for &pid in self.members.keys() {
-            match fs::read_to_string(format!("/proc/{pid}/smaps_rollup")) {
+            match rollup(pid) {
                 Ok(text) => {
                     kib +=
                         ["Pss:", "SwapPss:"].iter().filter_map(|key| field(&text, key)).sum::<u64>()
@@ -98,6 +98,15 @@ impl Tree {
         }
         Ok(1024 * kib)
     }
+}
+
+/// The sums over a process's mappings. Once its first thread has ended, only the others show them.
+fn rollup(pid: u32) -> io::Result<String> {
+    fs::read_to_string(format!("/proc/{pid}/smaps_rollup")).or_else(|error| {
+        let mut threads = fs::read_dir(format!("/proc/{pid}/task"))?.flatten();
+        let read = |thread: fs::DirEntry| fs::read_to_string(thread.path().join("smaps_rollup"));
+        threads.find_map(|thread| read(thread).ok()).ok_or(error)
+    })
 }
 
 /// The number after `key` in the kernel's lines of keys and values.

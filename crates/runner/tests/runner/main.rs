@@ -45,6 +45,22 @@ fn children_count_and_the_pages_they_share_count_once() {
 }
 
 #[test]
+fn a_process_whose_first_thread_has_ended_still_has_its_memory() {
+    let folder = tempfile::tempdir().unwrap();
+    let program = r#"
+        #include <pthread.h>
+        #include <stdio.h>
+        #include <unistd.h>
+        void *outlive(void *first) {
+            pthread_join((pthread_t)first, 0); usleep(50000); fopen("ready", "w"); sleep(60); return 0;
+        }
+        int main() { pthread_t t; pthread_create(&t, 0, outlive, (void *)pthread_self()); pthread_exit(0); }
+    "#;
+    fs::write(folder.path().join("main.c"), program).unwrap();
+    assert!(when_ready(&mut shell("cc -pthread main.c && exec ./a.out", &folder), &folder) > 0);
+}
+
+#[test]
 fn a_cancelled_watch_leaves_no_descendant_even_outside_the_group() {
     let folder = tempfile::tempdir().unwrap();
     let script =
