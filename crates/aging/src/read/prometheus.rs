@@ -49,6 +49,14 @@ fn read(text: &str) -> Result<Vec<Measured>, FormatError> {
             samples.extend(bytes.is_finite().then_some((seconds, bytes)));
         }
         let name = metric.remove("__name__");
+        let words = name.as_deref().unwrap_or("").to_lowercase();
+        if words
+            .split('_')
+            .any(|word| ["free", "available", "memfree", "memavailable"].contains(&word))
+        {
+            let hint = "free memory falls when memory leaks; query the total less the free part";
+            return Err(FormatError::NoSamples { hint });
+        }
         let labels: Vec<_> = metric.iter().map(|(key, value)| format!("{key}={value:?}")).collect();
         let selector = format!("{}{{{}}}", name.as_deref().unwrap_or(""), labels.join(", "));
         if !samples.is_empty() {

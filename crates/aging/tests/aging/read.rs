@@ -184,6 +184,9 @@ fn a_column_that_would_be_misread_is_refused() {
     for text in [free, "time,cpu %\n0,1\n1,2\n", "elapsed,rss\n00:59,1\n01:00,2\n"] {
         assert!(matches!(Reader::new().parse(text), Err(FormatError::Column { .. })), "{text}");
     }
+    let reply = r#"{"status": "success", "data": {"result": [
+        {"metric": {"__name__": "node_memory_MemAvailable_bytes"}, "values": [[0, "9"]]}]}}"#;
+    assert!(Reader::new().parse(reply).unwrap_err().to_string().contains("free memory"));
     let named = Reader::new().column("mem_free").parse(free).unwrap();
     assert_eq!(named[0].metric, "column mem_free, taken as bytes");
 }
