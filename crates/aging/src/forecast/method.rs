@@ -9,7 +9,8 @@ use serde::Serialize;
 use super::Network;
 use super::backtest::{errors, root_mean_square};
 use super::{Autoregression, Backtest, ForecastError, Persistence, Task};
-use crate::Series;
+use crate::series::span;
+use crate::{Sample, Series};
 
 const LEAST_SAMPLES: usize = 20;
 /// A longer series is read at wider steps.
@@ -123,7 +124,8 @@ impl Method {
 
     /// Forecasts `series` up to `horizon` seconds after its last sample, rounded to whole steps.
     ///
-    /// The series is read at even steps, as many as it has samples but at most 20,000.
+    /// The series is read at even steps, as many as it has samples but at most 20,000. Sizes of zero
+    /// are failed readings, and count as no samples.
     ///
     /// # Errors
     /// It has fewer than 20 samples or spans less than four horizons, or `monitor` stops the work.
@@ -135,13 +137,15 @@ impl Method {
         monitor: &dyn Monitor,
     ) -> Result<Forecast, ForecastError> {
         InvalidSetting::positive("horizon", horizon)?;
-        let (found, span) = (series.samples().len(), series.span());
+        let samples: Vec<Sample> =
+            series.samples().iter().copied().filter(|sample| sample.bytes != 0.0).collect();
+        let (found, span) = (samples.len(), span(&samples));
         if found < LEAST_SAMPLES {
             return Err(ForecastError::TooShort { found, needed: LEAST_SAMPLES });
         } else if 4.0 * horizon > span {
             return Err(ForecastError::TooFar { horizon, span });
         }
-        let (values, step) = resampled(series);
+        let (values, step) = resampled(&samples);
         let task = Task::new(&values, ((horizon / step).round() as usize).max(1));
         let backtest = self.parts(seed).1;
         let (learner, farthest) = backtest.choose(&task, monitor)?;
@@ -186,10 +190,9 @@ impl FromStr for Method {
 
 /// The values at even steps, and the step. Each is the nearest sample's: interpolating would invent
 /// values halfway down a tooth.
-fn resampled(series: &Series) -> (Vec<f64>, f64) {
-    let samples = series.samples();
+fn resampled(samples: &[Sample]) -> (Vec<f64>, f64) {
     let steps = (samples.len() - 1).min(MOST_STEPS);
-    let step = series.span() / steps as f64;
+    let step = span(samples) / steps as f64;
     let nearest = |index: usize| {
         let seconds = samples[0].seconds + index as f64 * step;
         let next = samples.partition_point(|sample| sample.seconds <= seconds);

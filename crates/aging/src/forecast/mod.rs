@@ -37,7 +37,7 @@ pub enum ForecastError {
     Setting(#[from] InvalidSetting),
     #[error(transparent)]
     Data(#[from] DataError),
-    #[error("there are {found} values, but this forecast needs {needed}")]
+    #[error("this forecast needs {needed} values, but has only {found}")]
     TooShort { found: usize, needed: usize },
     #[error(
         "a forecast {horizon} s ahead needs a record four times as long, but this one spans {span} s"

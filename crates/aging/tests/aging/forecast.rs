@@ -151,3 +151,10 @@ fn a_method_forecasts_in_seconds_or_says_why_not() {
     ));
     assert!(Method::ALL.iter().all(|method| method.name().parse::<Method>().unwrap() == *method));
 }
+
+#[test]
+fn a_failed_last_reading_is_not_carried_forward() {
+    let series = Series::evenly_spaced([5e6; 50].into_iter().chain([0.0])).unwrap();
+    let forecast = Method::Persistence.forecast(&series, 1.0, Seed(0), &Silent).unwrap();
+    assert_relative_eq!(forecast.points[0].bytes, 5e6);
+}
