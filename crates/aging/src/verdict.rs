@@ -50,6 +50,7 @@ pub enum Reason {
     ShortLives { lives: usize },
     CollectionsOrRestarts,
     AtLimit,
+    LittleRoom,
 }
 
 impl Reason {
@@ -60,7 +61,8 @@ impl Reason {
             Rising | Creeping | RisingInEachLife { .. } | RoseToLimit => Verdict::Leak,
             Flat | Settled | Shifted | SettlesInEachLife { .. } => Verdict::Healthy,
             TooFewSamples { .. } | NoTime | FewCollections | Faint | RecentRise => Verdict::Unsure,
-            ShortLives { .. } | CollectionsOrRestarts | AtLimit | SlightCreep => Verdict::Unsure,
+            ShortLives { .. } | CollectionsOrRestarts | SlightCreep => Verdict::Unsure,
+            AtLimit | LittleRoom => Verdict::Unsure,
         }
     }
 }
@@ -86,6 +88,9 @@ impl fmt::Display for Reason {
             }
             Self::RecentRise => "the floor rose only lately: a leak just begun looks like a step",
             Self::AtLimit => "memory stands at the limit, where no growth can show",
+            Self::LittleRoom => {
+                "the floor may have settled, but as much growth again would take it to the limit"
+            }
             Self::CollectionsOrRestarts => {
                 "memory climbs and drops back a few times, which may be collections or restarts"
             }

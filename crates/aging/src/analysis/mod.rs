@@ -43,6 +43,14 @@ pub(crate) fn assess(samples: &[Sample], now: f64, check: &Check) -> Assessment 
         reason = if rose { Reason::RoseToLimit } else { Reason::AtLimit };
         growth = if rose { Growth::of(&before) } else { growth };
     }
+    // Leaks pause, between bursts or while freed memory is reused. With little room, a pause is not
+    // enough to withhold the time left.
+    if let (Verdict::Healthy, Some(life), Some(limit)) = (reason.verdict(), lives.last(), limit)
+        && life.level() + growth.rate * span(life.samples) > limit
+        && growth.rate > 0.0
+    {
+        reason = Reason::LittleRoom;
+    }
 
     let verdict = reason.verdict();
     let healthy = verdict == Verdict::Healthy;

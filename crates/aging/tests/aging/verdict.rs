@@ -111,6 +111,21 @@ fn a_level_at_the_limit_is_never_healthy() {
 }
 
 #[test]
+fn a_pause_with_little_room_is_unsure_and_keeps_its_time_left() {
+    let paused = shaped(|x| 100.0 + 600.0 * x.min(0.5));
+    let within = |limit: f64| Check::new().limit(limit).assess(&paused).unwrap();
+    let (roomy, tight) = (within(800e6), within(500e6));
+    assert_eq!((roomy.reason, roomy.exhaustion), (Reason::Settled, None));
+    assert_eq!((tight.reason, tight.verdict), (Reason::LittleRoom, Verdict::Unsure));
+    assert_eq!(tight.restart_now, Some(false));
+    let end = tight.exhaustion.unwrap();
+    assert!(end.seconds < paused.span() && end.high > 10.0 * paused.span(), "{end:?}");
+
+    let warmed_up = shaped(|x| 100.0 + 3000.0 * x.min(0.1));
+    assert_eq!(Check::new().limit(500e6).assess(&warmed_up).unwrap().verdict, Verdict::Healthy);
+}
+
+#[test]
 fn gaps_glitches_and_a_shutdown_hide_no_leak() {
     let leak = shaped(|x| 100.0 + 100.0 * x);
     type Damage = dyn Fn(f64, f64) -> Option<(f64, f64)>;
