@@ -52,7 +52,7 @@ impl Tracker {
         Self { check, stretches: Vec::new(), width: 2, kept: 0, seen: 0, times: None }
     }
 
-    /// Adds the next sample. A size of zero is taken for a failed reading, and passed over.
+    /// Adds the next sample. A size of zero or less is taken for a failed reading, and passed over.
     ///
     /// # Errors
     /// A number is not finite, or the time lies before the previous sample's. The tracker is unchanged.
@@ -69,7 +69,7 @@ impl Tracker {
     pub(crate) fn add(&mut self, sample: Sample) {
         self.seen += 1;
         self.times = Some((self.times.map_or(sample.seconds, |(first, _)| first), sample.seconds));
-        if sample.bytes == 0.0 {
+        if sample.bytes <= 0.0 {
             return;
         }
         if self.kept == self.width * MOST_STRETCHES {

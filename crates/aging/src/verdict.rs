@@ -87,7 +87,7 @@ impl fmt::Display for Reason {
                 "the floor still creeps up after warm-up: a small leak, or fragmentation"
             }
             Self::RecentRise => "the floor rose only lately: a leak just begun looks like a step",
-            Self::AtLimit => "memory stands at the limit, where no growth can show",
+            Self::AtLimit => "memory stands at or above the limit, where no growth can show",
             Self::LittleRoom => {
                 "the floor may have settled, but as much growth again would take it to the limit"
             }
@@ -107,7 +107,11 @@ impl fmt::Display for Reason {
                 );
             }
             Self::TooFewSamples { found, needed } => {
-                return write!(f, "too few samples: {found} can be used, and {needed} are needed");
+                let unused = "failed readings and those before a long gap aside";
+                return write!(
+                    f,
+                    "too few samples: {found} can be used ({unused}), and {needed} are needed"
+                );
             }
         })
     }

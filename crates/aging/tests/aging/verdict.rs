@@ -260,3 +260,15 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn failed_readings_do_not_become_the_floor() {
+    for failed in [0.0, -1.0] {
+        let mut tracker = Check::new().tracker().unwrap();
+        for second in (0..600).map(f64::from) {
+            let bytes = if second % 10.0 == 0.0 { failed } else { 1e8 + 1e5 * second };
+            tracker.push(second, bytes).unwrap();
+        }
+        assert_eq!(tracker.assess().verdict, Verdict::Leak);
+    }
+}
