@@ -1,4 +1,4 @@
-//! The factorisations by nalgebra, which builds several times sooner than faer.
+//! The factorisations by nalgebra. faer would add minutes to every dependent's build.
 
 use nalgebra::DMatrix;
 use ndarray::{Array1, Array2, ArrayView2};
