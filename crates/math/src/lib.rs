@@ -4,6 +4,8 @@
 pub mod factor;
 mod float;
 pub mod lanes;
+#[cfg(feature = "factor")]
+mod logistic;
 mod matrix;
 mod minimize;
 pub mod product;
@@ -14,9 +16,11 @@ mod transpose;
 pub mod vector;
 
 pub use faultwise_core::prelude::*;
-pub use faultwise_core::{FromStart, Gradient, InvalidSetting, Minimum, Residuals, Stop};
+pub use faultwise_core::{Dataset, FromStart, Gradient, InvalidSetting, Minimum, Residuals, Stop};
 pub use fearless_simd;
 pub use float::Float;
+#[cfg(feature = "factor")]
+pub use logistic::{Logistic, LogisticError, LogisticModel};
 pub use matrix::{Grid, GridMut, Matrix};
 pub use minimize::{Bfgs, Lbfgs, MinimizeError};
 #[cfg(feature = "factor")]

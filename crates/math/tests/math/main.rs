@@ -2,6 +2,7 @@
 
 mod elementary;
 mod factor;
+mod logistic;
 mod nist;
 mod optimizers;
 mod products;

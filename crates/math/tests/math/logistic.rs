@@ -1,0 +1,73 @@
+//! The logistic fit against its optimality conditions and closed forms.
+
+use approx::assert_abs_diff_eq;
+use faultwise_core::conformance::check_table_learner;
+use faultwise_core::strategies::{classification, seeded};
+use faultwise_math::ndarray::{Array1, Array2, array, s};
+use faultwise_math::{Dataset, Learner, Logistic, Predictor};
+use proptest::prelude::*;
+
+fn noisy(rows: usize) -> (Array2<f64>, Array1<bool>) {
+    let inputs = Array2::from_shape_fn((rows, 2), |(row, at)| ((row * (at + 2)) as f64).sin());
+    let hit = |row| inputs[[row, 0]] - inputs[[row, 1]] > 2.0 * (row as f64 * 0.77).cos();
+    let targets = Array1::from_shape_fn(rows, hit);
+    (inputs, targets)
+}
+
+proptest! {
+    #![proptest_config(seeded(64))]
+
+    #[test]
+    fn the_gradient_vanishes(data in classification(4..=40, 1..=6, 2), l2 in 1e-4..10.0) {
+        let targets = data.targets.mapv(|class| class == 1);
+        prop_assume!(targets.iter().any(|&hit| hit != targets[0]));
+        let weights = data.weights.unwrap_or(vec![1.0; targets.len()]);
+        let rows = Dataset::new(&data.inputs, &targets).weighted(&weights[..]);
+        let model = Logistic::new().l2(l2).fit(&rows).unwrap();
+        prop_assert!(model.stop().converged());
+        let chances = model.predict(&data.inputs).unwrap();
+        let errors = (chances - targets.mapv(f64::from)) * Array1::from(weights);
+        let gradient = errors.dot(&data.inputs) + Array1::from(model.weights().to_vec()) * l2;
+        prop_assert!(errors.sum().abs() < 1e-6 && gradient.iter().all(|slope| slope.abs() < 1e-6));
+    }
+}
+
+#[test]
+fn a_two_by_two_table_gives_its_odds_ratio_and_woolfs_variance() {
+    let data = Dataset::new(array![[0.0], [0.0], [1.0], [1.0]], vec![false, true, false, true]);
+    let model = Logistic::new().l2(1e-9).fit(&data.weighted([40.0, 10.0, 5.0, 20.0])).unwrap();
+    assert_abs_diff_eq!(model.intercept(), 0.25_f64.ln(), epsilon = 1e-6);
+    assert_abs_diff_eq!(model.weights()[0], 16_f64.ln(), epsilon = 1e-6);
+    assert_abs_diff_eq!(1.0 / model.precision()[[0, 0]], 0.375, epsilon = 1e-4);
+}
+
+#[test]
+fn two_batches_come_close_to_one_fit() {
+    let (inputs, targets) = noisy(2000);
+    let batch = |rows: std::ops::Range<usize>| {
+        Dataset::new(inputs.slice(s![rows.clone(), ..]), targets.slice(s![rows]))
+    };
+    let first = Logistic::new().fit(&batch(0..1900)).unwrap();
+    let both = Logistic::new().prior(first.weights(), first.precision()).fit(&batch(1900..2000));
+    let whole = Logistic::new().fit(&batch(0..2000)).unwrap();
+    assert_abs_diff_eq!(both.unwrap().weights(), whole.weights(), epsilon = 2e-3);
+}
+
+#[test]
+fn it_keeps_the_contract_of_a_learner() {
+    let (inputs, targets) = noisy(50);
+    check_table_learner(&Logistic::new(), inputs.view(), &targets).unwrap();
+}
+
+#[test]
+fn bad_settings_and_one_class_are_refused() {
+    let (inputs, targets) = noisy(50);
+    let refusal = |learner: Logistic, targets| {
+        learner.fit(&Dataset::new(&inputs, targets)).unwrap_err().to_string()
+    };
+    assert!(refusal(Logistic::new().l2(0.0), targets.clone()).contains("l2"));
+    assert!(
+        refusal(Logistic::new().prior(&[0.0], Array2::eye(1).view()), targets).contains("prior")
+    );
+    assert!(refusal(Logistic::new(), Array1::from_elem(50, true)).contains("all the same"));
+}
