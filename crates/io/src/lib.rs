@@ -2,7 +2,11 @@
 
 mod error;
 mod input;
+#[cfg(feature = "junit")]
+pub mod junit;
 mod lines;
+#[cfg(any(feature = "junit", feature = "table"))]
+mod number;
 #[cfg(feature = "table")]
 pub mod table;
 #[cfg(feature = "time")]

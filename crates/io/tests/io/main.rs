@@ -1,4 +1,5 @@
 //! Files as users have them.
 
 mod input;
+mod junit;
 mod table;

@@ -1,0 +1,21 @@
+//! One number, in any locale.
+
+const SPACERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
+
+/// The number in `text`, if `mark` is the decimal mark. Other marks may part its thousands.
+pub(crate) fn parse(text: &str, mark: char) -> Option<f64> {
+    if (mark == '.' || !text.contains('.'))
+        && let Ok(number) = text.parse()
+    {
+        return Some(number);
+    }
+    let (sign, text) = text.strip_prefix(['-', '−']).map_or((1.0, text), |rest| (-1.0, rest));
+    let (whole, fraction) = text.split_once(mark).unwrap_or((text, ""));
+    let other = if mark == '.' { ',' } else { '.' };
+    let groups: Vec<&str> = whole.split(|c| c == other || SPACERS.contains(&c)).collect();
+    let in_threes = (1..=3).contains(&groups[0].len())
+        && !whole.starts_with('0')
+        && groups[1..].iter().all(|group| group.len() == 3);
+    let number: f64 = format!("{}.{fraction}", groups.concat()).parse().ok()?;
+    (groups.len() == 1 || in_threes).then_some(sign * number)
+}
