@@ -2,9 +2,11 @@
 
 mod cgroup;
 mod child;
+mod git;
 mod tree;
 mod watch;
 
 pub use faultwise_core::InvalidSetting;
 pub use faultwise_core::prelude::*;
+pub use git::{GitError, Repository};
 pub use watch::{Ending, Metric, Reading, Target, Watch, WatchError, Watching};

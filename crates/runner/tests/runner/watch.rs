@@ -1,5 +1,4 @@
 //! Real processes, watched and ended.
-#![cfg(target_os = "linux")]
 
 use std::fs;
 use std::process::Command;

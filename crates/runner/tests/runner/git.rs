@@ -1,0 +1,52 @@
+//! Changed files, in real repositories.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use faultwise_runner::{GitError, Repository};
+
+fn git(folder: &Path, arguments: &[&str]) {
+    let mut git = Command::new("git");
+    git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]).args(arguments);
+    assert!(git.current_dir(folder).output().unwrap().status.success(), "{arguments:?}");
+}
+
+fn commit(folder: &Path, files: &[&str]) {
+    files.iter().for_each(|file| fs::write(folder.join(file), file).unwrap());
+    git(folder, &["add", "--all"]);
+    git(folder, &["commit", "--no-gpg-sign", "--message", "Change"]);
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_change_is_all_that_differs_from_the_fork() {
+    let folder = tempfile::tempdir().unwrap();
+    let root = folder.path();
+    git(root, &["init", "--initial-branch", "main"]);
+    fs::create_dir(root.join("src")).unwrap();
+    fs::write(root.join(".gitignore"), "ignored\n").unwrap();
+    commit(root, &["src/old", "edited", "same"]);
+    git(root, &["branch", "topic"]);
+    commit(root, &["only-on-main"]);
+    git(root, &["switch", "topic"]);
+    git(root, &["mv", "src/old", "src/é \"new\""]);
+    commit(root, &[]);
+    for file in ["edited", "untracked", "ignored"] {
+        fs::write(root.join(file), "more").unwrap();
+    }
+
+    let repository = Repository::around(root.join("src"));
+    let changed = repository.changed_files("main").unwrap();
+    assert_eq!(changed, ["edited", "src/old", "src/é \"new\"", "untracked"]);
+    assert_eq!(repository.branch().unwrap().as_deref(), Some("topic"));
+    assert_ne!(repository.commit("main").unwrap(), repository.commit("HEAD").unwrap());
+
+    for revision in ["mian", "--all", "^main", "main..topic", "same", ""] {
+        let error = repository.changed_files(revision).unwrap_err();
+        assert!(matches!(error, GitError::UnknownRevision { .. }), "{revision}: {error}");
+    }
+    git(root, &["checkout", "--orphan", "apart"]);
+    commit(root, &[]);
+    assert!(matches!(repository.changed_files("main"), Err(GitError::NoCommonAncestor { .. })));
+}
