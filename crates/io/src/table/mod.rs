@@ -146,7 +146,20 @@ impl Table {
         (0..self.row_count()).map(move |row| self.cell(row, column))
     }
 
-    fn cell(&self, row: usize, column: usize) -> &str {
+    /// How many cells `row` has, which may be fewer than the header.
+    ///
+    /// # Panics
+    /// There is no such row.
+    pub fn row_length(&self, row: usize) -> usize {
+        self.row_starts[row + 1] - self.row_starts[row]
+    }
+
+    /// One cell, which is empty if its row ends before it.
+    ///
+    /// # Panics
+    /// There is no such row.
+    #[inline]
+    pub fn cell(&self, row: usize, column: usize) -> &str {
         let starts = &self.cell_starts[self.row_starts[row]..=self.row_starts[row + 1]];
         match starts.get(column..) {
             Some(&[start, end, ..]) => &self.text[start..end],
