@@ -123,6 +123,14 @@ impl Table {
         self.lines.len()
     }
 
+    /// The line of the file that `row` starts in.
+    ///
+    /// # Panics
+    /// There is no such row.
+    pub fn line(&self, row: usize) -> u64 {
+        self.lines[row]
+    }
+
     /// The column called `name`, in any letter case unless that leaves several.
     ///
     /// # Errors
