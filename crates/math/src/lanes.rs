@@ -97,6 +97,26 @@ pub fn exp<F: Float, S: Simd>(simd: S, x: Lanes<F, S>) -> Lanes<F, S> {
     x.simd_lt(F::of(-limit)).select(splat::<F, S>(simd, 0.0), above)
 }
 
+/// e to the -`x`, for each `x`, which is taken to be at least 0. It stays above the square root of the
+/// least normal number, so that products of it are normal too.
+///
+/// The vectors go through the steps side by side, since one alone mostly waits for its last step.
+#[inline(always)]
+pub fn decay<F: Float, S: Simd, const N: usize>(simd: S, vectors: &mut [Lanes<F, S>; N]) {
+    for x in &mut *vectors {
+        *x = x.min(F::of(exp_limit::<F>() / 2.0)).max(F::zero());
+    }
+    let mut below = *vectors;
+    for (x, below) in vectors.iter_mut().zip(&mut below) {
+        // As the result falls, the digits that the quick reduction loses fall below those of 1.
+        let Split { power, even, odd } = Split::<F, S>::of(simd, *x, -1.0, 0.0, false);
+        (*x, *below) = (power * (even + odd), even - odd);
+    }
+    for (x, below) in vectors.iter_mut().zip(below) {
+        *x /= below;
+    }
+}
+
 /// 1 / (1 + e to the -`x`). Far out it stays a normal number, and never quite reaches 0.
 #[inline(always)]
 pub fn logistic<F: Float, S: Simd>(simd: S, x: Lanes<F, S>) -> Lanes<F, S> {

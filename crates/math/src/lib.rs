@@ -3,6 +3,7 @@
 #[cfg(feature = "factor")]
 pub mod factor;
 mod float;
+mod inputs;
 pub mod lanes;
 #[cfg(feature = "factor")]
 mod logistic;
@@ -19,6 +20,7 @@ pub use faultwise_core::prelude::*;
 pub use faultwise_core::{Dataset, FromStart, Gradient, InvalidSetting, Minimum, Residuals, Stop};
 pub use fearless_simd;
 pub use float::Float;
+pub use inputs::{InputView, Inputs};
 #[cfg(feature = "factor")]
 pub use logistic::{Logistic, LogisticError, LogisticModel};
 pub use matrix::{Grid, GridMut, Matrix};

@@ -73,6 +73,12 @@ impl<F: Float> Matrix<F> {
         GridMut { cells: &mut self.cells, rows, columns, stride }
     }
 
+    /// How far apart the rows lie among the [`cells`](Self::cells).
+    #[inline]
+    pub fn stride(&self) -> usize {
+        self.stride
+    }
+
     /// All cells, padding included.
     #[inline]
     pub fn cells(&self) -> &[F] {
@@ -179,6 +185,12 @@ impl<'a, F: Float> GridMut<'a, F> {
     #[inline]
     pub fn row(&mut self, row: usize) -> &mut [F] {
         &mut self.cells[row * self.stride..][..self.columns]
+    }
+
+    /// One row, with at least its padding.
+    #[inline]
+    pub fn padded_row(&mut self, row: usize) -> &mut [F] {
+        &mut self.cells[row * self.stride..][..self.stride]
     }
 
     /// These rows only.

@@ -2,6 +2,7 @@
 
 use faultwise_core::Rows;
 use ndarray::{Array2, ArrayView2};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::Float;
 
@@ -98,6 +99,11 @@ impl<F: Float> SparseRows<F> {
         Ok(())
     }
 
+    /// Adds columns of zeros until there are at least `columns`.
+    pub fn widen(&mut self, columns: usize) {
+        self.columns = self.columns.max(columns);
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.starts.len() - 1
@@ -149,6 +155,29 @@ impl<F: Float> Rows for SparseRows<F> {
             selected.starts.push(selected.values.len());
         }
         selected
+    }
+}
+
+/// The stored form: each row is a list of `[column, value]`.
+#[derive(Serialize, Deserialize)]
+struct Listed<F> {
+    columns: usize,
+    rows: Vec<Vec<(usize, F)>>,
+}
+
+impl<F: Float> Serialize for SparseRows<F> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let rows = (0..self.rows()).map(|row| self.row(row).iter().collect()).collect();
+        Listed { columns: self.columns, rows }.serialize(serializer)
+    }
+}
+
+impl<'de, F: Float> Deserialize<'de> for SparseRows<F> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Listed::<F> { columns, rows } = Listed::deserialize(deserializer)?;
+        let mut table = Self::new(columns);
+        rows.into_iter().try_for_each(|row| table.push(row)).map_err(de::Error::custom)?;
+        Ok(table)
     }
 }
 

@@ -17,14 +17,14 @@ mod train;
 
 pub use architecture::{Activation, Architecture, Loss};
 pub use compiled::Real;
-pub use data::{ClassWeights, InputView, Inputs, Scaler, Scaling, Target};
+pub use data::{ClassWeights, Scaler, Scaling, Target};
 pub use error::Error;
 pub use faultwise_core::prelude::*;
 pub use faultwise_core::{
     Bounded, CrossValidation, DataError, Dataset, Folds, FromStart, Gene, Gradient, InvalidSetting,
     Objective, Rows, Space, Stop, metrics, model_file, tune, tune_with,
 };
-pub use faultwise_math::{SparseError, SparseRow, SparseRows};
+pub use faultwise_math::{InputView, Inputs, SparseError, SparseRow, SparseRows};
 pub use mlp::Mlp;
 pub use perceptron::Perceptron;
 #[cfg(feature = "factor")]

@@ -6,8 +6,8 @@ use faultwise_math::Float;
 use crate::compiled::Compiled;
 use crate::data::RawData;
 use crate::{
-    Activation, Adam, ClassWeights, Error, Inputs, Loss, LossSurface, Perceptron, Scaler, Scaling,
-    Target, Trainer,
+    Activation, Adam, ClassWeights, Error, Inputs, Loss, LossSurface, Perceptron, Real, Scaler,
+    Scaling, Target, Trainer,
 };
 
 /// Learns a multilayer [`Perceptron`]. The data gives the number of inputs and outputs.
@@ -211,7 +211,7 @@ impl Mlp {
         data: &'a Dataset<X, Y>,
     ) -> Result<LossSurface<'a, X::Float>, Error>
     where
-        X: Inputs,
+        X: Inputs<Float: Real>,
         Y: Table<Cell: Target>,
     {
         (X::Float::compiled().surface)(self, RawData::of(data))
@@ -235,7 +235,7 @@ impl Mlp {
     }
 }
 
-impl<X: Inputs, Y: Table<Cell: Target>> Learner<Dataset<X, Y>> for Mlp {
+impl<X: Inputs<Float: Real>, Y: Table<Cell: Target>> Learner<Dataset<X, Y>> for Mlp {
     type Model = Perceptron<X::Float>;
     type Error = Error;
 

@@ -6,6 +6,7 @@ use faultwise_math::{Float, lanes};
 #[derive(Clone, Copy, Debug)]
 enum Function {
     Exp,
+    Decay,
     Logistic,
     Tanh,
     Ln1p,
@@ -16,6 +17,11 @@ fn apply<F: Float, S: Simd>(simd: S, function: Function, x: F) -> F {
     let x = lanes::Lanes::<F, S>::splat(simd, x);
     (match function {
         Function::Exp => lanes::exp::<F, S>(simd, x),
+        Function::Decay => {
+            let mut both = [x; 2];
+            lanes::decay::<F, S, 2>(simd, &mut both);
+            both[1]
+        }
         Function::Logistic => lanes::logistic::<F, S>(simd, x),
         Function::Tanh => lanes::tanh::<F, S>(simd, x),
         Function::Ln1p => lanes::ln_1p::<F, S>(simd, x),
@@ -43,6 +49,18 @@ fn check_all<F: Float>(limit: f64) {
     check_accuracy::<F>(Function::Logistic, |x| 1.0 / (1.0 + (-x).exp()), -limit, limit);
     check_accuracy::<F>(Function::Tanh, f64::tanh, -25.0, 25.0);
     check_accuracy::<F>(Function::Ln1p, f64::ln_1p, 0.0, 1.0);
+
+    check_accuracy::<F>(Function::Decay, |x| (-x.max(0.0)).exp(), -1.0, 3.0);
+    for x in [5.0, 20.0, 43.0, 300.0, f64::INFINITY] {
+        let exact = (-x.min(limit / 2.0)).exp();
+        let allowed = F::epsilon().widen() * x.min(limit) * exact;
+        assert!(
+            on_each_level::<F>(Function::Decay, x)
+                .iter()
+                .all(|found| (found - exact).abs() < allowed),
+            "{x}"
+        );
+    }
 
     for far in [1e3, 1e30, f64::INFINITY] {
         assert_eq!(on_each_level::<F>(Function::Exp, far), [f64::INFINITY; 2]);

@@ -11,6 +11,7 @@ proptest! {
     fn sparse_rows_behave_as_their_dense_table(table in sparse_rows::<f32>(6, 9)) {
         let dense = table.to_dense();
         prop_assert_eq!(&SparseRows::from_dense(dense.view())?, &table);
+        prop_assert_eq!(&serde_json::from_str::<SparseRows<f32>>(&serde_json::to_string(&table)?)?, &table);
         prop_assert_eq!(table.select_rows(&[4, 0, 4]).to_dense(), dense.select(Axis(0), &[4, 0, 4]));
     }
 }

@@ -1,57 +1,12 @@
-//! Dense and sparse inputs behind one type.
+//! Inputs as the networks read them.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 use faultwise_core::{DataError, check_finite};
 use faultwise_math::vector::all_finite;
-use faultwise_math::{Float, SparseRows};
-use ndarray::{ArrayBase, ArrayView2, Data, Ix2};
-
-use crate::Real;
-
-/// A table of inputs with a row for each case: a two-dimensional array of any layout, [`SparseRows`],
-/// or a reference to either.
-pub trait Inputs {
-    /// The precision, which becomes the network's.
-    type Float: Real;
-
-    /// The table, borrowed.
-    fn input_view(&self) -> InputView<'_, Self::Float>;
-}
-
-/// A borrowed table of inputs.
-#[derive(Clone, Copy, Debug)]
-pub enum InputView<'a, F> {
-    /// Every cell is stored.
-    Dense(ArrayView2<'a, F>),
-    /// Only the cells that are not zero are.
-    Sparse(&'a SparseRows<F>),
-}
-
-impl<F: Real, S: Data<Elem = F>> Inputs for ArrayBase<S, Ix2> {
-    type Float = F;
-
-    fn input_view(&self) -> InputView<'_, F> {
-        InputView::Dense(self.view())
-    }
-}
-
-impl<F: Real> Inputs for SparseRows<F> {
-    type Float = F;
-
-    fn input_view(&self) -> InputView<'_, F> {
-        InputView::Sparse(self)
-    }
-}
-
-impl<T: Inputs + ?Sized> Inputs for &T {
-    type Float = T::Float;
-
-    fn input_view(&self) -> InputView<'_, T::Float> {
-        (**self).input_view()
-    }
-}
+use faultwise_math::{Float, InputView, SparseRows};
+use ndarray::ArrayView2;
 
 /// Inputs that have rows and columns.
 pub(crate) enum Source<'a, F: Clone> {

@@ -6,7 +6,6 @@ mod scaling;
 mod targets;
 
 pub(crate) use self::inputs::Source;
-pub use self::inputs::{InputView, Inputs};
 pub(crate) use self::samples::{RawData, Samples};
 pub use self::scaling::{Scaler, Scaling};
 pub use self::targets::{ClassWeights, Target};

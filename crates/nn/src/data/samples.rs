@@ -6,8 +6,9 @@ use faultwise_core::{DataError, Dataset, Table, check_weights};
 use faultwise_math::Float;
 use ndarray::Array2;
 
-use super::{ClassWeights, InputView, Inputs, Scaler, Scaling, Source, Target, Targets};
+use super::{ClassWeights, Scaler, Scaling, Source, Target, Targets};
 use crate::{Error, Loss};
+use crate::{InputView, Inputs};
 
 /// A data set with its types erased, and nothing checked yet.
 pub(crate) struct RawData<'a, F> {

@@ -18,7 +18,10 @@ fn loss_and_gradient<F: Real>(surface: &LossSurface<'_, F>) -> Vec<f64> {
     [vec![loss], gradient].concat()
 }
 
-fn of<X: Inputs>(model: &Perceptron<X::Float>, data: &Dataset<X, Array2<f64>>) -> Vec<f64> {
+fn of<X: Inputs<Float: Real>>(
+    model: &Perceptron<X::Float>,
+    data: &Dataset<X, Array2<f64>>,
+) -> Vec<f64> {
     loss_and_gradient(&Mlp::warm_start(model).l2(0.1).surface(data).unwrap())
 }
 
