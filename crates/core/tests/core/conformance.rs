@@ -4,7 +4,7 @@ use faultwise_core::conformance::{
     check_local_optimizer, check_scorer, check_search, check_table_learner,
 };
 use faultwise_core::ndarray::array;
-use faultwise_core::{FromStart, Minimum, Optimizer, Scorer, Stop};
+use faultwise_core::{FromStart, GridSearch, Minimum, Optimizer, Scorer, Stop};
 
 use crate::toys::{Flaw, RandomSearch, Ridge};
 
@@ -28,6 +28,7 @@ fn each_flaw_of_a_learner_breaks_its_rule() {
 #[test]
 fn each_flaw_of_a_search_breaks_its_rule() {
     check_search(&RandomSearch(Flaw::None)).unwrap();
+    check_search(&GridSearch::new().steps(3)).unwrap();
     for (flaw, rule) in [
         (Flaw::Unrepeatable, "the same seed gives the same result"),
         (Flaw::LeavesTheSpace, "every candidate lies in the space"),
