@@ -1,0 +1,38 @@
+//! What can go wrong.
+
+use faultwise_core::{DataError, FoldsError, InvalidSetting};
+
+/// Why a machine could not be trained or run. Rows and columns count from 0.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the messages describe the variants and their fields")]
+pub enum Error {
+    #[error(transparent)]
+    Setting(#[from] InvalidSetting),
+    #[error(transparent)]
+    Data(#[from] DataError),
+    #[error(transparent)]
+    Folds(#[from] FoldsError),
+    #[error(
+        "all rows are of one class, but a classifier needs two; a one-class SVM needs only one"
+    )]
+    OneClass,
+    #[error("there are more than {most} classes; if the targets are amounts, use regression")]
+    TooManyClasses { most: usize },
+    #[error("nu is {nu}, but classes of such unequal size allow at most {most:.6}")]
+    InfeasibleNu { nu: f64, most: f64 },
+    #[error("with nu at {nu}, two classes overlap too much to leave a margin: raise nu, or use C")]
+    NoMargin { nu: f64 },
+    #[error("a precomputed kernel needs a column for each of the {rows} rows, but has {columns}")]
+    NotSquare { rows: usize, columns: usize },
+    #[error("probabilities need {least} rows on each side of the boundary, but one has {found}")]
+    TooFewForProbabilities { least: usize, found: usize },
+    #[error("the model was not trained for probabilities")]
+    NoProbabilities,
+    #[error("the kernel's values are not finite: scale the features, or change its settings")]
+    Overflow,
+    #[error("the output for row {row} is not finite: its inputs lie far outside those of training")]
+    OutputOverflow { row: usize },
+    #[error("the fit was cancelled")]
+    Cancelled,
+}

@@ -1,0 +1,38 @@
+#![doc = include_str!("../README.md")]
+
+mod classifier;
+mod error;
+mod evaluate;
+mod gram;
+mod kernel;
+#[cfg(feature = "libsvm")]
+pub mod libsvm;
+mod machine;
+mod one_class;
+mod probability;
+mod report;
+mod settings;
+mod solver;
+mod source;
+#[cfg(feature = "proptest")]
+pub mod strategies;
+mod svc;
+mod svr;
+mod train;
+mod tuning;
+
+pub use classifier::Classifier;
+pub use error::Error;
+pub use faultwise_core::prelude::*;
+pub use faultwise_core::{
+    CrossValidation, DataError, Dataset, Folds, Gene, GridSearch, InvalidSetting, Rows, Space,
+    Stop, TuneError, Tuned, metrics, model_file, tune, tune_with,
+};
+pub use faultwise_math::{InputView, Inputs, SparseError, SparseRow, SparseRows};
+pub use kernel::{CustomKernel, Kernel};
+pub use machine::Machine;
+pub use one_class::{OneClass, Region};
+pub use report::{Equivalent, Report, Solved, Unscaled};
+pub use source::Row;
+pub use svc::Svc;
+pub use svr::{Regressor, Svr};

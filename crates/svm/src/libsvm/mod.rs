@@ -1,0 +1,37 @@
+//! LIBSVM's files and options.
+//!
+//! ```
+//! use faultwise_svm::libsvm::{Examples, Input, Model, Options};
+//! use faultwise_svm::Learner;
+//!
+//! let text = "+1 1:0.9 3:1\n+1 1:1 2:0.2\n-1 1:-0.8\n-1 2:-1 3:-0.5\n";
+//! let examples = Examples::read(Input::new("toy", text.as_bytes())?)?;
+//! let model = "-t 0 -c 10".parse::<Options>()?.fit(&examples)?;
+//!
+//! let mut file = Vec::new();
+//! model.write(&mut file)?;
+//! assert!(file.starts_with(b"svm_type c_svc\nkernel_type linear\n"));
+//! let reloaded = Model::read(Input::new("toy.model", &file[..])?)?;
+//! assert_eq!(reloaded.predict(&examples, false)?.labels, [1.0, 1.0, -1.0, -1.0]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Index `i` of a file is column `i - 1`. Index 0, which some programs write, is [`INDEX_ZERO`].
+
+mod examples;
+mod model;
+mod number;
+mod options;
+mod read_model;
+mod scaling;
+mod training;
+mod write_model;
+
+pub use faultwise_io::{Input, ReadError};
+
+pub use self::examples::{Examples, INDEX_ZERO};
+pub use self::model::{Agreement, Fitted, Kind, Model, Predictions};
+pub use self::number::General;
+pub use self::options::{OptionError, Options};
+pub use self::scaling::Scaling;
+pub use self::training::ExamplesError;

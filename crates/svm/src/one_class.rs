@@ -1,0 +1,134 @@
+//! Novelty detection.
+
+use faultwise_core::model_file::Stored;
+use faultwise_core::{Dataset, Learner, Monitor, Predictor, Silent};
+use faultwise_math::{Float, Inputs, SparseRows};
+use ndarray::{Array1, ArrayBase, Data, Ix2};
+use serde::{Deserialize, Serialize};
+
+use crate::machine::without_classes;
+use crate::probability::DensityMarks;
+use crate::settings::{Settings, check_nu, shared_setters};
+use crate::train::{Formulation, Job, train_single};
+use crate::{Error, Machine};
+
+/// The one-class SVM, which learns the region that most rows lie in. It is fitted to inputs alone, or
+/// to a [`Dataset`], of which it uses the weights and ignores the targets.
+///
+/// ```
+/// use faultwise_svm::ndarray::{Array2, array};
+/// use faultwise_svm::{Learner, OneClass, Predictor};
+///
+/// let usual = Array2::from_shape_fn((100, 2), |(row, column)| [row % 10, row / 10][column] as f64 / 10.0);
+/// let region = OneClass::new().nu(0.05).fit(&usual)?;
+/// assert_eq!(region.predict(array![[0.5, 0.5], [3.0, 0.5]])?, array![true, false]);
+/// # Ok::<(), faultwise_svm::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct OneClass {
+    nu: f64,
+    pub(crate) settings: Settings,
+}
+
+impl Default for OneClass {
+    fn default() -> Self {
+        Self { nu: 0.5, settings: Settings::default() }
+    }
+}
+
+impl OneClass {
+    /// A machine with LIBSVM's nu of 0.5, which leaves half of the rows outside.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The share of the rows that may lie outside the region.
+    #[must_use]
+    pub fn nu(self, nu: f64) -> Self {
+        Self { nu, ..self }
+    }
+
+    /// Whether to calibrate [`Region::probabilities`], on the rows of training.
+    #[must_use]
+    pub fn probabilities(mut self, probabilities: bool) -> Self {
+        self.settings.probabilities = probabilities;
+        self
+    }
+
+    shared_setters!();
+
+    pub(crate) fn train(&self, job: Job<'_>) -> Result<Region, Error> {
+        check_nu(self.nu)?;
+        job.check(job.inputs.rows())?;
+        let (machine, judged) = train_single(job, Formulation::OneClass { nu: self.nu }, &|_| 1.0)?;
+        let marks = job.settings.probabilities.then(|| DensityMarks::fit(&judged)).transpose()?;
+        Ok(Region { machine, marks })
+    }
+}
+
+macro_rules! learns_from {
+    ([$($generics:tt)*] $data:ty, $name:ident => $inputs:expr, $weights:expr) => {
+        impl<$($generics)*> Learner<$data> for OneClass {
+            type Model = Region;
+            type Error = Error;
+
+            fn fit(&self, data: &$data) -> Result<Region, Error> {
+                self.fit_with(data, &Silent)
+            }
+
+            fn fit_with(&self, $name: &$data, monitor: &dyn Monitor) -> Result<Region, Error> {
+                self.train(Job::new(&$inputs.input_view(), $weights, &self.settings, monitor))
+            }
+        }
+    };
+}
+learns_from!([X: Inputs, Y] Dataset<X, Y>, data => data.inputs, data.weights.as_deref());
+learns_from!([F: Float, S: Data<Elem = F>] ArrayBase<S, Ix2>, inputs => inputs, None);
+learns_from!([F: Float] SparseRows<F>, inputs => inputs, None);
+
+/// What a [`OneClass`] learned. It predicts `true` for a row inside, and `false` for an outlier.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Region {
+    #[serde(deserialize_with = "without_classes")]
+    pub(crate) machine: Machine,
+    pub(crate) marks: Option<DensityMarks>,
+}
+
+impl Region {
+    /// The support vectors, their coefficients, and how training went.
+    pub fn machine(&self) -> &Machine {
+        &self.machine
+    }
+
+    /// For each row, a value that is positive inside the region, and lower the stranger the row is.
+    ///
+    /// # Errors
+    /// The inputs are empty, not finite, or not as wide as those of training.
+    pub fn decision_values(&self, inputs: impl Inputs) -> Result<Array1<f64>, Error> {
+        self.machine.decision(inputs)
+    }
+
+    /// For each row, the chance that it is normal, in steps of a tenth. The boundary lies at a half.
+    ///
+    /// # Errors
+    /// The model was not trained for probabilities, or as for
+    /// [`decision_values`](Self::decision_values).
+    pub fn probabilities(&self, inputs: impl Inputs) -> Result<Array1<f64>, Error> {
+        let marks = self.marks.ok_or(Error::NoProbabilities)?;
+        Ok(self.decision_values(inputs)?.mapv_into(|decision| marks.chance(decision)))
+    }
+}
+
+impl<X: Inputs> Predictor<X> for Region {
+    type Output = Array1<bool>;
+    type Error = Error;
+
+    fn predict(&self, inputs: X) -> Result<Array1<bool>, Error> {
+        Ok(self.decision_values(inputs)?.mapv(|decision| decision > 0.0))
+    }
+}
+
+impl Stored for Region {
+    const KIND: &'static str = "svm/region";
+    const VERSION: u32 = 1;
+}

@@ -1,0 +1,157 @@
+//! Regression.
+
+use faultwise_core::metrics::Number;
+use faultwise_core::model_file::Stored;
+use faultwise_core::{
+    DataError, Dataset, InvalidSetting, Learner, Monitor, Predictor, Seed, Silent, Table,
+    check_finite,
+};
+use faultwise_math::Inputs;
+use ndarray::{Array1, ArrayView2};
+use serde::{Deserialize, Serialize};
+
+use crate::machine::without_classes;
+use crate::probability::laplace_scale;
+use crate::settings::{Settings, check_nu, shared_setters};
+use crate::train::{Formulation, Job, Tube, train_single};
+use crate::{Error, Machine};
+
+/// Support vector regression: epsilon-SVR, or with [`nu`](Self::nu), nu-SVR. The defaults are LIBSVM's.
+///
+/// ```
+/// use faultwise_svm::ndarray::{Array, Axis, array};
+/// use faultwise_svm::{Dataset, Learner, Predictor, Svr};
+///
+/// let angles = Array::linspace(0.0, 6.0, 50);
+/// let data = Dataset::new(angles.view().insert_axis(Axis(1)), angles.mapv(f64::sin));
+/// let model = Svr::new().c(10.0).epsilon(0.01).fit(&data)?;
+/// assert!((model.predict(array![[1.0]])?[0] - 1.0_f64.sin()).abs() < 0.02);
+/// # Ok::<(), faultwise_svm::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Svr {
+    c: f64,
+    tube: Tube,
+    pub(crate) settings: Settings,
+}
+
+impl Default for Svr {
+    fn default() -> Self {
+        Self { c: 1.0, tube: Tube::Epsilon(0.1), settings: Settings::default() }
+    }
+}
+
+impl Svr {
+    /// An epsilon-SVR with C = 1 and epsilon = 0.1.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The cost of each unit by which a target lies outside the tube.
+    #[must_use]
+    pub fn c(self, c: f64) -> Self {
+        Self { c, ..self }
+    }
+
+    /// Makes this an epsilon-SVR, in which an error up to `epsilon` costs nothing.
+    #[must_use]
+    pub fn epsilon(self, epsilon: f64) -> Self {
+        Self { tube: Tube::Epsilon(epsilon), ..self }
+    }
+
+    /// Makes this a nu-SVR, whose tube is so wide that at most this share of the rows lie outside.
+    #[must_use]
+    pub fn nu(self, nu: f64) -> Self {
+        Self { tube: Tube::Nu(nu), ..self }
+    }
+
+    /// Whether to estimate [`Regressor::error_scale`], by five-fold cross-validation.
+    #[must_use]
+    pub fn probabilities(mut self, probabilities: bool) -> Self {
+        self.settings.probabilities = probabilities;
+        self
+    }
+
+    /// The seed of the folds that estimate the errors. Nothing else is random.
+    #[must_use]
+    pub fn seed(mut self, seed: impl Into<Seed>) -> Self {
+        self.settings.seed = seed.into();
+        self
+    }
+
+    shared_setters!();
+
+    pub(crate) fn train(
+        &self,
+        job: Job<'_>,
+        targets: ArrayView2<'_, f64>,
+    ) -> Result<Regressor, Error> {
+        InvalidSetting::positive("c", self.c)?;
+        match self.tube {
+            Tube::Epsilon(epsilon) => InvalidSetting::non_negative("epsilon", epsilon),
+            Tube::Nu(nu) => check_nu(nu),
+        }?;
+        job.check(targets.nrows())?;
+        DataError::same_columns("targets", 1, targets.ncols())?;
+        check_finite("targets", targets)?;
+        let formulation = Formulation::Regression { c: self.c, tube: self.tube };
+        let (machine, judged) = train_single(job, formulation, &|row| targets[[row, 0]])?;
+        Ok(Regressor {
+            machine,
+            error_scale: job.settings.probabilities.then(|| laplace_scale(&judged)),
+        })
+    }
+}
+
+impl<X: Inputs, Y: Table<Cell: Number>> Learner<Dataset<X, Y>> for Svr {
+    type Model = Regressor;
+    type Error = Error;
+
+    fn fit(&self, data: &Dataset<X, Y>) -> Result<Regressor, Error> {
+        self.fit_with(data, &Silent)
+    }
+
+    fn fit_with(&self, data: &Dataset<X, Y>, monitor: &dyn Monitor) -> Result<Regressor, Error> {
+        let (inputs, targets) =
+            (&data.inputs.input_view(), data.targets.table().mapv(Number::to_f64));
+        self.train(
+            Job::new(inputs, data.weights.as_deref(), &self.settings, monitor),
+            targets.view(),
+        )
+    }
+}
+
+/// What an [`Svr`] learned.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Regressor {
+    #[serde(deserialize_with = "without_classes")]
+    pub(crate) machine: Machine,
+    pub(crate) error_scale: Option<f64>,
+}
+
+impl Regressor {
+    /// The support vectors, their coefficients, and how training went.
+    pub fn machine(&self) -> &Machine {
+        &self.machine
+    }
+
+    /// The scale of a Laplace distribution of the errors on new rows, which is their mean size, if
+    /// the model was trained for probabilities.
+    pub fn error_scale(&self) -> Option<f64> {
+        self.error_scale
+    }
+}
+
+impl<X: Inputs> Predictor<X> for Regressor {
+    type Output = Array1<f64>;
+    type Error = Error;
+
+    fn predict(&self, inputs: X) -> Result<Array1<f64>, Error> {
+        self.machine.decision(inputs)
+    }
+}
+
+impl Stored for Regressor {
+    const KIND: &'static str = "svm/regressor";
+    const VERSION: u32 = 1;
+}

@@ -1,0 +1,193 @@
+//! LIBSVM's files.
+
+use faultwise_svm::Learner;
+use faultwise_svm::libsvm::{Examples, General, Input, Model, Options, ReadError, Scaling};
+use faultwise_svm::strategies::{classifications, seeded};
+use proptest::prelude::*;
+
+const TOY: &str = "1 1:0.9 3:1\n1 1:1 2:0.2\n-1 1:-0.8\n-1 2:-1 3:-0.5\n2 2:1\n2 2:0.8 3:-1\n";
+
+fn read<T>(
+    reader: impl Fn(Input<'_>) -> Result<T, ReadError>,
+    text: impl AsRef<[u8]>,
+) -> Result<T, String> {
+    Input::new("file", text.as_ref()).and_then(reader).map_err(|error| error.to_string())
+}
+
+fn written(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> String {
+    let mut bytes = Vec::new();
+    write(&mut bytes).unwrap();
+    String::from_utf8(bytes).unwrap()
+}
+
+fn model_file(options: &str, data: &str) -> String {
+    let model =
+        options.parse::<Options>().unwrap().fit(&read(Examples::read, data).unwrap()).unwrap();
+    written(|out| model.write(out))
+}
+
+#[test]
+fn a_data_file_may_be_written_loosely() {
+    let loose = "\u{FEFF}# toy\r\n+1\t3:1.0  1: 9e-1\r\n\r\n1.0 1:1 2:.2 # note\n-1 1:-0.8 2:0 \n-1 2:-1 3:-0.5\n2 2:1\n2 2:0.8 3:-1";
+    assert_eq!(model_file("", loose), model_file("", TOY));
+}
+
+#[test]
+fn a_malformed_line_is_reported_with_its_number() {
+    for (line, cause) in [
+        ("one 1:2", "the label is \"one\", which is not a number"),
+        ("1:2 2:3", "where a label belongs"),
+        ("1 1:2 7", "\"7\" stands where `index:value` belongs"),
+        ("1 1:nan", "must be finite"),
+        ("1 1:1e999", "must be finite"),
+        ("1 1:0,5", "a point in its numbers"),
+        ("1,0.5,2", "`label index:value ...`"),
+        ("1 2:1 2:0", "index 2 occurs twice"),
+        ("1 -3:1", "the index \"-3\""),
+        ("1 99999999999:1", "from 0 to 4294967294"),
+        ("1 4:", "has no value"),
+    ] {
+        let message = read(Examples::read, format!("1 1:1\n\n{line}\n")).unwrap_err();
+        assert!(message.starts_with("file, line 3: ") && message.contains(cause), "{message}");
+    }
+    assert_eq!(read(Examples::read, "\n# nothing\n").unwrap_err(), "file: it has no rows");
+    let refused =
+        Options::default().fit(&read(Examples::read, "1 1:1\n2.5 1:2\n").unwrap()).unwrap_err();
+    assert!(refused.to_string().starts_with("file, line 2: the label 2.5 is no class"));
+}
+
+#[test]
+fn index_zero_and_an_index_in_the_billions_are_features_like_any() {
+    let odd = TOY.replace(" 1:", " 0:").replace(" 3:", " 4000000000:");
+    let file = model_file("-g 0.5", &odd);
+    assert!(file.contains(" 0:0.9 4000000000:1 \n"));
+    let predictions =
+        read(Model::read, file).unwrap().predict(&read(Examples::read, &odd).unwrap(), false);
+    assert_eq!(predictions.unwrap().labels, [1.0, 1.0, -1.0, -1.0, 2.0, 2.0]);
+}
+
+#[test]
+fn a_precomputed_file_may_hold_some_rows_of_a_larger_matrix() {
+    let points = [2.0, -1.0, 5.0, -2.0, 1.0];
+    let line = |row: usize| {
+        let values: String = (1..)
+            .zip(points)
+            .map(|(index, other)| format!(" {index}:{}", points[row] * other))
+            .collect();
+        format!("{} 0:{}{values}\n", f64::signum(points[row]), row + 1)
+    };
+    let file = model_file("-t 4 -c 10", &[4, 3, 1, 0].map(line).concat());
+    assert!(file.ends_with("SV\n0.5 0:5 \n-0.5 0:2 \n"), "{file}");
+    let model = read(Model::read, file).unwrap();
+    assert_eq!(
+        model.predict(&read(Examples::read, line(2) + &line(3)).unwrap(), false).unwrap().labels,
+        [1.0, -1.0]
+    );
+    assert!(
+        model
+            .predict(&read(Examples::read, TOY).unwrap(), false)
+            .unwrap_err()
+            .to_string()
+            .contains("up to index 5")
+    );
+    let refused =
+        "-t 4".parse::<Options>().unwrap().fit(&read(Examples::read, TOY).unwrap()).unwrap_err();
+    assert!(refused.to_string().contains("line 1: a precomputed kernel needs `0:N`"));
+}
+
+#[test]
+fn a_model_that_is_cut_off_anywhere_is_refused() {
+    let file = model_file("-b 1", TOY);
+    (0..file.len())
+        .for_each(|length| assert!(read(Model::read, &file[..length]).is_err(), "{length}"));
+    for (good, bad, cause) in [
+        ("nr_class 3", "nr_class 4000000000", "line 4: nr_class is 4000000000"),
+        ("total_sv 6", "total_sv 4000000000", "line 5: total_sv is 4000000000, but 6"),
+        ("nr_sv 2 2 2", "nr_sv 2 2 3", "disagree"),
+        ("rbf", "laplace", "line 2: there is no kernel"),
+        ("label 1 -1 2", "label 1 -1", "label needs 3 values"),
+    ] {
+        let message = read(Model::read, file.replace(good, bad)).unwrap_err();
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+fn a_bad_option_is_named() {
+    for (options, message) in [
+        ("-c 0", "-c is \"0\", but must be a positive number"),
+        ("-t rbf", "-t is \"rbf\", but must be 0, 1, 2, 3 or 4"),
+        ("-w1.5 2", "-w1.5 is not an option of svm-train"),
+        ("-g", "-g is \"\", but must be zero or a positive number"),
+    ] {
+        assert_eq!(options.parse::<Options>().unwrap_err().to_string(), message);
+    }
+}
+
+#[test]
+fn scaling_fills_absent_cells_and_is_restored_from_its_file() {
+    let examples = read(Examples::read, "10 1:2 2:5 900:1\n20 2:5 3:-4\n40 1:8 2:5 3:4\n").unwrap();
+    let scaling = Scaling::fit(&examples, (0.0, 1.0), Some((-1.0, 2.0))).unwrap();
+    let scaled = |examples| written(|out| scaling.write_scaled(examples, out).map(drop));
+    assert_eq!(scaled(&examples), "-1 1:0.25 3:0.5 900:1 \n0 \n2 1:1 3:1 \n");
+    let ranges = written(|out| scaling.write(out));
+    assert_eq!(ranges, "y\n-1 2\n10 40\nx\n0 1\n1 0 8\n3 -4 4\n900 0 1\n");
+    assert_eq!(read(Scaling::read, &ranges).unwrap(), scaling);
+
+    let other = read(Examples::read, "50 1:16 7:1\n10\n").unwrap();
+    assert_eq!(
+        (scaled(&other), scaling.unknown_features(&other)),
+        ("3 1:2 3:0.5 \n-1 3:0.5 \n".into(), vec![7])
+    );
+    assert!(read(Scaling::read, TOY).unwrap_err().starts_with("file, line 1: a range file has"));
+}
+
+proptest! {
+    #![proptest_config(seeded(40))]
+
+    #[test]
+    fn a_model_file_keeps_every_bit(data in classifications(40, 4), kind in 0..5, kernel in 0..4, probable: bool) {
+        let line = |(row, label): (faultwise_svm::ndarray::ArrayView1<'_, f64>, usize)| {
+            format!("{label}{}\n", (1..).zip(row).map(|(index, value)| format!(" {index}:{value}")).collect::<String>())
+        };
+        let examples = read(Examples::read, data.inputs.rows().into_iter().zip(data.targets).map(line).collect::<String>()).unwrap();
+        let options: Options = format!("-s {kind} -t {kernel} -n 0.6 -b {}", u8::from(probable)).parse()?;
+        let model = options.fit(&examples);
+        prop_assume!(model.is_ok());
+        let model = model?;
+        let reloaded = read(Model::read, written(|out| model.write(out))).unwrap();
+        prop_assert_eq!(reloaded.machine().coefficients(), model.machine().coefficients());
+        let (ours, theirs) = (model.predict(&examples, probable)?, reloaded.predict(&examples, probable)?);
+        approx::assert_abs_diff_eq!(ours.labels[..], theirs.labels[..], epsilon = 1e-12);
+    }
+
+    #[test]
+    fn seventeen_digits_read_back(value in proptest::num::f64::NORMAL) {
+        prop_assert_eq!(General(value, 17).to_string().parse::<f64>()?, value);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(1500))]
+
+    #[test]
+    fn damaged_files_are_read_or_refused_by_name(
+        which in 0..3_usize,
+        edits in proptest::collection::vec((any::<prop::sample::Index>(), 0..4_usize, "[-0-9e:. \nxy#]{0,11}"), 1..4),
+    ) {
+        static FILES: std::sync::LazyLock<[String; 3]> = std::sync::LazyLock::new(|| {
+            [TOY.into(), model_file("-t 1 -b 1", TOY), "y\n0 1\n-1 2\nx\n-1 1\n1 -0.8 1\n3 -1 1\n".into()]
+        });
+        let (mut text, toy) = (FILES[which].clone(), read(Examples::read, TOY).unwrap());
+        for (at, length, insert) in edits {
+            let at = at.index(text.len());
+            text.replace_range(at..text.len().min(at + length), &insert);
+        }
+        let used = match which {
+            0 => read(Examples::read, text).and_then(|it| Options::default().fit(&it).map(drop).map_err(|e| e.to_string())),
+            1 => read(Model::read, text).and_then(|it| it.predict(&toy, true).map(drop).map_err(|e| e.to_string())),
+            _ => read(Scaling::read, text).map(|it| drop(it.write_scaled(&toy, &mut Vec::new()))),
+        };
+        prop_assert!(used.err().is_none_or(|message| message.starts_with("file")));
+    }
+}

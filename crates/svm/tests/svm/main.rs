@@ -1,0 +1,33 @@
+//! The machines against LIBSVM's answers, the optimality conditions and each other.
+
+mod bad_input;
+mod files;
+mod laws;
+mod optimality;
+mod reference;
+mod resources;
+mod storage;
+
+use std::path::{Path, PathBuf};
+
+use faultwise_svm::ndarray::Array2;
+use faultwise_svm::{Dataset, Seed};
+use rand::RngExt;
+
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/svm").join(name)
+}
+
+/// Random points in a cube, in `classes` wavy and noisy layers.
+fn layers(rows: usize, columns: usize, classes: usize) -> Dataset<Array2<f64>, Vec<usize>> {
+    let mut rng = Seed(7).rng();
+    let inputs = Array2::from_shape_simple_fn((rows, columns), || rng.random_range(-1.0..1.0_f64));
+    let heights = inputs
+        .rows()
+        .into_iter()
+        .map(|row| row[0] + 0.3 * (3.0 * row[1]).sin() + rng.random_range(-0.2..0.2));
+    let targets = heights
+        .map(|height| (((height + 1.0) / 2.0 * classes as f64) as usize).min(classes - 1))
+        .collect();
+    Dataset::new(inputs, targets)
+}

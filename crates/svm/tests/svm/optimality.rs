@@ -1,0 +1,162 @@
+//! The optimality conditions, checked with kernel values that are computed here, plainly.
+
+use faultwise_svm::ndarray::{Array2, ArrayView1};
+use faultwise_svm::strategies::{classifications, inputs, kernels, regressions, seeded};
+use faultwise_svm::{Dataset, Equivalent, Error, Kernel, Learner, Machine, OneClass, Svc, Svr};
+use proptest::prelude::*;
+
+use crate::layers;
+
+/// The default tolerance, and as much again for rounding.
+const SLACK: f64 = 2e-3;
+
+pub(crate) fn value(kernel: &Kernel, u: ArrayView1<'_, f64>, v: ArrayView1<'_, f64>) -> f64 {
+    match *kernel {
+        Kernel::Linear => u.dot(&v),
+        Kernel::Polynomial { degree, gamma, coef0 } => {
+            (gamma * u.dot(&v) + coef0).powi(degree as i32)
+        }
+        Kernel::Rbf { gamma } => {
+            (-gamma * u.iter().zip(v).map(|(u, v)| (u - v).powi(2)).sum::<f64>()).exp()
+        }
+        Kernel::Sigmoid { gamma, coef0 } => (gamma * u.dot(&v) + coef0).tanh(),
+        _ => unreachable!("the tests use formulas"),
+    }
+}
+
+/// Each row's coefficient and decision value, in a machine of one problem.
+fn solution(machine: &Machine, inputs: &Array2<f64>) -> Vec<(f64, f64)> {
+    let report = machine.report().unwrap();
+    assert!(report.converged());
+    let support = || report.support.iter().zip(&machine.coefficients()[0]);
+    let decide = |row| {
+        support().map(|(&at, c)| c * value(machine.kernel(), row, inputs.row(at))).sum::<f64>()
+    };
+    let mut rows: Vec<_> =
+        inputs.rows().into_iter().map(|row| (0.0, decide(row) - machine.rho()[0])).collect();
+    support().for_each(|(&at, &coefficient)| rows[at].0 = coefficient);
+    rows
+}
+
+/// `size` lies from 0 to `bound`. It is 0 where there is a `surplus`, and the bound where that lacks.
+#[track_caller]
+fn assert_complementary(size: f64, bound: f64, surplus: f64) {
+    assert!((0.0..=bound * (1.0 + 1e-9)).contains(&size), "{size} is beyond {bound}");
+    assert!(surplus < SLACK || size == 0.0, "{size} with a surplus of {surplus}");
+    assert!(
+        surplus > -SLACK || size >= bound * (1.0 - 1e-9),
+        "{size} of {bound} with a surplus of {surplus}"
+    );
+}
+
+#[track_caller]
+fn assert_sum(values: impl Iterator<Item = f64>, expected: f64, scale: f64) {
+    let sum: f64 = values.sum();
+    assert!((sum - expected).abs() < 1e-8 * scale, "{sum} is not {expected}");
+}
+
+fn check_classifier(
+    svc: &Svc<usize>,
+    data: &Dataset<Array2<f64>, Vec<usize>>,
+    c: f64,
+    nu: Option<f64>,
+) {
+    let model = match svc.fit(data) {
+        Err(Error::NoMargin { .. }) if nu.is_some() => return,
+        result => result.unwrap(),
+    };
+    let c = match model.machine().report().unwrap().problems[0].equivalent {
+        // So narrow a margin is solved less exactly.
+        Some(Equivalent::C(c)) if c > 1e3 => return,
+        Some(Equivalent::C(c)) => c,
+        _ => c,
+    };
+    let rows = solution(model.machine(), &data.inputs);
+    let weight = |row: usize| data.weights.as_ref().map_or(1.0, |weights| weights[row]);
+    for (row, &(coefficient, decision)) in rows.iter().enumerate() {
+        let sign = if data.targets[row] == model.classes()[0] { 1.0 } else { -1.0 };
+        assert_complementary(sign * coefficient, c * weight(row), sign * decision - 1.0);
+    }
+    assert_sum(rows.iter().map(|row| row.0), 0.0, c);
+    if let Some(nu) = nu {
+        assert_sum(
+            rows.iter().map(|row| row.0.abs()),
+            c * nu * (0..rows.len()).map(weight).sum::<f64>(),
+            c,
+        );
+    }
+}
+
+fn check_regressor(svr: &Svr, data: &Dataset<Array2<f64>, Vec<f64>>, c: f64, epsilon: f64) {
+    let model = svr.fit(data).unwrap();
+    let epsilon = match model.machine().report().unwrap().problems[0].equivalent {
+        Some(Equivalent::Epsilon(epsilon)) => epsilon,
+        _ => epsilon,
+    };
+    let rows = solution(model.machine(), &data.inputs);
+    for (&(coefficient, decision), target) in rows.iter().zip(&data.targets) {
+        assert_complementary(coefficient.max(0.0), c, decision - target + epsilon);
+        assert_complementary((-coefficient).max(0.0), c, target - decision + epsilon);
+    }
+    assert_sum(rows.iter().map(|row| row.0), 0.0, c);
+}
+
+fn check_region(learner: &OneClass, inputs: &Array2<f64>, nu: f64) {
+    let rows = solution(learner.fit(inputs).unwrap().machine(), inputs);
+    rows.iter()
+        .for_each(|&(coefficient, decision)| assert_complementary(coefficient, 1.0, decision));
+    assert_sum(rows.iter().map(|row| row.0), nu * rows.len() as f64, 1.0);
+}
+
+proptest! {
+    #![proptest_config(seeded(60))]
+
+    #[test]
+    fn c_svc(data in classifications(300, 2), kernel in kernels(), power in -2.0..2.0, shrinking: bool, step in 1..4_usize) {
+        let (c, weights) = (10_f64.powf(power), (0..data.targets.len()).map(|row| 0.5 + (row % step) as f64));
+        let data = data.weighted(weights.collect::<Vec<_>>());
+        check_classifier(&Svc::new().c(c).kernel(kernel).shrinking(shrinking), &data, c, None);
+    }
+
+    #[test]
+    fn nu_svc(data in classifications(300, 2), kernel in kernels(), nu in 0.5..0.8) {
+        check_classifier(&Svc::new().nu(nu).kernel(kernel), &data, f64::NAN, Some(nu));
+    }
+
+    #[test]
+    fn epsilon_svr(data in regressions(200), kernel in kernels(), c in 0.01..30.0, epsilon in prop_oneof![Just(0.0), 0.0..1.0]) {
+        check_regressor(&Svr::new().c(c).epsilon(epsilon).kernel(kernel), &data, c, epsilon);
+    }
+
+    #[test]
+    fn nu_svr(data in regressions(200), kernel in kernels(), c in 0.01..30.0, nu in 0.05..0.9) {
+        check_regressor(&Svr::new().c(c).nu(nu).kernel(kernel), &data, c, f64::NAN);
+    }
+
+    #[test]
+    fn one_class(inputs in inputs(300), kernel in kernels(), nu in prop_oneof![Just(1.0), 0.01..1.0]) {
+        check_region(&OneClass::new().nu(nu).kernel(kernel), &inputs, nu);
+    }
+}
+
+#[test]
+fn problems_that_need_working_sets_are_solved_too() {
+    let data = layers(4500, 3, 2);
+    check_classifier(&Svc::new().c(10.0).rbf(2.0).cache_megabytes(1.0), &data, 10.0, None);
+    check_classifier(&Svc::new().c(0.1).kernel(Kernel::Linear), &data, 0.1, None);
+    check_classifier(&Svc::new().nu(0.3).shrinking(false), &data, f64::NAN, Some(0.3));
+    check_region(&OneClass::new().nu(0.1), &data.inputs, 0.1);
+    let amounts =
+        Dataset::new(data.inputs, data.targets.iter().map(|&class| class as f64).collect());
+    check_regressor(&Svr::new().epsilon(0.3), &amounts, 1.0, 0.3);
+    check_regressor(&Svr::new().nu(0.2), &amounts, 1.0, f64::NAN);
+}
+
+#[test]
+fn features_far_from_zero_or_of_huge_size_lose_no_digits() {
+    for (offset, scale) in [(1.7e9, 1.0), (0.0, 1e4), (0.0, 1e200)] {
+        let mut data = layers(200, 3, 2);
+        data.inputs.column_mut(2).mapv_inplace(|value| offset + scale * (value * 2.0).round());
+        check_classifier(&Svc::new().c(10.0), &data, 10.0, None);
+    }
+}
