@@ -54,6 +54,11 @@ impl Console {
         self.format == Format::Text
     }
 
+    /// Whether the answer is text, and `--quiet` was given.
+    pub(crate) fn is_hushed(&self) -> bool {
+        self.quiet && self.is_for_a_person()
+    }
+
     /// Prints the result in the format that was asked for.
     pub(crate) fn answer(&self, answer: &impl Answer) -> Result<()> {
         self.print(|out| match self.format {
@@ -108,6 +113,15 @@ impl Console {
             // There is nowhere left to report that standard error is closed.
             _ = writeln!(anstream::stderr(), "{}", printable(&text.to_string()));
         }
+    }
+
+    /// Says that the result is not what was asked for, even under `--quiet`.
+    pub(crate) fn warning(&self, text: impl Display) {
+        _ = writeln!(
+            anstream::stderr(),
+            "{STRONG}warning:{STRONG:#} {}",
+            printable(&text.to_string())
+        );
     }
 
     pub(crate) fn error(&self, error: &anyhow::Error) {

@@ -6,6 +6,7 @@ mod completions;
 mod console;
 mod locate;
 mod progress;
+mod svm;
 
 use std::process::ExitCode;
 
@@ -35,6 +36,7 @@ Exit status: 0 done; 1 a gate or check failed; 2 bad usage or input; 3 a gate co
 enum Command {
     Locate(locate::Arguments),
     Aging(aging::Arguments),
+    Svm(svm::Arguments),
     Completions(completions::Arguments),
 }
 
@@ -65,7 +67,7 @@ enum Status {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::parse_from(svm::split_class_weights(std::env::args_os()));
     let console = Console::new(cli.common.format, cli.common.quiet);
     let status = run(&cli, &console).unwrap_or_else(|error| {
         console.error(&error);
@@ -82,6 +84,7 @@ fn run(cli: &Cli, console: &Console) -> Result<Status> {
     match &cli.command {
         Command::Locate(arguments) => locate::run(arguments, seed, console),
         Command::Aging(arguments) => aging::run(arguments, seed, console),
+        Command::Svm(arguments) => svm::run(arguments, seed, console),
         Command::Completions(arguments) => completions::run(arguments, console),
     }
 }

@@ -3,6 +3,7 @@
 mod aging;
 mod common;
 mod locate;
+mod svm;
 
 use std::path::Path;
 

@@ -114,7 +114,8 @@ impl Options {
         self.kind
     }
 
-    pub(super) fn has_gamma(&self) -> bool {
+    /// Whether the kernel that `-t` chose has a gamma.
+    pub fn has_gamma(&self) -> bool {
         (1..=3).contains(&self.kernel_type)
     }
 

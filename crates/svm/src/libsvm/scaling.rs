@@ -85,6 +85,11 @@ impl Scaling {
         })
     }
 
+    /// Whether the labels are scaled too.
+    pub fn scales_labels(&self) -> bool {
+        self.labels.is_some()
+    }
+
     /// The indices that vary in `examples` but have no range here, and so are left out.
     pub fn unknown_features(&self, examples: &Examples) -> Vec<usize> {
         ranges(examples).into_keys().filter(|index| !self.features.contains_key(index)).collect()

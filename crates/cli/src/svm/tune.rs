@@ -1,0 +1,79 @@
+//! `faultwise svm tune`
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use faultwise_core::{GridSearch, Seed};
+use faultwise_report::write_csv;
+use faultwise_svm::libsvm::{Examples, General, Input, Kind};
+use serde::Serialize;
+
+use super::options::TrainOptions;
+use crate::console::{Answer, Console, STRONG};
+
+/// Search for the -c and -g that cross-validate best
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  faultwise svm tune -v 10 train.scaled")]
+#[command(mut_arg("-c", |it| it.hide(true)), mut_arg("-g", |it| it.hide(true)), mut_arg("-b", |it| it.hide(true)))]
+pub(super) struct Arguments {
+    /// The rows to learn from, with each feature scaled
+    data: PathBuf,
+    #[command(flatten)]
+    options: TrainOptions,
+    /// The number of folds
+    #[arg(short = 'v', value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u32).range(2..))]
+    folds: u32,
+}
+
+pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<()> {
+    let options = arguments.options.0.clone().seed(seed);
+    ensure!(
+        !matches!(options.kind(), Kind::NuSvc | Kind::OneClass),
+        "{} has no C to tune; use -s 0, 3 or 4",
+        options.kind().name()
+    );
+    let examples = Examples::read(Input::open(&arguments.data)?)?;
+    let folds = options.folds(&examples, arguments.folds as usize)?;
+    let tuned = options.tune(&examples, &folds, &GridSearch::new(), &console.progress())?;
+    let regression = options.kind().is_regression();
+    console.answer(&Best {
+        c: tuned.search.point[0],
+        gamma: options.has_gamma().then(|| tuned.search.point[1]),
+        accuracy: (!regression).then_some(tuned.score),
+        mean_squared_error: regression.then_some(-tuned.score),
+        candidates: tuned.search.evaluations,
+    })
+}
+
+#[derive(Serialize)]
+struct Best {
+    c: f64,
+    gamma: Option<f64>,
+    accuracy: Option<f64>,
+    mean_squared_error: Option<f64>,
+    candidates: u64,
+}
+
+impl Answer for Best {
+    fn text(&self, out: &mut dyn Write) -> io::Result<()> {
+        let gamma =
+            self.gamma.map(|gamma| format!(" -g {}", General(gamma, 6))).unwrap_or_default();
+        writeln!(out, "Train with {STRONG}-c {}{gamma}{STRONG:#}", General(self.c, 6))?;
+        match (self.accuracy, self.mean_squared_error.unwrap_or_default()) {
+            (Some(accuracy), _) => {
+                write!(out, "Its cross-validated accuracy is {}%", General(100.0 * accuracy, 4))
+            }
+            (None, error) => {
+                write!(out, "Its cross-validated mean squared error is {}", General(error, 4))
+            }
+        }?;
+        writeln!(out, ". As the best of {} tries, that flatters it a little.", self.candidates)
+    }
+
+    fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
+        let row =
+            [Some(self.c), self.gamma, self.accuracy, self.mean_squared_error].map(Into::into);
+        write_csv(out, ["c", "gamma", "accuracy", "mean_squared_error"], [row])
+    }
+}

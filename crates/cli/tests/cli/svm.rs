@@ -1,0 +1,152 @@
+//! `faultwise svm`, alone and beside LIBSVM's programs.
+
+use std::fs;
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::{ends, faultwise};
+
+/// A folder with `raw`, three noisy classes on unscaled features, and `data`, the same scaled.
+fn folder() -> TempDir {
+    let line = |row: u32| {
+        let [a, b, noise] = [37, 59, 83].map(|step| row * step % 101);
+        let rare = if row % 7 == 0 { " 5:2" } else { "" };
+        format!("{} 1:{a} 2:{}{rare}\n", (a + b + noise / 4) / 80 * 2 + 1, 1000 + 10 * b)
+    };
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("raw"), (0..150).map(line).collect::<String>()).unwrap();
+    fs::write(folder.path().join("data"), ours(&folder, 0, "scale -s ranges raw").0).unwrap();
+    folder
+}
+
+fn ours(folder: &TempDir, status: i32, arguments: &str) -> (String, String) {
+    ends(status, faultwise(&["svm"]).args(arguments.split(' ')).current_dir(folder))
+}
+
+fn theirs(folder: &TempDir, arguments: &str) -> String {
+    let (program, arguments) = arguments.split_once(' ').unwrap();
+    let run = Command::new(format!("svm-{program}"))
+        .args(arguments.split(' '))
+        .current_dir(folder)
+        .output()
+        .unwrap();
+    assert!(run.status.success(), "{run:?}");
+    String::from_utf8(run.stdout).unwrap()
+}
+
+fn json(folder: &TempDir, arguments: &str) -> Value {
+    serde_json::from_str(&ours(folder, 0, &format!("{arguments} --format json")).0).unwrap()
+}
+
+fn read(folder: &TempDir, name: &str) -> String {
+    fs::read_to_string(folder.path().join(name)).unwrap()
+}
+
+#[test]
+fn scale_tune_train_and_predict() {
+    let folder = folder();
+    assert_eq!(ours(&folder, 0, "scale -r ranges raw").0, read(&folder, "data"));
+    let best = json(&folder, "tune -v 3 data");
+    assert!(best["accuracy"].as_f64().unwrap() > 0.85);
+    let (trained, _) =
+        ours(&folder, 0, &format!("train -c {} -g {} -b 1 data", best["c"], best["gamma"]));
+    assert_eq!(trained.matches("optimization finished").count(), 3);
+
+    let (accuracy, _) = ours(&folder, 0, "predict -b 1 data data.model out");
+    assert!(accuracy.starts_with("Accuracy = ") && accuracy.ends_with("/150) (classification)\n"));
+    assert!(read(&folder, "out").starts_with("labels 1 3 5\n1 0."));
+    assert_eq!(ours(&folder, 0, "predict -q data data.model -").0.lines().count(), 150);
+    assert!(
+        ours(&folder, 0, "train -q -s 3 -v 4 data")
+            .0
+            .starts_with("Cross Validation Mean squared error = ")
+    );
+}
+
+#[test]
+fn options_are_spelled_as_in_libsvm() {
+    let folder = folder();
+    let objective = |options: &str| {
+        json(&folder, &format!("train {options} data"))["problems"][0]["objective"].clone()
+    };
+    assert_eq!(objective("-h 0 -w1 4 -w3 4 -w5 4"), objective("-c 1 -h 0 -r -1 -c 4"));
+    let (silence, warning) = ours(&folder, 0, "train -q -w-1 0.5 data");
+    assert!(silence.is_empty() && warning.contains("-w-1 does nothing"));
+    assert!(ours(&folder, 0, "train --help").0.contains("Whether to shrink"));
+    assert!(
+        ours(&folder, 2, "train -c -1 data")
+            .1
+            .contains("-c is \"-1\", but must be a positive number")
+    );
+    assert!(ours(&folder, 2, "train -s 1 -n 0.95 data").1.contains("data: nu is 0.95"));
+}
+
+#[test]
+fn a_fit_that_stops_short_warns_even_when_quiet() {
+    let (_, warning) = ours(&folder(), 0, "train -q -t 0 --max-iterations 50 raw");
+    assert!(warning.contains("not scaled, as feature 2 reaches"), "{warning}");
+}
+
+#[test]
+fn arguments_in_the_wrong_order_destroy_nothing() {
+    let folder = folder();
+    ours(&folder, 0, "train data model");
+    let before = ["raw", "data", "model"].map(|name| read(&folder, name));
+    for arguments in
+        ["train data raw", "predict data model data", "predict data out model", "scale -s raw data"]
+    {
+        assert!(ours(&folder, 2, arguments).1.contains("would be replaced"), "{arguments}");
+    }
+    assert!(ours(&folder, 2, "predict model data out").1.contains("data, line 1"));
+    assert!(ours(&folder, 2, "predict -b 1 data model out").1.contains("train it with -b 1"));
+    assert_eq!(["raw", "data", "model"].map(|name| read(&folder, name)), before);
+}
+
+#[test]
+#[ignore = "needs LIBSVM's programs"]
+fn libsvm_and_we_read_each_others_files() {
+    let folder = folder();
+    for limits in ["-l 0 -u 2 -y -1 1", "-l -1"] {
+        assert_eq!(
+            ours(&folder, 0, &format!("scale {limits} -s ours raw")).0,
+            theirs(&folder, &format!("scale {limits} -s theirs raw"))
+        );
+        assert_eq!(read(&folder, "ours"), read(&folder, "theirs"));
+    }
+    let gram = |row: i32| {
+        let values: String = (1..=30)
+            .map(|other| format!(" {other}:{}", (-f64::from(row - other).abs() / 5.0).exp()))
+            .collect();
+        format!("{} 0:{row}{values}\n", row / 8)
+    };
+    fs::write(folder.path().join("gram"), (1..=30).map(gram).collect::<String>()).unwrap();
+
+    let plain = ["-c 5", "-s 1 -n 0.2 -t 0", "-s 2 -n 0.1", "-s 3 -t 1 -r 1", "-s 4 -t 3 -g 0.05"]
+        .map(|options| (options, 0, "data"));
+    for (options, probable, data) in
+        plain.into_iter().chain([("-s 0", 1, "data"), ("-s 3", 1, "data"), ("-t 4", 0, "gram")])
+    {
+        ours(&folder, 0, &format!("train {options} -b {probable} {data} our.model"));
+        theirs(&folder, &format!("train {options} -b {probable} {data} their.model"));
+        for model in ["our.model", "their.model"] {
+            let predict = |out| format!("predict -b {probable} {data} {model} {out}");
+            assert_eq!(
+                ours(&folder, 0, &predict("our.out")).0,
+                theirs(&folder, &predict("their.out")),
+                "{options}"
+            );
+            let [our, their] = ["our.out", "their.out"].map(|name| read(&folder, name));
+            assert_eq!(our.lines().count(), their.lines().count());
+            for (our, their) in
+                our.split_whitespace().zip(their.split_whitespace()).filter(|(a, b)| a != b)
+            {
+                assert!(
+                    (our.parse::<f64>().unwrap() - their.parse::<f64>().unwrap()).abs() < 1e-12,
+                    "{options}"
+                );
+            }
+        }
+    }
+}
