@@ -1,5 +1,7 @@
-//! What the examples share: their options, their fixtures, the files that they write, and how they
-//! end.
+//! What the examples share: their options, their fixtures, the files that they write, how they end,
+//! and a shop to test.
+
+pub mod shop;
 
 use std::io::{self, Write};
 use std::ops::ControlFlow;

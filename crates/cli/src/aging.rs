@@ -4,7 +4,6 @@ mod chart;
 mod check;
 mod findings;
 mod forecast;
-mod units;
 mod watch;
 
 use std::path::PathBuf;
@@ -15,8 +14,8 @@ use faultwise_aging::read::{Limit, Reader};
 use faultwise_core::Seed;
 
 use self::findings::Findings;
-use crate::Status;
 use crate::console::Console;
+use crate::{Status, units};
 
 /// Tell whether memory leaks, and when it will run out
 #[derive(Debug, clap::Args)]

@@ -6,7 +6,9 @@ mod completions;
 mod console;
 mod locate;
 mod progress;
+mod select;
 mod svm;
+mod units;
 
 use std::process::ExitCode;
 
@@ -35,6 +37,7 @@ Exit status: 0 done; 1 a gate or check failed; 2 bad usage or input; 3 a gate co
 #[derive(Debug, Subcommand)]
 enum Command {
     Locate(locate::Arguments),
+    Select(select::Arguments),
     Aging(aging::Arguments),
     Svm(svm::Arguments),
     Completions(completions::Arguments),
@@ -83,6 +86,7 @@ fn run(cli: &Cli, console: &Console) -> Result<Status> {
     let seed = Seed(cli.common.seed);
     match &cli.command {
         Command::Locate(arguments) => locate::run(arguments, seed, console),
+        Command::Select(arguments) => select::run(arguments, seed, console),
         Command::Aging(arguments) => aging::run(arguments, seed, console),
         Command::Svm(arguments) => svm::run(arguments, seed, console),
         Command::Completions(arguments) => completions::run(arguments, console),

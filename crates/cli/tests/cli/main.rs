@@ -3,6 +3,8 @@
 mod aging;
 mod common;
 mod locate;
+mod select;
+mod select_runners;
 mod svm;
 
 use std::path::Path;

@@ -67,6 +67,8 @@ pub struct Case {
 pub struct Report {
     /// The cases.
     pub cases: Vec<Case>,
+    /// When the run began, as the first suite that tells spells it, or else empty.
+    pub timestamp: String,
 }
 
 impl Report {
@@ -85,12 +87,11 @@ impl Report {
     pub fn read(input: Input<'_>) -> Result<Self, ReadError> {
         let name = input.name().to_owned();
         let text = input.into_text()?;
-        let cases = parse::cases(&text).map_err(|(position, cause)| {
+        parse::report(&text).map_err(|(position, cause)| {
             let before = &text.as_bytes()[..position.min(text.len())];
             let line = memchr::memchr_iter(b'\n', before).count() as u64 + 1;
             ReadError::new(name, cause).at_line(line)
-        })?;
-        Ok(Self { cases })
+        })
     }
 }
 

@@ -6,7 +6,7 @@ use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesRef, BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-use super::{Case, Status};
+use super::{Case, Report, Status};
 use crate::excerpt;
 
 const MOST_DEPTH: usize = 100;
@@ -17,8 +17,8 @@ const MOST_SECONDS: f64 = 3.2e7;
 
 type Cause = Box<dyn std::error::Error + Send + Sync>;
 
-/// The cases in `text`, or the byte and the cause of its first fault.
-pub(super) fn cases(text: &str) -> Result<Vec<Case>, (usize, Cause)> {
+/// The report in `text`, or the byte and the cause of its first fault.
+pub(super) fn report(text: &str) -> Result<Report, (usize, Cause)> {
     let mut reader = Reader::from_str(text);
     reader.config_mut().expand_empty_elements = true;
     let mut walk = Walk::default();
@@ -51,6 +51,7 @@ enum Open {
 struct Walk {
     open: Vec<Open>,
     has_root: bool,
+    timestamp: String,
     cases: Vec<Case>,
     /// Cases whose time is like `1,234`, with its two readings: in thousands, and as a decimal.
     ambiguous: Vec<(usize, f64, f64)>,
@@ -96,7 +97,10 @@ impl Walk {
         match (tag, self.open.last()) {
             ("testsuites" | "testsuite", _) => {
                 self.has_root = true;
-                let [name, file] = attributes(element, ["name", "file"])?;
+                let [name, file, timestamp] = attributes(element, ["name", "file", "timestamp"])?;
+                if self.timestamp.is_empty() {
+                    self.timestamp = timestamp.into_owned();
+                }
                 if name.len().max(file.len()) > MOST_SUITE_BYTES {
                     return Err("a suite's name or file is longer than the limit of 4 KiB".into());
                 }
@@ -193,7 +197,7 @@ impl Walk {
         }
     }
 
-    fn finish(mut self) -> Result<Vec<Case>, Cause> {
+    fn finish(mut self) -> Result<Report, Cause> {
         if !self.has_root {
             return Err("it is no JUnit report: it holds no XML element".into());
         } else if !self.open.is_empty() {
@@ -203,7 +207,7 @@ impl Walk {
         for (case, thousands, decimal) in self.ambiguous {
             self.cases[case].seconds = if self.shows_decimal_point { thousands } else { decimal };
         }
-        Ok(self.cases)
+        Ok(Report { cases: self.cases, timestamp: self.timestamp })
     }
 }
 

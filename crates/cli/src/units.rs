@@ -14,14 +14,14 @@ const SIZES: &Units =
 const TIMES: &Units =
     &[("s", 1.0), ("min", 60.0), ("h", 3600.0), ("days", 86_400.0), ("years", 31_557_600.0)];
 
-pub(super) fn parse_size(text: &str) -> Result<f64, &'static str> {
+pub(crate) fn parse_size(text: &str) -> Result<f64, &'static str> {
     let digits = text.trim_end_matches(char::is_alphabetic);
     let size = digits.trim().parse::<f64>().ok().zip(unit_bytes(&text[digits.len()..]));
     let bytes = size.map(|(number, unit)| number * unit).filter(|b| *b > 0.0 && b.is_finite());
     bytes.ok_or("expected a positive size, such as 512MiB, 2G or 1048576")
 }
 
-pub(super) fn parse_time(text: &str) -> Result<Duration, &'static str> {
+pub(crate) fn parse_time(text: &str) -> Result<Duration, &'static str> {
     let spelled = || {
         let span: Span = text.parse().ok()?;
         Some(span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?.as_secs_f64())
@@ -31,11 +31,11 @@ pub(super) fn parse_time(text: &str) -> Result<Duration, &'static str> {
     time.ok_or("expected a positive time, such as 250ms, 10m or 2d")
 }
 
-pub(super) fn size_unit(bytes: f64) -> (&'static str, f64) {
+pub(crate) fn size_unit(bytes: f64) -> (&'static str, f64) {
     largest_within(SIZES, bytes)
 }
 
-pub(super) fn time_unit(seconds: f64) -> (&'static str, f64) {
+pub(crate) fn time_unit(seconds: f64) -> (&'static str, f64) {
     largest_within(TIMES, seconds / 2.0)
 }
 
@@ -43,16 +43,16 @@ fn largest_within(units: &Units, amount: f64) -> (&'static str, f64) {
     units.iter().copied().rfind(|(_, size)| *size <= amount.abs()).unwrap_or(units[0])
 }
 
-pub(super) fn size(bytes: f64) -> String {
+pub(crate) fn size(bytes: f64) -> String {
     three_digits(bytes, size_unit(bytes))
 }
 
-pub(super) fn time(seconds: f64) -> String {
+pub(crate) fn time(seconds: f64) -> String {
     three_digits(seconds, time_unit(seconds))
 }
 
 /// Growth per minute, hour or day, whichever suits a record that spans `seconds`.
-pub(super) fn rate(bytes_per_second: f64, seconds: f64) -> String {
+pub(crate) fn rate(bytes_per_second: f64, seconds: f64) -> String {
     let periods = [("a second", 1.0), ("a minute", 60.0), ("an hour", 3600.0), ("a day", 86_400.0)];
     let (name, period) = largest_within(&periods, seconds);
     format!("{} {name}", size(bytes_per_second * period))

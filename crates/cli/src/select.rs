@@ -1,0 +1,93 @@
+//! `faultwise select`
+
+mod goal;
+mod order;
+mod record;
+mod replay;
+mod transfer;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use faultwise_core::Seed;
+use faultwise_runner::Repository;
+use faultwise_testselect::{Change, read_change};
+
+use crate::Status;
+use crate::console::Console;
+
+/// Put the tests that will fail first, and leave out those that will not
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  faultwise select record target/nextest/ci/junit.xml --base origin/main
+  faultwise select order --base origin/main --budget 20%
+  faultwise select replay --html savings.html";
+
+#[derive(Debug, clap::Subcommand)]
+enum Command {
+    Record(record::Arguments),
+    Order(order::Arguments),
+    Import(transfer::Import),
+    Merge(transfer::Merge),
+    Replay(replay::Arguments),
+}
+
+pub(crate) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<Status> {
+    match &arguments.command {
+        Command::Record(arguments) => record::run(arguments, console),
+        Command::Order(arguments) => order::run(arguments, console),
+        Command::Import(arguments) => transfer::import(arguments, console),
+        Command::Merge(arguments) => transfer::merge(arguments, console),
+        Command::Replay(arguments) => replay::run(arguments, seed, console),
+    }?;
+    Ok(Status::Done)
+}
+
+#[derive(Debug, clap::Args)]
+struct Database {
+    /// The history
+    #[arg(long, value_name = "FILE", default_value = ".faultwise/tests.db")]
+    db: PathBuf,
+}
+
+/// What is being tested.
+#[derive(Debug, clap::Args)]
+struct Changed {
+    /// The change is all that differs from where HEAD forked from this revision, committed or not
+    #[arg(long, value_name = "REV", conflicts_with = "changed")]
+    base: Option<String>,
+    /// The change is the paths in this file, one to a line
+    #[arg(long, value_name = "FILE")]
+    changed: Option<PathBuf>,
+    /// The branch. A test that failed on it runs there until it passes [default: git's]
+    #[arg(long, value_name = "NAME")]
+    branch: Option<String>,
+}
+
+impl Changed {
+    fn is_known(&self) -> bool {
+        self.base.is_some() || self.changed.is_some()
+    }
+
+    fn read(&self) -> Result<Change> {
+        let repository = Repository::around(".");
+        let change = match (&self.base, &self.changed) {
+            (Some(base), _) => {
+                let paths = repository.changed_files(base).context("--base cannot be used")?;
+                Change::new(paths.iter().filter(|path| !path.contains(".faultwise/")))
+            }
+            (None, Some(file)) => read_change(file)?,
+            (None, None) => Change::default(),
+        };
+        // Outside a repository there is no branch.
+        let branch = self.branch.clone().or_else(|| repository.branch().ok().flatten());
+        Ok(change.on_branch(branch.unwrap_or_default()))
+    }
+}

@@ -1,0 +1,97 @@
+//! `faultwise select record`
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use faultwise_report::{Table, counted, printable};
+use faultwise_runner::Repository;
+use faultwise_testselect::junit::{Report, Totals};
+use faultwise_testselect::{Recorded, Store, Submission, TestResult};
+use serde::Serialize;
+
+use super::{Changed, Database};
+use crate::console::{Answer, Console, STRONG};
+use crate::units;
+
+/// Add JUnit reports to the history
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Arguments {
+    /// JUnit XML reports; - for standard input
+    #[arg(required = true, value_name = "JUNIT")]
+    reports: Vec<PathBuf>,
+    #[command(flatten)]
+    database: Database,
+    /// The build. Shards and retries that share it are one build [default: the commit]
+    #[arg(long, value_name = "ID", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    build: Option<String>,
+    #[command(flatten)]
+    changed: Changed,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  faultwise select record junit.xml --base origin/main
+  faultwise select record target/surefire-reports/TEST-*.xml --build 1042 --changed changed.txt";
+
+pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
+    // All input is read before the history is touched.
+    let reports = arguments.reports.iter().map(Report::open).collect::<Result<Vec<_>, _>>()?;
+    let change = arguments.changed.read()?;
+    let submit = |report: &Report| {
+        let submission = Submission::new(TestResult::from_junit(report));
+        // A report that was lying about must not count for the next commit too.
+        if arguments.build.is_some() { submission } else { submission.ran_at(&report.timestamp) }
+    };
+    let submissions: Vec<Submission> = reports.iter().map(submit).collect();
+    let build = arguments.build.clone().unwrap_or_else(|| {
+        Repository::around(".").commit("HEAD").unwrap_or_else(|_| {
+            console.remark(
+                "Git names no commit here, so these reports are a build of their own; see --build",
+            );
+            let digests =
+                submissions.iter().zip(&reports).map(|(it, report)| it.digest(&report.timestamp));
+            format!("{:016x}", digests.fold(0, u64::wrapping_add))
+        })
+    });
+    let recorded = Store::create(&arguments.database.db)?.record(&build, &change, &submissions)?;
+
+    let Totals { tests, failures, errors, skips, flaky, seconds, .. } =
+        reports.iter().flat_map(|report| &report.cases).collect();
+    let (seconds, added) = ((seconds * 1e9).round() / 1e9, recorded == Recorded::Added);
+    console.answer(&Summary { tests, failures, errors, skips, flaky, seconds, build, added })
+}
+
+#[derive(Debug, Serialize)]
+struct Summary {
+    tests: usize,
+    failures: usize,
+    errors: usize,
+    skips: usize,
+    flaky: usize,
+    seconds: f64,
+    build: String,
+    added: bool,
+}
+
+impl Answer for Summary {
+    fn text(&self, out: &mut dyn Write) -> io::Result<()> {
+        let Self { failures, skips, flaky, .. } = self;
+        let (tests, build) = (counted(self.tests, "test"), printable(&self.build));
+        if self.added {
+            write!(out, "{STRONG}Recorded {tests}{STRONG:#} in build {build}")?;
+        } else {
+            write!(out, "{STRONG}Nothing new to record{STRONG:#} in {tests}")?;
+        }
+        let (errors, time) = (counted(self.errors, "error"), units::time(self.seconds));
+        writeln!(out, ": {failures} failed, {errors}, {skips} skipped, {flaky} flaky, {time}")
+    }
+
+    fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut table = Table::new(["tests", "failures", "errors", "skips", "flaky", "seconds"]);
+        let counts = [self.tests, self.failures, self.errors, self.skips, self.flaky];
+        table.push(counts.into_iter().map(Into::into).chain([self.seconds.into()]));
+        table.write_csv(out)
+    }
+}

@@ -1,0 +1,32 @@
+#![doc = include_str!("../README.md")]
+
+mod emit;
+mod history;
+mod names;
+#[cfg(feature = "perceptron")]
+mod perceptron;
+mod plan;
+mod ranker;
+#[cfg(feature = "formats")]
+mod read;
+mod replay;
+#[cfg(feature = "sqlite")]
+mod store;
+#[cfg(feature = "proptest")]
+pub mod strategies;
+
+pub use emit::{EmitError, Emitted, Syntax};
+pub use faultwise_core::InvalidSetting;
+pub use faultwise_core::prelude::*;
+#[cfg(feature = "formats")]
+pub use faultwise_io::{ReadError, junit};
+pub use history::{Change, History, Outcome, TestResult};
+#[cfg(feature = "perceptron")]
+pub use perceptron::{ChangeRisk, Depth, Observations, RiskError, RiskModel};
+pub use plan::{Caution, Goal, Plan, Planned, Reason, Request};
+pub use ranker::{Ranker, Ranking};
+#[cfg(feature = "formats")]
+pub use read::{read_change, read_test_list};
+pub use replay::{Catch, Method, Replay, ReplayError, Replayed, Saving, Scores, UnknownMethod};
+#[cfg(feature = "sqlite")]
+pub use store::{Recorded, Store, StoreError, StoreProblem, Submission};

@@ -1,0 +1,39 @@
+//! From the cases of a JUnit report to one result for each test.
+
+use faultwise_io::junit::{Case, Report, Status};
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+
+use crate::{Outcome, TestResult};
+
+impl TestResult {
+    /// One result for each test of `report`, named `CLASS#NAME`. Cases of one name are joined, and
+    /// their times added. A case without a name is left out: pytest writes one when it is interrupted.
+    pub fn from_junit(report: &Report) -> Vec<Self> {
+        let mut results: IndexMap<String, Self, RandomState> = IndexMap::default();
+        for case in report.cases.iter().filter(|case| !case.name.is_empty()) {
+            let empty = || Self { file: case.file.clone(), ..Self::new("", Outcome::Skipped, 0.0) };
+            let result = results.entry(name(case)).or_insert_with(empty);
+            result.seconds += case.seconds;
+            result.outcome = match (result.outcome, case.status) {
+                (_, Status::Failed | Status::Error) => Outcome::Failed,
+                (Outcome::Failed | Outcome::Mixed, Status::Passed | Status::Flaky) => {
+                    Outcome::Mixed
+                }
+                (_, Status::Flaky) => Outcome::Flaky,
+                // pytest-rerunfailures writes a failed attempt as an empty case.
+                (Outcome::Passed, Status::Passed) if case.suite == "pytest" => Outcome::Flaky,
+                (Outcome::Skipped, Status::Passed) => Outcome::Passed,
+                (so_far, Status::Passed | Status::Skipped) => so_far,
+            };
+        }
+        results.into_iter().map(|(name, result)| Self { name, ..result }).collect()
+    }
+}
+
+fn name(case: &Case) -> String {
+    let class = if case.class.is_empty() { &case.suite } else { &case.class };
+    // ctest and Jest repeat the name as the class.
+    let repeated = *class == case.name && case.suite != "pytest";
+    if class.is_empty() || repeated { case.name.clone() } else { format!("{class}#{}", case.name) }
+}

@@ -1,0 +1,56 @@
+//! Proptest strategies for valid inputs.
+
+use std::ops::RangeInclusive;
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+use crate::{Change, Goal, History, Outcome, TestResult};
+
+/// An outcome, which is mostly a pass.
+pub fn outcome() -> impl Strategy<Value = Outcome> {
+    prop_oneof![
+        20 => Just(Outcome::Passed),
+        4 => Just(Outcome::Failed),
+        1 => Just(Outcome::Flaky),
+        1 => Just(Outcome::Mixed),
+        1 => Just(Outcome::Skipped),
+    ]
+}
+
+/// A change to a few of the files that the tests of [`results`] are named after or defined in.
+pub fn change() -> impl Strategy<Value = Change> {
+    let paths = vec("(src/|tests/test_)(cart|user|order)\\.py", 0..3);
+    (paths, "(main|topic)?").prop_map(|(paths, branch)| Change::new(paths).on_branch(branch))
+}
+
+/// Results for some of 24 tests. A test may come twice.
+pub fn results() -> impl Strategy<Value = Vec<TestResult>> {
+    let result = (0..24_usize, outcome(), prop_oneof![Just(0.0), 0.0..100.0]);
+    let named = |(test, outcome, seconds): (usize, _, _)| {
+        let module = ["cart", "user", "order"][test % 3];
+        TestResult::new(format!("tests.test_{module}#test_{test}"), outcome, seconds)
+    };
+    vec(result.prop_map(named), 1..30)
+}
+
+/// A history with a number of builds in this range.
+pub fn history(builds: RangeInclusive<usize>) -> impl Strategy<Value = History> {
+    vec((change(), results()), builds).prop_map(|builds| {
+        let mut history = History::new();
+        for (number, (change, results)) in builds.into_iter().enumerate() {
+            history.push((number + 1).to_string(), change, &results);
+        }
+        history
+    })
+}
+
+/// A valid goal of any kind.
+pub fn goal() -> impl Strategy<Value = Goal> {
+    prop_oneof![
+        Just(Goal::Everything),
+        (0.01..=1.0).prop_map(Goal::Share),
+        (0.01..1e3).prop_map(Goal::Seconds),
+        (0.01..=1.0).prop_map(Goal::Confidence),
+    ]
+}

@@ -1,0 +1,86 @@
+//! Reports, lists and tables.
+
+use std::fs;
+
+use faultwise_testselect::junit::Report;
+use faultwise_testselect::{History, Outcome, TestResult, read_change, read_test_list};
+
+use crate::fixture;
+
+#[test]
+fn retries_become_one_result_and_what_did_not_run_is_no_pass() {
+    for (file, test, outcome) in [
+        ("pytest-reruns.xml", "test_ledger#test_passes", Outcome::Passed),
+        ("pytest-reruns.xml", "test_ledger#test_flaky", Outcome::Flaky),
+        ("pytest-reruns.xml", "test_ledger#test_always_fails", Outcome::Failed),
+        ("pytest-reruns.xml", "test_ledger#test_fails_then_teardown_error", Outcome::Failed),
+        ("ctest.xml", "disabled", Outcome::Skipped),
+        ("ctest.xml", "missing_program", Outcome::Skipped),
+    ] {
+        let results = TestResult::from_junit(&Report::open(fixture("junit").join(file)).unwrap());
+        let found: Vec<_> =
+            results.iter().filter(|it| it.name == test).map(|it| it.outcome).collect();
+        assert_eq!(found, [outcome], "{test}");
+    }
+}
+
+fn history(changes: &str, results: &str) -> Result<History, String> {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("changes.csv"), changes).unwrap();
+    fs::write(folder.path().join("results.csv"), results).unwrap();
+    History::open(folder.path()).map_err(|error| error.to_string())
+}
+
+const CHANGES: &str = "build,path\n2,a.rs\n10,\n2,b.rs\n";
+
+#[test]
+fn the_order_and_spelling_of_rows_do_not_matter() {
+    let clean =
+        history(CHANGES, "build,test,outcome,seconds\n2,a,pass,0.5\n2,b,fail,1\n10,a,skip,\n")
+            .unwrap();
+    let untidy = "Results\n\nTest;Build;Seconds;Outcome\r\nb;2;1;FAILED\r\na;10;;Skipped\r\n\r\na;2;0,5;Pass\r\n";
+    assert_eq!(history(CHANGES, untidy).unwrap(), clean);
+    let builds: Vec<_> = clean
+        .builds()
+        .map(|(id, change, results)| (id, change.paths().len(), results.len()))
+        .collect();
+    assert_eq!(builds, [("2", 2, 2), ("10", 0, 1)]);
+}
+
+#[test]
+fn a_bad_row_is_refused_with_its_file_and_line() {
+    for (row, cause) in [
+        ("3,a,pass,1", "is not in changes.csv"),
+        ("x,a,pass,1", "is not a whole number"),
+        ("2,a,pas,1", "is not pass, fail"),
+        ("2,,pass,1", "has no name"),
+        ("2,a,pass", "has no seconds"),
+        ("2,a,pass,soon", "is not a number"),
+    ] {
+        let error = history(CHANGES, &format!("build,test,outcome,seconds\n2,b,pass,1\n{row}\n"))
+            .unwrap_err();
+        assert!(
+            error.contains("results.csv") && error.contains("line 3") && error.contains(cause),
+            "{error}"
+        );
+    }
+}
+
+#[test]
+fn lists_are_read_as_git_and_pytest_print_them() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = |text: &str| {
+        let path = folder.path().join("list.txt");
+        fs::write(&path, text).map(|()| path).unwrap()
+    };
+    let change =
+        read_change(file("./a.rs\r\n\n\"caf\\303\\251 \\\"x\\\".py\"\nR100\tb\tc\nd\\e\0"))
+            .unwrap();
+    assert_eq!(change.paths(), ["a.rs", "b", "c", "café \"x\".py", "d/e"]);
+
+    let collected = "t.py::a\nt.py::b[ ]\n\n=== warnings summary ===\nt.py::a: old\n2 tests collected in 0.01s\n";
+    assert_eq!(read_test_list(file(collected)).unwrap(), ["t.py::a", "t.py::b[ ]"]);
+    for bad in ["\n", "t.py::a\n\nERROR u.py\n1 test collected, 1 error in 0.1s\n"] {
+        assert!(read_test_list(file(bad)).unwrap_err().to_string().contains("list.txt"));
+    }
+}

@@ -1,0 +1,157 @@
+//! The history file.
+
+use std::fs;
+use std::path::Path;
+
+use faultwise_core::strategies::seeded;
+use faultwise_testselect::strategies::{change, history, results as any_results};
+use faultwise_testselect::{
+    Change, History, Learner, Outcome, Predictor, Ranking, Recorded, Request, Store, StoreProblem,
+    Submission, TestResult,
+};
+use proptest::prelude::*;
+
+use crate::{fixture, numbered, results};
+
+fn record(store: &mut Store, build: &str, results: Vec<TestResult>) -> Recorded {
+    store.record(build, &Change::new(["src/a.rs"]), &[Submission::new(results)]).unwrap()
+}
+
+/// The builds, whatever the tests' numbers.
+fn contents(history: &History) -> Vec<(String, Change, Vec<TestResult>)> {
+    let sorted = |(id, change, mut results): (&str, &Change, Vec<TestResult>)| {
+        results.sort_by(|a, b| a.name.cmp(&b.name));
+        (id.into(), change.clone(), results)
+    };
+    history.builds().map(sorted).collect()
+}
+
+fn assert_checkpoints_are_current(store: &Store) {
+    let request = Request::new(Change::new(["src/cart.py"]));
+    let afresh = Ranking::new().fit(&store.history().unwrap()).unwrap();
+    assert_eq!(store.ranker().unwrap().predict(&request), afresh.predict(&request));
+}
+
+proptest! {
+    #![proptest_config(seeded(8))]
+
+    #[test]
+    fn late_shards_leave_the_ranker_as_if_it_had_learned_afresh(
+        history in history(70..=100),
+        shards in prop::collection::vec((1..110_usize, change(), any_results()), 6),
+    ) {
+        let folder = tempfile::tempdir().unwrap();
+        let mut store = Store::create(folder.path().join("tests.db")).unwrap();
+        store.import(std::slice::from_ref(&history)).unwrap();
+        prop_assert_eq!(contents(&store.history().unwrap()), contents(&history));
+        for (build, change, results) in shards {
+            store.record(&build.to_string(), &change, &[Submission::new(results)]).unwrap();
+            assert_checkpoints_are_current(&store);
+        }
+    }
+
+    #[test]
+    fn merging_in_any_order_or_twice_gives_one_history(a in history(0..=8), b in history(0..=8)) {
+        let folder = tempfile::tempdir().unwrap();
+        let merged = |name: &str, histories: &[History]| {
+            let mut store = Store::create(folder.path().join(name)).unwrap();
+            store.import(histories).unwrap();
+            store.history().unwrap()
+        };
+        let (a, b) = (merged("a", &[a]), merged("b", &[b]));
+        let both = merged("ab", &[a.clone(), b.clone()]);
+        prop_assert_eq!(contents(&both), contents(&merged("bab", &[b.clone(), a, b])));
+    }
+}
+
+#[test]
+fn recording_a_report_twice_changes_no_byte() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("tests.db");
+    let mut store = Store::create(&path).unwrap();
+    let report = [Submission::new(results(&numbered(5), &["t1"])).ran_at("noon")];
+    assert_eq!(store.record("a", &Change::default(), &report).unwrap(), Recorded::Added);
+    let before = fs::read(&path).unwrap();
+    for build in ["a", "a later commit"] {
+        assert_eq!(store.record(build, &Change::default(), &report).unwrap(), Recorded::NothingNew);
+    }
+    let again = [Submission::new(results(&numbered(5), &["t1"]))];
+    assert_eq!(store.record("a", &Change::default(), &again).unwrap(), Recorded::NothingNew);
+    assert!(fs::read(&path).unwrap() == before);
+}
+
+#[test]
+fn shards_that_write_at_once_make_whole_builds() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, tests) = (&folder.path().join("new/tests.db"), numbered(40));
+    std::thread::scope(|scope| {
+        for shard in tests.chunks(10) {
+            scope.spawn(move || {
+                for build in 0..8 {
+                    let mut store = Store::create(path).unwrap();
+                    record(&mut store, &build.to_string(), results(shard, &[&format!("t{build}")]));
+                    store.ranker().unwrap();
+                }
+            });
+        }
+    });
+    let store = Store::open(path).unwrap();
+    assert!(store.history().unwrap().builds().map(|(.., results)| results.len()).eq([40; 8]));
+    assert_checkpoints_are_current(&store);
+}
+
+#[test]
+fn a_rerun_that_passes_does_not_erase_the_failure() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut store = Store::create(folder.path().join("tests.db")).unwrap();
+    record(&mut store, "a", results(&["t"], &["t"]));
+    record(&mut store, "a", results(&["t"], &[]));
+    assert_eq!(contents(&store.history().unwrap())[0].2[0].outcome, Outcome::Mixed);
+}
+
+fn copy_of_version_1(folder: &Path, edit: &str) -> std::path::PathBuf {
+    let path = folder.join("tests.db");
+    fs::write(&path, fs::read(fixture("history-v1.db")).unwrap()).unwrap();
+    rusqlite::Connection::open(&path).unwrap().execute_batch(edit).unwrap();
+    path
+}
+
+#[test]
+fn version_1_opens_even_with_a_spoilt_cache() {
+    let folder = tempfile::tempdir().unwrap();
+    for edit in
+        ["", "UPDATE checkpoints SET memory = x'05ff'", "UPDATE checkpoints SET release = 'old'"]
+    {
+        let store = Store::open(copy_of_version_1(folder.path(), edit)).unwrap();
+        let builds = contents(&store.history().unwrap());
+        let sizes: Vec<_> = builds.iter().map(|(id, _, results)| (&**id, results.len())).collect();
+        assert_eq!(sizes, [("first", 6), ("second", 9)]);
+        assert_eq!(builds[1].1, Change::new(["ledger.py"]).on_branch("topic"));
+        assert!(builds[0].2.contains(&TestResult::new(
+            "times_out",
+            Outcome::Failed,
+            2.03132_f32.into()
+        )));
+        assert_checkpoints_are_current(&store);
+    }
+}
+
+#[test]
+fn other_files_are_refused_and_left_untouched() {
+    let folder = tempfile::tempdir().unwrap();
+    let refusal = |path: &Path| {
+        let before = fs::read(path).unwrap();
+        let error = Store::create(path).and_then(|store| store.history()).unwrap_err();
+        assert!(fs::read(path).unwrap() == before && error.path == path);
+        error.problem
+    };
+    let edited = |edit| refusal(&copy_of_version_1(folder.path(), edit));
+    assert!(matches!(edited("PRAGMA user_version = 2"), StoreProblem::Newer { found: 2 }));
+    assert!(matches!(edited("PRAGMA application_id = 0"), StoreProblem::Foreign));
+    assert!(matches!(edited("DELETE FROM tests WHERE id = 3"), StoreProblem::Damaged { .. }));
+    assert!(matches!(
+        edited("UPDATE builds SET runs = x'ffffffff0f'"),
+        StoreProblem::Damaged { .. }
+    ));
+    assert!(matches!(refusal(&fixture("junit/ctest.xml")), StoreProblem::Foreign));
+}

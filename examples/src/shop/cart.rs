@@ -1,0 +1,169 @@
+//! The five methods that every module depends on.
+
+use serde::{Deserialize, Serialize};
+
+use super::Defect::{self, *};
+use super::failure::Failure;
+
+const MOST_PIECES: u32 = 99;
+const NOTE_LENGTH: usize = 20;
+
+#[derive(Clone, Debug)]
+pub(super) struct Product {
+    pub sku: &'static str,
+    pub cents: u32,
+    pub stock: u32,
+}
+
+pub(super) fn position(products: &[Product], sku: &str) -> Result<usize, Failure> {
+    products.iter().position(|product| product.sku == sku).ok_or(Failure::NoSuchProduct)
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Item {
+    pub sku: String,
+    pub quantity: u32,
+    #[serde(default)]
+    pub note: String,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Contents {
+    pub lines: Vec<Item>,
+    pub count: u32,
+    pub cents: u32,
+}
+
+impl Contents {
+    pub(super) fn quantity(&self, sku: &str) -> u32 {
+        self.lines.iter().find(|line| line.sku == sku).map_or(0, |line| line.quantity)
+    }
+}
+
+/// One visitor's cart, in the shop around it.
+pub(super) struct Cart<'a> {
+    pub lines: &'a mut Vec<Item>,
+    pub products: &'a [Product],
+    pub defects: &'a [Defect],
+}
+
+impl Cart<'_> {
+    fn has(&self, defect: Defect) -> bool {
+        self.defects.contains(&defect)
+    }
+
+    fn product(&self, sku: &str) -> Result<&Product, Failure> {
+        Ok(&self.products[position(self.products, sku)?])
+    }
+
+    fn line(&self, sku: &str) -> Result<usize, Failure> {
+        self.lines.iter().position(|line| line.sku == sku).ok_or(Failure::NotInCart)
+    }
+
+    fn check(&self, sku: &str, quantity: u32, ignore_stock: Defect) -> Result<(), Failure> {
+        if quantity > MOST_PIECES {
+            Err(Failure::BadQuantity)
+        } else if quantity > self.product(sku)?.stock && !self.has(ignore_stock) {
+            Err(Failure::OutOfStock)
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(super) fn get(&self) -> Result<Contents, Failure> {
+        let mut contents = Contents { lines: Vec::new(), count: 0, cents: 0 };
+        for line in self.lines.iter() {
+            let product = self.product(&line.sku)?;
+            if product.stock == 0 && self.has(HidesUnavailable) {
+                continue;
+            }
+            contents.count += if self.has(CountsLines) { 1 } else { line.quantity };
+            contents.cents +=
+                product.cents * if self.has(TotalIgnoresQuantity) { 1 } else { line.quantity };
+            contents.lines.push(line.clone());
+        }
+        if self.has(NewestFirst) {
+            contents.lines.reverse();
+        }
+        Ok(contents)
+    }
+
+    /// Stops at the first item that cannot be added.
+    pub(super) fn add(&mut self, mut items: Vec<Item>) -> Result<(), Failure> {
+        if items.is_empty() {
+            return Err(Failure::NoItems);
+        } else if self.has(AddsOnlyFirst) {
+            items.truncate(1);
+        }
+        for mut item in items {
+            if item.quantity == 0 {
+                return Err(Failure::BadQuantity);
+            } else if self.has(LongNoteCrashes) && item.note.len() > NOTE_LENGTH {
+                item.note = item.note.get(..NOTE_LENGTH).ok_or(Failure::SplitCharacter)?.into();
+            }
+            item.note = item.note.chars().take(NOTE_LENGTH).collect();
+            let line = self.line(&item.sku).ok();
+            let before =
+                line.filter(|_| !self.has(AddReplaces)).map_or(0, |at| self.lines[at].quantity);
+            let quantity = before.saturating_add(item.quantity);
+            self.check(&item.sku, quantity, AddIgnoresStock)?;
+            match line {
+                Some(at) => self.lines[at].quantity = quantity,
+                None => self.lines.push(item),
+            }
+        }
+        Ok(())
+    }
+
+    /// A quantity of zero removes the line.
+    pub(super) fn update(&mut self, sku: &str, mut quantity: u32) -> Result<(), Failure> {
+        let at = self.line(sku)?;
+        if self.has(UpdateAdds) {
+            quantity = quantity.saturating_add(self.lines[at].quantity);
+        }
+        self.check(sku, quantity, UpdateIgnoresStock)?;
+        self.lines[at].quantity = quantity;
+        if self.has(UpdateDropsNote) {
+            self.lines[at].note.clear();
+        }
+        if quantity == 0 && !self.has(ZeroStays) {
+            self.lines.remove(at);
+        }
+        Ok(())
+    }
+
+    pub(super) fn remove(&mut self, sku: &str) -> Result<(), Failure> {
+        let at = match self.line(sku) {
+            Err(_) if self.has(RemoveHidesAbsence) => return Ok(()),
+            Ok(_) if self.has(RemovesFirstLine) => 0,
+            line => line?,
+        };
+        if self.lines.len() == 1 && self.has(LastLineCrashes) {
+            return Err(Failure::MissingLine);
+        } else if self.lines[at].quantity > 1 && self.has(RemovesOnePiece) {
+            self.lines[at].quantity -= 1;
+        } else {
+            self.lines.remove(at);
+        }
+        Ok(())
+    }
+
+    pub(super) fn remove_unavailable(&mut self) -> Result<(), Failure> {
+        if self.lines.is_empty() && self.has(EmptyCartCrashes) {
+            return Err(Failure::MissingLine);
+        }
+        let mut removed_one = false;
+        for line in std::mem::take(self.lines) {
+            let needed = if self.has(KeepsShortLine) { 1 } else { line.quantity };
+            let short =
+                self.product(&line.sku)?.stock < needed + u32::from(self.has(DropsLastPiece));
+            if short && !(removed_one && self.has(KeepsSecondSoldOut)) {
+                removed_one = true;
+            } else {
+                self.lines.push(line);
+            }
+        }
+        Ok(())
+    }
+}
