@@ -135,12 +135,12 @@ impl Findings<'_> {
     fn table(&self) -> Table<'static> {
         let mut table = Table::new([
             "goal",
-            "time spent %",
+            "time %",
             "hours saved",
             "builds caught %",
             "missed",
             "new caught %",
-            "failures caught %",
+            "failures %",
         ]);
         let percent = |share: Option<f64>| Cell::from(share.map(|it| Cell::Rounded(100.0 * it, 1)));
         for it in &self.replayed.savings {

@@ -81,8 +81,15 @@ impl Sheet {
     }
 
     fn build(&self, row: usize, cell: &str) -> Result<u64, ReadError> {
-        let whole = cell.strip_suffix(".0").unwrap_or(cell);
-        whole.parse().map_err(|_| self.fault(row, "build", cell, "is not a whole number"))
+        // A spreadsheet may have made it `100.00` or `1.00E+02`. But `1.000` may be a thousand.
+        let grouped = cell.rsplit('.').next().is_some_and(|last| last.len() == 3);
+        let spelled = || {
+            cell.parse()
+                .ok()
+                .filter(|it: &f64| !grouped && (0.0..1e15).contains(it) && it.fract() == 0.0)
+        };
+        let number = cell.parse().ok().or_else(|| Some(spelled()? as u64));
+        number.ok_or_else(|| self.fault(row, "build", cell, "is not a whole number"))
     }
 
     fn read_changes(&self, builds: &mut BTreeMap<u64, Gathered>) -> Result<(), ReadError> {

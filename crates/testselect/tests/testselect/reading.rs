@@ -38,7 +38,7 @@ fn the_order_and_spelling_of_rows_do_not_matter() {
     let clean =
         history(CHANGES, "build,test,outcome,seconds\n2,a,pass,0.5\n2,b,fail,1\n10,a,skip,\n")
             .unwrap();
-    let untidy = "Results\n\nTest;Build;Seconds;Outcome\r\nb;2;1;FAILED\r\na;10;;Skipped\r\n\r\na;2;0,5;Pass\r\n";
+    let untidy = "Results\n\nTest;Build;Seconds;Outcome\r\nb;2;1;FAILED\r\na;1.00E+01;;Skipped\r\n\r\na;2;0,5;Pass\r\n";
     assert_eq!(history(CHANGES, untidy).unwrap(), clean);
     let builds: Vec<_> = clean
         .builds()
