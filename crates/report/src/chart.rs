@@ -2,11 +2,13 @@
 
 mod bars;
 mod frame;
+mod graph;
 mod lines;
 
 use std::fmt;
 
 pub use bars::BarChart;
+pub use graph::{Edge, GraphChart, Node};
 pub use lines::{LineChart, Series};
 use plotters::drawing::DrawingAreaErrorKind;
 
@@ -29,6 +31,12 @@ pub enum ChartError {
     Values { series: String, expected: usize, found: usize },
     #[error("an axis cannot run from {low:e} to {high:e}")]
     Axis { low: f64, high: f64 },
+    #[error("an edge ends at {name:?}, which is not the name of exactly one node")]
+    End { name: String },
+    #[error("the edges form a cycle")]
+    Cycle,
+    #[error("a graph of {nodes} nodes and {edges} edges is too large to draw")]
+    TooLarge { nodes: usize, edges: usize },
     #[error("the chart could not be drawn: {0}")]
     Drawing(String),
 }

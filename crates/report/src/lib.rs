@@ -5,7 +5,7 @@ mod page;
 mod table;
 mod text;
 
-pub use chart::{BarChart, ChartError, LineChart, Series, Svg};
+pub use chart::{BarChart, ChartError, Edge, GraphChart, LineChart, Node, Series, Svg};
 pub use page::Page;
 pub use table::{Cell, Table, write_csv};
 pub use text::{counted, printable};

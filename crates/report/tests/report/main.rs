@@ -1,5 +1,7 @@
 //! What is shown, and that users' text stays text.
 
+mod graph;
+
 use faultwise_report::{BarChart, Cell, ChartError, LineChart, Page, Series, Table};
 
 const MARKUP: &str = "</text><script>\x1B[2J&";
