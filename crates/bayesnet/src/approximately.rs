@@ -1,0 +1,57 @@
+//! `approx`'s traits for the numeric results.
+
+use crate::{Joint, Marginals, Network, Posteriors, Tested};
+
+/// Implements `approx`'s traits from a test of two values at a tolerance.
+macro_rules! approximately {
+    ($type:ty, |$a:ident, $b:ident, $epsilon:ident, $relative:ident| $close:expr) => {
+        impl approx::AbsDiffEq for $type {
+            type Epsilon = f64;
+
+            fn default_epsilon() -> f64 {
+                f64::EPSILON
+            }
+
+            fn abs_diff_eq(&self, other: &Self, epsilon: f64) -> bool {
+                approx::RelativeEq::relative_eq(self, other, epsilon, 0.0)
+            }
+        }
+
+        impl approx::RelativeEq for $type {
+            fn default_max_relative() -> f64 {
+                f64::EPSILON
+            }
+
+            fn relative_eq(&self, $b: &Self, $epsilon: f64, $relative: f64) -> bool {
+                let $a = self;
+                $close
+            }
+        }
+    };
+}
+
+approximately!(Network, |a, b, epsilon, relative| {
+    (&a.dag, &a.variables) == (&b.dag, &b.variables)
+        && a.tables.iter().zip(&b.tables).all(|(a, b)| a[..].relative_eq(b, epsilon, relative))
+});
+
+approximately!(Marginals<'_>, |a, b, epsilon, relative| {
+    a.0.len() == b.0.len()
+        && a.iter()
+            .zip(b.iter())
+            .all(|(a, b)| a.0 == b.0 && a.1.relative_eq(b.1, epsilon, relative))
+});
+
+approximately!(Posteriors<'_>, |a, b, epsilon, relative| {
+    a.ln_p_evidence.relative_eq(&b.ln_p_evidence, epsilon, relative)
+        && a.marginals.relative_eq(&b.marginals, epsilon, relative)
+});
+
+approximately!(Joint<'_>, |a, b, epsilon, relative| {
+    a.variables == b.variables
+        && a.probabilities[..].relative_eq(&b.probabilities, epsilon, relative)
+});
+
+approximately!(Tested, |a, b, epsilon, relative| {
+    [a.statistic, a.df, a.ln_p][..].relative_eq(&[b.statistic, b.df, b.ln_p], epsilon, relative)
+});

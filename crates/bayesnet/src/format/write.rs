@@ -1,0 +1,102 @@
+//! Writing BIF, XMLBIF and DOT.
+
+use std::io::{self, Write};
+
+use super::bif_names;
+use crate::variable::row_states;
+use crate::{Network, Variable};
+
+fn numbers(row: &[f64], joint: &str) -> String {
+    row.iter().map(|value| format!("{value:?}")).collect::<Vec<_>>().join(joint)
+}
+
+pub(super) fn bif(network: &Network, out: &mut dyn Write) -> io::Result<()> {
+    let names = bif_names::plain(network.dag.nodes(), false);
+    let respelt = |(name, exact): (String, &Variable)| Variable {
+        name,
+        states: bif_names::plain(&exact.states, true),
+    };
+    let spelt: Vec<Variable> = names.into_iter().zip(&network.variables).map(respelt).collect();
+    writeln!(out, "network unknown {{\n}}")?;
+    for (variable, exact) in spelt.iter().zip(&network.variables) {
+        let Variable { name, states } = variable;
+        writeln!(out, "variable {name} {{")?;
+        writeln!(out, "  type discrete [ {} ] {{ {} }};", states.len(), states.join(", "))?;
+        writeln!(out, "}}{}", bif_names::comment(exact, variable))?;
+    }
+    for (node, Variable { name, states }) in spelt.iter().enumerate() {
+        let parents: Vec<&Variable> =
+            network.dag.parents[node].iter().map(|&p| &spelt[p]).collect();
+        if parents.is_empty() {
+            let row = numbers(&network.tables[node], ", ");
+            writeln!(out, "probability ( {name} ) {{\n  table {row};\n}}")?;
+            continue;
+        }
+        let given: Vec<&str> = parents.iter().map(|parent| parent.name()).collect();
+        writeln!(out, "probability ( {name} | {} ) {{", given.join(", "))?;
+        for (index, row) in network.tables[node].chunks_exact(states.len()).enumerate() {
+            writeln!(
+                out,
+                "  ({}) {};",
+                row_states(&parents, index).join(", "),
+                numbers(row, ", ")
+            )?;
+        }
+        writeln!(out, "}}")?;
+    }
+    Ok(())
+}
+
+#[cfg(feature = "xml")]
+pub(super) fn xml_bif(network: &Network, out: &mut dyn Write) -> io::Result<()> {
+    let element = |out: &mut dyn Write, tag: &str, text: &str| {
+        if text.contains(|c| matches!(c, '\0'..='\x08' | '\x0B' | '\x0C' | '\x0E'..='\x1F' | '\u{FFFE}' | '\u{FFFF}')) {
+            return Err(io::Error::other(format!("XML cannot hold the name {text:?}")));
+        }
+        let mut escaped = quick_xml::escape::partial_escape(text).into_owned();
+        // Readers trim names, and change the ends of lines.
+        if text.trim_ascii() != text || text.contains('\r') {
+            for space in [' ', '\t', '\n', '\r'] {
+                escaped = escaped.replace(space, &format!("&#{};", u32::from(space)));
+            }
+        }
+        writeln!(out, "  <{tag}>{escaped}</{tag}>")
+    };
+    writeln!(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>")?;
+    writeln!(out, "<BIF VERSION=\"0.3\">\n<NETWORK>\n<NAME>unknown</NAME>")?;
+    for Variable { name, states } in &network.variables {
+        writeln!(out, "<VARIABLE TYPE=\"nature\">")?;
+        element(out, "NAME", name)?;
+        states.iter().try_for_each(|state| element(out, "OUTCOME", state))?;
+        writeln!(out, "</VARIABLE>")?;
+    }
+    for (node, parents) in network.dag.parents.iter().enumerate() {
+        writeln!(out, "<DEFINITION>")?;
+        element(out, "FOR", network.dag.name(node))?;
+        parents.iter().try_for_each(|&parent| element(out, "GIVEN", network.dag.name(parent)))?;
+        writeln!(out, "  <TABLE>{}</TABLE>\n</DEFINITION>", numbers(&network.tables[node], " "))?;
+    }
+    writeln!(out, "</NETWORK>\n</BIF>")
+}
+
+pub(super) fn dot(network: &Network, out: &mut dyn Write) -> io::Result<()> {
+    // Graphviz reads backslashes and entities in labels, so both are escaped.
+    let quoted = |name: &str| {
+        let mut quoted = String::from('"');
+        for c in name.chars() {
+            match c {
+                '"' | '\\' => quoted.extend(['\\', c]),
+                '&' => quoted.push_str("&amp;"),
+                _ if c.is_control() => quoted.extend(['\\'].into_iter().chain(c.escape_unicode())),
+                _ => quoted.push(c),
+            }
+        }
+        quoted + "\""
+    };
+    writeln!(out, "digraph {{")?;
+    network.dag.nodes().iter().try_for_each(|node| writeln!(out, "  {};", quoted(node)))?;
+    for (from, to) in network.dag.arcs() {
+        writeln!(out, "  {} -> {};", quoted(from), quoted(to))?;
+    }
+    writeln!(out, "}}")
+}

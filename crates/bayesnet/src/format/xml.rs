@@ -1,0 +1,145 @@
+//! Reading XMLBIF and GeNIe's XDSL.
+
+use faultwise_io::excerpt;
+use quick_xml::Reader;
+use quick_xml::escape::unescape;
+use quick_xml::events::{BytesStart, Event};
+
+use super::draft::{Draft, Entry, Table};
+use super::tokens::Fault;
+
+const MOST_DEPTH: usize = 256;
+
+/// What has been read of the variable or table that is open.
+#[derive(Default)]
+struct Reading {
+    draft: Draft,
+    states: Vec<String>,
+    table: Table,
+}
+
+pub(super) fn read(text: &str) -> Result<Draft, Fault> {
+    let mut reader = Reader::from_str(text);
+    reader.config_mut().expand_empty_elements = true;
+    let (mut reading, mut content) = (Reading::default(), String::new());
+    // The open elements in lower case, each with its place.
+    let mut open: Vec<(String, usize)> = Vec::new();
+    loop {
+        let at = reader.buffer_position() as usize;
+        let parent =
+            |open: &[(String, usize)]| open.last().map(|e| e.0.clone()).unwrap_or_default();
+        match reader.read_event().map_err(|error| Fault::new(at, error))? {
+            Event::Start(_) if open.len() == MOST_DEPTH => {
+                return Err(Fault::new(at, format!("elements nest more than {MOST_DEPTH} deep")));
+            }
+            Event::Start(element) => {
+                let name = element.name().0.to_lowercase();
+                reading.start(&parent(&open), &name, &element, at)?;
+                open.push((name, at));
+                content.clear();
+            }
+            Event::End(_) => {
+                let (name, at) = open.pop().unwrap_or_default();
+                reading.end(&parent(&open), &name, &content, at)?;
+            }
+            // Text stays escaped until it is trimmed, so that a name can keep its outer spaces.
+            Event::Text(part) => content.push_str(&part),
+            Event::GeneralRef(name) => content.extend(["&", &*name, ";"]),
+            Event::CData(part) => content.push_str(&part.replace('&', "&amp;")),
+            Event::Eof if open.is_empty() => return Ok(reading.draft),
+            Event::Eof => return Err(Fault::new(at, "the file ends in the middle of an element")),
+            _ => {}
+        }
+    }
+}
+
+fn attribute(element: &BytesStart<'_>, name: &str, at: usize) -> Result<Option<String>, Fault> {
+    for attribute in element.attributes() {
+        let attribute = attribute.map_err(|error| Fault::new(at, error))?;
+        if attribute.key.0.eq_ignore_ascii_case(name) {
+            return plain(&attribute.value, at).map(Some);
+        }
+    }
+    Ok(None)
+}
+
+fn plain(escaped: &str, at: usize) -> Result<String, Fault> {
+    Ok(unescape(escaped.trim_ascii()).map_err(|error| Fault::new(at, error))?.into_owned())
+}
+
+impl Reading {
+    fn start(
+        &mut self,
+        parent: &str,
+        name: &str,
+        element: &BytesStart<'_>,
+        at: usize,
+    ) -> Result<(), Fault> {
+        let id = || attribute(element, "id", at)?.ok_or_else(|| Fault::new(at, "an id is missing"));
+        let unreadable = |kind: &str| {
+            let cause =
+                format!("it has a {} node, and only discrete chance nodes are read", excerpt(kind));
+            Err(Fault::new(at, cause))
+        };
+        match (parent, name) {
+            ("", "bif" | "smile") => {}
+            ("", _) => return Err(Fault::new(at, "it is XML, but neither XMLBIF nor XDSL")),
+            ("network", "variable") => match attribute(element, "type", at)? {
+                Some(kind)
+                    if !["nature", "chance", "discrete"].contains(&&*kind.to_lowercase()) =>
+                {
+                    return unreadable(&kind);
+                }
+                _ => {}
+            },
+            ("nodes", "cpt" | "deterministic") => self.table.child = id()?,
+            ("nodes", kind) => return unreadable(kind),
+            ("cpt" | "deterministic", "state") => self.states.push(id()?),
+            ("smile", "dynamic") => {
+                return Err(Fault::new(
+                    at,
+                    "GeNIe's temporal plates are not read; unroll the network",
+                ));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn end(&mut self, parent: &str, name: &str, content: &str, at: usize) -> Result<(), Fault> {
+        let words =
+            || content.split_whitespace().map(|word| plain(word, at)).collect::<Result<_, _>>();
+        let number = |word: &str| {
+            word.parse()
+                .map_err(|_| Fault::new(at, format!("{:?} is no probability", excerpt(word))))
+        };
+        let Self { draft, states, table } = self;
+        match (parent, name) {
+            ("variable", "name") | ("definition" | "probability", "for") => {
+                table.child = plain(content, at)?
+            }
+            ("variable", "outcome" | "value") => states.push(plain(content, at)?),
+            ("definition" | "probability", "given") => table.parents.push(plain(content, at)?),
+            ("cpt" | "deterministic", "parents") => table.parents = words()?,
+            ("definition" | "probability", "table") | ("cpt", "probabilities") => {
+                let values = content.split_whitespace().map(number).collect::<Result<_, _>>()?;
+                table.entries.push((at, Entry::Rows(values)));
+            }
+            ("deterministic", "resultingstates") => {
+                table.entries.push((at, Entry::Certain(words()?)))
+            }
+            ("network", "variable") => {
+                draft.variables.push((at, std::mem::take(table).child, std::mem::take(states)));
+            }
+            ("network", "definition" | "probability") => {
+                draft.tables.push(Table { at, ..std::mem::take(table) })
+            }
+            ("nodes", _) => {
+                draft.variables.push((at, table.child.clone(), std::mem::take(states)));
+                draft.tables.push(Table { at, ..std::mem::take(table) });
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,35 @@
+//! Limits of size.
+
+use crate::BayesError;
+
+/// States of one variable.
+pub(crate) const MOST_STATES: usize = 4096;
+/// Variables of a network.
+pub(crate) const MOST_VARIABLES: usize = 20_000;
+/// Columns that a structure is learned over: the searches keep a number for each pair.
+pub(crate) const MOST_COLUMNS: usize = 5_000;
+/// Values in one variable's table.
+pub(crate) const MOST_CELLS: usize = 1 << 24;
+/// Bytes for one piece of work, unless its settings say otherwise.
+pub(crate) const MEMORY: u64 = 2 << 30;
+
+pub(crate) fn check_memory(bytes: f64, limit: u64) -> Result<(), BayesError> {
+    let limit = limit as f64;
+    if bytes <= limit { Ok(()) } else { Err(BayesError::TooLarge { bytes, limit }) }
+}
+
+/// The size of the table of `variable`, whose family has these numbers of states.
+pub(crate) fn table_size(
+    variable: &str,
+    states: impl IntoIterator<Item = usize>,
+) -> Result<usize, BayesError> {
+    let cells: f64 = states.into_iter().map(|count| count as f64).product();
+    if cells > MOST_CELLS as f64 {
+        return Err(BayesError::TableTooLarge {
+            variable: variable.into(),
+            cells,
+            most: MOST_CELLS,
+        });
+    }
+    Ok(cells as usize)
+}

@@ -1,0 +1,78 @@
+//! Random networks, for studies and property tests.
+
+use std::ops::RangeInclusive;
+
+use faultwise_core::{InvalidSetting, Seed};
+use rand::RngExt;
+use rand::seq::{SliceRandom, index};
+use rand_distr::{Distribution, Gamma};
+
+use crate::limits::{MOST_STATES, MOST_VARIABLES, table_size};
+use crate::variable::Names;
+use crate::{BayesError, Dag, Network, Variable};
+
+/// Draws networks whose names, `v0`, `v1` and so on, tell nothing about their arcs.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RandomNetwork {
+    nodes: usize,
+    parents: RangeInclusive<usize>,
+    states: RangeInclusive<usize>,
+    concentration: f64,
+}
+
+impl RandomNetwork {
+    /// Networks of this many nodes.
+    pub fn new(nodes: usize) -> Self {
+        Self { nodes, parents: 0..=3, states: 2..=4, concentration: 0.5 }
+    }
+
+    /// How many parents a node has, as far as there are nodes before it. The default is 0 to 3.
+    #[must_use]
+    pub fn parents(self, parents: RangeInclusive<usize>) -> Self {
+        Self { parents, ..self }
+    }
+
+    /// How many states a node has. The default is 2 to 4.
+    #[must_use]
+    pub fn states(self, states: RangeInclusive<usize>) -> Self {
+        Self { states, ..self }
+    }
+
+    /// The parameter of the symmetric Dirichlet distribution of each row. Small values give rows
+    /// that are nearly certain, and large ones weak arcs. The default is 0.5.
+    #[must_use]
+    pub fn concentration(self, concentration: f64) -> Self {
+        Self { concentration, ..self }
+    }
+
+    /// One network.
+    ///
+    /// # Errors
+    /// A setting is out of range, or a table would be too large.
+    pub fn draw(&self, seed: impl Into<Seed>) -> Result<Network, BayesError> {
+        InvalidSetting::at_most("nodes", self.nodes, MOST_VARIABLES)?;
+        InvalidSetting::at_least("parents", *self.parents.end(), *self.parents.start())?;
+        InvalidSetting::at_least("states", *self.states.end(), *self.states.start())?;
+        InvalidSetting::at_most("states", *self.states.end(), MOST_STATES)?;
+        InvalidSetting::positive("concentration", self.concentration)?;
+        let gamma = Gamma::new(self.concentration, 1.0).expect("the shape is positive");
+        let mut rng = seed.into().rng();
+        let variable = |node| {
+            let states = 0..rng.random_range(self.states.clone());
+            Variable::new(format!("v{node}"), states.map(|state| format!("s{state}")))
+        };
+        let variables: Vec<_> = (0..self.nodes).map(variable).collect::<Result<_, _>>()?;
+        let mut order: Vec<usize> = (0..self.nodes).collect();
+        order.shuffle(&mut rng);
+        let (mut parents, mut tables) = (vec![vec![]; self.nodes], vec![vec![]; self.nodes]);
+        for (earlier, &node) in order.iter().enumerate() {
+            let count = rng.random_range(self.parents.clone()).min(earlier);
+            parents[node] =
+                index::sample(&mut rng, earlier, count).iter().map(|i| order[i]).collect();
+            let family = parents[node].iter().chain([&node]).map(|&v| variables[v].states.len());
+            let cells = table_size(&variables[node].name, family)?;
+            tables[node] = (0..cells).map(|_| gamma.sample(&mut rng).max(1e-30)).collect();
+        }
+        Network::of(Dag::of(Names::of(&variables)?, parents)?, variables, tables)
+    }
+}

@@ -1,0 +1,139 @@
+//! Dynamic networks.
+
+use faultwise_bayesnet::{
+    BayesError, Constraints, CsvReader, DynamicNetwork, Estimator, Evidence, Learn, Learner,
+    Marginals, Network, Sequences, Silent,
+};
+use faultwise_core::conformance::check_learner;
+use serde_json::Value;
+
+use crate::{assert_close, assert_fails, evidence, fixture, numbers, reference};
+
+fn campaign() -> DynamicNetwork {
+    DynamicNetwork::new(Network::open(fixture("campaign.bif")).unwrap()).unwrap()
+}
+
+fn runs() -> Sequences {
+    CsvReader::new()
+        .read_sequences(fixture("campaign.csv.gz"), Some("sequence"), Some("step"))
+        .unwrap()
+}
+
+fn transitions(dynamic: &DynamicNetwork) -> Vec<(&str, &str)> {
+    dynamic.network().dag().arcs().into_iter().filter(|arc| arc.1.ends_with("_t")).collect()
+}
+
+fn assert_steps(found: &[Marginals<'_>], expected: &Value, first: usize) {
+    for (step, expected) in expected.as_object().unwrap() {
+        for (name, expected) in expected.as_object().unwrap() {
+            assert_close(
+                found[step.parse::<usize>().unwrap() - first].of(name).unwrap(),
+                &numbers(expected),
+            );
+        }
+    }
+}
+
+#[test]
+fn answers_are_those_of_the_unrolled_network() {
+    let (dynamic, cases) = (campaign(), reference("campaign"));
+    assert_eq!(cases.len(), 6);
+    for case in &cases {
+        let observations: Vec<Evidence> =
+            case["observations"].as_array().unwrap().iter().map(evidence).collect();
+        let mut filter = dynamic.filter();
+        let track = filter.track(&observations, &Silent).unwrap();
+        assert_close(&[track.ln_likelihood], &[case["ln_likelihood"].as_f64().unwrap()]);
+        assert_steps(&track.filtering, &case["filtering"], 0);
+        assert_steps(&track.smoothing, &case["smoothing"], 0);
+        assert_steps(&filter.predict(5).unwrap(), &case["prediction"], observations.len());
+
+        let path = filter.most_probable_path(&observations).unwrap();
+        let walked = dynamic.filter().track(&path.steps, &Silent).unwrap().ln_likelihood;
+        let best = case["most_probable_path"]["ln_joint"].as_f64().unwrap_or(walked);
+        assert_close(&[path.ln_joint, walked], &[best; 2]);
+
+        let mut stepwise = dynamic.filter();
+        for (seen, expected) in observations.iter().zip(&track.filtering).take(30) {
+            stepwise.predict(2).unwrap();
+            assert_eq!(&stepwise.peek(seen).unwrap(), expected);
+            assert_eq!(&stepwise.step(seen).unwrap(), expected);
+        }
+    }
+}
+
+#[test]
+fn all_transition_arcs_of_the_campaign_are_found_and_no_others() {
+    let (truth, found) = (campaign(), Learn::new().fit(&runs()).unwrap());
+    assert_eq!(transitions(&found), transitions(&truth));
+    assert_eq!(transitions(&found).len(), 16);
+}
+
+#[test]
+fn learning_keeps_its_contract_and_constraints() {
+    let sequences = campaign().sample(30, 40, 1).unwrap();
+    let single_steps = campaign().sample(30, 1, 1).unwrap();
+    let whole = |dynamic: &DynamicNetwork| Ok::<_, BayesError>(dynamic.clone());
+    check_learner(&Learn::new(), &sequences, &[&single_steps], whole).unwrap();
+    let constraints = Constraints::new()
+        .tier(["outcome"])
+        .tier(["mutator"])
+        .forbid("depth_0", "depth_t")
+        .require("depth", "severity");
+    let found = Learn::new().constraints(constraints).fit(&sequences).unwrap();
+    let has = |from, to| found.network().dag().arcs().contains(&(from, to));
+    assert!(!has("mutator_t", "outcome_t") && !has("depth_0", "depth_t"));
+    assert!(
+        has("depth_t", "severity_t")
+            && has("depth_0", "severity_0")
+            && has("generator_0", "generator_t")
+    );
+}
+
+#[test]
+fn refitting_recovers_the_tables() {
+    let truth = campaign();
+    let found = Estimator::new()
+        .refit_dynamic(&truth, &truth.sample(20_000, 3, 2).unwrap(), &Silent)
+        .unwrap();
+    for node in ["generator_0", "mutator_t"] {
+        let [found, truth] = [&found, &truth].map(|dynamic| dynamic.network().table(node).unwrap());
+        approx::assert_abs_diff_eq!(found, truth, epsilon = 0.03);
+    }
+}
+
+fn counters(count: usize) -> DynamicNetwork {
+    let counter = |builder: faultwise_bayesnet::NetworkBuilder, at: usize| {
+        let (first, states) = (format!("c{at}_0"), ["off", "on"]);
+        builder.node(&first, states, &[], [0.5; 2]).node(
+            format!("c{at}_t"),
+            states,
+            &[&first],
+            [0.5, 0.5, 0.0, 1.0],
+        )
+    };
+    DynamicNetwork::new((0..count).fold(Network::builder(), counter).build().unwrap()).unwrap()
+}
+
+#[test]
+fn observed_variables_cost_nothing_and_too_many_hidden_ones_are_refused() {
+    let wide = counters(60);
+    let all_on: Evidence = (0..60).map(|at| (format!("c{at}"), "on".into())).collect();
+    let mut filter = wide.filter();
+    assert_close(
+        &[filter.track(&[all_on.clone(), all_on], &Silent).unwrap().ln_likelihood],
+        &[60.0 * 0.5_f64.ln()],
+    );
+    assert_fails(filter.predict(1), "of memory");
+}
+
+#[test]
+fn faults_are_named_and_leave_the_filter_as_it_was() {
+    let dynamic = counters(1);
+    let mut filter = dynamic.filter();
+    filter.step([("c0", "on")]).unwrap();
+    assert_fails(filter.step([("c0", "off")]), "step 1 are impossible after those before: c0=off");
+    assert_close(filter.step(Evidence::new()).unwrap().of("c0").unwrap(), &[0.0, 1.0]);
+    let lonely = Network::builder().node("x_0", ["a"], &[], [1.0]);
+    assert_fails(DynamicNetwork::new(lonely.build().unwrap()), "\"x_0\" has no twin");
+}

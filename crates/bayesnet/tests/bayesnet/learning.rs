@@ -1,0 +1,239 @@
+//! Learning structures.
+
+use faultwise_bayesnet::{
+    BayesError, Cancel, Column, Constraints, Dag, Data, Family, HillClimb, Learn, Learner, Mmhc,
+    Mmpc, MmpcAction, Network, OrderSearch, PcStable, RandomNetwork, Rows, Score, Scorer, Silent,
+    StructureLearner, strategies,
+};
+use faultwise_core::conformance::{check_learner, check_scorer};
+use faultwise_core::strategies::seeded;
+use proptest::prelude::*;
+
+use crate::{assert_close, assert_fails, dag_over, reference, stored, text};
+
+fn methods() -> [Box<dyn StructureLearner>; 5] {
+    [
+        Box::new(OrderSearch::new()),
+        Box::new(Mmhc::new()),
+        Box::new(HillClimb::new()),
+        Box::new(HillClimb::new().tabu(10).restarts(5)),
+        Box::new(PcStable::new()),
+    ]
+}
+
+fn structure(method: &dyn StructureLearner, data: &Data) -> Dag {
+    method.structure(data, &Constraints::new(), &Silent).unwrap()
+}
+
+/// The same table with its rows and columns backwards, and every `gap`th cell empty.
+fn rebuilt(data: &Data, gap: usize) -> Data {
+    let column = |at: usize| {
+        let cell = |row: usize| {
+            data.row(row).nth(at).flatten().filter(|_| (row * 7 + at * 3) % gap != gap - 1)
+        };
+        Column::new(
+            data.variables()[at].name(),
+            (0..data.rows()).rev().map(|row| cell(row).unwrap_or("")),
+        )
+    };
+    Data::new((0..data.variables().len()).rev().map(|at| column(at).unwrap())).unwrap()
+}
+
+fn summed_shd(method: &dyn StructureLearner) -> usize {
+    let truths: Vec<_> =
+        reference("scores").into_iter().filter(|record| record["graph"] == "true").collect();
+    assert_eq!(truths.len(), 9);
+    let shd = |record: &serde_json::Value| {
+        let data = stored(text(&record["data"]));
+        structure(method, &data).cpdag().distance(&dag_over(&data, &record["arcs"]).cpdag()).shd()
+    };
+    truths.iter().map(shd).sum()
+}
+
+#[test]
+fn mmhc_is_more_accurate_than_bnlearns() {
+    assert!(summed_shd(&Mmhc::new()) <= 285);
+}
+
+#[test]
+fn the_default_has_two_thirds_of_the_best_peers_errors() {
+    assert!(summed_shd(&OrderSearch::new()) <= 175);
+}
+
+#[test]
+fn distances_are_bnlearns() {
+    let records = reference("scores");
+    let shd = |group: &[serde_json::Value], graph: usize| {
+        let data = stored(text(&group[0]["data"]));
+        let [found, truth] = [graph, 1].map(|at| dag_over(&data, &group[at]["arcs"]).cpdag());
+        found.distance(&truth).shd()
+    };
+    assert_eq!(
+        records.chunks(4).map(|group| shd(group, 2)).collect::<Vec<_>>(),
+        [8, 6, 13, 37, 27, 24, 106, 51, 67]
+    );
+    assert_eq!(
+        records.chunks(4).map(|group| shd(group, 3)).collect::<Vec<_>>(),
+        [10, 1, 14, 23, 31, 37, 73, 62, 141]
+    );
+}
+
+#[test]
+fn learners_keep_their_contract() {
+    let data = stored("alarm-1k");
+    let none = data.select_rows(&[]);
+    let whole = |network: &Network| Ok::<_, BayesError>(network.clone());
+    check_learner(&Learn::new(), &data, &[&none], whole).unwrap();
+    check_learner(&OrderSearch::new(), &rebuilt(&stored("asia-5k"), 11), &[&none], whole).unwrap();
+    check_learner(&Mmhc::new(), &data, &[&none], whole).unwrap();
+    check_learner(&PcStable::new(), &data, &[&none], whole).unwrap();
+    check_learner(&HillClimb::new().tabu(10).restarts(3), &data, &[&none], whole).unwrap();
+    check_learner(&HillClimb::new(), &stored("alarm-20k"), &[], whole).unwrap();
+    assert_fails(Learn::new().fit_with(&data, &cancelled()), "cancelled");
+    assert_fails(Mmhc::new().fit_with(&data, &cancelled()), "cancelled");
+}
+
+fn cancelled() -> Cancel {
+    let cancel = Cancel::new();
+    cancel.cancel();
+    cancel
+}
+
+#[test]
+fn scores_keep_their_contract() {
+    let [telling, useless] =
+        [&[50, 0, 0, 50], &[25; 4]].map(|counts| Family::new(counts, 2).unwrap());
+    for score in [Score::Bdeu(1.0), Score::K2, Score::Bic, Score::LogLikelihood] {
+        check_scorer(&score, &[&telling, &useless], &[]).unwrap();
+    }
+    check_scorer(&Score::Bdeu(0.0), &[], &[&telling]).unwrap();
+    assert_fails(Family::new(&[1, 2, 3], 2), "length of a row");
+}
+
+#[test]
+fn a_scorer_of_ones_own_guides_the_search() {
+    struct Akaike;
+    impl Scorer<Family<'_>> for Akaike {
+        type Error = BayesError;
+        fn score(&self, family: &Family<'_>) -> Result<f64, BayesError> {
+            Ok(Score::LogLikelihood.score(family)?
+                - family.combinations() * (family.states() - 1) as f64)
+        }
+    }
+    let data = stored("alarm-1k");
+    let arcs = |climb: HillClimb| structure(&climb, &data).arcs().len();
+    assert!(arcs(HillClimb::new().score(Akaike)) > arcs(HillClimb::new().score(Score::Bic)));
+}
+
+#[test]
+fn tabu_restarts_and_a_start_raise_the_score() {
+    let data = stored("alarm-1k");
+    let score = |climb: HillClimb| Score::default().of(&structure(&climb, &data), &data).unwrap();
+    let plain = score(HillClimb::new());
+    assert!(
+        score(HillClimb::new().tabu(20)) > plain && score(HillClimb::new().restarts(20)) > plain
+    );
+    assert!(score(HillClimb::new().start(structure(&OrderSearch::new(), &data))) > plain);
+}
+
+#[test]
+fn steps_of_mmpc_tell_what_it_did() {
+    let data = stored("asia-5k");
+    let steps = Mmpc::new().steps(&data, "bronc").unwrap();
+    let of = |name: &str| steps.iter().rfind(|step| step.variable == name).unwrap();
+    assert_eq!((of("asia").action, of("asia").given.len()), (MmpcAction::Discarded, 0));
+    assert_eq!((of("dysp").action, of("smoke").action), (MmpcAction::Added, MmpcAction::Added));
+    assert!(of("lung").action != MmpcAction::Added && of("lung").given.contains(&"smoke".into()));
+}
+
+#[test]
+fn pc_finds_the_class_from_plenty_of_data() {
+    let noisy_or = [0.9, 0.1, 0.3, 0.7, 0.3, 0.7, 0.05, 0.95];
+    let network = (Network::builder().node("a", ["0", "1"], &[], [0.5; 2]))
+        .node("b", ["0", "1"], &[], [0.5; 2])
+        .node("c", ["0", "1"], &["a", "b"], noisy_or)
+        .node("d", ["0", "1"], &["c"], [0.8, 0.2, 0.2, 0.8])
+        .node("e", ["0", "1"], &["a"], [0.8, 0.2, 0.2, 0.8]);
+    let network = network.build().unwrap();
+    let found =
+        structure(&PcStable::new().alpha(0.001), &network.sample(20_000, 1).unwrap()).cpdag();
+    assert_eq!(found, network.dag().cpdag());
+    assert!(found.has_arc("c", "d") && found.undirected() == [("a", "e")]);
+}
+
+#[test]
+fn a_structure_is_learned_through_empty_cells() {
+    let network = RandomNetwork::new(10).parents(1..=2).states(2..=3).draw(4).unwrap();
+    let data = network.sample(3000, 1).unwrap();
+    let gappy = rebuilt(&data, 5);
+    let found = Learn::new().fit(&gappy).unwrap();
+    assert!(
+        found.dag().cpdag().distance(&structure(&OrderSearch::new(), &data).cpdag()).shd() <= 3
+    );
+    assert_eq!(found, Learn::new().fit(&rebuilt(&gappy, usize::MAX)).unwrap());
+    assert_fails(Score::K2.of(found.dag(), &gappy), "has empty cells");
+}
+
+#[test]
+fn bad_constraints_and_settings_are_named() {
+    let data = stored("asia-5k");
+    let fit = |constraints| Learn::new().constraints(constraints).fit(&data);
+    let required = Constraints::new().require("lung", "xray");
+    assert_fails(fit(required.clone().require("xray", "lung")), "cycle");
+    assert_fails(
+        fit(required.clone().tier(["xray"]).tier(["lung"])),
+        "both required and forbidden",
+    );
+    assert_fails(fit(required.max_parents(0)), "\"xray\" is required to have 1 parents");
+    assert_fails(fit(Constraints::new().forbid("lungs", "xray")), "\"lungs\"");
+    assert_fails(PcStable::new().alpha(5.0).fit(&data), "alpha is 5");
+    assert_fails(
+        HillClimb::new().score(Score::Bdeu(-1.0)).fit(&data),
+        "equivalent sample size is -1",
+    );
+}
+
+proptest! {
+    #![proptest_config(seeded(25))]
+
+    #[test]
+    fn nothing_depends_on_the_order_of_rows_or_columns((_, data) in strategies::data(2..=9, 1..=400)) {
+        let backwards = rebuilt(&data, usize::MAX);
+        let forwards = rebuilt(&backwards, usize::MAX);
+        for method in methods() {
+            prop_assert_eq!(structure(&*method, &forwards), structure(&*method, &backwards));
+        }
+    }
+
+    #[test]
+    fn constraints_are_kept((_, data) in strategies::data(7..=9, 300..=600), most in 1..3_usize) {
+        let constraints = Constraints::new().tier(["v0", "v1"]).tier(["v2", "v3"]).require("v2", "v4")
+            .require("v4", "v5").forbid("v6", "v0").forbid("v0", "v6").max_parents(most);
+        for method in methods() {
+            let dag = method.structure(&data, &constraints, &Silent)?;
+            let has = |from, to| dag.arcs().contains(&(from, to));
+            prop_assert!(has("v2", "v4") && has("v4", "v5") && !has("v6", "v0") && !has("v0", "v6"));
+            prop_assert!(!["v2", "v3"].iter().any(|from| has(from, "v0") || has(from, "v1")));
+            prop_assert!(dag.nodes().iter().all(|node| dag.parents(node).unwrap().len() <= most));
+        }
+    }
+
+    #[test]
+    fn no_single_change_improves_a_climb((_, data) in strategies::data(3..=6, 50..=300)) {
+        let dag = structure(&HillClimb::new(), &data);
+        let score = Score::default().of(&dag, &data)?;
+        for (from, to) in dag.nodes().iter().flat_map(|a| dag.nodes().iter().map(move |b| (&**a, &**b))) {
+            let mut arcs = dag.arcs();
+            arcs.retain(|&arc| arc != (from, to) && arc != (to, from));
+            for arcs in [arcs.clone(), [&arcs[..], &[(from, to)]].concat()] {
+                if let Ok(other) = Dag::new(dag.nodes(), arcs) {
+                    let theirs = Score::default().of(&other, &data)?;
+                    prop_assert!(theirs <= score + 1e-6);
+                    if other.cpdag() == dag.cpdag() {
+                        assert_close(&[theirs], &[score]);
+                    }
+                }
+            }
+        }
+    }
+}
