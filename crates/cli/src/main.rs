@@ -2,6 +2,7 @@
 //! and a `run`, which prints through the [`Console`].
 
 mod aging;
+mod bayes;
 mod completions;
 mod console;
 mod locate;
@@ -40,6 +41,7 @@ enum Command {
     Select(select::Arguments),
     Aging(aging::Arguments),
     Svm(svm::Arguments),
+    Bayes(bayes::Arguments),
     Completions(completions::Arguments),
 }
 
@@ -89,6 +91,7 @@ fn run(cli: &Cli, console: &Console) -> Result<Status> {
         Command::Select(arguments) => select::run(arguments, seed, console),
         Command::Aging(arguments) => aging::run(arguments, seed, console),
         Command::Svm(arguments) => svm::run(arguments, seed, console),
+        Command::Bayes(arguments) => bayes::run(arguments, seed, console),
         Command::Completions(arguments) => completions::run(arguments, console),
     }
 }

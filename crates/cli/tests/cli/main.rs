@@ -1,6 +1,7 @@
 //! The command, run as a user runs it.
 
 mod aging;
+mod bayes;
 mod common;
 mod locate;
 mod select;

@@ -1,0 +1,184 @@
+//! `faultwise bayes`
+
+mod convert;
+mod fit;
+mod learn;
+mod method;
+mod picture;
+mod query;
+mod sample;
+mod show;
+mod track;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use faultwise_bayesnet::{
+    ColumnError, CsvReader, Data, DynamicNetwork, Estimator, Fitted, Format, Network, Prior,
+    ReadError, Sequences,
+};
+use faultwise_core::Seed;
+
+use crate::Status;
+use crate::console::Console;
+
+/// Learn a Bayesian network, and ask it questions
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  faultwise bayes learn trials.csv -o trials.bif --html trials.html
+  faultwise bayes query trials.bif --given outcome=crash";
+
+/// The most rows of a table that the text shows.
+const SCREENFUL: usize = 25;
+
+#[derive(Debug, clap::Subcommand)]
+enum Command {
+    Learn(Box<learn::Arguments>),
+    Query(query::Arguments),
+    Track(track::Arguments),
+    Fit(fit::Arguments),
+    Sample(sample::Arguments),
+    Convert(convert::Arguments),
+    Show(show::Arguments),
+}
+
+pub(crate) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<Status> {
+    match &arguments.command {
+        Command::Learn(arguments) => learn::run(arguments, seed, console),
+        Command::Query(arguments) => query::run(arguments, seed, console),
+        Command::Track(arguments) => track::run(arguments, seed, console),
+        Command::Fit(arguments) => fit::run(arguments, console),
+        Command::Sample(arguments) => sample::run(arguments, seed, console),
+        Command::Convert(arguments) => convert::run(arguments, console),
+        Command::Show(arguments) => show::run(arguments, seed, console),
+    }?;
+    Ok(Status::Done)
+}
+
+/// What to pass over in a table.
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Reading the table")]
+struct Cells {
+    /// Leave out a column. May be given several times
+    #[arg(long, value_name = "COLUMN")]
+    drop: Vec<String>,
+    /// Take cells with this text, such as NA, as not observed, like empty ones
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    missing: Vec<String>,
+}
+
+impl Cells {
+    fn reader(&self) -> CsvReader {
+        self.missing
+            .iter()
+            .fold(self.drop.iter().fold(CsvReader::new(), CsvReader::drop), CsvReader::missing)
+    }
+}
+
+/// The columns that make rows the steps of runs.
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Dynamic networks")]
+struct Time {
+    /// The column that tells runs apart [default: all rows are one run]
+    #[arg(long, value_name = "COLUMN")]
+    sequence: Option<String>,
+    /// The column that numbers the steps of a run [default: the order of the rows]
+    #[arg(long, value_name = "COLUMN")]
+    step: Option<String>,
+}
+
+enum Rows {
+    Independent(Data),
+    Runs(Sequences),
+}
+
+impl Time {
+    fn is_set(&self) -> bool {
+        self.sequence.is_some() || self.step.is_some()
+    }
+
+    fn read(&self, reader: &CsvReader, path: &Path) -> Result<Rows> {
+        let rows = match self.is_set() {
+            true => reader
+                .read_sequences(path, self.sequence.as_deref(), self.step.as_deref())
+                .map(Rows::Runs),
+            false => reader.read(path).map(Rows::Independent),
+        };
+        rows.map_err(|error: ReadError| match error.cause.downcast_ref::<ColumnError>() {
+            Some(unfit) => {
+                let bins = if unfit.measurements.is_empty() { "" } else { "cut measurements into bins with --bins 4, " };
+                anyhow!("{error}; {bins}leave a column out with --drop COLUMN, or take its values as states with --keep COLUMN")
+            }
+            None => error.into(),
+        })
+    }
+}
+
+/// How tables are estimated.
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Estimating the tables")]
+struct Estimating {
+    /// Imagined rows spread evenly over each table (a BDeu prior); 0 is maximum likelihood
+    #[arg(long, value_name = "ROWS", default_value_t = 1.0)]
+    prior: f64,
+    /// Instead, add this count to each cell; 1 is Laplace's rule
+    #[arg(long, value_name = "COUNT", conflicts_with = "prior")]
+    pseudocount: Option<f64>,
+}
+
+impl Estimating {
+    fn estimator(&self) -> Estimator {
+        Estimator::new().prior(self.pseudocount.map_or(Prior::Bdeu(self.prior), Prior::PerCell))
+    }
+}
+
+fn remark_on(fitted: &Fitted, console: &Console) {
+    if !fitted.converged {
+        console.remark(format_args!("EM had not come to rest after {} rounds.", fitted.iterations));
+    }
+}
+
+fn open_dynamic(path: &Path) -> Result<DynamicNetwork> {
+    DynamicNetwork::new(Network::open(path)?).with_context(|| path.display().to_string())
+}
+
+/// Checks, before any work, that writing `output` loses none of `inputs`.
+fn spare_inputs(output: &Path, inputs: &[&PathBuf]) -> Result<()> {
+    if let Ok(real) = output.canonicalize()
+        && inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == real))
+    {
+        bail!("{} is an input too; name another file to write", output.display());
+    }
+    Ok(())
+}
+
+/// Checks, before any work, that a network can go to `output`.
+fn check_output(output: &Path, inputs: &[&PathBuf]) -> Result<()> {
+    ensure!(
+        Format::of(output).is_some(),
+        "{} must end in .bif, .xmlbif, .dot or .json",
+        output.display()
+    );
+    spare_inputs(output, inputs)
+}
+
+fn save(network: &Network, path: &Path, console: &Console) -> Result<()> {
+    network.save(path).with_context(|| format!("cannot write {}", path.display()))?;
+    console.remark(format_args!("Wrote {}", path.display()));
+    Ok(())
+}
+
+/// Says how many rows of a table the text leaves out.
+fn more(out: &mut dyn std::io::Write, count: usize, what: &str) -> std::io::Result<()> {
+    match count.saturating_sub(SCREENFUL) {
+        0 => Ok(()),
+        more => writeln!(out, "and {more} {what}; --format csv lists all"),
+    }
+}

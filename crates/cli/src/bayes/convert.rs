@@ -1,0 +1,54 @@
+//! `faultwise bayes convert`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use faultwise_bayesnet::{Format, Network};
+
+use crate::console::Console;
+
+/// Write a network in another format
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES, group = clap::ArgGroup::new("where").required(true))]
+pub(super) struct Arguments {
+    /// A network in BIF, XMLBIF, Hugin NET or XDSL
+    #[arg(value_name = "NET")]
+    network: PathBuf,
+    /// The file to write: .bif, .xmlbif, .dot or .json
+    #[arg(group = "where")]
+    file: Option<PathBuf>,
+    /// The same as FILE
+    #[arg(long, short, value_name = "FILE", group = "where")]
+    output: Option<PathBuf>,
+    /// Print it in this format instead
+    #[arg(long, value_enum, value_name = "FORMAT", group = "where", ignore_case = true)]
+    to: Option<Target>,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum Target {
+    Bif,
+    Xmlbif,
+    Dot,
+    Json,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  faultwise bayes convert model.xdsl model.bif
+  faultwise bayes convert model.bif --to dot | dot -Tpdf > model.pdf";
+
+pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
+    let network = Network::open(&arguments.network)?;
+    if let Some(path) = arguments.file.as_ref().or(arguments.output.as_ref()) {
+        super::check_output(path, &[&arguments.network])?;
+        return super::save(&network, path, console);
+    }
+    let format = match arguments.to {
+        None | Some(Target::Bif) => Format::Bif,
+        Some(Target::Xmlbif) => Format::XmlBif,
+        Some(Target::Dot) => Format::Dot,
+        Some(Target::Json) => Format::Json,
+    };
+    console.print(|out| network.write(format, out))
+}

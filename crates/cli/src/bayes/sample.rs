@@ -1,0 +1,104 @@
+//! `faultwise bayes sample`
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use faultwise_bayesnet::{Data, Network};
+use faultwise_core::{Seed, write_whole};
+use faultwise_report::{Cell, write_csv};
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
+
+use crate::console::{Answer, Console};
+
+/// Draw rows from a network, as CSV
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Arguments {
+    /// A network in BIF, XMLBIF, Hugin NET or XDSL
+    #[arg(value_name = "NET")]
+    network: PathBuf,
+    /// How many rows, or with --steps how many runs
+    #[arg(long, short = 'n', value_name = "N", default_value_t = 1000, visible_alias = "runs")]
+    rows: usize,
+    /// Draw runs of this many steps from a dynamic network, with the columns sequence and step
+    #[arg(long, value_name = "K")]
+    steps: Option<usize>,
+    /// Write the CSV here instead of printing it
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  faultwise bayes sample trials.bif --rows 5000 --seed 1 > trials.csv
+  faultwise bayes sample campaign.bif --runs 200 --steps 100 -o runs.csv";
+
+pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<()> {
+    let &Arguments { ref network, rows, steps, ref output } = arguments;
+    output.iter().try_for_each(|path| super::spare_inputs(path, &[network]))?;
+    let data = match steps {
+        Some(steps) => super::open_dynamic(network)?.sample(rows, steps, seed)?.data().clone(),
+        None => Network::open(network)?.sample(rows, seed)?,
+    };
+    let sample = Sample { data, steps };
+    let Some(path) = output else {
+        return if console.is_for_a_person() {
+            console.print(|out| sample.csv(out))
+        } else {
+            console.answer(&sample)
+        };
+    };
+    write_whole(path, |out| sample.csv(out))
+        .with_context(|| format!("cannot write {}", path.display()))?;
+    console.remark(format_args!("Wrote {}", path.display()));
+    Ok(())
+}
+
+struct Sample {
+    data: Data,
+    steps: Option<usize>,
+}
+
+impl Sample {
+    fn header(&self) -> impl Iterator<Item = &str> {
+        let time = self.steps.into_iter().flat_map(|_| ["sequence", "step"]);
+        time.chain(self.data.variables().iter().map(|variable| variable.name()))
+    }
+
+    fn row(&self, row: usize) -> impl Iterator<Item = Cell<'_>> {
+        let time = self.steps.into_iter().flat_map(move |steps| [row / steps, row % steps]);
+        time.map(Cell::from).chain(self.data.row(row).map(Cell::from))
+    }
+}
+
+impl Serialize for Sample {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        struct Rows<'a>(&'a Sample);
+        impl Serialize for Rows<'_> {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                let text =
+                    |cell| if let Cell::Text(text) = cell { text } else { cell.to_string().into() };
+                serializer.collect_seq(
+                    (0..self.0.data.rows())
+                        .map(|row| self.0.row(row).map(text).collect::<Vec<_>>()),
+                )
+            }
+        }
+        let mut map = serializer.serialize_map(Some(2))?;
+        map.serialize_entry("columns", &self.header().collect::<Vec<_>>())?;
+        map.serialize_entry("rows", &Rows(self))?;
+        map.end()
+    }
+}
+
+impl Answer for Sample {
+    fn text(&self, out: &mut dyn Write) -> io::Result<()> {
+        self.csv(out)
+    }
+
+    fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
+        write_csv(out, self.header(), (0..self.data.rows()).map(|row| self.row(row)))
+    }
+}

@@ -1,0 +1,180 @@
+//! `faultwise bayes`
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::{ends, faultwise};
+
+const ASIA: &str = "fixtures/bayesnet/data/asia-5k.csv.gz";
+const CAMPAIGN: &str = "fixtures/bayesnet/campaign.bif";
+const GARDEN: &str = "fixtures/bayesnet/network-1.json";
+const OBSERVATIONS: &str = "fixtures/bayesnet/observations.csv";
+
+fn bayes(status: i32, arguments: &[&str]) -> (String, String) {
+    ends(status, faultwise(&["bayes"]).args(arguments))
+}
+
+fn document(arguments: &[&str]) -> Value {
+    serde_json::from_str(&bayes(0, &[arguments, &["--format", "json"]].concat()).0).unwrap()
+}
+
+fn is_near(value: &Value, expected: f64, tolerance: f64) -> bool {
+    (value.as_f64().unwrap() - expected).abs() < tolerance
+}
+
+/// A folder that lasts as long as the function that names files in it.
+fn scratch() -> impl Fn(&str) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    move |name| folder.path().join(name).display().to_string()
+}
+
+#[test]
+fn every_method_learns_and_keeps_the_constraints() {
+    for method in ["order", "mmhc", "hc", "tabu", "pc"] {
+        let learned = document(&[
+            "learn",
+            ASIA,
+            "--method",
+            method,
+            "--require",
+            "asia->tub",
+            "--forbid",
+            "bronc,smoke",
+        ]);
+        let arcs = learned["arcs"].as_array().unwrap();
+        assert!(
+            arcs.contains(&json!(["asia", "tub"])) && arcs.contains(&json!(["smoke", "bronc"])),
+            "{method}"
+        );
+        assert!(is_near(&learned["score"], -12_100.0, 700.0), "{method}");
+    }
+    assert_eq!(
+        document(&["learn", ASIA, "--threads", "1"]),
+        document(&["learn", ASIA, "--threads", "3"])
+    );
+    assert!(bayes(2, &["learn", ASIA, "--alpha", "0.1"]).1.contains("need --method mmhc or pc"));
+}
+
+#[test]
+fn a_query_has_the_documented_fields() {
+    let answer = document(&["query", GARDEN, "--given", "WET=yes", "--mpe"]);
+    assert!(is_near(&answer["ln_p_evidence"], 0.27_f64.ln(), 1e-12));
+    assert!(is_near(&answer["posteriors"]["rain"]["yes"], 0.19 / 0.27, 1e-12));
+    assert_eq!(answer["mpe"]["assignment"], json!({"rain": "yes", "wet": "yes"}));
+    let estimate = document(&["query", GARDEN, "--given", "wet=yes", "--samples", "20000"]);
+    let error = estimate["standard_errors"]["rain"]["yes"].as_f64().unwrap();
+    assert!(
+        error < 0.01 && is_near(&estimate["posteriors"]["rain"]["yes"], 0.19 / 0.27, 4.0 * error)
+    );
+    let joint = bayes(
+        0,
+        &["query", GARDEN, "--target", "wet", "--target", "rain", "--joint", "--format", "csv"],
+    )
+    .0;
+    assert!(joint.starts_with("wet,rain,probability\nno,no,0.72"), "{joint}");
+}
+
+#[test]
+fn bad_input_is_named() {
+    let file = scratch();
+    let rows: String =
+        (0..50).map(|n| format!("u{n},{}.5,{}\n", n * n, ["NA", "None"][n % 2])).collect();
+    fs::write(file("t.csv"), format!("id,ms,kind\n{rows}")).unwrap();
+    for (arguments, message) in [
+        (
+            &["query", GARDEN, "--given", "snow=yes"][..],
+            "network-1.json: no variable is called \"snow\"",
+        ),
+        (&["query", GARDEN, "--given", "wet=damp"], "\"wet\" has no state \"damp\""),
+        (&["query", GARDEN, "--given", "wet"], "must be VARIABLE=STATE"),
+        (
+            &["query", CAMPAIGN, "--memory", "1KiB"],
+            "KiB of memory, and the limit is 1.0 KiB; name fewer",
+        ),
+        (&["track", GARDEN, OBSERVATIONS], "\"rain\" ends in neither _0 nor _t"),
+        (
+            &["learn", &file("t.csv")],
+            "\"ms\" holds raw measurements, not states; cut measurements into bins",
+        ),
+        (&["learn", ASIA, "-o", &file("t.csv")], "must end in .bif"),
+        (&["convert", CAMPAIGN, CAMPAIGN], "is an input too"),
+    ] {
+        let (output, error) = bayes(2, arguments);
+        assert!(output.is_empty() && error.contains(message), "{error}");
+    }
+    bayes(0, &["learn", &file("t.csv"), "--drop", "id", "--bins", "2", "-o", &file("t.bif")]);
+    let answer = document(&[
+        "query",
+        &file("t.bif"),
+        "--given",
+        "ms=>=600",
+        "--target",
+        "kind",
+        "--target",
+        "ms",
+    ]);
+    assert!(is_near(&answer["posteriors"]["kind"]["NA"], 0.5, 1e-9));
+    assert_eq!(answer["posteriors"]["ms"], json!({"<600": 0.0, ">=600": 1.0}));
+}
+
+#[test]
+fn a_dynamic_network_is_sampled_learned_and_tracked() {
+    let file = scratch();
+    bayes(0, &["sample", CAMPAIGN, "--runs", "200", "--steps", "100", "-o", &file("runs.csv")]);
+    let time = ["--sequence", "sequence", "--step", "step"];
+    let learned =
+        document(&[&["learn", &file("runs.csv"), "-o", &file("net.xmlbif")], &time[..]].concat());
+    assert_eq!(learned["strengths"].as_array().unwrap().len(), 16);
+    bayes(
+        0,
+        &[&["fit", CAMPAIGN, &file("runs.csv"), "-o", &file("refit.bif")], &time[..]].concat(),
+    );
+    let truth = document(&[
+        "track",
+        CAMPAIGN,
+        OBSERVATIONS,
+        "--ahead",
+        "3",
+        "--path",
+        "--html",
+        &file("p.html"),
+    ]);
+    let lengths =
+        ["filtering", "smoothing", "prediction"].map(|kind| truth[kind].as_array().unwrap().len());
+    assert_eq!(lengths, [8, 8, 3]);
+    assert_eq!(truth["most_probable_path"]["steps"][5]["outcome"], "crash");
+    assert!(
+        fs::read_to_string(file("p.html")).unwrap().contains("availability_0 → availability_t")
+    );
+    for network in ["net.xmlbif", "refit.bif"] {
+        let found = document(&["track", &file(network), OBSERVATIONS]);
+        assert!(is_near(&found["ln_likelihood"], truth["ln_likelihood"].as_f64().unwrap(), 1.5));
+    }
+}
+
+#[test]
+fn odd_names_stay_text_and_survive_a_round_trip() {
+    let file = scratch();
+    let rows = "-1,=cmd()\n-1,=cmd()\n-1,=cmd()\n2,\"a, b\"\n2,\"a, b\"\n".repeat(20);
+    fs::write(file("t.csv"), format!("<b>x\x1B,@y\n{rows}")).unwrap();
+    let (text, _) =
+        bayes(0, &["learn", &file("t.csv"), "-o", &file("t.bif"), "--html", &file("t.html")]);
+    let page = fs::read_to_string(file("t.html")).unwrap();
+    assert!(!text.contains('\x1B') && page.contains("class=\"edge\"") && !page.contains("<b>"));
+
+    fs::write(file("plain.csv"), format!("x,@y\n{rows}")).unwrap();
+    bayes(0, &["learn", &file("plain.csv"), "-o", &file("t.bif")]);
+    bayes(0, &["convert", &file("t.bif"), &file("t.xmlbif")]);
+    bayes(0, &["sample", &file("t.xmlbif"), "-o", &file("s.csv")]);
+    assert!(fs::read_to_string(file("s.csv")).unwrap().contains("'=cmd(),'-1"));
+    assert_eq!(
+        document(&["fit", &file("t.bif"), &file("s.csv"), "-o", &file("u.json")])["rows"],
+        1000
+    );
+    let shown = document(&["show", &file("u.json"), "--against", &file("t.bif"), "--blanket", "x"]);
+    assert_eq!(
+        json!([shown["shd"], shown["blanket"], shown["states"]["@y"]]),
+        json!([0, ["@y"], ["=cmd()", "a, b"]])
+    );
+}
