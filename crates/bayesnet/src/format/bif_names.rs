@@ -6,6 +6,8 @@ use foldhash::{HashMap, HashSet};
 use crate::Variable;
 
 const COMMENT: &str = " // exactly ";
+/// Strict readers also refuse a variable of one state, so it gets this one too, of probability 0.
+const NEVER: &str = "_never";
 const KEYWORDS: [&str; 8] =
     ["network", "variable", "probability", "property", "type", "discrete", "default", "table"];
 
@@ -50,6 +52,30 @@ pub(super) fn plain(names: &[String], may_be_numbers: bool) -> Vec<String> {
     names.iter().map(spell).collect()
 }
 
+/// The states that `exact` is written with.
+pub(super) fn states(exact: &[String]) -> Vec<String> {
+    match exact {
+        [only] => plain(&[only.clone(), if only == NEVER { "_" } else { NEVER }.into()], true),
+        _ => plain(exact, true),
+    }
+}
+
+/// The table of a family whose variables are `old`, for the same ones with the states of `new`. A
+/// state that is new has the rows of the first, and no probability.
+pub(super) fn resized(table: &[f64], old: &[usize], new: &[usize]) -> Vec<f64> {
+    let value = |mut cell: usize| {
+        let (mut place, mut stride) = (0, 1);
+        for (axis, (&old, &new)) in old.iter().zip(new).rev().enumerate() {
+            if axis == 0 && cell % new >= old {
+                return 0.0;
+            }
+            (place, stride, cell) = (place + cell % new % old * stride, stride * old, cell / new);
+        }
+        table[place]
+    };
+    (0..new.iter().product()).map(value).collect()
+}
+
 /// What follows the block of a variable that was written as `spelt`.
 pub(super) fn comment(exact: &Variable, spelt: &Variable) -> String {
     if exact == spelt {
@@ -63,6 +89,6 @@ pub(super) fn restore(text: &str, name: &str, states: &[String]) -> Option<Varia
     let line = text.strip_prefix(COMMENT)?.lines().next()?;
     let (exact, exact_states): (String, Vec<String>) = serde_json::from_str(line).ok()?;
     let unchanged = (exact == name || name.starts_with(&respell(&exact)))
-        && plain(&exact_states, true) == states;
+        && self::states(&exact_states) == states;
     Variable::new(exact, exact_states).ok().filter(|_| unchanged)
 }

@@ -85,7 +85,16 @@ impl Draft {
                 format!("{:?} has no table", variables[node].name),
             ));
         }
+        let written: Vec<usize> = variables.iter().map(|variable| variable.states.len()).collect();
         self.exact.into_iter().for_each(|(node, exact)| variables[node] = exact);
+        for (node, table) in tables.iter_mut().enumerate() {
+            let family = parents[node].iter().chain([&node]);
+            let (old, new): (Vec<_>, Vec<_>) =
+                family.map(|&v| (written[v], variables[v].states.len())).unzip();
+            if old != new {
+                *table = super::bif_names::resized(table, &old, &new);
+            }
+        }
         let dag = Names::of(&variables).and_then(|names| Dag::of(names, parents));
         dag.and_then(|dag| Network::of(dag, variables.clone(), tables))
             .map_err(|error| locate(&variables, &places, error))

@@ -23,7 +23,8 @@ use crate::Network;
 #[non_exhaustive]
 pub enum Format {
     /// The Bayesian Interchange Format. It allows few characters in names, so others are respelt, and
-    /// a comment keeps the exact ones for [`Network::open`].
+    /// a comment keeps the exact ones for [`Network::open`]. A constant gets a second state in the same
+    /// way, which never occurs.
     Bif,
     /// XMLBIF 0.3, which keeps any name.
     #[cfg(feature = "xml")]

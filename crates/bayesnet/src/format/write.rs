@@ -14,7 +14,7 @@ pub(super) fn bif(network: &Network, out: &mut dyn Write) -> io::Result<()> {
     let names = bif_names::plain(network.dag.nodes(), false);
     let respelt = |(name, exact): (String, &Variable)| Variable {
         name,
-        states: bif_names::plain(&exact.states, true),
+        states: bif_names::states(&exact.states),
     };
     let spelt: Vec<Variable> = names.into_iter().zip(&network.variables).map(respelt).collect();
     writeln!(out, "network unknown {{\n}}")?;
@@ -27,14 +27,20 @@ pub(super) fn bif(network: &Network, out: &mut dyn Write) -> io::Result<()> {
     for (node, Variable { name, states }) in spelt.iter().enumerate() {
         let parents: Vec<&Variable> =
             network.dag.parents[node].iter().map(|&p| &spelt[p]).collect();
+        let sizes = |variables: &[Variable]| -> Vec<usize> {
+            network.dag.family(node).map(|member| variables[member].states.len()).collect()
+        };
+        crate::limits::table_size(name, sizes(&spelt)).map_err(io::Error::other)?;
+        let table =
+            bif_names::resized(&network.tables[node], &sizes(&network.variables), &sizes(&spelt));
         if parents.is_empty() {
-            let row = numbers(&network.tables[node], ", ");
+            let row = numbers(&table, ", ");
             writeln!(out, "probability ( {name} ) {{\n  table {row};\n}}")?;
             continue;
         }
         let given: Vec<&str> = parents.iter().map(|parent| parent.name()).collect();
         writeln!(out, "probability ( {name} | {} ) {{", given.join(", "))?;
-        for (index, row) in network.tables[node].chunks_exact(states.len()).enumerate() {
+        for (index, row) in table.chunks_exact(states.len()).enumerate() {
             writeln!(
                 out,
                 "  ({}) {};",

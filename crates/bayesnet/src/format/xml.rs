@@ -16,6 +16,8 @@ struct Reading {
     draft: Draft,
     states: Vec<String>,
     table: Table,
+    /// aGrUM writes XDSL with the first parent changing fastest, where GeNIe has the last.
+    by_agrum: bool,
 }
 
 pub(super) fn read(text: &str) -> Result<Draft, Fault> {
@@ -46,6 +48,9 @@ pub(super) fn read(text: &str) -> Result<Draft, Fault> {
             Event::Text(part) => content.push_str(&part),
             Event::GeneralRef(name) => content.extend(["&", &*name, ";"]),
             Event::CData(part) => content.push_str(&part.replace('&', "&amp;")),
+            Event::Comment(text) if open.is_empty() => {
+                reading.by_agrum |= text.to_lowercase().contains("agrum");
+            }
             Event::Eof if open.is_empty() => return Ok(reading.draft),
             Event::Eof => return Err(Fault::new(at, "the file ends in the middle of an element")),
             _ => {}
@@ -113,14 +118,19 @@ impl Reading {
             word.parse()
                 .map_err(|_| Fault::new(at, format!("{:?} is no probability", excerpt(word))))
         };
-        let Self { draft, states, table } = self;
+        let Self { draft, states, table, by_agrum } = self;
         match (parent, name) {
             ("variable", "name") | ("definition" | "probability", "for") => {
                 table.child = plain(content, at)?
             }
             ("variable", "outcome" | "value") => states.push(plain(content, at)?),
             ("definition" | "probability", "given") => table.parents.push(plain(content, at)?),
-            ("cpt" | "deterministic", "parents") => table.parents = words()?,
+            ("cpt" | "deterministic", "parents") => {
+                table.parents = words()?;
+                if *by_agrum {
+                    table.parents.reverse();
+                }
+            }
             ("definition" | "probability", "table") | ("cpt", "probabilities") => {
                 let values = content.split_whitespace().map(number).collect::<Result<_, _>>()?;
                 table.entries.push((at, Entry::Rows(values)));

@@ -68,6 +68,17 @@ fn every_format_gives_the_network_of_version_1() {
 }
 
 #[test]
+fn xdsl_by_agrum_has_its_parents_the_other_way_round() {
+    let third = "<cpt id='mud'><state id='no'/><state id='yes'/><parents>rain wet</parents>
+        <probabilities>1 0 1 0 0 1 1 0</probabilities></cpt></nodes>";
+    let genie = XDSL.replace("</nodes>", third);
+    let agrum = format!("<!-- This network was created by pyAgrum 3.3.1 -->{genie}");
+    for (text, parents) in [(genie, ["rain", "wet"]), (agrum, ["wet", "rain"])] {
+        assert_eq!(Network::parse("f", &text).unwrap().dag().parents("mud").unwrap(), parents);
+    }
+}
+
+#[test]
 fn faults_are_named_with_their_line() {
     for (text, old, new, message) in [
         (BIF, "(no) 0.9, 0.1;", "", "f, line 5: the table of \"wet\" has no row for (no)"),

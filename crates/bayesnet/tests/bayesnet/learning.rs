@@ -2,7 +2,7 @@
 
 use faultwise_bayesnet::{
     BayesError, Cancel, Column, Constraints, Dag, Data, Family, HillClimb, Learn, Learner, Mmhc,
-    Mmpc, MmpcAction, Network, OrderSearch, PcStable, RandomNetwork, Rows, Score, Scorer, Silent,
+    Mmpc, MmpcAction, Network, OrderSearch, PcStable, Rows, Score, Scorer, Seed, Silent,
     StructureLearner, strategies,
 };
 use faultwise_core::conformance::{check_learner, check_scorer};
@@ -25,11 +25,14 @@ fn structure(method: &dyn StructureLearner, data: &Data) -> Dag {
     method.structure(data, &Constraints::new(), &Silent).unwrap()
 }
 
-/// The same table with its rows and columns backwards, and every `gap`th cell empty.
+/// The same table with its rows and columns backwards, and one in `gap` cells empty.
 fn rebuilt(data: &Data, gap: usize) -> Data {
     let column = |at: usize| {
         let cell = |row: usize| {
-            data.row(row).nth(at).flatten().filter(|_| (row * 7 + at * 3) % gap != gap - 1)
+            data.row(row)
+                .nth(at)
+                .flatten()
+                .filter(|_| Seed(row as u64).derive(at as u64).0 as usize % gap != gap - 1)
         };
         Column::new(
             data.variables()[at].name(),
@@ -56,6 +59,7 @@ fn mmhc_is_more_accurate_than_bnlearns() {
 }
 
 #[test]
+#[ignore = "takes half a minute without full optimisation"]
 fn the_default_has_two_thirds_of_the_best_peers_errors() {
     assert!(summed_shd(&OrderSearch::new()) <= 175);
 }
@@ -163,8 +167,7 @@ fn pc_finds_the_class_from_plenty_of_data() {
 
 #[test]
 fn a_structure_is_learned_through_empty_cells() {
-    let network = RandomNetwork::new(10).parents(1..=2).states(2..=3).draw(4).unwrap();
-    let data = network.sample(3000, 1).unwrap();
+    let data = stored("child-5k");
     let gappy = rebuilt(&data, 5);
     let found = Learn::new().fit(&gappy).unwrap();
     assert!(

@@ -151,7 +151,12 @@ print(json.dumps([engine.posterior(node).tolist() for node in sorted(network.nod
                 .output()
                 .unwrap();
             assert!(run.status.success(), "{path:?}: {}", String::from_utf8_lossy(&run.stderr));
-            let theirs: Vec<Vec<f64>> = serde_json::from_slice(&run.stdout).unwrap();
+            let mut theirs: Vec<Vec<f64>> = serde_json::from_slice(&run.stdout).unwrap();
+            // In BIF, a constant has a second state.
+            theirs
+                .iter_mut()
+                .zip(network.variables())
+                .for_each(|(p, v)| p.truncate(v.states().len()));
             let ours: Vec<f64> = ours.marginals.iter().flat_map(|pair| pair.1.to_vec()).collect();
             approx::assert_abs_diff_eq!(theirs.concat()[..], ours[..], epsilon = 1e-5);
         }

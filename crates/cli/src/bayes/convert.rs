@@ -1,11 +1,14 @@
 //! `faultwise bayes convert`
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
 use faultwise_bayesnet::{Format, Network};
+use faultwise_report::write_csv;
+use serde::Serialize;
 
-use crate::console::Console;
+use crate::console::{Answer, Console};
 
 /// Write a network in another format
 #[derive(Debug, clap::Args)]
@@ -42,7 +45,13 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let network = Network::open(&arguments.network)?;
     if let Some(path) = arguments.file.as_ref().or(arguments.output.as_ref()) {
         super::check_output(path, &[&arguments.network])?;
-        return super::save(&network, path, console);
+        super::save(&network, path, console)?;
+        let file = path.display().to_string();
+        return console.answer(&Converted {
+            file,
+            nodes: network.variables().len(),
+            arcs: network.dag().arcs(),
+        });
     }
     let format = match arguments.to {
         None | Some(Target::Bif) => Format::Bif,
@@ -51,4 +60,22 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         Some(Target::Json) => Format::Json,
     };
     console.print(|out| network.write(format, out))
+}
+
+#[derive(Serialize)]
+struct Converted<'a> {
+    file: String,
+    nodes: usize,
+    arcs: Vec<(&'a str, &'a str)>,
+}
+
+impl Answer for Converted<'_> {
+    /// The remark that the file was written says it all.
+    fn text(&self, _: &mut dyn Write) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
+        write_csv(out, ["from", "to"], self.arcs.iter().map(|&(from, to)| [from.into(), to.into()]))
+    }
 }

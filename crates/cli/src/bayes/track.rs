@@ -94,7 +94,10 @@ fn table<'a>(heading: String, marginals: &Marginals<'a>, observed: &Evidence) ->
 impl<'a> Tracked<'a> {
     fn headline(&self) -> String {
         let steps = counted(self.observations.len(), "step");
-        format!("{steps}, with a log-likelihood of {:.2}", self.track.ln_likelihood)
+        let blind = self.observations.iter().filter(|step| step.iter().len() == 0).count();
+        let blind =
+            if blind > 0 { format!(" ({blind} with nothing observed)") } else { String::new() };
+        format!("{steps}{blind}, with a log-likelihood of {:.2}", self.track.ln_likelihood)
     }
 
     /// The distributions in the last step, and what was observed in it.
