@@ -6,7 +6,7 @@
 //!   that breaking ties by name cannot be lucky.
 //! - `random`: random networks, from nearly deterministic to weakly coupled.
 //!
-//! The first two need `FAULTWISE_DATA`. The default's constants were chosen on seeds 100 to 119.
+//! The first two need `FAULTWISE_DATA`. The default's constants were chosen on seeds 100 to 103.
 
 use std::error::Error;
 use std::path::Path;
