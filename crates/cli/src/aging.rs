@@ -14,8 +14,6 @@ use faultwise_aging::read::{Limit, Reader};
 use faultwise_core::Seed;
 
 use self::findings::Findings;
-pub(crate) use self::units::parse_size;
-use crate::Status;
 use crate::console::Console;
 use crate::{Status, units};
 

@@ -38,7 +38,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "N")]
     samples: Option<usize>,
     /// The most memory that an exact answer may take
-    #[arg(long, value_name = "SIZE", default_value = "2GiB", value_parser = crate::aging::parse_size)]
+    #[arg(long, value_name = "SIZE", default_value = "2GiB", value_parser = crate::units::parse_size)]
     memory: f64,
     /// Also write a page that draws the network with the answers
     #[arg(long, value_name = "FILE")]

@@ -30,7 +30,7 @@ pub(super) struct Arguments {
     #[arg(long)]
     path: bool,
     /// The most memory that the answers may take
-    #[arg(long, value_name = "SIZE", default_value = "2GiB", value_parser = crate::aging::parse_size)]
+    #[arg(long, value_name = "SIZE", default_value = "2GiB", value_parser = crate::units::parse_size)]
     memory: f64,
     /// Also write a page that draws the network, and plots each variable over time
     #[arg(long, value_name = "FILE")]
