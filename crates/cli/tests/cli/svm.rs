@@ -12,7 +12,7 @@ use crate::{ends, faultwise};
 fn folder() -> TempDir {
     let line = |row: u32| {
         let [a, b, noise] = [37, 59, 83].map(|step| row * step % 101);
-        let rare = if row % 7 == 0 { " 5:2" } else { "" };
+        let rare = if row.is_multiple_of(7) { " 5:2" } else { "" };
         format!("{} 1:{a} 2:{}{rare}\n", (a + b + noise / 4) / 80 * 2 + 1, 1000 + 10 * b)
     };
     let folder = tempfile::tempdir().unwrap();
