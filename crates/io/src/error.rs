@@ -26,6 +26,12 @@ impl ReadError {
     pub fn at_line(self, line: u64) -> Self {
         Self { line: Some(line), ..self }
     }
+
+    /// Whether compressed data ended early, as when its writer was killed. What came before is sound.
+    pub fn is_cut_off(&self) -> bool {
+        let cause = self.cause.downcast_ref::<std::io::Error>().and_then(std::io::Error::get_ref);
+        cause.is_some_and(|cause| cause.is::<CutOff>())
+    }
 }
 
 impl fmt::Display for ReadError {
@@ -38,6 +44,17 @@ impl fmt::Display for ReadError {
 }
 
 impl Error for ReadError {}
+
+#[derive(Debug)]
+pub(crate) struct CutOff;
+
+impl fmt::Display for CutOff {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the compressed data is cut off")
+    }
+}
+
+impl Error for CutOff {}
 
 /// The start of some text from a file, short enough to quote in a message.
 ///

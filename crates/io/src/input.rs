@@ -9,6 +9,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use lzma_rust2::XzReader;
 
+use crate::error::CutOff;
 use crate::{Lines, ReadError};
 
 const GZIP: &[u8] = b"\x1F\x8B";
@@ -109,11 +110,13 @@ impl<R: Read> Read for Unpacking<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.0.read(buffer).map_err(|error| {
             // Not `UnexpectedEof`, which some readers take for the proper end.
-            let message = match error.kind() {
-                io::ErrorKind::UnexpectedEof => "the compressed data is cut off".to_owned(),
-                _ => format!("the compressed data cannot be unpacked: {error}"),
-            };
-            io::Error::new(io::ErrorKind::InvalidData, message)
+            let kind = io::ErrorKind::InvalidData;
+            match error.kind() {
+                io::ErrorKind::UnexpectedEof => io::Error::new(kind, CutOff),
+                _ => {
+                    io::Error::new(kind, format!("the compressed data cannot be unpacked: {error}"))
+                }
+            }
         })
     }
 }

@@ -93,6 +93,20 @@ impl<'a> Lines<'a> {
         Ok(Some(Line { bytes, number: self.number, ended, file: self.input.name() }))
     }
 
+    /// What has been read beyond the last line, for a parser that takes several lines at once where it
+    /// finds them whole. It may be empty or end anywhere. After a CR it is always empty.
+    #[inline]
+    pub fn ahead(&self) -> &[u8] {
+        if self.after_return { &[] } else { &self.buffer[self.start..self.end] }
+    }
+
+    /// Passes over the first `bytes` of [`ahead`](Self::ahead), which are `lines` lines that end in LF.
+    #[inline]
+    pub fn pass(&mut self, bytes: usize, lines: u64) {
+        self.start = (self.start + bytes).min(self.end);
+        self.number += lines;
+    }
+
     /// Reads more, keeping what was not handed out. False at the end of the file.
     fn refill(&mut self) -> Result<bool, ReadError> {
         if self.start > 0 {
