@@ -5,6 +5,7 @@ mod aging;
 mod bayes;
 mod completions;
 mod console;
+mod invariants;
 mod locate;
 mod progress;
 mod select;
@@ -42,6 +43,7 @@ enum Command {
     Aging(aging::Arguments),
     Svm(svm::Arguments),
     Bayes(bayes::Arguments),
+    Invariants(invariants::Arguments),
     Completions(completions::Arguments),
 }
 
@@ -92,6 +94,7 @@ fn run(cli: &Cli, console: &Console) -> Result<Status> {
         Command::Aging(arguments) => aging::run(arguments, seed, console),
         Command::Svm(arguments) => svm::run(arguments, seed, console),
         Command::Bayes(arguments) => bayes::run(arguments, seed, console),
+        Command::Invariants(arguments) => invariants::run(arguments, seed, console),
         Command::Completions(arguments) => completions::run(arguments, console),
     }
 }

@@ -3,6 +3,7 @@
 mod aging;
 mod bayes;
 mod common;
+mod invariants;
 mod locate;
 mod select;
 mod select_runners;

@@ -1,0 +1,157 @@
+//! `faultwise invariants check`
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use faultwise_invariants::{Invariants, Outcome, Verdict};
+use faultwise_report::{Cell, Table, counted, printable};
+use serde::Serialize;
+
+use super::{Entry, Files, remark};
+use crate::Status;
+use crate::console::{Answer, Console, STRONG};
+
+/// Test a new run against saved invariants
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Arguments {
+    /// What `infer -o` saved
+    #[arg(value_name = "INVARIANTS")]
+    invariants: PathBuf,
+    #[command(flatten)]
+    files: Files,
+}
+
+const EXAMPLES: &str = "\
+Example:
+  faultwise invariants check invariants.json new.dtrace
+
+Exit status: 1 if an invariant is broken; otherwise 3 if a trace is empty or cut off, or none was tested.";
+
+/// A value is cut to this length for a person.
+const MOST_CHARACTERS: usize = 200;
+
+#[derive(Serialize)]
+struct Report<'a> {
+    verdict: &'static str,
+    tested: usize,
+    /// Those that are broken.
+    invariants: Vec<Broken<'a>>,
+    unreached: &'a [&'a str],
+    /// At points that were reached.
+    untested: Vec<Entry<'a>>,
+    notes: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Broken<'a> {
+    #[serde(flatten)]
+    entry: Entry<'a>,
+    breaks: u64,
+    #[serde(serialize_with = "as_map")]
+    values: &'a [(String, String)],
+}
+
+fn as_map<S: serde::Serializer>(
+    values: &[(String, String)],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(values.iter().map(|(name, value)| (name, value)))
+}
+
+fn entry<'a>(outcome: &Outcome<'a>) -> Entry<'a> {
+    Entry { samples: outcome.samples, ..outcome.invariant.into() }
+}
+
+pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
+    let saved = Invariants::load(&arguments.invariants)?;
+    let checked = saved.check_with(&arguments.files.traces(), &console.progress())?;
+    let (verdict, status) = match checked.verdict() {
+        Verdict::Held => ("held", Status::Done),
+        Verdict::Broken => ("broken", Status::Failed),
+        Verdict::Undecided => ("undecided", Status::Undecided),
+    };
+    let unreached: std::collections::HashSet<_> = checked.unreached.iter().copied().collect();
+    let (tested, untested): (Vec<_>, Vec<_>) =
+        checked.outcomes.iter().map(entry).partition(|e| e.samples > 0);
+    let broken = checked.broken().map(|outcome| Broken {
+        entry: entry(outcome),
+        breaks: outcome.breaks,
+        values: &outcome.values,
+    });
+    console.answer(&Report {
+        verdict,
+        tested: tested.len(),
+        invariants: broken.collect(),
+        unreached: &checked.unreached,
+        untested: untested.into_iter().filter(|entry| !unreached.contains(entry.point)).collect(),
+        notes: remark(&checked.notes, console),
+    })?;
+    Ok(status)
+}
+
+impl Broken<'_> {
+    fn values(&self, most_characters: usize) -> String {
+        let shown =
+            |(name, value): &(String, String)| match value.char_indices().nth(most_characters) {
+                Some((end, _)) => format!("{name} = {}…", &value[..end]),
+                None => format!("{name} = {value}"),
+            };
+        self.values.iter().map(shown).collect::<Vec<_>>().join(", ")
+    }
+}
+
+impl Answer for Report<'_> {
+    fn text(&self, out: &mut dyn Write) -> io::Result<()> {
+        let tested = counted(self.tested, "tested invariant");
+        let (answer, reason) = match (self.verdict, self.tested) {
+            ("held", _) => ("Held", format!("{tested}, and none is broken")),
+            ("broken", _) => ("Broken", format!("{} of {tested}", self.invariants.len())),
+            (_, 0) => ("Undecided", "the run tested no invariant".to_owned()),
+            _ => ("Undecided", format!("{tested} held, but a trace is empty or cut off")),
+        };
+        writeln!(out, "{STRONG}{answer}:{STRONG:#} {reason}.")?;
+        for at_point in self.invariants.chunk_by(|one, next| one.entry.point == next.entry.point) {
+            writeln!(out, "\n{STRONG}{}{STRONG:#}", printable(at_point[0].entry.point))?;
+            for broken @ Broken { entry: Entry { text, samples, .. }, breaks, .. } in at_point {
+                let values = broken.values(MOST_CHARACTERS);
+                writeln!(out, "  {}", printable(text))?;
+                writeln!(
+                    out,
+                    "    false in {breaks} of {samples}, first with {}",
+                    printable(&values)
+                )?;
+            }
+        }
+        if !self.unreached.is_empty() {
+            writeln!(out, "\nThe run did not reach {}:", counted(self.unreached.len(), "point"))?;
+            self.unreached.iter().try_for_each(|point| writeln!(out, "  {}", printable(point)))?;
+        }
+        if !self.untested.is_empty() {
+            writeln!(
+                out,
+                "\nNot tested, since a variable is gone, has another type, or had no value:"
+            )?;
+        }
+        let mut untested = self.untested.iter();
+        untested.try_for_each(|entry| {
+            writeln!(out, "  {}  {}", printable(entry.point), printable(entry.text))
+        })
+    }
+
+    fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut table = Table::new(["point", "text", "samples", "breaks", "values"]);
+        for broken @ Broken { entry, breaks, .. } in &self.invariants {
+            let (samples, values) = (Cell::Count(entry.samples), broken.values(usize::MAX));
+            table.push([
+                entry.point.into(),
+                entry.text.into(),
+                samples,
+                Cell::Count(*breaks),
+                values.into(),
+            ]);
+        }
+        table.write_csv(out)
+    }
+}

@@ -1,0 +1,115 @@
+//! `faultwise invariants rank`
+
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use faultwise_invariants::rank::{Ranked, Ranker};
+use faultwise_report::{Cell, Table, counted, printable};
+use serde::Serialize;
+
+use super::{Detecting, Entry, Files, remark};
+use crate::Status;
+use crate::console::{Answer, Console, STRONG};
+
+/// Put first the invariants that a fix is likeliest to break
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Arguments {
+    #[command(flatten)]
+    files: Files,
+    /// What `train` saved [default: one trained on small C and Python exercises]
+    #[arg(long, value_name = "MODEL")]
+    model: Option<PathBuf>,
+    /// Show the first N [default: 10 as text, otherwise all]
+    #[arg(long, value_name = "N")]
+    top: Option<NonZeroUsize>,
+    #[command(flatten)]
+    detecting: Detecting,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  faultwise invariants rank run.dtrace
+  faultwise invariants rank run.dtrace --model ours.json --top 3";
+
+#[derive(Serialize)]
+struct Ranking<'a> {
+    method: &'static str,
+    trained_on: &'a str,
+    /// Before `--top`.
+    found: usize,
+    invariants: Vec<Scored<'a>>,
+    notes: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Scored<'a> {
+    #[serde(flatten)]
+    entry: Entry<'a>,
+    score: f64,
+    reasons: Vec<&'static str>,
+}
+
+pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
+    let ranker = arguments.model.as_ref().map_or_else(|| Ok(Ranker::pretrained()), Ranker::load)?;
+    let detector = arguments.detecting.adjust(ranker.method().detector());
+    let suspects = detector.suspects_with(&arguments.files.traces(), &console.progress())?;
+    let ranked = ranker.rank(&suspects)?;
+    let top = arguments
+        .top
+        .map_or(if console.is_for_a_person() { 10 } else { usize::MAX }, NonZeroUsize::get);
+    let found = ranked.len();
+    let scored =
+        ranked.into_iter().take(top).map(|Ranked { invariant, score, reasons, .. }| Scored {
+            entry: invariant.into(),
+            score,
+            reasons,
+        });
+    console.answer(&Ranking {
+        method: ranker.method().name(),
+        trained_on: ranker.trained_on(),
+        found,
+        invariants: scored.collect(),
+        notes: remark(suspects.invariants().notes(), console),
+    })?;
+    Ok(Status::Done)
+}
+
+impl Answer for Ranking<'_> {
+    fn text(&self, out: &mut dyn Write) -> io::Result<()> {
+        if self.found == 0 {
+            return writeln!(out, "{STRONG}No invariants to rank.{STRONG:#}");
+        }
+        let (shown, found) = (self.invariants.len(), counted(self.found, "invariant"));
+        writeln!(
+            out,
+            "{STRONG}The {shown} most suspicious of {found}.{STRONG:#} Should each be true?\n"
+        )?;
+        for Scored { entry, score, reasons } in &self.invariants {
+            let samples = counted(entry.samples as usize, "sample");
+            let reasons: String = reasons.iter().flat_map(|reason| [", ", reason]).collect();
+            writeln!(out, "{score:5.2}  {STRONG}{}{STRONG:#}", printable(entry.text))?;
+            writeln!(out, "       at {}: {samples}{reasons}", printable(entry.point))?;
+        }
+        writeln!(out, "\nThe ranker was trained on {}.", printable(self.trained_on))?;
+        writeln!(
+            out,
+            "On other code its order is a guess; `invariants train` learns from your own fixes."
+        )
+    }
+
+    fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut table = Table::new(["point", "text", "samples", "score"]);
+        for Scored { entry, score, .. } in &self.invariants {
+            table.push([
+                entry.point.into(),
+                entry.text.into(),
+                Cell::Count(entry.samples),
+                Cell::Number(*score),
+            ]);
+        }
+        table.write_csv(out)
+    }
+}

@@ -1,0 +1,118 @@
+//! `faultwise invariants train`
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use faultwise_core::Seed;
+use faultwise_invariants::rank::{Labelled, Method, Pair, Ranker, Relevance};
+use faultwise_invariants::{Learner, model_file};
+use faultwise_report::{Cell, Table, printable};
+use serde::Serialize;
+
+use super::ensure_replaceable;
+use crate::Status;
+use crate::console::{Answer, Console, STRONG};
+
+/// Train a ranker on your own bugs and their fixes
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Arguments {
+    /// A folder with NAME/buggy.dtrace and NAME/fixed.dtrace for each bug, from the same tests
+    #[arg(value_name = "PAIRS")]
+    pairs: PathBuf,
+    /// Where to save the ranker
+    #[arg(long, short, value_name = "MODEL")]
+    output: PathBuf,
+    /// The default, or the paper's ranker or classifier
+    #[arg(long, value_name = "NAME", default_value = Method::default().name(), ignore_case = true,
+          value_parser = PossibleValuesParser::new(Method::ALL.map(Method::name)).try_map(method_called))]
+    method: Method,
+    /// What sort of programs these are, for `rank` to say
+    #[arg(long, value_name = "TEXT")]
+    about: Option<String>,
+}
+
+const EXAMPLES: &str = "\
+Example:
+  faultwise invariants train bugs -o ranker.json --about 'our parsers'";
+
+const FOLDS: usize = 5;
+
+fn method_called(name: String) -> Result<Method, &'static str> {
+    Method::ALL
+        .into_iter()
+        .find(|method| method.name().eq_ignore_ascii_case(&name))
+        .ok_or("no such method")
+}
+
+#[derive(Serialize)]
+struct Trained<'a> {
+    method: &'static str,
+    trained_on: &'a str,
+    invariants: usize,
+    /// The mean share of a pair's invariants that reveal its fault.
+    relevance: f64,
+    /// The same for the top three, in programs that were held out. Null if there are too few.
+    top_3_relevance: Option<f64>,
+}
+
+pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<Status> {
+    ensure_replaceable::<Ranker>(&arguments.output)?;
+    let method = arguments.method;
+    let pairs = Pair::read_all(&arguments.pairs, &method.detector(), &console.progress())?;
+    let pairs: Vec<Labelled> = pairs.iter().map(|pair| method.labelled(pair)).collect();
+    let ranker =
+        arguments.about.iter().map(String::as_str).fold(method.fit(&pairs)?, Ranker::about);
+    model_file::save(&ranker, &arguments.output)?;
+    let top_three = |scores: Vec<Vec<f64>>| {
+        let each = scores
+            .iter()
+            .zip(&pairs)
+            .map(|(scores, pair)| Relevance::of_top(3, scores, &pair.labels));
+        Relevance::mean(each).share()
+    };
+    console.answer(&Trained {
+        method: method.name(),
+        trained_on: ranker.trained_on(),
+        invariants: pairs.iter().map(|pair| pair.labels.len()).sum(),
+        relevance: Relevance::mean(
+            pairs.iter().map(|pair| Relevance::of(pair.labels.iter().copied())),
+        )
+        .share(),
+        top_3_relevance: method.held_out_scores(&pairs, FOLDS, seed).ok().map(top_three),
+    })?;
+    Ok(Status::Done)
+}
+
+impl Answer for Trained<'_> {
+    fn text(&self, out: &mut dyn Write) -> io::Result<()> {
+        writeln!(out, "{STRONG}Trained on {}.{STRONG:#}", printable(self.trained_on))?;
+        let (all, count) = (100.0 * self.relevance, self.invariants);
+        writeln!(out, "Of their {count} invariants, {all:.1}% in the mean pair reveal its fault.")?;
+        match self.top_3_relevance {
+            Some(top) => writeln!(
+                out,
+                "Of the top three in programs that were held out, {:.1}% do.",
+                100.0 * top
+            ),
+            None => writeln!(
+                out,
+                "There are too few programs with such invariants to test the ranker on."
+            ),
+        }
+    }
+
+    fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut table = Table::new(["method", "invariants", "relevance", "top_3_relevance"]);
+        let top = self.top_3_relevance.map_or(Cell::Empty, Cell::Number);
+        table.push([
+            self.method.into(),
+            Cell::Count(self.invariants as u64),
+            Cell::Number(self.relevance),
+            top,
+        ]);
+        table.write_csv(out)
+    }
+}

@@ -1,0 +1,132 @@
+//! The invariants of a program, and their file.
+
+use std::fmt;
+use std::path::Path;
+
+use faultwise_core::model_file::{self, Stored};
+use faultwise_io::{Input, ReadError, excerpt};
+use serde::{Deserialize, Serialize};
+
+use crate::Note;
+use crate::fact::{Fact, Property, Statement};
+use crate::point::Name;
+use crate::term::Term;
+
+/// Something that held in every sample of a point in which all its variables had values.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Unchecked")]
+pub struct Invariant {
+    point: String,
+    text: String,
+    samples: u64,
+    pub(crate) fact: Fact<Term<Name>>,
+}
+
+#[derive(Deserialize)]
+struct Unchecked {
+    point: String,
+    text: String,
+    samples: u64,
+    fact: Fact<Term<Name>>,
+}
+
+impl TryFrom<Unchecked> for Invariant {
+    type Error = String;
+
+    fn try_from(Unchecked { point, text, samples, fact }: Unchecked) -> Result<Self, String> {
+        let sound = match &fact.statement {
+            Statement::Value(property) | Statement::Elements(property) => {
+                !matches!(property, Property::Modulo { modulus: 0, .. })
+            }
+            Statement::Linear(equation) => (2..=3).contains(&equation.factors().len()),
+            Statement::Relation(_) => true,
+        };
+        // Else an edit of the text alone would seem to change what is checked.
+        if sound && fact.needs().len() == fact.terms.len() && fact.text() == text {
+            Ok(Self { point, text, samples, fact })
+        } else {
+            Err(format!("the invariant {:?} does not match its \"fact\"", excerpt(text)))
+        }
+    }
+}
+
+impl Invariant {
+    pub(crate) fn new(point: String, fact: Fact<Term<Name>>, samples: u64) -> Self {
+        Self { point, text: fact.text(), samples, fact }
+    }
+
+    /// Where it held, such as `f():::EXIT`.
+    pub fn point(&self) -> &str {
+        &self.point
+    }
+
+    /// What held, in Daikon's spelling, such as `return > orig(x)`.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// How many samples it held in.
+    pub fn samples(&self) -> u64 {
+        self.samples
+    }
+}
+
+/// The invariants of some traces, point by point. They print as Daikon's do, and are saved
+/// with [`model_file::save`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Invariants {
+    invariants: Vec<Invariant>,
+    #[serde(skip)]
+    notes: Vec<Note>,
+}
+
+impl Stored for Invariants {
+    const KIND: &'static str = "invariants/invariants";
+    const VERSION: u32 = 1;
+}
+
+impl Invariants {
+    pub(crate) fn new(invariants: Vec<Invariant>, notes: Vec<Note>) -> Self {
+        Self { invariants, notes }
+    }
+
+    /// Reads a file that [`model_file::save`] wrote. It may be compressed, and `-` is standard input.
+    ///
+    /// # Errors
+    /// It cannot be read, holds something else, or comes from a newer release.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, ReadError> {
+        load(path.as_ref())
+    }
+
+    /// All of them, with those of one point together.
+    pub fn all(&self) -> &[Invariant] {
+        &self.invariants
+    }
+
+    /// What was odd about the traces. Notes are not saved.
+    pub fn notes(&self) -> &[Note] {
+        &self.notes
+    }
+
+    /// Keeps only those that are wanted, as for a gate that should check some.
+    pub fn retain(&mut self, wanted: impl FnMut(&Invariant) -> bool) {
+        self.invariants.retain(wanted);
+    }
+}
+
+pub(crate) fn load<M: Stored>(path: &Path) -> Result<M, ReadError> {
+    let input = Input::open(path)?;
+    let name = input.name().to_owned();
+    model_file::from_bytes(input.into_text()?.as_bytes())
+        .map_err(|cause| ReadError::new(name, cause))
+}
+
+impl fmt::Display for Invariants {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for at_point in self.invariants.chunk_by(|one, next| one.point == next.point) {
+            writeln!(f, "{:=<75}\n{}", "", at_point[0].point)?;
+            at_point.iter().try_for_each(|invariant| writeln!(f, "{}", invariant.text))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,56 @@
+//! The paper's learners. It gives no settings, so these are LIBSVM's defaults, on slots scaled to run
+//! from 0 to 1.
+
+use faultwise_core::ndarray::{Array2, ArrayView1, ArrayView2, Axis};
+use faultwise_core::{Dataset, Learner, Predictor};
+use faultwise_svm::{Classifier, Regressor, Svc, Svr};
+use serde::{Deserialize, Serialize};
+
+use super::method::stacked;
+use super::{Labelled, RankError};
+
+/// A pair counts for at most so many invariants, so that the large ones do not rule.
+const MOST_WEIGHT: f64 = 40.0;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Scaled<Machine> {
+    /// What each slot is divided by.
+    pub(super) scales: Vec<f64>,
+    machine: Machine,
+}
+
+type Data = Dataset<Array2<f64>, Vec<bool>>;
+
+fn scaled(pairs: &[Labelled]) -> Result<(Vec<f64>, Data), RankError> {
+    let mut data = stacked(pairs, |slots| slots.to_owned(), |rows| (MOST_WEIGHT / rows).min(1.0))?;
+    let least = data.inputs.fold_axis(Axis(0), f64::INFINITY, |least, &slot| slot.min(*least));
+    let most = data.inputs.fold_axis(Axis(0), 0.0, |most, &slot| slot.max(*most));
+    // The kernel depends only on differences, so the slots need not be shifted.
+    let scales = (most - least).mapv(|range| range.max(1.0));
+    data.inputs /= &scales;
+    Ok((scales.to_vec(), data))
+}
+
+pub(super) fn fit_svr(pairs: &[Labelled]) -> Result<Scaled<Regressor>, RankError> {
+    let (scales, Dataset { inputs, targets, weights }) = scaled(pairs)?;
+    let targets: Vec<f64> = targets.into_iter().map(|label| u8::from(label).into()).collect();
+    Ok(Scaled { scales, machine: Svr::new().fit(&Dataset { inputs, targets, weights })? })
+}
+
+pub(super) fn fit_svc(pairs: &[Labelled]) -> Result<Scaled<Classifier<bool>>, RankError> {
+    let (scales, data) = scaled(pairs)?;
+    Ok(Scaled { scales, machine: Svc::new().balanced(true).first_class(true).fit(&data)? })
+}
+
+impl Scaled<Regressor> {
+    pub(super) fn scores(&self, slots: ArrayView2<'_, f64>) -> Result<Vec<f64>, RankError> {
+        Ok(self.machine.predict(&slots / &ArrayView1::from(&self.scales))?.to_vec())
+    }
+}
+
+impl Scaled<Classifier<bool>> {
+    pub(super) fn scores(&self, slots: ArrayView2<'_, f64>) -> Result<Vec<f64>, RankError> {
+        let values = self.machine.decision_values(&slots / &ArrayView1::from(&self.scales))?;
+        Ok(values.into_iter().collect())
+    }
+}

@@ -1,0 +1,126 @@
+//! The paper's 44 slots, which say what sort of invariant something is without naming anything.
+
+use crate::detect::State;
+use crate::fact::{Fact, Property, Statement};
+use crate::form::{INDEX, Orders};
+use crate::point::{Point, Role, Variable};
+use crate::term::Term;
+use crate::value::Kind;
+
+pub(super) const SLOTS: usize = 44;
+
+/// Slots 1 to 8, 9 to 14, and the rest by the paper's names. They are numbered from 1.
+const TYPES: [&str; 8] = ["char", "double", "float", "int", "long", "short", "void", "string"];
+const OPERATORS: [&str; 6] = ["==", ">=", ">", "<=", "<", "!="];
+const SUBSET: usize = 15;
+const REMAINDER: usize = 16;
+const OTHER_OPERATOR: usize = 17;
+const LINEAR: usize = 19;
+const CONSTANT: usize = 20;
+const MINIMUM: usize = 21;
+const MAXIMUM: usize = 22;
+const NON_ZERO: usize = 23;
+const EQUALS_CONSTANT: usize = 24;
+const ARRAY: usize = 25;
+const NEVER_ITS_INDEX: usize = 30;
+const SCALAR_BOUND: usize = 33;
+const NUM_VARS: usize = 35;
+const VARINFO_INDEX: usize = 36;
+const IS_STATIC_CONSTANT: usize = 37;
+const PRESTATE_DERIVED: usize = 38;
+const DERIVED_DEPTH: usize = 39;
+const IS_PARAMETER: usize = 41;
+const IS_REFERENCE: usize = 42;
+const IS_INDEX: usize = 43;
+const IS_POINTER: usize = 44;
+
+fn operator(op: &str) -> Option<usize> {
+    OPERATORS.iter().position(|known| *known == op).map(|at| at + 9)
+}
+
+/// Of several variables, flags are joined, the index is the least and the depth the greatest.
+/// Derived terms share the index after the last variable's.
+/// Slot 40,
+/// IsClosure, has no meaning in a trace and stays 0.
+pub(super) fn slots(fact: &Fact<usize>, point: &Point, state: &State) -> [f64; SLOTS] {
+    let mut flags = statement_flags(&fact.statement);
+    let terms = fact.terms.iter().map(|&term| &state.terms[term]);
+    for term in terms.clone() {
+        let base = &point.variables[*term.term.base()];
+        let variables = || term.term.variables().map(|&at| &point.variables[at]);
+        let set = [
+            (type_slot(base, term.term.is_size()), true),
+            (ARRAY, term.list),
+            (IS_STATIC_CONSTANT, base.declared.constant.is_some()),
+            (PRESTATE_DERIVED, variables().any(|variable| variable.name.orig)),
+            (IS_PARAMETER, base.parameter && !base.list),
+            (IS_REFERENCE, base.list && is_passed(base, point)),
+            (IS_INDEX, term.kind == Kind::Int && !term.list),
+            (IS_POINTER, term.list || term.kind == Kind::Id || base.source_type.ends_with('*')),
+        ];
+        flags.extend(set.into_iter().filter_map(|(slot, set)| set.then_some(slot)));
+    }
+    let mut slots = [0.0; SLOTS];
+    flags.into_iter().for_each(|slot| slots[slot - 1] = 1.0);
+    let position =
+        |term: Term<usize>| if let Term::Variable(at) = term { at } else { point.variables.len() };
+    let depth = |term: Term<usize>| u8::from(term.is_size() || term.is_element());
+    slots[NUM_VARS - 1] = fact.terms.len() as f64;
+    slots[VARINFO_INDEX - 1] = terms.clone().map(|t| position(t.term)).min().unwrap_or(0) as f64;
+    slots[DERIVED_DEPTH - 1] = terms.map(|term| depth(term.term)).max().unwrap_or(0).into();
+    slots
+}
+
+/// Whether a variable is a parameter, or the contents of one. Not every front end flags a list that is
+/// passed, so one counts that is there at entry and is named like neither a global nor a field.
+pub(super) fn is_passed(variable: &Variable, point: &Point) -> bool {
+    let name = &variable.name.name;
+    let owner = name.split(['[', '.']).next();
+    let mut at_entry = point.variables.iter().filter(|v| v.name.orig || point.role == Role::Entry);
+    let plain_list = variable.list && !name.contains([':', '.']);
+    variable.parameter
+        || at_entry.any(|v| {
+            (v.parameter && Some(&*v.name.name) == owner) || (plain_list && v.name.name == *name)
+        })
+}
+
+fn type_slot(variable: &Variable, of_size: bool) -> usize {
+    let word = variable.source_type.trim_end_matches(['[', ']']).rsplit(' ').next();
+    let named = TYPES.iter().position(|name| Some(*name) == word).filter(|_| !of_size);
+    1 + named.unwrap_or(match variable.kind {
+        _ if of_size => 3,
+        Kind::Int | Kind::Bool => 3,
+        Kind::Float => 1,
+        Kind::Id => 6,
+        Kind::Text => 7,
+    })
+}
+
+fn statement_flags(statement: &Statement) -> Vec<usize> {
+    let scalar_bound = matches!(statement, Statement::Value(_)).then_some(SCALAR_BOUND);
+    let (op, flags): (_, Vec<usize>) = match statement {
+        Statement::Linear(_) => ("==", vec![LINEAR, CONSTANT]),
+        Statement::Relation(relation) => {
+            let (form, op) = (relation.form, relation.claim.op);
+            match op {
+                _ if relation.is_equality() && form.orders == Orders::Values => (op, Vec::new()),
+                "!=" if form == &INDEX => (op, vec![NEVER_ITS_INDEX]),
+                _ => (op, form.slots.to_vec()),
+            }
+        }
+        Statement::Value(property) | Statement::Elements(property) => match property {
+            Property::OneOf(values) if values.len() == 1 => ("==", vec![CONSTANT, EQUALS_CONSTANT]),
+            Property::OneOf(_) => ("", vec![SUBSET, CONSTANT]),
+            Property::AtLeast(_) => {
+                (">=", [CONSTANT, MINIMUM].into_iter().chain(scalar_bound).collect())
+            }
+            Property::AtMost(_) => {
+                ("<=", [CONSTANT, MAXIMUM].into_iter().chain(scalar_bound).collect())
+            }
+            Property::NonZero => ("!=", vec![CONSTANT, NON_ZERO]),
+            Property::Modulo { .. } => ("==", vec![REMAINDER, CONSTANT]),
+            Property::Single | Property::SingleList(_) => ("", vec![OTHER_OPERATOR]),
+        },
+    };
+    flags.into_iter().chain(operator(op)).collect()
+}

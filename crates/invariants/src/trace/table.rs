@@ -1,0 +1,144 @@
+//! Tables of values: a column for each variable, and a row for each sample.
+
+use std::rc::Rc;
+
+use faultwise_io::table::{Table, TableError, is_missing};
+use faultwise_io::{Input, ReadError, excerpt};
+use indexmap::IndexMap;
+
+use super::batches::Batches;
+use crate::TraceError;
+use crate::point::{Point, Role, Variable};
+use crate::value::{Kind, NAN, Value, key_of, widened};
+
+struct Read {
+    file: String,
+    rows: usize,
+    /// A column without any value has no kind.
+    columns: IndexMap<String, (Option<Kind>, Vec<Value>)>,
+}
+
+/// All tables are samples of one point. They are held until all are read, because a column of whole
+/// numbers in one may hold fractions in the next.
+#[derive(Default)]
+pub(super) struct Tables(Vec<Read>);
+
+impl Tables {
+    /// False if the table has no rows.
+    pub(super) fn add(&mut self, input: Input<'_>) -> Result<bool, ReadError> {
+        let file = input.name().to_owned();
+        let text = input.into_text()?;
+        if text.trim().is_empty() {
+            return Ok(false);
+        }
+        let failed = |cause| ReadError::new(&file, cause);
+        let table = Table::parse(&text).map_err(failed)?;
+        let mut columns = IndexMap::new();
+        for (at, name) in table.header().iter().enumerate() {
+            let name = if name.is_empty() { format!("column{}", at + 1) } else { name.clone() };
+            if columns.insert(name.clone(), column(&table, at).map_err(failed)?).is_some() {
+                return Err(failed(TableError::RepeatedColumn { name }));
+            }
+        }
+        self.0.push(Read { file, rows: table.row_count(), columns });
+        Ok(table.row_count() > 0)
+    }
+
+    pub(super) fn send(self, batches: &mut Batches<'_>) -> Result<(), TraceError> {
+        let mut kinds = IndexMap::<&str, Kind>::new();
+        for table in &self.0 {
+            for (name, (kind, _)) in &table.columns {
+                let Some(kind) = *kind else { continue };
+                let known = kinds.entry(name).or_insert(kind);
+                match (*known, kind) {
+                    (Kind::Int, Kind::Float) | (Kind::Float, Kind::Int) => *known = Kind::Float,
+                    _ if *known == kind => {}
+                    _ => {
+                        let name = excerpt(name);
+                        let cause =
+                            format!("the column {name:?} has another type in an earlier table");
+                        return Err(ReadError::new(&table.file, cause).into());
+                    }
+                }
+            }
+        }
+        if kinds.is_empty() {
+            return Ok(());
+        }
+        let id = batches.add_point(Point {
+            name: super::TABLE.to_owned(),
+            role: Role::Other,
+            variables: kinds.iter().map(|(name, &kind)| Variable::new(name, kind)).collect(),
+            entry: None,
+            parents: Vec::new(),
+            order: usize::MAX,
+        });
+        for table in &self.0 {
+            let columns: Vec<_> = kinds.keys().map(|&name| table.columns.get(name)).collect();
+            for row in 0..table.rows {
+                let cells = columns.iter().zip(kinds.values()).map(|(column, kind)| {
+                    match (column.map(|(own, values)| (own, &values[row])), kind) {
+                        (Some((Some(Kind::Int), Value::Key(key))), Kind::Float) => {
+                            Value::Key(widened(*key))
+                        }
+                        (cell, _) => cell.map(|(_, value)| value.clone()).unwrap_or_default(),
+                    }
+                });
+                batches.push(id, cells)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn column(table: &Table, at: usize) -> Result<(Option<Kind>, Vec<Value>), TableError> {
+    let cells = table.cells(at);
+    let is_nan = |cell: &str| cell.eq_ignore_ascii_case("nan");
+    let filled = cells.clone().filter(|cell| !is_missing(cell));
+    let all = |kind, read: &dyn Fn(&str) -> Option<Value>| {
+        let value = |cell| {
+            if is_missing(cell) && !is_nan(cell) { Some(Value::Missing) } else { read(cell) }
+        };
+        cells.clone().map(value).collect::<Option<_>>().map(|values| (Some(kind), values))
+    };
+    if filled.clone().next().is_none() {
+        return Ok((None, vec![Value::Missing; table.row_count()]));
+    }
+    let integer = |cell: &str| {
+        cell.parse::<i128>().ok().map(|whole| i64::try_from(whole).map_or(Value::Huge, Value::Key))
+    };
+    let boolean =
+        |cell: &str| cell.to_lowercase().parse::<bool>().ok().map(|b| Value::Key(b.into()));
+    if let Some(column) = all(Kind::Int, &integer).or_else(|| all(Kind::Bool, &boolean)) {
+        return Ok(column);
+    }
+    let error = match table.numbers(at) {
+        Ok(numbers) => {
+            // However they are spelt, as in `1,000` or `3.0`.
+            let whole = numbers.iter().flatten().all(|x| x.fract() == 0.0 && x.abs() < 1e15)
+                && !cells.clone().any(is_nan);
+            let value = |(number, cell): (Option<f64>, &str)| match number {
+                Some(number) => Value::Key(if whole { number as i64 } else { key_of(number) }),
+                None if is_nan(cell) => Value::Key(NAN),
+                None => Value::Missing,
+            };
+            let kind = if whole { Kind::Int } else { Kind::Float };
+            return Ok((Some(kind), numbers.into_iter().zip(cells).map(value).collect()));
+        }
+        Err(error @ TableError::Cell { .. }) => error,
+        Err(error) => return Err(error),
+    };
+    // The table's own reader refuses infinities.
+    if let Some(column) = all(Kind::Float, &|cell| Some(Value::Key(key_of(cell.parse().ok()?)))) {
+        return Ok(column);
+    }
+    // A slip among numbers is an error, where reading them all as text would order 10 before 9.
+    let numeric = filled.clone().filter(|cell| cell.replace(',', ".").parse::<f64>().is_ok());
+    if 2 * numeric.count() > filled.count() {
+        return Err(error);
+    }
+    let text = |cell: &str| {
+        if cell.is_empty() { Value::Missing } else { Value::Text(Rc::new(cell.into())) }
+    };
+    Ok((Some(Kind::Text), cells.map(text).collect()))
+}

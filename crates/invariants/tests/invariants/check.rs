@@ -1,0 +1,98 @@
+//! Saving invariants, and gating later runs.
+
+use faultwise_core::conformance::check_learner;
+use faultwise_invariants::{Detector, Invariants, Traces, Verdict, model_file};
+
+use crate::{fixture, infer, samples, texts};
+
+fn table(text: &str) -> Traces {
+    Traces::new().bytes("t.csv", text)
+}
+
+#[test]
+fn a_broken_invariant_comes_with_its_values() {
+    let rows =
+        |rows: &[&str]| samples("a[]:int[] i:int x:int", rows.iter().map(|row| row.to_string()));
+    let mut saved = infer(&rows(&["[4 5]|0|4", "[6 7 8]|2|8", "[9 3]|1|3", "[2]|0|2"]));
+    saved.retain(|invariant| invariant.text() == "x == a[i]");
+    let checked =
+        saved.check(&rows(&["[1 2]|1|2", "[1 2]|1|7", "[1 2]|0|8", "[1 2]|5|0"])).unwrap();
+    let outcome = checked.broken().next().unwrap();
+    assert_eq!((checked.verdict(), outcome.breaks, outcome.samples), (Verdict::Broken, 2, 3));
+    assert_eq!(format!("{:?}", outcome.values), r#"[("x", "7"), ("a[i]", "2"), ("i", "1")]"#);
+}
+
+#[test]
+fn it_never_passes_on_nothing() {
+    let odd = |case: &str| Traces::new().file(fixture(&format!("odd-input/{case}.dtrace")));
+    let saved = infer(&odd("clean"));
+    assert_eq!(saved.check(&odd("crlf")).unwrap().verdict(), Verdict::Held);
+    let empty = || Traces::new().bytes("empty.dtrace", "");
+    for traces in [
+        odd("no-samples"),
+        odd("truncated-number"),
+        empty(),
+        odd("clean").bytes("empty.dtrace", ""),
+    ] {
+        assert_eq!(saved.check(&traces).unwrap().verdict(), Verdict::Undecided);
+    }
+    let elsewhere = saved.check(&table("x\n1\n")).unwrap();
+    assert_eq!(
+        (elsewhere.verdict(), elsewhere.unreached),
+        (Verdict::Undecided, vec!["f():::EXIT"])
+    );
+    let verdict = |saved: Invariants, traces| saved.check(&traces).unwrap().verdict();
+    assert_eq!(verdict(infer(&table("x\n1\n")), table("renamed\n1\n")), Verdict::Undecided);
+    assert_eq!(verdict(infer(&empty()), odd("clean")), Verdict::Undecided);
+}
+
+#[test]
+fn a_column_may_turn_from_whole_numbers_to_fractions_and_back() {
+    let verdict = |old, new| infer(&table(old)).check(&table(new)).unwrap().verdict();
+    assert_eq!(verdict("x\n1\n", "x\n1.5\n"), Verdict::Broken);
+    assert_eq!(verdict("x\n1\n1.5\n", "x\n1\n"), Verdict::Held);
+    assert_eq!(verdict("x\n1\n", "X\n1\n"), Verdict::Held);
+    let doubled = "x,y\n1,2\n2,4\n3,6\n9,18\n";
+    assert_eq!(
+        (verdict(doubled, "x,y\n1.5,3\n"), verdict(doubled, "x,y\n1.5,4\n")),
+        (Verdict::Held, Verdict::Broken)
+    );
+    assert_eq!(verdict("x\n1\n", "x\n18446744073709551615\n"), Verdict::Broken);
+}
+
+#[test]
+fn an_address_may_differ_between_runs_but_not_within_one() {
+    let run = |addresses: [&str; 2]| samples("p:hashcode", addresses.map(String::from));
+    let saved = infer(&run(["0x10", "0x10"]));
+    assert_eq!(texts(&saved), ["p has only one value"]);
+    assert_eq!(saved.check(&run(["0x20", "0x20"])).unwrap().verdict(), Verdict::Held);
+    assert_eq!(saved.check(&run(["0x20", "0x30"])).unwrap().verdict(), Verdict::Broken);
+}
+
+#[test]
+fn version_1_of_the_file_opens_and_an_edited_text_is_refused() {
+    let path = fixture("files/invariants-1.json");
+    let run =
+        Traces::new().file(fixture("java/heap.dtrace.xz")).file(fixture("java/ledger.dtrace.xz"));
+    let saved = Invariants::load(&path).unwrap();
+    assert!(
+        saved
+            .check(&run)
+            .unwrap()
+            .outcomes
+            .iter()
+            .all(|outcome| outcome.samples > 0 && outcome.breaks == 0)
+    );
+    let edited = std::fs::read_to_string(path).unwrap().replace("this.size >= 0", "this.size >= 1");
+    let error = model_file::from_bytes::<Invariants>(edited.as_bytes()).unwrap_err();
+    assert!(error.to_string().contains("\"this.size >= 1\" does not match"));
+}
+
+#[test]
+fn the_detector_keeps_the_contract_of_a_learner() {
+    let (valid, invalid) =
+        (Traces::new().file(fixture("java/ledger.dtrace.xz")), Traces::new().file("none"));
+    let outcomes =
+        |found: &Invariants| found.check(&valid).map(|checked| format!("{:?}", checked.outcomes));
+    check_learner(&Detector::new(), &valid, &[&invalid], outcomes).unwrap();
+}

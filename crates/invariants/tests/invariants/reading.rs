@@ -1,0 +1,204 @@
+//! Traces and tables, whole and damaged.
+
+use std::io::Write;
+use std::ops::ControlFlow;
+
+use faultwise_core::strategies::seeded;
+use faultwise_invariants::{Detector, Learner, Note, Progress, TraceError, Traces};
+use proptest::prelude::*;
+use proptest::sample::Index;
+
+use crate::{fixture, infer, texts};
+
+const LINE: &str = "return - 2 * orig(x) - 1 == 0";
+
+fn odd(case: &str) -> Traces {
+    Traces::new().file(fixture(&format!("odd-input/{case}.dtrace")))
+}
+
+fn error(traces: &Traces) -> String {
+    Detector::new().fit(traces).unwrap_err().to_string()
+}
+
+fn table(text: &str) -> Traces {
+    Traces::new().bytes("t.csv", text)
+}
+
+#[test]
+fn odd_traces_give_what_is_right() {
+    for (case, invariants, note) in [
+        ("clean", &[LINE][..], ""),
+        ("crlf", &[LINE], ""),
+        ("nonsensical", &[LINE], ""),
+        ("missing-exit", &[LINE], "f():::ENTER: 1 call never returned"),
+        ("truncated-record", &[LINE], "line 371: the file is cut off"),
+        ("truncated-number", &[LINE], "line 371: the file is cut off"),
+        ("no-samples", &[], "there were no samples"),
+        ("nan", &["return != orig(x)"], "a NaN was seen in return"),
+        ("infinity", &["return >= orig(x)"], ""),
+        ("big-integers", &["return == 1  (mod 2)", "return > orig(x)"], ""),
+        ("near-equal-floats", &["20 * return - 20 * orig(x) - 1 == 0"], ""),
+    ] {
+        let found = infer(&odd(case));
+        assert_eq!(texts(&found), invariants, "{case}");
+        let said = found.notes().first().map(Note::to_string).unwrap_or_default();
+        assert!(said.contains(note) && said.is_empty() == note.is_empty(), "{case}: {said}");
+    }
+}
+
+#[test]
+fn a_damaged_record_is_an_error_unless_it_is_to_be_skipped() {
+    for (case, message) in [
+        ("exit-without-enter", "line 364: f():::EXIT1 has no entry with nonce 99 before it"),
+        ("wrong-variable", "line 197: expected the variable x of f():::ENTER, found \"y\""),
+        ("bad-number", "line 208: \"6x1\" is not a valid integer, which return has to be"),
+    ] {
+        assert!(
+            error(&odd(case)).ends_with(&format!("{case}.dtrace, {message}")),
+            "{}",
+            error(&odd(case))
+        );
+        let found = infer(&odd(case).skip_bad_records(true));
+        assert_eq!(texts(&found), [LINE]);
+        assert!(found.notes()[0].to_string().ends_with(message));
+    }
+}
+
+#[test]
+fn a_trace_that_is_cut_anywhere_gives_nothing_false() {
+    let whole = std::fs::read(fixture("odd-input/clean.dtrace")).unwrap();
+    for length in 900..whole.len() {
+        let found = infer(&Traces::new().bytes("cut.dtrace", &whole[..length]));
+        assert!(texts(&found).contains(&LINE), "{length}");
+        let at_boundary =
+            whole[..length].ends_with(b"\n1") || whole[..length].trim_ascii_end().ends_with(b"\n1");
+        assert!(at_boundary || matches!(found.notes()[0], Note::CutOff { .. }), "{length}");
+    }
+}
+
+#[test]
+fn a_cut_off_gzip_keeps_the_records_before_the_cut() {
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+    packer.write_all(&std::fs::read(fixture("odd-input/clean.dtrace")).unwrap()).unwrap();
+    let packed = packer.finish().unwrap();
+    for name in ["run.dtrace.gz", "unnamed"] {
+        let found = infer(&Traces::new().bytes(name, &packed[..packed.len() - 30]));
+        assert!(
+            texts(&found) == [LINE] && matches!(found.notes()[0], Note::CutOff { .. }),
+            "{name}: {found:?}"
+        );
+    }
+}
+
+#[test]
+fn version_1_has_comparability_constants_and_calls_without_nonces() {
+    let variables = "n\nint\nint\n1\nm\nint\nint\n2\nLIMIT\nint\nint = 9\n1\n";
+    let declarations = format!(
+        "VarComparability\nimplicit\n\nDECLARE\nf:::ENTER\n{variables}\nDECLARE\nf:::EXIT3\n{variables}"
+    );
+    let record = |place, n: i32| format!("f:::{place}\nn\n{n}\n1\nm\n{n}\n1\n\n");
+    let nested = (0..8).map(|n| record("ENTER", n)).chain((0..8).rev().map(|n| record("EXIT3", n)));
+    let traces = Traces::new().bytes("run.dtrace", nested.collect::<String>());
+    assert!(error(&traces).contains("line 1: \"f:::ENTER\" is no declared point"));
+    let found = infer(&traces.bytes("f.decls", declarations));
+    assert_eq!(texts(&found), ["n < LIMIT", "n == orig(n)", "m == orig(m)", "n < LIMIT"]);
+}
+
+#[test]
+fn what_holds_of_an_object_or_an_exit_is_not_repeated_below_it() {
+    let found = infer(&Traces::new().file(fixture("java/ledger.dtrace.xz")));
+    let points = |text| {
+        Vec::from_iter(found.all().iter().filter(|one| one.text() == text).map(|one| one.point()))
+    };
+    assert_eq!(
+        points("this.paidIn - this.paidOut - this.balance == 0"),
+        ["Workload$Ledger:::OBJECT"]
+    );
+    assert_eq!(points("return == false"), ["Workload$Ledger.withdraw(int):::EXIT43"]);
+    assert!(points("this.rate == orig(this.rate)").iter().all(|point| point.ends_with("EXIT")));
+}
+
+#[test]
+fn a_constant_is_stated_where_only_equalities_would_imply_it() {
+    let found = infer(&Traces::new().file(fixture("java/heap.dtrace.xz")));
+    assert!(
+        found
+            .all()
+            .iter()
+            .any(|one| one.point().ends_with("Heap():::EXIT") && one.text() == "this.size == 0")
+    );
+}
+
+#[test]
+fn bad_declarations_are_named() {
+    let declare =
+        |body: &str| error(&Traces::new().bytes("d.decls", format!("ppt p:::POINT\n{body}\n")));
+    assert_eq!(
+        declare("variable x\n  rep-type quad"),
+        "d.decls, line 3: \"quad\" is not a valid rep-type"
+    );
+    assert_eq!(declare("variable x"), "d.decls, line 2: the variable x has no rep-type");
+    assert!(declare(&"variable x\n rep-type int\n".repeat(2)).ends_with("x is declared twice"));
+    assert!(
+        declare("\nppt p:::POINT\nvariable x\n rep-type int").ends_with("with other variables")
+    );
+}
+
+#[test]
+fn a_table_has_numbers_booleans_and_text() {
+    let expected =
+        ["paid == true", "shop one of { \"east\", \"west\" }", "2 * total - 5 * count == 0"];
+    for text in [
+        "count,total,paid,shop\n1,2.5,true,east\n2,5,TRUE,west\n3,7.5,true,\n7,17.5,true,east\n",
+        "Orders\n\ncount;total;paid;shop\n1;2,5;true;east\n2;5;true;west\n\n3;7,5;true;\n7;17,5;true;east\n",
+    ] {
+        assert_eq!(texts(&infer(&table(text))), expected);
+        assert_eq!(texts(&infer(&Traces::new().bytes("unnamed", text))), expected);
+    }
+    assert_eq!(texts(&infer(&table("x\n9007199254740993\n"))), ["x == 9007199254740993"]);
+    assert_eq!(
+        texts(&infer(&table("x\n1\n").bytes("u.csv", "x\n1.5\n"))),
+        ["x one of { 1.0, 1.5 }"]
+    );
+    assert_eq!(texts(&infer(&table("x\ninf\nNaN\n"))), ["x one of { Infinity, Double.NaN }"]);
+    assert_eq!(
+        error(&table("x,y\n1,1\n2,1\n6x1,1\n")),
+        "t.csv: line 4, column \"x\": \"6x1\" is not a number"
+    );
+    assert_eq!(error(&table("x,x\n1,2\n")), "t.csv: several columns are called \"x\"");
+}
+
+#[test]
+fn a_point_that_is_too_wide_is_refused_and_a_monitor_can_cancel() {
+    let row = |cell: fn(usize) -> String| Vec::from_iter((0..5000).map(cell)).join(",");
+    let wide = table(&format!("{}\n{}\n", row(|at| format!("c{at}")), row(|at| at.to_string())));
+    assert!(matches!(Detector::new().fit(&wide), Err(TraceError::TooWide { .. })));
+    let stop = |_: &Progress<'_>| ControlFlow::Break(());
+    assert!(matches!(Detector::new().fit_with(&odd("clean"), &stop), Err(TraceError::Cancelled)));
+}
+
+proptest! {
+    #![proptest_config(seeded(400))]
+
+    #[test]
+    fn any_damage_gives_an_error_or_invariants_that_hold(
+        calls in faultwise_invariants::strategies::calls(6),
+        edits in prop::collection::vec((any::<Index>(), any::<Index>(), "[-0-9a\"\\\\\\[\\] .#:\n]{0,3}", 0..3), 1..4),
+        skip: bool,
+    ) {
+        let mut lines: Vec<String> = calls.dtrace().lines().map(String::from).collect();
+        for (at, other, text, how) in edits {
+            let (at, other) = (at.index(lines.len()), other.index(lines.len()));
+            match how {
+                0 => lines[at] += &text,
+                1 => lines[at] = lines[other].clone(),
+                _ => _ = lines.remove(at),
+            }
+        }
+        let traces = Traces::new().bytes("damaged.dtrace", lines.join("\n")).skip_bad_records(skip);
+        match Detector::new().fit(&traces) {
+            Ok(found) => prop_assert_eq!(found.check(&traces).unwrap().broken().count(), 0),
+            Err(error) => prop_assert!(error.to_string().starts_with("damaged.dtrace, line ")),
+        }
+    }
+}

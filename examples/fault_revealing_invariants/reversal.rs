@@ -1,0 +1,83 @@
+//! The paper's one test: a function that should reverse an array.
+
+use anyhow::Result;
+use faultwise_examples::OutFolder;
+use faultwise_invariants::rank::{Label, Labelled, Method, Pair, Ranker, Relevance};
+use faultwise_invariants::{Learner, Predictor, Seed, Traces, point, record};
+use faultwise_report::{Cell, Table};
+use rand::RngExt;
+
+const TESTS: usize = 30;
+
+/// The buggy version swaps with the cell after the right one, and goes on one step too long.
+fn reverse(orig: &[f64], buggy: bool) {
+    let (num, slip) = (orig.len(), usize::from(buggy));
+    let mut out = orig.to_vec();
+    // The cell after the array, which C lets the bug read and write.
+    out.extend(buggy.then_some(0.0));
+    let mut i = 0;
+    while i < num / 2 + slip {
+        out.swap(i, num - 1 + slip - i);
+        i += 1;
+    }
+    point!("end", orig, out, num, i);
+}
+
+fn trace(buggy: bool, out: &OutFolder) -> Result<Traces> {
+    let path = out.path().join(if buggy { "buggy.dtrace" } else { "fixed.dtrace" });
+    let mut rng = Seed::default().rng();
+    record::start(&path)?;
+    for _ in 0..TESTS {
+        let length = rng.random_range(2..12);
+        reverse(&Vec::from_iter((0..length).map(|_| rng.random_range(-100.0..100.0))), buggy);
+    }
+    record::stop()?;
+    Ok(Traces::new().file(path))
+}
+
+/// The paper's Tables 1 and 2, with its learners trained on `pairs`.
+pub(crate) fn report(pairs: &[Pair], out: &OutFolder) -> Result<String> {
+    let detector = Method::Svr.detector().first_elements(true);
+    let pair = Pair::new("reversal", &detector, &trace(true, out)?, &trace(false, out)?)?;
+    let scores = |method: Method| -> Result<Vec<f64>> {
+        let training: Vec<Labelled> = pairs.iter().map(|pair| method.labelled(pair)).collect();
+        Ok(method.fit(&training)?.predict(method.labelled(&pair).inputs.view())?)
+    };
+    let (svr, svc) = (scores(Method::Svr)?, scores(Method::Svc)?);
+    let default = Ranker::pretrained().predict(Method::default().labelled(&pair).inputs.view())?;
+    let (invariants, revealing) =
+        (pair.suspects().invariants().all(), pair.labels(Label::FaultRevealing));
+
+    let mut order: Vec<usize> = (0..invariants.len()).collect();
+    order.sort_by(|&one, &other| svr[other].total_cmp(&svr[one]));
+    let mut listing =
+        Table::new(["invariant", "SVR", "flagged", "default ranker", "reveals the fault"]);
+    let word = |yes: bool| Cell::from(if yes { "yes" } else { "no" });
+    for at in order {
+        let [svr, default] = [svr[at], default[at]].map(|score| Cell::Rounded(score, 3));
+        listing.push([
+            invariants[at].text().into(),
+            svr,
+            word(svc[at] > 0.0),
+            default,
+            word(revealing[at]),
+        ]);
+    }
+    let flagged =
+        revealing.iter().zip(&svc).filter(|(_, score)| **score > 0.0).map(|(label, _)| *label);
+    let mut summary = Table::new(["among", "paper's relevance", "relevance", "brevity"]);
+    for (among, published, ours) in [
+        ("all", Some(0.25), Relevance::of(revealing.iter().copied())),
+        ("flagged by the C-SVC", Some(0.5), Relevance::of(flagged)),
+        ("top 3 of the SVR", Some(0.67), Relevance::of_top(3, &svr, revealing)),
+        ("top 3 of the default ranker", None, Relevance::of_top(3, &default, revealing)),
+    ] {
+        let [published, share, brevity] = [published, Some(ours.share()), Some(ours.brevity())]
+            .map(|number| number.map_or(Cell::Empty, |number| Cell::Rounded(number, 2)));
+        summary.push([among.into(), published, share, brevity]);
+    }
+    out.csv("reversal.csv", &listing)?;
+    Ok(format!(
+        "The paper's array reversal, off by one, on {TESTS} arrays:\n\n{listing}\n\n{summary}"
+    ))
+}
