@@ -166,6 +166,21 @@ impl Form {
             evidence.seen |= order_columns(one, other);
             return self.strongest(evidence.seen, kind).is_some();
         }
+        if let ([one, other], true) = (columns, full && self == &COMPARE) {
+            // Floats whose ranges lie well apart are settled by the ends that face each other.
+            let keys = if one.high < other.low {
+                [one.high, other.low, 0]
+            } else {
+                [one.low, other.high, 0]
+            };
+            let seen = self.observe(&Sample { keys, lists: &[], kind });
+            let apart = one.high < other.low || other.high < one.low;
+            if apart && seen & NEAR == 0 && one.high.max(other.high) != NAN {
+                evidence.samples += frame.rows as u64;
+                evidence.seen |= seen;
+                return self.strongest(evidence.seen, kind).is_some();
+            }
+        }
         let rows = Column::joint(columns);
         evidence.samples += if full { frame.rows } else { rows.count() } as u64;
         let still = columns.iter().all(|column| column.low == column.high);

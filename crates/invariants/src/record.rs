@@ -121,7 +121,7 @@ fn named(path: &Path, cause: &io::Error) -> io::Error {
 }
 
 /// Records values at this place, as the point `FUNCTION():::NAME`. Each is a variable or a field, or
-/// `name = expression`, of a type that implements [`Observe`](record::Observe).
+/// `name = expression`, of a type that implements [`Observe`](trait@crate::record::Observe).
 ///
 /// ```
 /// let mut sum = 0;
@@ -130,8 +130,6 @@ fn named(path: &Path, cause: &io::Error) -> io::Error {
 ///     faultwise_invariants::point!("loop", i, sum, twice = 2 * sum);
 /// }
 /// ```
-///
-/// [`record::Observe`]: crate::record::Observe
 #[macro_export]
 macro_rules! point {
     (@field $record:ident, $name:ident = $value:expr $(, $($rest:tt)*)?) => {

@@ -158,7 +158,8 @@ single_variables! {
     f64 => "double", "double", |&number| float(number);
     bool => "boolean", "boolean", |truth| truth;
     char => "char", "int", |&c| u32::from(c);
-    str, String => "java.lang.String", "java.lang.String", |text| quoted(&text[..]);
+    str => "java.lang.String", "java.lang.String", quoted;
+    String => "java.lang.String", "java.lang.String", |text| quoted(text);
 }
 
 macro_rules! pointers {
