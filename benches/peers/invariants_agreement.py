@@ -40,7 +40,8 @@ class Agreement:
 
 def measure(trace: Trace, daikon_output: str, our_output: str) -> Agreement:
     theirs, ours = read_printed(daikon_output), read_printed(our_output)
-    total = Agreement(sum(map(len, theirs.values())), our_output.count("\n") - 2 * len(ours))
+    # Ours are counted with their equivalences, which are not judged, and without the headline.
+    total = Agreement(sum(map(len, theirs.values())), our_output.count("\n") - 2 * len(ours) - 1)
     for point in theirs | ours:
         total += at_point(trace, point, theirs.get(point, []), ours)
     return total

@@ -1,10 +1,10 @@
 //! What is already said of a point elsewhere: by its parents, by its entry, and by its declaration.
 
-use super::summary::Spread;
+use super::summary::{Spread, Summary};
 use super::{Conclusion, State};
 use crate::fact::{Fact, Property, Statement};
 use crate::literal::Literal;
-use crate::point::{Point, Role};
+use crate::point::{Declared, Point, Role};
 use crate::term::Term;
 use crate::value::Kind;
 
@@ -65,9 +65,8 @@ fn declared(point: &Point, state: &State) -> Vec<Fact<usize>> {
                 _ => continue,
             };
             let wrap = if term.list { Statement::Elements } else { Statement::Value };
-            let constant = declared.constant.as_ref().filter(|_| !term.term.is_size());
-            let constant =
-                constant.and_then(Literal::new).map(|value| Property::OneOf(vec![value]));
+            let constant = only_value(declared, summary).filter(|_| !term.term.is_size());
+            let constant = constant.map(|value| Property::OneOf(vec![value]));
             let statements = properties.into_iter().map(wrap).chain(constant.map(Statement::Value));
             facts.extend(statements.map(|statement| Fact {
                 statement,
@@ -77,6 +76,20 @@ fn declared(point: &Point, state: &State) -> Vec<Fact<usize>> {
         }
     }
     facts
+}
+
+/// The value of a constant, or of a list that is declared with one length and one possible element.
+fn only_value(declared: &Declared, summary: &Summary) -> Option<Literal> {
+    let [value] = &summary.whole.values[..] else { return None };
+    let value = Literal::new(value)?;
+    let filled = match (&value, declared.values.as_ref().and_then(Literal::new)) {
+        (Literal::List(items), Some(Literal::List(valid))) => {
+            declared.length == [Some(items.len() as i64); 2]
+                && items.iter().all(|item| valid == std::slice::from_ref(item))
+        }
+        _ => false,
+    };
+    (filled || declared.constant.is_some()).then_some(value)
 }
 
 fn bounds([low, high]: [Option<i64>; 2], spread: &Spread, kind: Kind) -> Vec<Property> {

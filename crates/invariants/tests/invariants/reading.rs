@@ -130,6 +130,17 @@ fn a_constant_is_stated_where_only_equalities_would_imply_it() {
 }
 
 #[test]
+fn what_a_declaration_says_is_left_out_only_if_it_is_true() {
+    let found = |list: &str, number: i32| {
+        let declaration = "ppt p:::POINT\nvariable a[..]\n rep-type int[]\n valid-values [0]\n \
+            min-length 1\n max-length 1\nvariable x\n rep-type int\n min-value 4\n max-value 4\n";
+        let trace = format!("{declaration}\np:::POINT\na[..]\n{list}\n1\nx\n{number}\n1\n");
+        texts(&infer(&Traces::new().bytes("d.dtrace", trace))).join("; ")
+    };
+    assert_eq!((found("[0]", 4), found("[7]", 5)), (String::new(), "a[] == [7]; x == 5".into()));
+}
+
+#[test]
 fn bad_declarations_are_named() {
     let declare =
         |body: &str| error(&Traces::new().bytes("d.decls", format!("ppt p:::POINT\n{body}\n")));
