@@ -6,12 +6,13 @@ mod record;
 mod replay;
 mod transfer;
 
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use faultwise_core::Seed;
-use faultwise_runner::Repository;
-use faultwise_testselect::{Change, read_change};
+use faultwise_runner::{Head, Repository};
+use faultwise_testselect::{Change, Store, read_change};
 
 use crate::Status;
 use crate::console::Console;
@@ -57,6 +58,22 @@ struct Database {
     db: PathBuf,
 }
 
+/// Opens a history to add to. Git is told to ignore our own folder, since a history that was
+/// committed would go back in time with each switch of branch.
+fn create_store(path: &Path) -> Result<Store> {
+    let new_folder = path.parent().filter(|it| it.ends_with(".faultwise") && !it.exists());
+    let store = Store::create(path)?;
+    if let Some(file) = new_folder.map(|folder| folder.join(".gitignore")) {
+        fs::write(&file, "*\n").with_context(|| format!("cannot write {}", file.display()))?;
+    }
+    Ok(store)
+}
+
+/// What is checked out. Outside a repository, that is nothing.
+fn head() -> Head {
+    Repository::around(".").head().unwrap_or_default()
+}
+
 /// What is being tested.
 #[derive(Debug, clap::Args)]
 struct Changed {
@@ -76,18 +93,17 @@ impl Changed {
         self.base.is_some() || self.changed.is_some()
     }
 
-    fn read(&self) -> Result<Change> {
-        let repository = Repository::around(".");
+    fn read(&self, head: &Head) -> Result<Change> {
         let change = match (&self.base, &self.changed) {
             (Some(base), _) => {
-                let paths = repository.changed_files(base).context("--base cannot be used")?;
+                let paths =
+                    Repository::around(".").changed_files(base).context("--base cannot be used")?;
                 Change::new(paths.iter().filter(|path| !path.contains(".faultwise/")))
             }
             (None, Some(file)) => read_change(file)?,
             (None, None) => Change::default(),
         };
-        // Outside a repository there is no branch.
-        let branch = self.branch.clone().or_else(|| repository.branch().ok().flatten());
+        let branch = self.branch.clone().or_else(|| head.branch.clone());
         Ok(change.on_branch(branch.unwrap_or_default()))
     }
 }

@@ -19,6 +19,18 @@ pub enum GitError {
     NoCommonAncestor { revision: String },
 }
 
+/// What is checked out.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Head {
+    /// The commit's full hash, unless there is no commit yet.
+    pub commit: Option<String>,
+    /// The branch, if any.
+    pub branch: Option<String>,
+    /// The tracked files that differ from the commit, as absolute paths.
+    pub edited: Vec<PathBuf>,
+}
+
 /// The git repository that holds a folder. It is only read, by running `git`.
 #[derive(Clone, Debug)]
 pub struct Repository {
@@ -43,12 +55,31 @@ impl Repository {
         hash.ok_or_else(|| GitError::UnknownRevision { revision: revision.into() })
     }
 
-    /// The branch that is checked out, if any.
+    /// What is checked out.
     ///
     /// # Errors
     /// There is no git or no repository.
-    pub fn branch(&self) -> Result<Option<String>, GitError> {
-        self.line(&["symbolic-ref", "--quiet", "--short", "HEAD"])
+    pub fn head(&self) -> Result<Head, GitError> {
+        let options = "status --porcelain=v2 -z --branch --no-ahead-behind --no-renames -uno";
+        let status = self.run(&options.split(' ').collect::<Vec<_>>())?.unwrap_or_default();
+        let (mut head, mut edited) = (Head::default(), Vec::new());
+        for entry in status.split_terminator('\0') {
+            if let Some(commit) = entry.strip_prefix("# branch.oid ") {
+                head.commit = (commit != "(initial)").then(|| commit.into());
+            } else if let Some(branch) = entry.strip_prefix("# branch.head ") {
+                head.branch = (branch != "(detached)").then(|| branch.into());
+            } else if !entry.starts_with('#') {
+                // The path comes last, and a file with a conflict has two more fields before it.
+                let fields = if entry.starts_with('u') { 11 } else { 9 };
+                edited.extend(entry.splitn(fields, ' ').last());
+            }
+        }
+        if !edited.is_empty() {
+            let root =
+                PathBuf::from(self.line(&["rev-parse", "--show-toplevel"])?.unwrap_or_default());
+            head.edited = edited.iter().map(|path| root.join(path)).collect();
+        }
+        Ok(head)
     }
 
     /// The files that differ between the working tree and the last commit that it shares with

@@ -8,5 +8,5 @@ mod watch;
 
 pub use faultwise_core::InvalidSetting;
 pub use faultwise_core::prelude::*;
-pub use git::{GitError, Repository};
+pub use git::{GitError, Head, Repository};
 pub use watch::{Ending, Metric, Reading, Target, Watch, WatchError, Watching};

@@ -1,8 +1,12 @@
 //! Builds: what changed, and how each test ended.
 
+use std::borrow::Cow;
+
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
+
+use crate::names::enclosing;
 
 /// The least that a test costs, in seconds.
 pub(crate) const LEAST_SECONDS: f32 = 0.001;
@@ -42,7 +46,8 @@ impl Outcome {
 /// One test's result.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TestResult {
-    /// The test. A JUnit case is called `CLASS#NAME`.
+    /// The test. A JUnit case is called `CLASS#NAME`. A failure called just `CLASS`, as when a class
+    /// cannot be set up, counts for each test of that class.
     pub name: String,
     /// Its source file, or empty if that is not known.
     pub file: String,
@@ -134,12 +139,17 @@ impl Tests {
         self.0.get_index_of(name).map(|test| test as u32)
     }
 
-    /// The test's position. It keeps the first file that it was given.
+    /// Whether `file` is given, and is not the one that `test` has.
+    pub(crate) fn has_moved(&self, test: u32, file: &str) -> bool {
+        !file.is_empty() && self.file(test) != file
+    }
+
+    /// The test's position. It keeps the last file that it was given.
     pub(crate) fn add(&mut self, name: &str, file: &str) -> u32 {
         let test = self.0.get_index_of(name);
         let test = test.unwrap_or_else(|| self.0.insert_full(name.into(), String::new()).0);
-        if self.0[test].is_empty() {
-            self.0[test].push_str(file);
+        if self.has_moved(test as u32, file) {
+            self.0[test] = file.into();
         }
         test as u32
     }
@@ -152,8 +162,42 @@ impl Tests {
         &self.0[test as usize]
     }
 
+    /// `results`, with the failure of a whole class as a failure of each of its tests. Under the
+    /// class's own name it could never pass again, and would make none of them run.
+    pub(crate) fn itemized<'a>(&self, results: &'a [TestResult]) -> Cow<'a, [TestResult]> {
+        let wholes = results.iter().filter(|it| it.outcome.is_red() && !it.name.contains('#'));
+        let wholes: foldhash::HashMap<_, _> = wholes.map(|it| (&*it.name, it)).collect();
+        if wholes.is_empty() {
+            return results.into();
+        }
+        let mut replaced = foldhash::HashSet::default();
+        let mut whole_of = |name: &str| {
+            let whole = *enclosing(name).find_map(|class| wholes.get(class))?;
+            replaced.insert(&whole.name);
+            Some(whole)
+        };
+        let (mut itemized, mut absent) = (results.to_vec(), vec![true; self.len()]);
+        for result in &mut itemized {
+            if let Some(test) = self.find(&result.name) {
+                absent[test as usize] = false;
+            }
+            if let Some(whole) = whole_of(&result.name)
+                && matches!(result.outcome, Outcome::Passed | Outcome::Flaky)
+            {
+                result.outcome = whole.outcome;
+            }
+        }
+        for (name, _) in self.0.keys().zip(absent).filter(|&(_, absent)| absent) {
+            itemized.extend(whole_of(name).map(|it| TestResult::new(name, it.outcome, it.seconds)));
+        }
+        // A known test may merely share its name with a class, as a ctest program does.
+        itemized.retain(|it| !replaced.contains(&it.name) || self.find(&it.name).is_some());
+        itemized.into()
+    }
+
     /// Adds the tests of `results`, and gives one run for each.
     pub(crate) fn runs_of(&mut self, results: &[TestResult]) -> Vec<Run> {
+        let results = self.itemized(results);
         let run = |it: &TestResult| Run::new(self.add(&it.name, &it.file), it.outcome, it.seconds);
         let mut runs = results.iter().map(run).collect();
         settle(&mut runs);

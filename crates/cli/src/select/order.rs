@@ -12,7 +12,7 @@ use faultwise_testselect::{
 use serde::{Serialize, Serializer};
 
 use super::goal::Wanted;
-use super::{Changed, Database};
+use super::{Changed, Database, head};
 use crate::console::{Answer, Console, STRONG};
 use crate::units;
 
@@ -85,7 +85,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         "--tests and --changed cannot both read standard input"
     );
     let goal = arguments.wanted.goal().unwrap_or_default();
-    let mut request = Request::new(arguments.changed.read()?).goal(goal);
+    let mut request = Request::new(arguments.changed.read(&head())?).goal(goal);
     if let Some(file) = &arguments.tests {
         request = request.tests(read_test_list(file)?);
     }

@@ -1,16 +1,19 @@
 //! `faultwise select record`
 
+use std::collections::HashSet;
+use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
 use faultwise_report::{Table, counted, printable};
-use faultwise_runner::Repository;
+use faultwise_runner::Head;
 use faultwise_testselect::junit::{Report, Totals};
-use faultwise_testselect::{Recorded, Store, Submission, TestResult};
+use faultwise_testselect::{Recorded, Submission, TestResult};
 use serde::Serialize;
 
-use super::{Changed, Database};
+use super::{Changed, Database, create_store, head};
 use crate::console::{Answer, Console, STRONG};
 use crate::units;
 
@@ -23,7 +26,8 @@ pub(super) struct Arguments {
     reports: Vec<PathBuf>,
     #[command(flatten)]
     database: Database,
-    /// The build. Shards and retries that share it are one build [default: the commit]
+    /// The build. Shards and retries that share it are one build [default: the commit, with any
+    /// uncommitted edits]
     #[arg(long, value_name = "ID", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     build: Option<String>,
     #[command(flatten)]
@@ -35,10 +39,34 @@ Examples:
   faultwise select record junit.xml --base origin/main
   faultwise select record target/surefire-reports/TEST-*.xml --build 1042 --changed changed.txt";
 
+impl Arguments {
+    /// The commit, and a hash of any edits to it. Without those, a test that an edit breaks would
+    /// both pass and fail in one build, and be taken for flaky.
+    fn code_under_test(&self, head: &Head) -> Option<String> {
+        let commit = head.commit.clone()?;
+        if head.edited.is_empty() {
+            return Some(commit);
+        }
+        let ours = self.reports.iter().chain(&self.changed.changed).chain([&self.database.db]);
+        let ours: HashSet<_> = ours.filter_map(|path| path.canonicalize().ok()).collect();
+        let hasher = BuildHasherDefault::<DefaultHasher>::default();
+        // A file that was deleted cannot be read, and that is its edit.
+        let hash = |path: &PathBuf| hasher.hash_one((path.file_name(), fs::read(path).ok()));
+        let edits: Vec<u64> =
+            head.edited.iter().filter(|&it| !ours.contains(it)).map(hash).collect();
+        Some(if edits.is_empty() {
+            commit
+        } else {
+            format!("{commit}+{:016x}", hasher.hash_one(edits))
+        })
+    }
+}
+
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     // All input is read before the history is touched.
     let reports = arguments.reports.iter().map(Report::open).collect::<Result<Vec<_>, _>>()?;
-    let change = arguments.changed.read()?;
+    let head = head();
+    let change = arguments.changed.read(&head)?;
     let submit = |report: &Report| {
         let submission = Submission::new(TestResult::from_junit(report));
         // A report that was lying about must not count for the next commit too.
@@ -46,7 +74,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     };
     let submissions: Vec<Submission> = reports.iter().map(submit).collect();
     let build = arguments.build.clone().unwrap_or_else(|| {
-        Repository::around(".").commit("HEAD").unwrap_or_else(|_| {
+        arguments.code_under_test(&head).unwrap_or_else(|| {
             console.remark(
                 "Git names no commit here, so these reports are a build of their own; see --build",
             );
@@ -55,7 +83,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
             format!("{:016x}", digests.fold(0, u64::wrapping_add))
         })
     });
-    let recorded = Store::create(&arguments.database.db)?.record(&build, &change, &submissions)?;
+    let recorded = create_store(&arguments.database.db)?.record(&build, &change, &submissions)?;
 
     let Totals { tests, failures, errors, skips, flaky, seconds, .. } =
         reports.iter().flat_map(|report| &report.cases).collect();

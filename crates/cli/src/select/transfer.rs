@@ -8,7 +8,7 @@ use faultwise_report::{Table, counted};
 use faultwise_testselect::{History, Store};
 use serde::Serialize;
 
-use super::Database;
+use super::{Database, create_store};
 use crate::console::{Answer, Console, STRONG};
 
 /// Add a history in CSV
@@ -45,7 +45,7 @@ pub(super) fn merge(arguments: &Merge, console: &Console) -> Result<()> {
 }
 
 fn add(histories: &[History], database: &Path, console: &Console) -> Result<()> {
-    let mut store = Store::create(database)?;
+    let mut store = create_store(database)?;
     let added = store.import(histories)?;
     console.answer(&Added { added, builds: store.ranker()?.build_count() })
 }

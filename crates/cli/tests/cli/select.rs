@@ -81,6 +81,17 @@ fn order_says_what_it_leaves_out_and_why_it_chose() {
 }
 
 #[test]
+fn a_class_that_could_not_be_set_up_runs_next_time() {
+    let folder = project();
+    let folder = folder.path();
+    let case = "<testcase classname='a.T5Test' name='a.T5Test'><error/></testcase>";
+    fs::write(folder.join("junit.xml"), format!("<testsuite>{case}</testsuite>")).unwrap();
+    select(0, folder, "record junit.xml --build 7");
+    let (arguments, _) = select(0, folder, "order --budget 1% --emit maven");
+    assert!(arguments.contains("T4Test") && !arguments.contains("T5Test"), "{arguments}");
+}
+
+#[test]
 fn without_a_history_everything_runs_and_no_file_is_made() {
     let folder = tempfile::tempdir().unwrap();
     assert_eq!(select(0, folder.path(), "order --budget 1% --emit nextest").0, "all()\n");
@@ -94,7 +105,8 @@ fn without_a_history_everything_runs_and_no_file_is_made() {
 fn git_gives_the_change_and_the_build() {
     let folder = project();
     let folder = folder.path();
-    for words in ["init", "commit --allow-empty --no-gpg-sign -m First"] {
+    fs::write(folder.join("code.txt"), "").unwrap();
+    for words in ["init", "add --all", "commit --no-gpg-sign -m First"] {
         let mut git = Command::new("git");
         git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"])
             .args(words.split(' '));
@@ -102,6 +114,19 @@ fn git_gives_the_change_and_the_build() {
     }
     assert_eq!(answer(folder, "record junit.xml")["build"].as_str().unwrap().len(), 40);
     assert_eq!(answer(folder, "order --base HEAD --budget 20%")["left_out"], 8);
+    let tracked = Command::new("git").arg("ls-files").current_dir(folder).output().unwrap();
+    assert_eq!(tracked.stdout, b"code.txt\njunit.xml\n", "the history is not committed");
+
+    // Each state of the code is a build, whatever the report holds.
+    let [clean, edited, shard, other] =
+        [("", 7), ("a", 8), ("a", 9), ("b", 10)].map(|(code, tests)| {
+            fs::write(folder.join("code.txt"), code).unwrap();
+            report(&folder.join("junit.xml"), tests, None);
+            answer(folder, "record junit.xml")["build"].as_str().unwrap().to_owned()
+        });
+    assert!(clean.len() == 40 && edited.starts_with(&clean) && edited != clean);
+    assert!(edited == shard && edited != other);
+
     fs::write(folder.join("pom.xml"), "").unwrap();
     assert_eq!(answer(folder, "order --base HEAD --budget 20%")["left_out"], 0);
     for command in ["order", "record junit.xml"] {

@@ -39,7 +39,10 @@ fn a_change_is_all_that_differs_from_the_fork() {
     let repository = Repository::around(root.join("src"));
     let changed = repository.changed_files("main").unwrap();
     assert_eq!(changed, ["edited", "src/old", "src/é \"new\"", "untracked"]);
-    assert_eq!(repository.branch().unwrap().as_deref(), Some("topic"));
+    let head = repository.head().unwrap();
+    assert_eq!(head.branch.as_deref(), Some("topic"));
+    assert_eq!(head.commit, repository.commit("HEAD").ok());
+    assert_eq!(head.edited, [root.canonicalize().unwrap().join("edited")]);
     assert_ne!(repository.commit("main").unwrap(), repository.commit("HEAD").unwrap());
 
     for revision in ["mian", "--all", "^main", "main..topic", "same", ""] {

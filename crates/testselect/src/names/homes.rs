@@ -3,24 +3,27 @@
 //! A test and a path each give a few keys, and the path may define the test if they share one. In
 //! doubt they do, since that only makes the test run.
 
-use super::words::{key, stem, title};
+use super::words::{key, stem};
 use super::{class_and_case, folder_and_file};
 
 #[rustfmt::skip]
-const BUILD_FILES: [&str; 38] = [
+const BUILD_FILES: &[&str] = &[
     "Cargo.toml", "build.rs", "rust-toolchain", "rust-toolchain.toml", "nextest.toml",
     "pom.xml", "gradle.properties", "gradle-wrapper.properties", "libs.versions.toml", "build.xml",
     "pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "pytest.toml", "conftest.py",
     "Pipfile", "environment.yml", ".python-version",
     "package.json", "npm-shrinkwrap.json", "tsconfig.json", "go.mod", "go.sum", "Gemfile", "composer.json",
     "CMakeLists.txt", "Makefile", "configure.ac", "meson.build", "vcpkg.json", "conanfile.txt",
-    "BUILD", "WORKSPACE", "Dockerfile", "Package.swift", "mix.exs",
+    "BUILD", "WORKSPACE", "Dockerfile", "Package.swift", "Package.resolved", "mix.exs", "Rakefile",
+    "GNUmakefile", "makefile", "Makefile.am", "CMakePresets.json", "conanfile.py", "go.work", ".gitmodules",
+    "environment.yaml", "requirements.in", ".pytest.ini", "pnpm-workspace.yaml",
 ];
 #[rustfmt::skip]
-const BUILD_ENDINGS: [&str; 18] = [
+const BUILD_ENDINGS: &[&str] = &[
     ".lock", ".lockb", ".lockfile", "-lock.json", ".lock.json", "-lock.yaml", "pylock.toml", ".gradle",
     ".gradle.kts", ".sbt", ".cmake", ".bazel", ".bzl", ".csproj", ".props", ".gemspec",
-    ".cargo/config.toml", ".mvn/maven.config",
+    ".mk", ".sln", ".targets", ".fsproj", ".vcxproj", ".cabal",
+    ".cargo/config.toml", ".cargo/config", ".mvn/maven.config", ".mvn/jvm.config", ".mvn/extensions.xml",
 ];
 
 /// Whether a change to `path` can affect any test: a lock file, a manifest or a build script.
@@ -37,8 +40,13 @@ pub(super) fn of_path(path: &str, add: &mut dyn FnMut(u64)) {
     add(key(&["file", parent, stem(file)]));
     add(key(&["file", "", stem(file)]));
     if file.ends_with(".rs") {
-        let module = title(path);
-        add(key(&["rust", if module == "src" { "" } else { module }]));
+        // Each of these names may be a module or a binary, or may stand for the folder that holds it.
+        for module in stem(path).rsplit('/').chain(folder.is_empty().then_some("src")) {
+            add(key(&["rust", if module == "src" { "" } else { module }]));
+            if !matches!(module, "mod" | "lib" | "main" | "tests" | "test") {
+                break;
+            }
+        }
     } else if file.ends_with("_test.go") {
         add(key(&["go", parent]));
     } else if file.ends_with(".py") {
@@ -76,9 +84,15 @@ pub(super) fn of_test(name: &str, file: &str, mut add: impl FnMut(u64)) {
             }
             add(key(&["file", "", part]));
         }
-        match parts.next() {
-            Some(folder) => add(key(&["file", folder, parent])),
-            None => add(key(&["python", parent])),
+        let mut add_module = |module, folder: Option<&str>| match folder {
+            Some(folder) => add(key(&["file", folder, module])),
+            None => add(key(&["python", module])),
+        };
+        let folder = parts.next();
+        add_module(parent, folder);
+        // What looks like a module may be a class in lower case.
+        if let Some(module) = folder.filter(|_| unit.ends_with(parent)) {
+            add_module(module, parts.next());
         }
     }
     if ["Test", "Example", "Fuzz"].iter().any(|start| case.starts_with(start)) {

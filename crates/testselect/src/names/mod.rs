@@ -137,6 +137,15 @@ pub(crate) fn class_and_case(name: &str) -> (&str, &str) {
     name.split_once('#').unwrap_or(("", name))
 }
 
+/// The class of a test, and the classes or the module that it is nested in.
+pub(crate) fn enclosing(name: &str) -> impl Iterator<Item = &str> {
+    let class = class_and_case(name).0;
+    let marks = class.match_indices(['$', '.']);
+    let nested =
+        marks.filter(|&(at, mark)| mark == "$" || class[at + 1..].starts_with(char::is_uppercase));
+    nested.map(|(at, _)| &class[..at]).chain((!class.is_empty()).then_some(class))
+}
+
 /// A path's folder, which may be empty, and its last part.
 pub(crate) fn folder_and_file(path: &str) -> (&str, &str) {
     path.rsplit_once('/').unwrap_or(("", path))

@@ -161,6 +161,12 @@ impl Ranker {
 
     /// Learns from one more build. A test that `results` lacks did not run.
     pub fn learn(&mut self, change: &Change, results: &[TestResult]) {
+        let has_moved = |it: &TestResult| {
+            self.tests.find(&it.name).is_some_and(|test| self.tests.has_moved(test, &it.file))
+        };
+        if results.iter().any(has_moved) {
+            self.names = NameIndex::default();
+        }
         let runs = self.tests.runs_of(results);
         self.names.extend(&self.tests);
         self.absorb(change, &runs, None);

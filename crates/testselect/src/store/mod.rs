@@ -12,7 +12,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use self::rows::Writer;
-use crate::history::{Build, Run, Tests};
+use crate::history::{Build, Tests};
 use crate::{Change, History, Ranker, TestResult};
 
 /// How long to wait for other jobs that are writing.
@@ -163,7 +163,8 @@ impl Store {
         store.read(|_| Ok(())).map(|()| store)
     }
 
-    /// Adds reports to the build called `build`. Shards and retries may come in any order.
+    /// Adds reports to the build called `build`. Shards and retries may come in any order. If that
+    /// build ran on another branch, new results make a build of their own, called `BUILD@BRANCH`.
     ///
     /// # Errors
     /// The file cannot be written, or is damaged.
@@ -173,21 +174,17 @@ impl Store {
         change: &Change,
         reports: &[Submission],
     ) -> Result<Recorded, StoreError> {
-        self.write(|writer| {
+        // A kill needs no sync to be undone. A power cut does, but an empty file has nothing to lose.
+        let is_empty = self.path.metadata().is_ok_and(|file| file.len() == 0);
+        self.write(if is_empty { "OFF" } else { "NORMAL" }, |writer| {
             let mut runs = Vec::new();
             for report in reports {
                 if report.stamp.map_or(Ok(true), |stamp| writer.claim(stamp))? {
-                    for it in &report.results {
-                        runs.push(Run::new(
-                            writer.test(&it.name, &it.file)?,
-                            it.outcome,
-                            it.seconds,
-                        ));
-                    }
+                    runs.extend(writer.runs_of(&report.results)?);
                 }
             }
             let added = !runs.is_empty()
-                && writer.join(Build {
+                && writer.record(Build {
                     id: build.into(),
                     time: 0,
                     change: change.clone(),
@@ -203,12 +200,11 @@ impl Store {
     /// # Errors
     /// As for [`record`](Self::record).
     pub fn import(&mut self, histories: &[History]) -> Result<usize, StoreError> {
-        self.write(|writer| {
+        self.write("FULL", |writer| {
             let mut added = foldhash::HashSet::default();
-            for History { tests, builds } in histories {
-                let id = |test| writer.test(tests.name(test), tests.file(test));
-                let ids: Vec<u32> = (0..tests.len() as u32).map(id).collect::<Result<_, _>>()?;
-                for build in builds {
+            for history in histories {
+                let ids = writer.ids_of(history)?;
+                for build in &history.builds {
                     let mut copy = build.clone();
                     copy.runs.iter_mut().for_each(|run| run.test = ids[run.test as usize]);
                     added.extend(writer.join(copy)?.then_some(&build.id));
@@ -254,9 +250,11 @@ impl Store {
 
     fn write<T>(
         &mut self,
+        synchronous: &str,
         work: impl FnOnce(&mut Writer<'_>) -> Result<T, StoreProblem>,
     ) -> Result<T, StoreError> {
         let write = || {
+            self.database.pragma_update(None, "synchronous", synchronous)?;
             // Taking the lock first makes writers queue, where upgrading a read would fail at once.
             let transaction =
                 self.database.transaction_with_behavior(TransactionBehavior::Immediate)?;

@@ -5,8 +5,8 @@ use std::time::SystemTime;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 
 use super::{StoreProblem, checkpoints, schema};
-use crate::Change;
-use crate::history::{Build, Tests, settle};
+use crate::history::{Build, Run, Tests, settle};
+use crate::{Change, History, TestResult};
 
 const COLUMNS: &str = "SELECT name, time, branch, paths, runs FROM builds";
 
@@ -61,11 +61,8 @@ impl<'a> Writer<'a> {
     }
 
     /// The id of a test, which is added if it is new.
-    pub(super) fn test(&mut self, name: &str, file: &str) -> Result<u32, StoreProblem> {
-        let known = self.tests.find(name);
-        if let Some(test) =
-            known.filter(|&test| file.is_empty() || !self.tests.file(test).is_empty())
-        {
+    fn test(&mut self, name: &str, file: &str) -> Result<u32, StoreProblem> {
+        if let Some(test) = self.tests.find(name).filter(|&it| !self.tests.has_moved(it, file)) {
             return Ok(test);
         }
         let test = self.tests.add(name, file);
@@ -74,17 +71,59 @@ impl<'a> Writer<'a> {
         Ok(test)
     }
 
+    pub(super) fn runs_of(&mut self, results: &[TestResult]) -> Result<Vec<Run>, StoreProblem> {
+        let results = self.tests.itemized(results);
+        let run =
+            |it: &TestResult| Ok(Run::new(self.test(&it.name, &it.file)?, it.outcome, it.seconds));
+        results.iter().map(run).collect()
+    }
+
+    /// Our id for each test of another history. The later history knows where a test lies now.
+    pub(super) fn ids_of(
+        &mut self,
+        History { tests, builds }: &History,
+    ) -> Result<Vec<u32>, StoreProblem> {
+        let last = self.last_time()?;
+        let is_later = builds.last().is_some_and(|build| build.time == 0 || build.time >= last);
+        let id = |test| match self.tests.find(tests.name(test)) {
+            Some(id) if !is_later && !self.tests.file(id).is_empty() => Ok(id),
+            _ => self.test(tests.name(test), tests.file(test)),
+        };
+        (0..tests.len() as u32).map(id).collect()
+    }
+
     /// Whether no report with this stamp was recorded before.
     pub(super) fn claim(&self, stamp: u64) -> Result<bool, StoreProblem> {
         Ok(self.database.execute("INSERT OR IGNORE INTO stamps VALUES (?1)", [stamp as i64])? == 1)
     }
 
+    fn stored(&self, id: &str) -> Result<Option<Build>, StoreProblem> {
+        let mut select = self.database.prepare_cached(&format!("{COLUMNS} WHERE name = ?1"))?;
+        select.query_row([id], |row| Ok(build(row, self.tests.len()))).optional()?.transpose()
+    }
+
+    /// Like [`join`](Self::join), but a commit that is tested again on another branch, as after a
+    /// fast-forward, is a new build. Joined, its failures would pass for old flakes of the first.
+    pub(super) fn record(&mut self, mut new: Build) -> Result<bool, StoreProblem> {
+        let branch = &new.change.branch;
+        if !branch.is_empty()
+            && let Some(old) = self.stored(&new.id)?
+            && !["", branch].contains(&&*old.change.branch)
+        {
+            let mut both = [&old.runs[..], &new.runs].concat();
+            settle(&mut both);
+            if both == old.runs {
+                return Ok(false);
+            }
+            new.id = format!("{}@{branch}", new.id);
+        }
+        self.join(new)
+    }
+
     /// Joins `new` with the stored build of its id, and tells whether that changed anything. Neither
     /// the order of such joins nor their repetition matters.
     pub(super) fn join(&mut self, mut new: Build) -> Result<bool, StoreProblem> {
-        let mut select = self.database.prepare_cached(&format!("{COLUMNS} WHERE name = ?1"))?;
-        let old = select.query_row([&new.id], |row| Ok(build(row, self.tests.len())));
-        let old = old.optional()?.transpose()?;
+        let old = self.stored(&new.id)?;
         if let Some(old) = &old {
             new.runs.extend(&old.runs);
             let branches = [&old.change.branch, &new.change.branch];
@@ -108,12 +147,14 @@ impl<'a> Writer<'a> {
         Ok(true)
     }
 
+    fn last_time(&self) -> rusqlite::Result<i64> {
+        self.database.query_row("SELECT coalesce(max(time), 0) FROM builds", [], |row| row.get(0))
+    }
+
     /// Now, unless some other machine's clock has been ahead.
     fn next_time(&self) -> Result<i64, StoreProblem> {
-        let last = "SELECT coalesce(max(time), 0) FROM builds";
-        let last: i64 = self.database.query_row(last, [], |row| row.get(0))?;
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as i64;
-        Ok(now.max(last.saturating_add(1)))
+        Ok(now.max(self.last_time()?.saturating_add(1)))
     }
 
     pub(super) fn finish(self) -> Result<(), StoreProblem> {

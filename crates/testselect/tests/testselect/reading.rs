@@ -24,6 +24,25 @@ fn retries_become_one_result_and_what_did_not_run_is_no_pass() {
     }
 }
 
+#[test]
+fn the_failure_of_a_whole_class_is_named_after_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("junit.xml");
+    for (class, name, message) in [
+        ("a.B", "a.B", ""),
+        ("a.B", "", ""),
+        ("a.B", "initializationError", ""),
+        ("", "a.B", "collection failure"),
+    ] {
+        let case = format!(
+            "<testcase classname='{class}' name='{name}'><error message='{message}'/></testcase>"
+        );
+        fs::write(&path, format!("<testsuite name='s'>{case}<testcase/></testsuite>")).unwrap();
+        let results = TestResult::from_junit(&Report::open(&path).unwrap());
+        assert_eq!(results, [TestResult::new("a.B", Outcome::Failed, 0.0)]);
+    }
+}
+
 fn history(changes: &str, results: &str) -> Result<History, String> {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("changes.csv"), changes).unwrap();

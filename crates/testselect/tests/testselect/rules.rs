@@ -33,6 +33,11 @@ fn an_edit_is_traced_to_its_tests_in_each_language() {
     let homes = [
         ("tests.unit.test_cart#test_adds[1]", "tests/unit/test_cart.py"),
         ("tests.test_user.TestLogin.TestTwice#test_it", "backend/tests/test_user.py"),
+        ("tests.test_old.lower_case#test_it", "tests/test_old.py"),
+        ("shop#index::tests::finds", "src/index.rs"),
+        ("shop#store::tests::saves", "src/store/tests/mod.rs"),
+        ("shop::test#works", "tests/test.rs"),
+        ("shop::main#works", "tests/main.rs"),
         ("test_flat#test_it", "python/test_flat.py"),
         ("com.shop.PriceTest$Rounding#up", "core/src/test/java/com/shop/PriceTest.java"),
         ("org.spark.JoinSuite", "sql/src/test/scala/elsewhere/JoinSuite.scala"),
@@ -68,6 +73,43 @@ fn an_edit_is_traced_to_its_tests_in_each_language() {
 }
 
 #[test]
+fn an_edit_is_traced_to_a_test_that_moved() {
+    let mut ranker = Ranker::new();
+    for file in ["spec/old.rb", "spec/new.rb"] {
+        let result = TestResult::new("Article#saves", Outcome::Passed, 1.0);
+        ranker.learn(&Change::default(), &[TestResult { file: file.into(), ..result }]);
+        assert_eq!(
+            plan(&ranker, &[file], TINY).tests[0].reason,
+            Reason::Edited { path: file.into() }
+        );
+    }
+}
+
+#[test]
+fn the_failure_of_a_whole_class_makes_its_tests_run() {
+    let tests = ["a.B#m", "a.B$Inner#m", "a.BC#m", "t.test_a#x", "t.test_a.TestK#x", "t.test_ab#x"];
+    for (ran, whole, red) in [
+        (&["a.B"][..], "a.B", &tests[..2]),
+        (&["a.B#m", "a.B"], "a.B", &tests[..2]),
+        (&["t.test_a"], "t.test_a", &tests[3..5]),
+    ] {
+        let mut ranker = settled(&tests);
+        ranker.learn(&Change::default(), &results(ran, &[whole]));
+        assert_eq!(selected(&plan(&ranker, &[], TINY)), red);
+        ranker.learn(&Change::default(), &results(&tests, &[]));
+        assert!(plan(&ranker, &[], TINY).tests.iter().all(|test| !test.reason.always_runs()));
+    }
+}
+
+#[test]
+fn a_test_that_is_named_like_a_class_keeps_its_failure() {
+    let tests = ["Queue", "Queue#pops", "Stack"];
+    let mut ranker = settled(&tests);
+    ranker.learn(&Change::default(), &results(&tests, &["Queue"]));
+    assert_eq!(selected(&plan(&ranker, &[], TINY)), tests[..2]);
+}
+
+#[test]
 fn a_failure_is_not_forgotten_when_another_branch_passes() {
     let tests = numbered(10);
     let (mut ranker, on) = (settled(&tests), |branch| Change::default().on_branch(branch));
@@ -99,6 +141,7 @@ fn everything_runs_for_a_build_file_or_a_short_history() {
     for path in [
         "Cargo.lock",
         "a/pom.xml",
+        "make/flags.mk",
         "requirements/dev.txt",
         "web/package-lock.json",
         "t/conftest.py",

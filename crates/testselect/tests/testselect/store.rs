@@ -109,6 +109,40 @@ fn a_rerun_that_passes_does_not_erase_the_failure() {
     assert_eq!(contents(&store.history().unwrap())[0].2[0].outcome, Outcome::Mixed);
 }
 
+#[test]
+fn a_commit_that_fails_on_a_second_branch_has_just_failed_there() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut store = Store::create(folder.path().join("tests.db")).unwrap();
+    let mut record = |build, branch, failing: &[&str]| {
+        let report = [Submission::new(results(&["t"], failing))];
+        store.record(build, &Change::default().on_branch(branch), &report).unwrap()
+    };
+    record("a", "feature", &[]);
+    record("b", "other", &[]);
+    assert_eq!(record("a", "main", &[]), Recorded::NothingNew);
+    assert_eq!(record("a", "main", &["t"]), Recorded::Added);
+    assert_eq!(record("a", "main", &["t"]), Recorded::NothingNew);
+    let (id, change, results) = contents(&store.history().unwrap()).pop().unwrap();
+    assert_eq!((&*id, results[0].outcome), ("a@main", Outcome::Failed));
+    assert_eq!(change, Change::default().on_branch("main"));
+}
+
+#[test]
+fn a_test_lies_in_its_latest_file_whatever_is_merged() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut store = Store::create(folder.path().join("tests.db")).unwrap();
+    let [old, new] = ["old.rb", "new.rb"].map(|file| {
+        let result = TestResult { file: file.into(), ..TestResult::new("t", Outcome::Passed, 1.0) };
+        record(&mut store, file, vec![result]);
+        store.history().unwrap()
+    });
+    for (name, both) in [("a", [old.clone(), new.clone()]), ("b", [new, old])] {
+        let mut merged = Store::create(folder.path().join(name)).unwrap();
+        merged.import(&both).unwrap();
+        assert_eq!(contents(&merged.history().unwrap())[0].2[0].file, "new.rb");
+    }
+}
+
 fn copy_of_version_1(folder: &Path, edit: &str) -> std::path::PathBuf {
     let path = folder.join("tests.db");
     fs::write(&path, fs::read(fixture("history-v1.db")).unwrap()).unwrap();
