@@ -181,12 +181,12 @@ impl Table {
     }
 
     /// Reads each cell that has a value, and names the first that is not as `expected`.
-    fn read_column(
+    fn read_column<T: Clone>(
         &self,
         column: usize,
         expected: &'static str,
-        mut read: impl FnMut(&str) -> Option<f64>,
-    ) -> Result<Vec<Option<f64>>, TableError> {
+        mut read: impl FnMut(&str) -> Option<T>,
+    ) -> Result<Vec<Option<T>>, TableError> {
         let mut values = vec![None; self.row_count()];
         for (row, cell) in self.present(column) {
             values[row] = Some(read(cell).ok_or_else(|| {

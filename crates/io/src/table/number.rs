@@ -9,7 +9,24 @@ impl Table {
     /// # Errors
     /// A cell is no number, or nothing in the table tells whether `1,234` is above a thousand.
     pub fn numbers(&self, column: usize) -> Result<Vec<Option<f64>>, TableError> {
-        self.quantities(column, "a number", |unit| unit.is_empty().then_some(1.0))
+        self.numbers_without(column, |_| false)
+    }
+
+    /// As [`numbers`](Self::numbers), also with `None` for each cell that `is_gap`, such as `?`.
+    ///
+    /// # Errors
+    /// As for [`numbers`](Self::numbers).
+    pub fn numbers_without(
+        &self,
+        column: usize,
+        is_gap: impl Fn(&str) -> bool,
+    ) -> Result<Vec<Option<f64>>, TableError> {
+        let mark = self.decimal_mark(column)?;
+        let values = self.read_column(column, "a number", |cell| match is_gap(cell) {
+            true => Some(None),
+            false => quantity(cell, mark, |unit| unit.is_empty().then_some(1.0)).map(Some),
+        })?;
+        Ok(values.into_iter().map(Option::flatten).collect())
     }
 
     /// A column of numbers that may have a unit, as in `5.74 MiB`. Each is multiplied by what `factor`
@@ -24,10 +41,7 @@ impl Table {
         factor: impl Fn(&str) -> Option<f64>,
     ) -> Result<Vec<Option<f64>>, TableError> {
         let mark = self.decimal_mark(column)?;
-        self.read_column(column, expected, |cell| {
-            let (digits, unit) = split_unit(cell);
-            Some(parse(digits, mark)? * factor(unit)?).filter(|value| value.is_finite())
-        })
+        self.read_column(column, expected, |cell| quantity(cell, mark, &factor))
     }
 
     /// The mark that the column shows, or else the one that the rest of the table shows.
@@ -55,6 +69,11 @@ impl Table {
             )),
         }
     }
+}
+
+fn quantity(cell: &str, mark: char, factor: impl Fn(&str) -> Option<f64>) -> Option<f64> {
+    let (digits, unit) = split_unit(cell);
+    Some(parse(digits, mark)? * factor(unit)?).filter(|value| value.is_finite())
 }
 
 fn split_unit(cell: &str) -> (&str, &str) {
