@@ -99,8 +99,9 @@ impl<'a> Tokens<'a> {
 
     /// The next token, which must be there.
     pub(super) fn take(&mut self) -> Result<Token<'a>, Fault> {
-        let end = self.text.trim_end().len();
-        self.next().ok_or_else(|| Fault::new(end, "the file ends in the middle of a block"))
+        self.next().ok_or_else(|| {
+            Fault::new(self.text.trim_end().len(), "the file ends in the middle of a block")
+        })
     }
 
     /// Takes `word` if it comes next.

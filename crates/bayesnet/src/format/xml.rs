@@ -16,8 +16,10 @@ struct Reading {
     draft: Draft,
     states: Vec<String>,
     table: Table,
-    /// aGrUM writes XDSL with the first parent changing fastest, where GeNIe has the last.
+    /// Whether aGrUM wrote this XDSL, by the program that the file names or else by its opening
+    /// comment. aGrUM has the first parent changing fastest, where GeNIe has the last.
     by_agrum: bool,
+    is_xdsl: bool,
 }
 
 pub(super) fn read(text: &str) -> Result<Draft, Fault> {
@@ -48,10 +50,10 @@ pub(super) fn read(text: &str) -> Result<Draft, Fault> {
             Event::Text(part) => content.push_str(&part),
             Event::GeneralRef(name) => content.extend(["&", &*name, ";"]),
             Event::CData(part) => content.push_str(&part.replace('&', "&amp;")),
-            Event::Comment(text) if open.is_empty() => {
-                reading.by_agrum |= text.to_lowercase().contains("agrum");
+            Event::Comment(text) if open.is_empty() && reading.draft.tables.is_empty() => {
+                reading.by_agrum |= text.trim().starts_with("This network was created by pyAgrum");
             }
-            Event::Eof if open.is_empty() => return Ok(reading.draft),
+            Event::Eof if open.is_empty() => return Ok(reading.finish()),
             Event::Eof => return Err(Fault::new(at, "the file ends in the middle of an element")),
             _ => {}
         }
@@ -73,6 +75,13 @@ fn plain(escaped: &str, at: usize) -> Result<String, Fault> {
 }
 
 impl Reading {
+    fn finish(mut self) -> Draft {
+        if self.is_xdsl && self.by_agrum {
+            self.draft.tables.iter_mut().for_each(|table| table.parents.reverse());
+        }
+        self.draft
+    }
+
     fn start(
         &mut self,
         parent: &str,
@@ -87,7 +96,7 @@ impl Reading {
             Err(Fault::new(at, cause))
         };
         match (parent, name) {
-            ("", "bif" | "smile") => {}
+            ("", "bif" | "smile") => self.is_xdsl = name == "smile",
             ("", _) => return Err(Fault::new(at, "it is XML, but neither XMLBIF nor XDSL")),
             ("network", "variable") => match attribute(element, "type", at)? {
                 Some(kind)
@@ -98,7 +107,16 @@ impl Reading {
                 _ => {}
             },
             ("nodes", "cpt" | "deterministic") => self.table.child = id()?,
+            ("nodes", "noisymax" | "noisyadder") => {
+                let cause = format!("{name} nodes are not read; make them general in GeNIe");
+                return Err(Fault::new(at, cause));
+            }
             ("nodes", kind) => return unreadable(kind),
+            ("extensions", "genie") => {
+                if let Some(program) = attribute(element, "app", at)? {
+                    self.by_agrum = program.to_lowercase().contains("agrum");
+                }
+            }
             ("cpt" | "deterministic", "state") => self.states.push(id()?),
             ("smile", "dynamic") => {
                 return Err(Fault::new(
@@ -118,19 +136,14 @@ impl Reading {
             word.parse()
                 .map_err(|_| Fault::new(at, format!("{:?} is no probability", excerpt(word))))
         };
-        let Self { draft, states, table, by_agrum } = self;
+        let Self { draft, states, table, .. } = self;
         match (parent, name) {
             ("variable", "name") | ("definition" | "probability", "for") => {
                 table.child = plain(content, at)?
             }
             ("variable", "outcome" | "value") => states.push(plain(content, at)?),
             ("definition" | "probability", "given") => table.parents.push(plain(content, at)?),
-            ("cpt" | "deterministic", "parents") => {
-                table.parents = words()?;
-                if *by_agrum {
-                    table.parents.reverse();
-                }
-            }
+            ("cpt" | "deterministic", "parents") => table.parents = words()?,
             ("definition" | "probability", "table") | ("cpt", "probabilities") => {
                 let values = content.split_whitespace().map(number).collect::<Result<_, _>>()?;
                 table.entries.push((at, Entry::Rows(values)));

@@ -73,7 +73,15 @@ fn xdsl_by_agrum_has_its_parents_the_other_way_round() {
         <probabilities>1 0 1 0 0 1 1 0</probabilities></cpt></nodes>";
     let genie = XDSL.replace("</nodes>", third);
     let agrum = format!("<!-- This network was created by pyAgrum 3.3.1 -->{genie}");
-    for (text, parents) in [(genie, ["rain", "wet"]), (agrum, ["wet", "rain"])] {
+    let by = |text: &str, app: &str| text.replace("<genie>", &format!("<genie app='{app}'>"));
+    let (kept, reversed) = (["rain", "wet"], ["wet", "rain"]);
+    for (text, parents) in [
+        (by(&genie, "aGrUM 3.3.1"), reversed),
+        (by(&agrum, "GeNIe 4.1"), kept),
+        (format!("<!-- To be opened in pyAgrum -->{genie}"), kept),
+        (genie, kept),
+        (agrum, reversed),
+    ] {
         assert_eq!(Network::parse("f", &text).unwrap().dag().parents("mud").unwrap(), parents);
     }
 }
