@@ -165,15 +165,17 @@ impl CsvReader {
     }
 
     /// Reads what was observed at each step of one run. A column called `step`, unless that is a
-    /// variable, numbers the rows, and nothing was observed at a number that it skips. Without it,
-    /// nothing was observed in a row of empty cells.
+    /// variable or dropped, numbers the rows, and nothing was observed at a number that it skips.
+    /// Without it, nothing was observed in a row of empty cells.
     ///
     /// # Errors
     /// As for [`read_sequences`](Self::read_sequences).
     pub fn read_observations(&self, path: impl AsRef<Path>) -> Result<Vec<Evidence>, ReadError> {
         let sheet = Sheet::open(path.as_ref())?;
         let is_variable = self.known.iter().flatten().any(|v| v.name.eq_ignore_ascii_case("step"));
-        let step = sheet.table.column("step").ok().filter(|_| !is_variable);
+        let dropped = sheet.columns(&self.dropped)?;
+        let step =
+            sheet.table.column("step").ok().filter(|at| !is_variable && !dropped.contains(at));
         let data = self.data(&sheet, step.as_slice())?;
         let observed = |row: usize| {
             let codes: Vec<u16> = data.columns.iter().map(|column| column[row]).collect();
@@ -215,13 +217,18 @@ impl CsvReader {
             let unique =
                 states > MOST_STATES || (cells >= FEWEST_CELLS_OF_IDS && 2 * states > cells);
             let suspect = !kept.contains(&at) && (unique || states > MOST_NUMERIC_STATES);
-            let column = match (suspect.then(|| self.numbers(table, at).ok()).flatten(), self.bins)
-            {
-                (Some(values), _) if counts_rows(&values) => Err(&mut ids),
-                (Some(values), Some(count)) => Ok(Column::binned(&name, &values, count)),
-                (Some(_), None) => Err(&mut measurements),
-                (None, _) if suspect && unique => Err(&mut ids),
-                (None, _) => Ok(coder.finish(name.clone())),
+            let values = suspect.then(|| self.numbers(table, at));
+            let column = match (values, self.bins) {
+                (Some(Ok(values)), _) if counts_rows(&values) => Err(&mut ids),
+                (Some(Ok(values)), Some(count)) => Ok(Column::binned(&name, &values, count)),
+                (Some(Ok(_)), None) => Err(&mut measurements),
+                // A stray `?` or `<5` does not turn measurements into states.
+                (Some(Err(cause)), Some(_)) if mostly_numbers(&coder) => {
+                    return Err(sheet.error(cause));
+                }
+                (Some(Err(_)), None) if mostly_numbers(&coder) => Err(&mut measurements),
+                (Some(Err(_)), _) if unique => Err(&mut ids),
+                _ => Ok(coder.finish(name.clone())),
             };
             match column {
                 Ok(column) => columns.push(column.map_err(|cause| sheet.error(cause))?),
@@ -243,11 +250,7 @@ impl CsvReader {
                 for (coder, &column) in coders.iter_mut().zip(columns) {
                     for row in start..table.row_count().min(start + BLOCK) {
                         let cell = unguarded(table.cell(row, column));
-                        coder.push(if self.missing.iter().any(|text| text == cell) {
-                            ""
-                        } else {
-                            cell
-                        });
+                        coder.push(if self.is_missing(cell) { "" } else { cell });
                     }
                 }
             }
@@ -258,11 +261,11 @@ impl CsvReader {
     }
 
     fn numbers(&self, table: &Table, column: usize) -> Result<Vec<Option<f64>>, BoxError> {
-        let mut values = table.numbers(column)?;
-        for (value, cell) in values.iter_mut().zip(table.cells(column)) {
-            *value = value.filter(|_| !self.missing.iter().any(|text| text == cell));
-        }
-        Ok(values)
+        Ok(table.numbers_without(column, |cell| self.is_missing(unguarded(cell)))?)
+    }
+
+    fn is_missing(&self, cell: &str) -> bool {
+        self.missing.iter().any(|text| text == cell)
     }
 
     fn known_column(
@@ -306,6 +309,13 @@ impl CsvReader {
 /// A cell without the `'` that keeps a spreadsheet from taking it for a formula.
 fn unguarded(cell: &str) -> &str {
     cell.strip_prefix('\'').filter(|rest| rest.starts_with(['=', '+', '-', '@'])).unwrap_or(cell)
+}
+
+/// Whether most of a column's values are numbers, and too many to be states.
+fn mostly_numbers(coder: &Coder) -> bool {
+    let is_number = |cell: &&String| cell.replace(',', ".").parse::<f64>().is_ok();
+    let numbers = coder.known.keys().filter(is_number).count();
+    numbers > MOST_NUMERIC_STATES && 2 * numbers > coder.known.len()
 }
 
 /// Whether these are whole numbers without a gap or a repeat, in any order.

@@ -44,6 +44,20 @@ fn ids_and_measurements_are_named_and_can_be_dropped_binned_or_kept() {
 }
 
 #[test]
+fn stray_text_does_not_hide_measurements() {
+    let mut text = String::from("size;kind\n?;a\n");
+    (0..400).for_each(|n| writeln!(text, "{},5;a", n % 50).unwrap());
+    let (table, reader) = (file(&text), CsvReader::new);
+    assert_fails(reader().read(&table), "\"size\" holds raw measurements");
+    assert_fails(reader().missing("?").read(&table), "\"size\" holds raw measurements");
+    assert_fails(reader().bins(2).read(&table), "line 2, column \"size\": \"?\" is not a number");
+    let data = reader().missing("?").bins(2).read(&table).unwrap();
+    assert_eq!(data.variables()[1].states(), ["<25", ">=25"]);
+    assert_eq!(data.missing_cells(), 1);
+    assert_eq!(reader().missing("?").variables(data.variables()).read(&table).unwrap(), data);
+}
+
+#[test]
 fn bad_tables_are_named_with_their_line() {
     let read = |text| CsvReader::new().read(file(text));
     assert_fails(read("a,a\nx,y\n"), "\"a\" comes twice");

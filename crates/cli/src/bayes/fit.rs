@@ -18,7 +18,7 @@ pub(super) struct Arguments {
     /// The network whose arcs and states are kept
     #[arg(value_name = "NET")]
     network: PathBuf,
-    /// CSV. Empty cells, and variables without a column, are inferred by EM
+    /// CSV. EM infers empty cells and, unless the network is dynamic, variables without a column
     data: PathBuf,
     /// Write the new network: .bif, .xmlbif or .json
     #[arg(long, short, value_name = "NET")]

@@ -62,6 +62,16 @@ fn finding<'a>(network: &'a Network, text: &str) -> Result<(&'a str, &'a str)> {
     Ok((variable.name(), &variable.states()[variable.state(state)?]))
 }
 
+/// Listing the combinations of `targets` by name takes far more memory than their probabilities.
+fn check_listing(network: &Network, targets: &[&str], limit: f64) -> Result<(), BayesError> {
+    let per_target = size_of::<&str>() + size_of::<Cell<'_>>();
+    let mut bytes = (size_of::<Combination<'_>>() + (targets.len() + 2) * per_target) as f64;
+    for target in targets {
+        bytes *= network.variable(target)?.states().len() as f64;
+    }
+    if bytes <= limit { Ok(()) } else { Err(BayesError::TooLarge { bytes, limit }) }
+}
+
 fn ask<'a>(
     network: &'a Network,
     arguments: &Arguments,
@@ -111,7 +121,9 @@ fn ask<'a>(
         .map_err(advise("raise --memory, or leave out --mpe"))?;
     let joint = arguments
         .joint
-        .then(|| query.joint(&targets))
+        .then(|| {
+            check_listing(network, &targets, arguments.memory).and_then(|()| query.joint(&targets))
+        })
         .transpose()
         .map_err(advise("raise --memory, or name fewer targets"))?;
     let joint = joint.map(|joint| {

@@ -51,6 +51,12 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
     let dynamic = super::open_dynamic(&arguments.network)?;
     let reader = arguments.cells.reader().variables(dynamic.variables());
     let observations = reader.read_observations(&arguments.observations)?;
+    let seen = |step: &Evidence| step.iter().len() > 0;
+    if observations.len() > 2 && !observations.windows(2).any(|pair| pair.iter().all(seen)) {
+        console.remark(
+            "No two steps in a row were observed. If steps count in tens or the like, add --drop step.",
+        );
+    }
     let mut filter = dynamic.filter().memory(arguments.memory as u64);
     let file = || arguments.observations.display().to_string();
     let track = filter.track(&observations, &console.progress()).with_context(file)?;

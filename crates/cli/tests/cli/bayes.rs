@@ -178,3 +178,22 @@ fn odd_names_stay_text_and_survive_a_round_trip() {
         json!([0, ["@y"], ["=cmd()", "a, b"]])
     );
 }
+
+#[test]
+fn a_joint_too_long_to_list_is_refused() {
+    let mut arguments = vec!["query", CAMPAIGN, "--joint", "--memory", "100KiB"];
+    for target in ["generator_0", "mutator_0", "outcome_0", "generator_t", "mutator_t"] {
+        arguments.extend(["--target", target]);
+    }
+    assert!(bayes(2, &arguments).1.contains("name fewer targets"));
+}
+
+#[test]
+fn steps_that_count_in_tens_are_remarked_on_and_can_be_dropped() {
+    let file = scratch();
+    let run = &file("run.csv");
+    fs::write(run, "step,outcome\n0,ok\n10,ok\n20,crash\n").unwrap();
+    assert!(bayes(0, &["track", CAMPAIGN, run]).1.contains("--drop step"));
+    let tracked = document(&["track", CAMPAIGN, run, "--drop", "step"]);
+    assert_eq!(tracked["filtering"].as_array().unwrap().len(), 3);
+}
