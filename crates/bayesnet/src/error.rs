@@ -71,6 +71,8 @@ pub enum BayesError {
     NotDynamic { variable: String, why: &'static str },
     #[error("no sequence has two steps in a row, so there are no transitions to learn from")]
     NoTransitions,
+    #[error("{variable:?} has no column, which each variable of a dynamic network needs")]
+    NoColumn { variable: String },
     #[error("the work was cancelled")]
     Cancelled,
 }
@@ -87,7 +89,7 @@ pub(crate) fn listed(names: &[String]) -> String {
 fn size(bytes: f64) -> String {
     const UNITS: [&str; 6] = ["bytes", "KiB", "MiB", "GiB", "TiB", "PiB"];
     let power = ((bytes.max(1.0).log2() / 10.0) as usize).min(UNITS.len() - 1);
-    format!("{:.1} {}", bytes / 1024_f64.powi(power as i32), UNITS[power])
+    format!("{:.*} {}", power.min(1), bytes / 1024_f64.powi(power as i32), UNITS[power])
 }
 
 /// Reports progress, and fails if the monitor asks to stop.

@@ -3,6 +3,7 @@
 use faultwise_core::model_file::Stored;
 use serde::{Deserialize, Serialize};
 
+use crate::infer::run::least_positive;
 use crate::limits::table_size;
 use crate::variable::{Names, row_states};
 use crate::{BayesError, Dag, Evidence, Variable};
@@ -28,6 +29,8 @@ pub struct Network {
     pub(crate) dag: Dag,
     pub(crate) variables: Vec<Variable>,
     pub(crate) tables: Vec<Vec<f64>>,
+    /// The least value above zero of each table, which tells inference when a product may underflow.
+    pub(crate) least: Vec<f64>,
 }
 
 impl Network {
@@ -60,7 +63,13 @@ impl Network {
                 }
             }
         }
-        Ok(Self { dag, variables, tables })
+        let least = tables.iter().map(|table| least_positive(table)).collect();
+        Ok(Self { dag, variables, tables, least })
+    }
+
+    /// Replaces a table by one whose rows sum to 1.
+    pub(crate) fn set_table(&mut self, node: usize, table: Vec<f64>) {
+        (self.least[node], self.tables[node]) = (least_positive(&table), table);
     }
 
     /// Its structure.
@@ -186,7 +195,7 @@ impl TryFrom<NetworkBuilder> for Network {
 }
 
 impl From<Network> for NetworkBuilder {
-    fn from(Network { dag, variables, tables }: Network) -> Self {
+    fn from(Network { dag, variables, tables, .. }: Network) -> Self {
         let node = |((Variable { name, states }, table), parents): ((_, _), &Vec<usize>)| {
             let parents = parents.iter().map(|&parent| dag.name(parent).into()).collect();
             Node { name, states, parents, table }

@@ -80,8 +80,7 @@ impl<'a> Filter<'a> {
     pub(super) fn advance(&mut self, observed: Vec<u16>) -> Result<Marginals<'a>, BayesError> {
         let (layout, ln_p) =
             self.stepper.collect(self.steps, self.belief.as_ref(), &observed, Fold::Sum)?;
-        self.belief =
-            Some(Belief { observed, table: self.stepper.run.root(&layout.plan).to_vec() });
+        self.belief = Some(self.stepper.belief(&layout, observed));
         self.steps += 1;
         self.ln_likelihood += ln_p.min(0.0);
         Ok(self.stepper.marginals(&layout))

@@ -132,7 +132,10 @@ impl Estimator {
         if sequences.successors.is_empty() {
             return Err(BayesError::NoTransitions);
         }
-        sequences.data.names.find_all(&dynamic.names.list)?;
+        for name in &dynamic.names.list {
+            let absent = |_| BayesError::NoColumn { variable: name.clone() };
+            sequences.data.names.find(name).map_err(absent)?;
+        }
         let first = self.refit(&dynamic.first_slice()?, &sequences.first_steps(), monitor)?.network;
         join(&first, &self.refit(&dynamic.network, &sequences.transitions(), monitor)?.network)
     }

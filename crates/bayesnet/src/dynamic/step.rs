@@ -24,11 +24,13 @@ pub(super) struct Belief {
     pub observed: Vec<u16>,
     /// Over the rest of the interface, the first variable changing slowest.
     pub table: Vec<f64>,
+    /// Its logarithms if floats cannot hold it, or nothing.
+    ln_table: Vec<f64>,
 }
 
 impl Belief {
     pub(super) fn bytes(&self) -> f64 {
-        (48 + 2 * self.observed.len() + 8 * self.table.len()) as f64
+        (72 + 2 * self.observed.len() + 8 * (self.table.len() + self.ln_table.len())) as f64
     }
 }
 
@@ -112,7 +114,8 @@ impl<'a> Stepper<'a> {
             .for_each(|(&node, &state)| self.states[node] = state);
         let layout = self.layout(slice)?;
         let input = before.map_or(&[][..], |belief| &belief.table);
-        let case = Case { input, ..Case::new(&dynamic.network, &self.states) };
+        let ln_input = before.map_or(&[][..], |belief| &belief.ln_table);
+        let case = Case { input, ln_input, ..Case::new(&dynamic.network, &self.states) };
         match self.run.collect(&layout.plan, &case, fold) {
             Some(ln_p) => Ok((layout, ln_p)),
             None => {
@@ -122,6 +125,12 @@ impl<'a> Stepper<'a> {
                 Err(BayesError::ImpossibleStep { step, found })
             }
         }
+    }
+
+    /// After collecting, what the step leaves for the next.
+    pub(super) fn belief(&mut self, layout: &Layout, observed: Vec<u16>) -> Belief {
+        let table = self.run.root(&layout.plan).to_vec();
+        Belief { observed, table, ln_table: self.run.ln_root().to_vec() }
     }
 
     /// After collecting, the distribution of each variable that agrees with the root.

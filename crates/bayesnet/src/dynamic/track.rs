@@ -84,7 +84,7 @@ impl<'a> Filter<'a> {
         for (step, evidence) in observations.iter().enumerate() {
             let observed = stepper.encode(evidence)?;
             let (layout, ln_scale) = stepper.collect(step, beliefs.last(), &observed, Fold::Max)?;
-            beliefs.push(Belief { observed, table: stepper.run.root(&layout.plan).to_vec() });
+            beliefs.push(stepper.belief(&layout, observed));
             (ln_joint, bytes) = (ln_joint + ln_scale, bytes + beliefs[step].bytes());
             check_memory(bytes, stepper.memory)?;
         }

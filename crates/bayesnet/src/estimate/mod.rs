@@ -172,10 +172,10 @@ impl Estimator {
         // EM starts from the families that were seen whole, and no cell starts at zero, where it
         // would stay.
         for (node, counts) in expectation.counted.iter().enumerate() {
-            let size = network.size(node);
-            let table = &mut network.tables[node];
+            let mut table = std::mem::take(&mut network.tables[node]);
             table.iter_mut().zip(counts).for_each(|(cell, count)| *cell += count + 1e-3);
-            scale_rows(table, size);
+            scale_rows(&mut table, network.size(node));
+            network.set_table(node, table);
         }
         let (mut previous, mut iterations) = (f64::NEG_INFINITY, 0);
         loop {
@@ -200,7 +200,7 @@ impl Estimator {
             };
             table.iter_mut().for_each(|cell| *cell += imagined);
             scale_rows(&mut table, network.size(node));
-            network.tables[node] = table;
+            network.set_table(node, table);
         }
     }
 }

@@ -8,9 +8,9 @@ use crate::Network;
 use crate::sample::pick;
 use crate::variable::MISSING;
 
-/// More tables than this are multiplied through logarithms. Of thousands of findings, the first half
-/// may make a state too unlikely for a float, and the second half bring it back.
-const LONGEST_PRODUCT: usize = 16;
+/// A product that may fall below this could lose digits or round to zero, so it is taken through
+/// logarithms. Half of the findings may make a state that unlikely, and the rest bring it back.
+const FAINTEST: f64 = 1e-280;
 
 /// What is done with a variable that is eliminated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,11 +28,13 @@ pub(crate) struct Case<'a> {
     /// The states of variables that the plan has buckets for, or nothing.
     pub findings: &'a [u16],
     pub input: &'a [f64],
+    /// The logarithms of the input if floats cannot hold it, or nothing.
+    pub ln_input: &'a [f64],
 }
 
 impl<'a> Case<'a> {
     pub(crate) fn new(network: &'a Network, states: &'a [u16]) -> Self {
-        Self { network, states, findings: &[], input: &[] }
+        Self { network, states, findings: &[], input: &[], ln_input: &[] }
     }
 
     /// Where the cells that agree with the observed states start in the table of `node`.
@@ -43,6 +45,18 @@ impl<'a> Case<'a> {
         };
         self.network.row_start(node, state) + usize::from(state(node))
     }
+
+    /// Sets the cells of `bucket` that disagree with its finding to `zero`.
+    #[inline(always)]
+    fn exclude(&self, plan: &Plan, bucket: &Bucket, cells: &mut [f64], zero: f64) {
+        if let Some(&found) =
+            self.findings.get(plan.axes[bucket.axes.start]).filter(|s| **s != MISSING)
+        {
+            let start = usize::from(found) * bucket.message;
+            cells[..start].fill(zero);
+            cells[start + bucket.message..].fill(zero);
+        }
+    }
 }
 
 /// The memory of a plan's buckets, which can be used again for any other.
@@ -50,6 +64,15 @@ impl<'a> Case<'a> {
 pub(crate) struct Run {
     cells: Vec<f64>,
     spare: Vec<f64>,
+    /// The least value above zero of each message.
+    least: Vec<f64>,
+    ln_root: Vec<f64>,
+}
+
+/// Why plain products gave no answer.
+enum Failure {
+    Zero,
+    Faint,
 }
 
 /// A product of many scales.
@@ -61,8 +84,8 @@ struct Scale {
 impl Scale {
     /// Makes `cells` sum to 1. Fails if they are all zero.
     #[inline(always)]
-    fn normalize(&mut self, cells: &mut [f64]) -> Option<()> {
-        let total = Some(sum(cells)).filter(|&total| total >= f64::MIN_POSITIVE)?;
+    fn normalize(&mut self, cells: &mut [f64]) -> Result<(), Failure> {
+        let total = Some(sum(cells)).filter(|&total| total > 0.0).ok_or(Failure::Zero)?;
         let inverse = total.recip();
         cells.iter_mut().for_each(|cell| *cell *= inverse);
         if (1e-100..1e100).contains(&(self.factor * total)) {
@@ -70,7 +93,7 @@ impl Scale {
         } else {
             (self.ln, self.factor) = (self.ln + self.factor.ln() + total.ln(), 1.0);
         }
-        Some(())
+        Ok(())
     }
 }
 
@@ -82,11 +105,20 @@ impl Run {
         if self.cells.len() < needed {
             self.cells = vec![0.0; needed];
         }
-        dispatch!(Level::new(), _ => self.collect_inline(plan, case, fold))
+        self.least.clear();
+        self.ln_root.clear();
+        match dispatch!(Level::new(), _ => self.collect_inline(plan, case, fold)) {
+            Ok(ln_total) => Some(ln_total),
+            Err(Failure::Zero) => None,
+            Err(Failure::Faint) => self.collect_logarithms(plan, case, fold),
+        }
     }
 
     #[inline(always)]
-    fn collect_inline(&mut self, plan: &Plan, case: &Case<'_>, fold: Fold) -> Option<f64> {
+    fn collect_inline(&mut self, plan: &Plan, case: &Case<'_>, fold: Fold) -> Result<f64, Failure> {
+        if !case.ln_input.is_empty() {
+            return Err(Failure::Faint);
+        }
         let mut scale = Scale { ln: 0.0, factor: 1.0 };
         for (at, bucket) in plan.buckets.iter().enumerate() {
             let (earlier, rest) = self.cells.split_at_mut(bucket.cells.start);
@@ -94,40 +126,31 @@ impl Run {
             if bucket.operands.is_empty() {
                 cells.fill(1.0);
             }
+            let mut floor = 1.0;
             for (done, (source, map)) in plan.operands[bucket.operands.clone()].iter().enumerate() {
-                let table = match *source {
-                    Source::Node(node) => &case.network.tables[node][case.start(node)..],
-                    Source::Input => case.input,
-                    Source::Bucket(child) => &earlier[plan.buckets[child].cells.end..],
+                let (table, least) = match *source {
+                    Source::Node(node) => {
+                        (&case.network.tables[node][case.start(node)..], case.network.least[node])
+                    }
+                    Source::Input => (case.input, least_positive(case.input)),
+                    Source::Bucket(child) => {
+                        (&earlier[plan.buckets[child].cells.end..], self.least[child])
+                    }
                 };
-                if done == 0 {
+                floor *= least;
+                if floor < FAINTEST {
+                    return Err(Failure::Faint);
+                } else if done == 0 {
                     map.combine(&plan.offsets, cells, table, |cell, value| *cell = value);
-                    continue;
+                } else {
+                    map.combine(&plan.offsets, cells, table, |cell, value| *cell *= value);
                 }
-                map.combine(&plan.offsets, cells, table, |cell, value| *cell *= value);
-                if bucket.operands.len() > LONGEST_PRODUCT
-                    && (done.is_multiple_of(LONGEST_PRODUCT / 2)
-                        || done + 1 == bucket.operands.len())
-                {
-                    bank(cells, &mut self.spare, done == LONGEST_PRODUCT / 2);
-                }
-            }
-            if bucket.operands.len() > LONGEST_PRODUCT {
-                let top = self.spare.iter().copied().fold(f64::MIN, f64::max);
-                cells.iter_mut().zip(&self.spare).for_each(|(cell, ln)| *cell = (ln - top).exp());
-                scale.ln += top;
             }
             if at + 1 == plan.buckets.len() {
                 scale.normalize(cells)?;
                 break;
             }
-            if let Some(&found) =
-                case.findings.get(plan.axes[bucket.axes.start]).filter(|s| **s != MISSING)
-            {
-                let start = usize::from(found) * bucket.message;
-                cells[..start].fill(0.0);
-                cells[start + bucket.message..].fill(0.0);
-            }
+            case.exclude(plan, bucket, cells, 0.0);
             let message = &mut rest[..bucket.message];
             let (first, others) = cells.split_at(message.len());
             message.copy_from_slice(first);
@@ -139,8 +162,60 @@ impl Run {
                 }
             }
             scale.normalize(message)?;
+            self.least.push(least_positive(message));
         }
-        Some(scale.ln + scale.factor.ln())
+        Ok(scale.ln + scale.factor.ln())
+    }
+
+    /// Collects with messages that are logarithms. Each bucket is left in plain numbers, with a scale
+    /// of its own for each cell of its message, which distributing and deciding do not mind.
+    fn collect_logarithms(&mut self, plan: &Plan, case: &Case<'_>, fold: Fold) -> Option<f64> {
+        let mut ln_scale = 0.0;
+        for (at, bucket) in plan.buckets.iter().enumerate() {
+            let (earlier, rest) = self.cells.split_at_mut(bucket.cells.start);
+            let (cells, rest) = rest.split_at_mut(bucket.cells.len());
+            cells.fill(0.0);
+            for (source, map) in &plan.operands[bucket.operands.clone()] {
+                let (table, plain) = match *source {
+                    Source::Node(node) => (&case.network.tables[node][case.start(node)..], true),
+                    Source::Input if case.ln_input.is_empty() => (case.input, true),
+                    Source::Input => (case.ln_input, false),
+                    Source::Bucket(child) => (&earlier[plan.buckets[child].cells.end..], false),
+                };
+                map.combine(&plan.offsets, cells, table, |cell, value| {
+                    *cell += if plain { value.ln() } else { value };
+                });
+            }
+            if at + 1 == plan.buckets.len() {
+                ln_scale += subtract_largest(cells)?;
+                if cells.iter().any(|&ln| ln.is_finite() && ln < FAINTEST.ln()) {
+                    self.ln_root.extend_from_slice(cells);
+                }
+                cells.iter_mut().for_each(|cell| *cell = cell.exp());
+                let total = sum(cells);
+                cells.iter_mut().for_each(|cell| *cell /= total);
+                self.ln_root.iter_mut().for_each(|ln| *ln -= total.ln());
+                return Some(ln_scale + total.ln());
+            }
+            case.exclude(plan, bucket, cells, f64::NEG_INFINITY);
+            let message = &mut rest[..bucket.message];
+            for (first, ln) in message.iter_mut().enumerate() {
+                let column = cells[first..].iter().step_by(bucket.message);
+                let (top, mut total) = (column.copied().fold(f64::MIN, f64::max), 0.0_f64);
+                for cell in cells[first..].iter_mut().step_by(bucket.message) {
+                    *cell = (*cell - top).exp();
+                    total = if fold == Fold::Sum { total + *cell } else { total.max(*cell) };
+                }
+                *ln = top + total.ln();
+            }
+            ln_scale += subtract_largest(message)?;
+        }
+        unreachable!("there is a root")
+    }
+
+    /// After collecting, the logarithms of the root if floats cannot hold it, or nothing.
+    pub(crate) fn ln_root(&self) -> &[f64] {
+        &self.ln_root
     }
 
     /// The table over the kept variables.
@@ -237,13 +312,19 @@ impl Run {
     }
 }
 
-/// Moves the product in `cells` to the sums of logarithms in `banked`.
-fn bank(cells: &mut [f64], banked: &mut Vec<f64>, first: bool) {
-    if first {
-        banked.clear();
-        banked.resize(cells.len(), 0.0);
-    }
-    banked.iter_mut().zip(cells).for_each(|(sum, cell)| *sum += std::mem::replace(cell, 1.0).ln());
+/// Makes the largest of `logarithms` 0, and gives what it was. Fails if all are those of zero.
+fn subtract_largest(logarithms: &mut [f64]) -> Option<f64> {
+    let top = Some(logarithms[largest(logarithms)]).filter(|top| top.is_finite())?;
+    logarithms.iter_mut().for_each(|ln| *ln -= top);
+    Some(top)
+}
+
+/// The least of `probabilities` that is above zero, or 1.
+#[inline(always)]
+pub(crate) fn least_positive(probabilities: &[f64]) -> f64 {
+    // Positive floats are in the order of their bits, and zero wraps round to the top.
+    let below = |value: &f64| value.to_bits().wrapping_sub(1);
+    f64::from_bits(probabilities.iter().map(below).fold(below(&1.0), u64::min) + 1)
 }
 
 /// The first position of the largest value.

@@ -137,3 +137,35 @@ fn faults_are_named_and_leave_the_filter_as_it_was() {
     let lonely = Network::builder().node("x_0", ["a"], &[], [1.0]);
     assert_fails(DynamicNetwork::new(lonely.build().unwrap()), "\"x_0\" has no twin");
 }
+
+#[test]
+fn a_state_comes_back_however_unlikely_it_became() {
+    let (coins, faces) = (["a", "b"], ["head", "tail", "edge"]);
+    let toss = [0.9, 0.1, 0.0, 0.1, 0.8, 0.1];
+    let network = Network::builder()
+        .node("coin_0", coins, &[], [0.5; 2])
+        .node("coin_t", coins, &["coin_0"], [1.0, 0.0, 0.0, 1.0])
+        .node("face_0", faces, &["coin_0"], toss)
+        .node("face_t", faces, &["coin_t"], toss);
+    let dynamic = DynamicNetwork::new(network.build().unwrap()).unwrap();
+    for (face, count, chance) in [("edge", 1, 0.1_f64), ("tail", 1000, 0.8)] {
+        let tosses = |face, count| vec![Evidence::from([("face", face)]); count];
+        let run = [tosses("head", 400), tosses(face, count)].concat();
+        let ln_p = 0.5_f64.ln() + 400.0 * 0.1_f64.ln() + count as f64 * chance.ln();
+        let track = dynamic.filter().track(&run, &Silent).unwrap();
+        let path = dynamic.filter().most_probable_path(&run).unwrap();
+        assert_close(&[track.ln_likelihood, path.ln_joint], &[ln_p; 2]);
+        assert_close(track.filtering[399].of("coin").unwrap(), &[1.0, 0.0]);
+        for (smoothed, step) in track.smoothing.iter().zip(&path.steps) {
+            assert_close(smoothed.of("coin").unwrap(), &[0.0, 1.0]);
+            assert_eq!(step.state("coin"), Some("b"));
+        }
+    }
+}
+
+#[test]
+fn refitting_names_a_variable_without_a_column() {
+    let runs = counters(1).sample(2, 2, 0).unwrap();
+    let refitted = Estimator::new().refit_dynamic(&counters(2), &runs, &Silent);
+    assert_fails(refitted, "\"c1\" has no column");
+}

@@ -1,7 +1,8 @@
 //! Static networks, against brute force.
 
 use faultwise_bayesnet::{
-    BayesError, Dag, Evidence, JunctionTree, Network, Predictor, RandomNetwork, Silent, strategies,
+    BayesError, Dag, Evidence, JunctionTree, Network, NetworkBuilder, Predictor, RandomNetwork,
+    Silent, strategies,
 };
 use faultwise_core::strategies::seeded;
 use proptest::prelude::*;
@@ -28,6 +29,30 @@ proptest! {
         let best = worlds.iter().map(|world| world.1).fold(0.0, f64::max);
         let reached = brute::probability(&network, &brute::states(&network, &network.predict(&evidence)?));
         assert_close(&[query.most_probable()?.ln_joint, reached.ln()], &[best.ln(); 2]);
+    }
+
+    #[test]
+    fn findings_too_rare_for_a_float_change_only_the_probability((network, evidence) in strategies::evidence(3..=8)) {
+        let mut builder = NetworkBuilder::from(network.clone());
+        let mut rare = evidence.clone();
+        for name in ["v0", "v1", "v2"] {
+            let table = [1.0, 1e-290].repeat(network.variable(name)?.states().len());
+            builder = builder.node(format!("{name}!"), ["no", "yes"], &[name], table);
+            rare = rare.given(format!("{name}!"), "yes");
+        }
+        let (larger, ln_rare) = (builder.build()?, 3.0 * 1e-290_f64.ln());
+        let (plain, query) = (network.query(&evidence)?, larger.query(&rare)?);
+        let expected = plain.all_posteriors()?;
+        for found in [query.all_posteriors()?, JunctionTree::new(&larger)?.posteriors(&rare)?] {
+            assert_close(&[found.ln_p_evidence - ln_rare], &[expected.ln_p_evidence]);
+            for (variable, marginal) in expected.marginals.iter() {
+                assert_close(found.marginals.of(variable.name())?, marginal);
+            }
+        }
+        assert_close(&query.joint(&["v2", "v0"])?.probabilities, &plain.joint(&["v2", "v0"])?.probabilities);
+        let best = query.most_probable()?;
+        let reached = larger.query(&best.assignment)?.posteriors(&[])?.ln_p_evidence;
+        assert_close(&[best.ln_joint - ln_rare, reached - ln_rare], &[plain.most_probable()?.ln_joint; 2]);
     }
 
     #[test]
@@ -66,6 +91,24 @@ fn thousands_of_findings_do_not_underflow() {
     let found = network.query(&evidence).unwrap().all_posteriors().unwrap();
     assert_close(found.marginals.of("class").unwrap(), &[1.0 / 82.0, 81.0 / 82.0]);
     assert_close(&[found.ln_p_evidence], &[1499.0 * 0.09_f64.ln() + 0.41_f64.ln()]);
+}
+
+#[test]
+fn findings_along_a_chain_do_not_underflow() {
+    let states = ["no", "yes"];
+    let mut builder = Network::builder().node("c0", states, &[], [0.5, 0.5]);
+    let mut evidence = Evidence::new();
+    for link in 1..=1000 {
+        let (before, name, seen) =
+            (format!("c{}", link - 1), format!("c{link}"), format!("s{link}"));
+        builder = builder.node(&name, states, &[&before], [1.0, 0.0, 0.0, 1.0]);
+        builder = builder.node(&seen, states, &[&name], [0.99, 0.01, 0.01, 0.99]);
+        evidence = evidence.given(seen, states[usize::from(link > 500)]);
+    }
+    let network = builder.build().unwrap();
+    let found = network.query(&evidence).unwrap().posteriors(&["c0"]).unwrap();
+    assert_close(found.marginals.of("c0").unwrap(), &[0.5, 0.5]);
+    assert_close(&[found.ln_p_evidence], &[500.0 * 0.0099_f64.ln()]);
 }
 
 fn gate() -> Network {
