@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use indexmap::IndexSet;
 
 use crate::fact::{Fact, Property, Relation, Statement};
-use crate::form::Sample;
+use crate::form::{NEAR, Sample};
 use crate::frame::{Column, Frame};
 use crate::literal::Literal;
 use crate::point::{Name, Point, Variable};
@@ -21,7 +21,8 @@ pub enum Verdict {
     Held,
     /// At least one is broken.
     Broken,
-    /// None is broken, but none was tested, or a trace is empty or cut off.
+    /// None is broken, but none was tested, a trace is empty or cut off, or a point that was reached
+    /// lacks the variables of one.
     Undecided,
 }
 
@@ -37,6 +38,8 @@ pub struct Outcome<'a> {
     pub breaks: u64,
     /// Its terms and their values in the first such sample.
     pub values: Vec<(String, String)>,
+    /// Its point was reached, but one of its variables is gone from there or has another type.
+    pub lacks_variable: bool,
 }
 
 /// What a run did to some invariants.
@@ -61,9 +64,10 @@ impl<'a> Checked<'a> {
     pub fn verdict(&self) -> Verdict {
         let cut_off =
             self.notes.iter().any(|note| matches!(note, Note::CutOff { .. } | Note::Empty { .. }));
+        let changed = self.outcomes.iter().any(|outcome| outcome.lacks_variable);
         if self.broken().next().is_some() {
             Verdict::Broken
-        } else if cut_off || self.outcomes.iter().all(|outcome| outcome.samples == 0) {
+        } else if cut_off || changed || self.outcomes.iter().all(|outcome| outcome.samples == 0) {
             Verdict::Undecided
         } else {
             Verdict::Held
@@ -93,9 +97,22 @@ impl Invariants {
             outcomes: Vec::new(),
             waiting: HashMap::default(),
             plans: HashMap::default(),
+            columns: HashMap::default(),
         };
         for (at, invariant) in self.all().iter().enumerate() {
-            checker.outcomes.push(Outcome { invariant, samples: 0, breaks: 0, values: Vec::new() });
+            checker.outcomes.push(Outcome {
+                invariant,
+                samples: 0,
+                breaks: 0,
+                values: Vec::new(),
+                lacks_variable: false,
+            });
+            if invariant.point() == TABLE {
+                for (term, (kind, _)) in invariant.fact.terms.iter().zip(invariant.fact.needs()) {
+                    let kind = if matches!(term, Term::Widened(_)) { Kind::Int } else { kind };
+                    checker.columns.insert(&term.base().name, kind);
+                }
+            }
             checker.waiting.entry(invariant.point()).or_default().push(at);
         }
         let (_, notes) = traces.read(&mut checker, monitor)?;
@@ -111,6 +128,8 @@ struct Checker<'a> {
     /// The invariants of each point that has not been reached.
     waiting: HashMap<&'a str, Vec<usize>>,
     plans: HashMap<usize, Vec<Plan>>,
+    /// The columns that the invariants of tables speak of.
+    columns: HashMap<&'a str, Kind>,
 }
 
 /// An invariant, in terms of the new run's variables. One whose variables are gone has no plan.
@@ -188,7 +207,9 @@ impl Plan {
                 frame.lists[keys[0] as usize].keys().iter().all(|&key| has(property, key, false))
             }
             Statement::Relation(Relation { form, claim }) => {
-                form.observe(&Sample { keys, lists: &frame.lists, kind }) & !claim.allows == 0
+                // Floats that are near are too weak to suggest `!=`, but do not break it.
+                form.observe(&Sample { keys, lists: &frame.lists, kind }) & !(claim.allows | NEAR)
+                    == 0
             }
             Statement::Linear(equation) => equation.holds(&keys),
         })
@@ -270,25 +291,33 @@ impl Plan {
     }
 }
 
+/// A spreadsheet's header may be typed in another case.
+fn is_same_header(one: &str, other: &str) -> bool {
+    one.chars().flat_map(char::to_lowercase).eq(other.chars().flat_map(char::to_lowercase))
+}
+
 impl Sink for Checker<'_> {
     fn take(&mut self, batch: Batch<'_>) -> Result<(), TraceError> {
         let plans = self.plans.entry(batch.id).or_insert_with(|| {
             let variables = &batch.point.variables;
             let names: HashMap<_, _> =
                 variables.iter().map(|variable| &variable.name).zip(0..).collect();
-            // A spreadsheet's header may be typed in another case.
             let loosely = |name: &Name| {
-                variables
-                    .iter()
-                    .position(|v| v.name.name.to_lowercase() == name.name.to_lowercase())
+                variables.iter().position(|Variable { name: new, .. }| {
+                    !self.columns.contains_key(&*new.name) && is_same_header(&new.name, &name.name)
+                })
             };
             let is_table = batch.point.name == TABLE;
             let find = |name: &Name| {
                 names.get(name).copied().or_else(|| is_table.then(|| loosely(name))?)
             };
             let waiting = self.waiting.remove(&batch.point.name[..]).unwrap_or_default();
-            let plan =
-                |at: usize| Plan::new(at, &self.outcomes[at].invariant.fact, variables, &find);
+            let plan = |at: usize| {
+                let outcome = &mut self.outcomes[at];
+                let plan = Plan::new(at, &outcome.invariant.fact, variables, &find);
+                outcome.lacks_variable = plan.is_none();
+                plan
+            };
             waiting.into_iter().filter_map(plan).collect()
         });
         if plans.is_empty() {
@@ -308,5 +337,22 @@ impl Sink for Checker<'_> {
 
     fn wants_lone_return_sites(&self) -> bool {
         true
+    }
+
+    fn wants_runs_apart(&self) -> bool {
+        true
+    }
+
+    /// Addresses differ from run to run.
+    fn end_run(&mut self) {
+        self.plans.values_mut().flatten().for_each(|plan| plan.first = None);
+    }
+
+    fn column_kind(&self, name: &str) -> Option<Kind> {
+        let loosely = || {
+            let alike = self.columns.iter().filter(|(saved, _)| is_same_header(saved, name));
+            alike.min_by_key(|(saved, _)| **saved).map(|(_, kind)| kind)
+        };
+        self.columns.get(name).or_else(loosely).copied()
     }
 }

@@ -4,7 +4,7 @@ mod catalogue;
 
 pub(crate) use self::catalogue::*;
 use crate::frame::{Column, Frame, Items};
-use crate::value::{Kind, NAN, float_of};
+use crate::value::{Kind, NAN, float_of, key_of};
 
 /// What samples showed, as a set of the bits below. A sample that says nothing shows none.
 pub(crate) type Seen = u16;
@@ -14,7 +14,7 @@ pub(crate) const MORE: Seen = 4;
 /// Shifts an order that was seen while a condition was false.
 const OTHERWISE: u32 = 3;
 /// Two floats differed by so little that rounding may be the cause.
-const NEAR: Seen = 1 << 6;
+pub(crate) const NEAR: Seen = 1 << 6;
 const UNORDERED: Seen = 1 << 7;
 const YES: Seen = SAME;
 const NO: Seen = 1 << 8;
@@ -112,13 +112,6 @@ impl Sample<'_> {
         if nan { order | UNORDERED } else { order }
     }
 
-    /// Whether two floats are within the tolerance of Daikon's `==`.
-    fn near(&self, one: i64, other: i64) -> bool {
-        let (x, y) = (float_of(one), float_of(other));
-        let reach = (1e-4 * x.abs().max(y.abs())).clamp(1e-8, f64::MAX);
-        self.kind == Kind::Float && one != other && (x - y).abs() <= reach
-    }
-
     /// Every order between a key from `one` to `other`'s, though `SAME` only at their ends.
     fn order_ranges(&self, one: [i64; 2], other: [i64; 2]) -> Seen {
         let empty = one[0] > one[1] || other[0] > other[1];
@@ -128,6 +121,16 @@ impl Sample<'_> {
 
 fn order(one: i64, other: i64) -> Seen {
     Seen::from(one < other) | Seen::from(one == other) << 1 | Seen::from(one > other) << 2
+}
+
+/// Whether two floats differ, but within the tolerance of Daikon's `==`.
+fn near(one: i64, other: i64) -> bool {
+    // Keys this far apart differ by over 2 parts in 10,000, which settles most pairs cheaply.
+    if one.abs_diff(other) > 1 << 41 && one.abs() > key_of(2e-4) {
+        return false;
+    }
+    let (x, y) = (float_of(one), float_of(other));
+    one != other && (x - y).abs() <= (1e-4 * x.abs().max(y.abs())).clamp(1e-8, f64::MAX)
 }
 
 /// What the samples so far say of one form on some operands.
@@ -161,25 +164,15 @@ impl Form {
         frame: &Frame,
     ) -> bool {
         let full = columns.iter().all(|column| column.full);
-        if let ([one, other], true) = (columns, full && self == &COMPARE && kind != Kind::Float) {
+        if let ([one, other], true) = (columns, full && self == &COMPARE)
+            && (kind != Kind::Float || one.high.max(other.high) != NAN)
+        {
             evidence.samples += frame.rows as u64;
             evidence.seen |= order_columns(one, other);
-            return self.strongest(evidence.seen, kind).is_some();
-        }
-        if let ([one, other], true) = (columns, full && self == &COMPARE) {
-            // Floats whose ranges lie well apart are settled by the ends that face each other.
-            let keys = if one.high < other.low {
-                [one.high, other.low, 0]
-            } else {
-                [one.low, other.high, 0]
-            };
-            let seen = self.observe(&Sample { keys, lists: &[], kind });
-            let apart = one.high < other.low || other.high < one.low;
-            if apart && seen & NEAR == 0 && one.high.max(other.high) != NAN {
-                evidence.samples += frame.rows as u64;
-                evidence.seen |= seen;
-                return self.strongest(evidence.seen, kind).is_some();
+            if kind == Kind::Float && evidence.seen & (SAME | NEAR) == 0 && come_near(one, other) {
+                evidence.seen |= NEAR;
             }
+            return self.strongest(evidence.seen, kind).is_some();
         }
         let rows = Column::joint(columns);
         evidence.samples += if full { frame.rows } else { rows.count() } as u64;
@@ -202,6 +195,13 @@ impl Form {
         }
         true
     }
+}
+
+/// Whether two full columns of floats are near in some row.
+fn come_near(one: &Column, other: &Column) -> bool {
+    let apart = |low: &Column, high: &Column| low.high < high.low && !near(low.high, high.low);
+    !(apart(one, other) || apart(other, one))
+        && one.keys.iter().zip(&other.keys).any(|(&x, &y)| near(x, y))
 }
 
 /// The orders between two full columns. Most pairs are settled by their ranges or first rows.

@@ -87,7 +87,7 @@ impl Traces {
             let file = input.name().to_owned();
             let is_empty = match is_table {
                 #[cfg(feature = "csv")]
-                true => !tables.add(input)?,
+                true => !tables.add(input, reader.batches.sink, &mut reader.notes)?,
                 #[cfg(not(feature = "csv"))]
                 true => {
                     Err(ReadError::new(&file, "it is no trace, and tables need the feature `csv`"))?
@@ -98,6 +98,7 @@ impl Traces {
                 },
             };
             reader.notes.extend(is_empty.then_some(Note::Empty { file }));
+            reader.batches.end_run()?;
         }
         #[cfg(feature = "csv")]
         tables.send(&mut reader.batches)?;

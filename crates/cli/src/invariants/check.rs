@@ -27,7 +27,8 @@ const EXAMPLES: &str = "\
 Example:
   faultwise invariants check invariants.json new.dtrace
 
-Exit status: 1 if an invariant is broken; otherwise 3 if a trace is empty or cut off, or none was tested.";
+Exit status: 1 if an invariant is broken; otherwise 3 if a trace is empty or cut off, if a variable is gone
+or has another type, or if none was tested.";
 
 /// A value is cut to this length for a person.
 const MOST_CHARACTERS: usize = 200;
@@ -42,6 +43,8 @@ struct Report<'a> {
     /// At points that were reached.
     untested: Vec<Entry<'a>>,
     notes: Vec<String>,
+    #[serde(skip)]
+    lacks_variables: bool,
 }
 
 #[derive(Serialize)]
@@ -87,6 +90,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
         unreached: &checked.unreached,
         untested: untested.into_iter().filter(|entry| !unreached.contains(entry.point)).collect(),
         notes: remark(&checked.notes, console),
+        lacks_variables: checked.outcomes.iter().any(|outcome| outcome.lacks_variable),
     })?;
     Ok(status)
 }
@@ -109,6 +113,9 @@ impl Answer for Report<'_> {
             ("held", _) => ("Held", format!("{tested}, and none is broken")),
             ("broken", _) => ("Broken", format!("{} of {tested}", self.invariants.len())),
             (_, 0) => ("Undecided", "the run tested no invariant".to_owned()),
+            _ if self.lacks_variables => {
+                ("Undecided", format!("{tested} held, but a variable is gone or has another type"))
+            }
             _ => ("Undecided", format!("{tested} held, but a trace is empty or cut off")),
         };
         writeln!(out, "{STRONG}{answer}:{STRONG:#} {reason}.")?;

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 
 use super::Operand::{Condition, List, Plain, Scalar};
 use super::{
-    Claim, Form, LESS, MORE, NEAR, NO, OTHERWISE, Orders, SAME, Seen, UNORDERED, YES, order,
+    Claim, Form, LESS, MORE, NEAR, NO, OTHERWISE, Orders, SAME, Seen, UNORDERED, YES, near, order,
 };
 use crate::value::Kind;
 
@@ -79,7 +79,7 @@ pub(crate) static COMPARE: Form = Form {
     symmetric: true,
     observe: |s| {
         let [x, y, _] = s.keys;
-        s.order(x, y) | if s.near(x, y) { NEAR } else { 0 }
+        s.order(x, y) | if s.kind == Kind::Float && near(x, y) { NEAR } else { 0 }
     },
     claims: &ORDERINGS,
     orders: Orders::Values,

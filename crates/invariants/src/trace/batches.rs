@@ -7,7 +7,7 @@ use faultwise_core::{Monitor, Progress};
 use crate::TraceError;
 use crate::frame::MOST_ROWS;
 use crate::point::Point;
-use crate::value::Value;
+use crate::value::{Kind, Value};
 
 /// In words of memory: for one point, and for all together.
 const MOST_WEIGHT: usize = 1 << 18;
@@ -32,6 +32,19 @@ pub(crate) trait Sink {
     /// Whether a function's only return statement is a point of its own, beside its exit.
     fn wants_lone_return_sites(&self) -> bool {
         false
+    }
+
+    /// Whether it needs all samples of a file, and then [`end_run`](Self::end_run), before the next's.
+    fn wants_runs_apart(&self) -> bool {
+        false
+    }
+
+    fn end_run(&mut self) {}
+
+    /// What a table's column held in earlier runs.
+    #[cfg_attr(not(feature = "csv"), expect(dead_code))]
+    fn column_kind(&self, _name: &str) -> Option<Kind> {
+        None
     }
 }
 
@@ -78,6 +91,14 @@ impl<'a> Batches<'a> {
         }
         if self.weight > MOST_TOTAL_WEIGHT {
             self.flush_all(LEAST_ROWS)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn end_run(&mut self) -> Result<(), TraceError> {
+        if self.sink.wants_runs_apart() {
+            self.flush_all(1)?;
+            self.sink.end_run();
         }
         Ok(())
     }

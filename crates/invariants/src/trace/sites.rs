@@ -1,7 +1,7 @@
 //! The declared points, and where each one's records go: to itself, to its function's exit, and to
 //! its object and class.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::batches::Batches;
 use super::declarations::Declaration;
@@ -67,7 +67,13 @@ impl Sites {
             fed = siblings.len() > 1 || batches.sink.wants_lone_return_sites();
             let name = format!("{}:::EXIT", declaration.function());
             let exit = *self.points.entry(name.clone()).or_insert_with(|| {
-                let like = batches.points[own].clone();
+                let mut like = batches.points[own].clone();
+                // Else the exit's variables would depend on which return a run takes first.
+                for &sibling in siblings {
+                    let theirs = &self.declarations[sibling].variables;
+                    let names: HashSet<_> = theirs.iter().map(|v| &v.name).collect();
+                    like.variables.retain(|v| v.name.orig || names.contains(&v.name));
+                }
                 let order = 3 * siblings[siblings.len() - 1] + 2;
                 let (role, parents) = (Role::Exit, parents.clone());
                 batches.add_point(Point { name, role, parents, order, ..like })

@@ -6,10 +6,10 @@ use faultwise_io::table::{Table, TableError, is_missing};
 use faultwise_io::{Input, ReadError, excerpt};
 use indexmap::IndexMap;
 
-use super::batches::Batches;
-use crate::TraceError;
+use super::batches::{Batches, Sink};
 use crate::point::{Point, Role, Variable};
-use crate::value::{Kind, NAN, Value, key_of, widened};
+use crate::value::{Kind, NAN, Value, key_of};
+use crate::{Note, TraceError};
 
 struct Read {
     file: String,
@@ -25,18 +25,34 @@ pub(super) struct Tables(Vec<Read>);
 
 impl Tables {
     /// False if the table has no rows.
-    pub(super) fn add(&mut self, input: Input<'_>) -> Result<bool, ReadError> {
+    pub(super) fn add(
+        &mut self,
+        input: Input<'_>,
+        sink: &dyn Sink,
+        notes: &mut Vec<Note>,
+    ) -> Result<bool, ReadError> {
         let file = input.name().to_owned();
         let text = input.into_text()?;
         if text.trim().is_empty() {
             return Ok(false);
         }
         let failed = |cause| ReadError::new(&file, cause);
-        let table = Table::parse(&text).map_err(failed)?;
+        let mut table = Table::parse(&text).map_err(failed)?;
+        if let Some(line) = cut_row(&table).filter(|_| !text.ends_with(['\n', '\r'])) {
+            notes.push(Note::CutOff { file: file.clone(), line });
+            let whole = text.rfind(['\n', '\r']).unwrap_or_default();
+            table = Table::parse(&text[..whole]).map_err(failed)?;
+        }
         let mut columns = IndexMap::new();
         for (at, name) in table.header().iter().enumerate() {
-            let name = if name.is_empty() { format!("column{}", at + 1) } else { name.clone() };
-            if columns.insert(name.clone(), column(&table, at).map_err(failed)?).is_some() {
+            let name = match name.parse::<f64>() {
+                _ if name.is_empty() => format!("column{}", at + 1),
+                // In an invariant, a number would read as a constant.
+                Ok(number) if number.is_finite() => format!("column{name}"),
+                _ => name.clone(),
+            };
+            let values = column(&table, at, sink.column_kind(&name)).map_err(failed)?;
+            if columns.insert(name.clone(), values).is_some() {
                 return Err(failed(TableError::RepeatedColumn { name }));
             }
         }
@@ -79,7 +95,7 @@ impl Tables {
                 let cells = columns.iter().zip(kinds.values()).map(|(column, kind)| {
                     match (column.map(|(own, values)| (own, &values[row])), kind) {
                         (Some((Some(Kind::Int), Value::Key(key))), Kind::Float) => {
-                            Value::Key(widened(*key))
+                            Value::Key(key_of(*key as f64))
                         }
                         (cell, _) => cell.map(|(_, value)| value.clone()).unwrap_or_default(),
                     }
@@ -91,8 +107,27 @@ impl Tables {
     }
 }
 
-fn column(table: &Table, at: usize) -> Result<(Option<Kind>, Vec<Value>), TableError> {
+/// The line of the last row, if that alone has too few cells.
+fn cut_row(table: &Table) -> Option<u64> {
+    let first_short =
+        (0..table.row_count()).find(|&row| table.row_length(row) < table.header().len());
+    first_short.filter(|row| row + 1 == table.row_count()).map(|row| table.line(row))
+}
+
+/// A column that held text `earlier` is text, whatever it looks like now.
+fn column(
+    table: &Table,
+    at: usize,
+    earlier: Option<Kind>,
+) -> Result<(Option<Kind>, Vec<Value>), TableError> {
     let cells = table.cells(at);
+    let text = |cell: &str| {
+        if cell.is_empty() { Value::Missing } else { Value::Text(Rc::new(cell.into())) }
+    };
+    let as_text = || Ok((Some(Kind::Text), cells.clone().map(text).collect()));
+    if earlier == Some(Kind::Text) {
+        return as_text();
+    }
     let is_nan = |cell: &str| cell.eq_ignore_ascii_case("nan");
     let filled = cells.clone().filter(|cell| !is_missing(cell));
     let all = |kind, read: &dyn Fn(&str) -> Option<Value>| {
@@ -101,8 +136,8 @@ fn column(table: &Table, at: usize) -> Result<(Option<Kind>, Vec<Value>), TableE
         };
         cells.clone().map(value).collect::<Option<_>>().map(|values| (Some(kind), values))
     };
-    if filled.clone().next().is_none() {
-        return Ok((None, vec![Value::Missing; table.row_count()]));
+    if filled.clone().next().is_none() && !cells.clone().any(is_nan) {
+        return Ok((earlier, vec![Value::Missing; table.row_count()]));
     }
     let integer = |cell: &str| {
         cell.parse::<i128>().ok().map(|whole| i64::try_from(whole).map_or(Value::Huge, Value::Key))
@@ -123,7 +158,7 @@ fn column(table: &Table, at: usize) -> Result<(Option<Kind>, Vec<Value>), TableE
                 None => Value::Missing,
             };
             let kind = if whole { Kind::Int } else { Kind::Float };
-            return Ok((Some(kind), numbers.into_iter().zip(cells).map(value).collect()));
+            return Ok((Some(kind), numbers.into_iter().zip(cells.clone()).map(value).collect()));
         }
         Err(error @ TableError::Cell { .. }) => error,
         Err(error) => return Err(error),
@@ -137,8 +172,5 @@ fn column(table: &Table, at: usize) -> Result<(Option<Kind>, Vec<Value>), TableE
     if 2 * numeric.count() > filled.count() {
         return Err(error);
     }
-    let text = |cell: &str| {
-        if cell.is_empty() { Value::Missing } else { Value::Text(Rc::new(cell.into())) }
-    };
-    Ok((Some(Kind::Text), cells.map(text).collect()))
+    as_text()
 }

@@ -3,7 +3,7 @@
 use faultwise_core::conformance::check_learner;
 use faultwise_invariants::{Detector, Invariants, Traces, Verdict, model_file};
 
-use crate::{fixture, infer, samples, texts};
+use crate::{fixture, infer, noise, samples, texts};
 
 fn table(text: &str) -> Traces {
     Traces::new().bytes("t.csv", text)
@@ -67,6 +67,8 @@ fn an_address_may_differ_between_runs_but_not_within_one() {
     assert_eq!(texts(&saved), ["p has only one value"]);
     assert_eq!(saved.check(&run(["0x20", "0x20"])).unwrap().verdict(), Verdict::Held);
     assert_eq!(saved.check(&run(["0x20", "0x30"])).unwrap().verdict(), Verdict::Broken);
+    let two_runs = run(["0x20", "0x20"]).bytes("next.dtrace", "p:::POINT\np\n0x30\n1\n");
+    assert_eq!(saved.check(&two_runs).unwrap().verdict(), Verdict::Held);
 }
 
 #[test]
@@ -95,4 +97,57 @@ fn the_detector_keeps_the_contract_of_a_learner() {
     let outcomes =
         |found: &Invariants| found.check(&valid).map(|checked| format!("{:?}", checked.outcomes));
     check_learner(&Detector::new(), &valid, &[&invalid], outcomes).unwrap();
+}
+
+#[test]
+fn a_column_that_changes_its_type_or_goes_does_not_pass() {
+    let saved = infer(&table("id,loss,code\n1,0.5,A\n1,0.5,7\n1,0.5,A\n"));
+    for (row, expected) in [
+        ("1,0.5,7", Verdict::Held),
+        ("1,,", Verdict::Held),
+        ("1,0.5,404", Verdict::Broken),
+        ("1,NaN,A", Verdict::Broken),
+        ("1,failed,A", Verdict::Undecided),
+    ] {
+        let new = table(&format!("id,loss,Code\n{row}\n"));
+        assert_eq!(saved.check(&new).unwrap().verdict(), expected, "{row}");
+    }
+    assert_eq!(saved.check(&table("id\n1\n")).unwrap().verdict(), Verdict::Undecided);
+}
+
+#[test]
+fn a_table_that_ends_within_a_row_is_cut_off() {
+    let saved = infer(&table("x,y,z\n1,25,3\n"));
+    let verdict = |text| saved.check(&table(text)).unwrap().verdict();
+    assert_eq!(verdict("x,y,z\n1,25,3\n1,2"), Verdict::Undecided);
+    assert_eq!(verdict("x,y,z\n1,25,3\n1,25,3"), Verdict::Held);
+    assert_eq!(verdict("x,y,z\n1,25,3\n1,25\n"), Verdict::Held);
+}
+
+#[test]
+fn floats_that_are_near_suggest_no_inequality_and_break_none() {
+    let run = |last: &str| {
+        let apart = (1..40).map(|row| format!("{}.5|{}.25", noise(row, 1), noise(row, 2)));
+        samples("x:double y:double", apart.chain([last.to_owned()]))
+    };
+    let saved = infer(&run("1|2"));
+    assert!(texts(&saved).contains(&"x != y"));
+    for last in ["1023.99|1024.09", "1e-9|-1e-9"] {
+        assert!(!texts(&infer(&run(last))).contains(&"x != y"), "{last}");
+        assert_eq!(saved.check(&run(last)).unwrap().verdict(), Verdict::Held);
+    }
+}
+
+#[test]
+fn it_does_not_matter_which_return_a_run_takes_first() {
+    let run = |records: [&str; 2]| {
+        let (x, local) = ("variable x\nrep-type int\n", "variable local\nrep-type int\n");
+        let text = format!("ppt f():::EXIT1\n{x}\nppt f():::EXIT2\n{x}{local}\n");
+        Traces::new().bytes("f.dtrace", text + &records.concat())
+    };
+    let (first, second) = ("f():::EXIT1\nx\n1\n1\n\n", "f():::EXIT2\nx\n1\n1\nlocal\n5\n1\n\n");
+    let saved = infer(&run([second, first]));
+    let verdict = |records| saved.check(&run(records)).unwrap().verdict();
+    assert_eq!(verdict([first, second]), Verdict::Held);
+    assert_eq!(verdict([first, &second.replace('5', "6")]), Verdict::Broken);
 }

@@ -213,3 +213,15 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn no_column_is_named_like_a_constant() {
+    let found = infer(&Traces::new().bytes("t.csv", "1,2\n3,4\n5,6\n7,8\n"));
+    assert!(texts(&found).contains(&"column1 - column2 + 1 == 0"), "{found}");
+}
+
+#[test]
+fn a_large_integer_stays_a_number_when_another_table_has_fractions() {
+    let tables = Traces::new().bytes("a.csv", "x\n100000000000000000\n").bytes("b.csv", "x\n0.5\n");
+    assert_eq!(texts(&infer(&tables)), ["x one of { 0.5, 1.0E17 }"]);
+}

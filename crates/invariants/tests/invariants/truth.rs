@@ -182,9 +182,7 @@ proptest! {
         let checked = invariants.check(&traces(&calls)).unwrap();
         for outcome in &checked.outcomes {
             let (point, text) = (outcome.invariant.point(), outcome.invariant.text());
-            // Floats that are nearly equal break `!=`, which is stricter than its text.
-            let near = text.contains("!=") && outcome.breaks > 0 && text.contains(['u', 'v']);
-            prop_assert!(near || (outcome.breaks > 0) == is_broken(point, text, &calls), "{:?}", outcome);
+            prop_assert!((outcome.breaks > 0) == is_broken(point, text, &calls), "{:?}", outcome);
         }
         prop_assert!(first < calls.0.len() || checked.verdict() == Verdict::Held);
     }
