@@ -95,7 +95,9 @@ impl Report {
                 "the features are not scaled, as {} reaches {value:e}; scale each to about [-1, 1]",
                 name(column)
             ),
-            None => "lower C, or raise the tolerance or the limit on iterations".to_owned(),
+            None => {
+                "lower C or raise nu, or raise the tolerance or the limit on iterations".to_owned()
+            }
         };
         Some(format!(
             "training {stop} after {iterations} steps, so the model is not optimal: {advice}"

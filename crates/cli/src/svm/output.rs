@@ -8,31 +8,49 @@ use faultwise_svm::libsvm::Input;
 
 use crate::console::Console;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Content {
+    Data,
+    Model,
+    Ranges,
+    Predictions,
+}
+
+impl Content {
+    /// What the first lines of a file show it to hold, if that is worth more than predictions.
+    fn of(path: &Path) -> Option<Self> {
+        let mut lines = Input::open(path).ok()?.into_lines();
+        while let Some(line) = lines.next_line().ok()?.filter(|line| line.number <= 10_000) {
+            let mut words = line.text().ok()?.split_ascii_whitespace();
+            match (words.next(), words.next()) {
+                (Some("svm_type"), _) => return Some(Self::Model),
+                (Some("x" | "y"), None) => return Some(Self::Ranges),
+                (Some(label), Some(cell)) if label.parse::<f64>().is_ok() && cell.contains(':') => {
+                    return Some(Self::Data);
+                }
+                _ => {}
+            }
+        }
+        None
+    }
+
+    fn name(self) -> &'static str {
+        ["data", "a model", "ranges", "predictions"][self as usize]
+    }
+}
+
 /// A file to be written, or standard output for `-`.
 pub(super) struct Output<'a>(&'a Path);
 
 impl<'a> Output<'a> {
-    /// Refuses to replace a data file, or with anything but a model, a model.
-    pub(super) fn new(path: &'a Path, is_model: bool) -> Result<Self> {
+    /// Refuses to replace one of the `inputs`, or a file that holds something other than `content`.
+    pub(super) fn new(path: &'a Path, content: Content, inputs: &[&Path]) -> Result<Self> {
         let output = Self(path);
-        if !output.is_standard()
-            && path.is_file()
-            && let Ok(input) = Input::open(path)
-        {
-            let mut lines = input.into_lines();
-            for _ in 0..100 {
-                let Ok(Some(line)) = lines.next_line() else { break };
-                let mut words = line.text().unwrap_or_default().split_ascii_whitespace();
-                let held = match (words.next(), words.next()) {
-                    (Some("svm_type"), _) if is_model => break,
-                    (Some("svm_type"), _) => "a model",
-                    (Some(label), Some(cell))
-                        if label.parse::<f64>().is_ok() && cell.contains(':') =>
-                    {
-                        "data"
-                    }
-                    _ => continue,
-                };
+        if !output.is_standard() && path.is_file() {
+            let is_input =
+                inputs.iter().any(|input| input.canonicalize().ok() == path.canonicalize().ok());
+            let other = Content::of(path).filter(|&held| held != content).map(Content::name);
+            if let Some(held) = other.or(is_input.then_some("an input")) {
                 bail!(
                     "{} would be replaced, but it holds {held}; name another file",
                     path.display()

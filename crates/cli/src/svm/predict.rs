@@ -8,7 +8,7 @@ use faultwise_report::write_csv;
 use faultwise_svm::libsvm::{Agreement, Examples, Fitted, General, Input, Model};
 use serde::Serialize;
 
-use super::output::Output;
+use super::output::{Content, Output};
 use crate::console::{Answer, Console};
 
 /// Predict with a model, as svm-predict does
@@ -29,8 +29,10 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let (output, probabilities) =
-        (Output::new(&arguments.output, false)?, arguments.probabilities == 1);
+    let (output, probabilities) = (
+        Output::new(&arguments.output, Content::Predictions, &[&arguments.data, &arguments.model])?,
+        arguments.probabilities == 1,
+    );
     let (model, examples) = rayon::join(
         || Model::read(Input::open(&arguments.model)?),
         || Examples::read(Input::open(&arguments.data)?),

@@ -5,21 +5,21 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use faultwise_svm::libsvm::{Examples, Input, Scaling};
 
-use super::output::Output;
+use super::output::{Content, Output};
 use crate::console::Console;
 
 /// Print a data file with each feature scaled to one range, as svm-scale does
 #[derive(Debug, clap::Args)]
-#[command(after_help = EXAMPLES, allow_negative_numbers = true)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
     /// The lower limit of the features. With 0, sparse data stays sparse
-    #[arg(short, default_value_t = -1.0)]
+    #[arg(short, default_value_t = -1.0, allow_hyphen_values = true)]
     lower: f64,
     /// The upper limit of the features
-    #[arg(short, default_value_t = 1.0)]
+    #[arg(short, default_value_t = 1.0, allow_hyphen_values = true)]
     upper: f64,
     /// Scale the labels too
-    #[arg(short = 'y', num_args = 2, value_names = ["LOWER", "UPPER"], action = clap::ArgAction::Set)]
+    #[arg(short = 'y', num_args = 2, allow_hyphen_values = true, value_names = ["LOWER", "UPPER"], action = clap::ArgAction::Set)]
     labels: Option<Vec<f64>>,
     /// Save the ranges, to scale other files alike
     #[arg(short, value_name = "FILE", conflicts_with = "restore")]
@@ -38,7 +38,15 @@ Examples:
 
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     ensure!(console.is_for_a_person(), "svm scale prints a data file, so it takes no --format");
-    let saved = arguments.save.as_deref().map(|path| Output::new(path, false)).transpose()?;
+    let saved = arguments
+        .save
+        .as_deref()
+        .map(|path| Output::new(path, Content::Ranges, &[&arguments.data]))
+        .transpose()?;
+    ensure!(
+        !saved.as_ref().is_some_and(Output::is_standard),
+        "-s needs a file, as the scaled data goes to standard output"
+    );
     let examples = Examples::read(Input::open(&arguments.data)?)?;
     let label_limits = arguments.labels.as_ref().map(|limits| (limits[0], limits[1]));
     let scaling = match &arguments.restore {

@@ -11,7 +11,7 @@ use faultwise_svm::{Equivalent, Solved};
 use serde::Serialize;
 
 use super::options::TrainOptions;
-use super::output::Output;
+use super::output::{Content, Output};
 use super::predict::{Figures, describe_errors};
 use crate::console::{Answer, Console};
 
@@ -59,7 +59,11 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
     ensure!(named, "the data comes from standard input, so the model needs a name");
     let mut beside = arguments.data.file_name().unwrap_or_default().to_owned();
     beside.push(".model");
-    let output = Output::new(arguments.model.as_deref().unwrap_or(beside.as_ref()), true)?;
+    let output = Output::new(
+        arguments.model.as_deref().unwrap_or(beside.as_ref()),
+        Content::Model,
+        &[&arguments.data],
+    )?;
     let model = options.fit_with(&read()?, &console.progress())?;
     model.warning().inspect(|warning| console.warning(warning));
     output.write(console, |out| model.write(out))?;

@@ -93,10 +93,16 @@ fn a_fit_that_stops_short_warns_even_when_quiet() {
 fn arguments_in_the_wrong_order_destroy_nothing() {
     let folder = folder();
     ours(&folder, 0, "train data model");
+    fs::write(folder.path().join("labels"), "1\n-1\n").unwrap();
     let before = ["raw", "data", "model"].map(|name| read(&folder, name));
-    for arguments in
-        ["train data raw", "predict data model data", "predict data out model", "scale -s raw data"]
-    {
+    for arguments in [
+        "train labels labels",
+        "predict data model ranges",
+        "train data raw",
+        "predict data model data",
+        "predict data out model",
+        "scale -s raw data",
+    ] {
         assert!(ours(&folder, 2, arguments).1.contains("would be replaced"), "{arguments}");
     }
     assert!(ours(&folder, 2, "predict model data out").1.contains("data, line 1"));

@@ -16,7 +16,8 @@ pub struct Examples {
     pub(super) inputs: SparseRows<f64>,
     pub(super) labels: Vec<f64>,
     pub(super) file: String,
-    pub(super) lines: Vec<u64>,
+    /// Each row's line, and the greatest index on it.
+    lines: Vec<(u64, usize)>,
     pub(super) greatest_index: usize,
 }
 
@@ -38,8 +39,7 @@ impl Examples {
                     .error(format!("it starts with {:?}, where a label belongs", excerpt(label))));
             }
             labels.push(finite(label, "the label").map_err(|cause| line.error(cause))?);
-            lines.push(line.number);
-            rows.push(words).map_err(|cause| line.error(cause))?;
+            lines.push((line.number, rows.push(words).map_err(|cause| line.error(cause))?));
         }
         if labels.is_empty() {
             return Err(ReadError::new(file, "it has no rows"));
@@ -59,7 +59,18 @@ impl Examples {
 
     /// An error that names the line of `row`.
     pub(super) fn error(&self, row: usize, cause: String) -> ReadError {
-        ReadError::new(&self.file, cause).at_line(self.lines[row])
+        ReadError::new(&self.file, cause).at_line(self.lines[row].0)
+    }
+
+    /// Requires that every row of a precomputed kernel goes on to this index.
+    pub(super) fn check_kernel_rows(&self, needed: usize) -> Result<(), ReadError> {
+        let cause = || {
+            format!("a precomputed kernel needs each value up to index {needed}, also the zeros")
+        };
+        self.lines
+            .iter()
+            .position(|line| line.1 < needed)
+            .map_or(Ok(()), |row| Err(self.error(row, cause())))
     }
 }
 
@@ -115,10 +126,12 @@ impl RowReader {
         Self { table: SparseRows::new(0), greatest_index: 0, cells: Vec::new() }
     }
 
+    /// Adds a row, and gives its greatest index.
     pub(super) fn push<'a>(
         &mut self,
         mut words: impl Iterator<Item = &'a str>,
-    ) -> Result<(), String> {
+    ) -> Result<usize, String> {
+        let mut greatest = 0;
         while let Some(word) = words.next() {
             let colon = word.bytes().position(|byte| byte == b':');
             let (index, mut value) = colon
@@ -130,12 +143,13 @@ impl RowReader {
             }
             let index = parse_index(index)?;
             let column = index.checked_sub(1).unwrap_or(INDEX_ZERO);
-            self.greatest_index = self.greatest_index.max(index);
+            greatest = index.max(greatest);
             self.table.widen(column + 1);
             let value = finite(value, "a value")?;
             self.cells.push((column, value));
         }
-        self.table.push(self.cells.drain(..)).map_err(|error| match error {
+        self.greatest_index = self.greatest_index.max(greatest);
+        self.table.push(self.cells.drain(..)).map(|()| greatest).map_err(|error| match error {
             SparseError::Repeated { column, .. } => {
                 format!("index {} occurs twice", index_of(column))
             }

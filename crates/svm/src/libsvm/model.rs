@@ -126,13 +126,8 @@ impl Model {
         let needed = (0..machine.vectors.rows())
             .flat_map(|row| machine.vectors.row(row).iter())
             .map(|cell| cell.0 + 1);
-        if machine.kernel == Kernel::Precomputed
-            && let Some(needed) = needed.max().filter(|&it| it > examples.greatest_index)
-        {
-            let cause = format!(
-                "the model's kernel is precomputed, so it needs values up to index {needed}"
-            );
-            return Err(examples.error(0, cause).into());
+        if machine.kernel == Kernel::Precomputed {
+            examples.check_kernel_rows(needed.max().unwrap_or(0))?;
         }
         let predict = || match &self.fitted {
             _ if probabilities && !self.has_probabilities() => Err(Error::NoProbabilities),

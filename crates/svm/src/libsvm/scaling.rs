@@ -98,7 +98,7 @@ impl Scaling {
     /// Writes the scaled examples, with six digits in each value, and counts the values.
     ///
     /// # Errors
-    /// Whatever `out` reports.
+    /// A scaled value is not finite, or whatever `out` reports.
     pub fn write_scaled(&self, examples: &Examples, out: &mut dyn Write) -> io::Result<usize> {
         let zeros =
             self.features.iter().map(|(&index, &range)| (index, scale(0.0, range, self.limits)));
@@ -122,6 +122,11 @@ impl Scaling {
                     .features
                     .get(&index)
                     .map_or(0.0, |&range| scale(value, range, self.limits));
+                if !(value + label).is_finite() {
+                    return Err(io::Error::other(
+                        examples.error(row, "it lies too far outside the ranges".into()),
+                    ));
+                }
                 if value != 0.0 {
                     write!(out, "{index}:{} ", General(value, 6))?;
                     count += 1;

@@ -62,7 +62,8 @@ impl Examples {
                 self.error(row, format!("a precomputed kernel needs `0:N` first, where N is the row's number from 1 to {most}"))
             })
         };
-        (0..self.labels.len()).map(serial).collect()
+        let serials: Vec<usize> = (0..self.labels.len()).map(serial).collect::<Result<_, _>>()?;
+        self.check_kernel_rows(serials.iter().max().map_or(0, |last| last + 1)).map(|()| serials)
     }
 }
 

@@ -16,12 +16,12 @@ use faultwise_core::{Monitor, Progress, Stop};
 use self::select::{Extremes, WorkingSet};
 use self::smo::Smo;
 use crate::Error;
-use crate::gram::{Change, Engine, Gram, Segment};
+use crate::gram::{Change, Engine, Gram, PADDING, Segment};
 
 /// A level of up to this many rows is solved by SMO, whose steps then stay in the processor's cache.
 const SMALL: usize = 4096;
 const _: () = assert!(SMALL <= scan::MOST_MEMBERS);
-/// A level of up to this many variables is not shrunk.
+/// A level of up to this many variables is seldom worth shrinking.
 const TINY: usize = 200;
 /// The most rows that are added to the gradients between two reports to the monitor.
 const CHANGES_AT_ONCE: usize = 1024;
@@ -121,6 +121,11 @@ impl<'a, E: Engine> Solver<'a, E> {
         Self { gram, watch, shrinking, most_iterations, iterations: 0 }
     }
 
+    /// Lowers the limit on iterations to `most`.
+    pub(crate) fn allow_only(&mut self, most: u64) {
+        self.most_iterations = self.most_iterations.min(most);
+    }
+
     /// Improves the variables until no two of a group violate optimality by more than `goal`, and
     /// says why it stopped.
     pub(crate) fn solve(&mut self, level: &mut Level<'_, 'a, E>, goal: f64) -> Result<Stop, Error> {
@@ -158,6 +163,8 @@ impl<'a, E: Engine> Solver<'a, E> {
                 let (steps, reached) =
                     Smo::new(level, &extremes, self.gram)?.improve(aim(BURST_GAP), most);
                 burst = LONGEST_BURST.min(2 * burst);
+                // Even a tiny level is worth shrinking once it proves hard.
+                may_shrink |= self.shrinking && !reached && count > PADDING;
                 self.iterations += steps;
                 self.watch.iterations.fetch_add(steps, Ordering::Relaxed);
                 if reached && aim(BURST_GAP) <= goal && !top {

@@ -8,7 +8,7 @@ pub(super) struct Extremes {
     lowest: [f64; 2],
     /// The greatest gradient of a variable that can fall.
     highest: [f64; 2],
-    /// The size of the terms of a gradient.
+    /// The size of the terms of those gradients.
     size: f64,
 }
 
@@ -16,20 +16,21 @@ impl Extremes {
     /// `None` if a gradient is not finite.
     pub(super) fn of(variables: &[Variable], outputs: &[f64]) -> Option<Self> {
         let (mut lowest, mut highest) = ([f64::INFINITY; 2], [f64::NEG_INFINITY; 2]);
-        let mut size = 0.0;
+        let (mut sizes, mut total) = ([[0.0; 2]; 2], 0.0);
         for variable in variables {
             let (gradient, group) = (variable.gradient(outputs), usize::from(variable.group & 1));
+            let size = gradient.abs() + variable.linear.abs();
             // The rare test comes first, so that the branch is predicted.
             if gradient < lowest[group] && variable.can_rise() {
-                lowest[group] = gradient;
+                (lowest[group], sizes[group][0]) = (gradient, size);
             }
             if gradient > highest[group] && variable.can_fall() {
-                highest[group] = gradient;
+                (highest[group], sizes[group][1]) = (gradient, size);
             }
-            size += gradient.abs() + variable.linear.abs();
+            total += size;
         }
-        size /= variables.len().max(1) as f64;
-        size.is_finite().then_some(Self { lowest, highest, size })
+        let size = sizes.as_flattened().iter().sum();
+        f64::is_finite(total).then_some(Self { lowest, highest, size })
     }
 
     fn group_gap(&self, group: usize) -> f64 {

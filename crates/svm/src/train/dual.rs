@@ -200,20 +200,24 @@ impl<'a, E: Engine> Problem<'_, 'a, E> {
         formulation: Formulation,
         tolerance: f64,
     ) -> Result<Stop, Error> {
-        let mut goal = tolerance;
+        let stop = solver.solve(level, tolerance)?;
+        let (Formulation::Classes(Margin::Nu(nu)), Stop::Converged) = (formulation, stop) else {
+            return Ok(stop);
+        };
+        // Only its solution tells how wide a nu-SVC's margin is, and so what the tolerance means.
+        // Where there is no margin, no number of steps would be enough.
+        solver.allow_only(200_000 + 20 * solver.iterations);
+        let mut reached = tolerance;
         loop {
-            let stop = solver.solve(level, goal)?;
-            if !(matches!(formulation, Formulation::Classes(Margin::Nu(_))) && stop.converged()) {
-                return Ok(stop);
-            }
-            // Only its solution tells how wide a nu-SVC's margin is, and so what the tolerance means.
             let [above, below] =
                 [0, 1].map(|group| threshold(level.variables, level.outputs, group));
-            let needed = tolerance * ((above - below) / 2.0).max(NARROWEST_MARGIN);
-            if goal <= needed {
-                return Ok(stop);
+            let half_width = (above - below) / 2.0;
+            let needed = tolerance * half_width.max(NARROWEST_MARGIN);
+            let goal = (0.9 * needed).max(reached / 100.0);
+            if reached <= needed || !solver.solve(level, goal)?.converged() {
+                return if half_width > reached { Ok(stop) } else { Err(Error::NoMargin { nu }) };
             }
-            goal = (0.9 * needed).max(goal / 100.0);
+            reached = goal;
         }
     }
 

@@ -62,6 +62,26 @@ fn data_that_cannot_be_learned_has_its_error() {
 }
 
 #[test]
+fn a_nu_that_leaves_no_margin_is_refused_soon() {
+    let soon = |progress: &Progress<'_>| {
+        if progress.done < 1_000_000 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    };
+    let refused = Svc::new().nu(0.02).kernel(Kernel::Linear).fit_with(&layers(300, 10, 2), &soon);
+    assert_eq!(refused.unwrap_err(), Error::NoMargin { nu: 0.02 });
+}
+
+#[test]
+fn one_huge_target_counts_like_a_large_one() {
+    let inputs = layers(100, 3, 2).inputs;
+    let predict = |outlier| {
+        let mut targets = inputs.column(0).to_owned();
+        targets[0] = outlier;
+        Svr::new().fit(&Dataset::new(&inputs, targets)).unwrap().predict(&inputs).unwrap()
+    };
+    approx::assert_abs_diff_eq!(predict(1e20), predict(100.0), epsilon = 0.01);
+}
+
+#[test]
 fn a_model_without_support_vectors_predicts_its_offset() {
     let model =
         Svr::new().epsilon(5.0).fit(&Dataset::new(array![[0.0], [1.0]], vec![1.0, 3.0])).unwrap();

@@ -90,6 +90,15 @@ fn a_precomputed_file_may_hold_some_rows_of_a_larger_matrix() {
             .to_string()
             .contains("up to index 5")
     );
+    let cut = "-t 4"
+        .parse::<Options>()
+        .unwrap()
+        .fit(&read(Examples::read, line(4) + "-1 0:2 1:-2").unwrap());
+    assert!(
+        cut.unwrap_err()
+            .to_string()
+            .contains("line 2: a precomputed kernel needs each value up to index 5")
+    );
     let refused =
         "-t 4".parse::<Options>().unwrap().fit(&read(Examples::read, TOY).unwrap()).unwrap_err();
     assert!(refused.to_string().contains("line 1: a precomputed kernel needs `0:N`"));
