@@ -74,7 +74,9 @@ def compare(faultwise: Path, archive: Path, case: str, scratch: Path) -> None:
     names = (spectrum / "spectra").read_text().splitlines()
     faults = set((spectrum / "faults").read_text().splitlines())
 
-    ran = quickest([faultwise, "locate", spectrum, "--format", "csv", "--threads", "1"])
+    ran = quickest(
+        [faultwise, "locate", spectrum, "--method", "ochiai", "--format", "csv", "--threads", "1"]
+    )
     scores = {row["element"]: float(row["score"]) for row in csv.DictReader(ran.output.split("\n"))}
     ours = harness.Measurement(ran.seconds, exam(scores, faults))
     peaks = [f"ours at most {ran.megabytes:.0f}"]

@@ -58,7 +58,9 @@ fn run(Arguments { options, full }: &Arguments) -> Result<String> {
     };
 
     let seeds = options.seeds.map_or(1, usize::from);
-    let study = Method::ALL.iter().copied().fold(Study::new().seeds(seeds), Study::method);
+    // The learned ranker was trained on these very versions.
+    let methods = Method::ALL.iter().copied().filter(|&method| method != Method::Learned);
+    let study = methods.fold(Study::new().seeds(seeds), Study::method);
     let results = study.run_with(&versions, &progress_bar())?;
 
     let (summary, imp) = (tables::summary(&results), tables::imp(&results));

@@ -124,6 +124,13 @@ impl Console {
         );
     }
 
+    /// Passes on what another program said, to explain an error.
+    pub(crate) fn relay(&self, output: &str) {
+        for line in anstream::adapter::strip_str(output).to_string().lines() {
+            _ = writeln!(anstream::stderr(), "{}", printable(&line.replace('\t', "    ")));
+        }
+    }
+
     pub(crate) fn error(&self, error: &anyhow::Error) {
         let message = format!("{error:#}");
         _ = writeln!(anstream::stderr(), "{ALARM}error:{ALARM:#} {}", printable(&message));

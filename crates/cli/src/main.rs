@@ -9,6 +9,7 @@ mod invariants;
 mod locate;
 mod progress;
 mod select;
+mod signals;
 mod svm;
 mod units;
 
@@ -32,7 +33,7 @@ struct Cli {
 
 const EXAMPLE: &str = "\
 Example:
-  faultwise locate build/gzoltar --top 5
+  faultwise locate -- cargo test
 
 Exit status: 0 done; 1 a gate or check failed; 2 bad usage or input; 3 a gate could not decide.";
 
@@ -71,6 +72,8 @@ enum Status {
     Failed = 1,
     BadInput = 2,
     Undecided = 3,
+    /// As shells report a Ctrl-C.
+    Interrupted = 130,
 }
 
 fn main() -> ExitCode {

@@ -16,7 +16,7 @@ pub enum LocateError {
          {most_columns} elements that differ in coverage; use a formula"
     )]
     TooLarge { rows: usize, most_columns: usize },
-    #[error("the network could not be trained: {cause}")]
+    #[error("the model could not be trained: {cause}")]
     Training { cause: BoxError },
     #[error("the score of element {element} is NaN")]
     NotANumber { element: usize },
@@ -26,6 +26,8 @@ pub enum LocateError {
     UnknownMethod { name: String },
     #[error(transparent)]
     Setting(#[from] InvalidSetting),
+    #[error("the project was opened for another spectrum")]
+    OtherProject,
     #[error("the work was cancelled")]
     Cancelled,
     #[error("no version has both a failing test and a known fault")]

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod coarse;
 mod cost;
 mod error;
 mod formula;
@@ -7,13 +8,17 @@ mod located;
 mod method;
 #[cfg(feature = "neural")]
 mod neural;
+mod project;
+mod ranker;
 mod ranking;
 mod read;
+mod save;
 mod spectrum;
 #[cfg(feature = "proptest")]
 pub mod strategies;
 mod study;
 
+pub use coarse::{Coarse, Grain};
 pub use cost::Cost;
 pub use error::LocateError;
 pub use faultwise_core::prelude::*;
@@ -23,6 +28,10 @@ pub use located::{Located, NetworkSettings, Tuning};
 pub use method::Method;
 #[cfg(feature = "neural")]
 pub use neural::{Bpn, Gl2Dnn, Rbfn};
+pub use project::{Place, Project, SourceFile, failure_message};
+pub use ranker::{Cause, Ranker};
+#[cfg(feature = "training")]
+pub use ranker::{KnownFault, RankerTraining};
 pub use ranking::{Ranking, Tie};
 pub use read::{FormatError, Version};
 pub use spectrum::{Outcome, Spectrum, SpectrumError, Test};

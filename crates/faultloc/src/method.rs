@@ -7,9 +7,9 @@ use faultwise_core::{Monitor, Seed};
 
 #[cfg(feature = "neural")]
 use crate::{Bpn, Gl2Dnn, Learner, Rbfn};
-use crate::{Formula, LocateError, Located, Spectrum};
+use crate::{Formula, LocateError, Located, Ranker, Spectrum};
 
-/// A method with its default settings, for choosing one by name. The default is Ochiai.
+/// A method with its default settings, for choosing one by name. The default is the learned ranker.
 ///
 /// ```
 /// use faultwise_faultloc::{Formula, Method};
@@ -18,9 +18,12 @@ use crate::{Formula, LocateError, Located, Spectrum};
 /// assert_eq!((method, method.name()), (Method::Formula(Formula::DStar), "dstar"));
 /// # Ok::<(), faultwise_faultloc::LocateError>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Method {
+    /// The [shipped](Ranker::shipped) ranker.
+    #[default]
+    Learned,
     /// One of the formulas.
     Formula(Formula),
     /// [`Bpn`].
@@ -37,6 +40,7 @@ pub enum Method {
 impl Method {
     /// All methods.
     pub const ALL: &[Self] = &[
+        Self::Learned,
         Self::Formula(Formula::Ochiai),
         Self::Formula(Formula::Tarantula),
         Self::Formula(Formula::Jaccard),
@@ -58,6 +62,7 @@ impl Method {
 
     fn spellings(self) -> (&'static str, &'static str) {
         match self {
+            Self::Learned => ("learned", "The learned ranker"),
             Self::Formula(Formula::Ochiai) => ("ochiai", "Ochiai"),
             Self::Formula(Formula::Tarantula) => ("tarantula", "Tarantula"),
             Self::Formula(Formula::Jaccard) => ("jaccard", "Jaccard"),
@@ -73,7 +78,7 @@ impl Method {
         }
     }
 
-    /// Ranks the elements of `spectrum`. The formulas need neither `seed` nor `monitor`.
+    /// Ranks the elements of `spectrum`. Only the networks need `seed` and `monitor`.
     ///
     /// # Errors
     /// No test failed, or a network could not be trained.
@@ -85,6 +90,7 @@ impl Method {
         monitor: &dyn Monitor,
     ) -> Result<Located, LocateError> {
         match self {
+            Self::Learned => Ranker::shipped().rank(spectrum, None).map(Located::from),
             Self::Formula(formula) => spectrum.rank(&formula).map(Located::from),
             #[cfg(feature = "neural")]
             Self::Bpn => Bpn::new().seed(seed).fit_with(spectrum, monitor),
@@ -93,12 +99,6 @@ impl Method {
             #[cfg(feature = "neural")]
             Self::Gl2Dnn => Gl2Dnn::new().seed(seed).fit_with(spectrum, monitor),
         }
-    }
-}
-
-impl Default for Method {
-    fn default() -> Self {
-        Self::Formula(Formula::Ochiai)
     }
 }
 

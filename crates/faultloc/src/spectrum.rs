@@ -35,6 +35,7 @@ pub enum SpectrumError {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Test {
     pub(crate) name: Option<Box<str>>,
+    pub(crate) details: Box<str>,
     pub(crate) outcome: Outcome,
     pub(crate) coverage: Coverage,
 }
@@ -43,6 +44,11 @@ impl Test {
     /// Its name, if the spectrum has one for it.
     pub fn name(&self) -> Option<&str> {
         self.name.as_deref()
+    }
+
+    /// What it said as it failed, such as a stack trace.
+    pub fn details(&self) -> &str {
+        &self.details
     }
 
     /// How it ended.
@@ -141,9 +147,15 @@ impl Spectrum {
         }
         self.runs.push(Test {
             name: name.map(Into::into),
+            details: Box::default(),
             outcome,
             coverage: Coverage::new(&words),
         })
+    }
+
+    /// Notes what the last test said as it failed. A [`Project`](crate::Project) finds places in it.
+    pub fn explain_last(&mut self, details: &str) {
+        self.runs.tests.last_mut().into_iter().for_each(|test| test.details = details.into());
     }
 
     /// Adds the tests of `other`, matching elements by name. A test did not cover an element that its
@@ -172,7 +184,9 @@ impl Spectrum {
         }
         runs.tests.into_iter().try_for_each(|test| match same_numbers {
             true => self.runs.push(test),
-            false => self.add_test(test.name(), test.outcome, test.covered().map(|at| ours[at])),
+            false => self
+                .add_test(test.name(), test.outcome, test.covered().map(|at| ours[at]))
+                .map(|()| self.explain_last(&test.details)),
         })
     }
 

@@ -51,7 +51,7 @@ impl<'a> Study<'a> {
     pub fn method(mut self, method: Method) -> Self {
         self.entrants.push(Entrant {
             name: method.to_string(),
-            random: !matches!(method, Method::Formula(_)),
+            random: !matches!(method, Method::Learned | Method::Formula(_)),
             locate: Box::new(move |spectrum, seed, monitor| method.locate(spectrum, seed, monitor)),
         });
         self

@@ -1,5 +1,7 @@
 #![doc = include_str!("../README.md")]
 
+#[cfg(feature = "coverage")]
+pub mod coverage;
 mod error;
 mod input;
 #[cfg(feature = "junit")]

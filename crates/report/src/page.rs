@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use crate::{Svg, Table, printable};
+use crate::{Listing, Svg, Table, printable};
 
 /// A page of text, charts and tables, in the order that they are added. Displaying it gives the
 /// HTML, which loads nothing and runs nothing.
@@ -16,6 +16,7 @@ pub struct Page<'a> {
 #[derive(Clone, Debug)]
 enum Block<'a> {
     Heading(String),
+    Listing(Listing),
     Paragraph(String),
     Chart(Svg),
     Table(Table<'a>),
@@ -31,6 +32,12 @@ impl<'a> Page<'a> {
     #[must_use]
     pub fn heading(self, text: impl AsRef<str>) -> Self {
         self.with(Block::Heading(printable(text.as_ref()).into()))
+    }
+
+    /// Adds source code.
+    #[must_use]
+    pub fn listing(self, listing: Listing) -> Self {
+        self.with(Block::Listing(listing))
     }
 
     /// Adds a paragraph.

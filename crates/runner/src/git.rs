@@ -1,6 +1,7 @@
 //! What git says has changed.
 
 use std::io;
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
@@ -89,8 +90,7 @@ impl Repository {
     /// # Errors
     /// As for [`commit`](Self::commit), or `base` shares no history with HEAD.
     pub fn changed_files(&self, base: &str) -> Result<Vec<String>, GitError> {
-        let fork = self.line(&["merge-base", &self.commit(base)?, "HEAD"])?;
-        let fork = fork.ok_or_else(|| GitError::NoCommonAncestor { revision: base.into() })?;
+        let fork = self.fork(base)?;
         let tracked = ["diff", "--name-only", "-z", "--no-renames", "--no-relative", &fork, "--"];
         let new = ["ls-files", "-z", "--others", "--exclude-standard", "--full-name", ":/"];
         let mut paths = Vec::new();
@@ -103,6 +103,58 @@ impl Repository {
         Ok(paths)
     }
 
+    /// The lines of the working tree that differ from the last commit that it shares with `base`, by
+    /// file. Deleted lines count as a change of their two neighbours, and a new file has all lines
+    /// that there can be. Only files below the folder count, and paths are relative to it.
+    ///
+    /// # Errors
+    /// As for [`changed_files`](Self::changed_files).
+    pub fn changed_lines(
+        &self,
+        base: &str,
+    ) -> Result<Vec<(String, RangeInclusive<u32>)>, GitError> {
+        let options = [
+            "-U0",
+            "--inter-hunk-context=0",
+            "--relative",
+            "--no-color",
+            "--no-ext-diff",
+            "--no-textconv",
+            "--no-prefix",
+            "-M",
+        ];
+        let diff = self
+            .run(&[&["diff"], &options[..], &[&self.fork(base)?, "--"]].concat())?
+            .unwrap_or_default();
+        let (mut changes, mut file, mut in_header) = (Vec::new(), "", false);
+        for line in diff.lines() {
+            if line.starts_with("diff ") {
+                in_header = true;
+            } else if let Some(name) = line.strip_prefix("+++ ").filter(|_| in_header) {
+                (file, in_header) = (name.trim_end_matches('\t'), false);
+            } else if let Some(new) =
+                line.strip_prefix("@@ ").and_then(|hunk| hunk.split(' ').nth(1))
+            {
+                let (first, count) = new.split_once(',').unwrap_or((new, "1"));
+                if let (Ok(first), Ok(count)) = (first.parse::<u32>(), count.parse::<u32>()) {
+                    changes.push((
+                        file.to_owned(),
+                        first..=first.saturating_add(count.checked_sub(1).unwrap_or(1)),
+                    ));
+                }
+            }
+        }
+        let new =
+            self.run(&["ls-files", "-z", "--others", "--exclude-standard"])?.unwrap_or_default();
+        changes.extend(new.split_terminator('\0').map(|file| (file.to_owned(), 1..=u32::MAX)));
+        Ok(changes)
+    }
+
+    fn fork(&self, base: &str) -> Result<String, GitError> {
+        let fork = self.line(&["merge-base", &self.commit(base)?, "HEAD"])?;
+        fork.ok_or_else(|| GitError::NoCommonAncestor { revision: base.into() })
+    }
+
     fn line(&self, arguments: &[&str]) -> Result<Option<String>, GitError> {
         Ok(self.run(arguments)?.map(|output| output.trim_end().to_owned()))
     }
@@ -110,7 +162,9 @@ impl Repository {
     /// Git's output, or `None` if it ends with 1, which is how these commands find nothing.
     fn run(&self, arguments: &[&str]) -> Result<Option<String>, GitError> {
         let mut git = Command::new("git");
-        git.arg("--no-optional-locks").args(arguments).current_dir(&self.folder);
+        git.args(["--no-optional-locks", "-c", "core.quotePath=false"])
+            .args(arguments)
+            .current_dir(&self.folder);
         let output = git.stdin(Stdio::null()).output().map_err(GitError::Start)?;
         match output.status.code() {
             Some(0) => Ok(Some(String::from_utf8_lossy(&output.stdout).into_owned())),

@@ -3,10 +3,14 @@
 mod cgroup;
 mod child;
 mod git;
+#[cfg(all(feature = "suite", unix))]
+mod suite;
 mod tree;
 mod watch;
 
 pub use faultwise_core::InvalidSetting;
 pub use faultwise_core::prelude::*;
 pub use git::{GitError, Head, Repository};
+#[cfg(all(feature = "suite", unix))]
+pub use suite::{Suite, SuiteError, SuiteRun};
 pub use watch::{Ending, Metric, Reading, Target, Watch, WatchError, Watching};

@@ -5,8 +5,6 @@ use std::io::{self, IsTerminal};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -14,7 +12,6 @@ use faultwise_aging::Sample;
 use faultwise_aging::read::{Limit, Recording};
 use faultwise_core::{Monitor, Progress};
 use faultwise_runner::{Ending, Metric, Target, Watch};
-use signal_hook::consts;
 
 use super::findings::{Finding, Findings, Process};
 use super::{Judging, units};
@@ -88,7 +85,7 @@ impl Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
-    let interrupted = catch_interruptions()?;
+    let interrupted = crate::signals::Interruptions::catch()?;
     let (name, target) = arguments.target();
     let mut watching = arguments.settings().start(target)?;
     let metric = watching.metric().to_string();
@@ -114,11 +111,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
 
     let bar = console.progress();
     let monitor = |progress: &Progress<'_>| {
-        if interrupted.load(Ordering::Relaxed) {
-            ControlFlow::Break(())
-        } else {
-            bar.report(progress)
-        }
+        if interrupted.any() { ControlFlow::Break(()) } else { bar.report(progress) }
     };
     let mut unrecorded = None;
     while let Some(reading) = watching.next_reading(&monitor)? {
@@ -148,25 +141,13 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
     unrecorded.map_or(Ok(status), Err)
 }
 
-/// The command has a process group of its own, so it is for us to hear these and end it.
-fn catch_interruptions() -> io::Result<Arc<AtomicBool>> {
-    let interrupted = Arc::new(AtomicBool::new(false));
-    let catch = |signal| signal_hook::flag::register(signal, Arc::clone(&interrupted)).map(drop);
-    consts::TERM_SIGNALS.iter().copied().try_for_each(catch)?;
-    // Under `nohup` neither is a terminal, and the watch is meant to outlive it.
-    #[cfg(unix)]
-    if io::stdout().is_terminal() || io::stderr().is_terminal() {
-        catch(consts::SIGHUP)?;
-    }
-    Ok(interrupted)
-}
-
 fn describe(ending: Ending) -> Process {
     let (crashed, ending) = match ending {
         Ending::Exited(status) if status.success() => (false, "ended by itself".into()),
         #[cfg(unix)]
         Ending::Exited(status)
-            if std::os::unix::process::ExitStatusExt::signal(&status) == Some(consts::SIGKILL) =>
+            if std::os::unix::process::ExitStatusExt::signal(&status)
+                == Some(signal_hook::consts::SIGKILL) =>
         {
             (true, "was killed by SIGKILL, as when the kernel is out of memory".into())
         }

@@ -1,23 +1,26 @@
-//! A ranking in words, tables and a picture.
+//! A ranking in words and tables.
 
-use std::io::{self, Write};
+use faultwise_faultloc::{Cause, Located, Method, Project, Spectrum, Tie, Tuning};
+use faultwise_report::{Cell, Table, counted, printable};
 
-use faultwise_faultloc::{Located, Method, Spectrum, Tie, Tuning};
-use faultwise_report::{
-    Cell, ChartError, LineChart, Page, Series, Table, counted, printable, write_csv,
-};
+use super::gather::Gathered;
+use super::source::shortened;
 
-use crate::console::{Answer, STRONG};
+/// So many of the tests that were left out for one reason are named.
+const OMISSIONS_NAMED: usize = 3;
 
-const ROWS_ON_SCREEN: usize = 10;
-const ROWS_ON_PAGE: usize = 1000;
-
+#[derive(Clone, Copy)]
 pub(super) struct Findings<'a> {
     pub spectrum: &'a Spectrum,
+    pub gathered: &'a Gathered,
+    pub project: Option<&'a Project>,
     pub method: Method,
-    /// `None` if no test failed.
+    /// `None` if there is nothing to rank.
     pub located: Option<&'a Located>,
+    pub causes: &'a [Cause],
     pub top: Option<usize>,
+    /// What an element is.
+    pub noun: &'static str,
 }
 
 impl<'a> Findings<'a> {
@@ -29,141 +32,190 @@ impl<'a> Findings<'a> {
         self.located?.tuning.as_ref()
     }
 
+    pub(super) fn is_suspect(&self, element: usize) -> bool {
+        self.spectrum.counts(element).failed > 0
+    }
+
+    pub(super) fn test_name(&self, test: usize) -> String {
+        self.spectrum.tests()[test].name().map_or_else(|| format!("test {}", test + 1), Into::into)
+    }
+
     pub(super) fn headline(&self) -> String {
-        let Some((element, tie)) = self.ranked().next() else {
-            let tests = counted(self.spectrum.tests().len(), "test");
-            return format!("No test failed, so there is nothing to rank ({tests} passed).");
-        };
+        let Some((element, tie)) = self.ranked().next() else { return self.why_nothing() };
         if let Some(doubt) = self.doubt(&tie) {
             return doubt;
         }
-        let name = printable(self.spectrum.name(element));
+        let (name, noun) = (printable(self.spectrum.name(element)), self.noun);
         match tie.elements.len() {
             1 => format!("Read {name} first."),
-            2 => format!("Read {name} first, and the element tied with it."),
-            tied => {
-                format!("Read {name} first, and the {} tied with it.", counted(tied - 1, "element"))
-            }
+            2 => format!("Read {name} first, and the {noun} tied with it."),
+            tied => format!("Read {name} first, and the {} tied with it.", counted(tied - 1, noun)),
+        }
+    }
+
+    fn why_nothing(&self) -> String {
+        let passed = counted(self.spectrum.passing(), "test");
+        if self.spectrum.failing() > 0 {
+            let root = printable(&self.gathered.root.to_string_lossy()).into_owned();
+            format!(
+                "Tests failed, but ran no line below {root}. Do they use an installed copy of the project?"
+            )
+        } else if self.gathered.left_out.iter().any(|(_, omission)| omission.is_failure()) {
+            format!(
+                "Only tests that were left out failed, so there is nothing to rank ({passed} passed)."
+            )
+        } else {
+            format!("No test failed, so there is nothing to rank ({passed} passed).")
         }
     }
 
     /// Why nothing is worth reading first, if that is so.
     fn doubt(&self, best: &Tie<'_>) -> Option<String> {
-        let elements = self.spectrum.elements().len();
-        let cleared = |element| self.spectrum.counts(element).failed == 0;
-        if (0..elements).all(cleared) {
-            return Some("No failing test ran any element, so the ranking says little.".into());
+        let (elements, noun, method) = (self.spectrum.elements().len(), self.noun, self.method);
+        if !(0..elements).any(|element| self.is_suspect(element)) {
+            return Some(format!("No failing test ran any {noun}, so the ranking says little."));
         }
         // Only a network can err so.
-        if best.elements.iter().copied().all(cleared) {
-            let method = self.method;
+        if !best.elements.iter().any(|&element| self.is_suspect(element)) {
             return Some(format!(
                 "No failing test ran what {method} puts first; try --method ochiai."
             ));
         }
         (elements > 1 && best.elements.len() == elements)
-            .then(|| format!("{} cannot tell any of the elements apart.", self.method))
+            .then(|| format!("{method} cannot tell any of the {noun}s apart."))
+    }
+
+    fn totals(&self) -> (String, String) {
+        (
+            counted(self.spectrum.failing(), "failing test"),
+            counted(self.spectrum.passing(), "passing test"),
+        )
+    }
+
+    pub(super) fn counts_sentence(&self, element: usize) -> String {
+        let (counts, (failing, passing)) = (self.spectrum.counts(element), self.totals());
+        match self.spectrum.passing() {
+            0 => format!(
+                "It ran in {} of {failing}. No test passed, so none clears anything.",
+                counts.failed
+            ),
+            _ => format!(
+                "It ran in {} of {failing}, and in {} of {passing}.",
+                counts.failed, counts.passed
+            ),
+        }
     }
 
     /// Why the first element comes first, and what was ranked.
-    fn reasons(&self) -> Vec<String> {
+    pub(super) fn reasons(&self) -> Vec<String> {
         let Some((element, tie)) = self.ranked().next() else { return Vec::new() };
-        let (counts, spectrum) = (self.spectrum.counts(element), self.spectrum);
-        let failing = counted(spectrum.failing(), "failing test");
-        let passing = counted(spectrum.passing(), "passing test");
-        let elements = counted(spectrum.elements().len(), "element");
-        let (failed, passed) = (counts.failed, counts.passed);
-        let tests = match (self.doubt(&tie), spectrum.passing()) {
-            (Some(_), _) => format!("The spectrum has {failing} and {passing}."),
-            (None, 0) => format!(
-                "It ran in {failed} of {failing}. No test passed, so none clears an element."
-            ),
-            (None, _) => format!("It ran in {failed} of {failing}, and in {passed} of {passing}."),
+        let (failing, passing) = self.totals();
+        let tests = match self.doubt(&tie) {
+            Some(_) => format!("The spectrum has {failing} and {passing}."),
+            None => self.counts_sentence(element),
         };
-        let mut reasons = vec![tests, format!("{} ranked {elements}.", self.method)];
-        reasons.extend(self.tuning().map(|tuning| format!("It chose {}.", tuning.settings)));
-        reasons
+        let elements = counted(self.spectrum.elements().len(), self.noun);
+        let ranked = match self.method {
+            Method::Learned => {
+                format!("Each of {elements} has the chance that it is at fault as its score.")
+            }
+            method => format!("{method} ranked {elements}."),
+        };
+        [tests, ranked]
+            .into_iter()
+            .chain(self.tuning().map(|tuning| format!("It chose {}.", tuning.settings)))
+            .collect()
     }
 
-    fn table(&self, rows: usize) -> Table<'a> {
-        let mut table = Table::new(["rank", "score", "failing", "passing", "element"]);
-        for (element, tie) in self.ranked().take(rows) {
+    /// A sentence for each reason that tests were left out for.
+    pub(super) fn omissions(&self) -> Vec<String> {
+        let mut left_out: Vec<_> = self.gathered.left_out.iter().collect();
+        left_out.sort_by_key(|(_, omission)| *omission);
+        let sentence = |alike: &[&(String, faultwise_io::coverage::Omission)]| {
+            let names: Vec<_> =
+                alike.iter().take(OMISSIONS_NAMED).map(|(name, _)| shortened(name, 80)).collect();
+            let more = alike
+                .len()
+                .checked_sub(OMISSIONS_NAMED + 1)
+                .map(|more| format!(" and {} more", more + 1));
+            printable(&format!(
+                "Left out ({}): {}{}",
+                alike[0].1,
+                names.join(", "),
+                more.unwrap_or_default()
+            ))
+            .into_owned()
+        };
+        left_out.chunk_by(|a, b| a.1 == b.1).map(sentence).collect()
+    }
+
+    pub(super) fn table(&self, rows: usize) -> Table<'a> {
+        let mut table = Table::new(
+            ["rank", "score", "failing", "passing", self.noun]
+                .into_iter()
+                .chain(self.project.map(|_| "code")),
+        );
+        // Beside their source, lines that no failing test ran would only be noise.
+        for (element, tie) in self
+            .ranked()
+            .take(rows)
+            .filter(|&(it, _)| self.project.is_none() || self.is_suspect(it))
+        {
             let counts = self.spectrum.counts(element);
-            table.push([
+            let (failed, passed) =
+                (Cell::Count(counts.failed.into()), Cell::Count(counts.passed.into()));
+            let code = self
+                .place(element)
+                .and_then(|place| place.file.text(place.line))
+                .map(|text| shortened(text.trim_start(), 48));
+            let cells = [
                 places(&tie).into(),
                 Cell::Rounded(tie.score, 4),
-                Cell::Count(counts.failed.into()),
-                Cell::Count(counts.passed.into()),
+                failed,
+                passed,
                 self.spectrum.name(element).into(),
+            ];
+            table.push(cells.into_iter().chain(self.project.map(|_| code.into())));
+        }
+        table
+    }
+
+    pub(super) fn causes_table(&self) -> Table<'a> {
+        let mut table = Table::new(["failing", "such as", "read first"]);
+        for Cause { tests, ranking, .. } in self.causes {
+            let first: Vec<_> = ranking
+                .iter()
+                .take(2)
+                .filter(|(_, tie)| tie.score > 0.0)
+                .map(|(it, _)| self.spectrum.name(it))
+                .collect();
+            table.push([
+                tests.len().into(),
+                shortened(&self.test_name(tests[0]), 60).into(),
+                first.join(", ").into(),
             ]);
         }
         table
     }
 
     /// Owns up to a table that ends within a tie.
-    fn cut_tie(&self, rows: usize) -> Option<String> {
+    pub(super) fn cut_tie(&self, rows: usize) -> Option<String> {
         let (_, tie) = self.ranked().nth(rows).filter(|(_, tie)| tie.above < rows)?;
-        let (more, last) = (counted(tie.last() - rows, "more element"), tie.last());
+        if self.project.is_some() && !self.is_suspect(tie.elements[0]) {
+            return None;
+        }
+        let (more, last) = (counted(tie.last() - rows, &format!("more {}", self.noun)), tie.last());
         Some(format!(
             "Rank {} is shared with {more}; --top {last} shows the whole tie.",
             places(&tie)
         ))
     }
-
-    pub(super) fn page(&self) -> Result<Page<'a>, ChartError> {
-        let page = Page::new(self.headline());
-        let Some(located) = self.located else { return Ok(page) };
-        let rows = self.top.unwrap_or(ROWS_ON_PAGE);
-        let steps = located
-            .ranking
-            .ties()
-            .flat_map(|tie| [(tie.above as f64, tie.score), (tie.last() as f64, tie.score)]);
-        let chart = LineChart::new("How suspicion falls off", "Elements read", "Score")
-            .x_range(0.0..self.spectrum.elements().len() as f64)
-            .series(Series::line("", steps));
-        let elements = self.spectrum.elements().len();
-        let shown = format!("The ranking: {} of {elements}", rows.min(elements));
-        let page = page.paragraph(self.reasons().join(" ")).chart(chart.svg()?);
-        let infinite = located.ranking.scores().iter().filter(|score| score.is_infinite()).count();
-        let left_out = (infinite > 0).then(|| {
-            format!("The plot leaves out {} with an infinite score.", counted(infinite, "element"))
-        });
-        let page = left_out.into_iter().fold(page, Page::paragraph);
-        let page = page.heading(shown).table(self.table(rows));
-        Ok(self.cut_tie(rows).into_iter().fold(page, Page::paragraph))
-    }
 }
 
 /// The positions that a tie shares.
-fn places(tie: &Tie<'_>) -> String {
+pub(super) fn places(tie: &Tie<'_>) -> String {
     match tie.elements {
         [_] => tie.first().to_string(),
         _ => format!("{}-{}", tie.first(), tie.last()),
-    }
-}
-
-impl Answer for Findings<'_> {
-    fn text(&self, out: &mut dyn Write) -> io::Result<()> {
-        writeln!(out, "{STRONG}{}{STRONG:#}", self.headline())?;
-        if self.located.is_none() {
-            return Ok(());
-        }
-        let rows = self.top.unwrap_or(ROWS_ON_SCREEN);
-        writeln!(out, "{}\n\n{}", self.reasons().join("\n"), self.table(rows))?;
-        self.cut_tie(rows).map_or(Ok(()), |note| writeln!(out, "\n{note}"))
-    }
-
-    fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
-        let rows = self.ranked().take(self.top.unwrap_or(usize::MAX)).map(|(element, tie)| {
-            let counts = self.spectrum.counts(element);
-            [
-                self.spectrum.name(element).into(),
-                tie.rank().into(),
-                tie.score.into(),
-                Cell::Count(counts.failed.into()),
-                Cell::Count(counts.passed.into()),
-            ]
-        });
-        write_csv(out, ["element", "rank", "score", "failing", "passing"], rows)
     }
 }

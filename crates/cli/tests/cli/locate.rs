@@ -51,7 +51,7 @@ fn json_lists_every_element_and_holds_infinity_as_a_number() {
 #[test]
 fn a_tie_that_top_cuts_through_is_owned_up_to() {
     let folder = spectrum("1 1 1 0 -\n", "a\nb\nc\nd\n");
-    let (cut, _) = ends(0, &mut locate(&folder, &["--top", "2"]));
+    let (cut, _) = ends(0, &mut locate(&folder, &["--method", "ochiai", "--top", "2"]));
     assert!(
         cut.ends_with("Rank 1-3 is shared with 1 more element; --top 3 shows the whole tie.\n")
     );
@@ -77,7 +77,7 @@ fn a_ranking_that_says_little_is_owned_up_to() {
         ),
         (
             "1 1 -\n1 1 +\n",
-            "Ochiai cannot tell any of the elements apart.\nThe spectrum has 1 failing",
+            "The learned ranker cannot tell any of the elements apart.\nThe spectrum has 1 failing",
         ),
         ("0 1 -\n", "Read b first.\nIt ran in 1 of 1 failing test. No test passed"),
     ] {
@@ -113,7 +113,7 @@ fn an_archive_on_standard_input_is_merged_with_a_folder() {
     let mut archive = tar::Builder::new(Vec::new());
     archive.append_dir_all(".", spectrum("1 1 +\n", "c\na\n")).unwrap();
     let folder = spectrum("1 1 -\n", "a\nb\n");
-    let mut command = locate(&folder, &["-", "--format", "csv"]);
+    let mut command = locate(&folder, &["-", "--method", "ochiai", "--format", "csv"]);
     let (csv, _) = ends(0, command.write_stdin(archive.into_inner().unwrap()));
     let expected =
         "element,rank,score,failing,passing\nb,1,1,1,0\na,2,0.7071067811865476,1,1\nc,3,0,0,1\n";

@@ -5,6 +5,9 @@ mod bayes;
 mod common;
 mod invariants;
 mod locate;
+mod locate_files;
+#[cfg(unix)]
+mod locate_runners;
 mod select;
 mod select_runners;
 mod svm;

@@ -10,6 +10,7 @@ use crate::spectrum::within_limit;
 const MOST_NAME_BYTES: usize = 1 << 30;
 /// How many lines above the header `name` of a CSV file are taken for a title.
 const MOST_TITLE_LINES: usize = 5;
+const MOST_TRACE_BYTES: usize = 64 << 10;
 const SEPARATORS: [char; 3] = [',', ';', '\t'];
 
 /// A name on each line. Java names hold commas, and GZoltar does not quote them.
@@ -69,7 +70,7 @@ fn unquoted(field: &str) -> Box<str> {
 /// commas, quotes and line breaks as they come. So a test is a line with a field PASS or FAIL.
 pub(super) struct TestList {
     names: Names,
-    outcomes: Vec<Outcome>,
+    outcomes: Vec<(Outcome, Box<str>)>,
     /// The first line that is neither a test nor the header. It is blamed only if tests are
     /// missing, since it may be part of a trace.
     stray: Option<ReadError>,
@@ -80,9 +81,16 @@ impl TestList {
         let mut list = Self { names: Names::new(lines.name()), outcomes: Vec::new(), stray: None };
         while let Some(line) = lines.next_line()? {
             let text = String::from_utf8_lossy(line.bytes);
-            if let Some((name, outcome)) = split_test(&text) {
+            if let Some((name, outcome, trace)) = split_test(&text) {
                 list.names.push(unquoted(name), &line)?;
-                list.outcomes.push(outcome);
+                // GZoltar and we both write the lines of a trace with tabs between them.
+                let trace = if outcome == Outcome::Failed {
+                    &trace[..trace.floor_char_boundary(MOST_TRACE_BYTES)]
+                } else {
+                    ""
+                };
+                list.outcomes
+                    .push((outcome, trace.trim_matches(SEPARATORS).replace('\t', "\n").into()));
             } else if list.stray.is_none()
                 && !text.trim().is_empty()
                 && !(list.outcomes.is_empty() && text.to_ascii_lowercase().contains("outcome"))
@@ -94,7 +102,7 @@ impl TestList {
     }
 
     /// Gives each row its name. This also finds a matrix that was cut off between two rows.
-    pub(super) fn name_rows(self, matrix: &mut Matrix) -> Result<(), ReadError> {
+    pub(super) fn name_rows(mut self, matrix: &mut Matrix) -> Result<(), ReadError> {
         let Names { file, names, lines, .. } = self.names;
         let (rows, tests) = (matrix.runs.tests.len(), names.len());
         if rows != tests {
@@ -104,11 +112,11 @@ impl TestList {
             }));
         }
         for (row, (test, name)) in matrix.runs.tests.iter_mut().zip(names).enumerate() {
-            if test.outcome != self.outcomes[row] {
+            if test.outcome != self.outcomes[row].0 {
                 let cause = FormatError::OutcomesDiffer { name: excerpt(&*name), row: row + 1 };
                 return Err(ReadError::new(file, cause).at_line(lines[row]));
             }
-            test.name = Some(name);
+            (test.name, test.details) = (Some(name), std::mem::take(&mut self.outcomes[row].1));
         }
         Ok(())
     }
@@ -116,7 +124,7 @@ impl TestList {
 
 /// A test's parameters and its trace may hold such a field too. So the first that is followed by a
 /// runtime counts, or else the first of all.
-fn split_test(line: &str) -> Option<(&str, Outcome)> {
+fn split_test(line: &str) -> Option<(&str, Outcome, &str)> {
     let splits = line.match_indices(SEPARATORS).filter_map(|(at, _)| {
         let mut fields =
             line[at + 1..].split(SEPARATORS).map(|field| field.trim().trim_matches('"'));
@@ -125,7 +133,8 @@ fn split_test(line: &str) -> Option<(&str, Outcome)> {
         let (_, outcome) =
             outcomes.into_iter().find(|(word, _)| field.eq_ignore_ascii_case(word))?;
         let timed = fields.next().is_some_and(|runtime| runtime.parse::<u64>().is_ok());
-        Some((timed, (&line[..at], outcome)))
+        let trace = line[at + 1..].splitn(3, SEPARATORS).nth(2).unwrap_or_default();
+        Some((timed, (&line[..at], outcome, trace)))
     });
     splits.min_by_key(|(timed, _)| !timed).map(|(_, test)| test)
 }

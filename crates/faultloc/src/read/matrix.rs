@@ -70,7 +70,12 @@ impl Matrix {
             return Err(line.error(FormatError::Ragged { found, expected, first_line }));
         }
         self.last_line = line.number;
-        let test = Test { name: None, outcome: row.outcome, coverage: Coverage::new(words) };
+        let test = Test {
+            name: None,
+            details: Box::default(),
+            outcome: row.outcome,
+            coverage: Coverage::new(words),
+        };
         self.runs.push(test).map_err(|cause| line.error(cause))
     }
 

@@ -3,6 +3,8 @@
 mod laws;
 #[cfg(feature = "neural")]
 mod networks;
+mod project;
+mod ranker;
 mod reading;
 mod reference;
 

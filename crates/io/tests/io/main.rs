@@ -1,5 +1,6 @@
 //! Files as users have them.
 
+mod coverage;
 mod input;
 mod junit;
 mod table;

@@ -1,0 +1,179 @@
+//! What the source adds.
+
+use std::fs;
+
+use approx::assert_abs_diff_eq;
+use faultwise_core::strategies::seeded;
+use faultwise_faultloc::{Coarse, Grain, Outcome, Project, Ranker, Spectrum};
+use faultwise_io::coverage::{Ending, Recording, TestRun};
+use proptest::prelude::*;
+use tempfile::TempDir;
+
+/// A project of these files, and its spectrum when one failing test ran every line and `said` this.
+fn project(files: &[(&str, &str)], said: &str) -> (TempDir, Spectrum) {
+    let (folder, mut recording) = (tempfile::tempdir().unwrap(), Recording::default());
+    let mut covered = Vec::new();
+    for (name, text) in files {
+        let path = folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, text).unwrap();
+        let file = recording.lines.file(&path);
+        covered
+            .extend((1..=text.lines().count() as u32).map(|line| recording.lines.line(file, line)));
+    }
+    recording.tests.push(TestRun {
+        name: "t".into(),
+        ending: Ending::Failed,
+        details: said.into(),
+        covered: covered.into_iter().collect(),
+    });
+    let spectrum = Spectrum::from_recording(recording, folder.path(), false).unwrap();
+    (folder, spectrum)
+}
+
+/// Each line that is ranked, with its function.
+fn outline(name: &str, text: &str) -> String {
+    let (folder, spectrum) = project(&[(name, text), ("tests/all.rs", "check();\n")], "");
+    let project = Project::open(&spectrum, &folder).unwrap();
+    let places = (0..spectrum.elements().len()).map(|element| project.place(element).unwrap());
+    places
+        .map(|it| {
+            format!("{}{} ", it.line, it.file.function(it.line).map_or("", |function| function.0))
+        })
+        .collect()
+}
+
+#[test]
+fn tests_comments_and_lone_braces_are_left_out_of_rust() {
+    let text = r##"#[cfg(test)] use helper::thing;
+fn outer<'a>(
+    text: &'a [u8; 2],
+) -> char {
+    // fn fake() {
+    let raw = r#"}" fn other() {"#;
+    if raw == "\"}" {
+        '}'
+    } else {
+        fn inner() { }
+        '\''
+    }
+}
+#[cfg(not(test))]
+const LIMIT: u8 = 1;
+#[cfg(test)]
+mod checks {
+    fn helper() { call(); }
+}
+#[tokio::test]
+async fn alone() { call(); }
+fn last() {}
+"##;
+    assert_eq!(
+        outline("lib.rs", text),
+        "1 2outer 3outer 4outer 6outer 7outer 8outer 10inner 11outer 14 15 16 20 22last "
+    );
+}
+
+#[test]
+fn functions_are_found_in_python_and_java() {
+    let python = "class A:\n    async def f(\n  x):\n        s = '''\ndef fake():\n'''\n        def g():\n            pass\n        return s\n    limit = 1\n";
+    assert_eq!(outline("a.py", python), "1 2f 3f 4f 7g 8g 9f 10 ");
+    let java = "class A {\n  @Wraps(1)\n  int f(char c) {\n    if (c == '{') {\n      return g(c);\n    }\n  }\n  int x = 1;\n}\n";
+    assert_eq!(outline("A.java", java), "1 2 3f 4f 5f 8 ");
+}
+
+const STEPS: &str =
+    "def f(x):\n    a = g(x)\n    b = g(a)\n    c = g(b)\n    d = g(c)\n    return d\n";
+
+#[test]
+fn the_innermost_frame_of_the_project_is_where_a_test_failed() {
+    for (file, said) in [
+        (
+            "src/m.py",
+            "Traceback\n  File \"/ci/src/m.py\", line 2, in f\n  File \"/ci/src/m.py\", line 4, in f\n  File \"/lib/json.py\", line 3",
+        ),
+        ("src/m.py", "src/m.py:2: in f\nsrc/m.py:4: KeyError"),
+        (
+            "cart/src/m.rs",
+            "panicked at /rustc/0/library/core/src/m.rs:3:5:\n  at ./src/m.rs:4:9\n  at ./src/m.rs:2:9",
+        ),
+        (
+            "src/a/M.java",
+            "at java.util.List.get(List.java:3)\n\tat a.M.f(M.java:4)\n\tat a.M.f(M.java:2)",
+        ),
+    ] {
+        let (folder, spectrum) = project(&[(file, STEPS)], said);
+        let site = Project::open(&spectrum, &folder).unwrap().failure_site(0).unwrap();
+        assert_eq!(spectrum.name(site), format!("{file}:4"));
+    }
+}
+
+#[test]
+fn a_failure_or_a_change_at_a_line_raises_its_chance() {
+    let chance = |said: &str, changed: u32| {
+        let (folder, spectrum) = project(&[("m.py", STEPS)], said);
+        let project = Project::open(&spectrum, &folder)
+            .unwrap()
+            .with_changes(&[("m.py".into(), changed..=changed)], 9.0);
+        Ranker::shipped().rank(&spectrum, Some(&project)).unwrap().scores()
+            [spectrum.find("m.py:4").unwrap()]
+    };
+    assert!(chance("m.py:4: KeyError", 99) > 1.3 * chance("", 99) && chance("", 4) > 0.7);
+}
+
+#[test]
+fn a_saved_spectrum_comes_back_whole_and_replaces_only_a_spectrum() {
+    let (folder, mut spectrum) = project(&[("m.py", STEPS)], "KeyError: 'a,PASS,1'\nm.py:4");
+    spectrum.add_test(Some("test[1,2]"), Outcome::Passed, [1]).unwrap();
+    let saved = folder.path().join("saved");
+    for _ in 0..2 {
+        spectrum.save(&saved).unwrap();
+        assert_eq!(Spectrum::read(&saved).unwrap(), spectrum);
+    }
+    assert!(spectrum.save(&folder).unwrap_err().to_string().contains("name a new folder"));
+}
+
+#[test]
+fn a_spectrum_cannot_name_files_outside_the_project() {
+    let (folder, _) = project(&[("inner/m.py", STEPS), ("secret", STEPS)], "");
+    for name in ["../secret:1".to_owned(), format!("{}:1", folder.path().join("secret").display())]
+    {
+        let mut spectrum = Spectrum::new();
+        spectrum.add_element(name).unwrap();
+        assert!(Project::open(&spectrum, folder.path().join("inner")).is_none());
+    }
+}
+
+#[test]
+fn lines_gather_into_functions_and_files() {
+    let (folder, spectrum) =
+        project(&[("a.py", "def f():\n    x()\ndef g():\n    y()\n"), ("b.py", "z()\n")], "");
+    let project = Project::open(&spectrum, &folder);
+    let names = |grain| {
+        Coarse::new(&spectrum, project.as_ref(), grain)
+            .unwrap()
+            .spectrum()
+            .elements()
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    assert_eq!(
+        (names(Grain::Function), names(Grain::File)),
+        ("a.py#f:1 a.py#g:3 b.py".into(), "a.py b.py".into())
+    );
+}
+
+proptest! {
+    #![proptest_config(seeded(400))]
+
+    #[test]
+    fn any_text_has_an_outline(
+        pieces in prop::collection::vec(prop::sample::select(&["fn ", "def ", "f", "(", ")", "{", "}", "\n", "  ", "\"", "'", "\\", "é", "r#", "/*", "*/", "//", "#[test]", ";", "@", ":1", ".py"][..]), 0..60),
+        name in prop::sample::select(&["a.rs", "a.py", "a.c"][..]),
+    ) {
+        let text = format!("x\n{}", pieces.concat());
+        let (folder, spectrum) = project(&[(name, &text)], &text);
+        let project = Project::open(&spectrum, &folder).unwrap();
+        assert_abs_diff_eq!(Ranker::shipped().rank(&spectrum, Some(&project))?.scores().iter().sum::<f64>(), 1.0, epsilon = 1e-9);
+    }
+}

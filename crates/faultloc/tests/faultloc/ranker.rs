@@ -1,0 +1,74 @@
+//! The learned ranker.
+
+use approx::assert_abs_diff_eq;
+use faultwise_core::model_file;
+use faultwise_faultloc::{
+    Formula, KnownFault, Learner, Outcome, Ranker, RankerTraining, Ranking, Spectrum, Version,
+};
+
+use crate::fixture;
+
+#[test]
+fn trained_on_other_programs_it_beats_ochiai() {
+    let versions = |name: &str| {
+        Version::read_all(fixture(&format!("siemens/{name}.tar.xz")))
+            .unwrap()
+            .into_iter()
+            .filter(Version::is_usable)
+    };
+    let known = ["tcas", "schedule", "schedule2", "print_tokens2"].into_iter().flat_map(versions);
+    let known: Vec<_> = known.map(|version| KnownFault::new(&version, None).unwrap()).collect();
+    let ranker = RankerTraining::new().fit(&known.iter().collect::<Vec<_>>()[..]).unwrap();
+    assert_eq!(
+        model_file::from_bytes::<Ranker>(&model_file::to_bytes(&ranker).unwrap()).unwrap(),
+        ranker
+    );
+
+    let unseen: Vec<_> = versions("tot_info").collect();
+    let total = |rank: &dyn Fn(&Spectrum) -> Ranking| {
+        unseen.iter().map(|it| rank(&it.spectrum).cost(&it.faults).unwrap().rank()).sum::<f64>()
+    };
+    let ochiai = total(&|spectrum| spectrum.rank(&Formula::Ochiai).unwrap());
+    assert!(total(&|spectrum| ranker.rank(spectrum, None).unwrap()) < 0.8 * ochiai);
+    assert!(total(&|spectrum| Ranker::shipped().rank(spectrum, None).unwrap()) < 0.8 * ochiai);
+}
+
+#[test]
+fn the_order_of_tests_and_elements_changes_no_score() {
+    let spectrum = Spectrum::read(fixture("tcas-v1")).unwrap();
+    let (mut reversed, last) = (Spectrum::new(), spectrum.elements().len() - 1);
+    (0..=last).rev().for_each(|element| drop(reversed.add_element(spectrum.name(element))));
+    for test in spectrum.tests().iter().rev() {
+        reversed
+            .add_test(None, test.outcome(), test.covered().map(|element| last - element))
+            .unwrap();
+    }
+    let [ours, mut theirs] =
+        [spectrum, reversed].map(|it| Ranker::shipped().rank(&it, None).unwrap().scores().to_vec());
+    theirs.reverse();
+    assert_abs_diff_eq!(ours[..], theirs[..], epsilon = 1e-14);
+    assert_abs_diff_eq!(ours.iter().sum::<f64>(), 1.0, epsilon = 1e-12);
+}
+
+#[test]
+fn failures_are_split_only_where_no_line_explains_them_all() {
+    let causes = |shared_runs_in_passing_tests: usize| {
+        let mut spectrum = Spectrum::new();
+        let [shared, left, right] =
+            ["main:1", "left:10", "right:20"].map(|name| spectrum.add_element(name).unwrap());
+        (0..7).for_each(|test| {
+            spectrum
+                .add_test(None, Outcome::Failed, [shared, if test < 3 { left } else { right }])
+                .unwrap()
+        });
+        (0..shared_runs_in_passing_tests)
+            .for_each(|_| spectrum.add_test(None, Outcome::Passed, [shared]).unwrap());
+        let causes = Ranker::shipped().causes(&spectrum, None).unwrap();
+        causes
+            .iter()
+            .map(|cause| (cause.tests.clone(), cause.ranking.iter().next().unwrap().0))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(causes(1), []);
+    assert_eq!(causes(100), [(vec![3, 4, 5, 6], 2), (vec![0, 1, 2], 1)]);
+}

@@ -1,0 +1,100 @@
+//! coverage.py's database, recorded with a context for each test.
+
+use std::collections::HashMap;
+use std::error::Error;
+use std::io;
+
+use rusqlite::{Connection, OpenFlags};
+
+use super::{Found, LineNumbers, LineSet};
+use crate::{Input, ReadError};
+
+const SCHEMA: i64 = 7;
+
+pub(super) fn read(
+    mut input: Input<'_>,
+    numbers: &mut LineNumbers,
+    found: &mut Found<'_>,
+) -> Result<(), ReadError> {
+    let name = input.name().to_owned();
+    let mut read = || -> Result<(), Box<dyn Error + Send + Sync>> {
+        // SQLite needs a file of its own: the input may be packed, piped or in use.
+        let mut copy = tempfile::NamedTempFile::new()?;
+        io::copy(&mut input, &mut copy)?;
+        let database = Connection::open_with_flags(copy.path(), OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        let schema: i64 = database
+            .query_row("SELECT version FROM coverage_schema", [], |row| row.get(0))
+            .map_err(|error| format!("it is no database of coverage.py: {error}"))?;
+        if schema != SCHEMA {
+            return Err(format!(
+                "it has coverage.py's schema {schema}, where only {SCHEMA} is known"
+            )
+            .into());
+        }
+        read_contexts(&database, numbers, found)
+    };
+    read().map_err(|cause| ReadError::new(name, cause))
+}
+
+fn read_contexts(
+    database: &Connection,
+    numbers: &mut LineNumbers,
+    found: &mut Found<'_>,
+) -> Result<(), Box<dyn Error + Send + Sync>> {
+    let named = |table: &str| -> rusqlite::Result<Vec<(i64, String)>> {
+        database.prepare(table)?.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect()
+    };
+    let files = named("SELECT id, path FROM file ORDER BY id")?;
+    let files: HashMap<i64, u32> =
+        files.into_iter().map(|(id, path)| (id, numbers.file(path.as_ref()))).collect();
+    let contexts = named("SELECT id, context FROM context WHERE context != '' ORDER BY id")?;
+    if contexts.is_empty() {
+        return Err(
+            "it does not tell tests apart; record it with `pytest --cov --cov-context=test`".into(),
+        );
+    }
+    let mut covered: HashMap<i64, LineSet> =
+        contexts.iter().map(|&(id, _)| (id, LineSet::new())).collect();
+    let mut mark = |context: i64, file: i64, lines: &mut dyn Iterator<Item = i64>| {
+        if let (Some(covered), Some(&file)) = (covered.get_mut(&context), files.get(&file)) {
+            // Negative lines stand for entering and leaving a function.
+            let lines = lines.filter_map(|line| u32::try_from(line).ok()).filter(|&line| line > 0);
+            covered.extend(lines.map(|line| numbers.line(file, line)));
+        }
+    };
+
+    let mut query = database.prepare("SELECT context_id, file_id, numbits FROM line_bits")?;
+    let mut rows = query.query([])?;
+    while let Some(row) = rows.next()? {
+        let bytes = (0..).zip(row.get_ref(2)?.as_blob()?).filter(|(_, byte)| **byte != 0);
+        let mut lines = bytes.flat_map(|(at, byte)| {
+            (0..8).filter(move |bit| byte >> bit & 1 == 1).map(move |bit| 8 * at + bit)
+        });
+        mark(row.get(0)?, row.get(1)?, &mut lines);
+    }
+    let mut query = database.prepare("SELECT context_id, file_id, fromno, tono FROM arc")?;
+    let mut rows = query.query([])?;
+    while let Some(row) = rows.next()? {
+        mark(row.get(0)?, row.get(1)?, &mut [row.get(2)?, row.get(3)?].into_iter());
+    }
+
+    for (id, context) in contexts {
+        let phase = context
+            .rsplit_once('|')
+            .filter(|(_, phase)| ["setup", "run", "teardown"].contains(phase));
+        found(
+            &[&as_in_junit(phase.map_or(&context, |(test, _)| test))],
+            covered.remove(&id).unwrap_or_default(),
+        )?;
+    }
+    Ok(())
+}
+
+/// `tests/test_x.py::Class::test_f[p]` as `tests.test_x.Class::test_f[p]`. Parameters may hold anything.
+fn as_in_junit(node: &str) -> String {
+    let (head, parameters) = node.split_at(node.find('[').unwrap_or(node.len()));
+    let Some((class, name)) = head.rsplit_once("::") else { return node.into() };
+    let (path, classes) = class.split_at(class.find("::").unwrap_or(class.len()));
+    let module = path.strip_suffix(".py").unwrap_or(path).replace('/', ".");
+    format!("{module}{}::{name}{parameters}", classes.replace("::", "."))
+}

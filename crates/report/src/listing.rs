@@ -1,0 +1,36 @@
+//! Source code as a heat map.
+
+use crate::printable;
+
+/// Lines of one file, each shaded by its heat.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Listing {
+    pub(crate) rows: Vec<Row>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Row {
+    pub(crate) number: u32,
+    pub(crate) text: String,
+    pub(crate) heat: f64,
+    pub(crate) note: String,
+    pub(crate) follows_gap: bool,
+}
+
+impl Listing {
+    /// A listing without lines.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a line, with a `heat` from 0 to 1 and a short `note` beside it. Skipped lines show as a gap.
+    pub fn push(&mut self, number: u32, text: &str, heat: f64, note: &str) {
+        let follows_gap =
+            self.rows.last().is_some_and(|last| number.checked_sub(1) != Some(last.number));
+        let (text, heat) = (
+            printable(&text.replace('\t', "    ")).into(),
+            if heat > 0.0 { heat.min(1.0) } else { 0.0 },
+        );
+        self.rows.push(Row { number, text, heat, note: printable(note).into(), follows_gap });
+    }
+}

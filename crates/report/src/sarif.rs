@@ -1,0 +1,72 @@
+//! SARIF 2.1.0, which code hosts show beside the lines of a review.
+
+use std::io;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use crate::printable;
+
+const ESCAPED_IN_PATHS: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'_').remove(b'-');
+
+/// Findings of one rule, each at a line of a file.
+///
+/// ```
+/// let mut log = faultwise_report::Sarif::new("suspect-line", "A line that may be at fault");
+/// log.push("src/my cart.rs", 7, 0.9, "It ran in [1] failing test.");
+/// let mut json = Vec::new();
+/// log.write(&mut json)?;
+/// assert!(String::from_utf8_lossy(&json).contains("src/my%20cart.rs"));
+/// # Ok::<(), std::io::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Sarif {
+    rule: &'static str,
+    description: &'static str,
+    results: Vec<Value>,
+}
+
+impl Sarif {
+    /// A log without findings, for the rule with this id.
+    pub fn new(rule: &'static str, description: &'static str) -> Self {
+        Self { rule, description, results: Vec::new() }
+    }
+
+    /// Adds a finding, whose `weight` is from 0 to 1. The first is a warning, and the rest are notes.
+    pub fn push(&mut self, path: &str, line: u32, weight: f64, message: &str) {
+        // In a message, brackets make a link and braces a placeholder.
+        let text = printable(message)
+            .replace('\\', r"\\")
+            .replace('[', r"\[")
+            .replace(']', r"\]")
+            .replace('{', "{{")
+            .replace('}', "}}");
+        self.results.push(json!({
+            "ruleId": self.rule,
+            "level": if self.results.is_empty() { "warning" } else { "note" },
+            "rank": (100.0 * weight).clamp(0.0, 100.0),
+            "message": { "text": text },
+            "locations": [{ "physicalLocation": {
+                "artifactLocation": { "uri": utf8_percent_encode(path, ESCAPED_IN_PATHS).to_string(), "uriBaseId": "%SRCROOT%" },
+                "region": { "startLine": line.max(1) },
+            }}],
+        }));
+    }
+
+    /// Writes the log as JSON.
+    ///
+    /// # Errors
+    /// Whatever `out` reports.
+    pub fn write(&self, out: impl io::Write) -> io::Result<()> {
+        let rules = [json!({ "id": self.rule, "shortDescription": { "text": self.description } })];
+        let driver =
+            json!({ "name": "Faultwise", "version": env!("CARGO_PKG_VERSION"), "rules": rules });
+        let log = json!({
+            "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+            "version": "2.1.0",
+            "runs": [{ "tool": { "driver": driver }, "results": self.results }],
+        });
+        Ok(serde_json::to_writer_pretty(out, &log)?)
+    }
+}
