@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use rayon::prelude::*;
 
 use super::tile::Tile;
-use super::{Engine, Gram};
+use super::{Engine, Gram, ROW_READING};
 
 pub(super) struct Blocks<'a, E: Engine> {
     gram: &'a Gram<'a, E>,
@@ -53,16 +53,19 @@ impl<'a, E: Engine> Blocks<'a, E> {
 
     /// Each block with its width, if they are all kept.
     pub(super) fn all(&mut self) -> Option<impl Iterator<Item = (&E::Block, usize)>> {
-        let (gram, all_kept) = (self.gram, self.kept == self.ready.len());
-        let blocks = self.ready.iter_mut().zip(self.members.chunks(self.width));
-        all_kept.then(|| {
-            blocks.map(move |(block, members)| {
-                (
-                    &*block.get_or_insert_with(|| gram.engine.block(gram.targets, members)),
-                    members.len(),
-                )
-            })
-        })
+        if self.kept < self.ready.len() {
+            return None;
+        }
+        let gram = self.gram;
+        if self.ready.iter().any(Option::is_none) {
+            let blocks = self.ready.par_iter_mut().zip(self.members.par_chunks(self.width));
+            blocks.with_min_len(gram.least_tasks(ROW_READING * self.width)).for_each(
+                |(block, members)| {
+                    block.get_or_insert_with(|| gram.engine.block(gram.targets, members));
+                },
+            );
+        }
+        Some(self.ready.iter().flatten().zip(self.members.chunks(self.width).map(<[u32]>::len)))
     }
 
     /// Runs `work` on each block, in parallel if that pays. It needs tiles of `height` rows, and costs

@@ -1,6 +1,10 @@
 //! The rows of the kernel matrix that are kept. Those unused for longest go first.
 
 use hashbrown::HashMap;
+use rayon::prelude::*;
+
+/// The fewest values that are worth a thread to clear or to copy.
+const VALUES_PER_THREAD: usize = 1 << 15;
 
 #[derive(Debug)]
 struct Entry {
@@ -52,15 +56,26 @@ impl Cache {
 
     /// Up to `wanted` buffers, to be filled and [inserted](Self::insert).
     pub(super) fn buffers(&mut self, wanted: usize) -> Vec<Box<[f32]>> {
-        (0..self.make_room(wanted)).map(|_| self.take_buffer()).collect()
+        let (count, width) = (self.make_room(wanted), self.width);
+        let mut buffers = self.spare.split_off(self.spare.len().saturating_sub(count));
+        // Allocated here, to stay in one heap, but first touched by all threads.
+        let fresh: Vec<_> = (buffers.len()..count).map(|_| Vec::with_capacity(width)).collect();
+        let clear = |mut buffer: Vec<f32>| {
+            buffer.resize(width, 0.0);
+            buffer.into_boxed_slice()
+        };
+        buffers.par_extend(fresh.into_par_iter().with_min_len(self.least_rows()).map(clear));
+        buffers
+    }
+
+    /// The fewest rows that are worth a thread to clear or to copy.
+    pub(super) fn least_rows(&self) -> usize {
+        VALUES_PER_THREAD / self.width.max(1) + 1
     }
 
     pub(super) fn buffer(&mut self) -> Option<Box<[f32]>> {
-        (self.make_room(1) > 0).then(|| self.take_buffer())
-    }
-
-    fn take_buffer(&mut self) -> Box<[f32]> {
-        self.spare.pop().unwrap_or_else(|| vec![0.0; self.width].into())
+        (self.make_room(1) > 0)
+            .then(|| self.spare.pop().unwrap_or_else(|| vec![0.0; self.width].into()))
     }
 
     /// Drops rows until `wanted` more fit, as far as it can, and says how many do.

@@ -102,6 +102,9 @@ impl<'a, E: Engine> Gram<'a, E> {
     }
 }
 
+/// Making a row ready costs about as much as this many kernel values.
+const ROW_READING: usize = 400;
+
 /// The engine that suits a kernel and its targets.
 pub(crate) enum AnyEngine {
     Single(Products<f32>),

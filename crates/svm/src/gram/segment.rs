@@ -7,7 +7,7 @@ use super::blocks::Blocks;
 use super::cache::Cache;
 use super::loops::add_rows;
 use super::tile::Tile;
-use super::{Engine, Gram};
+use super::{Engine, Gram, ROW_READING};
 
 /// Cached rows are padded to a multiple of this, the lanes of the widest vector.
 pub(crate) const PADDING: usize = 16;
@@ -131,8 +131,12 @@ impl<'a, E: Engine> Segment<'a, E> {
     pub(crate) fn adopt(&mut self, wider: &Self, places: &[u32], rows: &[u32]) {
         let known: Vec<_> =
             rows.iter().filter_map(|&row| Some((row, wider.cached(row)?))).collect();
-        for (mut buffer, (row, values)) in self.cache.buffers(known.len()).into_iter().zip(known) {
+        let mut buffers = self.cache.buffers(known.len());
+        let copies = buffers.par_iter_mut().zip(&known).with_min_len(self.cache.least_rows());
+        copies.for_each(|(buffer, (_, values))| {
             buffer.iter_mut().zip(places).for_each(|(cell, &place)| *cell = values[place as usize]);
+        });
+        for (buffer, (row, _)) in buffers.into_iter().zip(known) {
             self.cache.insert(row, buffer);
         }
     }
@@ -176,7 +180,8 @@ impl<'a, E: Engine> Segment<'a, E> {
     ) {
         let Gram { engine, queries, profile, .. } = *self.gram;
         let height = profile.batch_rows.min(missing.len()).max(1);
-        let batches = missing.par_chunks(height).with_min_len(self.gram.least_tasks(64 * height));
+        let batches =
+            missing.par_chunks(height).with_min_len(self.gram.least_tasks(ROW_READING * height));
         let load = |rows: &[u32]| {
             let mut batch = E::Batch::default();
             engine.load(queries, rows, &mut batch);
