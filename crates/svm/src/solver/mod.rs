@@ -19,7 +19,7 @@ use crate::Error;
 use crate::gram::{Change, Engine, Gram, PADDING, Segment};
 
 /// A level of up to this many rows is solved by SMO, whose steps then stay in the processor's cache.
-const SMALL: usize = 4096;
+pub(crate) const SMALL: usize = 4096;
 const _: () = assert!(SMALL <= scan::MOST_MEMBERS);
 /// A level of up to this many variables is seldom worth shrinking.
 const TINY: usize = 200;

@@ -6,7 +6,7 @@ use super::Training;
 use crate::Error;
 use crate::gram::{Change, Engine, Gram, Segment};
 use crate::report::{Equivalent, Solved};
-use crate::solver::{Level, Solver, Variable, threshold};
+use crate::solver::{Level, SMALL, Solver, Variable, threshold};
 
 /// The folds whose held-out outputs calibrate probabilities.
 const CALIBRATION_FOLDS: usize = 5;
@@ -118,7 +118,11 @@ impl Formulation {
 
 impl<'a, E: Engine> Problem<'_, 'a, E> {
     pub(super) fn solve(&mut self) -> Result<Solution, Error> {
-        self.solve_without(&[], None)
+        if self.cases.len() <= SMALL {
+            return self.solve_without(&[], None);
+        }
+        // Inside the pool, no parallel step has to wake this thread again.
+        rayon::scope(|_| self.solve_without(&[], None))
     }
 
     /// The decision value of each case from a machine that did not see it. Each fold starts from the
