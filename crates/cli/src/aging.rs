@@ -76,7 +76,7 @@ struct Judging {
     #[arg(long)]
     gate: bool,
     /// Also write a page that plots each series, its floor, its forecast and its limit
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = crate::output::page())]
     html: Option<PathBuf>,
 }
 

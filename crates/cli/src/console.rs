@@ -1,13 +1,12 @@
 //! Where results, remarks and errors go.
 
 use std::fmt::Display;
-use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use faultwise_report::{Page, printable};
 use serde::Serialize;
 
@@ -88,18 +87,21 @@ impl Console {
         }
     }
 
-    /// Writes the page of `--html`, whole or not at all.
-    pub(crate) fn save_page(&self, path: &Path, page: &Page<'_>) -> Result<()> {
-        // `--html` without its FILE takes the first input for it.
-        ensure!(
-            !holds_other_data(path),
-            "--html would replace {}, which is not a page; name another file",
-            path.display()
-        );
-        faultwise_core::write_whole(path, |out| write!(out, "{page}"))
+    /// Writes a file, whole or not at all, and says so.
+    pub(crate) fn save(
+        &self,
+        path: &Path,
+        fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
+        faultwise_core::write_whole(path, fill)
             .with_context(|| format!("cannot write {}", path.display()))?;
         self.remark(format_args!("Wrote {}", path.display()));
         Ok(())
+    }
+
+    /// Writes the page of `--html`.
+    pub(crate) fn save_page(&self, path: &Path, page: &Page<'_>) -> Result<()> {
+        self.save(path, |out| write!(out, "{page}"))
     }
 
     /// A monitor for long work. Its bar goes away when it is dropped.
@@ -135,21 +137,6 @@ impl Console {
         let message = format!("{error:#}");
         _ = writeln!(anstream::stderr(), "{ALARM}error:{ALARM:#} {}", printable(&message));
     }
-}
-
-/// Whether `path` is a file that is neither empty, nor a page by its name or its start.
-fn holds_other_data(path: &Path) -> bool {
-    const START: &[u8] = b"<!DOCTYPE html";
-    let named_so = path.extension().is_some_and(|ending| {
-        ending.eq_ignore_ascii_case("html") || ending.eq_ignore_ascii_case("htm")
-    });
-    if named_so || !path.is_file() {
-        return false;
-    }
-    let mut start = Vec::new();
-    let read =
-        File::open(path).and_then(|file| file.take(START.len() as u64).read_to_end(&mut start));
-    read.is_err() || !(start.is_empty() || start.eq_ignore_ascii_case(START))
 }
 
 type Out = BufWriter<io::StdoutLock<'static>>;

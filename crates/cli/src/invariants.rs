@@ -116,12 +116,17 @@ fn remark(notes: &[Note], console: &Console) -> Vec<String> {
 
 /// Refuses a path that holds anything but an `M`: `-o` without its file takes a trace for it.
 fn ensure_replaceable<M: Stored>(path: &Path) -> Result<()> {
-    ensure!(path != Path::new("-"), "-o needs a file, and cannot write to standard output");
     let holds_data = path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
     let is_other = || {
-        use FormatError::{Malformed, WrongKind};
+        use FormatError::{Malformed, NotText, TooLarge, WrongKind};
         let loaded = model_file::load::<M>(path);
-        matches!(loaded, Err(ModelFileError::Format { cause: Malformed(_) | WrongKind { .. }, .. }))
+        matches!(
+            loaded,
+            Err(ModelFileError::Format {
+                cause: Malformed(_) | NotText | TooLarge | WrongKind { .. },
+                ..
+            })
+        )
     };
     ensure!(
         !(holds_data && is_other()),

@@ -77,13 +77,13 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "N")]
     top: Option<NonZeroUsize>,
     /// Also write a page, with a heat map of the source
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = crate::output::page())]
     html: Option<PathBuf>,
     /// Also write the first lines as SARIF, for a code review
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = crate::output::sarif())]
     sarif: Option<PathBuf>,
     /// Also write the spectrum into a folder, to rank it again or to merge it with other shards
-    #[arg(long, value_name = "FOLDER")]
+    #[arg(long, value_name = "FOLDER", value_parser = crate::output::not_standard())]
     save: Option<PathBuf>,
 }
 

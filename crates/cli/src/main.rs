@@ -7,6 +7,7 @@ mod completions;
 mod console;
 mod invariants;
 mod locate;
+mod output;
 mod progress;
 mod select;
 mod signals;

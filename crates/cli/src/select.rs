@@ -54,7 +54,7 @@ pub(crate) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
 #[derive(Debug, clap::Args)]
 struct Database {
     /// The history
-    #[arg(long, value_name = "FILE", default_value = ".faultwise/tests.db")]
+    #[arg(long, value_name = "FILE", default_value = ".faultwise/tests.db", value_parser = crate::output::not_standard())]
     db: PathBuf,
 }
 

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 pub mod any_float;
+mod approximately;
 mod ask_tell;
 #[cfg(feature = "conformance")]
 pub mod conformance;
@@ -22,6 +23,7 @@ mod tuning;
 mod validation;
 mod whole_file;
 
+pub use approx;
 pub use ask_tell::{AskTell, TellError};
 pub use data::{DataError, Dataset, Rows, Table, check_finite, check_weights};
 pub use folds::{Fold, Folds, FoldsError};
@@ -44,6 +46,7 @@ pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 /// What every Faultwise library re-exports at its root, so that one dependency is enough.
 pub mod prelude {
     pub use crate::{
-        Cancel, Learner, Monitor, Optimizer, Predictor, Progress, Scorer, Seed, Silent, ndarray,
+        Cancel, Learner, Monitor, Optimizer, Predictor, Progress, Scorer, Seed, Silent, approx,
+        ndarray,
     };
 }

@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use approx::{AbsDiffEq, RelativeEq};
 use serde::{Deserialize, Serialize};
 
 /// Why a search or a fit ended.
@@ -96,27 +95,11 @@ impl<Point> Minimum<Point> {
     }
 }
 
-/// Compares the point and the value, not the way there.
-impl AbsDiffEq for Minimum<Vec<f64>> {
-    type Epsilon = f64;
-
-    fn default_epsilon() -> f64 {
-        f64::default_epsilon()
+crate::approximately!(
+    /// Compares the point and the value, not the way there.
+    Minimum<Vec<f64>>,
+    |a, b, epsilon, relative| {
+        a.value.relative_eq(&b.value, epsilon, relative)
+            && a.point[..].relative_eq(&b.point, epsilon, relative)
     }
-
-    fn abs_diff_eq(&self, other: &Self, epsilon: f64) -> bool {
-        self.value.abs_diff_eq(&other.value, epsilon)
-            && self.point[..].abs_diff_eq(&other.point[..], epsilon)
-    }
-}
-
-impl RelativeEq for Minimum<Vec<f64>> {
-    fn default_max_relative() -> f64 {
-        f64::default_max_relative()
-    }
-
-    fn relative_eq(&self, other: &Self, epsilon: f64, max_relative: f64) -> bool {
-        self.value.relative_eq(&other.value, epsilon, max_relative)
-            && self.point[..].relative_eq(&other.point[..], epsilon, max_relative)
-    }
-}
+);

@@ -1,5 +1,8 @@
 //! Model files: JSON that carries its kind and a format version.
 //!
+//! A file may have gained a byte order mark or become UTF-16, as Windows' tools do it. It may hold
+//! 4 GiB, nested 128 levels deep.
+//!
 //! ```
 //! use faultwise_core::model_file::{self, Stored};
 //!
@@ -19,13 +22,17 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::write_whole;
+
+const MOST_BYTES: u64 = 4 << 30;
 
 /// A model or state that has a file format. Floats keep every bit, but must be finite.
 ///
@@ -44,6 +51,10 @@ pub trait Stored: Serialize + DeserializeOwned {
 pub enum FormatError {
     #[error("not a valid model file: {0}")]
     Malformed(serde_json::Error),
+    #[error("not a valid model file: it is not text in UTF-8 or UTF-16")]
+    NotText,
+    #[error("it is larger than the 4 GiB that a model file may hold")]
+    TooLarge,
     #[error("it holds a model of kind {found:?}, where {expected:?} was expected")]
     WrongKind { expected: &'static str, found: String },
     #[error("it is version {found} of {kind:?}, and this release knows only up to version {known}")]
@@ -84,6 +95,9 @@ struct Header {
 pub fn to_bytes<M: Stored>(model: &M) -> Result<Vec<u8>, FormatError> {
     let envelope = Envelope { kind: M::KIND.to_owned(), version: M::VERSION, model };
     let mut bytes = serde_json::to_vec(&envelope).map_err(FormatError::Unstorable)?;
+    if bytes.len() as u64 >= MOST_BYTES {
+        return Err(FormatError::TooLarge);
+    }
     serde_json::from_slice::<Envelope<M>>(&bytes).map_err(FormatError::Unstorable)?;
     bytes.push(b'\n');
     Ok(bytes)
@@ -94,8 +108,8 @@ pub fn to_bytes<M: Stored>(model: &M) -> Result<Vec<u8>, FormatError> {
 /// # Errors
 /// They are damaged, hold another kind of model, or come from a newer release.
 pub fn from_bytes<M: Stored>(bytes: &[u8]) -> Result<M, FormatError> {
-    check_header::<M>(bytes)?;
-    let envelope: Envelope<M> = serde_json::from_slice(bytes).map_err(FormatError::Malformed)?;
+    let text = text_of::<M>(bytes)?;
+    let envelope: Envelope<M> = serde_json::from_str(&text).map_err(FormatError::Malformed)?;
     Ok(envelope.model)
 }
 
@@ -107,8 +121,8 @@ pub fn save<M: Stored>(model: &M, path: impl AsRef<Path>) -> Result<(), ModelFil
     let path = path.as_ref();
     let format = |cause| ModelFileError::Format { path: path.into(), cause };
     if path.is_file()
-        && let Ok(old) = fs::read(path)
-        && let Err(newer @ FormatError::Newer { .. }) = check_header::<M>(&old)
+        && let Ok(old) = read(path)
+        && let Err(newer @ FormatError::Newer { .. }) = text_of::<M>(&old)
     {
         return Err(format(newer));
     }
@@ -123,17 +137,33 @@ pub fn save<M: Stored>(model: &M, path: impl AsRef<Path>) -> Result<(), ModelFil
 /// The file cannot be read, or as for [`from_bytes`].
 pub fn load<M: Stored>(path: impl AsRef<Path>) -> Result<M, ModelFileError> {
     let path = path.as_ref();
-    let bytes = fs::read(path).map_err(|cause| ModelFileError::Io { path: path.into(), cause })?;
-    from_bytes(&bytes).map_err(|cause| ModelFileError::Format { path: path.into(), cause })
+    from_bytes(&read(path)?).map_err(|cause| ModelFileError::Format { path: path.into(), cause })
 }
 
-fn check_header<M: Stored>(bytes: &[u8]) -> Result<(), FormatError> {
-    let header: Header = serde_json::from_slice(bytes).map_err(FormatError::Malformed)?;
+fn read(path: &Path) -> Result<Vec<u8>, ModelFileError> {
+    let io = |cause| ModelFileError::Io { path: path.into(), cause };
+    let file = File::open(path).map_err(io)?;
+    let mut bytes = Vec::new();
+    // A pipe tells no length beforehand.
+    if file.metadata().map_err(io)?.len() > MOST_BYTES
+        || file.take(MOST_BYTES + 1).read_to_end(&mut bytes).map_err(io)? as u64 > MOST_BYTES
+    {
+        return Err(ModelFileError::Format { path: path.into(), cause: FormatError::TooLarge });
+    }
+    Ok(bytes)
+}
+
+/// The text of a file whose header is that of an `M`.
+fn text_of<M: Stored>(bytes: &[u8]) -> Result<Cow<'_, str>, FormatError> {
+    let (text, _, false) = encoding_rs::UTF_8.decode(bytes) else {
+        return Err(FormatError::NotText);
+    };
+    let header: Header = serde_json::from_str(&text).map_err(FormatError::Malformed)?;
     if header.kind != M::KIND {
         Err(FormatError::WrongKind { expected: M::KIND, found: header.kind })
     } else if header.version > M::VERSION {
         Err(FormatError::Newer { kind: M::KIND, found: header.version, known: M::VERSION })
     } else {
-        Ok(())
+        Ok(text)
     }
 }

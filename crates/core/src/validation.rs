@@ -4,7 +4,6 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use approx::{AbsDiffEq, RelativeEq};
 use rayon::prelude::*;
 
 use crate::{BoxError, Cancel, DataError, Folds, Learner, Monitor, Progress, Rows, Scorer, Silent};
@@ -47,27 +46,9 @@ impl Scores {
     }
 }
 
-impl AbsDiffEq for Scores {
-    type Epsilon = f64;
-
-    fn default_epsilon() -> f64 {
-        f64::default_epsilon()
-    }
-
-    fn abs_diff_eq(&self, other: &Self, epsilon: f64) -> bool {
-        self.0[..].abs_diff_eq(&other.0[..], epsilon)
-    }
-}
-
-impl RelativeEq for Scores {
-    fn default_max_relative() -> f64 {
-        f64::default_max_relative()
-    }
-
-    fn relative_eq(&self, other: &Self, epsilon: f64, max_relative: f64) -> bool {
-        self.0[..].relative_eq(&other.0[..], epsilon, max_relative)
-    }
-}
+crate::approximately!(Scores, |a, b, epsilon, relative| {
+    a.0[..].relative_eq(&b.0, epsilon, relative)
+});
 
 /// Fits a learner on each fold's training rows and scores the model on its test rows, folds in
 /// parallel. As a [`Scorer`] of learners it gives the mean, which is what [`tune`](crate::tune) needs.

@@ -24,7 +24,13 @@ pub fn write_whole(
         // Renaming over a pipe or a device, such as /dev/null, would replace it.
         return write_to(&File::create(path)?);
     }
-    let path = if old.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
+    let path = if old.is_some() {
+        // Renaming would replace even a file that we may not write.
+        File::options().write(true).open(path)?;
+        fs::canonicalize(path)?
+    } else {
+        std::path::absolute(path)?
+    };
     let folder = path.parent().unwrap_or(&path);
     // Made like any new file, because tempfile's own are readable by their owner only.
     let draft = tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft))?;

@@ -18,10 +18,10 @@ pub use self::gl2_dnn::Gl2Dnn;
 pub use self::rbfn::Rbfn;
 use crate::LocateError;
 
-impl From<faultwise_nn::Error> for LocateError {
-    fn from(error: faultwise_nn::Error) -> Self {
+impl From<faultwise_nn::NnError> for LocateError {
+    fn from(error: faultwise_nn::NnError) -> Self {
         match error {
-            faultwise_nn::Error::Setting(setting) => Self::Setting(setting),
+            faultwise_nn::NnError::Setting(setting) => Self::Setting(setting),
             cause => Self::Training { cause: cause.into() },
         }
     }

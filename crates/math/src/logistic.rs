@@ -270,6 +270,15 @@ impl LogisticModel {
     }
 }
 
+faultwise_core::approximately!(
+    /// Compares the weights and the intercept.
+    LogisticModel,
+    |a, b, epsilon, relative| {
+        a.weights[..].relative_eq(&b.weights, epsilon, relative)
+            && a.intercept.relative_eq(&b.intercept, epsilon, relative)
+    }
+);
+
 impl<X: Table<Cell = f64>> Predictor<X> for LogisticModel {
     type Output = Array1<f64>;
     type Error = LogisticError;

@@ -4,7 +4,7 @@ use faultwise_core::{InvalidSetting, Seed};
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::NnError;
 
 const MOST_LAYERS: usize = 1_000;
 const MOST_WEIGHTS: usize = 100_000_000;
@@ -80,7 +80,7 @@ impl Architecture {
         self.widths[self.widths.len() - 1]
     }
 
-    pub(crate) fn check(&self) -> Result<(), Error> {
+    pub(crate) fn check(&self) -> Result<(), NnError> {
         InvalidSetting::at_least("the number of widths", self.widths.len(), 2)?;
         InvalidSetting::at_most("the number of layers", self.layers().len(), MOST_LAYERS)?;
         for &width in &self.widths {
@@ -88,13 +88,13 @@ impl Architecture {
         }
         InvalidSetting::at_most("the number of weights", self.weight_count(), MOST_WEIGHTS)?;
         let linear = self.output == Activation::Linear;
-        Error::unless(
+        NnError::unless(
             linear || self.loss == Loss::SquaredError,
             "an output activation",
             "squared error",
         )?;
         let softmax = self.loss == Loss::SoftmaxCrossEntropy;
-        Error::unless(!softmax || self.outputs() > 1, "softmax", "at least two classes")
+        NnError::unless(!softmax || self.outputs() > 1, "softmax", "at least two classes")
     }
 
     /// Uniform weights that keep the signal's variance from layer to layer, by He's rule before a

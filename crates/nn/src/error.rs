@@ -7,7 +7,7 @@ use faultwise_math::MinimizeError;
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the messages describe the variants and their fields")]
-pub enum Error {
+pub enum NnError {
     #[error(transparent)]
     Setting(#[from] InvalidSetting),
     #[error(transparent)]
@@ -33,7 +33,7 @@ pub enum Error {
     Cancelled,
 }
 
-impl Error {
+impl NnError {
     pub(crate) fn same_count(
         what: &'static str,
         expected: usize,

@@ -18,7 +18,7 @@ mod train;
 pub use architecture::{Activation, Architecture, Loss};
 pub use compiled::Real;
 pub use data::{ClassWeights, Scaler, Scaling, Target};
-pub use error::Error;
+pub use error::NnError;
 pub use faultwise_core::prelude::*;
 pub use faultwise_core::{
     Bounded, CrossValidation, DataError, Dataset, Folds, FromStart, Gene, Gradient, InvalidSetting,

@@ -6,7 +6,7 @@ use faultwise_math::Float;
 use crate::compiled::Compiled;
 use crate::data::RawData;
 use crate::{
-    Activation, Adam, ClassWeights, Error, Inputs, Loss, LossSurface, Perceptron, Real, Scaler,
+    Activation, Adam, ClassWeights, Inputs, Loss, LossSurface, NnError, Perceptron, Real, Scaler,
     Scaling, Target, Trainer,
 };
 
@@ -81,7 +81,7 @@ impl Mlp {
     /// let news = Dataset::new(array![[2.0]], vec![4.0]);
     /// let further = Mlp::warm_start(&model).epochs(50).fit(&news)?;
     /// assert!(further.loss(&news)? < model.loss(&news)?);
-    /// # Ok::<(), faultwise_nn::Error>(())
+    /// # Ok::<(), faultwise_nn::NnError>(())
     /// ```
     pub fn warm_start<F: Float>(model: &Perceptron<F>) -> Self {
         let architecture = model.architecture();
@@ -209,7 +209,7 @@ impl Mlp {
     pub fn surface<'a, X, Y>(
         &self,
         data: &'a Dataset<X, Y>,
-    ) -> Result<LossSurface<'a, X::Float>, Error>
+    ) -> Result<LossSurface<'a, X::Float>, NnError>
     where
         X: Inputs<Float: Real>,
         Y: Table<Cell: Target>,
@@ -237,15 +237,19 @@ impl Mlp {
 
 impl<X: Inputs<Float: Real>, Y: Table<Cell: Target>> Learner<Dataset<X, Y>> for Mlp {
     type Model = Perceptron<X::Float>;
-    type Error = Error;
+    type Error = NnError;
 
-    fn fit(&self, data: &Dataset<X, Y>) -> Result<Self::Model, Error> {
+    fn fit(&self, data: &Dataset<X, Y>) -> Result<Self::Model, NnError> {
         self.fit_with(data, &Silent)
     }
 
     /// Reports each epoch with its losses, and also within an epoch that is long. A cancelled fit
     /// returns the model as far as it came.
-    fn fit_with(&self, data: &Dataset<X, Y>, monitor: &dyn Monitor) -> Result<Self::Model, Error> {
+    fn fit_with(
+        &self,
+        data: &Dataset<X, Y>,
+        monitor: &dyn Monitor,
+    ) -> Result<Self::Model, NnError> {
         (X::Float::compiled().fit)(self, RawData::of(data), monitor)
     }
 }

@@ -9,7 +9,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::data::most_probable;
 use crate::engine::{Layout, Outputs, Purpose};
-use crate::{Architecture, Error, History, Inputs, Loss, Mlp, Real, RowPredictor, Scaler, Target};
+use crate::{
+    Architecture, History, Inputs, Loss, Mlp, NnError, Real, RowPredictor, Scaler, Target,
+};
 
 /// A perceptron in the precision `F`, with the scaling that it was trained under. [`Mlp`] fits one.
 ///
@@ -35,12 +37,12 @@ impl<F: Float> Perceptron<F> {
     /// let line = Architecture::new([2, 1], Activation::Linear, Loss::SquaredError);
     /// let model = Perceptron::<f32>::new(line, &[2.0, 3.0, 0.5])?;
     /// assert_eq!(model.row_predictor().predict(&[1.0, 10.0])?, [32.5]);
-    /// # Ok::<(), faultwise_nn::Error>(())
+    /// # Ok::<(), faultwise_nn::NnError>(())
     /// ```
     ///
     /// # Errors
     /// The architecture is impossible or too large, or the weights do not fit it or are not finite.
-    pub fn new(architecture: Architecture, weights: &[f64]) -> Result<Self, Error> {
+    pub fn new(architecture: Architecture, weights: &[f64]) -> Result<Self, NnError> {
         architecture.check()?;
         check_weights::<F>(&architecture, weights)?;
         let layout = Layout::new::<F>(&architecture, Purpose::Prediction);
@@ -99,7 +101,7 @@ impl<F: Real> Perceptron<F> {
     ///
     /// # Errors
     /// As for [`predict`](Predictor::predict).
-    pub fn logits(&self, inputs: impl Inputs<Float = F>) -> Result<Array2<F>, Error> {
+    pub fn logits(&self, inputs: impl Inputs<Float = F>) -> Result<Array2<F>, NnError> {
         (F::compiled().predict)(self, inputs.input_view(), Outputs::Logits)
     }
 
@@ -107,13 +109,16 @@ impl<F: Real> Perceptron<F> {
     ///
     /// # Errors
     /// The model predicts numbers or several labels, or as for [`predict`](Predictor::predict).
-    pub fn predict_classes(&self, inputs: impl Inputs<Float = F>) -> Result<Array1<usize>, Error> {
+    pub fn predict_classes(
+        &self,
+        inputs: impl Inputs<Float = F>,
+    ) -> Result<Array1<usize>, NnError> {
         let classifies = match self.architecture.loss {
             Loss::SquaredError => false,
             Loss::BinaryCrossEntropy => self.architecture.outputs() == 1,
             Loss::SoftmaxCrossEntropy => true,
         };
-        Error::unless(classifies, "predict_classes", "a model of one label or of classes")?;
+        NnError::unless(classifies, "predict_classes", "a model of one label or of classes")?;
         Ok(most_probable(self.predict(inputs)?.view()))
     }
 
@@ -121,23 +126,23 @@ impl<F: Real> Perceptron<F> {
     ///
     /// # Errors
     /// The data is empty or not finite, or does not fit the model, or the loss overflows.
-    pub fn loss<X, Y>(&self, data: &Dataset<X, Y>) -> Result<f64, Error>
+    pub fn loss<X, Y>(&self, data: &Dataset<X, Y>) -> Result<f64, NnError>
     where
         X: Inputs<Float = F>,
         Y: Table<Cell: Target>,
     {
         let surface = Mlp::warm_start(self).surface(data)?;
         let loss = surface.value(surface.start());
-        Error::unless(loss.is_finite(), "the loss", "outputs and errors that do not overflow")?;
+        NnError::unless(loss.is_finite(), "the loss", "outputs and errors that do not overflow")?;
         Ok(loss)
     }
 }
 
 impl<F: Real, X: Inputs<Float = F>> Predictor<X> for Perceptron<F> {
     type Output = Array2<F>;
-    type Error = Error;
+    type Error = NnError;
 
-    fn predict(&self, inputs: X) -> Result<Array2<F>, Error> {
+    fn predict(&self, inputs: X) -> Result<Array2<F>, NnError> {
         (F::compiled().predict)(self, inputs.input_view(), Outputs::Final)
     }
 }
@@ -145,10 +150,12 @@ impl<F: Real, X: Inputs<Float = F>> Predictor<X> for Perceptron<F> {
 pub(crate) fn check_weights<F: Float>(
     architecture: &Architecture,
     weights: &[f64],
-) -> Result<(), Error> {
-    Error::same_count("weights", architecture.weight_count(), weights.len())?;
+) -> Result<(), NnError> {
+    NnError::same_count("weights", architecture.weight_count(), weights.len())?;
     match weights.iter().position(|&weight| !F::of(weight).is_finite()) {
-        Some(index) => Err(Error::WeightNotFinite { index, value: F::of(weights[index]).widen() }),
+        Some(index) => {
+            Err(NnError::WeightNotFinite { index, value: F::of(weights[index]).widen() })
+        }
         None => Ok(()),
     }
 }

@@ -7,7 +7,7 @@ use faultwise_math::{Float, Grid, GridMut, Matrix, SparseRow, lanes};
 use ndarray::{ArrayView1, Axis};
 
 use crate::engine::{Layer, activate};
-use crate::{Activation, Error, Loss, Perceptron, Real};
+use crate::{Activation, Loss, NnError, Perceptron, Real};
 
 /// Runs a [`Perceptron`] on single rows without allocating. Make one for each thread, with
 /// [`Perceptron::row_predictor`].
@@ -34,7 +34,7 @@ impl<'a, F: Real> RowPredictor<'a, F> {
     /// # Errors
     /// The row has the wrong length or is not finite, or an output overflows.
     #[inline]
-    pub fn predict(&mut self, row: &[F]) -> Result<&[F], Error> {
+    pub fn predict(&mut self, row: &[F]) -> Result<&[F], NnError> {
         (F::compiled().predict_row)(self, row)?;
         Ok(self.outputs())
     }
@@ -44,7 +44,7 @@ impl<'a, F: Real> RowPredictor<'a, F> {
     /// # Errors
     /// The row has a column that the model lacks, or an output overflows.
     #[inline]
-    pub fn predict_sparse(&mut self, row: SparseRow<'_, F>) -> Result<&[F], Error> {
+    pub fn predict_sparse(&mut self, row: SparseRow<'_, F>) -> Result<&[F], NnError> {
         (F::compiled().predict_sparse_row)(self, row)?;
         Ok(self.outputs())
     }
@@ -55,7 +55,10 @@ impl<'a, F: Real> RowPredictor<'a, F> {
     }
 }
 
-pub(crate) fn dense<F: Float>(predictor: &mut RowPredictor<'_, F>, row: &[F]) -> Result<(), Error> {
+pub(crate) fn dense<F: Float>(
+    predictor: &mut RowPredictor<'_, F>,
+    row: &[F],
+) -> Result<(), NnError> {
     let RowPredictor { model, inputs, values } = predictor;
     DataError::same_columns("inputs", model.layout.inputs(), row.len())?;
     if !all_finite(row) {
@@ -72,7 +75,7 @@ pub(crate) fn dense<F: Float>(predictor: &mut RowPredictor<'_, F>, row: &[F]) ->
 pub(crate) fn sparse<F: Float>(
     predictor: &mut RowPredictor<'_, F>,
     row: SparseRow<'_, F>,
-) -> Result<(), Error> {
+) -> Result<(), NnError> {
     let RowPredictor { model, inputs, values } = predictor;
     let (expected, found) =
         (model.layout.inputs(), row.iter().last().map_or(0, |(last, _)| last + 1));
@@ -88,7 +91,7 @@ fn run<F: Float>(
     model: &Perceptron<F>,
     inputs: Factors<'_, F>,
     values: &mut [Matrix<F>],
-) -> Result<(), Error> {
+) -> Result<(), NnError> {
     let (layers, weights) = (&model.layout.layers, model.packed.cells());
     for (index, layer) in layers.iter().enumerate() {
         let (earlier, later) = values.split_at_mut(index);
@@ -121,7 +124,7 @@ fn run<F: Float>(
     if outputs.iter().all(|output| output.is_finite()) {
         Ok(())
     } else {
-        Err(Error::Overflow { row: 0 })
+        Err(NnError::Overflow { row: 0 })
     }
 }
 

@@ -12,7 +12,7 @@ use faultwise_math::{NormalEquations, SumOfSquares};
 use crate::data::{RawData, Samples};
 use crate::engine::{Evaluator, Examples, Layout, Purpose, Selection};
 use crate::perceptron::check_weights;
-use crate::{Activation, Architecture, Error, Loss, Mlp, Perceptron, Real, Scaler, Scaling};
+use crate::{Activation, Architecture, Loss, Mlp, NnError, Perceptron, Real, Scaler, Scaling};
 
 /// The training loss of a perceptron, penalty included, as a function of its flat weights.
 /// [`Mlp::surface`] makes one.
@@ -35,7 +35,7 @@ use crate::{Activation, Architecture, Error, Loss, Mlp, Perceptron, Real, Scaler
 ///
 /// let model = learner.start_weights(best.clone()).fit(&data)?;
 /// assert!(model.loss(&data)? < surface.value(&best));
-/// # Ok::<(), faultwise_nn::Error>(())
+/// # Ok::<(), faultwise_nn::NnError>(())
 /// ```
 pub struct LossSurface<'a, F: Clone> {
     architecture: Architecture,
@@ -67,7 +67,7 @@ impl<F: Float> LossSurface<'_, F> {
     ///
     /// # Errors
     /// They are too few or too many, or not finite.
-    pub fn perceptron(&self, weights: &[f64]) -> Result<Perceptron<F>, Error> {
+    pub fn perceptron(&self, weights: &[f64]) -> Result<Perceptron<F>, NnError> {
         let mut model = Perceptron::new(self.architecture.clone(), weights)?;
         [model.input_scaler, model.target_scaler] = self.scalers.clone();
         Ok(model)
@@ -83,7 +83,7 @@ impl<F: Real> LossSurface<'_, F> {
     ///
     /// # Errors
     /// `reach` is not positive, or there are more weights than a search space holds.
-    pub fn within(&self, reach: f64) -> Result<Bounded<'_>, Error> {
+    pub fn within(&self, reach: f64) -> Result<Bounded<'_>, NnError> {
         InvalidSetting::positive("reach", reach)?;
         let space = Space::cube(self.start.len(), -reach, reach)?;
         Ok(Bounded::new(space, |weights| self.value(weights)))
@@ -125,7 +125,7 @@ impl<F: Clone> fmt::Debug for LossSurface<'_, F> {
 pub(crate) fn build<'a, F: Float>(
     mlp: &Mlp,
     raw: RawData<'a, F>,
-) -> Result<LossSurface<'a, F>, Error> {
+) -> Result<LossSurface<'a, F>, NnError> {
     mlp.check()?;
     let (loss, inherited) = (mlp.loss.unwrap_or(raw.natural_loss), mlp.inherited.as_ref());
     let samples =
@@ -162,13 +162,16 @@ pub(crate) fn build<'a, F: Float>(
 }
 
 /// The rows to train on, and those held out.
-fn split<F: Float>(mlp: &Mlp, samples: &Samples<'_, F>) -> Result<(Vec<usize>, Vec<usize>), Error> {
+fn split<F: Float>(
+    mlp: &Mlp,
+    samples: &Samples<'_, F>,
+) -> Result<(Vec<usize>, Vec<usize>), NnError> {
     let rows = samples.counted_rows();
     let Some(share) = mlp.validation_share else { return Ok((rows, Vec::new())) };
     let strata = samples.targets.strata();
     let fold =
         Folds::stratified_holdout(rows.iter().map(|&row| strata[row]), share, mlp.seed.derive(1))
-            .map_err(|_| Error::Unsuited {
+            .map_err(|_| NnError::Unsuited {
                 what: "early_stopping",
                 needs: "two rows or more, of one class",
             })?
@@ -184,10 +187,10 @@ fn scalers<F: Float>(
     loss: Loss,
     samples: &Samples<'_, F>,
     rows: &[usize],
-) -> Result<[Option<Scaler>; 2], Error> {
+) -> Result<[Option<Scaler>; 2], NnError> {
     if let Some(model) = &mlp.inherited {
         let untouched = [mlp.input_scaling, mlp.target_scaling] == [Scaling::Auto; 2];
-        Error::unless(untouched, "a warm start", "the scaling of its model, so set none")?;
+        NnError::unless(untouched, "a warm start", "the scaling of its model, so set none")?;
         return Ok([model.input_scaler.clone(), model.target_scaler.clone()]);
     }
     let numbers = loss == Loss::SquaredError;
@@ -195,7 +198,7 @@ fn scalers<F: Float>(
         Scaling::Auto if !numbers || mlp.output != Activation::Linear => Scaling::None,
         scaling => scaling,
     };
-    Error::unless(numbers || targets == Scaling::None, "scale_targets", "squared error")?;
+    NnError::unless(numbers || targets == Scaling::None, "scale_targets", "squared error")?;
     Ok([samples.input_scaler(mlp.input_scaling, rows), samples.target_scaler(targets, rows)])
 }
 

@@ -22,7 +22,7 @@ pub enum RiskError {
     #[error(transparent)]
     Data(#[from] DataError),
     #[error(transparent)]
-    Network(#[from] faultwise_nn::Error),
+    Network(#[from] faultwise_nn::NnError),
 }
 
 /// The paper's table: for each set of changed methods, how often each module had a defect.

@@ -32,7 +32,7 @@ pub(super) struct Arguments {
     #[command(flatten)]
     columns: Columns,
     /// Also write a page that plots the forecast
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = crate::output::page())]
     html: Option<PathBuf>,
 }
 

@@ -37,7 +37,7 @@ pub(super) struct Arguments {
     #[arg(long, value_enum, ignore_case = true)]
     metric: Option<MetricName>,
     /// Record each sample as it comes, for `aging check`. An older file is kept as FILE.1
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = crate::output::file())]
     out: Option<PathBuf>,
     #[command(flatten)]
     judging: Judging,

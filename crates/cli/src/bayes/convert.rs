@@ -21,7 +21,7 @@ pub(super) struct Arguments {
     #[arg(group = "where")]
     file: Option<PathBuf>,
     /// The same as FILE
-    #[arg(long, short, value_name = "FILE", group = "where")]
+    #[arg(long, short, value_name = "FILE", group = "where", value_parser = crate::output::file())]
     output: Option<PathBuf>,
     /// Print it in this format instead
     #[arg(long, value_enum, value_name = "FORMAT", group = "where", ignore_case = true)]

@@ -21,7 +21,7 @@ pub(super) struct Arguments {
     /// CSV. EM infers empty cells and, unless the network is dynamic, variables without a column
     data: PathBuf,
     /// Write the new network: .bif, .xmlbif or .json
-    #[arg(long, short, value_name = "NET")]
+    #[arg(long, short, value_name = "NET", value_parser = crate::output::file())]
     output: Option<PathBuf>,
     #[command(flatten)]
     cells: Cells,

@@ -21,10 +21,10 @@ pub(super) struct Arguments {
     /// CSV with a column for each variable. An empty cell was not observed
     data: PathBuf,
     /// Write the network: .bif, .xmlbif, .dot or .json
-    #[arg(long, short, value_name = "NET")]
+    #[arg(long, short, value_name = "NET", value_parser = crate::output::file())]
     output: Option<PathBuf>,
     /// Also write a page that draws the network
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = crate::output::page())]
     html: Option<PathBuf>,
     #[command(flatten)]
     cells: Cells,

@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use faultwise_bayesnet::{Data, Network};
-use faultwise_core::{Seed, write_whole};
+use faultwise_core::Seed;
 use faultwise_report::{Cell, write_csv};
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
@@ -26,7 +26,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "K")]
     steps: Option<usize>,
     /// Write the CSV here instead of printing it
-    #[arg(long, short, value_name = "FILE")]
+    #[arg(long, short, value_name = "FILE", value_parser = crate::output::file())]
     output: Option<PathBuf>,
 }
 
@@ -50,10 +50,7 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
             console.answer(&sample)
         };
     };
-    write_whole(path, |out| sample.csv(out))
-        .with_context(|| format!("cannot write {}", path.display()))?;
-    console.remark(format_args!("Wrote {}", path.display()));
-    Ok(())
+    console.save(path, |out| sample.csv(out))
 }
 
 struct Sample {

@@ -27,7 +27,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "X")]
     blanket: Option<String>,
     /// Also write a page that draws the network
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = crate::output::page())]
     html: Option<PathBuf>,
 }
 

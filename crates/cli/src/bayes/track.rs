@@ -33,7 +33,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "SIZE", default_value = "2GiB", value_parser = crate::units::parse_size)]
     memory: f64,
     /// Also write a page that draws the network, and plots each variable over time
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = crate::output::page())]
     html: Option<PathBuf>,
     #[command(flatten)]
     cells: Cells,

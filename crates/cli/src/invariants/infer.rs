@@ -19,7 +19,7 @@ pub(super) struct Arguments {
     #[command(flatten)]
     files: Files,
     /// Also save the invariants, for `check`
-    #[arg(long, short, value_name = "INVARIANTS")]
+    #[arg(long, short, value_name = "INVARIANTS", value_parser = crate::output::file())]
     output: Option<PathBuf>,
     #[command(flatten)]
     detecting: Detecting,

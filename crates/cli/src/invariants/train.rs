@@ -23,7 +23,7 @@ pub(super) struct Arguments {
     #[arg(value_name = "PAIRS")]
     pairs: PathBuf,
     /// Where to save the ranker
-    #[arg(long, short, value_name = "MODEL")]
+    #[arg(long, short, value_name = "MODEL", value_parser = crate::output::file())]
     output: PathBuf,
     /// The default, or the paper's ranker or classifier
     #[arg(long, value_name = "NAME", default_value = Method::default().name(), ignore_case = true,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use faultwise_faultloc::{Outcome, Place, failure_message};
 use faultwise_report::{Sarif, counted, printable};
 
@@ -88,20 +88,6 @@ impl<'a> Findings<'a> {
     }
 
     pub(super) fn save_sarif(&self, path: &Path, console: &Console) -> Result<()> {
-        let named_so = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("sarif"));
-        let held = if named_so || !path.is_file() {
-            Vec::new()
-        } else {
-            std::fs::read(path).unwrap_or_default()
-        };
-        let is_sarif = held.is_empty()
-            || String::from_utf8_lossy(&held[..held.len().min(200)]).contains("sarif");
-        ensure!(
-            is_sarif,
-            "--sarif would replace {}, which is not SARIF; name another file",
-            path.display()
-        );
-
         let mut log = Sarif::new("suspect-line", "A line that may be the cause of failing tests");
         let best = self.ranked().next().map_or(1.0, |(_, tie)| tie.finite_score());
         for (element, tie) in self
@@ -130,9 +116,6 @@ impl<'a> Findings<'a> {
                 &message,
             );
         }
-        faultwise_core::write_whole(path, |out| log.write(out))
-            .with_context(|| format!("cannot write {}", path.display()))?;
-        console.remark(format_args!("Wrote {}", path.display()));
-        Ok(())
+        console.save(path, |out| log.write(out))
     }
 }

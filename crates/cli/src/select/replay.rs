@@ -1,12 +1,11 @@
 //! `faultwise select replay`
 
-use std::fs::File;
-use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, Write};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use faultwise_core::{Seed, write_whole};
+use faultwise_core::Seed;
 use faultwise_report::{Cell, LineChart, Page, Series, Table, counted, write_csv};
 use faultwise_testselect::{Goal, History, Method, Replay, Replayed, Saving, Scores, Store};
 use serde::{Serialize, Serializer};
@@ -35,10 +34,10 @@ pub(super) struct Arguments {
     #[arg(long, requires = "goal")]
     selected_only: bool,
     /// Also write every build's order, as `build,test` rows
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = crate::output::file_of("an order", &[], "build,test\n"))]
     order_out: Option<PathBuf>,
     /// Also write a page with the curve of failures caught against time spent
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = crate::output::page())]
     html: Option<PathBuf>,
 }
 
@@ -61,13 +60,6 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
         Some(folder) => History::open(folder)?,
         None => Store::open(&arguments.database.db)?.history()?,
     };
-    if let Some(path) = &arguments.order_out {
-        ensure!(
-            !holds_other_data(path),
-            "--order-out would replace {}, which is not an order; name another file",
-            path.display()
-        );
-    }
     let goals = arguments.wanted.goal().map_or(USUAL_GOALS.into(), |goal| vec![goal]);
     let replay =
         Replay::new().method(arguments.method).goals(goals).selected_only(arguments.selected_only);
@@ -79,18 +71,9 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
             .replayed
             .orders()
             .flat_map(|(build, tests)| tests.map(move |test| [build.into(), test.into()]));
-        write_whole(path, |out| write_csv(out, ["build", "test"], rows))
-            .with_context(|| format!("cannot write {}", path.display()))?;
+        console.save(path, |out| write_csv(out, ["build", "test"], rows))?;
     }
     arguments.html.as_ref().map_or(Ok(()), |path| console.save_page(path, &findings.page()?))
-}
-
-/// Whether `path` is a file that is neither empty nor an earlier order, such as the history itself.
-fn holds_other_data(path: &Path) -> bool {
-    let mut start = Vec::new();
-    let mut read = || File::open(path)?.take(11).read_to_end(&mut start);
-    path.is_file()
-        && !(read().is_ok() && matches!(&start[..], b"" | b"build,test\n" | b"build,test\r"))
 }
 
 #[derive(Debug)]

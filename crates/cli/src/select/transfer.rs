@@ -31,7 +31,7 @@ pub(super) struct Merge {
     #[arg(required = true, value_name = "DB")]
     databases: Vec<PathBuf>,
     /// The history to add them to. What it already holds is kept
-    #[arg(long, short, value_name = "DB")]
+    #[arg(long, short, value_name = "DB", value_parser = crate::output::not_standard())]
     output: PathBuf,
 }
 

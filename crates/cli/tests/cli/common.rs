@@ -29,3 +29,35 @@ fn bad_usage_ends_with_2() {
         assert!(output.is_empty() && error.contains("--help"));
     }
 }
+
+#[test]
+fn a_bad_name_for_an_output_is_refused_before_the_work() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("input"), "precious").unwrap();
+    let refusal = |command: &str, name| {
+        let mut command = faultwise(&command.split(' ').chain([name]).collect::<Vec<_>>());
+        ends(2, command.current_dir(&folder)).1
+    };
+    let guarded = [
+        "locate none --html",
+        "locate none --sarif",
+        "select replay none --html",
+        "select replay none --order-out",
+        "aging check none --html",
+        "aging forecast none --horizon 1s --html",
+        "bayes show none --html",
+    ];
+    let files = ["aging watch --out", "bayes sample none -o", "invariants infer none -o"];
+    let others = ["locate none --save", "select merge none -o", "select record none --db"];
+    for command in guarded {
+        assert!(refusal(command, "input").contains("would replace"), "{command}");
+    }
+    for command in [&guarded[..], &files].concat() {
+        assert!(refusal(command, "no/such").contains("there is no folder no"), "{command}");
+        assert!(refusal(command, ".").contains("it is a folder"), "{command}");
+    }
+    for command in [&guarded[..], &files, &others].concat() {
+        assert!(refusal(command, "-").contains("cannot use standard"), "{command}");
+    }
+    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1);
+}

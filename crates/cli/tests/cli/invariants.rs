@@ -55,7 +55,7 @@ fn check_gates() {
     let trace = folder.path().join("run.dtrace");
     std::fs::write(&trace, "precious").unwrap();
     assert!(ends(2, invariants(&["infer", CLEAN, "-o"]).arg(trace)).1.contains("would replace"));
-    assert!(ends(2, &mut invariants(&["infer", CLEAN, "-o", "-"])).1.contains("needs a file"));
+    assert!(ends(2, &mut invariants(&["infer", CLEAN, "-o", "-"])).1.contains("needs a name"));
 
     ends(0, invariants(&["infer", "-", "-o", &saved]).write_stdin("x,y\n1,2\n"));
     let (text, _) = ends(3, invariants(&["check", &saved, "-"]).write_stdin("x,y\n1,failed\n"));

@@ -1,7 +1,7 @@
 use std::{fs, io};
 
 use faultwise_core::model_file::{self, Stored};
-use faultwise_core::strategies::seeded;
+use faultwise_core::strategies::{damaged, seeded};
 use faultwise_core::write_whole;
 use proptest::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -23,6 +23,47 @@ proptest! {
         let Pair(first, second) = model_file::from_bytes(&bytes)?;
         prop_assert_eq!((first.to_bits(), second.to_bits()), (a.to_bits(), b.to_bits()));
         prop_assert!(model_file::from_bytes::<Pair>(&bytes[..cut.index(bytes.len() - 1)]).is_err());
+    }
+
+    #[test]
+    fn a_damaged_file_is_refused_or_can_be_saved_again(file in damaged([PAIR])) {
+        if let Ok(pair) = model_file::from_bytes::<Pair>(&file) {
+            prop_assert_eq!(model_file::to_bytes(&pair).is_ok(), pair.1.is_finite());
+        }
+    }
+}
+
+const PAIR: &str = "{\r\n\"kind\": \"test/pair\", \"version\": 1,\r\n\"model\": [0.5, 2]}\r\n";
+
+#[test]
+fn a_byte_order_mark_or_utf_16_changes_nothing() {
+    let marked = format!("\u{FEFF}{PAIR}");
+    let utf_16 = |order: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(order).collect();
+    for bytes in [marked.clone().into_bytes(), utf_16(u16::to_le_bytes), utf_16(u16::to_be_bytes)] {
+        assert_eq!(model_file::from_bytes::<Pair>(&bytes).unwrap(), Pair(0.5, 2.0));
+    }
+    let error = model_file::from_bytes::<Pair>(b"\x1F\x8B\x08").unwrap_err();
+    assert!(error.to_string().contains("not text"));
+}
+
+#[test]
+fn depth_and_size_are_limited() {
+    #[derive(Debug, Serialize, Deserialize)]
+    struct Tree(Vec<Tree>);
+    impl Stored for Tree {
+        const KIND: &'static str = "test/tree";
+        const VERSION: u32 = 1;
+    }
+    let nested = ["[", "]"].map(|bracket| bracket.repeat(1_000_000)).concat();
+    let deep = format!(r#"{{"kind":"test/tree","version":1,"model":{nested}}}"#);
+    let error = model_file::from_bytes::<Tree>(deep.as_bytes()).unwrap_err();
+    assert!(error.to_string().contains("recursion limit"));
+
+    // Only there is a file of holes sure to take no room.
+    if cfg!(target_os = "linux") {
+        let huge = tempfile::NamedTempFile::new().unwrap();
+        huge.as_file().set_len(5 << 30).unwrap();
+        assert!(model_file::load::<Tree>(&huge).unwrap_err().to_string().contains("4 GiB"));
     }
 }
 

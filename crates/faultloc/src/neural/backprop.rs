@@ -2,7 +2,7 @@
 
 use faultwise_core::ndarray::{Array1, Array2, array};
 use faultwise_core::{Dataset, Learner, Monitor, Seed, Silent};
-use faultwise_nn::{Activation, Error, Mlp, Perceptron, Scaling, Sgd};
+use faultwise_nn::{Activation, Mlp, NnError, Perceptron, Scaling, Sgd};
 
 use super::merged::{Merged, Table};
 use crate::{LocateError, NetworkSettings, Ranking};
@@ -19,7 +19,7 @@ pub(super) struct Backprop {
 }
 
 impl Backprop {
-    pub(super) fn mlp(&self, inputs: usize) -> Result<Mlp, Error> {
+    pub(super) fn mlp(&self, inputs: usize) -> Result<Mlp, NnError> {
         let NetworkSettings { widths, learning_rate, epochs, l2 } = &self.settings;
         let mlp = Mlp::new(widths.iter().copied())
             .activation(Activation::Tanh)
@@ -53,13 +53,13 @@ impl Backprop {
 
 impl Learner<Table> for Backprop {
     type Model = Network;
-    type Error = Error;
+    type Error = NnError;
 
-    fn fit(&self, table: &Table) -> Result<Network, Error> {
+    fn fit(&self, table: &Table) -> Result<Network, NnError> {
         self.fit_with(table, &Silent)
     }
 
-    fn fit_with(&self, table: &Table, monitor: &dyn Monitor) -> Result<Network, Error> {
+    fn fit_with(&self, table: &Table, monitor: &dyn Monitor) -> Result<Network, NnError> {
         let centring = Centring::of(table);
         let perceptron =
             self.mlp(table.inputs.ncols())?.fit_with(&centring.table(table), monitor)?;
@@ -74,12 +74,12 @@ pub(super) struct Network {
 
 impl Network {
     /// The log-odds of failing, because probabilities near 0 or 1 would round into ties.
-    pub(super) fn logits(&self, inputs: &Array2<f32>) -> Result<Array2<f32>, Error> {
+    pub(super) fn logits(&self, inputs: &Array2<f32>) -> Result<Array2<f32>, NnError> {
         self.perceptron.logits(self.centring.apply(inputs))
     }
 
     /// The class-balanced cross-entropy on `table`.
-    pub(super) fn loss(&self, table: &Table) -> Result<f64, Error> {
+    pub(super) fn loss(&self, table: &Table) -> Result<f64, NnError> {
         self.perceptron.loss(&self.centring.table(table))
     }
 }

@@ -145,7 +145,7 @@ struct Fitness {
 }
 
 impl Scorer<Backprop> for Fitness {
-    type Error = faultwise_nn::Error;
+    type Error = faultwise_nn::NnError;
 
     fn score(&self, learner: &Backprop) -> Result<f64, Self::Error> {
         let network = learner.fit(&self.training)?;

@@ -110,7 +110,7 @@ impl<'a> Merged<'a> {
     /// Ranks the elements by the one output that `network` gives for each virtual test.
     pub(super) fn rank(
         &self,
-        network: impl Fn(Array2<f32>) -> Result<Array2<f32>, faultwise_nn::Error>,
+        network: impl Fn(Array2<f32>) -> Result<Array2<f32>, faultwise_nn::NnError>,
     ) -> Result<Ranking, LocateError> {
         let mut outputs = Vec::new();
         for sizes in self.sizes.chunks(VIRTUAL_TESTS_AT_ONCE) {

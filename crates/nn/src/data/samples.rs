@@ -7,8 +7,8 @@ use faultwise_math::Float;
 use ndarray::Array2;
 
 use super::{ClassWeights, Scaler, Scaling, Source, Target, Targets};
-use crate::{Error, Loss};
 use crate::{InputView, Inputs};
+use crate::{Loss, NnError};
 
 /// A data set with its types erased, and nothing checked yet.
 pub(crate) struct RawData<'a, F> {
@@ -46,7 +46,7 @@ impl<'a, F: Float> Samples<'a, F> {
         loss: Loss,
         outputs: Option<usize>,
         class_weights: &ClassWeights,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, NnError> {
         let inputs = Source::new(raw.inputs)?;
         DataError::same_rows("targets", inputs.rows(), raw.targets.nrows())?;
         raw.weights.map_or(Ok(()), |weights| check_weights(weights, inputs.rows()))?;

@@ -4,7 +4,7 @@ use faultwise_math::Float;
 use serde::{Deserialize, Serialize};
 
 use super::Source;
-use crate::Error;
+use crate::NnError;
 
 /// How columns are scaled, by figures taken from the training rows. A constant column is only shifted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -127,11 +127,11 @@ impl Scaler {
     }
 
     /// Checks a scaler that came from a file.
-    pub(crate) fn check(&self, columns: usize) -> Result<(), Error> {
-        Error::same_count("scaling centres", columns, self.centres.len())?;
-        Error::same_count("scaling factors", columns, self.factors.len())?;
+    pub(crate) fn check(&self, columns: usize) -> Result<(), NnError> {
+        NnError::same_count("scaling centres", columns, self.centres.len())?;
+        NnError::same_count("scaling factors", columns, self.factors.len())?;
         let usable = self.factors.iter().all(|factor| *factor > 0.0 && factor.is_finite());
-        Error::unless(usable, "scaling", "positive factors")
+        NnError::unless(usable, "scaling", "positive factors")
     }
 }
 

@@ -5,7 +5,7 @@ use faultwise_core::{DataError, InvalidSetting, check_finite};
 use faultwise_math::Float;
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 
-use crate::{Error, Loss};
+use crate::{Loss, NnError};
 
 const MOST_CLASSES: f64 = 65_536.0;
 
@@ -55,7 +55,7 @@ impl Targets {
         table: Array2<f64>,
         loss: Loss,
         outputs: Option<usize>,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, NnError> {
         check_finite("targets", table.view())?;
         let numbered = loss == Loss::SoftmaxCrossEntropy && table.ncols() == 1;
         let mut found = table.ncols();
@@ -75,7 +75,7 @@ impl Targets {
             let whole = table.rows().into_iter().all(|row| (row.sum() - 1.0).abs() < 1e-3);
             let needs =
                 "rows of targets that sum to 1; for several labels a row, use binary cross-entropy";
-            Error::unless(whole, "softmax", needs)?;
+            NnError::unless(whole, "softmax", needs)?;
         }
         DataError::same_columns("targets", outputs.unwrap_or(found), found)?;
         Ok(Self { table, numbered, outputs: found, loss })
@@ -116,16 +116,16 @@ impl Targets {
         &self,
         weights: Option<&[f64]>,
         by_class: &ClassWeights,
-    ) -> Result<Option<Vec<f64>>, Error> {
+    ) -> Result<Option<Vec<f64>>, NnError> {
         if *by_class == ClassWeights::Equal {
             return Ok(weights.map(<[f64]>::to_vec));
         }
         let needs = "targets with one class in each row";
-        let classes = self.classes().ok_or(Error::Unsuited { what: "class_weights", needs })?;
+        let classes = self.classes().ok_or(NnError::Unsuited { what: "class_weights", needs })?;
         let own = |row: usize| weights.map_or(1.0, |weights| weights[row]);
         let rows = || self.table.rows().into_iter().enumerate();
         let factors = if let ClassWeights::Given(factors) = by_class {
-            Error::same_count("class weights", classes, factors.len())?;
+            NnError::same_count("class weights", classes, factors.len())?;
             factors
                 .iter()
                 .try_for_each(|&by| InvalidSetting::non_negative("a class weight", by))?;

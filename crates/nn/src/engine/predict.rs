@@ -12,7 +12,7 @@ use super::losses::softmax;
 use super::pass::{Entry, Pass};
 use super::units::activate;
 use crate::data::Source;
-use crate::{Activation, Error, InputView, Loss, Perceptron};
+use crate::{Activation, InputView, Loss, NnError, Perceptron};
 
 /// What to predict.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,7 +27,7 @@ pub(crate) fn predict<F: Float>(
     model: &Perceptron<F>,
     inputs: InputView<'_, F>,
     wanted: Outputs,
-) -> Result<Array2<F>, Error> {
+) -> Result<Array2<F>, NnError> {
     let source = Source::shaped(inputs)?;
     let (layout, feed) = (&model.layout, Feed::new(&source, model.input_scaler.as_ref()));
     DataError::same_columns("inputs", layout.inputs(), source.columns())?;
@@ -86,7 +86,7 @@ pub(crate) fn predict<F: Float>(
     }
     if !all_finite(cells) {
         let cell = cells.iter().position(|cell| !cell.is_finite()).unwrap_or(0);
-        return Err(Error::Overflow { row: cell / width });
+        return Err(NnError::Overflow { row: cell / width });
     }
     Ok(outputs)
 }

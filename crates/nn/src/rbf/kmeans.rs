@@ -7,7 +7,7 @@ use rand::distr::weighted::WeightedIndex;
 use rayon::prelude::*;
 
 use super::basis::{BLOCK, Basis, Points, nearest};
-use crate::Error;
+use crate::NnError;
 
 const MOST_ROUNDS: u64 = 50;
 /// Rounds end once one shortens the distances by less than this share.
@@ -28,7 +28,7 @@ impl Cloud<'_> {
         count: usize,
         seed: Seed,
         monitor: &dyn Monitor,
-    ) -> Result<Array2<f64>, Error> {
+    ) -> Result<Array2<f64>, NnError> {
         let mut centres = self.spread_out(count, seed, monitor)?;
         let (mut point, mut last_cost) = (vec![0.0; centres.ncols()], f64::INFINITY);
         for round in 0..MOST_ROUNDS {
@@ -67,7 +67,7 @@ impl Cloud<'_> {
         count: usize,
         seed: Seed,
         monitor: &dyn Monitor,
-    ) -> Result<Array2<f64>, Error> {
+    ) -> Result<Array2<f64>, NnError> {
         let (mut rng, mut point) = (seed.rng(), vec![0.0; self.points.columns()]);
         let (mut centres, mut chances) = (Array2::zeros((0, point.len())), self.weights.to_vec());
         // The draw fails once every row lies on a centre.
@@ -88,6 +88,6 @@ impl Cloud<'_> {
     }
 }
 
-pub(super) fn go_on(monitor: &dyn Monitor, progress: Progress<'_>) -> Result<(), Error> {
-    if monitor.report(&progress).is_break() { Err(Error::Cancelled) } else { Ok(()) }
+pub(super) fn go_on(monitor: &dyn Monitor, progress: Progress<'_>) -> Result<(), NnError> {
+    if monitor.report(&progress).is_break() { Err(NnError::Cancelled) } else { Ok(()) }
 }

@@ -13,7 +13,7 @@ use super::RbfNetwork;
 use super::basis::{BLOCK, Basis, Points};
 use super::kmeans::{Cloud, go_on};
 use crate::data::{RawData, Samples, Targets};
-use crate::{ClassWeights, Error, Inputs, Scaler, Scaling, Target};
+use crate::{ClassWeights, Inputs, NnError, Scaler, Scaling, Target};
 
 const MOST_CENTRES: usize = 10_000;
 
@@ -33,7 +33,7 @@ enum Centres {
 /// let x = Array2::from_shape_fn((100, 1), |(row, _)| row as f64 / 16.0);
 /// let model = Rbf::new(10).fit(&Dataset::new(&x, x.mapv(f64::sin)))?;
 /// assert!((model.predict(&x)?[[32, 0]] - 2_f64.sin()).abs() < 0.01);
-/// # Ok::<(), faultwise_nn::Error>(())
+/// # Ok::<(), faultwise_nn::NnError>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rbf {
@@ -96,7 +96,7 @@ impl Rbf {
         Self { seed: seed.into(), ..self }
     }
 
-    fn check(&self, inputs: usize) -> Result<(), Error> {
+    fn check(&self, inputs: usize) -> Result<(), NnError> {
         let count = match &self.centres {
             Centres::Learned(count) => *count,
             Centres::Chosen(centres) => centres.nrows(),
@@ -118,7 +118,7 @@ impl Rbf {
         targets: &Targets,
         scaler: Option<&Scaler>,
         monitor: &dyn Monitor,
-    ) -> Result<RbfNetwork, Error> {
+    ) -> Result<RbfNetwork, NnError> {
         let centres = match &self.centres {
             Centres::Learned(count) => cloud.centres(*count, self.seed, monitor)?,
             Centres::Chosen(centres) => Array2::from_shape_fn(centres.dim(), |cell| {
@@ -138,7 +138,7 @@ impl Rbf {
         centres: ArrayView2<'_, f64>,
         width: f64,
         monitor: &dyn Monitor,
-    ) -> Result<Array2<f64>, Error> {
+    ) -> Result<Array2<f64>, NnError> {
         let (basis, unknowns, outputs) =
             (Basis::new(centres), centres.nrows() + 1, targets.outputs);
         let mut sums = Matrix::zeros(unknowns, unknowns + outputs);
@@ -179,7 +179,7 @@ impl Rbf {
         let Some(factor) = (self.l2 >= 1e-12).then(|| Cholesky::new(gram).ok()).flatten() else {
             let needs = "inputs and targets whose squares are finite";
             return least_squares(gram, sides)
-                .map_err(|_| Error::Unsuited { what: "an RBF network", needs });
+                .map_err(|_| NnError::Unsuited { what: "an RBF network", needs });
         };
         let mut weights = sides.to_owned();
         for mut column in weights.columns_mut() {
@@ -218,14 +218,14 @@ fn natural_width(cloud: Cloud<'_>, centres: ArrayView2<'_, f64>) -> f64 {
 
 impl<X: Inputs, Y: Table<Cell: Target>> Learner<Dataset<X, Y>> for Rbf {
     type Model = RbfNetwork;
-    type Error = Error;
+    type Error = NnError;
 
-    fn fit(&self, data: &Dataset<X, Y>) -> Result<RbfNetwork, Error> {
+    fn fit(&self, data: &Dataset<X, Y>) -> Result<RbfNetwork, NnError> {
         self.fit_with(data, &Silent)
     }
 
     /// A cancelled fit is an error, since half of one predicts nothing.
-    fn fit_with(&self, data: &Dataset<X, Y>, monitor: &dyn Monitor) -> Result<RbfNetwork, Error> {
+    fn fit_with(&self, data: &Dataset<X, Y>, monitor: &dyn Monitor) -> Result<RbfNetwork, NnError> {
         let samples = Samples::new(RawData::of(data), Y::Cell::LOSS, None, &self.class_weights)?;
         self.check(samples.inputs.columns())?;
         let rows = samples.counted_rows();

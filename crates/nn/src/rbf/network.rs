@@ -1,6 +1,5 @@
 //! A fitted RBF network.
 
-use approx::{AbsDiffEq, RelativeEq};
 use faultwise_core::model_file::Stored;
 use faultwise_core::{DataError, InvalidSetting, Predictor, check_finite};
 use faultwise_math::product::multiply_rows;
@@ -11,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::basis::{BLOCK, Basis, Points};
 use crate::data::{Source, most_probable};
-use crate::{Error, Inputs, Scaler};
+use crate::{Inputs, NnError, Scaler};
 
 /// A weighted sum of Gaussians, plus a bias, for each output. [`Rbf`](crate::Rbf) fits one.
 ///
@@ -37,9 +36,9 @@ struct Unchecked {
 }
 
 impl TryFrom<Unchecked> for RbfNetwork {
-    type Error = Error;
+    type Error = NnError;
 
-    fn try_from(stored: Unchecked) -> Result<Self, Error> {
+    fn try_from(stored: Unchecked) -> Result<Self, NnError> {
         Self::new(
             stored.input_scaler,
             stored.centres,
@@ -57,7 +56,7 @@ impl RbfNetwork {
         width: f64,
         weights: Array2<f64>,
         classifies: bool,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, NnError> {
         check_finite("centres", centres.view())?;
         check_finite("weights", weights.view())?;
         DataError::same_rows("weights", centres.nrows() + 1, weights.nrows())?;
@@ -90,8 +89,8 @@ impl RbfNetwork {
     ///
     /// # Errors
     /// The network predicts numbers or several labels, or as for [`predict`](Predictor::predict).
-    pub fn predict_classes(&self, inputs: impl Inputs) -> Result<Array1<usize>, Error> {
-        Error::unless(self.classifies, "predict_classes", "a model of one label or of classes")?;
+    pub fn predict_classes(&self, inputs: impl Inputs) -> Result<Array1<usize>, NnError> {
+        NnError::unless(self.classifies, "predict_classes", "a model of one label or of classes")?;
         Ok(most_probable(self.predict(inputs)?.view()))
     }
 
@@ -115,45 +114,30 @@ impl RbfNetwork {
 
 impl<X: Inputs> Predictor<X> for RbfNetwork {
     type Output = Array2<X::Float>;
-    type Error = Error;
+    type Error = NnError;
 
-    fn predict(&self, inputs: X) -> Result<Self::Output, Error> {
+    fn predict(&self, inputs: X) -> Result<Self::Output, NnError> {
         let source = Source::new(inputs.input_view())?;
         DataError::same_columns("inputs", self.centres.ncols(), source.columns())?;
         let outputs =
             self.outputs(&(&source, self.input_scaler.as_ref()), source.rows()).mapv(X::Float::of);
         match outputs.indexed_iter().find(|(_, output)| !output.widen().is_finite()) {
-            Some(((row, _), _)) => Err(Error::Overflow { row }),
+            Some(((row, _), _)) => Err(NnError::Overflow { row }),
             None => Ok(outputs),
         }
     }
 }
 
-/// The tolerance applies to the centres, the width and the weights.
-impl AbsDiffEq for RbfNetwork {
-    type Epsilon = f64;
-
-    fn default_epsilon() -> f64 {
-        f64::EPSILON
+faultwise_core::approximately!(
+    /// The tolerance applies to the centres, the width and the weights.
+    RbfNetwork,
+    |a, b, epsilon, relative| {
+        (&a.input_scaler, a.classifies) == (&b.input_scaler, b.classifies)
+            && a.width.relative_eq(&b.width, epsilon, relative)
+            && a.centres.relative_eq(&b.centres, epsilon, relative)
+            && a.weights.relative_eq(&b.weights, epsilon, relative)
     }
-
-    fn abs_diff_eq(&self, other: &Self, epsilon: f64) -> bool {
-        self.relative_eq(other, epsilon, 0.0)
-    }
-}
-
-impl RelativeEq for RbfNetwork {
-    fn default_max_relative() -> f64 {
-        f64::EPSILON
-    }
-
-    fn relative_eq(&self, other: &Self, epsilon: f64, max_relative: f64) -> bool {
-        (&self.input_scaler, self.classifies) == (&other.input_scaler, other.classifies)
-            && self.width.relative_eq(&other.width, epsilon, max_relative)
-            && self.centres.relative_eq(&other.centres, epsilon, max_relative)
-            && self.weights.relative_eq(&other.weights, epsilon, max_relative)
-    }
-}
+);
 
 impl Stored for RbfNetwork {
     const KIND: &'static str = "nn/rbf";

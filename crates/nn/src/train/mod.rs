@@ -14,13 +14,13 @@ pub use self::watch::History;
 use self::watch::Watch;
 use crate::data::RawData;
 use crate::engine::Evaluator;
-use crate::{Error, Mlp, Perceptron, Real};
+use crate::{Mlp, NnError, Perceptron, Real};
 
 pub(crate) fn fit<F: Real>(
     mlp: &Mlp,
     raw: RawData<'_, F>,
     monitor: &dyn Monitor,
-) -> Result<Perceptron<F>, Error> {
+) -> Result<Perceptron<F>, NnError> {
     let surface = crate::surface::build(mlp, raw)?;
     let rows = surface.training_rows.len();
     let (rule, rows_per_step) = match mlp.trainer {

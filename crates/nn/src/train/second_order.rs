@@ -9,14 +9,14 @@ use faultwise_math::{Bfgs, Lbfgs};
 use faultwise_math::{LevenbergMarquardt, NormalEquations, SumOfSquares};
 
 use super::watch::Watch;
-use crate::{Error, LossSurface, Mlp, Real, Trainer};
+use crate::{LossSurface, Mlp, NnError, Real, Trainer};
 
 /// The last flat weights, and why training ended.
 pub(super) fn train<F: Real>(
     mlp: &Mlp,
     surface: &LossSurface<'_, F>,
     watch: &mut Watch<'_, F>,
-) -> Result<(Vec<f64>, Stop), Error> {
+) -> Result<(Vec<f64>, Stop), NnError> {
     let lowest = Mutex::new((f64::INFINITY, Vec::new()));
     let problem = FromStart::new(surface.start(), Noted { surface, lowest: &lowest });
     // The watch decides when to stop, so that all trainers stop by the same rules.
@@ -34,7 +34,7 @@ pub(super) fn train<F: Real>(
         #[cfg(feature = "factor")]
         Trainer::LevenbergMarquardt => {
             let squares = surface.layout.loss == crate::Loss::SquaredError;
-            Error::unless(squares, "Levenberg-Marquardt", "squared error")?;
+            NnError::unless(squares, "Levenberg-Marquardt", "squared error")?;
             LevenbergMarquardt::new()
                 .rescale(false)
                 .iterations(u64::MAX)

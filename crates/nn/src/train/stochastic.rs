@@ -8,7 +8,7 @@ use rand::seq::SliceRandom;
 use super::update::{Rule, Updater};
 use super::watch::Watch;
 use crate::engine::Evaluator;
-use crate::{Error, LossSurface, Mlp};
+use crate::{LossSurface, Mlp, NnError};
 
 /// A loss that ends this many times above where it began, and above the targets' own size, diverged.
 const EXPLOSION: f64 = 100.0;
@@ -25,7 +25,7 @@ pub(super) fn train<F: Float>(
     rule: Rule,
     surface: &LossSurface<'_, F>,
     watch: &mut Watch<'_, F>,
-) -> Result<(Vec<f64>, Stop), Error> {
+) -> Result<(Vec<f64>, Stop), NnError> {
     let LossSurface { layout, examples, .. } = surface;
     let (mut order, mut rng) = (surface.training_rows.clone(), mlp.seed.derive(2).rng());
     let (rows, batch_size) = (order.len(), mlp.batch_size.min(order.len()));
@@ -79,7 +79,7 @@ pub(super) fn train<F: Float>(
         }
         loss += layout.penalty(weights, mlp.l2);
         if !loss.is_finite() {
-            return Err(Error::Diverged { epoch, loss });
+            return Err(NnError::Diverged { epoch, loss });
         }
         if let Some(stop) = watch.end_epoch(loss, || layout.flat(weights))? {
             break stop;
@@ -90,7 +90,7 @@ pub(super) fn train<F: Float>(
     let sampled = sample_loss(&mut evaluator, weights);
     let loss = watch.risen_loss().filter(|&risen| risen > sampled).unwrap_or(sampled);
     if !(loss <= ceiling && all_finite(weights)) {
-        return Err(Error::Diverged { epoch, loss });
+        return Err(NnError::Diverged { epoch, loss });
     }
     Ok((layout.flat(weights), stop))
 }

@@ -5,7 +5,7 @@ use faultwise_math::{Float, Matrix};
 use serde::{Deserialize, Serialize};
 
 use crate::engine::{Evaluator, Selection};
-use crate::{Error, LossSurface, Mlp};
+use crate::{LossSurface, Mlp, NnError};
 
 /// The share by which the loss has to fall to renew the patience.
 const IMPROVEMENT: f64 = 1e-4;
@@ -67,7 +67,7 @@ impl<'a, F: Float> Watch<'a, F> {
         &mut self,
         loss: f64,
         weights: impl FnOnce() -> Vec<f64>,
-    ) -> Result<Option<Stop>, Error> {
+    ) -> Result<Option<Stop>, NnError> {
         self.history.loss.push(loss);
         let epoch = self.history.loss.len();
         let (mut watched, mut patience) = (loss, self.mlp.patience);
@@ -76,7 +76,7 @@ impl<'a, F: Float> Watch<'a, F> {
             layout.pack(&weights, packed.cells_mut());
             watched = evaluator.mean((layout, packed.cells()), examples, selection, false);
             if !watched.is_finite() {
-                return Err(Error::Diverged { epoch, loss: watched });
+                return Err(NnError::Diverged { epoch, loss: watched });
             }
             self.history.validation_loss.push(watched);
             if self.best.as_ref().is_none_or(|(best, _)| watched < *best) {

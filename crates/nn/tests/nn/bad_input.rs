@@ -2,7 +2,7 @@
 
 use faultwise_nn::ndarray::{Array2, array};
 use faultwise_nn::{
-    Activation, Adam, Architecture, ClassWeights, Dataset, Error, Learner, Loss, Mlp, Perceptron,
+    Activation, Adam, Architecture, ClassWeights, Dataset, Learner, Loss, Mlp, NnError, Perceptron,
     Predictor, Scaling, Sgd, SparseRows, Target,
 };
 
@@ -82,7 +82,7 @@ fn a_bad_target_is_located() {
 fn bad_weights_of_rows_are_errors() {
     let data = Dataset::new(Array2::<f64>::eye(2), vec![0.0, 1.0]);
     for weights in [vec![1.0], vec![1.0, -1.0], vec![f64::NAN, 1.0], vec![0.0, 0.0]] {
-        assert!(matches!(Mlp::new([]).fit(&data.clone().weighted(weights)), Err(Error::Data(_))));
+        assert!(matches!(Mlp::new([]).fit(&data.clone().weighted(weights)), Err(NnError::Data(_))));
     }
 }
 
@@ -90,14 +90,14 @@ fn bad_weights_of_rows_are_errors() {
 fn bad_rows_to_predict_for_are_errors() {
     let line = Architecture::new([2, 1], Activation::Linear, Loss::SquaredError);
     let model = Perceptron::<f32>::new(line, &[1e30, 1.0, 0.0]).unwrap();
-    assert_eq!(model.predict(array![[0.0, 0.0], [1e30, 0.0]]), Err(Error::Overflow { row: 1 }));
-    assert!(matches!(model.predict_classes(array![[0.0, 0.0]]), Err(Error::Unsuited { .. })));
+    assert_eq!(model.predict(array![[0.0, 0.0], [1e30, 0.0]]), Err(NnError::Overflow { row: 1 }));
+    assert!(matches!(model.predict_classes(array![[0.0, 0.0]]), Err(NnError::Unsuited { .. })));
 
     let (mut single, wide) = (model.row_predictor(), SparseRows::from_ones(9, [[2]]).unwrap());
-    assert_eq!(single.predict(&[1e30, 0.0]), Err(Error::Overflow { row: 0 }));
-    assert!(matches!(single.predict(&[1.0]), Err(Error::Data(_))));
-    assert!(matches!(single.predict(&[0.0, f32::NAN]), Err(Error::Data(_))));
-    assert!(matches!(single.predict_sparse(wide.row(0)), Err(Error::Data(_))));
-    assert!(matches!(model.predict(&wide), Err(Error::Data(_))));
+    assert_eq!(single.predict(&[1e30, 0.0]), Err(NnError::Overflow { row: 0 }));
+    assert!(matches!(single.predict(&[1.0]), Err(NnError::Data(_))));
+    assert!(matches!(single.predict(&[0.0, f32::NAN]), Err(NnError::Data(_))));
+    assert!(matches!(single.predict_sparse(wide.row(0)), Err(NnError::Data(_))));
+    assert!(matches!(model.predict(&wide), Err(NnError::Data(_))));
     assert_eq!(single.predict(&[0.0, 2.0]).unwrap(), [2.0]);
 }

@@ -2,7 +2,9 @@ use approx::assert_abs_diff_eq;
 use faultwise_core::conformance::check_table_learner;
 use faultwise_nn::metrics::{Predictions, R2};
 use faultwise_nn::ndarray::{Array2, Axis, array};
-use faultwise_nn::{Cancel, Dataset, Error, Learner, Predictor, Rbf, Scaling, Scorer, SparseRows};
+use faultwise_nn::{
+    Cancel, Dataset, Learner, NnError, Predictor, Rbf, Scaling, Scorer, SparseRows,
+};
 
 use crate::{noise, wave};
 
@@ -81,5 +83,5 @@ fn bad_settings_and_cancelling_are_errors() {
     assert_eq!(message(wide), "the centres have 2 columns, where 1 were expected");
     let cancel = Cancel::new();
     cancel.cancel();
-    assert_eq!(Rbf::new(1).fit_with(&data, &cancel), Err(Error::Cancelled));
+    assert_eq!(Rbf::new(1).fit_with(&data, &cancel), Err(NnError::Cancelled));
 }

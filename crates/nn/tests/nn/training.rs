@@ -8,7 +8,7 @@ use faultwise_core::conformance::{check_learner, check_table_learner};
 use faultwise_nn::metrics::{MostProbableAccuracy, NegMeanSquaredError, Predictions, R2, by};
 use faultwise_nn::ndarray::{Array2, Axis};
 use faultwise_nn::{
-    Activation, Adam, CrossValidation, Dataset, Error, Folds, Learner, Mlp, Predictor, Progress,
+    Activation, Adam, CrossValidation, Dataset, Folds, Learner, Mlp, NnError, Predictor, Progress,
     Scaling, Scorer, Sgd, SparseRows, Stop, Trainer,
 };
 
@@ -210,7 +210,7 @@ fn a_run_that_diverges_says_so_even_if_its_last_step_did_it() {
     for (rate, epochs, batch) in [(10.0, 50, 8), (1e6, 1, 64), (1e38, 1, 64), (3.0, 4, 64)] {
         let learner = Mlp::new([8]).activation(Activation::Linear).trainer(Sgd::new(rate));
         let outcome = learner.epochs(epochs).batch_size(batch).fit(&data);
-        assert!(matches!(outcome, Err(Error::Diverged { .. })), "{rate}: {outcome:?}");
+        assert!(matches!(outcome, Err(NnError::Diverged { .. })), "{rate}: {outcome:?}");
     }
 }
 
@@ -222,7 +222,7 @@ fn a_classifier_whose_loss_climbs_is_never_called_converged() {
         [3.0, 10.0].into_iter().flat_map(|rate| (0..5).map(move |seed| (rate, seed)))
     {
         match Mlp::new([16]).trainer(Sgd::new(rate)).epochs(30).patience(5).seed(seed).fit(&data) {
-            Err(error) => assert!(matches!(error, Error::Diverged { .. })),
+            Err(error) => assert!(matches!(error, NnError::Diverged { .. })),
             Ok(model) => {
                 let history = model.history().unwrap();
                 let (first, last) = (history.loss[0], history.loss[history.loss.len() - 1]);

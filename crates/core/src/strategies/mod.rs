@@ -1,4 +1,6 @@
-//! Proptest strategies for valid inputs.
+//! Proptest strategies for valid inputs, and for damaged files.
+
+mod damage;
 
 use std::ops::RangeInclusive;
 
@@ -7,9 +9,11 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
+pub use self::damage::{Damaged, damaged};
 use crate::{Dataset, Gene, Space};
 
-/// Settings for `cases` cases that are the same in every run.
+/// Settings for `cases` cases that are the same in every run. For a longer search, set
+/// `PROPTEST_CASES` and `PROPTEST_RNG_SEED`, which override them.
 pub fn seeded(cases: u32) -> ProptestConfig {
     let (rng_seed, failure_persistence) = (RngSeed::Fixed(0), None);
     ProptestConfig { cases, rng_seed, failure_persistence, ..ProptestConfig::default() }
