@@ -19,6 +19,8 @@ pub enum SparseError {
     NotFinite { row: usize, column: usize, value: f64 },
     #[error("sparse rows can have at most {} columns, not {columns}", u32::MAX)]
     TooManyColumns { columns: usize },
+    #[error("there is no memory left for row {row}")]
+    OutOfMemory { row: usize },
 }
 
 /// A table of finite numbers that stores only those that are not zero, row by row.
@@ -77,7 +79,8 @@ impl<F: Float> SparseRows<F> {
     /// Adds a row, given as `(column, value)` in any order.
     ///
     /// # Errors
-    /// A column is out of range or repeated, or a value is not finite. The table stays as it was.
+    /// A column is out of range or repeated, a value is not finite, or memory is out. The table
+    /// stays as it was.
     pub fn push(&mut self, cells: impl IntoIterator<Item = (usize, F)>) -> Result<(), SparseError> {
         let (row, columns) = (self.rows(), self.columns);
         u32::try_from(columns).map_err(|_| SparseError::TooManyColumns { columns })?;
@@ -93,6 +96,10 @@ impl<F: Float> SparseRows<F> {
             }
         }
         cells.retain(|(_, value)| !value.is_zero());
+        (self.positions.try_reserve(cells.len()))
+            .and_then(|()| self.values.try_reserve(cells.len()))
+            .and_then(|()| self.starts.try_reserve(1))
+            .map_err(|_| SparseError::OutOfMemory { row })?;
         self.positions.extend(cells.iter().map(|&(column, _)| column as u32));
         self.values.extend(cells.iter().map(|&(_, value)| value));
         self.starts.push(self.values.len());

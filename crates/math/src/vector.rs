@@ -16,7 +16,7 @@ pub fn dot<F: Float>(a: &[F], b: &[F]) -> F {
 
 /// [`dot`], for use inside [`vectorized!`](crate::vectorized).
 #[inline(always)]
-pub fn dot_on<F: Float, S: Simd>(simd: S, a: &[F], b: &[F]) -> F {
+pub(crate) fn dot_on<F: Float, S: Simd>(simd: S, a: &[F], b: &[F]) -> F {
     let (lanes, b) = (Lanes::<F, S>::LEN, &b[..a.len()]);
     // Four sums, because each has to wait for its last addition.
     let mut sums = [splat::<F, S>(simd, 0.0); 4];

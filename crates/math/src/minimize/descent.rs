@@ -5,6 +5,7 @@ use faultwise_core::{Gradient, Minimum, Monitor, Stop};
 use super::MinimizeError;
 use super::line_search::{Position, search};
 use super::run::{Limits, Run};
+use super::survey::{WORTHWHILE, newton_step};
 use crate::vector::{all_finite, dot};
 
 /// The default of both methods' `tolerance`.
@@ -45,6 +46,7 @@ pub(super) fn descend(
     let mut next = here.clone();
     let (mut direction, mut change) = (start.to_vec(), start.to_vec());
     let mut moved_little = false;
+    let mut slopes = vec![0.0_f64; start.len()];
     // Short or failed steps alone prove nothing: a badly scaled function has them far from its minimum.
     let is_minimum = |here: &Position| {
         let sizes = here.point.iter().zip(start).map(|(at, from)| at.abs() + from.abs());
@@ -54,14 +56,18 @@ pub(super) fn descend(
         here.value.abs() <= COLLAPSED * value.abs() || sizes.zip(&here.gradient).all(flat)
     };
 
-    let stop = 'search: loop {
+    let stop = loop {
         if let Some(stop) = run.reached(here.value) {
             break stop;
         }
-        loop {
+        slopes
+            .iter_mut()
+            .zip(&here.gradient)
+            .for_each(|(most, slope)| *most = most.max(slope.abs()));
+        let end = loop {
             let steepest = here.gradient.iter().fold(0.0, |most: f64, slope| most.max(slope.abs()));
             if steepest == 0.0 {
-                break 'search Stop::Converged;
+                break Some(Stop::Converged);
             }
             // Without curvature, only the gradient's direction means anything, not its length.
             let scale = if curvature.is_blank() { steepest } else { 1.0 };
@@ -74,15 +80,24 @@ pub(super) fn descend(
                 && is_negligible(&direction, &here.point, start, limits.tolerance)
                 && (limits.tolerance > TOLERANCE || is_minimum(&here))
             {
-                break 'search Stop::Converged;
+                break Some(Stop::Converged);
             }
             if search(function, &here, &direction, first_step, &mut next, &mut run.evaluations) {
-                break;
+                break None;
             }
             if curvature.is_blank() {
-                break 'search if is_minimum(&here) { Stop::Converged } else { Stop::Stalled };
+                break Some(if is_minimum(&here) { Stop::Converged } else { Stop::Stalled });
             }
             // The estimate may be to blame, so try once more without it.
+            curvature.clear();
+        };
+        if let Some(stop) = end {
+            let evaluations = &mut run.evaluations;
+            let escaped = newton_step(function, &here, &slopes, evaluations)
+                .is_some_and(|step| search(function, &here, &step, 1.0, &mut next, evaluations));
+            if !escaped || here.value - next.value < WORTHWHILE * here.value.abs() {
+                break stop;
+            }
             curvature.clear();
         }
 

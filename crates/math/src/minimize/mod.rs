@@ -11,6 +11,7 @@ mod linearized;
 mod run;
 #[cfg(feature = "factor")]
 mod squares;
+mod survey;
 
 use faultwise_core::InvalidSetting;
 

@@ -183,3 +183,43 @@ fn being_stuck_in_a_badly_scaled_valley_is_not_called_converged() {
         assert!(found.value < 1e-6 || !found.stop.converged(), "{} {}", found.value, found.stop);
     }
 }
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn a_fit_to_raw_times_reaches_the_value_of_a_fit_to_centred_ones(
+        noise in table(60, 2),
+        (origin, span) in prop::sample::select(
+            &[(2020.0, 10.0), (1.7e9, 3e7), (1.7e9, 86_400.0), (1.7e9, 600.0), (1.7e12, 3.6e6)][..],
+        ),
+        start in prop::sample::select(&[0.0, 1e-9][..]),
+        logistic: bool,
+    ) {
+        let fit = |origin: f64| {
+            let loss = |p: &[f64], gradient: &mut [f64]| {
+                gradient.fill(0.0);
+                let term = |(index, noise): (usize, ArrayView1<f64>)| {
+                    let share = index as f64 / 60.0 - 0.5;
+                    let inputs = [1.0, origin + span * share, noise[0]];
+                    let guess: f64 = inputs.iter().zip(p).map(|(x, by)| x * by).sum();
+                    let seen = share + 0.3 * noise[0] + noise[1];
+                    let (loss, slope) = if logistic {
+                        let wrong_by = -seen.signum() * guess;
+                        let loss = wrong_by.max(0.0) + (-wrong_by.abs()).exp().ln_1p();
+                        (loss, -seen.signum() / (1.0 + (-wrong_by).exp()))
+                    } else {
+                        ((guess - seen).powi(2), 2.0 * (guess - seen))
+                    };
+                    gradient.iter_mut().zip(inputs).for_each(|(sum, x)| *sum += slope * x);
+                    loss
+                };
+                noise.outer_iter().enumerate().map(term).sum::<f64>()
+            };
+            both(&FromStart::new([start; 3], loss))
+        };
+        for (raw, centred) in fit(origin).into_iter().zip(fit(0.0)) {
+            prop_assert!(raw.value <= centred.value * (1.0 + 1e-6), "{raw:?} {}", centred.value);
+        }
+    }
+}
