@@ -146,7 +146,7 @@ pub(crate) fn build<'a, F: Float>(
     let scalers = scalers(mlp, loss, &samples, &training_rows)?;
     let examples = Examples::new(samples, scalers[0].clone(), scalers[1].as_ref());
     let purpose =
-        if examples.are_sparse() { Purpose::SparseTraining } else { Purpose::DenseTraining };
+        if examples.sparse().is_some() { Purpose::SparseTraining } else { Purpose::DenseTraining };
     Ok(LossSurface {
         layout: Layout::new::<F>(&architecture, purpose),
         architecture,

@@ -1,7 +1,9 @@
 //! Saved runs: old files open, and edited ones are refused or harmless.
 
+use faultwise_core::strategies::damaged;
 use faultwise_evo::Gene::{Categorical, Integer, Log, Real};
 use faultwise_evo::model_file::{from_bytes, to_bytes};
+use faultwise_evo::strategies::seeded;
 use faultwise_evo::{AskTell, CmaEs, De, EvoError, Ga, Space, State, Stop};
 use serde_json::{Value, json};
 
@@ -27,6 +29,29 @@ fn files_of_version_1_open() {
     assert_opens!(Ga::new(), "ga-1.json");
     assert_opens!(De::new(), "de-1.json");
     assert_opens!(CmaEs::new(), "cma-es-1.json");
+}
+
+macro_rules! assert_harmless {
+    ($optimizer:expr, $file:literal) => {
+        let sample = include_bytes!(concat!("../states/", $file));
+        proptest::proptest!(seeded(1_000), |(file in damaged([sample]))| {
+            let optimizer = $optimizer.population(6).evaluations(60);
+            if let Some(mut run) = from_bytes(&file).ok().and_then(|it| optimizer.resume(it).ok()) {
+                let space = run.state().space().clone();
+                _ = run.minimize(|x| {
+                    assert!(space.contains(x));
+                    sphere(x)
+                });
+            }
+        });
+    };
+}
+
+#[test]
+fn a_damaged_file_is_refused_or_runs_within_its_space() {
+    assert_harmless!(Ga::new(), "ga-1.json");
+    assert_harmless!(De::new(), "de-1.json");
+    assert_harmless!(CmaEs::new(), "cma-es-1.json");
 }
 
 #[test]

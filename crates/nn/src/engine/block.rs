@@ -96,9 +96,9 @@ impl<'a, F: Float> Examples<'a, F> {
         Feed::new(&self.samples.inputs, self.scaler.as_ref())
     }
 
-    /// Whether the first layer reads sparse rows as they are stored.
-    pub(crate) fn are_sparse(&self) -> bool {
-        self.feed().sparse.is_some()
+    /// The sparse rows, if the first layer reads them as they are stored.
+    pub(crate) fn sparse(&self) -> Option<&SparseRows<F>> {
+        self.feed().sparse
     }
 
     /// The square of the largest target, or 1: the size of loss that knowing nothing explains.

@@ -51,6 +51,14 @@ impl<F: Float> Evaluator<F> {
         Self { shards: (0..shard_count::<F>(layout, most_rows)).map(shard).collect() }
     }
 
+    /// For sparse batches whose caller zeroes the first matrix of each gradient after use. It has one
+    /// shard, since adding up several would visit every weight.
+    pub(crate) fn adding(layout: &Layout, examples: &Examples<'_, F>, most_rows: usize) -> Self {
+        let mut evaluator = Self::new(layout, examples, most_rows.min(block_rows::<F>()));
+        evaluator.shards[0].pass.finds_zeros = true;
+        evaluator
+    }
+
     /// Whether evaluating this many rows would keep more than one thread busy.
     pub(crate) fn uses_threads(layout: &Layout, rows: usize) -> bool {
         layout.weight_count.saturating_mul(rows) >= 2 * WORK_PER_THREAD

@@ -27,7 +27,7 @@ pub(crate) struct Layer {
     /// Whether the factors of the gradient's rows come from ReLUs, and so are zero half the time.
     pub(crate) skips_zeros: bool,
     offset: usize,
-    stride: usize,
+    pub(crate) stride: usize,
     /// Padded to whole vectors.
     pub(crate) biases: Range<usize>,
 }

@@ -35,6 +35,8 @@ pub(super) struct Pass<F> {
     /// For each layer, a matrix with a row for each row of data, made when first needed.
     turned: Vec<Matrix<F>>,
     capacity: usize,
+    /// Whether the caller zeroes the first matrix of a sparse gradient, knowing which rows need it.
+    pub(super) finds_zeros: bool,
 }
 
 impl<F: Float> Pass<F> {
@@ -47,6 +49,7 @@ impl<F: Float> Pass<F> {
             errors: [(); 2].map(|()| Matrix::zeros(widest, capacity)),
             turned: widths().map(|_| Matrix::zeros(0, 0)).collect(),
             capacity,
+            finds_zeros: false,
         }
     }
 
@@ -131,10 +134,11 @@ impl<F: Float> Pass<F> {
         add: bool,
         gradient: &mut [F],
     ) {
+        let add_sparse = add || self.finds_zeros;
         self.walk_back(network, entry, add, gradient, |reached, gradient| {
             let out = reached.layer.matrix_mut(gradient);
             match (entry.sparse, reached.index) {
-                (Some(table), 0) => reached.sparse_gradient(table, entry.rows, add, out),
+                (Some(table), 0) => reached.sparse_gradient(table, entry.rows, add_sparse, out),
                 _ => reached.dense_gradient(entry.rows.len(), add, out),
             }
         });

@@ -1,5 +1,6 @@
 //! Training a perceptron.
 
+mod lagging;
 mod second_order;
 mod stochastic;
 mod trainer;

@@ -5,6 +5,7 @@ use faultwise_math::Float;
 use faultwise_math::vector::all_finite;
 use rand::seq::SliceRandom;
 
+use super::lagging::Lagging;
 use super::update::{Rule, Updater};
 use super::watch::Watch;
 use crate::engine::Evaluator;
@@ -37,8 +38,12 @@ pub(super) fn train<F: Float>(
     let mut weights = layout.zeros();
     let weights = weights.cells_mut();
     layout.pack(surface.start(), weights);
-    let mut evaluator = Evaluator::new(layout, examples, batch_size);
-    let threaded = match examples.are_sparse() {
+    let mut lagging = Lagging::new(surface, rule, batch_size);
+    let mut evaluator = match lagging {
+        Some(_) => Evaluator::adding(layout, examples, batch_size),
+        None => Evaluator::new(layout, examples, batch_size),
+    };
+    let threaded = match examples.sparse().is_some() {
         true => layout.length >= LEAST_SHARED_SPARSE_WEIGHTS,
         false => Evaluator::<F>::uses_threads(layout, batch_size),
     };
@@ -64,9 +69,15 @@ pub(super) fn train<F: Float>(
             let mut until_report = steps_between_reports;
             for batch in order.chunks(batch_size) {
                 let scale = per_mean_weight / batch.len() as f64;
+                if let Some(lagging) = &mut lagging {
+                    lagging.prepare(batch, &mut updater, weights);
+                }
                 loss += evaluator.sum((layout, weights), examples, batch, scale, true)
                     * batch.len() as f64;
-                updater.step(weights, evaluator.gradient());
+                match &mut lagging {
+                    Some(lagging) => lagging.step(&mut updater, weights, evaluator.gradient()),
+                    None => updater.step(weights, evaluator.gradient()),
+                }
                 until_report -= 1;
                 if until_report == 0 {
                     until_report = steps_between_reports;
@@ -74,6 +85,9 @@ pub(super) fn train<F: Float>(
                         break 'training Stop::Cancelled;
                     }
                 }
+            }
+            if let Some(lagging) = &mut lagging {
+                lagging.settle(&mut updater, weights);
             }
             loss /= rows as f64;
         }
@@ -85,6 +99,10 @@ pub(super) fn train<F: Float>(
             break stop;
         }
     };
+
+    if let (Some(lagging), Stop::Cancelled) = (&mut lagging, stop) {
+        lagging.settle(&mut updater, weights);
+    }
 
     // An epoch's loss is taken before its steps, so the last of them has not been judged yet.
     let sampled = sample_loss(&mut evaluator, weights);

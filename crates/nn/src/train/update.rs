@@ -1,5 +1,7 @@
 //! One step of SGD or Adam on the packed weights.
 
+use std::ops::Range;
+
 use faultwise_math::fearless_simd::prelude::*;
 use faultwise_math::lanes::{self, Lanes, load, splat, store};
 use faultwise_math::{Float, Matrix, vectorized};
@@ -19,6 +21,49 @@ const STEPS_BETWEEN_FLUSHES: u32 = 64;
 pub(super) enum Rule {
     Sgd(Sgd),
     Adam(Adam),
+}
+
+impl Rule {
+    /// The shares of the mean gradient, of its mean square and of the step's length that are left
+    /// after a step without a gradient.
+    pub(super) fn decays(self) -> [f64; 3] {
+        match self {
+            Self::Sgd(Sgd { momentum, .. }) => [momentum, 1.0, momentum],
+            Self::Adam(Adam { betas, .. }) => [betas.0, betas.1, betas.0 / betas.1.sqrt()],
+        }
+    }
+
+    /// The learning rate and the epsilon in effect at `step`, counted from 1.
+    pub(super) fn rate_and_epsilon(self, step: usize) -> (f64, f64) {
+        match self {
+            Self::Sgd(sgd) => (sgd.learning_rate, 0.0),
+            Self::Adam(adam) => {
+                let power = |beta: f64| beta.powf(step as f64);
+                let adam = corrected(adam, (power(adam.betas.0), power(adam.betas.1)));
+                (adam.learning_rate, adam.epsilon)
+            }
+        }
+    }
+}
+
+/// Adam with both corrections for starting at zero, moved out of the loop over the weights.
+/// `decayed` has the betas to the power of the steps taken.
+#[inline]
+fn corrected(adam: Adam, decayed: (f64, f64)) -> Adam {
+    let root = (1.0 - decayed.1).sqrt();
+    let learning_rate = adam.learning_rate * (root / (1.0 - decayed.0));
+    Adam { learning_rate, epsilon: adam.epsilon * root, ..adam }
+}
+
+/// What some steps without a gradient amount to.
+#[derive(Clone, Copy)]
+pub(super) struct Coast {
+    /// How far a weight moves for each unit of its present step.
+    pub(super) distance: f64,
+    pub(super) epsilon: f64,
+    /// The shares that are left of the mean gradient and of its mean square.
+    pub(super) means: f64,
+    pub(super) squares: f64,
 }
 
 /// A rule, with what it remembers.
@@ -43,22 +88,23 @@ impl<F: Float> Updater<F> {
         Self { rule, l2, first_bias, threaded, means, squares, decayed: (1.0, 1.0), steps: 0 }
     }
 
+    /// Begins a step, and returns what takes it for the stretch of weights that starts at `first`.
     #[inline]
-    pub(super) fn step(&mut self, weights: &mut [F], gradient: &[F]) {
+    fn next_step<'g>(
+        &mut self,
+        gradient: &'g [F],
+    ) -> impl Fn(usize, &mut [F], &mut [F], &mut [F]) + Sync + use<'g, F> {
         let mut rule = self.rule;
         if let Rule::Adam(adam) = &mut rule {
             // The floor keeps the powers from turning subnormal, long after they stop mattering.
             let decay = |power: f64, beta: f64| (power * beta).max(1e-30);
             self.decayed =
                 (decay(self.decayed.0, adam.betas.0), decay(self.decayed.1, adam.betas.1));
-            // Both corrections for starting at zero, moved out of the loop over the weights.
-            let root = (1.0 - self.decayed.1).sqrt();
-            adam.learning_rate *= root / (1.0 - self.decayed.0);
-            adam.epsilon *= root;
+            *adam = corrected(*adam, self.decayed);
         }
         self.steps = (self.steps + 1) % STEPS_BETWEEN_FLUSHES;
         let (l2, first_bias, flushing) = (self.l2, self.first_bias, self.steps == 0);
-        let update = |first: usize, weights: &mut [F], means: &mut [F], squares: &mut [F]| {
+        move |first, weights, means, squares| {
             if flushing {
                 vectorized!(simd => {
                     flush(simd, weights);
@@ -69,7 +115,34 @@ impl<F: Float> Updater<F> {
             let part =
                 Part { weights, means, squares, gradient: &gradient[first..], l2, penalized };
             vectorized!(simd => part.update(simd, rule));
-        };
+        }
+    }
+
+    /// A step for only these `stretches` of the weights, each whole vectors long.
+    pub(super) fn step_within(
+        &mut self,
+        stretches: impl Iterator<Item = Range<usize>>,
+        weights: &mut [F],
+        gradient: &[F],
+    ) {
+        let update = self.next_step(gradient);
+        let (means, squares) = (self.means.cells_mut(), self.squares.cells_mut());
+        for at in stretches {
+            update(at.start, &mut weights[at.clone()], &mut means[at.clone()], &mut squares[at]);
+        }
+    }
+
+    /// Makes up for the steps that a stretch of the weights has missed.
+    #[inline]
+    pub(super) fn coast(&mut self, at: Range<usize>, weights: &mut [F], coast: Coast) {
+        let (weights, means) = (&mut weights[at.clone()], &mut self.means.cells_mut()[at.clone()]);
+        let squares = matches!(self.rule, Rule::Adam(_)).then(|| &mut self.squares.cells_mut()[at]);
+        vectorized!(simd => coast.apply(simd, weights, means, squares));
+    }
+
+    #[inline]
+    pub(super) fn step(&mut self, weights: &mut [F], gradient: &[F]) {
+        let update = self.next_step(gradient);
         let (means, squares) = (self.means.cells_mut(), self.squares.cells_mut());
         if self.threaded {
             (
@@ -84,6 +157,32 @@ impl<F: Float> Updater<F> {
                 });
         } else {
             update(0, weights, means, squares);
+        }
+    }
+}
+
+impl Coast {
+    #[inline(always)]
+    fn apply<F: Float, S: Simd>(
+        self,
+        simd: S,
+        weights: &mut [F],
+        means: &mut [F],
+        squares: Option<&mut [F]>,
+    ) {
+        let lanes = Lanes::<F, S>::LEN;
+        let mut squares = squares.unwrap_or_default().chunks_exact_mut(lanes);
+        let least_square = Lanes::<F, S>::splat(simd, F::NEGLIGIBLE * F::NEGLIGIBLE);
+        for (weights, means) in weights.chunks_exact_mut(lanes).zip(means.chunks_exact_mut(lanes)) {
+            let mean = load(simd, means);
+            let mut step = mean;
+            if let Some(squares) = squares.next() {
+                let square = load(simd, squares);
+                step = divide::<F, S>(mean, square.sqrt() + F::of(self.epsilon));
+                store::<F, S>(square.mul_add(F::of(self.squares), least_square), squares);
+            }
+            store::<F, S>(lanes::flush::<F, S>(simd, mean * F::of(self.means)), means);
+            store::<F, S>(step.mul_add(F::of(-self.distance), load(simd, weights)), weights);
         }
     }
 }

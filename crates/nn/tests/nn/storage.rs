@@ -1,4 +1,5 @@
 use approx::assert_abs_diff_eq;
+use faultwise_core::strategies::damaged;
 use faultwise_nn::ndarray::array;
 use faultwise_nn::strategies::{perceptron, seeded};
 use faultwise_nn::{Perceptron, Predictor, Stop, model_file};
@@ -13,6 +14,27 @@ proptest! {
     fn a_file_keeps_every_bit(single in perceptron::<f32>(1..=20), double in perceptron::<f64>(1..=20)) {
         prop_assert_eq!(model_file::from_bytes::<Perceptron<f32>>(&model_file::to_bytes(&single)?)?, single);
         prop_assert_eq!(model_file::from_bytes::<Perceptron<f64>>(&model_file::to_bytes(&double)?)?, double);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(3_000))]
+
+    #[test]
+    fn a_damaged_file_is_refused_or_usable(
+        file in damaged(["perceptron-v1.json", "rbf-v1.json"].map(|name| std::fs::read(fixture(name)).unwrap())),
+    ) {
+        if let Ok(model) = model_file::from_bytes::<Perceptron<f32>>(&file) {
+            let outputs = model.predict(array![[12.0]]);
+            prop_assert_eq!(outputs.is_ok(), model.row_predictor().predict(&[12.0]).is_ok());
+            model_file::to_bytes(&model)?;
+        }
+        #[cfg(feature = "factor")]
+        if let Ok(model) = model_file::from_bytes::<faultwise_nn::RbfNetwork>(&file) {
+            let outputs = model.predict(array![[12.0]]);
+            prop_assert!(outputs.iter().flatten().all(|output: &f64| output.is_finite()));
+            model_file::to_bytes(&model)?;
+        }
     }
 }
 

@@ -125,6 +125,30 @@ fn several_labels_are_learned_from_sparse_rows() {
 }
 
 #[test]
+fn steps_that_leave_out_absent_inputs_end_where_full_steps_do() {
+    let ones = (0..900).map(|row| [row % 3, 3 + row * row % 101, 104 + row * 7 % 1900]);
+    let rows = SparseRows::<f64>::from_ones(2_100, ones).unwrap();
+    let y = noise::<f64>(900, 1, 2);
+    // Adam's epsilon is taken to stay as it was when the input was last seen.
+    for (trainer, tolerance) in [
+        (Trainer::from(Sgd::new(0.02)), 1e-12),
+        (Sgd::new(0.02).momentum(0.0).into(), 1e-12),
+        (Adam::new(0.01).epsilon(1e-20).into(), 1e-10),
+        (Adam::new(0.01).betas(0.9, 0.5).into(), 1e-6),
+        (Adam::default().into(), 5e-4),
+    ] {
+        for (batch_size, l2) in [(7, 0.0), (300, 0.0), (300, 0.01)] {
+            let learner = tanh(trainer).batch_size(batch_size).l2(l2).epochs(2);
+            let sparse = learner.fit(&Dataset::new(&rows, &y)).unwrap();
+            let dense = learner.fit(&Dataset::new(rows.to_dense(), &y)).unwrap();
+            let weights = sparse.weights().into_iter().zip(dense.weights());
+            let worst = weights.map(|(a, b)| (a - b).abs()).fold(0.0, f64::max);
+            assert!(worst < tolerance, "{trainer:?}, {batch_size}, {l2}: {worst}");
+        }
+    }
+}
+
+#[test]
 fn batches_of_one_row_find_the_weighted_mean() {
     let data = Dataset::new(Array2::<f64>::zeros((2, 1)), vec![0.0, 1.0]).weighted([1.0, 9.0]);
     let learner = Mlp::new([]).trainer(Sgd::new(0.002).momentum(0.0)).batch_size(1).epochs(2_000);
