@@ -34,7 +34,7 @@ fn main() -> Result<(), BoxError> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let mut cases = Vec::new();
     for (set, path) in sets.iter().map(|path| root.join(path)).enumerate() {
-        for version in Version::read_all(&path)? {
+        for version in Version::open_all(&path)? {
             let source = path.join(&version.program).join(&version.name).join("source");
             let project = Project::open(&version.spectrum, &source);
             let views = [Some(None), project.as_ref().map(Some)]

@@ -7,7 +7,9 @@
 use std::error::Error;
 use std::path::Path;
 
-use faultwise_testselect::{Goal, History, Learner, Method, Ranker, Ranking, Replay, Replayed};
+use faultwise_testselect::{
+    Goal, History, Learner, Method, Ranker, RankerTraining, Replay, Replayed,
+};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 type Figures = Vec<(&'static str, Option<f64>)>;
@@ -23,7 +25,7 @@ fn main() -> Result<()> {
     }
     let histories =
         folders.iter().map(History::open).collect::<std::result::Result<Vec<_>, _>>()?;
-    let blank = Ranking::new().start_weights(vec![0.0; Ranker::new().weights().len()]);
+    let blank = RankerTraining::new().start_weights(vec![0.0; Ranker::new().weights().len()]);
     let taught = histories.iter().map(|history| Ok(blank.fit(history)?.weights().to_vec()));
     let taught: Vec<Vec<f64>> = taught.collect::<Result<_>>()?;
 
@@ -31,7 +33,7 @@ fn main() -> Result<()> {
     for (held_out, history) in histories.iter().enumerate() {
         let mut others = taught.clone();
         others.remove(held_out);
-        columns.push(figures(history, Ranking::new().start_weights(mean(&others)), &blank)?);
+        columns.push(figures(history, RankerTraining::new().start_weights(mean(&others)), &blank)?);
     }
     let names = folders.iter().filter_map(|folder| Path::new(folder).file_name()?.to_str());
     println!("figure,{},mean", names.collect::<Vec<_>>().join(","));
@@ -50,8 +52,8 @@ fn mean(lists: &[Vec<f64>]) -> Vec<f64> {
     (0..lists[0].len()).map(of).collect()
 }
 
-fn figures(history: &History, ranking: Ranking, blank: &Ranking) -> Result<Figures> {
-    let replay = Replay::new().ranking(ranking);
+fn figures(history: &History, ranking: RankerTraining, blank: &RankerTraining) -> Result<Figures> {
+    let replay = Replay::new().training(ranking);
     let full = replay.clone().goals(GOALS).run(history)?;
     let alone = replay.clone().goals(GOALS).selected_only(true).run(history)?;
     let saved = |replayed: &Replayed<'_>, goal: usize, names: [&'static str; 3]| {
@@ -68,7 +70,7 @@ fn figures(history: &History, ranking: Ranking, blank: &Ranking) -> Result<Figur
     figures.extend(saved(&alone, 0, ["alone_caught", "alone_new", "alone_time"]));
     figures.extend(saved(&full, 1, ["budget_caught", "budget_new", "budget_time"]));
     figures.push(("cold", cold_start(history, replay)?));
-    figures.push(("cold_from_zero", cold_start(history, Replay::new().ranking(blank.clone()))?));
+    figures.push(("cold_from_zero", cold_start(history, Replay::new().training(blank.clone()))?));
     figures.push((
         "cold_failure_rate",
         cold_start(history, Replay::new().method(Method::FailureRate))?,

@@ -40,7 +40,7 @@ fn main() -> ExitCode {
 }
 
 fn run(Arguments { options, full }: &Arguments) -> Result<String> {
-    let mut versions = Version::read_all(options.data_or("faultloc/siemens"))?;
+    let mut versions = Version::open_all(options.data_or("faultloc/siemens"))?;
     let out = options.out_folder("gl2_dnn")?;
     let read = versions.len();
     versions.retain(Version::is_usable);

@@ -128,7 +128,7 @@ pub(crate) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
     let project = Project::open(spectrum, root)
         .map(|project| add_changes(project, root, arguments))
         .transpose()?;
-    let (project, method, ranker) = (project.as_ref(), arguments.method, Ranker::shipped());
+    let (project, method, ranker) = (project.as_ref(), arguments.method, Ranker::pretrained());
     let located = match method {
         Method::Learned => ranker.rank(spectrum, project).map(Located::from),
         _ => method.locate(spectrum, seed, &console.progress()),

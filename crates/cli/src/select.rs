@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use faultwise_core::Seed;
 use faultwise_runner::{Head, Repository};
-use faultwise_testselect::{Change, Store, read_change};
+use faultwise_testselect::{Change, Store};
 
 use crate::Status;
 use crate::console::Console;
@@ -69,11 +69,6 @@ fn create_store(path: &Path) -> Result<Store> {
     Ok(store)
 }
 
-/// What is checked out. Outside a repository, that is nothing.
-fn head() -> Head {
-    Repository::around(".").head().unwrap_or_default()
-}
-
 /// What is being tested.
 #[derive(Debug, clap::Args)]
 struct Changed {
@@ -93,17 +88,27 @@ impl Changed {
         self.base.is_some() || self.changed.is_some()
     }
 
-    fn read(&self, head: &Head) -> Result<Change> {
-        let change = match (&self.base, &self.changed) {
+    /// What is checked out, which is nothing outside a repository, and the change.
+    fn read(&self) -> Result<(Head, Change)> {
+        // Waiting for git is most of a small job, so its processes run side by side.
+        let (head, change) = std::thread::scope(|scope| {
+            let head = scope.spawn(|| Repository::around(".").head().unwrap_or_default());
+            let change = self.paths();
+            (head.join().unwrap_or_default(), change)
+        });
+        let branch = self.branch.clone().or_else(|| head.branch.clone());
+        Ok((head, change?.on_branch(branch.unwrap_or_default())))
+    }
+
+    fn paths(&self) -> Result<Change> {
+        Ok(match (&self.base, &self.changed) {
             (Some(base), _) => {
                 let paths =
                     Repository::around(".").changed_files(base).context("--base cannot be used")?;
                 Change::new(paths.iter().filter(|path| !path.contains(".faultwise/")))
             }
-            (None, Some(file)) => read_change(file)?,
+            (None, Some(file)) => Change::open(file)?,
             (None, None) => Change::default(),
-        };
-        let branch = self.branch.clone().or_else(|| head.branch.clone());
-        Ok(change.on_branch(branch.unwrap_or_default()))
+        })
     }
 }

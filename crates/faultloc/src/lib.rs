@@ -22,6 +22,7 @@ pub use coarse::{Coarse, Grain};
 pub use cost::Cost;
 pub use error::LocateError;
 pub use faultwise_core::prelude::*;
+pub use faultwise_core::{InvalidSetting, model_file};
 pub use faultwise_io::ReadError;
 pub use formula::{Counts, Formula};
 pub use located::{Located, NetworkSettings, Tuning};

@@ -21,7 +21,7 @@ use crate::{Formula, LocateError, Located, Ranker, Spectrum};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Method {
-    /// The [shipped](Ranker::shipped) ranker.
+    /// The [pretrained](Ranker::pretrained) ranker.
     #[default]
     Learned,
     /// One of the formulas.
@@ -90,7 +90,7 @@ impl Method {
         monitor: &dyn Monitor,
     ) -> Result<Located, LocateError> {
         match self {
-            Self::Learned => Ranker::shipped().rank(spectrum, None).map(Located::from),
+            Self::Learned => Ranker::pretrained().rank(spectrum, None).map(Located::from),
             Self::Formula(formula) => spectrum.rank(&formula).map(Located::from),
             #[cfg(feature = "neural")]
             Self::Bpn => Bpn::new().seed(seed).fit_with(spectrum, monitor),

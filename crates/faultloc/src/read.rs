@@ -29,15 +29,15 @@ impl Spectrum {
     /// # Errors
     /// A file is missing, cut off or malformed, or the files disagree. The cause is then a
     /// [`FormatError`].
-    pub fn read(path: impl AsRef<Path>) -> Result<Self, ReadError> {
-        Self::read_with(path, &Silent)
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, ReadError> {
+        Self::open_with(path, &Silent)
     }
 
-    /// [`read`](Self::read), reporting the tests read to `monitor`.
+    /// [`open`](Self::open), reporting the tests read to `monitor`.
     ///
     /// # Errors
-    /// As for [`read`](Self::read), or the monitor cancelled.
-    pub fn read_with(path: impl AsRef<Path>, monitor: &dyn Monitor) -> Result<Self, ReadError> {
+    /// As for [`open`](Self::open), or the monitor cancelled.
+    pub fn open_with(path: impl AsRef<Path>, monitor: &dyn Monitor) -> Result<Self, ReadError> {
         let source = layout::source(path.as_ref());
         if source.is_dir() {
             return layout::read_folder(&source, false, monitor)?.into_spectrum();
@@ -59,16 +59,16 @@ impl Spectrum {
     /// that is named twice, by whatever path, is read once.
     ///
     /// # Errors
-    /// As for [`read_with`](Self::read_with), naming the first spectrum that is at fault.
-    pub fn read_all(paths: &[impl AsRef<Path>], monitor: &dyn Monitor) -> Result<Self, ReadError> {
+    /// As for [`open_with`](Self::open_with), naming the first spectrum that is at fault.
+    pub fn open_all(paths: &[impl AsRef<Path>], monitor: &dyn Monitor) -> Result<Self, ReadError> {
         let paths = layout::distinct(paths);
         if let [only] = paths[..] {
-            return Self::read_with(only, monitor);
+            return Self::open_with(only, monitor);
         }
         let mut whole = Self::new();
         // A few at a time, since each holds its own copy of the names until it is merged.
         for paths in paths.chunks(rayon::current_num_threads()) {
-            let shards: Vec<_> = paths.par_iter().map(|at| Self::read_with(at, monitor)).collect();
+            let shards: Vec<_> = paths.par_iter().map(|at| Self::open_with(at, monitor)).collect();
             for (path, shard) in paths.iter().zip(shards) {
                 whole.merge(shard?).map_err(|cause| ReadError::new(path.display(), cause))?;
             }
@@ -98,8 +98,8 @@ impl Version {
     /// The versions are sorted by program and name, with `v2` before `v10`.
     ///
     /// # Errors
-    /// As for [`Spectrum::read`], or there is no version, one comes twice, or a fault is no element.
-    pub fn read_all(path: impl AsRef<Path>) -> Result<Vec<Self>, ReadError> {
+    /// As for [`Spectrum::open`], or there is no version, one comes twice, or a fault is no element.
+    pub fn open_all(path: impl AsRef<Path>) -> Result<Vec<Self>, ReadError> {
         let path = path.as_ref();
         let read = |source: &Path| -> Result<Vec<Self>, ReadError> {
             let folders = match source.is_dir() {

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::{fs, iter};
 
 use faultwise_core::write_whole;
+use faultwise_io::guarded;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
@@ -13,8 +14,8 @@ use crate::{Outcome, Spectrum};
 const FILES: [&str; 3] = ["matrix.gz", "spectra", "tests.csv"];
 
 impl Spectrum {
-    /// Writes the spectrum into `folder`, where [`read`](Self::read) finds it again, with what its
-    /// tests are called and what they said.
+    /// Writes the spectrum into `folder`, where [`open`](Self::open) finds it again, with what its
+    /// tests are called and what they said. An earlier one there is replaced only once all is written.
     ///
     /// # Errors
     /// The folder holds anything but an earlier spectrum of ours, or cannot be written.
@@ -22,26 +23,17 @@ impl Spectrum {
         let folder = folder.as_ref();
         Self::check_destination(folder)?;
         fs::create_dir_all(folder)?;
+        let files = FILES.map(|name| (folder.join(format!(".{name}")), folder.join(name)));
+        let [matrix, names, tests] = &files;
+        let written = write_whole(&matrix.0, |out| self.write_matrix(out))
+            .and_then(|()| write_whole(&names.0, |out| self.write_names(out)))
+            .and_then(|()| write_whole(&tests.0, |out| self.write_tests(out)));
+        written.inspect_err(|_| files.iter().for_each(|(draft, _)| _ = fs::remove_file(draft)))?;
         // Without its matrix, a spectrum that was half replaced cannot be taken for a whole one.
-        let draft = folder.join(".matrix.gz");
-        write_whole(&draft, |out| self.write_matrix(out))?;
-        fs::remove_file(folder.join(FILES[0])).or_else(|error| {
-            if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) }
-        })?;
-        write_whole(folder.join(FILES[1]), |out| {
-            iter::once("name")
-                .chain(self.elements())
-                .try_for_each(|name| writeln!(out, "{}", one_line(name)))
-        })?;
-        write_whole(folder.join(FILES[2]), |out| {
-            writeln!(out, "name,outcome,runtime,stacktrace")?;
-            self.tests().iter().zip(1..).try_for_each(|(test, row): (_, u64)| {
-                let name = test.name().map_or_else(|| format!("test {row}"), one_line);
-                let outcome = if test.outcome() == Outcome::Failed { "FAIL" } else { "PASS" };
-                writeln!(out, "{name},{outcome},0,{}", test.details().replace(['\n', '\r'], "\t"))
-            })
-        })?;
-        fs::rename(draft, folder.join(FILES[0]))
+        if matrix.1.exists() {
+            fs::remove_file(&matrix.1)?;
+        }
+        files.iter().rev().try_for_each(|(draft, file)| fs::rename(draft, file))
     }
 
     /// Checks that [`save`](Self::save) would not mix a spectrum with other files in `folder`.
@@ -69,6 +61,20 @@ impl Spectrum {
         }
     }
 
+    fn write_names(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut names = iter::once("name").chain(self.elements());
+        names.try_for_each(|name| writeln!(out, "{}", name.replace(['\n', '\r', '\0'], " ")))
+    }
+
+    fn write_tests(&self, out: &mut dyn Write) -> io::Result<()> {
+        writeln!(out, "name,outcome,runtime,stacktrace")?;
+        self.tests().iter().zip(1..).try_for_each(|(test, row): (_, u64)| {
+            let name = test.name().map_or_else(|| format!("test {row}"), |name| cell(name, " "));
+            let outcome = if test.outcome() == Outcome::Failed { "FAIL" } else { "PASS" };
+            writeln!(out, "{name},{outcome},0,{}", cell(test.details(), "\t"))
+        })
+    }
+
     fn write_matrix(&self, out: &mut dyn Write) -> io::Result<()> {
         let (mut out, blank) = (
             GzEncoder::new(out, Compression::fast()),
@@ -84,6 +90,12 @@ impl Spectrum {
     }
 }
 
-fn one_line(name: &str) -> String {
-    name.replace(['\n', '\r'], " ")
+/// `text` as a cell of CSV on one line, with `joint` for its line breaks.
+fn cell(text: &str, joint: &str) -> String {
+    let text = guarded(&text.replace(['\n', '\r'], joint)).into_owned();
+    if text.contains([',', ';', '\t', '"']) {
+        format!("\"{}\"", text.replace('"', "\"\""))
+    } else {
+        text
+    }
 }

@@ -8,8 +8,9 @@ use indexmap::IndexSet;
 pub(crate) use self::coverage::Coverage;
 use crate::{Counts, LocateError, Ranking};
 
-/// The most elements, and the most tests, of a spectrum. It keeps the formulas' products exact.
-pub(crate) const LIMIT: usize = 20_000_000;
+/// These also keep the formulas' products exact.
+pub(crate) const MOST_ELEMENTS: usize = 20_000_000;
+pub(crate) const MOST_TESTS: usize = 2_000_000;
 
 /// How a test ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,8 +28,8 @@ pub enum Outcome {
 pub enum SpectrumError {
     #[error("a test covers element {element}, but there are only {elements}, numbered from 0")]
     NoSuchElement { element: usize, elements: usize },
-    #[error("there are more {what} than the limit of {LIMIT}")]
-    TooMany { what: &'static str },
+    #[error("there are more {what} than the limit of {limit}")]
+    TooMany { what: &'static str, limit: usize },
 }
 
 /// One run of a test.
@@ -90,7 +91,7 @@ impl Runs {
 
     #[inline(always)]
     pub(crate) fn push(&mut self, test: Test) -> Result<(), SpectrumError> {
-        within_limit("tests", self.tests.len() + 1)?;
+        within_limit("tests", self.tests.len() + 1, MOST_TESTS)?;
         let failed = test.outcome == Outcome::Failed;
         test.coverage.add_to(if failed { &mut self.failed } else { &mut self.passed });
         self.failing += usize::from(failed);
@@ -99,8 +100,12 @@ impl Runs {
     }
 }
 
-pub(crate) fn within_limit(what: &'static str, count: usize) -> Result<(), SpectrumError> {
-    if count <= LIMIT { Ok(()) } else { Err(SpectrumError::TooMany { what }) }
+pub(crate) fn within_limit(
+    what: &'static str,
+    count: usize,
+    limit: usize,
+) -> Result<(), SpectrumError> {
+    if count <= limit { Ok(()) } else { Err(SpectrumError::TooMany { what, limit }) }
 }
 
 impl Spectrum {
@@ -110,9 +115,12 @@ impl Spectrum {
     }
 
     /// The spectrum of tests whose columns have these names. Columns of one name become one element.
-    pub(crate) fn from_columns(names: Vec<Box<str>>, runs: Runs) -> Result<Self, SpectrumError> {
+    pub(crate) fn from_columns<'a>(
+        names: impl ExactSizeIterator<Item = &'a str>,
+        runs: Runs,
+    ) -> Result<Self, SpectrumError> {
         let mut spectrum = Self::new();
-        spectrum.append(names.into_iter(), runs)?;
+        spectrum.append(names.map(Into::into), runs)?;
         Ok(spectrum)
     }
 
@@ -122,7 +130,8 @@ impl Spectrum {
     /// There would be more than 20 million elements.
     pub fn add_element(&mut self, name: impl Into<Box<str>>) -> Result<usize, SpectrumError> {
         let (element, _) = self.elements.insert_full(name.into());
-        within_limit("elements", element + 1).inspect_err(|_| self.elements.truncate(LIMIT))?;
+        within_limit("elements", element + 1, MOST_ELEMENTS)
+            .inspect_err(|_| self.elements.truncate(MOST_ELEMENTS))?;
         self.runs.widen(self.elements.len());
         Ok(element)
     }
@@ -130,7 +139,7 @@ impl Spectrum {
     /// Adds a test that ran the elements `covered`, which may come in any order and more than once.
     ///
     /// # Errors
-    /// One of them was not added, or there would be more than 20 million tests.
+    /// One of them was not added, or there would be more than 2 million tests.
     pub fn add_test(
         &mut self,
         name: Option<&str>,
@@ -138,23 +147,20 @@ impl Spectrum {
         covered: impl IntoIterator<Item = usize>,
     ) -> Result<(), SpectrumError> {
         let elements = self.elements.len();
-        let mut words = vec![0; elements.div_ceil(64)];
-        for element in covered {
-            if element >= elements {
-                return Err(SpectrumError::NoSuchElement { element, elements });
-            }
-            words[element / 64] |= 1 << (element % 64);
+        let covered: Vec<usize> = covered.into_iter().collect();
+        if let Some(&element) = covered.iter().find(|&&element| element >= elements) {
+            return Err(SpectrumError::NoSuchElement { element, elements });
         }
         self.runs.push(Test {
             name: name.map(Into::into),
             details: Box::default(),
             outcome,
-            coverage: Coverage::new(&words),
+            coverage: Coverage::of_elements(covered),
         })
     }
 
     /// Notes what the last test said as it failed. A [`Project`](crate::Project) finds places in it.
-    pub fn explain_last(&mut self, details: &str) {
+    pub(crate) fn explain_last(&mut self, details: &str) {
         self.runs.tests.last_mut().into_iter().for_each(|test| test.details = details.into());
     }
 
@@ -162,7 +168,7 @@ impl Spectrum {
     /// own spectrum lacks, and a test that is in both counts as two runs.
     ///
     /// # Errors
-    /// There would be more than 20 million elements or tests. No test is added then.
+    /// There would be more than 20 million elements or 2 million tests. No test is added then.
     pub fn merge(&mut self, other: Self) -> Result<(), SpectrumError> {
         self.append(other.elements.into_iter(), other.runs)
     }
@@ -172,7 +178,7 @@ impl Spectrum {
         names: impl ExactSizeIterator<Item = Box<str>>,
         mut runs: Runs,
     ) -> Result<(), SpectrumError> {
-        within_limit("tests", self.runs.tests.len() + runs.tests.len())?;
+        within_limit("tests", self.runs.tests.len() + runs.tests.len(), MOST_TESTS)?;
         self.elements.reserve(names.len().saturating_sub(self.elements.len()));
         let ours: Vec<usize> =
             names.map(|name| self.add_element(name)).collect::<Result<_, _>>()?;

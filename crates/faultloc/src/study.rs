@@ -28,7 +28,7 @@ struct Entrant<'a> {
 /// spectrum.add_test(None, Outcome::Passed, [sound])?;
 /// spectrum.add_test(None, Outcome::Failed, [sound, faulty])?;
 ///
-/// // `Version::read_all` reads versions from folders and archives.
+/// // `Version::open_all` reads versions from folders and archives.
 /// let (program, name) = ("mid".into(), "v1".into());
 /// let versions = [Version { program, name, spectrum, faults: vec![faulty] }];
 /// let results = Study::new().method(Method::Formula(Formula::Op2)).run(&versions)?;

@@ -3,6 +3,9 @@
 use std::error::Error;
 use std::fmt;
 
+#[cfg(feature = "junit")]
+pub(crate) type Cause = Box<dyn Error + Send + Sync>;
+
 /// A file could not be read, or holds something that it must not.
 #[derive(Debug)]
 #[non_exhaustive]

@@ -3,6 +3,7 @@
 #[cfg(feature = "coverage")]
 pub mod coverage;
 mod error;
+mod formula;
 mod input;
 #[cfg(feature = "junit")]
 pub mod junit;
@@ -13,7 +14,10 @@ mod number;
 pub mod table;
 #[cfg(feature = "time")]
 pub mod time;
+#[cfg(feature = "junit")]
+mod xml;
 
 pub use error::{ReadError, excerpt};
+pub use formula::{guarded, unguarded};
 pub use input::Input;
 pub use lines::{Line, Lines};

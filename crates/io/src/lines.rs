@@ -9,7 +9,17 @@ use crate::{Input, ReadError};
 const BUFFER_BYTES: usize = 128 << 10;
 const MOST_LINE_BYTES: usize = 64 << 20;
 
-pub(crate) const NOT_TEXT: &str = "this is not text in UTF-8, or in UTF-16 with a byte order mark";
+/// Above the rows of a spreadsheet, which may save them all.
+const MOST_EMPTY_LINES: u64 = 2_000_000;
+
+pub(crate) const NOT_TEXT: &str =
+    "this is not text in UTF-8, or in UTF-16 with a byte order mark; save it as UTF-8";
+
+/// How many lines end in `text`.
+pub(crate) fn line_endings(text: &[u8]) -> u64 {
+    let ends_a_line = |&at: &usize| text[at] == b'\n' || text.get(at + 1) != Some(&b'\n');
+    memchr::memchr2_iter(b'\n', b'\r', text).filter(ends_a_line).count() as u64
+}
 
 /// One line of a file.
 #[derive(Clone, Copy, Debug)]
@@ -28,9 +38,11 @@ impl<'a> Line<'a> {
     /// The line as text.
     ///
     /// # Errors
-    /// It is not UTF-8.
+    /// It is not UTF-8, or holds a zero byte, as UTF-16 without a byte order mark does.
     pub fn text(&self) -> Result<&'a str, ReadError> {
-        str::from_utf8(self.bytes).map_err(|_| self.error(NOT_TEXT))
+        let text =
+            str::from_utf8(self.bytes).ok().filter(|_| memchr::memchr(0, self.bytes).is_none());
+        text.ok_or_else(|| self.error(NOT_TEXT))
     }
 
     /// An error that names this line and its file.
@@ -48,6 +60,7 @@ pub struct Lines<'a> {
     start: usize,
     end: usize,
     number: u64,
+    last_filled: u64,
     /// The last line ended in CR, so an LF that follows belongs to it.
     after_return: bool,
 }
@@ -55,7 +68,7 @@ pub struct Lines<'a> {
 impl<'a> Lines<'a> {
     pub(crate) fn new(input: Input<'a>) -> Self {
         let buffer = vec![0; BUFFER_BYTES];
-        Self { input, buffer, start: 0, end: 0, number: 0, after_return: false }
+        Self { input, buffer, start: 0, end: 0, number: 0, last_filled: 0, after_return: false }
     }
 
     /// What messages call the file.
@@ -66,7 +79,7 @@ impl<'a> Lines<'a> {
     /// The next line, or `None` at the end of the file.
     ///
     /// # Errors
-    /// The file cannot be read, or the line is longer than 64 MiB.
+    /// The file cannot be read, the line is longer than 64 MiB, or 2 million empty lines come in a row.
     pub fn next_line(&mut self) -> Result<Option<Line<'_>>, ReadError> {
         if std::mem::take(&mut self.after_return) && (self.start < self.end || self.refill()?) {
             self.start += usize::from(self.buffer[self.start] == b'\n');
@@ -87,6 +100,11 @@ impl<'a> Lines<'a> {
         if !ended && length == 0 {
             return Ok(None);
         }
+        if length > 0 {
+            self.last_filled = self.number + 1;
+        } else if self.number - self.last_filled >= MOST_EMPTY_LINES {
+            return Err(self.error("more empty lines come in a row than the limit of 2 million"));
+        }
         let bytes = &self.buffer[self.start..][..length];
         self.start += length + usize::from(ended);
         self.number += 1;
@@ -105,6 +123,7 @@ impl<'a> Lines<'a> {
     pub fn pass(&mut self, bytes: usize, lines: u64) {
         self.start = (self.start + bytes).min(self.end);
         self.number += lines;
+        self.last_filled = self.number;
     }
 
     /// Reads more, keeping what was not handed out. False at the end of the file.

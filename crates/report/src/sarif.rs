@@ -42,13 +42,20 @@ impl Sarif {
             .replace(']', r"\]")
             .replace('{', "{{")
             .replace('}', "}}");
+        // Two slashes at its start would name a host.
+        let path = path.replace('\\', "/");
+        let uri = utf8_percent_encode(path.trim_start_matches('/'), ESCAPED_IN_PATHS);
+        let location = match path.starts_with('/') {
+            true => json!({ "uri": format!("file:///{uri}") }),
+            false => json!({ "uri": uri.to_string(), "uriBaseId": "%SRCROOT%" }),
+        };
         self.results.push(json!({
             "ruleId": self.rule,
             "level": if self.results.is_empty() { "warning" } else { "note" },
             "rank": (100.0 * weight).clamp(0.0, 100.0),
             "message": { "text": text },
             "locations": [{ "physicalLocation": {
-                "artifactLocation": { "uri": utf8_percent_encode(path, ESCAPED_IN_PATHS).to_string(), "uriBaseId": "%SRCROOT%" },
+                "artifactLocation": location,
                 "region": { "startLine": line.max(1) },
             }}],
         }));

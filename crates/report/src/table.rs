@@ -3,10 +3,15 @@
 use std::borrow::Cow;
 use std::fmt::{self, Write as _};
 use std::io;
+use std::iter::repeat_n;
 
-use comfy_table::CellAlignment;
+use faultwise_io::guarded;
+use unicode_width::UnicodeWidthStr;
 
 use crate::printable;
+
+/// A wider cell sticks out of its column, so that one long name does not pad every row.
+const MOST_WIDTH: usize = 200;
 
 /// One value of a table. Text and numbers convert into it, and `None` into an empty cell.
 #[derive(Clone, Debug, PartialEq)]
@@ -108,17 +113,29 @@ impl<'a> Table<'a> {
 
 impl fmt::Display for Table<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut table = comfy_table::Table::new();
-        table.load_style(comfy_table::presets::NOTHING);
-        table.set_header(&self.header).add_rows(&self.rows);
-        let columns = table.column_iter_mut().zip(self.numeric_columns());
-        for (index, (column, numeric)) in columns.enumerate() {
-            column.set_padding((if index == 0 { 0 } else { 2 }, 0));
-            if numeric {
-                column.set_cell_alignment(CellAlignment::Right);
-            }
+        // comfy-table cuts a cell of over 65,535 letters, and takes 2 kB for each row.
+        let rows = || [&self.header].into_iter().chain(&self.rows);
+        let (numeric, mut widths) = (self.numeric_columns(), vec![0; self.header.len()]);
+        let (mut text, mut line) = (String::new(), String::new());
+        let spell = |cell: &Cell<'_>, text: &mut String| {
+            text.clear();
+            write!(text, "{cell}").map(|()| if text.is_ascii() { text.len() } else { text.width() })
+        };
+        for (cell, column) in rows().flat_map(|row| row.iter().zip(0..numeric.len())) {
+            widths[column] = spell(cell, &mut text)?.min(MOST_WIDTH).max(widths[column]);
         }
-        f.write_str(&table.trim_fmt())
+        for (number, row) in rows().enumerate() {
+            line.clear();
+            for ((cell, width), &numeric) in row.iter().zip(&widths).zip(&numeric) {
+                let padding = width.saturating_sub(spell(cell, &mut text)?);
+                let (before, after) = if numeric { (padding, 2) } else { (0, padding + 2) };
+                line.extend(repeat_n(' ', before));
+                line.push_str(&text);
+                line.extend(repeat_n(' ', after));
+            }
+            write!(f, "{}{}", if number == 0 { "" } else { "\n" }, line.trim_end())?;
+        }
+        Ok(())
     }
 }
 
@@ -132,7 +149,7 @@ pub fn write_csv<'a>(
     header: impl IntoIterator<Item: Into<Cell<'a>>>,
     rows: impl IntoIterator<Item: IntoIterator<Item = Cell<'a>>>,
 ) -> io::Result<()> {
-    let mut csv = csv::Writer::from_writer(out);
+    let mut csv = csv::WriterBuilder::new().buffer_capacity(64 << 10).from_writer(out);
     // Each column's last cell and its text: numbers often repeat, and are slow to spell.
     let mut above: Vec<(Cell<'a>, String)> = Vec::new();
     let mut write_row = |row: &mut dyn Iterator<Item = Cell<'a>>| {
@@ -140,12 +157,13 @@ pub fn write_csv<'a>(
             if column == above.len() {
                 above.push((Cell::Empty, String::new()));
             }
+            if let Cell::Text(text) = &cell {
+                csv.write_field(&*guarded(&printable(text))).map_err(keep_kind)?;
+                continue;
+            }
             let (last, field) = &mut above[column];
             if cell != *last {
-                let formula = matches!(&cell, Cell::Text(text)
-                    if text.trim_start().starts_with(['=', '+', '-', '@']));
                 field.clear();
-                field.extend(formula.then_some('\''));
                 write!(field, "{cell}").map_err(io::Error::other)?;
                 *last = cell;
             }

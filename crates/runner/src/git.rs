@@ -3,7 +3,7 @@
 use std::io;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 /// Why git could not answer.
 #[derive(Debug, thiserror::Error)]
@@ -90,14 +90,24 @@ impl Repository {
     /// # Errors
     /// As for [`commit`](Self::commit), or `base` shares no history with HEAD.
     pub fn changed_files(&self, base: &str) -> Result<Vec<String>, GitError> {
-        let fork = self.fork(base)?;
-        let tracked = ["diff", "--name-only", "-z", "--no-renames", "--no-relative", &fork, "--"];
+        let diff = |since: &[&str]| {
+            let options = ["diff", "--name-only", "-z", "--no-renames", "--no-relative"];
+            self.run(&[&options, since, &["--"]].concat())
+        };
+        // One process does for three, unless git is old, or the history has several forks or none.
+        let is_plain = !base.starts_with(['-', '^']) && !base.contains("..");
+        let at_once = || diff(&["--merge-base", &format!("{base}^{{commit}}")]).ok();
         let new = ["ls-files", "-z", "--others", "--exclude-standard", "--full-name", ":/"];
-        let mut paths = Vec::new();
-        for arguments in [&tracked[..], &new] {
-            let listed = self.run(arguments)?.unwrap_or_default();
-            paths.extend(listed.split_terminator('\0').map(String::from));
-        }
+        let listing = self.start(&new)?;
+        let tracked =
+            is_plain.then(at_once).flatten().map_or_else(|| diff(&[&self.fork(base)?]), Ok);
+        let new = finish(listing, "ls-files");
+        let listed = [tracked?, new?].map(Option::unwrap_or_default);
+        let mut paths: Vec<String> = listed
+            .iter()
+            .flat_map(|paths| paths.split_terminator('\0'))
+            .map(String::from)
+            .collect();
         paths.sort_unstable();
         paths.dedup();
         Ok(paths)
@@ -159,20 +169,27 @@ impl Repository {
         Ok(self.run(arguments)?.map(|output| output.trim_end().to_owned()))
     }
 
-    /// Git's output, or `None` if it ends with 1, which is how these commands find nothing.
     fn run(&self, arguments: &[&str]) -> Result<Option<String>, GitError> {
+        finish(self.start(arguments)?, arguments[0])
+    }
+
+    fn start(&self, arguments: &[&str]) -> Result<Child, GitError> {
         let mut git = Command::new("git");
-        git.args(["--no-optional-locks", "-c", "core.quotePath=false"])
-            .args(arguments)
-            .current_dir(&self.folder);
-        let output = git.stdin(Stdio::null()).output().map_err(GitError::Start)?;
-        match output.status.code() {
-            Some(0) => Ok(Some(String::from_utf8_lossy(&output.stdout).into_owned())),
-            Some(1) if !matches!(arguments[0], "diff" | "ls-files") => Ok(None),
-            _ => {
-                let message = String::from_utf8_lossy(&output.stderr).trim().replace('\n', " ");
-                Err(GitError::Failed { command: arguments[0].into(), message })
-            }
+        git.args(["--no-optional-locks", "-c", "core.quotePath=false"]).args(arguments);
+        git.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        git.current_dir(&self.folder).spawn().map_err(GitError::Start)
+    }
+}
+
+/// Git's output, or `None` if it ends with 1, which is how these commands find nothing.
+fn finish(git: Child, command: &str) -> Result<Option<String>, GitError> {
+    let output = git.wait_with_output().map_err(GitError::Start)?;
+    match output.status.code() {
+        Some(0) => Ok(Some(String::from_utf8_lossy(&output.stdout).into_owned())),
+        Some(1) if !matches!(command, "diff" | "ls-files") => Ok(None),
+        _ => {
+            let message = String::from_utf8_lossy(&output.stderr).trim().replace('\n', " ");
+            Err(GitError::Failed { command: command.into(), message })
         }
     }
 }

@@ -24,9 +24,9 @@ pub use history::{Change, History, Outcome, TestResult};
 #[cfg(feature = "perceptron")]
 pub use perceptron::{ChangeRisk, Depth, Observations, RiskError, RiskModel};
 pub use plan::{Caution, Goal, Plan, Planned, Reason, Request};
-pub use ranker::{Ranker, Ranking};
+pub use ranker::{Ranker, RankerTraining};
 #[cfg(feature = "formats")]
-pub use read::{read_change, read_test_list};
+pub use read::open_test_list;
 pub use replay::{Catch, Method, Replay, ReplayError, Replayed, Saving, Scores, UnknownMethod};
 #[cfg(feature = "sqlite")]
 pub use store::{Recorded, Store, StoreError, StoreProblem, Submission};

@@ -1,9 +1,11 @@
 //! The three ways to a spectrum: saved ones, other tools' coverage, and running the tests.
 
+use std::io::{self, Read};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
+use faultwise_core::{Monitor, Progress};
 use faultwise_faultloc::Spectrum;
 use faultwise_io::Input;
 use faultwise_io::coverage::{Joiner, Omission, Recording};
@@ -30,7 +32,7 @@ impl Gathered {
         if !arguments.command.is_empty() {
             return Self::by_running(arguments, &reports, console);
         } else if arguments.coverage.is_empty() {
-            let spectrum = Spectrum::read_all(&arguments.spectra, &console.progress())?;
+            let spectrum = Spectrum::open_all(&arguments.spectra, &console.progress())?;
             return Ok(Some(Self {
                 spectrum,
                 root: here(),
@@ -40,7 +42,13 @@ impl Gathered {
             }));
         }
         let mut joiner = Joiner::new(reports);
-        arguments.coverage.iter().try_for_each(|path| joiner.read(Input::open(path)?))?;
+        let (bar, mut bytes) = (console.progress(), 0);
+        for path in &arguments.coverage {
+            let input = Input::open(path)?;
+            let name = input.name().to_owned();
+            joiner.read(Input::new(name, Watched { input, bar: &bar, bytes: &mut bytes })?)?;
+        }
+        drop(bar);
         Self::of(joiner.finish()?, here(), arguments).map(Some)
     }
 
@@ -58,7 +66,6 @@ impl Gathered {
     ) -> Result<Option<Self>> {
         use std::ops::ControlFlow;
 
-        use faultwise_core::{Monitor, Progress};
         use faultwise_io::junit::Status;
         use faultwise_runner::{Suite, SuiteError};
 
@@ -87,5 +94,21 @@ impl Gathered {
     #[cfg(not(unix))]
     fn by_running(_: &Arguments, _: &[Report], _: &Console) -> Result<Option<Self>> {
         anyhow::bail!("running the tests needs Linux or macOS; here, give --junit and --coverage")
+    }
+}
+
+/// Shows how much of the coverage has been read.
+struct Watched<'a> {
+    input: Input<'a>,
+    bar: &'a dyn Monitor,
+    bytes: &'a mut u64,
+}
+
+impl Read for Watched<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.input.read(buffer)?;
+        *self.bytes += read as u64;
+        _ = self.bar.report(&Progress::new("MB of coverage read", *self.bytes / 1_000_000, None));
+        Ok(read)
     }
 }

@@ -7,7 +7,8 @@ use crate::units::parse_time;
 #[derive(Debug, clap::Args)]
 #[group(id = "goal", multiple = false)]
 pub(super) struct Wanted {
-    /// Spend this share of the tests' time, or this much of it, such as 20% or 10m
+    /// Spend this share of the tests' time, or this much of it, such as 20% or 10m. Tests that must run
+    /// may take more, and a changed build file runs all
     #[arg(long, value_name = "SHARE|TIME", value_parser = parse_budget)]
     budget: Option<Goal>,
     /// Run enough that this share of failing builds still fail, such as 95%

@@ -1,18 +1,19 @@
 //! `faultwise select order`
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 use faultwise_report::{Cell, Table, counted, printable, write_csv};
 use faultwise_testselect::{
     EmitError, Goal, Plan, Planned, Predictor, Ranker, Request, Store, StoreProblem, Syntax,
-    read_test_list,
+    open_test_list,
 };
 use serde::{Serialize, Serializer};
 
 use super::goal::Wanted;
-use super::{Changed, Database, head};
+use super::{Changed, Database};
 use crate::console::{Answer, Console, STRONG};
 use crate::units;
 
@@ -34,8 +35,8 @@ pub(super) struct Arguments {
     #[arg(long, value_enum, value_name = "RUNNER", ignore_case = true)]
     emit: Option<Runner>,
     /// How many tests to show a person
-    #[arg(long, value_name = "N", default_value_t = 15)]
-    top: usize,
+    #[arg(long, value_name = "N", default_value = "15")]
+    top: NonZeroUsize,
 }
 
 const EXAMPLES: &str = "\
@@ -85,9 +86,9 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         "--tests and --changed cannot both read standard input"
     );
     let goal = arguments.wanted.goal().unwrap_or_default();
-    let mut request = Request::new(arguments.changed.read(&head())?).goal(goal);
+    let mut request = Request::new(arguments.changed.read()?.1).goal(goal);
     if let Some(file) = &arguments.tests {
-        request = request.tests(read_test_list(file)?);
+        request = request.tests(open_test_list(file)?);
     }
     let ranker = match Store::open(&arguments.database.db) {
         // The first run in CI has none yet.
@@ -101,7 +102,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     if goal != Goal::Everything && !arguments.changed.is_known() {
         console.remark("Without --base or --changed, edited tests and build files cannot be seen");
     }
-    let ordered = Ordered::new(&plan, ranker.build_count(), arguments.top);
+    let ordered = Ordered::new(&plan, goal, ranker.build_count(), arguments.top.get());
     let Some(runner) = arguments.emit else { return console.answer(&ordered) };
 
     let emitted = plan.emit(runner.into()).map_err(|error| match (&error, runner) {
@@ -112,13 +113,17 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         _ => error.into(),
     })?;
     console.remark(ordered.headline());
+    ordered.overrun().into_iter().for_each(|why| console.remark(why));
     if emitted.left_out < ordered.left_out {
         let left_out = emitted.left_out;
         console.remark(format_args!(
             "Only {left_out} of those can be named to this runner, so the others run"
         ));
     }
-    console.print(|out| out.write_all(emitted.text.as_bytes()))
+    console.print(|out| match io::stdout().is_terminal() {
+        true => emitted.text.lines().try_for_each(|line| writeln!(out, "{}", printable(line))),
+        false => out.write_all(emitted.text.as_bytes()),
+    })
 }
 
 #[derive(Debug, Serialize)]
@@ -129,6 +134,7 @@ struct Ordered<'a> {
     left_out: usize,
     seconds: f64,
     all_seconds: f64,
+    budget_seconds: Option<f64>,
     /// Why everything runs although less was asked for.
     caution: Option<String>,
     #[serde(rename = "order", serialize_with = "entries")]
@@ -160,18 +166,37 @@ fn entries<S: Serializer>(plan: &Plan, serializer: S) -> Result<S::Ok, S::Error>
 }
 
 impl<'a> Ordered<'a> {
-    fn new(plan: &'a Plan, builds: usize, top: usize) -> Self {
+    fn new(plan: &'a Plan, goal: Goal, builds: usize, top: usize) -> Self {
+        let all_seconds = plan.tests.iter().fold(0.0, |sum, test| sum + test.seconds);
         Self {
             builds,
             tests: plan.tests.len(),
             selected: plan.selected().count(),
             left_out: plan.left_out().count(),
             seconds: plan.selected().fold(0.0, |sum, test| sum + test.seconds),
-            all_seconds: plan.tests.iter().fold(0.0, |sum, test| sum + test.seconds),
+            all_seconds,
+            budget_seconds: goal.budget(all_seconds),
             caution: plan.caution.as_ref().map(ToString::to_string),
             plan,
             top,
         }
+    }
+
+    fn always(&self) -> usize {
+        self.plan.selected().filter(|test| test.reason.always_runs()).count()
+    }
+
+    /// Why the plan takes longer than its budget, if it does and the headline does not say.
+    fn overrun(&self) -> Option<String> {
+        let budget =
+            self.budget_seconds.filter(|it| self.seconds > 1.001 * it && self.caution.is_none())?;
+        let why = match self.always() {
+            0 => "no test is that quick".into(),
+            always => {
+                format!("{} must run: new, edited, overdue or just failed", counted(always, "test"))
+            }
+        };
+        Some(format!("That is over the budget of {}, because {why}", units::time(budget)))
     }
 
     fn headline(&self) -> String {
@@ -197,6 +222,8 @@ fn why(test: &Planned) -> String {
 impl Answer for Ordered<'_> {
     fn text(&self, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "{STRONG}{}{STRONG:#}", printable(&self.headline()))?;
+        let overrun = self.overrun();
+        overrun.iter().try_for_each(|why| writeln!(out, "{why}."))?;
         if self.selected == 0 {
             return Ok(());
         }
@@ -210,9 +237,9 @@ impl Answer for Ordered<'_> {
         if self.selected > self.top {
             writeln!(out, "and {} more; --format csv lists them all", self.selected - self.top)?;
         }
-        let always = self.plan.selected().filter(|test| test.reason.always_runs()).count();
+        let always = self.always();
         write!(out, "\nLearned from {}.", counted(self.builds, "build"))?;
-        if self.left_out > 0 && always > 0 {
+        if self.left_out > 0 && always > 0 && overrun.is_none() {
             write!(
                 out,
                 " Whatever the goal, {always} had to run: new, edited, overdue or just failed."

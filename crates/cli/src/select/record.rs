@@ -6,14 +6,15 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use faultwise_report::{Table, counted, printable};
 use faultwise_runner::Head;
 use faultwise_testselect::junit::{Report, Totals};
 use faultwise_testselect::{Recorded, Submission, TestResult};
+use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Changed, Database, create_store, head};
+use super::{Changed, Database, create_store};
 use crate::console::{Answer, Console, STRONG};
 use crate::units;
 
@@ -63,10 +64,14 @@ impl Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
+    let inputs = arguments.reports.iter().chain(&arguments.changed.changed);
+    let piped = inputs.filter(|path| path.as_os_str() == "-").count();
+    ensure!(piped < 2, "only one file can be read from standard input");
     // All input is read before the history is touched.
-    let reports = arguments.reports.iter().map(Report::open).collect::<Result<Vec<_>, _>>()?;
-    let head = head();
-    let change = arguments.changed.read(&head)?;
+    let open = || arguments.reports.par_iter().map(Report::open).collect::<Vec<_>>();
+    let (reports, changed) = rayon::join(open, || arguments.changed.read());
+    let reports = reports.into_iter().collect::<Result<Vec<_>, _>>()?;
+    let (head, change) = changed?;
     let submit = |report: &Report| {
         let submission = Submission::new(TestResult::from_junit(report));
         // A report that was lying about must not count for the next commit too.

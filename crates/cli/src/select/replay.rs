@@ -57,7 +57,7 @@ const USUAL_GOALS: [Goal; 6] = [
 
 pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<()> {
     let history = match &arguments.history {
-        Some(folder) => History::open(folder)?,
+        Some(folder) => History::open_with(folder, &console.progress())?,
         None => Store::open(&arguments.database.db)?.history()?,
     };
     let goals = arguments.wanted.goal().map_or(USUAL_GOALS.into(), |goal| vec![goal]);

@@ -36,7 +36,8 @@ pub(super) struct Merge {
 }
 
 pub(super) fn import(arguments: &Import, console: &Console) -> Result<()> {
-    add(&[History::open(&arguments.history)?], &arguments.database.db, console)
+    let history = History::open_with(&arguments.history, &console.progress())?;
+    add(&[history], &arguments.database.db, console)
 }
 
 pub(super) fn merge(arguments: &Merge, console: &Console) -> Result<()> {
@@ -46,7 +47,7 @@ pub(super) fn merge(arguments: &Merge, console: &Console) -> Result<()> {
 
 fn add(histories: &[History], database: &Path, console: &Console) -> Result<()> {
     let mut store = create_store(database)?;
-    let added = store.import(histories)?;
+    let added = store.import_with(histories, &console.progress())?;
     console.answer(&Added { added, builds: store.ranker()?.build_count() })
 }
 

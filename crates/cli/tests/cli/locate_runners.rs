@@ -235,6 +235,31 @@ fn nextest_chooses_the_tests_and_may_keep_them_apart() {
 }
 
 #[test]
+#[ignore = "needs pytest"]
+fn a_python_constant_counts_for_the_tests_that_use_it() {
+    let project = Project::new("python");
+    project.append("rates.py", "BASE = 3\nRATES = {'low': BASE,\n         'high': 9}\nprice = 1\n");
+    let source = "from rates import RATES as R\nFREE = 0\nclass Cart:\n    fee = 2\n    def total(self, FREE):\n        return R['low'] + self.fee + FREE\n";
+    project.append("cart.py", source);
+    project.append(
+        "tests/test_cart.py",
+        "import cart\ndef test_total(): assert cart.Cart().total(0) == 4\n",
+    );
+    let json = project.json(1, "-- pytest tests/test_cart.py");
+    let mut ranked: Vec<_> = json["ranking"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| it["element"].as_str().unwrap())
+        .collect();
+    ranked.sort_unstable();
+    assert_eq!(
+        ranked,
+        ["cart.py:4", "cart.py:5", "cart.py:6", "rates.py:1", "rates.py:2", "rates.py:3"]
+    );
+}
+
+#[test]
 #[ignore = "needs pytest, pytest-xdist and git"]
 fn pytest_needs_no_plugin_and_survives_its_tests() {
     let project = Project::new("python");

@@ -60,6 +60,8 @@ fn order_says_what_it_leaves_out_and_why_it_chose() {
     let (text, _) = select(0, folder, "order --changed changed --budget 10%");
     assert!(
         text.contains("leaving 8 out")
+            && text.contains("over the budget of 1")
+            && text.contains("2 tests must run")
             && text.contains("just failed")
             && text.contains("edited in"),
         "{text}"
@@ -200,4 +202,23 @@ fn jobs_that_are_killed_while_others_write_leave_whole_builds() {
     select(0, folder, "replay --order-out order.csv");
     let rows = fs::read_to_string(folder.join("order.csv")).unwrap().lines().count() as u64;
     assert_eq!(rows, 1 + 5000 * builds);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_full_disk_leaves_the_history_whole() {
+    let folder = project();
+    let (folder, database) = (folder.path(), folder.path().join(".faultwise/tests.db"));
+    let before = answer(folder, "order");
+    report(&folder.join("junit.xml"), 5000, Some(1));
+    // The limit, in blocks of 512 bytes, stops the journal first, and then the file itself.
+    for blocks in [1, database.metadata().unwrap().len() / 512 + 16] {
+        let script = format!(
+            "trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" select record junit.xml --build 7"
+        );
+        let mut shell = assert_cmd::Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_faultwise")]).current_dir(folder);
+        assert!(ends(2, &mut shell).1.contains("tests.db"));
+        assert_eq!(answer(folder, "order"), before);
+    }
 }

@@ -38,23 +38,24 @@ impl Traits {
             "Err",
         ];
         let count = |found: usize| found.min(u8::MAX.into()) as u8;
-        let has = |wanted: &[&str]| words(code).any(|word| wanted.contains(&word));
-        let is_constant = |word: &&str| {
-            word.starts_with(|first: char| first.is_ascii_digit())
-                || ["true", "false", "True", "False"].contains(word)
-        };
+        let mut traits = Self::default();
+        for word in words(code) {
+            let is_constant = word.starts_with(|first: char| first.is_ascii_digit())
+                || ["true", "false", "True", "False"].contains(&word);
+            traits.words = traits.words.saturating_add(1);
+            traits.constants = traits.constants.saturating_add(is_constant.into());
+            traits.is_condition |= ["if", "elif", "while"].contains(&word);
+            traits.raises |= RAISING.contains(&word);
+        }
         let bare = code
             .trim_matches(|letter: char| letter.is_whitespace() || "{}()[];,:?".contains(letter));
         Self {
             is_filler: ["", "else", "try", "finally", "loop", "do", "unsafe"].contains(&bare),
-            words: count(words(code).count()),
             // Between spaces, as formatters put them, they are not generics, pointers or references.
             operators: count(
                 code.split_whitespace().filter(|part| OPERATORS.contains(part)).count(),
             ),
-            constants: count(words(code).filter(is_constant).count()),
-            is_condition: has(&["if", "elif", "while"]),
-            raises: has(&RAISING),
+            ..traits
         }
     }
 }

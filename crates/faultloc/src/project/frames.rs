@@ -38,14 +38,16 @@ fn mentions(details: &str) -> Vec<(&str, u32)> {
 /// The project's files, to be found by how a failure mentions them.
 pub(super) struct Files<'a> {
     root: &'a Path,
-    by_name: HashMap<Option<&'a OsStr>, Vec<(usize, &'a str)>>,
+    by_name: HashMap<&'a OsStr, Vec<(usize, &'a str)>>,
 }
 
 impl<'a> Files<'a> {
     /// Takes each file's number and its path below `root`.
     pub(super) fn new(root: &'a Path, paths: impl Iterator<Item = (usize, &'a str)>) -> Self {
         let mut by_name = HashMap::<_, Vec<_>>::new();
-        paths.for_each(|file| by_name.entry(Path::new(file.1).file_name()).or_default().push(file));
+        paths.for_each(|file| {
+            by_name.entry(Path::new(file.1).file_name().unwrap_or_default()).or_default().push(file)
+        });
         Self { root, by_name }
     }
 
@@ -53,8 +55,9 @@ impl<'a> Files<'a> {
     pub(super) fn frames(&self, details: &str) -> Vec<(usize, u32)> {
         let frame = |(mentioned, line): (&str, u32)| {
             // It may be relative to a package of the project, or absolute on another machine.
+            let mentioned = mentioned.replace('\\', "/");
             let mentioned = Path::new(mentioned.trim_start_matches("./"));
-            let files = self.by_name.get(&mentioned.file_name())?;
+            let files = self.by_name.get(mentioned.file_name()?)?;
             let foreign = mentioned.is_absolute()
                 && mentioned.canonicalize().is_ok_and(|real| !real.starts_with(self.root));
             let is_ours = !foreign && !mentioned.starts_with("/rustc");

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use faultwise_io::coverage::{Ending, LineSet, Recording};
+use faultwise_io::coverage::{Ending, Recording};
 use rayon::prelude::*;
 
 use super::SourceFile;
@@ -29,7 +29,10 @@ fn tidy(path: &Path) -> PathBuf {
 /// The path below `root` of a file that a coverage tool names, if it is there.
 fn below(root: &Path, path: &Path) -> Option<PathBuf> {
     let path = tidy(path);
-    if path.is_relative() {
+    // On Unix, a path from Windows looks relative.
+    let has_drive =
+        path.iter().next().is_some_and(|first| first.as_encoded_bytes().ends_with(b":"));
+    if path.is_relative() && !has_drive {
         return SOURCE_FOLDERS
             .iter()
             .map(|folder| Path::new(folder).join(&path))
@@ -52,7 +55,7 @@ impl Spectrum {
     /// test code, unless `with_test_code` or there is no other.
     ///
     /// # Errors
-    /// There are more than 20 million tests or lines.
+    /// There are more than 2 million tests or 20 million lines.
     pub fn from_recording(
         recording: Recording,
         root: &Path,
@@ -96,10 +99,11 @@ impl Spectrum {
             );
         }
 
-        let run = tests.iter().fold(LineSet::new(), |all, test| all | &test.covered);
+        let mut run = vec![false; lines.lines().len()];
+        tests.iter().flat_map(|test| &test.covered).for_each(|number| run[number as usize] = true);
         let place = |(number, (file, line)): (u32, (u32, u32))| {
             let (source, is_test, name) =
-                files[file as usize].as_ref().filter(|_| run.contains(number))?;
+                files[file as usize].as_ref().filter(|_| run[number as usize])?;
             let known = source.as_ref().and_then(|source| source.line(line));
             let in_test = *is_test || known.is_some_and(|line| line.in_test);
             known.is_none_or(|line| !line.traits.is_filler).then_some((name, line, number, in_test))

@@ -39,7 +39,7 @@ type Weights = IndexMap<String, f64>;
 /// }
 /// spectrum.add_test(None, Outcome::Passed, [0, 2])?;
 /// spectrum.add_test(None, Outcome::Failed, [0, 1])?;
-/// let chances = Ranker::shipped().rank(&spectrum, None)?;
+/// let chances = Ranker::pretrained().rank(&spectrum, None)?;
 /// assert!((chances.scores()[0] + chances.scores()[1] - 1.0).abs() < 1e-12);
 /// assert_eq!(chances.scores()[2], 0.0);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -59,12 +59,12 @@ impl Stored for Ranker {
 impl Ranker {
     /// The ranker that was trained on the Siemens suite, on Defects4J, and on faults that we seeded
     /// in published Rust and Python packages.
-    pub fn shipped() -> &'static Self {
-        static SHIPPED: LazyLock<Ranker> = LazyLock::new(|| {
-            model_file::from_bytes(include_bytes!("shipped.json"))
-                .expect("a test opens the shipped ranker")
+    pub fn pretrained() -> &'static Self {
+        static PRETRAINED: LazyLock<Ranker> = LazyLock::new(|| {
+            model_file::from_bytes(include_bytes!("pretrained.json"))
+                .expect("a test opens the pretrained ranker")
         });
-        &SHIPPED
+        &PRETRAINED
     }
 
     /// Ranks the elements of `spectrum`, whose names are best of the form `FILE:LINE` or

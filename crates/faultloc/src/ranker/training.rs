@@ -74,7 +74,7 @@ impl Default for RankerTraining {
 }
 
 impl RankerTraining {
-    /// The settings of the shipped ranker.
+    /// The settings of the pretrained ranker.
     pub fn new() -> Self {
         Self::default()
     }

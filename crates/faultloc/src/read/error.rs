@@ -17,6 +17,8 @@ pub enum FormatError {
     NotAnArchive,
     #[error("the archive is cut off or damaged: {cause}")]
     BrokenArchive { cause: String },
+    #[error("its files that are no part of a spectrum take more than the limit of 4 GiB")]
+    OtherFiles,
     #[error("{other} could be meant as well; remove one of them")]
     Ambiguous { other: String },
     #[error("it holds {count} spectra, such as {first}; unpack it, and name those that you mean")]
@@ -45,7 +47,7 @@ pub enum FormatError {
     OutcomesDiffer { name: String, row: usize },
     #[error("the fault `{name}` is not an element of the spectrum")]
     UnknownFault { name: String },
-    #[error("its names take more than the limit of 1 GiB")]
+    #[error("its names, or its traces, take more than the limit of 1 GiB")]
     NamesTooLong,
     #[error("reading was cancelled")]
     Cancelled,

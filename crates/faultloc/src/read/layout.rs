@@ -1,6 +1,8 @@
 //! Finding the files of a spectrum in a folder or an archive.
 
+use std::cell::Cell;
 use std::collections::HashSet;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -13,6 +15,11 @@ use super::parts::{Parts, Role};
 
 /// Where GZoltar puts its text report, seen from the folders that a user may name.
 const REPORT_FOLDERS: [&str; 2] = ["sfl/txt", "txt"];
+
+/// What an archive may hold between two files, or after its last: tar keeps a long name in memory.
+const MOST_HEADER_BYTES: u64 = 16 << 20;
+/// What it may hold in files that are no part of a spectrum.
+const MOST_SKIPPED_BYTES: u64 = 4 << 30;
 
 /// The file's name in lower case, without the ending of its compression.
 fn plain_name(path: &Path) -> Option<String> {
@@ -103,6 +110,20 @@ pub(super) fn read_folder(
     Ok(parts)
 }
 
+/// Gives only so many more bytes.
+struct Rationed<'a, R>(R, &'a Cell<u64>);
+
+impl<R: Read> Read for Rationed<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.0.read(buffer)?;
+        let left = self.1.get().checked_sub(read as u64);
+        self.1.set(
+            left.ok_or_else(|| io::Error::other("it has over 16 MiB that belong to no file"))?,
+        );
+        Ok(read)
+    }
+}
+
 /// The folders of a tar archive that hold a matrix. Nothing is written to disk.
 pub(super) fn read_archive(
     input: Input<'_>,
@@ -115,10 +136,11 @@ pub(super) fn read_archive(
     };
     let not_an_archive = || ReadError::new(name.display(), FormatError::NotAnArchive);
     let mut folders: IndexMap<PathBuf, Parts> = IndexMap::new();
-    let mut archive = tar::Archive::new(input);
-    let mut begun = false;
+    let ration = Cell::new(MOST_HEADER_BYTES);
+    let mut archive = tar::Archive::new(Rationed(input.expanding_freely(), &ration));
+    let (mut begun, mut skipped) = (false, 0_u64);
     for entry in archive.entries().map_err(broken)? {
-        let entry = entry.map_err(|cause| match cause.kind() {
+        let mut entry = entry.map_err(|cause| match cause.kind() {
             // The kind of tar's own complaints, unlike those of the file or its decompression.
             io::ErrorKind::Other if !begun => not_an_archive(),
             _ => broken(cause),
@@ -126,16 +148,26 @@ pub(super) fn read_archive(
         begun = true;
         let inner = entry.path().map_err(broken)?;
         let path = name.join(inner.strip_prefix("/").unwrap_or(&inner));
-        let Some(role) = wanted_role(&path, with_faults) else { continue };
-        if entry.header().entry_type().is_file() {
+        ration.set(u64::MAX);
+        if let Some(role) =
+            wanted_role(&path, with_faults).filter(|_| entry.header().entry_type().is_file())
+        {
             let folder = path.parent().unwrap_or(&name);
             let new = || Parts::new(folder.to_owned(), folder.to_owned());
             let parts = folders.entry(folder.to_owned()).or_insert_with(new);
             parts.add(role, Input::new(path.display(), entry)?, monitor)?;
+        } else {
+            skipped = skipped.saturating_add(entry.size()).saturating_add(512);
+            if skipped > MOST_SKIPPED_BYTES {
+                return Err(ReadError::new(name.display(), FormatError::OtherFiles));
+            }
+            io::copy(&mut entry, &mut io::sink()).map_err(broken)?;
         }
+        ration.set(MOST_HEADER_BYTES);
     }
     // The checksum of compressed data comes after the archive's own end.
-    let rest = io::copy(&mut archive.into_inner(), &mut io::sink()).map_err(broken)?;
+    let rest = io::copy(&mut archive.into_inner(), &mut io::sink());
+    let rest = rest.map_err(|cause| if begun { broken(cause) } else { not_an_archive() })?;
     // Two empty blocks end an archive, and the entries stop at the first.
     if rest == 0 {
         let cut_off = || broken(io::Error::other("it stops without its end mark"));

@@ -80,7 +80,7 @@ impl Matrix {
     }
 
     pub(super) fn check_against(&self, list: &Names) -> Result<(), ReadError> {
-        let (columns, names) = (self.columns, list.names.len());
+        let (columns, names) = (self.columns, list.len());
         if names == 0 {
             return Err(ReadError::new(&list.file, FormatError::Empty { what: "names" }));
         }

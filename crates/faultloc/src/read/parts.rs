@@ -48,7 +48,8 @@ impl Parts {
         if let Some(other) = self.files.insert(role, input.name().to_owned()) {
             return Err(ReadError::new(input.name(), FormatError::Ambiguous { other }));
         }
-        let lines = input.into_lines();
+        let lines =
+            if role == Role::Matrix { input.expanding_freely() } else { input }.into_lines();
         match role {
             Role::Names => self.names = Some(Names::read(lines)?),
             Role::Tests => self.tests = Some(TestList::read(lines)?),
@@ -70,7 +71,7 @@ impl Parts {
         if let Some(tests) = self.tests {
             tests.name_rows(&mut matrix)?;
         }
-        Spectrum::from_columns(names.names, matrix.runs)
+        Spectrum::from_columns(names.iter().map(|(name, _)| name), matrix.runs)
             .map_err(|cause| ReadError::new(self.folder.display(), cause))
     }
 
@@ -79,14 +80,13 @@ impl Parts {
         let faults = self.faults.take();
         let faults = faults.ok_or(ReadError::new(self.folder.display(), FormatError::NoFaults))?;
         let spectrum = self.into_spectrum()?;
-        let find = |(name, &line): (&str, &u64)| {
+        let find = |(name, line): (&str, u64)| {
             spectrum.find(name).ok_or_else(|| {
                 let cause = FormatError::UnknownFault { name: excerpt(name) };
                 ReadError::new(&faults.file, cause).at_line(line)
             })
         };
-        let names = faults.names.iter().map(|name| &**name);
-        let faults = names.zip(&faults.lines).map(find).collect::<Result<_, _>>()?;
+        let faults = faults.iter().map(find).collect::<Result<_, _>>()?;
         Ok(Version { program, name, spectrum, faults })
     }
 }

@@ -24,10 +24,30 @@ impl Coverage {
         if count * DENSE_FROM_ONE_IN >= words.len() * 64 {
             return Self::Bits(words.into());
         }
-        // Each byte beyond a gap's first stands for two words or more.
-        let mut gaps = vec![0; count + words.len() / 2];
+        Self::of_gaps(ones(words), count, words.len())
+    }
+
+    /// The set of `elements`, which may come in any order and more than once.
+    pub(crate) fn of_elements(mut elements: Vec<usize>) -> Self {
+        let words = elements.iter().max().map_or(0, |last| last / 64 + 1);
+        // A test of a few lines must not cost as much as the whole program.
+        if 4 * elements.len() < words {
+            elements.sort_unstable();
+            elements.dedup();
+            return Self::of_gaps(elements.iter().copied(), elements.len(), words);
+        }
+        let mut words = vec![0; words];
+        elements.into_iter().for_each(|element| words[element / 64] |= 1 << (element % 64));
+        Self::new(&words)
+    }
+
+    /// The set of `count` rising `elements`, whose bits would take so many `words`.
+    #[inline(always)]
+    fn of_gaps(elements: impl Iterator<Item = usize>, count: usize, words: usize) -> Self {
+        // Each byte beyond a gap's first stands for two words or more, and no gap takes five.
+        let mut gaps = vec![0; count + (words / 2).min(3 * count)];
         let (mut length, mut next) = (0, 0);
-        for element in ones(words) {
+        for element in elements {
             let mut gap = element - next;
             while gap >= 0x80 {
                 gaps[length] = gap as u8 | 0x80;

@@ -146,3 +146,11 @@ fn odd_scores_keep_their_order() {
         ]));
     }
 }
+
+#[test]
+fn a_few_lines_of_a_large_program_are_kept_exactly() {
+    let mut spectrum = Spectrum::new();
+    (0..40_000).for_each(|line| _ = spectrum.add_element(line.to_string()));
+    spectrum.add_test(None, Outcome::Failed, [39_999, 0, 200, 0]).unwrap();
+    assert!(spectrum.tests()[0].covered().eq([0, 200, 39_999]));
+}

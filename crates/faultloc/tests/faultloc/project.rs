@@ -115,7 +115,7 @@ fn a_failure_or_a_change_at_a_line_raises_its_chance() {
         let project = Project::open(&spectrum, &folder)
             .unwrap()
             .with_changes(&[("m.py".into(), changed..=changed)], 9.0);
-        Ranker::shipped().rank(&spectrum, Some(&project)).unwrap().scores()
+        Ranker::pretrained().rank(&spectrum, Some(&project)).unwrap().scores()
             [spectrum.find("m.py:4").unwrap()]
     };
     assert!(chance("m.py:4: KeyError", 99) > 1.3 * chance("", 99) && chance("", 4) > 0.7);
@@ -124,12 +124,19 @@ fn a_failure_or_a_change_at_a_line_raises_its_chance() {
 #[test]
 fn a_saved_spectrum_comes_back_whole_and_replaces_only_a_spectrum() {
     let (folder, mut spectrum) = project(&[("m.py", STEPS)], "KeyError: 'a,PASS,1'\nm.py:4");
-    spectrum.add_test(Some("test[1,2]"), Outcome::Passed, [1]).unwrap();
+    for name in ["test[1,2]", "=1+1", "a,FAIL,0,-b;", "\"x\";@y", "'-z"] {
+        spectrum.add_test(Some(name), Outcome::Passed, [1]).unwrap();
+    }
     let saved = folder.path().join("saved");
     for _ in 0..2 {
         spectrum.save(&saved).unwrap();
-        assert_eq!(Spectrum::read(&saved).unwrap(), spectrum);
+        assert_eq!(Spectrum::open(&saved).unwrap(), spectrum);
     }
+    assert!(std::fs::read_to_string(saved.join("tests.csv")).unwrap().contains("\n'=1+1,"));
+    // The last of the three files cannot be written.
+    std::fs::create_dir(saved.join(".tests.csv")).unwrap();
+    assert!(Spectrum::new().save(&saved).is_err());
+    assert_eq!(Spectrum::open(&saved).unwrap(), spectrum);
     assert!(spectrum.save(&folder).unwrap_err().to_string().contains("name a new folder"));
 }
 
@@ -174,6 +181,6 @@ proptest! {
         let text = format!("x\n{}", pieces.concat());
         let (folder, spectrum) = project(&[(name, &text)], &text);
         let project = Project::open(&spectrum, &folder).unwrap();
-        assert_abs_diff_eq!(Ranker::shipped().rank(&spectrum, Some(&project))?.scores().iter().sum::<f64>(), 1.0, epsilon = 1e-9);
+        assert_abs_diff_eq!(Ranker::pretrained().rank(&spectrum, Some(&project))?.scores().iter().sum::<f64>(), 1.0, epsilon = 1e-9);
     }
 }

@@ -11,7 +11,7 @@ use crate::fixture;
 #[test]
 fn trained_on_other_programs_it_beats_ochiai() {
     let versions = |name: &str| {
-        Version::read_all(fixture(&format!("siemens/{name}.tar.xz")))
+        Version::open_all(fixture(&format!("siemens/{name}.tar.xz")))
             .unwrap()
             .into_iter()
             .filter(Version::is_usable)
@@ -30,12 +30,12 @@ fn trained_on_other_programs_it_beats_ochiai() {
     };
     let ochiai = total(&|spectrum| spectrum.rank(&Formula::Ochiai).unwrap());
     assert!(total(&|spectrum| ranker.rank(spectrum, None).unwrap()) < 0.8 * ochiai);
-    assert!(total(&|spectrum| Ranker::shipped().rank(spectrum, None).unwrap()) < 0.8 * ochiai);
+    assert!(total(&|spectrum| Ranker::pretrained().rank(spectrum, None).unwrap()) < 0.8 * ochiai);
 }
 
 #[test]
 fn the_order_of_tests_and_elements_changes_no_score() {
-    let spectrum = Spectrum::read(fixture("tcas-v1")).unwrap();
+    let spectrum = Spectrum::open(fixture("tcas-v1")).unwrap();
     let (mut reversed, last) = (Spectrum::new(), spectrum.elements().len() - 1);
     (0..=last).rev().for_each(|element| drop(reversed.add_element(spectrum.name(element))));
     for test in spectrum.tests().iter().rev() {
@@ -43,8 +43,8 @@ fn the_order_of_tests_and_elements_changes_no_score() {
             .add_test(None, test.outcome(), test.covered().map(|element| last - element))
             .unwrap();
     }
-    let [ours, mut theirs] =
-        [spectrum, reversed].map(|it| Ranker::shipped().rank(&it, None).unwrap().scores().to_vec());
+    let [ours, mut theirs] = [spectrum, reversed]
+        .map(|it| Ranker::pretrained().rank(&it, None).unwrap().scores().to_vec());
     theirs.reverse();
     assert_abs_diff_eq!(ours[..], theirs[..], epsilon = 1e-14);
     assert_abs_diff_eq!(ours.iter().sum::<f64>(), 1.0, epsilon = 1e-12);
@@ -63,7 +63,7 @@ fn failures_are_split_only_where_no_line_explains_them_all() {
         });
         (0..shared_runs_in_passing_tests)
             .for_each(|_| spectrum.add_test(None, Outcome::Passed, [shared]).unwrap());
-        let causes = Ranker::shipped().causes(&spectrum, None).unwrap();
+        let causes = Ranker::pretrained().causes(&spectrum, None).unwrap();
         causes
             .iter()
             .map(|cause| (cause.tests.clone(), cause.ranking.iter().next().unwrap().0))
@@ -71,4 +71,18 @@ fn failures_are_split_only_where_no_line_explains_them_all() {
     };
     assert_eq!(causes(1), []);
     assert_eq!(causes(100), [(vec![3, 4, 5, 6], 2), (vec![0, 1, 2], 1)]);
+}
+
+#[test]
+fn a_ranker_and_a_saved_spectrum_of_version_1_open() {
+    let ranker: Ranker = model_file::load(fixture("stored/ranker-v1.json")).unwrap();
+    let spectrum = Spectrum::open(fixture("stored/spectrum-v1")).unwrap();
+    let failed = &spectrum.tests()[0];
+    assert_eq!((failed.name(), failed.details()), (Some("=sum[1,2]"), "Error: \"a\"\n-1 != 1"));
+    assert!(failed.covered().eq([0, 1]) && spectrum.elements().eq(["a.py:1", "a.py:2", "a.py:3"]));
+    assert_abs_diff_eq!(
+        ranker.rank(&spectrum, None).unwrap().scores()[1],
+        0.779_554_373,
+        epsilon = 1e-9
+    );
 }

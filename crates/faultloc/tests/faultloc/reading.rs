@@ -28,7 +28,7 @@ fn folder<T: AsRef<[u8]>>(files: &[(&str, T)]) -> TempDir {
 fn read<T: AsRef<[u8]>>(files: &[(&str, T)]) -> Result<Spectrum, String> {
     let folder = folder(files);
     let prefix = format!("{}{}", folder.path().display(), std::path::MAIN_SEPARATOR);
-    Spectrum::read(&folder).map_err(|error| error.to_string().replace(&prefix, ""))
+    Spectrum::open(&folder).map_err(|error| error.to_string().replace(&prefix, ""))
 }
 
 fn clean() -> Spectrum {
@@ -191,8 +191,13 @@ fn gzoltars_list_of_tests_must_agree_with_the_matrix() {
 #[test]
 fn names_survive_a_spreadsheet() {
     let names = "Report,,\n,,\nName,,\nf():1,,\n\"g(int\",\"int):2\",\nh(int,int,int):3\n,,\n";
-    let spectrum = read(&[("matrix", MATRIX), ("spectra.csv", names)]).unwrap();
-    assert!(spectrum.elements().eq(["f():1", "g(int,int):2", "h(int,int,int):3"]));
+    for separator in [",", ";", "\t"] {
+        let spectrum =
+            read(&[("matrix", MATRIX), ("spectra.csv", &names.replace(',', separator))]).unwrap();
+        assert!(spectrum.elements().eq(["f():1", "g(int,int):2", "h(int,int,int):3"]));
+    }
+    let unpadded = read(&[("matrix", MATRIX), ("spectra.csv", "name\na\nb\nA#f(int;int):3")]);
+    assert_eq!(unpadded.unwrap().name(2), "A#f(int,int):3");
 }
 
 #[test]
@@ -201,6 +206,7 @@ fn names_are_kept_as_they_are() {
         ("spectra", "", ["f();", "f()", "\"f()\""]),
         ("spectra", "", ["main", "name", "a,"]),
         ("spectra.csv", "name\n", ["main", "name", "Name"]),
+        ("spectra.csv", "name\n", ["int;int", "f();", "\"a\"b,"]),
     ] {
         let text = header.to_owned() + &names.join("\n");
         let spectrum = read(&[("matrix", MATRIX), (file, &text)]).unwrap();
@@ -226,7 +232,7 @@ fn compressed_members_are_read_unless_they_are_ambiguous() {
 
 #[test]
 fn an_archive_is_read_if_it_is_whole_and_holds_one_spectrum() {
-    let from = |bytes: &[u8]| Spectrum::read(folder(&[("s.tar", bytes)]).path().join("s.tar"));
+    let from = |bytes: &[u8]| Spectrum::open(folder(&[("s.tar", bytes)]).path().join("s.tar"));
     let cause = |bytes: &[u8]| *from(bytes).unwrap_err().cause.downcast::<FormatError>().unwrap();
     let one = tar(&[("v1/spectra", NAMES), ("v1/matrix", MATRIX)]);
     assert_eq!(from(&gzip(&one)).unwrap(), clean());
@@ -241,6 +247,8 @@ fn an_archive_is_read_if_it_is_whole_and_holds_one_spectrum() {
         assert!(message.contains("cut off"), "{message}");
     }
     assert_eq!(cause(MATRIX.as_bytes()), FormatError::NotAnArchive);
+    let long_name = tar(&[(&"a".repeat(17 << 20), "")]);
+    assert_eq!(cause(&long_name), FormatError::NotAnArchive);
     let short = tar(&[("matrix", MATRIX), ("spectra", "a\n")]);
     assert!(matches!(cause(&short), FormatError::NameCount { columns: 3, names: 1, .. }));
     let two = tar(&[("v1/matrix", MATRIX), ("v2/matrix", MATRIX)]);
@@ -257,7 +265,7 @@ fn shards_are_merged_by_name_and_none_counts_twice() {
     ];
     let shards = folder(&files);
     let paths = ["x", "y", "y/../x", "x/matrix"].map(|name| shards.path().join(name));
-    assert_eq!(Spectrum::read_all(&paths, &Silent).unwrap(), clean());
+    assert_eq!(Spectrum::open_all(&paths, &Silent).unwrap(), clean());
 }
 
 #[test]
@@ -267,7 +275,7 @@ fn a_long_read_can_be_cancelled() {
         assert!(progress.done > 0);
         ControlFlow::Break(())
     };
-    let error = Spectrum::read_with(&long, &stop).unwrap_err();
+    let error = Spectrum::open_with(&long, &stop).unwrap_err();
     assert_eq!(error.cause.downcast_ref(), Some(&FormatError::Cancelled));
 }
 
@@ -280,12 +288,12 @@ fn versions_come_from_folders_and_archives_in_order() {
         ("more.tar", &archive),
         ("p/v10/faults", b"b\n"),
     ];
-    let versions = Version::read_all(folder(&files)).unwrap();
+    let versions = Version::open_all(folder(&files)).unwrap();
     let found =
         versions.iter().map(|version| (&*version.program, &*version.name, version.faults[0]));
     assert!(found.eq([("p", "v2", 2), ("p", "v10", 1)]));
 
     files[3].1 = b"b\nd\n";
-    let message = Version::read_all(folder(&files)).unwrap_err().to_string();
+    let message = Version::open_all(folder(&files)).unwrap_err().to_string();
     assert!(message.ends_with("faults, line 2: the fault `d` is not an element of the spectrum"));
 }

@@ -41,7 +41,7 @@ fn assert_matches(results: &Results<'_>, reference: &Path, versions: usize) {
 
 #[test]
 fn siemens() {
-    let versions = Version::read_all(fixture("siemens")).unwrap();
+    let versions = Version::open_all(fixture("siemens")).unwrap();
     assert_eq!(versions.len(), 132);
     let results = formulas(&versions);
     assert_matches(&results, &fixture("reference/siemens.csv"), 120);
@@ -57,7 +57,7 @@ fn siemens() {
 
 #[test]
 fn two_faults() {
-    let versions = Version::read_all(fixture("siemens_pairs.tar.xz")).unwrap();
+    let versions = Version::open_all(fixture("siemens_pairs.tar.xz")).unwrap();
     assert_matches(&formulas(&versions), &fixture("reference/siemens_pairs.csv"), 24);
 }
 
@@ -65,6 +65,6 @@ fn two_faults() {
 #[ignore = "needs FAULTWISE_DATA: the Defects4J spectra"]
 fn defects4j() {
     let data = PathBuf::from(std::env::var_os("FAULTWISE_DATA").expect("FAULTWISE_DATA is set"));
-    let versions = Version::read_all(data.join("faultloc/public/defects4j")).unwrap();
+    let versions = Version::open_all(data.join("faultloc/public/defects4j")).unwrap();
     assert_matches(&formulas(&versions), &fixture("reference/defects4j.csv"), 63);
 }

@@ -1,11 +1,11 @@
 //! gcov's JSON: a document for each data file.
 
-use std::io::{BufReader, Read};
 use std::path::PathBuf;
 
 use serde::Deserialize;
 
 use super::{LineNumbers, LineSet};
+use crate::{Input, ReadError, excerpt};
 
 #[derive(Deserialize)]
 struct Document {
@@ -32,23 +32,30 @@ struct Line {
 /// that it shows to have run.
 ///
 /// # Errors
-/// It is not gcov's JSON, or `found` refused something.
+/// It is not gcov's JSON, has more than 1 GiB, or `found` refused something.
 pub fn read_gcov(
-    json: impl Read,
+    input: Input<'_>,
     numbers: &mut LineNumbers,
     mut found: impl FnMut(&str, LineSet) -> Result<(), String>,
-) -> Result<(), String> {
-    for document in
-        serde_json::Deserializer::from_reader(BufReader::new(json)).into_iter::<Document>()
-    {
-        let document = document.map_err(|error| format!("it is not gcov's JSON: {error}"))?;
+) -> Result<(), ReadError> {
+    let name = input.name().to_owned();
+    let text = input.into_text()?;
+    let mut take = |document: Document| {
         let mut covered = LineSet::new();
         for File { file, lines } in document.files {
-            let file = numbers.file(&document.current_working_directory.join(file));
-            let run = lines.iter().filter(|line| line.count > 0.0);
-            covered.extend(run.map(|line| numbers.line(file, line.line_number)));
+            let file = numbers.file_named(&document.current_working_directory.join(file))?;
+            for line in lines.iter().filter(|line| line.count > 0.0) {
+                covered.insert(numbers.line_within_limit(file, line.line_number)?);
+            }
         }
-        found(&document.data_file, covered)?;
+        found(&document.data_file, covered)
+    };
+    for document in serde_json::Deserializer::from_str(&text).into_iter() {
+        let document = document.map_err(|error| {
+            let cause = format!("it is not gcov's JSON: {}", excerpt(error.to_string()));
+            ReadError::new(&name, cause).at_line(error.line() as u64)
+        })?;
+        take(document).map_err(|cause| ReadError::new(&name, cause))?;
     }
     Ok(())
 }

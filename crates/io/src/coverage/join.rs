@@ -12,6 +12,10 @@ use super::{
 use crate::junit::{Case, Report, Status};
 use crate::{Input, ReadError, excerpt};
 
+const MOST_STRANGERS: usize = 2_000_000;
+/// So much of the name of a test that no report has is kept.
+const STRANGER_BYTES: usize = 256;
+
 /// Gathers the coverage of the tests of some JUnit reports.
 ///
 /// A test is named by lcov's `TN`, coverage.py's context, JaCoCo's session or a folder of gcov's data
@@ -72,7 +76,7 @@ impl Joiner {
 
         let Self { cases, names, numbers, strangers, first_stranger_file, .. } = self;
         let own_names = path_names(&file);
-        let mut found = |labels: &[&str], mut covered: LineSet| {
+        let mut found = |labels: &[&str], covered: LineSet| {
             let (given, own) = (
                 labels.iter().copied().filter(|label| !label.is_empty()),
                 own_names.iter().copied(),
@@ -82,15 +86,18 @@ impl Joiner {
             let mut labels = given.chain(own.filter(|_| lends));
             let first = labels.clone().next().unwrap_or_default();
             match labels.find_map(|label| names.find(label).transpose()).transpose()? {
-                Some(test) => {
-                    covered |= cases[test].1.take().unwrap_or_default();
-                    covered.optimize();
-                    cases[test].1 = Some(covered);
+                Some(test) => *cases[test].1.get_or_insert_default() |= covered,
+                None if strangers.len() == MOST_STRANGERS => {
+                    return Err(
+                        "more of its tests than the limit of 2 million are in no report".into()
+                    );
                 }
-                None if strangers.insert(first.to_owned()) && strangers.len() == 1 => {
-                    first_stranger_file.clone_from(&file)
+                None => {
+                    if strangers.is_empty() {
+                        first_stranger_file.clone_from(&file);
+                    }
+                    strangers.insert(first[..first.floor_char_boundary(STRANGER_BYTES)].into());
                 }
-                None => {}
             }
             Ok(())
         };
@@ -104,7 +111,7 @@ impl Joiner {
                 let by_folder = |path: &str, covered| {
                     found(&path.rsplit(['/', '\\']).skip(1).collect::<Vec<_>>(), covered)
                 };
-                read_gcov(input, numbers, by_folder).map_err(|cause| ReadError::new(&file, cause))
+                read_gcov(input, numbers, by_folder)
             }
             _ => lcov::read(input, numbers, &mut found),
         }
@@ -140,7 +147,8 @@ impl Joiner {
                     (Status::Flaky, _) => Omission::Flaky,
                     (_, None) if failed => Omission::FailedUnseen,
                     (_, None) => Omission::NoCoverage,
-                    (_, Some(covered)) => {
+                    (_, Some(mut covered)) => {
+                        covered.optimize();
                         let ending = if failed { Ending::Failed } else { Ending::Passed };
                         let details = [case.message, case.details].join("\n").trim().to_owned();
                         recording.tests.push(TestRun { name, ending, details, covered });

@@ -12,24 +12,19 @@ pub(super) fn read(
         (input.into_lines(), String::new(), None, LineSet::new());
     let (mut pending, mut any) = (false, false);
     while let Some(line) = lines.next_line()? {
+        if let Some(fields) = line.bytes.trim_ascii().strip_prefix(b"DA:") {
+            let (Some(file), Some((number, ran))) = (file, line_and_count(fields)) else {
+                let text = excerpt(line.bytes);
+                return Err(line.error(format!("{text:?} is not `DA:line,count` within a record")));
+            };
+            if ran {
+                let number = numbers.line_within_limit(file, number);
+                covered.insert(number.map_err(|cause| line.error(cause))?);
+            }
+            continue;
+        }
         let text = line.text()?.trim();
         match text.split_once(':') {
-            Some(("DA", fields)) => {
-                let mut fields = fields.split(',').map(str::trim);
-                let (number, count) = (
-                    fields.next().and_then(|it| it.parse().ok()),
-                    fields.next().and_then(|it| it.parse::<f64>().ok()),
-                );
-                let (Some(file), Some(number), Some(count)) = (file, number, count) else {
-                    return Err(line.error(format!(
-                        "{:?} is not `DA:line,count` within a record",
-                        excerpt(text)
-                    )));
-                };
-                if count > 0.0 {
-                    covered.insert(numbers.line(file, number));
-                }
-            }
             Some(("TN", name)) => {
                 // lcov marks the tests of a converted file so.
                 let name = name.strip_suffix(",diff").unwrap_or(name).trim();
@@ -40,7 +35,9 @@ pub(super) fn read(
                 name.clone_into(&mut test);
             }
             Some(("SF", path)) => {
-                (file, pending, any) = (Some(numbers.file(path.as_ref())), true, true)
+                let number = numbers.file_named(path.trim().as_ref());
+                (file, pending, any) =
+                    (Some(number.map_err(|cause| line.error(cause))?), true, true);
             }
             Some((key, _)) if key.bytes().all(|byte| byte.is_ascii_uppercase()) => {}
             _ if text == "end_of_record" => file = None,
@@ -61,4 +58,20 @@ pub(super) fn read(
         _ if pending => found(&[&test], covered).map_err(error),
         _ => Ok(()),
     }
+}
+
+/// The line of `line,count[,checksum]`, and whether it ran.
+fn line_and_count(fields: &[u8]) -> Option<(u32, bool)> {
+    let mut fields = fields.split(|&byte| byte == b',').map(<[u8]>::trim_ascii);
+    let (number, count) = (fields.next().filter(|it| !it.is_empty())?, fields.next()?);
+    // Nearly all of a file is such lines, so plain digits are spared the check for UTF-8.
+    let digit = |number: u32, &byte: &u8| {
+        number.checked_mul(10)?.checked_add(char::from(byte).to_digit(10)?)
+    };
+    let ran = match count {
+        [first @ b'0'..=b'9'] => *first > b'0',
+        [b'1'..=b'9', rest @ ..] if rest.iter().all(u8::is_ascii_digit) => true,
+        _ => str::from_utf8(count).ok()?.parse::<f64>().ok()? > 0.0,
+    };
+    Some((number.iter().try_fold(0, digit)?, ran))
 }

@@ -19,56 +19,17 @@ mod gcov;
 mod join;
 mod lcov;
 mod names;
+mod numbers;
 mod python;
 mod xml;
 
 use std::fmt;
-use std::path::{Path, PathBuf};
 
-use indexmap::IndexSet;
 pub use roaring::RoaringBitmap as LineSet;
 
 pub use self::gcov::read_gcov;
 pub use self::join::Joiner;
-
-/// Source lines, numbered from 0 as they are first seen.
-#[derive(Clone, Debug, Default)]
-pub struct LineNumbers {
-    files: IndexSet<PathBuf, foldhash::fast::RandomState>,
-    lines: IndexSet<(u32, u32), foldhash::fast::RandomState>,
-}
-
-impl LineNumbers {
-    /// The number of the file at `path`.
-    pub fn file(&mut self, path: &Path) -> u32 {
-        self.files.get_index_of(path).unwrap_or_else(|| self.files.insert_full(path.into()).0)
-            as u32
-    }
-
-    /// The number of a `line`, counted from 1, of the `file` with that number.
-    pub fn line(&mut self, file: u32, line: u32) -> u32 {
-        self.lines.insert_full((file, line)).0 as u32
-    }
-
-    /// The file and the line that have this `number`.
-    ///
-    /// # Panics
-    /// None has.
-    pub fn get(&self, number: u32) -> (&Path, u32) {
-        let (file, line) = self.lines[number as usize];
-        (&self.files[file as usize], line)
-    }
-
-    /// The files, by number.
-    pub fn files(&self) -> impl ExactSizeIterator<Item = &Path> {
-        self.files.iter().map(PathBuf::as_path)
-    }
-
-    /// The number of each line's file, and the line.
-    pub fn lines(&self) -> impl ExactSizeIterator<Item = (u32, u32)> {
-        self.lines.iter().copied()
-    }
-}
+pub use self::numbers::LineNumbers;
 
 /// How a test that counts ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! Finding the test that a coverage tool means. Tools cut names short, and replace their punctuation.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::excerpt;
 
@@ -41,11 +41,11 @@ impl Names {
 
     /// The test that is called `label`, or whose name is the longest that ends it.
     pub(super) fn find(&self, label: &str) -> Result<Option<usize>, String> {
-        let words = words(label);
-        let mut tails =
-            [0].into_iter().chain(words.match_indices(' ').map(|(at, _)| at + 1).take(64));
         let loose = || {
-            tails.find_map(|start| self.loose.get(&words[start..]).filter(|_| start < words.len()))
+            let words = words(label);
+            let starts = words.match_indices(' ').map(|(at, _)| at + 1).take(64);
+            let mut tails = [0].into_iter().chain(starts).filter(|&start| start < words.len());
+            tails.find_map(|start| self.loose.get(&words[start..]))
         };
         match self.exact.get(label).or_else(loose).map(Vec::as_slice) {
             None => Ok(None),

@@ -1,12 +1,13 @@
 //! coverage.py's database, recorded with a context for each test.
 
 use std::collections::HashMap;
-use std::error::Error;
 use std::io;
 
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 
 use super::{Found, LineNumbers, LineSet};
+use crate::error::Cause;
 use crate::{Input, ReadError};
 
 const SCHEMA: i64 = 7;
@@ -17,11 +18,13 @@ pub(super) fn read(
     found: &mut Found<'_>,
 ) -> Result<(), ReadError> {
     let name = input.name().to_owned();
-    let mut read = || -> Result<(), Box<dyn Error + Send + Sync>> {
+    let mut read = || -> Result<(), Cause> {
         // SQLite needs a file of its own: the input may be packed, piped or in use.
         let mut copy = tempfile::NamedTempFile::new()?;
         io::copy(&mut input, &mut copy)?;
         let database = Connection::open_with_flags(copy.path(), OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        // A view in place of a table could compute rows without end.
+        database.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
         let schema: i64 = database
             .query_row("SELECT version FROM coverage_schema", [], |row| row.get(0))
             .map_err(|error| format!("it is no database of coverage.py: {error}"))?;
@@ -40,13 +43,13 @@ fn read_contexts(
     database: &Connection,
     numbers: &mut LineNumbers,
     found: &mut Found<'_>,
-) -> Result<(), Box<dyn Error + Send + Sync>> {
+) -> Result<(), Cause> {
     let named = |table: &str| -> rusqlite::Result<Vec<(i64, String)>> {
         database.prepare(table)?.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect()
     };
     let files = named("SELECT id, path FROM file ORDER BY id")?;
-    let files: HashMap<i64, u32> =
-        files.into_iter().map(|(id, path)| (id, numbers.file(path.as_ref()))).collect();
+    let files = files.into_iter().map(|(id, path)| Ok((id, numbers.file_named(path.as_ref())?)));
+    let files: HashMap<i64, u32> = files.collect::<Result<_, Cause>>()?;
     let contexts = named("SELECT id, context FROM context WHERE context != '' ORDER BY id")?;
     if contexts.is_empty() {
         return Err(
@@ -59,8 +62,11 @@ fn read_contexts(
         if let (Some(covered), Some(&file)) = (covered.get_mut(&context), files.get(&file)) {
             // Negative lines stand for entering and leaving a function.
             let lines = lines.filter_map(|line| u32::try_from(line).ok()).filter(|&line| line > 0);
-            covered.extend(lines.map(|line| numbers.line(file, line)));
+            for line in lines {
+                covered.insert(numbers.line_within_limit(file, line)?);
+            }
         }
+        Ok::<_, Cause>(())
     };
 
     let mut query = database.prepare("SELECT context_id, file_id, numbits FROM line_bits")?;
@@ -70,12 +76,12 @@ fn read_contexts(
         let mut lines = bytes.flat_map(|(at, byte)| {
             (0..8).filter(move |bit| byte >> bit & 1 == 1).map(move |bit| 8 * at + bit)
         });
-        mark(row.get(0)?, row.get(1)?, &mut lines);
+        mark(row.get(0)?, row.get(1)?, &mut lines)?;
     }
     let mut query = database.prepare("SELECT context_id, file_id, fromno, tono FROM arc")?;
     let mut rows = query.query([])?;
     while let Some(row) = rows.next()? {
-        mark(row.get(0)?, row.get(1)?, &mut [row.get(2)?, row.get(3)?].into_iter());
+        mark(row.get(0)?, row.get(1)?, &mut [row.get(2)?, row.get(3)?].into_iter())?;
     }
 
     for (id, context) in contexts {

@@ -1,79 +1,100 @@
-//! JaCoCo's and Cobertura's reports, each of one test. No entity is resolved, nor JaCoCo's DTD.
+//! JaCoCo's and Cobertura's reports, each of one test.
 
-use std::path::{Path, PathBuf};
+use std::borrow::Cow;
+use std::path::Path;
 
-use quick_xml::events::{BytesStart, Event};
-use quick_xml::{Reader, XmlVersion};
+use quick_xml::events::BytesStart;
 
+use super::numbers::{MOST_PATH_BYTES, PATH_TOO_LONG};
 use super::{Found, LineNumbers, LineSet};
+use crate::error::Cause;
+use crate::xml::{self, Visitor, attributes};
 use crate::{Input, ReadError, excerpt};
 
-#[derive(Default)]
-struct Walk {
-    depth: usize,
+/// Each file is looked for in each of them.
+const MOST_SOURCES: usize = 1000;
+
+struct Walk<'a> {
+    numbers: &'a mut LineNumbers,
     has_root: bool,
-    /// JaCoCo's name of the run.
-    sessions: Vec<String>,
+    /// JaCoCo's name of the run, which is empty if there were several.
+    session: Option<String>,
     /// JaCoCo's package.
-    package: PathBuf,
+    package: String,
     /// Cobertura's folders, to one of which each file is relative.
-    sources: Vec<PathBuf>,
+    sources: Vec<String>,
+    in_source: bool,
     file: Option<u32>,
     covered: LineSet,
 }
 
-fn attribute(element: &BytesStart<'_>, name: &str) -> Result<Option<String>, String> {
-    let Some(attribute) = element.try_get_attribute(name).map_err(|error| error.to_string())?
-    else {
-        return Ok(None);
-    };
-    Ok(Some(
-        attribute
-            .normalized_value(XmlVersion::Implicit1_0)
-            .map_err(|error| error.to_string())?
-            .into_owned(),
-    ))
+impl Walk<'_> {
+    fn enter(&mut self, folder: &str, name: &str) -> Result<(), Cause> {
+        let path = Path::new(folder).join(name);
+        self.file = (!name.is_empty()).then(|| self.numbers.file_named(&path)).transpose()?;
+        Ok(())
+    }
 }
 
-impl Walk {
-    fn start(&mut self, element: &BytesStart<'_>, numbers: &mut LineNumbers) -> Result<(), String> {
-        let text = |name| attribute(element, name);
+impl Visitor for Walk<'_> {
+    const KIND: &'static str = "report of JaCoCo or Cobertura";
+
+    fn start(&mut self, element: &BytesStart<'_>) -> Result<(), Cause> {
+        let text = |name| attributes(element, [name]).map(|[value]| value);
         match (element.name().as_ref(), std::mem::replace(&mut self.has_root, true)) {
             ("report" | "coverage", false) => {}
             (other, false) => {
-                return Err(format!(
-                    "it starts with <{}>, so it is neither JaCoCo's nor Cobertura's",
-                    excerpt(other)
-                ));
+                let other = excerpt(other);
+                let cause =
+                    format!("it starts with <{other}>, so it is neither JaCoCo's nor Cobertura's");
+                return Err(cause.into());
             }
-            ("sessioninfo", _) => self.sessions.extend(text("id")?),
-            ("package", _) => self.package = text("name")?.unwrap_or_default().into(),
-            ("sourcefile", _) => {
-                self.file = text("name")?.map(|name| numbers.file(&self.package.join(name)))
+            ("sessioninfo", _) if self.session.is_some() => self.session = Some(String::new()),
+            ("sessioninfo", _) => self.session = Some(text("id")?.into()),
+            ("package", _) => self.package = text("name")?.into(),
+            ("sourcefile", _) => self.enter(&self.package.clone(), &text("name")?)?,
+            ("source", _) if self.sources.len() == MOST_SOURCES => {
+                return Err(format!("it has more sources than the limit of {MOST_SOURCES}").into());
+            }
+            ("source", _) => {
+                self.sources.push(String::new());
+                self.in_source = true;
             }
             ("class", _) => {
-                self.file = text("filename")?.map(|name| {
-                    let found = self
-                        .sources
-                        .iter()
-                        .map(|source| source.join(&name))
-                        .find(|path| path.is_file());
-                    numbers.file(found.as_deref().unwrap_or(Path::new(&name)))
-                });
+                let name = text("filename")?;
+                let mut sources = self.sources.iter().map(|source| source.trim());
+                let source = sources.find(|source| Path::new(source).join(&*name).is_file());
+                self.enter(&source.map(String::from).unwrap_or_default(), &name)?;
             }
             ("line", _) => {
-                let number = text("nr")?.or(text("number")?).and_then(|it| it.parse().ok());
-                let count = text("ci")?.or(text("hits")?).and_then(|it| it.parse::<f64>().ok());
-                let (Some(file), Some(number), Some(count)) = (self.file, number, count) else {
+                let [nr, number, ci, hits] = attributes(element, ["nr", "number", "ci", "hits"])?;
+                let (number, count) = if nr.is_empty() { (number, hits) } else { (nr, ci) };
+                let (Some(file), Ok(number), Ok(count)) =
+                    (self.file, number.parse(), count.parse::<f64>())
+                else {
                     return Err("a <line> lacks its file, its number or its count".into());
                 };
                 if count > 0.0 {
-                    self.covered.insert(numbers.line(file, number));
+                    self.covered.insert(self.numbers.line_within_limit(file, number)?);
                 }
             }
             _ => {}
         }
-        self.depth += 1;
+        Ok(())
+    }
+
+    fn end(&mut self) {
+        self.in_source = false;
+    }
+
+    fn text<'a>(&mut self, text: impl FnOnce() -> Cow<'a, str>) -> Result<(), Cause> {
+        if let Some(source) = self.sources.last_mut().filter(|_| self.in_source) {
+            let text = text();
+            if source.len() + text.len() > MOST_PATH_BYTES {
+                return Err(PATH_TOO_LONG.into());
+            }
+            source.push_str(&text);
+        }
         Ok(())
     }
 }
@@ -84,30 +105,9 @@ pub(super) fn read(
     found: &mut Found<'_>,
 ) -> Result<(), ReadError> {
     let name = input.name().to_owned();
-    let text = input.into_text()?;
-    let (mut reader, mut walk, mut in_source) = (Reader::from_str(&text), Walk::default(), false);
-    reader.config_mut().expand_empty_elements = true;
-    loop {
-        let position = reader.buffer_position() as usize;
-        let error = |cause: String| {
-            let line = memchr::memchr_iter(b'\n', &text.as_bytes()[..position]).count();
-            ReadError::new(&name, cause).at_line(line as u64 + 1)
-        };
-        let event = reader.read_event().map_err(|cause| {
-            error(format!("the XML is broken or cut off: {}", excerpt(cause.to_string())))
-        })?;
-        match &event {
-            Event::Start(element) => walk.start(element, numbers).map_err(error)?,
-            Event::End(_) => walk.depth -= 1,
-            Event::Text(folder) if in_source => walk.sources.push(folder.as_ref().trim().into()),
-            Event::Eof if walk.depth > 0 || !walk.has_root => {
-                return Err(error("the XML is cut off".into()));
-            }
-            Event::Eof => break,
-            _ => {}
-        }
-        in_source = matches!(&event, Event::Start(element) if element.name().as_ref() == "source");
-    }
-    let session = if let [only] = &walk.sessions[..] { &only[..] } else { "" };
-    found(&[session], walk.covered).map_err(|cause| ReadError::new(&name, cause))
+    let (has_root, session, package, sources, in_source, file, covered) = Default::default();
+    let mut walk = Walk { numbers, has_root, session, package, sources, in_source, file, covered };
+    xml::walk(input, &mut walk)?;
+    found(&[&walk.session.unwrap_or_default()], walk.covered)
+        .map_err(|cause| ReadError::new(&name, cause))
 }

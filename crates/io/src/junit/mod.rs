@@ -80,18 +80,15 @@ impl Report {
         Self::read(Input::open(path)?)
     }
 
-    /// Reads a report of up to 1 GiB, nested up to 100 elements deep.
+    /// Reads a report of up to 1 GiB and 2 million cases, nested up to 100 elements deep. Its names,
+    /// messages and traces may take 512 MiB.
     ///
     /// # Errors
     /// It cannot be read, is cut off, is not XML or not JUnit, or has a time that is no number.
     pub fn read(input: Input<'_>) -> Result<Self, ReadError> {
-        let name = input.name().to_owned();
-        let text = input.into_text()?;
-        parse::report(&text).map_err(|(position, cause)| {
-            let before = &text.as_bytes()[..position.min(text.len())];
-            let line = memchr::memchr_iter(b'\n', before).count() as u64 + 1;
-            ReadError::new(name, cause).at_line(line)
-        })
+        let mut walk = parse::Walk::default();
+        crate::xml::walk(input, &mut walk)?;
+        Ok(walk.finish())
     }
 }
 

@@ -2,38 +2,19 @@
 
 use std::borrow::Cow;
 
-use quick_xml::escape::resolve_xml_entity;
-use quick_xml::events::{BytesRef, BytesStart, Event};
-use quick_xml::{Reader, XmlVersion};
+use quick_xml::events::BytesStart;
 
 use super::{Case, Report, Status};
+use crate::error::Cause;
 use crate::excerpt;
+use crate::xml::{Visitor, attributes};
 
-const MOST_DEPTH: usize = 100;
-/// Each case holds a copy of its suite's name and file.
+const MOST_CASES: usize = 2_000_000;
+/// Each case holds a copy of its suite's name and file, so this may be more than the file has.
+const MOST_KEPT_BYTES: usize = 512 << 20;
 const MOST_SUITE_BYTES: usize = 4096;
 /// A year. It keeps any sum of times finite.
 const MOST_SECONDS: f64 = 3.2e7;
-
-type Cause = Box<dyn std::error::Error + Send + Sync>;
-
-/// The report in `text`, or the byte and the cause of its first fault.
-pub(super) fn report(text: &str) -> Result<Report, (usize, Cause)> {
-    let mut reader = Reader::from_str(text);
-    reader.config_mut().expand_empty_elements = true;
-    let mut walk = Walk::default();
-    loop {
-        let position = reader.buffer_position() as usize;
-        let event = reader.read_event().map_err(|error| {
-            let cause = format!("the XML is broken or cut off: {}", excerpt(error.to_string()));
-            (reader.error_position() as usize, cause.into())
-        })?;
-        if event == Event::Eof {
-            return walk.finish().map_err(|cause| (position, cause));
-        }
-        walk.take(event).map_err(|cause| (position, cause))?;
-    }
-}
 
 /// An element that has not ended yet.
 enum Open {
@@ -48,9 +29,9 @@ enum Open {
 }
 
 #[derive(Default)]
-struct Walk {
+pub(super) struct Walk {
     open: Vec<Open>,
-    has_root: bool,
+    kept_bytes: usize,
     timestamp: String,
     cases: Vec<Case>,
     /// Cases whose time is like `1,234`, with its two readings: in thousands, and as a decimal.
@@ -58,45 +39,42 @@ struct Walk {
     shows_decimal_point: bool,
 }
 
+impl Visitor for Walk {
+    const KIND: &'static str = "JUnit report";
+
+    fn start(&mut self, element: &BytesStart<'_>) -> Result<(), Cause> {
+        let open = self.opened(element)?;
+        self.open.push(open);
+        Ok(())
+    }
+
+    fn end(&mut self) {
+        self.open.pop();
+    }
+
+    fn text<'a>(&mut self, text: impl FnOnce() -> Cow<'a, str>) -> Result<(), Cause> {
+        if let Some(&Open::Problem(case)) = self.open.last() {
+            let text = text();
+            self.keep(text.len())?;
+            self.cases[case].details.push_str(&text);
+        }
+        Ok(())
+    }
+}
+
 impl Walk {
-    fn take(&mut self, event: Event<'_>) -> Result<(), Cause> {
-        match event {
-            Event::Start(element) => {
-                if self.open.len() == MOST_DEPTH {
-                    return Err(format!("it nests deeper than {MOST_DEPTH} elements").into());
-                }
-                let open = self.start(&element)?;
-                self.open.push(open);
-            }
-            Event::End(_) => drop(self.open.pop()),
-            Event::Text(text) if self.open.is_empty() && !text.trim().is_empty() => {
-                let text = excerpt(text.trim());
-                return Err(
-                    format!("it is no JUnit report: {text:?} is outside any element").into()
-                );
-            }
-            Event::Text(text) => self.describe(|| text.xml10_content()),
-            Event::CData(text) => self.describe(|| text.xml10_content()),
-            Event::GeneralRef(reference) => {
-                let text = decode(&reference)?;
-                self.describe(|| text);
-            }
-            _ => {}
+    fn keep(&mut self, bytes: usize) -> Result<(), Cause> {
+        self.kept_bytes += bytes;
+        if self.kept_bytes > MOST_KEPT_BYTES {
+            return Err("its names, messages and traces take more than the limit of 512 MiB".into());
         }
         Ok(())
     }
 
-    fn describe<'a>(&mut self, text: impl FnOnce() -> Cow<'a, str>) {
-        if let Some(&Open::Problem(case)) = self.open.last() {
-            self.cases[case].details.push_str(&text());
-        }
-    }
-
-    fn start(&mut self, element: &BytesStart<'_>) -> Result<Open, Cause> {
+    fn opened(&mut self, element: &BytesStart<'_>) -> Result<Open, Cause> {
         let tag = element.local_name().into_inner();
         match (tag, self.open.last()) {
             ("testsuites" | "testsuite", _) => {
-                self.has_root = true;
                 let [name, file, timestamp] = attributes(element, ["name", "file", "timestamp"])?;
                 if self.timestamp.is_empty() {
                     self.timestamp = timestamp.into_owned();
@@ -126,6 +104,8 @@ impl Walk {
                     return Ok(Open::Other);
                 }
                 let [message] = attributes(element, ["message"])?;
+                self.keep(message.len())?;
+                let case = &mut self.cases[index];
                 for text in [&mut case.message, &mut case.details] {
                     text.extend((!text.is_empty()).then_some('\n'));
                 }
@@ -139,6 +119,9 @@ impl Walk {
     fn start_case(&mut self, element: &BytesStart<'_>) -> Result<Open, Cause> {
         let [class, name, file, time, status, result] =
             attributes(element, ["classname", "name", "file", "time", "status", "result"])?;
+        if self.cases.len() == MOST_CASES {
+            return Err("it has more cases than the limit of 2 million".into());
+        }
         // ctest and GoogleTest mark some results by an attribute alone.
         let status = match (&*status.to_ascii_lowercase(), &*result) {
             ("disabled" | "notrun" | "skipped", _) | (_, "skipped" | "suppressed") => {
@@ -149,6 +132,7 @@ impl Walk {
         };
         let seconds = self.seconds(time.trim())?;
         let (suite, file) = self.inherit("".into(), file);
+        self.keep(suite.len() + class.len() + name.len() + file.len())?;
         let (class, name) = (class.into_owned(), name.into_owned());
         self.cases.push(Case { suite, class, name, file, status, seconds, ..Case::default() });
         Ok(Open::Case(self.cases.len() - 1))
@@ -197,46 +181,11 @@ impl Walk {
         }
     }
 
-    fn finish(mut self) -> Result<Report, Cause> {
-        if !self.has_root {
-            return Err("it is no JUnit report: it holds no XML element".into());
-        } else if !self.open.is_empty() {
-            return Err("the report is cut off: it ends inside an element".into());
-        }
+    pub(super) fn finish(mut self) -> Report {
         // Reporters write three decimals, so a time in whole thousands is the rarer reading by far.
         for (case, thousands, decimal) in self.ambiguous {
             self.cases[case].seconds = if self.shows_decimal_point { thousands } else { decimal };
         }
-        Ok(Report { cases: self.cases, timestamp: self.timestamp })
+        Report { cases: self.cases, timestamp: self.timestamp }
     }
-}
-
-/// The values of the attributes with these `names`, empty where absent.
-fn attributes<'a, const N: usize>(
-    element: &'a BytesStart<'_>,
-    names: [&str; N],
-) -> Result<[Cow<'a, str>; N], Cause> {
-    let broken =
-        |error: &dyn ToString| format!("an attribute is broken: {}", excerpt(error.to_string()));
-    let mut values = [const { Cow::Borrowed("") }; N];
-    for attribute in element.attributes() {
-        let attribute = attribute.map_err(|error| broken(&error))?;
-        if let Some(at) = names.iter().position(|name| *name == attribute.key.into_inner()) {
-            let value = attribute.normalized_value(XmlVersion::Implicit1_0);
-            values[at] = value.map_err(|error| broken(&error))?;
-        }
-    }
-    Ok(values)
-}
-
-fn decode(reference: &BytesRef<'_>) -> Result<Cow<'static, str>, Cause> {
-    if reference.is_char_ref() {
-        // Captured output often holds references to characters that XML forbids.
-        let character = reference.resolve_char_ref().ok().flatten();
-        return Ok(character.unwrap_or(char::REPLACEMENT_CHARACTER).to_string().into());
-    }
-    let name = reference.xml10_content();
-    let refusal =
-        || format!("it uses the entity &{};, and entities are never resolved", excerpt(&*name));
-    Ok(resolve_xml_entity(&name).ok_or_else(refusal)?.into())
 }

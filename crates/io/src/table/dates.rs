@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use jiff::Timestamp;
 use jiff::civil::Time;
+use jiff::{SignedDuration, Timestamp};
 
 use super::{Table, TableError};
 use crate::time::{COMPACT_DATE, Clock, spelled, time_of_day};
@@ -19,6 +19,12 @@ const DATES: [&str; 21] = [
     "%Y年%m月%d日", COMPACT_DATE,
 ];
 
+/// Spellings without a year, after the one that is put before them.
+const YEARLESS: [&str; 5] = ["%Y %b %d", "%Y %d %b", "%Y %m/%d", "%Y %d/%m", "%Y %m-%d"];
+/// The year before a leap year, a leap year, and neither.
+const YEARS: [i16; 3] = [2023, 2024, 2025];
+const HALF_A_YEAR: SignedDuration = SignedDuration::from_hours(24 * 183);
+
 impl Table {
     /// For a column of dates or times of day, the seconds since its first one. A cell that
     /// [`is_missing`](super::is_missing) gives `None`, and a time without an offset is taken as UTC.
@@ -26,13 +32,63 @@ impl Table {
     /// # Errors
     /// A cell is no date, or the result depends on whether `01/02/2024` is in January or February.
     pub fn elapsed(&self, column: usize) -> Result<Vec<Option<f64>>, TableError> {
-        let Some((first_row, first)) = self.present(column).next() else {
-            return Ok(vec![None; self.row_count()]);
-        };
-        if time_of_day(first).is_some_and(|(_, rest)| rest.is_empty()) {
+        let first = self.present(column).next().and_then(|(_, first)| time_of_day(first));
+        if first.is_some_and(|(_, rest)| rest.is_empty()) {
             let mut clock = Clock::default();
             return self.read_column(column, EXPECTED, |cell| clock.elapsed(cell));
         }
+        self.seconds_since(column, |first| first).or_else(|error| {
+            let mut readings = self.yearless(column);
+            let Some(one) = readings.next() else { return Err(error) };
+            match self.present(column).next().filter(|_| readings.any(|other| other != one)) {
+                Some((row, _)) => Err(self.ambiguous(
+                    row,
+                    column,
+                    "the dates lack their year; save them as 2024-01-31",
+                )),
+                None => Ok(one),
+            }
+        })
+    }
+
+    /// Each way to read a column of times such as syslog's `Dec 31 23:59:00`, which may pass New Year.
+    fn yearless(&self, column: usize) -> impl Iterator<Item = Vec<Option<f64>>> {
+        let ways = YEARLESS.into_iter().flat_map(|date| YEARS.map(|year| (date, year)));
+        ways.filter_map(move |(date, mut year)| {
+            let (mut first, mut last) = (None, None::<Timestamp>);
+            let read = |cell: &str| {
+                let at =
+                    |year| spelled(&format!("{year} {cell}"), date).filter(|_| cell.contains(':'));
+                if last
+                    .zip(at(year))
+                    .is_some_and(|(last, time)| last.duration_since(time) > HALF_A_YEAR)
+                {
+                    year += 1;
+                }
+                let time = *last.insert(at(year)?);
+                Some(time.duration_since(*first.get_or_insert(time)).as_secs_f64())
+            };
+            self.read_column(column, EXPECTED, read).ok()
+        })
+    }
+
+    /// For a column of dates, their Unix times.
+    ///
+    /// # Errors
+    /// As for [`elapsed`](Self::elapsed).
+    pub fn timestamps(&self, column: usize) -> Result<Vec<Option<f64>>, TableError> {
+        self.seconds_since(column, |_| Timestamp::UNIX_EPOCH)
+    }
+
+    /// The seconds to each date from an `origin`, which is given the first.
+    fn seconds_since(
+        &self,
+        column: usize,
+        origin: fn(Timestamp) -> Timestamp,
+    ) -> Result<Vec<Option<f64>>, TableError> {
+        let Some((first_row, first)) = self.present(column).next() else {
+            return Ok(vec![None; self.row_count()]);
+        };
         let zone = first.split_whitespace().nth_back(1).unwrap_or("");
         let spelled = |cell: &str, date| spelled(&year_before_time(cell, zone), date);
         let since = |origin: Timestamp, date| {
@@ -40,7 +96,8 @@ impl Table {
                 Some(spelled(cell, date)?.duration_since(origin).as_secs_f64())
             })
         };
-        let readings = DATES.iter().filter_map(|date| Some(since(spelled(first, date)?, date)));
+        let readings =
+            DATES.iter().filter_map(|date| Some(since(origin(spelled(first, date)?), date)));
         let mut settled = self.read_column(column, EXPECTED, |_| None);
         for reading in readings {
             match (&settled, reading) {

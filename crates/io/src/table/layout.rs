@@ -2,62 +2,18 @@
 
 use std::collections::BTreeMap;
 
+use super::records::{MOST_RECORD_BYTES, Records};
 use super::{TableError, is_missing};
+use crate::unguarded;
 
 /// On a tie the later wins, since decimal commas also give every row the same number of commas.
 const SEPARATORS: [u8; 4] = *b"|,;\t";
 const RECORDS_SEEN: usize = 100;
+const CELLS_SEEN: usize = 2_000_000;
 const UNITS: [&str; 15] =
     ["", "-", "%", "s", "ms", "sec", "min", "h", "b", "kb", "kib", "mb", "mib", "gb", "gib"];
 
-/// The records that have any text, with trimmed cells.
-pub(super) struct Records<'a> {
-    text: &'a [u8],
-    reader: csv::Reader<&'a [u8]>,
-    record: csv::StringRecord,
-    /// The line of the byte at `counted`. The reader's own count leaves out empty lines.
-    line: u64,
-    counted: usize,
-}
-
-impl<'a> Records<'a> {
-    pub(super) fn new(text: &'a str, separator: u8) -> Self {
-        let text = text.as_bytes();
-        let mut builder = csv::ReaderBuilder::new();
-        let reader =
-            builder.delimiter(separator).has_headers(false).flexible(true).from_reader(text);
-        Self { text, reader, record: csv::StringRecord::new(), line: 1, counted: 0 }
-    }
-
-    /// The next record's line and cells.
-    pub(super) fn next(&mut self) -> Option<(u64, impl Iterator<Item = &str> + Clone)> {
-        // Reading fails only on I/O or on invalid UTF-8, and a `str` has neither.
-        while self.reader.read_record(&mut self.record).ok()? {
-            let content = self.record.as_slice().trim();
-            if content.is_empty() || (self.record.len() == 1 && content.starts_with("```")) {
-                continue;
-            }
-            let start = self.record.position()?.byte() as usize;
-            while let Some(&byte) = self.text.get(self.counted)
-                && (self.counted < start || matches!(byte, b'\r' | b'\n'))
-            {
-                self.counted += 1;
-                let lone_return = byte == b'\r' && self.text.get(self.counted) != Some(&b'\n');
-                self.line += u64::from(byte == b'\n' || lone_return);
-            }
-            return Some((self.line, self.record.iter().map(trim)));
-        }
-        None
-    }
-}
-
-/// A space after the separator keeps the reader from seeing a cell's quotes.
-fn trim(cell: &str) -> &str {
-    let trimmed = cell.trim();
-    let quoted = || trimmed.strip_prefix('"')?.strip_suffix('"');
-    if cell.starts_with(' ') { quoted().unwrap_or(trimmed) } else { trimmed }
-}
-
+#[derive(Debug)]
 pub(super) struct Layout {
     pub separator: u8,
     pub title: Vec<String>,
@@ -67,14 +23,20 @@ pub(super) struct Layout {
 }
 
 impl Layout {
+    /// Whether the start of a file is enough to tell its layout from.
+    pub(super) fn shows_in(start: &str) -> bool {
+        let filled = start.split(['\n', '\r']).filter(|line| line.contains(char::is_alphanumeric));
+        start.len() > 2 * MOST_RECORD_BYTES || filled.take(RECORDS_SEEN + 1).count() > RECORDS_SEEN
+    }
+
     pub(super) fn of(text: &str) -> Result<Self, TableError> {
         let declared =
             text.trim_start_matches('"').strip_prefix("sep=").and_then(|s| s.bytes().next());
         let separator = declared.filter(u8::is_ascii).unwrap_or_else(|| sniff(text));
-        let records = first_records(text, separator);
+        let (records, fault) = first_records(text, separator);
         let start = usize::from(declared.is_some());
         if records.len() <= start {
-            return Err(TableError::Empty);
+            return Err(fault.unwrap_or(TableError::Empty));
         }
         let last = start + header_index(&records[start..]);
         let first = if last > start && are_units(&records[last - 1], &records[last]) {
@@ -83,7 +45,8 @@ impl Layout {
             last
         };
 
-        let mut header = records[first].clone();
+        let mut header: Vec<String> =
+            records[first].iter().map(|name| unguarded(name).into()).collect();
         let headless =
             first == last && records[last].iter().all(|cell| is_figure(cell) || is_missing(cell));
         if headless {
@@ -102,22 +65,55 @@ impl Layout {
     }
 }
 
-fn first_records(text: &str, separator: u8) -> Vec<Vec<String>> {
-    let mut records = Records::new(text, separator);
-    let next = || records.next().map(|(_, cells)| cells.map(String::from).collect());
-    std::iter::from_fn(next).take(RECORDS_SEEN).collect()
+/// The first records, and the fault that ended them early, if one did.
+fn first_records(text: &str, separator: u8) -> (Vec<Vec<String>>, Option<TableError>) {
+    let (mut records, mut first, mut cells) =
+        (Records::new(text, separator, 1, false), Vec::new(), 0);
+    while first.len() < RECORDS_SEEN && cells <= CELLS_SEEN {
+        let record: Vec<String> = match records.next() {
+            Ok(Some((_, record))) => record.map(String::from).collect(),
+            end => return (first, end.err()),
+        };
+        cells += record.len();
+        first.push(record);
+    }
+    (first, None)
 }
 
 /// The separator that gives most records the same number of cells, if that is more than one.
 fn sniff(text: &str) -> u8 {
     let agreement = |&separator: &u8| {
-        let records = first_records(text, separator);
+        let (records, fault) = first_records(text, separator);
+        // Too many cells must be refused, and not be read as one under another separator.
+        if records.is_empty() && matches!(fault, Some(TableError::TooLarge { .. })) {
+            return usize::MAX;
+        }
         let (width, count) = commonest(records.iter().map(Vec::len).filter(|&width| width > 1));
         // A stray separator in a table of one column splits few of its records, and not the first.
         let stray = 2 * count < records.len() && records[0].len() == 1 && count < 2;
-        if width == 0 || stray { (0, separator == b',') } else { (count, false) }
+        if width == 0 || stray { 0 } else { count }
     };
-    SEPARATORS.into_iter().max_by_key(agreement).unwrap_or(b',')
+    match SEPARATORS
+        .map(|separator| (agreement(&separator), separator))
+        .into_iter()
+        .max_by_key(|it| it.0)
+    {
+        Some((1.., separator)) => separator,
+        _ if is_spaced(text) => b' ',
+        _ => b',',
+    }
+}
+
+/// Whether spaces part the cells, as a shell's loop writes them: rows of figures, below as many names.
+fn is_spaced(text: &str) -> bool {
+    let (records, _) = first_records(text, b' ');
+    let figures =
+        |cells: &Vec<String>| cells.iter().all(|cell| is_figure(cell) || is_missing(cell));
+    let Some(data) = records.iter().position(figures) else { return false };
+    // With no names, the space may lie within a number, or between a date and its time.
+    data > 0
+        && records[data].len() > 1
+        && records[data - 1..].iter().all(|row| row.len() == records[data].len())
 }
 
 /// The commonest number, the largest of those on a tie, and how often it comes.
@@ -165,7 +161,7 @@ fn bare(unit: &str) -> &str {
     within('(', ')').or_else(|| within('[', ']')).unwrap_or(unit)
 }
 
-fn used_width(cells: &[String]) -> usize {
+pub(super) fn used_width(cells: &[String]) -> usize {
     cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
 }
 

@@ -9,19 +9,35 @@
 //! # Ok::<(), faultwise_io::table::TableError>(())
 //! ```
 //!
-//! Commas, semicolons, tabs or bars separate the cells. Lines above the header, empty rows, repeats
+//! Commas, semicolons, tabs or bars separate the cells, or spaces where all are figures.
+//! Lines above the header, empty rows, repeats
 //! of the header and spaces around cells are passed over. The spelling of numbers and dates is settled
 //! for a whole column, and where it stays ambiguous that is an error, never a guess.
+//!
+//! A row may have 16 MiB and a million cells. A table that is read whole may have 1 GiB and 50 million
+//! rows; [`Table::parts`] reads one of any length.
 
 mod dates;
 mod layout;
 mod number;
+mod parts;
+mod records;
 
+use std::path::Path;
 use std::sync::OnceLock;
 
-use layout::Layout;
+use self::layout::Layout;
+pub use self::parts::Parts;
+use self::records::Records;
+use crate::{Input, ReadError, excerpt, unguarded};
 
-use crate::excerpt;
+const MOST_BYTES: usize = 1 << 30;
+const MOST_ROWS: usize = 50_000_000;
+/// Callers walk every column of every row, so rows may lack only so many of their cells: this many for
+/// each that they have, and this many in all.
+const MOST_LACKING: (usize, usize) = (15, 16_000_000);
+/// So many columns are named in a message.
+const CHOICES_NAMED: usize = 50;
 
 /// Why a table or one of its columns could not be read. Lines count from 1.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -32,6 +48,12 @@ pub enum TableError {
     Empty,
     #[error("line {line} has {found} cells, but the header has {expected}")]
     Width { line: u64, expected: usize, found: usize },
+    #[error("line {line}: a quote opens in this row, and is never closed")]
+    Unclosed { line: u64 },
+    #[error("line {line}: the file is cut off in the middle of this row")]
+    CutOff { line: u64 },
+    #[error("line {line}: {what}")]
+    TooLarge { line: u64, what: &'static str },
     #[error("no column is called {name:?}; the columns are {choices:?}")]
     NoColumn { name: String, choices: Vec<String> },
     #[error("several columns are called {name:?}")]
@@ -52,36 +74,81 @@ pub struct Table {
     /// of memory.
     text: String,
     /// Where each cell starts in `text`, and where the last one ends.
-    cell_starts: Vec<usize>,
+    cell_starts: Vec<u32>,
     /// Each row's first cell, and the number of cells.
-    row_starts: Vec<usize>,
+    row_starts: Vec<u32>,
     lines: Vec<u64>,
     decimal_mark: OnceLock<Option<char>>,
 }
 
 impl Table {
+    /// Reads the table at `path`, or standard input if that is `-`.
+    ///
+    /// # Errors
+    /// As for [`read`](Self::read).
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, ReadError> {
+        Self::read(Input::open(path)?)
+    }
+
+    /// Reads a whole file.
+    ///
+    /// # Errors
+    /// As for [`parse`](Self::parse), or it cannot be read, or stops before the last row has its cells.
+    pub fn read(input: Input<'_>) -> Result<Self, ReadError> {
+        let name = input.name().to_owned();
+        let text = input.into_text()?;
+        let table = Self::parse(&text).and_then(|table| table.check_end(&text).map(|()| table));
+        table.map_err(|cause| ReadError::new(name, cause))
+    }
+
+    fn check_end(&self, text: &str) -> Result<(), TableError> {
+        let width = layout::used_width(&self.header);
+        match self.row_count().checked_sub(1) {
+            Some(last) if self.row_length(last) < width && !text.ends_with(['\n', '\r']) => {
+                Err(TableError::CutOff { line: self.line(last) })
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Finds the table in `text`. If it has no header, its columns are called `1`, `2` and so on.
     ///
     /// # Errors
-    /// The text is blank, or a row has more cells than the header.
+    /// The text is blank, passes a limit, leaves a quote open, or has a row with more cells than the header.
     pub fn parse(text: &str) -> Result<Self, TableError> {
-        let Layout { separator, title, header, skipped } = Layout::of(text)?;
+        if text.len() > MOST_BYTES {
+            return Err(TableError::TooLarge {
+                line: 1,
+                what: "it holds more than the limit of 1 GiB",
+            });
+        }
+        let layout = Layout::of(text)?;
+        Self::of_records(&layout, &mut Records::new(text, layout.separator, 1, false), text)
+    }
+
+    /// The table of `records`, which are those of `text`.
+    fn of_records(
+        layout: &Layout,
+        records: &mut Records<'_>,
+        text: &str,
+    ) -> Result<Self, TableError> {
         let mut table = Self {
-            title,
-            header,
-            separator,
-            text: String::with_capacity(text.len()),
+            title: layout.title.clone(),
+            header: layout.header.clone(),
+            separator: layout.separator,
+            text: String::new(),
             cell_starts: vec![0],
             row_starts: vec![0],
             lines: Vec::new(),
             decimal_mark: OnceLock::new(),
         };
-        let mut records = layout::Records::new(text, separator);
-        for _ in 0..skipped {
-            records.next();
+        table.text.try_reserve_exact(text.len()).map_err(|_| no_memory(1))?;
+        for _ in 0..layout.skipped {
+            records.next()?;
         }
-        while let Some((line, cells)) = records.next() {
-            table.push(line, cells)?;
+        let has_guards = text.contains('\'');
+        while let Some((line, cells)) = records.next()? {
+            table.push(line, cells, has_guards)?;
         }
         Ok(table)
     }
@@ -90,20 +157,40 @@ impl Table {
         &mut self,
         line: u64,
         cells: impl Iterator<Item = &'a str> + Clone,
+        has_guards: bool,
     ) -> Result<(), TableError> {
         let width = self.header.len();
         if cells.clone().take(width).eq(self.header.iter().map(String::as_str)) {
             return Ok(());
         }
+        if self.lines.len() == MOST_ROWS {
+            return Err(TableError::TooLarge {
+                line,
+                what: "it has more rows than the limit of 50 million",
+            });
+        }
+        let (rows, present) = (self.lines.len(), self.cell_starts.len());
+        if rows.saturating_mul(width).saturating_sub(present)
+            > MOST_LACKING.0 * present + MOST_LACKING.1
+        {
+            let what = "the rows down to here lack nearly all of the header's columns";
+            return Err(TableError::TooLarge { line, what });
+        }
+        let room = self.cell_starts.try_reserve(width).and(self.row_starts.try_reserve(1));
+        room.and(self.lines.try_reserve(1)).map_err(|_| no_memory(line))?;
         for (column, cell) in cells.enumerate() {
             if column < width {
-                self.text.push_str(cell);
-                self.cell_starts.push(self.text.len());
+                if has_guards {
+                    self.text.push_str(&unguarded(cell))
+                } else {
+                    self.text.push_str(cell)
+                }
+                self.cell_starts.push(self.text.len() as u32);
             } else if !cell.is_empty() {
                 return Err(TableError::Width { line, expected: width, found: column + 1 });
             }
         }
-        self.row_starts.push(self.cell_starts.len() - 1);
+        self.row_starts.push(self.cell_starts.len() as u32 - 1);
         self.lines.push(line);
         Ok(())
     }
@@ -143,7 +230,10 @@ impl Table {
         match (&exact[..], &matching(&|other| other.to_lowercase() == lower)[..]) {
             ([column], _) | (_, [column]) => Ok(*column),
             (_, []) => {
-                Err(TableError::NoColumn { name: name.into(), choices: self.header.clone() })
+                let mut choices: Vec<_> =
+                    self.header.iter().take(CHOICES_NAMED).map(excerpt).collect();
+                choices.extend((self.header.len() > CHOICES_NAMED).then(|| "…".into()));
+                Err(TableError::NoColumn { name: name.into(), choices })
             }
             _ => Err(TableError::RepeatedColumn { name: name.into() }),
         }
@@ -159,7 +249,7 @@ impl Table {
     /// # Panics
     /// There is no such row.
     pub fn row_length(&self, row: usize) -> usize {
-        self.row_starts[row + 1] - self.row_starts[row]
+        (self.row_starts[row + 1] - self.row_starts[row]) as usize
     }
 
     /// One cell, which is empty if its row ends before it.
@@ -168,9 +258,10 @@ impl Table {
     /// There is no such row.
     #[inline]
     pub fn cell(&self, row: usize, column: usize) -> &str {
-        let starts = &self.cell_starts[self.row_starts[row]..=self.row_starts[row + 1]];
+        let starts =
+            &self.cell_starts[self.row_starts[row] as usize..=self.row_starts[row + 1] as usize];
         match starts.get(column..) {
-            Some(&[start, end, ..]) => &self.text[start..end],
+            Some(&[start, end, ..]) => &self.text[start as usize..end as usize],
             _ => "",
         }
     }
@@ -205,6 +296,10 @@ impl Table {
     fn place(&self, row: usize, column: usize) -> (u64, String, String) {
         (self.lines[row], excerpt(&self.header[column]), excerpt(self.cell(row, column)))
     }
+}
+
+fn no_memory(line: u64) -> TableError {
+    TableError::TooLarge { line, what: crate::input::NO_MEMORY }
 }
 
 /// Whether a cell is empty, or one of the usual ways to write that there is no value.

@@ -44,6 +44,14 @@ impl Table {
         self.read_column(column, expected, |cell| quantity(cell, mark, &factor))
     }
 
+    pub(super) fn mark_anywhere(&self) -> Option<char> {
+        let cells =
+            self.cell_starts.windows(2).map(|at| &self.text[at[0] as usize..at[1] as usize]);
+        let is_figure =
+            |cell: &&str| !cell.starts_with(char::is_alphabetic) && cell.contains(['.', ',']);
+        cells.filter(is_figure).find_map(shown_mark)
+    }
+
     /// The mark that the column shows, or else the one that the rest of the table shows.
     fn decimal_mark(&self, column: usize) -> Result<char, TableError> {
         let shown = |column| self.present(column).find_map(|(_, cell)| shown_mark(cell));
@@ -53,11 +61,7 @@ impl Table {
         }) else {
             return Ok('.');
         };
-        let anywhere = || {
-            let cells = self.cell_starts.windows(2).map(|at| &self.text[at[0]..at[1]]);
-            *self.decimal_mark.get_or_init(|| cells.clone().find_map(shown_mark))
-        };
-        match shown(column).or_else(anywhere) {
+        match shown(column).or_else(|| *self.decimal_mark.get_or_init(|| self.mark_anywhere())) {
             Some(mark) => Ok(mark),
             // Semicolons are the separator of places that write a decimal comma.
             None if !cell.contains(',') && self.separator != b';' => Ok('.'),

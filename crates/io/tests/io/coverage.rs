@@ -111,7 +111,9 @@ fn what_cannot_be_joined_says_why() {
         ("TN:A_same\nSF:a.c\nDA:x\n".into(), "line 3: \"DA:x\" is not"),
         ("name,line\n".into(), "line 1: \"name,line\" is no line of a coverage file"),
         ("<testsuite/>".into(), "neither JaCoCo's nor Cobertura's"),
-        ("<report><package name=\"&secret;\"/></report>".into(), "line 1: ill-formed XML"),
+        ("<report><package name=\"&secret;\"/></report>".into(), "line 1: an attribute is broken"),
+        ("<coverage>".repeat(101), "nests deeper"),
+        (format!("SF:{}", "a".repeat(5000)), "line 1: a path is longer"),
         ("{\"files\": [".into(), "not gcov's JSON"),
         ("SQLite format 3\0".into(), "no database of coverage.py"),
     ] {
@@ -120,6 +122,23 @@ fn what_cannot_be_joined_says_why() {
             .to_string();
         assert!(message.starts_with("all.info") && message.contains(cause), "{message}");
     }
+}
+
+#[test]
+fn paths_from_windows_get_slashes() {
+    let lcov =
+        b"TN:a\r\nSF:C:\\work\\a.c\r\nDA:3,10\r\nDA:4,00\r\nDA:5,1e3,sum\r\nend_of_record\r\n";
+    let recording = join(report(&["a"]), &[("a.info", lcov)]).unwrap();
+    assert_eq!(lines(&recording, "work/a.c")["a"], [3, 5]);
+}
+
+#[test]
+fn a_database_may_not_compute_its_rows() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let view = "CREATE VIEW coverage_schema AS SELECT 7 AS version";
+    rusqlite::Connection::open(&file).unwrap().execute_batch(view).unwrap();
+    let error = join(report(&["a"]), &[("f", &std::fs::read(file).unwrap())]).unwrap_err();
+    assert!(error.to_string().contains("no database of coverage.py"), "{error}");
 }
 
 proptest! {

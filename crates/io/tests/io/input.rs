@@ -89,8 +89,20 @@ fn long_lines_are_read_up_to_the_limit() {
 }
 
 #[test]
+fn data_that_expands_without_end_is_refused() {
+    let mut out = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+    out.write_all(&vec![b'\n'; 16 << 20]).unwrap();
+    let packed = out.finish().unwrap().repeat(70);
+    let open = || Input::new("file", &packed[..]).unwrap();
+    let message = io::copy(&mut open(), &mut io::sink()).unwrap_err().to_string();
+    assert!(message.contains("the limit of 300 times its size"), "{message}");
+    assert_eq!(lines(&packed[..]).unwrap_err().line, Some(2_000_001));
+}
+
+#[test]
 fn errors_name_the_file_and_line() {
     assert!(Input::open("no/such").unwrap_err().to_string().starts_with("no/such: "));
+    assert_eq!(lines(&b"a\0b\0"[..]).unwrap_err().line, Some(1));
     let latin = &b"a\ncaf\xE9\n"[..];
     assert_eq!(lines(latin).unwrap_err().line, Some(2));
     assert_eq!(Input::new("file", latin).unwrap().into_text().unwrap_err().line, Some(2));

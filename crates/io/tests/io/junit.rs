@@ -76,7 +76,7 @@ fn broken_reports_are_refused_with_the_place_and_the_cause() {
         ("", "line 1: it is no JUnit report"),
         ("ok 1 - adds", "line 1: it is no JUnit report"),
         ("<html/>", "line 1: it is no JUnit report: its root is <html>"),
-        ("<testsuite>\n<testcase/>", "line 2: the report is cut off"),
+        ("<testsuite>\n<testcase/>", "line 2: it is cut off"),
         ("<testsuite>\n<testcase></testsuite>", "line 2: the XML is broken"),
         ("<testsuite>\n\n<testcase time='soon'/>", "line 3: the time \"soon\""),
         ("<testsuite><testcase time='inf'/></testsuite>", "line 1: the time \"inf\""),
@@ -90,6 +90,25 @@ fn broken_reports_are_refused_with_the_place_and_the_cause() {
         let error = read(xml).unwrap_err().to_string();
         assert!(error.starts_with(&format!("report.xml, {expected}")), "{error}");
     }
+}
+
+#[test]
+fn a_declared_encoding_counts_unless_the_file_was_saved_again() {
+    let xml =
+        "<?xml version='1.0' encoding='ISO-8859-1'?><testsuite><testcase name='é'/></testsuite>";
+    for bytes in [xml.chars().map(|letter| letter as u8).collect(), xml.as_bytes().to_vec()] {
+        assert_eq!(Report::read(Input::new("f", &bytes[..]).unwrap()).unwrap().cases[0].name, "é");
+    }
+}
+
+#[test]
+fn what_cases_inherit_counts_against_the_limit() {
+    let xml = format!(
+        "<testsuite name='{0}' file='{0}'>{1}",
+        "x".repeat(4096),
+        "<testcase/>".repeat(70_000)
+    );
+    assert!(read(&xml).unwrap_err().to_string().ends_with("the limit of 512 MiB"));
 }
 
 const WHOLE: &str = "<testsuites><testsuite name='s'><testcase name='a&amp;' time='1,5'>\

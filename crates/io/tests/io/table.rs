@@ -1,6 +1,7 @@
 use faultwise_core::strategies::seeded;
 use faultwise_io::table::{Table, TableError};
 use faultwise_io::time::{Clock, timestamp};
+use faultwise_io::{Input, guarded, unguarded};
 use proptest::prelude::*;
 
 fn numbers(text: &str, name: &str) -> Result<Vec<Option<f64>>, TableError> {
@@ -26,6 +27,7 @@ fn every_way_of_saving_a_table_gives_the_same_numbers() {
         "Soak test, March\nExported,2024-01-31\n\nt,size,\n0.5,1234.5,\n1,,\n2,7,\n",
         "Clock,Memory\nt,size\n0.5,1234.5\n1,\n2,7\n",
         "```csv\nt,size\n0.5,1234.5\n1,\n2,7\n```\n",
+        "Soak test\n  t   size\n0.5 1234.5\n  1      -\n  2      7\n",
         "size\n1234.5\n-\n7\n",
     ] {
         assert_eq!(numbers(text, "size"), Ok(vec![Some(1234.5), None, Some(7.0)]), "{text:?}");
@@ -87,6 +89,8 @@ fn dates_are_read_in_their_common_spellings() {
         ["20240131235900", "20240201"],
         ["20240131-235900", "20240201T000000Z"],
         ["23:59:00", "00:00:00"],
+        ["Dec 31 23:59:00", "Jan  1 00:00:00"],
+        ["01/31 23:59", "02/01 00:00"],
         // Either reading of the date gives the same minute.
         ["01/02/2024 10:00", "01/02/2024 10:01"],
     ] {
@@ -97,6 +101,7 @@ fn dates_are_read_in_their_common_spellings() {
         elapsed(&["2024-01-31", "2024-02-30"]),
         Err(TableError::Cell { line: 3, .. })
     ));
+    assert!(matches!(elapsed(&["Feb 28 23:59", "Mar 1 00:00"]), Err(TableError::Ambiguous { .. })));
     assert!(elapsed(&["Sun Mar 31 01:59:00 CET 2024", "Sun Mar 31 03:00:00 CEST 2024"]).is_err());
     assert_eq!(timestamp("1970-01-01T01:00:01.500+0100"), Some(1.5));
 }
@@ -130,4 +135,52 @@ proptest! {
 #[test]
 fn a_row_of_dashes_for_units_keeps_the_header() {
     assert_eq!(Table::parse("time,rss\n,-\n0,1\n1,2\n").unwrap().header(), ["time", "rss"]);
+}
+
+#[test]
+fn a_table_that_is_broken_or_too_large_is_refused() {
+    let wide = (0..9000).map(|column| format!("c{column},")).collect::<String>();
+    for (text, cause) in [
+        ("a,b\n1,2\n3,\"x\n4,y\n".into(), "line 3: a quote opens in this row"),
+        ("a,b\n1,2\n3".into(), "line 3: the file is cut off"),
+        (format!("a,b\n{}", "x".repeat(17 << 20)), "line 2: a row is longer"),
+        ("a;".repeat(1_000_001), "line 1: a row has more cells"),
+        (format!("{wide}\n").repeat(60) + &"1\n".repeat(9000), "lack nearly all"),
+    ] {
+        let input = || Input::new("f", text.as_bytes()).unwrap();
+        let in_parts = Table::parts(input()).find_map(Result::err).unwrap();
+        for error in [Table::read(input()).unwrap_err(), in_parts] {
+            assert!(error.to_string().contains(cause), "{error}");
+        }
+    }
+}
+
+fn rows(table: &Table) -> Vec<(u64, String)> {
+    let row = |row| (table.line(row), format!("{}|{}", table.cell(row, 0), table.cell(row, 1)));
+    (0..table.row_count()).map(row).collect()
+}
+
+proptest! {
+    #![proptest_config(seeded(100))]
+
+    /// The first part ends at each place within the odd rows.
+    #[test]
+    fn parts_hold_the_rows_of_the_whole(
+        odd in "(é漢,x\r\n|,\r|\"a\r\nb\",\"\"\"\"\n|\r\n|,y\n){8}",
+        shift in 0..30_usize,
+    ) {
+        let mut text = "a,b\n".to_owned() + &"1,2\n".repeat(200) + "3,";
+        text += &"x".repeat((1 << 20) - text.len() - shift);
+        text += &format!("\n{odd}4,5");
+        let parts = Table::parts(Input::new("f", text.as_bytes()).unwrap());
+        let in_parts: Vec<_> = parts.flat_map(|part| rows(&part.unwrap())).collect();
+        prop_assert!(in_parts == rows(&Table::parse(&text).unwrap()));
+    }
+
+    #[test]
+    fn a_guarded_cell_holds_no_formula_and_comes_back(text in "[-=@+';a \t\"]{0,8}") {
+        let cell = guarded(&text);
+        prop_assert!(!cell.split([';', '\t']).any(|it| it.trim_start().starts_with(['=', '+', '-', '@'])));
+        prop_assert_eq!(unguarded(&cell), &*text);
+    }
 }

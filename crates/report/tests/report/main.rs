@@ -2,7 +2,7 @@
 
 mod graph;
 
-use faultwise_report::{BarChart, Cell, ChartError, LineChart, Page, Series, Table};
+use faultwise_report::{BarChart, Cell, ChartError, LineChart, Page, Sarif, Series, Table};
 
 const MARKUP: &str = "</text><script>\x1B[2J&";
 
@@ -91,4 +91,23 @@ fn pieces_stay_apart_and_an_area_is_filled() {
     let joined = count(Series::line("", pieces.concat()), "<polyline");
     assert_eq!(count(Series::pieces("", pieces), "<polyline"), joined + 1);
     assert_eq!(count(Series::area("", pieces.concat()), "<polygon"), 1);
+}
+
+#[test]
+fn sarif_holds_no_link_and_names_no_host() {
+    let (mut log, mut json) = (Sarif::new("rule", "A rule"), Vec::new());
+    for path in ["//example.com/a", "https://example.com/a", r"\\example.com\a"] {
+        log.push(path, 1, 1.0, "[see](x) {0}");
+    }
+    log.write(&mut json).unwrap();
+    let json = String::from_utf8(json).unwrap();
+    assert_eq!(json.matches("\"file:///example.com/a\"").count(), 2);
+    assert!(json.contains("https%3A") && json.contains(r"\\[see\\](x) {{0}}"));
+}
+
+#[test]
+fn a_very_long_name_fits_in_a_table() {
+    let mut table = Table::new(["name", "n"]);
+    table.push(["x".repeat(70_000).into(), 1_u64.into()]);
+    assert!(table.to_string().ends_with(&format!("\n{}  1", "x".repeat(70_000))));
 }

@@ -10,6 +10,7 @@ use std::process::Command;
 use std::time::Duration;
 use std::{env, fs, io};
 
+use faultwise_io::Input;
 use faultwise_io::coverage::{Ending, LineSet, Omission, read_gcov};
 use faultwise_io::junit::{Report, Status};
 use serde::Deserialize;
@@ -306,7 +307,8 @@ impl Harness for Ctest<'_> {
                 *covered.get_or_insert_with(LineSet::new) |= lines;
                 Ok(())
             };
-            read_gcov(fs::File::open(&json)?, &mut self.session.recording().lines, add)
+            Input::open(&json)
+                .and_then(|json| read_gcov(json, &mut self.session.recording().lines, add))
                 .map_err(|cause| SuiteError::unreadable("gcov's output", cause))?;
         }
         Ok(covered)

@@ -3,6 +3,9 @@
 As the project's modules are imported, each statement of a function gets a probe, which sets one
 byte of a mapped file. So the marks of a test outlive a crash or a kill. Each process tells what
 happens in a file of JSON lines.
+
+An assignment outside any function runs once, on import. It counts for each test that runs a
+statement which names what it assigns.
 """
 
 from __future__ import annotations
@@ -18,7 +21,7 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -30,11 +33,44 @@ FOLDER = Path(os.environ["FAULTWISE_PYTEST"])
 PLAN = json.loads((FOLDER / "plan.json").read_text(encoding="utf-8"))
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 UNPROBED = (ast.Global, ast.Nonlocal, ast.Pass, ast.ClassDef, *FUNCTIONS)
+ASSIGNMENTS = (ast.Assign, ast.AnnAssign, ast.AugAssign)
 BLOCKS = ("body", "orelse", "finalbody")
 CLAUSES = ("handlers", "cases")
 
 # Tests replace all sorts of things.
 dumps, write, getpid, waitpid = json.dumps, os.write, os.getpid, os.waitpid
+
+
+class Constants:
+    """The assignments outside functions, each with a probe that never runs, and who names them."""
+
+    def __init__(self) -> None:
+        self.assigned: dict[str, list[tuple[str, int]]] = {}
+        # For each probe: its file, and the names that it reads. `.name` may be another file's.
+        self.reads: dict[int, tuple[str, set[str]]] = {}
+        self.found: dict[int, set[int]] = {}
+
+    def directly_behind(self, probe: int) -> Iterator[int]:
+        """The assignments that a statement names: its own file's, or the only file's with any."""
+        path, names = self.reads.get(probe, ("", ()))
+        for name in names:
+            places = self.assigned.get(name.lstrip("."), [])
+            own = [place for place in places if place[0] == path]
+            is_clear = name[0] == "." and len({file for file, _ in places}) == 1
+            yield from (number for _, number in own or (places if is_clear else []))
+
+    def behind(self, probes: Iterable[int]) -> set[int]:
+        """The assignments that these statements depend on."""
+        found: set[int] = set()
+        for probe in probes:
+            if probe not in self.found:
+                reached, pending = self.found.setdefault(probe, set()), [probe]
+                while pending:
+                    new = set(self.directly_behind(pending.pop())) - reached
+                    reached |= new
+                    pending += new
+            found |= self.found[probe]
+        return found
 
 
 class Recorder:
@@ -43,6 +79,7 @@ class Recorder:
     def __init__(self) -> None:
         self.pid = getpid()
         self.count = 0
+        self.constants = Constants()
         self.events = os.open(FOLDER / f"{self.pid}.events", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         with open(FOLDER / f"{self.pid}.marks", "w+b") as file:
             file.truncate(MOST_PROBES)
@@ -62,24 +99,46 @@ class Recorder:
             passed.append(at)
             at = self.marks.find(b"\1", at + 1, self.count)
         self.marks[: self.count] = bytes(self.count)
-        return passed
+        return [*passed, *self.constants.behind(passed)]
 
     def probe(self, tree: ast.Module, path: str) -> None:
         """Puts probes into a module."""
         probes: list[list[int]] = []
+        imports = (it for it in tree.body if isinstance(it, ast.ImportFrom))
+        imported = {it.asname or it.name: f".{it.name}" for each in imports for it in each.names}
+        self.constants.found.clear()
 
-        def probe(lines: set[int], place: ast.stmt) -> ast.stmt:
+        def note(nodes: list[Any], local: set[str]) -> None:
+            named = (it.id for it in nodes if isinstance(it, ast.Name) and it.id not in local)
+            reads = {imported.get(name, name) for name in named}
+            reads.update(f".{it.attr}" for it in nodes if isinstance(it, ast.Attribute))
+            self.constants.reads[self.count + len(probes)] = path, reads
+            probes.append(sorted({getattr(it, "lineno", 0) for it in nodes} - {0}))
+
+        def note_assignment(statement: Any) -> None:  # noqa: ANN401
+            nodes, place = own_nodes(statement), (path, self.count + len(probes))
+            targets = getattr(statement, "targets", None) or [statement.target]
+            # `TABLE[KEY] = ...` adds to the table.
+            bases = (it.value if isinstance(it, ast.Subscript) else it for it in targets)
+            names = (it for base in bases for it in getattr(base, "elts", [base]))
+            assigned = {it.id for it in names if isinstance(it, ast.Name)}
+            for name in assigned:
+                self.constants.assigned.setdefault(name, []).append(place)
+            note(nodes, assigned)
+
+        def probe(nodes: list[Any], local: set[str], place: ast.stmt) -> ast.stmt:
             at: Any = {"lineno": place.lineno, "col_offset": place.col_offset}
             marks = ast.Name(MARKS, ast.Load(), **at)
             number: Any = ast.Constant(self.count + len(probes), **at)
             if sys.version_info < (3, 9):  # noqa: UP036
                 number = ast.Index(number)
-            probes.append(sorted(lines))
+            note(nodes, local)
             return ast.Assign(
                 [ast.Subscript(marks, number, ast.Store(), **at)], ast.Constant(1, **at), **at
             )
 
-        def visit(node: Any, inside: bool) -> None:  # noqa: ANN401
+        def visit(node: Any, inside: bool, local: set[str]) -> None:  # noqa: ANN401
+            local = local | locals_of(node) if isinstance(node, FUNCTIONS) else local
             inside = isinstance(node, FUNCTIONS) or inside and not isinstance(node, ast.ClassDef)
             for block in (getattr(node, name, []) for name in BLOCKS):
                 statements, block[:] = list(block), []
@@ -88,33 +147,46 @@ class Recorder:
                         statement.value, ast.Constant
                     )
                     if inside and not is_text and not isinstance(statement, UNPROBED):
-                        block.append(probe(own_lines(statement), statement))
+                        block.append(probe(own_nodes(statement), local, statement))
+                    elif isinstance(statement, ASSIGNMENTS) and statement.value:
+                        note_assignment(statement)
                     block.append(statement)
                     if hasattr(statement, "body") or hasattr(statement, "cases"):
-                        visit(statement, inside)
+                        visit(statement, inside, local)
             if isinstance(node, FUNCTIONS):
                 # A function that runs has used its defaults. Its docstring has to stay first.
                 defaults = (it for it in (*node.args.defaults, *node.args.kw_defaults) if it)
-                entry = probe({node.lineno, *(it.lineno for it in defaults)}, node.body[0])
+                used = (part for default in defaults for part in ast.walk(default))
+                entry = probe([node, *used], set(), node.body[0])
                 node.body.insert(ast.get_docstring(node, clean=False) is not None, entry)
             for clause in (clause for name in CLAUSES for clause in getattr(node, name, [])):
-                visit(clause, inside)
+                visit(clause, inside, local)
                 if inside:
-                    clause.body.insert(0, probe(own_lines(clause), clause.body[0]))
+                    clause.body.insert(0, probe(own_nodes(clause), local, clause.body[0]))
 
-        visit(tree, False)
+        visit(tree, False, set())
         self.tell("probes", file=path, first=self.count, lines=probes)
         self.count += len(probes)
 
 
-def own_lines(node: Any) -> set[int]:  # noqa: ANN401
-    """The lines of a statement or a clause, without those of its blocks."""
-    if getattr(node, "end_lineno", None) == getattr(node, "lineno", 0):
-        return {node.lineno}
+def own_nodes(node: Any) -> list[Any]:  # noqa: ANN401
+    """A statement or a clause and its parts, without its blocks."""
     fields = (value for name, value in ast.iter_fields(node) if name not in BLOCKS + CLAUSES)
     parts = (part for value in fields for part in (value if isinstance(value, list) else [value]))
-    inner = (child for part in parts if isinstance(part, ast.AST) for child in ast.walk(part))
-    return {getattr(child, "lineno", 0) for child in (node, *inner)} - {0}
+    return [node, *(it for part in parts if isinstance(part, ast.AST) for it in ast.walk(part))]
+
+
+def locals_of(function: ast.AST) -> set[str]:
+    """The names that a function binds, and that hide those of its module."""
+    bound, shared = set(), set()
+    for node in ast.walk(function):
+        if isinstance(node, ast.arg):
+            bound.add(node.arg)
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            bound.add(node.id)
+        elif isinstance(node, ast.Global):
+            shared.update(node.names)
+    return bound - shared
 
 
 recorder = Recorder()

@@ -76,6 +76,15 @@ impl fmt::Display for Caution {
 }
 
 impl Goal {
+    /// The seconds that it allows a suite of `all_seconds`, if it is a budget.
+    pub fn budget(self, all_seconds: f64) -> Option<f64> {
+        match self {
+            Self::Share(share) => Some(share * all_seconds),
+            Self::Seconds(seconds) => Some(seconds),
+            Self::Everything | Self::Confidence(_) => None,
+        }
+    }
+
     pub(crate) fn check(self) -> Result<(), InvalidSetting> {
         let share = |name, share| {
             InvalidSetting::require(
@@ -121,8 +130,9 @@ impl Goal {
             _ if memory.builds < LEAST_BUILDS => {
                 return Err(Caution::FewBuilds(memory.builds as usize));
             }
-            (Self::Share(share), _) => within(share * assessed.total_seconds()),
-            (Self::Seconds(budget), _) => within(budget),
+            (Self::Share(_) | Self::Seconds(_), _) => {
+                within(self.budget(assessed.total_seconds()).unwrap_or(0.0))
+            }
             (Self::Confidence(confidence), _) => {
                 let cut = memory.calibration.cut(confidence)?;
                 let (mut runs, mut left) =

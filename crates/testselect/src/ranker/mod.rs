@@ -29,18 +29,18 @@ const NOVELTY: f64 = 0.1;
 
 /// Fits a [`Ranker`] to a [`History`].
 #[derive(Clone, Debug, PartialEq)]
-pub struct Ranking {
+pub struct RankerTraining {
     start: Vec<f64>,
 }
 
-impl Default for Ranking {
+impl Default for RankerTraining {
     fn default() -> Self {
         Self { start: prior::WEIGHTS.into() }
     }
 }
 
-impl Ranking {
-    /// A ranking that starts from weights learned on six public projects.
+impl RankerTraining {
+    /// Starts from weights learned on six public projects.
     pub fn new() -> Self {
         Self::default()
     }
@@ -63,7 +63,7 @@ impl Ranking {
     }
 }
 
-impl Learner<History> for Ranking {
+impl Learner<History> for RankerTraining {
     type Model = Ranker;
     type Error = InvalidSetting;
 

@@ -1,13 +1,20 @@
 //! A history as two tables.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use faultwise_io::table::Table;
-use faultwise_io::{Input, ReadError, excerpt, time};
+use faultwise_core::{BoxError, Monitor, Progress, Silent};
+use faultwise_io::table::{Table, TableError};
+use faultwise_io::{Input, ReadError, excerpt};
 
-use crate::history::{Build, Run, settle};
+use crate::history::{Build, Run, Tests, settle};
 use crate::{Change, History, Outcome};
+
+const MOST_RESULTS: u64 = 500_000_000;
+const MOST_CHANGES: u64 = 20_000_000;
+/// A number in place of a date is a Unix time if it lies between 1973 and 2286.
+const UNIX_SECONDS: Range<f64> = 1e8..1e10;
 
 /// A build while its rows come in.
 #[derive(Default)]
@@ -30,16 +37,47 @@ impl History {
     /// # Errors
     /// A file is missing or malformed, or a build has results but no row in `changes.csv`.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self, ReadError> {
-        let mut builds = BTreeMap::new();
-        let mut history = Self::new();
-        Sheet::open(folder.as_ref(), "changes.csv")?.read_changes(&mut builds)?;
-        Sheet::open(folder.as_ref(), "results.csv")?.read_results(&mut builds, &mut history)?;
+        Self::open_with(folder, &Silent)
+    }
+
+    /// [`open`](Self::open), reporting the rows read to `monitor`.
+    ///
+    /// # Errors
+    /// As for [`open`](Self::open), or the monitor cancelled.
+    pub fn open_with(folder: impl AsRef<Path>, monitor: &dyn Monitor) -> Result<Self, ReadError> {
+        let (mut builds, mut tests) = (BTreeMap::new(), Tests::default());
+        let [changes, results] =
+            ["changes.csv", "results.csv"].map(|name| find(folder.as_ref(), name));
+        // The spelling of dates is settled by all of them, so this table is read whole.
+        let changes = changes?;
+        Sheet { path: &changes, table: Table::open(&changes)? }.read_changes(&mut builds)?;
+        let (results, mut rows) = (results?, 0);
+        for part in Table::parts(Input::open(&results)?) {
+            let sheet = Sheet { path: &results, table: part? };
+            sheet.read_results(&mut builds, &mut tests)?;
+            rows += sheet.table.row_count() as u64;
+            if rows > MOST_RESULTS {
+                return Err(sheet.error("it has more rows than the limit of 500 million"));
+            } else if monitor.report(&Progress::new("results read", rows, None)).is_break() {
+                return Err(sheet.error("reading was cancelled"));
+            }
+        }
+
+        // Tests are numbered by name, so that the order of the rows leaves no trace.
+        let (mut history, mut numbers) = (Self::new(), vec![0; tests.len()]);
+        let mut by_name: Vec<u32> = (0..tests.len() as u32).collect();
+        by_name.sort_unstable_by_key(|&test| tests.name(test));
+        by_name
+            .into_iter()
+            .for_each(|test| numbers[test as usize] = history.tests.add(tests.name(test), ""));
         let mut earliest = 1;
         for (number, Gathered { time, paths, mut runs }) in builds {
             // Times must keep the numbers' order, also where the table has none.
             let time = time.max(earliest).max(i64::from(number as u32));
             earliest = time + 1;
+            runs.iter_mut().for_each(|run| run.test = numbers[run.test as usize]);
             settle(&mut runs);
+            runs.shrink_to_fit();
             let (id, change) = (number.to_string(), Change::new(paths));
             history.builds.push(Build { id, time, change, runs });
         }
@@ -47,37 +85,47 @@ impl History {
     }
 }
 
-struct Sheet {
-    path: PathBuf,
+/// The file called `name` in `folder`, in any letter case and perhaps compressed.
+fn find(folder: &Path, name: &str) -> Result<PathBuf, ReadError> {
+    let is_meant = |path: &PathBuf| {
+        let found = path.file_name().unwrap_or_default();
+        ["", ".gz", ".xz"]
+            .iter()
+            .any(|ending| found.eq_ignore_ascii_case(format!("{name}{ending}")))
+    };
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let mut found: Vec<_> = entries.map(|entry| entry.path()).filter(is_meant).collect();
+    found.sort();
+    match &found[..] {
+        [path] => Ok(path.clone()),
+        [] => {
+            Err(ReadError::new(folder.display(), format!("it is not a folder that holds {name}")))
+        }
+        [.., other] => Err(ReadError::new(
+            other.display(),
+            format!("another {name} lies beside it; keep only one"),
+        )),
+    }
+}
+
+/// A table, or a part of one.
+struct Sheet<'a> {
+    path: &'a Path,
     table: Table,
 }
 
-impl Sheet {
-    fn open(folder: &Path, name: &str) -> Result<Self, ReadError> {
-        let paths = ["", ".gz", ".xz"].map(|ending| folder.join(format!("{name}{ending}")));
-        let mut found = paths.into_iter().filter(|path| path.exists());
-        let path = match (found.next(), found.next()) {
-            (Some(path), None) => path,
-            (Some(_), Some(other)) => {
-                let cause = format!("another {name} lies beside it; keep only one");
-                return Err(ReadError::new(other.display(), cause));
-            }
-            (None, _) => {
-                let cause = format!("it is not a folder that holds {name}");
-                return Err(ReadError::new(folder.display(), cause));
-            }
-        };
-        let table = Table::parse(&Input::open(&path)?.into_text()?);
-        Ok(Self { table: table.map_err(|cause| ReadError::new(path.display(), cause))?, path })
+impl Sheet<'_> {
+    fn error(&self, cause: impl Into<BoxError>) -> ReadError {
+        ReadError::new(self.path.display(), cause)
     }
 
     fn column(&self, name: &str) -> Result<usize, ReadError> {
-        self.table.column(name).map_err(|cause| ReadError::new(self.path.display(), cause))
+        self.table.column(name).map_err(|cause| self.error(cause))
     }
 
     fn fault(&self, row: usize, what: &str, cell: &str, problem: &str) -> ReadError {
         let cause = format!("the {what} {:?} {problem}", excerpt(cell));
-        ReadError::new(self.path.display(), cause).at_line(self.table.line(row))
+        self.error(cause).at_line(self.table.line(row))
     }
 
     fn build(&self, row: usize, cell: &str) -> Result<u64, ReadError> {
@@ -92,17 +140,36 @@ impl Sheet {
         number.ok_or_else(|| self.fault(row, "build", cell, "is not a whole number"))
     }
 
+    /// Each row's Unix time, if the table has any.
+    fn timestamps(&self) -> Result<Vec<Option<f64>>, TableError> {
+        let column = match self.table.column("timestamp") {
+            Err(TableError::NoColumn { .. }) => return Ok(vec![None; self.table.row_count()]),
+            column => column?,
+        };
+        self.table.timestamps(column).or_else(|error| {
+            let seconds = |number: f64| {
+                [number, number / 1e3].into_iter().find(|it| UNIX_SECONDS.contains(it))
+            };
+            let numbers = self.table.numbers(column).map_err(|_| error.clone())?.into_iter();
+            numbers
+                .map(|number| number.map(|it| seconds(it).ok_or_else(|| error.clone())).transpose())
+                .collect()
+        })
+    }
+
     fn read_changes(&self, builds: &mut BTreeMap<u64, Gathered>) -> Result<(), ReadError> {
         let cells = |name| Ok(self.table.cells(self.column(name)?));
-        let mut times = cells("timestamp").ok();
+        if self.table.row_count() as u64 > MOST_CHANGES {
+            return Err(self.error("it has more rows than the limit of 20 million"));
+        }
+        let times = self.timestamps().map_err(|cause| self.error(cause))?;
         for (row, (number, path)) in cells("build")?.zip(cells("path")?).enumerate() {
+            let build = builds.entry(self.build(row, number)?).or_default();
             // The numbers give the order, so a time matters only beside other histories.
-            let time = times.as_mut().and_then(Iterator::next);
-            let build = builds.entry(self.build(row, number)?).or_insert_with(|| Gathered {
-                time: time.and_then(time::timestamp).map_or(0, |seconds| (seconds * 1e6) as i64),
-                ..Gathered::default()
-            });
-            build.paths.push(path.into());
+            build.time = build.time.max(times[row].map_or(0, |seconds| (seconds * 1e6) as i64));
+            if build.paths.last().is_none_or(|last| last != path) {
+                build.paths.push(path.into());
+            }
         }
         Ok(())
     }
@@ -110,31 +177,38 @@ impl Sheet {
     fn read_results(
         &self,
         builds: &mut BTreeMap<u64, Gathered>,
-        history: &mut History,
+        tests: &mut Tests,
     ) -> Result<(), ReadError> {
-        let cells = |name| Ok(self.table.cells(self.column(name)?));
-        let seconds = self.table.numbers(self.column("seconds")?);
-        let seconds = seconds.map_err(|cause| ReadError::new(self.path.display(), cause))?;
-        // Tests are numbered by name, so that the order of the rows leaves no trace.
-        let names: foldhash::HashSet<&str> = cells("test")?.collect();
-        let mut names: Vec<&str> = names.into_iter().collect();
-        names.sort_unstable();
-        names.into_iter().for_each(|name| _ = history.tests.add(name, ""));
-
-        let rows = cells("build")?.zip(cells("test")?).zip(cells("outcome")?).zip(seconds);
-        for (row, (((number, test), word), seconds)) in rows.enumerate() {
-            let fault = |what, cell, problem| self.fault(row, what, cell, problem);
+        let (numbers, names) = (self.column("build")?, self.column("test")?);
+        let (words, seconds) = (self.column("outcome")?, self.column("seconds")?);
+        let seconds = self.table.numbers(seconds).map_err(|cause| self.error(cause))?;
+        // Rows mostly come by build, with the tests in the same order each time.
+        let (mut row, mut last_test) = (0, 0);
+        while row < seconds.len() {
+            let number = self.table.cell(row, numbers);
             let build = builds.get_mut(&self.build(row, number)?);
-            let build = build.ok_or_else(|| fault("build", number, "is not in changes.csv"))?;
-            let outcome = outcome(word);
-            let outcome = outcome
-                .ok_or_else(|| fault("outcome", word, "is not pass, fail, skip or flaky"))?;
-            if test.is_empty() {
-                return Err(fault("test", test, "has no name"));
-            } else if seconds.is_none() && outcome != Outcome::Skipped {
-                return Err(fault("test", test, "has no seconds"));
+            let runs = &mut build
+                .ok_or_else(|| self.fault(row, "build", number, "is not in changes.csv"))?
+                .runs;
+            while row < seconds.len() && self.table.cell(row, numbers) == number {
+                let (name, word) = (self.table.cell(row, names), self.table.cell(row, words));
+                let fault = |what, cell, problem| self.fault(row, what, cell, problem);
+                let outcome = outcome(word)
+                    .ok_or_else(|| fault("outcome", word, "is not pass, fail, skip or flaky"))?;
+                if name.is_empty() {
+                    return Err(fault("test", name, "has no name"));
+                } else if seconds[row].is_none() && outcome != Outcome::Skipped {
+                    return Err(fault("test", name, "has no seconds"));
+                }
+                last_test = if tests.name(last_test + 1) == name {
+                    last_test + 1
+                } else {
+                    tests.add(name, "")
+                };
+                runs.try_reserve(1).map_err(|cause| self.error(cause))?;
+                runs.push(Run::new(last_test, outcome, seconds[row].unwrap_or(0.0)));
+                row += 1;
             }
-            build.runs.push(Run::new(history.tests.add(test, ""), outcome, seconds.unwrap_or(0.0)));
         }
         Ok(())
     }

@@ -2,21 +2,61 @@
 
 use std::path::Path;
 
-use faultwise_io::{Input, ReadError};
+use faultwise_io::{Input, Line, ReadError};
 
 use crate::Change;
 use crate::names::listed::from_node_id;
 
-/// Reads changed paths, one to a line, as `git diff --name-only` prints them, with or without `-z`.
-///
-/// # Errors
-/// The file cannot be read, or is not text.
-pub fn read_change(path: impl AsRef<Path>) -> Result<Change, ReadError> {
-    let text = Input::open(path)?.into_text()?;
+const MOST_NAMES: usize = 2_000_000;
+const MOST_BYTES: usize = 256 << 20;
+
+/// The names of a list.
+#[derive(Default)]
+struct List {
+    names: Vec<String>,
+    bytes: usize,
+}
+
+impl List {
+    fn push(&mut self, name: String, line: &Line<'_>) -> Result<(), ReadError> {
+        self.bytes += name.len();
+        if self.names.len() == MOST_NAMES || self.bytes > MOST_BYTES {
+            return Err(
+                line.error("the list is longer than the limit of 2 million names or 256 MiB")
+            );
+        }
+        self.names.extend((!name.is_empty()).then_some(name));
+        Ok(())
+    }
+}
+
+impl Change {
+    /// Reads changed paths, one to a line, as `git diff --name-only` prints them, with or without `-z`,
+    /// or as `git diff --name-status` or `git status --short` does.
+    ///
+    /// # Errors
+    /// The file cannot be read, is not text, or has more than 2 million paths or 256 MiB.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, ReadError> {
+        let (mut lines, mut list) = (Input::open(path)?.into_lines(), List::default());
+        while let Some(line) = lines.next_line()? {
+            // Zero bytes part the paths of `-z`, but none is empty, as in UTF-16 without its mark.
+            let parted = str::from_utf8(line.bytes)
+                .ok()
+                .filter(|it| !it.starts_with('\0') && !it.contains("\0\0"));
+            let entries = parted.map_or_else(|| line.text(), Ok)?.split_terminator('\0');
+            entries.flat_map(paths).try_for_each(|path| list.push(unquoted(path.trim()), &line))?;
+        }
+        Ok(Self::new(list.names))
+    }
+}
+
+/// The paths of an entry, without the status that may come before them.
+fn paths(entry: &str) -> impl Iterator<Item = &str> {
+    let is_status = |code: &str| code.len() == 2 && code.chars().all(|it| " MTADRCU?".contains(it));
+    let short = entry.split_at_checked(2).filter(|(code, _)| is_status(code));
+    let entry = short.and_then(|(_, rest)| rest.strip_prefix(' ')).unwrap_or(entry).trim();
     // A tab parts the columns of `--name-status`. In a path, git would have escaped it.
-    let lines = text.split(['\n', '\r', '\0']).map(str::trim);
-    let paths = lines.flat_map(|line| line.split('\t').skip(line.contains('\t').into()));
-    Ok(Change::new(paths.map(unquoted)))
+    entry.split('\t').skip(entry.contains('\t').into()).flat_map(|paths| paths.split(" -> "))
 }
 
 /// Undoes the C-style quoting that git gives to unusual paths.
@@ -45,13 +85,14 @@ fn unquoted(path: &str) -> String {
 /// --message-format oneline` or `pytest --collect-only -q` prints.
 ///
 /// # Errors
-/// The file cannot be read, lists no test, or shows that pytest could not collect them all.
-pub fn read_test_list(path: impl AsRef<Path>) -> Result<Vec<String>, ReadError> {
-    let input = Input::open(path)?;
-    let name = input.name().to_owned();
-    let text = input.into_text()?;
-    let lines = || text.lines().flat_map(|line| line.split('\r')).map(str::trim);
-    let summary = lines().rfind(|line| !line.is_empty()).filter(|line| {
+/// The file cannot be read, lists no test or more than 2 million, or shows that pytest could not collect them all.
+pub fn open_test_list(path: impl AsRef<Path>) -> Result<Vec<String>, ReadError> {
+    let (mut lines, mut list) = (Input::open(path)?.into_lines(), List::default());
+    while let Some(line) = lines.next_line()? {
+        list.push(line.text()?.trim().into(), &line)?;
+    }
+    let (name, mut tests) = (lines.name(), list.names);
+    let summary = tests.last().filter(|line| {
         line.contains(" collected") && line.contains(" in ") && from_node_id(line).is_none()
     });
     if summary.is_some_and(|summary| summary.contains("error")) {
@@ -60,15 +101,12 @@ pub fn read_test_list(path: impl AsRef<Path>) -> Result<Vec<String>, ReadError> 
             "pytest could not collect all tests; mend its errors first",
         ));
     }
-    let tests: Vec<String> = match summary {
+    if summary.is_some() {
         // Warnings follow the tests, and may name some again.
-        Some(_) => {
-            let listed =
-                lines().take_while(|line| !line.starts_with("===") || from_node_id(line).is_some());
-            listed.filter(|line| line.contains("::")).map(String::from).collect()
-        }
-        None => lines().filter(|line| !line.is_empty()).map(String::from).collect(),
-    };
+        let is_heading = |line: &String| line.starts_with("===") && from_node_id(line).is_none();
+        tests.truncate(tests.iter().position(is_heading).unwrap_or(tests.len()));
+        tests.retain(|line| line.contains("::"));
+    }
     if tests.is_empty() {
         return Err(ReadError::new(name, "it lists no test; with pytest, use `--collect-only -q`"));
     }

@@ -4,4 +4,4 @@ mod folder;
 mod junit;
 mod list;
 
-pub use self::list::{read_change, read_test_list};
+pub use self::list::open_test_list;

@@ -10,7 +10,7 @@ use faultwise_core::{InvalidSetting, Monitor, Progress, Seed, Silent};
 pub use self::method::{Method, UnknownMethod};
 pub use self::scores::{Catch, Saving, Scores};
 use crate::history::Run;
-use crate::{Goal, History, Outcome, Ranking};
+use crate::{Goal, History, Outcome, RankerTraining};
 
 const LEAST_SCORED_TESTS: usize = 5;
 
@@ -21,7 +21,7 @@ const LEAST_SCORED_TESTS: usize = 5;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Replay {
     method: Method,
-    ranking: Ranking,
+    training: RankerTraining,
     goals: Vec<Goal>,
     selected_only: bool,
     warm_up: f64,
@@ -72,8 +72,8 @@ impl Replayed<'_> {
 
 impl Default for Replay {
     fn default() -> Self {
-        let (method, ranking, goals, seed) = Default::default();
-        Self { method, ranking, goals, selected_only: false, warm_up: 0.3, seed }
+        let (method, training, goals, seed) = Default::default();
+        Self { method, training, goals, selected_only: false, warm_up: 0.3, seed }
     }
 }
 
@@ -89,10 +89,10 @@ impl Replay {
         Self { method, ..self }
     }
 
-    /// The settings of the ranker.
+    /// How the ranker is trained.
     #[must_use]
-    pub fn ranking(self, ranking: Ranking) -> Self {
-        Self { ranking, ..self }
+    pub fn training(self, training: RankerTraining) -> Self {
+        Self { training, ..self }
     }
 
     /// The goals to measure a [`Saving`] for.
@@ -151,7 +151,7 @@ impl Replay {
             history,
             orders: Vec::new(),
         };
-        let mut ranker = self.ranking.begin(history.tests.clone())?;
+        let mut ranker = self.training.begin(history.tests.clone())?;
         let mut red = vec![false; history.tests.len()];
         #[cfg(feature = "perceptron")]
         let mut net = folders::FolderNet::default();

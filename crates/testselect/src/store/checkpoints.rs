@@ -2,9 +2,10 @@
 //!
 //! One follows the last build. Two older ones serve when a late shard amends an earlier build.
 
+use faultwise_core::Monitor;
 use rusqlite::{Connection, params};
 
-use super::{StoreProblem, rows, schema};
+use super::{StoreProblem, report, rows, schema};
 use crate::Ranker;
 use crate::history::Tests;
 use crate::ranker::Memory;
@@ -79,7 +80,11 @@ pub(super) fn forget_from(database: &Connection, time: i64, name: &str) -> rusql
     delete.execute(params![time, name]).map(drop)
 }
 
-pub(super) fn refresh(database: &Connection, tests: Tests) -> Result<(), StoreProblem> {
+pub(super) fn refresh(
+    database: &Connection,
+    tests: Tests,
+    monitor: &dyn Monitor,
+) -> Result<(), StoreProblem> {
     let all: i64 = database.query_row("SELECT count(*) FROM builds", [], |row| row.get(0))?;
     let older = all / SPACING * SPACING;
     let kept = [older - SPACING, older, all];
@@ -91,6 +96,6 @@ pub(super) fn refresh(database: &Connection, tests: Tests) -> Result<(), StorePr
             let values = params![builds, time, name, RELEASE, schema::to_bytes(&ranker.memory)?];
             database.execute("REPLACE INTO checkpoints VALUES (?1, ?2, ?3, ?4, ?5)", values)?;
         }
-        Ok(())
+        report(monitor, "builds learned", *builds as u64, all as u64)
     })
 }

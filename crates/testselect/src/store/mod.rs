@@ -7,7 +7,8 @@ mod schema;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use faultwise_core::BoxError;
+use faultwise_core::{BoxError, Monitor, Progress, Silent};
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 use xxhash_rust::xxh3::Xxh3Default;
 
@@ -45,6 +46,8 @@ pub enum StoreProblem {
     Newer { found: i32 },
     #[error("{what} is damaged")]
     Damaged { what: String },
+    #[error("the work was cancelled")]
+    Cancelled,
     #[error("{0}")]
     Database(BoxError),
 }
@@ -157,6 +160,9 @@ impl Store {
             }
             let database = Connection::open_with_flags(file, flags)?;
             database.busy_timeout(PATIENCE)?;
+            // A history has neither, and in a file from elsewhere they could run without end.
+            database.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
+            database.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false)?;
             Ok(Self { path: path.into(), database })
         };
         let store = connect().map_err(|problem| StoreError { path: path.into(), problem })?;
@@ -176,7 +182,7 @@ impl Store {
     ) -> Result<Recorded, StoreError> {
         // A kill needs no sync to be undone. A power cut does, but an empty file has nothing to lose.
         let is_empty = self.path.metadata().is_ok_and(|file| file.len() == 0);
-        self.write(if is_empty { "OFF" } else { "NORMAL" }, |writer| {
+        self.write(if is_empty { "OFF" } else { "NORMAL" }, &Silent, |writer| {
             let mut runs = Vec::new();
             for report in reports {
                 if report.stamp.map_or(Ok(true), |stamp| writer.claim(stamp))? {
@@ -200,11 +206,26 @@ impl Store {
     /// # Errors
     /// As for [`record`](Self::record).
     pub fn import(&mut self, histories: &[History]) -> Result<usize, StoreError> {
-        self.write("FULL", |writer| {
+        self.import_with(histories, &Silent)
+    }
+
+    /// [`import`](Self::import), reporting the builds to `monitor`.
+    ///
+    /// # Errors
+    /// As for [`record`](Self::record), or the monitor cancelled.
+    pub fn import_with(
+        &mut self,
+        histories: &[History],
+        monitor: &dyn Monitor,
+    ) -> Result<usize, StoreError> {
+        let (mut done, all) = (0, histories.iter().map(|it| it.builds.len() as u64).sum());
+        self.write("FULL", monitor, |writer| {
             let mut added = foldhash::HashSet::default();
             for history in histories {
                 let ids = writer.ids_of(history)?;
                 for build in &history.builds {
+                    done += 1;
+                    report(monitor, "builds stored", done, all)?;
                     let mut copy = build.clone();
                     copy.runs.iter_mut().for_each(|run| run.test = ids[run.test as usize]);
                     added.extend(writer.join(copy)?.then_some(&build.id));
@@ -251,6 +272,7 @@ impl Store {
     fn write<T>(
         &mut self,
         synchronous: &str,
+        monitor: &dyn Monitor,
         work: impl FnOnce(&mut Writer<'_>) -> Result<T, StoreProblem>,
     ) -> Result<T, StoreError> {
         let write = || {
@@ -263,10 +285,17 @@ impl Store {
             }
             let mut writer = Writer::new(&transaction)?;
             let result = work(&mut writer)?;
-            writer.finish()?;
+            writer.finish(monitor)?;
             transaction.commit()?;
             Ok(result)
         };
         write().map_err(|problem| StoreError { path: self.path.clone(), problem })
     }
+}
+
+fn report(monitor: &dyn Monitor, unit: &str, done: u64, all: u64) -> Result<(), StoreProblem> {
+    monitor
+        .report(&Progress::new(unit, done, Some(all)))
+        .continue_value()
+        .ok_or(StoreProblem::Cancelled)
 }

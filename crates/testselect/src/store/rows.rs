@@ -2,6 +2,7 @@
 
 use std::time::SystemTime;
 
+use faultwise_core::Monitor;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 
 use super::{StoreProblem, checkpoints, schema};
@@ -157,7 +158,7 @@ impl<'a> Writer<'a> {
         Ok(now.max(self.last_time()?.saturating_add(1)))
     }
 
-    pub(super) fn finish(self) -> Result<(), StoreProblem> {
-        if self.changed { checkpoints::refresh(self.database, self.tests) } else { Ok(()) }
+    pub(super) fn finish(self, monitor: &dyn Monitor) -> Result<(), StoreProblem> {
+        if self.changed { checkpoints::refresh(self.database, self.tests, monitor) } else { Ok(()) }
     }
 }

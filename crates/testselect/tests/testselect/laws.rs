@@ -5,7 +5,7 @@ use faultwise_core::conformance::check_learner;
 use faultwise_core::strategies::seeded;
 use faultwise_testselect::strategies::{change, goal, history, outcome};
 use faultwise_testselect::{
-    Goal, History, Learner, Method, Outcome, Predictor, Ranker, Ranking, Replay, Request,
+    Goal, History, Learner, Method, Outcome, Predictor, Ranker, RankerTraining, Replay, Request,
     TestResult,
 };
 use proptest::prelude::*;
@@ -49,10 +49,10 @@ proptest! {
 
     #[test]
     fn a_plan_keeps_its_promises(history in history(0..=40), change in change(), goal in goal()) {
-        let ranker = Ranking::new().fit(&history).unwrap();
+        let ranker = RankerTraining::new().fit(&history).unwrap();
         let request = Request::new(change).goal(goal);
         let plan = ranker.predict(&request).unwrap();
-        check_learner(&Ranking::new(), &history, &[], |ranker| ranker.predict(&request)).unwrap();
+        check_learner(&RankerTraining::new(), &history, &[], |ranker| ranker.predict(&request)).unwrap();
         prop_assume!(!plan.tests.is_empty());
         assert_relative_eq!(plan.tests.iter().map(|test| test.risk).sum::<f64>(), 1.0, epsilon = 1e-4);
         prop_assert!(plan.tests.is_sorted_by(|a, b| 1.0001 * a.risk / a.seconds >= b.risk / b.seconds));
@@ -97,7 +97,7 @@ fn bad_settings_are_refused_by_name() {
     }
     let history = History::new();
     assert_eq!(
-        Ranking::new().start_weights([1.0]).fit(&history).unwrap_err().name,
+        RankerTraining::new().start_weights([1.0]).fit(&history).unwrap_err().name,
         "start_weights"
     );
     assert!(Replay::new().warm_up(2.0).run(&history).unwrap_err().to_string().contains("warm_up"));

@@ -3,7 +3,7 @@
 use std::fs;
 
 use faultwise_testselect::junit::Report;
-use faultwise_testselect::{History, Outcome, TestResult, read_change, read_test_list};
+use faultwise_testselect::{Change, History, Outcome, TestResult, open_test_list};
 
 use crate::fixture;
 
@@ -93,13 +93,34 @@ fn lists_are_read_as_git_and_pytest_print_them() {
         fs::write(&path, text).map(|()| path).unwrap()
     };
     let change =
-        read_change(file("./a.rs\r\n\n\"caf\\303\\251 \\\"x\\\".py\"\nR100\tb\tc\nd\\e\0"))
+        Change::open(file("./a.rs\r\n\n\"caf\\303\\251 \\\"x\\\".py\"\nR100\tb\tc\nd\\e\0"))
             .unwrap();
     assert_eq!(change.paths(), ["a.rs", "b", "c", "café \"x\".py", "d/e"]);
 
+    assert_eq!(
+        Change::open(file(" M a\n?? b\nR  c -> d\n")).unwrap().paths(),
+        ["a", "b", "c", "d"]
+    );
+    assert_eq!(Change::open(file("a\0b\0\n\0")).unwrap_err().line, Some(2));
+
     let collected = "t.py::a\nt.py::b[ ]\n\n=== warnings summary ===\nt.py::a: old\n2 tests collected in 0.01s\n";
-    assert_eq!(read_test_list(file(collected)).unwrap(), ["t.py::a", "t.py::b[ ]"]);
+    assert_eq!(open_test_list(file(collected)).unwrap(), ["t.py::a", "t.py::b[ ]"]);
     for bad in ["\n", "t.py::a\n\nERROR u.py\n1 test collected, 1 error in 0.1s\n"] {
-        assert!(read_test_list(file(bad)).unwrap_err().to_string().contains("list.txt"));
+        assert!(open_test_list(file(bad)).unwrap_err().to_string().contains("list.txt"));
     }
+}
+
+#[test]
+fn the_spelling_of_times_does_not_matter_unless_it_is_unclear() {
+    let at = |time| {
+        history(
+            &format!("build;timestamp;path\n2;{time};a.rs\n"),
+            "build,test,outcome,seconds\n2,a,pass,1\n",
+        )
+    };
+    for time in ["31.01.2024 10:00", "1/31/2024 10:00 AM", "1706695200", "1706695200000"] {
+        assert_eq!(at(time), at("2024-01-31T10:00:00Z"));
+    }
+    assert_ne!(at(""), at("2024-01-31"));
+    assert!(at("01/02/2024").unwrap_err().contains("ambiguous"));
 }

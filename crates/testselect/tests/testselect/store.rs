@@ -6,8 +6,8 @@ use std::path::Path;
 use faultwise_core::strategies::seeded;
 use faultwise_testselect::strategies::{change, history, results as any_results};
 use faultwise_testselect::{
-    Change, History, Learner, Outcome, Predictor, Ranking, Recorded, Request, Store, StoreProblem,
-    Submission, TestResult,
+    Change, History, Learner, Outcome, Predictor, RankerTraining, Recorded, Request, Store,
+    StoreProblem, Submission, TestResult,
 };
 use proptest::prelude::*;
 
@@ -28,7 +28,7 @@ fn contents(history: &History) -> Vec<(String, Change, Vec<TestResult>)> {
 
 fn assert_checkpoints_are_current(store: &Store) {
     let request = Request::new(Change::new(["src/cart.py"]));
-    let afresh = Ranking::new().fit(&store.history().unwrap()).unwrap();
+    let afresh = RankerTraining::new().fit(&store.history().unwrap()).unwrap();
     assert_eq!(store.ranker().unwrap().predict(&request), afresh.predict(&request));
 }
 

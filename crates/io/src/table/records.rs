@@ -1,0 +1,95 @@
+//! A table's text as numbered records.
+
+use std::io::{Read, Take};
+
+use super::TableError;
+use crate::lines::line_endings;
+
+pub(super) const MOST_RECORD_BYTES: usize = 16 << 20;
+const MOST_COLUMNS: usize = 1_000_000;
+
+/// The records that have any text, with trimmed cells.
+pub(super) struct Records<'a> {
+    text: &'a [u8],
+    reader: csv::Reader<Take<&'a [u8]>>,
+    record: csv::StringRecord,
+    /// Whether more of the file follows `text`, so that its last record may not be whole.
+    goes_on: bool,
+    /// Whether runs of spaces part the cells.
+    spaced: bool,
+    /// Where the records that were read end.
+    end: usize,
+    /// The line of the byte at `counted`. The reader's own count leaves out empty lines.
+    line: u64,
+    counted: usize,
+}
+
+impl<'a> Records<'a> {
+    /// The records of `text`, which starts in `line` of its file.
+    pub(super) fn new(text: &'a str, separator: u8, line: u64, goes_on: bool) -> Self {
+        let (text, record) = (text.as_bytes(), csv::StringRecord::new());
+        let mut builder = csv::ReaderBuilder::new();
+        builder.delimiter(separator).has_headers(false).flexible(true);
+        let reader = builder.from_reader(text.take(0));
+        Self { text, reader, record, goes_on, spaced: separator == b' ', end: 0, line, counted: 0 }
+    }
+
+    /// The next record's line and cells.
+    pub(super) fn next(
+        &mut self,
+    ) -> Result<Option<(u64, impl Iterator<Item = &str> + Clone)>, TableError> {
+        loop {
+            self.reader.get_mut().set_limit(MOST_RECORD_BYTES as u64);
+            // Reading fails only on I/O, or on a letter that the limit cuts through.
+            let found = self.reader.read_record(&mut self.record).unwrap_or(false);
+            let end = self.reader.position().byte() as usize;
+            let (_, line) = self.rest();
+            let too_large = |what| Err(TableError::TooLarge { line, what });
+            if self.reader.get_ref().limit() == 0 {
+                return too_large("a row is longer than the limit of 16 MiB");
+            } else if self.record.len() > MOST_COLUMNS {
+                return too_large("a row has more cells than the limit of a million");
+            } else if !found || (self.goes_on && end == self.text.len()) {
+                return Ok(None);
+            } else if end == self.text.len() && self.ends_in_open_quote() {
+                return Err(TableError::Unclosed { line });
+            }
+            self.end = end;
+            let content = self.record.as_slice().trim();
+            if !(content.is_empty() || (self.record.len() == 1 && content.starts_with("```"))) {
+                let spaced = self.spaced;
+                let cells = self.record.iter().filter(move |cell| !(spaced && cell.is_empty()));
+                return Ok(Some((line, cells.map(trim))));
+            }
+        }
+    }
+
+    /// The byte and the line at which the records that were not yet handed out start.
+    pub(super) fn rest(&mut self) -> (usize, u64) {
+        let from = self.end.max(self.counted);
+        let endings = self.text[from..].iter().take_while(|byte| matches!(byte, b'\r' | b'\n'));
+        let mut start = from + endings.count();
+        // Its LF may be still to come.
+        start -=
+            usize::from(start == self.text.len() && start > from && self.text[start - 1] == b'\r');
+        self.line += line_endings(&self.text[self.counted..start]);
+        self.counted = start;
+        (start, self.line)
+    }
+
+    /// Whether the last record has taken in the lines below it.
+    fn ends_in_open_quote(&self) -> bool {
+        let last = self.record.iter().next_back().unwrap_or_default();
+        last.trim_end().contains(['\n', '\r']) && !self.text.trim_ascii_end().ends_with(b"\"")
+    }
+}
+
+/// A space after the separator keeps the reader from seeing a cell's quotes.
+fn trim(cell: &str) -> &str {
+    if let [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~'] = cell.as_bytes() {
+        return cell;
+    }
+    let trimmed = cell.trim();
+    let quoted = || trimmed.strip_prefix('"')?.strip_suffix('"');
+    if cell.starts_with(' ') { quoted().unwrap_or(trimmed) } else { trimmed }
+}
