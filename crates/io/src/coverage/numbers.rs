@@ -1,0 +1,88 @@
+//! A number for each line of source.
+
+use std::path::{Path, PathBuf};
+
+use foldhash::fast::RandomState;
+use indexmap::{IndexMap, IndexSet};
+
+const MOST_LINES: usize = 20_000_000;
+const MOST_FILES: usize = 1_000_000;
+pub(super) const MOST_PATH_BYTES: usize = 4096;
+pub(super) const PATH_TOO_LONG: &str = "a path is longer than the limit of 4 KiB";
+
+const PAGE_LINES: u32 = 16;
+const UNSEEN: u32 = u32::MAX;
+
+/// Source lines, numbered from 0 as they are first seen.
+#[derive(Clone, Debug, Default)]
+pub struct LineNumbers {
+    files: IndexSet<PathBuf, RandomState>,
+    lines: Vec<(u32, u32)>,
+    /// The numbers of neighbouring lines. Lines come in order, so most are on the last page again.
+    pages: IndexMap<(u32, u32), [u32; PAGE_LINES as usize], RandomState>,
+    last_page: usize,
+}
+
+impl LineNumbers {
+    /// The number of the file at `path`.
+    pub fn file(&mut self, path: &Path) -> u32 {
+        self.files.get_index_of(path).unwrap_or_else(|| self.files.insert_full(path.into()).0)
+            as u32
+    }
+
+    /// The number of a `line`, counted from 1, of the `file` with that number.
+    pub fn line(&mut self, file: u32, line: u32) -> u32 {
+        let page = (file, line / PAGE_LINES);
+        let is_at = |index| self.pages.get_index(index).is_some_and(|(key, _)| *key == page);
+        let near = [self.last_page, self.last_page + 1].into_iter().find(|&index| is_at(index));
+        self.last_page = near.unwrap_or_else(|| {
+            let entry = self.pages.entry(page);
+            let index = entry.index();
+            entry.or_insert([UNSEEN; PAGE_LINES as usize]);
+            index
+        });
+        let number = &mut self.pages[self.last_page][(line % PAGE_LINES) as usize];
+        if *number == UNSEEN {
+            *number = self.lines.len() as u32;
+            self.lines.push((file, line));
+        }
+        *number
+    }
+
+    /// [`file`](Self::file) for a path that was read, and may have been written on Windows.
+    pub(super) fn file_named(&mut self, path: &Path) -> Result<u32, &'static str> {
+        if path.as_os_str().len() > MOST_PATH_BYTES {
+            return Err(PATH_TOO_LONG);
+        } else if self.files.len() > MOST_FILES {
+            return Err("the coverage names more files than the limit of a million");
+        }
+        Ok(match path.to_str().filter(|path| path.contains('\\')) {
+            Some(path) => self.file(path.replace('\\', "/").as_ref()),
+            None => self.file(path),
+        })
+    }
+
+    pub(super) fn line_within_limit(&mut self, file: u32, line: u32) -> Result<u32, &'static str> {
+        let number = Some(self.line(file, line)).filter(|&number| (number as usize) < MOST_LINES);
+        number.ok_or("the coverage names more lines than the limit of 20 million")
+    }
+
+    /// The file and the line that have this `number`.
+    ///
+    /// # Panics
+    /// None has.
+    pub fn get(&self, number: u32) -> (&Path, u32) {
+        let (file, line) = self.lines[number as usize];
+        (&self.files[file as usize], line)
+    }
+
+    /// The files, by number.
+    pub fn files(&self) -> impl ExactSizeIterator<Item = &Path> {
+        self.files.iter().map(PathBuf::as_path)
+    }
+
+    /// The number of each line's file, and the line.
+    pub fn lines(&self) -> impl ExactSizeIterator<Item = (u32, u32)> {
+        self.lines.iter().copied()
+    }
+}
