@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use faultwise_report::{Page, printable};
 use serde::Serialize;
 
-use crate::progress::ProgressBar;
+use crate::progress::{ProgressBar, StatusLine};
 
 /// For the answer itself: `{STRONG}text{STRONG:#}`.
 pub(crate) const STRONG: Style = Style::new().bold();
@@ -41,11 +41,12 @@ pub(crate) trait Answer: Serialize {
 pub(crate) struct Console {
     format: Format,
     quiet: bool,
+    line: StatusLine,
 }
 
 impl Console {
     pub(crate) fn new(format: Format, quiet: bool) -> Self {
-        Self { format, quiet }
+        Self { format, quiet, line: StatusLine::new(!quiet) }
     }
 
     /// Whether the answer is printed as text, and so can explain itself.
@@ -81,7 +82,7 @@ impl Console {
     /// Writes to standard output. A closed pipe is no error, so a gate keeps its exit status.
     pub(crate) fn print(&self, fill: impl FnOnce(&mut Out) -> io::Result<()>) -> Result<()> {
         let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
-        match fill(&mut out).and_then(|()| out.flush()) {
+        match self.line.paused(|| fill(&mut out).and_then(|()| out.flush())) {
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
             result => result.context("cannot write to standard output"),
         }
@@ -104,38 +105,45 @@ impl Console {
         self.save(path, |out| write!(out, "{page}"))
     }
 
-    /// A monitor for long work. Its bar goes away when it is dropped.
+    /// A monitor for long work. Its bar gives way to the spinner when it is dropped.
     pub(crate) fn progress(&self) -> ProgressBar {
-        ProgressBar::new(!self.quiet)
+        ProgressBar(self.line.clone())
     }
 
     /// Says something beside the result, in one line.
     pub(crate) fn remark(&self, text: impl Display) {
         if !self.quiet {
-            // There is nowhere left to report that standard error is closed.
-            _ = writeln!(anstream::stderr(), "{}", printable(&text.to_string()));
+            self.say(format_args!("{}", printable(&text.to_string())));
         }
     }
 
     /// Says that the result is not what was asked for, even under `--quiet`.
     pub(crate) fn warning(&self, text: impl Display) {
-        _ = writeln!(
-            anstream::stderr(),
-            "{STRONG}warning:{STRONG:#} {}",
-            printable(&text.to_string())
-        );
+        self.say(format_args!("{STRONG}warning:{STRONG:#} {}", printable(&text.to_string())));
     }
 
     /// Passes on what another program said, to explain an error.
+    #[cfg_attr(not(unix), expect(dead_code, reason = "tests are run on Unix only"))]
     pub(crate) fn relay(&self, output: &str) {
         for line in anstream::adapter::strip_str(output).to_string().lines() {
-            _ = writeln!(anstream::stderr(), "{}", printable(&line.replace('\t', "    ")));
+            self.say(format_args!("{}", printable(&line.replace('\t', "    "))));
         }
     }
 
     pub(crate) fn error(&self, error: &anyhow::Error) {
         let message = format!("{error:#}");
-        _ = writeln!(anstream::stderr(), "{ALARM}error:{ALARM:#} {}", printable(&message));
+        self.say(format_args!("{ALARM}error:{ALARM:#} {}", printable(&message)));
+    }
+
+    fn say(&self, line: impl Display) {
+        // There is nowhere left to report that standard error is closed.
+        _ = self.line.paused(|| writeln!(anstream::stderr(), "{line}"));
+    }
+}
+
+impl Drop for Console {
+    fn drop(&mut self) {
+        self.line.hide();
     }
 }
 

@@ -1,50 +1,109 @@
-//! A library's progress reports, as a bar.
+//! The line that shows that a command is at work: a library's reports as a bar, or else a spinner.
 
+use std::io::{self, IsTerminal};
 use std::ops::ControlFlow;
-use std::time::Duration;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use faultwise_core::{Monitor, Progress};
 use indicatif::{ProgressFinish, ProgressStyle};
 
-/// Work that ends sooner shows no bar.
+/// The time between two drawings. Work that ends sooner shows nothing.
 const PATIENCE: Duration = Duration::from_millis(200);
 
 /// Draws on standard error, and only if that is a terminal.
-#[derive(Debug)]
-pub(crate) struct ProgressBar(indicatif::ProgressBar);
+#[derive(Clone, Debug)]
+pub(crate) struct StatusLine(Option<Arc<Mutex<State>>>);
 
-impl ProgressBar {
+#[derive(Debug, Default)]
+struct State {
+    /// What was last reported: the unit, how many are done, and of how many.
+    counts: Option<(String, u64, Option<u64>)>,
+    /// Dropping it clears the line.
+    drawn: Option<indicatif::ProgressBar>,
+    /// How many callers need the terminal for themselves.
+    pauses: usize,
+}
+
+impl StatusLine {
     pub(crate) fn new(wanted: bool) -> Self {
-        let bar = if wanted {
-            indicatif::ProgressBar::no_length()
-        } else {
-            indicatif::ProgressBar::hidden()
-        };
-        Self(bar.with_finish(ProgressFinish::AndClear))
+        let line = Self((wanted && io::stderr().is_terminal()).then(Arc::default));
+        if line.0.is_some() {
+            let (line, start) = (line.clone(), Instant::now());
+            thread::spawn(move || {
+                loop {
+                    thread::sleep(PATIENCE);
+                    line.state().iter_mut().for_each(|state| state.draw(start.elapsed()));
+                }
+            });
+        }
+        line
+    }
+
+    /// Clears the line, and keeps it clear while `print` runs.
+    pub(crate) fn paused<T>(&self, print: impl FnOnce() -> T) -> T {
+        self.hide();
+        let result = print();
+        self.state().iter_mut().for_each(|state| state.pauses -= 1);
+        result
+    }
+
+    /// Clears the line for good.
+    pub(crate) fn hide(&self) {
+        if let Some(mut state) = self.state() {
+            state.pauses += 1;
+            state.drawn = None;
+        }
+    }
+
+    fn state(&self) -> Option<MutexGuard<'_, State>> {
+        Some(self.0.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }
 
+impl State {
+    fn draw(&mut self, elapsed: Duration) {
+        if self.pauses > 0 {
+            return;
+        }
+        let template = match self.counts {
+            Some((.., Some(_))) => "{bar:30} {human_pos}/{human_len} {msg}, {elapsed}",
+            Some((.., None)) => "{spinner} {human_pos} {msg}, {elapsed}",
+            None => "{spinner} working, {elapsed}",
+        };
+        let bar = self.drawn.get_or_insert_with(|| {
+            let bar = indicatif::ProgressBar::no_length();
+            bar.with_elapsed(elapsed).with_finish(ProgressFinish::AndClear)
+        });
+        let (unit, done, total) = self.counts.clone().unwrap_or_default();
+        bar.set_style(ProgressStyle::with_template(template).expect("the template is valid"));
+        let bar = bar.clone().with_message(unit);
+        bar.update(|state| {
+            state.set_len(total.unwrap_or(u64::MAX));
+            state.set_pos(done);
+        });
+    }
+}
+
+/// Shows a library's reports until it is dropped.
+#[derive(Debug)]
+pub(crate) struct ProgressBar(pub(crate) StatusLine);
+
 impl Monitor for ProgressBar {
     fn report(&self, progress: &Progress<'_>) -> ControlFlow<()> {
-        let bar = &self.0;
-        if bar.is_hidden() || bar.elapsed() < PATIENCE {
-            return ControlFlow::Continue(());
-        }
-        let new_unit = bar.message() != progress.unit;
-        if new_unit {
-            let template = match progress.total {
-                Some(_) => "{bar:30} {human_pos}/{human_len} {msg}, {elapsed}",
-                None => "{spinner} {human_pos} {msg}, {elapsed}",
-            };
-            bar.set_style(ProgressStyle::with_template(template).expect("the template is valid"));
-        }
-        bar.update(|state| {
-            state.set_len(progress.total.unwrap_or(u64::MAX));
-            state.set_pos(progress.done);
-        });
-        if new_unit {
-            bar.set_message(progress.unit.to_owned());
+        // The work does not wait for a drawing, or for another thread's report.
+        if let Some(Ok(mut state)) = self.0.0.as_ref().map(|state| state.try_lock()) {
+            let (unit, done, total) = state.counts.get_or_insert_default();
+            progress.unit.clone_into(unit);
+            (*done, *total) = (progress.done, progress.total);
         }
         ControlFlow::Continue(())
+    }
+}
+
+impl Drop for ProgressBar {
+    fn drop(&mut self) {
+        self.0.state().iter_mut().for_each(|state| state.counts = None);
     }
 }

@@ -31,6 +31,7 @@ impl Interruptions {
     }
 
     /// Lets further signals end the process again, and says whether there was one.
+    #[cfg_attr(not(unix), expect(dead_code, reason = "tests are run on Unix only"))]
     pub(crate) fn release(self) -> bool {
         self.fatal.store(true, Ordering::SeqCst);
         self.any()
