@@ -57,7 +57,7 @@ enum MetricName {
 const EXAMPLES: &str = "\
 Examples:
   faultwise aging watch --for 30m --gate --out soak.csv -- ./server --port 8080
-  faultwise aging watch --pid 4242 --every 10s --limit 2GiB";
+  faultwise aging watch --pid $(pidof server) --every 10s --limit 2GiB";
 
 impl Arguments {
     fn settings(&self) -> Watch {

@@ -1,17 +1,12 @@
 //! What every command shares.
 
-use crate::{ends, faultwise};
+use crate::{ends, faultwise, helps};
 
 #[test]
 fn every_help_shows_an_example() {
-    let (help, _) = ends(0, &mut faultwise(&["--help"]));
-    assert!(help.contains("Example"));
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
-    let listed = listed.filter(|line| !line.starts_with("   "));
-    let commands: Vec<_> = listed.map_while(|line| line.split_whitespace().next()).collect();
-    assert!(commands.contains(&"completions"));
-    for command in commands.into_iter().filter(|&command| command != "help") {
-        assert!(ends(0, &mut faultwise(&[command, "--help"])).0.contains("Example"), "{command}");
+    assert!(helps().contains_key("completions") && helps().contains_key("bayes learn"));
+    for (command, help) in helps() {
+        assert!(help.contains("Example"), "{command}");
     }
 }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::ends;
+use crate::{ends, workspace};
 
 /// A copy of one of the faulty projects, with a cache of its own beside it.
 struct Project(TempDir);
@@ -73,10 +73,6 @@ impl Project {
         );
         wait_until(|| !fs::read_to_string(&status).is_ok_and(|status| !status.contains("zombie")));
     }
-}
-
-fn workspace() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
 fn files(root: &Path) -> Vec<(PathBuf, Vec<u8>)> {
