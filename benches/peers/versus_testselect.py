@@ -1,7 +1,8 @@
 """Recording, ordering and replaying, beside testhunch, which needs Python 3.12.
 
 `record-1000` and `order-1000` run both commands on a history of 30 builds of 1,000 tests, and their
-quality is the number of tests that were recorded or ordered. Each argument is a folder with
+quality is the number of tests that were recorded or ordered. Their `/clock` rows hold the
+median by the clock, which includes waiting for the disk. Each argument is a folder with
 `changes.csv.gz` and `results.csv.gz`, and adds a replay in memory, whose quality is its APFDc.
 """
 
@@ -10,9 +11,11 @@ import gzip
 import json
 import random
 import resource
+import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
@@ -22,7 +25,7 @@ import harness
 from testhunch.models import CaseHistory, History
 from testhunch.prioritize import add_failure, rank
 
-TESTS, BUILDS, REPEATS = 1000, 30, 7
+TESTS, BUILDS, REPEATS = 1000, 30, 15
 Command = list[str | Path]
 Runs = dict[str, tuple[bool, float]]
 
@@ -71,19 +74,26 @@ def commands(program: Path, folder: Path) -> None:
     commit_a_build(folder, 0)
     times: dict[str, list[list[float]]] = defaultdict(lambda: [[], []])
     outputs = ["", ""]
+
+    def measure(case: str, side: int, command: Command) -> str:
+        start = time.perf_counter()
+        seconds, output = run(command, folder)
+        times[f"{case}-{TESTS}"][side].append(seconds)
+        times[f"{case}-{TESTS}/clock"][side].append(time.perf_counter() - start)
+        return output
+
     for build in range(1, BUILDS + REPEATS + 1):
         commit_a_build(folder, build)
         for side in (0, 1):
             if build > BUILDS:
-                seconds, outputs[side] = run(order[side], folder)
-                times["order"][side].append(seconds)
-            seconds, _ = run(record[side], folder)
-            if build > BUILDS:
-                times["record"][side].append(seconds)
+                outputs[side] = measure("order", side, order[side])
+                measure("record", side, record[side])
+            else:
+                run(record[side], folder)
     counts = len(json.loads(outputs[0])), len(json.loads(outputs[1])["order"])
-    for case in ("record", "order"):
-        sides = map(harness.Measurement, map(min, times[case]), counts)
-        harness.report(f"{case}-{TESTS}", "testhunch", *sides)
+    for case, sides in times.items():
+        figures = [statistics.median(side) if "/" in case else min(side) for side in sides]
+        harness.report(case, "testhunch", *map(harness.Measurement, figures, counts))
 
 
 def load(folder: Path) -> list[tuple[list[str], Runs]]:

@@ -1,6 +1,5 @@
 //! Elements in order of suspicion, with ties kept as ties.
 
-use approx::{AbsDiffEq, RelativeEq};
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::LocateError;
@@ -104,25 +103,8 @@ impl Serialize for Ranking {
     }
 }
 
-/// Compares the scores.
-impl AbsDiffEq for Ranking {
-    type Epsilon = f64;
-
-    fn default_epsilon() -> f64 {
-        f64::default_epsilon()
-    }
-
-    fn abs_diff_eq(&self, other: &Self, epsilon: f64) -> bool {
-        self.relative_eq(other, epsilon, 0.0)
-    }
-}
-
-impl RelativeEq for Ranking {
-    fn default_max_relative() -> f64 {
-        f64::default_max_relative()
-    }
-
-    fn relative_eq(&self, other: &Self, epsilon: f64, max_relative: f64) -> bool {
-        self.scores[..].relative_eq(&other.scores[..], epsilon, max_relative)
-    }
-}
+faultwise_core::approximately!(
+    /// Compares the scores.
+    Ranking,
+    |a, b, epsilon, relative| a.scores[..].relative_eq(&b.scores[..], epsilon, relative)
+);

@@ -117,7 +117,7 @@ impl<'a> Findings<'a> {
         let elements = counted(self.spectrum.elements().len(), self.noun);
         let ranked = match self.method {
             Method::Learned => {
-                format!("Each of {elements} has the chance that it is at fault as its score.")
+                format!("Scored {elements} by the chance of being at fault.")
             }
             method => format!("{method} ranked {elements}."),
         };

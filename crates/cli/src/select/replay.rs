@@ -88,7 +88,7 @@ impl Findings<'_> {
         let failures = &self.replayed.failures;
         match failures.caught_within(0.2) {
             Some(caught) => format!(
-                "A fifth of the test time would have caught {:.1}% of {}",
+                "In this order, the first fifth of the test time catches {:.1}% of {}",
                 100.0 * caught,
                 counted(failures.builds(), "failing build")
             ),
@@ -143,7 +143,8 @@ impl Findings<'_> {
     fn rules(&self) -> String {
         let full = self.replayed.savings.iter().map(|it| it.full_builds).min().unwrap_or(0);
         format!(
-            "The goals include the tests that always run, and {} in which everything runs.",
+            "A goal may take more than its budget: it includes the tests that must run, and {} in \
+             which everything runs.",
             counted(full, "build")
         )
     }
@@ -160,7 +161,7 @@ impl Findings<'_> {
         let chart =
             LineChart::new("Failing builds caught", "Test time spent (%)", "Builds caught (%)")
                 .series(Series::line("Any failure", curve(&self.replayed.failures)))
-                .series(Series::line("A new failure", curve(&self.replayed.new_failures)))
+                .series(Series::dashed("A new failure", curve(&self.replayed.new_failures)))
                 .series(Series::points(
                     "The goals below",
                     self.replayed.savings.iter().filter_map(goal),

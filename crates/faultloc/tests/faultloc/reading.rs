@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::ops::ControlFlow;
 
-use faultwise_core::strategies::seeded;
+use faultwise_core::strategies::{damaged, seeded};
 use faultwise_faultloc::strategies::spectrum;
 use faultwise_faultloc::{FormatError, Outcome, Progress, Silent, Spectrum, Version};
 use proptest::prelude::*;
@@ -94,6 +94,27 @@ proptest! {
             read(&[("matrix", &matrix), ("spectra", &names)]),
             read(&[("matrix", &matrix.replace(' ', "  ")), ("spectra", &names)])
         );
+    }
+
+    #[test]
+    fn damaged_lists_are_read_or_refused_by_name(
+        (name, file) in prop_oneof![
+            (Just("matrix"), damaged([MATRIX])),
+            (Just("spectra.csv"), damaged(["name;\nf():1;\n\"g(int\";int):2\nh:3;\n"])),
+            (Just("tests.csv"), damaged([TESTS, "\"'=a,b\",FAIL,0,\"x\"\"\ty\"\nb,PASS,0,\n"])),
+        ],
+    ) {
+        let files = [("matrix", MATRIX.as_bytes()), ("spectra.csv", NAMES.as_bytes()), (name, &file[..])];
+        match read(&files) {
+            Ok(spectrum) => prop_assert!(spectrum.tests().iter().flat_map(|test| test.covered()).all(|it| it < 3)),
+            Err(message) => prop_assert!(message.contains(name), "{}", message),
+        }
+    }
+
+    #[test]
+    fn a_damaged_archive_is_read_or_refused_by_name(file in damaged([tar(&[("spectra", NAMES), ("matrix", MATRIX)])])) {
+        let refused = Spectrum::open(folder(&[("s.tar", &file[..])]).path().join("s.tar")).err();
+        prop_assert!(refused.is_none_or(|error| error.file.contains("s.tar")));
     }
 
     #[test]

@@ -5,7 +5,10 @@ use std::path::PathBuf;
 use serde::Deserialize;
 
 use super::{LineNumbers, LineSet};
+use crate::lines::line_endings;
 use crate::{Input, ReadError, excerpt};
+
+const MOST_DEPTH: usize = 100;
 
 #[derive(Deserialize)]
 struct Document {
@@ -32,7 +35,7 @@ struct Line {
 /// that it shows to have run.
 ///
 /// # Errors
-/// It is not gcov's JSON, has more than 1 GiB, or `found` refused something.
+/// It is not gcov's JSON, has more than 1 GiB, nests over 100 deep, or `found` refused something.
 pub fn read_gcov(
     input: Input<'_>,
     numbers: &mut LineNumbers,
@@ -40,6 +43,10 @@ pub fn read_gcov(
 ) -> Result<(), ReadError> {
     let name = input.name().to_owned();
     let text = input.into_text()?;
+    if let Some(at) = too_deep(text.as_bytes()) {
+        let cause = format!("it nests deeper than the limit of {MOST_DEPTH}");
+        return Err(ReadError::new(name, cause).at_line(line_endings(&text.as_bytes()[..at]) + 1));
+    }
     let mut take = |document: Document| {
         let mut covered = LineSet::new();
         for File { file, lines } in document.files {
@@ -58,4 +65,26 @@ pub fn read_gcov(
         take(document).map_err(|cause| ReadError::new(&name, cause))?;
     }
     Ok(())
+}
+
+/// Where `json` nests too deep. serde's own limit does not hold within the fields that it skips.
+fn too_deep(json: &[u8]) -> Option<usize> {
+    let (mut at, mut depth) = (0, 0_usize);
+    while let Some(byte) = json.get(at) {
+        match byte {
+            b'[' | b'{' if depth == MOST_DEPTH => return Some(at),
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' => depth = depth.saturating_sub(1),
+            b'"' => loop {
+                at += 1 + memchr::memchr2(b'"', b'\\', json.get(at + 1..)?)?;
+                if json[at] == b'"' {
+                    break;
+                }
+                at += 1;
+            },
+            _ => {}
+        }
+        at += 1;
+    }
+    None
 }

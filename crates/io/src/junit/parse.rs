@@ -7,6 +7,7 @@ use quick_xml::events::BytesStart;
 use super::{Case, Report, Status};
 use crate::error::Cause;
 use crate::excerpt;
+use crate::input::NO_MEMORY;
 use crate::xml::{Visitor, attributes};
 
 const MOST_CASES: usize = 2_000_000;
@@ -56,7 +57,9 @@ impl Visitor for Walk {
         if let Some(&Open::Problem(case)) = self.open.last() {
             let text = text();
             self.keep(text.len())?;
-            self.cases[case].details.push_str(&text);
+            let details = &mut self.cases[case].details;
+            details.try_reserve(text.len()).map_err(|_| NO_MEMORY)?;
+            details.push_str(&text);
         }
         Ok(())
     }
@@ -134,6 +137,7 @@ impl Walk {
         let (suite, file) = self.inherit("".into(), file);
         self.keep(suite.len() + class.len() + name.len() + file.len())?;
         let (class, name) = (class.into_owned(), name.into_owned());
+        self.cases.try_reserve(1).map_err(|_| NO_MEMORY)?;
         self.cases.push(Case { suite, class, name, file, status, seconds, ..Case::default() });
         Ok(Open::Case(self.cases.len() - 1))
     }

@@ -46,7 +46,9 @@ impl<'a> Records<'a> {
             let (_, line) = self.rest();
             let too_large = |what| Err(TableError::TooLarge { line, what });
             if self.reader.get_ref().limit() == 0 {
-                return too_large("a row is longer than the limit of 16 MiB");
+                return too_large(
+                    "a row is longer than the limit of 16 MiB, with any empty lines above it",
+                );
             } else if self.record.len() > MOST_COLUMNS {
                 return too_large("a row has more cells than the limit of a million");
             } else if !found || (self.goes_on && end == self.text.len()) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use faultwise_core::strategies::seeded;
+use faultwise_core::strategies::{damaged, seeded};
 use faultwise_io::coverage::{Ending, Joiner, Omission, Recording};
 use faultwise_io::junit::Report;
 use faultwise_io::{Input, ReadError};
@@ -112,6 +112,7 @@ fn what_cannot_be_joined_says_why() {
         ("name,line\n".into(), "line 1: \"name,line\" is no line of a coverage file"),
         ("<testsuite/>".into(), "neither JaCoCo's nor Cobertura's"),
         ("<report><package name=\"&secret;\"/></report>".into(), "line 1: an attribute is broken"),
+        (format!("{{\"\\\"{0}\":\n{0}", "[".repeat(101)), "line 2: it nests deeper"),
         ("<coverage>".repeat(101), "nests deeper"),
         (format!("SF:{}", "a".repeat(5000)), "line 1: a path is longer"),
         ("{\"files\": [".into(), "not gcov's JSON"),
@@ -142,19 +143,13 @@ fn a_database_may_not_compute_its_rows() {
 }
 
 proptest! {
-    #![proptest_config(seeded(300))]
+    #![proptest_config(seeded(600))]
 
     #[test]
     fn a_damaged_file_is_read_or_refused_by_name(
-        name in prop::sample::select(&["c-mid.info", "c-mid.gcov.jsonl", "java-mid_213.jacoco.xml", "py-mid.cobertura.xml", "py-mid.coverage"][..]),
-        edits in prop::collection::vec((any::<prop::sample::Index>(), "[-0-9<>/:,\"\n]{0,12}"), 1..4),
+        file in damaged(["c-mid.info", "c-mid.gcov.jsonl", "java-mid_213.jacoco.xml", "py-mid.cobertura.xml", "py-mid.coverage"].map(bytes)),
     ) {
-        let mut content = bytes(name);
-        for (at, text) in edits {
-            let at = at.index(content.len());
-            content.splice(at..content.len().min(at + text.len().max(1)), text.bytes());
-        }
-        let refused = join(report(&["mid_213", "py-mid"]), &[(name, &content)]).err();
-        prop_assert!(refused.is_none_or(|error| error.file == name));
+        let refused = join(report(&["mid_213", "mid"]), &[("mid", &file[..])]).err();
+        prop_assert!(refused.is_none_or(|error| error.file == "mid"));
     }
 }

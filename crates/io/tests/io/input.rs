@@ -1,6 +1,6 @@
 use std::io::{self, Read, Write};
 
-use faultwise_core::strategies::seeded;
+use faultwise_core::strategies::{damaged, seeded};
 use faultwise_io::{Input, ReadError};
 use proptest::prelude::*;
 
@@ -38,6 +38,11 @@ impl Read for Trickle<'_> {
 
 proptest! {
     #![proptest_config(seeded(200))]
+
+    #[test]
+    fn damaged_packing_is_read_or_refused_by_name(file in damaged([gzip, xz].map(|pack| pack(b"one\ntwo\n")))) {
+        prop_assert!(lines(&file[..]).err().is_none_or(|error| error.file == "file"));
+    }
 
     #[test]
     fn every_way_of_saving_gives_the_same_lines(

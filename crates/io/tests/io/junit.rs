@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use faultwise_core::strategies::seeded;
+use faultwise_core::strategies::{damaged, seeded};
 use faultwise_io::junit::{Report, Status, Totals};
 use faultwise_io::{Input, ReadError};
 use proptest::prelude::*;
@@ -111,6 +111,7 @@ fn what_cases_inherit_counts_against_the_limit() {
     assert!(read(&xml).unwrap_err().to_string().ends_with("the limit of 512 MiB"));
 }
 
+const PYTEST: &str = include_str!("../../../../fixtures/testselect/junit/pytest-reruns.xml");
 const WHOLE: &str = "<testsuites><testsuite name='s'><testcase name='a&amp;' time='1,5'>\
     <failure message='m'><![CDATA[x]]>&#65;</failure></testcase></testsuite></testsuites>";
 
@@ -124,10 +125,10 @@ proptest! {
     #![proptest_config(seeded(500))]
 
     #[test]
-    fn a_damaged_report_is_read_or_refused(at in 0..WHOLE.len(), damage in "[<>&;'/!,#a1é]{1,4}") {
-        match read(&format!("{}{damage}{}", &WHOLE[..at], &WHOLE[at + 1..])) {
-            Ok(report) => prop_assert!(report.cases.iter().all(|case| case.seconds >= 0.0)),
-            Err(error) => prop_assert_eq!(error.line, Some(1)),
+    fn a_damaged_report_is_read_or_refused(file in damaged([WHOLE, PYTEST])) {
+        match Input::new("report.xml", &file[..]).and_then(Report::read) {
+            Ok(report) => prop_assert!(report.cases.iter().all(|case| (0.0..1e9).contains(&case.seconds))),
+            Err(error) => prop_assert!(error.file == "report.xml" && error.line.is_some()),
         }
     }
 }

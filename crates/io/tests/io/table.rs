@@ -1,4 +1,4 @@
-use faultwise_core::strategies::seeded;
+use faultwise_core::strategies::{damaged, seeded};
 use faultwise_io::table::{Table, TableError};
 use faultwise_io::time::{Clock, timestamp};
 use faultwise_io::{Input, guarded, unguarded};
@@ -116,6 +116,20 @@ fn a_clock_passes_noon_and_midnight() {
 
 proptest! {
     #![proptest_config(seeded(2000))]
+
+    #[test]
+    fn a_damaged_table_is_the_same_whole_and_in_parts(file in damaged([
+        "Run 7\nwhen;size\ns;[MiB]\n31.01.2024 23:59;1.024,5\n01.02.2024 00:01;\"2\"\n",
+        "sep=,\nwhen,name\r\nDec 31 23:59:00,'=a\r\nJan  1 00:00:00,\"b,\nc\"\r\n",
+        "t size\n0 1.5\n1 2e3\n",
+    ])) {
+        let input = || Input::new("f", &file[..]).unwrap();
+        let (whole, part) = (Table::read(input()).ok(), Table::parts(input()).next().unwrap().ok());
+        prop_assert_eq!(whole.as_ref().map(rows), part.as_ref().map(rows));
+        for column in whole.iter().flat_map(|table| [table.elapsed(0), table.numbers(1)]).flatten() {
+            prop_assert!(column.iter().flatten().all(|value| value.is_finite()));
+        }
+    }
 
     #[test]
     fn any_text_gives_whole_columns_or_an_error(

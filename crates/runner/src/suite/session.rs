@@ -1,5 +1,6 @@
 //! What every runner works with: folders of our own, the clock, and the recording so far.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
@@ -176,21 +177,24 @@ impl<'a> Session<'a> {
     pub(super) fn order(&self, names: &[&str]) -> Vec<usize> {
         let mut order: Vec<usize> = (0..names.len()).collect();
         if self.suite.budget.is_some() {
-            let mut known = self.last_failures();
-            known.extend(self.suite.first.iter().cloned());
+            let last = self.last_failures();
+            let known: HashSet<&str> =
+                last.iter().chain(&self.suite.first).map(String::as_str).collect();
             let is_known = |name: &&str| {
-                known.iter().any(|known| {
-                    name.strip_suffix(known)
-                        .is_some_and(|rest| rest.is_empty() || rest.ends_with([':', ' ', '.']))
-                })
+                let mut ends = name.match_indices([':', ' ', '.']).map(|(at, _)| &name[at + 1..]);
+                known.contains(name) || ends.any(|end| known.contains(end))
             };
-            let failing: Vec<&str> = names.iter().copied().filter(is_known).collect();
+            let mut failing: Vec<&str> = names.iter().copied().filter(is_known).collect();
+            failing.sort_unstable();
             let likeness = |name: &str, other: &str| match name == other {
                 true => usize::MAX,
                 false => name.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count(),
             };
             order.sort_by_cached_key(|&test| {
-                std::cmp::Reverse(failing.iter().map(|other| likeness(names[test], other)).max())
+                // Of sorted names, the two neighbours share most with it.
+                let at = failing.partition_point(|other| *other < names[test]);
+                let neighbours = failing[at.saturating_sub(1)..].iter().take(2);
+                std::cmp::Reverse(neighbours.map(|other| likeness(names[test], other)).max())
             });
         }
         order

@@ -12,6 +12,7 @@ use crate::history::{Build, Run, Tests, settle};
 use crate::{Change, History, Outcome};
 
 const MOST_RESULTS: u64 = 500_000_000;
+const MOST_IN_A_BUILD: usize = 10_000_000;
 const MOST_CHANGES: u64 = 20_000_000;
 /// A number in place of a date is a Unix time if it lies between 1973 and 2286.
 const UNIX_SECONDS: Range<f64> = 1e8..1e10;
@@ -199,6 +200,12 @@ impl Sheet<'_> {
                     return Err(fault("test", name, "has no name"));
                 } else if seconds[row].is_none() && outcome != Outcome::Skipped {
                     return Err(fault("test", name, "has no seconds"));
+                } else if runs.len() == MOST_IN_A_BUILD {
+                    return Err(fault(
+                        "build",
+                        number,
+                        "has more rows than the limit of 10 million",
+                    ));
                 }
                 last_test = if tests.name(last_test + 1) == name {
                     last_test + 1

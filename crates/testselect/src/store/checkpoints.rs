@@ -4,6 +4,7 @@
 
 use faultwise_core::Monitor;
 use rusqlite::{Connection, params};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{StoreProblem, report, rows, schema};
 use crate::Ranker;
@@ -11,9 +12,21 @@ use crate::history::Tests;
 use crate::ranker::Memory;
 
 /// Change the suffix whenever the ranker changes between releases.
-const RELEASE: &str = concat!(env!("CARGO_PKG_VERSION"), "/1");
+const RELEASE: &str = concat!(env!("CARGO_PKG_VERSION"), "/2");
 /// The number of builds between the older checkpoints.
 const SPACING: i64 = 32;
+
+/// A memory and its checksum, since a damaged number would rank wrongly without a sign.
+fn sealed(memory: &Memory) -> Result<Vec<u8>, StoreProblem> {
+    let mut bytes = schema::to_bytes(memory)?;
+    bytes.extend(xxh3_64(&bytes).to_le_bytes());
+    Ok(bytes)
+}
+
+fn unsealed(bytes: &[u8]) -> Option<Memory> {
+    let (bytes, sum) = bytes.split_last_chunk()?;
+    (xxh3_64(bytes).to_le_bytes() == *sum).then(|| postcard::from_bytes(bytes).ok())?
+}
 
 /// A ranker, and the builds that it has read.
 struct Reader {
@@ -31,9 +44,7 @@ impl Reader {
         let mut rows = statement.query([RELEASE])?;
         while let Some(row) = rows.next()? {
             let bytes = row.get_ref(3)?.as_blob().unwrap_or_default();
-            if let Some(memory) =
-                postcard::from_bytes(bytes).ok().filter(|it: &Memory| it.is_sound(tests.len()))
-            {
+            if let Some(memory) = unsealed(bytes).filter(|it| it.is_sound(tests.len())) {
                 let ranker = Ranker::from_parts(tests, memory);
                 return Ok(Self {
                     ranker,
@@ -93,7 +104,7 @@ pub(super) fn refresh(
     database.execute(delete, params![kept[0], kept[1], kept[2], RELEASE])?;
     reader.read_on(database, |Reader { ranker, builds, time, name }| {
         if kept.contains(builds) {
-            let values = params![builds, time, name, RELEASE, schema::to_bytes(&ranker.memory)?];
+            let values = params![builds, time, name, RELEASE, sealed(&ranker.memory)?];
             database.execute("REPLACE INTO checkpoints VALUES (?1, ?2, ?3, ?4, ?5)", values)?;
         }
         report(monitor, "builds learned", *builds as u64, all as u64)

@@ -2,8 +2,10 @@
 
 use std::fs;
 
+use faultwise_core::strategies::{damaged, seeded};
 use faultwise_testselect::junit::Report;
 use faultwise_testselect::{Change, History, Outcome, TestResult, open_test_list};
+use proptest::prelude::*;
 
 use crate::fixture;
 
@@ -43,7 +45,7 @@ fn the_failure_of_a_whole_class_is_named_after_it() {
     }
 }
 
-fn history(changes: &str, results: &str) -> Result<History, String> {
+fn history(changes: impl AsRef<[u8]>, results: impl AsRef<[u8]>) -> Result<History, String> {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("changes.csv"), changes).unwrap();
     fs::write(folder.path().join("results.csv"), results).unwrap();
@@ -76,7 +78,7 @@ fn a_bad_row_is_refused_with_its_file_and_line() {
         ("2,a,pass", "has no seconds"),
         ("2,a,pass,soon", "is not a number"),
     ] {
-        let error = history(CHANGES, &format!("build,test,outcome,seconds\n2,b,pass,1\n{row}\n"))
+        let error = history(CHANGES, format!("build,test,outcome,seconds\n2,b,pass,1\n{row}\n"))
             .unwrap_err();
         assert!(
             error.contains("results.csv") && error.contains("line 3") && error.contains(cause),
@@ -114,7 +116,7 @@ fn lists_are_read_as_git_and_pytest_print_them() {
 fn the_spelling_of_times_does_not_matter_unless_it_is_unclear() {
     let at = |time| {
         history(
-            &format!("build;timestamp;path\n2;{time};a.rs\n"),
+            format!("build;timestamp;path\n2;{time};a.rs\n"),
             "build,test,outcome,seconds\n2,a,pass,1\n",
         )
     };
@@ -123,4 +125,34 @@ fn the_spelling_of_times_does_not_matter_unless_it_is_unclear() {
     }
     assert_ne!(at(""), at("2024-01-31"));
     assert!(at("01/02/2024").unwrap_err().contains("ambiguous"));
+}
+
+const RESULTS: &str = "build,test,outcome,seconds\n2,a,pass,0.5\n2,b,fail,1\n10,a,skip,\n";
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn damaged_tables_are_read_or_refused_by_name(
+        changes in damaged([CHANGES, "build;timestamp;path\n2;31.01.2024;a\n10;01.02.2024;\n"]),
+        results in damaged([RESULTS]),
+    ) {
+        for read in [history(&changes, RESULTS), history(CHANGES, &results)] {
+            match read {
+                Ok(history) => prop_assert!(history.builds().flat_map(|it| it.2).all(|it| it.seconds.is_finite())),
+                Err(message) => prop_assert!(message.contains(".csv"), "{}", message),
+            }
+        }
+    }
+
+    #[test]
+    fn damaged_lists_are_read_or_refused_by_name(list in damaged([
+        "\"caf\\303\\251.py\"\nR100\tb\tc\n M d\ne\0f\0",
+        "t.py::a\nt.py::b[1]\n\n=== warnings ===\n2 tests collected in 0.01s\n",
+    ])) {
+        let file = tempfile::NamedTempFile::with_suffix(".list").unwrap();
+        fs::write(&file, list).unwrap();
+        let errors = [Change::open(&file).err(), open_test_list(&file).err()];
+        prop_assert!(errors.iter().flatten().all(|error| error.file.ends_with(".list")));
+    }
 }

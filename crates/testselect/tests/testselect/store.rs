@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use faultwise_core::strategies::seeded;
+use faultwise_core::strategies::{damaged, seeded};
 use faultwise_testselect::strategies::{change, history, results as any_results};
 use faultwise_testselect::{
     Change, History, Learner, Outcome, Predictor, RankerTraining, Recorded, Request, Store,
@@ -171,6 +171,20 @@ fn version_1_opens_even_with_a_spoilt_cache() {
 }
 
 #[test]
+fn a_damaged_number_in_the_cache_is_noticed() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("tests.db");
+    record(&mut Store::create(&path).unwrap(), "a", results(&numbered(5), &["t1"]));
+    let database = rusqlite::Connection::open(&path).unwrap();
+    let mut bytes: Vec<u8> =
+        database.query_row("SELECT memory FROM checkpoints", [], |row| row.get(0)).unwrap();
+    // The first test's number of runs.
+    bytes[2] = 100;
+    database.execute("UPDATE checkpoints SET memory = ?1", [bytes]).unwrap();
+    assert_checkpoints_are_current(&Store::open(&path).unwrap());
+}
+
+#[test]
 fn other_files_are_refused_and_left_untouched() {
     let folder = tempfile::tempdir().unwrap();
     let refusal = |path: &Path| {
@@ -188,4 +202,19 @@ fn other_files_are_refused_and_left_untouched() {
         StoreProblem::Damaged { .. }
     ));
     assert!(matches!(refusal(&fixture("junit/ctest.xml")), StoreProblem::Foreign));
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn a_damaged_history_is_used_or_refused_by_name(file in damaged([fs::read(fixture("history-v1.db")).unwrap()])) {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("tests.db");
+        fs::write(&path, file).unwrap();
+        match Store::open(&path).and_then(|store| store.history().and(store.ranker())) {
+            Ok(ranker) => prop_assert!(ranker.predict(&Request::new(Change::new(["ledger.py"]))).is_ok()),
+            Err(error) => prop_assert_eq!(error.path, path),
+        }
+    }
 }
