@@ -58,7 +58,7 @@ fn main() -> Result<(), Box<dyn Error>> {
                 "default" => &OrderSearch::new(),
                 _ => return Err(format!("no method is called {method}").into()),
             };
-            let data = CsvReader::new().read(data)?;
+            let data = CsvReader::new().open(data)?;
             let (seconds, dag) =
                 least_time(|| method.structure(&data, &Constraints::new(), &Silent));
             report(seconds, shd(dag?));

@@ -82,7 +82,7 @@ fn cases(suite: &str, seeds: std::ops::Range<u64>) -> Result<Vec<Case>, Box<dyn 
         let name = format!("{name}-{thousands}k");
         let samples = match suite {
             "stored" => {
-                vec![(network, CsvReader::new().read(fixtures.join(format!("{name}.csv.gz")))?)]
+                vec![(network, CsvReader::new().open(fixtures.join(format!("{name}.csv.gz")))?)]
             }
             "fresh" => drawn(1000 * thousands, &|seed| renamed(&network, seed))?,
             _ => return Err("the suites are stored, fresh and random".into()),

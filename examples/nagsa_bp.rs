@@ -79,7 +79,7 @@ impl Method {
         match self {
             Self::Net(network) => network.clone().seed(seed).fit(task),
             Self::Persistence => Persistence.fit(task),
-            Self::Backtest => Backtest::seeded(seed.into()).fit(task),
+            Self::Backtest => Backtest::seeded(seed).fit(task),
         }
     }
 }

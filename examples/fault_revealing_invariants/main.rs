@@ -29,7 +29,7 @@ fn main() -> ExitCode {
 fn run(options: &Options) -> Result<String> {
     let (folder, out) =
         (options.data_or("invariants/pairs"), options.out_folder("fault_revealing_invariants")?);
-    let read = |method: Method| Pair::read_all(&folder, &method.detector(), &progress_bar());
+    let read = |method: Method| Pair::open_all(&folder, &method.detector(), &progress_bar());
     let (plain, with_sets) = (read(Method::Svr)?, read(Method::default())?);
     let reversal = reversal::report(&plain, &out)?;
     let study =

@@ -93,4 +93,4 @@ pub struct Exhaustion {
     pub usable_bytes: f64,
 }
 
-approximately!(Exhaustion: seconds, low, high, floor_bytes, usable_bytes);
+faultwise_core::approximately!(Exhaustion: seconds, low, high, floor_bytes, usable_bytes);

@@ -1,8 +1,5 @@
 #![doc = include_str!("../README.md")]
 
-#[macro_use]
-mod approximately;
-
 mod analysis;
 mod check;
 #[cfg(feature = "forecast")]

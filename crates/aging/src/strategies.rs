@@ -3,6 +3,7 @@
 use std::f64::consts::TAU;
 use std::ops::RangeInclusive;
 
+pub use faultwise_core::strategies::seeded;
 use faultwise_core::{Generator, Seed};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -83,8 +84,8 @@ pub struct Process {
 impl Process {
     /// A process of 300 to 10,000 samples over a minute to a month. It has no collector, or one or
     /// two sawteeth, and may have noise.
-    pub fn simulate(kind: Kind, seed: Seed) -> Self {
-        let rng = &mut seed.rng();
+    pub fn simulate(kind: Kind, seed: impl Into<Seed>) -> Self {
+        let rng = &mut seed.into().rng();
         let count = log_uniform(rng, 300.0, 10_000.0) as u32;
         let (seconds, bytes) = (log_uniform(rng, 60.0, 2.6e6), log_uniform(rng, 1e6, 1e11));
         let (size, place) = (rng.random_range(0.5..2.0), rng.random_range(0.3..0.5));

@@ -1,34 +1,8 @@
 //! `approx`'s traits for the numeric results.
 
+use faultwise_core::approximately;
+
 use crate::{Joint, Marginals, Network, Posteriors, Tested};
-
-/// Implements `approx`'s traits from a test of two values at a tolerance.
-macro_rules! approximately {
-    ($type:ty, |$a:ident, $b:ident, $epsilon:ident, $relative:ident| $close:expr) => {
-        impl approx::AbsDiffEq for $type {
-            type Epsilon = f64;
-
-            fn default_epsilon() -> f64 {
-                f64::EPSILON
-            }
-
-            fn abs_diff_eq(&self, other: &Self, epsilon: f64) -> bool {
-                approx::RelativeEq::relative_eq(self, other, epsilon, 0.0)
-            }
-        }
-
-        impl approx::RelativeEq for $type {
-            fn default_max_relative() -> f64 {
-                f64::EPSILON
-            }
-
-            fn relative_eq(&self, $b: &Self, $epsilon: f64, $relative: f64) -> bool {
-                let $a = self;
-                $close
-            }
-        }
-    };
-}
 
 approximately!(Network, |a, b, epsilon, relative| {
     (&a.dag, &a.variables) == (&b.dag, &b.variables)

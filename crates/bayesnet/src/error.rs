@@ -63,6 +63,8 @@ pub enum BayesError {
     ImpossibleStep { step: usize, found: Vec<String> },
     #[error("this needs at least {} of memory, and the limit is {}", size(*bytes), size(*limit))]
     TooLarge { bytes: f64, limit: f64 },
+    #[error("this needs about {} of memory, which the system does not grant", size(*bytes))]
+    OutOfMemory { bytes: f64 },
     #[error(
         "none of the {samples} samples agreed with the evidence: it is impossible or very rare"
     )]

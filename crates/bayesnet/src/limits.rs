@@ -10,12 +10,24 @@ pub(crate) const MOST_VARIABLES: usize = 20_000;
 pub(crate) const MOST_COLUMNS: usize = 5_000;
 /// Values in one variable's table.
 pub(crate) const MOST_CELLS: usize = 1 << 24;
+/// Steps that one call predicts.
+pub(crate) const MOST_AHEAD: usize = 100_000;
 /// Bytes for one piece of work, unless its settings say otherwise.
 pub(crate) const MEMORY: u64 = 2 << 30;
 
 pub(crate) fn check_memory(bytes: f64, limit: u64) -> Result<(), BayesError> {
     let limit = limit as f64;
     if bytes <= limit { Ok(()) } else { Err(BayesError::TooLarge { bytes, limit }) }
+}
+
+/// As [`check_memory`], just before allocating. It also asks the system, whose own cap may be lower:
+/// an allocation that fails would abort the process.
+pub(crate) fn check_room(bytes: f64, limit: u64) -> Result<(), BayesError> {
+    check_memory(bytes, limit)?;
+    let mut trial = Vec::<u8>::new();
+    let refused =
+        bytes > 1e7 && std::hint::black_box(&mut trial).try_reserve_exact(bytes as usize).is_err();
+    if refused { Err(BayesError::OutOfMemory { bytes }) } else { Ok(()) }
 }
 
 /// The size of the table of `variable`, whose family has these numbers of states.

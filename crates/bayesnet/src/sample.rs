@@ -4,7 +4,7 @@ use faultwise_core::Seed;
 use rand::RngExt;
 use rayon::prelude::*;
 
-use crate::limits::{MEMORY, check_memory};
+use crate::limits::{MEMORY, check_room};
 use crate::{BayesError, Data, Network};
 
 impl Network {
@@ -14,7 +14,7 @@ impl Network {
     /// They would take more than 2 GiB.
     pub fn sample(&self, rows: usize, seed: impl Into<Seed>) -> Result<Data, BayesError> {
         const BLOCK: usize = 4096;
-        check_memory(2.0 * rows as f64 * self.variables.len() as f64, MEMORY)?;
+        check_room(2.0 * rows as f64 * self.variables.len() as f64, MEMORY)?;
         let seed = seed.into();
         let mut columns = vec![Vec::new(); self.variables.len()];
         for (step, &node) in self.dag.order.iter().enumerate() {

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+pub use faultwise_core::strategies::seeded;
 use proptest::prelude::*;
 
 use crate::{Data, Evidence, Network, RandomNetwork};

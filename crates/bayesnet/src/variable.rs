@@ -92,7 +92,11 @@ pub(crate) fn repeated<T: Ord>(items: &[T]) -> Option<&T> {
 
 fn only_caseless(names: &[String], name: &str) -> Option<usize> {
     let lower = name.to_lowercase();
-    let mut matching = (0..names.len()).filter(|&index| names[index].to_lowercase() == lower);
+    let same = |other: &str| match other.is_ascii() {
+        true => other.eq_ignore_ascii_case(&lower),
+        false => other.to_lowercase() == lower,
+    };
+    let mut matching = (0..names.len()).filter(|&index| same(&names[index]));
     matching.next().filter(|_| matching.next().is_none())
 }
 

@@ -7,11 +7,13 @@ mod forecast;
 mod watch;
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::Result;
 use faultwise_aging::Check;
-use faultwise_aging::read::{Limit, Reader};
-use faultwise_core::Seed;
+use faultwise_aging::read::{Limit, Measured, Reader};
+use faultwise_core::{Monitor, Progress, Seed};
+use rayon::prelude::*;
 
 use self::findings::Findings;
 use crate::console::Console;
@@ -43,6 +45,27 @@ pub(crate) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
         Command::Forecast(arguments) => forecast::run(arguments, seed, console),
         Command::Watch(arguments) => watch::run(arguments, console),
     }
+}
+
+/// The result of `work` for each series, or the error of the first that fails.
+fn each_series<T: Send>(
+    all: Vec<Measured>,
+    monitor: &dyn Monitor,
+    work: impl Fn(Measured) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let (total, done) = (all.len() as u64, AtomicU64::new(0));
+    if total == 1 {
+        return all.into_iter().map(work).collect();
+    }
+    let counted = |measured| {
+        _ = monitor.report(&Progress::new(
+            "series",
+            done.fetch_add(1, Ordering::Relaxed),
+            Some(total),
+        ));
+        work(measured)
+    };
+    all.into_par_iter().map(counted).collect::<Vec<_>>().into_iter().collect()
 }
 
 /// Which columns of a table to read.

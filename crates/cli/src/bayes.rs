@@ -12,15 +12,16 @@ mod track;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use faultwise_bayesnet::{
-    ColumnError, CsvReader, Data, DynamicNetwork, Estimator, Fitted, Format, Network, Prior,
-    ReadError, Sequences,
+    BayesError, ColumnError, CsvReader, Data, DynamicNetwork, Estimator, Fitted, Format, Network,
+    Prior, ReadError, Sequences,
 };
 use faultwise_core::Seed;
 
 use crate::Status;
 use crate::console::Console;
+pub(crate) use crate::output::spare_inputs;
 
 /// Learn a Bayesian network, and ask it questions
 #[derive(Debug, clap::Args)]
@@ -104,20 +105,33 @@ impl Time {
         self.sequence.is_some() || self.step.is_some()
     }
 
-    fn read(&self, reader: &CsvReader, path: &Path) -> Result<Rows> {
+    fn open(&self, reader: &CsvReader, path: &Path) -> Result<Rows> {
         let rows = match self.is_set() {
             true => reader
-                .read_sequences(path, self.sequence.as_deref(), self.step.as_deref())
+                .open_sequences(path, self.sequence.as_deref(), self.step.as_deref())
                 .map(Rows::Runs),
-            false => reader.read(path).map(Rows::Independent),
+            false => reader.open(path).map(Rows::Independent),
         };
-        rows.map_err(|error: ReadError| match error.cause.downcast_ref::<ColumnError>() {
-            Some(unfit) => {
-                let bins = if unfit.measurements.is_empty() { "" } else { "cut measurements into bins with --bins 4, " };
-                anyhow!("{error}; {bins}leave a column out with --drop COLUMN, or take its values as states with --keep COLUMN")
-            }
-            None => error.into(),
-        })
+        rows.map_err(advised)
+    }
+}
+
+/// Adds the options that would let a table be read.
+fn advised(error: ReadError) -> anyhow::Error {
+    const DROP: &str = "leave a column out with --drop COLUMN";
+    match (error.cause.downcast_ref::<ColumnError>(), error.cause.downcast_ref()) {
+        (Some(unfit), _) => {
+            let bins = if unfit.measurements.is_empty() {
+                ""
+            } else {
+                "cut measurements into bins with --bins 4, "
+            };
+            anyhow!("{error}; {bins}{DROP}, or take its values as states with --keep COLUMN")
+        }
+        (_, Some(BayesError::UnknownVariable { .. } | BayesError::NoStates { .. })) => {
+            anyhow!("{error}; {DROP}")
+        }
+        _ => error.into(),
     }
 }
 
@@ -147,16 +161,6 @@ fn remark_on(fitted: &Fitted, console: &Console) {
 
 fn open_dynamic(path: &Path) -> Result<DynamicNetwork> {
     DynamicNetwork::new(Network::open(path)?).with_context(|| path.display().to_string())
-}
-
-/// Checks, before any work, that writing `output` loses none of `inputs`.
-fn spare_inputs(output: &Path, inputs: &[&PathBuf]) -> Result<()> {
-    if let Ok(real) = output.canonicalize()
-        && inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == real))
-    {
-        bail!("{} is an input too; name another file to write", output.display());
-    }
-    Ok(())
 }
 
 /// Checks, before any work, that a network can go to `output`.

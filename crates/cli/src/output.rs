@@ -56,6 +56,19 @@ pub(crate) fn file_of(
     })
 }
 
+/// Checks that writing `output` loses none of `inputs`.
+pub(crate) fn spare_inputs(output: &Path, inputs: &[impl AsRef<Path>]) -> anyhow::Result<()> {
+    if let Ok(real) = output.canonicalize()
+        && inputs.iter().any(|input| input.as_ref().canonicalize().is_ok_and(|input| input == real))
+    {
+        anyhow::bail!(
+            "{} would be replaced, but is an input too; name another file",
+            output.display()
+        );
+    }
+    Ok(())
+}
+
 fn is_empty_or_starts_with(path: &Path, start: &str) -> bool {
     let mut found = Vec::new();
     let read =

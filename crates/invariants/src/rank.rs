@@ -48,11 +48,13 @@ pub enum RankError {
     #[error(transparent)]
     Data(#[from] DataError),
     #[error(transparent)]
-    Svm(#[from] faultwise_svm::Error),
+    Svm(#[from] faultwise_svm::SvmError),
     #[error(transparent)]
     Logistic(#[from] faultwise_math::LogisticError),
     #[error(
         "{revealing} of the {invariants} invariants reveal a fault, and training needs some that do and some that do not"
     )]
     OneSided { revealing: usize, invariants: usize },
+    #[error("no method is called {name:?}")]
+    UnknownMethod { name: String },
 }

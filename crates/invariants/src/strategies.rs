@@ -1,7 +1,9 @@
 //! Proptest strategies for valid traces.
 
 use std::fmt::Write;
+use std::ops::RangeInclusive;
 
+pub use faultwise_core::strategies::seeded;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -54,13 +56,13 @@ impl Calls {
 }
 
 /// Small integers, and some near the limits of 64 bits or of a float's exact integers.
-pub fn integer() -> impl Strategy<Value = i64> {
+fn integer() -> impl Strategy<Value = i64> {
     let limit = select(vec![i64::MIN + 3, -1 << 62, 1 << 53, 1 << 62, i64::MAX - 3]);
     prop_oneof![4 => -3..9_i64, 1 => (limit, -3..4_i64).prop_map(|(limit, step)| limit + step)]
 }
 
 /// Tenths, and some of NaN, the infinities, negative zero and the extremes.
-pub fn float() -> impl Strategy<Value = f64> {
+fn float() -> impl Strategy<Value = f64> {
     let odd =
         select(vec![f64::NAN, f64::INFINITY, f64::NEG_INFINITY, -0.0, f64::MAX, 5e-324, 1.000_001]);
     prop_oneof![4 => (-30..90).prop_map(|tenths| f64::from(tenths) / 10.0), 1 => odd]
@@ -74,12 +76,14 @@ fn wild_state() -> impl Strategy<Value = State> {
         .prop_map(|(integers, floats, lists)| State { integers, floats, lists })
 }
 
-/// Up to `most` calls that mostly keep to some random laws, so that invariants come and go: a
-/// variable may follow another, stay still for a while, or be replaced in a few calls by any value.
-pub fn calls(most: usize) -> impl Strategy<Value = Calls> {
+/// This many calls, but at least one, that mostly keep to some random laws, so that invariants come
+/// and go: a variable may follow another, stay still for a while, or be replaced in a few calls by
+/// any value.
+pub fn calls(count: RangeInclusive<usize>) -> impl Strategy<Value = Calls> {
+    let count = 1.max(*count.start())..=1.max(*count.end());
     let laws = (vec(0..6_usize, 5), prop_oneof![Just(0), integer()], any::<Index>());
     let slips = vec((any::<Index>(), 0..2_usize, 0..NAMES.len(), wild_state()), 0..4);
-    (laws, vec([0..6_i64, -4..20, -4..20], 1..=most), slips).prop_map(
+    (laws, vec([0..6_i64, -4..20, -4..20], count), slips).prop_map(
         |((laws, base, calm), draws, slips)| {
             let calm = calm.index(draws.len());
             let state = |at: usize, [i, j, k]: [i64; 3]| {

@@ -7,7 +7,7 @@ use ndarray::{Array1, Array2};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::SvmError;
 use crate::machine::Machine;
 use crate::probability::{Coupling, Sigmoid};
 use crate::source::Source;
@@ -64,7 +64,7 @@ impl<L: Clone> Classifier<L> {
     ///
     /// # Errors
     /// The inputs are empty, not finite, or not as wide as those of training.
-    pub fn decision_values(&self, inputs: impl Inputs) -> Result<Array2<f64>, Error> {
+    pub fn decision_values(&self, inputs: impl Inputs) -> Result<Array2<f64>, SvmError> {
         self.machine.decisions(&inputs.input_view())
     }
 
@@ -73,7 +73,7 @@ impl<L: Clone> Classifier<L> {
     /// # Errors
     /// The model was not trained for probabilities, or as for
     /// [`decision_values`](Self::decision_values).
-    pub fn probabilities(&self, inputs: impl Inputs) -> Result<Array2<f64>, Error> {
+    pub fn probabilities(&self, inputs: impl Inputs) -> Result<Array2<f64>, SvmError> {
         chances(&self.machine, self.sigmoids.as_deref(), &inputs.input_view())
     }
 
@@ -81,7 +81,7 @@ impl<L: Clone> Classifier<L> {
     ///
     /// # Errors
     /// As for [`decision_values`](Self::decision_values).
-    pub fn vote(&self, inputs: impl Inputs) -> Result<Array1<L>, Error> {
+    pub fn vote(&self, inputs: impl Inputs) -> Result<Array1<L>, SvmError> {
         let winners = winners(&self.machine, &inputs.input_view())?;
         Ok(winners.iter().map(|&winner| self.classes[winner as usize].clone()).collect())
     }
@@ -93,9 +93,9 @@ impl<L: Clone> Classifier<L> {
 
 impl<L: Clone, X: Inputs> Predictor<X> for Classifier<L> {
     type Output = Array1<L>;
-    type Error = Error;
+    type Error = SvmError;
 
-    fn predict(&self, inputs: X) -> Result<Array1<L>, Error> {
+    fn predict(&self, inputs: X) -> Result<Array1<L>, SvmError> {
         match self.sigmoids {
             Some(_) => Ok(self.most_probable(&self.probabilities(inputs)?)),
             None => self.vote(inputs),
@@ -107,14 +107,14 @@ fn chances(
     machine: &Machine,
     sigmoids: Option<&[Sigmoid]>,
     inputs: &dyn Source,
-) -> Result<Array2<f64>, Error> {
-    let (sigmoids, count) = (sigmoids.ok_or(Error::NoProbabilities)?, machine.class_sizes.len());
+) -> Result<Array2<f64>, SvmError> {
+    let (sigmoids, count) = (sigmoids.ok_or(SvmError::NoProbabilities)?, machine.class_sizes.len());
     machine.evaluate(inputs, count, &|decisions, chances| {
         Coupling::new(sigmoids, count).run(decisions, chances)
     })
 }
 
-fn winners(machine: &Machine, inputs: &dyn Source) -> Result<Array2<f64>, Error> {
+fn winners(machine: &Machine, inputs: &dyn Source) -> Result<Array2<f64>, SvmError> {
     let count = machine.class_sizes.len();
     machine.evaluate(inputs, 1, &|mut decisions, winner| {
         if let &[decision] = decisions {

@@ -6,7 +6,7 @@ use faultwise_core::{DataError, FoldsError, InvalidSetting};
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the messages describe the variants and their fields")]
-pub enum Error {
+pub enum SvmError {
     #[error(transparent)]
     Setting(#[from] InvalidSetting),
     #[error(transparent)]
@@ -14,7 +14,7 @@ pub enum Error {
     #[error(transparent)]
     Folds(#[from] FoldsError),
     #[error(
-        "all rows are of one class, but a classifier needs two; a one-class SVM needs only one"
+        "all rows that have weight are of one class, but a classifier needs two; a one-class SVM needs only one"
     )]
     OneClass,
     #[error("there are more than {most} classes; if the targets are amounts, use regression")]

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use crate::gram::{AnyEngine, Engine, WORK_PER_THREAD, with_engine};
 use crate::machine::Machine;
 use crate::source::Source;
-use crate::{Error, Kernel};
+use crate::{Kernel, SvmError};
 
 /// Inputs in `f32` are worked on in `f32`, if that moves a decision value by less than this.
 const SINGLE_ERROR: f64 = 1e-2;
@@ -25,7 +25,7 @@ pub(crate) trait Evaluator: Send + Sync {
         width: usize,
         reduce: &Reduce<'_>,
         results: &mut [f64],
-    ) -> Result<(), Error>;
+    ) -> Result<(), SvmError>;
 }
 
 /// A block of vectors. Row `r` of the coefficients adds to the decision value `outputs[r]`.
@@ -41,7 +41,7 @@ struct Parts<E: Engine> {
     rho: Vec<f64>,
 }
 
-pub(crate) fn prepare(machine: &Machine, single: bool) -> Result<Box<dyn Evaluator>, Error> {
+pub(crate) fn prepare(machine: &Machine, single: bool) -> Result<Box<dyn Evaluator>, SvmError> {
     let (count, allowed) = (machine.rho.len(), if single { SINGLE_ERROR } else { 0.0 });
     let vectors = &InputView::Sparse(&machine.vectors);
     // A linear machine needs one vector for each decision value, unless its own are fewer.
@@ -128,7 +128,7 @@ impl<E: Engine> Evaluator for Parts<E> {
         width: usize,
         reduce: &Reduce<'_>,
         results: &mut [f64],
-    ) -> Result<(), Error> {
+    ) -> Result<(), SvmError> {
         let profile = self.engine.profile();
         let height = profile.batch_rows.min(inputs.rows()).min(MOST_HELD / self.rho.len()).max(1);
         let vectors: usize = self.parts.iter().map(|part| part.coefficients.grid().columns()).sum();
@@ -157,6 +157,6 @@ impl<E: Engine> Evaluator for Parts<E> {
                     None
                 },
             );
-        overflowed.flatten_iter().min().map_or(Ok(()), |row| Err(Error::OutputOverflow { row }))
+        overflowed.flatten_iter().min().map_or(Ok(()), |row| Err(SvmError::OutputOverflow { row }))
     }
 }

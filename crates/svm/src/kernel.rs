@@ -39,7 +39,7 @@ impl Kernel {
     /// let histograms = array![[3.0, 0.0, 1.0], [4.0, 0.0, 0.0], [0.0, 3.0, 1.0], [1.0, 3.0, 0.0]];
     /// let model = Svc::new().kernel(overlap).fit(&Dataset::new(histograms, vec!['a', 'a', 'b', 'b']))?;
     /// assert_eq!(model.predict(array![[0.0, 4.0, 0.0]])?, array!['b']);
-    /// # Ok::<(), faultwise_svm::Error>(())
+    /// # Ok::<(), faultwise_svm::SvmError>(())
     /// ```
     pub fn custom(kernel: impl Fn(&Row, &Row) -> f64 + Send + Sync + 'static) -> Self {
         Self::Custom(CustomKernel(Arc::new(kernel)))

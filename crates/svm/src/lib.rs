@@ -22,7 +22,7 @@ mod train;
 mod tuning;
 
 pub use classifier::Classifier;
-pub use error::Error;
+pub use error::SvmError;
 pub use faultwise_core::prelude::*;
 pub use faultwise_core::{
     CrossValidation, DataError, Dataset, Folds, Gene, GridSearch, InvalidSetting, Rows, Space,

@@ -2,15 +2,14 @@
 
 use std::sync::{Arc, OnceLock};
 
-use approx::{AbsDiffEq, RelativeEq};
-use faultwise_core::DataError;
+use faultwise_core::{DataError, approximately};
 use faultwise_math::{Inputs, SparseRows};
 use ndarray::{Array1, Array2};
 use serde::{Deserialize, Serialize};
 
 use crate::evaluate::{Evaluator, Reduce, prepare};
 use crate::source::Source;
-use crate::{Error, Kernel, Report};
+use crate::{Kernel, Report, SvmError};
 
 /// The most classes. Their pairs make two million machines.
 pub(crate) const MOST_CLASSES: usize = 2000;
@@ -46,7 +45,7 @@ pub struct Machine {
 #[derive(Clone, Default)]
 pub(crate) struct Prepared(Arc<[OnceLock<Preparation>; 2]>);
 
-type Preparation = Result<Box<dyn Evaluator>, Error>;
+type Preparation = Result<Box<dyn Evaluator>, SvmError>;
 
 impl PartialEq for Prepared {
     fn eq(&self, _: &Self) -> bool {
@@ -157,7 +156,7 @@ impl Machine {
         inputs: &dyn Source,
         width: usize,
         reduce: &Reduce<'_>,
-    ) -> Result<Array2<f64>, Error> {
+    ) -> Result<Array2<f64>, SvmError> {
         inputs.check()?;
         // Sparse rows may end early, or have columns that training never saw.
         if let Some(columns) = self.columns
@@ -168,25 +167,18 @@ impl Machine {
         let single = inputs.is_single_precision();
         let evaluator = self.prepared.0[usize::from(single)].get_or_init(|| prepare(self, single));
         let mut results = vec![0.0; inputs.rows() * width];
-        evaluator.as_ref().map_err(Error::clone)?.run(inputs, width, reduce, &mut results)?;
+        evaluator.as_ref().map_err(SvmError::clone)?.run(inputs, width, reduce, &mut results)?;
         Ok(Array2::from_shape_vec((inputs.rows(), width), results)
             .expect("the shape was just made"))
     }
 
-    pub(crate) fn decisions(&self, inputs: &dyn Source) -> Result<Array2<f64>, Error> {
+    pub(crate) fn decisions(&self, inputs: &dyn Source) -> Result<Array2<f64>, SvmError> {
         self.evaluate(inputs, self.rho.len(), &|decisions, out| out.copy_from_slice(decisions))
     }
 
     /// The decision values of a machine that has one for each row.
-    pub(crate) fn decision(&self, inputs: impl Inputs) -> Result<Array1<f64>, Error> {
+    pub(crate) fn decision(&self, inputs: impl Inputs) -> Result<Array1<f64>, SvmError> {
         Ok(self.decisions(&inputs.input_view())?.remove_axis(ndarray::Axis(1)))
-    }
-
-    fn compare(&self, other: &Self, close: impl Fn(&[f64], &[f64]) -> bool) -> bool {
-        (&self.kernel, &self.vectors, &self.class_sizes)
-            == (&other.kernel, &other.vectors, &other.class_sizes)
-            && close(&self.rho, &other.rho)
-            && self.coefficients.iter().zip(&other.coefficients).all(|(a, b)| close(a, b))
     }
 }
 
@@ -206,28 +198,15 @@ impl<'de> Deserialize<'de> for Machine {
     }
 }
 
-/// Machines are close if they have the same kernel and vectors, and close coefficients.
-impl AbsDiffEq for Machine {
-    type Epsilon = f64;
-
-    fn default_epsilon() -> f64 {
-        f64::default_epsilon()
+approximately!(
+    /// Machines are close if they have the same kernel and vectors, and close coefficients.
+    Machine,
+    |a, b, epsilon, relative| {
+        let close = |(a, b): (&Vec<f64>, &Vec<f64>)| a[..].relative_eq(b, epsilon, relative);
+        (&a.kernel, &a.vectors, &a.class_sizes) == (&b.kernel, &b.vectors, &b.class_sizes)
+            && a.coefficients.iter().zip(&b.coefficients).chain([(&a.rho, &b.rho)]).all(close)
     }
-
-    fn abs_diff_eq(&self, other: &Self, epsilon: f64) -> bool {
-        self.compare(other, |a, b| a.abs_diff_eq(b, epsilon))
-    }
-}
-
-impl RelativeEq for Machine {
-    fn default_max_relative() -> f64 {
-        f64::default_max_relative()
-    }
-
-    fn relative_eq(&self, other: &Self, epsilon: f64, max_relative: f64) -> bool {
-        self.compare(other, |a, b| a.relative_eq(b, epsilon, max_relative))
-    }
-}
+);
 
 /// Deserializes the machine of a model without classes.
 pub(crate) fn without_classes<'de, D: serde::Deserializer<'de>>(

@@ -10,7 +10,7 @@ use crate::machine::without_classes;
 use crate::probability::DensityMarks;
 use crate::settings::{Settings, check_nu, shared_setters};
 use crate::train::{Formulation, Job, train_single};
-use crate::{Error, Machine};
+use crate::{Machine, SvmError};
 
 /// The one-class SVM, which learns the region that most rows lie in. It is fitted to inputs alone, or
 /// to a [`Dataset`], of which it uses the weights and ignores the targets.
@@ -22,7 +22,7 @@ use crate::{Error, Machine};
 /// let usual = Array2::from_shape_fn((100, 2), |(row, column)| [row % 10, row / 10][column] as f64 / 10.0);
 /// let region = OneClass::new().nu(0.05).fit(&usual)?;
 /// assert_eq!(region.predict(array![[0.5, 0.5], [3.0, 0.5]])?, array![true, false]);
-/// # Ok::<(), faultwise_svm::Error>(())
+/// # Ok::<(), faultwise_svm::SvmError>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct OneClass {
@@ -57,7 +57,7 @@ impl OneClass {
 
     shared_setters!();
 
-    pub(crate) fn train(&self, job: Job<'_>) -> Result<Region, Error> {
+    pub(crate) fn train(&self, job: Job<'_>) -> Result<Region, SvmError> {
         check_nu(self.nu)?;
         job.check(job.inputs.rows())?;
         let (machine, judged) = train_single(job, Formulation::OneClass { nu: self.nu }, &|_| 1.0)?;
@@ -70,13 +70,13 @@ macro_rules! learns_from {
     ([$($generics:tt)*] $data:ty, $name:ident => $inputs:expr, $weights:expr) => {
         impl<$($generics)*> Learner<$data> for OneClass {
             type Model = Region;
-            type Error = Error;
+            type Error = SvmError;
 
-            fn fit(&self, data: &$data) -> Result<Region, Error> {
+            fn fit(&self, data: &$data) -> Result<Region, SvmError> {
                 self.fit_with(data, &Silent)
             }
 
-            fn fit_with(&self, $name: &$data, monitor: &dyn Monitor) -> Result<Region, Error> {
+            fn fit_with(&self, $name: &$data, monitor: &dyn Monitor) -> Result<Region, SvmError> {
                 self.train(Job::new(&$inputs.input_view(), $weights, &self.settings, monitor))
             }
         }
@@ -104,7 +104,7 @@ impl Region {
     ///
     /// # Errors
     /// The inputs are empty, not finite, or not as wide as those of training.
-    pub fn decision_values(&self, inputs: impl Inputs) -> Result<Array1<f64>, Error> {
+    pub fn decision_values(&self, inputs: impl Inputs) -> Result<Array1<f64>, SvmError> {
         self.machine.decision(inputs)
     }
 
@@ -113,17 +113,17 @@ impl Region {
     /// # Errors
     /// The model was not trained for probabilities, or as for
     /// [`decision_values`](Self::decision_values).
-    pub fn probabilities(&self, inputs: impl Inputs) -> Result<Array1<f64>, Error> {
-        let marks = self.marks.ok_or(Error::NoProbabilities)?;
+    pub fn probabilities(&self, inputs: impl Inputs) -> Result<Array1<f64>, SvmError> {
+        let marks = self.marks.ok_or(SvmError::NoProbabilities)?;
         Ok(self.decision_values(inputs)?.mapv_into(|decision| marks.chance(decision)))
     }
 }
 
 impl<X: Inputs> Predictor<X> for Region {
     type Output = Array1<bool>;
-    type Error = Error;
+    type Error = SvmError;
 
-    fn predict(&self, inputs: X) -> Result<Array1<bool>, Error> {
+    fn predict(&self, inputs: X) -> Result<Array1<bool>, SvmError> {
         Ok(self.decision_values(inputs)?.mapv(|decision| decision > 0.0))
     }
 }

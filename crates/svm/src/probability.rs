@@ -4,7 +4,7 @@ use faultwise_core::{FromStart, Optimizer};
 use faultwise_math::Bfgs;
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::SvmError;
 use crate::machine::pairs;
 use crate::train::Judged;
 
@@ -135,14 +135,17 @@ pub(crate) fn laplace_scale(rows: &[Judged]) -> f64 {
 pub(crate) struct DensityMarks(pub(crate) [f64; 10]);
 
 impl DensityMarks {
-    pub(crate) fn fit(rows: &[Judged]) -> Result<Self, Error> {
+    pub(crate) fn fit(rows: &[Judged]) -> Result<Self, SvmError> {
         const HALF: usize = 5;
         let mut decisions: Vec<f64> = rows.iter().map(|row| row.decision).collect();
         decisions.sort_unstable_by(f64::total_cmp);
         let outside = decisions.partition_point(|&decision| decision < 0.0);
         let inside = decisions.len() - outside;
         if outside.min(inside) < HALF {
-            return Err(Error::TooFewForProbabilities { least: HALF, found: outside.min(inside) });
+            return Err(SvmError::TooFewForProbabilities {
+                least: HALF,
+                found: outside.min(inside),
+            });
         }
         let quantile = |index: usize| match index.checked_sub(HALF) {
             None => decisions[index * outside / HALF],

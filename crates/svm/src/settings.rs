@@ -11,7 +11,7 @@ pub(crate) struct Settings {
     pub(crate) cache_megabytes: f64,
     pub(crate) shrinking: bool,
     pub(crate) probabilities: bool,
-    pub(crate) max_iterations: Option<u64>,
+    pub(crate) iterations: Option<u64>,
     pub(crate) seed: Seed,
 }
 
@@ -23,7 +23,7 @@ impl Default for Settings {
             cache_megabytes: 100.0,
             shrinking: true,
             probabilities: false,
-            max_iterations: None,
+            iterations: None,
             seed: Seed::default(),
         }
     }
@@ -34,8 +34,8 @@ impl Settings {
     pub(crate) fn checked_kernel(&self, columns: usize) -> Result<Kernel, InvalidSetting> {
         InvalidSetting::positive("tolerance", self.tolerance)?;
         InvalidSetting::positive("cache_megabytes", self.cache_megabytes)?;
-        if self.max_iterations == Some(0) {
-            InvalidSetting::at_least("max_iterations", 0, 1)?;
+        if self.iterations == Some(0) {
+            InvalidSetting::at_least("iterations", 0, 1)?;
         }
         let kernel =
             self.kernel.clone().unwrap_or(Kernel::Rbf { gamma: 1.0 / columns.max(1) as f64 });
@@ -47,7 +47,7 @@ impl Settings {
     }
 
     pub(crate) fn most_iterations(&self, rows: usize) -> u64 {
-        self.max_iterations.unwrap_or(30_000_000.max(300 * rows as u64))
+        self.iterations.unwrap_or(30_000_000.max(300 * rows as u64))
     }
 }
 
@@ -96,8 +96,8 @@ macro_rules! shared_setters {
         /// The most steps for one problem, which is one pair of classes in a classifier. The default
         /// is 30 million, or 300 for each row if that is more.
         #[must_use]
-        pub fn max_iterations(mut self, iterations: u64) -> Self {
-            self.settings.max_iterations = Some(iterations);
+        pub fn iterations(mut self, iterations: u64) -> Self {
+            self.settings.iterations = Some(iterations);
             self
         }
     };

@@ -1,5 +1,7 @@
 //! Valid inputs for property tests.
 
+use std::ops::RangeInclusive;
+
 use faultwise_core::Dataset;
 pub use faultwise_core::strategies::seeded;
 use ndarray::Array2;
@@ -9,7 +11,7 @@ use proptest::prelude::*;
 use crate::Kernel;
 
 /// A linear, polynomial or RBF kernel that is positive semi-definite and suits scaled features.
-pub fn kernels() -> impl Strategy<Value = Kernel> {
+pub fn kernel() -> impl Strategy<Value = Kernel> {
     prop_oneof![
         Just(Kernel::Linear),
         (1..4_u32, 0.05..0.5, 0.0..1.5).prop_map(|(degree, gamma, coef0)| Kernel::Polynomial {
@@ -21,9 +23,9 @@ pub fn kernels() -> impl Strategy<Value = Kernel> {
     ]
 }
 
-/// From 4 to `most_rows` rows of up to 8 features from -1 to 1, of which many are 0 or 1.
-pub fn inputs(most_rows: usize) -> impl Strategy<Value = Array2<f64>> {
-    (4..=most_rows.max(4), 1..=8_usize).prop_flat_map(|shape| {
+/// This many rows, but at least two, of up to 8 features from -1 to 1, of which many are 0 or 1.
+pub fn inputs(rows: RangeInclusive<usize>) -> impl Strategy<Value = Array2<f64>> {
+    (rows.prop_map(|rows| rows.max(2)), 1..=8_usize).prop_flat_map(|shape| {
         let cell = prop_oneof![3 => -1.0..1.0, 2 => Just(0.0), 1 => Just(1.0)];
         vec(cell, shape.0 * shape.1).prop_map(move |cells| {
             Array2::from_shape_vec(shape, cells).expect("the cells fill the shape")
@@ -32,8 +34,10 @@ pub fn inputs(most_rows: usize) -> impl Strategy<Value = Array2<f64>> {
 }
 
 /// [`inputs`] with targets from -3 to 3 that follow the first feature, but not closely.
-pub fn regressions(most_rows: usize) -> impl Strategy<Value = Dataset<Array2<f64>, Vec<f64>>> {
-    inputs(most_rows).prop_flat_map(|inputs| {
+pub fn regression(
+    rows: RangeInclusive<usize>,
+) -> impl Strategy<Value = Dataset<Array2<f64>, Vec<f64>>> {
+    inputs(rows).prop_flat_map(|inputs| {
         vec(-1.0..1.0, inputs.nrows()).prop_map(move |noise: Vec<f64>| {
             let targets = inputs
                 .column(0)
@@ -46,12 +50,12 @@ pub fn regressions(most_rows: usize) -> impl Strategy<Value = Dataset<Array2<f64
     })
 }
 
-/// [`inputs`] in from 2 to `most_classes` classes of like size that overlap.
-pub fn classifications(
-    most_rows: usize,
-    most_classes: usize,
+/// [`inputs`] in this many classes, but at least two, which are of like size and overlap.
+pub fn classification(
+    rows: RangeInclusive<usize>,
+    classes: RangeInclusive<usize>,
 ) -> impl Strategy<Value = Dataset<Array2<f64>, Vec<usize>>> {
-    (regressions(most_rows), 2..=most_classes.max(2)).prop_map(|(data, classes)| {
+    (regression(rows), classes).prop_map(|(data, classes)| {
         let rows = data.targets.len();
         let mut order: Vec<usize> = (0..rows).collect();
         order.sort_by(|&a, &b| data.targets[a].total_cmp(&data.targets[b]));
@@ -59,7 +63,7 @@ pub fn classifications(
         order
             .iter()
             .enumerate()
-            .for_each(|(rank, &row)| labels[row] = rank * classes.min(rows) / rows);
+            .for_each(|(rank, &row)| labels[row] = rank * classes.clamp(2, rows) / rows);
         Dataset::new(data.inputs, labels)
     })
 }

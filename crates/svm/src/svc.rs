@@ -9,7 +9,7 @@ use hashbrown::HashMap;
 use crate::machine::MOST_CLASSES;
 use crate::settings::{Settings, check_nu, shared_setters};
 use crate::train::{Job, Margin, train_pairs};
-use crate::{Classifier, Error};
+use crate::{Classifier, SvmError};
 
 /// Support vector classification of labels `L`: C-SVC, or with [`nu`](Self::nu), nu-SVC. Each pair of
 /// classes gets a machine of its own. The defaults are LIBSVM's.
@@ -21,7 +21,7 @@ use crate::{Classifier, Error};
 /// let data = Dataset::new(points, vec!["low", "low", "middle", "middle", "high", "high"]);
 /// let model = Svc::new().c(10.0).class_weight("middle", 2.0).fit(&data)?;
 /// assert_eq!(model.predict(array![[0.1], [1.3], [2.5]])?, array!["low", "middle", "high"]);
-/// # Ok::<(), faultwise_svm::Error>(())
+/// # Ok::<(), faultwise_svm::SvmError>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Svc<L> {
@@ -64,7 +64,7 @@ impl<L> Svc<L> {
         Self { margin: Margin::Nu(nu), ..self }
     }
 
-    /// Multiplies the weight of each row of `class`.
+    /// Multiplies the weight of each row of `class`. A weight of 0 leaves the class out of the model.
     #[must_use]
     pub fn class_weight(mut self, class: L, weight: f64) -> Self {
         self.class_weights.push((class, weight));
@@ -107,7 +107,7 @@ impl<L: Clone + Eq + Hash> Svc<L> {
         &self,
         job: Job<'_>,
         labels: ndarray::ArrayView2<'_, L>,
-    ) -> Result<Classifier<L>, Error> {
+    ) -> Result<Classifier<L>, SvmError> {
         match self.margin {
             Margin::C(c) => InvalidSetting::positive("c", c),
             Margin::Nu(nu) => check_nu(nu),
@@ -116,7 +116,12 @@ impl<L: Clone + Eq + Hash> Svc<L> {
         DataError::same_columns("targets", 1, labels.ncols())?;
 
         let (mut numbers, mut names, mut classes) = (HashMap::new(), Vec::new(), Vec::new());
-        let weighed = || (0..).zip(&labels).filter(|&(row, _)| job.weight(row as usize) > 0.0);
+        let left_out: Vec<&L> =
+            self.class_weights.iter().filter(|it| it.1 == 0.0).map(|it| &it.0).collect();
+        let counts = |&(row, label): &(u32, &L)| {
+            job.weight(row as usize) > 0.0 && !left_out.contains(&label)
+        };
+        let weighed = || (0..).zip(&labels).filter(counts);
         let first =
             self.first_class.iter().filter(|&first| weighed().any(|(_, label)| label == first));
         for (row, label) in
@@ -124,7 +129,7 @@ impl<L: Clone + Eq + Hash> Svc<L> {
         {
             let number = *numbers.entry(label).or_insert(names.len());
             if number == MOST_CLASSES {
-                return Err(Error::TooManyClasses { most: MOST_CLASSES });
+                return Err(SvmError::TooManyClasses { most: MOST_CLASSES });
             } else if number == names.len() {
                 names.push(label.clone());
                 classes.push((Vec::new(), 1.0));
@@ -132,7 +137,7 @@ impl<L: Clone + Eq + Hash> Svc<L> {
             classes[number].0.extend(row);
         }
         if classes.len() < 2 {
-            return Err(Error::OneClass);
+            return Err(SvmError::OneClass);
         }
         if self.balanced {
             let size = |rows: &[u32]| rows.iter().map(|&row| job.weight(row as usize)).sum::<f64>();
@@ -142,7 +147,7 @@ impl<L: Clone + Eq + Hash> Svc<L> {
         }
         // A class may be absent, as a rare one is from some folds.
         for (label, weight) in &self.class_weights {
-            InvalidSetting::positive("class_weight", *weight)?;
+            InvalidSetting::non_negative("class_weight", *weight)?;
             numbers.get(label).inspect(|&&number| classes[number].1 *= weight);
         }
 
@@ -158,9 +163,9 @@ where
     Y: Table<Cell = L>,
 {
     type Model = Classifier<L>;
-    type Error = Error;
+    type Error = SvmError;
 
-    fn fit(&self, data: &Dataset<X, Y>) -> Result<Classifier<L>, Error> {
+    fn fit(&self, data: &Dataset<X, Y>) -> Result<Classifier<L>, SvmError> {
         self.fit_with(data, &Silent)
     }
 
@@ -168,7 +173,7 @@ where
         &self,
         data: &Dataset<X, Y>,
         monitor: &dyn Monitor,
-    ) -> Result<Classifier<L>, Error> {
+    ) -> Result<Classifier<L>, SvmError> {
         let inputs = &data.inputs.input_view();
         self.train(
             Job::new(inputs, data.weights.as_deref(), &self.settings, monitor),

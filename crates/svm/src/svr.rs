@@ -14,7 +14,7 @@ use crate::machine::without_classes;
 use crate::probability::laplace_scale;
 use crate::settings::{Settings, check_nu, shared_setters};
 use crate::train::{Formulation, Job, Tube, train_single};
-use crate::{Error, Machine};
+use crate::{Machine, SvmError};
 
 /// Support vector regression: epsilon-SVR, or with [`nu`](Self::nu), nu-SVR. The defaults are LIBSVM's.
 ///
@@ -26,7 +26,7 @@ use crate::{Error, Machine};
 /// let data = Dataset::new(angles.view().insert_axis(Axis(1)), angles.mapv(f64::sin));
 /// let model = Svr::new().c(10.0).epsilon(0.01).fit(&data)?;
 /// assert!((model.predict(array![[1.0]])?[0] - 1.0_f64.sin()).abs() < 0.02);
-/// # Ok::<(), faultwise_svm::Error>(())
+/// # Ok::<(), faultwise_svm::SvmError>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Svr {
@@ -85,7 +85,7 @@ impl Svr {
         &self,
         job: Job<'_>,
         targets: ArrayView2<'_, f64>,
-    ) -> Result<Regressor, Error> {
+    ) -> Result<Regressor, SvmError> {
         InvalidSetting::positive("c", self.c)?;
         match self.tube {
             Tube::Epsilon(epsilon) => InvalidSetting::non_negative("epsilon", epsilon),
@@ -105,13 +105,13 @@ impl Svr {
 
 impl<X: Inputs, Y: Table<Cell: Number>> Learner<Dataset<X, Y>> for Svr {
     type Model = Regressor;
-    type Error = Error;
+    type Error = SvmError;
 
-    fn fit(&self, data: &Dataset<X, Y>) -> Result<Regressor, Error> {
+    fn fit(&self, data: &Dataset<X, Y>) -> Result<Regressor, SvmError> {
         self.fit_with(data, &Silent)
     }
 
-    fn fit_with(&self, data: &Dataset<X, Y>, monitor: &dyn Monitor) -> Result<Regressor, Error> {
+    fn fit_with(&self, data: &Dataset<X, Y>, monitor: &dyn Monitor) -> Result<Regressor, SvmError> {
         let (inputs, targets) =
             (&data.inputs.input_view(), data.targets.table().mapv(Number::to_f64));
         self.train(
@@ -144,9 +144,9 @@ impl Regressor {
 
 impl<X: Inputs> Predictor<X> for Regressor {
     type Output = Array1<f64>;
-    type Error = Error;
+    type Error = SvmError;
 
-    fn predict(&self, inputs: X) -> Result<Array1<f64>, Error> {
+    fn predict(&self, inputs: X) -> Result<Array1<f64>, SvmError> {
         self.machine.decision(inputs)
     }
 }

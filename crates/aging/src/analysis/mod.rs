@@ -1,7 +1,7 @@
 //! From samples to an [`Assessment`]: clean them, cut them at restarts, find the floor of each life,
 //! judge the floors, and carry the last one forward to the limit.
 
-mod clean;
+pub(crate) mod clean;
 mod exhaustion;
 mod floor;
 mod judge;

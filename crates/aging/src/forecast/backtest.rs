@@ -35,7 +35,9 @@ impl Backtest {
     }
 
     /// As [`new`](Self::new), with a seed for the net.
-    pub fn seeded(#[cfg_attr(not(feature = "networks"), expect(unused))] seed: Seed) -> Self {
+    pub fn seeded(
+        #[cfg_attr(not(feature = "networks"), expect(unused))] seed: impl Into<Seed>,
+    ) -> Self {
         let linear = Self::of(Persistence).or_autoregression();
         #[cfg(feature = "networks")]
         let linear = linear.or(super::Network::on_differences().seed(seed));

@@ -8,13 +8,14 @@ use serde::Serialize;
 #[cfg(feature = "networks")]
 use super::Network;
 use super::backtest::{errors, root_mean_square};
+use super::steps::Steps;
 use super::{Autoregression, Backtest, ForecastError, Persistence, Task};
+use crate::analysis::clean::after_long_gap;
 use crate::series::span;
 use crate::{Sample, Series};
 
 const LEAST_SAMPLES: usize = 20;
-/// A longer series is read at wider steps.
-const MOST_STEPS: usize = 20_000;
+
 /// The horizon, and evenly spaced times on the way to it.
 const POINTS: usize = 4;
 
@@ -75,7 +76,7 @@ pub struct Point {
     pub high: f64,
 }
 
-approximately!(Point: seconds, bytes, low, high);
+faultwise_core::approximately!(Point: seconds, bytes, low, high);
 
 impl Method {
     /// All methods.
@@ -125,29 +126,37 @@ impl Method {
     /// Forecasts `series` up to `horizon` seconds after its last sample, rounded to whole steps.
     ///
     /// The series is read at even steps, as many as it has samples but at most 20,000. Sizes of zero
-    /// are failed readings, and count as no samples.
+    /// are failed readings, and count as no samples. Nor does what precedes a gap of more than half the
+    /// record. Other gaps are filled in, and left out of the errors.
     ///
     /// # Errors
-    /// It has fewer than 20 samples or spans less than four horizons, or `monitor` stops the work.
+    /// It has fewer than 20 samples or spans less than four horizons, its later half is nearly all
+    /// gaps, or `monitor` stops the work.
     pub fn forecast(
         self,
         series: &Series,
         horizon: f64,
-        seed: Seed,
+        seed: impl Into<Seed>,
         monitor: &dyn Monitor,
     ) -> Result<Forecast, ForecastError> {
         InvalidSetting::positive("horizon", horizon)?;
         let samples: Vec<Sample> =
             series.samples().iter().copied().filter(|sample| sample.bytes != 0.0).collect();
-        let (found, span) = (samples.len(), span(&samples));
+        let samples = after_long_gap(&samples);
+        let (found, span) = (samples.len(), span(samples));
         if found < LEAST_SAMPLES {
             return Err(ForecastError::TooShort { found, needed: LEAST_SAMPLES });
         } else if 4.0 * horizon > span {
             return Err(ForecastError::TooFar { horizon, span });
         }
-        let (values, step) = resampled(&samples);
-        let task = Task::new(&values, ((horizon / step).round() as usize).max(1));
-        let backtest = self.parts(seed).1;
+        let even = Steps::of(samples);
+        let (values, step) = (&even.values[..], even.seconds);
+        let tested = |errors, horizon| {
+            let errors = even.outside_gaps(errors, horizon);
+            if errors.len() < LEAST_SAMPLES / 2 { Err(ForecastError::Gaps) } else { Ok(errors) }
+        };
+        let task = Task::new(values, ((horizon / step).round() as usize).max(1));
+        let backtest = self.parts(seed.into()).1;
         let (learner, farthest) = backtest.choose(&task, monitor)?;
 
         let mut horizons: Vec<usize> =
@@ -161,22 +170,30 @@ impl Method {
             {
                 return Err(ForecastError::Cancelled);
             }
-            let nearer = Task::new(&values, steps);
-            let mut errors =
+            let nearer = Task::new(values, steps);
+            let errors =
                 if steps == task.horizon { farthest.clone() } else { errors(learner, &nearer)? };
-            errors.sort_unstable_by(f64::total_cmp);
+            // Leaving out the gaps may only widen the range.
+            let ranges = [tested(errors.clone(), steps)?, errors].map(most_of);
             let model = learner.fit(&nearer)?;
-            let (bytes, tail) = (model.predict(&values)?, errors.len() / 20);
-            let (low, high) =
-                (bytes + errors[tail].min(0.0), bytes + errors[errors.len() - 1 - tail].max(0.0));
+            let bytes = model.predict(values)?;
+            let low = bytes + ranges[0].0.min(ranges[1].0).min(0.0);
+            let high = bytes + ranges[0].1.max(ranges[1].1).max(0.0);
             points.push(Point { seconds: steps as f64 * step, bytes, low, high });
             method = model.name().into();
         }
         let persistence = Backtest::of(Persistence).choose(&task, monitor)?.1;
-        let [error_bytes, persistence_error_bytes] =
-            [farthest, persistence].map(|errors| root_mean_square(&errors));
+        let error_bytes = root_mean_square(&tested(farthest, task.horizon)?);
+        let persistence_error_bytes = root_mean_square(&tested(persistence, task.horizon)?);
         Ok(Forecast { method, error_bytes, persistence_error_bytes, points })
     }
+}
+
+/// The range that holds 90% of `errors`.
+fn most_of(mut errors: Vec<f64>) -> (f64, f64) {
+    errors.sort_unstable_by(f64::total_cmp);
+    let tail = errors.len() / 20;
+    (errors[tail], errors[errors.len() - 1 - tail])
 }
 
 impl FromStr for Method {
@@ -186,18 +203,4 @@ impl FromStr for Method {
         let method = Self::ALL.iter().find(|method| method.name().eq_ignore_ascii_case(name));
         method.copied().ok_or_else(|| ForecastError::UnknownMethod { name: name.into() })
     }
-}
-
-/// The values at even steps, and the step. Each is the nearest sample's: interpolating would invent
-/// values halfway down a tooth.
-fn resampled(samples: &[Sample]) -> (Vec<f64>, f64) {
-    let steps = (samples.len() - 1).min(MOST_STEPS);
-    let step = span(samples) / steps as f64;
-    let nearest = |index: usize| {
-        let seconds = samples[0].seconds + index as f64 * step;
-        let next = samples.partition_point(|sample| sample.seconds <= seconds);
-        let (before, after) = (samples[next - 1], samples[next.min(samples.len() - 1)]);
-        if seconds - before.seconds <= after.seconds - seconds { before.bytes } else { after.bytes }
-    };
-    ((0..=steps).map(nearest).collect(), step)
 }

@@ -19,6 +19,7 @@ mod method;
 mod model;
 #[cfg(feature = "networks")]
 mod network;
+mod steps;
 
 pub use autoregression::{Autoregression, Persistence};
 pub use backtest::Backtest;
@@ -43,6 +44,8 @@ pub enum ForecastError {
         "a forecast {horizon} s ahead needs a record four times as long, but this one spans {span} s"
     )]
     TooFar { horizon: f64, span: f64 },
+    #[error("the later half of the record, on which forecasts are tested, is nearly all gaps")]
+    Gaps,
     #[error("no method is called {name:?}")]
     UnknownMethod { name: String },
     #[error("the forecast was cancelled")]

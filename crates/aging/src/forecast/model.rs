@@ -39,7 +39,7 @@ impl Forecaster {
     }
 
     /// How many of the latest values it looks at.
-    pub fn window(&self) -> usize {
+    fn window(&self) -> usize {
         match &self.rule {
             Rule::Linear { weights, .. } => weights.len() + 1,
             #[cfg(feature = "networks")]

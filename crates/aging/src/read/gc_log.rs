@@ -76,9 +76,10 @@ fn is_detail(event: &str) -> bool {
 /// The first size after an arrow whose pair has no label, or has G1's label `Heap:`.
 fn whole_heap(line: &str) -> Option<f64> {
     line.match_indices("->").find_map(|(at, _)| {
-        let label = line[..at].trim_end_matches(|c| c != ' ').trim_end();
-        let whole = !label.ends_with(':') || label.ends_with(" Heap:");
-        size_before_bracket(&line[at + 2..]).filter(|_| whole)
+        let bytes = size_before_bracket(&line[at + 2..])?;
+        let near = &line[line.floor_char_boundary(at.saturating_sub(80))..at];
+        let label = near.trim_end_matches(|c| c != ' ').trim_end();
+        (!label.ends_with(':') || label.ends_with(" Heap:")).then_some(bytes)
     })
 }
 

@@ -13,7 +13,9 @@ pub(super) const TEXT: Format = Format {
     matches: |start| {
         let has = |line: &str, name| line.split_whitespace().any(|word| word == name);
         let banner = |line: &str| line.starts_with("Linux ") && line.trim_end().ends_with(" CPU)");
-        let header = |line| has(line, "kbmemfree") || has(line, "minflt/s");
+        // That of `sadf -d` names the host, and is a table's.
+        let header =
+            |line| (has(line, "kbmemfree") || has(line, "minflt/s")) && !has(line, "hostname");
         lines(start).take(20).any(|(_, line)| banner(line) || header(line))
     },
     read: text,

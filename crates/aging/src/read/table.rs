@@ -66,9 +66,10 @@ pub(super) fn read(text: &str, named: &Columns) -> Result<Vec<Measured>, FormatE
             let mut measured =
                 Measured::new(title, format!("column {name}{guess}"), samples, None)?;
             let alone = subjects.len() == 1;
-            if name == "kbmemused" {
+            if names[column].starts_with(&["kib", "memused"]) {
                 measured.metric = HOST_METRIC.into();
-                measured.limit = alone.then(|| host_memory(&table, column)).flatten();
+                measured.limit =
+                    alone.then(|| host_memory(&table, &names, &measured.series, &times)).flatten();
             } else if columns.len() == 1 && alone {
                 measured.limit = limit_column(&table, &names, column, &measured.series);
             }
@@ -221,7 +222,16 @@ fn limit_column(table: &Table, names: &[Name], memory: usize, series: &Series) -
     Limit::found(constant * scale, format!("column {}", table.header()[column]))
 }
 
-fn host_memory(table: &Table, used: usize) -> Option<Limit> {
-    let last = |column| table.numbers(column).ok()?.pop()?;
-    Limit::of_host(1024.0 * last(used)?, last(table.column("%memused").ok()?)?)
+fn host_memory(
+    table: &Table,
+    names: &[Name],
+    used: &Series,
+    times: &[Option<f64>],
+) -> Option<Limit> {
+    let column = names.iter().position(|name| name.starts_with(&["%", "memused"]))?;
+    let shares =
+        table.quantities(column, "a share", |unit| matches!(unit, "" | "%").then_some(1.0));
+    let last = used.samples().last()?;
+    let row = times.iter().rposition(|&time| time == Some(last.seconds))?;
+    Limit::of_host(last.bytes, shares.ok()?[row]?)
 }

@@ -35,7 +35,7 @@ pub struct Trend {
     pub tau: f64,
 }
 
-approximately!(Trend: s, variance, tau);
+faultwise_core::approximately!(Trend: s, variance, tau);
 
 impl Trend {
     /// The normal score, with continuity correction. A negative variance has none.

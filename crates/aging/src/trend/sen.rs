@@ -25,7 +25,7 @@ pub struct Line {
     pub intercept: f64,
 }
 
-approximately!(Line: slope, intercept);
+faultwise_core::approximately!(Line: slope, intercept);
 
 impl Sen {
     /// The estimator over all pairs.

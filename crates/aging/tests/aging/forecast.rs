@@ -158,3 +158,19 @@ fn a_failed_last_reading_is_not_carried_forward() {
     let forecast = Method::Persistence.forecast(&series, 1.0, Seed(0), &Silent).unwrap();
     assert_relative_eq!(forecast.points[0].bytes, 5e6);
 }
+
+#[test]
+fn a_gap_does_not_narrow_the_interval() {
+    let noisy = |time: u32| (f64::from(time), 1e6 + (Seed(1).derive(time.into()).0 % 1000) as f64);
+    let width = |times: Vec<u32>| {
+        let series = Series::new(times.into_iter().map(noisy)).unwrap();
+        let found = Method::Persistence.forecast(&series, 20.0, 0, &Silent)?;
+        Ok::<_, ForecastError>(found.points.last().map(|at| at.high - at.low).unwrap())
+    };
+    let whole = width((0..4000).collect()).unwrap();
+    let outage = width((0..2000).chain(3850..4000).collect()).unwrap();
+    let stray = width([0].into_iter().chain(1_000_000..1_004_000).collect()).unwrap();
+    assert!(outage > 0.85 * whole && stray > 0.85 * whole, "{whole} {outage} {stray}");
+    let ended = width((0..2000).chain([3000, 4000]).collect());
+    assert!(matches!(ended, Err(ForecastError::Gaps)), "{ended:?}");
+}

@@ -1,5 +1,6 @@
 //! The crate against reference answers, brute force, recorded runs and its own laws.
 
+mod damage;
 mod forecast;
 mod read;
 mod trend;

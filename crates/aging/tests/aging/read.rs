@@ -3,9 +3,6 @@ use std::path::Path;
 use approx::assert_abs_diff_eq;
 use faultwise_aging::read::{FormatError, Limit, Measured, Reader, Recording};
 use faultwise_aging::{Sample, Series};
-use faultwise_core::strategies::seeded;
-use faultwise_io::Input;
-use proptest::prelude::*;
 
 use crate::{fixture, json, public};
 
@@ -241,33 +238,13 @@ fn a_recording_is_readable_at_every_length_and_is_never_replaced() {
     assert_eq!(newer, Err(FormatError::Newer { found: "2".into() }));
 }
 
-fn damaged_file() -> impl Strategy<Value = String> {
-    let start = |entry: std::io::Result<std::fs::DirEntry>| {
-        let text = Input::open(entry.unwrap().path()).unwrap().into_text().unwrap();
-        text.chars().take(2500).collect::<Vec<char>>()
-    };
-    let mut files: Vec<_> = std::fs::read_dir(fixture("raw")).unwrap().map(start).collect();
-    files.sort();
-    let edit =
-        (any::<prop::sample::Index>(), 0..30_usize, "[-0-9e,;:.>()\\[\\]\"\n é]{0,4}|1e999|\\[GC ");
-    (prop::sample::select(files), prop::collection::vec(edit, 1..6)).prop_map(
-        |(mut file, edits)| {
-            for (place, removed, added) in edits {
-                let start = place.index(file.len() + 1);
-                file.splice(start..(start + removed).min(file.len()), added.chars());
-            }
-            file.into_iter().collect()
-        },
-    )
-}
-
-proptest! {
-    #![proptest_config(seeded(3000))]
-
-    #[test]
-    fn a_damaged_file_gives_samples_or_an_error(text in damaged_file()) {
-        if let Ok(read) = Reader::new().parse(&text) {
-            prop_assert!(!read.is_empty() && read.iter().all(|m| !m.series.samples().is_empty()));
-        }
+#[test]
+fn the_table_of_sadf_may_be_saved_again() {
+    let text = std::fs::read_to_string(fixture("raw/sadf_d.csv")).unwrap();
+    let read = |text: &str| Reader::new().parse(text).map(|mut all| all.remove(0)).unwrap();
+    let clean = read(&text);
+    assert!(clean.limit.is_some());
+    for saved in [text.replace(';', "\t"), text.to_uppercase()].map(|text| read(&text)) {
+        assert_eq!((&saved.series, &saved.limit), (&clean.series, &clean.limit));
     }
 }

@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u16x32};
 use rayon::prelude::*;
 
-use crate::limits::{MEMORY, check_memory};
+use crate::limits::{MEMORY, check_room};
 use crate::variable::MISSING;
 use crate::{BayesError, Data};
 
@@ -37,7 +37,7 @@ impl Index {
         let states = |column: usize| data.variables[column].states.len();
         let sets: usize = columns.iter().map(|&column| states(column)).sum();
         // This also keeps counts far below the range of `u32`.
-        check_memory((8.0 * sets as f64).max(64.0) * words as f64, MEMORY)?;
+        check_room((8.0 * sets as f64).max(64.0) * words as f64, MEMORY)?;
         let bits = |&column: &usize| dispatch!(level, simd => Bits::new(simd, &data.columns[column], states(column)));
         let all: Vec<Bits> =
             columns.par_iter().with_min_len(1 + (1 << 20) / rows).map(bits).collect();

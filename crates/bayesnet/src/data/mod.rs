@@ -6,8 +6,9 @@ mod sequences;
 #[cfg(feature = "files")]
 mod steps;
 
-use faultwise_core::{InvalidSetting, Rows};
+use faultwise_core::{InvalidSetting, Rows, Seed};
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 #[cfg(feature = "files")]
 pub use self::read::{ColumnError, CsvReader};
@@ -212,6 +213,22 @@ impl Data {
             }
         }
         Ok(columns.into_iter().map(|c| c.unwrap_or_else(|| vec![MISSING; self.rows()])).collect())
+    }
+
+    /// This many of the rows, which has to be at most all. Which they are depends only on their content.
+    pub(crate) fn thinned(&self, count: usize) -> Self {
+        let mut rows: Vec<(u64, usize)> = (0..self.rows()).map(|row| (0, row)).collect();
+        for column in &self.columns {
+            for ((hash, _), &code) in rows.iter_mut().zip(column) {
+                *hash = Seed(*hash).derive(code.into()).0;
+            }
+        }
+        rows.par_sort_unstable();
+        self.select_rows(
+            &(0..count)
+                .map(|at| rows[(at as u64 * rows.len() as u64 / count as u64) as usize].1)
+                .collect::<Vec<_>>(),
+        )
     }
 
     /// The same rows in an order that depends only on their content.

@@ -8,9 +8,9 @@ use faultwise_io::{Input, ReadError, excerpt};
 use rayon::prelude::*;
 
 use super::{Coder, Column, bin_codes, steps, translate};
-use crate::limits::MOST_STATES;
+use crate::limits::{MOST_STATES, MOST_VARIABLES};
 use crate::variable::{MISSING, Names};
-use crate::{Data, Evidence, Sequences, Variable, bins};
+use crate::{BayesError, Data, Evidence, Sequences, Variable, bins};
 
 /// A column of numbers with more values than this holds measurements.
 const MOST_NUMERIC_STATES: usize = 32;
@@ -58,25 +58,12 @@ pub struct CsvReader {
 /// A file and its table.
 pub(super) struct Sheet {
     name: String,
-    pub text: String,
     pub table: Table,
 }
 
 impl Sheet {
-    fn open(path: &Path) -> Result<Self, ReadError> {
-        let input = Input::open(path)?;
-        let name = input.name().to_owned();
-        let text = input.into_text()?;
-        let table = Table::parse(&text).map_err(|cause| ReadError::new(&name, cause))?;
-        let sheet = Self { name, text, table };
-        let named = sheet.table.header().iter().rposition(|name| !name.is_empty());
-        if let Some(last) = sheet.table.row_count().checked_sub(1)
-            && named.is_some_and(|named| sheet.table.row_length(last) <= named)
-            && !sheet.text.ends_with(['\n', '\r'])
-        {
-            return Err(sheet.error_in(last, "the file is cut off in the middle of this row"));
-        }
-        Ok(sheet)
+    fn read(input: Input<'_>) -> Result<Self, ReadError> {
+        Ok(Self { name: input.name().to_owned(), table: Table::read(input)? })
     }
 
     pub(super) fn error(&self, cause: impl Into<BoxError>) -> ReadError {
@@ -140,8 +127,8 @@ impl CsvReader {
     ///
     /// # Errors
     /// The file cannot be read, has no rows, or has a column that is unknown or unfit.
-    pub fn read(&self, path: impl AsRef<Path>) -> Result<Data, ReadError> {
-        self.data(&Sheet::open(path.as_ref())?, &[])
+    pub fn open(&self, path: impl AsRef<Path>) -> Result<Data, ReadError> {
+        self.data(&Sheet::read(Input::open(path)?)?, &[])
     }
 
     /// Reads runs of steps. The column `sequence` tells the runs apart; without it there is one. The
@@ -149,14 +136,14 @@ impl CsvReader {
     /// without it they follow the order of the file.
     ///
     /// # Errors
-    /// As for [`read`](Self::read), or a step is no whole number or comes twice.
-    pub fn read_sequences(
+    /// As for [`open`](Self::open), or a step is no whole number or comes twice.
+    pub fn open_sequences(
         &self,
         path: impl AsRef<Path>,
         sequence: Option<&str>,
         step: Option<&str>,
     ) -> Result<Sequences, ReadError> {
-        let sheet = Sheet::open(path.as_ref())?;
+        let sheet = Sheet::read(Input::open(path)?)?;
         let sequence = sequence.map(|name| sheet.column(name)).transpose()?;
         let step = step.map(|name| sheet.column(name)).transpose()?;
         let data = self.data(&sheet, &sequence.into_iter().chain(step).collect::<Vec<_>>())?;
@@ -169,9 +156,11 @@ impl CsvReader {
     /// Without it, nothing was observed in a row of empty cells.
     ///
     /// # Errors
-    /// As for [`read_sequences`](Self::read_sequences).
-    pub fn read_observations(&self, path: impl AsRef<Path>) -> Result<Vec<Evidence>, ReadError> {
-        let sheet = Sheet::open(path.as_ref())?;
+    /// As for [`open_sequences`](Self::open_sequences).
+    pub fn open_observations(&self, path: impl AsRef<Path>) -> Result<Vec<Evidence>, ReadError> {
+        let input = Input::open(path)?;
+        let (name, text) = (input.name().to_owned(), input.into_text()?);
+        let sheet = Sheet::read(Input::new(name, text.as_bytes())?)?;
         let is_variable = self.known.iter().flatten().any(|v| v.name.eq_ignore_ascii_case("step"));
         let dropped = sheet.columns(&self.dropped)?;
         let step =
@@ -181,7 +170,7 @@ impl CsvReader {
             let codes: Vec<u16> = data.columns.iter().map(|column| column[row]).collect();
             Evidence::decode(&data.variables, &codes)
         };
-        Ok(steps::timeline(&sheet, step)?
+        Ok(steps::timeline(&sheet, &text, step)?
             .into_iter()
             .map(|row| row.map(observed).unwrap_or_default())
             .collect())
@@ -195,11 +184,15 @@ impl CsvReader {
         let (dropped, kept) = (sheet.columns(&self.dropped)?, sheet.columns(&self.kept)?);
         let wanted = |column: &usize| !dropped.contains(column) && !reserved.contains(column);
         let wanted: Vec<usize> = (0..table.header().len()).filter(wanted).collect();
+        if wanted.len() > MOST_VARIABLES {
+            let (found, most) = (wanted.len(), MOST_VARIABLES);
+            return Err(sheet.error(BayesError::TooManyVariables { found, most }));
+        }
         let names = self.known.as_deref().map(Names::of).transpose().map_err(|e| sheet.error(e))?;
 
         let (mut columns, mut ids, mut measurements) = (Vec::new(), Vec::new(), Vec::new());
         for (&at, coder) in wanted.iter().zip(self.code(table, &wanted)) {
-            let name = unguarded(&table.header()[at]).to_owned();
+            let name = table.header()[at].clone();
             let (states, cells) =
                 (coder.known.len(), table.row_count() - super::missing_in(&coder.codes));
             if name.is_empty() {
@@ -249,7 +242,7 @@ impl CsvReader {
             for start in (0..table.row_count()).step_by(BLOCK) {
                 for (coder, &column) in coders.iter_mut().zip(columns) {
                     for row in start..table.row_count().min(start + BLOCK) {
-                        let cell = unguarded(table.cell(row, column));
+                        let cell = table.cell(row, column);
                         coder.push(if self.is_missing(cell) { "" } else { cell });
                     }
                 }
@@ -261,7 +254,7 @@ impl CsvReader {
     }
 
     fn numbers(&self, table: &Table, column: usize) -> Result<Vec<Option<f64>>, BoxError> {
-        Ok(table.numbers_without(column, |cell| self.is_missing(unguarded(cell)))?)
+        Ok(table.numbers_without(column, |cell| self.is_missing(cell))?)
     }
 
     fn is_missing(&self, cell: &str) -> bool {
@@ -288,10 +281,8 @@ impl CsvReader {
             coder.known.iter().map(|(cell, &code)| (code, cell)).collect();
         cells.sort_unstable();
         if cells.len() > MOST_STATES {
-            return Err(sheet.error(crate::BayesError::TooManyStates {
-                variable: variable.name,
-                most: MOST_STATES,
-            }));
+            return Err(sheet
+                .error(BayesError::TooManyStates { variable: variable.name, most: MOST_STATES }));
         }
         let mut new = vec![MISSING; cells.len()];
         for (code, cell) in cells {
@@ -304,11 +295,6 @@ impl CsvReader {
         }
         Ok(Column { codes: translate(&coder.codes, &new), variable })
     }
-}
-
-/// A cell without the `'` that keeps a spreadsheet from taking it for a formula.
-fn unguarded(cell: &str) -> &str {
-    cell.strip_prefix('\'').filter(|rest| rest.starts_with(['=', '+', '-', '@'])).unwrap_or(cell)
 }
 
 /// Whether most of a column's values are numbers, and too many to be states.

@@ -4,8 +4,10 @@ use faultwise_io::ReadError;
 
 use super::read::Sheet;
 
-/// A run of observations may skip this many steps in all.
-const MOST_SKIPPED: i64 = 1_000_000;
+/// A run of observations may span this many steps, or so many for each row. Each step costs as much as
+/// a row, so a mistyped number must not make millions.
+const MOST_STEPS: usize = 20_000;
+const MOST_STEPS_A_ROW: usize = 100;
 
 /// The rows in order, and the positions among them that start a run or follow their predecessor.
 pub(super) struct Runs {
@@ -67,28 +69,32 @@ pub(super) fn runs(
 /// For each step of one run, its row if it has one.
 pub(super) fn timeline(
     sheet: &Sheet,
+    text: &str,
     step: Option<usize>,
 ) -> Result<Vec<Option<usize>>, ReadError> {
     if step.is_none() {
-        return Ok(with_empty_rows(sheet));
+        return Ok(with_empty_rows(sheet, text));
     }
     let keys = sorted(sheet, None, step)?;
     let (first, last) = (keys[0].1, keys[keys.len() - 1]);
-    if last.1 - first - keys.len() as i64 >= MOST_SKIPPED {
-        return Err(
-            sheet.error_in(last.2, format!("the steps skip more than {MOST_SKIPPED} numbers"))
+    let (steps, most) = (last.1 - first + 1, MOST_STEPS.max(MOST_STEPS_A_ROW * keys.len()));
+    if steps > most as i64 {
+        let cause = format!(
+            "the steps skip too many numbers: {} rows span {steps}, and the limit is {most}",
+            keys.len()
         );
+        return Err(sheet.error_in(last.2, cause));
     }
-    let mut rows = vec![None; (last.1 - first + 1) as usize];
+    let mut rows = vec![None; steps as usize];
     keys.into_iter().for_each(|(_, step, row)| rows[(step - first) as usize] = Some(row));
     Ok(rows)
 }
 
 /// A table passes over rows of empty cells, but here each is a step. A blank line is one only in a
 /// table of one column, and not at its end.
-fn with_empty_rows(sheet: &Sheet) -> Vec<Option<usize>> {
+fn with_empty_rows(sheet: &Sheet, text: &str) -> Vec<Option<usize>> {
     let table = &sheet.table;
-    let text = sheet.text.replace("\r\n", "\n");
+    let text = text.replace("\r\n", "\n");
     let lines: Vec<&str> = text.trim_end_matches([' ', '\n', '\r']).split(['\n', '\r']).collect();
     let is_empty = |line: &&&str| line.chars().all(|c| " \t,;|\"".contains(c));
     let is_step = |line: &&&str| table.header().len() == 1 || !line.trim_matches(' ').is_empty();

@@ -1,9 +1,11 @@
 //! Filtering and prediction, step by step.
 
+use faultwise_core::InvalidSetting;
+
 use super::DynamicNetwork;
 use super::step::{Belief, Stepper};
 use crate::infer::run::Fold;
-use crate::limits::check_memory;
+use crate::limits::{MOST_AHEAD, check_room};
 use crate::variable::MISSING;
 use crate::{BayesError, Evidence, Marginals};
 
@@ -61,10 +63,11 @@ impl<'a> Filter<'a> {
     /// The distributions in each of the next steps, if nothing more is observed.
     ///
     /// # Errors
-    /// The memory does not suffice.
+    /// They are more than 100,000, or the memory does not suffice.
     pub fn predict(&mut self, ahead: usize) -> Result<Vec<Marginals<'a>>, BayesError> {
+        InvalidSetting::at_most("ahead", ahead, MOST_AHEAD)?;
         let dynamic = self.stepper.dynamic;
-        check_memory(ahead as f64 * dynamic.bytes_of_marginals(), self.stepper.memory)?;
+        check_room(ahead as f64 * dynamic.bytes_of_marginals(), self.stepper.memory)?;
         let now = (self.belief.clone(), self.steps, self.ln_likelihood);
         let steps =
             (0..ahead).map(|_| self.advance(vec![MISSING; dynamic.variables.len()])).collect();

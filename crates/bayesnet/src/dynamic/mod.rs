@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::filter::Filter;
 pub use self::track::{Path, Track};
-use crate::limits::{MEMORY, check_memory};
+use crate::limits::{MEMORY, check_room};
 use crate::variable::Names;
 use crate::{BayesError, Cpdag, Dag, Data, Network, Sequences, Variable};
 
@@ -119,10 +119,7 @@ impl DynamicNetwork {
         steps: usize,
         seed: impl Into<Seed>,
     ) -> Result<Sequences, BayesError> {
-        check_memory(
-            runs as f64 * steps as f64 * (2.0 * self.variables.len() as f64 + 8.0),
-            MEMORY,
-        )?;
+        check_room(runs as f64 * steps as f64 * (2.0 * self.variables.len() as f64 + 8.0), MEMORY)?;
         let (network, mut rng) = (&self.network, seed.into().rng());
         let in_slice = |later: bool| -> Vec<usize> {
             network

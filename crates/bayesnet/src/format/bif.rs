@@ -8,18 +8,18 @@ pub(super) fn read(text: &str) -> Result<Draft, Fault> {
     let (mut tokens, mut draft) = (Tokens::new(text, false), Draft::default());
     while let Some(keyword) = tokens.next() {
         if keyword.is("network") {
-            tokens.until("{")?;
+            tokens.pass("{")?;
             while !tokens.skip("}") {
-                tokens.until(";")?;
+                tokens.pass(";")?;
             }
         } else if keyword.is("variable") {
             let name = tokens.name()?.to_owned();
             let states = states(&mut tokens, &name)?;
             let exact = bif_names::restore(&text[tokens.at..], &name, &states);
             draft.exact.extend(exact.map(|exact| (draft.variables.len(), exact)));
-            draft.variables.push((keyword.at, name, states));
+            draft.declare(keyword.at, name, states)?;
         } else if keyword.is("probability") {
-            draft.tables.push(table(&mut tokens, keyword.at)?);
+            draft.define(table(&mut tokens, keyword.at)?)?;
         } else {
             return Err(keyword.unexpected("\"variable\" or \"probability\""));
         }
@@ -33,7 +33,7 @@ fn states(tokens: &mut Tokens<'_>, name: &str) -> Result<Vec<String>, Fault> {
     while !tokens.skip("}") {
         let keyword = tokens.take()?;
         if keyword.is("property") {
-            tokens.until(";")?;
+            tokens.pass(";")?;
             continue;
         } else if !keyword.is("type") {
             return Err(keyword.unexpected("\"type\" or \"property\""));
@@ -58,23 +58,23 @@ fn states(tokens: &mut Tokens<'_>, name: &str) -> Result<Vec<String>, Fault> {
 
 fn table(tokens: &mut Tokens<'_>, at: usize) -> Result<Table, Fault> {
     let (child, parents) = tokens.family()?;
-    let mut entries = Vec::new();
+    let mut table = Table { at, child, parents, entries: Vec::new() };
     tokens.expect("{")?;
     while !tokens.skip("}") {
         let first = tokens.take()?;
         let entry = if first.is("(") {
-            Entry::Row(tokens.names(")", parents.len() > 1)?, tokens.numbers()?)
+            Entry::Row(tokens.names(")", table.parents.len() > 1)?, tokens.numbers()?)
         } else if first.is("table") {
             Entry::Columns(tokens.numbers()?)
         } else if first.is("default") {
             Entry::Default(tokens.numbers()?)
         } else if first.is("property") {
-            tokens.until(";")?;
+            tokens.pass(";")?;
             continue;
         } else {
             return Err(first.unexpected("a row, \"table\" or \"default\""));
         };
-        entries.push((first.at, entry));
+        table.add(first.at, entry)?;
     }
-    Ok(Table { at, child, parents, entries })
+    Ok(table)
 }

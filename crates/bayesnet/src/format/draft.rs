@@ -1,9 +1,12 @@
 //! What every format says: variables, and tables that may come before or after them.
 
-use super::tokens::Fault;
-use crate::limits::{MEMORY, check_memory, table_size};
+use super::tokens::{Fault, push_within};
+use crate::limits::{MOST_CELLS, MOST_VARIABLES, table_size};
 use crate::variable::Names;
 use crate::{BayesError, Dag, Network, Variable};
+
+/// In a whole file. Until its variables are known, a row is held by the names of its states.
+pub(super) const ROWS: (usize, &str) = (2_000_000, "rows of tables");
 
 /// Part of a table.
 pub(super) enum Entry {
@@ -35,9 +38,42 @@ pub(super) struct Draft {
     pub tables: Vec<Table>,
     /// Exact names, for variables that the file had to respell.
     pub exact: Vec<(usize, Variable)>,
+    rows: usize,
+}
+
+impl Table {
+    pub(super) fn add(&mut self, at: usize, entry: Entry) -> Result<(), Fault> {
+        push_within(&mut self.entries, (at, entry), ROWS, at)
+    }
+
+    /// Whether a few bytes may stand for any number of values.
+    fn is_abridged(&self) -> bool {
+        !self
+            .entries
+            .iter()
+            .all(|(_, entry)| matches!(entry, Entry::Rows(_) | Entry::Columns(_) | Entry::Row(..)))
+    }
 }
 
 impl Draft {
+    pub(super) fn declare(
+        &mut self,
+        at: usize,
+        name: String,
+        states: Vec<String>,
+    ) -> Result<(), Fault> {
+        push_within(&mut self.variables, (at, name, states), (MOST_VARIABLES, "variables"), at)
+    }
+
+    pub(super) fn define(&mut self, table: Table) -> Result<(), Fault> {
+        let at = table.at;
+        self.rows += table.entries.len();
+        if self.rows > ROWS.0 {
+            return Err(Fault::past(ROWS, at));
+        }
+        push_within(&mut self.tables, table, (MOST_VARIABLES, "tables"), at)
+    }
+
     pub(super) fn finish(self) -> Result<Network, Fault> {
         let declared: Vec<usize> = self.variables.iter().map(|variable| variable.0).collect();
         let variable =
@@ -61,7 +97,7 @@ impl Draft {
         let count = variables.len();
         let (mut parents, mut tables, mut places) =
             (vec![vec![]; count], vec![vec![]; count], vec![0; count]);
-        let mut cells = 0;
+        let mut abridged = 0;
         for table in self.tables {
             let at = table.at;
             let here = |error: BayesError| Fault::new(at, error);
@@ -74,9 +110,13 @@ impl Draft {
                 parents[child].iter().map(|&parent| &variables[parent]).collect();
             let family = given.iter().copied().chain([&variables[child]]);
             let size = table_size(&table.child, family.map(|v| v.states.len())).map_err(here)?;
-            // A default row of a few bytes can stand for a table of any size.
-            cells += size;
-            check_memory(8.0 * cells as f64, MEMORY).map_err(here)?;
+            abridged += if table.is_abridged() { size } else { 0 };
+            if abridged > MOST_CELLS {
+                let cause = format!(
+                    "default rows and deterministic nodes stand for more values than the limit of {MOST_CELLS}"
+                );
+                return Err(Fault::new(at, cause));
+            }
             tables[child] = fill(table, &variables[child], &given, size)?;
         }
         if let Some(node) = tables.iter().position(Vec::is_empty) {

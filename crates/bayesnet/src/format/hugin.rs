@@ -7,7 +7,7 @@ pub(super) fn read(text: &str) -> Result<Draft, Fault> {
     let (mut tokens, mut draft) = (Tokens::new(text, true), Draft::default());
     let in_class = tokens.skip("class");
     if in_class {
-        tokens.until("{")?;
+        tokens.pass("{")?;
     }
     while let Some(keyword) = if in_class { Some(tokens.take()?) } else { tokens.next() } {
         let at = keyword.at;
@@ -20,18 +20,13 @@ pub(super) fn read(text: &str) -> Result<Draft, Fault> {
                 let states = tokens.names(")", true)?;
                 tokens.expect(";").map(|()| states)
             })?;
-            draft.variables.push((at, name, states.unwrap_or_default()));
+            draft.declare(at, name, states.unwrap_or_default())?;
         } else if keyword.is("potential") {
             let (child, parents) = tokens.family()?;
             let Some(values) = attribute(&mut tokens, "data", Tokens::numbers)? else {
                 return Err(Fault::new(at, format!("the potential of {child:?} has no data")));
             };
-            draft.tables.push(Table {
-                at,
-                child,
-                parents,
-                entries: vec![(at, Entry::Rows(values))],
-            });
+            draft.define(Table { at, child, parents, entries: vec![(at, Entry::Rows(values))] })?;
         } else if ["decision", "utility", "continuous", "function", "instance"]
             .iter()
             .any(|k| keyword.is(k))
@@ -40,7 +35,7 @@ pub(super) fn read(text: &str) -> Result<Draft, Fault> {
                 format!("it has a {} node, and only discrete chance nodes are read", keyword.text);
             return Err(Fault::new(at, cause));
         } else if in_class && tokens.skip("=") {
-            tokens.until(";")?;
+            tokens.pass(";")?;
         } else if in_class && keyword.is("}") && tokens.peek().is_none() {
             break;
         } else if !keyword.is("discrete") {
@@ -64,7 +59,7 @@ fn attribute<'a, T>(
         if name.is(wanted) {
             found = Some(read(tokens)?);
         } else {
-            tokens.until(";")?;
+            tokens.pass(";")?;
         }
     }
     Ok(found)

@@ -81,8 +81,9 @@ impl Network {
             _ => return Err(ReadError::new(name, "it is no network in BIF, XMLBIF, NET or XDSL")),
         };
         draft.and_then(draft::Draft::finish).map_err(|Fault { at, cause }| {
-            let line =
-                1 + text.as_bytes()[..at.min(text.len())].iter().filter(|&&b| b == b'\n').count();
+            let before = &text[..text.floor_char_boundary(at)];
+            // Lines end in LF, CRLF or CR.
+            let line = 1 + before.matches(['\n', '\r']).count() - before.matches("\r\n").count();
             ReadError::new(name, cause).at_line(line as u64)
         })
     }

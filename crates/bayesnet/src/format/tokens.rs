@@ -3,15 +3,40 @@
 use faultwise_core::BoxError;
 use faultwise_io::excerpt;
 
+use crate::limits::{MOST_CELLS, MOST_STATES};
+
+/// In one list of names: the most states, in several words each and with commas.
+const MOST_WORDS: usize = 16 * MOST_STATES;
+
+pub(super) const VALUES: (usize, &str) = (MOST_CELLS, "values in a table");
+
 /// Something wrong at a byte of the text.
 pub(super) struct Fault {
     pub at: usize,
     pub cause: BoxError,
 }
 
+/// Adds to a list, unless that has reached its `limit`: the most items, and what they are.
+pub(super) fn push_within<T>(
+    list: &mut Vec<T>,
+    item: T,
+    limit: (usize, &str),
+    at: usize,
+) -> Result<(), Fault> {
+    if list.len() == limit.0 {
+        return Err(Fault::past(limit, at));
+    }
+    list.push(item);
+    Ok(())
+}
+
 impl Fault {
     pub(super) fn new(at: usize, cause: impl Into<BoxError>) -> Self {
         Self { at, cause: cause.into() }
+    }
+
+    pub(super) fn past((most, what): (usize, &str), at: usize) -> Self {
+        Self::new(at, format!("there are more {what} than the limit of {most}"))
     }
 }
 
@@ -123,13 +148,21 @@ impl<'a> Tokens<'a> {
         }
     }
 
+    /// Passes over the tokens up to `end`, and that too.
+    pub(super) fn pass(&mut self, end: &str) -> Result<(), Fault> {
+        while !self.take()?.is(end) {}
+        Ok(())
+    }
+
     /// The tokens up to `end`, which is taken too.
     pub(super) fn until(&mut self, end: &str) -> Result<Vec<Token<'a>>, Fault> {
         let mut tokens = Vec::new();
         loop {
             match self.take()? {
                 token if token.is(end) => return Ok(tokens),
-                token => tokens.push(token),
+                token => {
+                    push_within(&mut tokens, token, (MOST_WORDS, "words in a list"), token.at)?
+                }
             }
         }
     }
@@ -140,7 +173,12 @@ impl<'a> Tokens<'a> {
         let (child, mut parents) = (self.name()?.into(), Vec::new());
         self.skip("|");
         while !self.skip(")") {
-            parents.push(self.name()?.into());
+            push_within(
+                &mut parents,
+                self.name()?.into(),
+                (MOST_WORDS, "words in a list"),
+                self.at,
+            )?;
             self.skip(",");
         }
         Ok((child, parents))
@@ -170,7 +208,7 @@ impl<'a> Tokens<'a> {
             match self.take()? {
                 token if token.is(";") => return Ok(numbers),
                 token if token.is(",") || (self.hugin && (token.is("(") || token.is(")"))) => {}
-                token => numbers.push(token.number()?),
+                token => push_within(&mut numbers, token.number()?, VALUES, token.at)?,
             }
         }
     }

@@ -86,14 +86,19 @@ pub(super) fn xml_bif(network: &Network, out: &mut dyn Write) -> io::Result<()> 
 }
 
 pub(super) fn dot(network: &Network, out: &mut dyn Write) -> io::Result<()> {
-    // Graphviz reads backslashes and entities in labels, so both are escaped.
+    // Graphviz reads backslashes and entities in labels, so both are escaped. So is what would steer a
+    // terminal or reorder a line.
     let quoted = |name: &str| {
         let mut quoted = String::from('"');
         for c in name.chars() {
             match c {
                 '"' | '\\' => quoted.extend(['\\', c]),
                 '&' => quoted.push_str("&amp;"),
-                _ if c.is_control() => quoted.extend(['\\'].into_iter().chain(c.escape_unicode())),
+                _ if c.is_control()
+                    || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}') =>
+                {
+                    quoted.extend(['\\'].into_iter().chain(c.escape_unicode()))
+                }
                 _ => quoted.push(c),
             }
         }

@@ -5,10 +5,13 @@ use quick_xml::Reader;
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
-use super::draft::{Draft, Entry, Table};
-use super::tokens::Fault;
+use super::draft::{Draft, Entry, ROWS, Table};
+use super::tokens::{Fault, VALUES, push_within};
+use crate::limits::{MOST_STATES, MOST_VARIABLES};
 
 const MOST_DEPTH: usize = 256;
+const STATES: (usize, &str) = (MOST_STATES, "states");
+const PARENTS: (usize, &str) = (MOST_VARIABLES, "parents");
 
 /// What has been read of the variable or table that is open.
 #[derive(Default)]
@@ -74,6 +77,20 @@ fn plain(escaped: &str, at: usize) -> Result<String, Fault> {
     Ok(unescape(escaped.trim_ascii()).map_err(|error| Fault::new(at, error))?.into_owned())
 }
 
+/// What `read` makes of each word of `content`.
+fn words<T>(
+    content: &str,
+    read: impl Fn(&str) -> Result<T, Fault>,
+    limit: (usize, &str),
+    at: usize,
+) -> Result<Vec<T>, Fault> {
+    let mut items = Vec::new();
+    content
+        .split_whitespace()
+        .try_for_each(|word| push_within(&mut items, read(word)?, limit, at))?;
+    Ok(items)
+}
+
 impl Reading {
     fn finish(mut self) -> Draft {
         if self.is_xdsl && self.by_agrum {
@@ -117,7 +134,7 @@ impl Reading {
                     self.by_agrum = program.to_lowercase().contains("agrum");
                 }
             }
-            ("cpt" | "deterministic", "state") => self.states.push(id()?),
+            ("cpt" | "deterministic", "state") => push_within(&mut self.states, id()?, STATES, at)?,
             ("smile", "dynamic") => {
                 return Err(Fault::new(
                     at,
@@ -130,8 +147,7 @@ impl Reading {
     }
 
     fn end(&mut self, parent: &str, name: &str, content: &str, at: usize) -> Result<(), Fault> {
-        let words =
-            || content.split_whitespace().map(|word| plain(word, at)).collect::<Result<_, _>>();
+        let name_of = |word: &str| plain(word, at);
         let number = |word: &str| {
             word.parse()
                 .map_err(|_| Fault::new(at, format!("{:?} is no probability", excerpt(word))))
@@ -141,25 +157,30 @@ impl Reading {
             ("variable", "name") | ("definition" | "probability", "for") => {
                 table.child = plain(content, at)?
             }
-            ("variable", "outcome" | "value") => states.push(plain(content, at)?),
-            ("definition" | "probability", "given") => table.parents.push(plain(content, at)?),
-            ("cpt" | "deterministic", "parents") => table.parents = words()?,
+            ("variable", "outcome" | "value") => {
+                push_within(states, plain(content, at)?, STATES, at)?
+            }
+            ("definition" | "probability", "given") => {
+                push_within(&mut table.parents, plain(content, at)?, PARENTS, at)?
+            }
+            ("cpt" | "deterministic", "parents") => {
+                table.parents = words(content, name_of, PARENTS, at)?
+            }
             ("definition" | "probability", "table") | ("cpt", "probabilities") => {
-                let values = content.split_whitespace().map(number).collect::<Result<_, _>>()?;
-                table.entries.push((at, Entry::Rows(values)));
+                table.add(at, Entry::Rows(words(content, number, VALUES, at)?))?;
             }
             ("deterministic", "resultingstates") => {
-                table.entries.push((at, Entry::Certain(words()?)))
+                table.add(at, Entry::Certain(words(content, name_of, ROWS, at)?))?
             }
             ("network", "variable") => {
-                draft.variables.push((at, std::mem::take(table).child, std::mem::take(states)));
+                draft.declare(at, std::mem::take(table).child, std::mem::take(states))?;
             }
             ("network", "definition" | "probability") => {
-                draft.tables.push(Table { at, ..std::mem::take(table) })
+                draft.define(Table { at, ..std::mem::take(table) })?
             }
             ("nodes", _) => {
-                draft.variables.push((at, table.child.clone(), std::mem::take(states)));
-                draft.tables.push(Table { at, ..std::mem::take(table) });
+                draft.declare(at, table.child.clone(), std::mem::take(states))?;
+                draft.define(Table { at, ..std::mem::take(table) })?;
             }
             _ => {}
         }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::elimination::{Elimination, Graph};
 use super::map::Map;
-use crate::limits::check_memory;
+use crate::limits::{check_memory, check_room};
 use crate::variable::MISSING;
 use crate::{BayesError, Network};
 
@@ -117,12 +117,16 @@ impl Sketch {
     }
 
     /// Messages add at most half to the buckets, and offsets a little.
+    fn bytes(&self) -> f64 {
+        13.0 * self.cells()
+    }
+
     pub(crate) fn check(&self, limit: u64) -> Result<(), BayesError> {
-        check_memory(13.0 * self.cells(), limit.min(MOST_BYTES))
+        check_memory(self.bytes(), limit.min(MOST_BYTES))
     }
 
     pub(crate) fn plan(self, limit: u64) -> Result<Plan, BayesError> {
-        self.check(limit)?;
+        check_room(self.bytes(), limit.min(MOST_BYTES))?;
         let Self { hidden, sizes, mut tables, mut strides, kept, elimination } = self;
         let Elimination { order, mut neighbours, ends, .. } = elimination;
         let root = order.len();

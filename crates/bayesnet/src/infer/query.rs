@@ -75,7 +75,7 @@ impl<'a> Query<'a> {
     pub fn joint(&self, targets: &[&str]) -> Result<Joint<'a>, BayesError> {
         let (network, targets) = (self.network, self.targets(targets)?);
         let size: f64 = targets.iter().map(|&node| network.size(node) as f64).product();
-        crate::limits::check_memory(8.0 * size, self.memory)?;
+        crate::limits::check_room(8.0 * size, self.memory)?;
         let kept: Vec<usize> =
             targets.iter().copied().filter(|&v| self.states[v] == MISSING).collect();
         let (plan, mut run) =

@@ -15,7 +15,7 @@ fn campaign() -> DynamicNetwork {
 
 fn runs() -> Sequences {
     CsvReader::new()
-        .read_sequences(fixture("campaign.csv.gz"), Some("sequence"), Some("step"))
+        .open_sequences(fixture("campaign.csv.gz"), Some("sequence"), Some("step"))
         .unwrap()
 }
 

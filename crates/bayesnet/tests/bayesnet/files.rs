@@ -6,7 +6,7 @@ use proptest::prelude::*;
 
 use crate::{assert_fails, fixture};
 
-const BIF: &str = "network n { property \"a; b\"; }
+pub(crate) const BIF: &str = "network n { property \"a; b\"; }
 variable rain { type discrete [ 2 ] { no, yes }; property position = (1, 2); }
 /* two rows */ variable wet { type discrete[2] { \"no\" \"yes\" }; }
 probability ( rain ) { table 0.8, 0.2; }
@@ -14,18 +14,18 @@ probability ( wet | rain ) {
   (no) 0.9, 0.1;
   (yes) 0.05, 0.95; // often
 }";
-const NET: &str = "% garden\nnet { size = (80 40); }
+pub(crate) const NET: &str = "% garden\nnet { size = (80 40); }
 node rain { label = \"a \\\"b\\\"; c\"; states = (\"no\" \"yes\"); }
 discrete node wet { states = (\"no\" \"yes\"); }
 potential (rain) { data = (8 2); }
 potential (wet | rain) { data = ((0.9 0.1) % dry\n (0.05 0.95)); }";
-const XMLBIF: &str = "<?xml version='1.0'?><!DOCTYPE BIF [<!ELEMENT BIF (NETWORK)*>]><BIF><NETWORK><NAME>n</NAME>
+pub(crate) const XMLBIF: &str = "<?xml version='1.0'?><!DOCTYPE BIF [<!ELEMENT BIF (NETWORK)*>]><BIF><NETWORK><NAME>n</NAME>
 <VARIABLE TYPE='nature'><NAME>rain</NAME><OUTCOME>no</OUTCOME><OUTCOME> y&#101;s </OUTCOME></VARIABLE>
 <VARIABLE><NAME>wet</NAME><OUTCOME><![CDATA[no]]></OUTCOME><OUTCOME>yes</OUTCOME></VARIABLE>
 <DEFINITION><FOR>rain</FOR><TABLE>0.8 0.2</TABLE></DEFINITION>
 <DEFINITION><FOR>wet</FOR><GIVEN>rain</GIVEN><TABLE>0.9 0.1 <!-- wet --> 0.05 0.95</TABLE></DEFINITION>
 </NETWORK></BIF>";
-const XDSL: &str = "<smile><nodes>
+pub(crate) const XDSL: &str = "<smile><nodes>
 <cpt id='rain'><state id='no'/><state id='yes'/><probabilities>0.8 0.2</probabilities></cpt>
 <cpt id='wet'><state id='no'/><state id='yes'/><parents>rain</parents><probabilities>0.9 0.1 0.05 0.95</probabilities></cpt>
 </nodes><extensions><genie><node id='rain'><name>Rain</name></node></genie></extensions></smile>";
@@ -150,18 +150,10 @@ proptest! {
     }
 
     #[test]
-    fn damaged_files_never_panic_and_cut_ones_never_pass(
+    fn a_file_that_is_cut_off_never_passes(
         text in prop::sample::select(&[BIF, NET, XMLBIF, XDSL][..]),
-        edits in prop::collection::vec((any::<prop::sample::Index>(), 0..12_usize, "[ -~é\n]{0,3}"), 1..4),
+        end: prop::sample::Index,
     ) {
-        prop_assert!(Network::parse("f", &text[..edits[0].0.index(text.len())]).is_err());
-        let mut text: Vec<char> = text.chars().collect();
-        for (at, length, new) in edits {
-            let at = at.index(text.len());
-            text.splice(at..text.len().min(at + length), new.chars());
-        }
-        if let Err(error) = Network::parse("f", &String::from_iter(text)) {
-            prop_assert!(error.to_string().starts_with('f'));
-        }
+        prop_assert!(Network::parse("f", &text[..end.index(text.len())]).is_err());
     }
 }

@@ -240,3 +240,36 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn dearer_arcs_are_fewer_and_one_walk_is_enough_for_asia() {
+    let data = stored("asia-5k");
+    let found = |search: OrderSearch| structure(&search, &data);
+    let usual = found(OrderSearch::new());
+    assert!(
+        (1..usual.arcs().len()).contains(&found(OrderSearch::new().arc_cost(500.0)).arcs().len())
+    );
+    assert_eq!(found(OrderSearch::new().chains(1)).cpdag(), usual.cpdag());
+}
+
+#[test]
+fn rows_beyond_those_of_the_draft_show_a_weak_arc() {
+    let coin = ["no", "yes"];
+    let truth = Network::builder()
+        .node("a", coin, &[], [0.5, 0.5])
+        .node("b", coin, &["a"], [0.9, 0.1, 0.2, 0.8])
+        .node("c", coin, &["b"], [0.505, 0.495, 0.495, 0.505])
+        .node("d", coin, &[], [0.3, 0.7])
+        .build()
+        .unwrap();
+    let (data, search) = (truth.sample(400_000, 1).unwrap(), OrderSearch::new());
+    let found = structure(&search, &data);
+    assert_eq!(found.cpdag().distance(&truth.dag().cpdag()).shd(), 0);
+    assert_eq!(structure(&search, &truth.sample(20_000, 1).unwrap()).arcs().len(), 1);
+    let reversed = data.select_rows(&(0..data.rows()).rev().collect::<Vec<_>>());
+    assert_eq!(structure(&search, &reversed), found);
+    let rules = Constraints::new().require("d", "a").forbid("a", "b").forbid("b", "a");
+    let ruled = search.structure(&data, &rules, &Silent).unwrap();
+    let has = |arc| ruled.arcs().contains(&arc);
+    assert!(has(("d", "a")) && !has(("a", "b")) && !has(("b", "a")));
+}

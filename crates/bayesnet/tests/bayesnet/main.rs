@@ -1,6 +1,7 @@
 //! Against reference answers, brute force and laws.
 
 mod brute;
+mod damage;
 mod dynamic;
 mod files;
 mod inference;
@@ -28,7 +29,7 @@ fn reference(name: &str) -> Vec<Value> {
 }
 
 fn stored(name: &str) -> Data {
-    CsvReader::new().read(fixture(&format!("data/{name}.csv.gz"))).unwrap()
+    CsvReader::new().open(fixture(&format!("data/{name}.csv.gz"))).unwrap()
 }
 
 fn text(value: &Value) -> &str {

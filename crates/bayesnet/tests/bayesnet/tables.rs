@@ -24,10 +24,10 @@ fn rows(data: &Data) -> Vec<String> {
 #[test]
 fn only_empty_cells_are_missing() {
     let table = file("b;a\nNone;<5\nNA;\n\n;10\nNone;9\n");
-    let data = CsvReader::new().read(&table).unwrap();
+    let data = CsvReader::new().open(&table).unwrap();
     assert_eq!(rows(&data), ["<5 None", "? NA", "10 ?", "9 None"]);
     assert_eq!(data.variables()[0].states(), ["9", "10", "<5"]);
-    assert_eq!(CsvReader::new().missing("NA").read(&table).unwrap().missing_cells(), 3);
+    assert_eq!(CsvReader::new().missing("NA").open(&table).unwrap().missing_cells(), 3);
 }
 
 #[test]
@@ -36,11 +36,11 @@ fn ids_and_measurements_are_named_and_can_be_dropped_binned_or_kept() {
     (0..100).for_each(|n| writeln!(text, "{n},u{n},{n},{}.25,k{}", n * n, n % 3).unwrap());
     let table = file(&text);
     let message = "the columns \"id\", \"row\" hold ids, not states, and the column \"ms\" holds raw measurements";
-    assert_fails(CsvReader::new().read(&table), message);
+    assert_fails(CsvReader::new().open(&table), message);
     let reader = CsvReader::new().drop("ID").keep("row").bins(3);
-    let data = reader.read(&table).unwrap();
+    let data = reader.open(&table).unwrap();
     assert_eq!(data.variables()[1].states(), ["<1060", "1060..4300", ">=4300"]);
-    assert_eq!(CsvReader::new().drop("id").variables(data.variables()).read(&table).unwrap(), data);
+    assert_eq!(CsvReader::new().drop("id").variables(data.variables()).open(&table).unwrap(), data);
 }
 
 #[test]
@@ -48,29 +48,29 @@ fn stray_text_does_not_hide_measurements() {
     let mut text = String::from("size;kind\n?;a\n");
     (0..400).for_each(|n| writeln!(text, "{},5;a", n % 50).unwrap());
     let (table, reader) = (file(&text), CsvReader::new);
-    assert_fails(reader().read(&table), "\"size\" holds raw measurements");
-    assert_fails(reader().missing("?").read(&table), "\"size\" holds raw measurements");
-    assert_fails(reader().bins(2).read(&table), "line 2, column \"size\": \"?\" is not a number");
-    let data = reader().missing("?").bins(2).read(&table).unwrap();
+    assert_fails(reader().open(&table), "\"size\" holds raw measurements");
+    assert_fails(reader().missing("?").open(&table), "\"size\" holds raw measurements");
+    assert_fails(reader().bins(2).open(&table), "line 2, column \"size\": \"?\" is not a number");
+    let data = reader().missing("?").bins(2).open(&table).unwrap();
     assert_eq!(data.variables()[1].states(), ["<25", ">=25"]);
     assert_eq!(data.missing_cells(), 1);
-    assert_eq!(reader().missing("?").variables(data.variables()).read(&table).unwrap(), data);
+    assert_eq!(reader().missing("?").variables(data.variables()).open(&table).unwrap(), data);
 }
 
 #[test]
 fn bad_tables_are_named_with_their_line() {
-    let read = |text| CsvReader::new().read(file(text));
+    let read = |text| CsvReader::new().open(file(text));
     assert_fails(read("a,a\nx,y\n"), "\"a\" comes twice");
     assert_fails(read("a,b\n"), "no rows");
     assert_fails(read("a,b,c\nx,y,z\nx,y,z\nx,y"), "line 4: the file is cut off");
     assert_fails(read("a,b\nx,\ny,\n"), "\"b\" has no states");
     let known = CsvReader::new().variables(&[Variable::new("a", ["x", "y"]).unwrap()]);
-    assert_fails(known.read(file("A\nX\n\nz\n")), "line 4: \"a\" has no state \"z\"");
+    assert_fails(known.open(file("A\nX\n\nz\n")), "line 4: \"a\" has no state \"z\"");
 }
 
 #[test]
 fn only_consecutive_steps_of_one_run_are_paired() {
-    let read = |text| CsvReader::new().read_sequences(file(text), Some("run"), Some("step"));
+    let read = |text| CsvReader::new().open_sequences(file(text), Some("run"), Some("step"));
     let sequences = read("run,step,x\nb,10,e\na,20,c\na,10,b\nb,0,d\na,0,a\na,50,f\n").unwrap();
     assert_eq!(rows(&sequences.transitions()), ["a b", "b c", "d e"]);
     assert_eq!(rows(&sequences.first_steps()), ["a", "d"]);
@@ -83,13 +83,13 @@ fn only_consecutive_steps_of_one_run_are_paired() {
 
 #[test]
 fn steps_without_observations_are_kept() {
-    let read = |text| CsvReader::new().read_observations(file(text)).unwrap();
+    let read = |text| CsvReader::new().open_observations(file(text)).unwrap();
     let (seen, none) = (Evidence::from([("x", "a")]), Evidence::new());
     let expected = [seen.clone(), none.clone(), seen.clone()];
     assert_eq!(read("step,x\n2,a\n0,a\n"), expected);
     assert_eq!(read("x\r\na\r\n\r\na\r\n\r\n"), expected);
     let known = ["x", "y"].map(|name| Variable::new(name, ["a"]).unwrap());
-    let found = CsvReader::new().variables(&known).read_observations(file("x,y\n,\na,\n\n,\n"));
+    let found = CsvReader::new().variables(&known).open_observations(file("x,y\n,\na,\n\n,\n"));
     assert_eq!(found.unwrap(), [none.clone(), seen, none]);
 }
 

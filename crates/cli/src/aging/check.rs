@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use faultwise_aging::read::Measured;
+use faultwise_core::{Monitor, Progress};
 
 use super::findings::{Finding, Findings};
 use super::{Columns, Judging};
@@ -30,17 +32,22 @@ Examples:
 
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
     let (reader, judging) = (arguments.columns.reader(), &arguments.judging);
-    let mut series = Vec::new();
-    for file in &arguments.files {
-        for measured in reader.open(file)? {
+    let (mut series, bar) = (Vec::new(), console.progress());
+    for (done, file) in (0..).zip(&arguments.files) {
+        if arguments.files.len() > 1 {
+            _ = bar.report(&Progress::new("files", done, Some(arguments.files.len() as u64)));
+        }
+        let judge = |measured: Measured| {
             let limit = judging.limit_or(measured.limit);
             let mut tracker = judging.check(limit.as_ref()).tracker()?;
             for sample in measured.series.samples() {
                 tracker.push(sample.seconds, sample.bytes)?;
             }
             let file = Some(file.display().to_string());
-            series.push(Finding::of(&tracker, file, measured.name, measured.metric, limit));
-        }
+            Ok(Finding::of(&tracker, file, measured.name, measured.metric, limit))
+        };
+        series.extend(super::each_series(reader.open(file)?, &bar, judge)?);
     }
+    drop(bar);
     judging.conclude(&Findings { series, process: None }, console)
 }

@@ -186,7 +186,7 @@ impl Findings {
             page = page.paragraph(self.tally()).table(self.table());
         }
         for finding in &self.series {
-            page = page.heading(format!("{}: {}", finding.title(), finding.verdict));
+            page = page.heading(format!("{}: {}", finding.verdict, finding.title()));
             page = page.paragraph(finding.sentences().join(" ")).chart(chart::assessed(finding)?);
         }
         Ok(page)

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use faultwise_aging::forecast::{Forecast, Method};
-use faultwise_core::Seed;
+use faultwise_core::{Monitor, Seed, Silent};
 use faultwise_report::{Cell, Page, Table, printable, write_csv};
 use serde::Serialize;
 
@@ -42,13 +42,19 @@ Examples:
   faultwise aging forecast heap.csv --horizon 1s --method nagsa-bp --format json";
 
 pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<Status> {
-    let (mut series, mut page) = (Vec::new(), Page::new("Memory forecast"));
-    for measured in arguments.columns.reader().open(&arguments.file)? {
-        let horizon = arguments.horizon.as_secs_f64();
+    let (horizon, bar) = (arguments.horizon.as_secs_f64(), console.progress());
+    let all = arguments.columns.reader().open(&arguments.file)?;
+    let steps: &dyn Monitor = if all.len() == 1 { &bar } else { &Silent };
+    let forecasts = super::each_series(all, &bar, |measured| {
         let forecast = arguments
             .method
-            .forecast(&measured.series, horizon, seed, &console.progress())
+            .forecast(&measured.series, horizon, seed, steps)
             .with_context(|| format!("{}, {}", arguments.file.display(), measured.name))?;
+        Ok((measured, forecast))
+    })?;
+    drop(bar);
+    let (mut series, mut page) = (Vec::new(), Page::new("Memory forecast"));
+    for (measured, forecast) in forecasts {
         let samples = measured.series.samples();
         let one = Named {
             name: measured.name,

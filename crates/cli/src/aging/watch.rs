@@ -37,7 +37,7 @@ pub(super) struct Arguments {
     #[arg(long, value_enum, ignore_case = true)]
     metric: Option<MetricName>,
     /// Record each sample as it comes, for `aging check`. An older file is kept as FILE.1
-    #[arg(long, value_name = "FILE", value_parser = crate::output::file())]
+    #[arg(long, short, alias = "output", value_name = "FILE", value_parser = crate::output::file())]
     out: Option<PathBuf>,
     #[command(flatten)]
     judging: Judging,
@@ -113,6 +113,10 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
     let monitor = |progress: &Progress<'_>| {
         if interrupted.any() { ControlFlow::Break(()) } else { bar.report(progress) }
     };
+    if arguments.pid.is_none() {
+        // A command has not even been loaded at the first reading.
+        watching.next_reading(&monitor)?;
+    }
     let mut unrecorded = None;
     while let Some(reading) = watching.next_reading(&monitor)? {
         let sample = Sample {

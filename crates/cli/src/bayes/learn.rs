@@ -100,7 +100,7 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
     let learner = arguments.search.learner(seed)?.estimator(arguments.estimating.estimator());
     let reader = arguments.keep.iter().fold(arguments.cells.reader(), CsvReader::keep);
     let reader = arguments.bins.into_iter().map(usize::from).fold(reader, CsvReader::bins);
-    let rows = arguments.time.read(&reader, &arguments.data)?;
+    let rows = arguments.time.open(&reader, &arguments.data)?;
     let found = find(rows, &learner, &arguments.search, console)
         .with_context(|| arguments.data.display().to_string())?;
     found
@@ -130,10 +130,13 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
     Ok(())
 }
 
-/// States such as `Aa` and `AA` can be meant, but `Yes` and `yes` seldom are.
+/// States such as `Aa` and `AA` can be meant, but `Yes`, `yes` and `yes.` seldom are.
 fn case_twins(variable: &Variable) -> Option<String> {
-    let mut states: Vec<_> =
-        variable.states().iter().map(|state| (state.to_lowercase(), state)).collect();
+    let mut states: Vec<_> = variable
+        .states()
+        .iter()
+        .map(|state| (state.trim_end_matches('.').to_lowercase(), state))
+        .collect();
     states.sort_unstable();
     let twins = states.windows(2).find(|pair| pair[0].0 == pair[1].0)?;
     Some(format!(

@@ -84,7 +84,9 @@ fn ask<'a>(
     let targets: Vec<&str> = arguments.target.iter().map(String::as_str).collect();
     let advise = |advice: &'static str| {
         move |error: BayesError| match error {
-            BayesError::TooLarge { .. } => anyhow!("{error}; {advice}"),
+            BayesError::TooLarge { .. } | BayesError::OutOfMemory { .. } => {
+                anyhow!("{error}; {advice}")
+            }
             _ => error.into(),
         }
     };

@@ -38,9 +38,13 @@ Examples:
 pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<()> {
     let &Arguments { ref network, rows, steps, ref output } = arguments;
     output.iter().try_for_each(|path| super::spare_inputs(path, &[network]))?;
-    let data = match steps {
-        Some(steps) => super::open_dynamic(network)?.sample(rows, steps, seed)?.data().clone(),
-        None => Network::open(network)?.sample(rows, seed)?,
+    let (runs, independent);
+    let data = if let Some(steps) = steps {
+        runs = super::open_dynamic(network)?.sample(rows, steps, seed)?;
+        runs.data()
+    } else {
+        independent = Network::open(network)?.sample(rows, seed)?;
+        &independent
     };
     let sample = Sample { data, steps };
     let Some(path) = output else {
@@ -53,12 +57,12 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
     console.save(path, |out| sample.csv(out))
 }
 
-struct Sample {
-    data: Data,
+struct Sample<'a> {
+    data: &'a Data,
     steps: Option<usize>,
 }
 
-impl Sample {
+impl Sample<'_> {
     fn header(&self) -> impl Iterator<Item = &str> {
         let time = self.steps.into_iter().flat_map(|_| ["sequence", "step"]);
         time.chain(self.data.variables().iter().map(|variable| variable.name()))
@@ -70,9 +74,9 @@ impl Sample {
     }
 }
 
-impl Serialize for Sample {
+impl Serialize for Sample<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        struct Rows<'a>(&'a Sample);
+        struct Rows<'a>(&'a Sample<'a>);
         impl Serialize for Rows<'_> {
             fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                 let text =
@@ -90,7 +94,7 @@ impl Serialize for Sample {
     }
 }
 
-impl Answer for Sample {
+impl Answer for Sample<'_> {
     fn text(&self, out: &mut dyn Write) -> io::Result<()> {
         self.csv(out)
     }

@@ -27,7 +27,8 @@ pub(super) struct Arguments {
     output: PathBuf,
     /// The default, or the paper's ranker or classifier
     #[arg(long, value_name = "NAME", default_value = Method::default().name(), ignore_case = true,
-          value_parser = PossibleValuesParser::new(Method::ALL.map(Method::name)).try_map(method_called))]
+          value_parser = PossibleValuesParser::new(Method::ALL.iter().map(|method| method.name()))
+              .try_map(|name| name.parse::<Method>()))]
     method: Method,
     /// What sort of programs these are, for `rank` to say
     #[arg(long, value_name = "TEXT")]
@@ -39,13 +40,6 @@ Example:
   faultwise invariants train bugs -o ranker.json --about 'our parsers'";
 
 const FOLDS: usize = 5;
-
-fn method_called(name: String) -> Result<Method, &'static str> {
-    Method::ALL
-        .into_iter()
-        .find(|method| method.name().eq_ignore_ascii_case(&name))
-        .ok_or("no such method")
-}
 
 #[derive(Serialize)]
 struct Trained<'a> {
@@ -61,7 +55,7 @@ struct Trained<'a> {
 pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<Status> {
     ensure_replaceable::<Ranker>(&arguments.output)?;
     let method = arguments.method;
-    let pairs = Pair::read_all(&arguments.pairs, &method.detector(), &console.progress())?;
+    let pairs = Pair::open_all(&arguments.pairs, &method.detector(), &console.progress())?;
     let pairs: Vec<Labelled> = pairs.iter().map(|pair| method.labelled(pair)).collect();
     let ranker =
         arguments.about.iter().map(String::as_str).fold(method.fit(&pairs)?, Ranker::about);

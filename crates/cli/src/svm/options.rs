@@ -68,7 +68,7 @@ impl clap::FromArgMatches for TrainOptions {
                 .get_one("max-iterations")
                 .copied()
                 .into_iter()
-                .fold(options, Options::max_iterations),
+                .fold(options, Options::iterations),
         ))
     }
 

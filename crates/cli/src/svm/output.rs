@@ -47,15 +47,14 @@ impl<'a> Output<'a> {
     pub(super) fn new(path: &'a Path, content: Content, inputs: &[&Path]) -> Result<Self> {
         let output = Self(path);
         if !output.is_standard() && path.is_file() {
-            let is_input =
-                inputs.iter().any(|input| input.canonicalize().ok() == path.canonicalize().ok());
-            let other = Content::of(path).filter(|&held| held != content).map(Content::name);
-            if let Some(held) = other.or(is_input.then_some("an input")) {
+            if let Some(held) = Content::of(path).filter(|&held| held != content).map(Content::name)
+            {
                 bail!(
                     "{} would be replaced, but it holds {held}; name another file",
                     path.display()
                 );
             }
+            crate::output::spare_inputs(path, inputs)?;
         }
         Ok(output)
     }

@@ -6,6 +6,7 @@ mod bayes;
 mod browser;
 mod common;
 mod invariants;
+mod learning_commands;
 mod locate;
 mod locate_files;
 #[cfg(unix)]

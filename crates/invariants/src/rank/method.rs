@@ -1,6 +1,7 @@
 //! The ways to train a ranker.
 
 use std::collections::BTreeSet;
+use std::str::FromStr;
 
 use faultwise_core::ndarray::{Array2, ArrayView2, Axis, concatenate};
 use faultwise_core::{DataError, Dataset, InvalidSetting, Learner, Predictor, Seed, check_finite};
@@ -41,7 +42,7 @@ pub struct Labelled {
 
 impl Method {
     /// All methods.
-    pub const ALL: [Self; 3] = [Self::Logistic, Self::Svr, Self::Svc];
+    pub const ALL: &[Self] = &[Self::Logistic, Self::Svr, Self::Svc];
 
     /// Its name on the command line.
     pub fn name(self) -> &'static str {
@@ -64,7 +65,7 @@ impl Method {
     }
 
     /// The label that it learns.
-    pub fn label(self) -> Label {
+    fn label(self) -> Label {
         if self == Self::Logistic { Label::BrokenByFixed } else { Label::FaultRevealing }
     }
 
@@ -100,6 +101,15 @@ impl Method {
             let ranker = self.fit(train)?;
             Ok(move |pair: &Labelled| ranker.predict(pair.inputs.view()))
         })
+    }
+}
+
+impl FromStr for Method {
+    type Err = RankError;
+
+    fn from_str(name: &str) -> Result<Self, RankError> {
+        let method = Self::ALL.iter().find(|method| method.name().eq_ignore_ascii_case(name));
+        method.copied().ok_or_else(|| RankError::UnknownMethod { name: name.into() })
     }
 }
 

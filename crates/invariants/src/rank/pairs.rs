@@ -65,19 +65,13 @@ impl Pair {
         Ok(Self { name: name.to_owned(), program: name.to_owned(), suspects, labels })
     }
 
-    /// Says which program this is a version of. By default each pair is a program of its own.
-    #[must_use]
-    pub fn of_program(self, program: impl Into<String>) -> Self {
-        Self { program: program.into(), ..self }
-    }
-
     /// Reads `NAME/buggy.dtrace` and `NAME/fixed.dtrace` for each `NAME` in `folder`, or in its tar
     /// archives. The files may be compressed, and have `buggy.decls` and `fixed.decls` beside them. An
     /// `index.tsv` with the columns `pair` and `program` tells which are versions of one program.
     ///
     /// # Errors
     /// There is no pair, one lacks a side, or as for [`new`](Self::new).
-    pub fn read_all(
+    pub fn open_all(
         folder: impl AsRef<Path>,
         detector: &Detector,
         monitor: &dyn Monitor,
@@ -97,8 +91,8 @@ impl Pair {
                 let cause = "a pair needs both buggy.dtrace and fixed.dtrace";
                 return Err(ReadError::new(folder.join(name).display(), cause).into());
             };
-            Ok(Self::new(name, detector, buggy, fixed)?
-                .of_program(programs.get(name).unwrap_or(name)))
+            let program = programs.get(name).unwrap_or(name).clone();
+            Ok(Self { program, ..Self::new(name, detector, buggy, fixed)? })
         };
         sides.iter().enumerate().map(pair).collect()
     }
@@ -182,9 +176,8 @@ fn programs(folder: &Path) -> Result<HashMap<String, String>, ReadError> {
     if !path.is_file() {
         return Ok(HashMap::default());
     }
-    let columns = Table::parse(&Input::open(&path)?.into_text()?).and_then(|table| {
-        let cells = |name| table.column(name).map(|column| table.cells(column).map(str::to_owned));
-        Ok(cells("pair")?.zip(cells("program")?).collect())
-    });
+    let table = Table::open(&path)?;
+    let cells = |name| table.column(name).map(|column| table.cells(column).map(str::to_owned));
+    let columns = cells("pair").and_then(|pairs| Ok(pairs.zip(cells("program")?).collect()));
     columns.map_err(|cause| ReadError::new(path.display(), cause))
 }

@@ -16,6 +16,9 @@ use crate::value::{Kind, Value};
 use crate::{Note, TraceError};
 
 const MOST_DECLARATION_LINES: usize = 1_000_000;
+const MOST_DECLARATION_BYTES: usize = 64 << 20;
+/// The values at entry are kept until the call returns.
+const MOST_OPEN_CALLS: usize = 3_000_000;
 const HEADINGS: [&str; 7] = [
     "ppt",
     "DECLARE",
@@ -219,11 +222,14 @@ impl<'a> Reader<'a> {
 
     fn declaration(&mut self, first: Numbered, lines: &mut Lines<'_>) -> Result<(), Stop> {
         let (mut block, mut closed, mut ended) = (vec![first], false, false);
+        let mut bytes = 0;
         while !closed && let Some(line) = lines.next_line()? {
             let text = line.bytes.trim_ascii();
             (closed, ended) = (text.is_empty(), line.ended);
-            if block.len() == MOST_DECLARATION_LINES {
-                return Err(line.error("the declaration is longer than a million lines").into());
+            bytes += text.len();
+            if block.len() == MOST_DECLARATION_LINES || bytes > MOST_DECLARATION_BYTES {
+                let cause = "the declaration is longer than the limit of a million lines or 64 MiB";
+                return Err(line.error(cause).into());
             } else if !closed && !is_comment(text) {
                 block.push((line.number, decoded(text)));
             }
@@ -357,6 +363,11 @@ impl<'a> Reader<'a> {
             self.batches.push(link.point, row)?;
         }
         if self.sites.declarations[id].role == Role::Entry {
+            if self.calls.len() + self.stack.len() == MOST_OPEN_CALLS {
+                let cause =
+                    format!("more calls than the limit of {MOST_OPEN_CALLS} have not returned");
+                return Err(ReadError::new(file, cause).at_line(self.line).into());
+            }
             let values = self.row.drain(..).collect();
             match nonce {
                 None => self.stack.push((id, values)),

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use faultwise_io::table::{Table, TableError, is_missing};
 use faultwise_io::{Input, ReadError, excerpt};
+use foldhash::HashMap;
 use indexmap::IndexMap;
 
 use super::batches::{Batches, Sink};
@@ -42,6 +43,15 @@ impl Tables {
             notes.push(Note::CutOff { file: file.clone(), line });
             let whole = text.rfind(['\n', '\r']).unwrap_or_default();
             table = Table::parse(&text[..whole]).map_err(failed)?;
+        }
+        drop(text);
+        let cells = table.row_count() * table.header().len();
+        // An allocation that fails would abort the process.
+        if std::hint::black_box(&mut Vec::<Value>::new()).try_reserve_exact(cells).is_err() {
+            return Err(ReadError::new(
+                file,
+                format!("there is not enough memory for its {cells} cells"),
+            ));
         }
         let mut columns = IndexMap::new();
         for (at, name) in table.header().iter().enumerate() {
@@ -114,6 +124,13 @@ fn cut_row(table: &Table) -> Option<u64> {
     first_short.filter(|row| row + 1 == table.row_count()).map(|row| table.line(row))
 }
 
+/// The numbers of a column in which each has the same unit, as in `12 ms`.
+fn in_one_unit(table: &Table, at: usize) -> Option<Vec<Option<f64>>> {
+    let first = table.cells(at).find(|cell| !is_missing(cell))?;
+    let unit = first.rsplit(|c: char| c.is_ascii_digit()).next()?.trim();
+    table.quantities(at, "a number", |other| (other == unit).then_some(1.0)).ok()
+}
+
 /// A column that held text `earlier` is text, whatever it looks like now.
 fn column(
     table: &Table,
@@ -121,10 +138,16 @@ fn column(
     earlier: Option<Kind>,
 ) -> Result<(Option<Kind>, Vec<Value>), TableError> {
     let cells = table.cells(at);
-    let text = |cell: &str| {
-        if cell.is_empty() { Value::Missing } else { Value::Text(Rc::new(cell.into())) }
+    let as_text = || {
+        let mut known = HashMap::default();
+        let text = |cell| match cell {
+            "" => Value::Missing,
+            _ => Value::Text(Rc::clone(
+                known.entry(cell).or_insert_with(|| Rc::new(cell.to_owned())),
+            )),
+        };
+        Ok((Some(Kind::Text), cells.clone().map(text).collect()))
     };
-    let as_text = || Ok((Some(Kind::Text), cells.clone().map(text).collect()));
     if earlier == Some(Kind::Text) {
         return as_text();
     }
@@ -139,15 +162,18 @@ fn column(
     if filled.clone().next().is_none() && !cells.clone().any(is_nan) {
         return Ok((earlier, vec![Value::Missing; table.row_count()]));
     }
-    let integer = |cell: &str| {
-        cell.parse::<i128>().ok().map(|whole| i64::try_from(whole).map_or(Value::Huge, Value::Key))
+    let integer = |cell: &str| match cell.parse() {
+        Ok(key) => Some(Value::Key(key)),
+        Err(_) => cell.parse::<i128>().ok().map(|_| Value::Huge),
     };
-    let boolean =
-        |cell: &str| cell.to_lowercase().parse::<bool>().ok().map(|b| Value::Key(b.into()));
+    let boolean = |cell: &str| {
+        let truth = ["false", "true"].iter().position(|word| cell.eq_ignore_ascii_case(word));
+        truth.map(|truth| Value::Key(truth as i64))
+    };
     if let Some(column) = all(Kind::Int, &integer).or_else(|| all(Kind::Bool, &boolean)) {
         return Ok(column);
     }
-    let error = match table.numbers(at) {
+    let error = match table.numbers(at).or_else(|error| in_one_unit(table, at).ok_or(error)) {
         Ok(numbers) => {
             // However they are spelt, as in `1,000` or `3.0`.
             let whole = numbers.iter().flatten().all(|x| x.fract() == 0.0 && x.abs() < 1e15)

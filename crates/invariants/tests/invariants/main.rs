@@ -1,6 +1,7 @@
 //! The crate, through its public interface.
 
 mod check;
+mod damage;
 mod forms;
 mod rank;
 mod reading;

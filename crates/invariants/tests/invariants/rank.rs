@@ -9,7 +9,7 @@ use faultwise_invariants::{Detector, Learner, Predictor, Silent, Traces};
 use crate::{fixture, texts};
 
 static PAIRS: LazyLock<Vec<Pair>> = LazyLock::new(|| {
-    Pair::read_all(fixture("pairs"), &Method::default().detector(), &Silent).unwrap()
+    Pair::open_all(fixture("pairs"), &Method::default().detector(), &Silent).unwrap()
 });
 
 fn labelled(method: Method, count: usize) -> Vec<Labelled> {
@@ -70,7 +70,7 @@ fn slots_agree_with_those_filled_independently_from_daikons_text() {
 
 #[test]
 fn each_method_keeps_the_contract_of_a_learner() {
-    for method in Method::ALL {
+    for method in Method::ALL.iter().copied() {
         let pairs = labelled(method, 20);
         let mut spoilt = pairs.clone();
         spoilt[0].inputs[[0, 0]] = f64::NAN;
@@ -94,7 +94,7 @@ fn held_out_scores_never_see_their_own_programs_labels() {
 
 #[test]
 fn version_1_of_each_rankers_file_opens() {
-    for method in Method::ALL {
+    for method in Method::ALL.iter().copied() {
         let ranker = Ranker::load(fixture(&format!("files/{}-1.json", method.name()))).unwrap();
         let ranked = ranker.rank(PAIRS[2].suspects()).unwrap();
         assert!(ranker.method() == method && ranked[0].score > ranked[ranked.len() - 1].score);

@@ -193,7 +193,7 @@ proptest! {
 
     #[test]
     fn any_damage_gives_an_error_or_invariants_that_hold(
-        calls in faultwise_invariants::strategies::calls(6),
+        calls in faultwise_invariants::strategies::calls(1..=6),
         edits in prop::collection::vec((any::<Index>(), any::<Index>(), "[-0-9a\"\\\\\\[\\] .#:\n]{0,3}", 0..3), 1..4),
         skip: bool,
     ) {
@@ -224,4 +224,11 @@ fn no_column_is_named_like_a_constant() {
 fn a_large_integer_stays_a_number_when_another_table_has_fractions() {
     let tables = Traces::new().bytes("a.csv", "x\n100000000000000000\n").bytes("b.csv", "x\n0.5\n");
     assert_eq!(texts(&infer(&tables)), ["x one of { 0.5, 1.0E17 }"]);
+}
+
+#[test]
+fn numbers_that_share_a_unit_are_numbers() {
+    let found = |table| infer(&Traces::new().bytes("t.csv", table));
+    assert_eq!(found("a,b\n5 ms,10%\n12 ms,24%\n7 ms,14%\n"), found("a,b\n5,10\n12,24\n7,14\n"));
+    assert_eq!(texts(&found("a\n5 ms\n1 s\n")), [r#"a one of { "1 s", "5 ms" }"#]);
 }

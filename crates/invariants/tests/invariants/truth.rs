@@ -172,12 +172,12 @@ proptest! {
     #![proptest_config(seeded(300))]
 
     #[test]
-    fn nothing_is_false_of_a_short_run(calls in calls(40), more: bool) {
+    fn nothing_is_false_of_a_short_run(calls in calls(1..=40), more: bool) {
         all_is_true(&calls, &Detector::new().all_ranges(more).first_elements(more).largest_set(if more { 8 } else { 3 }))?;
     }
 
     #[test]
-    fn check_breaks_exactly_what_is_false(calls in calls(40), first in 1..20_usize) {
+    fn check_breaks_exactly_what_is_false(calls in calls(1..=40), first in 1..20_usize) {
         let invariants = crate::infer(&traces(&Calls(calls.0.iter().take(first).cloned().collect())));
         let checked = invariants.check(&traces(&calls)).unwrap();
         for outcome in &checked.outcomes {
@@ -192,7 +192,7 @@ proptest! {
     #![proptest_config(seeded(25))]
 
     #[test]
-    fn nothing_is_false_of_a_run_of_several_batches(calls in calls(1600)) {
+    fn nothing_is_false_of_a_run_of_several_batches(calls in calls(1..=1600)) {
         all_is_true(&calls, &Detector::new())?;
     }
 }

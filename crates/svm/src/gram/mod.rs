@@ -21,7 +21,7 @@ pub(crate) use self::pairwise::Pairwise;
 pub(crate) use self::products::Products;
 pub(crate) use self::segment::{Change, PADDING, Scratch, Segment};
 use crate::source::Source;
-use crate::{Error, Kernel};
+use crate::{Kernel, SvmError};
 
 /// The usual number of target rows in a block.
 const BLOCK: usize = 256;
@@ -131,7 +131,7 @@ impl AnyEngine {
         kernel: &Kernel,
         targets: &dyn Source,
         allowed_error: f64,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, SvmError> {
         let shape = match *kernel {
             Kernel::Linear => Shape::Linear,
             Kernel::Polynomial { degree, gamma, coef0 } => {
@@ -153,7 +153,7 @@ impl AnyEngine {
             Shape::Rbf { gamma } if sensitivity.is_nan() || sensitivity * f64::EPSILON > 1e-9 => {
                 Ok(Self::Pairwise(Pairwise::rbf(gamma, targets)))
             }
-            _ if !sensitivity.is_finite() => Err(Error::Overflow),
+            _ if !sensitivity.is_finite() => Err(SvmError::Overflow),
             _ if sensitivity * f64::from(f32::EPSILON) / 2.0 <= allowed_error
                 && fits_single(reach)
                 && fits_single(sensitivity) =>

@@ -8,7 +8,13 @@ use super::number::finite;
 
 /// The column that holds index 0: the last that there can be. A file that counts from 0 thus agrees
 /// with any other about the rest, whether or not both happen to use that index.
-pub const INDEX_ZERO: usize = u32::MAX as usize - 1;
+pub(super) const INDEX_ZERO: usize = u32::MAX as usize - 1;
+
+/// Rows of a data file, or support vectors of a model.
+const MOST_ROWS: usize = 30_000_000;
+
+pub(super) const UNENDED: &str =
+    "the last line has no line break, so the file may be cut off; add one if it is whole";
 
 /// The rows of a data file.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,7 +32,7 @@ impl Examples {
     /// order, up to 4,294,967,294.
     ///
     /// # Errors
-    /// The file has no rows, or a line is malformed, which is named.
+    /// The file has no rows or more than 30 million, or a line is malformed, which is named.
     pub fn read(input: Input<'_>) -> Result<Self, ReadError> {
         let file = input.name().to_owned();
         let mut rows = RowReader::new();
@@ -131,6 +137,9 @@ impl RowReader {
         &mut self,
         mut words: impl Iterator<Item = &'a str>,
     ) -> Result<usize, String> {
+        if self.table.rows() == MOST_ROWS {
+            return Err(format!("there are more rows than the limit of {MOST_ROWS}"));
+        }
         let mut greatest = 0;
         while let Some(word) = words.next() {
             let colon = word.bytes().position(|byte| byte == b':');

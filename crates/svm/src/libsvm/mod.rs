@@ -16,7 +16,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Index `i` of a file is column `i - 1`. Index 0, which some programs write, is [`INDEX_ZERO`].
+//! Index `i` of a file is column `i - 1`. Index 0, which some programs write, is column 4,294,967,294.
 
 mod examples;
 mod model;
@@ -29,7 +29,8 @@ mod write_model;
 
 pub use faultwise_io::{Input, ReadError};
 
-pub use self::examples::{Examples, INDEX_ZERO};
+pub use self::examples::Examples;
+use self::examples::INDEX_ZERO;
 pub use self::model::{Agreement, Fitted, Kind, Model, Predictions};
 pub use self::number::General;
 pub use self::options::{OptionError, Options};

@@ -7,7 +7,7 @@ use ndarray::{Array2, Axis, stack};
 
 use super::examples::index_of;
 use super::{Examples, ExamplesError, General};
-use crate::{Classifier, Equivalent, Error, Kernel, Machine, Region, Regressor};
+use crate::{Classifier, Equivalent, Kernel, Machine, Region, Regressor, SvmError};
 
 /// LIBSVM's five machines, in the order of `-s`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +35,7 @@ impl Kind {
     }
 
     /// Whether it tells classes apart.
-    pub fn has_classes(self) -> bool {
+    pub(super) fn has_classes(self) -> bool {
         matches!(self, Self::CSvc | Self::NuSvc)
     }
 }
@@ -130,7 +130,7 @@ impl Model {
             examples.check_kernel_rows(needed.max().unwrap_or(0))?;
         }
         let predict = || match &self.fitted {
-            _ if probabilities && !self.has_probabilities() => Err(Error::NoProbabilities),
+            _ if probabilities && !self.has_probabilities() => Err(SvmError::NoProbabilities),
             Fitted::Classifier(model) if probabilities => {
                 let chances = model.probabilities(inputs)?;
                 let labels =

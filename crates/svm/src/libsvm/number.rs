@@ -21,6 +21,13 @@ impl fmt::Display for General {
         if value.fract() == 0.0 && value.abs() < 10_f64.powi(digits.min(15) as i32) {
             return write!(f, "{}", value as i64);
         }
+        if let Some((figures, decimals)) = short_decimal(value.abs(), digits) {
+            let (sign, unit) = (if value < 0.0 { "-" } else { "" }, 10_u64.pow(decimals));
+            return match decimals as usize {
+                0 => write!(f, "{sign}{figures}"),
+                decimals => write!(f, "{sign}{}.{:0decimals$}", figures / unit, figures % unit),
+            };
+        }
         let scientific = format!("{value:.*e}", digits - 1);
         let Some((mantissa, Ok(exponent))) =
             scientific.split_once('e').map(|(m, e)| (m, e.parse::<i32>()))
@@ -41,6 +48,25 @@ impl fmt::Display for General {
             write!(f, "{}e{exponent:+03}", &mantissa[..trimmed(mantissa)])
         }
     }
+}
+
+/// The figures of `size` rounded to a few `digits`, and how many are decimals. `None` where it needs an
+/// exponent, or lies so near a tie that only its exact expansion, which is slow, can round it.
+fn short_decimal(size: f64, digits: usize) -> Option<(u64, u32)> {
+    if digits > 8 || !(1e-4..1e8).contains(&size) {
+        return None;
+    }
+    let least = 10_u64.pow(digits as u32 - 1);
+    let scaled = |decimals: u32| size * 10_u64.pow(decimals) as f64;
+    let mut decimals = (0..digits as u32 + 4).find(|&count| scaled(count) >= least as f64)?;
+    let mut figures = (scaled(decimals) + 0.5) as u64;
+    if figures >= 10 * least || (figures as f64 - scaled(decimals)).abs() > 0.499_999 {
+        return None;
+    }
+    while decimals > 0 && figures.is_multiple_of(10) {
+        (figures, decimals) = (figures / 10, decimals - 1);
+    }
+    Some((figures, decimals))
 }
 
 /// The finite number that `word` spells. Messages call it `what`.

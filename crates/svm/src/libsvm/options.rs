@@ -88,7 +88,7 @@ impl Options {
             "-h" => self.settings.shrinking = switch()?,
             "-b" => self.settings.probabilities = switch()?,
             _ => match option.strip_prefix("-w").and_then(|label| class(label.parse().ok()?)) {
-                Some(label) => self.class_weights.push((label, positive()?)),
+                Some(label) => self.class_weights.push((label, not_negative()?)),
                 None => return Err(OptionError::Unknown { option: option.into() }),
             },
         }
@@ -102,10 +102,10 @@ impl Options {
         self
     }
 
-    /// The most steps for one problem, as in [`Svc::max_iterations`](crate::Svc::max_iterations).
+    /// The most steps for one problem, as in [`Svc::iterations`](crate::Svc::iterations).
     #[must_use]
-    pub fn max_iterations(mut self, iterations: u64) -> Self {
-        self.settings.max_iterations = Some(iterations);
+    pub fn iterations(mut self, iterations: u64) -> Self {
+        self.settings.iterations = Some(iterations);
         self
     }
 

@@ -4,7 +4,7 @@ use faultwise_io::{Input, Lines, ReadError, excerpt};
 use faultwise_math::SparseRows;
 use hashbrown::HashMap;
 
-use super::examples::{RowReader, words};
+use super::examples::{RowReader, UNENDED, words};
 use super::number::{class, finite};
 use super::{Fitted, INDEX_ZERO, Kind, Model};
 use crate::machine::{MOST_CLASSES, Prepared};
@@ -27,10 +27,10 @@ const KEYS: [&str; 13] = [
     "nr_sv",
 ];
 
-/// The lines before `SV`: for each key, its line's number and its words.
+/// The lines before `SV`: for each key, its line's number and the rest of that line.
 struct Header {
     file: String,
-    entries: HashMap<&'static str, (u64, Vec<String>)>,
+    entries: HashMap<&'static str, (u64, String)>,
 }
 
 impl Header {
@@ -45,8 +45,8 @@ impl Header {
                     line.error(format!("{:?} starts no line of a LIBSVM model", excerpt(word)))
                 })?,
             };
-            if header.entries.insert(key, (line.number, words.map(Into::into).collect())).is_some()
-            {
+            let rest = words.flat_map(|word| [word, " "]).collect();
+            if header.entries.insert(key, (line.number, rest)).is_some() {
                 return Err(line.error(format!("{key} occurs twice")));
             }
         }
@@ -65,17 +65,17 @@ impl Header {
         count: usize,
         parse: impl Fn(&str) -> Result<T, String>,
     ) -> Result<Vec<T>, ReadError> {
-        let words = &self
+        let (_, rest) = self
             .entries
             .get(key)
-            .ok_or_else(|| self.error(key, format!("it lacks the line {key}")))?
-            .1;
-        if words.len() != count {
-            return Err(
-                self.error(key, format!("{key} needs {count} values, but has {}", words.len()))
-            );
+            .ok_or_else(|| self.error(key, format!("it lacks the line {key}")))?;
+        let found = rest.split_ascii_whitespace().count();
+        if found != count {
+            return Err(self.error(key, format!("{key} needs {count} values, but has {found}")));
         }
-        words.iter().map(|word| parse(word).map_err(|cause| self.error(key, cause))).collect()
+        rest.split_ascii_whitespace()
+            .map(|word| parse(word).map_err(|cause| self.error(key, cause)))
+            .collect()
     }
 
     fn numbers(&self, key: &str, count: usize) -> Result<Vec<f64>, ReadError> {
@@ -206,16 +206,18 @@ fn read_vectors(
         if words.peek().is_none() {
             continue;
         }
-        if !line.ended {
-            return Err(line.error("the last line has no line break, so the file may be cut off"));
-        }
+        let widest = rows.table.columns();
         for list in &mut coefficients {
             list.push(
                 finite(words.next().unwrap_or_default(), "a coefficient")
                     .map_err(|cause| line.error(cause))?,
             );
         }
-        rows.push(words).map_err(|cause| line.error(cause))?;
+        let last = rows.push(words).map_err(|cause| line.error(cause))?;
+        // A space follows each cell, and none can follow that of the last index.
+        if !(line.ended || (last > 0 && last == widest && line.bytes.ends_with(b" "))) {
+            return Err(line.error(UNENDED));
+        }
         if precomputed {
             let cell =
                 rows.table.row(pickers.rows()).iter().last().filter(|cell| cell.0 == INDEX_ZERO);

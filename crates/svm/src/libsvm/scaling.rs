@@ -7,7 +7,7 @@ use faultwise_core::InvalidSetting;
 use faultwise_io::{Input, ReadError};
 use hashbrown::HashMap;
 
-use super::examples::{indexed, parse_index, words};
+use super::examples::{UNENDED, indexed, parse_index, words};
 use super::number::finite;
 use super::{Examples, General};
 
@@ -32,6 +32,8 @@ pub struct Scaling {
     features: BTreeMap<usize, Span>,
     /// The limits and the range of the labels.
     labels: Option<(Span, Span)>,
+    /// The file and number of a last line without an ending. It was whole if no feature follows it.
+    unended: Option<(String, u64)>,
 }
 
 fn scale(value: f64, (least, most): Span, (lower, upper): Span) -> f64 {
@@ -82,6 +84,7 @@ impl Scaling {
             limits,
             features: ranges(examples),
             labels: label_limits.map(|limits| (limits, range)),
+            unended: None,
         })
     }
 
@@ -98,8 +101,14 @@ impl Scaling {
     /// Writes the scaled examples, with six digits in each value, and counts the values.
     ///
     /// # Errors
-    /// A scaled value is not finite, or whatever `out` reports.
+    /// A scaled value is not finite, the range file was cut off before the last feature, or whatever
+    /// `out` reports.
     pub fn write_scaled(&self, examples: &Examples, out: &mut dyn Write) -> io::Result<usize> {
+        if let Some((file, line)) = &self.unended
+            && self.unknown_features(examples).last() > self.features.keys().last()
+        {
+            return Err(io::Error::other(ReadError::new(file, UNENDED).at_line(*line)));
+        }
         let zeros =
             self.features.iter().map(|(&index, &range)| (index, scale(0.0, range, self.limits)));
         let zeros = zeros.filter(|&(_, value)| value != 0.0);
@@ -160,6 +169,7 @@ impl Scaling {
         let mut lines = input.into_lines();
         let (mut section, mut label_spans, mut limits, mut features) =
             (' ', Vec::new(), None, BTreeMap::new());
+        let mut unended = None;
         while let Some(line) = lines.next_line()? {
             let span =
                 |low, high| match (finite(low, "the lower end")?, finite(high, "the upper end")?) {
@@ -170,7 +180,6 @@ impl Scaling {
                 };
             let read = match (section, &words(&line)?.take(4).collect::<Vec<_>>()[..]) {
                 (_, []) => Ok(()),
-                _ if !line.ended => Err("the last line has no line break, so the file may be cut off".into()),
                 (' ', ["y"]) => { section = 'y'; Ok(()) }
                 (' ', ["x"]) => { section = 'x'; Ok(()) }
                 ('y', ["x"]) if label_spans.len() == 2 => { section = 'x'; Ok(()) }
@@ -182,6 +191,7 @@ impl Scaling {
                 _ => Err("a range file has `x`, then two limits, then `index least greatest` on each line".into()),
             };
             read.map_err(|cause| line.error(cause))?;
+            unended = (!line.ended).then_some(line.number);
         }
         let limits = limits.ok_or_else(|| {
             ReadError::new(lines.name(), "it has no limits, so it is cut off or no range file")
@@ -191,6 +201,7 @@ impl Scaling {
             limits,
             features,
             labels: label_spans.first().copied().zip(label_spans.get(1).copied()),
+            unended: unended.map(|line| (lines.name().to_owned(), line)),
         })
     }
 }

@@ -12,7 +12,7 @@ use super::number::class;
 use super::{Agreement, Examples, Fitted, General, INDEX_ZERO, Kind, Model, Options};
 use crate::settings::Settings;
 use crate::train::Job;
-use crate::{Error, Kernel, OneClass, Svc, Svr};
+use crate::{Kernel, OneClass, Svc, SvmError, Svr};
 
 /// Why a data file could not be trained on or predicted for.
 #[derive(Debug, thiserror::Error)]
@@ -22,13 +22,13 @@ pub enum ExamplesError {
     #[error(transparent)]
     Line(#[from] ReadError),
     #[error("{file}: {cause}")]
-    Whole { file: String, cause: Error },
+    Whole { file: String, cause: SvmError },
 }
 
 impl Examples {
-    pub(super) fn blame(&self, cause: Error) -> ExamplesError {
+    pub(super) fn blame(&self, cause: SvmError) -> ExamplesError {
         match cause {
-            Error::OutputOverflow { row } => self
+            SvmError::OutputOverflow { row } => self
                 .error(row, "its values are so large that the result is not finite".into())
                 .into(),
             cause => ExamplesError::Whole { file: self.file.clone(), cause },
@@ -101,6 +101,13 @@ impl Options {
         Ok(model)
     }
 
+    /// The labels, less those of classes that a weight of 0 leaves out.
+    fn weighed(&self, examples: &Examples) -> impl Iterator<Item = f64> {
+        examples.labels.iter().copied().filter(|&label| {
+            self.kind != Kind::CSvc || !self.class_weights.contains(&(label as i32, 0.0))
+        })
+    }
+
     /// The classes that have a weight which does nothing: no row has them, or this is no C-SVC.
     pub fn idle_weights(&self, examples: &Examples) -> Vec<i32> {
         let idle =
@@ -115,8 +122,9 @@ impl Options {
     pub fn folds(&self, examples: &Examples, count: usize) -> Result<Folds, ExamplesError> {
         let rows = examples.labels.len();
         let classes = if self.kind.has_classes() { examples.classes()? } else { vec![0; rows] };
-        if self.kind.has_classes() && classes.iter().all(|&class| class == classes[0]) {
-            return Err(examples.blame(Error::OneClass));
+        let first = self.weighed(examples).next();
+        if self.kind.has_classes() && self.weighed(examples).all(|label| Some(label) == first) {
+            return Err(examples.blame(SvmError::OneClass));
         }
         let folds = Folds::stratified(&classes, count.min(rows.max(2)), self.settings.seed);
         folds.map_err(|cause| examples.blame(cause.into()))
@@ -139,8 +147,9 @@ impl Options {
             let (train, test) =
                 (examples.select_rows(&fold.train), examples.select_rows(&fold.test));
             match self.train(&train, monitor) {
-                Err(ExamplesError::Whole { cause: Error::OneClass, .. }) => {
-                    Ok((vec![train.labels[0]; fold.test.len()], test.labels, None))
+                Err(ExamplesError::Whole { cause: SvmError::OneClass, .. }) => {
+                    let only = self.weighed(&train).next().unwrap_or(train.labels[0]);
+                    Ok((vec![only; fold.test.len()], test.labels, None))
                 }
                 model => {
                     let model = model?;

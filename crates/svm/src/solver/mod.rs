@@ -15,7 +15,7 @@ use faultwise_core::{Monitor, Progress, Stop};
 
 use self::select::{Extremes, WorkingSet};
 use self::smo::Smo;
-use crate::Error;
+use crate::SvmError;
 use crate::gram::{Change, Engine, Gram, PADDING, Segment};
 
 /// A level of up to this many rows is solved by SMO, whose steps then stay in the processor's cache.
@@ -80,10 +80,10 @@ impl<'a> Watch<'a> {
         Self { monitor, iterations: AtomicU64::new(0) }
     }
 
-    fn report(&self) -> Result<(), Error> {
+    fn report(&self) -> Result<(), SvmError> {
         let done = self.iterations.load(Ordering::Relaxed);
         let go_on = self.monitor.report(&Progress::new("iterations", done, None)).is_continue();
-        if go_on { Ok(()) } else { Err(Error::Cancelled) }
+        if go_on { Ok(()) } else { Err(SvmError::Cancelled) }
     }
 }
 
@@ -128,7 +128,11 @@ impl<'a, E: Engine> Solver<'a, E> {
 
     /// Improves the variables until no two of a group violate optimality by more than `goal`, and
     /// says why it stopped.
-    pub(crate) fn solve(&mut self, level: &mut Level<'_, 'a, E>, goal: f64) -> Result<Stop, Error> {
+    pub(crate) fn solve(
+        &mut self,
+        level: &mut Level<'_, 'a, E>,
+        goal: f64,
+    ) -> Result<Stop, SvmError> {
         self.descend(level, goal, true)
     }
 
@@ -138,12 +142,13 @@ impl<'a, E: Engine> Solver<'a, E> {
         level: &mut Level<'_, 'a, E>,
         goal: f64,
         top: bool,
-    ) -> Result<Stop, Error> {
+    ) -> Result<Stop, SvmError> {
         let count = level.variables.len();
         let (mut working, mut may_shrink) = (WorkingSet::default(), false);
         let mut burst = TINY.max(count / 5) as u64;
         loop {
-            let extremes = Extremes::of(level.variables, level.outputs).ok_or(Error::Overflow)?;
+            let extremes =
+                Extremes::of(level.variables, level.outputs).ok_or(SvmError::Overflow)?;
             if extremes.gap() <= goal.max(extremes.resolution()) {
                 return Ok(Stop::Converged);
             } else if self.iterations >= self.most_iterations {
@@ -189,7 +194,7 @@ impl<'a, E: Engine> Solver<'a, E> {
         &self,
         level: &mut Level<'_, 'a, E>,
         mut changes: Vec<Change>,
-    ) -> Result<(), Error> {
+    ) -> Result<(), SvmError> {
         if level.is_small() {
             changes.iter_mut().for_each(|change| change.recurring = true);
         }
@@ -210,7 +215,7 @@ impl<'a, E: Engine> Solver<'a, E> {
         level: &mut Level<'_, 'a, E>,
         chosen: &[u32],
         goal: f64,
-    ) -> Result<(), Error> {
+    ) -> Result<(), SvmError> {
         let mut variables: Vec<_> = chosen.iter().map(|&at| level.variables[at as usize]).collect();
         let mut free: Vec<u32> =
             variables.iter().filter(|it| it.is_free()).map(|it| it.row).collect();

@@ -9,7 +9,7 @@ use faultwise_math::vector::all_finite;
 use super::scan::{BARRED, Cells, LEAST_CURVATURE, Violation};
 use super::select::Extremes;
 use super::{Level, Variable};
-use crate::Error;
+use crate::SvmError;
 use crate::gram::{Engine, Gram, PADDING, Profile, Scratch, Segment};
 
 /// The share by which the diagonal is raised when the exact gradients come from other arithmetic than
@@ -41,12 +41,12 @@ impl<'s, 'a, E: Engine> Smo<'s, 'a, E> {
         level: &'s mut Level<'_, 'a, E>,
         extremes: &Extremes,
         gram: &Gram<'_, E>,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, SvmError> {
         let (unit, mut cells, mut owners) = (extremes.gap(), Cells::default(), Vec::new());
         let (mut first_place, mut first_variable) = (0, 0);
         for (index, segment) in level.segments.iter_mut().enumerate() {
             if !all_finite(segment.diagonal()) {
-                return Err(Error::Overflow);
+                return Err(SvmError::Overflow);
             }
             let count = segment.members().len();
             let end =

@@ -3,7 +3,7 @@
 use faultwise_core::{Folds, Seed, Stop};
 
 use super::Training;
-use crate::Error;
+use crate::SvmError;
 use crate::gram::{Change, Engine, Gram, Segment};
 use crate::report::{Equivalent, Solved};
 use crate::solver::{Level, SMALL, Solver, Variable, threshold};
@@ -117,7 +117,7 @@ impl Formulation {
 }
 
 impl<'a, E: Engine> Problem<'_, 'a, E> {
-    pub(super) fn solve(&mut self) -> Result<Solution, Error> {
+    pub(super) fn solve(&mut self) -> Result<Solution, SvmError> {
         if self.cases.len() <= SMALL {
             return self.solve_without(&[], None);
         }
@@ -131,7 +131,7 @@ impl<'a, E: Engine> Problem<'_, 'a, E> {
         &mut self,
         whole: &Solution,
         seed: Seed,
-    ) -> Result<Vec<f64>, Error> {
+    ) -> Result<Vec<f64>, SvmError> {
         let count = self.cases.len();
         let classes = matches!(self.formulation, Formulation::Classes(_));
         let sides: Vec<bool> = self.cases.iter().map(|case| classes && case.target > 0.0).collect();
@@ -147,7 +147,7 @@ impl<'a, E: Engine> Problem<'_, 'a, E> {
                 Ok(part) => {
                     fold.test.iter().for_each(|&case| decisions[case] = part.decision(case))
                 }
-                Err(Error::NoMargin { .. }) => {}
+                Err(SvmError::NoMargin { .. }) => {}
                 Err(error) => return Err(error),
             }
         }
@@ -158,7 +158,7 @@ impl<'a, E: Engine> Problem<'_, 'a, E> {
         &mut self,
         held_out: &[usize],
         start: Option<&Solution>,
-    ) -> Result<Solution, Error> {
+    ) -> Result<Solution, SvmError> {
         let (formulation, settings, count) =
             (self.formulation, self.training.job.settings, self.cases.len());
         let (before, mut outputs) = match start {
@@ -170,7 +170,7 @@ impl<'a, E: Engine> Problem<'_, 'a, E> {
         let cases = || (0..).zip(&self.cases).filter(|&(place, _)| used[place as usize]);
         let weight: f64 = cases().map(|(_, case)| case.weight).sum();
         if !(weight * formulation.bound()).is_finite() {
-            return Err(Error::Overflow);
+            return Err(SvmError::Overflow);
         }
         let mut variables = Vec::with_capacity(count);
         variables.extend(
@@ -203,7 +203,7 @@ impl<'a, E: Engine> Problem<'_, 'a, E> {
         level: &mut Level<'_, 'a, E>,
         formulation: Formulation,
         tolerance: f64,
-    ) -> Result<Stop, Error> {
+    ) -> Result<Stop, SvmError> {
         let stop = solver.solve(level, tolerance)?;
         let (Formulation::Classes(Margin::Nu(nu)), Stop::Converged) = (formulation, stop) else {
             return Ok(stop);
@@ -219,7 +219,11 @@ impl<'a, E: Engine> Problem<'_, 'a, E> {
             let needed = tolerance * half_width.max(NARROWEST_MARGIN);
             let goal = (0.9 * needed).max(reached / 100.0);
             if reached <= needed || !solver.solve(level, goal)?.converged() {
-                return if half_width > reached { Ok(stop) } else { Err(Error::NoMargin { nu }) };
+                return if half_width > reached {
+                    Ok(stop)
+                } else {
+                    Err(SvmError::NoMargin { nu })
+                };
             }
             reached = goal;
         }
@@ -231,14 +235,14 @@ impl<'a, E: Engine> Problem<'_, 'a, E> {
         outputs: Vec<f64>,
         weight: f64,
         (iterations, stop): (u64, Stop),
-    ) -> Result<Solution, Error> {
+    ) -> Result<Solution, SvmError> {
         let (coefficients, bound) = (net(variables, self.cases.len()), self.formulation.bound());
         let size: f64 = coefficients.iter().map(|coefficient| coefficient.abs()).sum();
         let [above, below] = [0, 1].map(|group| threshold(variables, &outputs, group));
         let (middle, half_width) = (above.midpoint(below), (above - below) / 2.0);
         let (rho, unit, equivalent) = match self.formulation {
             Formulation::Classes(Margin::Nu(nu)) if half_width <= 0.0 => {
-                return Err(Error::NoMargin { nu });
+                return Err(SvmError::NoMargin { nu });
             }
             Formulation::Classes(Margin::Nu(_)) => {
                 (middle, half_width, Some(Equivalent::C(1.0 / half_width)))
@@ -266,7 +270,7 @@ impl<'a, E: Engine> Problem<'_, 'a, E> {
             stop,
         };
         if !(solved.objective.is_finite() && solved.rho.is_finite()) {
-            return Err(Error::Overflow);
+            return Err(SvmError::Overflow);
         }
         Ok(Solution { coefficients, outputs, unit, solved })
     }

@@ -16,7 +16,7 @@ use crate::report::{Report, Solved, Unscaled};
 use crate::settings::Settings;
 use crate::solver::Watch;
 use crate::source::Source;
-use crate::{Error, Kernel};
+use crate::{Kernel, SvmError};
 
 /// What is to be learned from, apart from the targets.
 #[derive(Clone, Copy)]
@@ -56,7 +56,7 @@ impl<'a> Job<'a> {
     }
 
     /// Checks the inputs, and that there are as many weights and `targets`.
-    pub(crate) fn check(&self, targets: usize) -> Result<(), Error> {
+    pub(crate) fn check(&self, targets: usize) -> Result<(), SvmError> {
         self.inputs.check()?;
         let rows = self.inputs.rows();
         InvalidSetting::at_most("rows", rows, u32::MAX as usize / 2)?;
@@ -70,12 +70,12 @@ impl<'a> Job<'a> {
 }
 
 impl<'a> Training<'a> {
-    fn new(job: Job<'a>) -> Result<Self, Error> {
+    fn new(job: Job<'a>) -> Result<Self, SvmError> {
         let (rows, columns) = (job.inputs.rows(), job.inputs.columns());
         let kernel = job.settings.checked_kernel(columns)?;
         let pickers = match (&kernel, job.serials) {
             (Kernel::Precomputed, None) if rows != columns => {
-                return Err(Error::NotSquare { rows, columns });
+                return Err(SvmError::NotSquare { rows, columns });
             }
             (Kernel::Precomputed, serials) => {
                 let ones = (0..rows).map(|row| [serials.map_or(row, |serials| serials[row])]);
@@ -95,7 +95,7 @@ impl<'a> Training<'a> {
     }
 
     /// An engine that is exact enough for coefficients up to `largest`.
-    fn engine(&self, targets: &dyn Source, largest: f64) -> Result<AnyEngine, Error> {
+    fn engine(&self, targets: &dyn Source, largest: f64) -> Result<AnyEngine, SvmError> {
         // The errors of an output's terms add up like random ones, and few come near their bound.
         let terms = (targets.rows() as f64).sqrt().max(10.0) / 10.0;
         AnyEngine::new(&self.kernel, targets, self.job.settings.tolerance / (largest * terms))

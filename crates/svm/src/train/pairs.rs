@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::dual::{Case, Formulation, Margin, Problem};
 use super::{Job, Judged, Training};
-use crate::Error;
+use crate::SvmError;
 use crate::gram::{Engine, Gram, Segment, with_engine};
 use crate::machine::{Machine, pair_number, pairs};
 use crate::probability::Sigmoid;
@@ -26,7 +26,7 @@ pub(crate) fn train_pairs(
     job: Job<'_>,
     margin: Margin,
     classes: &[(Vec<u32>, f64)],
-) -> Result<(Machine, Option<Vec<Sigmoid>>), Error> {
+) -> Result<(Machine, Option<Vec<Sigmoid>>), SvmError> {
     let training = Training::new(job)?;
     let cases = |(rows, weight): &(Vec<u32>, f64)| {
         let case =
@@ -49,12 +49,12 @@ pub(crate) fn train_pairs(
     Ok((assemble(&training, classes.len(), trained), sigmoids))
 }
 
-fn check_feasible(nu: f64, classes: &[Vec<Case>]) -> Result<(), Error> {
+fn check_feasible(nu: f64, classes: &[Vec<Case>]) -> Result<(), SvmError> {
     let sizes = classes.iter().map(|cases| cases.iter().map(|case| case.weight).sum::<f64>());
     let (least, greatest) =
         (sizes.clone().fold(f64::INFINITY, f64::min), sizes.fold(0.0, f64::max));
     let most = 2.0 * least / (least + greatest);
-    if nu > most * (1.0 + 1e-12) { Err(Error::InfeasibleNu { nu, most }) } else { Ok(()) }
+    if nu > most * (1.0 + 1e-12) { Err(SvmError::InfeasibleNu { nu, most }) } else { Ok(()) }
 }
 
 /// Plays every class against every other, in rounds in which each plays once. A pair can thus own
@@ -71,7 +71,7 @@ type Game<'a, E> = ([usize; 2], Option<[Segment<'a, E>; 2]>);
 
 impl<'a, E: Engine> Tournament<'a, E> {
     /// The pairs, in the order of [`pairs`].
-    fn run(&self) -> Result<Vec<Trained>, Error> {
+    fn run(&self) -> Result<Vec<Trained>, SvmError> {
         let (count, bytes) = (self.classes.len(), self.training.job.settings.cache_bytes());
         let rows: usize = self.classes.iter().map(Vec::len).sum();
         let largest = self.classes.iter().map(Vec::len).max().unwrap_or(0);
@@ -124,7 +124,7 @@ impl<'a, E: Engine> Tournament<'a, E> {
         [first, second]: [usize; 2],
         segments: &mut [Segment<'a, E>],
         bytes: usize,
-    ) -> Result<Trained, Error> {
+    ) -> Result<Trained, SvmError> {
         let Self { training, gram, .. } = *self;
         let below = self.classes[second].iter().map(|&case| Case { target: -1.0, ..case });
         let cases: Vec<Case> = self.classes[first].iter().copied().chain(below).collect();

@@ -2,7 +2,7 @@
 
 use super::dual::{Case, Formulation, Problem};
 use super::{Job, Judged, Training};
-use crate::Error;
+use crate::SvmError;
 use crate::gram::{Engine, Gram, Segment, with_engine};
 use crate::machine::Machine;
 
@@ -12,7 +12,7 @@ pub(crate) fn train_single(
     job: Job<'_>,
     formulation: Formulation,
     target: &dyn Fn(usize) -> f64,
-) -> Result<(Machine, Vec<Judged>), Error> {
+) -> Result<(Machine, Vec<Judged>), SvmError> {
     let training = Training::new(job)?;
     let case =
         |row: u32| Case { row, target: target(row as usize), weight: job.weight(row as usize) };
@@ -31,7 +31,7 @@ fn train<'a, E: Engine>(
     gram: &'a Gram<'a, E>,
     formulation: Formulation,
     cases: Vec<Case>,
-) -> Result<(Machine, Vec<Judged>), Error> {
+) -> Result<(Machine, Vec<Judged>), SvmError> {
     let (settings, count) = (training.job.settings, cases.len());
     let bytes = settings.cache_bytes();
     let mut segments = [Segment::new(gram, cases.iter().map(|case| case.row).collect(), bytes)];

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use faultwise_svm::ndarray::{Array2, array};
 use faultwise_svm::{
-    DataError, Dataset, Error, Kernel, Learner, OneClass, Predictor, Progress, Stop, Svc, Svr,
+    DataError, Dataset, Kernel, Learner, OneClass, Predictor, Progress, Stop, Svc, SvmError, Svr,
 };
 
 use crate::layers;
@@ -20,16 +20,19 @@ fn a_bad_setting_is_named() {
         (Svc::new().kernel(Kernel::Sigmoid { gamma: 1.0, coef0: f64::INFINITY }), "coef0"),
         (Svc::new().tolerance(0.0), "tolerance"),
         (Svc::new().cache_megabytes(-1.0), "cache_megabytes"),
-        (Svc::new().max_iterations(0), "max_iterations"),
+        (Svc::new().iterations(0), "iterations"),
         (Svc::new().class_weight(1, -2.0), "class_weight"),
     ] {
-        assert!(matches!(svc.fit(&data), Err(Error::Setting(bad)) if bad.name == name), "{name}");
+        assert!(
+            matches!(svc.fit(&data), Err(SvmError::Setting(bad)) if bad.name == name),
+            "{name}"
+        );
     }
     assert!(
-        matches!(Svr::new().epsilon(-0.1).fit(&data), Err(Error::Setting(bad)) if bad.name == "epsilon")
+        matches!(Svr::new().epsilon(-0.1).fit(&data), Err(SvmError::Setting(bad)) if bad.name == "epsilon")
     );
     assert!(
-        matches!(OneClass::new().nu(0.0).fit(&data), Err(Error::Setting(bad)) if bad.name == "nu")
+        matches!(OneClass::new().nu(0.0).fit(&data), Err(SvmError::Setting(bad)) if bad.name == "nu")
     );
 }
 
@@ -38,27 +41,30 @@ fn data_that_cannot_be_learned_has_its_error() {
     let inputs = array![[0.0], [1.0], [2.0], [3.0]];
     let fit =
         |svc: Svc<i32>, labels: [i32; 4]| svc.fit(&Dataset::new(&inputs, &labels[..])).unwrap_err();
-    assert_eq!(fit(Svc::new(), [1; 4]), Error::OneClass);
-    assert_eq!(fit(Svc::new().nu(0.6), [1, 1, 1, 2]), Error::InfeasibleNu { nu: 0.6, most: 0.5 });
+    assert_eq!(fit(Svc::new(), [1; 4]), SvmError::OneClass);
+    assert_eq!(
+        fit(Svc::new().nu(0.6), [1, 1, 1, 2]),
+        SvmError::InfeasibleNu { nu: 0.6, most: 0.5 }
+    );
     assert_eq!(
         fit(Svc::new().kernel(Kernel::Precomputed), [1, 1, 2, 2]),
-        Error::NotSquare { rows: 4, columns: 1 }
+        SvmError::NotSquare { rows: 4, columns: 1 }
     );
     assert_eq!(
         fit(Svc::new().kernel(Kernel::custom(|_, _| f64::NAN)), [1, 1, 2, 2]),
-        Error::Overflow
+        SvmError::Overflow
     );
     let steep = Kernel::Polynomial { degree: 200, gamma: 1.0, coef0: 1.0 };
-    assert_eq!(fit(Svc::new().kernel(steep), [1, 1, 2, 2]), Error::Overflow);
+    assert_eq!(fit(Svc::new().kernel(steep), [1, 1, 2, 2]), SvmError::Overflow);
 
     let weightless = Dataset::new(&inputs, vec![1, 1, 2, 2]).weighted([1.0, 1.0, 0.0, 0.0]);
-    assert_eq!(Svc::new().fit(&weightless).unwrap_err(), Error::OneClass);
+    assert_eq!(Svc::new().fit(&weightless).unwrap_err(), SvmError::OneClass);
     let same = Dataset::new(Array2::<f64>::ones((4, 1)), vec![1, 1, 2, 2]);
-    assert_eq!(Svc::new().nu(0.5).fit(&same).unwrap_err(), Error::NoMargin { nu: 0.5 });
+    assert_eq!(Svc::new().nu(0.5).fit(&same).unwrap_err(), SvmError::NoMargin { nu: 0.5 });
     let gap = Dataset::new(&inputs, vec![0.0, f64::NAN, 1.0, 2.0]);
-    assert!(matches!(Svr::new().fit(&gap), Err(Error::Data(DataError::Value { row: 1, .. }))));
+    assert!(matches!(Svr::new().fit(&gap), Err(SvmError::Data(DataError::Value { row: 1, .. }))));
     let amounts = Dataset::new(Array2::<f64>::zeros((3000, 1)), (0..3000).collect::<Vec<_>>());
-    assert_eq!(Svc::new().fit(&amounts).unwrap_err(), Error::TooManyClasses { most: 2000 });
+    assert_eq!(Svc::new().fit(&amounts).unwrap_err(), SvmError::TooManyClasses { most: 2000 });
 }
 
 #[test]
@@ -67,7 +73,7 @@ fn a_nu_that_leaves_no_margin_is_refused_soon() {
         if progress.done < 1_000_000 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     };
     let refused = Svc::new().nu(0.02).kernel(Kernel::Linear).fit_with(&layers(300, 10, 2), &soon);
-    assert_eq!(refused.unwrap_err(), Error::NoMargin { nu: 0.02 });
+    assert_eq!(refused.unwrap_err(), SvmError::NoMargin { nu: 0.02 });
 }
 
 #[test]
@@ -98,10 +104,10 @@ fn prediction_refuses_what_it_cannot_answer() {
         .kernel(Kernel::Polynomial { degree: 3, gamma: 1.0, coef0: 0.0 })
         .fit(&data)
         .unwrap();
-    assert_eq!(model.probabilities(&data.inputs).unwrap_err(), Error::NoProbabilities);
+    assert_eq!(model.probabilities(&data.inputs).unwrap_err(), SvmError::NoProbabilities);
     assert_eq!(
         model.predict(array![[0.0, 0.0], [1e200, 0.0]]).unwrap_err(),
-        Error::OutputOverflow { row: 1 }
+        SvmError::OutputOverflow { row: 1 }
     );
     // Far from all vectors, an RBF machine is left with its offset, whatever overflows on the way.
     let model = Svc::new().fit(&data).unwrap();
@@ -120,7 +126,7 @@ fn a_fit_can_be_cancelled() {
     };
     assert_eq!(
         Svc::new().c(100.0).fit_with(&layers(1000, 5, 2), &stop).unwrap_err(),
-        Error::Cancelled
+        SvmError::Cancelled
     );
 }
 
@@ -130,10 +136,10 @@ fn a_fit_that_hits_its_limit_says_so_and_blames_an_unscaled_feature() {
     let report = |svc: Svc<usize>, data| svc.fit(data).unwrap().machine().report().unwrap().clone();
     let scaled = data.clone();
     assert_eq!(report(svc.clone(), &scaled).warning(), None);
-    assert!(report(svc.clone().max_iterations(5), &scaled).warning().unwrap().contains("lower C"));
+    assert!(report(svc.clone().iterations(5), &scaled).warning().unwrap().contains("lower C"));
 
     data.inputs.column_mut(2).mapv_inplace(|value| 5e4 * value);
-    let report = report(svc.max_iterations(20_000), &data);
+    let report = report(svc.iterations(20_000), &data);
     assert_eq!(
         (report.problems[0].stop, report.problems[0].iterations),
         (Stop::Iterations, 20_000)

@@ -2,12 +2,13 @@
 
 use faultwise_svm::Learner;
 use faultwise_svm::libsvm::{Examples, General, Input, Model, Options, ReadError, Scaling};
-use faultwise_svm::strategies::{classifications, seeded};
+use faultwise_svm::strategies::{classification, seeded};
 use proptest::prelude::*;
 
-const TOY: &str = "1 1:0.9 3:1\n1 1:1 2:0.2\n-1 1:-0.8\n-1 2:-1 3:-0.5\n2 2:1\n2 2:0.8 3:-1\n";
+pub(crate) const TOY: &str =
+    "1 1:0.9 3:1\n1 1:1 2:0.2\n-1 1:-0.8\n-1 2:-1 3:-0.5\n2 2:1\n2 2:0.8 3:-1\n";
 
-fn read<T>(
+pub(crate) fn read<T>(
     reader: impl Fn(Input<'_>) -> Result<T, ReadError>,
     text: impl AsRef<[u8]>,
 ) -> Result<T, String> {
@@ -20,7 +21,7 @@ fn written(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> String {
     String::from_utf8(bytes).unwrap()
 }
 
-fn model_file(options: &str, data: &str) -> String {
+pub(crate) fn model_file(options: &str, data: &str) -> String {
     let model =
         options.parse::<Options>().unwrap().fit(&read(Examples::read, data).unwrap()).unwrap();
     written(|out| model.write(out))
@@ -107,7 +108,8 @@ fn a_precomputed_file_may_hold_some_rows_of_a_larger_matrix() {
 #[test]
 fn a_model_that_is_cut_off_anywhere_is_refused() {
     let file = model_file("-b 1", TOY);
-    (0..file.len())
+    // The last line break alone holds nothing.
+    (0..file.len() - 1)
         .for_each(|length| assert!(read(Model::read, &file[..length]).is_err(), "{length}"));
     for (good, bad, cause) in [
         ("nr_class 3", "nr_class 4000000000", "line 4: nr_class is 4000000000"),
@@ -119,6 +121,31 @@ fn a_model_that_is_cut_off_anywhere_is_refused() {
         let message = read(Model::read, file.replace(good, bad)).unwrap_err();
         assert!(message.contains(cause), "{message}");
     }
+}
+
+#[test]
+fn a_weight_of_zero_leaves_its_class_out() {
+    let without: String = TOY.split_inclusive('\n').filter(|row| !row.starts_with('2')).collect();
+    let [ours, theirs] = [model_file("-w2 0", TOY), model_file("", &without)]
+        .map(|file| read(Model::read, file).unwrap());
+    approx::assert_abs_diff_eq!(ours.machine(), theirs.machine(), epsilon = 1e-5);
+    let (options, toy) =
+        ("-w2 0 -w1 0".parse::<Options>().unwrap(), read(Examples::read, TOY).unwrap());
+    assert!(options.fit(&toy).unwrap_err().to_string().contains("of one class"));
+    assert!(options.folds(&toy, 2).is_err());
+}
+
+#[test]
+fn a_last_line_break_may_be_missing_where_nothing_can_be_lost() {
+    let dense = "1 1:0.9 2:1\n1 1:1 2:0.2\n-1 1:-0.8 2:-1\n";
+    let model = model_file("", dense);
+    assert_eq!(read(Model::read, model.trim_end_matches('\n')), read(Model::read, &model));
+    let examples = read(Examples::read, dense).unwrap();
+    let scaled =
+        |ranges| read(Scaling::read, ranges).unwrap().write_scaled(&examples, &mut Vec::new());
+    assert_eq!(scaled("x\n-1 1\n1 -1 1\n2 -1 1").unwrap(), 6);
+    let error = scaled("x\n-1 1\n1 -1 1").unwrap_err().to_string();
+    assert!(error.starts_with("file, line 3: the last line has no line break"), "{error}");
 }
 
 #[test]
@@ -155,7 +182,7 @@ proptest! {
     #![proptest_config(seeded(40))]
 
     #[test]
-    fn a_model_file_keeps_every_bit(data in classifications(40, 4), kind in 0..5, kernel in 0..4, probable: bool) {
+    fn a_model_file_keeps_every_bit(data in classification(4..=40, 2..=4), kind in 0..5, kernel in 0..4, probable: bool) {
         let line = |(row, label): (faultwise_svm::ndarray::ArrayView1<'_, f64>, usize)| {
             format!("{label}{}\n", (1..).zip(row).map(|(index, value)| format!(" {index}:{value}")).collect::<String>())
         };
@@ -171,32 +198,17 @@ proptest! {
     }
 
     #[test]
-    fn seventeen_digits_read_back(value in proptest::num::f64::NORMAL) {
-        prop_assert_eq!(General(value, 17).to_string().parse::<f64>()?, value);
+    fn six_digits_are_rounded_exactly(figures in -99_999_999..99_999_999, decimals in 0..13) {
+        let value = f64::from(figures) / 10_f64.powi(decimals);
+        for value in [value, (value * 1e5).round() / 1e5, value.next_up()] {
+            let (text, exact) = (General(value, 6).to_string(), format!("{value:.5e}"));
+            prop_assert_eq!(text.parse::<f64>()?, exact.parse::<f64>()?);
+            prop_assert!(text.contains('e') || !(text.contains('.') && text.ends_with('0')));
+        }
     }
-}
-
-proptest! {
-    #![proptest_config(seeded(1500))]
 
     #[test]
-    fn damaged_files_are_read_or_refused_by_name(
-        which in 0..3_usize,
-        edits in proptest::collection::vec((any::<prop::sample::Index>(), 0..4_usize, "[-0-9e:. \nxy#]{0,11}"), 1..4),
-    ) {
-        static FILES: std::sync::LazyLock<[String; 3]> = std::sync::LazyLock::new(|| {
-            [TOY.into(), model_file("-t 1 -b 1", TOY), "y\n0 1\n-1 2\nx\n-1 1\n1 -0.8 1\n3 -1 1\n".into()]
-        });
-        let (mut text, toy) = (FILES[which].clone(), read(Examples::read, TOY).unwrap());
-        for (at, length, insert) in edits {
-            let at = at.index(text.len());
-            text.replace_range(at..text.len().min(at + length), &insert);
-        }
-        let used = match which {
-            0 => read(Examples::read, text).and_then(|it| Options::default().fit(&it).map(drop).map_err(|e| e.to_string())),
-            1 => read(Model::read, text).and_then(|it| it.predict(&toy, true).map(drop).map_err(|e| e.to_string())),
-            _ => read(Scaling::read, text).map(|it| drop(it.write_scaled(&toy, &mut Vec::new()))),
-        };
-        prop_assert!(used.err().is_none_or(|message| message.starts_with("file")));
+    fn seventeen_digits_read_back(value in proptest::num::f64::NORMAL) {
+        prop_assert_eq!(General(value, 17).to_string().parse::<f64>()?, value);
     }
 }

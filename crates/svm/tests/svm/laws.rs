@@ -3,7 +3,7 @@
 use approx::assert_abs_diff_eq;
 use faultwise_core::conformance::{check_learner, check_table_learner};
 use faultwise_svm::ndarray::{Array2, Axis, s};
-use faultwise_svm::strategies::{classifications, kernels, regressions, seeded};
+use faultwise_svm::strategies::{classification, kernel, regression, seeded};
 use faultwise_svm::{
     Dataset, Kernel, Learner, OneClass, Predictor, Rows, Seed, SparseRows, Svc, Svr,
 };
@@ -29,7 +29,7 @@ proptest! {
     #![proptest_config(seeded(40))]
 
     #[test]
-    fn sparse_equals_dense(data in regressions(100), kernel in kernels()) {
+    fn sparse_equals_dense(data in regression(4..=100), kernel in kernel()) {
         let svr = Svr::new().kernel(kernel).tolerance(1e-6);
         let dense = svr.fit(&data)?.predict(&data.inputs)?;
         for sparse in [SparseRows::from_dense(data.inputs.view())?, scattered(&data.inputs)] {
@@ -39,7 +39,7 @@ proptest! {
     }
 
     #[test]
-    fn precomputed_and_custom_kernels_equal_the_built_in(data in regressions(60), kernel in kernels()) {
+    fn precomputed_and_custom_kernels_equal_the_built_in(data in regression(4..=60), kernel in kernel()) {
         let (svr, rows) = (Svr::new().tolerance(1e-6), data.inputs.nrows());
         let expected = svr.clone().kernel(kernel.clone()).fit(&data)?.predict(&data.inputs)?;
         let gram = Array2::from_shape_fn((rows, rows), |(a, b)| value(&kernel, data.inputs.row(a), data.inputs.row(b)));
@@ -53,7 +53,7 @@ proptest! {
     }
 
     #[test]
-    fn a_weight_counts_like_a_repeated_row(data in regressions(60), kernel in kernels()) {
+    fn a_weight_counts_like_a_repeated_row(data in regression(4..=60), kernel in kernel()) {
         let rows = data.targets.len();
         let repeated: Vec<usize> = (0..rows).flat_map(|row| vec![row; row % 3]).collect();
         let weighted = data.clone().weighted((0..rows).map(|row| (row % 3) as f64).collect::<Vec<_>>());
@@ -63,7 +63,7 @@ proptest! {
     }
 
     #[test]
-    fn each_pair_of_classes_is_its_own_machine(data in classifications(120, 5), kernel in kernels()) {
+    fn each_pair_of_classes_is_its_own_machine(data in classification(4..=120, 2..=5), kernel in kernel()) {
         let svc = Svc::new().kernel(kernel).tolerance(1e-6).class_weight(1, 3.0);
         let model = svc.fit(&data)?;
         let (classes, decisions) = (model.classes(), model.decision_values(&data.inputs)?);
@@ -76,7 +76,7 @@ proptest! {
     }
 
     #[test]
-    fn the_predicted_class_is_the_most_probable(data in classifications(60, 4), kernel in kernels()) {
+    fn the_predicted_class_is_the_most_probable(data in classification(4..=60, 2..=4), kernel in kernel()) {
         let model = Svc::new().kernel(kernel).probabilities(true).fit(&data)?;
         for (class, chances) in model.predict(&data.inputs)?.into_iter().zip(model.probabilities(&data.inputs)?.rows()) {
             let own = chances[model.classes().iter().position(|&it| it == class).unwrap()];

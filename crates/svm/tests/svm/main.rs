@@ -1,6 +1,7 @@
 //! The machines against LIBSVM's answers, the optimality conditions and each other.
 
 mod bad_input;
+mod damage;
 mod files;
 mod laws;
 mod optimality;

@@ -1,8 +1,8 @@
 //! The optimality conditions, checked with kernel values that are computed here, plainly.
 
 use faultwise_svm::ndarray::{Array2, ArrayView1};
-use faultwise_svm::strategies::{classifications, inputs, kernels, regressions, seeded};
-use faultwise_svm::{Dataset, Equivalent, Error, Kernel, Learner, Machine, OneClass, Svc, Svr};
+use faultwise_svm::strategies::{classification, inputs, kernel, regression, seeded};
+use faultwise_svm::{Dataset, Equivalent, Kernel, Learner, Machine, OneClass, Svc, SvmError, Svr};
 use proptest::prelude::*;
 
 use crate::layers;
@@ -62,7 +62,7 @@ fn check_classifier(
     nu: Option<f64>,
 ) {
     let model = match svc.fit(data) {
-        Err(Error::NoMargin { .. }) if nu.is_some() => return,
+        Err(SvmError::NoMargin { .. }) if nu.is_some() => return,
         result => result.unwrap(),
     };
     let c = match model.machine().report().unwrap().problems[0].equivalent {
@@ -112,29 +112,29 @@ proptest! {
     #![proptest_config(seeded(60))]
 
     #[test]
-    fn c_svc(data in classifications(300, 2), kernel in kernels(), power in -2.0..2.0, shrinking: bool, step in 1..4_usize) {
+    fn c_svc(data in classification(4..=300, 2..=2), kernel in kernel(), power in -2.0..2.0, shrinking: bool, step in 1..4_usize) {
         let (c, weights) = (10_f64.powf(power), (0..data.targets.len()).map(|row| 0.5 + (row % step) as f64));
         let data = data.weighted(weights.collect::<Vec<_>>());
         check_classifier(&Svc::new().c(c).kernel(kernel).shrinking(shrinking), &data, c, None);
     }
 
     #[test]
-    fn nu_svc(data in classifications(300, 2), kernel in kernels(), nu in 0.5..0.8) {
+    fn nu_svc(data in classification(4..=300, 2..=2), kernel in kernel(), nu in 0.5..0.8) {
         check_classifier(&Svc::new().nu(nu).kernel(kernel), &data, f64::NAN, Some(nu));
     }
 
     #[test]
-    fn epsilon_svr(data in regressions(200), kernel in kernels(), c in 0.01..30.0, epsilon in prop_oneof![Just(0.0), 0.0..1.0]) {
+    fn epsilon_svr(data in regression(4..=200), kernel in kernel(), c in 0.01..30.0, epsilon in prop_oneof![Just(0.0), 0.0..1.0]) {
         check_regressor(&Svr::new().c(c).epsilon(epsilon).kernel(kernel), &data, c, epsilon);
     }
 
     #[test]
-    fn nu_svr(data in regressions(200), kernel in kernels(), c in 0.01..30.0, nu in 0.05..0.9) {
+    fn nu_svr(data in regression(4..=200), kernel in kernel(), c in 0.01..30.0, nu in 0.05..0.9) {
         check_regressor(&Svr::new().c(c).nu(nu).kernel(kernel), &data, c, f64::NAN);
     }
 
     #[test]
-    fn one_class(inputs in inputs(300), kernel in kernels(), nu in prop_oneof![Just(1.0), 0.01..1.0]) {
+    fn one_class(inputs in inputs(4..=300), kernel in kernel(), nu in prop_oneof![Just(1.0), 0.01..1.0]) {
         check_region(&OneClass::new().nu(nu).kernel(kernel), &inputs, nu);
     }
 }

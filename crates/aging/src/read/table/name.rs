@@ -37,6 +37,10 @@ impl Name {
         self.0.iter().any(|word| words.contains(&word.as_str()))
     }
 
+    pub(super) fn starts_with(&self, words: &[&str]) -> bool {
+        self.0.iter().take(words.len()).eq(words)
+    }
+
     pub(super) fn bytes_unit(&self) -> Option<f64> {
         // A lone letter is a unit only at the end of a name such as `RSS (K)`.
         let sized = self.has(&USE_WORDS) || self.has(&MEMORY_WORDS);

@@ -16,14 +16,13 @@ const LARGEST_REGION: usize = 8;
 const SETTLING_PASSES: usize = 3;
 /// A walk that scores this much less than another has met a worse summit, not bad luck.
 const MOST_LAG: f64 = 5.0;
-/// A variable is moved no further once that has cost this, times the root of the number of rows.
-/// Places beyond are hardly ever better, and their large families take the longest to score.
-const DEEPEST_VALLEY: f64 = 4.0;
 
 /// An order, and each variable's best parents among those before it.
 #[derive(Clone)]
 pub(super) struct Chain<'a> {
     trees: &'a Trees<'a>,
+    /// A variable is moved no further once that has cost this much.
+    valley: f64,
     order: Vec<usize>,
     rank: Vec<usize>,
     choices: Vec<&'a Choice>,
@@ -31,28 +30,41 @@ pub(super) struct Chain<'a> {
 }
 
 impl<'a> Chain<'a> {
-    /// Starts at a random order that keeps the required arcs.
+    /// Starts at a random order that keeps the arcs of `draft`, among which are the required ones.
     pub(super) fn new(
         trees: &'a Trees<'a>,
+        draft: &[Vec<usize>],
+        valley: f64,
         families: &mut Families<'_>,
         seed: Seed,
     ) -> Result<Self, BayesError> {
         let mut rng = seed.rng();
         let mut order: Vec<usize> = (0..trees.problem.size()).collect();
         order.shuffle(&mut rng);
-        let order = arcs::ancestry(&trees.problem.rules.required, order);
-        let rank = vec![0; order.len()];
-        let mut chain = Self { trees, order, rank, choices: Vec::new(), rng };
-        chain.choose_all(families)?;
+        let order = arcs::ancestry(draft, order);
+        let mut rank = vec![0; order.len()];
+        order.iter().enumerate().for_each(|(at, &node)| rank[node] = at);
+        let choose = |node| trees.best(families, node, |v| rank[v] < rank[node]);
+        let choices = (0..rank.len()).map(choose).collect::<Result<_, _>>()?;
+        let mut chain = Self { trees, valley, order, rank, choices, rng };
         (0..SETTLING_PASSES).try_for_each(|_| chain.sweep(families))?;
         Ok(chain)
     }
 
-    fn choose_all(&mut self, families: &mut Families<'_>) -> Result<(), BayesError> {
-        self.order.iter().enumerate().for_each(|(at, &node)| self.rank[node] = at);
-        let (trees, rank) = (self.trees, &self.rank);
-        let choose = |node| trees.best(families, node, |v| rank[v] < rank[node]);
-        self.choices = (0..rank.len()).map(choose).collect::<Result<_, _>>()?;
+    /// Brings the ranks and choices up to date with the order.
+    fn choose_again(&mut self, families: &mut Families<'_>) -> Result<(), BayesError> {
+        let (trees, mut stale) = (self.trees, Vec::new());
+        for (at, &node) in self.order.iter().enumerate() {
+            if std::mem::replace(&mut self.rank[node], at) != at {
+                stale.push(node);
+                trees.related.common(node, node, &mut stale);
+            }
+        }
+        stale.sort_unstable();
+        stale.dedup();
+        for node in stale {
+            self.choices[node] = trees.best(families, node, |v| self.rank[v] < self.rank[node])?;
+        }
         Ok(())
     }
 
@@ -83,19 +95,19 @@ impl<'a> Chain<'a> {
     pub(super) fn kick(&mut self, families: &mut Families<'_>) -> Result<(), BayesError> {
         let (before, score) =
             ((self.order.clone(), self.rank.clone(), self.choices.clone()), self.score());
-        let parents = self.parents();
-        let children = arcs::children(&parents);
+        let count = self.order.len();
         let size = self.rng.random_range(2..=LARGEST_REGION);
-        let mut region = vec![self.rng.random_range(0..parents.len())];
+        let mut region = vec![self.rng.random_range(0..count)];
         for _ in 0..3 * size {
             let from = region[self.rng.random_range(0..region.len())];
-            let degree = parents[from].len() + children[from].len();
-            if degree == 0 || region.len() == size {
+            let mut near = self.trees.related.row(from);
+            near.retain(|&other| self.choices[other].parents.contains(&from));
+            near.splice(..0, self.choices[from].parents.iter().copied());
+            if near.is_empty() || region.len() == size {
                 break;
             }
-            let next =
-                parents[from].iter().chain(&children[from]).nth(self.rng.random_range(0..degree));
-            region.extend(next.filter(|next| !region.contains(next)));
+            let next = near[self.rng.random_range(0..near.len())];
+            region.extend(Some(next).filter(|next| !region.contains(next)));
         }
         if region.len() < 2 {
             return Ok(());
@@ -104,10 +116,10 @@ impl<'a> Chain<'a> {
         places.shuffle(&mut self.rng);
         places.iter().zip(&region).for_each(|(&at, &node)| self.order[at] = node);
         self.order = arcs::ancestry(&self.trees.problem.rules.required, self.order.iter().copied());
-        self.choose_all(families)?;
+        self.choose_again(families)?;
         for _ in 0..SETTLING_PASSES {
             let start = self.score();
-            let mut changed: Vec<usize> = (0..parents.len())
+            let mut changed: Vec<usize> = (0..count)
                 .filter(|&node| (self.choices[node].score - before.2[node].score).abs() > 1e-6)
                 .collect();
             changed.shuffle(&mut self.rng);
@@ -151,7 +163,7 @@ impl<'a> Chain<'a> {
                 own = trees.best(families, node, |v| rank[v] < end)?;
                 changes[place] = others + own.score - self.choices[node].score;
                 options[place] = (own, theirs);
-                if changes[place] < -DEEPEST_VALLEY * (trees.problem.index.rows as f64).sqrt() {
+                if changes[place] < -self.valley {
                     break;
                 }
             }

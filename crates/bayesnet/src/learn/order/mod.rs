@@ -12,11 +12,20 @@ use faultwise_core::{BoxError, InvalidSetting, Monitor, Scorer, Seed};
 use rayon::prelude::*;
 
 use self::chain::Chain;
+use self::pool::Pools;
 use self::tree::Trees;
+
 use super::StructureLearner;
 use super::families::{Families, Problem, Rating};
 use crate::error::go_on;
 use crate::{BayesError, Constraints, Dag, Data, Family};
+
+/// A variable is moved no further once that has cost this, times the root of the number of rows.
+/// Places beyond are hardly ever better, and their large families take the longest to score.
+const DEEPEST_VALLEY: f64 = 4.0;
+const VALLEY_AROUND_DRAFT: f64 = 0.25;
+/// More rows show weaker arcs, but a walk from a random order meets ever larger families in them.
+const DRAFT_ROWS: usize = 20_000;
 
 /// The default learner, and the most accurate.
 ///
@@ -25,8 +34,9 @@ use crate::{BayesError, Constraints, Dag, Data, Family};
 ///   and shuffle small neighbourhoods to leave local summits.
 /// - Its score averages each family's marginal likelihood over eight Dirichlet priors, from nearly
 ///   deterministic to nearly independent, and each arc costs `ln(variables)`.
-/// - Halfway, walks that lag join the best. The graphs after that vote: the result is the graph with the least structural
-///   Hamming distance to them, not the one with the highest score.
+/// - Halfway, walks that lag join the best. The graphs after that vote: the result is the graph with
+///   the least structural Hamming distance to them, not the one with the highest score.
+/// - Of more than 30,000 rows, 20,000 make a draft. Shorter walks then start from it, on all rows.
 #[derive(Clone, Debug)]
 pub struct OrderSearch {
     rating: Option<Rating>,
@@ -98,10 +108,18 @@ impl StructureLearner for OrderSearch {
         let arc_cost = self.arc_cost.unwrap_or((problem.size() as f64).ln());
         InvalidSetting::non_negative("arc_cost", arc_cost)?;
         let rating = self.rating.clone().unwrap_or_else(|| mixture::rating(&problem.index));
-        let trees =
-            Trees::new(&problem, pool::pools(&problem, &rating, arc_cost, monitor)?, arc_cost);
+        let pools = Pools { problem: &problem, rating: &rating, arc_cost, monitor };
+        let (draft, pools, valley, rounds) = if data.rows() > DRAFT_ROWS * 3 / 2 {
+            let draft = self.structure(&data.thinned(DRAFT_ROWS), constraints, monitor)?.parents;
+            let pools = pools.around(&draft)?;
+            (draft, pools, VALLEY_AROUND_DRAFT, self.rounds.div_ceil(5))
+        } else {
+            (problem.rules.required.clone(), pools.among_all()?, DEEPEST_VALLEY, self.rounds)
+        };
+        let valley = valley * (data.rows() as f64).sqrt();
+        let trees = Trees::new(&problem, pools, arc_cost);
 
-        let (done, total) = (AtomicUsize::new(0), self.chains.checked_mul(self.rounds));
+        let (done, total) = (AtomicUsize::new(0), self.chains.checked_mul(rounds));
         // Walks on, and gives the graph after each round.
         let walk = |chain: &mut Chain<'_>, rounds: usize| -> Result<Vec<_>, BayesError> {
             let families = &mut Families::new(&problem, &rating);
@@ -115,8 +133,9 @@ impl StructureLearner for OrderSearch {
         };
         let explore = |number: usize| {
             let seed = self.seed.derive(number as u64);
-            let mut chain = Chain::new(&trees, &mut Families::new(&problem, &rating), seed)?;
-            walk(&mut chain, self.rounds / 2).map(|_| chain)
+            let mut chain =
+                Chain::new(&trees, &draft, valley, &mut Families::new(&problem, &rating), seed)?;
+            walk(&mut chain, rounds / 2).map(|_| chain)
         };
         let mut chains: Vec<Chain<'_>> =
             (0..self.chains).into_par_iter().map(explore).collect::<Result<_, _>>()?;
@@ -125,7 +144,7 @@ impl StructureLearner for OrderSearch {
             .max_by(|a, b| a.score().total_cmp(&b.score()))
             .expect("there is a chain")
             .clone();
-        let sample = |chain: &mut Chain<'_>| walk(chain, self.rounds.div_ceil(2));
+        let sample = |chain: &mut Chain<'_>| walk(chain, rounds.div_ceil(2));
         chains.iter_mut().for_each(|chain| chain.follow(&best));
         let samples: Vec<_> = chains.par_iter_mut().map(sample).collect::<Result<_, _>>()?;
         problem.dag(vote::consensus(&problem, &samples.concat()))

@@ -32,6 +32,7 @@ pub(super) struct Trees<'a> {
     pools: Vec<Vec<usize>>,
     /// The pairs of which one is in the pool of the other, or its required parent.
     pub related: Relation,
+
     arc_cost: f64,
     roots: Vec<OnceLock<Arc<Node>>>,
     nodes: Vec<Mutex<HashMap<Vec<usize>, Arc<Node>>>>,
