@@ -56,3 +56,21 @@ fn a_bad_name_for_an_output_is_refused_before_the_work() {
     }
     assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_kill_or_a_lack_of_room_while_saving_leaves_the_old_model() {
+    let folder = tempfile::tempdir().unwrap();
+    let model = folder.path().join("model.json");
+    let old = std::fs::read(crate::workspace().join("fixtures/bayesnet/network-1.json")).unwrap();
+    std::fs::write(&model, &old).unwrap();
+    // Past the limit on a file's size, a write kills the process, or fails if the signal is ignored.
+    for (signal, status) in [("", None), ("trap '' XFSZ;", Some(2))] {
+        let script = format!("{signal} ulimit -c 0; ulimit -f 1; exec \"$@\"");
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", &script, "sh", env!("CARGO_BIN_EXE_faultwise"), "bayes", "convert"]);
+        shell.arg(crate::workspace().join("fixtures/bayesnet/campaign.bif")).arg(&model);
+        assert_eq!(shell.output().unwrap().status.code(), status);
+        assert_eq!(std::fs::read(&model).unwrap(), old);
+    }
+}
