@@ -7,11 +7,15 @@ use faultwise_core::{
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use serde::{Deserialize, Serialize};
 
+use crate::Matrix;
 use crate::factor::Cholesky;
+use crate::product::add_lower_gram;
 use crate::vector::{add_scaled, dot};
 
 const MOST_COLUMNS: usize = 2_000;
 const MOST_STEPS: usize = 100;
+/// The rows that are added to the Hessian at a time, so that they stay in the cache.
+const BLOCK: usize = 256;
 /// The share of the loss that a step must promise to remove.
 const TOLERANCE: f64 = 1e-10;
 
@@ -185,20 +189,29 @@ impl Problem {
 
     fn derivatives(&self, at: &Evaluation) -> (Vec<f64>, Array2<f64>) {
         let rows = at.chances.iter().zip(&self.targets).zip(&self.weights);
-        let (errors, spreads): (Vec<f64>, Vec<f64>) =
-            rows.map(|((p, &hit), w)| (w * (p - f64::from(hit)), w * p * (1.0 - p))).unzip();
+        let (errors, roots): (Vec<f64>, Vec<f64>) = rows
+            .map(|((p, &hit), w)| (w * (p - f64::from(hit)), (w * p * (1.0 - p)).sqrt()))
+            .unzip();
         let mut gradient: Vec<f64> = self.columns().map(|column| dot(column, &errors)).collect();
-        let (size, mut scaled) = (self.mean.len(), errors);
+        let size = self.mean.len();
         add_scaled(&mut gradient[..size], 1.0, &at.pull);
-        let mut hessian = Array2::zeros((size + 1, size + 1));
-        for (i, column) in self.columns().enumerate() {
-            scaled.iter_mut().zip(column).zip(&spreads).for_each(|((out, x), by)| *out = x * by);
-            for (j, other) in self.columns().enumerate().take(i + 1) {
-                let prior = self.precision.get([i, j]).unwrap_or(&0.0);
-                hessian[[i, j]] = dot(&scaled, other) + prior;
-                hessian[[j, i]] = hessian[[i, j]];
+
+        let (mut gram, mut block) = (Matrix::zeros(size + 1, size + 1), Matrix::zeros(0, 0));
+        for (index, roots) in roots.chunks(BLOCK).enumerate() {
+            if block.grid().columns() != roots.len() {
+                block = Matrix::zeros(size + 1, roots.len());
             }
+            let mut scaled = block.grid_mut();
+            for (i, column) in self.columns().enumerate() {
+                let cells = scaled.row(i).iter_mut().zip(&column[index * BLOCK..]).zip(roots);
+                cells.for_each(|((out, x), root)| *out = x * root);
+            }
+            add_lower_gram(block.grid(), gram.grid_mut());
         }
+        let hessian = Array2::from_shape_fn((size + 1, size + 1), |(i, j)| {
+            let (i, j) = (i.max(j), i.min(j));
+            gram.grid().row(i)[j] + self.precision.get([i, j]).unwrap_or(&0.0)
+        });
         (gradient, hessian)
     }
 

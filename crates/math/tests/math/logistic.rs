@@ -42,6 +42,16 @@ fn a_two_by_two_table_gives_its_odds_ratio_and_woolfs_variance() {
 }
 
 #[test]
+fn the_precision_counts_every_row() {
+    let (inputs, targets) = noisy(700);
+    let model = Logistic::new().fit(&Dataset::new(&inputs, &targets)).unwrap();
+    let spreads = model.predict(&inputs).unwrap().mapv(|chance| chance * (1.0 - chance));
+    let centred = &inputs - spreads.dot(&inputs) / spreads.sum();
+    let expected = (&centred.t() * &spreads).dot(&centred) + Array2::<f64>::eye(2);
+    approx::assert_relative_eq!(model.precision(), expected.view(), max_relative = 1e-4);
+}
+
+#[test]
 fn two_batches_come_close_to_one_fit() {
     let (inputs, targets) = noisy(2000);
     let batch = |rows: std::ops::Range<usize>| {
