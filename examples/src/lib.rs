@@ -1,6 +1,7 @@
 //! What the examples share: their options, their fixtures, the files that they write, how they end,
-//! and a shop to test.
+//! and a shop to test, with a fuzzer for it.
 
+pub mod fuzzing;
 pub mod shop;
 
 use std::io::{self, Write};

@@ -42,6 +42,7 @@ use tokio::sync::oneshot;
 
 pub use self::defect::{CartMethod, Defect};
 use self::pages::Business;
+pub use self::pages::Health;
 pub use self::suites::{Module, Verdict};
 
 /// A running shop. Dropping it stops the server.
@@ -88,6 +89,11 @@ impl Shop {
     /// Empties the carts, restocks the shelves, and switches on just these defects.
     pub fn reset(&self, defects: &[Defect]) {
         *routes::lock(&self.business) = Business::new(defects);
+    }
+
+    /// Looks at the shelves and the carts, as no visitor can.
+    pub fn health(&self) -> Health {
+        routes::lock(&self.business).health()
     }
 
     /// Sends one request over HTTP. `target` is a path, perhaps with a query.

@@ -28,6 +28,15 @@ struct Visitor {
     orders: Vec<Contents>,
 }
 
+/// What is amiss in the shop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Health {
+    /// The products that nobody can buy.
+    pub sold_out: usize,
+    /// The lines in carts that hold no piece, or more than the stock.
+    pub bad_lines: usize,
+}
+
 /// All that the shop knows.
 #[derive(Debug)]
 pub(super) struct Business {
@@ -45,6 +54,15 @@ impl Business {
     /// Forgets all but the defects.
     pub(super) fn start_afresh(&mut self) {
         *self = Self::new(&self.defects);
+    }
+
+    pub(super) fn health(&self) -> Health {
+        let stock = |sku| position(&self.products, sku).map_or(0, |at| self.products[at].stock);
+        let lines = self.visitors.values().flat_map(|visitor| &visitor.lines);
+        Health {
+            sold_out: self.products.iter().filter(|product| product.stock == 0).count(),
+            bad_lines: lines.filter(|line| !(1..=stock(&line.sku)).contains(&line.quantity)).count(),
+        }
     }
 
     pub(super) fn visit(&mut self, name: &str) -> Result<Visit<'_>, Failure> {

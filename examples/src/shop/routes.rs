@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use axum::body::{Bytes, to_bytes};
 use axum::extract::{Query, Request};
+use axum::middleware::map_request;
 use axum::routing::{MethodFilter, MethodRouter, on};
 use axum::{Json, RequestExt, Router};
 use serde::Deserialize;
@@ -47,7 +48,7 @@ impl Asked {
         let path = request.extract_parts::<axum::extract::Path<Vec<String>>>().await;
         let id = path.or(Err(Failure::BadAddress))?.0.concat();
         let Query(parameters) = Query::try_from_uri(request.uri()).or(Err(Failure::BadAddress))?;
-        let body = to_bytes(request.into_body(), MOST_BODY_BYTES).await;
+        let body = request.extract().await;
         Ok(Self { id, parameters, body: body.or(Err(Failure::BodyTooLarge))? })
     }
 
@@ -94,5 +95,13 @@ pub(super) fn router(business: Shared) -> Router {
     let route = |router: Router, (method, path, handler)| {
         router.route(path, serve(business.clone(), method, handler))
     };
-    ROUTES.into_iter().fold(Router::new(), route).fallback(async || Failure::NoSuchPage)
+    let router = ROUTES.into_iter().fold(Router::new(), route);
+    router.fallback(async || Failure::NoSuchPage).layer(map_request(read_body))
+}
+
+/// An answer that leaves the body unread would close the connection under the client's next request.
+async fn read_body(request: Request) -> Result<Request, Failure> {
+    let (head, body) = request.into_parts();
+    let body = to_bytes(body, MOST_BODY_BYTES).await.or(Err(Failure::BodyTooLarge))?;
+    Ok(Request::from_parts(head, body.into()))
 }

@@ -1,0 +1,153 @@
+//! Changes to a text, which know nothing of its language.
+
+use std::ops::Range;
+
+use faultwise_core::Generator;
+use rand::RngExt;
+
+use super::Grammar;
+
+/// The thirds of a text in which a mutator can work.
+pub const PLACES: [&str; 3] = ["start", "middle", "end"];
+
+const PUNCTUATION: &[u8] = br##"!"#$%&'()*+,-./:;<=>?@[\]^_`{|}~"##;
+const ODD: [char; 10] =
+    ['\0', '\t', '\n', '\r', '\x7F', 'é', '\u{A0}', '\u{FEFF}', '\u{2028}', '😀'];
+#[rustfmt::skip]
+const NUMBERS: [&str; 16] = [
+    "0", "00", "-1", "13", "24", "32", "60", "61", "99", "100", "256", "65536", "4294967296",
+    "9223372036854775808", "1e999", "0.0000000001",
+];
+/// A text that is longer than this is not repeated further.
+const LONG: usize = 1000;
+
+/// One kind of change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mutator {
+    /// Leaves the text as it is.
+    None,
+    /// Flips one bit of a character.
+    Flip,
+    /// Inserts a punctuation mark.
+    Punctuation,
+    /// Inserts a control character, or one beyond ASCII.
+    Unicode,
+    /// Inserts a token of the grammar.
+    Insert,
+    /// Replaces a token by one of the grammar.
+    Replace,
+    /// Deletes a token.
+    Delete,
+    /// Repeats a token, up to 256 times.
+    Repeat,
+    /// Swaps a token with the next.
+    Swap,
+    /// Puts a boundary value in place of the nearest number.
+    Boundary,
+    /// Cuts the rest off.
+    Truncate,
+    /// Goes on with the end of another generated text.
+    Splice,
+}
+
+impl Mutator {
+    /// Each mutator with its name.
+    pub const ALL: [(Self, &str); 12] = [
+        (Self::None, "none"),
+        (Self::Flip, "flip"),
+        (Self::Punctuation, "punctuation"),
+        (Self::Unicode, "unicode"),
+        (Self::Insert, "insert"),
+        (Self::Replace, "replace"),
+        (Self::Delete, "delete"),
+        (Self::Repeat, "repeat"),
+        (Self::Swap, "swap"),
+        (Self::Boundary, "boundary"),
+        (Self::Truncate, "truncate"),
+        (Self::Splice, "splice"),
+    ];
+
+    /// Changes `text` somewhere in one of its [`PLACES`].
+    pub fn apply(self, text: &mut String, place: usize, grammar: &Grammar, rng: &mut Generator) {
+        let share = (place as f64 + rng.random::<f64>()) / PLACES.len() as f64;
+        let at = text.floor_char_boundary((share * (text.len() + 1) as f64) as usize);
+        let token_at = |at: usize| tokens(text).find(|token| token.end > at).unwrap_or(at..at);
+        match self {
+            Self::None => {}
+            Self::Flip => {
+                if let Some(old) = text[at..].chars().next() {
+                    let new = char::from_u32(u32::from(old) ^ 1 << rng.random_range(0..7));
+                    text.replace_range(at..at + old.len_utf8(), &new.unwrap_or(old).to_string());
+                }
+            }
+            Self::Punctuation => text.insert(at, one_of(PUNCTUATION, rng).into()),
+            Self::Unicode => text.insert(at, one_of(&ODD, rng)),
+            Self::Insert => text.insert_str(token_at(at).start, grammar.any_word(rng)),
+            Self::Replace => text.replace_range(token_at(at), grammar.any_word(rng)),
+            Self::Delete => text.replace_range(token_at(at), ""),
+            Self::Repeat if text.len() > LONG => {}
+            Self::Repeat => {
+                let token = token_at(at);
+                text.insert_str(token.end, &text[token].repeat(1 << rng.random_range(0..=8)));
+            }
+            Self::Swap => {
+                let (first, second) = (token_at(at), token_at(token_at(at).end));
+                let swapped = [&text[second.clone()], &text[first.clone()]].concat();
+                text.replace_range(first.start..second.end, &swapped);
+            }
+            Self::Boundary => {
+                let numbers = tokens(text).filter(|it| text.as_bytes()[it.start].is_ascii_digit());
+                let nearest = numbers.min_by_key(|number| number.start.abs_diff(at));
+                text.replace_range(nearest.unwrap_or(at..at), one_of(&NUMBERS, rng));
+            }
+            Self::Truncate => text.truncate(at),
+            Self::Splice => {
+                let other = grammar.any_text(rng);
+                let from = other.floor_char_boundary(rng.random_range(0..=other.len()));
+                text.replace_range(at.., &other[from..]);
+            }
+        }
+    }
+}
+
+fn one_of<T: Copy>(items: &[T], rng: &mut Generator) -> T {
+    items[rng.random_range(0..items.len())]
+}
+
+/// The runs of letters, the runs of digits, and each other character.
+pub(super) fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let (start, first) = (end, text[end..].chars().next()?);
+        let joins = |next: &u8| {
+            (first.is_ascii_alphabetic() && next.is_ascii_alphabetic())
+                || (first.is_ascii_digit() && next.is_ascii_digit())
+        };
+        end += first.len_utf8();
+        end += text[end..].bytes().take_while(joins).count();
+        Some(start..end)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use faultwise_core::Seed;
+
+    use super::*;
+
+    #[test]
+    fn each_mutator_but_none_changes_most_texts() {
+        let grammar = Grammar::parse("*list = [‹item›, ‹item›]\nitem = 17 ¦ é ¦ ‹list›").unwrap();
+        let mut rng = Seed(1).rng();
+        for (mutator, name) in Mutator::ALL {
+            let changes = |trial: &usize| {
+                let original = grammar.generate(0, &mut rng);
+                let mut text = original.clone();
+                mutator.apply(&mut text, trial % PLACES.len(), &grammar, &mut rng);
+                text != original
+            };
+            let changed = (0..300).filter(changes).count();
+            assert!(if mutator == Mutator::None { changed == 0 } else { changed > 200 }, "{name}");
+        }
+    }
+}
