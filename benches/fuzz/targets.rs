@@ -17,7 +17,7 @@ pub(crate) trait Target {
     fn outcome(&mut self, options: &[usize]) -> Result<String>;
 }
 
-type Start = fn(Seed) -> Result<Box<dyn Target>>;
+pub(crate) type Start = fn(Seed) -> Result<Box<dyn Target>>;
 
 /// The planner's constants were chosen on the first five. The rest only check them.
 pub(crate) const TARGETS: [(&str, Start); 9] = [
@@ -64,12 +64,20 @@ impl Text {
         let grammar = Grammar::parse(parser.grammar)?;
         Ok(Box::new(Self { parser, grammar, stacked, rng: seed.rng() }))
     }
+
+    /// On its own, `none` would be useless: most grammars give only valid texts.
+    fn mutators(&self) -> &'static [(Mutator, &'static str)] {
+        if self.stacked { &Mutator::ALL } else { &Mutator::ALL[1..] }
+    }
 }
 
 impl Target for Text {
     fn choices(&self) -> Choices {
         let step = |mutator, place| {
-            [(mutator, Mutator::ALL.map(|mutator| mutator.1).into()), (place, PLACES.into())]
+            [
+                (mutator, self.mutators().iter().map(|mutator| mutator.1).collect()),
+                (place, PLACES.into()),
+            ]
         };
         let mut choices = vec![("generator", self.grammar.generators())];
         choices.extend(step("mutator", "place"));
@@ -86,7 +94,7 @@ impl Target for Text {
         let rounds = if self.stacked { 1 } else { 1 << options[3] };
         for &[mutator, place] in options[1..].as_chunks().0 {
             for _ in 0..rounds {
-                Mutator::ALL[mutator].0.apply(&mut text, place, &self.grammar, &mut self.rng);
+                self.mutators()[mutator].0.apply(&mut text, place, &self.grammar, &mut self.rng);
             }
         }
         Ok((self.parser.parse)(&text).err().unwrap_or_else(|| "ok".into()))

@@ -19,9 +19,10 @@ use faultwise_bayesnet::{
 };
 use faultwise_core::Seed;
 
+pub(crate) use self::picture::Arcs;
 use crate::Status;
 use crate::console::Console;
-pub(crate) use crate::output::spare_inputs;
+use crate::output::spare_inputs;
 
 /// Learn a Bayesian network, and ask it questions
 #[derive(Debug, clap::Args)]
@@ -164,7 +165,7 @@ fn open_dynamic(path: &Path) -> Result<DynamicNetwork> {
 }
 
 /// Checks, before any work, that a network can go to `output`.
-fn check_output(output: &Path, inputs: &[&PathBuf]) -> Result<()> {
+pub(crate) fn check_output(output: &Path, inputs: &[&PathBuf]) -> Result<()> {
     ensure!(
         Format::of(output).is_some(),
         "{} must end in .bif, .xmlbif, .dot or .json",
@@ -173,7 +174,7 @@ fn check_output(output: &Path, inputs: &[&PathBuf]) -> Result<()> {
     spare_inputs(output, inputs)
 }
 
-fn save(network: &Network, path: &Path, console: &Console) -> Result<()> {
+pub(crate) fn save(network: &Network, path: &Path, console: &Console) -> Result<()> {
     network.save(path).with_context(|| format!("cannot write {}", path.display()))?;
     console.remark(format_args!("Wrote {}", path.display()));
     Ok(())

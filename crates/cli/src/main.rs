@@ -5,6 +5,7 @@ mod aging;
 mod bayes;
 mod completions;
 mod console;
+mod fuzz;
 mod invariants;
 mod locate;
 mod output;
@@ -46,6 +47,7 @@ enum Command {
     Svm(svm::Arguments),
     Bayes(bayes::Arguments),
     Invariants(invariants::Arguments),
+    Fuzz(fuzz::Arguments),
     Completions(completions::Arguments),
 }
 
@@ -99,6 +101,7 @@ fn run(cli: &Cli, console: &Console) -> Result<Status> {
         Command::Svm(arguments) => svm::run(arguments, seed, console),
         Command::Bayes(arguments) => bayes::run(arguments, seed, console),
         Command::Invariants(arguments) => invariants::run(arguments, seed, console),
+        Command::Fuzz(arguments) => fuzz::run(arguments, seed, console),
         Command::Completions(arguments) => completions::run(arguments, console),
     }
 }

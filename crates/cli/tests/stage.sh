@@ -73,6 +73,9 @@ for name in model learned true; do cp trials.bif $name.bif; done
 echo '<smile><nodes><cpt id="coin"><state id="heads"/><state id="tails"/>
   <probabilities>0.5 0.5</probabilities></cpt></nodes></smile>' > model.xdsl
 
+# fuzz
+gzip -dc fixtures/fuzzplan/shop.csv.gz > fuzzed.csv
+
 # svm
 awk 'BEGIN { for (n = 0; n < 60; n++) print (n % 10 < 5 ? 1 : -1), "1:" n % 10, "2:" n % 7 }' > train.txt
 cp train.txt test.txt

@@ -40,7 +40,8 @@ impl Grammar {
             0 => Ok(Part::Text(piece.replace('↵', "\n").replace('␣', " "))),
             _ => numbers.get(piece).map(|&rule| Part::Rule(rule)).context(piece.to_owned()),
         };
-        let alternative = |text: &str| text.trim().split(['‹', '›']).enumerate().map(part).collect();
+        let alternative =
+            |text: &str| text.trim().split(['‹', '›']).enumerate().map(part).collect();
         let rules = lines.iter().map(|line| line.1.split('¦').map(alternative).collect());
         let rules: Vec<Vec<Vec<Part>>> = rules.collect::<Result<_>>().context("no such rule")?;
 
@@ -52,8 +53,13 @@ impl Grammar {
         }
         words.sort_unstable();
         words.dedup();
-        let starred = |(rule, line): (usize, &(&'static str, _))| Some((line.0.strip_prefix('*')?, rule));
-        Ok(Self { rules, generators: lines.iter().enumerate().filter_map(starred).collect(), words })
+        let starred =
+            |(rule, line): (usize, &(&'static str, _))| Some((line.0.strip_prefix('*')?, rule));
+        Ok(Self {
+            rules,
+            generators: lines.iter().enumerate().filter_map(starred).collect(),
+            words,
+        })
     }
 
     /// The generators' names.

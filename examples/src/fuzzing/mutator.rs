@@ -18,8 +18,8 @@ const NUMBERS: [&str; 16] = [
     "0", "00", "-1", "13", "24", "32", "60", "61", "99", "100", "256", "65536", "4294967296",
     "9223372036854775808", "1e999", "0.0000000001",
 ];
-/// A text that is longer than this is not repeated further.
-const LONG: usize = 1000;
+/// The most bytes that repeating adds. Some parsers take minutes over a number of 65,000 digits.
+const MOST_REPEATED: usize = 1024;
 
 /// One kind of change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,10 +85,11 @@ impl Mutator {
             Self::Insert => text.insert_str(token_at(at).start, grammar.any_word(rng)),
             Self::Replace => text.replace_range(token_at(at), grammar.any_word(rng)),
             Self::Delete => text.replace_range(token_at(at), ""),
-            Self::Repeat if text.len() > LONG => {}
+
             Self::Repeat => {
                 let token = token_at(at);
-                text.insert_str(token.end, &text[token].repeat(1 << rng.random_range(0..=8)));
+                let times = (MOST_REPEATED / token.len().max(1)).min(1 << rng.random_range(0..=8));
+                text.insert_str(token.end, &text[token].repeat(times));
             }
             Self::Swap => {
                 let (first, second) = (token_at(at), token_at(token_at(at).end));

@@ -69,7 +69,8 @@ impl ShopFuzzer {
         let (address, body) = parts.unwrap_or((&rest, ""));
 
         let before = self.shop.health();
-        let reply = self.shop.send(method, &utf8_percent_encode(address, ESCAPED).to_string(), body)?;
+        let reply =
+            self.shop.send(method, &utf8_percent_encode(address, ESCAPED).to_string(), body)?;
         let health = self.shop.health();
         let outcome = match reply.status {
             200 => "ok",

@@ -61,7 +61,9 @@ impl Business {
         let lines = self.visitors.values().flat_map(|visitor| &visitor.lines);
         Health {
             sold_out: self.products.iter().filter(|product| product.stock == 0).count(),
-            bad_lines: lines.filter(|line| !(1..=stock(&line.sku)).contains(&line.quantity)).count(),
+            bad_lines: lines
+                .filter(|line| !(1..=stock(&line.sku)).contains(&line.quantity))
+                .count(),
         }
     }
 

@@ -20,7 +20,7 @@ const MEMORY_FOR_PRIORS: u64 = 256 << 20;
 const BITS: &str = "Bits are what a parent tells about its child beyond the other parents.";
 
 #[derive(Serialize)]
-pub(super) struct Arcs<'a> {
+pub(crate) struct Arcs<'a> {
     #[serde(skip)]
     network: &'a Network,
     #[serde(skip)]
@@ -39,7 +39,7 @@ struct Arc<'a> {
 }
 
 impl<'a> Arcs<'a> {
-    pub(super) fn new(network: &'a Network, data: &Data, dynamic: bool) -> Result<Self> {
+    pub(crate) fn new(network: &'a Network, data: &Data, dynamic: bool) -> Result<Self> {
         let class = match dynamic {
             true => faultwise_bayesnet::DynamicNetwork::new(network.clone())?.transition_class(),
             false => network.dag().cpdag(),
@@ -90,7 +90,7 @@ impl<'a> Arcs<'a> {
     }
 
     /// Adds the graph, with the `bars` of each node that has some.
-    pub(super) fn add_graph(
+    pub(crate) fn add_graph(
         &self,
         page: Page<'a>,
         bars: impl Fn(&str) -> Option<Vec<(String, f64)>>,

@@ -30,6 +30,18 @@ const PAGES: &[(&str, &str, usize, &[&str])] = &[
         2,
         &["severity", "integrity"],
     ),
+    (
+        "fuzz explain",
+        "fixtures/fuzzplan/shop.csv.gz --choices generator,mutator --goal outcome=crash --distinct signature --method mmhc",
+        5,
+        &["generator matters", "outcome_t", "distinct findings"],
+    ),
+    (
+        "fuzz plan",
+        "fixtures/fuzzplan/shop.csv.gz --choices generator,mutator --goal outcome=crash",
+        3,
+        &["generator=checkout", "outcome_t"],
+    ),
 ];
 
 /// What is on the screen, and what is wrong with it.

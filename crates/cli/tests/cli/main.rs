@@ -5,6 +5,7 @@ mod bayes;
 #[cfg(target_os = "linux")]
 mod browser;
 mod common;
+mod fuzz;
 mod invariants;
 mod learning_commands;
 mod locate;

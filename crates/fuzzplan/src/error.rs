@@ -1,0 +1,57 @@
+//! What can go wrong.
+
+use faultwise_bayesnet::BayesError;
+use faultwise_core::InvalidSetting;
+
+/// Why a campaign cannot be logged, explained or planned.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the messages describe the variants and their fields")]
+pub enum FuzzError {
+    #[error(transparent)]
+    Setting(#[from] InvalidSetting),
+    #[error(transparent)]
+    Network(#[from] BayesError),
+    #[error("there are no choices")]
+    NoChoices,
+    #[error("no choice is called {name:?}; the choices are {}", listed(choices))]
+    UnknownChoice { name: String, choices: Vec<String> },
+    #[error("the choice {choice:?} has no options")]
+    NoOptions { choice: String },
+    #[error("there are {found} {what}, and the limit is {most}")]
+    TooMany { what: &'static str, found: usize, most: usize },
+    #[error("the choice {choice:?} has {found} options, and the limit is {most}; group them")]
+    TooManyOptions { choice: String, found: usize, most: usize },
+    #[error("the name {name:?} comes twice")]
+    Repeated { name: String },
+    #[error("no column is called {name:?}; the columns are {}", listed(columns))]
+    UnknownColumn { name: String, columns: Vec<String> },
+    #[error("the choice {choice:?} has no option {option:?}; its options are {}", listed(options))]
+    UnknownOption { choice: String, option: String, options: Vec<String> },
+    #[error("a trial has {found} {what}, where {expected} were expected")]
+    Width { what: &'static str, expected: usize, found: usize },
+    #[error("the trial was made for other choices than this planner has")]
+    ForeignTrial,
+    #[error(
+        "{text:?} is no goal; write COLUMN=VALUE, COLUMN=ONE,OTHER, COLUMN!=VALUE or COLUMN>NUMBER"
+    )]
+    NoGoal { text: String },
+    #[error("the goal is about {column:?}, which is a choice; name a result")]
+    GoalIsChoice { column: String },
+    #[error("the goal compares {column:?} with a number, but it holds {value:?} in trial {trial}")]
+    NotANumber { column: String, trial: usize, value: String },
+    #[error(
+        "the goal {goal} never occurs in the {trials} trials; {column:?} holds {}",
+        listed(values)
+    )]
+    GoalNeverOccurs { goal: String, trials: usize, column: String, values: Vec<String> },
+    #[error("the goal {goal} occurs in all {trials} trials, so no choice can raise its chance")]
+    GoalAlwaysOccurs { goal: String, trials: usize },
+    #[error("too few trials: the log has {found}, and at least {needed} are needed")]
+    TooFewTrials { found: usize, needed: usize },
+}
+
+fn listed(names: &[String]) -> String {
+    let shown: Vec<_> = names.iter().take(12).map(|name| format!("{name:.60}")).collect();
+    format!("{shown:?}{}", if shown.len() < names.len() { " and more" } else { "" })
+}

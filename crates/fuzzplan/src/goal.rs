@@ -1,0 +1,175 @@
+//! What a campaign is after.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::log::Column;
+use crate::{FuzzError, Log};
+
+/// Which trials count as hits, and perhaps what tells their findings apart.
+///
+/// | Text | A hit is a trial whose result |
+/// |---|---|
+/// | `severity=high` | has this value, in any letter case |
+/// | `outcome=crash,timeout` | has any of these values |
+/// | `outcome!=ok` | has none of them |
+/// | `millis>500`, or `>=`, `<`, `<=` | is such a number |
+///
+/// ```
+/// use faultwise_fuzzplan::Goal;
+///
+/// let goal = "outcome=crash".parse::<Goal>()?.distinct_by("stack");
+/// assert_eq!(goal.to_string(), "outcome=crash");
+/// assert_eq!(Goal::new_in("stack").to_string(), "a new stack");
+/// # Ok::<(), faultwise_fuzzplan::FuzzError>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Goal {
+    pub(crate) column: String,
+    condition: Condition,
+    pub(crate) distinct_by: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Condition {
+    Among { values: String, wanted: bool },
+    Beyond { sign: &'static str, bound: f64 },
+    New,
+}
+
+/// What a goal makes of a log.
+pub(crate) struct Hits<'a> {
+    pub column: &'a Column,
+    /// For each trial.
+    pub hits: Vec<bool>,
+    /// What tells findings apart, and whether each trial has one.
+    pub findings: Option<(&'a Column, Vec<bool>)>,
+}
+
+impl Goal {
+    /// A hit is the first trial with each value of `column`, unless that is empty.
+    pub fn new_in(column: impl Into<String>) -> Self {
+        let column = column.into();
+        Self { distinct_by: Some(column.clone()), column, condition: Condition::New }
+    }
+
+    /// Hits with the same value of `column`, such as the signature of a crash, are one finding. A
+    /// plan then seeks new findings rather than many hits.
+    #[must_use]
+    pub fn distinct_by(self, column: impl Into<String>) -> Self {
+        Self { distinct_by: Some(column.into()), ..self }
+    }
+
+    /// Whether a trial's own result makes it a hit.
+    pub(crate) fn is_about_a_value(&self) -> bool {
+        self.condition != Condition::New
+    }
+
+    /// Finds the hits in a log that is large enough, where some trials but not all must be hits.
+    pub(crate) fn hits<'a>(&self, log: &'a Log) -> Result<Hits<'a>, FuzzError> {
+        let column = log.result(&self.column)?;
+        let signature = self.distinct_by.as_deref().map(|name| log.result(name)).transpose()?;
+        log.check_size()?;
+        let counts = self.counts(column)?;
+        let counted: Vec<bool> = column.codes.iter().map(|&code| counts[code as usize]).collect();
+        let hits = if self.is_about_a_value() { counted.clone() } else { firsts(column, &counted) };
+        let (goal, trials) = (self.to_string(), log.trials());
+        if !hits.contains(&true) {
+            let values = column.values.iter().cloned().collect();
+            return Err(FuzzError::GoalNeverOccurs {
+                goal,
+                trials,
+                column: column.name.clone(),
+                values,
+            });
+        } else if !hits.contains(&false) {
+            return Err(FuzzError::GoalAlwaysOccurs { goal, trials });
+        }
+        Ok(Hits { column, hits, findings: signature.map(|signature| (signature, counted)) })
+    }
+
+    /// For each value of `column`, whether it meets the condition.
+    fn counts(&self, column: &Column) -> Result<Vec<bool>, FuzzError> {
+        let values = column.values.iter();
+        match &self.condition {
+            Condition::New => Ok(values.map(|value| !value.is_empty()).collect()),
+            Condition::Among { values: list, wanted } => {
+                let (list, have) = (list.to_lowercase(), values.map(|value| value.to_lowercase()));
+                let have: Vec<String> = have.collect();
+                // A value may itself hold a comma.
+                let named: Vec<&str> = match have.contains(&list) {
+                    true => vec![&list],
+                    false => list.split(',').map(str::trim).collect(),
+                };
+                // A mistyped value would otherwise turn the wrong trials into hits.
+                let absent = named.iter().find(|name| !have.iter().any(|value| value == *name));
+                if let Some(name) = absent.filter(|_| named.len() > 1 || !wanted) {
+                    return Err(FuzzError::GoalNeverOccurs {
+                        goal: format!("{}={name}", self.column),
+                        trials: column.codes.len(),
+                        column: column.name.clone(),
+                        values: column.values.iter().cloned().collect(),
+                    });
+                }
+                Ok(have.iter().map(|value| named.contains(&&**value) == *wanted).collect())
+            }
+            &Condition::Beyond { sign, bound } => {
+                let beyond = |value: &String| match value.parse::<f64>() {
+                    Ok(number) if number == bound => Ok(sign.ends_with('=')),
+                    Ok(number) if sign.starts_with('>') => Ok(number > bound),
+                    Ok(number) => Ok(number < bound),
+                    Err(_) if value.is_empty() => Ok(false),
+                    Err(_) => Err(FuzzError::NotANumber {
+                        trial: 1
+                            + (0..column.codes.len())
+                                .take_while(|&it| column.value(it) != value)
+                                .count(),
+                        column: column.name.clone(),
+                        value: value.clone(),
+                    }),
+                };
+                values.map(beyond).collect()
+            }
+        }
+    }
+}
+
+/// For each trial, whether it is the first of the `counted` ones with its value.
+pub(crate) fn firsts(column: &Column, counted: &[bool]) -> Vec<bool> {
+    let mut unseen = vec![true; column.values.len()];
+    let first = |(&code, &counts)| counts && std::mem::take(&mut unseen[code as usize]);
+    column.codes.iter().zip(counted).map(first).collect()
+}
+
+impl FromStr for Goal {
+    type Err = FuzzError;
+
+    fn from_str(text: &str) -> Result<Self, FuzzError> {
+        let no_goal = || FuzzError::NoGoal { text: text.into() };
+        let placed = |sign: &'static str| Some((text.find(sign)?, sign));
+        let signs = ["==", "!=", ">=", "<=", "=", ">", "<"].into_iter().filter_map(placed);
+        let (at, sign) = signs.min_by_key(|found| found.0).ok_or_else(no_goal)?;
+        let (column, rest) = (text[..at].trim(), text[at + sign.len()..].trim());
+        let condition = match sign {
+            _ if column.is_empty() => return Err(no_goal()),
+            "=" | "==" | "!=" => Condition::Among { values: rest.into(), wanted: sign != "!=" },
+            _ => {
+                let bound = rest.parse().ok().filter(|bound: &f64| bound.is_finite());
+                Condition::Beyond { sign, bound: bound.ok_or_else(no_goal)? }
+            }
+        };
+        Ok(Self { column: column.into(), condition, distinct_by: None })
+    }
+}
+
+impl fmt::Display for Goal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let column = &self.column;
+        match &self.condition {
+            Condition::Among { values, wanted: true } => write!(f, "{column}={values}"),
+            Condition::Among { values, wanted: false } => write!(f, "{column}!={values}"),
+            Condition::Beyond { sign, bound } => write!(f, "{column}{sign}{bound}"),
+            Condition::New => write!(f, "a new {column}"),
+        }
+    }
+}

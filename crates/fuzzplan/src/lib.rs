@@ -1,0 +1,26 @@
+#![doc = include_str!("../README.md")]
+
+mod error;
+mod explain;
+mod goal;
+mod limits;
+mod log;
+mod plan;
+#[cfg(feature = "proptest")]
+pub mod strategies;
+
+pub use error::FuzzError;
+pub use explain::{
+    Circumstance, Combination, Effect, Estimate, Explain, Explanation, Forecast, OptionEffect,
+    Trend, Verdict,
+};
+pub use faultwise_bayesnet as bayesnet;
+pub use faultwise_core::prelude::*;
+pub use faultwise_core::{InvalidSetting, model_file};
+#[cfg(feature = "formats")]
+pub use faultwise_io::ReadError;
+pub use goal::Goal;
+pub use log::Log;
+#[cfg(feature = "formats")]
+pub use log::LogReader;
+pub use plan::{Planner, Planning, Trial};

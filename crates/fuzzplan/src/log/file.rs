@@ -1,0 +1,195 @@
+//! Logs as CSV.
+
+use std::io;
+use std::path::Path;
+
+use faultwise_core::BoxError;
+use faultwise_io::table::{Table, TableError};
+use faultwise_io::{Input, ReadError, guarded};
+
+use super::{Column, Log};
+
+/// What the columns that order the trials are called, unless others are named.
+const SEQUENCE: [&str; 2] = ["sequence", "run"];
+const STEP: [&str; 2] = ["step", "trial"];
+
+/// Reads a [`Log`] from a table with a row for each trial, in any separator and encoding.
+///
+/// Every column but the choices is a result. A column called `sequence` or `run` tells the runs apart,
+/// and one called `step` or `trial` orders the trials of each. Without these, the rows are one run, in
+/// their order. Where a step comes twice in a sequence, the rows keep their order, and a step that does
+/// not rise starts a run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LogReader {
+    choices: Vec<String>,
+    sequence: Option<String>,
+    step: Option<String>,
+    dropped: Vec<String>,
+}
+
+impl LogReader {
+    /// For a log whose choices are these columns, in any letter case.
+    pub fn new(choices: impl IntoIterator<Item: Into<String>>) -> Self {
+        let choices = choices.into_iter().map(Into::into).collect();
+        Self { choices, sequence: None, step: None, dropped: Vec::new() }
+    }
+
+    /// The column that tells the runs apart.
+    #[must_use]
+    pub fn sequence(self, column: impl Into<String>) -> Self {
+        Self { sequence: Some(column.into()), ..self }
+    }
+
+    /// The column that numbers the trials of a run.
+    #[must_use]
+    pub fn step(self, column: impl Into<String>) -> Self {
+        Self { step: Some(column.into()), ..self }
+    }
+
+    /// Leaves a column out.
+    #[must_use]
+    pub fn drop(mut self, column: impl Into<String>) -> Self {
+        self.dropped.push(column.into());
+        self
+    }
+
+    /// Reads a file, or standard input if that is `-`.
+    ///
+    /// # Errors
+    /// As for [`read`](Self::read), or it cannot be opened.
+    pub fn open(&self, path: impl AsRef<Path>) -> Result<Log, ReadError> {
+        self.read(Input::open(path)?)
+    }
+
+    /// Reads a stream.
+    ///
+    /// # Errors
+    /// It holds no table, lacks a column, or has a step that is no number.
+    pub fn read(&self, input: Input<'_>) -> Result<Log, ReadError> {
+        let name = input.name().to_owned();
+        self.log(&Table::read(input)?).map_err(|cause| ReadError::new(name, cause))
+    }
+
+    fn log(&self, table: &Table) -> Result<Log, BoxError> {
+        let find = |names: &[String]| names.iter().map(|name| table.column(name)).collect();
+        let choices: Result<Vec<usize>, TableError> = find(&self.choices);
+        let choices = choices?;
+        let mut taken = [choices.clone(), find(&self.dropped)?].concat();
+        let mut ordering = |named: &Option<String>, usual: [&str; 2]| {
+            let mut usual = usual.into_iter().filter_map(|name| table.column(name).ok());
+            let named = named.as_deref().map(|name| table.column(name)).transpose()?;
+            let column = named.or_else(|| usual.find(|column| !taken.contains(column)));
+            taken.extend(column);
+            Ok::<_, TableError>(column)
+        };
+        let (sequence, step) = (ordering(&self.sequence, SEQUENCE)?, ordering(&self.step, STEP)?);
+        // A column without a name holds the row numbers of R or pandas, or nothing.
+        let is_result = |at: &usize| !taken.contains(at) && !table.header()[*at].is_empty();
+        let results: Vec<usize> = (0..table.header().len()).filter(is_result).collect();
+
+        let names =
+            |columns: &[usize]| columns.iter().map(|&at| &table.header()[at]).collect::<Vec<_>>();
+        let mut log = Log::new(names(&choices), names(&results))?;
+        let steps = match step.map(|column| table.numbers(column)) {
+            // A column that is merely called so may name the trials.
+            Some(Err(_)) if self.step.is_none() => None,
+            steps => steps.transpose()?,
+        };
+        let rows;
+        (rows, log.starts) = in_order(table, sequence, steps.as_deref());
+        let columns = log.choices.iter_mut().chain(&mut log.results);
+        for (column, &at) in columns.zip(choices.iter().chain(&results)) {
+            rows.iter().for_each(|&row| column.push(table.cell(row, at)));
+            if may_hold_odd_numbers(column, !choices.contains(&at)) {
+                respell(column, table, at, &rows)?;
+            }
+        }
+        Ok(log)
+    }
+}
+
+/// The rows in order of time, and the positions among them at which runs start.
+fn in_order(
+    table: &Table,
+    sequence: Option<usize>,
+    steps: Option<&[Option<f64>]>,
+) -> (Vec<usize>, Vec<usize>) {
+    let mut runs = Column::new("");
+    (0..table.row_count()).for_each(|row| runs.push(sequence.map_or("", |at| table.cell(row, at))));
+    let steps = steps.filter(|steps| !steps.contains(&None));
+    let step = |row: usize| steps.and_then(|steps| steps[row]).unwrap_or(row as f64);
+    let mut rows: Vec<usize> = (0..table.row_count()).collect();
+    rows.sort_by(|&a, &b| runs.codes[a].cmp(&runs.codes[b]).then(step(a).total_cmp(&step(b))));
+    let follows = |a: usize, b: usize| runs.codes[a] == runs.codes[b] && step(a) < step(b);
+    if rows.windows(2).any(|it| runs.codes[it[0]] == runs.codes[it[1]] && !follows(it[0], it[1])) {
+        rows.sort_unstable_by_key(|&row| (runs.codes[row], row));
+    }
+    let starts = (1..rows.len()).filter(|&at| !follows(rows[at - 1], rows[at]));
+    let starts = [0].into_iter().chain(starts).collect();
+    (rows, starts)
+}
+
+/// Whether a column may hold numbers with a decimal comma or marks between the thousands. In a result,
+/// `n/a` and its kin may also stand for a number that is missing.
+fn may_hold_odd_numbers(column: &Column, is_result: bool) -> bool {
+    let has_digit = |value: &String| value.contains(|c: char| c.is_ascii_digit());
+    let is_odd = |value: &String| match has_digit(value) {
+        true => value.parse::<f64>().is_err(),
+        false => is_result && !value.is_empty(),
+    };
+    column.values.iter().any(has_digit) && column.values.iter().any(is_odd)
+}
+
+/// Spells a column's numbers plainly, if it holds nothing else.
+fn respell(
+    column: &mut Column,
+    table: &Table,
+    at: usize,
+    rows: &[usize],
+) -> Result<(), TableError> {
+    let numbers = match table.numbers(at) {
+        Err(ambiguous @ TableError::Ambiguous { .. }) => return Err(ambiguous),
+        Err(_) => return Ok(()),
+        Ok(numbers) => numbers,
+    };
+    *column = Column::new(&column.name);
+    rows.iter()
+        .for_each(|&row| column.push(&numbers[row].map(|it| it.to_string()).unwrap_or_default()));
+    Ok(())
+}
+
+impl Log {
+    /// Writes the log as CSV, whole or not at all. Several runs are told apart by a column `sequence`.
+    ///
+    /// # Errors
+    /// The file cannot be written, or that column is needed and its name is taken.
+    pub fn save(&self, path: impl AsRef<Path>) -> io::Result<()> {
+        let sequence = (self.runs() > 1).then_some(SEQUENCE[0]);
+        if let Some(taken) =
+            sequence.filter(|it| self.names().any(|name| name.eq_ignore_ascii_case(it)))
+        {
+            return Err(io::Error::other(format!(
+                "a column is called {taken:?}, which the runs need"
+            )));
+        }
+        faultwise_core::write_whole(path.as_ref(), |out| {
+            let mut csv = csv::Writer::from_writer(out);
+            let mut write = |cells: &mut dyn Iterator<Item = &str>| {
+                for cell in cells {
+                    csv.write_field(&*guarded(cell))?;
+                }
+                csv.write_record(None::<&str>)
+            };
+            write(&mut sequence.into_iter().chain(self.names()))?;
+            let runs = self
+                .run_lengths()
+                .zip(1..)
+                .flat_map(|(length, run)| std::iter::repeat_n(run, length));
+            for (trial, run) in runs.enumerate() {
+                let run = sequence.map(|_| u64::to_string(&run));
+                write(&mut run.as_deref().into_iter().chain(self.trial(trial)))?;
+            }
+            csv.flush()
+        })
+    }
+}

@@ -1,0 +1,186 @@
+//! What a campaign did.
+
+#[cfg(feature = "formats")]
+mod file;
+mod network;
+mod states;
+
+use std::ops::Range;
+
+use indexmap::IndexSet;
+
+#[cfg(feature = "formats")]
+pub use self::file::LogReader;
+pub(crate) use self::states::States;
+use crate::FuzzError;
+use crate::limits::{MOST_RESULTS, at_most, check_choices, check_distinct, check_options};
+
+/// With fewer trials than this, no choice can be told from luck.
+const FEWEST_TRIALS: usize = 30;
+
+/// One thing that is known of each trial.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Column {
+    pub name: String,
+    /// In the order in which they first came.
+    pub values: IndexSet<String, foldhash::fast::FixedState>,
+    pub codes: Vec<u32>,
+}
+
+impl Column {
+    fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), values: IndexSet::default(), codes: Vec::new() }
+    }
+
+    fn push(&mut self, value: &str) {
+        let known = self.values.get_index_of(value);
+        self.codes.push(known.unwrap_or_else(|| self.values.insert_full(value.into()).0) as u32);
+    }
+
+    pub(crate) fn value(&self, trial: usize) -> &str {
+        &self.values[self.codes[trial] as usize]
+    }
+}
+
+/// The trials of a campaign, in order: what was chosen for each, and what came of it.
+///
+/// A result is any text: an outcome, a grade, a measurement or the signature of a crash. An empty one
+/// is a value like any other.
+///
+/// ```
+/// use faultwise_fuzzplan::Log;
+///
+/// let mut log = Log::new(["generator", "mutator"], ["outcome", "severity"])?;
+/// log.push(["grammar", "splice"], ["crash", "high"])?;
+/// log.start_run();
+/// log.push(["corpus", "flip"], ["ok", ""])?;
+/// assert_eq!((log.trials(), log.runs()), (2, 2));
+/// # Ok::<(), faultwise_fuzzplan::FuzzError>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Log {
+    pub(crate) choices: Vec<Column>,
+    pub(crate) results: Vec<Column>,
+    /// The first trial of each run. The last may be yet to come.
+    starts: Vec<usize>,
+}
+
+impl Log {
+    /// A log without trials, with these columns.
+    ///
+    /// # Errors
+    /// There are no choices, more than 64 choices or 200 results, or a name comes twice.
+    pub fn new(
+        choices: impl IntoIterator<Item: Into<String>>,
+        results: impl IntoIterator<Item: Into<String>>,
+    ) -> Result<Self, FuzzError> {
+        let choices: Vec<_> = choices.into_iter().map(Column::new).collect();
+        let results: Vec<_> = results.into_iter().map(Column::new).collect();
+        check_choices(choices.len())?;
+        at_most("results", results.len(), MOST_RESULTS)?;
+        check_distinct(choices.iter().chain(&results).map(|column| &*column.name))?;
+        Ok(Self { choices, results, starts: vec![0] })
+    }
+
+    /// Adds a trial.
+    ///
+    /// # Errors
+    /// It has not one value for each column. Then nothing is added.
+    pub fn push(
+        &mut self,
+        options: impl IntoIterator<Item: AsRef<str>, IntoIter: ExactSizeIterator>,
+        results: impl IntoIterator<Item: AsRef<str>, IntoIter: ExactSizeIterator>,
+    ) -> Result<(), FuzzError> {
+        let (options, results) = (options.into_iter(), results.into_iter());
+        for (what, expected, found) in [
+            ("choices", self.choices.len(), options.len()),
+            ("results", self.results.len(), results.len()),
+        ] {
+            if found != expected {
+                return Err(FuzzError::Width { what, expected, found });
+            }
+        }
+        self.choices.iter_mut().zip(options).for_each(|(column, it)| column.push(it.as_ref()));
+        self.results.iter_mut().zip(results).for_each(|(column, it)| column.push(it.as_ref()));
+        Ok(())
+    }
+
+    /// Says that the target starts afresh: the next trial does not follow from the last.
+    pub fn start_run(&mut self) {
+        if self.starts.last() != Some(&self.trials()) {
+            self.starts.push(self.trials());
+        }
+    }
+
+    /// The number of trials.
+    pub fn trials(&self) -> usize {
+        self.choices[0].codes.len()
+    }
+
+    /// The number of runs.
+    pub fn runs(&self) -> usize {
+        self.run_lengths().count()
+    }
+
+    /// The numbers of the trials of each run.
+    pub fn each_run(&self) -> impl Iterator<Item = Range<usize>> {
+        let ends = self.starts[1..].iter().copied().chain([self.trials()]);
+        self.starts.iter().zip(ends).map(|(&start, end)| start..end).filter(|run| !run.is_empty())
+    }
+
+    /// The names of the choices, and then those of the results.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.columns().map(|column| &*column.name)
+    }
+
+    /// The options of the trial with this number, and then its results.
+    ///
+    /// # Panics
+    /// There is no such trial.
+    pub fn trial(&self, number: usize) -> impl Iterator<Item = &str> {
+        self.columns().map(move |column| column.value(number))
+    }
+
+    pub(crate) fn run_lengths(&self) -> impl Iterator<Item = usize> {
+        self.each_run().map(|run| run.len())
+    }
+
+    pub(crate) fn columns(&self) -> impl Iterator<Item = &Column> + Clone {
+        self.choices.iter().chain(&self.results)
+    }
+
+    /// The position of the column called `name`, in any letter case if none is spelt so.
+    fn position(&self, name: &str) -> Option<usize> {
+        let lower = name.to_lowercase();
+        let exact = self.columns().position(|column| column.name == name);
+        exact.or_else(|| self.columns().position(|column| column.name.to_lowercase() == lower))
+    }
+
+    pub(crate) fn choice(&self, name: &str) -> Result<usize, FuzzError> {
+        self.position(name).filter(|&at| at < self.choices.len()).ok_or_else(|| {
+            let choices = self.choices.iter().map(|column| column.name.clone()).collect();
+            FuzzError::UnknownChoice { name: name.into(), choices }
+        })
+    }
+
+    pub(crate) fn result(&self, name: &str) -> Result<&Column, FuzzError> {
+        match self.position(name).map(|at| at.checked_sub(self.choices.len())) {
+            Some(Some(at)) => Ok(&self.results[at]),
+            Some(None) => Err(FuzzError::GoalIsChoice { column: name.into() }),
+            None => {
+                let columns = self.names().map(String::from).collect();
+                Err(FuzzError::UnknownColumn { name: name.into(), columns })
+            }
+        }
+    }
+
+    /// Requires enough trials to learn from: 30, and two for each option of any choice.
+    pub(crate) fn check_size(&self) -> Result<(), FuzzError> {
+        let (found, mut needed) = (self.trials(), FEWEST_TRIALS);
+        for Column { name, values, .. } in self.choices.iter().filter(|_| found > 0) {
+            check_options(name, values.len())?;
+            needed = needed.max(2 * values.len());
+        }
+        if found < needed { Err(FuzzError::TooFewTrials { found, needed }) } else { Ok(()) }
+    }
+}

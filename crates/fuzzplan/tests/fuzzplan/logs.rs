@@ -1,0 +1,112 @@
+#![cfg(feature = "formats")]
+
+use faultwise_core::strategies::damaged;
+use faultwise_fuzzplan::bayesnet::{Learn, Mmhc};
+use faultwise_fuzzplan::strategies::{log, seeded};
+use faultwise_fuzzplan::{Explain, Goal, Learner, Log, LogReader, Planning, ReadError};
+use faultwise_io::Input;
+use proptest::prelude::{prop_assert, prop_assert_eq, proptest};
+
+fn read(text: impl AsRef<[u8]>) -> Result<Log, ReadError> {
+    LogReader::new(["generator"]).read(Input::new("log.csv", text.as_ref())?)
+}
+
+fn lengths(log: &Log) -> Vec<usize> {
+    log.each_run().map(|run| run.len()).collect()
+}
+
+#[test]
+fn runs_and_steps_order_the_trials() {
+    let ordered = read("run,step,generator,x\na,1,g,p\na,2,g,q\nb,1,h,r\n").unwrap();
+    assert_eq!(
+        (lengths(&ordered), ordered.names().collect()),
+        (vec![2, 1], vec!["generator", "x"])
+    );
+    assert_eq!(read("Run,Step,generator,x\na,2,g,q\nb,1,h,r\na,1,g,p\n").unwrap(), ordered);
+    assert_eq!(read("trial,generator,x\n1,g,p\n2,g,q\n1,h,r\n").unwrap(), ordered);
+    assert_eq!(lengths(&read("generator,x\ng,p\ng,q\nh,r\n").unwrap()), [3]);
+}
+
+#[test]
+fn a_spreadsheets_numbers_read_as_plain_ones() {
+    let plain = read("generator,millis\ng,0.5\nh,12.25\n").unwrap();
+    assert_eq!(
+        read("\u{FEFF}Night run\r\n\r\ngenerator;millis\r\ng;0,5\r\nh ;12,25\r\n").unwrap(),
+        plain
+    );
+}
+
+#[test]
+fn a_missing_measurement_is_empty_however_it_is_spelt() {
+    assert_eq!(
+        read("generator,millis\ng,5\nh,n/a\n").unwrap(),
+        read("generator,millis\ng,5\nh,\n").unwrap()
+    );
+}
+
+#[test]
+fn an_unknown_column_is_named_with_the_file() {
+    let message = read("mutator,x\ng,p\n").unwrap_err().to_string();
+    assert!(message.starts_with(r#"log.csv: no column is called "generator""#), "{message}");
+}
+
+#[test]
+fn formulas_are_saved_as_text_and_read_back() {
+    let mut log = Log::new(["generator"], ["input"]).unwrap();
+    log.push(["g"], ["=1+1"]).unwrap();
+    assert!(log.push(["g"], ["one", "too many"]).is_err());
+    let folder = tempfile::tempdir().unwrap();
+    log.save(folder.path().join("log.csv")).unwrap();
+    let text = std::fs::read_to_string(folder.path().join("log.csv")).unwrap();
+    assert_eq!(text, "generator,input\ng,'=1+1\n");
+    assert_eq!(read(text).unwrap(), log);
+}
+
+#[test]
+fn ids_and_times_stay_out_of_the_network_and_measurements_are_binned() {
+    let mut log = Log::new(["generator"], ["input", "second", "millis"]).unwrap();
+    for trial in 0..300 {
+        let results = [
+            format!("x{}", trial * 7 % 299),
+            (trial / 3).to_string(),
+            (trial * 37 % 307).to_string(),
+        ];
+        log.push([["g", "h"][trial % 2]], results).unwrap();
+    }
+    let network = Learn::by(Mmhc::new()).fit(&log).unwrap();
+    let variables: Vec<_> =
+        network.variables().iter().map(|it| (it.name(), it.states().len())).collect();
+    assert_eq!(variables, [("generator", 2), ("millis", 4)]);
+}
+
+fn sample() -> String {
+    let row = |trial: usize| {
+        format!(
+            "{},{trial},g{},{},{}.5\n",
+            trial / 20,
+            trial % 3,
+            ["ok", "crash"][trial % 7 / 5],
+            trial * 13 % 41
+        )
+    };
+    "run,step,generator,outcome,millis\n".to_owned() + &(0..40).map(row).collect::<String>()
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn a_saved_log_reads_back(log in log(1..=60)) {
+        let folder = tempfile::tempdir().unwrap();
+        log.save(folder.path().join("log.csv")).unwrap();
+        prop_assert_eq!(LogReader::new(["generator", "mutator"]).open(folder.path().join("log.csv")).unwrap(), log);
+    }
+
+    #[test]
+    fn a_damaged_log_is_refused_or_explained(file in damaged([sample()])) {
+        let (Ok(log), Ok(goal)) = (read(&file), "outcome=crash".parse::<Goal>()) else { return Ok(()) };
+        let explanation = Explain::new(goal.clone()).learner(Learn::by(Mmhc::new())).fit(&log);
+        prop_assert_eq!(Planning::new().resume(&log, &goal).is_ok(), explanation.is_ok());
+        prop_assert!(explanation.iter().all(|it| it.hits.expected.value.is_finite()));
+    }
+}
