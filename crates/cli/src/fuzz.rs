@@ -71,11 +71,15 @@ struct Campaign {
 }
 
 impl Campaign {
-    fn open(&self) -> Result<Log> {
+    fn open(&self, console: &Console) -> Result<Log> {
         let reader = LogReader::new(self.choices.iter().map(|choice| choice.trim()));
         let reader = self.sequence.iter().fold(reader, LogReader::sequence);
         let reader = self.step.iter().fold(reader, LogReader::step);
-        Ok(self.drop.iter().fold(reader, LogReader::drop).open(&self.log)?)
+        let log = self.drop.iter().fold(reader, LogReader::drop).open(&self.log)?;
+        for value in self.goal.iter().flat_map(|goal| goal.absent_values(&log)) {
+            console.warning(format_args!("the goal names {value:?}, which the log never shows"));
+        }
+        Ok(log)
     }
 
     fn goal(&self) -> Goal {

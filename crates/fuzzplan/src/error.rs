@@ -47,6 +47,8 @@ pub enum FuzzError {
     GoalNeverOccurs { goal: String, trials: usize, column: String, values: Vec<String> },
     #[error("the goal {goal} occurs in all {trials} trials, so no choice can raise its chance")]
     GoalAlwaysOccurs { goal: String, trials: usize },
+    #[error("{0}")]
+    AmbiguousNumber(String),
     #[error("too few trials: the log has {found}, and at least {needed} are needed")]
     TooFewTrials { found: usize, needed: usize },
 }

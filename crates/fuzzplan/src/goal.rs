@@ -72,7 +72,8 @@ impl Goal {
         log.check_size()?;
         let counts = self.counts(column)?;
         let counted: Vec<bool> = column.codes.iter().map(|&code| counts[code as usize]).collect();
-        let hits = if self.is_about_a_value() { counted.clone() } else { firsts(column, &counted) };
+        let hits =
+            if self.is_about_a_value() { counted.clone() } else { firsts(log, column, &counted) };
         let (goal, trials) = (self.to_string(), log.trials());
         if !hits.contains(&true) {
             let values = column.values.iter().cloned().collect();
@@ -88,57 +89,80 @@ impl Goal {
         Ok(Hits { column, hits, findings: signature.map(|signature| (signature, counted)) })
     }
 
+    /// The values that the goal names, but that `log` never shows. They may be mistyped.
+    pub fn absent_values(&self, log: &Log) -> Vec<&str> {
+        let (Condition::Among { values, .. }, Ok(column)) =
+            (&self.condition, log.result(&self.column))
+        else {
+            return Vec::new();
+        };
+        named(values, column)
+            .into_iter()
+            .filter(|name| !equals(column, name).any(|it| it))
+            .collect()
+    }
+
     /// For each value of `column`, whether it meets the condition.
     fn counts(&self, column: &Column) -> Result<Vec<bool>, FuzzError> {
-        let values = column.values.iter();
         match &self.condition {
-            Condition::New => Ok(values.map(|value| !value.is_empty()).collect()),
-            Condition::Among { values: list, wanted } => {
-                let (list, have) = (list.to_lowercase(), values.map(|value| value.to_lowercase()));
-                let have: Vec<String> = have.collect();
-                // A value may itself hold a comma.
-                let named: Vec<&str> = match have.contains(&list) {
-                    true => vec![&list],
-                    false => list.split(',').map(str::trim).collect(),
-                };
-                // A mistyped value would otherwise turn the wrong trials into hits.
-                let absent = named.iter().find(|name| !have.iter().any(|value| value == *name));
-                if let Some(name) = absent.filter(|_| named.len() > 1 || !wanted) {
-                    return Err(FuzzError::GoalNeverOccurs {
-                        goal: format!("{}={name}", self.column),
-                        trials: column.codes.len(),
-                        column: column.name.clone(),
-                        values: column.values.iter().cloned().collect(),
-                    });
+            Condition::New => Ok(column.values.iter().map(|value| !value.is_empty()).collect()),
+            Condition::Among { values, wanted } => {
+                let mut among = vec![false; column.values.len()];
+                for name in named(values, column) {
+                    among.iter_mut().zip(equals(column, name)).for_each(|(any, this)| *any |= this);
                 }
-                Ok(have.iter().map(|value| named.contains(&&**value) == *wanted).collect())
+                Ok(among.into_iter().map(|among| among == *wanted).collect())
             }
             &Condition::Beyond { sign, bound } => {
-                let beyond = |value: &String| match value.parse::<f64>() {
-                    Ok(number) if number == bound => Ok(sign.ends_with('=')),
-                    Ok(number) if sign.starts_with('>') => Ok(number > bound),
-                    Ok(number) => Ok(number < bound),
-                    Err(_) if value.is_empty() => Ok(false),
-                    Err(_) => Err(FuzzError::NotANumber {
-                        trial: 1
-                            + (0..column.codes.len())
-                                .take_while(|&it| column.value(it) != value)
-                                .count(),
+                let spelt = column.spelt.clone().map_err(FuzzError::AmbiguousNumber)?.len();
+                let beyond = |(code, value): (usize, &String)| match column.number(code) {
+                    Some(number) if number == bound => Ok(sign.ends_with('=')),
+                    Some(number) if sign.starts_with('>') => Ok(number > bound),
+                    Some(number) => Ok(number < bound),
+                    None if value.is_empty() || code < spelt => Ok(false),
+                    None => Err(FuzzError::NotANumber {
                         column: column.name.clone(),
+                        trial: 1 + column
+                            .codes
+                            .iter()
+                            .take_while(|&&it| it as usize != code)
+                            .count(),
                         value: value.clone(),
                     }),
                 };
-                values.map(beyond).collect()
+                column.values.iter().enumerate().map(beyond).collect()
             }
         }
     }
 }
 
+/// The values in a list, unless the whole list is one that itself holds a comma.
+fn named<'a>(list: &'a str, column: &Column) -> Vec<&'a str> {
+    if equals(column, list).any(|it| it) {
+        vec![list]
+    } else {
+        list.split(',').map(str::trim).collect()
+    }
+}
+
+/// For each value of `column`, whether it is `name` in any letter case, or the same number.
+fn equals(column: &Column, name: &str) -> impl Iterator<Item = bool> {
+    // Longer numbers, such as hashes, would be rounded.
+    let number = name.parse().ok().filter(|number: &f64| number.abs() < 1e15);
+    let name = name.to_lowercase();
+    let equal = move |(code, value): (usize, &String)| {
+        value.to_lowercase() == name || (number.is_some() && column.number(code) == number)
+    };
+    column.values.iter().enumerate().map(equal)
+}
+
 /// For each trial, whether it is the first of the `counted` ones with its value.
-pub(crate) fn firsts(column: &Column, counted: &[bool]) -> Vec<bool> {
-    let mut unseen = vec![true; column.values.len()];
-    let first = |(&code, &counts)| counts && std::mem::take(&mut unseen[code as usize]);
-    column.codes.iter().zip(counted).map(first).collect()
+pub(crate) fn firsts(log: &Log, column: &Column, counted: &[bool]) -> Vec<bool> {
+    let (mut unseen, mut firsts) = (vec![true; column.values.len()], vec![false; counted.len()]);
+    for trial in log.in_time().filter(|&trial| counted[trial]) {
+        firsts[trial] = std::mem::take(&mut unseen[column.codes[trial] as usize]);
+    }
+    firsts
 }
 
 impl FromStr for Goal {

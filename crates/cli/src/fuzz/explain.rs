@@ -57,7 +57,8 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
     };
     let explain = Explain::new(campaign.goal()).learner(learner);
     let explain = ahead.iter().map(|&trials| trials as usize).fold(explain, Explain::ahead);
-    let explanation = campaign.named(explain.fit_with(&campaign.open()?, &console.progress()))?;
+    let explanation =
+        campaign.named(explain.fit_with(&campaign.open(console)?, &console.progress()))?;
     if !explanation.left_out.is_empty() {
         console.remark(format_args!("Not in the network: {}.", explanation.left_out.join(", ")));
     }

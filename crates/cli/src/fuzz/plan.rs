@@ -48,7 +48,7 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
 pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<()> {
     let Arguments { campaign, trials, untried, output } = arguments;
     output.iter().try_for_each(|path| crate::output::spare_inputs(path, &[&campaign.log]))?;
-    let (log, goal) = (campaign.open()?, campaign.goal());
+    let (log, goal) = (campaign.open(console)?, campaign.goal());
     let add =
         |planning: Planning, (choice, option): &(String, String)| planning.choice(choice, [option]);
     let planner =

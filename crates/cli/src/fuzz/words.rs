@@ -3,6 +3,8 @@
 use faultwise_fuzzplan::{Effect, Estimate, Explanation, Forecast, Trend, Verdict};
 use faultwise_report::counted;
 
+const RANDOM: &str = "The choices do not follow earlier trials. Add to --choices whatever else was set before a trial.";
+
 /// Enough decimals of a percentage to show two digits of `chance`.
 pub(super) fn decimals(chance: f64) -> usize {
     (-chance.log10()).floor().clamp(1.0, 6.0) as usize
@@ -50,7 +52,7 @@ impl Words<'_> {
                 )
             }
             None if with(Verdict::Irrelevant).count() == choices.len() => {
-                format!("No choice changes the chance of {goal}.")
+                format!("No choice on its own changes the chance of {goal} in its trial.")
             }
             None => format!("No choice is seen to change the chance of {goal} in its own trial."),
         }
@@ -109,9 +111,7 @@ impl Words<'_> {
         let stories: Vec<String> = dependent.map(story).collect();
         let opening = match (self.0.adaptive, stories.is_empty()) {
             (_, true) => {
-                return vec![
-                    "The choices look drawn at random, so these are their effects.".into(),
-                ];
+                return vec![RANDOM.into()];
             }
             (true, _) => "The choices were adaptive, so plain shares of hits may mislead:",
             (false, _) => "The choices were not independent, so plain shares of hits may mislead:",

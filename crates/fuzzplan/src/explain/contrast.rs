@@ -83,9 +83,12 @@ impl Mean {
     }
 
     /// Uneven weights leave fewer trials in effect, and fewer still if the hits weigh most.
-    fn estimate(&self) -> Estimate {
+    fn estimate(&self, inflation: f64) -> Estimate {
         let by_hits = self.weight * self.sum / self.squares[1];
-        Estimate::share(self.sum / self.weight, by_hits.min(self.weight.powi(2) / self.squares[0]))
+        Estimate::share(
+            self.sum / self.weight,
+            by_hits.min(self.weight.powi(2) / self.squares[0]) / inflation,
+        )
     }
 }
 
@@ -97,7 +100,7 @@ pub(super) struct Contrast {
     /// number if the choice made no difference.
     observed: f64,
     expected: f64,
-    variance: f64,
+    pub variance: f64,
 }
 
 impl Contrast {
@@ -112,13 +115,13 @@ impl Contrast {
     }
 
     /// The chance of a hit with the option and without it, if they were ever compared.
-    pub(super) fn chances(&self) -> Option<[Estimate; 2]> {
-        (self.means[0].weight > 0.0).then(|| self.means.map(|mean| mean.estimate()))
+    pub(super) fn chances(&self, inflation: f64) -> Option<[Estimate; 2]> {
+        (self.means[0].weight > 0.0).then(|| self.means.map(|mean| mean.estimate(inflation)))
     }
 
     /// The two-sided p-value. A normal curve would be far too sure of a handful of hits, so the tails
     /// are those of the binomial distribution with the same mean and variance.
-    pub(super) fn p_value(&self) -> f64 {
+    pub(super) fn p_value(&self, inflation: f64) -> f64 {
         if self.variance < 1e-9 {
             return 1.0;
         }
@@ -130,6 +133,6 @@ impl Contrast {
         let part =
             |seen: f64, expected: f64| if seen > 0.0 { seen * (seen / expected).ln() } else { 0.0 };
         let half_deviance = part(hits, self.expected) + part(draws - hits, draws - self.expected);
-        libm::erfc(half_deviance.max(0.0).sqrt())
+        libm::erfc((half_deviance / inflation).max(0.0).sqrt())
     }
 }

@@ -26,7 +26,7 @@ pub enum Verdict {
     Confounded,
     /// It shows no effect on its own trial, but one on the next, and the network has a path for that.
     Delayed,
-    /// No option changes the chance by half of it, nor by ten points.
+    /// No option on its own changes the chance by half of it, nor by ten points.
     Irrelevant,
     /// It shows no effect, but the log is too small to rule one out.
     Unsure,
@@ -98,13 +98,13 @@ impl Effect {
         hits: &[bool],
         acts_later: bool,
     ) -> Self {
-        let Comparison { depends_on, held_fixed, tied_to, strata } = comparison;
+        let Comparison { depends_on, held_fixed, tied_to, strata, inflation } = comparison;
         let choice = &choices[at];
         let contrasts = contrasts_of(choice, &strata, hits);
         let level = LEVELS[0] / (choices.len() * contrasts.len()) as f64;
         let option = |tally: Tally| {
             let contrast = contrasts[choice.codes[tally.example] as usize];
-            let (chances, p_value) = (contrast.chances(), contrast.p_value());
+            let (chances, p_value) = (contrast.chances(inflation), contrast.p_value(inflation));
             OptionEffect {
                 option: choice.label(tally.example).into(),
                 trials: tally.trials as usize,
@@ -122,7 +122,8 @@ impl Effect {
             .sort_by(|a, b| change(b).total_cmp(&change(a)).then_with(|| a.option.cmp(&b.option)));
 
         let alone = options.iter().any(|option| option.stands_out);
-        let together_with = if alone { None } else { partner(choices, at, &strata, hits) };
+        let together_with =
+            if alone { None } else { partner(choices, at, &strata, hits, inflation) };
         let reach =
             |it: &OptionEffect| it.change.map_or(1.0, |change| change.high.max(-change.low));
         let largest_change = options.iter().map(reach).fold(0.0, f64::max);
@@ -131,13 +132,21 @@ impl Effect {
         // The network knows no time, so a drift can give it such a path too.
         let shows_next = || {
             let next = [&hits[1..], &[false]].concat();
-            contrasts_of(choice, &strata, &next).iter().any(|contrast| contrast.p_value() < level)
+            contrasts_of(choice, &strata, &next)
+                .iter()
+                .any(|contrast| contrast.p_value(inflation) < level)
+        };
+        // In a log that is sorted by its goal, what is held fixed leaves the choice nothing to decide.
+        let was_open = || {
+            let variance = |all: &[Contrast]| all.iter().map(|it| it.variance).sum::<f64>();
+            variance(&contrasts)
+                > 0.05 * variance(&contrasts_of(choice, &Strata::one(hits.len()), hits))
         };
         let verdict = match (alone || together_with.is_some(), tied_to.is_empty()) {
             (true, true) => Verdict::Matters,
             (true, false) => Verdict::Confounded,
             _ if acts_later && shows_next() => Verdict::Delayed,
-            (_, true) if largest_change < slight => Verdict::Irrelevant,
+            (_, true) if largest_change < slight && was_open() => Verdict::Irrelevant,
             _ => Verdict::Unsure,
         };
         let choice = choice.name.clone();
@@ -168,14 +177,20 @@ fn plain(tally: Tally) -> Estimate {
 }
 
 /// The choice under one of whose options an option of `choices[at]` stands out most, if any does.
-fn partner(choices: &[States], at: usize, strata: &Strata, hits: &[bool]) -> Option<String> {
+fn partner(
+    choices: &[States],
+    at: usize,
+    strata: &Strata,
+    hits: &[bool],
+    inflation: f64,
+) -> Option<String> {
     let least_p = |other: &States| {
         let mut contrasts = BTreeMap::<_, Contrast>::new();
         for pair in strata.split(other).pairs(&choices[at], hits) {
             let key = [other, &choices[at]].map(|choice| choice.codes[pair[0].example]);
             contrasts.entry(key).or_default().add(pair);
         }
-        let least = contrasts.values().map(Contrast::p_value).fold(1.0, f64::min);
+        let least = contrasts.values().map(|it| it.p_value(inflation)).fold(1.0, f64::min);
         least * (contrasts.len().max(1) * choices.len() * (choices.len() - 1)) as f64
     };
     let others = choices.iter().enumerate().filter(|other| other.0 != at);

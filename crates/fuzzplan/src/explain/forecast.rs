@@ -45,7 +45,8 @@ pub struct Forecast {
 pub(super) enum Belief {
     /// Hits come at an even rate, unless the campaign or its target changes: the odds are even.
     Hits,
-    /// Each doubling of a campaign tends to bring about as many new findings as the last.
+    /// Each doubling of a campaign tends to bring about as many new findings as the last, but a
+    /// young one may still find them at an even rate.
     Findings,
 }
 
@@ -55,7 +56,7 @@ impl Belief {
             |mean: f64, spread: f64| (-((exponent - mean) / spread).powi(2) / 2.0).exp() / spread;
         match self {
             Self::Hits => normal(0.0, 0.01) + normal(0.0, 0.5),
-            Self::Findings => normal(-1.0, 0.5),
+            Self::Findings => normal(-1.0, 0.5) + 0.3 * normal(0.0, 0.1),
         }
     }
 }

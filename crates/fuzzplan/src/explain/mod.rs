@@ -31,8 +31,9 @@ const FURTHEST: usize = 1_000_000_000;
 ///
 /// A fuzzer that adapts takes some options mostly when things go well, so they would look good
 /// without doing good. So this first finds what each choice depended on: the other choices, the trial
-/// before, or the time. Then it compares options only among trials that agree in those, by the method
-/// of Mantel and Haenszel. It cannot allow for what the log does not show.
+/// before, the run, or the time. Then it compares options only among trials that agree in those, by the method
+/// of Mantel and Haenszel. It cannot allow for what the log does not show. Whatever else was settled
+/// before a trial, such as its target, belongs among the choices.
 #[derive(Clone, Debug)]
 pub struct Explain {
     goal: Goal,
@@ -138,9 +139,11 @@ impl Learner<Log> for Explain {
             true => (Belief::Hits, next_trials(&network, &variables, &column.name, &hits)?),
             false => (Belief::Findings, Vec::new()),
         };
-        let forecast = Forecast::of(&hits, ahead, belief);
+        let in_time =
+            |events: &[bool]| log.in_time().map(|trial| events[trial]).collect::<Vec<_>>();
+        let forecast = Forecast::of(&in_time(&hits), ahead, belief);
         let distinct = |(column, counted): (_, Vec<bool>)| {
-            Forecast::of(&firsts(column, &counted), ahead, Belief::Findings)
+            Forecast::of(&in_time(&firsts(log, column, &counted)), ahead, Belief::Findings)
         };
         Ok(Explanation {
             goal: self.goal.to_string(),

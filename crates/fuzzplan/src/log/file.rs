@@ -17,8 +17,8 @@ const STEP: [&str; 2] = ["step", "trial"];
 ///
 /// Every column but the choices is a result. A column called `sequence` or `run` tells the runs apart,
 /// and one called `step` or `trial` orders the trials of each. Without these, the rows are one run, in
-/// their order. Where a step comes twice in a sequence, the rows keep their order, and a step that does
-/// not rise starts a run.
+/// their order. Where a step comes twice in a sequence, the rows keep their order, and a step that
+/// falls starts a run.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LogReader {
     choices: Vec<String>,
@@ -97,12 +97,19 @@ impl LogReader {
         };
         let rows;
         (rows, log.starts) = in_order(table, sequence, steps.as_deref());
+        if !rows.is_sorted() && log.starts.len() > 1 {
+            let ends = log.starts[1..].iter().copied().chain([rows.len()]);
+            if log.starts.iter().zip(ends).all(|(&start, end)| rows[start..end].is_sorted()) {
+                log.turns = (0..rows.len()).collect();
+                log.turns.sort_unstable_by_key(|&trial| rows[trial]);
+            }
+        }
         let columns = log.choices.iter_mut().chain(&mut log.results);
         for (column, &at) in columns.zip(choices.iter().chain(&results)) {
             rows.iter().for_each(|&row| column.push(table.cell(row, at)));
-            if may_hold_odd_numbers(column, !choices.contains(&at)) {
-                respell(column, table, at, &rows)?;
-            }
+        }
+        for (column, &at) in log.results.iter_mut().zip(&results) {
+            read_odd_numbers(column, table, at, &rows);
         }
         Ok(log)
     }
@@ -116,46 +123,44 @@ fn in_order(
 ) -> (Vec<usize>, Vec<usize>) {
     let mut runs = Column::new("");
     (0..table.row_count()).for_each(|row| runs.push(sequence.map_or("", |at| table.cell(row, at))));
+    if runs.values.len() == table.row_count() {
+        // It numbers the trials.
+        runs.codes.fill(0);
+    }
     let steps = steps.filter(|steps| !steps.contains(&None));
     let step = |row: usize| steps.and_then(|steps| steps[row]).unwrap_or(row as f64);
+    let order =
+        |a: usize, b: usize| runs.codes[a].cmp(&runs.codes[b]).then(step(a).total_cmp(&step(b)));
     let mut rows: Vec<usize> = (0..table.row_count()).collect();
-    rows.sort_by(|&a, &b| runs.codes[a].cmp(&runs.codes[b]).then(step(a).total_cmp(&step(b))));
-    let follows = |a: usize, b: usize| runs.codes[a] == runs.codes[b] && step(a) < step(b);
-    if rows.windows(2).any(|it| runs.codes[it[0]] == runs.codes[it[1]] && !follows(it[0], it[1])) {
+    rows.sort_by(|&a, &b| order(a, b));
+    if rows.windows(2).any(|pair| order(pair[0], pair[1]).is_eq()) {
         rows.sort_unstable_by_key(|&row| (runs.codes[row], row));
     }
+    let follows = |a: usize, b: usize| runs.codes[a] == runs.codes[b] && step(a) <= step(b);
     let starts = (1..rows.len()).filter(|&at| !follows(rows[at - 1], rows[at]));
     let starts = [0].into_iter().chain(starts).collect();
     (rows, starts)
 }
 
-/// Whether a column may hold numbers with a decimal comma or marks between the thousands. In a result,
-/// `n/a` and its kin may also stand for a number that is missing.
-fn may_hold_odd_numbers(column: &Column, is_result: bool) -> bool {
-    let has_digit = |value: &String| value.contains(|c: char| c.is_ascii_digit());
-    let is_odd = |value: &String| match has_digit(value) {
-        true => value.parse::<f64>().is_err(),
-        false => is_result && !value.is_empty(),
-    };
-    column.values.iter().any(has_digit) && column.values.iter().any(is_odd)
-}
-
-/// Spells a column's numbers plainly, if it holds nothing else.
-fn respell(
-    column: &mut Column,
-    table: &Table,
-    at: usize,
-    rows: &[usize],
-) -> Result<(), TableError> {
-    let numbers = match table.numbers(at) {
-        Err(ambiguous @ TableError::Ambiguous { .. }) => return Err(ambiguous),
-        Err(_) => return Ok(()),
-        Ok(numbers) => numbers,
-    };
-    *column = Column::new(&column.name);
-    rows.iter()
-        .for_each(|&row| column.push(&numbers[row].map(|it| it.to_string()).unwrap_or_default()));
-    Ok(())
+/// Notes what a column's values mean, if they are numbers with a decimal comma, marks between the
+/// thousands, or gaps such as `n/a`. Their text stays, since `1,1` and `1,10` may be two places.
+fn read_odd_numbers(column: &mut Column, table: &Table, at: usize, rows: &[usize]) {
+    let is_odd = |value: &String| !value.is_empty() && value.parse::<f64>().is_err();
+    match column.values.iter().any(is_odd).then(|| table.numbers(at)) {
+        Some(Ok(numbers)) => {
+            let mut spelt = vec![None; column.values.len()];
+            column
+                .codes
+                .iter()
+                .zip(rows)
+                .for_each(|(&code, &row)| spelt[code as usize] = numbers[row]);
+            column.spelt = Ok(spelt);
+        }
+        Some(Err(ambiguous @ TableError::Ambiguous { .. })) => {
+            column.spelt = Err(ambiguous.to_string())
+        }
+        _ => {}
+    }
 }
 
 impl Log {

@@ -19,22 +19,35 @@ use crate::limits::{MOST_RESULTS, at_most, check_choices, check_distinct, check_
 const FEWEST_TRIALS: usize = 30;
 
 /// One thing that is known of each trial.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Column {
     pub name: String,
     /// In the order in which they first came.
     pub values: IndexSet<String, foldhash::fast::FixedState>,
     pub codes: Vec<u32>,
+    /// If a file spelt numbers in its own way: what its first values mean, or why that is unclear.
+    pub spelt: Result<Vec<Option<f64>>, String>,
 }
 
 impl Column {
     fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), values: IndexSet::default(), codes: Vec::new() }
+        Self {
+            name: name.into(),
+            values: IndexSet::default(),
+            codes: Vec::new(),
+            spelt: Ok(Vec::new()),
+        }
     }
 
     fn push(&mut self, value: &str) {
         let known = self.values.get_index_of(value);
         self.codes.push(known.unwrap_or_else(|| self.values.insert_full(value.into()).0) as u32);
+    }
+
+    /// The value with this code, as a number.
+    pub(crate) fn number(&self, code: usize) -> Option<f64> {
+        let spelt = self.spelt.as_ref().ok().and_then(|numbers| numbers.get(code).copied());
+        spelt.unwrap_or_else(|| self.values[code].parse().ok())
     }
 
     pub(crate) fn value(&self, trial: usize) -> &str {
@@ -57,12 +70,14 @@ impl Column {
 /// assert_eq!((log.trials(), log.runs()), (2, 2));
 /// # Ok::<(), faultwise_fuzzplan::FuzzError>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Log {
     pub(crate) choices: Vec<Column>,
     pub(crate) results: Vec<Column>,
     /// The first trial of each run. The last may be yet to come.
     starts: Vec<usize>,
+    /// If runs took turns, as those of parallel workers do, the first trials in order of time.
+    turns: Vec<usize>,
 }
 
 impl Log {
@@ -79,7 +94,7 @@ impl Log {
         check_choices(choices.len())?;
         at_most("results", results.len(), MOST_RESULTS)?;
         check_distinct(choices.iter().chain(&results).map(|column| &*column.name))?;
-        Ok(Self { choices, results, starts: vec![0] })
+        Ok(Self { choices, results, starts: vec![0], turns: Vec::new() })
     }
 
     /// Adds a trial.
@@ -139,6 +154,11 @@ impl Log {
     /// There is no such trial.
     pub fn trial(&self, number: usize) -> impl Iterator<Item = &str> {
         self.columns().map(move |column| column.value(number))
+    }
+
+    /// The numbers of all trials, in order of time.
+    pub(crate) fn in_time(&self) -> impl Iterator<Item = usize> {
+        self.turns.iter().copied().chain(self.turns.len()..self.trials())
     }
 
     pub(crate) fn run_lengths(&self) -> impl Iterator<Item = usize> {

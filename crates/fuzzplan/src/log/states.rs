@@ -70,8 +70,8 @@ impl Column {
 
 /// Each value as a number, if nearly all of them are one.
 fn numbers(column: &Column) -> Option<Vec<Option<f64>>> {
-    let number = |value: &String| value.parse().ok().filter(|number: &f64| number.is_finite());
-    let numbers: Vec<_> = column.values.iter().map(number).collect();
+    let number = |code| column.number(code).filter(|number| number.is_finite());
+    let numbers: Vec<_> = (0..column.values.len()).map(number).collect();
     (numbers.iter().filter(|number| number.is_none()).count() <= 3).then_some(numbers)
 }
 

@@ -1,17 +1,19 @@
 //! Which choices to draw together, where there are too many combinations for one table.
 
-use faultwise_bayesnet::{Constraints, Data, HillClimb, StructureLearner};
+use faultwise_bayesnet::{Constraints, Data, HillClimb, StructureLearner, Test};
 use faultwise_core::Silent;
 use serde::{Deserialize, Serialize};
 
 use super::Choice;
 use super::findings::Findings;
-use super::group::Group;
+use super::group::{Group, MOST_CELLS};
 use crate::FuzzError;
 use crate::log::States;
 
 /// The numbers of trials at which the groups are learned.
 pub(super) const ROUNDS: [usize; 3] = [1 << 10, 1 << 12, 1 << 14];
+/// The logarithm of the level at which a choice goes with the result: 0.001.
+const LN_LEVEL: f64 = -6.9;
 const RESULT: &str = "result";
 
 /// What came of a trial.
@@ -45,7 +47,8 @@ impl Opening {
     }
 
     /// A Bayesian network of the trials says which choices shape the result together: its parents.
-    /// They form a group, and each other choice is a group of its own.
+    /// They form a group, with as many others that go with the result as fit, since those may only
+    /// keep the parents company. Each other choice is a group of its own.
     pub(super) fn groups(
         &self,
         choices: &[Choice],
@@ -61,10 +64,23 @@ impl Opening {
         let pairs = names.iter().flat_map(|from| names.iter().map(move |to| (from, to)));
         let tiers = Constraints::new().tier(&names).tier([RESULT]);
         let only_to_the_result = pairs.fold(tiers, |all, (from, to)| all.forbid(from, to));
-        let dag = HillClimb::new().structure(&Data::new(columns)?, &only_to_the_result, &Silent)?;
+        let data = Data::new(columns)?;
+        let dag = HillClimb::new().structure(&data, &only_to_the_result, &Silent)?;
 
-        let parents = dag.parents(RESULT)?;
-        let joint = (0..choices.len()).filter(|&at| parents.contains(&&*names[at])).collect();
+        let (parents, mut wanted) = (dag.parents(RESULT)?, Vec::new());
+        for (at, name) in names.iter().enumerate() {
+            let is_parent = parents.contains(&&**name);
+            let ln_p = Test::default().run(&data, name, RESULT, &[])?.ln_p;
+            wanted.extend((is_parent || ln_p < LN_LEVEL).then_some((!is_parent, ln_p, at)));
+        }
+        wanted.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        let (mut joint, mut cells) = (Vec::new(), 1);
+        for (.., at) in wanted {
+            if cells * choices[at].options.len() <= MOST_CELLS {
+                cells *= choices[at].options.len();
+                joint.push(at);
+            }
+        }
         let mut groups = with_singles(Group::new(joint, choices), choices);
         for (options, &mark) in trials().zip(&self.marks) {
             groups.iter_mut().for_each(|group| group.count(options, mark == Mark::Hit));

@@ -100,7 +100,7 @@ impl Planning {
 
         let mut planner = Self { choices, ..*self }.start()?;
         let mut trial = Trial(Vec::new());
-        for (row, &hit) in hits.iter().enumerate() {
+        for row in log.in_time() {
             let columns = log.choices.iter().zip(&positions);
             trial.0.splice(
                 ..,
@@ -110,8 +110,11 @@ impl Planning {
                 Some((column, counted)) => {
                     _ = planner.tell_all(&trial, counted[row].then(|| column.value(row)))?;
                 }
-                None => planner.tell_hit(&trial, hit)?,
+                None => planner.tell_hit(&trial, hits[row])?,
             }
+        }
+        if let Some(opening) = &planner.opening {
+            planner.groups = opening.groups(&planner.choices, &planner.findings)?;
         }
         planner.learn();
         Ok(planner)

@@ -102,6 +102,45 @@ fn the_planners_own_log_is_called_adaptive_and_judged_rightly() {
 }
 
 #[test]
+fn runs_that_differ_lend_their_options_no_credit() {
+    // Each run has its own rate, and its own option or its own taste.
+    for (steadfast, effect, fewest, most) in
+        [(true, 0.0, 0, 3), (false, 0.0, 0, 3), (true, 0.4, 18, 20)]
+    {
+        let mut credited = 0;
+        for seed in 0..20 {
+            let (mut log, mut rng) = (Log::new(["a"], ["goal"]).unwrap(), Seed(seed).rng());
+            for run in 0..16 {
+                log.start_run();
+                let rate: f64 = rng.random_range(0.02..0.3);
+                let taste =
+                    if steadfast { f64::from(run % 2) } else { rng.random_range(0.05..0.95) };
+                for _ in 0..200 {
+                    let option = rng.random_bool(taste);
+                    let hit = rng.random_bool(rate + effect * f64::from(option));
+                    log.push([option.to_string()], [if hit { "yes" } else { "no" }]).unwrap();
+                }
+            }
+            credited += usize::from(explain(&log).choices[0].verdict == Verdict::Matters);
+        }
+        assert!((fewest..=most).contains(&credited), "{steadfast} {effect}: {credited}");
+    }
+}
+
+#[test]
+fn a_log_that_is_sorted_by_its_goal_clears_no_choice() {
+    let explanation = explain(&simulate(4000, 7, |trial, rng| {
+        let hit = trial < 700;
+        (
+            [usize::from(rng.random_bool(if hit { 0.85 } else { 0.4 })), rng.random_range(0..2)],
+            hit,
+            0,
+        )
+    }));
+    assert_ne!(verdicts(&explanation)[0], Verdict::Irrelevant);
+}
+
+#[test]
 fn choices_that_always_come_together_are_not_told_apart() {
     let explanation = explain(&simulate(2000, 3, |_, rng| {
         let option = rng.random_range(0..2);
@@ -183,7 +222,7 @@ fn unusable_goals_and_logs_are_refused_with_their_cause() {
             "goal=maybe",
             r#"goal=maybe never occurs in the 100 trials; "goal" holds ["yes", "no"]"#,
         ),
-        (100, "goal!=nope", "goal=nope never occurs"),
+        (100, "goal!=nope", "goal!=nope occurs in all"),
         (100, "gaol=yes", r#"no column is called "gaol""#),
         (100, "a=1", "is a choice"),
         (100, "state=0", "occurs in all 100 trials"),

@@ -27,20 +27,49 @@ fn runs_and_steps_order_the_trials() {
     assert_eq!(lengths(&read("generator,x\ng,p\ng,q\nh,r\n").unwrap()), [3]);
 }
 
-#[test]
-fn a_spreadsheets_numbers_read_as_plain_ones() {
-    let plain = read("generator,millis\ng,0.5\nh,12.25\n").unwrap();
-    assert_eq!(
-        read("\u{FEFF}Night run\r\n\r\ngenerator;millis\r\ng;0,5\r\nh ;12,25\r\n").unwrap(),
-        plain
-    );
+/// The hits in ten copies of these rows, under a header as a spreadsheet writes it.
+fn hits(rows: &str, goal: &str) -> usize {
+    let log =
+        read("\u{FEFF}Night run\r\n\r\nGenerator;x\r\n".to_owned() + &rows.repeat(10)).unwrap();
+    Explain::new(goal.parse().unwrap())
+        .learner(Learn::by(Mmhc::new()))
+        .fit(&log)
+        .unwrap()
+        .hits
+        .so_far
 }
 
 #[test]
-fn a_missing_measurement_is_empty_however_it_is_spelt() {
-    assert_eq!(
-        read("generator,millis\ng,5\nh,n/a\n").unwrap(),
-        read("generator,millis\ng,5\nh,\n").unwrap()
+fn numbers_count_by_their_value_but_keep_their_text() {
+    assert_eq!(hits("g;0,5\r\nh ;12,25\r\nh;n/a\r\n", "x>0.7"), 10);
+    assert_eq!(hits("g;139.0\nh;0\nh;139\n", "x=139,11"), 20);
+    assert_eq!(hits("g;NA\nh;11\nh;6\n", "x!=NA"), 20);
+    let places = read("generator;x\n1,1;3,1\n1,10;3,10\n").unwrap();
+    assert!(places.trial(1).eq(["1,10", "3,10"]));
+    let goal: Goal = "x=11,typo".parse().unwrap();
+    assert_eq!(goal.absent_values(&read("generator,x\ng,11\n").unwrap()), ["typo"]);
+}
+
+#[test]
+fn batches_and_numbered_trials_are_no_runs() {
+    assert_eq!(lengths(&read("step,generator\n1,g\n1,g\n2,h\n2,h\n").unwrap()), [4]);
+    assert_eq!(lengths(&read("run,generator\n1,g\n2,g\n3,h\n").unwrap()), [3]);
+}
+
+#[test]
+fn runs_that_take_turns_are_forecast_in_order_of_time() {
+    let row =
+        |trial: usize| format!("{},g{},{}\n", trial % 8, trial % 3, trial < 300 && trial % 5 < 2);
+    let log =
+        read("run,generator,x\n".to_owned() + &(0..1600).map(row).collect::<String>()).unwrap();
+    let hits = Explain::new("x=true".parse().unwrap())
+        .learner(Learn::by(Mmhc::new()))
+        .fit(&log)
+        .unwrap()
+        .hits;
+    assert!(
+        hits.trend == faultwise_fuzzplan::Trend::Falling && hits.expected.high < 20.0,
+        "{hits:?}"
     );
 }
 

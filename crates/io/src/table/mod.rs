@@ -10,9 +10,9 @@
 //! ```
 //!
 //! Commas, semicolons, tabs or bars separate the cells, or spaces where all are figures.
-//! Lines above the header, empty rows, repeats
-//! of the header and spaces around cells are passed over. The spelling of numbers and dates is settled
-//! for a whole column, and where it stays ambiguous that is an error, never a guess.
+//! Lines above the header, empty rows, repeats of the header, a last row of totals and spaces around
+//! cells are passed over. The spelling of numbers and dates is settled for a whole column, and where it
+//! stays ambiguous that is an error, never a guess.
 //!
 //! A row may have 16 MiB and a million cells. A table that is read whole may have 1 GiB and 50 million
 //! rows; [`Table::parts`] reads one of any length.
@@ -123,7 +123,27 @@ impl Table {
             });
         }
         let layout = Layout::of(text)?;
-        Self::of_records(&layout, &mut Records::new(text, layout.separator, 1, false), text)
+        let mut records = Records::new(text, layout.separator, 1, false);
+        Self::of_records(&layout, &mut records, text).map(Self::without_total)
+    }
+
+    /// Drops a last row that sums up the others: it alone is called so, and has no other words.
+    fn without_total(mut self) -> Self {
+        const CALLED: [&str; 4] = ["total", "totals", "grand total", "sum"];
+        let Some(last @ 1..) = self.row_count().checked_sub(1) else { return self };
+        let label = self.cell(last, 0);
+        let is_figure = |column| !self.cell(last, column).starts_with(char::is_alphabetic);
+        if self.header.len() > 1
+            && CALLED.iter().any(|name| label.trim_end_matches(':').eq_ignore_ascii_case(name))
+            && (1..self.header.len()).all(is_figure)
+            && self.cells(0).take(last).all(|cell| cell != label)
+        {
+            self.lines.pop();
+            self.row_starts.pop();
+            self.cell_starts.truncate(self.row_starts[last] as usize + 1);
+            self.text.truncate(self.cell_starts[self.cell_starts.len() - 1] as usize);
+        }
+        self
     }
 
     /// The table of `records`, which are those of `text`.

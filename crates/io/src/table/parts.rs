@@ -66,9 +66,10 @@ impl Parts<'_> {
             none => none.insert(Layout::of(text)?),
         };
         let mut records = Records::new(text, layout.separator, self.line, !self.ended);
-        let table = Table::of_records(layout, &mut records, text)?;
+        let mut table = Table::of_records(layout, &mut records, text)?;
         if self.ended {
             table.check_end(text)?;
+            table = table.without_total();
         }
         layout.skipped = 0;
         self.decimal_mark = self.decimal_mark.or_else(|| table.mark_anywhere());

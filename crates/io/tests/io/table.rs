@@ -15,6 +15,21 @@ fn elapsed(cells: &[&str]) -> Result<Vec<f64>, TableError> {
 }
 
 #[test]
+fn a_last_row_of_totals_is_no_data() {
+    for (text, rows) in [
+        ("kind,count\na,1\nb,2\nTotal,3\n", 2),
+        ("kind;count;note\na;1,5;x\nSum:;1,5;\n", 1),
+        ("kind,count\ntotal,1\nb,2\ntotal,3\n", 3),
+        ("name,outcome\na,PASS\ntotal,FAIL\n", 2),
+        ("name\na\ntotal\n", 2),
+    ] {
+        assert_eq!(Table::parse(text).unwrap().row_count(), rows, "{text}");
+        let input = faultwise_io::Input::new("table.csv", text.as_bytes()).unwrap();
+        assert_eq!(Table::parts(input).map(|part| part.unwrap().row_count()).sum::<usize>(), rows);
+    }
+}
+
+#[test]
 fn every_way_of_saving_a_table_gives_the_same_numbers() {
     for text in [
         "t,size\n0.5,1234.5\n1,\n2,7\n",
