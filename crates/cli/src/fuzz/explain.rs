@@ -34,7 +34,7 @@ pub(super) struct Arguments {
 const EXAMPLES: &str = "\
 Examples:
   faultwise fuzz explain fuzzed.csv --choices generator,mutator --goal severity=high
-  faultwise fuzz explain fuzzed.csv --choices generator,mutator --distinct signature --html why.html";
+  faultwise fuzz explain fuzzed.csv --choices generator,mutator --goal outcome=crash --html why.html";
 
 /// The most options of one choice, and the most combinations, that the text shows.
 const SHOWN: [usize; 2] = [5, 3];

@@ -34,7 +34,7 @@ pub(super) struct Arguments {
 const EXAMPLES: &str = "\
 Examples:
   faultwise fuzz plan fuzzed.csv --choices generator,mutator --goal severity=high
-  faultwise fuzz plan fuzzed.csv --choices generator,mutator --distinct signature --format csv";
+  faultwise fuzz plan fuzzed.csv --choices generator,mutator --distinct signature";
 
 /// The combinations, and the options of each choice, that the text shows.
 const SHOWN: [usize; 2] = [10, 6];
@@ -111,7 +111,7 @@ impl<'a> Plan<'a> {
         let options: Vec<_> =
             options.iter().map(|(choice, option)| format!("{choice}={option}")).collect();
         format!(
-            "For {}, give most trials to {}: {:.1}%.",
+            "For {}, give the largest share to {}: {:.1}%.",
             self.goal,
             options.join(", "),
             100.0 * share

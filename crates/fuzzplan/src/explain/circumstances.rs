@@ -114,7 +114,9 @@ impl Circumstances {
         // A choice that seldom changes tells so much of itself that the run or the time seem to add nothing.
         let is_slow = |it: &usize| matches!(all[*it].0, Circumstance::Run | Circumstance::Time);
         for (choice, causes) in causes.iter_mut().enumerate() {
-            for other in (0..all.len()).filter(is_slow) {
+            let changes = all[choice].1.codes.windows(2).filter(|pair| pair[0] != pair[1]).count();
+            for other in (0..all.len()).filter(|it| changes < trials / LONG_STRETCH && is_slow(it))
+            {
                 let tested =
                     Test::default().run(&data, &choice.to_string(), &other.to_string(), &[])?;
                 if tested.ln_p < DEPENDENCE.ln() && !causes.contains(&other) {

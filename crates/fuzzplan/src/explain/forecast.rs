@@ -7,6 +7,8 @@ use super::estimate::Z;
 
 /// The trend is fitted to this many stretches of the log, less the first quarter of them.
 const STRETCHES: usize = 24;
+/// The standard errors by which the halves of a log must differ to show a trend.
+const SURE: f64 = 3.0;
 /// The exponents of time that are weighed, from -3 to 3.
 const EXPONENTS: usize = 1201;
 
@@ -104,8 +106,8 @@ impl Forecast {
 
         let (first_half, so_far) = (history[STRETCHES / 2].1 as f64, history[STRETCHES].1);
         let trend = match (so_far as f64 - 2.0 * first_half) / (bursts * so_far as f64).sqrt() {
-            z if z > Z => Trend::Rising,
-            z if z < -Z => Trend::Falling,
+            z if z > SURE => Trend::Rising,
+            z if z < -SURE => Trend::Falling,
             _ => Trend::Steady,
         };
 
