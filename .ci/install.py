@@ -194,6 +194,9 @@ def command() -> None:
 def git() -> None:
     """The command installs from the last commit of this repository."""
     head = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=ROOT, text=True).strip()
+    # Cargo takes a git source for unchanging, and would install an earlier commit's build.
+    for fingerprint in (WORK / "target" / "release" / ".fingerprint").glob(f"{COMMAND}-*"):
+        shutil.rmtree(fingerprint)
     install("--locked", "--git", ROOT.as_uri(), "--rev", head, COMMAND, folder=WORK.parent)
 
 
