@@ -29,11 +29,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (seconds, quality) = least_time(|| match case.as_str() {
         "original" => by_rows(&values, MannKendall::new(), Sen::new()),
         "hamed_rao" => by_rows(&values, MannKendall::hamed_rao(None), Sen::new()),
-        "seasonal" => by_rows(
-            &values,
-            MannKendall::seasonal(period, PERIOD),
-            Sen::new().seasonal(period, PERIOD),
-        ),
+        "seasonal" => {
+            by_rows(&values, MannKendall::seasonal(period, PERIOD), Sen::seasonal(period, PERIOD))
+        }
         "theilslopes" => Ok(slope_with_interval(&series)?),
         _ => Err(format!("no case is called {case}").into()),
     });

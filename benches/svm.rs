@@ -9,7 +9,7 @@ use std::collections::HashMap;
 
 use faultwise_benches::{arguments, least_time, report};
 use faultwise_core::BoxError;
-use faultwise_svm::libsvm::{Agreement, Examples, Input};
+use faultwise_svm::libsvm::{Agreement, Examples};
 use faultwise_svm::{
     Dataset, Inputs, Kernel, Learner, OneClass, Predictor, Rows, SparseRows, Svc, Svr,
 };
@@ -24,9 +24,8 @@ fn main() -> Result<(), BoxError> {
     let options: HashMap<&str, f64> = options.collect::<Result<_, BoxError>>()?;
     let positive: Vec<f64> =
         positive.split_terminator(',').map(str::parse).collect::<Result<_, _>>()?;
-    let train =
-        Examples::read(Input::open(train)?)?.select_rows(&(0..rows.parse()?).collect::<Vec<_>>());
-    let test = Examples::read(Input::open(test)?)?;
+    let train = Examples::open(train)?.select_rows(&(0..rows.parse()?).collect::<Vec<_>>());
+    let test = Examples::open(test)?;
     let columns = train.inputs().columns().max(test.inputs().columns());
     let [train, test] = [train, test].map(|examples| {
         let mut inputs = examples.inputs().clone();

@@ -21,7 +21,7 @@ mod verdict;
 
 pub use check::{Assessment, Check, Exhaustion};
 pub use faultwise_core::prelude::*;
-pub use faultwise_core::{DataError, InvalidSetting, model_file};
+pub use faultwise_core::{DataError, InvalidSetting, UnknownMethod, model_file};
 pub use series::{Sample, Series, SeriesError};
 pub use tracker::Tracker;
 pub use verdict::{Reason, Verdict};

@@ -1,6 +1,6 @@
 //! What can go wrong.
 
-use faultwise_core::{BoxError, InvalidSetting};
+use faultwise_core::{BoxError, InvalidSetting, listed};
 
 /// Why a network cannot be built, learned or asked.
 #[derive(Debug, thiserror::Error)]
@@ -79,15 +79,6 @@ pub enum BayesError {
     Cancelled,
 }
 
-pub(crate) fn listed(names: &[String]) -> String {
-    const SHOWN: usize = 12;
-    let quoted: Vec<_> = names.iter().take(SHOWN).map(|name| format!("{name:?}")).collect();
-    match names.len().saturating_sub(SHOWN) {
-        0 => quoted.join(", "),
-        more => format!("{} and {more} more", quoted.join(", ")),
-    }
-}
-
 fn size(bytes: f64) -> String {
     const UNITS: [&str; 6] = ["bytes", "KiB", "MiB", "GiB", "TiB", "PiB"];
     let power = ((bytes.max(1.0).log2() / 10.0) as usize).min(UNITS.len() - 1);
@@ -102,5 +93,5 @@ pub(crate) fn go_on(
     total: Option<usize>,
 ) -> Result<(), BayesError> {
     let progress = faultwise_core::Progress::new(unit, done as u64, total.map(|n| n as u64));
-    if monitor.report(&progress).is_break() { Err(BayesError::Cancelled) } else { Ok(()) }
+    progress.report_or(monitor, BayesError::Cancelled)
 }

@@ -48,17 +48,22 @@ impl Variable {
     }
 
     /// The position of a state: the one spelt so, or else the only one spelt so in another letter
-    /// case. If the states are bins, such as `<5`, `5..7.5` and `>=7.5`, a number finds its bin.
+    /// case. A number finds the same number, as `3.0` finds `3`, or its bin, if the states are such as
+    /// `<5`, `5..7.5` and `>=7.5`.
     ///
     /// # Errors
     /// There is no such state.
     pub fn state(&self, state: &str) -> Result<usize, BayesError> {
         let exact = self.states.iter().position(|other| other == state);
-        let binned = || {
+        let by_value = || {
             let number: f64 = state.parse().ok().filter(|number: &f64| number.is_finite())?;
-            Some(bins::bin(&bins::cuts_of(&self.states)?, number))
+            // Longer numbers, such as hashes, would be rounded.
+            let mut same = (0..self.states.len())
+                .filter(|&at| number.abs() < 1e15 && self.states[at].parse() == Ok(number));
+            let only = same.next().filter(|_| same.next().is_none());
+            only.or_else(|| Some(bins::bin(&bins::cuts_of(&self.states)?, number)))
         };
-        exact.or_else(|| only_caseless(&self.states, state)).or_else(binned).ok_or_else(|| {
+        exact.or_else(|| only_caseless(&self.states, state)).or_else(by_value).ok_or_else(|| {
             BayesError::UnknownState {
                 variable: self.name.clone(),
                 state: state.into(),

@@ -65,7 +65,7 @@ fn each_series<T: Send>(
         ));
         work(measured)
     };
-    all.into_par_iter().map(counted).collect::<Vec<_>>().into_iter().collect()
+    faultwise_core::all_or_first_error(all.into_par_iter().map(counted))
 }
 
 /// Which columns of a table to read.

@@ -10,19 +10,18 @@ mod sample;
 mod show;
 mod track;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use faultwise_bayesnet::{
-    BayesError, ColumnError, CsvReader, Data, DynamicNetwork, Estimator, Fitted, Format, Network,
-    Prior, ReadError, Sequences,
+    BayesError, ColumnError, CsvReader, Data, DynamicNetwork, Estimator, Fitted, Network, Prior,
+    ReadError, Sequences,
 };
 use faultwise_core::Seed;
 
 pub(crate) use self::picture::Arcs;
 use crate::Status;
 use crate::console::Console;
-use crate::output::spare_inputs;
 
 /// Learn a Bayesian network, and ask it questions
 #[derive(Debug, clap::Args)]
@@ -120,6 +119,19 @@ impl Time {
 /// Adds the options that would let a table be read.
 fn advised(error: ReadError) -> anyhow::Error {
     const DROP: &str = "leave a column out with --drop COLUMN";
+    let is_of_time = |name: &String| {
+        ["sequence", "run", "step", "trial"].iter().any(|word| name.eq_ignore_ascii_case(word))
+    };
+    let is_of_runs = match (error.cause.downcast_ref::<ColumnError>(), error.cause.downcast_ref()) {
+        (Some(unfit), _) => unfit.ids.iter().chain(&unfit.measurements).any(is_of_time),
+        (_, Some(BayesError::UnknownVariable { name, .. })) => is_of_time(name),
+        _ => false,
+    };
+    let runs = if is_of_runs {
+        "name the columns of a run's steps with --sequence and --step, "
+    } else {
+        ""
+    };
     match (error.cause.downcast_ref::<ColumnError>(), error.cause.downcast_ref()) {
         (Some(unfit), _) => {
             let bins = if unfit.measurements.is_empty() {
@@ -127,10 +139,10 @@ fn advised(error: ReadError) -> anyhow::Error {
             } else {
                 "cut measurements into bins with --bins 4, "
             };
-            anyhow!("{error}; {bins}{DROP}, or take its values as states with --keep COLUMN")
+            anyhow!("{error}; {runs}{bins}{DROP}, or take its values as states with --keep COLUMN")
         }
         (_, Some(BayesError::UnknownVariable { .. } | BayesError::NoStates { .. })) => {
-            anyhow!("{error}; {DROP}")
+            anyhow!("{error}; {runs}{}{DROP}", if is_of_runs { "or " } else { "" })
         }
         _ => error.into(),
     }
@@ -164,20 +176,8 @@ fn open_dynamic(path: &Path) -> Result<DynamicNetwork> {
     DynamicNetwork::new(Network::open(path)?).with_context(|| path.display().to_string())
 }
 
-/// Checks, before any work, that a network can go to `output`.
-pub(crate) fn check_output(output: &Path, inputs: &[&PathBuf]) -> Result<()> {
-    ensure!(
-        Format::of(output).is_some(),
-        "{} must end in .bif, .xmlbif, .dot or .json",
-        output.display()
-    );
-    spare_inputs(output, inputs)
-}
-
 pub(crate) fn save(network: &Network, path: &Path, console: &Console) -> Result<()> {
-    network.save(path).with_context(|| format!("cannot write {}", path.display()))?;
-    console.remark(format_args!("Wrote {}", path.display()));
-    Ok(())
+    console.saved(path, network.save(path))
 }
 
 /// Says how many rows of a table the text leaves out.

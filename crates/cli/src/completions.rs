@@ -14,6 +14,7 @@ use crate::{Cli, Status};
 #[command(after_help = "Example:\n  source <(faultwise completions bash)")]
 pub(crate) struct Arguments {
     /// The shell to complete in
+    #[arg(ignore_case = true)]
     shell: Shell,
 }
 

@@ -7,6 +7,7 @@ use std::path::Path;
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result};
+use faultwise_core::model_file::{self, Stored};
 use faultwise_report::{Page, printable};
 use serde::Serialize;
 
@@ -72,7 +73,7 @@ impl Console {
                 out.write_all(&text)
             }
             Format::Json => {
-                serde_json::to_writer(&mut *out, answer)?;
+                answer.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, Inert))?;
                 writeln!(out)
             }
             Format::Csv => answer.csv(out),
@@ -94,8 +95,17 @@ impl Console {
         path: &Path,
         fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
-        faultwise_core::write_whole(path, fill)
-            .with_context(|| format!("cannot write {}", path.display()))?;
+        self.saved(path, faultwise_core::write_whole(path, fill))
+    }
+
+    pub(crate) fn save_model(&self, path: &Path, model: &impl Stored) -> Result<()> {
+        model_file::save(model, path)?;
+        self.saved(path, Ok(()))
+    }
+
+    /// Says that a file was written, or names it in the error.
+    pub(crate) fn saved(&self, path: &Path, result: io::Result<()>) -> Result<()> {
+        result.with_context(|| format!("cannot write {}", path.display()))?;
         self.remark(format_args!("Wrote {}", path.display()));
         Ok(())
     }
@@ -148,3 +158,23 @@ impl Drop for Console {
 }
 
 type Out = BufWriter<io::StdoutLock<'static>>;
+
+/// JSON that also escapes what would steer a terminal, which the standard does not require.
+struct Inert;
+
+impl serde_json::ser::Formatter for Inert {
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        let is_inert = |text: &str| printable(text).len() == text.len();
+        if is_inert(text) {
+            return out.write_all(text.as_bytes());
+        }
+        text.chars().try_for_each(|letter| match is_inert(&letter.to_string()) {
+            true => write!(out, "{letter}"),
+            false => write!(out, "\\u{:04x}", u32::from(letter)),
+        })
+    }
+}

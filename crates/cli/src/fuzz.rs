@@ -72,13 +72,15 @@ struct Campaign {
 
 impl Campaign {
     fn open(&self, console: &Console) -> Result<Log> {
-        let reader = LogReader::new(self.choices.iter().map(|choice| choice.trim()));
+        let reader =
+            LogReader::new(self.choices.iter().map(|choice| choice.trim())).goal(self.goal());
         let reader = self.sequence.iter().fold(reader, LogReader::sequence);
         let reader = self.step.iter().fold(reader, LogReader::step);
         let log = self.drop.iter().fold(reader, LogReader::drop).open(&self.log)?;
         for value in self.goal.iter().flat_map(|goal| goal.absent_values(&log)) {
             console.warning(format_args!("the goal names {value:?}, which the log never shows"));
         }
+        crate::twins::remark(log.choices(), console);
         Ok(log)
     }
 

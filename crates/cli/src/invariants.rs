@@ -5,11 +5,10 @@ mod infer;
 mod rank;
 mod train;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use faultwise_core::Seed;
-use faultwise_invariants::model_file::{self, FormatError, ModelFileError, Stored};
 use faultwise_invariants::{Detector, Invariant, Note, Traces};
 use serde::Serialize;
 
@@ -112,26 +111,4 @@ fn remark(notes: &[Note], console: &Console) -> Vec<String> {
         console.remark(format_args!("note: {} more; --format json has all", notes.len() - MOST));
     }
     notes.iter().map(Note::to_string).collect()
-}
-
-/// Refuses a path that holds anything but an `M`: `-o` without its file takes a trace for it.
-fn ensure_replaceable<M: Stored>(path: &Path) -> Result<()> {
-    let holds_data = path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
-    let is_other = || {
-        use FormatError::{Malformed, NotText, TooLarge, WrongKind};
-        let loaded = model_file::load::<M>(path);
-        matches!(
-            loaded,
-            Err(ModelFileError::Format {
-                cause: Malformed(_) | NotText | TooLarge | WrongKind { .. },
-                ..
-            })
-        )
-    };
-    ensure!(
-        !(holds_data && is_other()),
-        "-o would replace {}, which holds something else; name another file, or delete it",
-        path.display()
-    );
-    Ok(())
 }

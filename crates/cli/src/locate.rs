@@ -13,7 +13,6 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use faultwise_core::Seed;
 use faultwise_faultloc::{Coarse, Grain, LocateError, Located, Method, Project, Ranker, Spectrum};
 use faultwise_runner::Repository;
@@ -67,8 +66,7 @@ pub(crate) struct Arguments {
     with_test_code: bool,
     /// How to rank
     #[arg(long, value_name = "NAME", default_value = Method::default().name(), ignore_case = true,
-          value_parser = PossibleValuesParser::new(Method::ALL.iter().map(|method| method.name()))
-              .try_map(|name| name.parse::<Method>()))]
+          value_parser = crate::method::parser(Method::ALL, Method::name))]
     method: Method,
     /// What to rank
     #[arg(long, value_enum, default_value_t, ignore_case = true)]

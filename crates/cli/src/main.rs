@@ -8,11 +8,13 @@ mod console;
 mod fuzz;
 mod invariants;
 mod locate;
+mod method;
 mod output;
 mod progress;
 mod select;
 mod signals;
 mod svm;
+mod twins;
 mod units;
 
 use std::process::ExitCode;

@@ -5,6 +5,11 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
+use faultwise_bayesnet::{Format, Network};
+use faultwise_core::model_file::{self, FormatError, ModelFileError, Stored};
+
+const HOLDS_SOMETHING_ELSE: &str =
+    "it would replace a file that holds something else; name another, or delete it";
 
 /// Any path but `-`, for what only a file or folder can hold.
 pub(crate) fn not_standard() -> impl TypedValueParser<Value = PathBuf> {
@@ -54,6 +59,38 @@ pub(crate) fn file_of(
             Err(format!("it would replace a file that is not {kind}; name another"))
         }
     })
+}
+
+/// The file of a model, which replaces nothing but an earlier `M`.
+pub(crate) fn model<M: Stored>() -> impl TypedValueParser<Value = PathBuf> {
+    use FormatError::{Malformed, NotText, TooLarge, WrongKind};
+
+    file().try_map(|path| match holds_data(&path).then(|| model_file::load::<M>(&path)) {
+        Some(Err(ModelFileError::Format {
+            cause: Malformed(_) | NotText | TooLarge | WrongKind { .. },
+            ..
+        })) => Err(HOLDS_SOMETHING_ELSE),
+        _ => Ok(path),
+    })
+}
+
+/// The file of a Bayesian network, whose ending tells the format.
+pub(crate) fn network() -> impl TypedValueParser<Value = PathBuf> {
+    file().try_map(|path| {
+        let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
+        let may_be_other = (ending == "json" || ending == "xml") && holds_data(&path);
+        if Format::of(&path).is_none() {
+            Err("it must end in .bif, .xmlbif, .dot or .json")
+        } else if may_be_other && Network::open(&path).is_err() {
+            Err(HOLDS_SOMETHING_ELSE)
+        } else {
+            Ok(path)
+        }
+    })
+}
+
+fn holds_data(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0)
 }
 
 /// Checks that writing `output` loses none of `inputs`.

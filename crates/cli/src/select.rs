@@ -9,10 +9,10 @@ mod transfer;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use faultwise_core::Seed;
 use faultwise_runner::{Head, Repository};
-use faultwise_testselect::{Change, Store};
+use faultwise_testselect::{Change, Input, Store, StoreError};
 
 use crate::Status;
 use crate::console::Console;
@@ -67,6 +67,18 @@ fn create_store(path: &Path) -> Result<Store> {
         fs::write(&file, "*\n").with_context(|| format!("cannot write {}", file.display()))?;
     }
     Ok(store)
+}
+
+/// Reads from the history at `path`. SQLite needs a plain file, so a compressed or piped one is copied.
+fn read_store<T>(path: &Path, read: impl FnOnce(&Store) -> Result<T, StoreError>) -> Result<T> {
+    let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
+    if !(ending == "gz" || ending == "xz" || path == Path::new("-")) {
+        return Ok(read(&Store::open(path)?)?);
+    }
+    let (mut input, mut copy) = (Input::open(path)?, tempfile::NamedTempFile::new()?);
+    std::io::copy(&mut input, &mut copy).with_context(|| input.name().to_owned())?;
+    let result = Store::open(copy.path()).and_then(|store| read(&store));
+    result.map_err(|error| anyhow!("{}: {}", input.name(), error.problem))
 }
 
 /// What is being tested.

@@ -16,9 +16,15 @@ const TIMES: &Units =
 
 pub(crate) fn parse_size(text: &str) -> Result<f64, &'static str> {
     let digits = text.trim_end_matches(char::is_alphabetic);
-    let size = digits.trim().parse::<f64>().ok().zip(unit_bytes(&text[digits.len()..]));
+    let size = decimal(digits.trim()).zip(unit_bytes(&text[digits.len()..]));
     let bytes = size.map(|(number, unit)| number * unit).filter(|b| *b > 0.0 && b.is_finite());
     bytes.ok_or("expected a positive size, such as 512MiB, 2G or 1048576")
+}
+
+/// A number with a decimal point or comma. A comma before three digits may part thousands instead.
+pub(crate) fn decimal(text: &str) -> Option<f64> {
+    let is_clear = text.rsplit_once(',').is_none_or(|(_, digits)| digits.len() != 3);
+    text.replace(',', ".").parse().ok().filter(|_| is_clear)
 }
 
 pub(crate) fn parse_time(text: &str) -> Result<Duration, &'static str> {

@@ -122,8 +122,7 @@ impl Folds {
         share: f64,
         seed: impl Into<Seed>,
     ) -> Result<Self, FoldsError> {
-        let expected = "above 0 and below 1";
-        InvalidSetting::require("share", share, share > 0.0 && share < 1.0, expected)?;
+        InvalidSetting::proper_share("share", share)?;
         let classes = shuffled_classes(classes, seed.into());
         enough("rows of one class", 2, classes.iter().map(Vec::len).max().unwrap_or(0))?;
         let (mut test, mut train) = (Vec::new(), Vec::new());

@@ -37,6 +37,14 @@ impl<'a> Progress<'a> {
     pub fn validation(self, validation: Option<f64>) -> Self {
         Self { validation, ..self }
     }
+
+    /// Reports this to `monitor`, for work that has no use for a partial result.
+    ///
+    /// # Errors
+    /// `cancelled`, if the monitor asks to stop.
+    pub fn report_or<E>(self, monitor: &dyn Monitor, cancelled: E) -> Result<(), E> {
+        if monitor.report(&self).is_break() { Err(cancelled) } else { Ok(()) }
+    }
 }
 
 /// Hears of progress, and may stop the work. A closure is a monitor.

@@ -51,6 +51,16 @@ impl InvalidSetting {
         Self::require(name, value, (0.0..=1.0).contains(&value), "from 0 to 1")
     }
 
+    /// Requires a value above 0, and up to 1.
+    pub fn share(name: &'static str, value: f64) -> Result<(), Self> {
+        Self::require(name, value, value > 0.0 && value <= 1.0, "above 0 and at most 1")
+    }
+
+    /// Requires a value between 0 and 1, and neither of them.
+    pub fn proper_share(name: &'static str, value: f64) -> Result<(), Self> {
+        Self::require(name, value, value > 0.0 && value < 1.0, "above 0 and below 1")
+    }
+
     /// Requires a count of `least` or more.
     pub fn at_least(name: &'static str, count: usize, least: usize) -> Result<(), Self> {
         Self::require(name, count as f64, count >= least, format_args!("at least {least}"))

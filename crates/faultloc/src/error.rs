@@ -22,8 +22,6 @@ pub enum LocateError {
     NotANumber { element: usize },
     #[error("scoring element {element} failed: {cause}")]
     Score { element: usize, cause: BoxError },
-    #[error("there is no method called {name:?}")]
-    UnknownMethod { name: String },
     #[error(transparent)]
     Setting(#[from] InvalidSetting),
     #[error("the project was opened for another spectrum")]

@@ -22,8 +22,10 @@ pub use coarse::{Coarse, Grain};
 pub use cost::Cost;
 pub use error::LocateError;
 pub use faultwise_core::prelude::*;
-pub use faultwise_core::{InvalidSetting, model_file};
+pub use faultwise_core::{InvalidSetting, UnknownMethod, model_file};
 pub use faultwise_io::ReadError;
+#[cfg(feature = "coverage")]
+pub use faultwise_io::{Input, coverage, junit};
 pub use formula::{Counts, Formula};
 pub use located::{Located, NetworkSettings, Tuning};
 pub use method::Method;

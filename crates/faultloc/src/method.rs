@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use faultwise_core::{Monitor, Seed};
+use faultwise_core::{Monitor, Seed, UnknownMethod, method_named};
 
 #[cfg(feature = "neural")]
 use crate::{Bpn, Gl2Dnn, Learner, Rbfn};
@@ -109,10 +109,9 @@ impl fmt::Display for Method {
 }
 
 impl FromStr for Method {
-    type Err = LocateError;
+    type Err = UnknownMethod;
 
-    fn from_str(name: &str) -> Result<Self, LocateError> {
-        let method = Self::ALL.iter().find(|method| method.name().eq_ignore_ascii_case(name));
-        method.copied().ok_or_else(|| LocateError::UnknownMethod { name: name.into() })
+    fn from_str(name: &str) -> Result<Self, UnknownMethod> {
+        method_named(name, Self::ALL, Self::name)
     }
 }

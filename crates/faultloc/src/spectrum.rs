@@ -164,8 +164,8 @@ impl Spectrum {
         self.runs.tests.last_mut().into_iter().for_each(|test| test.details = details.into());
     }
 
-    /// Adds the tests of `other`, matching elements by name. A test did not cover an element that its
-    /// own spectrum lacks, and a test that is in both counts as two runs.
+    /// Adds the tests of `other`, matching elements by name, with Windows's `\` for `/`. A test did not
+    /// cover an element that its own spectrum lacks, and a test that is in both counts as two runs.
     ///
     /// # Errors
     /// There would be more than 20 million elements or 2 million tests. No test is added then.
@@ -180,8 +180,15 @@ impl Spectrum {
     ) -> Result<(), SpectrumError> {
         within_limit("tests", self.runs.tests.len() + runs.tests.len(), MOST_TESTS)?;
         self.elements.reserve(names.len().saturating_sub(self.elements.len()));
-        let ours: Vec<usize> =
-            names.map(|name| self.add_element(name)).collect::<Result<_, _>>()?;
+        let known = self.elements.len();
+        let place = |name: Box<str>| {
+            let spelt =
+                |from, to| name.contains(from).then(|| self.find(&name.replace(from, to)))?;
+            let twin = || spelt('\\', "/").or_else(|| spelt('/', "\\")).filter(|&at| at < known);
+            let found = (known > 0).then(|| self.find(&name).or_else(twin)).flatten();
+            found.map_or_else(|| self.add_element(name), Ok)
+        };
+        let ours: Vec<usize> = names.map(place).collect::<Result<_, _>>()?;
         let same_numbers = ours.iter().copied().eq(0..ours.len());
         if same_numbers && self.runs.tests.is_empty() {
             runs.widen(self.elements.len());

@@ -1,7 +1,7 @@
 //! What can go wrong.
 
 use faultwise_bayesnet::BayesError;
-use faultwise_core::InvalidSetting;
+use faultwise_core::{InvalidSetting, listed};
 
 /// Why a campaign cannot be logged, explained or planned.
 #[derive(Debug, thiserror::Error)]
@@ -24,7 +24,7 @@ pub enum FuzzError {
     TooManyOptions { choice: String, found: usize, most: usize },
     #[error("the name {name:?} comes twice")]
     Repeated { name: String },
-    #[error("no column is called {name:?}; the columns are {}", listed(columns))]
+    #[error("no choice or result is called {name:?}; they are {}", listed(columns))]
     UnknownColumn { name: String, columns: Vec<String> },
     #[error("the choice {choice:?} has no option {option:?}; its options are {}", listed(options))]
     UnknownOption { choice: String, option: String, options: Vec<String> },
@@ -51,9 +51,4 @@ pub enum FuzzError {
     AmbiguousNumber(String),
     #[error("too few trials: the log has {found}, and at least {needed} are needed")]
     TooFewTrials { found: usize, needed: usize },
-}
-
-fn listed(names: &[String]) -> String {
-    let shown: Vec<_> = names.iter().take(12).map(|name| format!("{name:.60}")).collect();
-    format!("{shown:?}{}", if shown.len() < names.len() { " and more" } else { "" })
 }

@@ -18,7 +18,7 @@ pub use faultwise_bayesnet as bayesnet;
 pub use faultwise_core::prelude::*;
 pub use faultwise_core::{InvalidSetting, model_file};
 #[cfg(feature = "formats")]
-pub use faultwise_io::ReadError;
+pub use faultwise_io::{Input, ReadError};
 pub use goal::Goal;
 pub use log::Log;
 #[cfg(feature = "formats")]

@@ -94,7 +94,7 @@ impl Invariants {
     ///
     /// # Errors
     /// It cannot be read, holds something else, or comes from a newer release.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self, ReadError> {
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, ReadError> {
         load(path.as_ref())
     }
 

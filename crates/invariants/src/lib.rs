@@ -25,7 +25,7 @@ mod trace;
 mod value;
 
 pub use faultwise_core::prelude::*;
-pub use faultwise_core::{InvalidSetting, model_file};
+pub use faultwise_core::{InvalidSetting, UnknownMethod, model_file};
 pub use faultwise_io::ReadError;
 
 pub use self::check::{Checked, Outcome, Verdict};

@@ -20,6 +20,7 @@ mod logistic;
 mod method;
 mod pairs;
 mod paper;
+mod parts;
 mod ranker;
 mod relevance;
 mod slots;
@@ -55,6 +56,4 @@ pub enum RankError {
         "{revealing} of the {invariants} invariants reveal a fault, and training needs some that do and some that do not"
     )]
     OneSided { revealing: usize, invariants: usize },
-    #[error("no method is called {name:?}")]
-    UnknownMethod { name: String },
 }

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use faultwise_core::Monitor;
-use faultwise_io::{Input, ReadError};
+use faultwise_io::{Input, ReadError, plain_name};
 
 pub(crate) use self::batches::{Batch, Sink};
 use self::records::Reader;
@@ -109,9 +109,7 @@ impl Traces {
 impl Source {
     /// Whether its ending, less that of any compression, is `ending`.
     fn is_named(&self, ending: &str) -> bool {
-        let name = self.path.to_string_lossy().to_lowercase();
-        let name = name.trim_end_matches(".gz").trim_end_matches(".xz");
-        name.rsplit_once('.').is_some_and(|(_, last)| last == ending)
+        plain_name(&self.path).rsplit_once('.').is_some_and(|(_, last)| last == ending)
     }
 
     /// The content, and whether it is a table.

@@ -8,7 +8,9 @@ const SEPARATORS: [char; 2] = [';', '\t'];
 fn may_run(piece: &str) -> bool {
     let start =
         piece.trim_start_matches(|first: char| first.is_whitespace() || "'\"".contains(first));
-    start.starts_with(['=', '+', '-', '@'])
+    // A signed number is no formula, and other programs must find it as it is.
+    let is_number = || start.trim_end_matches(SEPARATORS).parse().is_ok_and(f64::is_finite);
+    start.starts_with(['=', '+', '-', '@']) && !is_number()
 }
 
 /// `text` for a cell of CSV, with a `'` before whatever a spreadsheet would run as a formula.
@@ -17,7 +19,8 @@ fn may_run(piece: &str) -> bool {
 /// use faultwise_io::{guarded, unguarded};
 ///
 /// assert_eq!(guarded("=1+1;@now;plain"), "'=1+1;'@now;plain");
-/// assert_eq!(unguarded(&guarded("'-5")), "'-5");
+/// assert_eq!(guarded("-5"), "-5");
+/// assert_eq!(unguarded(&guarded("'-x")), "'-x");
 /// ```
 pub fn guarded(text: &str) -> Cow<'_, str> {
     let is_word = text.as_bytes().first().is_some_and(u8::is_ascii_alphanumeric);

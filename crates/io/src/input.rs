@@ -6,6 +6,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read};
 use std::path::Path;
 use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
@@ -18,6 +19,7 @@ use crate::{Lines, ReadError};
 pub(crate) const NO_MEMORY: &str = "there is not enough memory to hold it";
 const GZIP: &[u8] = b"\x1F\x8B";
 const XZ: &[u8] = b"\xFD7zXZ\0";
+const ZIP: &[u8] = b"PK\x03\x04";
 const MOST_XZ_DICTIONARY_KIB: u32 = 257 << 10;
 const MOST_WHOLE_BYTES: u64 = 1 << 30;
 /// How many times its packed size a file may be, once it is too large to be read whole.
@@ -38,11 +40,15 @@ impl Input<'static> {
     /// Opens `path`, or standard input if that is `-`.
     ///
     /// # Errors
-    /// The file cannot be opened or read.
+    /// The file cannot be opened or read, or standard input was opened before.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, ReadError> {
         let path = path.as_ref();
         if path == Path::new("-") {
-            return Self::new("standard input", io::stdin());
+            static TAKEN: AtomicBool = AtomicBool::new(false);
+            return match TAKEN.swap(true, Ordering::Relaxed) {
+                false => Self::new("standard input", io::stdin()),
+                true => Err(ReadError::new("standard input", "it can stand for only one file")),
+            };
         }
         let file = File::open(path).map_err(|cause| ReadError::new(path.display(), cause))?;
         Self::new(path.display(), file)
@@ -53,12 +59,16 @@ impl<'a> Input<'a> {
     /// Reads from `source`, which messages call `name`.
     ///
     /// # Errors
-    /// Its first bytes cannot be read.
+    /// Its first bytes cannot be read, or are those of a zip archive.
     pub fn new(name: impl fmt::Display, mut source: impl Read + 'a) -> Result<Self, ReadError> {
         let mut magic = Vec::new();
         let start = source.by_ref().take(XZ.len() as u64).read_to_end(&mut magic);
         start.map_err(|cause| ReadError::new(&name, cause))?;
         let (gzip, xz) = (magic.starts_with(GZIP), magic == XZ);
+        if magic.starts_with(ZIP) {
+            let cause = "it is a zip archive; unpack it or, if it is a workbook, save it as CSV";
+            return Err(ReadError::new(name, cause));
+        }
         let packed = Rc::default();
         let source = Counting(Cursor::new(magic).chain(source), Rc::clone(&packed));
         // Both formats allow several streams in a row, as `cat a.xz b.xz` makes them.

@@ -3,6 +3,7 @@
 #[cfg(feature = "coverage")]
 pub mod coverage;
 mod error;
+mod folder;
 mod formula;
 mod input;
 #[cfg(feature = "junit")]
@@ -18,6 +19,7 @@ pub mod time;
 mod xml;
 
 pub use error::{ReadError, excerpt};
+pub use folder::{entries, plain_name};
 pub use formula::{guarded, unguarded};
 pub use input::Input;
 pub use lines::{Line, Lines};

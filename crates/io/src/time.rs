@@ -8,6 +8,8 @@ use jiff::{SignedDuration, Timestamp};
 pub(crate) const COMPACT_DATE: &str = "%Y%m%d";
 const DAY: f64 = 86_400.0;
 const TIMES: [&str; 4] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
+/// Python's logging has a comma before the milliseconds.
+const TIME_WITH_COMMA: &str = "%H:%M:%S,%f";
 
 /// The Unix time of text such as `2024-01-31 13:45:00.5+0100`. Without an offset it is taken as UTC.
 pub fn timestamp(text: &str) -> Option<f64> {
@@ -22,10 +24,11 @@ pub(crate) fn spelled(text: &str, date: &str) -> Option<Timestamp> {
     let years = if date_is_compact { 1970..2100 } else { 1000..i16::MAX };
     let date = fields.to_date().ok().filter(|date| years.contains(&date.year()))?;
     let rest = text.get(length..)?;
-    let time = rest.strip_prefix([' ', 'T', ',', '_']);
+    let time = rest.strip_prefix([' ', 'T', ',', '_', ':']);
     let (time, zone) = match time {
         _ if date_is_compact && !rest.is_empty() && !rest.contains(':') => {
-            time_spelled(rest.trim_start_matches([' ', 'T', '_', '-']), "%H%M%S")?
+            let rest = rest.trim_start_matches([' ', 'T', '_', '-']);
+            time_spelled(rest, if rest.len() == 4 { "%H%M" } else { "%H%M%S" })?
         }
         Some(time) => time_of_day(time.trim_start())?,
         None => (Time::midnight(), rest),
@@ -44,7 +47,9 @@ pub(crate) fn spelled(text: &str, date: &str) -> Option<Timestamp> {
 /// The time of day that `text` starts with, and what follows it.
 pub(crate) fn time_of_day(text: &str) -> Option<(Time, &str)> {
     let twelve_hours = text.contains(['M', 'm']);
-    TIMES[if twelve_hours { 0 } else { 2 }..].iter().find_map(|format| time_spelled(text, format))
+    let with_comma = text.contains(',').then_some(&TIME_WITH_COMMA);
+    let mut formats = with_comma.into_iter().chain(&TIMES[if twelve_hours { 0 } else { 2 }..]);
+    formats.find_map(|format| time_spelled(text, format))
 }
 
 fn time_spelled<'a>(text: &'a str, format: &str) -> Option<(Time, &'a str)> {
@@ -65,7 +70,10 @@ impl Clock {
     /// A time lies within twelve hours of the one before it, earlier or later.
     pub fn elapsed(&mut self, text: &str) -> Option<f64> {
         let (time, _) = time_of_day(text).filter(|(_, rest)| rest.is_empty())?;
-        let step = time.duration_since(self.last.replace(time).unwrap_or(time));
+        let last = self.last.replace(time).unwrap_or(time);
+        // A clock of twelve hours, whose AM and PM were left out.
+        let half_day = if (last.hour(), time.hour()) == (12, 1) { 12 } else { 0 };
+        let step = time.duration_since(last) + SignedDuration::from_hours(half_day);
         let midnights = (step.as_secs_f64() / DAY).round() as i64;
         self.elapsed += step - SignedDuration::from_hours(24 * midnights);
         Some(self.elapsed.as_secs_f64())

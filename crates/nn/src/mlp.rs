@@ -225,12 +225,7 @@ impl Mlp {
         InvalidSetting::at_least("patience", self.patience.unwrap_or(1), 1)?;
         InvalidSetting::non_negative("target_loss", self.target_loss.unwrap_or(0.0))?;
         let share = self.validation_share.unwrap_or(0.5);
-        InvalidSetting::require(
-            "early_stopping",
-            share,
-            share > 0.0 && share < 1.0,
-            "above 0 and below 1",
-        )?;
+        InvalidSetting::proper_share("early_stopping", share)?;
         self.trainer.check()
     }
 }

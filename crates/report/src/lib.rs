@@ -12,4 +12,4 @@ pub use listing::Listing;
 pub use page::Page;
 pub use sarif::Sarif;
 pub use table::{Cell, Table, write_csv};
-pub use text::{counted, printable};
+pub use text::{counted, printable, shortened};

@@ -25,6 +25,16 @@ fn steers(c: char) -> bool {
         || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FFFE}' | '\u{FFFF}')
 }
 
+/// The first `most` characters of `text`, with `…` if it has more.
+///
+/// ```
+/// assert_eq!(faultwise_report::shortened("naïve", 3), "naï…");
+/// ```
+pub fn shortened(text: &str, most: usize) -> Cow<'_, str> {
+    let end = text.char_indices().nth(most);
+    end.map_or(text.into(), |(end, _)| format!("{}…", &text[..end]).into())
+}
+
 /// A count with its noun, which takes a plain "s" in the plural.
 ///
 /// ```

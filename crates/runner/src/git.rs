@@ -1,5 +1,7 @@
 //! What git says has changed.
 
+mod output;
+
 use std::io;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
@@ -63,18 +65,7 @@ impl Repository {
     pub fn head(&self) -> Result<Head, GitError> {
         let options = "status --porcelain=v2 -z --branch --no-ahead-behind --no-renames -uno";
         let status = self.run(&options.split(' ').collect::<Vec<_>>())?.unwrap_or_default();
-        let (mut head, mut edited) = (Head::default(), Vec::new());
-        for entry in status.split_terminator('\0') {
-            if let Some(commit) = entry.strip_prefix("# branch.oid ") {
-                head.commit = (commit != "(initial)").then(|| commit.into());
-            } else if let Some(branch) = entry.strip_prefix("# branch.head ") {
-                head.branch = (branch != "(detached)").then(|| branch.into());
-            } else if !entry.starts_with('#') {
-                // The path comes last, and a file with a conflict has two more fields before it.
-                let fields = if entry.starts_with('u') { 11 } else { 9 };
-                edited.extend(entry.splitn(fields, ' ').last());
-            }
-        }
+        let (mut head, edited) = output::status(&status);
         if !edited.is_empty() {
             let root =
                 PathBuf::from(self.line(&["rev-parse", "--show-toplevel"])?.unwrap_or_default());
@@ -136,24 +127,7 @@ impl Repository {
         let diff = self
             .run(&[&["diff"], &options[..], &[&self.fork(base)?, "--"]].concat())?
             .unwrap_or_default();
-        let (mut changes, mut file, mut in_header) = (Vec::new(), "", false);
-        for line in diff.lines() {
-            if line.starts_with("diff ") {
-                in_header = true;
-            } else if let Some(name) = line.strip_prefix("+++ ").filter(|_| in_header) {
-                (file, in_header) = (name.trim_end_matches('\t'), false);
-            } else if let Some(new) =
-                line.strip_prefix("@@ ").and_then(|hunk| hunk.split(' ').nth(1))
-            {
-                let (first, count) = new.split_once(',').unwrap_or((new, "1"));
-                if let (Ok(first), Ok(count)) = (first.parse::<u32>(), count.parse::<u32>()) {
-                    changes.push((
-                        file.to_owned(),
-                        first..=first.saturating_add(count.checked_sub(1).unwrap_or(1)),
-                    ));
-                }
-            }
-        }
+        let mut changes = output::hunks(&diff);
         let new =
             self.run(&["ls-files", "-z", "--others", "--exclude-standard"])?.unwrap_or_default();
         changes.extend(new.split_terminator('\0').map(|file| (file.to_owned(), 1..=u32::MAX)));

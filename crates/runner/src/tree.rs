@@ -15,9 +15,11 @@ struct Stat {
 impl Stat {
     /// `None` if the process has ended, even if nobody has waited for it yet.
     fn of(pid: u32) -> Option<Self> {
-        let bytes = fs::read(format!("/proc/{pid}/stat")).ok()?;
+        Self::parse(pid, &String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/stat")).ok()?))
+    }
+
+    fn parse(pid: u32, text: &str) -> Option<Self> {
         // The program's name comes in brackets before the fields, and may hold anything.
-        let text = String::from_utf8_lossy(&bytes);
         let fields: Vec<&str> = text.rsplit_once(')')?.1.split_whitespace().collect();
         let number = |field: usize| fields.get(field - 3)?.parse::<u64>().ok();
         let ended = matches!(*fields.first()?, "Z" | "X") && number(20)? <= 1;
@@ -115,4 +117,25 @@ pub(crate) fn field(text: &str, key: &str) -> Option<u64> {
         let mut words = line.split_whitespace();
         words.next().filter(|word| *word == key).and_then(|_| words.next()?.parse().ok())
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use faultwise_core::strategies::{damaged, seeded};
+
+    use super::*;
+
+    const FIELDS: &str = ") S 5 6 6 0 -1 4194304 80 0 0 0 0 0 0 0 20 0 1 0 777 5681152 224\n";
+
+    proptest::proptest! {
+        #![proptest_config(seeded(500))]
+
+        #[test]
+        fn a_program_may_have_any_name(name in damaged(["sleep", FIELDS])) {
+            let name = String::from_utf8_lossy(&name);
+            _ = (Stat::parse(7, &name), field(&name, "S"));
+            let stat = Stat::parse(7, &format!("7 ({name}{FIELDS}")).unwrap();
+            assert_eq!((stat.parent, stat.group, stat.started), (5, 6, 777));
+        }
+    }
 }

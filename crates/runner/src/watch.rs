@@ -159,7 +159,7 @@ pub struct Reading {
 /// The state of the process when its watch ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Ending {
+pub enum Fate {
     /// It still ran. If the watch had started it, the watch then ended it.
     StillRunning,
     /// The command had ended, by itself or by someone else's signal.
@@ -239,14 +239,14 @@ impl Watching {
     ///
     /// # Errors
     /// The command's exit status cannot be read.
-    pub fn finish(mut self) -> Result<Ending, WatchError> {
+    pub fn finish(mut self) -> Result<Fate, WatchError> {
         let pid = self.pid();
         Ok(match &mut self.subject {
-            Subject::Found(_, tree) if tree.root_runs() => Ending::StillRunning,
-            Subject::Found(..) => Ending::Gone,
+            Subject::Found(_, tree) if tree.root_runs() => Fate::StillRunning,
+            Subject::Found(..) => Fate::Gone,
             Subject::Started(child) => {
                 let status = child.status().map_err(|cause| WatchError::Read { pid, cause })?;
-                status.map_or(Ending::StillRunning, Ending::Exited)
+                status.map_or(Fate::StillRunning, Fate::Exited)
             }
         })
     }

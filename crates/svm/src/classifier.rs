@@ -1,7 +1,7 @@
 //! A fitted classifier.
 
-use faultwise_core::Predictor;
 use faultwise_core::model_file::Stored;
+use faultwise_core::{Predictor, first_greatest};
 use faultwise_math::Inputs;
 use ndarray::{Array1, Array2};
 use serde::de::DeserializeOwned;
@@ -131,12 +131,4 @@ fn winners(machine: &Machine, inputs: &dyn Source) -> Result<Array2<f64>, SvmErr
         }
         winner[0] = first_greatest(votes) as f64;
     })
-}
-
-fn first_greatest<T: PartialOrd>(values: impl IntoIterator<Item = T>) -> usize {
-    let best = values
-        .into_iter()
-        .enumerate()
-        .reduce(|best, next| if next.1 > best.1 { next } else { best });
-    best.map_or(0, |best| best.0)
 }

@@ -1,14 +1,14 @@
 //! Novelty detection.
 
 use faultwise_core::model_file::Stored;
-use faultwise_core::{Dataset, Learner, Monitor, Predictor, Silent};
+use faultwise_core::{Dataset, InvalidSetting, Learner, Monitor, Predictor, Silent};
 use faultwise_math::{Float, Inputs, SparseRows};
 use ndarray::{Array1, ArrayBase, Data, Ix2};
 use serde::{Deserialize, Serialize};
 
 use crate::machine::without_classes;
 use crate::probability::DensityMarks;
-use crate::settings::{Settings, check_nu, shared_setters};
+use crate::settings::{Settings, shared_setters};
 use crate::train::{Formulation, Job, train_single};
 use crate::{Machine, SvmError};
 
@@ -58,7 +58,7 @@ impl OneClass {
     shared_setters!();
 
     pub(crate) fn train(&self, job: Job<'_>) -> Result<Region, SvmError> {
-        check_nu(self.nu)?;
+        InvalidSetting::share("nu", self.nu)?;
         job.check(job.inputs.rows())?;
         let (machine, judged) = train_single(job, Formulation::OneClass { nu: self.nu }, &|_| 1.0)?;
         let marks = job.settings.probabilities.then(|| DensityMarks::fit(&judged)).transpose()?;

@@ -51,10 +51,6 @@ impl Settings {
     }
 }
 
-pub(crate) fn check_nu(nu: f64) -> Result<(), InvalidSetting> {
-    InvalidSetting::require("nu", nu, nu > 0.0 && nu <= 1.0, "above 0 and at most 1")
-}
-
 /// The setters of a builder's `settings`.
 macro_rules! shared_setters {
     () => {

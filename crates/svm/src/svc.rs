@@ -7,7 +7,7 @@ use faultwise_math::Inputs;
 use hashbrown::HashMap;
 
 use crate::machine::MOST_CLASSES;
-use crate::settings::{Settings, check_nu, shared_setters};
+use crate::settings::{Settings, shared_setters};
 use crate::train::{Job, Margin, train_pairs};
 use crate::{Classifier, SvmError};
 
@@ -110,7 +110,7 @@ impl<L: Clone + Eq + Hash> Svc<L> {
     ) -> Result<Classifier<L>, SvmError> {
         match self.margin {
             Margin::C(c) => InvalidSetting::positive("c", c),
-            Margin::Nu(nu) => check_nu(nu),
+            Margin::Nu(nu) => InvalidSetting::share("nu", nu),
         }?;
         job.check(labels.nrows())?;
         DataError::same_columns("targets", 1, labels.ncols())?;

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::machine::without_classes;
 use crate::probability::laplace_scale;
-use crate::settings::{Settings, check_nu, shared_setters};
+use crate::settings::{Settings, shared_setters};
 use crate::train::{Formulation, Job, Tube, train_single};
 use crate::{Machine, SvmError};
 
@@ -89,7 +89,7 @@ impl Svr {
         InvalidSetting::positive("c", self.c)?;
         match self.tube {
             Tube::Epsilon(epsilon) => InvalidSetting::non_negative("epsilon", epsilon),
-            Tube::Nu(nu) => check_nu(nu),
+            Tube::Nu(nu) => InvalidSetting::share("nu", nu),
         }?;
         job.check(targets.nrows())?;
         DataError::same_columns("targets", 1, targets.ncols())?;

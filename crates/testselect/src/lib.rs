@@ -14,12 +14,13 @@ mod replay;
 mod store;
 #[cfg(feature = "proptest")]
 pub mod strategies;
+mod tally;
 
 pub use emit::{EmitError, Emitted, Syntax};
-pub use faultwise_core::InvalidSetting;
 pub use faultwise_core::prelude::*;
+pub use faultwise_core::{InvalidSetting, UnknownMethod};
 #[cfg(feature = "formats")]
-pub use faultwise_io::{ReadError, junit};
+pub use faultwise_io::{Input, ReadError, junit};
 pub use history::{Change, History, Outcome, TestResult};
 #[cfg(feature = "perceptron")]
 pub use perceptron::{ChangeRisk, Depth, Observations, RiskError, RiskModel};
@@ -27,6 +28,6 @@ pub use plan::{Caution, Goal, Plan, Planned, Reason, Request};
 pub use ranker::{Ranker, RankerTraining};
 #[cfg(feature = "formats")]
 pub use read::open_test_list;
-pub use replay::{Catch, Method, Replay, ReplayError, Replayed, Saving, Scores, UnknownMethod};
+pub use replay::{Catch, Method, Replay, ReplayError, Replayed, Saving, Scores};
 #[cfg(feature = "sqlite")]
 pub use store::{Recorded, Store, StoreError, StoreProblem, Submission};

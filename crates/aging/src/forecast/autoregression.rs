@@ -3,6 +3,7 @@
 use faultwise_core::ndarray::Array2;
 use faultwise_core::{InvalidSetting, Learner};
 use faultwise_math::factor::Cholesky;
+use faultwise_math::vector::dot;
 
 use super::model::{Rule, differences};
 use super::{ForecastError, Forecaster, Task};
@@ -53,7 +54,7 @@ impl Learner<Task<'_>> for Autoregression {
         let changes: Vec<f64> =
             (lags..lags + rows).map(|last| values[last + task.horizon] - values[last]).collect();
         let mean = |values: &[f64]| values.iter().sum::<f64>() / rows as f64;
-        let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+
         let column = |lag: usize| &steps[lag..lag + rows];
         let means: Vec<f64> = (0..lags).map(|lag| mean(column(lag))).collect();
         let mean_change = mean(&changes);

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use faultwise_core::{Learner, Monitor, Progress, Seed, Silent};
+use faultwise_core::{Learner, Monitor, Progress, Seed, Silent, all_or_first_error};
+use rayon::prelude::*;
 
 use super::{Autoregression, ForecastError, Forecaster, Persistence, Task};
 
@@ -81,9 +82,7 @@ impl Backtest {
         let (mut tried, mut too_short) = (Vec::new(), None);
         for (done, candidate) in (0..).zip(&self.candidates) {
             let progress = Progress::new("forecasters", done, Some(self.candidates.len() as u64));
-            if monitor.report(&progress).is_break() {
-                return Err(ForecastError::Cancelled);
-            }
+            progress.report_or(monitor, ForecastError::Cancelled)?;
             match errors(candidate, task) {
                 Ok(errors) => tried.push((candidate, errors)),
                 Err(ForecastError::TooShort { needed, .. }) => {
@@ -107,15 +106,13 @@ pub(super) fn errors(candidate: &Candidate, task: &Task<'_>) -> Result<Vec<f64>,
     task.examples(1, 1)?;
     let Task { values, horizon } = *task;
     let cut = |fold: usize| values.len() * (FOLDS + fold) / (2 * FOLDS);
-    let mut errors = Vec::new();
-    for (start, end) in (0..FOLDS).map(|fold| (cut(fold), cut(fold + 1))) {
-        let forecasts =
-            candidate.fit(&Task::new(&values[..start], horizon))?.replay(&values[..end], start)?;
-        errors.extend(
-            values[start..end].iter().zip(forecasts).map(|(value, forecast)| value - forecast),
-        );
-    }
-    Ok(errors)
+    let of_fold = |fold: usize| -> Result<Vec<f64>, ForecastError> {
+        let (start, end) = (cut(fold), cut(fold + 1));
+        let model = candidate.fit(&Task::new(&values[..start], horizon))?;
+        let forecasts = model.replay(&values[..end], start)?;
+        Ok(values[start..end].iter().zip(forecasts).map(|(value, guess)| value - guess).collect())
+    };
+    Ok(all_or_first_error((0..FOLDS).into_par_iter().map(of_fold))?.concat())
 }
 
 pub(super) fn root_mean_square(errors: &[f64]) -> f64 {

@@ -1,8 +1,13 @@
 //! The forecasters by name, for series with timestamps.
 
 use std::str::FromStr;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use faultwise_core::{InvalidSetting, Monitor, Predictor, Progress, Seed};
+use faultwise_core::{
+    InvalidSetting, Monitor, Predictor, Progress, Seed, UnknownMethod, all_or_first_error,
+    method_named,
+};
+use rayon::prelude::*;
 use serde::Serialize;
 
 #[cfg(feature = "networks")]
@@ -162,14 +167,10 @@ impl Method {
         let mut horizons: Vec<usize> =
             (1..=POINTS).map(|point| (task.horizon * point).div_ceil(POINTS)).collect();
         horizons.dedup();
-        let (mut points, mut method) = (Vec::new(), String::new());
-        for (done, &steps) in (0..).zip(&horizons) {
-            if monitor
-                .report(&Progress::new("horizons", done, Some(horizons.len() as u64)))
-                .is_break()
-            {
-                return Err(ForecastError::Cancelled);
-            }
+        let (done, total) = (AtomicU64::new(0), Some(horizons.len() as u64));
+        let point = |&steps: &usize| -> Result<_, ForecastError> {
+            let progress = Progress::new("horizons", done.fetch_add(1, Ordering::Relaxed), total);
+            progress.report_or(monitor, ForecastError::Cancelled)?;
             let nearer = Task::new(values, steps);
             let errors =
                 if steps == task.horizon { farthest.clone() } else { errors(learner, &nearer)? };
@@ -179,9 +180,11 @@ impl Method {
             let bytes = model.predict(values)?;
             let low = bytes + ranges[0].0.min(ranges[1].0).min(0.0);
             let high = bytes + ranges[0].1.max(ranges[1].1).max(0.0);
-            points.push(Point { seconds: steps as f64 * step, bytes, low, high });
-            method = model.name().into();
-        }
+            Ok((Point { seconds: steps as f64 * step, bytes, low, high }, model.name().to_owned()))
+        };
+        let (points, mut names): (Vec<_>, Vec<_>) =
+            all_or_first_error(horizons.par_iter().map(point))?.into_iter().unzip();
+        let method = names.pop().unwrap_or_default();
         let persistence = Backtest::of(Persistence).choose(&task, monitor)?.1;
         let error_bytes = root_mean_square(&tested(farthest, task.horizon)?);
         let persistence_error_bytes = root_mean_square(&tested(persistence, task.horizon)?);
@@ -197,10 +200,9 @@ fn most_of(mut errors: Vec<f64>) -> (f64, f64) {
 }
 
 impl FromStr for Method {
-    type Err = ForecastError;
+    type Err = UnknownMethod;
 
-    fn from_str(name: &str) -> Result<Self, ForecastError> {
-        let method = Self::ALL.iter().find(|method| method.name().eq_ignore_ascii_case(name));
-        method.copied().ok_or_else(|| ForecastError::UnknownMethod { name: name.into() })
+    fn from_str(name: &str) -> Result<Self, UnknownMethod> {
+        method_named(name, Self::ALL, Self::name)
     }
 }

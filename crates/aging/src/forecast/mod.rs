@@ -46,8 +46,6 @@ pub enum ForecastError {
     TooFar { horizon: f64, span: f64 },
     #[error("the later half of the record, on which forecasts are tested, is nearly all gaps")]
     Gaps,
-    #[error("no method is called {name:?}")]
-    UnknownMethod { name: String },
     #[error("the forecast was cancelled")]
     Cancelled,
     #[error("the forecaster could not be fitted: {0}")]

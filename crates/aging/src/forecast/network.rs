@@ -130,7 +130,7 @@ impl Network {
         let problem = surface.within(REACH)?;
         let start = match &self.start {
             Start::Random => problem.space().sample(&mut self.seed.rng()),
-            Start::Genetic(ga) => ga.clone().seed(self.seed.0).search(&problem, monitor)?.point,
+            Start::Genetic(ga) => ga.clone().seed(self.seed).search(&problem, monitor)?.point,
             Start::Searched(search) => search.search(&problem, monitor)?.point,
         };
         let net = net.start_weights(start).trainer(Trainer::LevenbergMarquardt).epochs(self.epochs);

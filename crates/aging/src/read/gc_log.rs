@@ -90,9 +90,8 @@ fn size_before_bracket(text: &str) -> Option<f64> {
 
 #[derive(Default)]
 struct Events {
-    samples: Vec<(f64, f64)>,
-    /// The time taken by earlier runs of the JVM in this log.
-    earlier_runs: f64,
+    /// The uptime and the size at each collection. A part ends where the uptime starts again.
+    parts: Vec<Vec<(f64, f64)>>,
     /// How many of the last collections were full ones that freed next to nothing.
     futile: usize,
 }
@@ -102,26 +101,48 @@ impl Events {
     fn push(&mut self, uptime: f64, bytes: f64, event: &str) {
         let forced =
             event.contains("Full") && !event.contains("(System") && !event.contains("Diagnostic");
-        let stuck = self.samples.last().is_some_and(|last| (bytes - last.1).abs() < 0.01 * bytes);
+        let stuck = self.last().is_some_and(|last| (bytes - last.1).abs() < 0.01 * bytes);
         self.futile =
             if forced && stuck && nearly_full(event, bytes) { self.futile + 1 } else { 0 };
         // Concurrent events are a little out of order. A new JVM starts again from zero.
-        if let Some(&(last, _)) = self.samples.last()
-            && uptime < (last - self.earlier_runs) / 2.0
-        {
-            self.earlier_runs = last;
+        match self.parts.last_mut() {
+            Some(part) if uptime >= part[part.len() - 1].0 / 2.0 => part.push((uptime, bytes)),
+            _ => self.parts.push(vec![(uptime, bytes)]),
         }
-        self.samples.push((self.earlier_runs + uptime, bytes));
+    }
+
+    fn last(&self) -> Option<(f64, f64)> {
+        self.parts.last()?.last().copied()
+    }
+
+    /// Whether the parts are rotated logs of one JVM, joined in another order: each then starts
+    /// about where another ends.
+    fn are_rotated(&self) -> bool {
+        let mut spans: Vec<_> = self.parts.iter().map(|it| (it[0].0, it[it.len() - 1].0)).collect();
+        spans.sort_by(|a, b| a.0.total_cmp(&b.0));
+        spans
+            .windows(2)
+            .all(|pair| (0.0..0.1 * (pair[1].1 - pair[0].0)).contains(&(pair[1].0 - pair[0].1)))
+    }
+
+    /// The samples, with each run of the JVM after the one before it.
+    fn samples(&self) -> Vec<(f64, f64)> {
+        let (mut samples, are_runs) = (Vec::<(f64, f64)>::new(), !self.are_rotated());
+        for part in &self.parts {
+            let start = samples.last().filter(|_| are_runs).map_or(0.0, |last| last.0);
+            samples.extend(part.iter().map(|&(uptime, bytes)| (start + uptime, bytes)));
+        }
+        samples
     }
 
     /// A heap that full collections, one after the other, neither empty nor enlarge is at its maximum.
     fn stuck_at(&self) -> Option<Limit> {
-        let &(_, bytes) = self.samples.last().filter(|_| self.futile >= 3)?;
+        let (_, bytes) = self.last().filter(|_| self.futile >= 3)?;
         Limit::found(bytes, "the level at which full collections stopped freeing memory")
     }
 
     fn finish(self, log: &str) -> Result<Vec<Measured>, FormatError> {
-        if self.samples.is_empty() {
+        if self.parts.is_empty() {
             return Err(FormatError::NoSamples {
                 hint: "no collection gives the size of the heap",
             });
@@ -129,7 +150,7 @@ impl Events {
         let limit =
             maximum_heap(log).and_then(|bytes| Limit::found(bytes, "the log's maximum heap"));
         let limit = limit.or_else(|| self.stuck_at());
-        Ok(vec![Measured::new("heap", "heap after collection", self.samples, limit)?])
+        Ok(vec![Measured::new("heap", "heap after collection", self.samples(), limit)?])
     }
 }
 

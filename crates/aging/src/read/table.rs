@@ -52,7 +52,7 @@ pub(super) fn read(text: &str, named: &Columns) -> Result<Vec<Measured>, FormatE
     };
 
     let times = times::seconds(&table, &names, time)?;
-    let subjects = subjects::rows(&table, &names, &times);
+    let subjects = subjects::rows(&table, &names, &times, &columns);
     let mut found = Vec::new();
     for &column in &columns {
         let (name, unit) = (&table.header()[column], names[column].bytes_unit());
@@ -68,10 +68,11 @@ pub(super) fn read(text: &str, named: &Columns) -> Result<Vec<Measured>, FormatE
             let alone = subjects.len() == 1;
             if names[column].starts_with(&["kib", "memused"]) {
                 measured.metric = HOST_METRIC.into();
-                measured.limit =
-                    alone.then(|| host_memory(&table, &names, &measured.series, &times)).flatten();
+                if alone {
+                    measured.limit = host_memory(&table, &names, &measured.series, &times)?;
+                }
             } else if columns.len() == 1 && alone {
-                measured.limit = limit_column(&table, &names, column, &measured.series);
+                measured.limit = limit_column(&table, &names, column, &measured.series)?;
             }
             recording::describe(table.title(), &mut measured)?;
             found.extend((!measured.series.samples().is_empty()).then_some(measured));
@@ -97,14 +98,23 @@ fn time_column(table: &Table, names: &[Name]) -> Result<usize, FormatError> {
     let all = || 0..names.len();
     let tests: [&dyn Fn(&Name) -> bool; 3] = [
         &|name| name.0.len() == 1 && name.has(&["time", "timestamp", "seconds"]),
-        &|name| name.has(&TIME_WORDS) && !name.is_memory(),
-        &|name| name.seconds_unit().is_some() && !name.is_memory(),
+        &|name| name.has(&TIME_WORDS) && !name.is_memory() && !name.is_duration(),
+        &|name| name.seconds_unit().is_some() && !name.is_memory() && !name.is_duration(),
     ];
-    let dates =
-        |&column: &usize| table.elapsed(column).is_ok_and(|t| t.iter().any(Option::is_some));
-    first_single(all(), names, &tests)
-        .or_else(|| single(all().filter(dates)))
-        .ok_or_else(|| which(table, "times", "--time-column", all()))
+    let dated = |&column: &usize| {
+        first_cell(table, column).is_some()
+            && table.elapsed(column).is_ok_and(|times| times.windows(2).any(|it| it[0] != it[1]))
+    };
+    // Beside dates, numbers that go up and down are how long something took.
+    let wanders = |column: usize| {
+        let numbers = table.numbers(column).unwrap_or_default().into_iter().flatten();
+        !numbers.clone().is_sorted() && !numbers.rev().is_sorted()
+    };
+    match first_single(all(), names, &tests) {
+        Some(named) if !wanders(named) => Some(named),
+        named => single(all().filter(dated)).or(named),
+    }
+    .ok_or_else(|| which(table, "times", "--time-column", all()))
 }
 
 fn memory_columns(
@@ -115,7 +125,7 @@ fn memory_columns(
 ) -> Result<Vec<usize>, FormatError> {
     let first = |column| first_cell(table, column);
     let unit = |column| {
-        let cell = first(column).filter(|cell| cell.starts_with(|c: char| c.is_ascii_digit()))?;
+        let cell = first(column).filter(|cell| starts_with_digit(cell))?;
         let unit = cell.rsplit(|c: char| c.is_ascii_digit()).next()?.trim();
         unit_bytes(unit).map(|_| unit)
     };
@@ -127,7 +137,7 @@ fn memory_columns(
         let name = &table.header()[only];
         // Prometheus's labels follow the metric in braces.
         let metric = Name::of(name.split('{').next().unwrap_or(name));
-        if metric.has(&["free", "available", "cpu", "percent", "pct", "%"]) {
+        if metric.is_spare() || metric.has(&["cpu", "percent", "pct", "%"]) {
             let why =
                 "its name says that it is no size of memory in use; if it is, give it as --column";
             return Err(FormatError::Column { name: name.clone(), why });
@@ -138,10 +148,15 @@ fn memory_columns(
     } else if (grafana && !sizes.is_empty()) || (with_units && names[time].0 == ["time"]) {
         return Ok(sizes);
     }
-    let plausible = |&c: &usize| !names[c].has(&LIMIT_WORDS) && !names[c].has(&OTHER_WORDS);
+    let plausible = |&c: &usize| {
+        !(names[c].has(&LIMIT_WORDS) || names[c].has(&OTHER_WORDS) || names[c].is_spare())
+    };
     let tests: [&dyn Fn(&Name) -> bool; 3] =
         [&|name| name.has(&USE_WORDS), &Name::is_memory, &|_| true];
-    let candidates = sizes.iter().copied().filter(plausible);
+    // `gpu_usage` and `connections_used` give way to a column that is surely memory.
+    let sure = |&c: &usize| names[c].is_surely_memory() || unit(c) != Some("");
+    let any_sure = sizes.iter().copied().filter(plausible).any(|column| sure(&column));
+    let candidates = sizes.iter().copied().filter(|c| plausible(c) && (sure(c) || !any_sure));
     // Beside a column of memory in use, one that is just called `heap` could be meant as well.
     let rivals =
         candidates.clone().filter(|&c| names[c].has(&USE_WORDS) || names[c].has(&MEMORY_WORDS));
@@ -172,7 +187,7 @@ fn which(
     columns: impl Iterator<Item = usize>,
 ) -> FormatError {
     // Prose, code and logs also split at commas, but have no column that holds only figures.
-    let figure = |cell: &str| is_missing(cell) || cell.starts_with(|c: char| c.is_ascii_digit());
+    let figure = |cell: &str| is_missing(cell) || starts_with_digit(cell);
     let has_figures = |c| table.cells(c).all(figure) && !table.cells(c).all(is_missing);
     if !(0..table.header().len()).any(has_figures) {
         return FormatError::Unknown;
@@ -182,12 +197,20 @@ fn which(
 }
 
 fn bytes(table: &Table, column: usize, unit: Option<f64>) -> Result<Vec<Option<f64>>, FormatError> {
+    // `top` prints KiB without a unit, and larger sizes with one.
+    let sizes = || table.cells(column).filter(|cell| starts_with_digit(cell) && *cell != "0");
+    let has_unit = |cell: &str| cell.ends_with(char::is_alphabetic);
     let bare = unit.unwrap_or(1.0);
     let factor = |unit: &str| if unit.is_empty() { Some(bare) } else { unit_bytes(unit) };
     let mut values = table.quantities(column, "a size, such as 1048576 or 1.5 MiB", factor)?;
+    if unit.is_none() && sizes().any(has_unit) && !sizes().all(has_unit) {
+        let why =
+            "only some sizes have a unit; put that of the others in its name, as in `RES (KiB)`";
+        return Err(FormatError::Column { name: table.header()[column].clone(), why });
+    }
     // A size in a larger unit stands for whole bytes. A bare number is left as it is.
     for (value, cell) in values.iter_mut().zip(table.cells(column)) {
-        if cell.ends_with(char::is_alphabetic) {
+        if has_unit(cell) {
             *value = value.map(f64::round_ties_even);
         }
         // Scripts and the JVM write -1 for a failed reading, which would pass for the floor.
@@ -197,29 +220,39 @@ fn bytes(table: &Table, column: usize, unit: Option<f64>) -> Result<Vec<Option<f
 }
 
 /// A column such as `totalMemory` beside `usedMemory`, or one just called `limit`, that never changes.
-fn limit_column(table: &Table, names: &[Name], memory: usize, series: &Series) -> Option<Limit> {
+fn limit_column(
+    table: &Table,
+    names: &[Name],
+    memory: usize,
+    series: &Series,
+) -> Result<Option<Limit>, FormatError> {
     let same_subject = |word: &String| {
         LIMIT_WORDS.contains(&word.as_str())
             || unit_bytes(word).is_some()
             || names[memory].0.contains(word)
     };
     let is_limit = |name: &Name| name.has(&LIMIT_WORDS) && name.0.iter().all(same_subject);
-    let column = single((0..names.len()).filter(|&c| c != memory && is_limit(&names[c])))?;
+    // One that says `max` or `unlimited` has no limit to give.
+    let has_sizes = |&column: &usize| first_cell(table, column).is_some_and(starts_with_digit);
+    let column = single((0..names.len()).filter(|&c| c != memory && is_limit(&names[c])));
+    let Some(column) = column.filter(has_sizes) else { return Ok(None) };
     // A runtime's "total heap" is only what it has taken so far.
     let grows = names[column].has(&["total"]) && names[column].has(&["heap"]);
     // And the "maximum RSS" is only the peak.
     let peak =
         names[column].has(&["max", "maximum"]) && names[column].has(&["rss", "resident", "pss"]);
+    if grows || peak {
+        return Ok(None);
+    }
     let unit = names[column].bytes_unit();
-    let values: Vec<f64> = bytes(table, column, unit).ok()?.into_iter().flatten().collect();
-    let constant = values
-        .first()
-        .filter(|first| !grows && !peak && values.iter().all(|value| value == *first))?;
+    let values: Vec<f64> = bytes(table, column, unit)?.into_iter().flatten().collect();
+    let constant = values.first().filter(|first| values.iter().all(|value| value == *first));
+    let Some(constant) = constant else { return Ok(None) };
     // A bare figure that would be too small in bytes has the unit of the memory beside it.
     let bare = unit.is_none() && table.numbers(column).is_ok();
     let too_small = series.samples().iter().all(|sample| sample.bytes > *constant);
     let scale = names[memory].bytes_unit().filter(|_| bare && too_small).unwrap_or(1.0);
-    Limit::found(constant * scale, format!("column {}", table.header()[column]))
+    Ok(Limit::found(constant * scale, format!("column {}", table.header()[column])))
 }
 
 fn host_memory(
@@ -227,11 +260,15 @@ fn host_memory(
     names: &[Name],
     used: &Series,
     times: &[Option<f64>],
-) -> Option<Limit> {
-    let column = names.iter().position(|name| name.starts_with(&["%", "memused"]))?;
+) -> Result<Option<Limit>, FormatError> {
+    let column = names.iter().position(|name| name.starts_with(&["%", "memused"]));
+    let Some((column, last)) = column.zip(used.samples().last()) else { return Ok(None) };
     let shares =
-        table.quantities(column, "a share", |unit| matches!(unit, "" | "%").then_some(1.0));
-    let last = used.samples().last()?;
-    let row = times.iter().rposition(|&time| time == Some(last.seconds))?;
-    Limit::of_host(last.bytes, shares.ok()?[row]?)
+        table.quantities(column, "a share", |unit| matches!(unit, "" | "%").then_some(1.0))?;
+    let row = times.iter().rposition(|&time| time == Some(last.seconds));
+    Ok(row.and_then(|row| Limit::of_host(last.bytes, shares[row]?)))
+}
+
+fn starts_with_digit(cell: &str) -> bool {
+    cell.starts_with(|first: char| first.is_ascii_digit())
 }

@@ -34,8 +34,7 @@ impl Sen {
     }
 
     /// Cuts each cycle of `period` seconds into `seasons`, and pairs samples of the same season only.
-    #[must_use]
-    pub fn seasonal(self, period: f64, seasons: usize) -> Self {
+    pub fn seasonal(period: f64, seasons: usize) -> Self {
         Self { seasons: Some(Seasons { period, count: seasons }) }
     }
 
@@ -59,8 +58,7 @@ impl Sen {
     /// # Errors
     /// As for [`line`](Self::line).
     pub fn interval(&self, series: &Series, confidence: f64) -> Result<[f64; 2], TrendError> {
-        let valid = confidence > 0.0 && confidence < 1.0;
-        InvalidSetting::require("confidence", confidence, valid, "between 0 and 1")?;
+        InvalidSetting::proper_share("confidence", confidence)?;
         let groups = groups(series, self.seasons)?;
         let slopes = Slopes::within(&groups);
         let last = slopes.count().checked_sub(1).ok_or(TrendError::NoPairs)?;

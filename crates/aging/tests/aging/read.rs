@@ -97,6 +97,18 @@ fn other_gc_log_settings_are_read() {
 }
 
 #[test]
+fn rotated_gc_logs_may_be_joined_in_any_order() {
+    let part = |start: u32| -> String {
+        (start..start + 20)
+            .map(|at| format!("[{at}s][gc] GC({at}) Pause Young 99M->{at}M(99M)\n"))
+            .collect()
+    };
+    let read = |starts: [u32; 3]| Reader::new().parse(&starts.map(part).concat()).unwrap();
+    assert_eq!(read([41, 1, 21]), read([1, 21, 41]));
+    assert_eq!(read([1, 1, 1])[0].series.span(), 59.0);
+}
+
+#[test]
 fn other_reports_of_sar_and_a_cut_off_row_are_passed_over() {
     let text = "Linux 6.1 (vm) \t01/02/27 \t_x86_64_\t(2 CPU)\n\n\
                 10:00:00 CPU %user %nice\n10:00:01 all 1.0 2.0\n\n\
@@ -117,6 +129,12 @@ fn columns_and_units_are_found_by_name() {
         "time,memory_mebibytes\n0,1\n60,2\n",
         "timestamp,rss_mib\n20240131235930,1\n20240201000030,2\n",
         "when,size\n10:00:00,1 MiB\n10:01:00,2048K\n",
+        "time,alloc_mib,gpu_usage\n0,1,7\n60,2,9\n",
+        "time (m),rss_mib\n0,1\n1,2\n",
+        "elapsed_msec,rss_mib\n0,1\n60000,2\n",
+        "time,rss_mib\n202401312359,1\n202402010000,2\n",
+        "created_at,response_time,rss_mib\n2024-01-31 10:00,0.2,1\n2024-01-31 10:01,0.9,2\n",
+        "when,time,rss_mib\n10:00:00,0.2,1\n10:00:30,0.9,\n10:01:00,0.1,2\n",
     ] {
         assert_reads(text, &[(0.0, MIB), (60.0, 2.0 * MIB)]);
     }
@@ -134,6 +152,7 @@ fn columns_and_units_are_found_by_name() {
 fn days_count_however_they_are_written() {
     for text in [
         "date,time,rss\n2024-01-31,09:00:00,1\n2024-02-02,09:00:00,2\n",
+        "Day,Time,rss\n2024-01-31,09:00:00,1\n2024-02-02,09:00:00,2\n",
         "date,rss\n20240131,1\n20240202,2\n",
     ] {
         assert_eq!(Reader::new().parse(text).unwrap()[0].series.span(), 172_800.0, "{text}");
@@ -168,6 +187,22 @@ fn processes_that_share_a_table_are_series_of_their_own() {
 }
 
 #[test]
+fn numbered_processes_and_appended_runs_are_series_of_their_own() {
+    let rows = |label: &str, size: usize| -> String {
+        (0..20).map(|time| format!("{time},{label},{}\n", size + time)).collect()
+    };
+    let names = |rows: String| -> Vec<_> {
+        let read = Reader::new().column("rss").parse(&format!("time,gpu,rss\n{rows}")).unwrap();
+        read.into_iter().map(|measured| measured.name).collect()
+    };
+    assert_eq!(names(rows("0", 10) + &rows("1", 500)), ["rss of 0", "rss of 1"]);
+    assert_eq!(names(rows("0", 10) + &rows("0", 500)), ["rss of run 1", "rss of run 2"]);
+    assert_eq!(names(rows("0", 10).repeat(2)), ["rss"]);
+    let coarse = (0..40).map(|row| format!("{},{},{row}\n", row / 2, row * 7 % 13));
+    assert_eq!(names(coarse.collect()), ["rss"]);
+}
+
+#[test]
 fn a_limit_column_is_in_the_unit_that_fits_and_a_peak_is_no_limit() {
     let limit = |text| Reader::new().parse(text).unwrap().remove(0).limit.map(|l| l.bytes);
     assert_eq!(limit("time,used_mib,limit\n0,1,8\n1,2,8\n"), Some(8.0 * MIB));
@@ -178,7 +213,13 @@ fn a_limit_column_is_in_the_unit_that_fits_and_a_peak_is_no_limit() {
 #[test]
 fn a_column_that_would_be_misread_is_refused() {
     let free = "time,mem_free\n0,9\n1,8\n";
-    for text in [free, "time,cpu %\n0,1\n1,2\n", "elapsed,rss\n00:59,1\n01:00,2\n"] {
+    for text in [
+        free,
+        "time,kbavail\n0,9\n1,8\n",
+        "time,cpu %\n0,1\n1,2\n",
+        "elapsed,rss\n00:59,1\n01:00,2\n",
+        "time,RES\n0,990000\n1,1.1g\n",
+    ] {
         assert!(matches!(Reader::new().parse(text), Err(FormatError::Column { .. })), "{text}");
     }
     let reply = r#"{"status": "success", "data": {"result": [
@@ -244,7 +285,18 @@ fn the_table_of_sadf_may_be_saved_again() {
     let read = |text: &str| Reader::new().parse(text).map(|mut all| all.remove(0)).unwrap();
     let clean = read(&text);
     assert!(clean.limit.is_some());
-    for saved in [text.replace(';', "\t"), text.to_uppercase()].map(|text| read(&text)) {
+    let with_units = text.replacen('\n', "\n;s;;-;-;-;%\n", 1);
+    for saved in [text.replace(';', "\t"), text.to_uppercase(), with_units].map(|text| read(&text))
+    {
         assert_eq!((&saved.series, &saved.limit), (&clean.series, &clean.limit));
     }
+}
+
+#[test]
+fn a_bad_cell_in_the_column_of_the_limit_is_named() {
+    for names in ["kbmemused,%memused", "used,limit"] {
+        let error = Reader::new().parse(&format!("t,{names}\n0,5,50\n1,6,#REF!\n")).unwrap_err();
+        assert!(error.to_string().starts_with("line 3"), "{error}");
+    }
+    assert_eq!(Reader::new().parse("t,used,limit\n0,5,max\n1,6,max\n").unwrap()[0].limit, None);
 }

@@ -58,7 +58,7 @@ fn tests_by_row_match_pymannkendall() {
         }
         let period = entry["period"].as_f64().unwrap();
         let trend = MannKendall::seasonal(period, period as usize).test(&rows).unwrap();
-        let line = Sen::new().seasonal(period, period as usize).line(&rows).unwrap();
+        let line = Sen::seasonal(period, period as usize).line(&rows).unwrap();
         assert_test_matches(&entry, "seasonal", trend, Line { slope: line.slope * period, ..line });
     }
 }
@@ -105,7 +105,7 @@ fn series_without_pairs_and_bad_settings_are_errors() {
     }
     let series = Series::evenly_spaced([1.0, 2.0]).unwrap();
     assert!(matches!(Sen::new().interval(&series, 1.0), Err(TrendError::Setting(_))));
-    assert!(matches!(Sen::new().seasonal(0.0, 4).line(&series), Err(TrendError::Setting(_))));
+    assert!(matches!(Sen::seasonal(0.0, 4).line(&series), Err(TrendError::Setting(_))));
     assert!(matches!(MannKendall::seasonal(4.0, 0).test(&series), Err(TrendError::Setting(_))));
     assert!(Series::new([(0.0, f64::NAN)]).is_err());
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use faultwise_core::{BoxError, Rows};
+use faultwise_core::{BoxError, Rows, listed};
 use faultwise_io::table::Table;
 use faultwise_io::{Input, ReadError, excerpt};
 use rayon::prelude::*;
@@ -33,9 +33,7 @@ impl ColumnError {
         let part = |names: &[String], what: &str| match names {
             [] => None,
             [name] => Some(format!("the column {name:?} holds {what}, not states")),
-            _ => {
-                Some(format!("the columns {} hold {what}, not states", crate::error::listed(names)))
-            }
+            _ => Some(format!("the columns {} hold {what}, not states", listed(names))),
         };
         let parts = [part(&self.ids, "ids"), part(&self.measurements, "raw measurements")];
         parts.into_iter().flatten().collect::<Vec<_>>().join(", and ")
@@ -195,7 +193,7 @@ impl CsvReader {
             let name = table.header()[at].clone();
             let (states, cells) =
                 (coder.known.len(), table.row_count() - super::missing_in(&coder.codes));
-            if name.is_empty() {
+            if table.is_unnamed(at) {
                 // Row names as R and pandas write them, or a separator at the end of each line.
                 if states == cells {
                     continue;

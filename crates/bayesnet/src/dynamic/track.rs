@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::Filter;
 use super::step::Belief;
 use crate::error::go_on;
-use crate::infer::run::{Fold, largest};
+use crate::infer::run::Fold;
 use crate::limits::check_memory;
 use crate::{BayesError, Evidence, Marginals};
 
@@ -89,7 +89,7 @@ impl<'a> Filter<'a> {
             check_memory(bytes, stepper.memory)?;
         }
         // The cell of the belief that the path goes through.
-        let mut cell = beliefs.last().map_or(0, |last| largest(&last.table));
+        let mut cell = beliefs.last().map_or(0, |last| faultwise_core::first_greatest(&last.table));
         ln_joint += beliefs.last().map_or(0.0, |last| last.table[cell].ln());
         let mut steps = Vec::with_capacity(beliefs.len());
         while let Some(belief) = beliefs.pop() {

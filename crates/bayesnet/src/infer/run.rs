@@ -1,5 +1,7 @@
 //! Passing messages along a plan.
 
+use faultwise_core::first_greatest;
+
 use fearless_simd::{Level, dispatch};
 
 use super::map::sum;
@@ -306,7 +308,7 @@ impl Run {
                 .extend(self.cells[bucket.cells.clone()][cell..].iter().step_by(bucket.message));
             states[variable] = match &mut uniform {
                 Some(uniform) => pick(&self.spare, uniform() * sum(&self.spare)),
-                None => largest(&self.spare),
+                None => first_greatest(&self.spare),
             } as u16;
         }
     }
@@ -314,7 +316,7 @@ impl Run {
 
 /// Makes the largest of `logarithms` 0, and gives what it was. Fails if all are those of zero.
 fn subtract_largest(logarithms: &mut [f64]) -> Option<f64> {
-    let top = Some(logarithms[largest(logarithms)]).filter(|top| top.is_finite())?;
+    let top = Some(logarithms[first_greatest(&*logarithms)]).filter(|top| top.is_finite())?;
     logarithms.iter_mut().for_each(|ln| *ln -= top);
     Some(top)
 }
@@ -325,11 +327,6 @@ pub(crate) fn least_positive(probabilities: &[f64]) -> f64 {
     // Positive floats are in the order of their bits, and zero wraps round to the top.
     let below = |value: &f64| value.to_bits().wrapping_sub(1);
     f64::from_bits(probabilities.iter().map(below).fold(below(&1.0), u64::min) + 1)
-}
-
-/// The first position of the largest value.
-pub(crate) fn largest(values: &[f64]) -> usize {
-    (0..values.len()).fold(0, |best, at| if values[at] > values[best] { at } else { best })
 }
 
 pub(crate) fn normalized(mut values: Vec<f64>) -> Vec<f64> {

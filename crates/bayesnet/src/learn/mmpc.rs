@@ -134,9 +134,8 @@ impl Mmpc {
     }
 
     pub(super) fn cut(&self) -> Result<f64, BayesError> {
-        let alpha = self.alpha;
-        InvalidSetting::require("alpha", alpha, 0.0 < alpha && alpha < 1.0, "between 0 and 1")?;
-        Ok(alpha.ln())
+        InvalidSetting::proper_share("alpha", self.alpha)?;
+        Ok(self.alpha.ln())
     }
 
     /// For each variable, those that may be its neighbours and depend on it outright, with `ln p`.

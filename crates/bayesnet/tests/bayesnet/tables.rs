@@ -31,6 +31,13 @@ fn only_empty_cells_are_missing() {
 }
 
 #[test]
+fn a_whole_number_that_pandas_gave_a_fraction_finds_its_state() {
+    let clean = CsvReader::new().open(file("level,x\n1,a\n,a\n3,b\n")).unwrap();
+    let reader = CsvReader::new().variables(clean.variables());
+    assert_eq!(rows(&reader.open(file("level,x\n1.0,a\n,a\n3.0,b\n")).unwrap()), rows(&clean));
+}
+
+#[test]
 fn ids_and_measurements_are_named_and_can_be_dropped_binned_or_kept() {
     let mut text = String::from(",id,row,ms,kind\n");
     (0..100).for_each(|n| writeln!(text, "{n},u{n},{n},{}.25,k{}", n * n, n % 3).unwrap());

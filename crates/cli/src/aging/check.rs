@@ -39,6 +39,16 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
         }
         let judge = |measured: Measured| {
             let limit = judging.limit_or(measured.limit);
+            let samples = measured.series.samples().iter().map(|sample| sample.bytes);
+            let least = samples.filter(|&bytes| bytes > 0.0).fold(f64::INFINITY, f64::min);
+            if let Some(given) =
+                judging.limit.filter(|&given| least.is_finite() && 100.0 * given < least)
+            {
+                let given = super::units::size(given);
+                console.warning(format_args!(
+                    "--limit {given} is far below every sample; does it lack its unit?"
+                ));
+            }
             let mut tracker = judging.check(limit.as_ref()).tracker()?;
             for sample in measured.series.samples() {
                 tracker.push(sample.seconds, sample.bytes)?;

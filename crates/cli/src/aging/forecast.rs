@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use faultwise_aging::forecast::{Forecast, Method};
 use faultwise_core::{Monitor, Seed, Silent};
 use faultwise_report::{Cell, Page, Table, printable, write_csv};
@@ -26,8 +25,7 @@ pub(super) struct Arguments {
     horizon: Duration,
     /// How to forecast. `auto` takes whichever did best on the series' own past
     #[arg(long, value_name = "NAME", default_value = Method::default().name(), ignore_case = true,
-          value_parser = PossibleValuesParser::new(Method::ALL.iter().map(|method| method.name()))
-              .try_map(|name| name.parse::<Method>()))]
+          value_parser = crate::method::parser(Method::ALL, Method::name))]
     method: Method,
     #[command(flatten)]
     columns: Columns,

@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use faultwise_aging::Sample;
 use faultwise_aging::read::{Limit, Recording};
 use faultwise_core::{Monitor, Progress};
-use faultwise_runner::{Ending, Metric, Target, Watch};
+use faultwise_runner::{Fate, Metric, Target, Watch};
 
 use super::findings::{Finding, Findings, Process};
 use super::{Judging, units};
@@ -145,18 +145,18 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
     unrecorded.map_or(Ok(status), Err)
 }
 
-fn describe(ending: Ending) -> Process {
+fn describe(ending: Fate) -> Process {
     let (crashed, ending) = match ending {
-        Ending::Exited(status) if status.success() => (false, "ended by itself".into()),
+        Fate::Exited(status) if status.success() => (false, "ended by itself".into()),
         #[cfg(unix)]
-        Ending::Exited(status)
+        Fate::Exited(status)
             if std::os::unix::process::ExitStatusExt::signal(&status)
                 == Some(signal_hook::consts::SIGKILL) =>
         {
             (true, "was killed by SIGKILL, as when the kernel is out of memory".into())
         }
-        Ending::Exited(status) => (true, format!("failed with {status}")),
-        Ending::StillRunning => (false, "still ran when the watch ended".into()),
+        Fate::Exited(status) => (true, format!("failed with {status}")),
+        Fate::StillRunning => (false, "still ran when the watch ended".into()),
         _ => (false, "ended during the watch; only its parent knows how".into()),
     };
     Process { crashed, ending }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use faultwise_bayesnet::{Format, Network};
 use faultwise_report::write_csv;
 use serde::Serialize;
@@ -18,10 +18,10 @@ pub(super) struct Arguments {
     #[arg(value_name = "NET")]
     network: PathBuf,
     /// The file to write: .bif, .xmlbif, .dot or .json
-    #[arg(group = "where")]
+    #[arg(group = "where", value_parser = crate::output::network())]
     file: Option<PathBuf>,
     /// The same as FILE
-    #[arg(long, short, value_name = "FILE", group = "where", value_parser = crate::output::file())]
+    #[arg(long, short, value_name = "FILE", group = "where", value_parser = crate::output::network())]
     output: Option<PathBuf>,
     /// Print it in this format instead
     #[arg(long, value_enum, value_name = "FORMAT", group = "where", ignore_case = true)]
@@ -44,7 +44,7 @@ Examples:
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let network = Network::open(&arguments.network)?;
     if let Some(path) = arguments.file.as_ref().or(arguments.output.as_ref()) {
-        super::check_output(path, &[&arguments.network])?;
+        crate::output::spare_inputs(path, &[&arguments.network])?;
         super::save(&network, path, console)?;
         let file = path.display().to_string();
         return console.answer(&Converted {
@@ -53,6 +53,10 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
             arcs: network.dag().arcs(),
         });
     }
+    ensure!(
+        console.is_for_a_person() || matches!(arguments.to, Some(Target::Json)),
+        "--to and --format exclude each other"
+    );
     let format = match arguments.to {
         None | Some(Target::Bif) => Format::Bif,
         Some(Target::Xmlbif) => Format::XmlBif,

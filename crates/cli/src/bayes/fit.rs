@@ -21,7 +21,7 @@ pub(super) struct Arguments {
     /// CSV. EM infers empty cells and, unless the network is dynamic, variables without a column
     data: PathBuf,
     /// Write the new network: .bif, .xmlbif or .json
-    #[arg(long, short, value_name = "NET", value_parser = crate::output::file())]
+    #[arg(long, short, value_name = "NET", value_parser = crate::output::network())]
     output: Option<PathBuf>,
     #[command(flatten)]
     cells: Cells,
@@ -38,7 +38,7 @@ Examples:
 
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let Arguments { network, data, output, cells, time, estimating } = arguments;
-    output.iter().try_for_each(|path| super::check_output(path, &[network, data]))?;
+    output.iter().try_for_each(|path| crate::output::spare_inputs(path, &[network, data]))?;
     let file = || data.display().to_string();
     let dynamic = time.is_set().then(|| super::open_dynamic(network)).transpose()?;
     let old = dynamic

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use faultwise_bayesnet::{CsvReader, Data, Learn, Learner, Network, Variable};
+use faultwise_bayesnet::{CsvReader, Data, Learn, Learner, Network};
 use faultwise_core::Seed;
 use faultwise_report::{Page, counted, printable};
 use serde::Serialize;
@@ -21,7 +21,7 @@ pub(super) struct Arguments {
     /// CSV with a column for each variable. An empty cell was not observed
     data: PathBuf,
     /// Write the network: .bif, .xmlbif, .dot or .json
-    #[arg(long, short, value_name = "NET", value_parser = crate::output::file())]
+    #[arg(long, short, value_name = "NET", value_parser = crate::output::network())]
     output: Option<PathBuf>,
     /// Also write a page that draws the network
     #[arg(long, value_name = "FILE", value_parser = crate::output::page())]
@@ -96,20 +96,21 @@ fn find(rows: Rows, learner: &Learn, search: &Search, console: &Console) -> Resu
 }
 
 pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<()> {
-    arguments.output.iter().try_for_each(|path| super::check_output(path, &[&arguments.data]))?;
+    arguments
+        .output
+        .iter()
+        .try_for_each(|path| crate::output::spare_inputs(path, &[&arguments.data]))?;
     let learner = arguments.search.learner(seed)?.estimator(arguments.estimating.estimator());
     let reader = arguments.keep.iter().fold(arguments.cells.reader(), CsvReader::keep);
     let reader = arguments.bins.into_iter().map(usize::from).fold(reader, CsvReader::bins);
     let rows = arguments.time.open(&reader, &arguments.data)?;
     let found = find(rows, &learner, &arguments.search, console)
         .with_context(|| arguments.data.display().to_string())?;
-    found
-        .basis
-        .variables()
-        .iter()
-        .filter_map(case_twins)
-        .take(3)
-        .for_each(|remark| console.remark(remark));
+    let variables = found.basis.variables().iter();
+    crate::twins::remark(
+        variables.map(|it| (it.name(), it.states().iter().map(String::as_str))),
+        console,
+    );
     let arcs = Arcs::new(&found.network, &found.basis, arguments.time.is_set())?;
     let learned = Learned {
         arcs: found.network.dag().arcs(),
@@ -128,23 +129,6 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
         console.save_page(path, &arcs.add_with_priors(page))?;
     }
     Ok(())
-}
-
-/// States such as `Aa` and `AA` can be meant, but `Yes`, `yes` and `yes.` seldom are.
-fn case_twins(variable: &Variable) -> Option<String> {
-    let mut states: Vec<_> = variable
-        .states()
-        .iter()
-        .map(|state| (state.trim_end_matches('.').to_lowercase(), state))
-        .collect();
-    states.sort_unstable();
-    let twins = states.windows(2).find(|pair| pair[0].0 == pair[1].0)?;
-    Some(format!(
-        "{:?} has both {:?} and {:?}, which count as two states.",
-        variable.name(),
-        twins[0].1,
-        twins[1].1
-    ))
 }
 
 #[derive(Serialize)]

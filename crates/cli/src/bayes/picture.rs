@@ -55,6 +55,14 @@ impl<'a> Arcs<'a> {
         Ok(Self { network, dynamic, strengths: strengths.into_iter().map(arc).collect() })
     }
 
+    /// Takes the arcs that lead from a `cause` to what is none as fixed.
+    pub(crate) fn with_causes(mut self, is_cause: impl Fn(&str) -> bool) -> Self {
+        for arc in &mut self.strengths {
+            arc.reversible &= !is_cause(arc.from) || is_cause(arc.to);
+        }
+        self
+    }
+
     pub(super) fn by_sampling(network: &'a Network, dynamic: bool, seed: Seed) -> Result<Self> {
         let rows = SAMPLED_ROWS.min(SAMPLED_CELLS / network.variables().len());
         Self::new(network, &network.sample(rows, seed)?, dynamic)

@@ -37,7 +37,7 @@ Examples:
 
 pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<()> {
     let &Arguments { ref network, rows, steps, ref output } = arguments;
-    output.iter().try_for_each(|path| super::spare_inputs(path, &[network]))?;
+    output.iter().try_for_each(|path| crate::output::spare_inputs(path, &[network]))?;
     let (runs, independent);
     let data = if let Some(steps) = steps {
         runs = super::open_dynamic(network)?.sample(rows, steps, seed)?;

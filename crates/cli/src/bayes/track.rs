@@ -57,6 +57,13 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
             "No two steps in a row were observed. If steps count in tens or the like, add --drop step.",
         );
     }
+    let idle = observations.iter().rev().take_while(|step| !seen(step)).count();
+    if idle > 0 {
+        let rows = counted(idle, "row");
+        console.remark(format_args!(
+            "The file ends in {rows} of empty cells, each of which is a step."
+        ));
+    }
     let mut filter = dynamic.filter().memory(arguments.memory as u64);
     let file = || arguments.observations.display().to_string();
     let track = filter.track(&observations, &console.progress()).with_context(file)?;

@@ -27,7 +27,7 @@ pub(super) struct Arguments {
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     method: Method,
     /// Write the network, for `faultwise bayes`: .bif, .xmlbif, .dot or .json
-    #[arg(long, short, value_name = "NET", value_parser = crate::output::file())]
+    #[arg(long, short, value_name = "NET", value_parser = crate::output::network())]
     output: Option<PathBuf>,
 }
 
@@ -36,8 +36,9 @@ Examples:
   faultwise fuzz explain fuzzed.csv --choices generator,mutator --goal severity=high
   faultwise fuzz explain fuzzed.csv --choices generator,mutator --goal outcome=crash --html why.html";
 
-/// The most options of one choice, and the most combinations, that the text shows.
-const SHOWN: [usize; 2] = [5, 3];
+/// The most options of one choice that the text shows.
+const OPTIONS_SHOWN: usize = 5;
+const COMBINATIONS_SHOWN: usize = 3;
 
 #[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
 enum Method {
@@ -50,7 +51,7 @@ enum Method {
 
 pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<()> {
     let Arguments { campaign, ahead, method, output } = arguments;
-    output.iter().try_for_each(|path| crate::bayes::check_output(path, &[&campaign.log]))?;
+    output.iter().try_for_each(|path| crate::output::spare_inputs(path, &[&campaign.log]))?;
     let learner = match method {
         Method::Order => Learn::by(OrderSearch::new().seed(seed)),
         Method::Mmhc => Learn::by(Mmhc::new()),
@@ -126,14 +127,14 @@ impl Answer for Explained<'_> {
         }
         let relevant = || explanation.choices.iter().filter(|it| it.verdict == Verdict::Matters);
         if relevant().count() > 0 {
-            let best =
-                relevant().flat_map(|it| it.options.iter().take(SHOWN[0]).map(move |o| (it, o)));
+            let best = relevant()
+                .flat_map(|it| it.options.iter().take(OPTIONS_SHOWN).map(move |o| (it, o)));
             writeln!(out, "\n{}\n\n{CHANGE}", options_table(explanation, best))?;
-            if relevant().any(|effect| effect.options.len() > SHOWN[0]) {
+            if relevant().any(|effect| effect.options.len() > OPTIONS_SHOWN) {
                 writeln!(out, "These are the best options; --format csv lists all.")?;
             }
         }
-        if let Some(table) = combinations_table(explanation, SHOWN[1]) {
+        if let Some(table) = combinations_table(explanation, COMBINATIONS_SHOWN) {
             writeln!(out, "\nThe best combinations:\n{table}")?;
         }
         for lines in [words.caveats(), words.outlook()] {

@@ -51,7 +51,14 @@ pub(super) fn explanation(explanation: &Explanation) -> Result<Page<'_>> {
 /// Adds the graph.
 pub(super) fn network<'a>(page: Page<'a>, explanation: &'a Explanation) -> Result<Page<'a>> {
     let arcs = Arcs::new(explanation.network.network(), &explanation.runs.transitions(), true)?;
-    Ok(arcs.add_graph(page.heading("How one trial leads to the next"), |_| None, &Evidence::new()))
+    let is_choice = |node: &str| {
+        explanation.choices.iter().any(|it| node.strip_suffix("_t") == Some(&it.choice))
+    };
+    Ok(arcs.with_causes(is_choice).add_graph(
+        page.heading("How one trial leads to the next"),
+        |_| None,
+        &Evidence::new(),
+    ))
 }
 
 fn curve(forecast: &Forecast, what: &str) -> Result<Svg> {

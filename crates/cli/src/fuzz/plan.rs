@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use faultwise_core::{Learner, Seed, model_file};
+use faultwise_core::{Learner, Seed};
 use faultwise_fuzzplan::{Explain, Planner, Planning};
 use faultwise_report::{BarChart, Cell, Page, Table, counted, printable, write_csv};
 use indexmap::IndexMap;
@@ -26,8 +26,8 @@ pub(super) struct Arguments {
     /// Add an option that the log has not tried. May be given several times
     #[arg(long = "try", value_name = "CHOICE=OPTION", value_parser = assignment)]
     untried: Vec<(String, String)>,
-    /// Write the planner, for a fuzzer that goes on with faultwise-fuzzplan
-    #[arg(long, short, value_name = "FILE", value_parser = crate::output::file())]
+    /// Write the planner as JSON, for a fuzzer that goes on with faultwise-fuzzplan
+    #[arg(long, short, value_name = "FILE", value_parser = crate::output::model::<Planner>())]
     output: Option<PathBuf>,
 }
 
@@ -36,8 +36,9 @@ Examples:
   faultwise fuzz plan fuzzed.csv --choices generator,mutator --goal severity=high
   faultwise fuzz plan fuzzed.csv --choices generator,mutator --distinct signature";
 
-/// The combinations, and the options of each choice, that the text shows.
-const SHOWN: [usize; 2] = [10, 6];
+const COMBINATIONS_SHOWN: usize = 10;
+/// The most options of one choice that the text shows.
+const OPTIONS_SHOWN: usize = 6;
 const LISTED: usize = 100;
 
 fn assignment(text: &str) -> Result<(String, String), &'static str> {
@@ -47,7 +48,7 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
 
 pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<()> {
     let Arguments { campaign, trials, untried, output } = arguments;
-    output.iter().try_for_each(|path| crate::output::spare_inputs(path, &[&campaign.log]))?;
+
     let (log, goal) = (campaign.open(console)?, campaign.goal());
     let add =
         |planning: Planning, (choice, option): &(String, String)| planning.choice(choice, [option]);
@@ -68,10 +69,7 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
         trials: (0..*trials).map(|_| named(drawing.ask())).collect(),
     };
     console.answer(&plan)?;
-    if let Some(path) = output {
-        model_file::save(&drawing, path)?;
-        console.remark(format_args!("Wrote {}", path.display()));
-    }
+    output.iter().try_for_each(|path| console.save_model(path, &drawing))?;
     if let Some(path) = &campaign.html {
         let explanation = campaign.named(Explain::new(goal).fit_with(&log, &console.progress()))?;
         console.save_page(path, &super::page::network(plan.page()?, &explanation)?)?;
@@ -137,7 +135,7 @@ impl<'a> Plan<'a> {
 
     fn page(&self) -> Result<Page<'a>> {
         let page = Page::new("A plan for the next trials").paragraph(self.headline());
-        let mut page = page.paragraph(self.basis()).table(self.table(SHOWN[0]));
+        let mut page = page.paragraph(self.basis()).table(self.table(COMBINATIONS_SHOWN));
         for (choice, shares) in &self.shares {
             let chart = BarChart::new(*choice, "Percent", shares.keys().copied().take(BARS));
             let shares = shares.values().take(BARS).map(|share| 100.0 * share);
@@ -150,12 +148,13 @@ impl<'a> Plan<'a> {
 impl Answer for Plan<'_> {
     fn text(&self, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "{STRONG}{}{STRONG:#}\n{}\n", printable(&self.headline()), self.basis())?;
-        writeln!(out, "{}\n", self.table(SHOWN[0]))?;
+        writeln!(out, "{}\n", self.table(COMBINATIONS_SHOWN))?;
         for (choice, shares) in self.shares.iter().filter(|_| self.shares.len() > 1) {
             let part = |(option, share): (_, &f64)| format!("{option} {:.0}%", 100.0 * share);
-            let mut parts: Vec<String> = shares.iter().take(SHOWN[1]).map(part).collect();
+            let mut parts: Vec<String> = shares.iter().take(OPTIONS_SHOWN).map(part).collect();
             parts.extend(
-                (shares.len() > SHOWN[1]).then(|| format!("{} more", shares.len() - SHOWN[1])),
+                (shares.len() > OPTIONS_SHOWN)
+                    .then(|| format!("{} more", shares.len() - OPTIONS_SHOWN)),
             );
             writeln!(out, "{}: {}", printable(choice), printable(&parts.join(", ")))?;
         }

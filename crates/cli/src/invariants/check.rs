@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use faultwise_invariants::{Invariants, Outcome, Verdict};
-use faultwise_report::{Cell, Table, counted, printable};
+use faultwise_report::{Cell, Table, counted, printable, shortened};
 use serde::Serialize;
 
 use super::{Entry, Files, remark};
@@ -68,7 +68,7 @@ fn entry<'a>(outcome: &Outcome<'a>) -> Entry<'a> {
 }
 
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
-    let saved = Invariants::load(&arguments.invariants)?;
+    let saved = Invariants::open(&arguments.invariants)?;
     let checked = saved.check_with(&arguments.files.traces(), &console.progress())?;
     let (verdict, status) = match checked.verdict() {
         Verdict::Held => ("held", Status::Done),
@@ -97,11 +97,9 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
 
 impl Broken<'_> {
     fn values(&self, most_characters: usize) -> String {
-        let shown =
-            |(name, value): &(String, String)| match value.char_indices().nth(most_characters) {
-                Some((end, _)) => format!("{name} = {}…", &value[..end]),
-                None => format!("{name} = {value}"),
-            };
+        let shown = |(name, value): &(String, String)| {
+            format!("{name} = {}", shortened(value, most_characters))
+        };
         self.values.iter().map(shown).collect::<Vec<_>>().join(", ")
     }
 }

@@ -4,11 +4,11 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use faultwise_invariants::{Detector, Invariants, Learner, Note, model_file};
+use faultwise_invariants::{Detector, Invariants, Learner, Note};
 use faultwise_report::{Cell, Table, counted, printable};
 use serde::Serialize;
 
-use super::{Detecting, Entry, Files, ensure_replaceable, remark};
+use super::{Detecting, Entry, Files, remark};
 use crate::Status;
 use crate::console::{Answer, Console, STRONG};
 
@@ -19,7 +19,7 @@ pub(super) struct Arguments {
     #[command(flatten)]
     files: Files,
     /// Also save the invariants, for `check`
-    #[arg(long, short, value_name = "INVARIANTS", value_parser = crate::output::file())]
+    #[arg(long, short, value_name = "INVARIANTS", value_parser = crate::output::model::<Invariants>())]
     output: Option<PathBuf>,
     #[command(flatten)]
     detecting: Detecting,
@@ -39,13 +39,12 @@ struct Inferred<'a> {
 }
 
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
-    arguments.output.as_deref().map_or(Ok(()), ensure_replaceable::<Invariants>)?;
     let detector = arguments.detecting.adjust(Detector::new());
     let found = detector.fit_with(&arguments.files.traces(), &console.progress())?;
     let has_samples = !found.notes().contains(&Note::NoSamples);
     if let Some(path) = &arguments.output {
         ensure!(has_samples, "there were no samples, so {} was not written", path.display());
-        model_file::save(&found, path)?;
+        console.save_model(path, &found)?;
     }
     let invariants = found.all().iter().map(Entry::from).collect();
     console.answer(&Inferred { invariants, notes: remark(found.notes(), console), has_samples })?;

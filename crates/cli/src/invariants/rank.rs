@@ -53,7 +53,7 @@ struct Scored<'a> {
 }
 
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
-    let ranker = arguments.model.as_ref().map_or_else(|| Ok(Ranker::pretrained()), Ranker::load)?;
+    let ranker = arguments.model.as_ref().map_or_else(|| Ok(Ranker::pretrained()), Ranker::open)?;
     let detector = arguments.detecting.adjust(ranker.method().detector());
     let suspects = detector.suspects_with(&arguments.files.traces(), &console.progress())?;
     let ranked = ranker.rank(&suspects)?;

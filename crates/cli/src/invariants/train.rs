@@ -4,14 +4,12 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use faultwise_core::Seed;
+use faultwise_invariants::Learner;
 use faultwise_invariants::rank::{Labelled, Method, Pair, Ranker, Relevance};
-use faultwise_invariants::{Learner, model_file};
 use faultwise_report::{Cell, Table, printable};
 use serde::Serialize;
 
-use super::ensure_replaceable;
 use crate::Status;
 use crate::console::{Answer, Console, STRONG};
 
@@ -23,12 +21,11 @@ pub(super) struct Arguments {
     #[arg(value_name = "PAIRS")]
     pairs: PathBuf,
     /// Where to save the ranker
-    #[arg(long, short, value_name = "MODEL", value_parser = crate::output::file())]
+    #[arg(long, short, value_name = "MODEL", value_parser = crate::output::model::<Ranker>())]
     output: PathBuf,
     /// The default, or the paper's ranker or classifier
     #[arg(long, value_name = "NAME", default_value = Method::default().name(), ignore_case = true,
-          value_parser = PossibleValuesParser::new(Method::ALL.iter().map(|method| method.name()))
-              .try_map(|name| name.parse::<Method>()))]
+          value_parser = crate::method::parser(Method::ALL, Method::name))]
     method: Method,
     /// What sort of programs these are, for `rank` to say
     #[arg(long, value_name = "TEXT")]
@@ -53,13 +50,12 @@ struct Trained<'a> {
 }
 
 pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<Status> {
-    ensure_replaceable::<Ranker>(&arguments.output)?;
     let method = arguments.method;
     let pairs = Pair::open_all(&arguments.pairs, &method.detector(), &console.progress())?;
     let pairs: Vec<Labelled> = pairs.iter().map(|pair| method.labelled(pair)).collect();
     let ranker =
         arguments.about.iter().map(String::as_str).fold(method.fit(&pairs)?, Ranker::about);
-    model_file::save(&ranker, &arguments.output)?;
+    console.save_model(&arguments.output, &ranker)?;
     let top_three = |scores: Vec<Vec<f64>>| {
         let each = scores
             .iter()

@@ -1,10 +1,9 @@
 //! A ranking in words and tables.
 
 use faultwise_faultloc::{Cause, Located, Method, Project, Spectrum, Tie, Tuning};
-use faultwise_report::{Cell, Table, counted, printable};
+use faultwise_report::{Cell, Table, counted, printable, shortened};
 
 use super::gather::Gathered;
-use super::source::shortened;
 
 /// So many of the tests that were left out for one reason are named.
 const OMISSIONS_NAMED: usize = 3;
@@ -167,7 +166,7 @@ impl<'a> Findings<'a> {
             let code = self
                 .place(element)
                 .and_then(|place| place.file.text(place.line))
-                .map(|text| shortened(text.trim_start(), 48));
+                .map(|text| shortened(text.trim_start(), 48).into_owned());
             let cells = [
                 places(&tie).into(),
                 Cell::Rounded(tie.score, 4),
@@ -191,7 +190,7 @@ impl<'a> Findings<'a> {
                 .collect();
             table.push([
                 tests.len().into(),
-                shortened(&self.test_name(tests[0]), 60).into(),
+                shortened(&self.test_name(tests[0]), 60).into_owned().into(),
                 first.join(", ").into(),
             ]);
         }

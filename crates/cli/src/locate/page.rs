@@ -3,10 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use faultwise_faultloc::{Located, SourceFile};
-use faultwise_report::{ChartError, LineChart, Listing, Page, Series, counted};
+use faultwise_report::{ChartError, LineChart, Listing, Page, Series, counted, shortened};
 
 use super::findings::{Findings, places};
-use super::source::shortened;
 use super::text::ROWS_ON_SCREEN;
 
 const ROWS_ON_PAGE: usize = 1000;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use faultwise_faultloc::{Outcome, Place, failure_message};
-use faultwise_report::{Sarif, counted, printable};
+use faultwise_report::{Sarif, counted, printable, shortened};
 
 use super::findings::{Findings, places};
 use super::text::ROWS_ON_SCREEN;
@@ -12,13 +12,6 @@ use crate::console::{Console, STRONG};
 
 const CONTEXT_LINES: u32 = 2;
 const TESTS_NAMED: usize = 2;
-
-/// At most `most` letters of `text`.
-pub(super) fn shortened(text: &str, most: usize) -> String {
-    text.char_indices()
-        .nth(most)
-        .map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
-}
 
 impl<'a> Findings<'a> {
     pub(super) fn place(&self, element: usize) -> Option<Place<'a>> {
@@ -37,7 +30,7 @@ impl<'a> Findings<'a> {
             self.place(element).filter(|place| place.file.text(place.line).is_some())?;
         let numbers = line.saturating_sub(CONTEXT_LINES)..=line.saturating_add(CONTEXT_LINES / 2);
         let row = |number: u32| {
-            let text = shortened(&file.text(number)?.replace('\t', "    "), 110);
+            let text = shortened(&file.text(number)?.replace('\t', "    "), 110).into_owned();
             let (mark, style) =
                 if number == line { ('>', STRONG) } else { (' ', anstyle::Style::new()) };
             Some(

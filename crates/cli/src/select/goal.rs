@@ -2,7 +2,7 @@
 
 use faultwise_testselect::Goal;
 
-use crate::units::parse_time;
+use crate::units::{decimal, parse_time};
 
 #[derive(Debug, clap::Args)]
 #[group(id = "goal", multiple = false)]
@@ -23,7 +23,7 @@ impl Wanted {
 }
 
 fn percentage(text: &str) -> Option<f64> {
-    let percent: f64 = text.trim().strip_suffix('%')?.trim().replace(',', ".").parse().ok()?;
+    let percent = decimal(text.trim().strip_suffix('%')?.trim())?;
     (percent > 0.0 && percent <= 100.0).then_some(percent / 100.0)
 }
 

@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, ensure};
 use faultwise_report::{Cell, Table, counted, printable, write_csv};
 use faultwise_testselect::{
-    EmitError, Goal, Plan, Planned, Predictor, Ranker, Request, Store, StoreProblem, Syntax,
-    open_test_list,
+    EmitError, Goal, Plan, Planned, Predictor, Ranker, Request, Store, Syntax, open_test_list,
 };
 use serde::{Serialize, Serializer};
 
@@ -86,17 +85,21 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         "--tests and --changed cannot both read standard input"
     );
     let goal = arguments.wanted.goal().unwrap_or_default();
-    let mut request = Request::new(arguments.changed.read()?.1).goal(goal);
+    let change = arguments.changed.read()?.1;
+    if arguments.changed.is_known() && change.paths().is_empty() {
+        console.remark("The change has no files");
+    }
+    let mut request = Request::new(change).goal(goal);
     if let Some(file) = &arguments.tests {
         request = request.tests(open_test_list(file)?);
     }
-    let ranker = match Store::open(&arguments.database.db) {
-        // The first run in CI has none yet.
-        Err(error) if matches!(error.problem, StoreProblem::Missing) => {
-            console.remark(format_args!("There is no history at {} yet", error.path.display()));
-            Ranker::new()
-        }
-        store => store?.ranker()?,
+    let database = &arguments.database.db;
+    // The first run in CI has none yet.
+    let ranker = if database.try_exists().unwrap_or(true) {
+        super::read_store(database, Store::ranker)?
+    } else {
+        console.remark(format_args!("There is no history at {} yet", database.display()));
+        Ranker::new()
     };
     let plan = ranker.predict(&request)?;
     if goal != Goal::Everything && !arguments.changed.is_known() {

@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -13,6 +12,7 @@ use faultwise_testselect::junit::{Report, Totals};
 use faultwise_testselect::{Recorded, Submission, TestResult};
 use rayon::prelude::*;
 use serde::Serialize;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{Changed, Database, create_store};
 use crate::console::{Answer, Console, STRONG};
@@ -50,16 +50,15 @@ impl Arguments {
         }
         let ours = self.reports.iter().chain(&self.changed.changed).chain([&self.database.db]);
         let ours: HashSet<_> = ours.filter_map(|path| path.canonicalize().ok()).collect();
-        let hasher = BuildHasherDefault::<DefaultHasher>::default();
         // A file that was deleted cannot be read, and that is its edit.
-        let hash = |path: &PathBuf| hasher.hash_one((path.file_name(), fs::read(path).ok()));
-        let edits: Vec<u64> =
-            head.edited.iter().filter(|&it| !ours.contains(it)).map(hash).collect();
-        Some(if edits.is_empty() {
-            commit
-        } else {
-            format!("{commit}+{:016x}", hasher.hash_one(edits))
-        })
+        let hash = |path: &PathBuf| {
+            let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+            fs::read(path)
+                .map_or(!xxh3_64(name), |content| xxh3_64_with_seed(&content, xxh3_64(name)))
+        };
+        let edits = head.edited.iter().filter(|&it| !ours.contains(it)).map(hash);
+        let edits: Vec<u8> = edits.flat_map(u64::to_le_bytes).collect();
+        Some(if edits.is_empty() { commit } else { format!("{commit}+{:016x}", xxh3_64(&edits)) })
     }
 }
 

@@ -4,7 +4,6 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use faultwise_core::Seed;
 use faultwise_report::{Cell, LineChart, Page, Series, Table, counted, write_csv};
 use faultwise_testselect::{Goal, History, Method, Replay, Replayed, Saving, Scores, Store};
@@ -25,8 +24,8 @@ pub(super) struct Arguments {
     #[command(flatten)]
     database: Database,
     /// How to order the tests
-    #[arg(long, value_name = "NAME", default_value_t, ignore_case = true, value_parser =
-        PossibleValuesParser::new(Method::ALL.iter().map(|it| it.name())).try_map(|name| name.parse::<Method>()))]
+    #[arg(long, value_name = "NAME", default_value_t, ignore_case = true,
+          value_parser = crate::method::parser(Method::ALL, Method::name))]
     method: Method,
     #[command(flatten)]
     wanted: Wanted,
@@ -58,7 +57,7 @@ const USUAL_GOALS: [Goal; 6] = [
 pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<()> {
     let history = match &arguments.history {
         Some(folder) => History::open_with(folder, &console.progress())?,
-        None => Store::open(&arguments.database.db)?.history()?,
+        None => super::read_store(&arguments.database.db, Store::history)?,
     };
     let goals = arguments.wanted.goal().map_or(USUAL_GOALS.into(), |goal| vec![goal]);
     let replay =
@@ -178,16 +177,27 @@ impl Findings<'_> {
     }
 }
 
+type Figure = fn(&Saving) -> serde_json::Value;
+
+/// What JSON and CSV say of each goal.
+const FIGURES: [(&str, Figure); 9] = [
+    ("goal", |it| json!(it.goal.to_string())),
+    ("time_share", |it| json!(it.time_share())),
+    ("seconds", |it| json!(it.seconds)),
+    ("all_seconds", |it| json!(it.all_seconds)),
+    ("full_builds", |it| json!(it.full_builds)),
+    ("caught", |it| json!(it.builds.share())),
+    ("missed", |it| json!(it.builds.of - it.builds.caught)),
+    ("new_caught", |it| json!(it.new_builds.share())),
+    ("failures_caught", |it| json!(it.failures.share())),
+];
+
 impl Serialize for Findings<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let scores = |it: &Scores| json!({"builds": it.builds(), "apfdc": it.apfdc(), "caught20": it.caught_within(0.2)});
         let saving = |it: &Saving| {
-            json!({
-                "goal": it.goal.to_string(), "time_share": it.time_share(), "seconds": it.seconds,
-                "all_seconds": it.all_seconds, "full_builds": it.full_builds,
-                "caught": it.builds.share(), "missed": it.builds.of - it.builds.caught,
-                "new_caught": it.new_builds.share(), "failures_caught": it.failures.share(),
-            })
+            let figures = FIGURES.iter().map(|(name, figure)| ((*name).to_owned(), figure(it)));
+            serde_json::Value::Object(figures.collect())
         };
         let Replayed { warm_up, failures, new_failures, savings, .. } = &self.replayed;
         let document = json!({
@@ -207,6 +217,12 @@ impl Answer for Findings<'_> {
     }
 
     fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
-        self.table().write_csv(out)
+        let cell = |value| match value {
+            serde_json::Value::String(text) => text.into(),
+            number => Cell::from(number.as_f64()),
+        };
+        let rows =
+            self.replayed.savings.iter().map(|it| FIGURES.map(|(_, figure)| cell(figure(it))));
+        write_csv(out, FIGURES.map(|(name, _)| name), rows)
     }
 }

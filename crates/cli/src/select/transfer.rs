@@ -41,7 +41,7 @@ pub(super) fn import(arguments: &Import, console: &Console) -> Result<()> {
 }
 
 pub(super) fn merge(arguments: &Merge, console: &Console) -> Result<()> {
-    let histories = arguments.databases.iter().map(|path| Store::open(path)?.history());
+    let histories = arguments.databases.iter().map(|path| super::read_store(path, Store::history));
     add(&histories.collect::<Result<Vec<_>, _>>()?, &arguments.output, console)
 }
 

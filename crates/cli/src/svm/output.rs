@@ -21,7 +21,11 @@ impl Content {
     fn of(path: &Path) -> Option<Self> {
         let mut lines = Input::open(path).ok()?.into_lines();
         while let Some(line) = lines.next_line().ok()?.filter(|line| line.number <= 10_000) {
-            let mut words = line.text().ok()?.split_ascii_whitespace();
+            let text = line.text().ok()?;
+            if line.number == 1 && text.contains([',', ';']) {
+                return Some(Self::Data);
+            }
+            let mut words = text.split_ascii_whitespace();
             match (words.next(), words.next()) {
                 (Some("svm_type"), _) => return Some(Self::Model),
                 (Some("x" | "y"), None) => return Some(Self::Ranges),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use faultwise_report::write_csv;
-use faultwise_svm::libsvm::{Agreement, Examples, Fitted, General, Input, Model};
+use faultwise_svm::libsvm::{Agreement, Examples, Fitted, General, Model};
 use serde::Serialize;
 
 use super::output::{Content, Output};
@@ -33,10 +33,8 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         Output::new(&arguments.output, Content::Predictions, &[&arguments.data, &arguments.model])?,
         arguments.probabilities == 1,
     );
-    let (model, examples) = rayon::join(
-        || Model::read(Input::open(&arguments.model)?),
-        || Examples::read(Input::open(&arguments.data)?),
-    );
+    let (model, examples) =
+        rayon::join(|| Model::open(&arguments.model), || Examples::open(&arguments.data));
     let (model, examples) = (model?, examples?);
     ensure!(
         model.has_probabilities() || !probabilities,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use faultwise_svm::libsvm::{Examples, Input, Scaling};
+use faultwise_svm::libsvm::{Examples, Scaling};
 
 use super::output::{Content, Output};
 use crate::console::Console;
@@ -47,12 +47,12 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         !saved.as_ref().is_some_and(Output::is_standard),
         "-s needs a file, as the scaled data goes to standard output"
     );
-    let examples = Examples::read(Input::open(&arguments.data)?)?;
+    let examples = Examples::open(&arguments.data)?;
     let label_limits = arguments.labels.as_ref().map(|limits| (limits[0], limits[1]));
     let scaling = match &arguments.restore {
         None => Scaling::fit(&examples, (arguments.lower, arguments.upper), label_limits)?,
         Some(path) => {
-            let scaling = Scaling::read(Input::open(path)?)?;
+            let scaling = Scaling::open(path)?;
             ensure!(
                 label_limits.is_none() || scaling.scales_labels(),
                 "-y needs the labels' range, which {} lacks",

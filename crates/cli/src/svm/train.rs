@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use faultwise_core::{Learner, Seed};
 use faultwise_report::{Cell, write_csv};
-use faultwise_svm::libsvm::{Agreement, Examples, Fitted, General, Input, Model};
+use faultwise_svm::libsvm::{Agreement, Examples, Fitted, General, Model};
 use faultwise_svm::{Equivalent, Solved};
 use serde::Serialize;
 
@@ -38,7 +38,7 @@ Examples:
 pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<()> {
     let options = arguments.options.0.clone().seed(seed);
     let read = || {
-        let examples = Examples::read(Input::open(&arguments.data)?)?;
+        let examples = Examples::open(&arguments.data)?;
         for class in options.idle_weights(&examples) {
             console.warning(format_args!(
                 "-w{class} does nothing: it needs a C-SVC and rows of that class"

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use faultwise_core::{GridSearch, Seed};
 use faultwise_report::write_csv;
-use faultwise_svm::libsvm::{Examples, General, Input, Kind};
+use faultwise_svm::libsvm::{Examples, General, Kind};
 use serde::Serialize;
 
 use super::options::TrainOptions;
@@ -33,7 +33,7 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
         "{} has no C to tune; use -s 0, 3 or 4",
         options.kind().name()
     );
-    let examples = Examples::read(Input::open(&arguments.data)?)?;
+    let examples = Examples::open(&arguments.data)?;
     let folds = options.folds(&examples, arguments.folds as usize)?;
     let tuned = options.tune(&examples, &folds, &GridSearch::new(), &console.progress())?;
     let regression = options.kind().is_regression();

@@ -167,7 +167,7 @@ fn odd_names_stay_text_and_survive_a_round_trip() {
     bayes(0, &["learn", &file("plain.csv"), "-o", &file("t.bif")]);
     bayes(0, &["convert", &file("t.bif"), &file("t.xmlbif")]);
     bayes(0, &["sample", &file("t.xmlbif"), "-o", &file("s.csv")]);
-    assert!(fs::read_to_string(file("s.csv")).unwrap().contains("'=cmd(),'-1"));
+    assert!(fs::read_to_string(file("s.csv")).unwrap().contains("'=cmd(),-1"));
     assert_eq!(
         document(&["fit", &file("t.bif"), &file("s.csv"), "-o", &file("u.json")])["rows"],
         1000

@@ -41,8 +41,11 @@ fn a_bad_name_for_an_output_is_refused_before_the_work() {
         "aging check none --html",
         "aging forecast none --horizon 1s --html",
         "bayes show none --html",
+        "fuzz plan none --choices a --distinct b -o",
+        "invariants infer none -o",
+        "invariants train none -o",
     ];
-    let files = ["aging watch --out", "bayes sample none -o", "invariants infer none -o"];
+    let files = ["aging watch --out", "bayes sample none -o", "bayes learn none -o"];
     let others = ["locate none --save", "select merge none -o", "select record none --db"];
     for command in guarded {
         assert!(refusal(command, "input").contains("would replace"), "{command}");
@@ -55,6 +58,31 @@ fn a_bad_name_for_an_output_is_refused_before_the_work() {
         assert!(refusal(command, "-").contains("cannot use standard"), "{command}");
     }
     assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1);
+    std::fs::write(folder.path().join("package.json"), "{}").unwrap();
+    for command in [
+        "bayes learn none -o",
+        "bayes convert none",
+        "fuzz explain none --choices a --distinct b -o",
+    ] {
+        assert!(refusal(command, "package.json").contains("would replace"), "{command}");
+    }
+    std::fs::write(folder.path().join("table.csv"), "a,b\n1,2\n").unwrap();
+    assert!(refusal("svm train input", "table.csv").contains("would be replaced"));
+}
+
+#[test]
+fn json_escapes_what_would_steer_a_terminal() {
+    let mut command = faultwise(&["bayes", "learn", "-", "--format", "json"]);
+    let table = "a\u{9B}2J,b\u{202E}\n".to_owned() + &"x,x\ny,y\n".repeat(20);
+    let (output, _) = ends(0, command.write_stdin(table));
+    assert!(output.is_ascii() && output.contains(r"a\u009b2J"), "{output}");
+    assert!(serde_json::from_str::<serde_json::Value>(&output).is_ok());
+}
+
+#[test]
+fn standard_input_stands_for_one_file() {
+    let mut command = faultwise(&["aging", "check", "-", "-"]);
+    assert!(ends(2, command.write_stdin("t,rss\n0,1\n1,2\n")).1.contains("only one file"));
 }
 
 #[cfg(unix)]

@@ -52,7 +52,7 @@ fn bad_input_names_the_log_and_the_cause() {
         for (options, cause) in [
             ("--choices mutator --goal severity=fatal", "never occurs"),
             ("--choices mutatr --goal severity=high", "no column is called \"mutatr\""),
-            ("--choices mutator --goal sevrity=high", "no column is called \"sevrity\""),
+            ("--choices mutator --goal sevrity=high", "no choice or result is called \"sevrity\""),
         ] {
             let (_, error) = fuzz(2, &format!("{command} {LOG} {options}"));
             assert!(error.contains(LOG) && error.contains(cause), "{error}");

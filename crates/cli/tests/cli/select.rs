@@ -40,6 +40,20 @@ fn project() -> tempfile::TempDir {
 }
 
 #[test]
+fn a_history_may_be_compressed_or_piped() {
+    let folder = project();
+    let (folder, plain) =
+        (folder.path(), fs::read(folder.path().join(".faultwise/tests.db")).unwrap());
+    let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut packed, &plain).unwrap();
+    fs::write(folder.join("tests.db.gz"), packed.finish().unwrap()).unwrap();
+    assert_eq!(answer(folder, "order --db tests.db.gz"), answer(folder, "order"));
+    let mut merge = faultwise(&["select", "merge", "-", "-o", "copy.db"]);
+    ends(0, merge.current_dir(folder).write_stdin(plain));
+    assert_eq!(answer(folder, "order --db copy.db"), answer(folder, "order"));
+}
+
+#[test]
 fn record_counts_the_cases_and_refuses_a_broken_report_whole() {
     let folder = project();
     let (folder, database) = (folder.path(), folder.path().join(".faultwise/tests.db"));

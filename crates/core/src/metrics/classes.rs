@@ -185,9 +185,7 @@ impl Classes {
 
     /// The most probable class of each row: predicted, and true.
     fn decisions(&self) -> impl Iterator<Item = (usize, usize)> {
-        let best = |row: ArrayView1<'_, f64>| {
-            (0..row.len()).fold(0, |best, class| if row[class] > row[best] { class } else { best })
-        };
+        let best = |row: ArrayView1<'_, f64>| crate::first_greatest(row);
         let predicted = self.predicted.slice(ndarray::s![.., ..self.known]).into_outer_iter();
         predicted.map(best).zip(self.actual.rows().into_iter().map(best))
     }

@@ -8,9 +8,11 @@ use crate::{Formula, Ranking, Scorer, Spectrum};
 /// The elements that are tried as the first of two causes.
 const PARTNERS: usize = 12;
 const MOST_GROUPS: usize = 8;
-/// The gain in log-likelihood that a further cause has to bring: this, and this for each failure.
-/// A single fault often fails tests only where certain other lines run too, which looks like a gain.
-const LEAST_GAIN: (f64, f64) = (6.0, 0.5);
+/// The gain in log-likelihood that a further cause has to bring. A single fault often fails tests only
+/// where certain other lines run too, which looks like a gain.
+const LEAST_CAUSE_GAIN: f64 = 6.0;
+/// What it has to bring on top of that.
+const GAIN_FOR_EACH_FAILURE: f64 = 0.5;
 
 /// Failing tests that seem to share a cause.
 #[derive(Clone, Debug, PartialEq)]
@@ -128,7 +130,7 @@ pub(super) fn groups(spectrum: &Spectrum, mut failing: Vec<usize>) -> Vec<Vec<us
     let mut groups = Vec::new();
     while groups.len() + 1 < MOST_GROUPS {
         let Explanations { one, two, partial } = Explanations::of(spectrum, &failing);
-        let least = LEAST_GAIN.0 + LEAST_GAIN.1 * failing.len() as f64;
+        let least = LEAST_CAUSE_GAIN + GAIN_FOR_EACH_FAILURE * failing.len() as f64;
         let first = match (one, two) {
             (Some(one), two) => two.filter(|two| two.0 > one + least).map(|two| two.1),
             (None, two) => two.map(|two| two.1).or(partial),

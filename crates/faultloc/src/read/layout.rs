@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use faultwise_core::Monitor;
-use faultwise_io::{Input, ReadError};
+use faultwise_io::{Input, ReadError, entries, plain_name};
 use indexmap::IndexMap;
 
 use super::FormatError;
@@ -21,14 +21,8 @@ const MOST_HEADER_BYTES: u64 = 16 << 20;
 /// What it may hold in files that are no part of a spectrum.
 const MOST_SKIPPED_BYTES: u64 = 4 << 30;
 
-/// The file's name in lower case, without the ending of its compression.
-fn plain_name(path: &Path) -> Option<String> {
-    let name = path.file_name()?.to_str()?.to_ascii_lowercase();
-    Some(name.strip_suffix(".gz").or(name.strip_suffix(".xz")).unwrap_or(&name).to_owned())
-}
-
 fn role(path: &Path) -> Option<Role> {
-    match &*plain_name(path)? {
+    match &*plain_name(path) {
         "matrix" | "matrix.txt" => Some(Role::Matrix),
         "spectra" | "spectra.csv" | "spectra.txt" => Some(Role::Names),
         "tests.csv" => Some(Role::Tests),
@@ -38,18 +32,11 @@ fn role(path: &Path) -> Option<Role> {
 }
 
 pub(super) fn is_csv(file: &str) -> bool {
-    plain_name(Path::new(file)).is_some_and(|name| name.ends_with(".csv"))
+    plain_name(file).ends_with(".csv")
 }
 
 fn is_archive(path: &Path) -> bool {
-    plain_name(path).is_some_and(|name| name.ends_with(".tar") || name.ends_with(".tgz"))
-}
-
-fn entries(folder: &Path) -> Result<Vec<PathBuf>, ReadError> {
-    let list = || fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>();
-    let mut paths: Vec<_> = list().map_err(|cause| ReadError::new(folder.display(), cause))?;
-    paths.sort();
-    Ok(paths)
+    plain_name(path).ends_with(".tar")
 }
 
 fn has_matrix(folder: &Path) -> bool {

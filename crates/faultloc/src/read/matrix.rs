@@ -36,9 +36,9 @@ impl Matrix {
             if unreported >= BYTES_BETWEEN_REPORTS {
                 unreported = 0;
                 let progress = Progress::new("tests read", matrix.runs.tests.len() as u64, None);
-                if monitor.report(&progress).is_break() {
-                    return Err(line.error(FormatError::Cancelled));
-                }
+                progress
+                    .report_or(monitor, FormatError::Cancelled)
+                    .map_err(|cause| line.error(cause))?;
             }
         }
         if matrix.runs.tests.is_empty() {

@@ -290,6 +290,21 @@ fn shards_are_merged_by_name_and_none_counts_twice() {
 }
 
 #[test]
+fn shards_from_windows_and_unix_name_the_same_lines() {
+    let files = [
+        ("x/matrix", "1 1 -"),
+        ("x/spectra", "src/a.c:1\nsrc/a.c:2"),
+        ("y/matrix", "1 0 +"),
+        ("y/spectra", "src\\a.c:1\nsrc\\a.c:2"),
+    ];
+    let shards = folder(&files);
+    for order in [["x", "y"], ["y", "x"]] {
+        let paths = order.map(|name| shards.path().join(name));
+        assert_eq!(Spectrum::open_all(&paths, &Silent).unwrap().elements().len(), 2);
+    }
+}
+
+#[test]
 fn a_long_read_can_be_cancelled() {
     let long = folder(&[("matrix", &*MATRIX.repeat(300_000)), ("spectra", NAMES)]);
     let stop = |progress: &Progress<'_>| {

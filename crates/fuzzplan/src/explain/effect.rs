@@ -9,10 +9,14 @@ use super::contrast::{Contrast, Strata, Tally};
 use super::{Circumstance, Estimate};
 use crate::log::States;
 
-/// The chance that any option in a whole log is wrongly said to stand out, alone and with a partner.
-const LEVELS: [f64; 2] = [0.04, 0.01];
-/// A choice is irrelevant if it changes the chance by less than this share of it, and less than this.
-const SLIGHT: [f64; 2] = [0.5, 0.1];
+/// The chance that any option in a whole log is wrongly said to stand out.
+const LEVEL_ALONE: f64 = 0.04;
+/// The same for an option together with one of another choice.
+const LEVEL_WITH_PARTNER: f64 = 0.01;
+/// A choice is irrelevant if it changes the chance by less than this share of it.
+const SLIGHT_SHARE: f64 = 0.5;
+/// A larger change matters, however high the chance is.
+const LARGEST_SLIGHT_CHANGE: f64 = 0.1;
 const COMBINATIONS: usize = 10;
 
 /// Whether a choice bears on the goal.
@@ -101,7 +105,7 @@ impl Effect {
         let Comparison { depends_on, held_fixed, tied_to, strata, inflation } = comparison;
         let choice = &choices[at];
         let contrasts = contrasts_of(choice, &strata, hits);
-        let level = LEVELS[0] / (choices.len() * contrasts.len()) as f64;
+        let level = LEVEL_ALONE / (choices.len() * contrasts.len()) as f64;
         let option = |tally: Tally| {
             let contrast = contrasts[choice.codes[tally.example] as usize];
             let (chances, p_value) = (contrast.chances(inflation), contrast.p_value(inflation));
@@ -128,7 +132,7 @@ impl Effect {
             |it: &OptionEffect| it.change.map_or(1.0, |change| change.high.max(-change.low));
         let largest_change = options.iter().map(reach).fold(0.0, f64::max);
         let chance = hits.iter().filter(|&&hit| hit).count() as f64 / hits.len() as f64;
-        let slight = (SLIGHT[0] * chance.min(1.0 - chance)).min(SLIGHT[1]);
+        let slight = (SLIGHT_SHARE * chance.min(1.0 - chance)).min(LARGEST_SLIGHT_CHANGE);
         // The network knows no time, so a drift can give it such a path too.
         let shows_next = || {
             let next = [&hits[1..], &[false]].concat();
@@ -196,7 +200,7 @@ fn partner(
     let others = choices.iter().enumerate().filter(|other| other.0 != at);
     let best =
         others.map(|(_, other)| (least_p(other), other)).min_by(|a, b| a.0.total_cmp(&b.0))?;
-    (best.0 < LEVELS[1]).then(|| best.1.name.clone())
+    (best.0 < LEVEL_WITH_PARTNER).then(|| best.1.name.clone())
 }
 
 /// The combinations of these choices whose chance is most surely high.

@@ -118,9 +118,7 @@ impl Learner<Log> for Explain {
         for (at, choice) in choices.iter().enumerate() {
             let progress =
                 faultwise_core::Progress::new("choices", at as u64, Some(choices.len() as u64));
-            if monitor.report(&progress).is_break() {
-                return Err(BayesError::Cancelled.into());
-            }
+            progress.report_or(monitor, BayesError::Cancelled)?;
             let later =
                 self.goal.is_about_a_value() && acts_later(&network, choice, results, &column.name);
             effects.push(Effect::of(

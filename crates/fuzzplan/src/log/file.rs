@@ -4,10 +4,11 @@ use std::io;
 use std::path::Path;
 
 use faultwise_core::BoxError;
-use faultwise_io::table::{Table, TableError};
+use faultwise_io::table::{Table, TableError, is_missing};
 use faultwise_io::{Input, ReadError, guarded};
 
 use super::{Column, Log};
+use crate::Goal;
 
 /// What the columns that order the trials are called, unless others are named.
 const SEQUENCE: [&str; 2] = ["sequence", "run"];
@@ -19,19 +20,20 @@ const STEP: [&str; 2] = ["step", "trial"];
 /// and one called `step` or `trial` orders the trials of each. Without these, the rows are one run, in
 /// their order. Where a step comes twice in a sequence, the rows keep their order, and a step that
 /// falls starts a run.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct LogReader {
     choices: Vec<String>,
     sequence: Option<String>,
     step: Option<String>,
     dropped: Vec<String>,
+    goal: Option<Goal>,
 }
 
 impl LogReader {
     /// For a log whose choices are these columns, in any letter case.
     pub fn new(choices: impl IntoIterator<Item: Into<String>>) -> Self {
         let choices = choices.into_iter().map(Into::into).collect();
-        Self { choices, sequence: None, step: None, dropped: Vec::new() }
+        Self { choices, sequence: None, step: None, dropped: Vec::new(), goal: None }
     }
 
     /// The column that tells the runs apart.
@@ -53,6 +55,13 @@ impl LogReader {
         self
     }
 
+    /// Reads for this goal. Its columns are then results, even if they are called `run` or `step`, and a
+    /// signature such as `NA` or `-` is none.
+    #[must_use]
+    pub fn goal(self, goal: Goal) -> Self {
+        Self { goal: Some(goal), ..self }
+    }
+
     /// Reads a file, or standard input if that is `-`.
     ///
     /// # Errors
@@ -64,7 +73,7 @@ impl LogReader {
     /// Reads a stream.
     ///
     /// # Errors
-    /// It holds no table, lacks a column, or has a step that is no number.
+    /// It holds no table, lacks a column or a choice, or has a step that is no number.
     pub fn read(&self, input: Input<'_>) -> Result<Log, ReadError> {
         let name = input.name().to_owned();
         self.log(&Table::read(input)?).map_err(|cause| ReadError::new(name, cause))
@@ -75,16 +84,23 @@ impl LogReader {
         let choices: Result<Vec<usize>, TableError> = find(&self.choices);
         let choices = choices?;
         let mut taken = [choices.clone(), find(&self.dropped)?].concat();
+        let of_goal = |name: Option<&String>| table.column(name?).ok();
+        let wanted = of_goal(self.goal.as_ref().map(|goal| &goal.column));
+        let signature = of_goal(self.goal.as_ref().and_then(|goal| goal.distinct_by.as_ref()));
         let mut ordering = |named: &Option<String>, usual: [&str; 2]| {
-            let mut usual = usual.into_iter().filter_map(|name| table.column(name).ok());
+            let usual = usual.into_iter().filter_map(|name| table.column(name).ok());
+            let mut usual = usual.filter(|&column| ![wanted, signature].contains(&Some(column)));
             let named = named.as_deref().map(|name| table.column(name)).transpose()?;
             let column = named.or_else(|| usual.find(|column| !taken.contains(column)));
             taken.extend(column);
             Ok::<_, TableError>(column)
         };
         let (sequence, step) = (ordering(&self.sequence, SEQUENCE)?, ordering(&self.step, STEP)?);
-        // A column without a name holds the row numbers of R or pandas, or nothing.
-        let is_result = |at: &usize| !taken.contains(at) && !table.header()[*at].is_empty();
+        let last = choices.iter().copied().max().unwrap_or(0);
+        if let Some(row) = (0..table.row_count()).find(|&row| table.row_length(row) <= last) {
+            return Err(format!("line {} ends before its choices", table.line(row)).into());
+        }
+        let is_result = |at: &usize| !taken.contains(at) && !table.is_unnamed(*at);
         let results: Vec<usize> = (0..table.header().len()).filter(is_result).collect();
 
         let names =
@@ -106,7 +122,9 @@ impl LogReader {
         }
         let columns = log.choices.iter_mut().chain(&mut log.results);
         for (column, &at) in columns.zip(choices.iter().chain(&results)) {
-            rows.iter().for_each(|&row| column.push(table.cell(row, at)));
+            for cell in rows.iter().map(|&row| table.cell(row, at)) {
+                column.push(if Some(at) == signature && is_missing(cell) { "" } else { cell });
+            }
         }
         for (column, &at) in log.results.iter_mut().zip(&results) {
             read_odd_numbers(column, table, at, &rows);

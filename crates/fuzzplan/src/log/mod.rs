@@ -183,6 +183,11 @@ impl Log {
         })
     }
 
+    /// Each choice, with the options that were tried.
+    pub fn choices(&self) -> impl Iterator<Item = (&str, impl Iterator<Item = &str>)> {
+        self.choices.iter().map(|choice| (&*choice.name, choice.values.iter().map(String::as_str)))
+    }
+
     pub(crate) fn result(&self, name: &str) -> Result<&Column, FuzzError> {
         match self.position(name).map(|at| at.checked_sub(self.choices.len())) {
             Some(Some(at)) => Ok(&self.results[at]),

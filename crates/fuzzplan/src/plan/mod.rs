@@ -20,8 +20,10 @@ use crate::FuzzError;
 
 /// It learns again once the trials have grown by this fraction.
 const GROWTH: u64 = 6;
-/// The fewest trials between two rounds of learning, and the most that growth alone leads to.
-const INTERVAL: [u64; 2] = [16, 4096];
+/// The fewest trials between two rounds of learning.
+const SHORTEST_INTERVAL: u64 = 16;
+/// The most that growth alone leads to.
+const LONGEST_INTERVAL: u64 = 4096;
 /// The steps of arithmetic that learning may take for each trial.
 const BUDGET: usize = 48;
 
@@ -245,8 +247,9 @@ impl Planner {
             group.fade(fading.clamp(0.5, 1.0));
             work += group.work() + self.findings.work(self.choices.len()) * group.choices.len();
         }
-        let interval =
-            (self.told / GROWTH).clamp(INTERVAL[0], INTERVAL[1]).max((work / BUDGET) as u64);
+        let interval = (self.told / GROWTH)
+            .clamp(SHORTEST_INTERVAL, LONGEST_INTERVAL)
+            .max((work / BUDGET) as u64);
         self.rounds = [self.told, self.told.saturating_add(interval)];
     }
 }

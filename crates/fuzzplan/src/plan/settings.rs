@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use super::findings::Findings;
 use super::group::Group;
 use super::opening::{Opening, with_singles};
-use super::{Choice, INTERVAL, Planner, Trial};
+use super::{Choice, Planner, SHORTEST_INTERVAL, Trial};
 use crate::goal::Hits;
 use crate::limits::{check_choices, check_distinct, check_options};
 use crate::{FuzzError, Goal, Log};
@@ -70,7 +70,7 @@ impl Planning {
             exploration,
             findings: Findings::default(),
             told: 0,
-            rounds: [0, INTERVAL[0]],
+            rounds: [0, SHORTEST_INTERVAL],
             rng: seed.rng(),
         })
     }

@@ -220,10 +220,10 @@ fn unusable_goals_and_logs_are_refused_with_their_cause() {
         (
             100,
             "goal=maybe",
-            r#"goal=maybe never occurs in the 100 trials; "goal" holds ["yes", "no"]"#,
+            r#"goal=maybe never occurs in the 100 trials; "goal" holds "yes", "no""#,
         ),
         (100, "goal!=nope", "goal!=nope occurs in all"),
-        (100, "gaol=yes", r#"no column is called "gaol""#),
+        (100, "gaol=yes", r#"no choice or result is called "gaol""#),
         (100, "a=1", "is a choice"),
         (100, "state=0", "occurs in all 100 trials"),
         (100, "goal>3", r#"it holds "yes" in trial 1"#),

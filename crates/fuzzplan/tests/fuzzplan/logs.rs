@@ -16,6 +16,21 @@ fn lengths(log: &Log) -> Vec<usize> {
 }
 
 #[test]
+fn the_columns_of_a_goal_are_results_whatever_they_are_called() {
+    let goal = "run=failed".parse::<Goal>().unwrap().distinct_by("step");
+    let text = "generator,run,step\ng,failed,parse\nh,ok,NA\n";
+    let reader = LogReader::new(["generator"]).goal(goal);
+    let log = reader.read(Input::new("log.csv", text.as_bytes()).unwrap()).unwrap();
+    assert_eq!(log.trial(1).collect::<Vec<_>>(), ["h", "ok", ""]);
+}
+
+#[test]
+fn a_line_without_its_choices_is_no_trial() {
+    let error = read("x,generator\n1,g\nEND\n").unwrap_err();
+    assert_eq!(error.to_string(), "log.csv: line 3 ends before its choices");
+}
+
+#[test]
 fn runs_and_steps_order_the_trials() {
     let ordered = read("run,step,generator,x\na,1,g,p\na,2,g,q\nb,1,h,r\n").unwrap();
     assert_eq!(

@@ -3,7 +3,7 @@
 //! Stored rankers hold a weight for each feature in this order, so a change needs a new version of
 //! their file.
 
-use super::slots::is_passed;
+use super::parts::{Part, parts};
 use crate::detect::{Class, Conclusion, Found, MOST_DISTINCT, State};
 use crate::fact::{Fact, Property, Statement};
 use crate::form::{COMPARE, MEMBER, Orders, SAME};
@@ -52,20 +52,20 @@ type OfTerm = fn(&Subject<'_>) -> f64;
 
 /// Of several terms, the least value counts.
 const OF_TERMS: [(&str, OfTerm); 21] = [
-    ("of the result", |s| flag(s.equals(|variable, _| variable.is_result()))),
-    ("as at entry", |s| flag(s.equals(|_, term| s.context.state.terms[term].original))),
-    ("of a parameter", |s| flag(is_passed(s.variable, s.context.point))),
+    ("of the result", |s| flag(s.equals.result)),
+    ("as at entry", |s| flag(s.equals.original)),
+    ("of a parameter", |s| flag(s.part.is_passed)),
     ("of a local variable", |s| {
-        flag(s.context.point.role != Role::Entry && !s.has_entry_value() && !s.variable.is_result())
+        flag(
+            s.context.point.role != Role::Entry
+                && !s.part.has_entry_value
+                && !s.variable.is_result(),
+        )
     }),
-    ("of a global or a field", |s| {
-        flag(s.has_entry_value() && !is_passed(s.variable, s.context.point))
-    }),
+    ("of a global or a field", |s| flag(s.part.has_entry_value && !s.part.is_passed)),
     ("of an element", |s| flag(s.context.state.terms[s.term].term.is_element())),
     ("of a size", |s| flag(s.context.state.terms[s.term].term.is_size())),
-    ("as large as a list", |s| {
-        flag(s.equals(|_, term| s.context.state.terms[term].term.is_size()))
-    }),
+    ("as large as a list", |s| flag(s.equals.size)),
     ("of a list", |s| flag(s.context.state.terms[s.term].list)),
     ("of a float", |s| flag(s.kind() == Kind::Float)),
     ("of a string", |s| flag(s.kind() == Kind::Text)),
@@ -74,12 +74,9 @@ const OF_TERMS: [(&str, OfTerm); 21] = [
     ("seldom repeats", |s| {
         s.distinct() / s.class.summary.samples().min(MOST_DISTINCT as u64) as f64
     }),
-    ("equals other variables", |s| (s.plain_equals().max(1) as f64).ln()),
-    ("left unchanged", |s| {
-        let terms = &s.context.state.terms;
-        flag(!terms[s.term].original && s.equals(|_, term| terms[term].original))
-    }),
-    ("declared late", |s| s.position()),
+    ("equals other variables", |s| (s.equals.plain_terms.max(1) as f64).ln()),
+    ("left unchanged", |s| flag(!s.context.state.terms[s.term].original && s.equals.original)),
+    ("declared late", |s| s.part.position),
     ("from -1 to 1", |s| flag(s.range().is_some_and(|[low, high]| low >= -1.0 && high <= 1.0))),
     ("fills its range", |s| match (s.kind(), s.range()) {
         (Kind::Int, Some([low, high])) => s.distinct() / (high - low + 1.0).max(s.distinct()),
@@ -99,9 +96,35 @@ pub(super) struct Context<'a> {
     point: &'a Point,
     state: &'a State,
     class_of: Vec<usize>,
+    /// For each class.
+    equals: Vec<Equals>,
+    /// For each variable.
+    pub(super) parts: Vec<Part>,
     found: usize,
     /// At an exit, the share of calls that did not come to it.
     unreturned: f64,
+}
+
+/// What a class of equal terms includes.
+#[derive(Clone, Copy)]
+struct Equals {
+    result: bool,
+    original: bool,
+    size: bool,
+    /// How many are no element of a list.
+    plain_terms: usize,
+}
+
+impl Equals {
+    fn of(class: &Class, point: &Point, state: &State) -> Self {
+        let terms = || class.members.iter().map(|&member| &state.terms[member]);
+        Self {
+            result: terms().any(|it| point.variables[*it.term.base()].is_result()),
+            original: terms().any(|it| it.original),
+            size: terms().any(|it| it.term.is_size()),
+            plain_terms: terms().filter(|it| !it.term.is_element()).count(),
+        }
+    }
 }
 
 /// One term of an invariant.
@@ -109,7 +132,9 @@ struct Subject<'a> {
     context: &'a Context<'a>,
     term: usize,
     variable: &'a Variable,
+    part: Part,
     class: &'a Class,
+    equals: Equals,
 }
 
 impl<'a> Context<'a> {
@@ -123,14 +148,23 @@ impl<'a> Context<'a> {
             point,
             state,
             class_of: state.class_of(),
+            equals: state.classes.iter().map(|class| Equals::of(class, point, state)).collect(),
+            parts: parts(point),
             found: conclusion.found[id].len(),
             unreturned,
         }
     }
 
     fn subject(&self, term: usize) -> Subject<'_> {
-        let variable = &self.point.variables[*self.state.terms[term].term.base()];
-        Subject { context: self, term, variable, class: &self.state.classes[self.class_of[term]] }
+        let (base, class) = (*self.state.terms[term].term.base(), self.class_of[term]);
+        Subject {
+            context: self,
+            term,
+            variable: &self.point.variables[base],
+            part: self.parts[base],
+            class: &self.state.classes[class],
+            equals: self.equals[class],
+        }
     }
 
     pub(super) fn features(&self, found: &Found) -> Vec<f64> {
@@ -202,30 +236,5 @@ impl Subject<'_> {
             && !self.context.state.terms[self.term].list;
         let spread = &self.class.summary.whole;
         number.then(|| [spread.low.key, spread.high.key].map(|key| self.kind().number(key)))
-    }
-
-    /// Whether it equals a term, given by its variable and position, that is `wanted`.
-    fn equals(&self, wanted: impl Fn(&Variable, usize) -> bool) -> bool {
-        self.class
-            .members
-            .iter()
-            .any(|&member| wanted(self.context.subject(member).variable, member))
-    }
-
-    fn plain_equals(&self) -> usize {
-        let terms = &self.context.state.terms;
-        self.class.members.iter().filter(|&&member| !terms[member].term.is_element()).count()
-    }
-
-    fn has_entry_value(&self) -> bool {
-        let variables = &self.context.point.variables;
-        variables.iter().any(|other| other.name.orig && other.name.name == self.variable.name.name)
-    }
-
-    /// Its variable's place among the point's own, up to 1.
-    fn position(&self) -> f64 {
-        let own = self.context.point.variables.iter().filter(|variable| !variable.name.orig);
-        let at = own.clone().position(|other| other.name.name == self.variable.name.name);
-        at.map_or(0.0, |at| (at + 1) as f64 / own.count() as f64)
     }
 }

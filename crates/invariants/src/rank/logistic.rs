@@ -70,7 +70,9 @@ pub(super) fn fit(pairs: &[Labelled]) -> Result<Weights, RankError> {
 
 fn fit_with(pairs: &[Labelled], penalty: f64) -> Result<Weights, RankError> {
     let mut data = stacked(pairs, centred, weight)?;
-    let scales: Array1<f64> = data.inputs.std_axis(Axis(0), 0.0) + LEAST_SCALE;
+    // Each column's mean is zero, so this is its deviation.
+    let squares = data.inputs.pow2().sum_axis(Axis(0)) / data.inputs.nrows() as f64;
+    let scales: Array1<f64> = squares.sqrt() + LEAST_SCALE;
     data.inputs /= &scales;
     let model = Logistic::new().l2(penalty).fit(&data)?;
     let weights =

@@ -4,8 +4,13 @@ use std::collections::BTreeSet;
 use std::str::FromStr;
 
 use faultwise_core::ndarray::{Array2, ArrayView2, Axis, concatenate};
-use faultwise_core::{DataError, Dataset, InvalidSetting, Learner, Predictor, Seed, check_finite};
+use faultwise_core::{
+    DataError, Dataset, InvalidSetting, Learner, Predictor, Seed, UnknownMethod,
+    all_or_first_error, check_finite, method_named,
+};
+use foldhash::HashMap;
 use rand::seq::SliceRandom;
+use rayon::prelude::*;
 
 use super::features::FEATURES;
 use super::ranker::Model;
@@ -105,11 +110,10 @@ impl Method {
 }
 
 impl FromStr for Method {
-    type Err = RankError;
+    type Err = UnknownMethod;
 
-    fn from_str(name: &str) -> Result<Self, RankError> {
-        let method = Self::ALL.iter().find(|method| method.name().eq_ignore_ascii_case(name));
-        method.copied().ok_or_else(|| RankError::UnknownMethod { name: name.into() })
+    fn from_str(name: &str) -> Result<Self, UnknownMethod> {
+        method_named(name, Self::ALL, Self::name)
     }
 }
 
@@ -117,11 +121,11 @@ pub(super) fn program_names(pairs: &[Labelled]) -> Vec<&str> {
     BTreeSet::from_iter(pairs.iter().map(|pair| &*pair.program)).into_iter().collect()
 }
 
-pub(super) fn held_out<Score: Fn(&Labelled) -> Result<Vec<f64>, RankError>>(
+pub(super) fn held_out<Score: Fn(&Labelled) -> Result<Vec<f64>, RankError> + Send>(
     pairs: &[Labelled],
     folds: usize,
     seed: Seed,
-    fit: impl Fn(&[Labelled]) -> Result<Score, RankError>,
+    fit: impl Fn(&[Labelled]) -> Result<Score, RankError> + Sync,
 ) -> Result<Vec<Vec<f64>>, RankError> {
     let mut programs = program_names(pairs);
     InvalidSetting::at_least("folds", folds, 2)?;
@@ -129,18 +133,17 @@ pub(super) fn held_out<Score: Fn(&Labelled) -> Result<Vec<f64>, RankError>>(
     if seed != Seed::default() {
         programs.shuffle(&mut seed.rng());
     }
-    let mut scores = vec![Vec::new(); pairs.len()];
-    for fold in 0..folds {
-        let tested: BTreeSet<&str> = programs.iter().copied().skip(fold).step_by(folds).collect();
-        let is_tested = |pair: &Labelled| tested.contains(&*pair.program);
-        let score = fit(&Vec::from_iter(pairs.iter().filter(|pair| !is_tested(pair)).cloned()))?;
-        for (pair, scores) in pairs.iter().zip(&mut scores) {
-            if is_tested(pair) && !pair.labels.is_empty() {
-                *scores = score(pair)?;
-            }
-        }
-    }
-    Ok(scores)
+    let fold_of: HashMap<&str, usize> = programs.into_iter().zip((0..folds).cycle()).collect();
+    let without = |fold| {
+        let others = pairs.iter().filter(|pair| fold_of[&*pair.program] != fold);
+        fit(&Vec::from_iter(others.cloned()))
+    };
+    let fitted = all_or_first_error((0..folds).into_par_iter().map(without))?;
+    let score = |pair: &Labelled| match pair.labels.is_empty() {
+        true => Ok(Vec::new()),
+        false => fitted[fold_of[&*pair.program]](pair),
+    };
+    pairs.iter().map(score).collect()
 }
 
 /// All pairs' rows, as `prepare` makes them, each with the `weight` for its pair's size.

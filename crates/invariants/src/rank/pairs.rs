@@ -1,14 +1,15 @@
 //! Buggy programs with their fixes, from which rankers learn.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::io::{self, Read};
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use faultwise_core::{Monitor, Progress};
+use faultwise_core::{Monitor, Progress, all_or_first_error};
 use faultwise_io::table::Table;
-use faultwise_io::{Input, ReadError};
+use faultwise_io::{Input, ReadError, entries, plain_name};
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 
 use super::{RankError, Suspects};
 use crate::{Detector, Learner, Note, TraceError, Traces};
@@ -81,12 +82,10 @@ impl Pair {
         if sides.is_empty() {
             return Err(ReadError::new(folder.display(), "it holds no NAME/buggy.dtrace").into());
         }
-        let total = Some(sides.len() as u64);
-        let pair = |(done, (name, sides)): (usize, (&String, &[Option<Traces>; 2]))| {
-            let progress = Progress::new("pairs", done as u64, total);
-            if monitor.report(&progress).is_break() {
-                return Err(TraceError::Cancelled.into());
-            }
+        let (done, total) = (AtomicU64::new(0), Some(sides.len() as u64));
+        let pair = |(name, sides): (&String, &[Option<Traces>; 2])| -> Result<_, RankError> {
+            let progress = Progress::new("pairs", done.fetch_add(1, Ordering::Relaxed), total);
+            progress.report_or(monitor, TraceError::Cancelled)?;
             let [Some(buggy), Some(fixed)] = sides else {
                 let cause = "a pair needs both buggy.dtrace and fixed.dtrace";
                 return Err(ReadError::new(folder.join(name).display(), cause).into());
@@ -94,7 +93,7 @@ impl Pair {
             let program = programs.get(name).unwrap_or(name).clone();
             Ok(Self { program, ..Self::new(name, detector, buggy, fixed)? })
         };
-        sides.iter().enumerate().map(pair).collect()
+        all_or_first_error(sides.par_iter().map(pair))
     }
 
     /// The pair's name.
@@ -120,36 +119,25 @@ impl Pair {
 
 /// The name of the pair and the side, 0 for buggy, if `path` is part of one.
 fn side_of(path: &Path) -> Option<(String, usize)> {
-    let name = path.file_name()?.to_str()?.trim_end_matches(".gz").trim_end_matches(".xz");
+    let name = plain_name(path);
     let stem = name.strip_suffix(".dtrace").or(name.strip_suffix(".decls"))?;
     let side = ["buggy", "fixed"].iter().position(|side| *side == stem)?;
     Some((path.parent()?.file_name()?.to_string_lossy().into_owned(), side))
 }
 
 fn find(folder: &Path) -> Result<BTreeMap<String, [Option<Traces>; 2]>, ReadError> {
-    let list = |folder: &Path| {
-        let paths = fs::read_dir(folder)
-            .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-        let mut paths: Vec<_> =
-            paths.map_err(|cause: io::Error| ReadError::new(folder.display(), cause))?;
-        paths.sort();
-        Ok::<_, ReadError>(paths)
-    };
     let mut pairs = BTreeMap::<String, [Option<Traces>; 2]>::new();
     let mut add = |(name, side): (String, usize), more: &dyn Fn(Traces) -> Traces| {
         let traces = &mut pairs.entry(name).or_default()[side];
         *traces = Some(more(traces.take().unwrap_or_default()));
     };
     let mut room = MOST_UNPACKED_BYTES;
-    for path in list(folder)? {
+    for path in entries(folder)? {
         if path.is_dir() {
-            for file in list(&path)? {
+            for file in entries(&path)? {
                 side_of(&file).into_iter().for_each(|side| add(side, &|traces| traces.file(&file)));
             }
-        } else if [".tar", ".tar.gz", ".tar.xz"]
-            .iter()
-            .any(|end| path.to_string_lossy().ends_with(end))
-        {
+        } else if plain_name(&path).ends_with(".tar") {
             let mut archive = tar::Archive::new(Input::open(&path)?);
             let mut unpack = || {
                 for entry in archive.entries()? {

@@ -81,7 +81,7 @@ impl Ranker {
     ///
     /// # Errors
     /// It cannot be read, holds something else, or comes from a newer release.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self, ReadError> {
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, ReadError> {
         crate::invariants::load(path.as_ref())
     }
 

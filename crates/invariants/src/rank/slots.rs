@@ -1,9 +1,10 @@
 //! The paper's 44 slots, which say what sort of invariant something is without naming anything.
 
+use super::parts::Part;
 use crate::detect::State;
 use crate::fact::{Fact, Property, Statement};
 use crate::form::{INDEX, Orders};
-use crate::point::{Point, Role, Variable};
+use crate::point::{Point, Variable};
 use crate::term::Term;
 use crate::value::Kind;
 
@@ -40,9 +41,13 @@ fn operator(op: &str) -> Option<usize> {
 
 /// Of several variables, flags are joined, the index is the least and the depth the greatest.
 /// Derived terms share the index after the last variable's.
-/// Slot 40,
-/// IsClosure, has no meaning in a trace and stays 0.
-pub(super) fn slots(fact: &Fact<usize>, point: &Point, state: &State) -> [f64; SLOTS] {
+/// Slot 40, IsClosure, has no meaning in a trace and stays 0.
+pub(super) fn slots(
+    fact: &Fact<usize>,
+    point: &Point,
+    state: &State,
+    parts: &[Part],
+) -> [f64; SLOTS] {
     let mut flags = statement_flags(&fact.statement);
     let terms = fact.terms.iter().map(|&term| &state.terms[term]);
     for term in terms.clone() {
@@ -54,7 +59,7 @@ pub(super) fn slots(fact: &Fact<usize>, point: &Point, state: &State) -> [f64; S
             (IS_STATIC_CONSTANT, base.declared.constant.is_some()),
             (PRESTATE_DERIVED, variables().any(|variable| variable.name.orig)),
             (IS_PARAMETER, base.parameter && !base.list),
-            (IS_REFERENCE, base.list && is_passed(base, point)),
+            (IS_REFERENCE, base.list && parts[*term.term.base()].is_passed),
             (IS_INDEX, term.kind == Kind::Int && !term.list),
             (IS_POINTER, term.list || term.kind == Kind::Id || base.source_type.ends_with('*')),
         ];
@@ -69,19 +74,6 @@ pub(super) fn slots(fact: &Fact<usize>, point: &Point, state: &State) -> [f64; S
     slots[VARINFO_INDEX - 1] = terms.clone().map(|t| position(t.term)).min().unwrap_or(0) as f64;
     slots[DERIVED_DEPTH - 1] = terms.map(|term| depth(term.term)).max().unwrap_or(0).into();
     slots
-}
-
-/// Whether a variable is a parameter, or the contents of one. Not every front end flags a list that is
-/// passed, so one counts that is there at entry and is named like neither a global nor a field.
-pub(super) fn is_passed(variable: &Variable, point: &Point) -> bool {
-    let name = &variable.name.name;
-    let owner = name.split(['[', '.']).next();
-    let mut at_entry = point.variables.iter().filter(|v| v.name.orig || point.role == Role::Entry);
-    let plain_list = variable.list && !name.contains([':', '.']);
-    variable.parameter
-        || at_entry.any(|v| {
-            (v.parameter && Some(&*v.name.name) == owner) || (plain_list && v.name.name == *name)
-        })
 }
 
 fn type_slot(variable: &Variable, of_size: bool) -> usize {

@@ -44,7 +44,8 @@ impl Detector {
         let (mut slot_rows, mut feature_rows) = (Vec::new(), Vec::new());
         for (id, point, state) in conclusion.reached() {
             let (found, context) = (&conclusion.found[id], Context::new(&conclusion, id, state));
-            slot_rows.extend(found.iter().map(|found| slots(&found.fact, point, state)));
+            slot_rows
+                .extend(found.iter().map(|found| slots(&found.fact, point, state, &context.parts)));
             feature_rows.extend(found.iter().map(|found| context.features(found)));
         }
         let rows = slot_rows.len();

@@ -1,7 +1,5 @@
 //! Holding each point's samples until there are enough to work on together.
 
-use std::ops::ControlFlow;
-
 use faultwise_core::{Monitor, Progress};
 
 use crate::TraceError;
@@ -121,9 +119,6 @@ impl<'a> Batches<'a> {
         self.samples += std::mem::take(rows) as u64;
         self.weight = self.weight.saturating_sub(std::mem::take(weight));
         cells.clear();
-        match self.monitor.report(&Progress::new("samples", self.samples, None)) {
-            ControlFlow::Continue(()) => Ok(()),
-            ControlFlow::Break(()) => Err(TraceError::Cancelled),
-        }
+        Progress::new("samples", self.samples, None).report_or(self.monitor, TraceError::Cancelled)
     }
 }

@@ -76,7 +76,7 @@ fn version_1_of_the_file_opens_and_an_edited_text_is_refused() {
     let path = fixture("files/invariants-1.json");
     let run =
         Traces::new().file(fixture("java/heap.dtrace.xz")).file(fixture("java/ledger.dtrace.xz"));
-    let saved = Invariants::load(&path).unwrap();
+    let saved = Invariants::open(&path).unwrap();
     assert!(
         saved
             .check(&run)

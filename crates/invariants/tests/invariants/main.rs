@@ -6,6 +6,7 @@ mod forms;
 mod rank;
 mod reading;
 mod record;
+mod tables;
 mod truth;
 
 use std::path::{Path, PathBuf};

@@ -95,7 +95,7 @@ fn held_out_scores_never_see_their_own_programs_labels() {
 #[test]
 fn version_1_of_each_rankers_file_opens() {
     for method in Method::ALL.iter().copied() {
-        let ranker = Ranker::load(fixture(&format!("files/{}-1.json", method.name()))).unwrap();
+        let ranker = Ranker::open(fixture(&format!("files/{}-1.json", method.name()))).unwrap();
         let ranked = ranker.rank(PAIRS[2].suspects()).unwrap();
         assert!(ranker.method() == method && ranked[0].score > ranked[ranked.len() - 1].score);
     }

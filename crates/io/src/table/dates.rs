@@ -8,16 +8,18 @@ use jiff::{SignedDuration, Timestamp};
 use super::{Table, TableError};
 use crate::time::{COMPACT_DATE, Clock, spelled, time_of_day};
 
-const EXPECTED: &str = "a date or time like those above it, such as 2024-01-31 13:45:00";
+const EXPECTED: &str = "a date or time spelt like the column's others, such as 2024-01-31 13:45:00";
 
 /// Short years come first, since `%Y` would take them for the first century.
 #[rustfmt::skip]
-const DATES: [&str; 21] = [
+const DATES: [&str; 22] = [
     "%d.%m.%y", "%m/%d/%y", "%d/%m/%y", "%d-%b-%y",
     "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%m/%d/%Y", "%d/%m/%Y", "%m-%d-%Y", "%d-%m-%Y",
     "%d %B %Y", "%d %b %Y", "%d-%b-%Y", "%B %d, %Y", "%b %d, %Y", "%b %d %Y", "%a, %d %b %Y",
-    "%Y年%m月%d日", COMPACT_DATE,
+    "%d/%b/%Y", "%Y年%m月%d日", COMPACT_DATE,
 ];
+
+const YEAR_FIRST: &str = "%y/%m/%d";
 
 /// Spellings without a year, after the one that is put before them.
 const YEARLESS: [&str; 5] = ["%Y %b %d", "%Y %d %b", "%Y %m/%d", "%Y %d/%m", "%Y %m-%d"];
@@ -80,6 +82,19 @@ impl Table {
         self.seconds_since(column, |_| Timestamp::UNIX_EPOCH)
     }
 
+    /// For a column of dates, their spelling as `2024-01-31` or `2024-01-31 13:45:00`, in UTC. Such
+    /// text sorts as the dates do.
+    ///
+    /// # Errors
+    /// As for [`elapsed`](Self::elapsed).
+    pub fn iso_dates(&self, column: usize) -> Result<Vec<Option<String>>, TableError> {
+        let spelt = |seconds: f64| {
+            let time = Timestamp::from_microsecond((seconds * 1e6).round() as i64).ok()?;
+            Some(time.strftime("%F %T%.f").to_string().trim_end_matches(" 00:00:00").to_owned())
+        };
+        Ok(self.timestamps(column)?.into_iter().map(|seconds| spelt(seconds?)).collect())
+    }
+
     /// The seconds to each date from an `origin`, which is given the first.
     fn seconds_since(
         &self,
@@ -111,6 +126,16 @@ impl Table {
                     if other < *line => {}
                 (Err(_), reading) => settled = reading,
             }
+        }
+        // Short years seldom come first, unless the days that follow each other would then be years.
+        let span = |times: &[Option<f64>]| {
+            let times = times.iter().flatten().copied();
+            times.clone().fold(f64::MIN, f64::max) - times.fold(f64::MAX, f64::min)
+        };
+        let rival = spelled(first, YEAR_FIRST).and_then(|at| since(at, YEAR_FIRST).ok());
+        if settled.as_ref().is_ok_and(|one| rival.is_some_and(|other| span(&other) < span(one))) {
+            let why = "the year may come first or last; save dates as 2024-01-31";
+            return Err(self.ambiguous(first_row, column, why));
         }
         settled
     }

@@ -1,15 +1,9 @@
-//! Finding a table's separator and header from its first lines.
+//! Finding a table's header among its first records.
 
-use std::collections::BTreeMap;
-
-use super::records::{MOST_RECORD_BYTES, Records};
-use super::{TableError, is_missing};
+use super::start::{self, Start, commonest};
+use super::{TableError, is_figure, is_missing};
 use crate::unguarded;
 
-/// On a tie the later wins, since decimal commas also give every row the same number of commas.
-const SEPARATORS: [u8; 4] = *b"|,;\t";
-const RECORDS_SEEN: usize = 100;
-const CELLS_SEEN: usize = 2_000_000;
 const UNITS: [&str; 15] =
     ["", "-", "%", "s", "ms", "sec", "min", "h", "b", "kb", "kib", "mb", "mib", "gb", "gib"];
 
@@ -23,137 +17,176 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    /// Whether the start of a file is enough to tell its layout from.
-    pub(super) fn shows_in(start: &str) -> bool {
-        let filled = start.split(['\n', '\r']).filter(|line| line.contains(char::is_alphanumeric));
-        start.len() > 2 * MOST_RECORD_BYTES || filled.take(RECORDS_SEEN + 1).count() > RECORDS_SEEN
-    }
-
     pub(super) fn of(text: &str) -> Result<Self, TableError> {
+        if text
+            .trim_start()
+            .trim_start_matches(['[', ' ', '\r', '\n'])
+            .strip_prefix('{')
+            .is_some_and(|rest| rest.trim_start().starts_with('"'))
+        {
+            return Err(TableError::Json);
+        }
         let declared =
             text.trim_start_matches('"').strip_prefix("sep=").and_then(|s| s.bytes().next());
-        let separator = declared.filter(u8::is_ascii).unwrap_or_else(|| sniff(text));
-        let (records, fault) = first_records(text, separator);
-        let start = usize::from(declared.is_some());
-        if records.len() <= start {
-            return Err(fault.unwrap_or(TableError::Empty));
+        let separator = declared.filter(u8::is_ascii).unwrap_or_else(|| start::separator(text));
+        let (start, above) = (Start::of(text, separator), usize::from(declared.is_some()));
+        if start.records.len() <= above {
+            return Err(start.fault.unwrap_or(TableError::Empty));
         }
-        let last = start + header_index(&records[start..]);
-        let first = if last > start && are_units(&records[last - 1], &records[last]) {
-            last - 1
-        } else {
-            last
-        };
-
+        let top = Top::new(&start.records[above..], &start.lines[above..]);
+        let (names, units) = top.header();
+        let cells = &top.records[names];
         let mut header: Vec<String> =
-            records[first].iter().map(|name| unguarded(name).into()).collect();
-        let headless =
-            first == last && records[last].iter().all(|cell| is_figure(cell) || is_missing(cell));
-        if headless {
-            header = (1..=header.len()).map(|number| number.to_string()).collect();
-        } else if first < last {
-            for (name, unit) in
-                header.iter_mut().zip(&records[last]).filter(|(_, unit)| !is_missing(unit))
-            {
+            cells.iter().map(|cell| unguarded(uncommented(cell)).into()).collect();
+        let mut skipped = above + names + 1 + usize::from(units.is_some());
+        if let Some(units) = units {
+            for (name, unit) in header.iter_mut().zip(units).filter(|(_, unit)| !is_missing(unit)) {
                 *name = format!("{name} ({})", bare(unit));
             }
+        } else if top.is_row(names) {
+            header = (1..=header.len()).map(|number| number.to_string()).collect();
+            skipped -= 1;
+        } else if separator != b',' && top.lacks_row_numbers(names) {
+            // With commas, the extra cell may as well come from a decimal comma.
+            header.insert(0, String::new());
         }
         let joint = char::from(separator).to_string();
         let line = |cells: &Vec<String>| cells[..used_width(cells)].join(&joint);
-        let title = records[start..first].iter().map(line).collect();
-        Ok(Self { separator, title, header, skipped: last + usize::from(!headless) })
+        let title = top.records[..names].iter().map(line).collect();
+        Ok(Self { separator, title, header, skipped })
     }
 }
 
-/// The first records, and the fault that ended them early, if one did.
-fn first_records(text: &str, separator: u8) -> (Vec<Vec<String>>, Option<TableError>) {
-    let (mut records, mut first, mut cells) =
-        (Records::new(text, separator, 1, false), Vec::new(), 0);
-    while first.len() < RECORDS_SEEN && cells <= CELLS_SEEN {
-        let record: Vec<String> = match records.next() {
-            Ok(Some((_, record))) => record.map(String::from).collect(),
-            end => return (first, end.err()),
-        };
-        cells += record.len();
-        first.push(record);
-    }
-    (first, None)
+/// The first records, and where in them the table's columns lie.
+struct Top<'a> {
+    records: &'a [Vec<String>],
+    lines: &'a [u64],
+    /// The empty columns to the left of the table.
+    margin: usize,
+    /// Those and the table's own.
+    width: usize,
 }
 
-/// The separator that gives most records the same number of cells, if that is more than one.
-fn sniff(text: &str) -> u8 {
-    let agreement = |&separator: &u8| {
-        let (records, fault) = first_records(text, separator);
-        // Too many cells must be refused, and not be read as one under another separator.
-        if records.is_empty() && matches!(fault, Some(TableError::TooLarge { .. })) {
-            return usize::MAX;
+impl<'a> Top<'a> {
+    fn new(records: &'a [Vec<String>], lines: &'a [u64]) -> Self {
+        let (width, _) = commonest(records.iter().map(|cells| used_width(cells)));
+        let rows = records.iter().filter(|cells| used_width(cells) == width);
+        let margins = rows.map(|cells| cells.iter().take_while(|cell| cell.is_empty()).count());
+        Self { records, lines, margin: margins.min().unwrap_or(0), width }
+    }
+
+    /// The record with the names, and the units below them, if there are any.
+    fn header(&self) -> (usize, Option<&'a [String]>) {
+        let found = self.names_above_figures().unwrap_or_else(|| self.first_names());
+        let (records, below) = (self.records, found + 1);
+        if found > 0
+            && used_width(&records[found - 1]) >= used_width(&records[found])
+            && records[found].iter().all(|cell| is_unit(cell))
+        {
+            (found - 1, Some(&records[found]))
+        } else {
+            (found, records.get(below).filter(|_| self.has_only_units(below)).map(Vec::as_slice))
         }
-        let (width, count) = commonest(records.iter().map(Vec::len).filter(|&width| width > 1));
-        // A stray separator in a table of one column splits few of its records, and not the first.
-        let stray = 2 * count < records.len() && records[0].len() == 1 && count < 2;
-        if width == 0 || stray { 0 } else { count }
-    };
-    match SEPARATORS
-        .map(|separator| (agreement(&separator), separator))
-        .into_iter()
-        .max_by_key(|it| it.0)
-    {
-        Some((1.., separator)) => separator,
-        _ if is_spaced(text) => b' ',
-        _ => b',',
+    }
+
+    /// In a table of figures: the last wide record of words above them.
+    fn names_above_figures(&self) -> Option<usize> {
+        let figures = |&at: &usize| {
+            2 * self.records[at].iter().filter(|cell| is_figure(cell)).count() > self.filled(at)
+        };
+        let count = self.records.len();
+        let data = (0..count).find(|at| self.is_wide(*at) && figures(at))?;
+        let mostly = 2 * (data..count).filter(figures).count() > count - data;
+        let are_names = |&at: &usize| self.is_wide(at) && self.are_names(at, data);
+        (0..data).rfind(are_names).filter(|_| mostly)
+    }
+
+    /// In any other: the first wide record, unless that is a row or a title.
+    fn first_names(&self) -> usize {
+        let first = (0..self.records.len()).find(|&at| self.is_wide(at)).unwrap_or(0);
+        let touches = |at: usize| self.lines.get(at + 1) == Some(&(self.lines[at] + 1));
+        // R leaves the column of row numbers out of its header.
+        if let Some(above) = first.checked_sub(1)
+            && self.filled(above) >= 2
+            && self.filled(above) + 1 == self.records[first].len()
+            && is_figure(&self.records[first][0])
+            && touches(above)
+            && self.are_names(above, first)
+        {
+            return above;
+        }
+        // A title may be as wide as the table, but then an empty line parts them.
+        let (next, row) = (first + 1, first + 2);
+        let is_title = row < self.records.len()
+            && !touches(first)
+            && touches(next)
+            && self.margin + self.filled(next) >= self.width
+            && self.are_names(next, row)
+            && self.is_row(row);
+        first + usize::from(is_title)
+    }
+
+    fn filled(&self, at: usize) -> usize {
+        self.records[at].iter().filter(|cell| !cell.is_empty()).count()
+    }
+
+    /// Whether a record spans the table. The column of row names may have no name itself.
+    fn is_wide(&self, at: usize) -> bool {
+        let nameless = self.records[at].get(self.margin).is_some_and(String::is_empty);
+        self.margin + self.filled(at) + usize::from(nameless) >= self.width
+    }
+
+    /// Whether a cell comes again in its column, in another record from `start` on.
+    fn recurs(&self, at: usize, column: usize, start: usize) -> bool {
+        let (own, others) = (&self.records[at], &self.records[start..]);
+        others.iter().any(|other| other.get(column) == Some(&own[column]) && other != own)
+    }
+
+    /// Whether a record has only words, and none that is a value in the rows from `start` on.
+    fn are_names(&self, at: usize, start: usize) -> bool {
+        self.records[at].iter().enumerate().all(|(column, cell)| {
+            let is_value = || is_figure(cell) || (is_missing(cell) && cell != "-");
+            cell.is_empty() || !(is_value() || self.recurs(at, column, start))
+        })
+    }
+
+    /// Whether a record has only figures, and words that come again below it.
+    fn is_row(&self, at: usize) -> bool {
+        let cells = &self.records[at];
+        // Two columns called `a` and `b` may well hold those very letters.
+        let telling = cells.len() > 2 || cells.iter().any(|cell| is_figure(cell));
+        cells.iter().enumerate().all(|(column, cell)| {
+            is_figure(cell) || is_missing(cell) || (telling && self.recurs(at, column, at))
+        })
+    }
+
+    /// Whether each filled cell of a record is a unit, and has a figure below it.
+    fn has_only_units(&self, at: usize) -> bool {
+        let Some(below) = self.records.get(at + 1) else { return false };
+        self.records[at].iter().enumerate().all(|(column, cell)| {
+            cell.is_empty() || (is_unit(cell) && below.get(column).is_some_and(|it| is_figure(it)))
+        })
+    }
+
+    /// Whether the rows below `names` have one cell more, and start with their own numbers.
+    fn lacks_row_numbers(&self, names: usize) -> bool {
+        let rows = &self.records[names + 1..];
+        let numbered = |first: usize| {
+            rows.iter().zip(first..).all(|(row, number)| {
+                row.len() == self.records[names].len() + 1 && row[0].parse() == Ok(number)
+            })
+        };
+        self.width > self.records[names].len() && (numbered(0) || numbered(1))
     }
 }
 
-/// Whether spaces part the cells, as a shell's loop writes them: rows of figures, below as many names.
-fn is_spaced(text: &str) -> bool {
-    let (records, _) = first_records(text, b' ');
-    let figures =
-        |cells: &Vec<String>| cells.iter().all(|cell| is_figure(cell) || is_missing(cell));
-    let Some(data) = records.iter().position(figures) else { return false };
-    // With no names, the space may lie within a number, or between a date and its time.
-    data > 0
-        && records[data].len() > 1
-        && records[data - 1..].iter().all(|row| row.len() == records[data].len())
+/// A name without the `# ` that NumPy and sadf put before the first.
+pub(super) fn uncommented(name: &str) -> &str {
+    name.strip_prefix("# ").filter(|rest| !rest.contains(' ')).unwrap_or(name)
 }
 
-/// The commonest number, the largest of those on a tie, and how often it comes.
-fn commonest(numbers: impl Iterator<Item = usize>) -> (usize, usize) {
-    let mut counts = BTreeMap::new();
-    numbers.for_each(|number| *counts.entry(number).or_insert(0) += 1);
-    counts.into_iter().max_by_key(|&(_, count)| count).unwrap_or((0, 0))
-}
-
-/// The header is as wide as the rows. Of several such records, it is the last one of words above the
-/// first rows of figures, or else the first.
-fn header_index(records: &[Vec<String>]) -> usize {
-    let (usual, _) = commonest(records.iter().map(|cells| used_width(cells)));
-    let filled = |cells: &[String]| cells.iter().filter(|cell| !cell.is_empty()).count();
-    // The column of row names may have no name itself.
-    let wide = |cells: &[String]| filled(cells) + usize::from(cells[0].is_empty()) >= usual;
-    let words = |cells: &[String]| {
-        !cells.iter().any(|cell| is_figure(cell) || (is_missing(cell) && !UNITS.contains(&&**cell)))
-    };
-    let figures = |cells: &Vec<String>| {
-        2 * cells.iter().filter(|cell| is_figure(cell)).count() > filled(cells)
-    };
-    let mostly_figures =
-        |rows: &[Vec<String>]| 2 * rows.iter().filter(|row| figures(row)).count() > rows.len();
-    let data = records.iter().position(|cells| wide(cells) && figures(cells));
-    let data = data.filter(|&data| mostly_figures(&records[data..])).unwrap_or(0);
-    // Words that come again in their column are values, not names.
-    let recurs = |index: usize| {
-        let shares = |row: &Vec<String>| {
-            row.iter().zip(&records[index]).any(|(a, b)| a == b && !a.is_empty())
-        };
-        records[data..].iter().any(|row| *row != records[index] && shares(row))
-    };
-    let above_data = (0..data).rfind(|&i| wide(&records[i]) && words(&records[i]) && !recurs(i));
-    above_data.or_else(|| records.iter().position(|cells| wide(cells))).unwrap_or(0)
-}
-
-fn are_units(names: &[String], cells: &[String]) -> bool {
-    let unit = |cell: &String| bare(cell) != cell || UNITS.contains(&&*cell.to_lowercase());
-    used_width(names) >= used_width(cells) && cells.iter().all(unit)
+fn is_unit(cell: &str) -> bool {
+    bare(cell) != cell || UNITS.iter().any(|unit| cell.eq_ignore_ascii_case(unit))
 }
 
 fn bare(unit: &str) -> &str {
@@ -163,9 +196,4 @@ fn bare(unit: &str) -> &str {
 
 pub(super) fn used_width(cells: &[String]) -> usize {
     cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
-}
-
-/// Whether a cell starts as numbers and dates do.
-fn is_figure(cell: &str) -> bool {
-    cell.trim_start_matches(['-', '+', '.']).starts_with(|first: char| first.is_ascii_digit())
 }

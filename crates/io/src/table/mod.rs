@@ -9,10 +9,11 @@
 //! # Ok::<(), faultwise_io::table::TableError>(())
 //! ```
 //!
-//! Commas, semicolons, tabs or bars separate the cells, or spaces where all are figures.
-//! Lines above the header, empty rows, repeats of the header, a last row of totals and spaces around
-//! cells are passed over. The spelling of numbers and dates is settled for a whole column, and where it
-//! stays ambiguous that is an error, never a guess.
+//! Commas, semicolons, tabs or bars separate the cells, or spaces between figures, quotes or columns.
+//! These are passed over: lines above the header, empty rows, rules such as Markdown's `|---|`, repeats
+//! of the header, notes in a line of their own, last rows of totals, and spaces around cells. The
+//! spelling of numbers and dates is settled for a whole column, and where it stays ambiguous that is an
+//! error, never a guess.
 //!
 //! A row may have 16 MiB and a million cells. A table that is read whole may have 1 GiB and 50 million
 //! rows; [`Table::parts`] reads one of any length.
@@ -22,6 +23,8 @@ mod layout;
 mod number;
 mod parts;
 mod records;
+mod start;
+mod strays;
 
 use std::path::Path;
 use std::sync::OnceLock;
@@ -33,9 +36,9 @@ use crate::{Input, ReadError, excerpt, unguarded};
 
 const MOST_BYTES: usize = 1 << 30;
 const MOST_ROWS: usize = 50_000_000;
-/// Callers walk every column of every row, so rows may lack only so many of their cells: this many for
-/// each that they have, and this many in all.
-const MOST_LACKING: (usize, usize) = (15, 16_000_000);
+/// Callers walk every column of every row, so rows may lack only so many cells for each that they have.
+const LACKING_FOR_EACH_CELL: usize = 15;
+const LACKING_BEYOND_THAT: usize = 16_000_000;
 /// So many columns are named in a message.
 const CHOICES_NAMED: usize = 50;
 
@@ -46,9 +49,13 @@ const CHOICES_NAMED: usize = 50;
 pub enum TableError {
     #[error("it holds no table: every line is empty")]
     Empty,
+    #[error("it holds JSON, not a table; save it as CSV")]
+    Json,
     #[error("line {line} has {found} cells, but the header has {expected}")]
     Width { line: u64, expected: usize, found: usize },
-    #[error("line {line}: a quote opens in this row, and is never closed")]
+    #[error("line {line} has the header's names in another order; give all rows the same order")]
+    Reordered { line: u64 },
+    #[error("line {line}: a quote opens in this row, and is not closed at the end of a cell")]
     Unclosed { line: u64 },
     #[error("line {line}: the file is cut off in the middle of this row")]
     CutOff { line: u64 },
@@ -124,26 +131,9 @@ impl Table {
         }
         let layout = Layout::of(text)?;
         let mut records = Records::new(text, layout.separator, 1, false);
-        Self::of_records(&layout, &mut records, text).map(Self::without_total)
-    }
-
-    /// Drops a last row that sums up the others: it alone is called so, and has no other words.
-    fn without_total(mut self) -> Self {
-        const CALLED: [&str; 4] = ["total", "totals", "grand total", "sum"];
-        let Some(last @ 1..) = self.row_count().checked_sub(1) else { return self };
-        let label = self.cell(last, 0);
-        let is_figure = |column| !self.cell(last, column).starts_with(char::is_alphabetic);
-        if self.header.len() > 1
-            && CALLED.iter().any(|name| label.trim_end_matches(':').eq_ignore_ascii_case(name))
-            && (1..self.header.len()).all(is_figure)
-            && self.cells(0).take(last).all(|cell| cell != label)
-        {
-            self.lines.pop();
-            self.row_starts.pop();
-            self.cell_starts.truncate(self.row_starts[last] as usize + 1);
-            self.text.truncate(self.cell_starts[self.cell_starts.len() - 1] as usize);
-        }
-        self
+        let mut table = Self::of_records(&layout, &mut records, text)?;
+        table.drop_totals();
+        Ok(table)
     }
 
     /// The table of `records`, which are those of `text`.
@@ -170,19 +160,18 @@ impl Table {
         while let Some((line, cells)) = records.next()? {
             table.push(line, cells, has_guards)?;
         }
+        table.drop_strays()?;
         Ok(table)
     }
 
     fn push<'a>(
         &mut self,
         line: u64,
-        cells: impl Iterator<Item = &'a str> + Clone,
+        cells: impl Iterator<Item = &'a str>,
         has_guards: bool,
     ) -> Result<(), TableError> {
         let width = self.header.len();
-        if cells.clone().take(width).eq(self.header.iter().map(String::as_str)) {
-            return Ok(());
-        }
+
         if self.lines.len() == MOST_ROWS {
             return Err(TableError::TooLarge {
                 line,
@@ -191,7 +180,7 @@ impl Table {
         }
         let (rows, present) = (self.lines.len(), self.cell_starts.len());
         if rows.saturating_mul(width).saturating_sub(present)
-            > MOST_LACKING.0 * present + MOST_LACKING.1
+            > LACKING_FOR_EACH_CELL * present + LACKING_BEYOND_THAT
         {
             let what = "the rows down to here lack nearly all of the header's columns";
             return Err(TableError::TooLarge { line, what });
@@ -199,20 +188,28 @@ impl Table {
         let room = self.cell_starts.try_reserve(width).and(self.row_starts.try_reserve(1));
         room.and(self.lines.try_reserve(1)).map_err(|_| no_memory(line))?;
         for (column, cell) in cells.enumerate() {
-            if column < width {
-                if has_guards {
-                    self.text.push_str(&unguarded(cell))
-                } else {
-                    self.text.push_str(cell)
+            match column < width {
+                true if has_guards => self.push_cell(&unguarded(cell)),
+                true => self.push_cell(cell),
+                false if cell.is_empty() => {}
+                false => {
+                    return Err(TableError::Width { line, expected: width, found: column + 1 });
                 }
-                self.cell_starts.push(self.text.len() as u32);
-            } else if !cell.is_empty() {
-                return Err(TableError::Width { line, expected: width, found: column + 1 });
             }
         }
+        self.end_row(line);
+        Ok(())
+    }
+
+    #[inline]
+    fn push_cell(&mut self, cell: &str) {
+        self.text.push_str(cell);
+        self.cell_starts.push(self.text.len() as u32);
+    }
+
+    fn end_row(&mut self, line: u64) {
         self.row_starts.push(self.cell_starts.len() as u32 - 1);
         self.lines.push(line);
-        Ok(())
     }
 
     /// The lines above the header that are not empty.
@@ -223,6 +220,16 @@ impl Table {
     /// The columns' names. A row of units below them is added to them in brackets.
     pub fn header(&self) -> &[String] {
         &self.header
+    }
+
+    /// Whether a column has no name, or the one that pandas makes up for it. Such a column holds the
+    /// row numbers of R or pandas, or nothing.
+    ///
+    /// # Panics
+    /// There is no such column.
+    pub fn is_unnamed(&self, column: usize) -> bool {
+        let name = &self.header[column];
+        name.is_empty() || name.strip_prefix("Unnamed: ").is_some_and(is_figure)
     }
 
     /// The number of rows below the header.
@@ -327,4 +334,9 @@ pub fn is_missing(cell: &str) -> bool {
     const SPELLINGS: [&str; 8] = ["", "-", "na", "n/a", "#n/a", "nan", "null", "undefined"];
     !cell.starts_with(|first: char| first.is_ascii_digit())
         && SPELLINGS.iter().any(|spelling| cell.eq_ignore_ascii_case(spelling))
+}
+
+/// Whether a cell starts as numbers and dates do.
+fn is_figure(cell: &str) -> bool {
+    cell.bytes().find(|byte| !b"-+.".contains(byte)).is_some_and(|first| first.is_ascii_digit())
 }

@@ -4,6 +4,7 @@ use std::io::Read;
 
 use super::layout::Layout;
 use super::records::Records;
+use super::start::Start;
 use super::{Table, TableError};
 use crate::input::text_of;
 use crate::{Input, ReadError};
@@ -62,14 +63,14 @@ impl Parts<'_> {
     fn part(&mut self, text: &str) -> Result<Option<(Table, usize)>, TableError> {
         let layout = match &mut self.layout {
             Some(layout) => layout,
-            None if !self.ended && !Layout::shows_in(text) => return Ok(None),
+            None if !self.ended && !Start::is_within(text) => return Ok(None),
             none => none.insert(Layout::of(text)?),
         };
         let mut records = Records::new(text, layout.separator, self.line, !self.ended);
         let mut table = Table::of_records(layout, &mut records, text)?;
         if self.ended {
+            table.drop_totals();
             table.check_end(text)?;
-            table = table.without_total();
         }
         layout.skipped = 0;
         self.decimal_mark = self.decimal_mark.or_else(|| table.mark_anywhere());

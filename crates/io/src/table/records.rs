@@ -35,15 +35,13 @@ impl<'a> Records<'a> {
     }
 
     /// The next record's line and cells.
-    pub(super) fn next(
-        &mut self,
-    ) -> Result<Option<(u64, impl Iterator<Item = &str> + Clone)>, TableError> {
+    pub(super) fn next(&mut self) -> Result<Option<(u64, impl Iterator<Item = &str>)>, TableError> {
         loop {
             self.reader.get_mut().set_limit(MOST_RECORD_BYTES as u64);
             // Reading fails only on I/O, or on a letter that the limit cuts through.
             let found = self.reader.read_record(&mut self.record).unwrap_or(false);
             let end = self.reader.position().byte() as usize;
-            let (_, line) = self.rest();
+            let (start, line) = self.rest();
             let too_large = |what| Err(TableError::TooLarge { line, what });
             if self.reader.get_ref().limit() == 0 {
                 return too_large(
@@ -53,12 +51,13 @@ impl<'a> Records<'a> {
                 return too_large("a row has more cells than the limit of a million");
             } else if !found || (self.goes_on && end == self.text.len()) {
                 return Ok(None);
-            } else if end == self.text.len() && self.ends_in_open_quote() {
+            } else if self.has_open_quote(&self.text[start..end]) {
                 return Err(TableError::Unclosed { line });
             }
             self.end = end;
             let content = self.record.as_slice().trim();
-            if !(content.is_empty() || (self.record.len() == 1 && content.starts_with("```"))) {
+            let is_fence = self.record.len() == 1 && content.starts_with("```");
+            if !(content.is_empty() || is_fence || is_rule(&self.record)) {
                 let spaced = self.spaced;
                 let cells = self.record.iter().filter(move |cell| !(spaced && cell.is_empty()));
                 return Ok(Some((line, cells.map(trim))));
@@ -79,19 +78,36 @@ impl<'a> Records<'a> {
         (start, self.line)
     }
 
-    /// Whether the last record has taken in the lines below it.
-    fn ends_in_open_quote(&self) -> bool {
-        let last = self.record.iter().next_back().unwrap_or_default();
-        last.trim_end().contains(['\n', '\r']) && !self.text.trim_ascii_end().ends_with(b"\"")
+    /// Whether a cell of the record, which was read from `source`, has taken in the lines below it
+    /// because it merely starts with a quote.
+    fn has_open_quote(&self, mut source: &[u8]) -> bool {
+        let has_lines = |text: &str| memchr::memchr2(b'\n', b'\r', text.as_bytes()).is_some();
+        let mut is_closed = |cell: &str| {
+            let quoted = |cell: &str| format!("\"{}\"", cell.replace('"', "\"\""));
+            let end = [quoted(cell), quoted(cell.trim_end_matches(' '))].iter().find_map(|spelt| {
+                Some(memchr::memmem::find(source, spelt.as_bytes())? + spelt.len())
+            });
+            end.map(|end| source = &source[end..]).is_some()
+        };
+        has_lines(self.record.as_slice())
+            && self.record.iter().any(|cell| has_lines(cell.trim_end()) && !is_closed(cell))
     }
 }
 
-/// A space after the separator keeps the reader from seeing a cell's quotes.
+/// Whether a record is a line drawn across the table, as in Markdown and the output of databases. A
+/// dash or two in each cell stand for missing values.
+fn is_rule(record: &csv::StringRecord) -> bool {
+    record.as_slice().bytes().all(|byte| b"-=:+| ".contains(&byte))
+        && record.iter().any(|cell| cell.trim().len() >= 3)
+}
+
+/// A space after the separator keeps the reader from seeing a cell's quotes. So does the byte order
+/// mark of a file that was appended to another.
 fn trim(cell: &str) -> &str {
     if let [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~'] = cell.as_bytes() {
         return cell;
     }
-    let trimmed = cell.trim();
+    let trimmed = cell.trim_start_matches('\u{FEFF}').trim();
     let quoted = || trimmed.strip_prefix('"')?.strip_suffix('"');
-    if cell.starts_with(' ') { quoted().unwrap_or(trimmed) } else { trimmed }
+    if cell.starts_with([' ', '\u{FEFF}']) { quoted().unwrap_or(trimmed) } else { trimmed }
 }

@@ -19,6 +19,7 @@ fn a_last_row_of_totals_is_no_data() {
     for (text, rows) in [
         ("kind,count\na,1\nb,2\nTotal,3\n", 2),
         ("kind;count;note\na;1,5;x\nSum:;1,5;\n", 1),
+        ("kind,count\na,1\nTotal,1\nAverage,1\n\nFrom the export\n", 1),
         ("kind,count\ntotal,1\nb,2\ntotal,3\n", 3),
         ("name,outcome\na,PASS\ntotal,FAIL\n", 2),
         ("name\na\ntotal\n", 2),
@@ -44,6 +45,16 @@ fn every_way_of_saving_a_table_gives_the_same_numbers() {
         "```csv\nt,size\n0.5,1234.5\n1,\n2,7\n```\n",
         "Soak test\n  t   size\n0.5 1234.5\n  1      -\n  2      7\n",
         "size\n1234.5\n-\n7\n",
+        "| t | size |\n|:--|---:|\n| 0.5 | 1234.5 |\n| 1 | |\n| 2 | 7 |\n",
+        " t | size\n---+-----\n 0.5 | 1234.5\n 1 |\n 2 | 7\n(3 rows)\n",
+        "t,size\n0.5,1234.5\n# restarted\n1,\n\u{FEFF}\"T\",Size\n2,7\n,\nSource: our CI,\n\x1A",
+        ",,Report,\n,,t,size\n,,0.5,1234.5\n,,1,\n,,2,7\n",
+        "   t    size\n0  a  1234.5\n1  b     NaN\n2  c       7\n",
+        "t,size\n\"two\nlines\" ,1234.5\n\"\"\"a\"\"\n\",\nc,7\n",
+        "# size,t\n1234.5,0.5\n,1\n7,2\n",
+        "# t size\n0.5 1234.5\n1 nan\n2 7\n",
+        "t\tsize\n1\t0.5\t1234.5\n2\t1\tNA\n3\t2\t7\n",
+        "\"t\" \"size\"\n\"1\" \"a b\" 1234.5\n\"2\" \"c\" NA\n\"3\" \"c\" 7\n",
     ] {
         assert_eq!(numbers(text, "size"), Ok(vec![Some(1234.5), None, Some(7.0)]), "{text:?}");
     }
@@ -55,9 +66,30 @@ fn the_header_is_found_above_words_units_or_not_at_all() {
     assert_eq!(words.title(), ["Survey"]);
     assert_eq!(words.cells(0).collect::<Vec<_>>(), ["yes", "no"]);
     assert_eq!(Table::parse("t,heap\ns,[MiB]\n1,2\n").unwrap().header(), ["t (s)", "heap (MiB)"]);
+    assert_eq!(Table::parse("n,t,k\n,s\n1,2,3\n4,5,6\n").unwrap().header(), ["n", "t (s)", "k"]);
     assert_eq!(Table::parse("a,b\nno,no\n1,2\n2,2\n1,1\nno,1\n").unwrap().header(), ["a", "b"]);
     assert_eq!(Table::parse(",a,b\nx,1,2\ny,3,4\n").unwrap().header(), ["", "a", "b"]);
     assert_eq!(numbers("0,5;2\n1,5;3\n", "1"), Ok(vec![Some(0.5), Some(1.5)]));
+}
+
+#[test]
+fn words_that_the_other_rows_show_to_be_values_are_kept() {
+    let rows = "yes,low,a\nno,high,b\nno,low,a\nyes,high,b\n";
+    for (text, first_name, count) in [
+        (format!("x,y,z\n{rows}"), "x", 4),
+        (format!("Report,Team,March\n\nx,y,z\n{rows}"), "x", 4),
+        (format!("x,y,z\n\n{rows}"), "x", 4),
+        (format!("x,y,z\n{rows}Run 2\nx,y,z\n{rows}Exported, by hand\n"), "x", 8),
+        (format!("{rows}{rows}"), "1", 8),
+        ("A,B\na,b\nb,a\na,a\nb,b\n".into(), "A", 4),
+        ("name,age\nAnn Lee,\nBo Chen,30\n".into(), "name", 2),
+        ("name,x,y\nb,,\na,1,2\nc,3,4\n".into(), "name", 3),
+        ("a,b\nrare\nno,no\n-,-\n".into(), "a", 3),
+        ("trial,kind,place\n-,,\n1,a,x\n2,b,y\n".into(), "trial", 2),
+    ] {
+        let table = Table::parse(&text).unwrap();
+        assert_eq!((&*table.header()[0], table.row_count()), (first_name, count), "{text}");
+    }
 }
 
 #[test]
@@ -84,6 +116,8 @@ fn errors_name_the_place_and_the_choices() {
         message("a,b\n1,2\n", "c"),
         r#"no column is called "c"; the columns are ["a", "b"]"#
     );
+    assert_eq!(message("a,b\n1,2,5\n2,3,5\n", "a"), "line 2 has 3 cells, but the header has 2");
+    assert!(message("a,b\n1,2\nb,a\n2,1\n", "a").starts_with("line 3 has the header's names in"));
     assert_eq!(message("ab,AB\n1,2\n", "Ab"), r#"several columns are called "Ab""#);
 }
 
@@ -103,7 +137,12 @@ fn dates_are_read_in_their_common_spellings() {
         ["Wed Jan 31 23:59:00 2024", "Thu Feb  1 00:00:00 2024"],
         ["20240131235900", "20240201"],
         ["20240131-235900", "20240201T000000Z"],
+        ["202401312359", "202402010000"],
+        ["31/Jan/2024:23:59:00 +0000", "01/Feb/2024:00:00:00 +0000"],
+        ["2024-01-31 23:59:00,500", "2024-02-01 00:00:00,500"],
+        ["31/01/24 23:59", "01/02/24 00:00"],
         ["23:59:00", "00:00:00"],
+        ["12:59:30", "01:00:30"],
         ["Dec 31 23:59:00", "Jan  1 00:00:00"],
         ["01/31 23:59", "02/01 00:00"],
         // Either reading of the date gives the same minute.
@@ -116,6 +155,7 @@ fn dates_are_read_in_their_common_spellings() {
         elapsed(&["2024-01-31", "2024-02-30"]),
         Err(TableError::Cell { line: 3, .. })
     ));
+    assert!(matches!(elapsed(&["24/01/20", "24/01/21"]), Err(TableError::Ambiguous { .. })));
     assert!(matches!(elapsed(&["Feb 28 23:59", "Mar 1 00:00"]), Err(TableError::Ambiguous { .. })));
     assert!(elapsed(&["Sun Mar 31 01:59:00 CET 2024", "Sun Mar 31 03:00:00 CEST 2024"]).is_err());
     assert_eq!(timestamp("1970-01-01T01:00:01.500+0100"), Some(1.5));
@@ -137,6 +177,7 @@ proptest! {
         "Run 7\nwhen;size\ns;[MiB]\n31.01.2024 23:59;1.024,5\n01.02.2024 00:01;\"2\"\n",
         "sep=,\nwhen,name\r\nDec 31 23:59:00,'=a\r\nJan  1 00:00:00,\"b,\nc\"\r\n",
         "t size\n0 1.5\n1 2e3\n",
+        "|a|b|\n|---|---|\n|x|1|\nA note\n|A|B|\n|y|2|\n",
     ])) {
         let input = || Input::new("f", &file[..]).unwrap();
         let (whole, part) = (Table::read(input()).ok(), Table::parts(input()).next().unwrap().ok());
@@ -171,6 +212,11 @@ fn a_table_that_is_broken_or_too_large_is_refused() {
     let wide = (0..9000).map(|column| format!("c{column},")).collect::<String>();
     for (text, cause) in [
         ("a,b\n1,2\n3,\"x\n4,y\n".into(), "line 3: a quote opens in this row"),
+        (
+            "a\tb\n1\t\"x\n2\ty\n3\tno \"z\" here\n4\ty\n".into(),
+            "line 2: a quote opens in this row",
+        ),
+        ("{\"a\":1,\"b\":2}\n{\"a\":1,\"b\":3}\n".into(), "it holds JSON"),
         ("a,b\n1,2\n3".into(), "line 3: the file is cut off"),
         (format!("a,b\n{}", "x".repeat(17 << 20)), "line 2: a row is longer"),
         ("a;".repeat(1_000_001), "line 1: a row has more cells"),

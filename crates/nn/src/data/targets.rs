@@ -151,9 +151,7 @@ impl Targets {
 pub(crate) fn most_probable<F: Float>(table: ArrayView2<'_, F>) -> Array1<usize> {
     let best = |row: ArrayView1<'_, F>| match row.len() {
         1 => usize::from(row[0] > F::of(0.5)),
-        classes => {
-            (1..classes).fold(0, |best, class| if row[class] > row[best] { class } else { best })
-        }
+        _ => faultwise_core::first_greatest(row),
     };
     table.rows().into_iter().map(best).collect()
 }

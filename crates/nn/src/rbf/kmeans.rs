@@ -89,5 +89,5 @@ impl Cloud<'_> {
 }
 
 pub(super) fn go_on(monitor: &dyn Monitor, progress: Progress<'_>) -> Result<(), NnError> {
-    if monitor.report(&progress).is_break() { Err(NnError::Cancelled) } else { Ok(()) }
+    progress.report_or(monitor, NnError::Cancelled)
 }

@@ -91,7 +91,7 @@ impl BarChart {
                 let foot = (category as f64 + 0.5, frame.y.start);
                 let (x, _) = plot.backend_coord(&foot);
                 let inside = (f64::from(2 * x.min(WIDTH - x)) / LETTER_WIDTH) as usize;
-                let name = shortened(name, inside.clamp(1, rows * letters));
+                let name = without_middle(name, inside.clamp(1, rows * letters));
                 let label = Text::new(name, (0, down), below.clone());
                 plot.plotting_area().draw(&(EmptyElement::at(foot) + label))?;
             }
@@ -101,7 +101,7 @@ impl BarChart {
 }
 
 /// `name` in at most `most` letters. Its end is kept, since that often tells names apart.
-fn shortened(name: &str, most: usize) -> String {
+fn without_middle(name: &str, most: usize) -> String {
     let letters: Vec<char> = name.chars().collect();
     if letters.len() <= most {
         return name.to_owned();

@@ -7,10 +7,12 @@ use std::time::{Duration, Instant};
 
 use faultwise_io::coverage::Omission;
 
+use super::arguments::{option_value, without};
 use super::job::Job;
-use super::libtest::{Libtest, Program, Selected, Workspace, without};
-use super::schedule::{Planned, cores, option_value, run_all};
+use super::libtest::{Libtest, Program, Selected};
+use super::schedule::{Planned, cores, run_all};
 use super::session::{Exit, POLL, Session};
+use super::workspace::Workspace;
 use super::{SuiteError, is_red};
 
 pub(super) fn run(session: &Session<'_>, verb: usize) -> Result<PathBuf, SuiteError> {

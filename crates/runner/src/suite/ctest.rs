@@ -16,10 +16,10 @@ use faultwise_io::junit::{Report, Status};
 use serde::Deserialize;
 
 use super::SuiteError;
+use super::arguments::{option_value, without};
 use super::job::{Job, tail};
-use super::libtest::without;
-use super::schedule::{Attempt, Harness, Planned, cores, option_value, run_all};
-use super::session::{Exit, POLL, Session};
+use super::schedule::{Attempt, Harness, Planned, cores, run_all};
+use super::session::{Exit, Session};
 
 /// With any of these, tests are not simply run side by side.
 const ORDERING: [&str; 6] = [
@@ -292,11 +292,7 @@ impl Harness for Ctest<'_> {
             gcov.current_dir(folder)
                 .args(["--json-format", "--stdout"])
                 .args(counts.iter().map(|count| &count.0));
-            let mut job = Job::start(&mut gcov, &log, Some(&json))?;
-            while !job.has_ended(POLL) {
-                self.session.go_on()?;
-            }
-            if !job.finish()?.success() {
+            if !self.session.succeeds(Job::start(&mut gcov, &log, Some(&json))?)? {
                 let advice = "set GCOV to the gcov of the compiler, which has to be gcc";
                 return Err(SuiteError::unreadable(
                     "the counts",

@@ -1,5 +1,6 @@
 //! Running a project's tests, and recording the lines that each of them runs.
 
+mod arguments;
 mod cargo;
 mod cargo_config;
 mod ctest;
@@ -12,6 +13,7 @@ mod pace;
 mod pytest;
 mod schedule;
 mod session;
+mod workspace;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

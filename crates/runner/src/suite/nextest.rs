@@ -10,9 +10,11 @@ use faultwise_io::coverage::Omission;
 use serde::Deserialize;
 
 use super::SuiteError;
-use super::libtest::{Libtest, Selected, Workspace, without};
-use super::schedule::{Planned, cores, option_value, run_all};
+use super::arguments::{option_value, without};
+use super::libtest::{Libtest, Selected};
+use super::schedule::{Planned, cores, run_all};
 use super::session::Session;
+use super::workspace::Workspace;
 
 /// What `run` takes and `list` does not.
 const RUN_SWITCHES: [&str; 9] = [

@@ -247,6 +247,10 @@ impl Launch<'_> {
     fn take(&mut self, worker: &mut Worker, event: Event) -> io::Result<()> {
         match event {
             Event::Root { folder } => self.found.root = Some(folder),
+            // A copy of the process may number some again, but none are left out.
+            Event::Probes { first, .. } if first > worker.probes.len() => {
+                return Err(io::Error::other("the pytest plugin's events have a gap"));
+            }
             Event::Probes { file, first, lines } => {
                 let numbers = &mut self.session.recording().lines;
                 let file = numbers.file(&file);

@@ -132,21 +132,6 @@ fn in_folder<T>(
     result
 }
 
-/// The value of an option that is spelled `-j 4`, `-j4`, `--jobs 4` or `--jobs=4`, by its last use.
-pub(super) fn option_value<'a>(
-    arguments: &'a [std::ffi::OsString],
-    names: &[&str],
-) -> Option<&'a str> {
-    let words = || arguments.iter().map(|word| word.to_str().unwrap_or_default());
-    let value = |(word, next): (&'a str, &'a str)| {
-        names.iter().find_map(|name| match word.strip_prefix(name)? {
-            "" => Some(next),
-            rest => rest.strip_prefix('=').or((name.len() == 2).then_some(rest)),
-        })
-    };
-    words().zip(words().skip(1).chain([""])).filter_map(value).last()
-}
-
 pub(super) fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }

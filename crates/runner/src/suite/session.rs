@@ -114,11 +114,7 @@ impl<'a> Session<'a> {
             (done, total @ Some(_)) => Progress::new("tests", done, total),
             _ => Progress::new("tests so far, as they are being built", 0, None),
         };
-        if self.monitor.report(&progress).is_continue() {
-            Ok(())
-        } else {
-            Err(SuiteError::Cancelled)
-        }
+        progress.report_or(self.monitor, SuiteError::Cancelled)
     }
 
     /// Runs a `step` that has to succeed before any test can run, and gives its output.
@@ -128,11 +124,19 @@ impl<'a> Session<'a> {
         command: &mut Command,
     ) -> Result<Vec<u8>, SuiteError> {
         let (log, output) = (self.scratch("step.log"), self.scratch("step.out"));
-        let mut job = Job::start(command, &log, Some(&output))?;
+        if self.succeeds(Job::start(command, &log, Some(&output))?)? {
+            Ok(fs::read(output)?)
+        } else {
+            Err(self.broken(step, &log))
+        }
+    }
+
+    /// Waits for a job, however long it takes.
+    pub(super) fn succeeds(&self, mut job: Job) -> Result<bool, SuiteError> {
         while !job.has_ended(POLL) {
             self.go_on()?;
         }
-        if job.finish()?.success() { Ok(fs::read(output)?) } else { Err(self.broken(step, &log)) }
+        Ok(job.finish()?.success())
     }
 
     pub(super) fn broken(&self, step: &'static str, log: &Path) -> SuiteError {

@@ -61,10 +61,11 @@ fn changed_lines_are_those_of_the_working_tree_below_the_folder() {
     let (root, inner) = (folder.path(), folder.path().join("inner"));
     git(root, &["init"]);
     fs::create_dir(&inner).unwrap();
-    fs::write(inner.join("é b"), "1\n2\n3\n4\n5\n6\n").unwrap();
+    let name = if cfg!(unix) { "é \"b\"\t\\t" } else { "é b" };
+    fs::write(inner.join(name), "1\n2\n3\n4\n5\n6\n").unwrap();
     commit(root, &["outside"]);
-    fs::write(inner.join("é b"), "1\n++ two\nmore\n3\n4\n6\n").unwrap();
+    fs::write(inner.join(name), "1\n++ two\nmore\n3\n4\n6\n").unwrap();
     [root.join("outside"), inner.join("new")].iter().for_each(|file| fs::write(file, "").unwrap());
-    let expected = [("é b".into(), 2..=3), ("é b".into(), 5..=6), ("new".into(), 1..=u32::MAX)];
+    let expected = [(name.into(), 2..=3), (name.into(), 5..=6), ("new".into(), 1..=u32::MAX)];
     assert_eq!(Repository::around(inner).changed_lines("HEAD").unwrap(), expected);
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 use std::time::Duration;
 
-use faultwise_runner::{Cancel, Ending, Metric, Silent, Target, Watch, WatchError, Watching};
+use faultwise_runner::{Cancel, Fate, Metric, Silent, Target, Watch, WatchError, Watching};
 
 const MB: u64 = 1_000_000;
 
@@ -72,7 +72,7 @@ fn a_cancelled_watch_leaves_no_descendant_even_outside_the_group() {
     let cancel = Cancel::new();
     cancel.cancel();
     assert_eq!(watching.next_reading(&cancel).unwrap(), None);
-    assert_eq!(watching.finish().unwrap(), Ending::StillRunning);
+    assert_eq!(watching.finish().unwrap(), Fate::StillRunning);
     assert!(!pids.split_whitespace().any(runs));
 }
 
@@ -90,7 +90,7 @@ fn a_command_that_ends_gives_its_status() {
     let folder = tempfile::tempdir().unwrap();
     let mut watching = shell("exit 7", &folder);
     while watching.next_reading(&Silent).unwrap().is_some() {}
-    assert!(matches!(watching.finish(), Ok(Ending::Exited(status)) if status.code() == Some(7)));
+    assert!(matches!(watching.finish(), Ok(Fate::Exited(status)) if status.code() == Some(7)));
 }
 
 #[test]
@@ -100,14 +100,14 @@ fn a_process_given_by_id_outlives_its_watch() {
     let mut watching = brief.start(Target::Pid(process.id())).unwrap();
     let readings = std::iter::from_fn(|| watching.next_reading(&Silent).unwrap()).count();
     assert!((1..=4).contains(&readings));
-    assert_eq!(watching.finish().unwrap(), Ending::StillRunning);
+    assert_eq!(watching.finish().unwrap(), Fate::StillRunning);
     assert_eq!(process.try_wait().unwrap(), None);
 
     let mut watching = settings().start(Target::Pid(process.id())).unwrap();
     process.kill().unwrap();
     process.wait().unwrap();
     assert_eq!(watching.next_reading(&Silent).unwrap(), None);
-    assert_eq!(watching.finish().unwrap(), Ending::Gone);
+    assert_eq!(watching.finish().unwrap(), Fate::Gone);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Data files: a line for each row, `label index:value ...`.
 
+use std::path::Path;
+
 use faultwise_core::Rows;
 use faultwise_io::{Input, Line, ReadError, excerpt};
 use faultwise_math::{SparseError, SparseRow, SparseRows};
@@ -28,6 +30,14 @@ pub struct Examples {
 }
 
 impl Examples {
+    /// Reads the file at `path`, or standard input if that is `-`.
+    ///
+    /// # Errors
+    /// As for [`read`](Self::read), or it cannot be opened.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, ReadError> {
+        Self::read(Input::open(path)?)
+    }
+
     /// Reads a data file. Empty lines and `#` comments are passed over, and indices may come in any
     /// order, up to 4,294,967,294.
     ///

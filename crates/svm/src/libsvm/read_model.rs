@@ -1,5 +1,7 @@
 //! Reading a model file.
 
+use std::path::Path;
+
 use faultwise_io::{Input, Lines, ReadError, excerpt};
 use faultwise_math::SparseRows;
 use hashbrown::HashMap;
@@ -133,6 +135,14 @@ impl Header {
 }
 
 impl Model {
+    /// Reads the file at `path`, or standard input if that is `-`.
+    ///
+    /// # Errors
+    /// As for [`read`](Self::read), or it cannot be opened.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, ReadError> {
+        Self::read(Input::open(path)?)
+    }
+
     /// Reads a file that `svm-train` or [`write`](Self::write) wrote.
     ///
     /// # Errors

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::path::Path;
 
 use faultwise_core::InvalidSetting;
 use faultwise_io::{Input, ReadError};
@@ -159,6 +160,14 @@ impl Scaling {
         self.features
             .iter()
             .try_for_each(|(index, &range)| writeln!(out, "{index} {}", span(range)))
+    }
+
+    /// Reads the file at `path`, or standard input if that is `-`.
+    ///
+    /// # Errors
+    /// As for [`read`](Self::read), or it cannot be opened.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, ReadError> {
+        Self::read(Input::open(path)?)
     }
 
     /// Reads the range file of `-r`.

@@ -82,8 +82,7 @@ impl<'a> Watch<'a> {
 
     fn report(&self) -> Result<(), SvmError> {
         let done = self.iterations.load(Ordering::Relaxed);
-        let go_on = self.monitor.report(&Progress::new("iterations", done, None)).is_continue();
-        if go_on { Ok(()) } else { Err(SvmError::Cancelled) }
+        Progress::new("iterations", done, None).report_or(self.monitor, SvmError::Cancelled)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::words::{each_word, stem, title};
 use super::{NameIndex, spread};
+use crate::tally::Tally;
 
 const MOST_PATHS: usize = 200;
 
@@ -17,7 +18,16 @@ pub(crate) struct Likeness {
 }
 
 /// The words of a path that some test has, each with whether the title has it.
-type Query = Vec<(usize, bool)>;
+type Query = Vec<(u32, bool)>;
+
+/// What a word is to the tests at hand.
+#[derive(Clone, Copy, Default)]
+struct Word {
+    count: u32,
+    weight: f32,
+    /// Which list has the tests that hold it, if the change has it too. The first list stays empty.
+    holders: u32,
+}
 
 impl NameIndex {
     /// The likeness of each of `tests` to `paths`. Only these tests say how rare a word is.
@@ -26,30 +36,36 @@ impl NameIndex {
         if paths.is_empty() {
             return likeness;
         }
-        let mut counts = vec![0_u32; self.vocabulary.len()];
+        let mut words = Tally::<Word>::new(self.vocabulary.len(), tests.len());
         for &word in tests.iter().flat_map(|&test| self.words.of(test)) {
-            counts[word as usize] += 1;
+            words.at(word).count += 1;
         }
         let rarity = |count: u32| ((tests.len() + 1) as f32 / (count + 1) as f32).ln().powi(2);
-        let weights: Vec<f32> =
-            counts.iter().map(|&n| if n > 0 { rarity(n) } else { 0.0 }).collect();
+        let rarities: Vec<f32> = (0..16).map(rarity).collect();
+        words.change_each(|word| {
+            let known = rarities.get(word.count as usize).copied();
+            word.weight = known.unwrap_or_else(|| rarity(word.count));
+        });
         let queries: Vec<(usize, Query)> =
-            spread(paths, MOST_PATHS).map(|(at, path)| (at, self.query(path, &counts))).collect();
+            spread(paths, MOST_PATHS).map(|(at, path)| (at, self.query(path, &words))).collect();
 
         // The tests that hold each word of the change, unless nearly all do.
-        let mut holders: Vec<Option<Vec<u32>>> = vec![None; counts.len()];
+        let mut holders: Vec<Vec<u32>> = vec![Vec::new()];
         for &(word, _) in queries.iter().flat_map(|(_, query)| query) {
-            if weights[word] > 0.01 {
-                holders[word].get_or_insert_with(|| Vec::with_capacity(counts[word] as usize));
+            let word = words.at(word);
+            if word.weight > 0.01 && word.holders == 0 {
+                word.holders = holders.len() as u32;
+                holders.push(Vec::with_capacity(word.count as usize));
             }
         }
         let mut scales = Vec::with_capacity(tests.len());
         for (row, &test) in tests.iter().enumerate() {
             let mut size = 1e-6;
             for &word in self.words.of(test) {
-                size += weights[word as usize];
-                if let Some(holders) = &mut holders[word as usize] {
-                    holders.push(row as u32);
+                let word = words.at(word);
+                size += word.weight;
+                if word.holders > 0 {
+                    holders[word.holders as usize].push(row as u32);
                 }
             }
             scales.push(size.sqrt().recip());
@@ -61,9 +77,10 @@ impl NameIndex {
         for (position, query) in &queries {
             let (mut size, mut title_size) = (1e-6, 1e-6);
             for &(word, in_title) in query {
-                let (weight, title_weight) = (weights[word], f32::from(in_title) * weights[word]);
+                let Word { weight, holders: list, .. } = *words.at(word);
+                let title_weight = f32::from(in_title) * weight;
                 (size, title_size) = (size + weight, title_size + title_weight);
-                for &row in holders[word].iter().flatten() {
+                for &row in &holders[list as usize] {
                     let sums = &mut shared[row as usize];
                     if sums.0 == 0.0 {
                         touched.push(row as usize);
@@ -84,12 +101,12 @@ impl NameIndex {
         likeness
     }
 
-    fn query(&self, path: &str, counts: &[u32]) -> Query {
+    fn query(&self, path: &str, words: &Tally<Word>) -> Query {
         let mut query = Query::new();
         for (text, in_title) in [(title(path), true), (stem(path), false)] {
             each_word(text, |word| {
-                if let Some(word) = self.vocabulary.find(word).map(|word| word as usize)
-                    && counts[word] > 0
+                if let Some(word) = self.vocabulary.find(word)
+                    && words.get(word).is_some_and(|word| word.count > 0)
                     && query.iter().all(|&(known, _)| known != word)
                 {
                     query.push((word, in_title));

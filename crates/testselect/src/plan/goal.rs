@@ -86,19 +86,11 @@ impl Goal {
     }
 
     pub(crate) fn check(self) -> Result<(), InvalidSetting> {
-        let share = |name, share| {
-            InvalidSetting::require(
-                name,
-                share,
-                share > 0.0 && share <= 1.0,
-                "above 0 and at most 1",
-            )
-        };
         match self {
             Self::Everything => Ok(()),
-            Self::Share(budget) => share("budget", budget),
+            Self::Share(budget) => InvalidSetting::share("budget", budget),
             Self::Seconds(budget) => InvalidSetting::positive("budget", budget),
-            Self::Confidence(confidence) => share("confidence", confidence),
+            Self::Confidence(confidence) => InvalidSetting::share("confidence", confidence),
         }
     }
 

@@ -5,7 +5,6 @@ mod reason;
 
 use std::borrow::Cow;
 
-use approx::{AbsDiffEq, RelativeEq};
 use faultwise_core::{InvalidSetting, Predictor};
 
 pub use self::goal::{Caution, Goal};
@@ -140,33 +139,11 @@ impl Predictor<&Request> for Ranker {
     }
 }
 
-impl Planned {
-    fn agrees(&self, other: &Self, close: impl Fn(&f64, &f64) -> bool) -> bool {
-        (&self.name, self.runs) == (&other.name, other.runs)
-            && close(&self.risk, &other.risk)
-            && close(&self.seconds, &other.seconds)
+faultwise_core::approximately!(
+    /// Compares the name, the choice, the risk and the time.
+    Planned,
+    |a, b, epsilon, relative| {
+        (&a.name, a.runs) == (&b.name, b.runs)
+            && [a.risk, a.seconds][..].relative_eq(&[b.risk, b.seconds], epsilon, relative)
     }
-}
-
-/// Compares the name, the choice, the risk and the time.
-impl AbsDiffEq for Planned {
-    type Epsilon = f64;
-
-    fn default_epsilon() -> f64 {
-        f32::EPSILON.into()
-    }
-
-    fn abs_diff_eq(&self, other: &Self, epsilon: f64) -> bool {
-        self.agrees(other, |a, b| a.abs_diff_eq(b, epsilon))
-    }
-}
-
-impl RelativeEq for Planned {
-    fn default_max_relative() -> f64 {
-        f32::EPSILON.into()
-    }
-
-    fn relative_eq(&self, other: &Self, epsilon: f64, max_relative: f64) -> bool {
-        self.agrees(other, |a, b| a.relative_eq(b, epsilon, max_relative))
-    }
-}
+);

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::names::{hash, spread};
+use crate::tally::Tally;
 
 const MOST_EPISODES: usize = 600;
 const MOST_PATHS: usize = 100;
@@ -82,12 +83,12 @@ impl Episodes {
         }
     }
 
-    /// An echo for each of the `tests` that are known.
-    pub(super) fn echoes(&self, paths: &[String], tests: usize) -> Vec<Echo> {
-        let mut echoes = vec![Echo::default(); tests];
+    /// An echo for each of `tests`. Past changes broke only tests below `known`.
+    pub(super) fn echoes(&self, paths: &[String], tests: &[u32], known: usize) -> Vec<Echo> {
         if paths.is_empty() {
-            return echoes;
+            return vec![Echo::default(); tests.len()];
         }
+        let mut echoes = Tally::<Echo>::new(known, tests.len() + self.recent.len());
         let rarity =
             |changes: u32| ((self.known_changes as f32 + 2.0) / (changes as f32 + 1.0)).ln();
         // For each place of this change: its rarity, and for a file, what one of its changes counts.
@@ -113,14 +114,15 @@ impl Episodes {
             let squared_cosine = shared * shared / (size * own.max(shared));
             let blame = files / (episode.places.len() as f32).sqrt();
             for &test in &episode.broken {
-                echoes[test as usize].files += blame / episode.broken.len() as f32;
-                echoes[test as usize].alike += squared_cosine / episode.broken.len() as f32;
+                let echo = echoes.at(test);
+                echo.files += blame / episode.broken.len() as f32;
+                echo.alike += squared_cosine / episode.broken.len() as f32;
             }
             for &test in &episode.touched {
-                echoes[test as usize].touched += squared_cosine / episode.touched.len() as f32;
+                echoes.at(test).touched += squared_cosine / episode.touched.len() as f32;
             }
         }
-        echoes
+        tests.iter().map(|&test| echoes.get(test).copied().unwrap_or_default()).collect()
     }
 
     /// Whether every position lies within what it points into.

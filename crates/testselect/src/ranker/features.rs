@@ -76,9 +76,7 @@ pub(super) fn describe(
     let seconds = expected_seconds(&records);
     let (edited, namesakes) = (names.edited(paths, tests), names.namesakes(paths, tests));
     let likeness = names.likeness(paths, tests);
-    let echoes = memory.episodes.echoes(paths, memory.records.len());
-    let echoes: Vec<Echo> =
-        tests.iter().map(|&test| echoes.get(test as usize).copied().unwrap_or_default()).collect();
+    let echoes = memory.episodes.echoes(paths, tests, memory.records.len());
     let neighbours = neighbours(names, tests, &records, &echoes);
 
     let lone =

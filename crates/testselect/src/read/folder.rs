@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use faultwise_core::{BoxError, Monitor, Progress, Silent};
 use faultwise_io::table::{Table, TableError};
-use faultwise_io::{Input, ReadError, excerpt};
+use faultwise_io::{Input, ReadError, entries, excerpt, plain_name};
 
 use crate::history::{Build, Run, Tests, settle};
 use crate::{Change, History, Outcome};
@@ -88,15 +88,8 @@ impl History {
 
 /// The file called `name` in `folder`, in any letter case and perhaps compressed.
 fn find(folder: &Path, name: &str) -> Result<PathBuf, ReadError> {
-    let is_meant = |path: &PathBuf| {
-        let found = path.file_name().unwrap_or_default();
-        ["", ".gz", ".xz"]
-            .iter()
-            .any(|ending| found.eq_ignore_ascii_case(format!("{name}{ending}")))
-    };
-    let entries = folder.read_dir().into_iter().flatten().flatten();
-    let mut found: Vec<_> = entries.map(|entry| entry.path()).filter(is_meant).collect();
-    found.sort();
+    let mut found = entries(folder).unwrap_or_default();
+    found.retain(|path| plain_name(path) == name);
     match &found[..] {
         [path] => Ok(path.clone()),
         [] => {

@@ -32,7 +32,7 @@ impl List {
 
 impl Change {
     /// Reads changed paths, one to a line, as `git diff --name-only` prints them, with or without `-z`,
-    /// or as `git diff --name-status` or `git status --short` does.
+    /// or as `git diff --name-status` or `git status --short` does. They may also be a list on one line.
     ///
     /// # Errors
     /// The file cannot be read, is not text, or has more than 2 million paths or 256 MiB.
@@ -56,7 +56,24 @@ fn paths(entry: &str) -> impl Iterator<Item = &str> {
     let short = entry.split_at_checked(2).filter(|(code, _)| is_status(code));
     let entry = short.and_then(|(_, rest)| rest.strip_prefix(' ')).unwrap_or(entry).trim();
     // A tab parts the columns of `--name-status`. In a path, git would have escaped it.
-    entry.split('\t').skip(entry.contains('\t').into()).flat_map(|paths| paths.split(" -> "))
+    entry
+        .split('\t')
+        .skip(entry.contains('\t').into())
+        .flat_map(|paths| paths.split(" -> "))
+        .flat_map(apart)
+}
+
+/// The paths of a list on one line, as `echo $FILES` or JSON gives it. Spaces and commas may also lie
+/// within one path, but hardly after a file's ending.
+fn apart(text: &str) -> Vec<&str> {
+    let words = text.split([' ', ',']).map(|word| word.trim_matches(['"', '[', ']']));
+    let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
+    let has_ending = |word: &&str| {
+        let ending = word.rsplit_once('.').map_or("", |(_, ending)| ending);
+        ending.starts_with(char::is_alphabetic) && ending.chars().all(char::is_alphanumeric)
+    };
+    let is_list = text.starts_with("[\"") || words.iter().rev().skip(1).any(has_ending);
+    if is_list { words } else { vec![text] }
 }
 
 /// Undoes the C-style quoting that git gives to unusual paths.

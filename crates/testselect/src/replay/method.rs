@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use faultwise_core::Seed;
+use faultwise_core::{Seed, UnknownMethod, method_named};
 
 use crate::Ranker;
 use crate::ranker::assessment::Assessment;
@@ -84,16 +84,10 @@ impl fmt::Display for Method {
     }
 }
 
-/// No [`Method`] has this name.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("no method is called {0:?}")]
-pub struct UnknownMethod(String);
-
 impl FromStr for Method {
     type Err = UnknownMethod;
 
     fn from_str(name: &str) -> Result<Self, UnknownMethod> {
-        let found = Self::ALL.iter().find(|method| method.name().eq_ignore_ascii_case(name));
-        found.copied().ok_or_else(|| UnknownMethod(name.into()))
+        method_named(name, Self::ALL, Self::name)
     }
 }

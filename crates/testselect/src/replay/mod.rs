@@ -7,7 +7,7 @@ mod scores;
 
 use faultwise_core::{InvalidSetting, Monitor, Progress, Seed, Silent};
 
-pub use self::method::{Method, UnknownMethod};
+pub use self::method::Method;
 pub use self::scores::{Catch, Saving, Scores};
 use crate::history::Run;
 use crate::{Goal, History, Outcome, RankerTraining};
@@ -158,9 +158,7 @@ impl Replay {
 
         for (number, build) in builds.iter().enumerate() {
             let progress = Progress::new("builds", number as u64, Some(builds.len() as u64));
-            if monitor.report(&progress).is_break() {
-                return Err(ReplayError::Cancelled);
-            }
+            progress.report_or(monitor, ReplayError::Cancelled)?;
             let (change, runs, seed) =
                 (&build.change, &build.runs, self.seed.derive(number as u64));
             let tests = runs.iter().map(|run| run.test).collect();

@@ -294,8 +294,5 @@ impl Store {
 }
 
 fn report(monitor: &dyn Monitor, unit: &str, done: u64, all: u64) -> Result<(), StoreProblem> {
-    monitor
-        .report(&Progress::new(unit, done, Some(all)))
-        .continue_value()
-        .ok_or(StoreProblem::Cancelled)
+    Progress::new(unit, done, Some(all)).report_or(monitor, StoreProblem::Cancelled)
 }

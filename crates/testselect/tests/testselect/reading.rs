@@ -103,6 +103,10 @@ fn lists_are_read_as_git_and_pytest_print_them() {
         Change::open(file(" M a\n?? b\nR  c -> d\n")).unwrap().paths(),
         ["a", "b", "c", "d"]
     );
+    for list in ["a.md b/c.py make\n", "a.md,b/c.py,make", r#"["a.md", "b/c.py", "make"]"#] {
+        assert_eq!(Change::open(file(list)).unwrap().paths(), ["a.md", "b/c.py", "make"]);
+    }
+    assert_eq!(Change::open(file("v1.2 notes, old.md")).unwrap().paths(), ["v1.2 notes, old.md"]);
     assert_eq!(Change::open(file("a\0b\0\n\0")).unwrap_err().line, Some(2));
 
     let collected = "t.py::a\nt.py::b[ ]\n\n=== warnings summary ===\nt.py::a: old\n2 tests collected in 0.01s\n";

@@ -4,12 +4,13 @@ use crate::read::unit_bytes;
 
 pub(super) const TIME_WORDS: [&str; 9] =
     ["t", "ts", "time", "timestamp", "datetime", "date", "epoch", "elapsed", "uptime"];
+/// These take time, and do not tell it.
+const DURATION_WORDS: [&str; 7] = ["response", "latency", "duration", "pause", "wait", "gc", "cpu"];
 pub(super) const USE_WORDS: [&str; 8] =
     ["used", "usage", "rss", "pss", "uss", "resident", "working", "memused"];
 pub(super) const MEMORY_WORDS: [&str; 3] = ["memory", "mem", "heap"];
 pub(super) const LIMIT_WORDS: [&str; 4] = ["limit", "total", "max", "maximum"];
-pub(super) const OTHER_WORDS: [&str; 8] =
-    ["cpu", "percent", "pct", "%", "free", "available", "disk", "swap"];
+pub(super) const OTHER_WORDS: [&str; 6] = ["cpu", "percent", "pct", "%", "disk", "swap"];
 
 /// A column's name as lower-case words: `usedMemory (MiB)` has `used`, `memory` and `mib`.
 pub(super) struct Name(pub Vec<String>);
@@ -49,11 +50,34 @@ impl Name {
     }
 
     pub(super) fn seconds_unit(&self) -> Option<f64> {
-        self.0.iter().find_map(|word| unit_seconds(word))
+        // As with sizes, a lone letter is a unit only at the end of a name such as `time (m)`.
+        let letter = match self.0.last().filter(|_| self.has(&TIME_WORDS)).map(String::as_str) {
+            Some("m") => Some(60.0),
+            Some("d") => Some(86_400.0),
+            _ => None,
+        };
+        self.0.iter().find_map(|word| unit_seconds(word)).or(letter)
+    }
+
+    pub(super) fn is_duration(&self) -> bool {
+        self.has(&DURATION_WORDS)
+    }
+
+    /// Whether it is of the memory that is not in use, which falls in a leak.
+    pub(super) fn is_spare(&self) -> bool {
+        let is_spare = |word: &str| word.ends_with("free") || word.contains("avail");
+        self.0.iter().any(|word| is_spare(word)) || self.has(&["remaining", "left", "unused"])
     }
 
     pub(super) fn is_time(&self) -> bool {
         self.has(&TIME_WORDS) || self.seconds_unit().is_some()
+    }
+
+    /// Whether it cannot be the use of something else.
+    pub(super) fn is_surely_memory(&self) -> bool {
+        let is_vague = |word: &String| ["used", "usage"].contains(&word.as_str());
+        let rest = Self(self.0.iter().filter(|word| !is_vague(word)).cloned().collect());
+        rest.0.is_empty() || rest.is_memory()
     }
 
     pub(super) fn is_memory(&self) -> bool {
@@ -63,9 +87,9 @@ impl Name {
 
 pub(super) fn unit_seconds(unit: &str) -> Option<f64> {
     match unit {
-        "ns" | "nanoseconds" => Some(1e-9),
-        "us" | "microseconds" => Some(1e-6),
-        "ms" | "millis" | "milliseconds" => Some(1e-3),
+        "ns" | "nsec" | "nanos" | "nanoseconds" => Some(1e-9),
+        "us" | "µs" | "μs" | "usec" | "micros" | "microseconds" => Some(1e-6),
+        "ms" | "msec" | "msecs" | "millis" | "milliseconds" => Some(1e-3),
         "s" | "sec" | "secs" | "second" | "seconds" => Some(1.0),
         "min" | "mins" | "minute" | "minutes" => Some(60.0),
         "h" | "hr" | "hrs" | "hour" | "hours" => Some(3600.0),
@@ -79,7 +103,14 @@ fn apart(word: &str) -> Vec<String> {
     let word = word.to_lowercase();
     let with_unit = |subject: &&str| {
         let unit = word.strip_prefix(subject).filter(|unit| unit.len() > 1)?;
-        unit_bytes(unit).map(|_| vec![(*subject).to_owned(), unit.to_owned()])
+        unit_bytes(unit)
+            .or(unit_seconds(unit))
+            .map(|_| vec![(*subject).to_owned(), unit.to_owned()])
     };
-    USE_WORDS.iter().chain(&MEMORY_WORDS).find_map(with_unit).unwrap_or_else(|| vec![word])
+    USE_WORDS
+        .iter()
+        .chain(&MEMORY_WORDS)
+        .chain(&["time", "elapsed"])
+        .find_map(with_unit)
+        .unwrap_or_else(|| vec![word])
 }

@@ -9,22 +9,26 @@ use super::first_cell;
 use super::name::Name;
 
 #[rustfmt::skip]
-const SUBJECT_WORDS: [&str; 14] = [
-    "pid", "process", "command", "name", "id", "app", "service", "worker", "container", "pod",
-    "instance", "node", "host", "hostname",
+const SUBJECT_WORDS: [&str; 24] = [
+    "pid", "process", "command", "cmd", "name", "id", "app", "service", "worker", "container", "pod",
+    "instance", "node", "host", "hostname", "server", "machine", "job", "shard", "replica", "target",
+    "series", "metric", "run",
 ];
+/// Rows in no order have shorter stretches than this in which the time rises.
+const FEWEST_ROWS_OF_A_RUN: usize = 10;
 
 /// The rows of each subject, by its label. A table about one subject has the empty label.
 pub(super) fn rows(
     table: &Table,
     names: &[Name],
     times: &[Option<f64>],
+    measured: &[usize],
 ) -> BTreeMap<String, Vec<usize>> {
-    let columns =
-        (0..names.len()).filter(|&column| tells_apart(table, column, &names[column], times));
+    let columns = (0..names.len()).filter(|column| !measured.contains(column));
+    let columns = columns.filter(|&column| tells_apart(table, column, &names[column], times));
     let columns: Vec<Vec<&str>> = columns.map(|column| table.cells(column).collect()).collect();
     if columns.is_empty() {
-        return [(String::new(), (0..times.len()).collect())].into();
+        return runs(table, times).unwrap_or([(String::new(), (0..times.len()).collect())].into());
     }
     let mut rows = BTreeMap::<String, Vec<usize>>::new();
     for row in 0..times.len() {
@@ -34,12 +38,36 @@ pub(super) fn rows(
     rows
 }
 
+/// The stretches of a table whose times start again, as when runs are appended to one file.
+fn runs(table: &Table, times: &[Option<f64>]) -> Option<BTreeMap<String, Vec<usize>>> {
+    let timed: Vec<(f64, usize)> =
+        times.iter().zip(0..).filter_map(|(time, row)| Some(((*time)?, row))).collect();
+    let runs: Vec<_> = timed.chunk_by(|a, b| a.0 <= b.0).collect();
+    let same = |a, b| (0..table.header().len()).all(|at| table.cell(a, at) == table.cell(b, at));
+    // Exports that overlap have the same rows there.
+    let passes_again = |pair: &[&[(f64, usize)]]| {
+        let (earlier, (time, row)) = (pair[0], pair[1][pair[1].len() / 2]);
+        let there = earlier.partition_point(|other| other.0 < time);
+        there > 0
+            && !earlier[there..].iter().any(|other| other.0 == time && same(other.1, row))
+            && pair[1][0].0 < earlier[earlier.len() / 2].0
+    };
+    let are_runs = runs.len() > 1
+        && runs.len() * FEWEST_ROWS_OF_A_RUN <= timed.len()
+        && runs.windows(2).all(passes_again);
+    let digits = runs.len().to_string().len();
+    let labelled = runs.iter().zip(1..).map(|(run, number): (_, usize)| {
+        (format!("run {number:0digits$}"), run.iter().map(|it| it.1).collect())
+    });
+    are_runs.then(|| labelled.collect())
+}
+
 fn tells_apart(table: &Table, column: usize, name: &Name, times: &[Option<f64>]) -> bool {
     let named = name.0.last().is_some_and(|word| SUBJECT_WORDS.contains(&word.as_str()));
-    let words = first_cell(table, column).is_some_and(|cell| cell.starts_with(char::is_alphabetic));
     let labelled =
         || table.cells(column).zip(times).filter_map(|(cell, time)| Some((cell, (*time)?)));
-    if !(named || words) {
+    // Without such a name, only times that come again can show subjects.
+    if !named && times.iter().flatten().is_sorted_by(|a, b| a < b) {
         return false;
     }
     let mut lives = BTreeMap::new();
@@ -53,10 +81,14 @@ fn tells_apart(table: &Table, column: usize, name: &Name, times: &[Option<f64>])
     if lives.windows(2).all(|pair| pair[0].1 <= pair[1].0) {
         return false;
     }
-    // Other words may be a state or a phase, unless they are what parts the rows of each time.
+    // Other labels may be a state or a phase, unless they are what parts the rows of each time.
     named || {
         let pairs: HashSet<_> = labelled().map(|(cell, time)| (cell, time.to_bits())).collect();
         let instants: HashSet<_> = pairs.iter().map(|pair| pair.1).collect();
-        pairs.len() == labelled().count() && 2 * pairs.len() > 3 * instants.len()
+        // Numbers may be measurements, which have many more values than a time has rows.
+        let are_labels = first_cell(table, column)
+            .is_some_and(|cell| cell.starts_with(char::is_alphabetic))
+            || lives.len() * instants.len() <= 2 * pairs.len();
+        are_labels && pairs.len() == labelled().count() && 2 * pairs.len() > 3 * instants.len()
     }
 }

@@ -7,6 +7,9 @@ use super::name::{Name, unit_seconds};
 use crate::read::FormatError;
 use crate::series::median;
 
+/// As in `1/2/24`. Less is a weekday, or the number of a day.
+const SHORTEST_DATE: usize = 6;
+
 pub(super) fn seconds(
     table: &Table,
     names: &[Name],
@@ -21,8 +24,12 @@ pub(super) fn seconds(
     }
     let is_date = |&c: &usize| {
         c != column
-            && names[c].0 == ["date"]
-            && first_cell(table, c).is_some_and(|cell| !cell.contains(':'))
+            && (names[c].starts_with(&["date"]) || names[c].starts_with(&["day"]))
+            && first_cell(table, c).is_some_and(|cell| {
+                !cell.contains(':')
+                    && cell.len() >= SHORTEST_DATE
+                    && cell.contains(|it: char| it.is_ascii_digit())
+            })
     };
     if let Some(date) = (0..names.len()).find(is_date)
         && let Ok(times) = table.times_of_day(column)
@@ -31,7 +38,7 @@ pub(super) fn seconds(
         return Ok(days.into_iter().zip(times).map(|(day, time)| Some(day? + time?)).collect());
     }
     // Dates such as 20240131 and 20240131134500 are numbers too.
-    let compact = first.len() >= 14 || (first.len() == 8 && name.has(&["date", "day"]));
+    let compact = first.len() >= 12 || (first.len() == 8 && name.has(&["date", "day"]));
     if compact && let Ok(times) = table.elapsed(column) {
         return Ok(times);
     }

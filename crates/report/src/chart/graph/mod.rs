@@ -60,19 +60,15 @@ impl Node {
     }
 
     fn size(&self) -> (f64, f64) {
-        let label = |bar: &(String, f64)| 0.85 * text_width(&shortened(&bar.0)) + BAR_AND_SHARE;
-        let width = self.bars.iter().map(label).fold(text_width(&shortened(&self.name)), f64::max);
+        let label = |bar: &(String, f64)| 0.85 * text_width(&shown(&bar.0)) + BAR_AND_SHARE;
+        let width = self.bars.iter().map(label).fold(text_width(&shown(&self.name)), f64::max);
         let rows = if self.bars.is_empty() { 0.0 } else { ROW * self.bars.len() as f64 + 6.0 };
         ((width + 18.0).round(), HEAD + rows)
     }
 }
 
-fn shortened(text: &str) -> String {
-    let text = printable(text);
-    match text.char_indices().nth(MOST_LETTERS) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.into(),
-    }
+fn shown(text: &str) -> String {
+    crate::shortened(&printable(text), MOST_LETTERS).into()
 }
 
 /// A generous guess, since the reader's browser chooses the font.

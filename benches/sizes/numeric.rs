@@ -1,12 +1,7 @@
-//! The main calls of core, math, nn and evo on a tiny, a usual and a ten-times input, in CPU time on
-//! one thread: `cargo bench --bench engine_sizes [-- WORD]`.
-//!
-//! The word `tiny` leaves out the larger sizes, and any other picks calls by name. Each call's result
-//! is printed too, to compare between CPUs.
+//! Calls of core, math, nn, evo and svm.
 
 use std::error::Error;
 
-use faultwise_benches::{arguments, least_time};
 use faultwise_core::metrics::{NegMeanSquaredError, Predictions, RocAuc, by};
 use faultwise_core::ndarray::{Array1, Array2};
 use faultwise_core::{Bounded, CrossValidation, Dataset, Folds, FromStart, Space, model_file};
@@ -14,14 +9,12 @@ use faultwise_core::{Learner, Optimizer, Predictor, Scorer, Seed};
 use faultwise_evo::{CmaEs, De, Ga};
 use faultwise_math::{Lbfgs, LevenbergMarquardt, Logistic, ResidualFn, SparseRows};
 use faultwise_nn::{Activation, Mlp, Perceptron, Rbf};
+use faultwise_svm::{Svc, Svr};
 use rand::RngExt;
 
-type Outcome = Result<f64, Box<dyn Error>>;
-/// Prepares an input of some size, and returns the work to time on it.
-type Call = fn(usize) -> Box<dyn Fn() -> Outcome>;
+use crate::{Call, Outcome};
 
-/// A name with what grows, the usual size, and the call. The tiny size is a hundredth of the usual.
-const CALLS: &[(&str, usize, Call)] = &[
+pub(crate) const CALLS: &[(&str, usize, Call)] = &[
     ("RocAuc: rows", 100_000, |rows| {
         let (x, y) = table(rows, 1);
         let y = y.mapv(|y| y > 0.0);
@@ -106,22 +99,20 @@ const CALLS: &[(&str, usize, Call)] = &[
             Ok(Ga::nagsa().population(members).generations(20).minimize(&bowl(12)?)?.value)
         })
     }),
+    ("Svc, 17 columns: rows", 5_000, |rows| {
+        let (x, y) = table(rows, 17);
+        let data = Dataset::new(x, y.mapv(|y| y > 0.0));
+        Box::new(move || {
+            Ok(Svc::new().fit(&data)?.predict(&data.inputs)?.iter().filter(|&&it| it).count()
+                as f64)
+        })
+    }),
+    ("Svr, 17 columns: rows", 3_000, |rows| {
+        let (x, y) = table(rows, 17);
+        let data = Dataset::new(x, y);
+        Box::new(move || Ok(Svr::new().fit(&data)?.predict(&data.inputs)?[0]))
+    }),
 ];
-
-fn main() -> Result<(), Box<dyn Error>> {
-    rayon::ThreadPoolBuilder::new().num_threads(1).build_global()?;
-    let word = arguments().pop().unwrap_or_default();
-    println!("call,size,ms,result");
-    for (name, usual, call) in CALLS.iter().filter(|it| word == "tiny" || it.0.contains(&word)) {
-        for size in
-            [usual / 100, *usual, usual * 10].into_iter().take(if word == "tiny" { 1 } else { 3 })
-        {
-            let (seconds, result) = least_time(call(size));
-            println!("{name:?},{size},{:.3},{:e}", seconds * 1e3, result?);
-        }
-    }
-    Ok(())
-}
 
 /// Random inputs, and a noisy smooth function of them.
 fn table(rows: usize, columns: usize) -> (Array2<f64>, Array1<f64>) {

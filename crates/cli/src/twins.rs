@@ -1,0 +1,25 @@
+//! Values of a column that are probably one value, typed in two ways.
+
+use crate::console::Console;
+
+const MOST_REMARKS: usize = 3;
+
+/// Remarks on the first `columns`, each a name and its distinct values, that have such twins.
+pub(crate) fn remark<'a>(
+    columns: impl Iterator<Item = (&'a str, impl Iterator<Item = &'a str>)>,
+    console: &Console,
+) {
+    let found = columns.filter_map(|(name, values)| Some((name, twins(values)?)));
+    for (name, [one, other]) in found.take(MOST_REMARKS) {
+        console
+            .remark(format_args!("{name:?} has both {one:?} and {other:?}, which count as two."));
+    }
+}
+
+/// Values such as `Aa` and `AA` can be meant, but `Yes`, `yes` and `yes.` seldom are.
+fn twins<'a>(values: impl Iterator<Item = &'a str>) -> Option<[&'a str; 2]> {
+    let mut values: Vec<_> =
+        values.map(|value| (value.trim_end_matches('.').to_lowercase(), value)).collect();
+    values.sort_unstable();
+    values.windows(2).find(|pair| pair[0].0 == pair[1].0).map(|pair| [pair[0].1, pair[1].1])
+}

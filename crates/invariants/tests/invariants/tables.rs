@@ -1,0 +1,42 @@
+//! Tables that were saved in other ways.
+
+use faultwise_invariants::Traces;
+
+use crate::{infer, noise, texts};
+
+fn found(tables: &[String]) -> Vec<String> {
+    let traces = tables.iter().fold(Traces::new(), |traces, text| traces.bytes("t.csv", text));
+    texts(&infer(&traces)).into_iter().map(String::from).collect()
+}
+
+fn table(header: &str, row: impl Fn(i64) -> String) -> String {
+    (0..24).fold(format!("{header}\n"), |text, number| text + &row(number) + "\n")
+}
+
+#[test]
+fn row_numbers_and_the_case_of_a_header_make_no_variables() {
+    let row = |number: i64| format!("{},{}", number * number, 2 * number * number + 1);
+    let clean = found(&[table("x,y", row), table("x,y", row)]);
+    let numbered = |number| format!("{number},{}", row(number));
+    assert!(clean.iter().any(|text| text.contains('x') && text.contains('y')), "{clean:?}");
+    assert_eq!(found(&[table(",x,y", numbered), table("Unnamed: 0,X,Y", numbered)]), clean);
+}
+
+#[test]
+fn dates_are_ordered_in_time_however_they_are_spelt() {
+    let iso = table("start,end", |at| format!("2024-12-{:02},2025-01-{:02}", at + 1, 30 - at));
+    let german = table("start,end", |at| format!("{:02}.12.2024,{:02}.01.2025", at + 1, 30 - at));
+    let american = table("start,end", |at| format!("12/{}/2024,1/{}/2025", at + 1, 30 - at));
+    for spelt in [iso, german, american] {
+        assert_eq!(found(&[spelt]), ["start < end"]);
+    }
+}
+
+#[test]
+fn numbers_in_different_units_are_not_compared() {
+    let with = |unit: &str| {
+        let row = |at| format!("{} ms,{} {unit}", 5000 + noise(at, 0).abs(), at * at % 23);
+        found(&[table("took,limit", row)]).contains(&"took > limit".to_owned())
+    };
+    assert!(with("ms") && !with("s"));
+}

@@ -1,0 +1,32 @@
+//! Finding users' files by their names.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::ReadError;
+
+/// A file's name in lower case, without the ending of its compression.
+///
+/// ```
+/// assert_eq!(faultwise_io::plain_name("runs/Results.CSV.gz"), "results.csv");
+/// assert_eq!(faultwise_io::plain_name("bugs.tgz"), "bugs.tar");
+/// ```
+pub fn plain_name(path: impl AsRef<Path>) -> String {
+    let name = path.as_ref().file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    match name.rsplit_once('.') {
+        Some((plain, "gz" | "xz")) => plain.into(),
+        Some((stem, "tgz" | "txz")) => format!("{stem}.tar"),
+        _ => name,
+    }
+}
+
+/// The files and folders in `folder`, sorted.
+///
+/// # Errors
+/// It cannot be listed.
+pub fn entries(folder: &Path) -> Result<Vec<PathBuf>, ReadError> {
+    let listed = fs::read_dir(folder).and_then(|all| all.map(|entry| Ok(entry?.path())).collect());
+    let mut paths: Vec<_> = listed.map_err(|cause| ReadError::new(folder.display(), cause))?;
+    paths.sort();
+    Ok(paths)
+}
