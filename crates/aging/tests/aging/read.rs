@@ -126,6 +126,7 @@ fn columns_and_units_are_found_by_name() {
         "timestamp,heapUsedKiB,heapTotalKiB\n2024-01-31 10:00,1024,9\n2024-01-31 10:01,2048,9\n",
         "elapsed,RSS (K)\n0 min,1024\n0.5 min,-1\n1 min,2048\n",
         "time,HEAPMIB\n0,1\n60,2\n",
+        "TIMEMS,HEAPUSEDMIB\n0,1\n60000,2\n",
         "time,memory_mebibytes\n0,1\n60,2\n",
         "timestamp,rss_mib\n20240131235930,1\n20240201000030,2\n",
         "when,size\n10:00:00,1 MiB\n10:01:00,2048K\n",

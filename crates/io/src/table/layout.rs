@@ -36,14 +36,14 @@ impl Layout {
         let top = Top::new(&start.records[above..], &start.lines[above..]);
         let (names, units) = top.header();
         let cells = &top.records[names];
-        let mut header: Vec<String> =
-            cells.iter().map(|cell| unguarded(uncommented(cell)).into()).collect();
+        let mut header: Vec<String> = cells.iter().map(|cell| unguarded(cell).into()).collect();
+        header[0] = uncommented(&header[0]).into();
         let mut skipped = above + names + 1 + usize::from(units.is_some());
         if let Some(units) = units {
             for (name, unit) in header.iter_mut().zip(units).filter(|(_, unit)| !is_missing(unit)) {
                 *name = format!("{name} ({})", bare(unit));
             }
-        } else if top.is_row(names) {
+        } else if top.values(names) == cells.len() {
             header = (1..=header.len()).map(|number| number.to_string()).collect();
             skipped -= 1;
         } else if separator != b',' && top.lacks_row_numbers(names) {
@@ -115,15 +115,17 @@ impl<'a> Top<'a> {
         {
             return above;
         }
-        // A title may be as wide as the table, but then an empty line parts them.
-        let (next, row) = (first + 1, first + 2);
-        let is_title = row < self.records.len()
-            && !touches(first)
+        // A title may be as wide as the table, but is then a comment, or has an empty line below it.
+        let is_comment = |&at: &usize| self.records[at][0].starts_with('#');
+        let below_comments =
+            (first..self.records.len()).find(|at| !is_comment(at)).unwrap_or(first);
+        let next = if touches(first) { below_comments } else { below_comments.max(first + 1) };
+        let are_names = next + 1 < self.records.len()
             && touches(next)
             && self.margin + self.filled(next) >= self.width
-            && self.are_names(next, row)
-            && self.is_row(row);
-        first + usize::from(is_title)
+            && self.are_names(next, next + 1)
+            && 2 * self.values(next + 1) > self.records[next + 1].len();
+        if are_names { next } else { first }
     }
 
     fn filled(&self, at: usize) -> usize {
@@ -150,14 +152,15 @@ impl<'a> Top<'a> {
         })
     }
 
-    /// Whether a record has only figures, and words that come again below it.
-    fn is_row(&self, at: usize) -> bool {
+    /// How many cells of a record are figures, missing, or words that come again below it.
+    fn values(&self, at: usize) -> usize {
         let cells = &self.records[at];
         // Two columns called `a` and `b` may well hold those very letters.
         let telling = cells.len() > 2 || cells.iter().any(|cell| is_figure(cell));
-        cells.iter().enumerate().all(|(column, cell)| {
+        let is_value = |&(column, cell): &(usize, &String)| {
             is_figure(cell) || is_missing(cell) || (telling && self.recurs(at, column, at))
-        })
+        };
+        cells.iter().enumerate().filter(is_value).count()
     }
 
     /// Whether each filled cell of a record is a unit, and has a figure below it.
@@ -176,13 +179,15 @@ impl<'a> Top<'a> {
                 row.len() == self.records[names].len() + 1 && row[0].parse() == Ok(number)
             })
         };
-        self.width > self.records[names].len() && (numbered(0) || numbered(1))
+        rows.iter().any(|row| used_width(row) > self.records[names].len())
+            && (numbered(0) || numbered(1))
     }
 }
 
-/// A name without the `# ` that NumPy and sadf put before the first.
+/// A name without the `#` that NumPy and sadf put before the first.
 pub(super) fn uncommented(name: &str) -> &str {
-    name.strip_prefix("# ").filter(|rest| !rest.contains(' ')).unwrap_or(name)
+    let is_word = |rest: &&str| rest.starts_with(char::is_alphabetic) && !rest.contains(' ');
+    name.strip_prefix('#').map(str::trim_start).filter(is_word).unwrap_or(name)
 }
 
 fn is_unit(cell: &str) -> bool {

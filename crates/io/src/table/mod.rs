@@ -256,6 +256,7 @@ impl Table {
         let (exact, lower) = (matching(&|other| other == name), name.to_lowercase());
         match (&exact[..], &matching(&|other| other.to_lowercase() == lower)[..]) {
             ([column], _) | (_, [column]) => Ok(*column),
+            (_, []) if layout::uncommented(name) != name => self.column(layout::uncommented(name)),
             (_, []) => {
                 let mut choices: Vec<_> =
                     self.header.iter().take(CHOICES_NAMED).map(excerpt).collect();

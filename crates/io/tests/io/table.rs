@@ -79,6 +79,8 @@ fn words_that_the_other_rows_show_to_be_values_are_kept() {
         (format!("x,y,z\n{rows}"), "x", 4),
         (format!("Report,Team,March\n\nx,y,z\n{rows}"), "x", 4),
         (format!("x,y,z\n\n{rows}"), "x", 4),
+        (format!("# by a, b, c, d\n# and e\nx,y,z\n{rows}"), "x", 4),
+        (format!("#x,y,z\n{rows}"), "x", 4),
         (format!("x,y,z\n{rows}Run 2\nx,y,z\n{rows}Exported, by hand\n"), "x", 8),
         (format!("{rows}{rows}"), "1", 8),
         ("A,B\na,b\nb,a\na,a\nb,b\n".into(), "A", 4),

@@ -98,19 +98,18 @@ pub(super) fn unit_seconds(unit: &str) -> Option<f64> {
     }
 }
 
-/// Parts a word such as `rssmb` into its subject and its unit.
+/// Parts a word such as `rssmb` or `heapusedkb` into its subjects and its unit.
 fn apart(word: &str) -> Vec<String> {
     let word = word.to_lowercase();
-    let with_unit = |subject: &&str| {
-        let unit = word.strip_prefix(subject).filter(|unit| unit.len() > 1)?;
-        unit_bytes(unit)
-            .or(unit_seconds(unit))
-            .map(|_| vec![(*subject).to_owned(), unit.to_owned()])
-    };
-    USE_WORDS
-        .iter()
-        .chain(&MEMORY_WORDS)
-        .chain(&["time", "elapsed"])
-        .find_map(with_unit)
-        .unwrap_or_else(|| vec![word])
+    let subjects = || USE_WORDS.iter().chain(&MEMORY_WORDS).chain(&["time", "elapsed"]).copied();
+    let (mut parts, mut rest) = (Vec::new(), &*word);
+    while let Some(subject) = subjects().find(|it| rest.starts_with(it)).filter(|_| parts.len() < 2)
+    {
+        parts.push(subject.to_owned());
+        rest = &rest[subject.len()..];
+        if rest.len() > 1 && unit_bytes(rest).or(unit_seconds(rest)).is_some() {
+            return [parts, vec![rest.to_owned()]].concat();
+        }
+    }
+    vec![word]
 }
