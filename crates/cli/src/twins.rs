@@ -1,5 +1,7 @@
 //! Values of a column that are probably one value, typed in two ways.
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::console::Console;
 
 const MOST_REMARKS: usize = 3;
@@ -16,10 +18,12 @@ pub(crate) fn remark<'a>(
     }
 }
 
-/// Values such as `Aa` and `AA` can be meant, but `Yes`, `yes` and `yes.` seldom are.
+/// Values such as `Aa` and `AA` can be meant, but `Yes`, `yes` and `yes.` seldom are, nor an accent as one
+/// character and as two.
 fn twins<'a>(values: impl Iterator<Item = &'a str>) -> Option<[&'a str; 2]> {
-    let mut values: Vec<_> =
-        values.map(|value| (value.trim_end_matches('.').to_lowercase(), value)).collect();
+    let mut values: Vec<_> = values
+        .map(|value| (value.trim_end_matches('.').nfkc().collect::<String>().to_lowercase(), value))
+        .collect();
     values.sort_unstable();
     values.windows(2).find(|pair| pair[0].0 == pair[1].0).map(|pair| [pair[0].1, pair[1].1])
 }

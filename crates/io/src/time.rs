@@ -16,6 +16,12 @@ pub fn timestamp(text: &str) -> Option<f64> {
     Some(spelled(text, "%Y-%m-%d")?.as_duration().as_secs_f64())
 }
 
+/// The Unix time of a spreadsheet's count of days since 1900, if that lies between 2000 and 2099.
+pub fn spreadsheet_date(days: f64) -> Option<f64> {
+    const UNIX_EPOCH: f64 = 25_569.0;
+    (36_526.0..73_051.0).contains(&days).then_some((days - UNIX_EPOCH) * DAY)
+}
+
 /// A date in the given format, then perhaps a time, then perhaps an offset.
 pub(crate) fn spelled(text: &str, date: &str) -> Option<Timestamp> {
     let (fields, length) = BrokenDownTime::parse_prefix(date, text).ok()?;

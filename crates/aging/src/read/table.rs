@@ -125,7 +125,12 @@ fn memory_columns(
 ) -> Result<Vec<usize>, FormatError> {
     let first = |column| first_cell(table, column);
     let unit = |column| {
-        let cell = first(column).filter(|cell| starts_with_digit(cell))?;
+        // A slip in the first cell is named later.
+        let cell = table
+            .cells(column)
+            .filter(|cell| !is_missing(cell))
+            .take(2)
+            .find(|cell| starts_with_digit(cell))?;
         let unit = cell.rsplit(|c: char| c.is_ascii_digit()).next()?.trim();
         unit_bytes(unit).map(|_| unit)
     };

@@ -81,3 +81,12 @@ fn names_stay_text_on_the_terminal_in_csv_and_in_the_page() {
         assert!(html.contains("<svg") && !html.contains("<i>") && !html.contains("<b>"));
     }
 }
+
+#[test]
+fn an_option_that_is_typed_in_two_ways_is_remarked_on() {
+    for twin in ["Café", "cafe\u{301}"] {
+        let log = format!("g,o\n{}{twin},ok\n", "café,ok\ntea,crash\n".repeat(20));
+        let mut plan = faultwise(&["fuzz", "plan", "-", "--choices", "g", "--goal", "o=crash"]);
+        assert!(ends(0, plan.write_stdin(log)).1.contains("which count as two"), "{twin}");
+    }
+}

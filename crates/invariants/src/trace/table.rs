@@ -1,5 +1,6 @@
 //! Tables of values: a column for each variable, and a row for each sample.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use faultwise_io::table::{Table, TableError, is_missing};
@@ -169,10 +170,10 @@ fn cut_row(table: &Table) -> Option<u64> {
 }
 
 /// The numbers of a column in which each has the same unit, as in `12 ms`, and that unit.
-fn in_one_unit(table: &Table, at: usize) -> Option<(Vec<Option<f64>>, &str)> {
-    let first = table.cells(at).find(|cell| !is_missing(cell))?;
-    let unit = first.rsplit(|c: char| c.is_ascii_digit()).next()?.trim();
-    Some((table.quantities(at, "a number", |other| (other == unit).then_some(1.0)).ok()?, unit))
+fn in_one_unit(table: &Table, at: usize) -> Option<(Vec<Option<f64>>, String)> {
+    let first = OnceCell::new();
+    let factor = |unit: &str| (first.get_or_init(|| unit.to_owned()) == unit).then_some(1.0);
+    Some((table.quantities(at, "a number", factor).ok()?, first.into_inner()?))
 }
 
 /// A column of text. Dates all get one spelling, so that their order is that of their text.
@@ -218,7 +219,7 @@ fn column(table: &Table, at: usize, earlier: Option<Kind>) -> Result<Column, Tab
     if let Some(column) = all(Kind::Int, &integer).or_else(|| all(Kind::Bool, &boolean)) {
         return Ok(column);
     }
-    let bare = table.numbers(at).map(|numbers| (numbers, ""));
+    let bare = table.numbers(at).map(|numbers| (numbers, String::new()));
     let error = match bare.or_else(|error| in_one_unit(table, at).ok_or(error)) {
         Ok((numbers, unit)) => {
             // However they are spelt, as in `1,000` or `3.0`.
@@ -231,7 +232,7 @@ fn column(table: &Table, at: usize, earlier: Option<Kind>) -> Result<Column, Tab
             };
             let kind = if whole { Kind::Int } else { Kind::Float };
             let values = numbers.into_iter().zip(cells.clone()).map(value).collect();
-            return Ok(Column { unit: unit.into(), ..Column::of(kind, values) });
+            return Ok(Column { unit, ..Column::of(kind, values) });
         }
         Err(error @ TableError::Cell { .. }) => error,
         Err(error) => return Err(error),

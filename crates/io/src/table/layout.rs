@@ -1,5 +1,6 @@
 //! Finding a table's header among its first records.
 
+use super::number::CURRENCIES;
 use super::start::{self, Start, commonest};
 use super::{TableError, is_figure, is_missing};
 use crate::unguarded;
@@ -191,7 +192,9 @@ pub(super) fn uncommented(name: &str) -> &str {
 }
 
 fn is_unit(cell: &str) -> bool {
-    bare(cell) != cell || UNITS.iter().any(|unit| cell.eq_ignore_ascii_case(unit))
+    bare(cell) != cell
+        || cell.strip_prefix(CURRENCIES) == Some("")
+        || UNITS.iter().any(|unit| cell.eq_ignore_ascii_case(unit))
 }
 
 fn bare(unit: &str) -> &str {

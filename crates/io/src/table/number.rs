@@ -3,6 +3,8 @@
 use super::{Table, TableError};
 use crate::number::parse;
 
+pub(super) const CURRENCIES: [char; 4] = ['$', '€', '£', '¥'];
+
 impl Table {
     /// A column's finite numbers, with `None` for each cell that [`is_missing`](super::is_missing).
     ///
@@ -29,7 +31,7 @@ impl Table {
         Ok(values.into_iter().map(Option::flatten).collect())
     }
 
-    /// A column of numbers that may have a unit, as in `5.74 MiB`. Each is multiplied by what `factor`
+    /// A column of numbers that may have a unit, as in `5.74 MiB` or `$12`. Each is multiplied by what `factor`
     /// gives for its unit, which may be empty. `expected` describes a valid cell, for the error.
     ///
     /// # Errors
@@ -76,11 +78,17 @@ impl Table {
 }
 
 fn quantity(cell: &str, mark: char, factor: impl Fn(&str) -> Option<f64>) -> Option<f64> {
+    if let Some(debt) = cell.strip_prefix('-').filter(|rest| rest.starts_with(CURRENCIES)) {
+        return quantity(debt, mark, factor).map(|amount| -amount);
+    }
     let (digits, unit) = split_unit(cell);
     Some(parse(digits, mark)? * factor(unit)?).filter(|value| value.is_finite())
 }
 
 fn split_unit(cell: &str) -> (&str, &str) {
+    if let Some(digits) = cell.strip_prefix(CURRENCIES) {
+        return (digits.trim_start(), &cell[..cell.len() - digits.len()]);
+    }
     let digits = cell.trim_end_matches(|last: char| !last.is_ascii_digit() && last != '.');
     (digits, cell[digits.len()..].trim_start())
 }

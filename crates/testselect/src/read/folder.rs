@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use faultwise_core::{BoxError, Monitor, Progress, Silent};
 use faultwise_io::table::{Table, TableError};
+use faultwise_io::time::spreadsheet_date;
 use faultwise_io::{Input, ReadError, entries, excerpt, plain_name};
 
 use crate::history::{Build, Run, Tests, settle};
@@ -142,7 +143,10 @@ impl Sheet<'_> {
         };
         self.table.timestamps(column).or_else(|error| {
             let seconds = |number: f64| {
-                [number, number / 1e3].into_iter().find(|it| UNIX_SECONDS.contains(it))
+                [number, number / 1e3]
+                    .into_iter()
+                    .find(|it| UNIX_SECONDS.contains(it))
+                    .or(spreadsheet_date(number))
             };
             let numbers = self.table.numbers(column).map_err(|_| error.clone())?.into_iter();
             numbers

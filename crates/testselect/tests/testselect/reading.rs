@@ -127,6 +127,7 @@ fn the_spelling_of_times_does_not_matter_unless_it_is_unclear() {
     for time in ["31.01.2024 10:00", "1/31/2024 10:00 AM", "1706695200", "1706695200000"] {
         assert_eq!(at(time), at("2024-01-31T10:00:00Z"));
     }
+    assert_eq!(at("45322,5"), at("2024-01-31 12:00"));
     assert_ne!(at(""), at("2024-01-31"));
     assert!(at("01/02/2024").unwrap_err().contains("ambiguous"));
 }

@@ -1,6 +1,7 @@
 //! A table's times, in seconds.
 
 use faultwise_io::table::Table;
+use faultwise_io::time::spreadsheet_date;
 
 use super::first_cell;
 use super::name::{Name, unit_seconds};
@@ -62,8 +63,7 @@ pub(super) fn seconds(
 /// Unix times show their unit by their size, and so do a spreadsheet's days since 1900.
 fn unnamed_unit(times: &[Option<f64>], name: &Name) -> f64 {
     let times: Vec<f64> = times.iter().flatten().copied().collect();
-    let this_century =
-        times.len() > 1 && times.iter().all(|day| (36_526.0..73_051.0).contains(day));
+    let this_century = times.len() > 1 && times.iter().all(|&day| spreadsheet_date(day).is_some());
     let step = || median(times.windows(2).map(|pair| (pair[1] - pair[0]).abs()));
     match times.first() {
         _ if this_century && (name.has(&["date", "datetime"]) || step() < 0.05) => 86_400.0,
