@@ -11,6 +11,7 @@ pub(crate) use self::homes::is_build_file;
 pub(crate) use self::likeness::Likeness;
 pub(crate) use self::words::hash;
 use crate::history::Tests;
+use crate::tally::Tally;
 
 /// Numbers hashes from 0, in the order that they come.
 #[derive(Clone, Debug, Default)]
@@ -119,15 +120,15 @@ impl NameIndex {
         tests: &[u32],
         keys_of: impl Fn(&str, &mut dyn FnMut(u64)),
     ) -> Vec<Option<u32>> {
-        let mut path_of_key = vec![None; self.keys.len()];
+        let mut path_of_key = Tally::<Option<u32>>::new(self.keys.len(), tests.len() + paths.len());
         for (position, path) in paths.iter().enumerate() {
             keys_of(path, &mut |key| {
                 if let Some(key) = self.keys.find(key) {
-                    path_of_key[key as usize].get_or_insert(position as u32);
+                    path_of_key.at(key).get_or_insert(position as u32);
                 }
             });
         }
-        let find = |&test| lists.of(test).iter().find_map(|&key| path_of_key[key as usize]);
+        let find = |&test| lists.of(test).iter().find_map(|&key| *path_of_key.get(key)?);
         tests.iter().map(find).collect()
     }
 }

@@ -39,6 +39,27 @@ impl Memory {
         self.builds.saturating_sub(self.record(test).last_listed) >= patience
     }
 
+    /// The tests that are not overdue, in rising order.
+    pub(super) fn current_tests(&mut self, names: &NameIndex) -> Vec<u32> {
+        let all = || (0..self.records.len() as u32).collect();
+        let mut current = self.current.take().unwrap_or_else(all);
+        current.retain(|&test| !self.is_overdue(names, test));
+        current.sort_unstable();
+        current.dedup();
+        self.current.insert(current).clone()
+    }
+
+    /// Call this before the records of `tests` are brought up to date.
+    pub(super) fn note_as_current(&mut self, tests: &[u32]) {
+        let may_be_missing = |&&test: &&u32| match self.records[test as usize].last_listed {
+            0 => true,
+            last => self.builds.saturating_sub(last) >= PATIENCE,
+        };
+        if let Some(current) = &mut self.current {
+            current.extend(tests.iter().filter(may_be_missing));
+        }
+    }
+
     pub(crate) fn assess(&self, names: &NameIndex, change: &Change, tests: Vec<u32>) -> Assessment {
         let described = describe(self, names, &change.paths, &tests);
         let red_here = self.branches.red_on(&change.branch);

@@ -87,13 +87,9 @@ impl Calibration {
 impl Memory {
     /// Whether a build that ran the tests `ran` seems to have left out the unlikely ones. It then
     /// cannot show what a cut misses, and counting it would tighten the cut without end.
-    pub(super) fn was_selected(&self, names: &NameIndex, change: &Change, ran: &[u32]) -> bool {
-        let is_absent = |test: &u32| {
-            ran.binary_search(test).is_err()
-                && self.record(*test).runs > 0
-                && !self.is_overdue(names, *test)
-        };
-        let absent: Vec<u32> = (0..self.records.len() as u32).filter(is_absent).collect();
+    pub(super) fn was_selected(&mut self, names: &NameIndex, change: &Change, ran: &[u32]) -> bool {
+        let mut absent = self.current_tests(names);
+        absent.retain(|test| ran.binary_search(test).is_err() && self.record(*test).runs > 0);
         if 20 * absent.len() <= ran.len() {
             return false;
         }

@@ -88,7 +88,7 @@ impl Episodes {
         if paths.is_empty() {
             return vec![Echo::default(); tests.len()];
         }
-        let mut echoes = Tally::<Echo>::new(known, tests.len() + self.recent.len());
+        let mut echoes = Tally::<Echo>::new(known, tests.len() + 16 * self.recent.len());
         let rarity =
             |changes: u32| ((self.known_changes as f32 + 2.0) / (changes as f32 + 1.0)).ln();
         // For each place of this change: its rarity, and for a file, what one of its changes counts.

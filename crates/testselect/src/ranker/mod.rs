@@ -75,11 +75,14 @@ impl Learner<History> for RankerTraining {
 }
 
 /// All that builds have taught. Tests are positions in [`Tests`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Memory {
     pub builds: u32,
     /// Tests beyond the end have not been seen.
     records: Vec<Record>,
+    /// At least the tests that are not overdue, once they were asked for. A long history has many others.
+    #[serde(skip)]
+    current: Option<Vec<u32>>,
     episodes: Episodes,
     branches: Branches,
     model: Model,
@@ -98,6 +101,7 @@ impl Memory {
         Self {
             builds: 0,
             records,
+            current: None,
             episodes,
             branches,
             model: Model::new(weights.into()),
@@ -218,6 +222,7 @@ impl Ranker {
         broken.retain(|&test| memory.record(test).flakiness() < 0.5);
         memory.episodes.add(&change.paths, &broken, &touched);
         memory.branches.update(&change.branch, runs);
+        memory.note_as_current(&tests);
         memory.builds = memory.builds.saturating_add(1);
         let failing_share = failing.len() as f32 / runs.len() as f32;
         let company = Company { build: memory.builds, failing_share, onsets };
