@@ -139,27 +139,29 @@ impl<'a> Top<'a> {
         self.margin + self.filled(at) + usize::from(nameless) >= self.width
     }
 
-    /// Whether a cell comes again in its column, in another record from `start` on.
-    fn recurs(&self, at: usize, column: usize, start: usize) -> bool {
-        let (own, others) = (&self.records[at], &self.records[start..]);
-        others.iter().any(|other| other.get(column) == Some(&own[column]) && other != own)
+    /// Tells by its column whether a cell of a record comes again, in another record from `start` on.
+    fn recurrence(&self, at: usize, start: usize) -> impl Fn(usize) -> bool {
+        let own = &self.records[at];
+        let others: Vec<_> = self.records[start..].iter().filter(|&other| other != own).collect();
+        move |column| others.iter().any(|other| other.get(column) == Some(&own[column]))
     }
 
     /// Whether a record has only words, and none that is a value in the rows from `start` on.
     fn are_names(&self, at: usize, start: usize) -> bool {
+        let recurs = self.recurrence(at, start);
         self.records[at].iter().enumerate().all(|(column, cell)| {
             let is_value = || is_figure(cell) || (is_missing(cell) && cell != "-");
-            cell.is_empty() || !(is_value() || self.recurs(at, column, start))
+            cell.is_empty() || !(is_value() || recurs(column))
         })
     }
 
     /// How many cells of a record are figures, missing, or words that come again below it.
     fn values(&self, at: usize) -> usize {
-        let cells = &self.records[at];
+        let (cells, recurs) = (&self.records[at], self.recurrence(at, at));
         // Two columns called `a` and `b` may well hold those very letters.
         let telling = cells.len() > 2 || cells.iter().any(|cell| is_figure(cell));
         let is_value = |&(column, cell): &(usize, &String)| {
-            is_figure(cell) || is_missing(cell) || (telling && self.recurs(at, column, at))
+            is_figure(cell) || is_missing(cell) || (telling && recurs(column))
         };
         cells.iter().enumerate().filter(is_value).count()
     }

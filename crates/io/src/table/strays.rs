@@ -77,8 +77,8 @@ impl Table {
 
     fn stray(&self, row: usize, width: usize) -> Option<Stray> {
         let (column, first) = self.filled(row).next().filter(|(_, cell)| !is_figure(cell))?;
-        let is_name = |name: &String| name.eq_ignore_ascii_case(uncommented(first));
-        if self.header.iter().any(is_name) {
+        let first = uncommented(first);
+        if self.header.iter().any(|name| name.eq_ignore_ascii_case(first)) {
             let lower = |(column, cell)| (uncommented(cell).to_lowercase(), column);
             let names = self.header.iter().map(String::as_str).enumerate();
             let mut ours: Vec<_> = names.filter(|(_, name)| !name.is_empty()).map(lower).collect();
