@@ -96,6 +96,11 @@ impl<'a, E: Engine> Gram<'a, E> {
         Self { engine, queries, targets, profile: engine.profile() }
     }
 
+    /// A bound on the rank of the kernel matrix.
+    pub(crate) fn greatest_rank(&self) -> usize {
+        if self.profile.linear { self.targets.columns() } else { self.targets.rows() }
+    }
+
     /// The fewest of several tasks, each of this many values, that are worth a thread.
     fn least_tasks(&self, values: usize) -> usize {
         (WORK_PER_THREAD / (self.profile.nanoseconds * values.max(1) as f64)) as usize + 1

@@ -145,11 +145,7 @@ impl<'a, E: Engine> Segment<'a, E> {
     pub(crate) fn add(&mut self, changes: &[Change], sums: &mut [f64]) {
         let gram = self.gram;
         if let Some(batch) = gram.engine.combined(gram.queries, changes) {
-            let parts: Vec<_> = sums.chunks_mut(self.blocks.width).collect();
-            return self.blocks.each(1, 1, parts, &|tile, block, width, sums| {
-                let values = tile.fill_unrounded(gram.engine, (&batch, 1), (block(), width));
-                sums.iter_mut().zip(values.row(0)).for_each(|(sum, value)| *sum += value.widen());
-            });
+            return self.add_query(&batch, sums);
         }
         self.cache.tick();
         let missing: Vec<_> =
@@ -167,6 +163,21 @@ impl<'a, E: Engine> Segment<'a, E> {
             changes,
             sums,
         );
+    }
+
+    /// Adds the values of `row` to the members' `sums`, in the engine's own precision.
+    pub(crate) fn add_unrounded(&mut self, row: u32, sums: &mut [f64]) {
+        let mut batch = E::Batch::default();
+        self.gram.engine.load(self.gram.queries, &[row], &mut batch);
+        self.add_query(&batch, sums);
+    }
+
+    fn add_query(&mut self, batch: &E::Batch, sums: &mut [f64]) {
+        let (engine, parts) = (self.gram.engine, sums.chunks_mut(self.blocks.width).collect());
+        self.blocks.each(1, 1, parts, &|tile, block, width, sums: &mut [f64]| {
+            let values = tile.fill_unrounded(engine, (batch, 1), (block(), width));
+            sums.iter_mut().zip(values.row(0)).for_each(|(sum, value)| *sum += value.widen());
+        });
     }
 
     /// Computes the `missing` rows, and caches those that have a buffer. If there are `changes`, among

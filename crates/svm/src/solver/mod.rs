@@ -3,16 +3,20 @@
 //!
 //! A small problem is solved by SMO. A large one hands down a part of its variables as a problem of
 //! their own, and then updates all gradients at once, as a matrix product. That part is a working set
-//! of the worst violators or, in shrinking, all variables that can still move.
+//! of the worst violators or, in shrinking, all variables that can still move. Where that takes very many
+//! steps, it takes turns with Newton's method.
 
+mod newton;
 mod scan;
 mod select;
 mod smo;
+mod triangle;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use faultwise_core::{Monitor, Progress, Stop};
 
+use self::newton::Newton;
 use self::select::{Extremes, WorkingSet};
 use self::smo::Smo;
 use crate::SvmError;
@@ -29,12 +33,22 @@ const CHANGES_AT_ONCE: usize = 1024;
 /// The most SMO steps before the gradients are made exact again.
 const LONGEST_BURST: u64 = 10_000;
 
+/// SMO's first turn: so many steps, or so many for each variable. Most problems need fewer.
+const FIRST_TURN: u64 = 2_000;
+const FIRST_TURN_FOR_EACH: u64 = 5;
+/// The multiplications that Newton's method may spend for each step of SMO's last turn, beside one for
+/// each variable. They take a few times as long as that step.
+const MULTIPLICATIONS_FOR_A_STEP: usize = 6000;
+
 /// The share of the gap that a working set leaves. More is wasted, as the rest will move it again.
 const WORKING_GAP: f64 = 0.1;
 /// The share that the variables left by shrinking leave, before the others are looked at again.
 const SHRUNK_GAP: f64 = 0.002;
 /// The share that a burst of SMO leaves, which its single precision still resolves.
 const BURST_GAP: f64 = 0.004;
+
+/// The share of the goal that is aimed at, or the next check would often just miss it.
+const BEYOND_GOAL: f64 = 0.8;
 
 /// One coefficient. A row has two in regression: one above zero and one below.
 #[derive(Clone, Copy, Debug)]
@@ -132,7 +146,30 @@ impl<'a, E: Engine> Solver<'a, E> {
         level: &mut Level<'_, 'a, E>,
         goal: f64,
     ) -> Result<Stop, SvmError> {
-        self.descend(level, goal, true)
+        let count = level.variables.len();
+        let (most, mut turn) =
+            (self.most_iterations, FIRST_TURN.max(FIRST_TURN_FOR_EACH * count as u64));
+        loop {
+            self.most_iterations = most.min(self.iterations.saturating_add(turn));
+            let stop = self.descend(level, goal, true);
+            self.most_iterations = most;
+            if !matches!(stop, Ok(Stop::Iterations)) || self.iterations >= most {
+                return stop;
+            }
+            let budget = turn as f64 * (MULTIPLICATIONS_FOR_A_STEP + count.min(SMALL)) as f64;
+            if let Some(mut newton) = Newton::new(level, self.gram, budget) {
+                while self.iterations < most && newton.advance(BEYOND_GOAL * goal).is_some() {
+                    self.count(1);
+                    self.watch.report()?;
+                }
+            }
+            turn = turn.saturating_mul(2);
+        }
+    }
+
+    fn count(&mut self, steps: u64) {
+        self.iterations += steps;
+        self.watch.iterations.fetch_add(steps, Ordering::Relaxed);
     }
 
     /// Only the `top` level has to leave its outputs up to date.
@@ -153,8 +190,7 @@ impl<'a, E: Engine> Solver<'a, E> {
             } else if self.iterations >= self.most_iterations {
                 return Ok(Stop::Iterations);
             }
-            // A little beyond the goal, or the next check would often just miss it.
-            let aim = |share: f64| (extremes.gap() * share).max(0.8 * goal);
+            let aim = |share: f64| (extremes.gap() * share).max(BEYOND_GOAL * goal);
             let before: Vec<f64> = level.variables.iter().map(|variable| variable.value).collect();
             let active = may_shrink.then(|| extremes.movable(level.variables, level.outputs));
             let active = active.filter(|active| active.len() <= count / 2);
@@ -169,8 +205,7 @@ impl<'a, E: Engine> Solver<'a, E> {
                 burst = LONGEST_BURST.min(2 * burst);
                 // Even a tiny level is worth shrinking once it proves hard.
                 may_shrink |= self.shrinking && !reached && count > PADDING;
-                self.iterations += steps;
-                self.watch.iterations.fetch_add(steps, Ordering::Relaxed);
+                self.count(steps);
                 if reached && aim(BURST_GAP) <= goal && !top {
                     return Ok(Stop::Converged);
                 }

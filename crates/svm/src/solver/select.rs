@@ -8,6 +8,8 @@ pub(super) struct Extremes {
     lowest: [f64; 2],
     /// The greatest gradient of a variable that can fall.
     highest: [f64; 2],
+    /// The variables that have those two.
+    pairs: [[usize; 2]; 2],
     /// The size of the terms of those gradients.
     size: f64,
 }
@@ -16,21 +18,21 @@ impl Extremes {
     /// `None` if a gradient is not finite.
     pub(super) fn of(variables: &[Variable], outputs: &[f64]) -> Option<Self> {
         let (mut lowest, mut highest) = ([f64::INFINITY; 2], [f64::NEG_INFINITY; 2]);
-        let (mut sizes, mut total) = ([[0.0; 2]; 2], 0.0);
-        for variable in variables {
+        let (mut sizes, mut pairs, mut total) = ([[0.0; 2]; 2], [[0; 2]; 2], 0.0);
+        for (at, variable) in variables.iter().enumerate() {
             let (gradient, group) = (variable.gradient(outputs), usize::from(variable.group & 1));
             let size = gradient.abs() + variable.linear.abs();
             // The rare test comes first, so that the branch is predicted.
             if gradient < lowest[group] && variable.can_rise() {
-                (lowest[group], sizes[group][0]) = (gradient, size);
+                (lowest[group], sizes[group][0], pairs[group][0]) = (gradient, size, at);
             }
             if gradient > highest[group] && variable.can_fall() {
-                (highest[group], sizes[group][1]) = (gradient, size);
+                (highest[group], sizes[group][1], pairs[group][1]) = (gradient, size, at);
             }
             total += size;
         }
         let size = sizes.as_flattened().iter().sum();
-        f64::is_finite(total).then_some(Self { lowest, highest, size })
+        f64::is_finite(total).then_some(Self { lowest, highest, pairs, size })
     }
 
     fn group_gap(&self, group: usize) -> f64 {
@@ -40,6 +42,11 @@ impl Extremes {
     /// The worst violation.
     pub(super) fn gap(&self) -> f64 {
         self.group_gap(0).max(self.group_gap(1))
+    }
+
+    /// The variables that make it: the one that should rise, and the one that should fall.
+    pub(super) fn worst_pair(&self) -> [usize; 2] {
+        self.pairs[usize::from(self.group_gap(1) > self.group_gap(0))]
     }
 
     /// The middle of a group's violation.

@@ -98,7 +98,10 @@ impl<'a> Training<'a> {
     fn engine(&self, targets: &dyn Source, largest: f64) -> Result<AnyEngine, SvmError> {
         // The errors of an output's terms add up like random ones, and few come near their bound.
         let terms = (targets.rows() as f64).sqrt().max(10.0) / 10.0;
-        AnyEngine::new(&self.kernel, targets, self.job.settings.tolerance / (largest * terms))
+        // Where rows lie far from zero, though, all values of an unbounded kernel do.
+        let unbounded = matches!(self.kernel, Kernel::Linear | Kernel::Polynomial { .. });
+        let growth = largest * terms * if unbounded { 4.0 } else { 1.0 };
+        AnyEngine::new(&self.kernel, targets, self.job.settings.tolerance / growth)
     }
 
     fn gram<'g, E: Engine>(&'g self, engine: &'g E, targets: &'g dyn Source) -> Gram<'g, E> {

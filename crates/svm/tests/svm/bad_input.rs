@@ -139,10 +139,7 @@ fn a_fit_that_hits_its_limit_says_so_and_blames_an_unscaled_feature() {
     assert!(report(svc.clone().iterations(5), &scaled).warning().unwrap().contains("lower C"));
 
     data.inputs.column_mut(2).mapv_inplace(|value| 5e4 * value);
-    let report = report(svc.iterations(20_000), &data);
-    assert_eq!(
-        (report.problems[0].stop, report.problems[0].iterations),
-        (Stop::Iterations, 20_000)
-    );
+    let report = report(svc.iterations(1_000), &data);
+    assert_eq!((report.problems[0].stop, report.problems[0].iterations), (Stop::Iterations, 1_000));
     assert!(report.warning().unwrap().contains("not scaled, as column 2 reaches"));
 }

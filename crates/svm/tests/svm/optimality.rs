@@ -139,6 +139,43 @@ proptest! {
     }
 }
 
+proptest! {
+    #![proptest_config(seeded(30))]
+
+    /// SMO alone needs millions of steps for these.
+    #[test]
+    fn unscaled_features_take_few_steps(
+        rows in 20..250_usize,
+        scales in prop::collection::vec(-1.0..2.5, 2..6),
+        degree in 1..=2_u32,
+        c in 0.1..10.0,
+    ) {
+        let mut data = layers(rows, scales.len(), 2);
+        for (mut column, power) in data.inputs.columns_mut().into_iter().zip(scales) {
+            column.mapv_inplace(|value| (value + 1.0) * 10_f64.powf(power));
+        }
+        // A repeated row makes the kernel matrix singular, whatever the kernel.
+        let first = data.inputs.row(0).to_owned();
+        data.inputs.row_mut(1).assign(&first);
+        let kernel = match degree {
+            1 => Kernel::Linear,
+            _ => Kernel::Polynomial { degree, gamma: 0.01, coef0: 1.0 },
+        };
+        let most = 100_000;
+        let svc = Svc::new().kernel(kernel.clone()).iterations(most);
+        check_classifier(&svc.clone().c(c), &data, c, None);
+        // A nu-SVC's margin is so narrow here that the kernel's rounding shows in its conditions.
+        match svc.nu(0.3).fit(&data) {
+            Err(SvmError::NoMargin { .. }) => {}
+            model => prop_assert!(model?.machine().report().unwrap().converged()),
+        }
+        let amounts = Dataset::new(data.inputs, data.targets.iter().map(|&it| it as f64).collect());
+        let svr = Svr::new().kernel(kernel).c(c).iterations(most);
+        check_regressor(&svr.clone().epsilon(0.1), &amounts, c, 0.1);
+        check_regressor(&svr.nu(0.4), &amounts, c, f64::NAN);
+    }
+}
+
 #[test]
 fn problems_that_need_working_sets_are_solved_too() {
     let data = layers(4500, 3, 2);
