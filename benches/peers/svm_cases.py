@@ -83,10 +83,18 @@ def images(rng: np.random.Generator, count: int) -> tuple[Any, Any]:
     return rows.round(3), leaning > 0
 
 
+def measurements(rng: np.random.Generator, count: int) -> tuple[Any, Any]:
+    """Rows of 12 positive features in their own units, from tenths to tens, in two noisy classes."""
+    scores = rng.normal(size=(count, 12))
+    leaning = scores @ rng.normal(size=12) + rng.normal(size=count)
+    return ((scores + 4) * np.logspace(-1, 1.5, 12)).round(3), leaning > 0
+
+
 GENERATED = {
     "text-rbf": (documents, 8000, "-t 2 -c 10 -g 1"),
     "text-linear": (documents, 8000, "-t 0 -c 1"),
     "wide-rbf": (images, 8000, "-t 2 -c 10 -g 0.005"),
+    "unscaled-linear": (measurements, 2000, "-t 0 -c 1"),
 }
 
 
