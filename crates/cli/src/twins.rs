@@ -1,4 +1,4 @@
-//! Values of a column that are probably one value, typed in two ways.
+//! Values of a column that are probably one value, typed in two ways, or that may be its name.
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -6,12 +6,20 @@ use crate::console::Console;
 
 const MOST_REMARKS: usize = 3;
 
-/// Remarks on the first `columns`, each a name and its distinct values, that have such twins.
+/// Remarks on the first `columns`, each a name and its distinct values, that have such twins, and on
+/// names that may be the first row.
 pub(crate) fn remark<'a>(
     columns: impl Iterator<Item = (&'a str, impl Iterator<Item = &'a str>)>,
     console: &Console,
 ) {
-    let found = columns.filter_map(|(name, values)| Some((name, twins(values)?)));
+    let columns: Vec<(&str, Vec<&str>)> =
+        columns.map(|(name, all)| (name, all.collect())).collect();
+    let is_numbered = |name: &str| name.parse::<usize>().is_ok();
+    if columns.iter().all(|(name, values)| values.contains(name) && !is_numbered(name)) {
+        console
+            .remark("Each name is also a value of its column. If the file has no header, add one.");
+    }
+    let found = columns.into_iter().filter_map(|(name, all)| Some((name, twins(all.into_iter())?)));
     for (name, [one, other]) in found.take(MOST_REMARKS) {
         console
             .remark(format_args!("{name:?} has both {one:?} and {other:?}, which count as two."));

@@ -1,8 +1,11 @@
 //! Finding a table's header among its first records.
 
+use std::collections::HashSet;
+
 use super::number::CURRENCIES;
+use super::records::ALIGNED;
 use super::start::{self, Start, commonest};
-use super::{TableError, is_figure, is_missing};
+use super::{TableError, is_figure, is_missing, is_word};
 use crate::unguarded;
 
 const UNITS: [&str; 15] =
@@ -44,14 +47,14 @@ impl Layout {
             for (name, unit) in header.iter_mut().zip(units).filter(|(_, unit)| !is_missing(unit)) {
                 *name = format!("{name} ({})", bare(unit));
             }
-        } else if top.values(names) == cells.len() {
+        } else if top.values(names) == cells.len() && !top.are_distinct_words(names) {
             header = (1..=header.len()).map(|number| number.to_string()).collect();
             skipped -= 1;
         } else if separator != b',' && top.lacks_row_numbers(names) {
             // With commas, the extra cell may as well come from a decimal comma.
             header.insert(0, String::new());
         }
-        let joint = char::from(separator).to_string();
+        let joint = if separator == ALIGNED { ' ' } else { char::from(separator) }.to_string();
         let line = |cells: &Vec<String>| cells[..used_width(cells)].join(&joint);
         let title = top.records[..names].iter().map(line).collect();
         Ok(Self { separator, title, header, skipped })
@@ -99,19 +102,47 @@ impl<'a> Top<'a> {
         let data = (0..count).find(|at| self.is_wide(*at) && figures(at))?;
         let mostly = 2 * (data..count).filter(figures).count() > count - data;
         let are_names = |&at: &usize| self.is_wide(at) && self.are_names(at, data);
-        (0..data).rfind(are_names).filter(|_| mostly)
+        let mut found = (0..data).rfind(are_names).filter(|_| mostly)?;
+        // The first rows may have words such as `timeout` where the others have figures.
+        while let Some(above) = found.checked_sub(1).filter(are_names)
+            && self.touches(above)
+            && self.are_distinct_words(above)
+            && !self.records[above].iter().any(|cell| cell.contains([' ', '#']))
+            && self.could_be_row(found, data)
+        {
+            found = above;
+        }
+        Some(found)
+    }
+
+    /// Whether a record of words has one for no figure, or lies above a column of words.
+    fn could_be_row(&self, at: usize, data: usize) -> bool {
+        let is_gap = |cell: &str| {
+            cell.parse::<f64>().is_ok() || cell == "?" || cell.eq_ignore_ascii_case("none")
+        };
+        self.records[at].iter().any(|cell| is_gap(cell))
+            || self.records[data].iter().any(|cell| is_word(cell))
+    }
+
+    /// Whether no empty line lies below a record.
+    fn touches(&self, at: usize) -> bool {
+        self.lines.get(at + 1) == Some(&(self.lines[at] + 1))
+    }
+
+    fn are_distinct_words(&self, at: usize) -> bool {
+        let mut seen = HashSet::new();
+        self.records[at].iter().all(|cell| is_word(cell) && seen.insert(cell))
     }
 
     /// In any other: the first wide record, unless that is a row or a title.
     fn first_names(&self) -> usize {
         let first = (0..self.records.len()).find(|&at| self.is_wide(at)).unwrap_or(0);
-        let touches = |at: usize| self.lines.get(at + 1) == Some(&(self.lines[at] + 1));
         // R leaves the column of row numbers out of its header.
         if let Some(above) = first.checked_sub(1)
             && self.filled(above) >= 2
             && self.filled(above) + 1 == self.records[first].len()
             && is_figure(&self.records[first][0])
-            && touches(above)
+            && self.touches(above)
             && self.are_names(above, first)
         {
             return above;
@@ -120,9 +151,9 @@ impl<'a> Top<'a> {
         let is_comment = |&at: &usize| self.records[at][0].starts_with('#');
         let below_comments =
             (first..self.records.len()).find(|at| !is_comment(at)).unwrap_or(first);
-        let next = if touches(first) { below_comments } else { below_comments.max(first + 1) };
+        let next = if self.touches(first) { below_comments } else { below_comments.max(first + 1) };
         let are_names = next + 1 < self.records.len()
-            && touches(next)
+            && self.touches(next)
             && self.margin + self.filled(next) >= self.width
             && self.are_names(next, next + 1)
             && 2 * self.values(next + 1) > self.records[next + 1].len();

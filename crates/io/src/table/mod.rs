@@ -337,6 +337,10 @@ pub fn is_missing(cell: &str) -> bool {
         && SPELLINGS.iter().any(|spelling| cell.eq_ignore_ascii_case(spelling))
 }
 
+fn is_word(cell: &str) -> bool {
+    !is_figure(cell) && !is_missing(cell)
+}
+
 /// Whether a cell starts as numbers and dates do.
 fn is_figure(cell: &str) -> bool {
     cell.bytes().find(|byte| !b"-+.".contains(byte)).is_some_and(|first| first.is_ascii_digit())

@@ -7,6 +7,8 @@ use crate::lines::line_endings;
 
 pub(super) const MOST_RECORD_BYTES: usize = 16 << 20;
 const MOST_COLUMNS: usize = 1_000_000;
+/// Stands for the separator of aligned columns whose cells have spaces: two spaces or more.
+pub(super) const ALIGNED: u8 = 0x1F;
 
 /// The records that have any text, with trimmed cells.
 pub(super) struct Records<'a> {
@@ -15,8 +17,7 @@ pub(super) struct Records<'a> {
     record: csv::StringRecord,
     /// Whether more of the file follows `text`, so that its last record may not be whole.
     goes_on: bool,
-    /// Whether runs of spaces part the cells.
-    spaced: bool,
+    separator: u8,
     /// Where the records that were read end.
     end: usize,
     /// The line of the byte at `counted`. The reader's own count leaves out empty lines.
@@ -29,9 +30,13 @@ impl<'a> Records<'a> {
     pub(super) fn new(text: &'a str, separator: u8, line: u64, goes_on: bool) -> Self {
         let (text, record) = (text.as_bytes(), csv::StringRecord::new());
         let mut builder = csv::ReaderBuilder::new();
-        builder.delimiter(separator).has_headers(false).flexible(true);
+        builder
+            .delimiter(separator)
+            .has_headers(false)
+            .flexible(true)
+            .quoting(separator != ALIGNED);
         let reader = builder.from_reader(text.take(0));
-        Self { text, reader, record, goes_on, spaced: separator == b' ', end: 0, line, counted: 0 }
+        Self { text, reader, record, goes_on, separator, end: 0, line, counted: 0 }
     }
 
     /// The next record's line and cells.
@@ -40,6 +45,10 @@ impl<'a> Records<'a> {
             self.reader.get_mut().set_limit(MOST_RECORD_BYTES as u64);
             // Reading fails only on I/O, or on a letter that the limit cuts through.
             let found = self.reader.read_record(&mut self.record).unwrap_or(false);
+            if self.separator == ALIGNED {
+                let cells = self.record.as_slice().split("  ").filter(|it| !it.trim().is_empty());
+                self.record = cells.collect();
+            }
             let end = self.reader.position().byte() as usize;
             let (start, line) = self.rest();
             let too_large = |what| Err(TableError::TooLarge { line, what });
@@ -58,7 +67,7 @@ impl<'a> Records<'a> {
             let content = self.record.as_slice().trim();
             let is_fence = self.record.len() == 1 && content.starts_with("```");
             if !(content.is_empty() || is_fence || is_rule(&self.record)) {
-                let spaced = self.spaced;
+                let spaced = self.separator == b' ';
                 let cells = self.record.iter().filter(move |cell| !(spaced && cell.is_empty()));
                 return Ok(Some((line, cells.map(trim))));
             }
@@ -83,11 +92,10 @@ impl<'a> Records<'a> {
     fn has_open_quote(&self, mut source: &[u8]) -> bool {
         let has_lines = |text: &str| memchr::memchr2(b'\n', b'\r', text.as_bytes()).is_some();
         let mut is_closed = |cell: &str| {
-            let quoted = |cell: &str| format!("\"{}\"", cell.replace('"', "\"\""));
-            let end = [quoted(cell), quoted(cell.trim_end_matches(' '))].iter().find_map(|spelt| {
-                Some(memchr::memmem::find(source, spelt.as_bytes())? + spelt.len())
-            });
-            end.map(|end| source = &source[end..]).is_some()
+            let opened = format!("\"{}", cell.trim_end_matches(' ').replace('"', "\"\""));
+            let Some(at) = memchr::memmem::find(source, opened.as_bytes()) else { return false };
+            source = &source[at + opened.len()..];
+            source.iter().find(|&&byte| byte != b' ') == Some(&b'"')
         };
         has_lines(self.record.as_slice())
             && self.record.iter().any(|cell| has_lines(cell.trim_end()) && !is_closed(cell))
@@ -95,10 +103,11 @@ impl<'a> Records<'a> {
 }
 
 /// Whether a record is a line drawn across the table, as in Markdown and the output of databases. A
-/// dash or two in each cell stand for missing values.
+/// dash or two in each cell stand for missing values, and plus signs for grades.
 fn is_rule(record: &csv::StringRecord) -> bool {
     record.as_slice().bytes().all(|byte| b"-=:+| ".contains(&byte))
         && record.iter().any(|cell| cell.trim().len() >= 3)
+        && record.iter().all(|cell| cell.trim().is_empty() || cell.contains(['-', '=']))
 }
 
 /// A space after the separator keeps the reader from seeing a cell's quotes. So does the byte order

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::records::{MOST_RECORD_BYTES, Records};
+use super::records::{ALIGNED, MOST_RECORD_BYTES, Records};
 use super::{TableError, is_figure, is_missing};
 
 /// On a tie the later wins, since decimal commas also give every row the same number of commas.
@@ -51,19 +51,31 @@ pub(super) fn separator(text: &str) -> u8 {
         let Start { records, fault, .. } = Start::of(text, separator);
         // Too many cells must be refused, and not be read as one under another separator.
         if records.is_empty() && matches!(fault, Some(TableError::TooLarge { .. })) {
-            return usize::MAX;
+            return (true, usize::MAX);
         }
         let (width, count) = commonest(records.iter().map(Vec::len).filter(|&width| width > 1));
         // A stray separator in a table of one column splits few of its records, and not the first.
         let stray = 2 * count < records.len() && records[0].len() == 1 && count < 2;
-        if width == 0 || stray { 0 } else { count }
+        // Rows that leave out their last cells still agree with their header.
+        let fit = records.iter().all(|cells| (2..=records[0].len()).contains(&cells.len()));
+        if width == 0 || stray { (false, 0) } else { (fit, count) }
     };
     let rated = SEPARATORS.map(|separator| (agreement(separator), separator));
     match rated.into_iter().max_by_key(|it| it.0) {
-        Some((1.., separator)) => separator,
+        Some(((_, 1..), separator)) => separator,
+        _ if is_aligned(text) => ALIGNED,
         _ if is_spaced(text) => b' ',
         _ => b',',
     }
+}
+
+/// Whether wide gaps give all records as many cells, and single spaces do not.
+fn is_aligned(text: &str) -> bool {
+    let widths = |separator| Start::of(text, separator).records.into_iter().map(|it| it.len());
+    let pairs = widths(ALIGNED).zip(widths(b' ')).skip_while(|&(wide, _)| wide == 1);
+    let (wide, narrow): (Vec<usize>, Vec<usize>) = pairs.unzip();
+    let are_same = |widths: &[usize]| widths.iter().all(|&width| width == widths[0]);
+    are_same(&wide) && !are_same(&narrow)
 }
 
 /// Whether spaces part the cells: between quotes, as R writes them; in aligned columns; or as a shell's

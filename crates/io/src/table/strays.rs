@@ -3,9 +3,13 @@
 use std::collections::HashSet;
 
 use super::layout::{uncommented, used_width};
-use super::{Table, TableError, is_figure};
+use super::{Table, TableError, is_figure, is_word};
 
-const TOTALS: [&str; 7] = ["total", "totals", "grand total", "sum", "average", "avg", "mean"];
+const TOTALS: [&str; 3] = ["total", "totals", "grand total"];
+/// These may as well be what a row is about.
+const STATISTICS: [&str; 4] = ["sum", "average", "avg", "mean"];
+/// The second is the mark with which DOS ends a file.
+const COMMENT_MARKS: [char; 2] = ['#', '\x1A'];
 
 /// What a row may be instead.
 #[derive(Clone, Copy, PartialEq)]
@@ -17,8 +21,16 @@ enum Stray {
     Note(usize),
 }
 
+/// What the rows that are beyond doubt hold in a column.
+#[derive(Clone, Copy, Default)]
+struct Holds {
+    figures: bool,
+    words: bool,
+    prose: bool,
+}
+
 impl Table {
-    /// Drops the header's repeats and notes, unless the other rows show that they are values.
+    /// Drops the header's repeats and notes, unless they could be rows.
     pub(super) fn drop_strays(&mut self) -> Result<(), TableError> {
         let width = used_width(&self.header);
         let suspect = |row| Some((row, self.stray(row, width)?));
@@ -26,48 +38,103 @@ impl Table {
         if suspects.is_empty() {
             return Ok(());
         }
+        let (holds, unseen) = self.evidence(&suspects);
+        // Notes that only their place gives away: at the end, or above the header's repeat.
+        let (mut dropped, mut closing, mut are_rows) = (Vec::new(), Vec::new(), false);
+        let mut end = self.row_count();
+        for (row, stray) in suspects.into_iter().rev() {
+            let mut new = self.filled(row).map(|cell| unseen.contains(&cell));
+            let Stray::Note(column) = stray else {
+                if new.any(|is_new| is_new) {
+                    if stray == Stray::OtherHeader {
+                        return Err(TableError::Reordered { line: self.line(row) });
+                    }
+                    dropped.push(row);
+                    end = row;
+                }
+                continue;
+            };
+            if (holds[column].prose && self.row_length(row) > 1) || !new.all(|is_new| is_new) {
+                continue;
+            }
+            let closes = row + 1 == end;
+            let is_alone = self.filled(row).nth(1).is_none();
+            let is_apart = row > 0 && self.line(row) > self.line(row - 1) + 1;
+            if self.is_misfit(row, &holds) || (is_apart && (is_alone || closes)) {
+                dropped.push(row);
+            } else if closes && is_alone {
+                closing.push(row);
+            } else {
+                are_rows = true;
+                continue;
+            }
+            end -= usize::from(closes);
+        }
+        dropped.extend(closing.into_iter().filter(|_| !are_rows));
+        dropped.sort_unstable();
+        self.remove(&dropped);
+        Ok(())
+    }
+
+    /// What each column holds in the other rows, and the cells of the `suspects` that none of those has.
+    fn evidence(&self, suspects: &[(usize, Stray)]) -> (Vec<Holds>, HashSet<(usize, &str)>) {
         let mut unseen: HashSet<_> = suspects.iter().flat_map(|it| self.filled(it.0)).collect();
-        let (mut has_prose, mut suspect_rows) =
-            (vec![false; self.header.len()], suspects.iter().map(|it| it.0).peekable());
+        let mut holds = vec![Holds::default(); self.header.len()];
+        let mut suspect_rows = suspects.iter().map(|it| it.0).peekable();
         // Most cells are ruled out by their length, which is quicker than by their hash.
         let lengths = unseen.iter().fold(0_u64, |bits, (_, cell)| bits | 1 << (cell.len() % 64));
         for row in (0..self.row_count()).filter(|row| suspect_rows.next_if_eq(row).is_none()) {
             for (column, cell) in self.filled(row) {
-                has_prose[column] = has_prose[column] || is_prose(cell);
+                let holds = &mut holds[column];
+                holds.figures = holds.figures || is_figure(cell);
+                holds.words = holds.words || is_word(cell);
+                holds.prose = holds.prose || is_prose(cell);
                 if lengths >> (cell.len() % 64) & 1 == 1 {
                     unseen.remove(&(column, cell));
                 }
             }
         }
-        let mut dropped = Vec::new();
-        for (row, stray) in suspects {
-            let mut new = self.filled(row).map(|cell| unseen.contains(&cell));
-            let is_stray = match stray {
-                Stray::Header | Stray::OtherHeader => new.any(|is_new| is_new),
-                Stray::Note(column) if has_prose[column] && self.row_length(row) > 1 => false,
-                Stray::Note(_) => new.all(|is_new| is_new),
-            };
-            if is_stray && stray == Stray::OtherHeader {
-                return Err(TableError::Reordered { line: self.line(row) });
-            }
-            dropped.extend(is_stray.then_some(row));
-        }
-        self.remove(&dropped);
-        Ok(())
+        (holds, unseen)
+    }
+
+    /// Whether a row starts as a comment, or with a word where the others have only figures.
+    fn is_misfit(&self, row: usize, holds: &[Holds]) -> bool {
+        self.filled(row).next().is_some_and(|(column, cell)| {
+            cell.starts_with(COMMENT_MARKS) || (holds[column].figures && !holds[column].words)
+        })
     }
 
     /// Drops the last rows that sum up the others: each alone is called so, and has no other words.
     pub(super) fn drop_totals(&mut self) {
-        let is_total = |&row: &usize| {
-            let label = self.cell(row, 0);
-            TOTALS.iter().any(|name| label.trim_end_matches(':').eq_ignore_ascii_case(name))
-                && self.filled(row).skip(1).all(|(_, cell)| !cell.starts_with(char::is_alphabetic))
-                && self.cells(0).take(row).all(|cell| cell != label)
+        let is_called = |row: usize, names: &[&str]| {
+            let label = self.cell(row, 0).trim_end_matches(':');
+            names.iter().any(|name| label.eq_ignore_ascii_case(name))
         };
-        if self.header.len() > 1 {
-            let last = (1..self.row_count()).rev().take(TOTALS.len()).take_while(is_total).last();
-            self.remove(&Vec::from_iter(last.unwrap_or(self.row_count())..self.row_count()));
-        }
+        let may_sum_up = |&row: &usize| {
+            (is_called(row, &TOTALS) || is_called(row, &STATISTICS))
+                && self.filled(row).skip(1).all(|(_, cell)| !cell.starts_with(char::is_alphabetic))
+                && self.cells(0).take(row).all(|cell| cell != self.cell(row, 0))
+        };
+        let count = self.row_count();
+        let last = (1..count).rev().take(TOTALS.len() + STATISTICS.len()).take_while(may_sum_up);
+        let Some(first) = last.last().filter(|_| self.header.len() > 1) else { return };
+        let has_names = self.cells(0).take(first).any(is_word);
+        let sums_up =
+            |&row: &usize| !has_names || is_called(row, &TOTALS) || self.adds_up(row, first);
+        self.remove(&Vec::from_iter((first..count).filter(sums_up)));
+    }
+
+    /// Whether a figure of `row` is about the sum or the mean of the first `rows` above it.
+    fn adds_up(&self, row: usize, rows: usize) -> bool {
+        (1..self.row_length(row)).filter_map(|column| self.numbers(column).ok()).any(|numbers| {
+            let above = numbers[..rows].iter().flatten();
+            let (sum, count) = (above.clone().sum::<f64>(), above.count() as f64);
+            let is_near = |figure: f64| {
+                [sum, sum / count].iter().any(|it| (it - figure).abs() <= 0.01 * figure.abs())
+                    || (figure - sum / count).abs() <= rounding(figure)
+            };
+            numbers[row].is_some_and(is_near)
+        })
     }
 
     fn filled(&self, row: usize) -> impl Iterator<Item = (usize, &str)> {
@@ -118,7 +185,13 @@ impl Table {
     }
 }
 
-/// Whether a cell is several words, a comment, or the mark with which DOS ends a file.
+/// Whether a cell is several words, or a comment.
 fn is_prose(cell: &str) -> bool {
-    !is_figure(cell) && (cell.contains(' ') || cell.starts_with(['#', '\x1A']))
+    !is_figure(cell) && (cell.contains(' ') || cell.starts_with(COMMENT_MARKS))
+}
+
+/// Half a unit in the last place that a figure of up to two decimals shows.
+fn rounding(figure: f64) -> f64 {
+    let shows = |unit: &f64| ((figure / unit).round() * unit - figure).abs() < 1e-9;
+    [1.0, 0.1, 0.01].into_iter().find(shows).map_or(0.0, |unit| unit / 2.0)
 }

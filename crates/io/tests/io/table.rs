@@ -23,6 +23,8 @@ fn a_last_row_of_totals_is_no_data() {
         ("kind,count\ntotal,1\nb,2\ntotal,3\n", 3),
         ("name,outcome\na,PASS\ntotal,FAIL\n", 2),
         ("name\na\ntotal\n", 2),
+        ("kind,count\na,1\nb,2\nc,2\nsum,5\nmean,1.7\n", 3),
+        ("function,calls\nmin,10\nmax,12\nsum,700\nmean,800\n", 4),
     ] {
         assert_eq!(Table::parse(text).unwrap().row_count(), rows, "{text}");
         let input = faultwise_io::Input::new("table.csv", text.as_bytes()).unwrap();
@@ -45,6 +47,9 @@ fn every_way_of_saving_a_table_gives_the_same_numbers() {
         "```csv\nt,size\n0.5,1234.5\n1,\n2,7\n```\n",
         "Soak test\n  t   size\n0.5 1234.5\n  1      -\n  2      7\n",
         "size\n1234.5\n-\n7\n",
+        "Soak test\nwhen            size\n31 Jan 12:00  1234.5\n31 Jan 12:01       -\n1 Feb 0:00         7\n",
+        "t (min)  size\n0.5      1234.5\n1        -\n2        7\n",
+        "flags,size,note\nR|W,1234.5\nR|X,,lost\nR|W,7\n",
         "| t | size |\n|:--|---:|\n| 0.5 | 1234.5 |\n| 1 | |\n| 2 | 7 |\n",
         " t | size\n---+-----\n 0.5 | 1234.5\n 1 |\n 2 | 7\n(3 rows)\n",
         "t,size\n0.5,1234.5\n# restarted\n1,\n\u{FEFF}\"T\",Size\n2,7\n,\nSource: our CI,\n\x1A",
@@ -81,8 +86,20 @@ fn words_that_the_other_rows_show_to_be_values_are_kept() {
         (format!("x,y,z\n\n{rows}"), "x", 4),
         (format!("# by a, b, c, d\n# and e\nx,y,z\n{rows}"), "x", 4),
         (format!("#x,y,z\n{rows}"), "x", 4),
-        (format!("x,y,z\n{rows}Run 2\nx,y,z\n{rows}Exported, by hand\n"), "x", 8),
-        (format!("{rows}{rows}"), "1", 8),
+        (format!("x,y,z\n{rows}Run 2\nx,y,z\n{rows}\nExported, by hand\n"), "x", 8),
+        ("yes,yes,a\nno,yes,b\nyes,no,a\n".into(), "1", 3),
+        (
+            "cloudy,rain,wet\nclear,none,dry\ncloudy,rain,wet\ncloudy,rain,dry\nclear,none,wet\n"
+                .into(),
+            "cloudy",
+            4,
+        ),
+        ("id,outcome,ms\na,ok,1\nb,timed out\nc,ok,2\nd,timed out\n".into(), "id", 4),
+        ("name,age,remark\nAnn Lee,48\nBo,3,new\nCy Lee,5\n".into(), "name", 3),
+        ("test,owner,ms\nlogin,ann,1\nlog out,,\nsignup,bo,3\nsign off,,\n".into(), "test", 4),
+        ("a,b\n-,+++\n+++,+\n---,+++\n".into(), "a", 3),
+        ("host,status,ms\ndb,error,timeout\nw0,200,9\nw1,200,6\nw2,404,1\n".into(), "host", 4),
+        ("loss,ratio\ninf,-inf\n0.7,0.3\n0.1,0.2\n".into(), "loss", 3),
         ("A,B\na,b\nb,a\na,a\nb,b\n".into(), "A", 4),
         ("name,age\nAnn Lee,\nBo Chen,30\n".into(), "name", 2),
         ("name,x,y\nb,,\na,1,2\nc,3,4\n".into(), "name", 3),
