@@ -84,7 +84,7 @@ def images(rng: np.random.Generator, count: int) -> tuple[Any, Any]:
 
 
 def measurements(rng: np.random.Generator, count: int) -> tuple[Any, Any]:
-    """Rows of 12 positive features in their own units, from tenths to tens, in two noisy classes."""
+    """Rows of 12 positive features in units from tenths to tens, in two noisy classes."""
     scores = rng.normal(size=(count, 12))
     leaning = scores @ rng.normal(size=12) + rng.normal(size=count)
     return ((scores + 4) * np.logspace(-1, 1.5, 12)).round(3), leaning > 0

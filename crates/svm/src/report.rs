@@ -34,7 +34,7 @@ pub struct Solved {
     pub support_vectors: usize,
     /// The rows whose coefficient is at its bound.
     pub bounded_vectors: usize,
-    /// The steps taken, each of which moved two coefficients.
+    /// The steps taken, nearly all of which moved two coefficients.
     pub iterations: u64,
     /// Why the solver stopped.
     pub stop: Stop,

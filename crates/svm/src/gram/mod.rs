@@ -107,6 +107,11 @@ impl<'a, E: Engine> Gram<'a, E> {
     }
 }
 
+/// The relative error of arithmetic in `F`.
+pub(crate) fn rounding<F: Float>() -> f64 {
+    F::epsilon().widen()
+}
+
 /// Making a row ready costs about as much as this many kernel values.
 const ROW_READING: usize = 400;
 

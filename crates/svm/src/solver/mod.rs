@@ -11,12 +11,12 @@ mod scan;
 mod select;
 mod smo;
 mod triangle;
+mod turns;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use faultwise_core::{Monitor, Progress, Stop};
 
-use self::newton::Newton;
 use self::select::{Extremes, WorkingSet};
 use self::smo::Smo;
 use crate::SvmError;
@@ -32,13 +32,6 @@ const CHANGES_AT_ONCE: usize = 1024;
 
 /// The most SMO steps before the gradients are made exact again.
 const LONGEST_BURST: u64 = 10_000;
-
-/// SMO's first turn: so many steps, or so many for each variable. Most problems need fewer.
-const FIRST_TURN: u64 = 2_000;
-const FIRST_TURN_FOR_EACH: u64 = 5;
-/// The multiplications that Newton's method may spend for each step of SMO's last turn, beside one for
-/// each variable. They take a few times as long as that step.
-const MULTIPLICATIONS_FOR_A_STEP: usize = 6000;
 
 /// The share of the gap that a working set leaves. More is wasted, as the rest will move it again.
 const WORKING_GAP: f64 = 0.1;
@@ -137,34 +130,6 @@ impl<'a, E: Engine> Solver<'a, E> {
     /// Lowers the limit on iterations to `most`.
     pub(crate) fn allow_only(&mut self, most: u64) {
         self.most_iterations = self.most_iterations.min(most);
-    }
-
-    /// Improves the variables until no two of a group violate optimality by more than `goal`, and
-    /// says why it stopped.
-    pub(crate) fn solve(
-        &mut self,
-        level: &mut Level<'_, 'a, E>,
-        goal: f64,
-    ) -> Result<Stop, SvmError> {
-        let count = level.variables.len();
-        let (most, mut turn) =
-            (self.most_iterations, FIRST_TURN.max(FIRST_TURN_FOR_EACH * count as u64));
-        loop {
-            self.most_iterations = most.min(self.iterations.saturating_add(turn));
-            let stop = self.descend(level, goal, true);
-            self.most_iterations = most;
-            if !matches!(stop, Ok(Stop::Iterations)) || self.iterations >= most {
-                return stop;
-            }
-            let budget = turn as f64 * (MULTIPLICATIONS_FOR_A_STEP + count.min(SMALL)) as f64;
-            if let Some(mut newton) = Newton::new(level, self.gram, budget) {
-                while self.iterations < most && newton.advance(BEYOND_GOAL * goal).is_some() {
-                    self.count(1);
-                    self.watch.report()?;
-                }
-            }
-            turn = turn.saturating_mul(2);
-        }
     }
 
     fn count(&mut self, steps: u64) {

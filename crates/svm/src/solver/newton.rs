@@ -5,13 +5,12 @@
 //! leaves. At an optimum, the worst violator joins. The number of steps does not depend on how the
 //! kernel matrix is conditioned, but each costs the basis times the rows.
 
-use faultwise_math::Float;
 use faultwise_math::vector::{add_scaled, dot};
 
 use super::select::Extremes;
 use super::triangle::Triangle;
 use super::{Level, Variable};
-use crate::gram::{Engine, Gram};
+use crate::gram::{Engine, Gram, rounding};
 
 /// The most kernel values that the basis holds: 32 MiB.
 const MOST_VALUES: usize = 4 << 20;
@@ -41,64 +40,26 @@ pub(super) struct Newton<'n, 'l, 'a, E: Engine> {
 }
 
 impl<'n, 'l, 'a, E: Engine> Newton<'n, 'l, 'a, E> {
-    /// Starts on a whole problem, unless `budget` multiplications would hardly build its basis.
-    pub(super) fn new(
-        level: &'n mut Level<'l, 'a, E>,
-        gram: &'n Gram<'a, E>,
-        budget: f64,
-    ) -> Option<Self> {
+    /// Whether `budget` multiplications pay for renewing the outputs, and for building a basis that fits.
+    pub(super) fn is_worth_it(level: &Level<'_, 'a, E>, gram: &Gram<'a, E>, budget: f64) -> bool {
         let free = level.variables.iter().filter(|it| it.is_free()).count();
-        let (size, rows) = (free.min(gram.greatest_rank() + 2), level.outputs.len());
-        let (basis, factor) = (Vec::new(), Triangle::default());
-        let mut newton = Self { level, gram, basis, factor, lift: 0.0, settled: true, budget };
-        let set = newton.level.variables.iter().filter(|it| it.value != 0.0);
+        let size = free.min(gram.greatest_rank() + 2);
+        let set = level.variables.iter().filter(|it| it.value != 0.0);
         let renewed = if gram.profile.linear { 0 } else { set.count() };
         let start =
-            (size + renewed) as f64 * newton.row_cost() + size as f64 * newton.step_cost(size);
-        if size * rows > MOST_VALUES || start > budget {
-            return None;
-        }
-        if renewed > 0 {
-            newton.renew_outputs();
-        }
-        Some(newton)
+            (size + renewed) as f64 * row_cost(level, gram) + size as f64 * step_cost(level, size);
+        size * level.outputs.len() <= MOST_VALUES && start <= budget
     }
 
-    fn row_cost(&self) -> f64 {
-        10.0 * self.gram.profile.nanoseconds * self.level.outputs.len() as f64
-    }
-
-    fn step_cost(&self, size: usize) -> f64 {
-        (self.level.outputs.len() * size + LOOK * self.level.variables.len() + 4 * size * size)
-            as f64
-    }
-
-    /// SMO's outputs are sums of rounded values, which here would make a different problem.
-    fn renew_outputs(&mut self) {
-        self.level.outputs.fill(0.0);
-        for at in 0..self.level.variables.len() {
-            let Variable { row, value, .. } = self.level.variables[at];
-            if value != 0.0 {
-                let values = self.values_of(row);
-                add_scaled(self.level.outputs, value, &values);
-            }
-        }
-    }
-
-    fn values_of(&mut self, row: u32) -> Vec<f64> {
-        self.budget -= self.row_cost();
-        let mut values = vec![0.0; self.level.outputs.len()];
-        let mut rest = &mut values[..];
-        for segment in self.level.segments.iter_mut() {
-            let part = rest.split_off_mut(..segment.members().len());
-            segment.add_unrounded(row, part.expect("each member has an output"));
-        }
-        values
+    /// Starts on a whole problem, whose outputs are sums of unrounded values.
+    pub(super) fn new(level: &'n mut Level<'l, 'a, E>, gram: &'n Gram<'a, E>, budget: f64) -> Self {
+        let (basis, factor) = (Vec::new(), Triangle::default());
+        Self { level, gram, basis, factor, lift: 0.0, settled: true, budget }
     }
 
     /// Takes a step, unless the gap is down to `goal`, or it cannot go on.
     pub(super) fn advance(&mut self, goal: f64) -> Option<()> {
-        self.budget -= self.step_cost(self.basis.len());
+        self.budget -= step_cost(self.level, self.basis.len());
         if self.settled {
             let extremes = Extremes::of(self.level.variables, self.level.outputs)?;
             (extremes.gap() > goal.max(extremes.resolution())).then_some(())?;
@@ -138,7 +99,8 @@ impl<'n, 'l, 'a, E: Engine> Newton<'n, 'l, 'a, E> {
 
     fn push(&mut self, at: usize) {
         let Variable { row, place, group, .. } = self.level.variables[at];
-        let values = self.values_of(row);
+        let values = self.level.unrounded_row(row);
+        self.budget -= row_cost(self.level, self.gram);
         if self.basis.is_empty() {
             self.lift = values.iter().fold(f64::MIN_POSITIVE, |most, value| value.abs().max(most));
         }
@@ -224,6 +186,10 @@ impl<'n, 'l, 'a, E: Engine> Newton<'n, 'l, 'a, E> {
     }
 }
 
-fn rounding<F: Float>() -> f64 {
-    F::epsilon().widen()
+fn row_cost<E: Engine>(level: &Level<'_, '_, E>, gram: &Gram<'_, E>) -> f64 {
+    10.0 * gram.profile.nanoseconds * level.outputs.len() as f64
+}
+
+fn step_cost<E: Engine>(level: &Level<'_, '_, E>, size: usize) -> f64 {
+    (level.outputs.len() * size + LOOK * level.variables.len() + 4 * size * size) as f64
 }

@@ -12,6 +12,8 @@ use crate::solver::{Level, SMALL, Solver, Variable, threshold};
 const CALIBRATION_FOLDS: usize = 5;
 /// A nu-SVC with a narrower margin is solved as if its margin were this.
 const NARROWEST_MARGIN: f64 = 1e-4;
+/// The share of the margin, or of the targets' range, by which rounding may move an output.
+const BEARABLE_ROUNDING: f64 = 0.1;
 
 /// How a classifier trades errors against its margin.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -101,6 +103,24 @@ impl Formulation {
             }
         };
         sides.into_iter().flatten()
+    }
+
+    /// The `tolerance` in the units of the outputs, and the difference in them that matters.
+    fn goal_and_scale<E: Engine>(self, level: &Level<'_, '_, E>, tolerance: f64) -> (f64, f64) {
+        let [above, below] = [0, 1].map(|group| threshold(level.variables, level.outputs, group));
+        match self {
+            Self::Classes(Margin::C(_)) => (tolerance, 1.0),
+            Self::Classes(Margin::Nu(_)) => {
+                let half_width = ((above - below) / 2.0).max(NARROWEST_MARGIN);
+                (tolerance * half_width, half_width)
+            }
+            Self::OneClass { .. } => (tolerance, above.abs()),
+            Self::Regression { .. } => {
+                let linear = level.variables.iter().map(|variable| variable.linear);
+                let most = linear.clone().fold(f64::MIN, f64::max);
+                (tolerance, most - linear.fold(most, f64::min))
+            }
+        }
     }
 
     /// What each group has to sum to, given the cases' total weight.
@@ -194,7 +214,11 @@ impl<'a, E: Engine> Problem<'_, 'a, E> {
         let (segments, bytes) = (&mut *self.segments, self.bytes);
         let mut level = Level { variables: &mut variables, outputs: &mut outputs, segments, bytes };
         solver.apply(&mut level, changes)?;
-        let stop = Self::converge(&mut solver, &mut level, formulation, settings.tolerance)?;
+        let mut stop = Self::converge(&mut solver, &mut level, formulation, settings.tolerance)?;
+        if stop.converged() {
+            let (goal, scale) = formulation.goal_and_scale(&level, settings.tolerance);
+            stop = solver.confirm(&mut level, goal, (BEARABLE_ROUNDING * scale).max(2.0 * goal))?;
+        }
         self.read_off(&variables, outputs, weight, (solver.iterations, stop))
     }
 

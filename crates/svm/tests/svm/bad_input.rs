@@ -131,6 +131,18 @@ fn a_fit_can_be_cancelled() {
 }
 
 #[test]
+fn a_fit_that_drowns_in_rounding_is_not_called_converged() {
+    let square = Kernel::Polynomial { degree: 2, gamma: 0.25, coef0: 0.0 };
+    for (kernel, offset) in [(Kernel::Linear, 1.7e9), (square, 3e5)] {
+        let mut data = layers(300, 4, 2);
+        data.inputs.column_mut(2).mapv_inplace(|value| offset * (1.0 + 0.1 * value));
+        let model = Svc::new().kernel(kernel).iterations(200_000).fit(&data).unwrap();
+        let warning = model.machine().report().unwrap().warning();
+        assert!(warning.is_some_and(|it| it.contains("not scaled, as column 2")));
+    }
+}
+
+#[test]
 fn a_fit_that_hits_its_limit_says_so_and_blames_an_unscaled_feature() {
     let (mut data, svc) = (layers(300, 3, 2), Svc::new().kernel(Kernel::Linear));
     let report = |svc: Svc<usize>, data| svc.fit(data).unwrap().machine().report().unwrap().clone();
