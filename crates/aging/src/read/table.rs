@@ -4,6 +4,8 @@ mod name;
 mod subjects;
 mod times;
 
+use std::cmp::Ordering;
+
 use faultwise_io::table::{Table, TableError, is_missing};
 
 use self::name::{LIMIT_WORDS, MEMORY_WORDS, Name, OTHER_WORDS, TIME_WORDS, USE_WORDS};
@@ -105,12 +107,23 @@ fn time_column(table: &Table, names: &[Name]) -> Result<usize, FormatError> {
         first_cell(table, column).is_some()
             && table.elapsed(column).is_ok_and(|times| times.windows(2).any(|it| it[0] != it[1]))
     };
-    // Beside dates, numbers that go up and down are how long something took.
+    // Beside dates, numbers that go up and down are how long something took. Those of appended runs
+    // seldom turn back.
     let wanders = |column: usize| {
-        let numbers = table.numbers(column).unwrap_or_default().into_iter().flatten();
-        !numbers.clone().is_sorted() && !numbers.rev().is_sorted()
+        let numbers: Vec<f64> = table.numbers(column).into_iter().flatten().flatten().collect();
+        let steps =
+            |order| numbers.windows(2).filter(|it| it[0].total_cmp(&it[1]) == order).count();
+        let (rises, falls) = (steps(Ordering::Less), steps(Ordering::Greater));
+        rises.min(falls) * subjects::FEWEST_ROWS_OF_A_RUN > rises.max(falls)
     };
-    match first_single(all(), names, &tests) {
+    // A date that many rows share gives way to a count of seconds, but is refined by an hour.
+    let is_coarse = |column: usize| {
+        names[column].0 == ["date"]
+            && table.row_count() > 2
+            && table.cell(0, column) == table.cell(2, column)
+    };
+    let finer = all().filter(|&column| !is_coarse(column));
+    match first_single(all(), names, &tests).or_else(|| first_single(finer, names, &tests[..2])) {
         Some(named) if !wanders(named) => Some(named),
         named => single(all().filter(dated)).or(named),
     }

@@ -204,6 +204,22 @@ fn numbered_processes_and_appended_runs_are_series_of_their_own() {
 }
 
 #[test]
+fn amounts_hours_and_dates_part_no_series() {
+    let lengths = |header: &str, row: &dyn Fn(usize) -> String| -> Vec<_> {
+        let rows: String = (0..48).map(|at| format!("{},{}\n", row(at), 900 + at)).collect();
+        let read = Reader::new().parse(&format!("{header},rss_mb\n{rows}")).unwrap();
+        read.iter().map(|measured| measured.series.samples().len()).collect()
+    };
+    for name in ["tests_run", "rps_target", "target"] {
+        assert_eq!(lengths(&format!("time,{name}"), &|at| format!("{at},{}", at * 7 % 5)), [48]);
+    }
+    assert_eq!(lengths("time,worker_id", &|at| format!("{at},{}", at % 2)), [24, 24]);
+    let two_days = |at| format!("2024-03-0{},{}", 1 + at / 24, at % 24);
+    assert_eq!(lengths("date,hour", &two_days), [48]);
+    assert_eq!(lengths("date,elapsed_s", &two_days), [24, 24]);
+}
+
+#[test]
 fn a_limit_column_is_in_the_unit_that_fits_and_a_peak_is_no_limit() {
     let limit = |text| Reader::new().parse(text).unwrap().remove(0).limit.map(|l| l.bytes);
     assert_eq!(limit("time,used_mib,limit\n0,1,8\n1,2,8\n"), Some(8.0 * MIB));

@@ -15,7 +15,7 @@ const SUBJECT_WORDS: [&str; 24] = [
     "series", "metric", "run",
 ];
 /// Rows in no order have shorter stretches than this in which the time rises.
-const FEWEST_ROWS_OF_A_RUN: usize = 10;
+pub(super) const FEWEST_ROWS_OF_A_RUN: usize = 10;
 
 /// The rows of each subject, by its label. A table about one subject has the empty label.
 pub(super) fn rows(
@@ -63,7 +63,16 @@ fn runs(table: &Table, times: &[Option<f64>]) -> Option<BTreeMap<String, Vec<usi
 }
 
 fn tells_apart(table: &Table, column: usize, name: &Name, times: &[Option<f64>]) -> bool {
-    let named = name.0.last().is_some_and(|word| SUBJECT_WORDS.contains(&word.as_str()));
+    let has_words =
+        first_cell(table, column).is_some_and(|cell| cell.starts_with(char::is_alphabetic));
+    // The figures under `tests_run` or `rps_target` are amounts.
+    let has_amounts = || {
+        !name.has(&["pid", "id"])
+            && (name.0.len() > 1 || name.has(&["target"]))
+            && table.numbers(column).is_ok()
+    };
+    let named =
+        name.0.last().is_some_and(|it| SUBJECT_WORDS.contains(&it.as_str())) && !has_amounts();
     let labelled =
         || table.cells(column).zip(times).filter_map(|(cell, time)| Some((cell, (*time)?)));
     // Without such a name, only times that come again can show subjects.
@@ -86,9 +95,7 @@ fn tells_apart(table: &Table, column: usize, name: &Name, times: &[Option<f64>])
         let pairs: HashSet<_> = labelled().map(|(cell, time)| (cell, time.to_bits())).collect();
         let instants: HashSet<_> = pairs.iter().map(|pair| pair.1).collect();
         // Numbers may be measurements, which have many more values than a time has rows.
-        let are_labels = first_cell(table, column)
-            .is_some_and(|cell| cell.starts_with(char::is_alphabetic))
-            || lives.len() * instants.len() <= 2 * pairs.len();
+        let are_labels = has_words || lives.len() * instants.len() <= 2 * pairs.len();
         are_labels && pairs.len() == labelled().count() && 2 * pairs.len() > 3 * instants.len()
     }
 }

@@ -11,7 +11,26 @@ use crate::series::median;
 /// As in `1/2/24`. Less is a weekday, or the number of a day.
 const SHORTEST_DATE: usize = 6;
 
+/// The times in `column`. A date's hour, minute and second may have a column each.
 pub(super) fn seconds(
+    table: &Table,
+    names: &[Name],
+    column: usize,
+) -> Result<Vec<Option<f64>>, FormatError> {
+    let mut times = own_seconds(table, names, column)?;
+    if names[column].has(&["date", "day"]) && !table.cells(column).any(|it| it.contains(':')) {
+        for (part, unit) in [("hour", 3600.0), ("minute", 60.0), ("second", 1.0)] {
+            let Some(at) = names.iter().position(|name| name.0 == [part]) else { break };
+            let Ok(counts) = table.numbers(at) else { break };
+            for (time, count) in times.iter_mut().zip(counts) {
+                *time = time.zip(count).map(|(time, count)| time + unit * count);
+            }
+        }
+    }
+    Ok(times)
+}
+
+fn own_seconds(
     table: &Table,
     names: &[Name],
     column: usize,
