@@ -1,7 +1,7 @@
 //! Where results, remarks and errors go.
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 
 use anstream::{AutoStream, ColorChoice};
@@ -89,6 +89,21 @@ impl Console {
         }
     }
 
+    /// Prints a file's content: as it is into a pipe, and as mere text on a terminal.
+    pub(crate) fn print_file(
+        &self,
+        fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
+        self.print(|out| {
+            if !io::stdout().is_terminal() {
+                return fill(out);
+            }
+            let mut content = Vec::new();
+            fill(&mut content)?;
+            shown(&String::from_utf8_lossy(&content)).try_for_each(|line| writeln!(out, "{line}"))
+        })
+    }
+
     /// Writes a file, whole or not at all, and says so.
     pub(crate) fn save(
         &self,
@@ -133,11 +148,8 @@ impl Console {
     }
 
     /// Passes on what another program said, to explain an error.
-    #[cfg_attr(not(unix), expect(dead_code, reason = "tests are run on Unix only"))]
     pub(crate) fn relay(&self, output: &str) {
-        for line in anstream::adapter::strip_str(output).to_string().lines() {
-            self.say(format_args!("{}", printable(&line.replace('\t', "    "))));
-        }
+        shown(&anstream::adapter::strip_str(output).to_string()).for_each(|line| self.say(line));
     }
 
     pub(crate) fn error(&self, error: &anyhow::Error) {
@@ -155,6 +167,11 @@ impl Drop for Console {
     fn drop(&mut self) {
         self.line.hide();
     }
+}
+
+/// The lines of `text`, with nothing in them that would steer a terminal.
+fn shown(text: &str) -> impl Iterator<Item = String> {
+    text.lines().map(|line| printable(&line.replace('\t', "    ")).into_owned())
 }
 
 type Out = BufWriter<io::StdoutLock<'static>>;

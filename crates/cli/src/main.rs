@@ -17,11 +17,14 @@ mod svm;
 mod twins;
 mod units;
 
+use std::borrow::Cow;
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 use faultwise_core::Seed;
+use faultwise_report::printable;
 
 use crate::console::{Console, Format};
 
@@ -82,7 +85,16 @@ enum Status {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse_from(svm::split_class_weights(std::env::args_os()));
+    let is_plain = |word: OsString| matches!(printable(&word.to_string_lossy()), Cow::Borrowed(_));
+    let cli = match Cli::try_parse_from(svm::split_class_weights(std::env::args_os())) {
+        Ok(cli) => cli,
+        // clap repeats an argument as it is, with whatever in it would steer a terminal.
+        Err(error) if error.use_stderr() && !std::env::args_os().all(is_plain) => {
+            Console::new(Format::Text, true).relay(&error.to_string());
+            return ExitCode::from(Status::BadInput as u8);
+        }
+        Err(error) => error.exit(),
+    };
     let console = Console::new(cli.common.format, cli.common.quiet);
     let status = run(&cli, &console).unwrap_or_else(|error| {
         console.error(&error);

@@ -63,7 +63,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         Some(Target::Dot) => Format::Dot,
         Some(Target::Json) => Format::Json,
     };
-    console.print(|out| network.write(format, out))
+    console.print_file(|out| network.write(format, out))
 }
 
 #[derive(Serialize)]

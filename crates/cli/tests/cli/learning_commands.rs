@@ -63,6 +63,8 @@ fn names_stay_text_wherever_they_are_written() {
     for command in ["svm train bad", "svm predict data NAME -"] {
         run(2, command);
     }
+    let refusal = ends(2, &mut faultwise(&["bayes", "show", "net.bif", NAME])).1;
+    assert!(refusal.contains("<script>") && !refusal.contains('\u{202E}'), "{refusal}");
 }
 
 /// A cap on the size of files stands for a full disk if its signal is ignored, and else for a kill.

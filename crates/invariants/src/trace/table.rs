@@ -178,8 +178,11 @@ fn in_one_unit(table: &Table, at: usize) -> Option<(Vec<Option<f64>>, String)> {
 
 /// A column of text. Dates all get one spelling, so that their order is that of their text.
 fn text_column(table: &Table, at: usize) -> Result<Column, TableError> {
-    // A version such as 1.2.10 would pass for a date.
-    let has_year = |cell: &str| cell.split(|c: char| !c.is_ascii_digit()).any(|it| it.len() == 4);
+    // A version such as 1.2.10 or 2024.1.1 would pass for a date.
+    let has_year = |cell: &str| {
+        cell.split(|c: char| !c.is_ascii_digit()).any(|it| it.len() == 4)
+            && cell.find('.') != Some(4)
+    };
     let first = table.cells(at).find(|cell| !is_missing(cell));
     match first.filter(|&cell| has_year(cell) || cell.contains('/')).map(|_| table.iso_dates(at)) {
         Some(Ok(dates)) => {

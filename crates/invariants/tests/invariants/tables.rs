@@ -33,6 +33,12 @@ fn dates_are_ordered_in_time_however_they_are_spelt() {
 }
 
 #[test]
+fn a_version_is_no_date() {
+    let found = found(&[table("version,n", |at| format!("2024.1.1,{}", noise(at, 0)))]);
+    assert!(found.contains(&r#"version == "2024.1.1""#.to_owned()), "{found:?}");
+}
+
+#[test]
 fn numbers_in_different_units_are_not_compared() {
     let with = |unit: &str| {
         let row = |at| format!("{} ms,{} {unit}", 5000 + noise(at, 0).abs(), at * at % 23);

@@ -37,16 +37,24 @@ impl Change {
     /// # Errors
     /// The file cannot be read, is not text, or has more than 2 million paths or 256 MiB.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, ReadError> {
-        let (mut lines, mut list) = (Input::open(path)?.into_lines(), List::default());
+        let mut lines = Input::open(path)?.into_lines();
+        let (mut list, mut first_line) = (List::default(), List::default());
         while let Some(line) = lines.next_line()? {
             // Zero bytes part the paths of `-z`, but none is empty, as in UTF-16 without its mark.
             let parted = str::from_utf8(line.bytes)
                 .ok()
                 .filter(|it| !it.starts_with('\0') && !it.contains("\0\0"));
             let entries = parted.map_or_else(|| line.text(), Ok)?.split_terminator('\0');
-            entries.flat_map(paths).try_for_each(|path| list.push(unquoted(path.trim()), &line))?;
+            for path in entries.flat_map(paths).map(str::trim) {
+                if list.names.is_empty() {
+                    apart(path)
+                        .into_iter()
+                        .try_for_each(|it| first_line.push(unquoted(it), &line))?;
+                }
+                list.push(unquoted(path), &line)?;
+            }
         }
-        Ok(Self::new(list.names))
+        Ok(Self::new(if list.names.len() == 1 { first_line.names } else { list.names }))
     }
 }
 
@@ -56,11 +64,7 @@ fn paths(entry: &str) -> impl Iterator<Item = &str> {
     let short = entry.split_at_checked(2).filter(|(code, _)| is_status(code));
     let entry = short.and_then(|(_, rest)| rest.strip_prefix(' ')).unwrap_or(entry).trim();
     // A tab parts the columns of `--name-status`. In a path, git would have escaped it.
-    entry
-        .split('\t')
-        .skip(entry.contains('\t').into())
-        .flat_map(|paths| paths.split(" -> "))
-        .flat_map(apart)
+    entry.split('\t').skip(entry.contains('\t').into()).flat_map(|paths| paths.split(" -> "))
 }
 
 /// The paths of a list on one line, as `echo $FILES` or JSON gives it. Spaces and commas may also lie

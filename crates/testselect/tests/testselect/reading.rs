@@ -107,6 +107,8 @@ fn lists_are_read_as_git_and_pytest_print_them() {
         assert_eq!(Change::open(file(list)).unwrap().paths(), ["a.md", "b/c.py", "make"]);
     }
     assert_eq!(Change::open(file("v1.2 notes, old.md")).unwrap().paths(), ["v1.2 notes, old.md"]);
+    let spaced = ["docs/Node.js guide.md", "src/ASP.NET Core/Startup.cs"];
+    assert_eq!(Change::open(file(&spaced.join("\n"))).unwrap().paths(), spaced);
     assert_eq!(Change::open(file("a\0b\0\n\0")).unwrap_err().line, Some(2));
 
     let collected = "t.py::a\nt.py::b[ ]\n\n=== warnings summary ===\nt.py::a: old\n2 tests collected in 0.01s\n";
