@@ -16,7 +16,7 @@ use crate::{Formula, LocateError, Located, Ranker, Spectrum};
 ///
 /// let method: Method = "DStar".parse()?;
 /// assert_eq!((method, method.name()), (Method::Formula(Formula::DStar), "dstar"));
-/// # Ok::<(), faultwise_faultloc::LocateError>(())
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]

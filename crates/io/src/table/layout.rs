@@ -102,26 +102,30 @@ impl<'a> Top<'a> {
         let data = (0..count).find(|at| self.is_wide(*at) && figures(at))?;
         let mostly = 2 * (data..count).filter(figures).count() > count - data;
         let are_names = |&at: &usize| self.is_wide(at) && self.are_names(at, data);
-        let mut found = (0..data).rfind(are_names).filter(|_| mostly)?;
-        // The first rows may have words such as `timeout` where the others have figures.
-        while let Some(above) = found.checked_sub(1).filter(are_names)
-            && self.touches(above)
-            && self.are_distinct_words(above)
-            && !self.records[above].iter().any(|cell| cell.contains([' ', '#']))
-            && self.could_be_row(found, data)
-        {
-            found = above;
-        }
-        Some(found)
+        let last = (0..data).rfind(are_names).filter(|_| mostly)?;
+        // The first rows may have words such as `timeout` where the others have figures. A title that
+        // is as wide as they are, and touches them, is a comment or a sentence with one comma.
+        let top = (0..last).rev().take_while(|&at| self.touches(at) && self.filled(at) > 1);
+        let is_header = |&at: &usize| {
+            let cells = &self.records[at];
+            let is_title = cells[0].starts_with('#')
+                || (cells.len() == 2 && cells.iter().any(|cell| cell.contains(' ')));
+            let is_row = || self.has_repeat(last) || (!is_title && self.has_words(last));
+            are_names(&at) && self.are_distinct_words(at) && (self.has_gap(last) || is_row())
+        };
+        Some(top.filter(is_header).last().unwrap_or(last))
     }
 
-    /// Whether a record of words has one for no figure, or lies above a column of words.
-    fn could_be_row(&self, at: usize, data: usize) -> bool {
-        let is_gap = |cell: &str| {
+    /// Whether a record has a word that stands for no figure.
+    fn has_gap(&self, at: usize) -> bool {
+        self.records[at].iter().any(|cell| {
             cell.parse::<f64>().is_ok() || cell == "?" || cell.eq_ignore_ascii_case("none")
-        };
-        self.records[at].iter().any(|cell| is_gap(cell))
-            || self.records[data].iter().any(|cell| is_word(cell))
+        })
+    }
+
+    /// Whether any record below this one has a word.
+    fn has_words(&self, at: usize) -> bool {
+        self.records[at + 1..].iter().flatten().any(|cell| is_word(cell))
     }
 
     /// Whether no empty line lies below a record.
@@ -130,8 +134,12 @@ impl<'a> Top<'a> {
     }
 
     fn are_distinct_words(&self, at: usize) -> bool {
+        self.records[at].iter().all(|cell| is_word(cell)) && !self.has_repeat(at)
+    }
+
+    fn has_repeat(&self, at: usize) -> bool {
         let mut seen = HashSet::new();
-        self.records[at].iter().all(|cell| is_word(cell) && seen.insert(cell))
+        !self.records[at].iter().all(|cell| cell.is_empty() || seen.insert(cell))
     }
 
     /// In any other: the first wide record, unless that is a row or a title.

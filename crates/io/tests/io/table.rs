@@ -221,6 +221,51 @@ proptest! {
     }
 }
 
+/// Six to twelve rows of three to five columns, each of one kind. Only the first two are always filled.
+fn clean_rows() -> impl Strategy<Value = Vec<Vec<String>>> {
+    const KINDS: [&str; 9] = [
+        "-?[0-9]{1,3}",
+        "[0-9]\\.[0-9]{2}|[0-9]{2}|timeout|None|inf|\\?",
+        "2024-01-[12][0-9]( 12:30)?",
+        "yes|no",
+        "ok|ok|timed out|no such file",
+        "[A-Z][a-z]{2}( [A-Z][a-z]{2})?",
+        "req-[0-9]{3}",
+        "\\+{1,3}|0",
+        "[RWX](\\|[RWX]){0,2}",
+    ];
+    prop::collection::vec(prop::sample::select(&KINDS), 3..=5).prop_flat_map(|kinds| {
+        let cell = |(at, kind)| {
+            let gaps = if at < 2 { "" } else { "||NA" };
+            prop::string::string_regex(&format!("{kind}|{kind}{gaps}")).unwrap()
+        };
+        prop::collection::vec(kinds.into_iter().enumerate().map(cell).collect::<Vec<_>>(), 6..=12)
+    })
+}
+
+proptest! {
+    #![proptest_config(seeded(2000))]
+
+    #[test]
+    fn a_clean_table_keeps_its_header_and_every_row(
+        rows in clean_rows(),
+        separator in "[,;\t]",
+        ragged: bool,
+    ) {
+        let header = &["test name", "state", "took (ms)", "note", "seen"][..rows[0].len()];
+        let mut text = header.join(&separator) + "\n";
+        for row in &rows {
+            let line = row.join(&separator);
+            text += if ragged { line.trim_end_matches(&separator) } else { &line };
+            text += "\n";
+        }
+        let table = Table::parse(&text).map_err(|error| TestCaseError::fail(format!("{error}: {text}")))?;
+        let cells = |row| (0..header.len()).map(|at| table.cell(row, at)).collect::<Vec<_>>();
+        prop_assert_eq!(table.header(), header, "{}", text);
+        prop_assert_eq!((0..table.row_count()).map(cells).collect::<Vec<_>>(), rows, "{}", text);
+    }
+}
+
 #[test]
 fn a_row_of_dashes_for_units_keeps_the_header() {
     assert_eq!(Table::parse("time,rss\n,-\n0,1\n1,2\n").unwrap().header(), ["time", "rss"]);
