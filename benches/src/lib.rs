@@ -5,7 +5,7 @@ use std::hint::black_box;
 use cpu_time::ProcessTime;
 
 const BUDGET_SECONDS: f64 = 2.0;
-const MOST_CALLS: usize = 20;
+const MAX_CALLS: usize = 20;
 
 /// The least CPU time of up to 20 calls, or of as many as two seconds allow, and the last result.
 pub fn least_time<T>(mut work: impl FnMut() -> T) -> (f64, T) {
@@ -14,7 +14,7 @@ pub fn least_time<T>(mut work: impl FnMut() -> T) -> (f64, T) {
         let before = ProcessTime::now();
         let result = black_box(work());
         times.push(before.elapsed().as_secs_f64());
-        if times.len() >= MOST_CALLS || times.iter().sum::<f64>() >= BUDGET_SECONDS {
+        if times.len() >= MAX_CALLS || times.iter().sum::<f64>() >= BUDGET_SECONDS {
             return (times.into_iter().fold(f64::INFINITY, f64::min), result);
         }
     }

@@ -3,7 +3,7 @@
 use crate::{Assessment, Check, Sample, SeriesError, analysis};
 
 /// Even, and enough that a stretch is far shorter than anything a verdict rests on.
-const MOST_STRETCHES: usize = 2048;
+const MAX_STRETCHES: usize = 2048;
 
 /// Follows a running process in 64 KiB, and answers exactly as [`Check::assess`] would.
 ///
@@ -72,7 +72,7 @@ impl Tracker {
         if sample.bytes <= 0.0 {
             return;
         }
-        if self.kept == self.width * MOST_STRETCHES {
+        if self.kept == self.width * MAX_STRETCHES {
             self.stretches = self.stretches.chunks(2).map(|pair| pair[0].then(pair[1])).collect();
             self.width *= 2;
         }

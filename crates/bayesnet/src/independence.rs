@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::count::{Counter, Index, Strata};
-use crate::limits::{MOST_CELLS, check_memory};
+use crate::limits::{MAX_CELLS, check_memory};
 use crate::special::ln_chi_square_tail;
 use crate::{BayesError, Data};
 
@@ -51,7 +51,7 @@ impl Test {
         let index = Index::of(data, &columns)?;
         let mut tester = Tester::new(self, &index);
         tester.select(&(2..columns.len()).collect::<Vec<_>>(), 0);
-        check_memory(4.0 * tester.counter.crossed_size(1) as f64, 4 * MOST_CELLS as u64)?;
+        check_memory(4.0 * tester.counter.crossed_size(1) as f64, 4 * MAX_CELLS as u64)?;
         Ok(tester.run(1))
     }
 }
@@ -92,7 +92,7 @@ impl<'a> Tester<'a> {
 
     /// The statistic and its degrees of freedom. A table too large to hold can show no dependence.
     fn statistic(&mut self, other: usize) -> (f64, f64) {
-        if self.counter.crossed_size(other) > MOST_CELLS {
+        if self.counter.crossed_size(other) > MAX_CELLS {
             return (0.0, 0.0);
         }
         let (height, width) = (self.counter.index.states(other), self.totals.len());

@@ -3,15 +3,15 @@
 use crate::BayesError;
 
 /// States of one variable.
-pub(crate) const MOST_STATES: usize = 4096;
+pub(crate) const MAX_STATES: usize = 4096;
 /// Variables of a network.
-pub(crate) const MOST_VARIABLES: usize = 20_000;
+pub(crate) const MAX_VARIABLES: usize = 20_000;
 /// Columns that a structure is learned over: the searches keep a number for each pair.
-pub(crate) const MOST_COLUMNS: usize = 5_000;
+pub(crate) const MAX_COLUMNS: usize = 5_000;
 /// Values in one variable's table.
-pub(crate) const MOST_CELLS: usize = 1 << 24;
+pub(crate) const MAX_CELLS: usize = 1 << 24;
 /// Steps that one call predicts.
-pub(crate) const MOST_AHEAD: usize = 100_000;
+pub(crate) const MAX_AHEAD: usize = 100_000;
 /// Bytes for one piece of work, unless its settings say otherwise.
 pub(crate) const MEMORY: u64 = 2 << 30;
 
@@ -36,11 +36,11 @@ pub(crate) fn table_size(
     states: impl IntoIterator<Item = usize>,
 ) -> Result<usize, BayesError> {
     let cells: f64 = states.into_iter().map(|count| count as f64).product();
-    if cells > MOST_CELLS as f64 {
+    if cells > MAX_CELLS as f64 {
         return Err(BayesError::TableTooLarge {
             variable: variable.into(),
             cells,
-            most: MOST_CELLS,
+            most: MAX_CELLS,
         });
     }
     Ok(cells as usize)

@@ -7,7 +7,7 @@ use rand::RngExt;
 use rand::seq::{SliceRandom, index};
 use rand_distr::{Distribution, Gamma};
 
-use crate::limits::{MOST_STATES, MOST_VARIABLES, table_size};
+use crate::limits::{MAX_STATES, MAX_VARIABLES, table_size};
 use crate::variable::Names;
 use crate::{BayesError, Dag, Network, Variable};
 
@@ -50,10 +50,10 @@ impl RandomNetwork {
     /// # Errors
     /// A setting is out of range, or a table would be too large.
     pub fn draw(&self, seed: impl Into<Seed>) -> Result<Network, BayesError> {
-        InvalidSetting::at_most("nodes", self.nodes, MOST_VARIABLES)?;
+        InvalidSetting::at_most("nodes", self.nodes, MAX_VARIABLES)?;
         InvalidSetting::at_least("parents", *self.parents.end(), *self.parents.start())?;
         InvalidSetting::at_least("states", *self.states.end(), *self.states.start())?;
-        InvalidSetting::at_most("states", *self.states.end(), MOST_STATES)?;
+        InvalidSetting::at_most("states", *self.states.end(), MAX_STATES)?;
         InvalidSetting::positive("concentration", self.concentration)?;
         let gamma = Gamma::new(self.concentration, 1.0).expect("the shape is positive");
         let mut rng = seed.into().rng();

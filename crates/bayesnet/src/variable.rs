@@ -2,7 +2,7 @@
 
 use crate::BayesError;
 use crate::bins;
-use crate::limits::MOST_STATES;
+use crate::limits::MAX_STATES;
 
 /// The code of a state that was not observed.
 pub(crate) const MISSING: u16 = u16::MAX;
@@ -28,8 +28,8 @@ impl Variable {
         if states.is_empty() {
             return Err(BayesError::NoStates { variable: name });
         }
-        if states.len() > MOST_STATES {
-            return Err(BayesError::TooManyStates { variable: name, most: MOST_STATES });
+        if states.len() > MAX_STATES {
+            return Err(BayesError::TooManyStates { variable: name, most: MAX_STATES });
         }
         match repeated(&states) {
             Some(state) => Err(BayesError::RepeatedState { variable: name, state: state.clone() }),

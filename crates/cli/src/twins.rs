@@ -4,7 +4,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::console::Console;
 
-const MOST_REMARKS: usize = 3;
+const MAX_REMARKS: usize = 3;
 
 /// Remarks on the first `columns`, each a name and its distinct values, that have such twins, and on
 /// names that may be the first row.
@@ -20,7 +20,7 @@ pub(crate) fn remark<'a>(
             .remark("Each name is also a value of its column. If the file has no header, add one.");
     }
     let found = columns.into_iter().filter_map(|(name, all)| Some((name, twins(all.into_iter())?)));
-    for (name, [one, other]) in found.take(MOST_REMARKS) {
+    for (name, [one, other]) in found.take(MAX_REMARKS) {
         console
             .remark(format_args!("{name:?} has both {one:?} and {other:?}, which count as two."));
     }

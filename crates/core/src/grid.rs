@@ -8,7 +8,7 @@ use crate::{
     Bounded, InvalidSetting, Minimum, Monitor, Objective, Optimizer, Progress, Silent, Stop,
 };
 
-const MOST_POINTS: f64 = 1e6;
+const MAX_POINTS: f64 = 1e6;
 
 /// Why a grid search found nothing.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -78,7 +78,7 @@ impl Optimizer<Bounded<'_>> for GridSearch {
         let genes = problem.space().genes();
         InvalidSetting::at_least("steps", self.steps, 2)?;
         InvalidSetting::at_most("refinements", self.refinements, 50)?;
-        let small = (self.steps.max(3) as f64).powi(genes.len() as i32) <= MOST_POINTS;
+        let small = (self.steps.max(3) as f64).powi(genes.len() as i32) <= MAX_POINTS;
         InvalidSetting::require(
             "steps",
             self.steps as f64,

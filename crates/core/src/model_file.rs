@@ -32,7 +32,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::write_whole;
 
-const MOST_BYTES: u64 = 4 << 30;
+const MAX_BYTES: u64 = 4 << 30;
 
 /// A model or state that has a file format. Floats keep every bit, but must be finite.
 ///
@@ -95,7 +95,7 @@ struct Header {
 pub fn to_bytes<M: Stored>(model: &M) -> Result<Vec<u8>, FormatError> {
     let envelope = Envelope { kind: M::KIND.to_owned(), version: M::VERSION, model };
     let mut bytes = serde_json::to_vec(&envelope).map_err(FormatError::Unstorable)?;
-    if bytes.len() as u64 >= MOST_BYTES {
+    if bytes.len() as u64 >= MAX_BYTES {
         return Err(FormatError::TooLarge);
     }
     serde_json::from_slice::<Envelope<M>>(&bytes).map_err(FormatError::Unstorable)?;
@@ -145,8 +145,8 @@ fn read(path: &Path) -> Result<Vec<u8>, ModelFileError> {
     let file = File::open(path).map_err(io)?;
     let mut bytes = Vec::new();
     // A pipe tells no length beforehand.
-    if file.metadata().map_err(io)?.len() > MOST_BYTES
-        || file.take(MOST_BYTES + 1).read_to_end(&mut bytes).map_err(io)? as u64 > MOST_BYTES
+    if file.metadata().map_err(io)?.len() > MAX_BYTES
+        || file.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(io)? as u64 > MAX_BYTES
     {
         return Err(ModelFileError::Format { path: path.into(), cause: FormatError::TooLarge });
     }

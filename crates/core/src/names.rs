@@ -1,8 +1,8 @@
 //! Choosing by name, and naming the choices.
 
 /// So many names are listed in a message, with so many letters of each.
-const MOST_LISTED: usize = 12;
-const MOST_LETTERS: usize = 60;
+const MAX_LISTED: usize = 12;
+const MAX_LETTERS: usize = 60;
 
 /// No method has this name.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -36,8 +36,8 @@ pub fn method_named<M: Copy>(
 /// assert!(faultwise_core::listed(&["x"; 15]).ends_with(r#""x" and 3 more"#));
 /// ```
 pub fn listed(names: &[impl AsRef<str>]) -> String {
-    let quoted = |name: &str| format!("{:?}", format!("{name:.MOST_LETTERS$}"));
-    let shown: Vec<_> = names.iter().take(MOST_LISTED).map(|name| quoted(name.as_ref())).collect();
+    let quoted = |name: &str| format!("{:?}", format!("{name:.MAX_LETTERS$}"));
+    let shown: Vec<_> = names.iter().take(MAX_LISTED).map(|name| quoted(name.as_ref())).collect();
     match names.len() - shown.len() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),

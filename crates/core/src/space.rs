@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// Integers beyond this have no exact `f64`.
 const LARGEST_INTEGER: i64 = 1 << 53;
-const MOST_GENES: usize = 1_000_000;
+const MAX_GENES: usize = 1_000_000;
 
 /// One coordinate of a search space. Bounds are included.
 ///
@@ -132,9 +132,9 @@ impl Space {
     /// There are none or more than a million, or one has reversed, infinite or otherwise impossible
     /// bounds.
     pub fn new(genes: impl IntoIterator<Item = Gene>) -> Result<Self, SpaceError> {
-        let genes: Vec<Gene> = genes.into_iter().take(MOST_GENES + 1).collect();
-        if genes.len() > MOST_GENES {
-            return Err(SpaceError::TooManyGenes { most: MOST_GENES });
+        let genes: Vec<Gene> = genes.into_iter().take(MAX_GENES + 1).collect();
+        if genes.len() > MAX_GENES {
+            return Err(SpaceError::TooManyGenes { most: MAX_GENES });
         }
         if genes.is_empty() {
             return Err(SpaceError::Empty);

@@ -6,15 +6,15 @@ use serde::{Deserialize, Serialize};
 use crate::EvoError;
 use crate::domain::Domain;
 
-const MOST_MEMBERS: usize = 1_000_000;
-const MOST_NUMBERS: usize = 50_000_000;
+const MAX_MEMBERS: usize = 1_000_000;
+const MAX_NUMBERS: usize = 50_000_000;
 
 /// Refuses a population that is below `least`, or would not fit in a gigabyte or two.
 pub(crate) fn check_size(population: usize, least: usize, genes: usize) -> Result<(), EvoError> {
     InvalidSetting::at_least("population", population, least)?;
-    InvalidSetting::at_most("population", population, MOST_MEMBERS)?;
-    if population.saturating_mul(genes) > MOST_NUMBERS {
-        return Err(EvoError::TooLarge { population, genes, most: MOST_NUMBERS });
+    InvalidSetting::at_most("population", population, MAX_MEMBERS)?;
+    if population.saturating_mul(genes) > MAX_NUMBERS {
+        return Err(EvoError::TooLarge { population, genes, most: MAX_NUMBERS });
     }
     Ok(())
 }

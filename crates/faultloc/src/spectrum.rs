@@ -9,8 +9,8 @@ pub(crate) use self::coverage::Coverage;
 use crate::{Counts, LocateError, Ranking};
 
 /// These also keep the formulas' products exact.
-pub(crate) const MOST_ELEMENTS: usize = 20_000_000;
-pub(crate) const MOST_TESTS: usize = 2_000_000;
+pub(crate) const MAX_ELEMENTS: usize = 20_000_000;
+pub(crate) const MAX_TESTS: usize = 2_000_000;
 
 /// How a test ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -91,7 +91,7 @@ impl Runs {
 
     #[inline(always)]
     pub(crate) fn push(&mut self, test: Test) -> Result<(), SpectrumError> {
-        within_limit("tests", self.tests.len() + 1, MOST_TESTS)?;
+        within_limit("tests", self.tests.len() + 1, MAX_TESTS)?;
         let failed = test.outcome == Outcome::Failed;
         test.coverage.add_to(if failed { &mut self.failed } else { &mut self.passed });
         self.failing += usize::from(failed);
@@ -130,8 +130,8 @@ impl Spectrum {
     /// There would be more than 20 million elements.
     pub fn add_element(&mut self, name: impl Into<Box<str>>) -> Result<usize, SpectrumError> {
         let (element, _) = self.elements.insert_full(name.into());
-        within_limit("elements", element + 1, MOST_ELEMENTS)
-            .inspect_err(|_| self.elements.truncate(MOST_ELEMENTS))?;
+        within_limit("elements", element + 1, MAX_ELEMENTS)
+            .inspect_err(|_| self.elements.truncate(MAX_ELEMENTS))?;
         self.runs.widen(self.elements.len());
         Ok(element)
     }
@@ -178,7 +178,7 @@ impl Spectrum {
         names: impl ExactSizeIterator<Item = Box<str>>,
         mut runs: Runs,
     ) -> Result<(), SpectrumError> {
-        within_limit("tests", self.runs.tests.len() + runs.tests.len(), MOST_TESTS)?;
+        within_limit("tests", self.runs.tests.len() + runs.tests.len(), MAX_TESTS)?;
         self.elements.reserve(names.len().saturating_sub(self.elements.len()));
         let known = self.elements.len();
         let place = |name: Box<str>| {

@@ -20,7 +20,7 @@ pub(crate) use self::report::Found;
 #[cfg(feature = "rank")]
 pub(crate) use self::state::Class;
 pub(crate) use self::state::State;
-pub(crate) use self::summary::MOST_DISTINCT;
+pub(crate) use self::summary::MAX_DISTINCT;
 use crate::point::{Point, Role};
 use crate::trace::{Batch, Sink};
 use crate::{Invariant, Invariants, Note, TraceError, Traces};
@@ -84,7 +84,7 @@ impl Detector {
         monitor: &dyn Monitor,
     ) -> Result<Conclusion, TraceError> {
         InvalidSetting::at_least("largest_set", self.largest_set, 1)?;
-        InvalidSetting::at_most("largest_set", self.largest_set, MOST_DISTINCT - 1)?;
+        InvalidSetting::at_most("largest_set", self.largest_set, MAX_DISTINCT - 1)?;
         let mut states = States { detector: self, by_point: Vec::new() };
         let (points, notes) = traces.read(&mut states, monitor)?;
         Ok(states.conclude(points, notes))

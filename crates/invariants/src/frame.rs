@@ -9,11 +9,11 @@ use indexmap::IndexSet;
 use crate::term::Term;
 use crate::value::{List, Value, widened};
 
-pub(crate) const MOST_ROWS: usize = 512;
+pub(crate) const MAX_ROWS: usize = 512;
 
 /// Some rows of a batch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct RowSet([u64; MOST_ROWS / 64]);
+pub(crate) struct RowSet([u64; MAX_ROWS / 64]);
 
 impl RowSet {
     fn insert(&mut self, row: usize) {

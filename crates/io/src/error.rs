@@ -66,9 +66,9 @@ impl Error for CutOff {}
 /// assert_eq!(faultwise_io::excerpt([b'1'; 1000]).chars().count(), 61);
 /// ```
 pub fn excerpt(text: impl AsRef<[u8]>) -> String {
-    const MOST_BYTES: usize = 60;
+    const MAX_BYTES: usize = 60;
     let text = text.as_ref();
-    match text.split_at_checked(MOST_BYTES) {
+    match text.split_at_checked(MAX_BYTES) {
         Some((start, [_, ..])) => {
             format!("{}…", String::from_utf8_lossy(start).trim_end_matches('\u{FFFD}'))
         }

@@ -20,10 +20,10 @@ pub(crate) const NO_MEMORY: &str = "there is not enough memory to hold it";
 const GZIP: &[u8] = b"\x1F\x8B";
 const XZ: &[u8] = b"\xFD7zXZ\0";
 const ZIP: &[u8] = b"PK\x03\x04";
-const MOST_XZ_DICTIONARY_KIB: u32 = 257 << 10;
-const MOST_WHOLE_BYTES: u64 = 1 << 30;
+const MAX_XZ_DICTIONARY_KIB: u32 = 257 << 10;
+const MAX_WHOLE_BYTES: u64 = 1 << 30;
 /// How many times its packed size a file may be, once it is too large to be read whole.
-const MOST_EXPANSION: u64 = 300;
+const MAX_EXPANSION: u64 = 300;
 
 /// An open file that knows its name. Reading it gives its content, decompressed, without a byte
 /// order mark, and as UTF-8 if it was UTF-16. It is not buffered.
@@ -76,7 +76,7 @@ impl<'a> Input<'a> {
             Box::new(Unpacking(MultiGzDecoder::new(source)))
         } else if xz {
             let source = BufReader::new(source);
-            Box::new(Unpacking(XzReader::new_mem_limit(source, true, MOST_XZ_DICTIONARY_KIB)))
+            Box::new(Unpacking(XzReader::new_mem_limit(source, true, MAX_XZ_DICTIONARY_KIB)))
         } else {
             Box::new(source)
         };
@@ -116,9 +116,8 @@ impl<'a> Input<'a> {
         };
         let mut bytes = Vec::new();
         // The byte past the limit is kept out of the vector, which would double for it.
-        self.content.by_ref().take(MOST_WHOLE_BYTES).read_to_end(&mut bytes).map_err(failed)?;
-        if bytes.len() as u64 == MOST_WHOLE_BYTES
-            && self.content.read(&mut [0]).map_err(failed)? > 0
+        self.content.by_ref().take(MAX_WHOLE_BYTES).read_to_end(&mut bytes).map_err(failed)?;
+        if bytes.len() as u64 == MAX_WHOLE_BYTES && self.content.read(&mut [0]).map_err(failed)? > 0
         {
             return Err(ReadError::new(&self.name, "it holds more than the limit of 1 GiB"));
         }
@@ -137,10 +136,10 @@ impl Read for Input<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let read = self.content.read(buffer)?;
         self.unpacked += read as u64;
-        let most = MOST_WHOLE_BYTES.max(MOST_EXPANSION.saturating_mul(self.packed.get()));
+        let most = MAX_WHOLE_BYTES.max(MAX_EXPANSION.saturating_mul(self.packed.get()));
         if self.unpacked > most && !self.may_expand_freely {
             let cause = format!(
-                "it expands to over 1 GiB, and past the limit of {MOST_EXPANSION} times its size; if \
+                "it expands to over 1 GiB, and past the limit of {MAX_EXPANSION} times its size; if \
                  that is right, unpack it first"
             );
             return Err(io::Error::new(io::ErrorKind::InvalidData, cause));

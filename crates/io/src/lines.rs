@@ -7,10 +7,10 @@ use crate::{Input, ReadError};
 
 /// Small enough to stay in the processor's cache between being read and being parsed.
 const BUFFER_BYTES: usize = 128 << 10;
-const MOST_LINE_BYTES: usize = 64 << 20;
+const MAX_LINE_BYTES: usize = 64 << 20;
 
 /// Above the rows of a spreadsheet, which may save them all.
-const MOST_EMPTY_LINES: u64 = 2_000_000;
+const MAX_EMPTY_LINES: u64 = 2_000_000;
 
 pub(crate) const NOT_TEXT: &str =
     "this is not text in UTF-8, or in UTF-16 with a byte order mark; save it as UTF-8";
@@ -102,7 +102,7 @@ impl<'a> Lines<'a> {
         }
         if length > 0 {
             self.last_filled = self.number + 1;
-        } else if self.number - self.last_filled >= MOST_EMPTY_LINES {
+        } else if self.number - self.last_filled >= MAX_EMPTY_LINES {
             return Err(self.error("more empty lines come in a row than the limit of 2 million"));
         }
         let bytes = &self.buffer[self.start..][..length];
@@ -132,11 +132,11 @@ impl<'a> Lines<'a> {
             self.buffer.copy_within(self.start..self.end, 0);
             (self.start, self.end) = (0, self.end - self.start);
         }
-        if self.end > MOST_LINE_BYTES {
+        if self.end > MAX_LINE_BYTES {
             return Err(self.error("the line is longer than the limit of 64 MiB"));
         }
         if self.end == self.buffer.len() {
-            self.buffer.resize((2 * self.end).min(MOST_LINE_BYTES + 1), 0);
+            self.buffer.resize((2 * self.end).min(MAX_LINE_BYTES + 1), 0);
         }
         loop {
             match self.input.read(&mut self.buffer[self.end..]) {

@@ -11,7 +11,7 @@ use crate::input::text_of;
 use crate::lines::line_endings;
 use crate::{Input, ReadError, excerpt};
 
-const MOST_DEPTH: usize = 100;
+const MAX_DEPTH: usize = 100;
 
 /// What makes something of the parts of a file. Each start has its end.
 pub(crate) trait Visitor {
@@ -42,8 +42,8 @@ pub(crate) fn walk<V: Visitor>(input: Input<'_>, visitor: &mut V) -> Result<(), 
             error(reader.error_position(), cause.into())
         })?;
         let taken = match event {
-            Event::Start(_) if depth == MOST_DEPTH => {
-                Err(format!("it nests deeper than the limit of {MOST_DEPTH} elements").into())
+            Event::Start(_) if depth == MAX_DEPTH => {
+                Err(format!("it nests deeper than the limit of {MAX_DEPTH} elements").into())
             }
             Event::Start(element) => {
                 (depth, has_root) = (depth + 1, true);

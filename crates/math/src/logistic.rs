@@ -12,8 +12,8 @@ use crate::factor::Cholesky;
 use crate::product::add_lower_gram;
 use crate::vector::{add_scaled, dot};
 
-const MOST_COLUMNS: usize = 2_000;
-const MOST_STEPS: usize = 100;
+const MAX_COLUMNS: usize = 2_000;
+const MAX_STEPS: usize = 100;
 /// The rows that are added to the Hessian at a time, so that they stay in the cache.
 const BLOCK: usize = 256;
 /// The share of the loss that a step must promise to remove.
@@ -95,7 +95,7 @@ impl Logistic {
     ) -> Result<LogisticModel, LogisticError> {
         let (rows, columns) = inputs.dim();
         check_finite("inputs", inputs)?;
-        InvalidSetting::at_most("columns", columns, MOST_COLUMNS)?;
+        InvalidSetting::at_most("columns", columns, MAX_COLUMNS)?;
         DataError::same_rows("targets", rows, targets.nrows())?;
         DataError::same_columns("targets", 1, targets.ncols())?;
         let weights = weights.map_or_else(|| vec![1.0; rows], <[f64]>::to_vec);
@@ -227,7 +227,7 @@ impl Problem {
             if promised <= TOLERANCE * here.loss {
                 add_scaled(&mut point, -1.0, &step);
                 break (Stop::Converged, hessian);
-            } else if steps == MOST_STEPS {
+            } else if steps == MAX_STEPS {
                 break (Stop::Iterations, hessian);
             }
             let better = (0..60).map(|halvings| 0.5_f64.powi(halvings)).find_map(|length| {

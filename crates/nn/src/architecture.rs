@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::NnError;
 
-const MOST_LAYERS: usize = 1_000;
-const MOST_WEIGHTS: usize = 100_000_000;
+const MAX_LAYERS: usize = 1_000;
+const MAX_WEIGHTS: usize = 100_000_000;
 
 /// What a unit makes of its weighted sum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -82,11 +82,11 @@ impl Architecture {
 
     pub(crate) fn check(&self) -> Result<(), NnError> {
         InvalidSetting::at_least("the number of widths", self.widths.len(), 2)?;
-        InvalidSetting::at_most("the number of layers", self.layers().len(), MOST_LAYERS)?;
+        InvalidSetting::at_most("the number of layers", self.layers().len(), MAX_LAYERS)?;
         for &width in &self.widths {
             InvalidSetting::at_least("the width of a layer", width, 1)?;
         }
-        InvalidSetting::at_most("the number of weights", self.weight_count(), MOST_WEIGHTS)?;
+        InvalidSetting::at_most("the number of weights", self.weight_count(), MAX_WEIGHTS)?;
         let linear = self.output == Activation::Linear;
         NnError::unless(
             linear || self.loss == Loss::SquaredError,

@@ -11,7 +11,7 @@ use unicode_width::UnicodeWidthStr;
 use crate::printable;
 
 /// A wider cell sticks out of its column, so that one long name does not pad every row.
-const MOST_WIDTH: usize = 200;
+const MAX_WIDTH: usize = 200;
 
 /// One value of a table. Text and numbers convert into it, and `None` into an empty cell.
 #[derive(Clone, Debug, PartialEq)]
@@ -122,7 +122,7 @@ impl fmt::Display for Table<'_> {
             write!(text, "{cell}").map(|()| if text.is_ascii() { text.len() } else { text.width() })
         };
         for (cell, column) in rows().flat_map(|row| row.iter().zip(0..numeric.len())) {
-            widths[column] = spell(cell, &mut text)?.min(MOST_WIDTH).max(widths[column]);
+            widths[column] = spell(cell, &mut text)?.min(MAX_WIDTH).max(widths[column]);
         }
         for (number, row) in rows().enumerate() {
             line.clear();

@@ -12,7 +12,7 @@ use crate::{Kernel, SvmError};
 /// Inputs in `f32` are worked on in `f32`, if that moves a decision value by less than this.
 const SINGLE_ERROR: f64 = 1e-2;
 /// The most decision values that a thread holds at a time.
-const MOST_HELD: usize = 1 << 20;
+const MAX_HELD: usize = 1 << 20;
 
 /// Makes a row's results of its decision values.
 pub(crate) type Reduce<'a> = dyn Fn(&[f64], &mut [f64]) + Sync + 'a;
@@ -130,7 +130,7 @@ impl<E: Engine> Evaluator for Parts<E> {
         results: &mut [f64],
     ) -> Result<(), SvmError> {
         let profile = self.engine.profile();
-        let height = profile.batch_rows.min(inputs.rows()).min(MOST_HELD / self.rho.len()).max(1);
+        let height = profile.batch_rows.min(inputs.rows()).min(MAX_HELD / self.rho.len()).max(1);
         let vectors: usize = self.parts.iter().map(|part| part.coefficients.grid().columns()).sum();
         let batch_time = profile.nanoseconds * (height * (vectors + 64)) as f64;
         let batches = results.par_chunks_mut(height * width).enumerate();

@@ -12,7 +12,7 @@ use crate::source::Source;
 use crate::{Kernel, Report, SvmError};
 
 /// The most classes. Their pairs make two million machines.
-pub(crate) const MOST_CLASSES: usize = 2000;
+pub(crate) const MAX_CLASSES: usize = 2000;
 
 /// The pairs of `count` classes, in the order of a classifier's decision values.
 pub(crate) fn pairs(count: usize) -> impl Iterator<Item = (usize, usize)> {
@@ -137,7 +137,7 @@ impl Machine {
         let (classes, vectors) = (self.class_sizes.len(), self.vectors.rows());
         let counted = self.class_sizes.iter().try_fold(0_usize, |sum, &size| sum.checked_add(size));
         let sides = classes.max(2);
-        let fits = (1..=MOST_CLASSES).contains(&classes)
+        let fits = (1..=MAX_CLASSES).contains(&classes)
             && counted == Some(vectors)
             && self.rho.len() == sides * (sides - 1) / 2
             && self.coefficients.len() == sides - 1

@@ -9,7 +9,7 @@ use crate::machine::pairs;
 use crate::train::Judged;
 
 /// No pair is ever surer than this, which keeps the coupling well-posed.
-const LEAST_PAIRWISE: f64 = 1e-7;
+const MIN_PAIRWISE: f64 = 1e-7;
 
 /// Platt's curve: the first class of a pair has the chance `1 / (1 + exp(slope d + offset))`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,7 +55,7 @@ impl Sigmoid {
 
     fn chance(self, decision: f64) -> f64 {
         let chance = 1.0 / (1.0 + (self.slope * decision + self.offset).exp());
-        chance.clamp(LEAST_PAIRWISE, 1.0 - LEAST_PAIRWISE)
+        chance.clamp(MIN_PAIRWISE, 1.0 - MIN_PAIRWISE)
     }
 }
 

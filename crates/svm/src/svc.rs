@@ -6,7 +6,7 @@ use faultwise_core::{DataError, Dataset, InvalidSetting, Learner, Monitor, Seed,
 use faultwise_math::Inputs;
 use hashbrown::HashMap;
 
-use crate::machine::MOST_CLASSES;
+use crate::machine::MAX_CLASSES;
 use crate::settings::{Settings, shared_setters};
 use crate::train::{Job, Margin, train_pairs};
 use crate::{Classifier, SvmError};
@@ -128,8 +128,8 @@ impl<L: Clone + Eq + Hash> Svc<L> {
             first.map(|label| (None, label)).chain(weighed().map(|(row, label)| (Some(row), label)))
         {
             let number = *numbers.entry(label).or_insert(names.len());
-            if number == MOST_CLASSES {
-                return Err(SvmError::TooManyClasses { most: MOST_CLASSES });
+            if number == MAX_CLASSES {
+                return Err(SvmError::TooManyClasses { most: MAX_CLASSES });
             } else if number == names.len() {
                 names.push(label.clone());
                 classes.push((Vec::new(), 1.0));

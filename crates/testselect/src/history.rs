@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::names::enclosing;
 
 /// The least that a test costs, in seconds.
-pub(crate) const LEAST_SECONDS: f32 = 0.001;
-const MOST_SECONDS: f64 = 1e9;
+pub(crate) const MIN_SECONDS: f32 = 0.001;
+const MAX_SECONDS: f64 = 1e9;
 
 /// How a test ended in one build.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -104,12 +104,12 @@ pub(crate) struct Run {
 
 impl Run {
     pub(crate) fn new(test: u32, outcome: Outcome, seconds: f64) -> Self {
-        let seconds = if seconds > 0.0 { seconds.min(MOST_SECONDS) as f32 } else { 0.0 };
+        let seconds = if seconds > 0.0 { seconds.min(MAX_SECONDS) as f32 } else { 0.0 };
         Self { test, outcome, seconds }
     }
 
     pub(crate) fn cost(self) -> f32 {
-        self.seconds.max(LEAST_SECONDS)
+        self.seconds.max(MIN_SECONDS)
     }
 }
 

@@ -10,7 +10,7 @@ use faultwise_nn::{Activation, Loss, Mlp, Perceptron, Scaling, Trainer};
 use serde::{Deserialize, Serialize};
 
 /// Beyond this many weights, BFGS's square matrix costs more than it gains, and L-BFGS takes over.
-const MOST_BFGS_WEIGHTS: usize = 300;
+const MAX_BFGS_WEIGHTS: usize = 300;
 
 /// Why the perceptron could not be trained or asked.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -178,7 +178,7 @@ impl ChangeRisk {
         InvalidSetting::probability("threshold", self.threshold)?;
         InvalidSetting::at_least("iterations", self.iterations, 1)?;
         let weights = self.hidden.saturating_mul(table.methods.saturating_add(table.modules));
-        let trainer = if weights <= MOST_BFGS_WEIGHTS { Trainer::Bfgs } else { Trainer::Lbfgs };
+        let trainer = if weights <= MAX_BFGS_WEIGHTS { Trainer::Bfgs } else { Trainer::Lbfgs };
         let learner = start.trainer(trainer).epochs(self.iterations).l2(self.l2);
         Ok(RiskModel {
             network: learner.fit_with(&table.dataset(), monitor)?,

@@ -19,7 +19,7 @@ const NUMBERS: [&str; 16] = [
     "9223372036854775808", "1e999", "0.0000000001",
 ];
 /// The most bytes that repeating adds. Some parsers take minutes over a number of 65,000 digits.
-const MOST_REPEATED: usize = 1024;
+const MAX_REPEATED: usize = 1024;
 
 /// One kind of change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,7 +88,7 @@ impl Mutator {
 
             Self::Repeat => {
                 let token = token_at(at);
-                let times = (MOST_REPEATED / token.len().max(1)).min(1 << rng.random_range(0..=8));
+                let times = (MAX_REPEATED / token.len().max(1)).min(1 << rng.random_range(0..=8));
                 text.insert_str(token.end, &text[token].repeat(times));
             }
             Self::Swap => {

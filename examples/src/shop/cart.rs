@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Defect::{self, *};
 use super::failure::Failure;
 
-const MOST_PIECES: u32 = 99;
+const MAX_PIECES: u32 = 99;
 const NOTE_LENGTH: usize = 20;
 
 #[derive(Clone, Debug)]
@@ -62,7 +62,7 @@ impl Cart<'_> {
     }
 
     fn check(&self, sku: &str, quantity: u32, ignore_stock: Defect) -> Result<(), Failure> {
-        if quantity > MOST_PIECES {
+        if quantity > MAX_PIECES {
             Err(Failure::BadQuantity)
         } else if quantity > self.product(sku)?.stock && !self.has(ignore_stock) {
             Err(Failure::OutOfStock)

@@ -9,7 +9,7 @@ use super::Defect;
 use super::cart::{Cart, Contents, Item, Product, position};
 use super::failure::Failure;
 
-const MOST_VISITORS: usize = 10_000;
+const MAX_VISITORS: usize = 10_000;
 const PAGE_SIZE: usize = 4;
 const SHELVES: [(&str, u32, u32); 6] = [
     ("tea", 450, 20),
@@ -70,7 +70,7 @@ impl Business {
     pub(super) fn visit(&mut self, name: &str) -> Result<Visit<'_>, Failure> {
         if !(1..=32).contains(&name.len()) || !name.chars().all(char::is_alphanumeric) {
             return Err(Failure::NoVisitor);
-        } else if self.visitors.len() >= MOST_VISITORS && !self.visitors.contains_key(name) {
+        } else if self.visitors.len() >= MAX_VISITORS && !self.visitors.contains_key(name) {
             return Err(Failure::ShopIsFull);
         }
         let visitor = self.visitors.entry(name.into()).or_default();

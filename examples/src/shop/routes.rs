@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use super::failure::Failure;
 use super::pages::{Business, Page, Visit};
 
-const MOST_BODY_BYTES: usize = 16 << 10;
+const MAX_BODY_BYTES: usize = 16 << 10;
 
 pub(super) type Shared = Arc<Mutex<Business>>;
 
@@ -102,6 +102,6 @@ pub(super) fn router(business: Shared) -> Router {
 /// An answer that leaves the body unread would close the connection under the client's next request.
 async fn read_body(request: Request) -> Result<Request, Failure> {
     let (head, body) = request.into_parts();
-    let body = to_bytes(body, MOST_BODY_BYTES).await.or(Err(Failure::BodyTooLarge))?;
+    let body = to_bytes(body, MAX_BODY_BYTES).await.or(Err(Failure::BodyTooLarge))?;
     Ok(Request::from_parts(head, body.into()))
 }

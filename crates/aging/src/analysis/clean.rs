@@ -17,7 +17,7 @@ pub(super) fn usable(samples: &[Sample]) -> Vec<Sample> {
 pub(crate) fn after_long_gap(samples: &[Sample]) -> &[Sample] {
     let long = |pair: &[Sample]| span(pair) > span(samples) / 2.0;
     // Among a handful of samples such a gap is only their spacing.
-    let gap = samples.windows(2).position(long).filter(|_| samples.len() >= super::LEAST_SAMPLES);
+    let gap = samples.windows(2).position(long).filter(|_| samples.len() >= super::MIN_SAMPLES);
     &samples[gap.map_or(0, |gap| gap + 1)..]
 }
 

@@ -8,7 +8,7 @@ use crate::{Exhaustion, Sample};
 /// The share of its limit that a generational collector can fill.
 const USABLE: f64 = 0.84;
 /// The least share that any collector was seen to fill.
-const LEAST_USABLE: f64 = 0.8;
+const MIN_USABLE: f64 = 0.8;
 /// The interval allows for a rate this many times off, and for a floor this many scatters off. A
 /// burst can only bring the end nearer, so the early side allows twice as many.
 const RATE_MARGIN: f64 = 1.3;
@@ -105,7 +105,7 @@ impl Outlook {
             |share: f64| ((share * limit).max(extent(current).1) - floor).clamp(room / 3.0, room);
 
         let slack = SCATTERS * growth.scatter;
-        let least_room = usable_room(if collected { LEAST_USABLE } else { 1.0 }) - 2.0 * slack;
+        let least_room = usable_room(if collected { MIN_USABLE } else { 1.0 }) - 2.0 * slack;
         let unbounded = growth.slowest <= 0.0;
         let exhaustion = Exhaustion {
             seconds: usable_room(share) / growth.rate,

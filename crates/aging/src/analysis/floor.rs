@@ -5,7 +5,7 @@
 //! tooth that it ends, and counts only if that tooth is comparable to the last one that counted.
 //! Where nothing falls, as in most resident sizes, every sample is on the floor.
 
-use super::{Fit, LEAST_SAMPLES, extent};
+use super::{Fit, MIN_SAMPLES, extent};
 use crate::Sample;
 use crate::series::span;
 
@@ -114,8 +114,7 @@ pub(super) struct Life<'a> {
 impl<'a> Life<'a> {
     /// `None` if it is too short to be judged.
     pub(super) fn of(samples: &'a [Sample]) -> Option<Self> {
-        (samples.len() >= LEAST_SAMPLES && span(samples) > 0.0)
-            .then(|| Self::however_short(samples))
+        (samples.len() >= MIN_SAMPLES && span(samples) > 0.0).then(|| Self::however_short(samples))
     }
 
     pub(super) fn however_short(samples: &'a [Sample]) -> Self {

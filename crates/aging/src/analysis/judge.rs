@@ -15,7 +15,7 @@ const PLAIN_LEAK: f64 = 1.7;
 /// The pace, as a share of the [`scale`], up to which a sign counts in proportion.
 const MARKED_PACE: f64 = 0.2;
 /// Steady growth by less than this share of the floor, over the whole life, is left to allocators.
-const LEAST_CREEP: f64 = 0.015;
+const MIN_CREEP: f64 = 0.015;
 /// Steady growth by less than this share of the warm-up before it may still belong to that.
 const AFTERMATH: f64 = 0.06;
 /// How many times the floor's scatter steady growth has to be.
@@ -156,7 +156,7 @@ fn creeps(life: &Life) -> bool {
     };
     // A few troughs may line up by chance, but hardly on a steep line.
     points.len() >= if pace > level / 4.0 { 4 } else { 8 }
-        && pace > LEAST_CREEP * level
+        && pace > MIN_CREEP * level
         && pace > BEYOND_SCATTER * scatter.max(life.fit(1.0 / 3.0, 1.0).scatter)
         && (2..6).all(keeps_pace)
 }

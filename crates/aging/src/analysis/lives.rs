@@ -4,7 +4,7 @@
 //! of the record, and is followed by warm-up, which is quicker than the growth after it.
 
 use super::floor::{Life, WARM_UP};
-use super::{LEAST_SAMPLES, extent};
+use super::{MIN_SAMPLES, extent};
 
 use crate::series::span;
 use crate::{Reason, Sample};
@@ -15,7 +15,7 @@ const NEAR_BOTTOM: f64 = 0.04;
 /// in any other, where a first tooth could as well be cut short.
 const HASTE: [f64; 2] = [1.5, 2.5];
 /// More plain ramps than this are taken for a collector's teeth.
-const MOST_DOUBTFUL_RAMPS: usize = 6;
+const MAX_DOUBTFUL_RAMPS: usize = 6;
 
 /// The lives of the process, and a reason to be unsure if the cuts are in doubt.
 pub(super) fn split(samples: &[Sample]) -> (Vec<&[Sample]>, Option<Reason>) {
@@ -31,7 +31,7 @@ pub(super) fn split(samples: &[Sample]) -> (Vec<&[Sample]>, Option<Reason>) {
         // The first teeth of a new process also reach the bottom, but it has not yet left it.
         let grown =
             || extent(&life[life.len() * 3 / 4..life.len() - 1]).0 > low + (high - low) / 5.0;
-        if dropped && life.len() >= LEAST_SAMPLES && grown() {
+        if dropped && life.len() >= MIN_SAMPLES && grown() {
             parts.push(life);
             start = index;
         }
@@ -53,7 +53,7 @@ pub(super) fn split(samples: &[Sample]) -> (Vec<&[Sample]>, Option<Reason>) {
     }
     let ramps: f64 =
         lives.iter().filter(|life| life.is_ramp()).map(|life| span(life.samples)).sum();
-    if parts.len() <= MOST_DOUBTFUL_RAMPS && ramps > span(samples) / 2.0 {
+    if parts.len() <= MAX_DOUBTFUL_RAMPS && ramps > span(samples) / 2.0 {
         return (parts, Some(Reason::CollectionsOrRestarts));
     }
     (vec![samples], None)

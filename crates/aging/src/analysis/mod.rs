@@ -15,14 +15,14 @@ use crate::trend::Sen;
 use crate::{Assessment, Check, Exhaustion, Reason, Sample, Series, Verdict};
 
 /// Fewer samples than this cannot tell a floor from its teeth.
-const LEAST_SAMPLES: usize = 20;
+const MIN_SAMPLES: usize = 20;
 /// A floor above this share of the limit has no room left to grow in.
 const FULL: f64 = 0.97;
 
 /// `now` is the time of the last sample, which need not be among `samples`.
 pub(crate) fn assess(samples: &[Sample], now: f64, check: &Check) -> Assessment {
     let samples = clean::usable(samples);
-    if samples.len() < LEAST_SAMPLES || span(&samples) == 0.0 {
+    if samples.len() < MIN_SAMPLES || span(&samples) == 0.0 {
         return undecided(&samples, check);
     }
     let units = Units::of(&samples);
@@ -80,10 +80,10 @@ pub(crate) fn assess(samples: &[Sample], now: f64, check: &Check) -> Assessment 
 fn undecided(samples: &[Sample], check: &Check) -> Assessment {
     let series = Series::new(samples.iter().map(|sample| (sample.seconds, sample.bytes)));
     let line = series.ok().and_then(|series| Sen::new().line(&series).ok());
-    let too_few = Reason::TooFewSamples { found: samples.len(), needed: LEAST_SAMPLES };
+    let too_few = Reason::TooFewSamples { found: samples.len(), needed: MIN_SAMPLES };
     Assessment {
         verdict: Verdict::Unsure,
-        reason: if samples.len() < LEAST_SAMPLES { too_few } else { Reason::NoTime },
+        reason: if samples.len() < MIN_SAMPLES { too_few } else { Reason::NoTime },
         bytes_per_second: line.map_or(0.0, |line| line.slope),
         smallest_visible_leak: None,
         exhaustion: None,

@@ -8,7 +8,7 @@ use faultwise_math::vector::dot;
 use super::model::{Rule, differences};
 use super::{ForecastError, Forecaster, Task};
 
-const MOST_LAGS: usize = 4096;
+const MAX_LAGS: usize = 4096;
 /// The share of the inputs' variance that is added to keep the equations solvable for a series that
 /// repeats itself exactly.
 const RIDGE: f64 = 1e-9;
@@ -48,7 +48,7 @@ impl Learner<Task<'_>> for Autoregression {
 
     fn fit(&self, task: &Task<'_>) -> Result<Forecaster, ForecastError> {
         let (lags, values) = (self.lags, task.values);
-        InvalidSetting::at_most("lags", lags, MOST_LAGS)?;
+        InvalidSetting::at_most("lags", lags, MAX_LAGS)?;
         let rows = task.examples(lags + 1, 2 * lags + 1)?;
         let steps: Vec<f64> = differences(values).collect();
         let changes: Vec<f64> =

@@ -19,7 +19,7 @@ use crate::analysis::clean::after_long_gap;
 use crate::series::span;
 use crate::{Sample, Series};
 
-const LEAST_SAMPLES: usize = 20;
+const MIN_SAMPLES: usize = 20;
 
 /// The horizon, and evenly spaced times on the way to it.
 const POINTS: usize = 4;
@@ -149,8 +149,8 @@ impl Method {
             series.samples().iter().copied().filter(|sample| sample.bytes != 0.0).collect();
         let samples = after_long_gap(&samples);
         let (found, span) = (samples.len(), span(samples));
-        if found < LEAST_SAMPLES {
-            return Err(ForecastError::TooShort { found, needed: LEAST_SAMPLES });
+        if found < MIN_SAMPLES {
+            return Err(ForecastError::TooShort { found, needed: MIN_SAMPLES });
         } else if 4.0 * horizon > span {
             return Err(ForecastError::TooFar { horizon, span });
         }
@@ -158,7 +158,7 @@ impl Method {
         let (values, step) = (&even.values[..], even.seconds);
         let tested = |errors, horizon| {
             let errors = even.outside_gaps(errors, horizon);
-            if errors.len() < LEAST_SAMPLES / 2 { Err(ForecastError::Gaps) } else { Ok(errors) }
+            if errors.len() < MIN_SAMPLES / 2 { Err(ForecastError::Gaps) } else { Ok(errors) }
         };
         let task = Task::new(values, ((horizon / step).round() as usize).max(1));
         let backtest = self.parts(seed.into()).1;

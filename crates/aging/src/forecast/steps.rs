@@ -4,7 +4,7 @@ use crate::Sample;
 use crate::series::{median, span};
 
 /// A longer series is read at wider steps.
-const MOST_STEPS: usize = 20_000;
+const MAX_STEPS: usize = 20_000;
 /// A time between samples that is this many times the usual one is a gap.
 const GAP: f64 = 10.0;
 
@@ -20,7 +20,7 @@ pub(super) struct Steps {
 impl Steps {
     /// `samples` span some time.
     pub(super) fn of(samples: &[Sample]) -> Self {
-        let count = (samples.len() - 1).min(MOST_STEPS);
+        let count = (samples.len() - 1).min(MAX_STEPS);
         let seconds = span(samples) / count as f64;
         let usual = median(samples.windows(2).map(span).filter(|&time| time > 0.0));
         let reach = (GAP * usual).max(seconds) / 2.0;

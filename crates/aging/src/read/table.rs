@@ -114,7 +114,7 @@ fn time_column(table: &Table, names: &[Name]) -> Result<usize, FormatError> {
         let steps =
             |order| numbers.windows(2).filter(|it| it[0].total_cmp(&it[1]) == order).count();
         let (rises, falls) = (steps(Ordering::Less), steps(Ordering::Greater));
-        rises.min(falls) * subjects::FEWEST_ROWS_OF_A_RUN > rises.max(falls)
+        rises.min(falls) * subjects::MIN_ROWS_OF_A_RUN > rises.max(falls)
     };
     // A date that many rows share gives way to a count of seconds, but is refined by an hour.
     let is_coarse = |column: usize| {

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 #[cfg(feature = "files")]
 pub use self::read::{ColumnError, CsvReader};
 pub use self::sequences::Sequences;
-use crate::limits::MOST_STATES;
+use crate::limits::MAX_STATES;
 use crate::variable::{MISSING, Names};
 use crate::{BayesError, Variable, bins};
 
@@ -50,7 +50,7 @@ impl Column {
         count: usize,
     ) -> Result<Self, BayesError> {
         InvalidSetting::at_least("bins", count, 2)?;
-        InvalidSetting::at_most("bins", count, MOST_STATES)?;
+        InvalidSetting::at_most("bins", count, MAX_STATES)?;
         let mut sorted: Vec<f64> = values.iter().flatten().copied().collect();
         if let Some(&value) = sorted.iter().find(|value| !value.is_finite()) {
             return Err(BayesError::NotFinite { column: name.into(), value });
@@ -80,7 +80,7 @@ impl Coder {
     fn push(&mut self, cell: &str) {
         let code = match self.known.get(cell) {
             Some(&code) => code,
-            None if cell.is_empty() || self.known.len() > MOST_STATES => MISSING,
+            None if cell.is_empty() || self.known.len() > MAX_STATES => MISSING,
             None => {
                 let code = self.known.len() as u16;
                 *self.known.entry(cell.into()).or_insert(code)

@@ -8,14 +8,14 @@ use faultwise_io::{Input, ReadError, excerpt};
 use rayon::prelude::*;
 
 use super::{Coder, Column, bin_codes, steps, translate};
-use crate::limits::{MOST_STATES, MOST_VARIABLES};
+use crate::limits::{MAX_STATES, MAX_VARIABLES};
 use crate::variable::{MISSING, Names};
 use crate::{BayesError, Data, Evidence, Sequences, Variable, bins};
 
 /// A column of numbers with more values than this holds measurements.
-const MOST_NUMERIC_STATES: usize = 32;
+const MAX_NUMERIC_STATES: usize = 32;
 /// With fewer cells than this, nothing tells ids from states.
-const FEWEST_CELLS_OF_IDS: usize = 20;
+const MIN_CELLS_OF_IDS: usize = 20;
 
 /// Columns that should not be learned from as they are: the cause of a [`ReadError`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -182,8 +182,8 @@ impl CsvReader {
         let (dropped, kept) = (sheet.columns(&self.dropped)?, sheet.columns(&self.kept)?);
         let wanted = |column: &usize| !dropped.contains(column) && !reserved.contains(column);
         let wanted: Vec<usize> = (0..table.header().len()).filter(wanted).collect();
-        if wanted.len() > MOST_VARIABLES {
-            let (found, most) = (wanted.len(), MOST_VARIABLES);
+        if wanted.len() > MAX_VARIABLES {
+            let (found, most) = (wanted.len(), MAX_VARIABLES);
             return Err(sheet.error(BayesError::TooManyVariables { found, most }));
         }
         let names = self.known.as_deref().map(Names::of).transpose().map_err(|e| sheet.error(e))?;
@@ -205,9 +205,8 @@ impl CsvReader {
                 columns.push(self.known_column(sheet, at, coder, variable)?);
                 continue;
             }
-            let unique =
-                states > MOST_STATES || (cells >= FEWEST_CELLS_OF_IDS && 2 * states > cells);
-            let suspect = !kept.contains(&at) && (unique || states > MOST_NUMERIC_STATES);
+            let unique = states > MAX_STATES || (cells >= MIN_CELLS_OF_IDS && 2 * states > cells);
+            let suspect = !kept.contains(&at) && (unique || states > MAX_NUMERIC_STATES);
             let values = suspect.then(|| self.numbers(table, at));
             let column = match (values, self.bins) {
                 (Some(Ok(values)), _) if counts_rows(&values) => Err(&mut ids),
@@ -278,9 +277,9 @@ impl CsvReader {
         let mut cells: Vec<(u16, &String)> =
             coder.known.iter().map(|(cell, &code)| (code, cell)).collect();
         cells.sort_unstable();
-        if cells.len() > MOST_STATES {
+        if cells.len() > MAX_STATES {
             return Err(sheet
-                .error(BayesError::TooManyStates { variable: variable.name, most: MOST_STATES }));
+                .error(BayesError::TooManyStates { variable: variable.name, most: MAX_STATES }));
         }
         let mut new = vec![MISSING; cells.len()];
         for (code, cell) in cells {
@@ -299,7 +298,7 @@ impl CsvReader {
 fn mostly_numbers(coder: &Coder) -> bool {
     let is_number = |cell: &&String| cell.replace(',', ".").parse::<f64>().is_ok();
     let numbers = coder.known.keys().filter(is_number).count();
-    numbers > MOST_NUMERIC_STATES && 2 * numbers > coder.known.len()
+    numbers > MAX_NUMERIC_STATES && 2 * numbers > coder.known.len()
 }
 
 /// Whether these are whole numbers without a gap or a repeat, in any order.

@@ -6,8 +6,8 @@ use super::read::Sheet;
 
 /// A run of observations may span this many steps, or so many for each row. Each step costs as much as
 /// a row, so a mistyped number must not make millions.
-const MOST_STEPS: usize = 20_000;
-const MOST_STEPS_A_ROW: usize = 100;
+const MAX_STEPS: usize = 20_000;
+const MAX_STEPS_A_ROW: usize = 100;
 
 /// The rows in order, and the positions among them that start a run or follow their predecessor.
 pub(super) struct Runs {
@@ -77,7 +77,7 @@ pub(super) fn timeline(
     }
     let keys = sorted(sheet, None, step)?;
     let (first, last) = (keys[0].1, keys[keys.len() - 1]);
-    let (steps, most) = (last.1 - first + 1, MOST_STEPS.max(MOST_STEPS_A_ROW * keys.len()));
+    let (steps, most) = (last.1 - first + 1, MAX_STEPS.max(MAX_STEPS_A_ROW * keys.len()));
     if steps > most as i64 {
         let cause = format!(
             "the steps skip too many numbers: {} rows span {steps}, and the limit is {most}",

@@ -5,7 +5,7 @@ use faultwise_core::InvalidSetting;
 use super::DynamicNetwork;
 use super::step::{Belief, Stepper};
 use crate::infer::run::Fold;
-use crate::limits::{MOST_AHEAD, check_room};
+use crate::limits::{MAX_AHEAD, check_room};
 use crate::variable::MISSING;
 use crate::{BayesError, Evidence, Marginals};
 
@@ -65,7 +65,7 @@ impl<'a> Filter<'a> {
     /// # Errors
     /// They are more than 100,000, or the memory does not suffice.
     pub fn predict(&mut self, ahead: usize) -> Result<Vec<Marginals<'a>>, BayesError> {
-        InvalidSetting::at_most("ahead", ahead, MOST_AHEAD)?;
+        InvalidSetting::at_most("ahead", ahead, MAX_AHEAD)?;
         let dynamic = self.stepper.dynamic;
         check_room(ahead as f64 * dynamic.bytes_of_marginals(), self.stepper.memory)?;
         let now = (self.belief.clone(), self.steps, self.ln_likelihood);

@@ -15,7 +15,7 @@ use crate::variable::MISSING;
 use crate::{BayesError, Evidence, Marginals, evidence};
 
 /// The memory of plans is emptied at this many.
-const MOST_PLANS: usize = 4096;
+const MAX_PLANS: usize = 4096;
 
 /// What is known after a step.
 #[derive(Clone, Debug)]
@@ -88,7 +88,7 @@ impl<'a> Stepper<'a> {
         };
         let layout =
             Arc::new(Layout { plan: product.sketch().plan(self.memory)?, kept, input, slice });
-        if self.layouts.len() == MOST_PLANS {
+        if self.layouts.len() == MAX_PLANS {
             self.layouts.clear();
         }
         self.layouts.insert(key, Arc::clone(&layout));

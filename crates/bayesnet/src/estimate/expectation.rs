@@ -18,9 +18,9 @@ use crate::variable::MISSING;
 use crate::{BayesError, Network};
 
 /// Holes are summed in this many shares, whatever the number of threads.
-const MOST_SHARES: usize = 16;
+const MAX_SHARES: usize = 16;
 /// Plans are kept between rounds while their buckets have fewer cells than this in all.
-const MOST_PLANNED_CELLS: f64 = (1 << 25) as f64;
+const MAX_PLANNED_CELLS: f64 = (1 << 25) as f64;
 
 /// Variables that are empty together in some rows.
 struct Hole {
@@ -128,7 +128,7 @@ impl Expectation {
             let sketch = hole.product(network, &mut states).sketch();
             sketch.check(MEMORY)?;
             planned += sketch.cells() + 20.0 * hole.families.len() as f64;
-            hole.plan = (planned < MOST_PLANNED_CELLS).then(|| sketch.plan(MEMORY)).transpose()?;
+            hole.plan = (planned < MAX_PLANNED_CELLS).then(|| sketch.plan(MEMORY)).transpose()?;
         }
         Ok(Self { counted, holes })
     }
@@ -148,7 +148,7 @@ impl Expectation {
     /// The expected counts of each table, and the log-likelihood.
     pub(super) fn expect(&self, network: &Network) -> Result<(Vec<Vec<f64>>, f64), BayesError> {
         let cells: usize = self.counted.iter().map(Vec::len).sum();
-        let shares = ((1 << 24) / cells).clamp(1, MOST_SHARES).min(self.holes.len());
+        let shares = ((1 << 24) / cells).clamp(1, MAX_SHARES).min(self.holes.len());
         let share = |share: usize| {
             let mut counts: Vec<Vec<f64>> =
                 self.counted.iter().map(|t| vec![0.0; t.len()]).collect();

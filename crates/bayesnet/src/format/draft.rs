@@ -1,7 +1,7 @@
 //! What every format says: variables, and tables that may come before or after them.
 
 use super::tokens::{Fault, push_within};
-use crate::limits::{MOST_CELLS, MOST_VARIABLES, table_size};
+use crate::limits::{MAX_CELLS, MAX_VARIABLES, table_size};
 use crate::variable::Names;
 use crate::{BayesError, Dag, Network, Variable};
 
@@ -62,7 +62,7 @@ impl Draft {
         name: String,
         states: Vec<String>,
     ) -> Result<(), Fault> {
-        push_within(&mut self.variables, (at, name, states), (MOST_VARIABLES, "variables"), at)
+        push_within(&mut self.variables, (at, name, states), (MAX_VARIABLES, "variables"), at)
     }
 
     pub(super) fn define(&mut self, table: Table) -> Result<(), Fault> {
@@ -71,7 +71,7 @@ impl Draft {
         if self.rows > ROWS.0 {
             return Err(Fault::past(ROWS, at));
         }
-        push_within(&mut self.tables, table, (MOST_VARIABLES, "tables"), at)
+        push_within(&mut self.tables, table, (MAX_VARIABLES, "tables"), at)
     }
 
     pub(super) fn finish(self) -> Result<Network, Fault> {
@@ -111,9 +111,9 @@ impl Draft {
             let family = given.iter().copied().chain([&variables[child]]);
             let size = table_size(&table.child, family.map(|v| v.states.len())).map_err(here)?;
             abridged += if table.is_abridged() { size } else { 0 };
-            if abridged > MOST_CELLS {
+            if abridged > MAX_CELLS {
                 let cause = format!(
-                    "default rows and deterministic nodes stand for more values than the limit of {MOST_CELLS}"
+                    "default rows and deterministic nodes stand for more values than the limit of {MAX_CELLS}"
                 );
                 return Err(Fault::new(at, cause));
             }

@@ -3,12 +3,12 @@
 use faultwise_core::BoxError;
 use faultwise_io::excerpt;
 
-use crate::limits::{MOST_CELLS, MOST_STATES};
+use crate::limits::{MAX_CELLS, MAX_STATES};
 
 /// In one list of names: the most states, in several words each and with commas.
-const MOST_WORDS: usize = 16 * MOST_STATES;
+const MAX_WORDS: usize = 16 * MAX_STATES;
 
-pub(super) const VALUES: (usize, &str) = (MOST_CELLS, "values in a table");
+pub(super) const VALUES: (usize, &str) = (MAX_CELLS, "values in a table");
 
 /// Something wrong at a byte of the text.
 pub(super) struct Fault {
@@ -160,9 +160,7 @@ impl<'a> Tokens<'a> {
         loop {
             match self.take()? {
                 token if token.is(end) => return Ok(tokens),
-                token => {
-                    push_within(&mut tokens, token, (MOST_WORDS, "words in a list"), token.at)?
-                }
+                token => push_within(&mut tokens, token, (MAX_WORDS, "words in a list"), token.at)?,
             }
         }
     }
@@ -176,7 +174,7 @@ impl<'a> Tokens<'a> {
             push_within(
                 &mut parents,
                 self.name()?.into(),
-                (MOST_WORDS, "words in a list"),
+                (MAX_WORDS, "words in a list"),
                 self.at,
             )?;
             self.skip(",");

@@ -7,11 +7,11 @@ use quick_xml::events::{BytesStart, Event};
 
 use super::draft::{Draft, Entry, ROWS, Table};
 use super::tokens::{Fault, VALUES, push_within};
-use crate::limits::{MOST_STATES, MOST_VARIABLES};
+use crate::limits::{MAX_STATES, MAX_VARIABLES};
 
-const MOST_DEPTH: usize = 256;
-const STATES: (usize, &str) = (MOST_STATES, "states");
-const PARENTS: (usize, &str) = (MOST_VARIABLES, "parents");
+const MAX_DEPTH: usize = 256;
+const STATES: (usize, &str) = (MAX_STATES, "states");
+const PARENTS: (usize, &str) = (MAX_VARIABLES, "parents");
 
 /// What has been read of the variable or table that is open.
 #[derive(Default)]
@@ -36,8 +36,8 @@ pub(super) fn read(text: &str) -> Result<Draft, Fault> {
         let parent =
             |open: &[(String, usize)]| open.last().map(|e| e.0.clone()).unwrap_or_default();
         match reader.read_event().map_err(|error| Fault::new(at, error))? {
-            Event::Start(_) if open.len() == MOST_DEPTH => {
-                return Err(Fault::new(at, format!("elements nest more than {MOST_DEPTH} deep")));
+            Event::Start(_) if open.len() == MAX_DEPTH => {
+                return Err(Fault::new(at, format!("elements nest more than {MAX_DEPTH} deep")));
             }
             Event::Start(element) => {
                 let name = element.name().0.to_lowercase();

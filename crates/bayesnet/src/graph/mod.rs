@@ -5,7 +5,7 @@ mod cpdag;
 
 pub use self::cpdag::{Cpdag, Distance};
 use crate::BayesError;
-use crate::limits::MOST_VARIABLES;
+use crate::limits::MAX_VARIABLES;
 use crate::variable::{Names, repeated};
 
 /// The structure of a network: named nodes, and arcs without a cycle.
@@ -48,8 +48,8 @@ impl Dag {
         let name = |node: usize| names.list[node].clone();
         match parents.len() {
             0 => return Err(BayesError::NoVariables),
-            1..=MOST_VARIABLES => {}
-            found => return Err(BayesError::TooManyVariables { found, most: MOST_VARIABLES }),
+            1..=MAX_VARIABLES => {}
+            found => return Err(BayesError::TooManyVariables { found, most: MAX_VARIABLES }),
         }
         for (node, parents) in parents.iter().enumerate() {
             if let Some(&parent) = repeated(parents) {

@@ -9,7 +9,7 @@ use crate::variable::MISSING;
 use crate::{BayesError, Network};
 
 /// Offsets are `u32`, so no plan takes more bytes than this, whatever the limit.
-const MOST_BYTES: u64 = 32 << 30;
+const MAX_BYTES: u64 = 32 << 30;
 
 /// What a plan is for: the product of some tables, at the states of the observed variables.
 pub(crate) struct Product<'a> {
@@ -122,11 +122,11 @@ impl Sketch {
     }
 
     pub(crate) fn check(&self, limit: u64) -> Result<(), BayesError> {
-        check_memory(self.bytes(), limit.min(MOST_BYTES))
+        check_memory(self.bytes(), limit.min(MAX_BYTES))
     }
 
     pub(crate) fn plan(self, limit: u64) -> Result<Plan, BayesError> {
-        check_room(self.bytes(), limit.min(MOST_BYTES))?;
+        check_room(self.bytes(), limit.min(MAX_BYTES))?;
         let Self { hidden, sizes, mut tables, mut strides, kept, elimination } = self;
         let Elimination { order, mut neighbours, ends, .. } = elimination;
         let root = order.len();

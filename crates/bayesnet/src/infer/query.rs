@@ -11,7 +11,7 @@ use crate::{BayesError, Evidence, Network, evidence};
 /// Planning for one table takes about as long as passing messages through this many cells.
 const CELLS_PER_PLANNED_TABLE: f64 = 150.0;
 /// The most findings that are sifted for those that conflict.
-const MOST_SIFTED: usize = 200;
+const MAX_SIFTED: usize = 200;
 
 /// Exact inference. Each answer is computed over the ancestors of its targets and the evidence
 /// alone, and is refused before any large allocation if it needs too much memory.
@@ -246,11 +246,11 @@ impl<'a> Query<'a> {
     /// The error for evidence of probability zero. It leaves out findings that play no part.
     pub(super) fn impossible(&self) -> BayesError {
         // Dropping a finding can make a plan far larger, and this is only for a message.
-        const MOST_BYTES: u64 = 16 << 20;
+        const MAX_BYTES: u64 = 16 << 20;
         let (mut least, mut run) = (self.clone(), Run::default());
-        for node in self.observed().take(MOST_SIFTED) {
+        for node in self.observed().take(MAX_SIFTED) {
             least.states[node] = MISSING;
-            let plan = least.sketch(&least.relevant(&[]), &[]).plan(MOST_BYTES.min(self.memory));
+            let plan = least.sketch(&least.relevant(&[]), &[]).plan(MAX_BYTES.min(self.memory));
             if !plan.is_ok_and(|plan| run.collect(&plan, &least.case(), Fold::Sum).is_none()) {
                 least.states[node] = self.states[node];
             }

@@ -14,7 +14,7 @@ use crate::error::go_on;
 use crate::graph::arcs::{self, Relation};
 
 /// The memory of gains is emptied when it holds this many numbers.
-const MOST_REMEMBERED: usize = 1 << 24;
+const MAX_REMEMBERED: usize = 1 << 24;
 /// Rows times candidates that are worth sharing between threads.
 const PARALLEL_FROM: usize = 1 << 22;
 
@@ -127,7 +127,7 @@ impl<'a> Climber<'a> {
     }
 
     fn set_parents(&mut self, child: usize, parents: Vec<usize>) -> Result<(), BayesError> {
-        if self.remembered.len() * self.parents.len() > MOST_REMEMBERED {
+        if self.remembered.len() * self.parents.len() > MAX_REMEMBERED {
             self.remembered.clear();
         }
         let key = (child, parents);

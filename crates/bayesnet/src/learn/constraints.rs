@@ -1,7 +1,7 @@
 //! What a learned graph must and must not have.
 
 use crate::graph::arcs::{self, Relation};
-use crate::limits::{MOST_COLUMNS, table_size};
+use crate::limits::{MAX_COLUMNS, table_size};
 use crate::{BayesError, Dag, Data};
 
 /// Knowledge that a learner must respect. Names are checked when it is used.
@@ -78,8 +78,8 @@ pub(crate) struct Rules {
 impl Rules {
     pub(crate) fn new(constraints: &Constraints, data: &Data) -> Result<Self, BayesError> {
         let (names, count) = (&data.names, data.columns.len());
-        if count > MOST_COLUMNS {
-            return Err(BayesError::TooManyVariables { found: count, most: MOST_COLUMNS });
+        if count > MAX_COLUMNS {
+            return Err(BayesError::TooManyVariables { found: count, most: MAX_COLUMNS });
         }
         let name = |node: usize| names.list[node].clone();
         if let Some(&twice) =

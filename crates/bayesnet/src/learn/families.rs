@@ -10,7 +10,7 @@ use crate::count::{Counter, Index, Strata};
 use crate::{BayesError, Constraints, Dag, Data, Family};
 
 /// No search adds a parent that makes a table larger than this.
-const MOST_LEARNED_CELLS: f64 = (1 << 20) as f64;
+const MAX_LEARNED_CELLS: f64 = (1 << 20) as f64;
 
 type Rate = dyn Fn(usize, &Family<'_>) -> Result<f64, BoxError> + Send + Sync;
 
@@ -71,7 +71,7 @@ impl<'a> Problem<'a> {
         let declared = |&node: &usize| self.data.variables[node].states.len() as f64;
         let cells: f64 = parents.iter().chain([&child, &parent]).map(declared).product();
         parents.len() < self.rules.max_parents
-            && cells <= MOST_LEARNED_CELLS
+            && cells <= MAX_LEARNED_CELLS
             && self.index.states(parent).min(self.index.states(child)) > 1
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 /// Unless the user sets a size, no more sets are tried for one pair at a time.
-const MOST_SETS: f64 = 2048.0;
+const MAX_SETS: f64 = 2048.0;
 
 /// The size of the largest subsets of `count` variables that are tried. All are, for up to 11.
 pub(super) fn largest(count: usize, chosen: Option<usize>) -> usize {
@@ -11,7 +11,7 @@ pub(super) fn largest(count: usize, chosen: Option<usize>) -> usize {
     let affordable = (1..=count).take_while(|&size| {
         of_size *= (count + 1 - size) as f64 / size as f64;
         sets += of_size;
-        size == 1 || sets <= MOST_SETS
+        size == 1 || sets <= MAX_SETS
     });
     chosen.unwrap_or_else(|| affordable.count()).min(count)
 }

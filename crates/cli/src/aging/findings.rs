@@ -13,7 +13,7 @@ use crate::Status;
 use crate::console::{Answer, STRONG};
 
 /// More series than this are printed as a table, to fit a screen.
-const MOST_IN_FULL: usize = 3;
+const MAX_IN_FULL: usize = 3;
 
 #[derive(Debug, Serialize)]
 pub(super) struct Findings {
@@ -195,7 +195,7 @@ impl Findings {
 
 impl Answer for Findings {
     fn text(&self, out: &mut dyn Write) -> io::Result<()> {
-        if self.series.len() > MOST_IN_FULL {
+        if self.series.len() > MAX_IN_FULL {
             writeln!(out, "{STRONG}{}{STRONG:#}\n\n{}\n", self.tally(), self.table())?;
             return self
                 .measures()

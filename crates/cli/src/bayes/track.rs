@@ -44,8 +44,8 @@ Examples:
   faultwise bayes track campaign.bif run.csv --ahead 5 --html run.html
   faultwise bayes track campaign.bif run.csv --path --format json";
 
-const MOST_CHARTS: usize = 24;
-const MOST_LINES: usize = 8;
+const MAX_CHARTS: usize = 24;
+const MAX_LINES: usize = 8;
 
 pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<()> {
     let dynamic = super::open_dynamic(&arguments.network)?;
@@ -154,7 +154,7 @@ impl<'a> Tracked<'a> {
             self.observations.len() - 1
         ));
         let hidden = |name: &&str| self.observations.iter().any(|step| step.state(name).is_none());
-        for variable in dynamic.variables().iter().filter(|v| hidden(&v.name())).take(MOST_CHARTS) {
+        for variable in dynamic.variables().iter().filter(|v| hidden(&v.name())).take(MAX_CHARTS) {
             let steps = self
                 .track
                 .smoothing
@@ -164,7 +164,7 @@ impl<'a> Tracked<'a> {
             let steps: Vec<&[f64]> = steps.collect::<Result<_, _>>()?;
             let mut chart =
                 LineChart::new(variable.name(), "Step", "Probability").y_range(-0.02..1.02);
-            for (state, name) in variable.states().iter().enumerate().take(MOST_LINES) {
+            for (state, name) in variable.states().iter().enumerate().take(MAX_LINES) {
                 chart = chart.series(Series::line(
                     name,
                     (0..).zip(&steps).map(|(x, p)| (f64::from(x), p[state])),

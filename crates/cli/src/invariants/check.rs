@@ -31,7 +31,7 @@ Exit status: 1 if an invariant is broken; otherwise 3 if a trace is empty or cut
 or has another type, or if none was tested.";
 
 /// A value is cut to this length for a person.
-const MOST_CHARACTERS: usize = 200;
+const MAX_CHARACTERS: usize = 200;
 
 #[derive(Serialize)]
 struct Report<'a> {
@@ -120,7 +120,7 @@ impl Answer for Report<'_> {
         for at_point in self.invariants.chunk_by(|one, next| one.entry.point == next.entry.point) {
             writeln!(out, "\n{STRONG}{}{STRONG:#}", printable(at_point[0].entry.point))?;
             for broken @ Broken { entry: Entry { text, samples, .. }, breaks, .. } in at_point {
-                let values = broken.values(MOST_CHARACTERS);
+                let values = broken.values(MAX_CHARACTERS);
                 writeln!(out, "  {}", printable(text))?;
                 writeln!(
                     out,

@@ -7,7 +7,7 @@ use crate::{DataError, Scorer};
 
 /// Probabilities are raised to this before their logarithm is taken, so that one sure mistake costs
 /// much, but not everything.
-const LEAST_PROBABILITY: f64 = 1e-15;
+const MIN_PROBABILITY: f64 = 1e-15;
 
 /// The share of rows whose predicted labels, of any type, equal the true ones.
 ///
@@ -191,7 +191,7 @@ impl Classes {
     }
 
     fn log_likelihoods(&self) -> Array2<f64> {
-        self.predicted.mapv(|probability| probability.max(LEAST_PROBABILITY).ln()) * &self.actual
+        self.predicted.mapv(|probability| probability.max(MIN_PROBABILITY).ln()) * &self.actual
     }
 }
 

@@ -22,7 +22,7 @@ use crate::rank::rank;
 use crate::settings::{Settings, optimizer};
 
 /// The covariance factor of this many genes takes 200 MB.
-const MOST_GENES: usize = 5000;
+const MAX_GENES: usize = 5000;
 /// The largest standard deviation, as a share of the range. A wider one sees mostly mirror images.
 const WIDEST: f64 = 0.2;
 
@@ -133,8 +133,8 @@ impl Steps for CmaEs {
 
     fn check(&self, domain: &Domain) -> Result<(), EvoError> {
         let genes = domain.dimension();
-        if genes > MOST_GENES {
-            return Err(EvoError::TooManyGenes { genes, most: MOST_GENES });
+        if genes > MAX_GENES {
+            return Err(EvoError::TooManyGenes { genes, most: MAX_GENES });
         }
         check_size(self.size(domain), 4, genes)?;
         let in_range = self.spread > 0.0 && self.spread <= WIDEST;

@@ -19,7 +19,7 @@ use crate::rank::{beats, rank};
 use crate::settings::{Settings, optimizer};
 
 /// A population starts anew after this many generations in a row with one value for all members.
-const MOST_LEVEL_GENERATIONS: u32 = 20;
+const MAX_LEVEL_GENERATIONS: u32 = 20;
 
 /// Differential evolution in which each member carries its own weight and crossover rate, and
 /// keeps new ones if they gave it a better trial (jDE: Brest and others 2006).
@@ -121,7 +121,7 @@ impl Memory for Swarm {
         let controls = self.controls.iter().flatten();
         self.members.is_sound(self.size(), domain, pending)
             && controls.flat_map(|c| [c.weight, c.crossover]).all(|x| (0.0..=1.0).contains(&x))
-            && self.level < MOST_LEVEL_GENERATIONS
+            && self.level < MAX_LEVEL_GENERATIONS
     }
 }
 
@@ -201,7 +201,7 @@ impl Steps for De {
         let first = rank(members.values[0]);
         let is_level = members.values.iter().all(|&value| rank(value) == first);
         swarm.level = if is_level { swarm.level + 1 } else { 0 };
-        if swarm.level == MOST_LEVEL_GENERATIONS {
+        if swarm.level == MAX_LEVEL_GENERATIONS {
             *swarm = self.begin(domain);
         }
         None

@@ -17,7 +17,7 @@ use crate::method::Memory;
 use crate::{EvoError, Method};
 
 /// A run has stalled after this many generations in a row without a new point.
-const MOST_IDLE_GENERATIONS: u64 = 100;
+const MAX_IDLE_GENERATIONS: u64 = 100;
 
 /// A search under way. Step it with [`AskTell`], or let [`minimize`](Self::minimize) finish it.
 ///
@@ -192,7 +192,7 @@ impl<M: Method> Run<M> {
         *idle = if brood.fresh.is_empty() { *idle + 1 } else { 0 };
         if self.domain.size == Some(seen.len() as u64) {
             *ended = Some(Stop::Converged);
-        } else if *idle >= MOST_IDLE_GENERATIONS {
+        } else if *idle >= MAX_IDLE_GENERATIONS {
             *ended = Some(Stop::Stalled);
         }
     }

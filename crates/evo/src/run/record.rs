@@ -7,7 +7,7 @@ use crate::EvoError;
 use crate::domain::Domain;
 use crate::rank::beats;
 
-const MOST_CHECKPOINTS: usize = 4096;
+const MAX_CHECKPOINTS: usize = 4096;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Record {
@@ -51,7 +51,7 @@ impl Record {
         let span = |checkpoint: &Checkpoint| checkpoint.iteration >> self.thinning;
         self.history.pop_if(|last| span(last) == span(&checkpoint));
         self.history.push(checkpoint);
-        if self.history.len() > MOST_CHECKPOINTS {
+        if self.history.len() > MAX_CHECKPOINTS {
             self.thinning += 1;
             std::mem::take(&mut self.history).into_iter().for_each(|kept| self.note(kept));
         }

@@ -9,8 +9,8 @@ use crate::domain::Domain;
 use crate::population::{Brood, Population};
 
 /// Past either limit, all is forgotten: about 20 MB.
-const MOST_POINTS: usize = 1 << 17;
-const MOST_NUMBERS: usize = 1 << 21;
+const MAX_POINTS: usize = 1 << 17;
+const MAX_NUMBERS: usize = 1 << 21;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(from = "Population")]
@@ -55,7 +55,7 @@ impl Seen {
 
     /// Gives known points their values, and leaves as fresh only the first copy of each other one.
     pub(super) fn skip_known(&mut self, brood: &mut Brood, dimension: usize) {
-        if self.len() > MOST_POINTS || self.known.points.len() > MOST_NUMBERS {
+        if self.len() > MAX_POINTS || self.known.points.len() > MAX_NUMBERS {
             *self = Self::default();
         }
         let Brood { members, fresh } = brood;

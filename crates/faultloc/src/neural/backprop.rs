@@ -9,7 +9,7 @@ use crate::{LocateError, NetworkSettings, Ranking};
 
 /// Rows are shrunk to at most this mean squared distance from their centre, so that one range of
 /// learning rates suits programs of any size.
-const MOST_SPREAD: f32 = 32.0;
+const MAX_SPREAD: f32 = 32.0;
 
 pub(super) struct Backprop {
     pub settings: NetworkSettings,
@@ -98,7 +98,7 @@ impl Centring {
         let centre = shares.dot(&table.inputs);
         let squares = table.inputs.rows().into_iter().map(|row| row.dot(&row));
         let spread = shares.dot(&squares.collect::<Array1<f32>>()) - centre.dot(&centre);
-        Self { centre, factor: (MOST_SPREAD / spread.max(MOST_SPREAD)).sqrt() }
+        Self { centre, factor: (MAX_SPREAD / spread.max(MAX_SPREAD)).sqrt() }
     }
 
     fn apply(&self, inputs: &Array2<f32>) -> Array2<f32> {

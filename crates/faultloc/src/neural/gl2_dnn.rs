@@ -15,7 +15,7 @@ use super::merged::{Merged, Table};
 use crate::{LocateError, Located, NetworkSettings, Spectrum, Test, Tuning};
 
 const HELD_OUT_SHARE: f64 = 0.25;
-const MOST_LAYERS: usize = 100;
+const MAX_LAYERS: usize = 100;
 
 /// The paper's genes, each with the largest step of its mutation.
 const WIDTH: (Gene, f64) = (Gene::Integer(1, 300), 20.0);
@@ -89,7 +89,7 @@ impl Gl2Dnn {
 
     fn locate(&self, spectrum: &Spectrum, monitor: &dyn Monitor) -> Result<Located, LocateError> {
         InvalidSetting::at_least("layers", self.layers, 1)?;
-        InvalidSetting::at_most("layers", self.layers, MOST_LAYERS)?;
+        InvalidSetting::at_most("layers", self.layers, MAX_LAYERS)?;
         InvalidSetting::at_least("search_rows", self.search_rows, 1)?;
         let merged = Merged::new(spectrum)?;
         let fitness = self.fitness(spectrum, &merged)?;

@@ -12,8 +12,8 @@ use indexmap::{IndexMap, IndexSet};
 use crate::spectrum::Coverage;
 use crate::{LocateError, Outcome, Ranking, Spectrum};
 
-const MOST_COLUMNS: usize = 50_000;
-const MOST_CELLS: usize = 100_000_000;
+const MAX_COLUMNS: usize = 50_000;
+const MAX_CELLS: usize = 100_000_000;
 const VIRTUAL_TESTS_AT_ONCE: usize = 256;
 
 /// Rows of coverage, whether each failed, and weights under which both outcomes count the same.
@@ -38,7 +38,7 @@ impl<'a> Merged<'a> {
         let elements = spectrum.elements().len();
         let (column_of_element, sizes) = (vec![0; elements], vec![elements]);
         let mut merged = Self { rows, row_of_test, column_of_element, sizes };
-        let most_columns = MOST_COLUMNS.min(MOST_CELLS / merged.rows.len());
+        let most_columns = MAX_COLUMNS.min(MAX_CELLS / merged.rows.len());
         for row in 0..merged.rows.len() {
             merged.split_columns(merged.rows[row].0);
             if merged.sizes.len() > most_columns {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::Path;
 
-const MOST_FRAMES: usize = 50;
+const MAX_FRAMES: usize = 50;
 
 /// Each `PATH:LINE` and `File "PATH", line LINE` in `details`, innermost first.
 fn mentions(details: &str) -> Vec<(&str, u32)> {
@@ -69,7 +69,7 @@ impl<'a> Files<'a> {
                 line,
             ))
         };
-        mentions(details).into_iter().filter_map(frame).take(MOST_FRAMES).collect()
+        mentions(details).into_iter().filter_map(frame).take(MAX_FRAMES).collect()
     }
 }
 

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::code::{Traits, words};
 use super::language::Language;
 
-const MOST_BYTES: u64 = 64 << 20;
+const MAX_BYTES: u64 = 64 << 20;
 /// A longer head of a block is not a function's.
 const LONGEST_HEAD: usize = 2000;
 
@@ -41,7 +41,7 @@ struct Scope {
 impl SourceFile {
     pub(super) fn read(root: &Path, path: &str) -> Option<Self> {
         let file = root.join(path);
-        fs::metadata(&file).ok().filter(|about| about.is_file() && about.len() <= MOST_BYTES)?;
+        fs::metadata(&file).ok().filter(|about| about.is_file() && about.len() <= MAX_BYTES)?;
         let text = String::from_utf8_lossy(&fs::read(file).ok()?).into_owned();
         let (language, mut end) = (Language::of(path), 0);
         let code = language.strip(&text);

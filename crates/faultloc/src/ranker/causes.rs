@@ -7,10 +7,10 @@ use crate::{Formula, Ranking, Scorer, Spectrum};
 
 /// The elements that are tried as the first of two causes.
 const PARTNERS: usize = 12;
-const MOST_GROUPS: usize = 8;
+const MAX_GROUPS: usize = 8;
 /// The gain in log-likelihood that a further cause has to bring. A single fault often fails tests only
 /// where certain other lines run too, which looks like a gain.
-const LEAST_CAUSE_GAIN: f64 = 6.0;
+const MIN_CAUSE_GAIN: f64 = 6.0;
 /// What it has to bring on top of that.
 const GAIN_FOR_EACH_FAILURE: f64 = 0.5;
 
@@ -128,9 +128,9 @@ pub(super) fn plurality(spectrum: &Spectrum, failing: &[usize]) -> f64 {
 pub(super) fn groups(spectrum: &Spectrum, mut failing: Vec<usize>) -> Vec<Vec<usize>> {
     failing.retain(|&test| spectrum.tests()[test].covered().next().is_some());
     let mut groups = Vec::new();
-    while groups.len() + 1 < MOST_GROUPS {
+    while groups.len() + 1 < MAX_GROUPS {
         let Explanations { one, two, partial } = Explanations::of(spectrum, &failing);
-        let least = LEAST_CAUSE_GAIN + GAIN_FOR_EACH_FAILURE * failing.len() as f64;
+        let least = MIN_CAUSE_GAIN + GAIN_FOR_EACH_FAILURE * failing.len() as f64;
         let first = match (one, two) {
             (Some(one), two) => two.filter(|two| two.0 > one + least).map(|two| two.1),
             (None, two) => two.map(|two| two.1).or(partial),

@@ -17,9 +17,9 @@ use super::parts::{Parts, Role};
 const REPORT_FOLDERS: [&str; 2] = ["sfl/txt", "txt"];
 
 /// What an archive may hold between two files, or after its last: tar keeps a long name in memory.
-const MOST_HEADER_BYTES: u64 = 16 << 20;
+const MAX_HEADER_BYTES: u64 = 16 << 20;
 /// What it may hold in files that are no part of a spectrum.
-const MOST_SKIPPED_BYTES: u64 = 4 << 30;
+const MAX_SKIPPED_BYTES: u64 = 4 << 30;
 
 fn role(path: &Path) -> Option<Role> {
     match &*plain_name(path) {
@@ -123,7 +123,7 @@ pub(super) fn read_archive(
     };
     let not_an_archive = || ReadError::new(name.display(), FormatError::NotAnArchive);
     let mut folders: IndexMap<PathBuf, Parts> = IndexMap::new();
-    let ration = Cell::new(MOST_HEADER_BYTES);
+    let ration = Cell::new(MAX_HEADER_BYTES);
     let mut archive = tar::Archive::new(Rationed(input.expanding_freely(), &ration));
     let (mut begun, mut skipped) = (false, 0_u64);
     for entry in archive.entries().map_err(broken)? {
@@ -145,12 +145,12 @@ pub(super) fn read_archive(
             parts.add(role, Input::new(path.display(), entry)?, monitor)?;
         } else {
             skipped = skipped.saturating_add(entry.size()).saturating_add(512);
-            if skipped > MOST_SKIPPED_BYTES {
+            if skipped > MAX_SKIPPED_BYTES {
                 return Err(ReadError::new(name.display(), FormatError::OtherFiles));
             }
             io::copy(&mut entry, &mut io::sink()).map_err(broken)?;
         }
-        ration.set(MOST_HEADER_BYTES);
+        ration.set(MAX_HEADER_BYTES);
     }
     // The checksum of compressed data comes after the archive's own end.
     let rest = io::copy(&mut archive.into_inner(), &mut io::sink());

@@ -7,12 +7,12 @@ use faultwise_io::{Line, Lines, ReadError, excerpt, unguarded};
 use super::matrix::Matrix;
 use super::{FormatError, layout};
 use crate::Outcome;
-use crate::spectrum::{MOST_ELEMENTS, MOST_TESTS, within_limit};
+use crate::spectrum::{MAX_ELEMENTS, MAX_TESTS, within_limit};
 
-const MOST_NAME_BYTES: usize = 1 << 30;
+const MAX_NAME_BYTES: usize = 1 << 30;
 /// How many lines above the header `name` of a CSV file are taken for a title.
-const MOST_TITLE_LINES: usize = 5;
-const MOST_TRACE_BYTES: usize = 64 << 10;
+const MAX_TITLE_LINES: usize = 5;
+const MAX_TRACE_BYTES: usize = 64 << 10;
 const SEPARATORS: [char; 3] = [',', ';', '\t'];
 
 /// A name on each line. Java names hold commas, and GZoltar does not quote them.
@@ -33,7 +33,7 @@ impl Names {
         let mut list = Self::new(lines.name());
         // Only a CSV file may have been through a spreadsheet. Any other holds its names as they are.
         let csv = layout::is_csv(&list.file);
-        let (title_lines, mut had_header) = (if csv { MOST_TITLE_LINES } else { 0 }, false);
+        let (title_lines, mut had_header) = (if csv { MAX_TITLE_LINES } else { 0 }, false);
         // A spreadsheet that cut the names at their commas has padded the header with its separator.
         let mut separator = None;
         while let Some(line) = lines.next_line()? {
@@ -48,7 +48,7 @@ impl Names {
             }
             let name = if csv { with_commas(rejoined(text, separator)) } else { text.into() };
             if !(name.trim().is_empty() || csv && name.chars().all(|it| SEPARATORS.contains(&it))) {
-                within_limit("names", list.len() + 1, MOST_ELEMENTS)
+                within_limit("names", list.len() + 1, MAX_ELEMENTS)
                     .map_err(|cause| line.error(cause))?;
                 list.push(name.trim(), &line)?;
             }
@@ -57,7 +57,7 @@ impl Names {
     }
 
     fn push(&mut self, name: &str, line: &Line<'_>) -> Result<(), ReadError> {
-        if self.text.len() + name.len() > MOST_NAME_BYTES {
+        if self.text.len() + name.len() > MAX_NAME_BYTES {
             return Err(line.error(FormatError::NamesTooLong));
         }
         let room = self.text.try_reserve(name.len()).and(self.ends.try_reserve(1));
@@ -140,7 +140,7 @@ impl TestList {
         while let Some(line) = lines.next_line()? {
             let text = String::from_utf8_lossy(line.bytes);
             if let Some((name, outcome, trace)) = split_test(text.trim()) {
-                within_limit("tests", list.outcomes.len() + 1, MOST_TESTS)
+                within_limit("tests", list.outcomes.len() + 1, MAX_TESTS)
                     .map_err(|cause| line.error(cause))?;
                 list.names.push(&unguarded(&name), &line)?;
                 let trace =
@@ -148,8 +148,7 @@ impl TestList {
                 let whole = quoted(trace).filter(|(_, after)| after.is_empty());
                 let trace = unguarded(whole.as_ref().map_or(trace, |(trace, _)| trace));
                 // GZoltar and we both write the lines of a trace with tabs between them.
-                let trace =
-                    trace[..trace.floor_char_boundary(MOST_TRACE_BYTES)].replace('\t', "\n");
+                let trace = trace[..trace.floor_char_boundary(MAX_TRACE_BYTES)].replace('\t', "\n");
                 list.traces.push(&trace, &line)?;
                 list.outcomes.push(outcome);
             } else if list.stray.is_none()

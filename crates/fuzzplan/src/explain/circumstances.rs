@@ -10,7 +10,7 @@ use crate::{FuzzError, Log};
 /// Time is cut into this many stretches.
 const PERIODS: usize = 8;
 /// More runs than this are pooled with their neighbours.
-const MOST_RUNS: usize = 4000;
+const MAX_RUNS: usize = 4000;
 /// The mean number of trials with one option in a row, from which they count as one witness.
 const LONG_STRETCH: usize = 8;
 /// The level at which a choice counts as depending on something.
@@ -100,7 +100,7 @@ impl Circumstances {
             let periods =
                 log.run_lengths().flat_map(|n| (0..n).map(move |step| step * PERIODS / n));
             all.push((Circumstance::TimeInRun, States::numbered("", PERIODS, periods)));
-            let (runs, pools) = (log.runs(), log.runs().min(MOST_RUNS));
+            let (runs, pools) = (log.runs(), log.runs().min(MAX_RUNS));
             let pool = |(run, length)| std::iter::repeat_n(run * pools / runs, length);
             let runs = log.run_lengths().enumerate().flat_map(pool);
             all.push((Circumstance::Run, States::numbered("", pools, runs)));

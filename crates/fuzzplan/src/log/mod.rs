@@ -13,10 +13,10 @@ use indexmap::IndexSet;
 pub use self::file::LogReader;
 pub(crate) use self::states::States;
 use crate::FuzzError;
-use crate::limits::{MOST_RESULTS, at_most, check_choices, check_distinct, check_options};
+use crate::limits::{MAX_RESULTS, at_most, check_choices, check_distinct, check_options};
 
 /// With fewer trials than this, no choice can be told from luck.
-const FEWEST_TRIALS: usize = 30;
+const MIN_TRIALS: usize = 30;
 
 /// One thing that is known of each trial.
 #[derive(Clone, Debug, PartialEq)]
@@ -92,7 +92,7 @@ impl Log {
         let choices: Vec<_> = choices.into_iter().map(Column::new).collect();
         let results: Vec<_> = results.into_iter().map(Column::new).collect();
         check_choices(choices.len())?;
-        at_most("results", results.len(), MOST_RESULTS)?;
+        at_most("results", results.len(), MAX_RESULTS)?;
         check_distinct(choices.iter().chain(&results).map(|column| &*column.name))?;
         Ok(Self { choices, results, starts: vec![0], turns: Vec::new() })
     }
@@ -201,7 +201,7 @@ impl Log {
 
     /// Requires enough trials to learn from: 30, and two for each option of any choice.
     pub(crate) fn check_size(&self) -> Result<(), FuzzError> {
-        let (found, mut needed) = (self.trials(), FEWEST_TRIALS);
+        let (found, mut needed) = (self.trials(), MIN_TRIALS);
         for Column { name, values, .. } in self.choices.iter().filter(|_| found > 0) {
             check_options(name, values.len())?;
             needed = needed.max(2 * values.len());

@@ -5,7 +5,7 @@ use faultwise_bayesnet::{BayesError, Data};
 use super::Column;
 
 /// A result with more values than this is cut into bins, or its rarest are pooled.
-const MOST_STATES: usize = 16;
+const MAX_STATES: usize = 16;
 const BINS: usize = 4;
 const EMPTY: &str = "(empty)";
 
@@ -27,7 +27,7 @@ impl States {
 
     /// At most 16 states: the values themselves, bins of numbers, or the commonest values.
     pub(crate) fn few(column: &Column) -> Result<Self, BayesError> {
-        if column.values.len() <= MOST_STATES {
+        if column.values.len() <= MAX_STATES {
             return Ok(Self::of(column));
         }
         let labels = match numbers(column) {
@@ -60,7 +60,7 @@ impl Column {
     /// numbers that only rise, or texts that come mostly once or never come back.
     pub(crate) fn is_label(&self) -> bool {
         let never_back = self.codes.is_sorted();
-        self.values.len() > MOST_STATES
+        self.values.len() > MAX_STATES
             && match numbers(self) {
                 Some(numbers) => never_back && numbers.iter().flatten().is_sorted(),
                 None => never_back || 2 * self.values.len() > self.codes.len(),
@@ -94,6 +94,6 @@ fn commonest(column: &Column) -> Vec<String> {
     let mut order: Vec<usize> = (0..counts.len()).collect();
     order.sort_by_key(|&code| std::cmp::Reverse(counts[code]));
     let mut labels = vec!["(other)".to_owned(); counts.len()];
-    order[..MOST_STATES - 1].iter().for_each(|&code| labels[code].clone_from(&column.values[code]));
+    order[..MAX_STATES - 1].iter().for_each(|&code| labels[code].clone_from(&column.values[code]));
     labels
 }

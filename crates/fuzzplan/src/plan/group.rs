@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Choice;
 
 /// The most combinations in a group.
-pub(super) const MOST_CELLS: usize = 2048;
+pub(super) const MAX_CELLS: usize = 2048;
 /// A combination's share grows with a power of its rate, and that with the root of the earnings.
 const BOLDNESS: f64 = 0.5;
 
@@ -52,7 +52,7 @@ impl Group {
         let sizes: Vec<usize> = choices.iter().map(size).collect::<Option<_>>()?;
         let cells = sizes
             .iter()
-            .try_fold(1, |cells, size| Some(cells * size).filter(|&n| n <= MOST_CELLS))?;
+            .try_fold(1, |cells, size| Some(cells * size).filter(|&n| n <= MAX_CELLS))?;
 
         let mut terms = Vec::new();
         for (at, &factors) in sizes.iter().enumerate().filter(|size| *size.1 > 1) {

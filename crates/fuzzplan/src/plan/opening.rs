@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Choice;
 use super::findings::Findings;
-use super::group::{Group, MOST_CELLS};
+use super::group::{Group, MAX_CELLS};
 use crate::FuzzError;
 use crate::log::States;
 
@@ -76,7 +76,7 @@ impl Opening {
         wanted.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
         let (mut joint, mut cells) = (Vec::new(), 1);
         for (.., at) in wanted {
-            if cells * choices[at].options.len() <= MOST_CELLS {
+            if cells * choices[at].options.len() <= MAX_CELLS {
                 cells *= choices[at].options.len();
                 joint.push(at);
             }

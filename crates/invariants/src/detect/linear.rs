@@ -8,15 +8,15 @@ use foldhash::HashSet;
 
 use super::state::{Step, for_each_choice};
 use crate::equation::{Equation, Keys, TOLERANCES};
-use crate::frame::{Column, MOST_ROWS};
+use crate::frame::{Column, MAX_ROWS};
 use crate::point::Point;
 use crate::term::Term;
 use crate::value::{Kind, Value};
 
 /// Of a point's varying numbers, so many are searched for relations of three.
-const MOST_IN_PLANES: usize = 200;
+const MAX_IN_PLANES: usize = 200;
 /// Any three points lie in a plane. So many such planes may wait for a fourth.
-const MOST_UNTESTED: usize = 10_000;
+const MAX_UNTESTED: usize = 10_000;
 pub(super) const ENOUGH_POINTS: usize = 8;
 
 #[derive(Clone, Debug)]
@@ -92,7 +92,7 @@ impl Fit {
 
 impl Linear {
     pub(super) fn add(&mut self, step: &Step<'_>, point: &Point) {
-        let scattered = (0..MOST_ROWS).map(|at| at * 317 % MOST_ROWS);
+        let scattered = (0..MAX_ROWS).map(|at| at * 317 % MAX_ROWS);
         let rows: Vec<usize> = scattered.filter(|&row| row < step.frame.rows).collect();
         let lines_before = self.lines_before(step);
         let mut changed = step.parts.iter().any(|parts| parts.len() > 1);
@@ -188,8 +188,8 @@ impl Linear {
             step.earlier == 0 || (exact && step.past_samples(class) == step.earlier)
         };
         let mut varying: Vec<u16> = varying.filter(witnessed).collect();
-        self.is_partial |= varying.len() > MOST_IN_PLANES;
-        varying.truncate(MOST_IN_PLANES);
+        self.is_partial |= varying.len() > MAX_IN_PLANES;
+        varying.truncate(MAX_IN_PLANES);
         let in_line =
             self.fits.iter().filter_map(|fit| <[u16; 2]>::try_from(&fit.classes[..]).ok());
         let in_line: HashSet<[u16; 2]> = in_line.flat_map(|[x, y]| [[x, y], [y, x]]).collect();
@@ -247,7 +247,7 @@ impl Linear {
                 Fit { classes: classes.to_vec(), equation, samples: 0, points: Vec::new() };
             fit.count(past.iter().copied());
             fit.count(points);
-            if fit.points.len() > classes.len() || self.fits.len() < MOST_UNTESTED {
+            if fit.points.len() > classes.len() || self.fits.len() < MAX_UNTESTED {
                 let before = classes.iter().map(|&class| step.past_samples(class)).min();
                 fit.samples = before.unwrap_or(0) + step.points(classes, rows).count() as u64;
                 self.fits.push(fit);

@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use super::known::{Known, SMALL};
 use super::linear::ENOUGH_POINTS;
 use super::state::{Candidate, Class, State};
-use super::summary::{Bound, MOST_DISTINCT, Spread, Summary};
+use super::summary::{Bound, MAX_DISTINCT, Spread, Summary};
 use super::terms::TermInfo;
 use crate::Detector;
 use crate::fact::{Fact, Property, Relation, Statement};
@@ -177,7 +177,7 @@ impl Report<'_> {
             if low.key < 0 && high.key > 0 && !spread.has_zero && missed_by_chance < RISK {
                 properties.push(Property::NonZero);
             }
-            if let (modulus @ 2.., MOST_DISTINCT) = (summary.step, spread.values.len()) {
+            if let (modulus @ 2.., MAX_DISTINCT) = (summary.step, spread.values.len()) {
                 let remainder = i128::from(low.key).rem_euclid(modulus.into()) as u64;
                 properties.push(Property::Modulo { modulus, remainder });
             }

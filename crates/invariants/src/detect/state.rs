@@ -15,7 +15,7 @@ use crate::trace::Batch;
 use crate::{Detector, Note, TraceError};
 
 /// Time and memory grow with the square of this.
-const MOST_CLASSES: usize = 4000;
+const MAX_CLASSES: usize = 4000;
 
 /// A form that has a claim left standing on these classes. A class of several terms is also paired
 /// with itself, since that is the history of any two parts that it splits into.
@@ -189,10 +189,10 @@ impl State {
                         _ => others.entry(column).or_default().push(member),
                     }
                 }
-                if groups.len() + others.len() >= MOST_CLASSES {
+                if groups.len() + others.len() >= MAX_CLASSES {
                     let (point, what) =
                         (point.name.clone(), "variables, sizes and elements that differ");
-                    return Err(TraceError::TooWide { point, limit: MOST_CLASSES, what });
+                    return Err(TraceError::TooWide { point, limit: MAX_CLASSES, what });
                 }
             }
             groups.extend(

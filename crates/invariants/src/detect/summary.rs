@@ -7,7 +7,7 @@ use crate::frame::{Column, Frame};
 use crate::value::{Kind, NAN, Value};
 
 /// Counting stops here. So many values are odd, say, once in 256 times.
-pub(crate) const MOST_DISTINCT: usize = 9;
+pub(crate) const MAX_DISTINCT: usize = 9;
 /// More returns to a bound make it no surer.
 const ENOUGH_HITS: u64 = 1000;
 
@@ -62,10 +62,10 @@ impl Spread {
         [low, high]: [i64; 2],
         value: impl Fn(i64) -> Value,
     ) {
-        let mut met = [0; MOST_DISTINCT];
+        let mut met = [0; MAX_DISTINCT];
         let mut count = 0;
         for key in keys.clone() {
-            if self.values.len() == MOST_DISTINCT {
+            if self.values.len() == MAX_DISTINCT {
                 break;
             } else if !met[..count].contains(&key) {
                 (met[count], count) = (key, count + 1);

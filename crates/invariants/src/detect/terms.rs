@@ -6,7 +6,7 @@ use crate::point::{Point, Role, Variable, comparable};
 use crate::term::Term;
 use crate::value::Kind;
 
-const MOST_ELEMENTS: usize = 10_000;
+const MAX_ELEMENTS: usize = 10_000;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct TermInfo {
@@ -73,8 +73,8 @@ pub(super) fn derive(point: &Point, detector: &Detector) -> (Vec<TermInfo>, bool
             .into_iter()
             .chain(indexed.flat_map(move |&at| [Term::At(list, at), Term::Before(list, at)]))
     });
-    let mut elements: Vec<_> = elements.take(MOST_ELEMENTS + 1).collect();
-    let too_many = elements.len() > MOST_ELEMENTS;
+    let mut elements: Vec<_> = elements.take(MAX_ELEMENTS + 1).collect();
+    let too_many = elements.len() > MAX_ELEMENTS;
     elements.sort_by_key(|term| term.variables().filter(|&&at| variables[at].name.orig).count());
     let widened = integers.iter().filter(|_| has_floats).map(|&at| Term::Widened(at));
 

@@ -4,7 +4,7 @@
 //! their file.
 
 use super::parts::{Part, parts};
-use crate::detect::{Class, Conclusion, Found, MOST_DISTINCT, State};
+use crate::detect::{Class, Conclusion, Found, MAX_DISTINCT, State};
 use crate::fact::{Fact, Property, Statement};
 use crate::form::{COMPARE, MEMBER, Orders, SAME};
 use crate::point::{Point, Role, Variable};
@@ -72,7 +72,7 @@ const OF_TERMS: [(&str, OfTerm); 21] = [
     ("never varies", |s| flag(s.distinct() == 1.0)),
     ("many values", |s| s.distinct().ln()),
     ("seldom repeats", |s| {
-        s.distinct() / s.class.summary.samples().min(MOST_DISTINCT as u64) as f64
+        s.distinct() / s.class.summary.samples().min(MAX_DISTINCT as u64) as f64
     }),
     ("equals other variables", |s| (s.equals.plain_terms.max(1) as f64).ln()),
     ("left unchanged", |s| flag(!s.context.state.terms[s.term].original && s.equals.original)),

@@ -13,7 +13,7 @@ use super::{Labelled, RankError};
 const PENALTIES: [f64; 5] = [3.0, 10.0, 30.0, 100.0, 300.0];
 const FOLDS: usize = 4;
 /// Added to each feature's deviation, so that a rare flag is not blown up by scaling.
-const LEAST_SCALE: f64 = 0.3;
+const MIN_SCALE: f64 = 0.3;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Weights {
@@ -72,7 +72,7 @@ fn fit_with(pairs: &[Labelled], penalty: f64) -> Result<Weights, RankError> {
     let mut data = stacked(pairs, centred, weight)?;
     // Each column's mean is zero, so this is its deviation.
     let squares = data.inputs.pow2().sum_axis(Axis(0)) / data.inputs.nrows() as f64;
-    let scales: Array1<f64> = squares.sqrt() + LEAST_SCALE;
+    let scales: Array1<f64> = squares.sqrt() + MIN_SCALE;
     data.inputs /= &scales;
     let model = Logistic::new().l2(penalty).fit(&data)?;
     let weights =

@@ -17,7 +17,7 @@ use super::ranker::Model;
 use super::slots::SLOTS;
 use super::{Label, Pair, RankError, Ranker, Suspects, logistic, paper};
 use crate::Detector;
-use crate::detect::MOST_DISTINCT;
+use crate::detect::MAX_DISTINCT;
 
 /// How to train a [`Ranker`]. [`fit`](Learner::fit) takes a [`Labelled`] for each pair.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -64,7 +64,7 @@ impl Method {
     /// other inputs, but a fix runs on the same ones, and breaks it as soon as it changes a value.
     pub fn detector(self) -> Detector {
         match self {
-            Self::Logistic => Detector::new().largest_set(MOST_DISTINCT - 1),
+            Self::Logistic => Detector::new().largest_set(MAX_DISTINCT - 1),
             Self::Svr | Self::Svc => Detector::new(),
         }
     }

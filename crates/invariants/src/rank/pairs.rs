@@ -15,7 +15,7 @@ use super::{RankError, Suspects};
 use crate::{Detector, Learner, Note, TraceError, Traces};
 
 /// The most that the archives of one folder may unpack to.
-const MOST_UNPACKED_BYTES: u64 = 1 << 30;
+const MAX_UNPACKED_BYTES: u64 = 1 << 30;
 
 /// When an invariant of a buggy program counts as revealing its fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -131,7 +131,7 @@ fn find(folder: &Path) -> Result<BTreeMap<String, [Option<Traces>; 2]>, ReadErro
         let traces = &mut pairs.entry(name).or_default()[side];
         *traces = Some(more(traces.take().unwrap_or_default()));
     };
-    let mut room = MOST_UNPACKED_BYTES;
+    let mut room = MAX_UNPACKED_BYTES;
     for path in entries(folder)? {
         if path.is_dir() {
             for file in entries(&path)? {

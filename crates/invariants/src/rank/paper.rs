@@ -10,7 +10,7 @@ use super::method::stacked;
 use super::{Labelled, RankError};
 
 /// A pair counts for at most so many invariants, so that the large ones do not rule.
-const MOST_WEIGHT: f64 = 40.0;
+const MAX_WEIGHT: f64 = 40.0;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Scaled<Machine> {
@@ -22,7 +22,7 @@ pub(super) struct Scaled<Machine> {
 type Data = Dataset<Array2<f64>, Vec<bool>>;
 
 fn scaled(pairs: &[Labelled]) -> Result<(Vec<f64>, Data), RankError> {
-    let mut data = stacked(pairs, |slots| slots.to_owned(), |rows| (MOST_WEIGHT / rows).min(1.0))?;
+    let mut data = stacked(pairs, |slots| slots.to_owned(), |rows| (MAX_WEIGHT / rows).min(1.0))?;
     let least = data.inputs.fold_axis(Axis(0), f64::INFINITY, |least, &slot| slot.min(*least));
     let most = data.inputs.fold_axis(Axis(0), 0.0, |most, &slot| slot.max(*most));
     // The kernel depends only on differences, so the slots need not be shifted.

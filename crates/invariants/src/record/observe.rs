@@ -9,7 +9,7 @@ use std::sync::Arc;
 use crate::literal::{float_text, quoted};
 
 /// A type that holds itself, as a linked list does, is followed this many fields deep.
-const MOST_DEPTH: usize = 4;
+const MAX_DEPTH: usize = 4;
 
 /// A type whose values can be recorded. `#[derive(Observe)]` implements it for a struct, as those of
 /// its fields that can be recorded, and for an enum, as the name of its variant.
@@ -62,7 +62,7 @@ pub struct Record {
 impl Record {
     /// Adds a variable, or within [`Observe::observe`] a field.
     pub fn add<T: Observe + ?Sized>(&mut self, name: &str, value: Option<&T>) {
-        if self.depth < MOST_DEPTH {
+        if self.depth < MAX_DEPTH {
             let outer = self.name.len();
             if self.depth > 0 {
                 self.name.push('.');

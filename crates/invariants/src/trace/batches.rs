@@ -3,15 +3,15 @@
 use faultwise_core::{Monitor, Progress};
 
 use crate::TraceError;
-use crate::frame::MOST_ROWS;
+use crate::frame::MAX_ROWS;
 use crate::point::Point;
 use crate::value::{Kind, Value};
 
 /// In words of memory: for one point, and for all together.
-const MOST_WEIGHT: usize = 1 << 18;
-const MOST_TOTAL_WEIGHT: usize = 1 << 22;
+const MAX_WEIGHT: usize = 1 << 18;
+const MAX_TOTAL_WEIGHT: usize = 1 << 22;
 /// Linear relations are fitted to a point's first batch, however heavy its rows are.
-const LEAST_ROWS: usize = 16;
+const MIN_ROWS: usize = 16;
 
 /// Some samples of one point.
 #[derive(Clone, Copy, Debug)]
@@ -84,11 +84,11 @@ impl<'a> Batches<'a> {
         buffer.weight += weight;
         self.weight += weight;
         let rows = buffer.rows;
-        if rows == MOST_ROWS || (rows >= LEAST_ROWS && buffer.weight > MOST_WEIGHT) {
+        if rows == MAX_ROWS || (rows >= MIN_ROWS && buffer.weight > MAX_WEIGHT) {
             self.flush(id)?;
         }
-        if self.weight > MOST_TOTAL_WEIGHT {
-            self.flush_all(LEAST_ROWS)?;
+        if self.weight > MAX_TOTAL_WEIGHT {
+            self.flush_all(MIN_ROWS)?;
         }
         Ok(())
     }

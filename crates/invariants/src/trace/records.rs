@@ -15,10 +15,10 @@ use crate::point::{Name, Point, Role, Variable};
 use crate::value::{Kind, Value};
 use crate::{Note, TraceError};
 
-const MOST_DECLARATION_LINES: usize = 1_000_000;
-const MOST_DECLARATION_BYTES: usize = 64 << 20;
+const MAX_DECLARATION_LINES: usize = 1_000_000;
+const MAX_DECLARATION_BYTES: usize = 64 << 20;
 /// The values at entry are kept until the call returns.
-const MOST_OPEN_CALLS: usize = 3_000_000;
+const MAX_OPEN_CALLS: usize = 3_000_000;
 const HEADINGS: [&str; 7] = [
     "ppt",
     "DECLARE",
@@ -227,7 +227,7 @@ impl<'a> Reader<'a> {
             let text = line.bytes.trim_ascii();
             (closed, ended) = (text.is_empty(), line.ended);
             bytes += text.len();
-            if block.len() == MOST_DECLARATION_LINES || bytes > MOST_DECLARATION_BYTES {
+            if block.len() == MAX_DECLARATION_LINES || bytes > MAX_DECLARATION_BYTES {
                 let cause = "the declaration is longer than the limit of a million lines or 64 MiB";
                 return Err(line.error(cause).into());
             } else if !closed && !is_comment(text) {
@@ -363,9 +363,9 @@ impl<'a> Reader<'a> {
             self.batches.push(link.point, row)?;
         }
         if self.sites.declarations[id].role == Role::Entry {
-            if self.calls.len() + self.stack.len() == MOST_OPEN_CALLS {
+            if self.calls.len() + self.stack.len() == MAX_OPEN_CALLS {
                 let cause =
-                    format!("more calls than the limit of {MOST_OPEN_CALLS} have not returned");
+                    format!("more calls than the limit of {MAX_OPEN_CALLS} have not returned");
                 return Err(ReadError::new(file, cause).at_line(self.line).into());
             }
             let values = self.row.drain(..).collect();

@@ -8,7 +8,7 @@ use super::declarations::Declaration;
 use crate::point::{ANY, Link, Point, Role, Variable};
 
 /// Types that use each other can link a point to its ancestors in countless ways.
-const MOST_LINKS: usize = 64;
+const MAX_LINKS: usize = 64;
 
 /// What happens to each record of one declaration.
 #[derive(Clone, Debug)]
@@ -143,7 +143,7 @@ impl Sites {
             });
             let sources: Vec<_> = direct.into_iter().map(|source| origins[source?]).collect();
             let useful = there.role == Role::Other && sources.iter().any(Option::is_some);
-            if !useful || path.contains(&parent) || links.len() >= MOST_LINKS {
+            if !useful || path.contains(&parent) || links.len() >= MAX_LINKS {
                 continue;
             }
             let link = Link { point: self.point(parent, batches), sources };

@@ -8,7 +8,7 @@ use super::{LineNumbers, LineSet};
 use crate::lines::line_endings;
 use crate::{Input, ReadError, excerpt};
 
-const MOST_DEPTH: usize = 100;
+const MAX_DEPTH: usize = 100;
 
 #[derive(Deserialize)]
 struct Document {
@@ -44,7 +44,7 @@ pub fn read_gcov(
     let name = input.name().to_owned();
     let text = input.into_text()?;
     if let Some(at) = too_deep(text.as_bytes()) {
-        let cause = format!("it nests deeper than the limit of {MOST_DEPTH}");
+        let cause = format!("it nests deeper than the limit of {MAX_DEPTH}");
         return Err(ReadError::new(name, cause).at_line(line_endings(&text.as_bytes()[..at]) + 1));
     }
     let mut take = |document: Document| {
@@ -72,7 +72,7 @@ fn too_deep(json: &[u8]) -> Option<usize> {
     let (mut at, mut depth) = (0, 0_usize);
     while let Some(byte) = json.get(at) {
         match byte {
-            b'[' | b'{' if depth == MOST_DEPTH => return Some(at),
+            b'[' | b'{' if depth == MAX_DEPTH => return Some(at),
             b'[' | b'{' => depth += 1,
             b']' | b'}' => depth = depth.saturating_sub(1),
             b'"' => loop {

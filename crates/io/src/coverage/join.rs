@@ -12,7 +12,7 @@ use super::{
 use crate::junit::{Case, Report, Status};
 use crate::{Input, ReadError, excerpt};
 
-const MOST_STRANGERS: usize = 2_000_000;
+const MAX_STRANGERS: usize = 2_000_000;
 /// So much of the name of a test that no report has is kept.
 const STRANGER_BYTES: usize = 256;
 
@@ -87,7 +87,7 @@ impl Joiner {
             let first = labels.clone().next().unwrap_or_default();
             match labels.find_map(|label| names.find(label).transpose()).transpose()? {
                 Some(test) => *cases[test].1.get_or_insert_default() |= covered,
-                None if strangers.len() == MOST_STRANGERS => {
+                None if strangers.len() == MAX_STRANGERS => {
                     return Err(
                         "more of its tests than the limit of 2 million are in no report".into()
                     );

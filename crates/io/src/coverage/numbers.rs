@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 
-const MOST_LINES: usize = 20_000_000;
-const MOST_FILES: usize = 1_000_000;
-pub(super) const MOST_PATH_BYTES: usize = 4096;
+const MAX_LINES: usize = 20_000_000;
+const MAX_FILES: usize = 1_000_000;
+pub(super) const MAX_PATH_BYTES: usize = 4096;
 pub(super) const PATH_TOO_LONG: &str = "a path is longer than the limit of 4 KiB";
 
 const PAGE_LINES: u32 = 16;
@@ -51,9 +51,9 @@ impl LineNumbers {
 
     /// [`file`](Self::file) for a path that was read, and may have been written on Windows.
     pub(super) fn file_named(&mut self, path: &Path) -> Result<u32, &'static str> {
-        if path.as_os_str().len() > MOST_PATH_BYTES {
+        if path.as_os_str().len() > MAX_PATH_BYTES {
             return Err(PATH_TOO_LONG);
-        } else if self.files.len() > MOST_FILES {
+        } else if self.files.len() > MAX_FILES {
             return Err("the coverage names more files than the limit of a million");
         }
         Ok(match path.to_str().filter(|path| path.contains('\\')) {
@@ -63,7 +63,7 @@ impl LineNumbers {
     }
 
     pub(super) fn line_within_limit(&mut self, file: u32, line: u32) -> Result<u32, &'static str> {
-        let number = Some(self.line(file, line)).filter(|&number| (number as usize) < MOST_LINES);
+        let number = Some(self.line(file, line)).filter(|&number| (number as usize) < MAX_LINES);
         number.ok_or("the coverage names more lines than the limit of 20 million")
     }
 

@@ -5,14 +5,14 @@ use std::path::Path;
 
 use quick_xml::events::BytesStart;
 
-use super::numbers::{MOST_PATH_BYTES, PATH_TOO_LONG};
+use super::numbers::{MAX_PATH_BYTES, PATH_TOO_LONG};
 use super::{Found, LineNumbers, LineSet};
 use crate::error::Cause;
 use crate::xml::{self, Visitor, attributes};
 use crate::{Input, ReadError, excerpt};
 
 /// Each file is looked for in each of them.
-const MOST_SOURCES: usize = 1000;
+const MAX_SOURCES: usize = 1000;
 
 struct Walk<'a> {
     numbers: &'a mut LineNumbers,
@@ -53,8 +53,8 @@ impl Visitor for Walk<'_> {
             ("sessioninfo", _) => self.session = Some(text("id")?.into()),
             ("package", _) => self.package = text("name")?.into(),
             ("sourcefile", _) => self.enter(&self.package.clone(), &text("name")?)?,
-            ("source", _) if self.sources.len() == MOST_SOURCES => {
-                return Err(format!("it has more sources than the limit of {MOST_SOURCES}").into());
+            ("source", _) if self.sources.len() == MAX_SOURCES => {
+                return Err(format!("it has more sources than the limit of {MAX_SOURCES}").into());
             }
             ("source", _) => {
                 self.sources.push(String::new());
@@ -90,7 +90,7 @@ impl Visitor for Walk<'_> {
     fn text<'a>(&mut self, text: impl FnOnce() -> Cow<'a, str>) -> Result<(), Cause> {
         if let Some(source) = self.sources.last_mut().filter(|_| self.in_source) {
             let text = text();
-            if source.len() + text.len() > MOST_PATH_BYTES {
+            if source.len() + text.len() > MAX_PATH_BYTES {
                 return Err(PATH_TOO_LONG.into());
             }
             source.push_str(&text);

@@ -10,12 +10,12 @@ use crate::excerpt;
 use crate::input::NO_MEMORY;
 use crate::xml::{Visitor, attributes};
 
-const MOST_CASES: usize = 2_000_000;
+const MAX_CASES: usize = 2_000_000;
 /// Each case holds a copy of its suite's name and file, so this may be more than the file has.
-const MOST_KEPT_BYTES: usize = 512 << 20;
-const MOST_SUITE_BYTES: usize = 4096;
+const MAX_KEPT_BYTES: usize = 512 << 20;
+const MAX_SUITE_BYTES: usize = 4096;
 /// A year. It keeps any sum of times finite.
-const MOST_SECONDS: f64 = 3.2e7;
+const MAX_SECONDS: f64 = 3.2e7;
 
 /// An element that has not ended yet.
 enum Open {
@@ -68,7 +68,7 @@ impl Visitor for Walk {
 impl Walk {
     fn keep(&mut self, bytes: usize) -> Result<(), Cause> {
         self.kept_bytes += bytes;
-        if self.kept_bytes > MOST_KEPT_BYTES {
+        if self.kept_bytes > MAX_KEPT_BYTES {
             return Err("its names, messages and traces take more than the limit of 512 MiB".into());
         }
         Ok(())
@@ -82,7 +82,7 @@ impl Walk {
                 if self.timestamp.is_empty() {
                     self.timestamp = timestamp.into_owned();
                 }
-                if name.len().max(file.len()) > MOST_SUITE_BYTES {
+                if name.len().max(file.len()) > MAX_SUITE_BYTES {
                     return Err("a suite's name or file is longer than the limit of 4 KiB".into());
                 }
                 let (name, file) = self.inherit(name, file);
@@ -122,7 +122,7 @@ impl Walk {
     fn start_case(&mut self, element: &BytesStart<'_>) -> Result<Open, Cause> {
         let [class, name, file, time, status, result] =
             attributes(element, ["classname", "name", "file", "time", "status", "result"])?;
-        if self.cases.len() == MOST_CASES {
+        if self.cases.len() == MAX_CASES {
             return Err("it has more cases than the limit of 2 million".into());
         }
         // ctest and GoogleTest mark some results by an attribute alone.
@@ -160,7 +160,7 @@ impl Walk {
             return Ok(0.0);
         }
         let read = |mark| {
-            let number = crate::number::parse(time, mark).filter(|number| *number <= MOST_SECONDS);
+            let number = crate::number::parse(time, mark).filter(|number| *number <= MAX_SECONDS);
             number.map(|seconds| if seconds > 0.0 { seconds } else { 0.0 })
         };
         if !time.contains(',')

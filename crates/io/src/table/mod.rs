@@ -34,8 +34,8 @@ pub use self::parts::Parts;
 use self::records::Records;
 use crate::{Input, ReadError, excerpt, unguarded};
 
-const MOST_BYTES: usize = 1 << 30;
-const MOST_ROWS: usize = 50_000_000;
+const MAX_BYTES: usize = 1 << 30;
+const MAX_ROWS: usize = 50_000_000;
 /// Callers walk every column of every row, so rows may lack only so many cells for each that they have.
 const LACKING_FOR_EACH_CELL: usize = 15;
 const LACKING_BEYOND_THAT: usize = 16_000_000;
@@ -123,7 +123,7 @@ impl Table {
     /// # Errors
     /// The text is blank, passes a limit, leaves a quote open, or has a row with more cells than the header.
     pub fn parse(text: &str) -> Result<Self, TableError> {
-        if text.len() > MOST_BYTES {
+        if text.len() > MAX_BYTES {
             return Err(TableError::TooLarge {
                 line: 1,
                 what: "it holds more than the limit of 1 GiB",
@@ -172,7 +172,7 @@ impl Table {
     ) -> Result<(), TableError> {
         let width = self.header.len();
 
-        if self.lines.len() == MOST_ROWS {
+        if self.lines.len() == MAX_ROWS {
             return Err(TableError::TooLarge {
                 line,
                 what: "it has more rows than the limit of 50 million",

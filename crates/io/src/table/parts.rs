@@ -10,7 +10,7 @@ use crate::input::text_of;
 use crate::{Input, ReadError};
 
 const PART_BYTES: usize = 1 << 20;
-const MOST_EMPTY_BYTES: usize = 64 << 20;
+const MAX_EMPTY_BYTES: usize = 64 << 20;
 
 /// The parts of a table, from [`Table::parts`].
 #[derive(Debug)]
@@ -90,7 +90,7 @@ impl Parts<'_> {
             passed += end;
             match part {
                 Some((table, _)) if table.row_count() > 0 || self.ended => return Ok(table),
-                _ if passed > MOST_EMPTY_BYTES => {
+                _ if passed > MAX_EMPTY_BYTES => {
                     let cause = "its empty rows go on for more than the limit of 64 MiB";
                     return Err(ReadError::new(self.input.name(), cause).at_line(self.line));
                 }

@@ -5,8 +5,8 @@ use std::io::{Read, Take};
 use super::TableError;
 use crate::lines::line_endings;
 
-pub(super) const MOST_RECORD_BYTES: usize = 16 << 20;
-const MOST_COLUMNS: usize = 1_000_000;
+pub(super) const MAX_RECORD_BYTES: usize = 16 << 20;
+const MAX_COLUMNS: usize = 1_000_000;
 /// Stands for the separator of aligned columns whose cells have spaces: two spaces or more.
 pub(super) const ALIGNED: u8 = 0x1F;
 
@@ -42,7 +42,7 @@ impl<'a> Records<'a> {
     /// The next record's line and cells.
     pub(super) fn next(&mut self) -> Result<Option<(u64, impl Iterator<Item = &str>)>, TableError> {
         loop {
-            self.reader.get_mut().set_limit(MOST_RECORD_BYTES as u64);
+            self.reader.get_mut().set_limit(MAX_RECORD_BYTES as u64);
             // Reading fails only on I/O, or on a letter that the limit cuts through.
             let found = self.reader.read_record(&mut self.record).unwrap_or(false);
             if self.separator == ALIGNED {
@@ -56,7 +56,7 @@ impl<'a> Records<'a> {
                 return too_large(
                     "a row is longer than the limit of 16 MiB, with any empty lines above it",
                 );
-            } else if self.record.len() > MOST_COLUMNS {
+            } else if self.record.len() > MAX_COLUMNS {
                 return too_large("a row has more cells than the limit of a million");
             } else if !found || (self.goes_on && end == self.text.len()) {
                 return Ok(None);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::records::{ALIGNED, MOST_RECORD_BYTES, Records};
+use super::records::{ALIGNED, MAX_RECORD_BYTES, Records};
 use super::{TableError, is_figure, is_missing};
 
 /// On a tie the later wins, since decimal commas also give every row the same number of commas.
@@ -22,7 +22,7 @@ impl Start {
     /// Whether the start of a file is enough to tell its layout from.
     pub(super) fn is_within(text: &str) -> bool {
         let filled = text.split(['\n', '\r']).filter(|line| line.contains(char::is_alphanumeric));
-        text.len() > 2 * MOST_RECORD_BYTES || filled.take(RECORDS_SEEN + 1).count() > RECORDS_SEEN
+        text.len() > 2 * MAX_RECORD_BYTES || filled.take(RECORDS_SEEN + 1).count() > RECORDS_SEEN
     }
 
     pub(super) fn of(text: &str, separator: u8) -> Self {

@@ -8,7 +8,7 @@ use crate::vector::{add_scaled, dot};
 const DECREASE: f64 = 1e-4;
 /// The share of the slope that may be left after a step.
 const FLATTENING: f64 = 0.9;
-const MOST_TRIALS: usize = 60;
+const MAX_TRIALS: usize = 60;
 
 /// A point, with the function's value and gradient there.
 #[derive(Clone)]
@@ -52,7 +52,7 @@ pub(super) fn search(
 
     // An acceptable step lies between `best` and `bound`, or beyond `best` while there is no bound.
     let (mut best, mut bound) = (start, None::<Trial>);
-    for _ in 0..MOST_TRIALS {
+    for _ in 0..MAX_TRIALS {
         let trial = evaluate(step, to);
         let previous = best;
         if trial.value <= start.value + DECREASE * step * start.slope && trial.value < best.value {

@@ -7,13 +7,13 @@ use crate::factor::Cholesky;
 use crate::vector::{all_finite, dot};
 
 /// Damping below this is lost in the rounding of a unit diagonal.
-const LEAST_DAMPING: f64 = 1e-16;
+const MIN_DAMPING: f64 = 1e-16;
 /// A scale remembers how long its column has been, but only up to this many times its length now, or
 /// even the least damping would swamp it.
-const MOST_SHRINKING: f64 = 1e3;
+const MAX_SHRINKING: f64 = 1e3;
 /// How far a step's length may be from the radius.
 const SLACK: f64 = 0.25;
-const MOST_FACTORISATIONS: usize = 12;
+const MAX_FACTORISATIONS: usize = 12;
 
 /// The problem, linearised. Lengths and damping are in scaled variables.
 pub(super) struct Model {
@@ -49,7 +49,7 @@ impl Model {
         for (scale, &own) in self.scales.iter_mut().zip(&lengths) {
             let length = if self.rescale { own } else { longest };
             if length > 0.0 && length.is_finite() {
-                *scale = scale.clamp(length, MOST_SHRINKING * length);
+                *scale = scale.clamp(length, MAX_SHRINKING * length);
             }
         }
         all_finite(&lengths) && all_finite(self.equations.slope())
@@ -70,8 +70,8 @@ impl Model {
         if !high.is_normal() {
             return None;
         }
-        let (mut damping, mut least) = (guess.min(high), LEAST_DAMPING);
-        for _ in 0..MOST_FACTORISATIONS {
+        let (mut damping, mut least) = (guess.min(high), MIN_DAMPING);
+        for _ in 0..MAX_FACTORISATIONS {
             damping = damping.max(least);
             let Some(step) = self.step(damping) else {
                 least = 10.0 * damping;

@@ -23,7 +23,7 @@ pub use self::levenberg::LevenbergMarquardt;
 pub use self::squares::{NormalEquations, ResidualFn, SumOfSquares};
 
 /// The most variables for a method that holds a square matrix of them: 800 MB.
-const MOST_DENSE_VARIABLES: usize = 10_000;
+const MAX_DENSE_VARIABLES: usize = 10_000;
 
 /// Why a search could not begin. Once it has, it always returns its best point.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -44,7 +44,7 @@ pub enum MinimizeError {
 
 fn check_dense(variables: usize) -> Result<(), MinimizeError> {
     match variables {
-        ..=MOST_DENSE_VARIABLES => Ok(()),
-        _ => Err(MinimizeError::TooManyVariables { variables, most: MOST_DENSE_VARIABLES }),
+        ..=MAX_DENSE_VARIABLES => Ok(()),
+        _ => Err(MinimizeError::TooManyVariables { variables, most: MAX_DENSE_VARIABLES }),
     }
 }

@@ -12,8 +12,8 @@ use crate::vector::{add_scaled, dot};
 /// Variables whose steepest slopes differ by more than this factor are badly scaled.
 const BADLY_SCALED: f64 = 1e3;
 /// Of more variables than this, those at both ends of the scale are surveyed.
-const MOST_VARIABLES: usize = 64;
-const MOST_PROBES: usize = 12;
+const MAX_VARIABLES: usize = 64;
+const MAX_PROBES: usize = 12;
 /// The share of the value by which a probe should raise it: far above rounding, and still local.
 const RISE: f64 = 1e-6;
 /// A step that promises less than this share of the value is not worth taking.
@@ -40,8 +40,8 @@ pub(super) fn newton_step(
     if steepest[*variables.first()?] < BADLY_SCALED * steepest[*variables.last()?] {
         return None;
     }
-    if variables.len() > MOST_VARIABLES {
-        variables.drain(MOST_VARIABLES / 2..variables.len() - MOST_VARIABLES / 2);
+    if variables.len() > MAX_VARIABLES {
+        variables.drain(MAX_VARIABLES / 2..variables.len() - MAX_VARIABLES / 2);
     }
     let mut probes = Vec::new();
     for variable in variables {
@@ -71,7 +71,7 @@ fn conjugate_probe(
         let share = dot(&other.change, &step) / other.bend;
         add_scaled(&mut step, -share, &other.step);
     }
-    for _ in 0..MOST_PROBES {
+    for _ in 0..MAX_PROBES {
         point.copy_from_slice(&here.point);
         add_scaled(&mut point, 1.0, &step);
         *evaluations += 1;

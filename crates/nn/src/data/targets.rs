@@ -7,7 +7,7 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 
 use crate::{Loss, NnError};
 
-const MOST_CLASSES: f64 = 65_536.0;
+const MAX_CLASSES: f64 = 65_536.0;
 
 /// A cell of the targets. Its type chooses the loss, unless one is set: floats are numbers to
 /// predict, `bool`s are labels, and whole numbers are classes, counted from 0.
@@ -62,7 +62,7 @@ impl Targets {
         if numbered {
             let (classes, expected) = match outputs {
                 Some(outputs) => (outputs as f64, "one of the classes that the network has"),
-                None => (MOST_CLASSES, "the number of a class, from 0 to 65535"),
+                None => (MAX_CLASSES, "the number of a class, from 0 to 65535"),
             };
             let is_class = |class: f64| class.fract() == 0.0 && (0.0..classes).contains(&class);
             DataError::all_cells("targets", table.view(), expected, is_class)?;

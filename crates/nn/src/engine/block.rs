@@ -8,7 +8,7 @@ use crate::data::{Samples, Source};
 /// Sparse rows fuller than this are faster with their zeros written out.
 const DENSE_SHARE: f64 = 0.2;
 /// The most bytes of blocks that are kept between passes over the same rows.
-const MOST_KEPT_BYTES: usize = 64 << 20;
+const MAX_KEPT_BYTES: usize = 64 << 20;
 
 /// The most rows in a block: few enough that a small net's values stay in the L1 cache.
 pub(super) const fn block_rows<F>() -> usize {
@@ -167,7 +167,7 @@ impl<F: Float> Selection<F> {
             block
         };
         let blocks = rows.chunks(block_rows::<F>()).map(keep);
-        let kept = if bytes <= MOST_KEPT_BYTES { blocks.collect() } else { Vec::new() };
+        let kept = if bytes <= MAX_KEPT_BYTES { blocks.collect() } else { Vec::new() };
         Self { scale: examples.samples.total_weight(&rows).recip(), rows, kept }
     }
 }

@@ -10,9 +10,9 @@ use super::layout::Layout;
 use super::losses::Judged;
 use super::pass::{Entry, Pass};
 
-const MOST_SHARDS: usize = 16;
+const MAX_SHARDS: usize = 16;
 /// The most weights that the shards' gradients hold together.
-const MOST_SHARD_WEIGHTS: usize = 1 << 24;
+const MAX_SHARD_WEIGHTS: usize = 1 << 24;
 
 /// The memory for evaluating batches of up to a given number of rows.
 ///
@@ -151,7 +151,7 @@ fn shard_count<F>(layout: &Layout, rows: usize) -> usize {
     let units: usize = layout.layers.iter().map(|layer| layer.outputs).sum();
     let work = (3 * layout.weight_count + 12 * units).saturating_mul(rows);
     let most =
-        MOST_SHARDS.min(rows.div_ceil(block_rows::<F>())).min(MOST_SHARD_WEIGHTS / layout.length);
+        MAX_SHARDS.min(rows.div_ceil(block_rows::<F>())).min(MAX_SHARD_WEIGHTS / layout.length);
     // A power of two divides evenly among the usual numbers of threads.
     1 << (work / WORK_PER_THREAD).min(most).max(1).ilog2()
 }

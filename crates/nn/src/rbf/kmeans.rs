@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::basis::{BLOCK, Basis, Points, nearest};
 use crate::NnError;
 
-const MOST_ROUNDS: u64 = 50;
+const MAX_ROUNDS: u64 = 50;
 /// Rounds end once one shortens the distances by less than this share.
 const IMPROVEMENT: f64 = 1e-3;
 
@@ -31,8 +31,8 @@ impl Cloud<'_> {
     ) -> Result<Array2<f64>, NnError> {
         let mut centres = self.spread_out(count, seed, monitor)?;
         let (mut point, mut last_cost) = (vec![0.0; centres.ncols()], f64::INFINITY);
-        for round in 0..MOST_ROUNDS {
-            go_on(monitor, Progress::new("rounds of k-means", round, Some(MOST_ROUNDS)))?;
+        for round in 0..MAX_ROUNDS {
+            go_on(monitor, Progress::new("rounds of k-means", round, Some(MAX_ROUNDS)))?;
             let mut sums = Array2::<f64>::zeros(centres.dim());
             let (mut sizes, mut cost) = (vec![0.0; centres.nrows()], 0.0);
             let members = self.rows.iter().zip(self.weights).zip(self.assign(centres.view()));

@@ -15,7 +15,7 @@ use super::kmeans::{Cloud, go_on};
 use crate::data::{RawData, Samples, Targets};
 use crate::{ClassWeights, Inputs, NnError, Scaler, Scaling, Target};
 
-const MOST_CENTRES: usize = 10_000;
+const MAX_CENTRES: usize = 10_000;
 
 #[derive(Clone, Debug, PartialEq)]
 enum Centres {
@@ -102,7 +102,7 @@ impl Rbf {
             Centres::Chosen(centres) => centres.nrows(),
         };
         InvalidSetting::at_least("centres", count, 1)?;
-        InvalidSetting::at_most("centres", count, MOST_CENTRES)?;
+        InvalidSetting::at_most("centres", count, MAX_CENTRES)?;
         InvalidSetting::positive("width", self.width.unwrap_or(1.0))?;
         InvalidSetting::non_negative("l2", self.l2)?;
         if let Centres::Chosen(centres) = &self.centres {

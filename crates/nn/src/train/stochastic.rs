@@ -18,7 +18,7 @@ const WORK_BETWEEN_REPORTS: usize = 1 << 30;
 
 /// Sparse products run on one thread, so sharing the update moves the weights between cores' caches.
 /// That pays only once they are too many for one.
-const LEAST_SHARED_SPARSE_WEIGHTS: usize = 1 << 19;
+const MIN_SHARED_SPARSE_WEIGHTS: usize = 1 << 19;
 
 /// The last flat weights, and why training ended.
 pub(super) fn train<F: Float>(
@@ -44,7 +44,7 @@ pub(super) fn train<F: Float>(
         None => Evaluator::new(layout, examples, batch_size),
     };
     let threaded = match examples.sparse().is_some() {
-        true => layout.length >= LEAST_SHARED_SPARSE_WEIGHTS,
+        true => layout.length >= MIN_SHARED_SPARSE_WEIGHTS,
         false => Evaluator::<F>::uses_threads(layout, batch_size),
     };
     let mut updater = Updater::new(rule, mlp.l2, layout, threaded);

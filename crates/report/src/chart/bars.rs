@@ -10,7 +10,7 @@ use crate::printable;
 /// The share of a category's width that its bars fill.
 const FILLED: f64 = 0.82;
 /// Labels that are wider than their category take turns in up to this many rows.
-const MOST_LABEL_ROWS: usize = 3;
+const MAX_LABEL_ROWS: usize = 3;
 const LABEL_ROW: i32 = 14;
 
 /// For each category, a bar of each series. Bars rise from zero.
@@ -85,7 +85,7 @@ impl BarChart {
             let pixels = f64::from(plot.plotting_area().dim_in_pixel().0) / expected as f64;
             let letters = ((pixels / LETTER_WIDTH) as usize).max(1);
             let longest = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
-            let rows = longest.div_ceil(letters).clamp(1, MOST_LABEL_ROWS);
+            let rows = longest.div_ceil(letters).clamp(1, MAX_LABEL_ROWS);
             for (category, name) in names.iter().enumerate() {
                 let down = 10 + (category % rows) as i32 * LABEL_ROW;
                 let foot = (category as f64 + 0.5, frame.y.start);

@@ -27,7 +27,7 @@ from typing import Any
 
 import pytest
 
-MOST_PROBES = 1 << 24
+MAX_PROBES = 1 << 24
 MARKS = "__faultwise__"
 FOLDER = Path(os.environ["FAULTWISE_PYTEST"])
 PLAN = json.loads((FOLDER / "plan.json").read_text(encoding="utf-8"))
@@ -82,8 +82,8 @@ class Recorder:
         self.constants = Constants()
         self.events = os.open(FOLDER / f"{self.pid}.events", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         with open(FOLDER / f"{self.pid}.marks", "w+b") as file:
-            file.truncate(MOST_PROBES)
-            self.marks = mmap.mmap(file.fileno(), MOST_PROBES)
+            file.truncate(MAX_PROBES)
+            self.marks = mmap.mmap(file.fileno(), MAX_PROBES)
         setattr(builtins, MARKS, self.marks)
         self.test: dict[str, Any] = {}
         self.items: dict[str, pytest.Item] = {}
@@ -217,7 +217,7 @@ def probe_imports(root: Path) -> None:
         if "/site-packages/" in path or "/dist-packages/" in path or getpid() != recorder.pid:
             return False
         folders = Path(path).resolve().parents
-        return root in folders and foreign.isdisjoint(folders) and recorder.count < MOST_PROBES // 2
+        return root in folders and foreign.isdisjoint(folders) and recorder.count < MAX_PROBES // 2
 
     def get_code(self: importlib.machinery.SourceFileLoader, name: str) -> Any:  # noqa: ANN401
         if not is_ours(self.path):

@@ -16,8 +16,8 @@ use super::schedule::{Attempt, Harness};
 use super::session::{Exit, Session};
 
 /// A backtrace takes a tenth of a second.
-const MOST_BACKTRACES: usize = 4;
-const MOST_PANICS: usize = 8;
+const MAX_BACKTRACES: usize = 4;
+const MAX_PANICS: usize = 8;
 
 /// How cargo starts a test program.
 pub(super) struct Program {
@@ -121,7 +121,7 @@ impl Harness for Libtest<'_> {
         let is_foreign =
             |said: &str| said.contains("panicked at /") || said.contains("panicked at library/");
         if before.is_some_and(is_foreign)
-            && self.backtraces.fetch_add(1, Ordering::Relaxed) < MOST_BACKTRACES
+            && self.backtraces.fetch_add(1, Ordering::Relaxed) < MAX_BACKTRACES
         {
             command.env("RUST_BACKTRACE", "1");
         }
@@ -158,7 +158,7 @@ fn panic_sites(said: &str) -> Vec<(&Path, u32)> {
         let mut parts = place.split(':');
         Some((Path::new(parts.next()?), parts.next()?.parse().ok()?))
     });
-    sites.take(MOST_PANICS).collect()
+    sites.take(MAX_PANICS).collect()
 }
 
 #[cfg(test)]

@@ -7,9 +7,9 @@ use faultwise_io::coverage::Omission;
 /// After this many hangs, one fault is probably hanging many tests, and waiting for each tells little.
 const PATIENT_HANGS: usize = 2;
 /// After this many more are stopped, the rest of the suite is not worth waiting for.
-const MOST_STOPS: usize = 15;
+const MAX_STOPS: usize = 15;
 /// So many failures are always run again.
-const LEAST_RERUNS: usize = 10;
+const MIN_RERUNS: usize = 10;
 
 #[derive(Debug)]
 pub(super) struct Pace {
@@ -49,7 +49,7 @@ impl Pace {
         let spent = self.budget.is_some_and(|budget| self.elapsed() >= budget);
         spent
             .then_some(Omission::OverBudget)
-            .or((self.stops >= MOST_STOPS).then_some(Omission::Slow))
+            .or((self.stops >= MAX_STOPS).then_some(Omission::Slow))
     }
 
     pub(super) fn note_finished(&mut self, time: Duration) {
@@ -82,7 +82,7 @@ impl Pace {
         let mut spent = Duration::ZERO;
         let affordable = failures.into_iter().enumerate().take_while(|(index, (time, _))| {
             spent += *time;
-            *index < LEAST_RERUNS || spent <= self.total / 4
+            *index < MIN_RERUNS || spent <= self.total / 4
         });
         affordable.map(|(_, (_, failure))| failure).collect()
     }
@@ -102,7 +102,7 @@ mod tests {
                 (None, Some(Ok(())))
             );
         }
-        for _ in 0..MOST_STOPS {
+        for _ in 0..MAX_STOPS {
             assert_eq!((pace.halt(), pace.verdict(4 * second, None)), (None, None));
             assert_eq!(pace.verdict(5 * second, None), Some(Err(Omission::Slow)));
         }

@@ -20,7 +20,7 @@ use super::{Suite, SuiteError, SuiteRun};
 /// How often a running process is looked after.
 pub(super) const POLL: Duration = Duration::from_millis(25);
 /// A test that prints more is taken to hang, before it fills the disk.
-const MOST_LOG_BYTES: u64 = 1 << 30;
+const MAX_LOG_BYTES: u64 = 1 << 30;
 /// Set for every process that we start, so that strays can be found.
 const MARK: &str = "FAULTWISE_RUN";
 
@@ -158,7 +158,7 @@ impl<'a> Session<'a> {
         let (start, mut job) = (Instant::now(), Job::start(command, log, None)?);
         while !job.has_ended(POLL) {
             self.go_on()?;
-            let flooding = fs::metadata(log).is_ok_and(|log| log.len() > MOST_LOG_BYTES);
+            let flooding = fs::metadata(log).is_ok_and(|log| log.len() > MAX_LOG_BYTES);
             let verdict = self.pace().verdict(start.elapsed(), own_limit);
             if let Some(verdict) = verdict.or(flooding.then_some(Ok(()))) {
                 return Ok(verdict.map_or_else(Exit::Stopped, |()| Exit::Hung));

@@ -13,7 +13,7 @@ use super::number::finite;
 pub(super) const INDEX_ZERO: usize = u32::MAX as usize - 1;
 
 /// Rows of a data file, or support vectors of a model.
-const MOST_ROWS: usize = 30_000_000;
+const MAX_ROWS: usize = 30_000_000;
 
 pub(super) const UNENDED: &str =
     "the last line has no line break, so the file may be cut off; add one if it is whole";
@@ -147,8 +147,8 @@ impl RowReader {
         &mut self,
         mut words: impl Iterator<Item = &'a str>,
     ) -> Result<usize, String> {
-        if self.table.rows() == MOST_ROWS {
-            return Err(format!("there are more rows than the limit of {MOST_ROWS}"));
+        if self.table.rows() == MAX_ROWS {
+            return Err(format!("there are more rows than the limit of {MAX_ROWS}"));
         }
         let mut greatest = 0;
         while let Some(word) = words.next() {

@@ -9,7 +9,7 @@ use hashbrown::HashMap;
 use super::examples::{RowReader, UNENDED, words};
 use super::number::{class, finite};
 use super::{Fitted, INDEX_ZERO, Kind, Model};
-use crate::machine::{MOST_CLASSES, Prepared};
+use crate::machine::{MAX_CLASSES, Prepared};
 use crate::probability::{DensityMarks, Sigmoid};
 use crate::{Classifier, Kernel, Machine, Region, Regressor};
 
@@ -156,7 +156,7 @@ impl Model {
             kind.ok_or_else(|| header.error("svm_type", format!("there is no svm_type {name:?}")))?;
         let (kernel, classes, total) =
             (header.kernel()?, header.counts("nr_class", 1)?[0], header.counts("total_sv", 1)?[0]);
-        let most = if kind.has_classes() { MOST_CLASSES } else { 2 };
+        let most = if kind.has_classes() { MAX_CLASSES } else { 2 };
         if !(2..=most).contains(&classes) {
             return Err(header.error(
                 "nr_class",

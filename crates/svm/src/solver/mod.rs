@@ -24,7 +24,7 @@ use crate::gram::{Change, Engine, Gram, PADDING, Segment};
 
 /// A level of up to this many rows is solved by SMO, whose steps then stay in the processor's cache.
 pub(crate) const SMALL: usize = 4096;
-const _: () = assert!(SMALL <= scan::MOST_MEMBERS);
+const _: () = assert!(SMALL <= scan::MAX_MEMBERS);
 /// A level of up to this many variables is seldom worth shrinking.
 const TINY: usize = 200;
 /// The most rows that are added to the gradients between two reports to the monitor.

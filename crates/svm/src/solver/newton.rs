@@ -13,11 +13,11 @@ use super::{Level, Variable};
 use crate::gram::{Engine, Gram, rounding};
 
 /// The most kernel values that the basis holds: 32 MiB.
-const MOST_VALUES: usize = 4 << 20;
+const MAX_VALUES: usize = 4 << 20;
 /// What it costs to look at a variable, in multiplications.
 const LOOK: usize = 24;
 /// A pivot is at least this many roundings of its diagonal.
-const LEAST_PIVOT: f64 = 16.0;
+const MIN_PIVOT: f64 = 16.0;
 
 /// A variable of the basis, with its row of the kernel matrix.
 struct Member {
@@ -48,7 +48,7 @@ impl<'n, 'l, 'a, E: Engine> Newton<'n, 'l, 'a, E> {
         let renewed = if gram.profile.linear { 0 } else { set.count() };
         let start =
             (size + renewed) as f64 * row_cost(level, gram) + size as f64 * step_cost(level, size);
-        size * level.outputs.len() <= MOST_VALUES && start <= budget
+        size * level.outputs.len() <= MAX_VALUES && start <= budget
     }
 
     /// Starts on a whole problem, whose outputs are sums of unrounded values.
@@ -90,7 +90,7 @@ impl<'n, 'l, 'a, E: Engine> Newton<'n, 'l, 'a, E> {
         };
         for &at in joining {
             if self.basis.iter().all(|member| member.at != at) {
-                (self.basis.len() * self.level.outputs.len() < MOST_VALUES).then_some(())?;
+                (self.basis.len() * self.level.outputs.len() < MAX_VALUES).then_some(())?;
                 self.push(at);
             }
         }
@@ -109,7 +109,7 @@ impl<'n, 'l, 'a, E: Engine> Newton<'n, 'l, 'a, E> {
         };
         let diagonal = values[place as usize] + self.lift;
         let column = self.basis.iter().map(|member| lifted(self.variable(member)));
-        let least = LEAST_PIVOT * rounding::<E::Float>() * diagonal.abs().max(self.lift);
+        let least = MIN_PIVOT * rounding::<E::Float>() * diagonal.abs().max(self.lift);
         self.factor.push(column.chain([diagonal]).collect(), least);
         self.basis.push(Member { at, values });
     }

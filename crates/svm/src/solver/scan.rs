@@ -9,11 +9,11 @@ use faultwise_math::vectorized;
 /// Added to the gradient of a cell that cannot move one way, to take it out of a search.
 pub(super) const BARRED: f32 = 1e30;
 /// Stands in for a curvature that is not positive.
-pub(super) const LEAST_CURVATURE: f32 = 1e-12;
+pub(super) const MIN_CURVATURE: f32 = 1e-12;
 /// A search keeps the number of each vector in these bits of the values that it compares.
 const STAMP_BITS: u32 = 0x7FF;
 /// The most members of a segment whose vectors can be numbered so, however narrow they are.
-pub(super) const MOST_MEMBERS: usize = 4 * (STAMP_BITS as usize + 1);
+pub(super) const MAX_MEMBERS: usize = 4 * (STAMP_BITS as usize + 1);
 
 /// One row of the kernel matrix, by segment.
 pub(super) type KernelRow<'a> = [&'a [f32]; 2];
@@ -48,7 +48,7 @@ pub(super) struct Violation {
 
 impl Cells {
     pub(super) fn add_span(&mut self, segment: usize, group: u8, diagonal: &[f32], length: usize) {
-        assert!(length <= MOST_MEMBERS, "SMO is for small levels");
+        assert!(length <= MAX_MEMBERS, "SMO is for small levels");
         let cells = self.gradients.len()..self.gradients.len() + length;
         self.diagonal.extend(diagonal);
         for buffer in [&mut self.gradients, &mut self.rising, &mut self.falling, &mut self.diagonal]
@@ -169,7 +169,7 @@ impl Cells {
         for ((gradient, falling), (diagonal, shared)) in slopes.zip(values) {
             let slope = (load(simd, gradient) + load(simd, falling) - lowest).max(0.0);
             let curvature = load(simd, shared).mul_add(-2.0, load(simd, diagonal) + own);
-            best = best.max(stamps.stamp(slope * slope / curvature.max(LEAST_CURVATURE)));
+            best = best.max(stamps.stamp(slope * slope / curvature.max(MIN_CURVATURE)));
         }
         let gain = best.reduce_max();
         (gain, locate::<S>(best, gain, cells))

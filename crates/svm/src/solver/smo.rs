@@ -6,7 +6,7 @@
 
 use faultwise_math::vector::all_finite;
 
-use super::scan::{BARRED, Cells, LEAST_CURVATURE, Violation};
+use super::scan::{BARRED, Cells, MIN_CURVATURE, Violation};
 use super::select::Extremes;
 use super::{Level, Variable};
 use crate::SvmError;
@@ -157,7 +157,7 @@ impl<'s, 'a, E: Engine> Smo<'s, 'a, E> {
         let slope = f64::from(self.cells.slope(riser, faller)) * self.unit;
         let (rising, falling) = (self.variables[up], self.variables[down]);
         let (headroom, footroom) = (rising.high - rising.value, falling.value - falling.low);
-        let length = (slope / curvature.max(LEAST_CURVATURE.into())).min(headroom).min(footroom);
+        let length = (slope / curvature.max(MIN_CURVATURE.into())).min(headroom).min(footroom);
         if !(slope > 0.0 && length > 0.0) {
             return None;
         }

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Emitted, MOST_ARGUMENT_BYTES, Pattern, escaped, slowest_within};
+use super::{Emitted, MAX_ARGUMENT_BYTES, Pattern, escaped, slowest_within};
 use crate::Plan;
 use crate::names::class_and_case;
 
@@ -44,7 +44,7 @@ pub(super) fn arguments(plan: &Plan) -> Emitted {
     };
     let patterns = methods.into_iter().filter_map(pattern).collect();
     let (grouped, left_out) =
-        slowest_within(patterns, MOST_ARGUMENT_BYTES, |class| exclusion(class, "").len());
+        slowest_within(patterns, MAX_ARGUMENT_BYTES, |class| exclusion(class, "").len());
     if left_out == 0 {
         return Emitted { text: String::new(), left_out };
     }

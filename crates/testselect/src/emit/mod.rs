@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use crate::Plan;
 
 /// Linux refuses an argument above 128 KiB.
-const MOST_ARGUMENT_BYTES: usize = 120_000;
+const MAX_ARGUMENT_BYTES: usize = 120_000;
 
 /// What [`Plan::emit`] can write.
 ///

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::{Emitted, MOST_ARGUMENT_BYTES, Pattern, escaped, slowest_within};
+use super::{Emitted, MAX_ARGUMENT_BYTES, Pattern, escaped, slowest_within};
 use crate::names::class_and_case;
 use crate::{Plan, Planned};
 
@@ -13,7 +13,7 @@ const LEVELS: usize = 100;
 const LONGEST_CHAIN: usize = 64;
 
 pub(super) fn filterset(plan: &Plan) -> Emitted {
-    let (filter, left_out) = Binaries::of(plan).any_of(plan.left_out(), MOST_ARGUMENT_BYTES);
+    let (filter, left_out) = Binaries::of(plan).any_of(plan.left_out(), MAX_ARGUMENT_BYTES);
     Emitted { text: filter.map_or("all()\n".into(), |filter| format!("not {filter}\n")), left_out }
 }
 

@@ -4,7 +4,7 @@ use super::words::{each_word, stem, title};
 use super::{NameIndex, spread};
 use crate::tally::Tally;
 
-const MOST_PATHS: usize = 200;
+const MAX_PATHS: usize = 200;
 
 /// A test's likeness to a change. Each measure runs from 0 to 1.
 #[derive(Clone, Copy, Debug, Default)]
@@ -47,7 +47,7 @@ impl NameIndex {
             word.weight = known.unwrap_or_else(|| rarity(word.count));
         });
         let queries: Vec<(usize, Query)> =
-            spread(paths, MOST_PATHS).map(|(at, path)| (at, self.query(path, &words))).collect();
+            spread(paths, MAX_PATHS).map(|(at, path)| (at, self.query(path, &words))).collect();
 
         // The tests that hold each word of the change, unless nearly all do.
         let mut holders: Vec<Vec<u32>> = vec![Vec::new()];

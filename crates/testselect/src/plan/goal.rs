@@ -6,7 +6,7 @@ use faultwise_core::InvalidSetting;
 
 use crate::Change;
 use crate::ranker::assessment::Assessment;
-use crate::ranker::{LEAST_BUILDS, Memory};
+use crate::ranker::{MIN_BUILDS, Memory};
 
 /// How much of a suite to run.
 ///
@@ -62,7 +62,7 @@ impl fmt::Display for Caution {
             Self::FewBuilds(builds) => {
                 write!(
                     f,
-                    "the history is too short: it has {builds} of the {LEAST_BUILDS} builds needed"
+                    "the history is too short: it has {builds} of the {MIN_BUILDS} builds needed"
                 )
             }
             Self::FewFailures(builds) => {
@@ -119,7 +119,7 @@ impl Goal {
         let mut runs = match (self, assessed.build_file) {
             (Self::Everything | Self::Confidence(1.0), _) => vec![true; order.len()],
             (_, Some(path)) => return Err(Caution::BuildFile(change.paths[path].clone())),
-            _ if memory.builds < LEAST_BUILDS => {
+            _ if memory.builds < MIN_BUILDS => {
                 return Err(Caution::FewBuilds(memory.builds as usize));
             }
             (Self::Share(_) | Self::Seconds(_), _) => {

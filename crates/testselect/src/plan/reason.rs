@@ -7,7 +7,7 @@ use crate::ranker::features::{COUNT, Evidence, KINDS};
 use crate::{Change, Ranker};
 
 /// Evidence that raises the odds by less than a third goes unmentioned.
-const LEAST_EVIDENCE: f64 = 0.3;
+const MIN_EVIDENCE: f64 = 0.3;
 
 /// The strongest reason to run a test. Displaying it gives a phrase.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -103,7 +103,7 @@ pub(super) fn explain(ranker: &Ranker, change: &Change, assessed: &Assessment) -
             _ => values[features.clone()].iter().any(|&value| value > 0.0),
         });
         let lifts = present.map(|(kind, features)| (kind, features.map(lift).sum::<f64>()));
-        let strongest = lifts.filter(|it| it.1 > LEAST_EVIDENCE).max_by(|a, b| a.1.total_cmp(&b.1));
+        let strongest = lifts.filter(|it| it.1 > MIN_EVIDENCE).max_by(|a, b| a.1.total_cmp(&b.1));
         let (failures, runs, since) = (record.failures, record.runs, record.passes_in_a_row);
         match strongest.map(|(kind, _)| kind) {
             Some(Evidence::Failures) => Reason::Failures { failures, runs, since },

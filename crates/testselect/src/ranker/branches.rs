@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::Outcome;
 use crate::history::Run;
 
-const MOST_BRANCHES: usize = 500;
+const MAX_BRANCHES: usize = 500;
 
 /// Branches with their red tests, sorted. The branch that was built last comes last.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -31,7 +31,7 @@ impl Branches {
         if !red.is_empty() {
             self.0.push((branch.into(), red));
         }
-        if self.0.len() > MOST_BRANCHES {
+        if self.0.len() > MAX_BRANCHES {
             self.0.remove(0);
         }
     }

@@ -12,7 +12,7 @@ use super::assessment::Assessment;
 use crate::names::NameIndex;
 use crate::{Caution, Change};
 
-const MOST_BUILDS: usize = 1000;
+const MAX_BUILDS: usize = 1000;
 /// How many of the builds that set a cut should lie beyond it.
 const MISSES_TO_SEE: f64 = 5.0;
 
@@ -44,7 +44,7 @@ impl Calibration {
         let share =
             ahead.map(|(_, seconds)| seconds).sum::<f32>() / assessed.total_seconds() as f32;
         self.needed.push_back(Cut { lift, share });
-        if self.needed.len() > MOST_BUILDS {
+        if self.needed.len() > MAX_BUILDS {
             self.needed.pop_front();
         }
         self.unused = 0;

@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use crate::names::{hash, spread};
 use crate::tally::Tally;
 
-const MOST_EPISODES: usize = 600;
-const MOST_PATHS: usize = 100;
-const MOST_TESTS: usize = 300;
+const MAX_EPISODES: usize = 600;
+const MAX_PATHS: usize = 100;
+const MAX_TESTS: usize = 300;
 
 /// A past change with consequences.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -46,7 +46,7 @@ pub(super) struct Echo {
 /// The hashes of the files and of all folders above them, each with whether it is a file.
 fn places(paths: &[String]) -> Vec<(u64, bool)> {
     let mut places = Vec::new();
-    for (_, path) in spread(paths, MOST_PATHS) {
+    for (_, path) in spread(paths, MAX_PATHS) {
         places.push((hash(path), true));
         places.extend(path.rmatch_indices('/').take(16).map(|(at, _)| (hash(&path[..=at]), false)));
     }
@@ -69,16 +69,14 @@ impl Episodes {
         };
         let places = places(paths).into_iter().map(count).collect();
         // What breaks or touches a great many tests says little about any one.
-        let few =
-            |tests: &[u32]| if tests.len() > MOST_TESTS { Vec::new() } else { tests.to_vec() };
+        let few = |tests: &[u32]| if tests.len() > MAX_TESTS { Vec::new() } else { tests.to_vec() };
         let (broken, touched) = (few(broken), few(touched));
         if !(broken.is_empty() && touched.is_empty()) {
             self.recent.push_back(Episode { places, broken, touched });
         }
-        if self.recent.len() > MOST_EPISODES {
+        if self.recent.len() > MAX_EPISODES {
             // Breaks are rare, and so are kept for longer.
-            let old =
-                self.recent.iter().take(MOST_EPISODES / 2).position(|it| it.broken.is_empty());
+            let old = self.recent.iter().take(MAX_EPISODES / 2).position(|it| it.broken.is_empty());
             self.recent.remove(old.unwrap_or(0));
         }
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Memory;
 use super::episodes::Echo;
 use super::record::Record;
-use crate::history::LEAST_SECONDS;
+use crate::history::MIN_SECONDS;
 use crate::names::{Likeness, NameIndex};
 
 pub(crate) const COUNT: usize = 25;
@@ -174,7 +174,7 @@ fn expected_seconds(records: &[&Record]) -> Vec<f32> {
     };
     let expected = |it: &&Record| match (it.runs, it.last_listed) {
         (0, 0) => usual,
-        (0, _) => LEAST_SECONDS,
+        (0, _) => MIN_SECONDS,
         _ => it.log_seconds.exp(),
     };
     records.iter().map(expected).collect()

@@ -23,7 +23,7 @@ use crate::names::NameIndex;
 use crate::{Change, History, Outcome, TestResult};
 
 /// With fewer builds than this, nothing is left out.
-pub(crate) const LEAST_BUILDS: u32 = 5;
+pub(crate) const MIN_BUILDS: u32 = 5;
 /// The share of a build's lesson that goes to its new failures alone, since they are the news.
 const NOVELTY: f64 = 0.1;
 
@@ -210,7 +210,7 @@ impl Ranker {
             memory.model.update(&assessed.described.rows, &failures);
             if memory.was_selected(names, change, &tests) {
                 memory.calibration.pass_over();
-            } else if memory.builds >= LEAST_BUILDS {
+            } else if memory.builds >= MIN_BUILDS {
                 memory.calibration.add(&assessed, &failing);
             }
         }

@@ -19,7 +19,7 @@ const FORGETTING: f64 = 0.002;
 const NEGATIVE_WEIGHT: f64 = 1e3;
 /// About how many tests stand in for all those of a build.
 const SAMPLED: f64 = 150.0;
-const MOST_FAILURES: usize = 100;
+const MAX_FAILURES: usize = 100;
 
 /// A Gaussian belief about the weights.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -57,7 +57,7 @@ impl Model {
             .map(|&share| SAMPLED * (f64::from(share) + 1.0 / rows.len() as f64) / 2.0)
             .collect();
         let mut sample = Vec::new();
-        let kept = spread(failures, MOST_FAILURES);
+        let kept = spread(failures, MAX_FAILURES);
         let scale = failures.len() as f64 / kept.clone().count() as f64;
         for (_, &(row, weight)) in kept {
             sample.push((row, true, weight * scale));

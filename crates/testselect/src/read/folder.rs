@@ -12,9 +12,9 @@ use faultwise_io::{Input, ReadError, entries, excerpt, plain_name};
 use crate::history::{Build, Run, Tests, settle};
 use crate::{Change, History, Outcome};
 
-const MOST_RESULTS: u64 = 500_000_000;
-const MOST_IN_A_BUILD: usize = 10_000_000;
-const MOST_CHANGES: u64 = 20_000_000;
+const MAX_RESULTS: u64 = 500_000_000;
+const MAX_IN_A_BUILD: usize = 10_000_000;
+const MAX_CHANGES: u64 = 20_000_000;
 /// A number in place of a date is a Unix time if it lies between 1973 and 2286.
 const UNIX_SECONDS: Range<f64> = 1e8..1e10;
 
@@ -58,7 +58,7 @@ impl History {
             let sheet = Sheet { path: &results, table: part? };
             sheet.read_results(&mut builds, &mut tests)?;
             rows += sheet.table.row_count() as u64;
-            if rows > MOST_RESULTS {
+            if rows > MAX_RESULTS {
                 return Err(sheet.error("it has more rows than the limit of 500 million"));
             } else if monitor.report(&Progress::new("results read", rows, None)).is_break() {
                 return Err(sheet.error("reading was cancelled"));
@@ -157,7 +157,7 @@ impl Sheet<'_> {
 
     fn read_changes(&self, builds: &mut BTreeMap<u64, Gathered>) -> Result<(), ReadError> {
         let cells = |name| Ok(self.table.cells(self.column(name)?));
-        if self.table.row_count() as u64 > MOST_CHANGES {
+        if self.table.row_count() as u64 > MAX_CHANGES {
             return Err(self.error("it has more rows than the limit of 20 million"));
         }
         let times = self.timestamps().map_err(|cause| self.error(cause))?;
@@ -197,7 +197,7 @@ impl Sheet<'_> {
                     return Err(fault("test", name, "has no name"));
                 } else if seconds[row].is_none() && outcome != Outcome::Skipped {
                     return Err(fault("test", name, "has no seconds"));
-                } else if runs.len() == MOST_IN_A_BUILD {
+                } else if runs.len() == MAX_IN_A_BUILD {
                     return Err(fault(
                         "build",
                         number,

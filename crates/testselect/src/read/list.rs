@@ -7,8 +7,8 @@ use faultwise_io::{Input, Line, ReadError};
 use crate::Change;
 use crate::names::listed::from_node_id;
 
-const MOST_NAMES: usize = 2_000_000;
-const MOST_BYTES: usize = 256 << 20;
+const MAX_NAMES: usize = 2_000_000;
+const MAX_BYTES: usize = 256 << 20;
 
 /// The names of a list.
 #[derive(Default)]
@@ -20,7 +20,7 @@ struct List {
 impl List {
     fn push(&mut self, name: String, line: &Line<'_>) -> Result<(), ReadError> {
         self.bytes += name.len();
-        if self.names.len() == MOST_NAMES || self.bytes > MOST_BYTES {
+        if self.names.len() == MAX_NAMES || self.bytes > MAX_BYTES {
             return Err(
                 line.error("the list is longer than the limit of 2 million names or 256 MiB")
             );

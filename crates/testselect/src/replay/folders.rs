@@ -8,9 +8,9 @@ use crate::history::Build;
 use crate::names::folder_and_file;
 use crate::{Change, ChangeRisk, Observations, RiskError, RiskModel};
 
-const MOST_FOLDERS: usize = 64;
-const MOST_TESTS: usize = 2000;
-const LEAST_RISK: f32 = 1e-4;
+const MAX_FOLDERS: usize = 64;
+const MAX_TESTS: usize = 2000;
+const MIN_RISK: f32 = 1e-4;
 
 #[derive(Debug, Default)]
 pub(super) struct FolderNet {
@@ -56,7 +56,7 @@ impl FolderNet {
         let Some(model) = &self.model else { return Ok(vec![1.0; tests.len()]) };
         let risks = model.predict(&self.inputs(change)[..])?;
         let risk = |test| self.outputs.get(test).map_or(0.0, |&output| risks[output] as f32);
-        Ok(tests.iter().map(|test| risk(test) + LEAST_RISK).collect())
+        Ok(tests.iter().map(|test| risk(test) + MIN_RISK).collect())
     }
 
     /// The last input is always off, so that a history without paths still has one.
@@ -68,8 +68,8 @@ impl FolderNet {
     fn fit(&mut self, past: &[Build], seed: Seed) -> Result<(), RiskError> {
         self.fitted_builds = past.len();
         let changed = past.iter().flat_map(|build| folders(&build.change));
-        self.folders = commonest(changed, MOST_FOLDERS).map(String::from).collect();
-        self.outputs = commonest(past.iter().flat_map(failed), MOST_TESTS).zip(0..).collect();
+        self.folders = commonest(changed, MAX_FOLDERS).map(String::from).collect();
+        self.outputs = commonest(past.iter().flat_map(failed), MAX_TESTS).zip(0..).collect();
         if self.outputs.is_empty() {
             return Ok(());
         }

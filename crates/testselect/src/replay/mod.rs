@@ -12,7 +12,7 @@ pub use self::scores::{Catch, Saving, Scores};
 use crate::history::Run;
 use crate::{Goal, History, Outcome, RankerTraining};
 
-const LEAST_SCORED_TESTS: usize = 5;
+const MIN_SCORED_TESTS: usize = 5;
 
 /// Orders each build of a history from the builds before it, its change and the names of its tests.
 ///
@@ -220,5 +220,5 @@ fn scored_failures(runs: &[Run], red: &mut [bool]) -> Vec<(usize, bool)> {
         failing.extend(failed.then_some((row, !was_red)));
         ran += 1;
     }
-    if ran >= LEAST_SCORED_TESTS && failing.len() < ran { failing } else { Vec::new() }
+    if ran >= MIN_SCORED_TESTS && failing.len() < ran { failing } else { Vec::new() }
 }

@@ -15,7 +15,7 @@ const SUBJECT_WORDS: [&str; 24] = [
     "series", "metric", "run",
 ];
 /// Rows in no order have shorter stretches than this in which the time rises.
-pub(super) const FEWEST_ROWS_OF_A_RUN: usize = 10;
+pub(super) const MIN_ROWS_OF_A_RUN: usize = 10;
 
 /// The rows of each subject, by its label. A table about one subject has the empty label.
 pub(super) fn rows(
@@ -53,7 +53,7 @@ fn runs(table: &Table, times: &[Option<f64>]) -> Option<BTreeMap<String, Vec<usi
             && pair[1][0].0 < earlier[earlier.len() / 2].0
     };
     let are_runs = runs.len() > 1
-        && runs.len() * FEWEST_ROWS_OF_A_RUN <= timed.len()
+        && runs.len() * MIN_ROWS_OF_A_RUN <= timed.len()
         && runs.windows(2).all(passes_again);
     let digits = runs.len().to_string().len();
     let labelled = runs.iter().zip(1..).map(|(run, number): (_, usize)| {

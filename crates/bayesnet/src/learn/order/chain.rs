@@ -15,7 +15,7 @@ const LARGEST_REGION: usize = 8;
 /// How often variables are moved after the start, and at most after a kick.
 const SETTLING_PASSES: usize = 3;
 /// A walk that scores this much less than another has met a worse summit, not bad luck.
-const MOST_LAG: f64 = 5.0;
+const MAX_LAG: f64 = 5.0;
 
 /// An order, and each variable's best parents among those before it.
 #[derive(Clone)]
@@ -70,7 +70,7 @@ impl<'a> Chain<'a> {
 
     /// Goes to where `leader` is, unless this is about as good.
     pub(super) fn follow(&mut self, leader: &Self) {
-        if self.score() < leader.score() - MOST_LAG {
+        if self.score() < leader.score() - MAX_LAG {
             *self = Self { rng: self.rng.clone(), ..leader.clone() };
         }
     }

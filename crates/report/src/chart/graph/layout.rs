@@ -9,7 +9,7 @@ const LAYER_GAP: f64 = 46.0;
 const PAGE: f64 = 880.0;
 const SWEEPS: usize = 24;
 /// Boxes, and crossings of a layer by an edge.
-const MOST_SLOTS: usize = 100_000;
+const MAX_SLOTS: usize = 100_000;
 
 /// Where everything goes.
 #[derive(Default)]
@@ -39,7 +39,7 @@ pub(super) fn arrange(
 ) -> Result<Layout, ChartError> {
     let layers = layers(sizes.len(), edges)?;
     let count = sizes.len() + edges.iter().map(|&(a, b)| layers[b] - layers[a] - 1).sum::<usize>();
-    if count > MOST_SLOTS {
+    if count > MAX_SLOTS {
         return Err(ChartError::TooLarge { nodes: sizes.len(), edges: edges.len() });
     }
     let slot = |(&size, &layer)| Slot { size, layer, ..Slot::default() };

@@ -17,8 +17,8 @@ const ROW: f64 = 16.0;
 const BAR: f64 = 48.0;
 /// The room for a bar and its percentage.
 const BAR_AND_SHARE: f64 = BAR + 50.0;
-const MOST_BARS: usize = 8;
-const MOST_LETTERS: usize = 28;
+const MAX_BARS: usize = 8;
+const MAX_LETTERS: usize = 28;
 
 /// A box with a name, and perhaps a distribution as bars.
 #[derive(Clone, Debug, PartialEq)]
@@ -39,9 +39,9 @@ impl Node {
     pub fn bars(self, bars: impl IntoIterator<Item = (impl Into<String>, f64)>) -> Self {
         let mut bars: Vec<(String, f64)> =
             bars.into_iter().map(|(label, share)| (label.into(), share)).collect();
-        if bars.len() > MOST_BARS {
+        if bars.len() > MAX_BARS {
             bars.sort_by(|a, b| b.1.total_cmp(&a.1));
-            let rest = bars.split_off(MOST_BARS - 1);
+            let rest = bars.split_off(MAX_BARS - 1);
             bars.push((format!("{} more", rest.len()), rest.iter().map(|bar| bar.1).sum()));
         }
         Self { bars, ..self }
@@ -68,7 +68,7 @@ impl Node {
 }
 
 fn shown(text: &str) -> String {
-    crate::shortened(&printable(text), MOST_LETTERS).into()
+    crate::shortened(&printable(text), MAX_LETTERS).into()
 }
 
 /// A generous guess, since the reader's browser chooses the font.
