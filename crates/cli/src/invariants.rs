@@ -105,10 +105,11 @@ impl<'a> From<&'a Invariant> for Entry<'a> {
 
 /// Remarks on the first few notes, and returns all of them for JSON.
 fn remark(notes: &[Note], console: &Console) -> Vec<String> {
-    const MOST: usize = 10;
-    notes.iter().take(MOST).for_each(|note| console.remark(format_args!("note: {note}")));
-    if notes.len() > MOST {
-        console.remark(format_args!("note: {} more; --format json has all", notes.len() - MOST));
+    const MAX_NOTES: usize = 10;
+    notes.iter().take(MAX_NOTES).for_each(|note| console.remark(format_args!("note: {note}")));
+    if notes.len() > MAX_NOTES {
+        console
+            .remark(format_args!("note: {} more; --format json has all", notes.len() - MAX_NOTES));
     }
     notes.iter().map(Note::to_string).collect()
 }

@@ -61,7 +61,7 @@ impl Ranker {
     /// in published Rust and Python packages.
     pub fn pretrained() -> &'static Self {
         static PRETRAINED: LazyLock<Ranker> = LazyLock::new(|| {
-            model_file::from_bytes(include_bytes!("pretrained.json"))
+            model_file::from_bytes(include_bytes!("ranker/pretrained.json"))
                 .expect("a test opens the pretrained ranker")
         });
         &PRETRAINED

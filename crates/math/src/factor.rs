@@ -10,8 +10,8 @@
 //! # Ok::<(), faultwise_math::factor::FactorError>(())
 //! ```
 
-#[cfg_attr(feature = "lapack", path = "lapack.rs")]
-#[cfg_attr(not(feature = "lapack"), path = "native.rs")]
+#[cfg_attr(feature = "lapack", path = "factor/lapack.rs")]
+#[cfg_attr(not(feature = "lapack"), path = "factor/native.rs")]
 mod backend;
 
 use faultwise_core::{DataError, check_finite};
