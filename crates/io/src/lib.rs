@@ -13,6 +13,7 @@ mod lines;
 mod number;
 #[cfg(feature = "table")]
 pub mod table;
+mod text;
 #[cfg(feature = "time")]
 pub mod time;
 #[cfg(feature = "junit")]
@@ -23,3 +24,4 @@ pub use folder::{entries, plain_name};
 pub use formula::{guarded, unguarded};
 pub use input::Input;
 pub use lines::{Line, Lines};
+pub use text::normalize;
