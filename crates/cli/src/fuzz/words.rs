@@ -82,7 +82,9 @@ impl Words<'_> {
                 and(tied_to)
             ),
             (Verdict::Delayed, _) => {
-                format!("{choice} shows no effect on its own trial, but does act on later ones.")
+                format!(
+                    "{choice} shows no sure effect on its own trial, but does act on later ones."
+                )
             }
             (Verdict::Irrelevant, _) => {
                 format!(
@@ -90,10 +92,13 @@ impl Words<'_> {
                 )
             }
             _ if !tied_to.is_empty() => {
-                format!("{choice} shows no effect, but cannot be told apart from {}.", and(tied_to))
+                format!(
+                    "{choice} shows no sure effect, but cannot be told apart from {}.",
+                    and(tied_to)
+                )
             }
             _ => format!(
-                "{choice} shows no effect, but one of up to {bound} points would need more trials."
+                "{choice} shows no sure effect, but one of up to {bound} points would need more trials."
             ),
         }
     }

@@ -119,6 +119,20 @@ impl Contrast {
         (self.means[0].weight > 0.0).then(|| self.means.map(|mean| mean.estimate(inflation)))
     }
 
+    /// Whether the option differs from the others at the significance `level`. The test and the
+    /// interval are different approximations, so both must rule out a change of zero.
+    pub(super) fn is_significant(&self, level: f64, inflation: f64) -> bool {
+        self.p_value(inflation) < level && self.interval_excludes_zero(inflation)
+    }
+
+    /// Whether the 95% interval of the change in the chance lies on one side of zero.
+    pub(super) fn interval_excludes_zero(&self, inflation: f64) -> bool {
+        self.chances(inflation).is_some_and(|[with, without]| {
+            let change = with.minus(without);
+            change.low > 0.0 || change.high < 0.0
+        })
+    }
+
     /// The two-sided p-value. A normal curve would be far too sure of a handful of hits, so the tails
     /// are those of the binomial distribution with the same mean and variance.
     pub(super) fn p_value(&self, inflation: f64) -> f64 {

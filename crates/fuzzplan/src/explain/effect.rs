@@ -75,7 +75,8 @@ pub struct OptionEffect {
     pub change: Option<Estimate>,
     /// The chance of so large a difference if the choice made none.
     pub p_value: f64,
-    /// Whether that is too small for luck, given how many options the log has.
+    /// Whether that is too small for luck, given how many options the log has, and the interval of
+    /// `change` excludes zero.
     pub stands_out: bool,
 }
 
@@ -116,7 +117,7 @@ impl Effect {
                 chance: chances.map_or_else(|| plain(tally), |chances| chances[0]),
                 change: chances.map(|[with, without]| with.minus(without)),
                 p_value,
-                stands_out: p_value < level,
+                stands_out: contrast.is_significant(level, inflation),
             }
         };
         let tallies = Strata::one(hits.len()).split(choice).tallies(hits);
@@ -138,7 +139,7 @@ impl Effect {
             let next = [&hits[1..], &[false]].concat();
             contrasts_of(choice, &strata, &next)
                 .iter()
-                .any(|contrast| contrast.p_value(inflation) < level)
+                .any(|contrast| contrast.is_significant(level, inflation))
         };
         // In a log that is sorted by its goal, what is held fixed leaves the choice nothing to decide.
         let was_open = || {
@@ -194,7 +195,11 @@ fn partner(
             let key = [other, &choices[at]].map(|choice| choice.codes[pair[0].example]);
             contrasts.entry(key).or_default().add(pair);
         }
-        let least = contrasts.values().map(|it| it.p_value(inflation)).fold(1.0, f64::min);
+        let least = contrasts
+            .values()
+            .filter(|contrast| contrast.interval_excludes_zero(inflation))
+            .map(|contrast| contrast.p_value(inflation))
+            .fold(1.0, f64::min);
         least * (contrasts.len().max(1) * choices.len() * (choices.len() - 1)) as f64
     };
     let others = choices.iter().enumerate().filter(|other| other.0 != at);

@@ -105,11 +105,7 @@ impl Forecast {
         };
 
         let (first_half, so_far) = (history[STRETCHES / 2].1 as f64, history[STRETCHES].1);
-        let trend = match (so_far as f64 - 2.0 * first_half) / (bursts * so_far as f64).sqrt() {
-            z if z > SURE => Trend::Rising,
-            z if z < -SURE => Trend::Falling,
-            _ => Trend::Steady,
-        };
+        let z_score = (so_far as f64 - 2.0 * first_half) / (bursts * so_far as f64).sqrt();
 
         // A rate cannot rise for good, so beyond the log a rising one stays where it is.
         let future = |exponent: f64| match exponent > 0.0 {
@@ -122,7 +118,19 @@ impl Forecast {
         let variance =
             bursts * (value + seen * square) + seen * seen * (square - ratio * ratio).max(0.0);
 
-        Self { so_far, history, trend, ahead, expected: count_interval(value, variance, ahead) }
+        let expected = count_interval(value, variance, ahead);
+
+        // A rate that rose and then collapsed is not rising, so the forecast must allow the trend.
+        let at_average_rate = so_far as f64 * ahead as f64 / trials as f64;
+        let trend = if z_score > SURE && expected.high > at_average_rate {
+            Trend::Rising
+        } else if z_score < -SURE && expected.low < at_average_rate {
+            Trend::Falling
+        } else {
+            Trend::Steady
+        };
+
+        Self { so_far, history, trend, ahead, expected }
     }
 }
 

@@ -272,3 +272,23 @@ proptest! {
         prop_assert!([0.0, low, value, high, log.trials() as f64].is_sorted());
     }
 }
+
+#[test]
+fn an_option_stands_out_only_if_its_interval_excludes_zero() {
+    let mut near_misses = 0;
+    for seed in 0..40 {
+        // Groups in which every trial hits widen the interval, but do not affect the test.
+        let explanation = explain(&simulate(400, seed, |_, rng| {
+            let a = rng.random_range(0..4);
+            let b = if rng.random_bool(0.4) { a } else { rng.random_range(0..4) };
+            ([a, b], b < 2 || (a == 0 && rng.random_bool(0.8)), 0)
+        }));
+        for option in explanation.choices.iter().flat_map(|effect| &effect.options) {
+            if option.change.is_none_or(|change| holds(change, 0.0)) {
+                assert!(!option.stands_out, "{option:?}");
+                near_misses += usize::from(option.p_value < 0.005);
+            }
+        }
+    }
+    assert!(near_misses > 0, "no log had a small p-value with an interval across zero");
+}
