@@ -1,6 +1,6 @@
 //! What can go wrong.
 
-use faultwise_core::{BoxError, InvalidSetting, listed};
+use faultwise_core::{BoxError, InvalidSetting, quoted_list};
 
 /// Why a network cannot be built, learned or asked.
 #[derive(Debug, thiserror::Error)]
@@ -9,9 +9,9 @@ use faultwise_core::{BoxError, InvalidSetting, listed};
 pub enum BayesError {
     #[error(transparent)]
     Setting(#[from] InvalidSetting),
-    #[error("no variable is called {name:?}; the variables are {}", listed(choices))]
+    #[error("no variable is called {name:?}; the variables are {}", quoted_list(choices))]
     UnknownVariable { name: String, choices: Vec<String> },
-    #[error("{variable:?} has no state {state:?}; its states are {}", listed(choices))]
+    #[error("{variable:?} has no state {state:?}; its states are {}", quoted_list(choices))]
     UnknownState { variable: String, state: String, choices: Vec<String> },
     #[error("the variable {name:?} comes twice")]
     RepeatedVariable { name: String },

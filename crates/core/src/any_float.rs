@@ -1,5 +1,5 @@
-//! `#[serde(with = "any_float")]` stores a float that may be NaN or infinite, which JSON has no
-//! number for. These become the strings `"nan"`, `"inf"` and `"-inf"`.
+//! `#[serde(with = "any_float")]` stores a float that may be NaN or infinite. JSON has no such
+//! numbers, so they become the strings `"nan"`, `"inf"` and `"-inf"`.
 //!
 //! ```
 //! use faultwise_core::any_float;
@@ -19,7 +19,7 @@ use std::fmt;
 use serde::de::{self, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-/// Writes one float.
+/// Serializes one float.
 pub fn serialize<S: Serializer>(&value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
     if value.is_finite() || !serializer.is_human_readable() {
         serializer.serialize_f64(value)
@@ -28,16 +28,16 @@ pub fn serialize<S: Serializer>(&value: &f64, serializer: S) -> Result<S::Ok, S:
     }
 }
 
-/// Reads one float.
+/// Deserializes one float.
 pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
     if deserializer.is_human_readable() {
-        deserializer.deserialize_any(NumberOrName)
+        deserializer.deserialize_any(FloatVisitor)
     } else {
         f64::deserialize(deserializer)
     }
 }
 
-/// The same for a `Vec<f64>`.
+/// `#[serde(with = "any_float::vec")]` does the same for each element of a `Vec<f64>`.
 pub mod vec {
     use super::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -45,20 +45,20 @@ pub mod vec {
     #[serde(transparent)]
     struct Element(#[serde(with = "super")] f64);
 
-    /// Writes the floats.
+    /// Serializes the floats.
     pub fn serialize<S: Serializer>(values: &[f64], serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(values.iter().copied().map(Element))
     }
 
-    /// Reads the floats.
+    /// Deserializes the floats.
     pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<f64>, D::Error> {
         Ok(Vec::deserialize(deserializer)?.into_iter().map(|Element(value)| value).collect())
     }
 }
 
-struct NumberOrName;
+struct FloatVisitor;
 
-impl Visitor<'_> for NumberOrName {
+impl Visitor<'_> for FloatVisitor {
     type Value = f64;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

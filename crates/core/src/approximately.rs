@@ -1,4 +1,4 @@
-//! `approx`'s traits, from one comparison.
+//! A macro that implements approximate equality for result types.
 
 /// Implements [`approx`]'s `AbsDiffEq` and `RelativeEq` for a numeric result, with `f64` tolerances.
 ///

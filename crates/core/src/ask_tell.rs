@@ -1,22 +1,24 @@
-//! Searches whose loop belongs to the caller.
+//! The ask-and-tell interface, in which the caller runs an optimizer's loop.
 
 use crate::{Minimum, Stop};
 
-/// A search that hands out its candidates and takes their values back, so that anything can
-/// evaluate them: a job queue, a test rig, another machine.
+/// An optimizer that hands out candidate points and receives their values. The caller can then
+/// evaluate the points anywhere, such as in a job queue or on another machine.
 pub trait AskTell {
-    /// Why there can be no result.
+    /// The error of [`minimum`](Self::minimum).
     type Error;
 
-    /// The points to evaluate next, at least one, or `None` once the search has stopped.
+    /// Returns one or more points to evaluate next, or `None` once the search has stopped.
     ///
     /// Asking again before telling gives the same points.
     fn ask(&mut self) -> Option<Vec<Vec<f64>>>;
 
-    /// Takes the values of the points last asked for, in their order. NaN marks a failure.
+    /// Reports the values of the points from the last [`ask`](Self::ask), in the same order. Use
+    /// NaN for a point whose evaluation failed.
     ///
     /// # Errors
-    /// No points are waiting, or another number of them. The search is then left as it was.
+    /// Fails if no points are waiting for values, or if the number of values is wrong. The search
+    /// is then unchanged.
     fn tell(&mut self, values: &[f64]) -> Result<(), TellError>;
 
     /// Why the search has ended, or `None` if it has not.
@@ -25,17 +27,17 @@ pub trait AskTell {
     /// The best point so far. If the search has not ended, it is marked [`Stop::Cancelled`].
     ///
     /// # Errors
-    /// No point has had a value yet.
+    /// Fails if no point has been evaluated successfully yet.
     fn minimum(&self) -> Result<Minimum<Vec<f64>>, Self::Error>;
 }
 
-/// Why [`AskTell::tell`] refused some values.
+/// Why [`AskTell::tell`] rejected the values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the messages describe the variants and their fields")]
 pub enum TellError {
-    #[error("values were told, but no points are waiting for them: ask first")]
+    #[error("no points are waiting for values: call ask before tell")]
     NotAsked,
-    #[error("{told} values were told for {asked} points: tell NaN for a point that failed")]
+    #[error("got {told} values for {asked} points: use NaN for a point that failed")]
     WrongCount { asked: usize, told: usize },
 }

@@ -1,9 +1,14 @@
-//! Rows of data, and the checks that every learner makes on them.
+//! Data sets, and the checks that every learner makes on its input.
+//!
+//! [`Dataset`] pairs inputs with targets. Its parts can be of any type: [`Rows`] lets
+//! cross-validation select rows from them, and [`Table`] lets a learner or metric view them as a
+//! matrix.
 
 use ndarray::{Array, ArrayBase, ArrayView1, ArrayView2, Axis, Data, Ix1, Ix2, RemoveAxis};
 use num_traits::Float;
 
-/// Why some data cannot be learned from, predicted for or scored. Rows and columns count from 0.
+/// Why data cannot be used for fitting, predicting or scoring. Rows and columns are numbered from
+/// 0.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the messages describe the variants and their fields")]
@@ -24,7 +29,7 @@ pub enum DataError {
     OneTarget { needs: &'static str },
 }
 
-#[expect(clippy::missing_errors_doc, reason = "each check fails as its one line says")]
+#[expect(clippy::missing_errors_doc, reason = "each check's summary says when it fails")]
 impl DataError {
     /// Requires that `what` has the `expected` number of rows.
     pub fn same_rows(what: &'static str, expected: usize, found: usize) -> Result<(), Self> {
@@ -37,28 +42,33 @@ impl DataError {
         if found == expected { Ok(()) } else { Err(Self::Columns { what, expected, found }) }
     }
 
-    /// Requires that every cell of `what` is `valid`, which `expected` puts in words.
+    /// Requires that every cell of `table` is `valid`. In the message, `what` names the table and
+    /// `expected` describes a valid cell.
     pub fn all_cells<F: Float>(
         what: &'static str,
         table: ArrayView2<'_, F>,
         expected: &'static str,
         valid: impl Fn(F) -> bool,
     ) -> Result<(), Self> {
-        // A fold without an early exit is vectorised; only bad data pays for finding the place.
+        // A pass without an early exit can be vectorized. The slower search for the position runs
+        // only if a cell is invalid.
         if table.fold(true, |all, &value| all & valid(value)) {
             return Ok(());
         }
-        table.indexed_iter().find(|(_, value)| !valid(**value)).map_or(Ok(()), |(at, value)| {
-            let value = value.to_f64().unwrap_or(f64::NAN);
-            Err(Self::Value { what, row: at.0, column: at.1, value, expected })
-        })
+        for ((row, column), &value) in table.indexed_iter() {
+            if !valid(value) {
+                let value = value.to_f64().unwrap_or(f64::NAN);
+                return Err(Self::Value { what, row, column, value, expected });
+            }
+        }
+        Ok(())
     }
 }
 
 /// Checks that `table`, called `what` in the message, has rows, columns and only finite numbers.
 ///
 /// # Errors
-/// It is empty, or names the first cell that is NaN or infinite.
+/// Fails if the table is empty, or has a NaN or infinite cell. The error names the first such cell.
 pub fn check_finite<F: Float>(
     what: &'static str,
     table: ArrayView2<'_, F>,
@@ -70,10 +80,10 @@ pub fn check_finite<F: Float>(
     }
 }
 
-/// Checks that `weights` are fit to weigh `rows` rows.
+/// Checks that `weights` are valid sample weights for `rows` rows.
 ///
 /// # Errors
-/// Their number differs, one is negative or not finite, or all are zero.
+/// Fails if their number is wrong, if one is negative or not finite, or if all are zero.
 pub fn check_weights(weights: &[f64], rows: usize) -> Result<(), DataError> {
     DataError::same_rows("weights", rows, weights.len())?;
     DataError::all_cells("weights", weights.table(), "finite and not negative", |weight| {
@@ -82,21 +92,21 @@ pub fn check_weights(weights: &[f64], rows: usize) -> Result<(), DataError> {
     if weights.iter().any(|&weight| weight > 0.0) { Ok(()) } else { Err(DataError::NoWeight) }
 }
 
-/// Data that can be cut into folds.
+/// Data whose rows can be selected, so that it can be split into folds.
 pub trait Rows {
-    /// What a selection of the rows is held in.
+    /// The owned type that holds a selection of rows.
     type Owned;
 
     /// The number of rows.
     fn row_count(&self) -> usize;
 
-    /// A copy of the rows at these positions, which are all below [`row_count`](Self::row_count).
+    /// Copies the rows at these indices, which must all be below [`row_count`](Self::row_count).
     fn select_rows(&self, rows: &[usize]) -> Self::Owned;
 
     /// Checks that the parts of the data agree on the number of rows.
     ///
     /// # Errors
-    /// They do not. Data in one piece keeps the default, which never fails.
+    /// Fails if they disagree. The default never fails, which suits data that has only one part.
     fn check_rows(&self) -> Result<(), DataError> {
         Ok(())
     }
@@ -154,12 +164,12 @@ impl<T: Rows + ?Sized> Rows for &T {
     }
 }
 
-/// Values that can be seen as a table. A vector or a slice is one column.
+/// Values that can be viewed as a matrix. A vector or a slice is one column.
 pub trait Table {
     /// The type of a cell.
     type Cell;
 
-    /// The values, without copying them.
+    /// Returns a view of the values.
     fn table(&self) -> ArrayView2<'_, Self::Cell>;
 }
 
@@ -203,21 +213,21 @@ impl<T: Table + ?Sized> Table for &T {
     }
 }
 
-/// Rows of inputs with their targets, and perhaps a weight for each row.
+/// Rows of inputs with their targets, and optionally a weight for each row.
 ///
 /// The parts may be owned, borrowed or views. The learner checks them when it is fitted.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Dataset<X, Y> {
-    /// What the model is given.
+    /// The features that the model receives.
     pub inputs: X,
-    /// What it should predict.
+    /// The values that the model should predict.
     pub targets: Y,
     /// How much each row counts. A weight of 2 counts like the row written twice.
     pub weights: Option<Vec<f64>>,
 }
 
 impl<X, Y> Dataset<X, Y> {
-    /// Rows that all count the same.
+    /// Creates a data set in which all rows have the same weight.
     pub fn new(inputs: X, targets: Y) -> Self {
         Self { inputs, targets, weights: None }
     }
@@ -250,6 +260,9 @@ impl<X: Rows, Y: Rows> Rows for Dataset<X, Y> {
             return Err(DataError::NoRows);
         }
         DataError::same_rows("targets", rows, self.targets.row_count())?;
-        self.weights.as_ref().map_or(Ok(()), |weights| check_weights(weights, rows))
+        match &self.weights {
+            Some(weights) => check_weights(weights, rows),
+            None => Ok(()),
+        }
     }
 }

@@ -1,4 +1,8 @@
-//! The plainest optimizer, for tuning two or three settings.
+//! Grid search with refinement, for tuning two or three hyperparameters.
+//!
+//! The search works in unit coordinates, which run from 0 to 1 over each gene. It first evaluates
+//! an evenly spaced grid. Each refinement then halves the spacing, and evaluates the neighbours of
+//! the best point so far. No point is evaluated twice.
 
 use std::collections::HashSet;
 
@@ -9,6 +13,10 @@ use crate::{
 };
 
 const MAX_POINTS: f64 = 1e6;
+
+/// The number of points evaluated between progress reports. It is fixed so that the result of a
+/// cancelled search does not depend on the number of threads.
+const BATCH_SIZE: usize = 32;
 
 /// Why a grid search found nothing.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -21,8 +29,8 @@ pub enum GridError {
     NoValue,
 }
 
-/// Tries an even grid, and then ever finer ones around the best point, each in parallel. Of equal
-/// points the first wins, which has the lowest coordinates on its grid.
+/// Evaluates an evenly spaced grid in parallel, and then finer grids around the best point. A tie
+/// goes to the point evaluated first, which has the lowest coordinates on its grid.
 ///
 /// ```
 /// use faultwise_core::{Bounded, GridSearch, Optimizer, Space};
@@ -44,18 +52,18 @@ impl Default for GridSearch {
 }
 
 impl GridSearch {
-    /// Five values of each gene, and two refinements.
+    /// Creates a search with five values per gene and two refinements.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// How many values of each gene the first grid has, both bounds included.
+    /// Sets the number of values per gene in the first grid, including both bounds.
     #[must_use]
     pub fn steps(self, steps: usize) -> Self {
         Self { steps, ..self }
     }
 
-    /// How often the spacing is halved, to try the neighbours of the best point.
+    /// Sets how many times the spacing is halved to search around the best point.
     #[must_use]
     pub fn refinements(self, refinements: usize) -> Self {
         Self { refinements, ..self }
@@ -78,65 +86,72 @@ impl Optimizer<Bounded<'_>> for GridSearch {
         let genes = problem.space().genes();
         InvalidSetting::at_least("steps", self.steps, 2)?;
         InvalidSetting::at_most("refinements", self.refinements, 50)?;
-        let small = (self.steps.max(3) as f64).powi(genes.len() as i32) <= MAX_POINTS;
+        let small_enough = (self.steps.max(3) as f64).powi(genes.len() as i32) <= MAX_POINTS;
         InvalidSetting::require(
             "steps",
             self.steps as f64,
-            small,
-            "so few that the grid has at most a million points",
+            small_enough,
+            "small enough that the grid has at most a million points",
         )?;
 
         let mut spacing = 1.0 / (self.steps - 1) as f64;
         let mut axes =
             vec![(0..self.steps).map(|step| step as f64 * spacing).collect(); genes.len()];
-        let point = |units: &[f64]| {
-            genes.iter().zip(units).map(|(gene, &unit)| gene.from_unit(unit)).collect::<Vec<_>>()
+        let to_point = |units: &[f64]| -> Vec<f64> {
+            genes.iter().zip(units).map(|(gene, &unit)| gene.from_unit(unit)).collect()
         };
-        let (mut seen, mut best, mut stop) =
-            (HashSet::new(), None::<(f64, Vec<f64>)>, Stop::Converged);
+        let mut seen = HashSet::new();
+        let mut best: Option<Candidate> = None;
+        let mut stop = Stop::Converged;
         let mut evaluations = 0;
         'search: for _ in 0..=self.refinements {
-            let mut grid = product(&axes);
+            let mut grid = cartesian_product(&axes);
             grid.retain(|units| {
-                seen.insert(point(units).into_iter().map(f64::to_bits).collect::<Vec<_>>())
+                seen.insert(to_point(units).into_iter().map(f64::to_bits).collect::<Vec<_>>())
             });
-            // A fixed number at a time, so that cancelling does not depend on the threads.
-            for chunk in grid.chunks(32) {
+            for batch in grid.chunks(BATCH_SIZE) {
                 let values: Vec<f64> =
-                    chunk.par_iter().map(|units| problem.value(&point(units))).collect();
-                for (&value, units) in values.iter().zip(chunk).filter(|(value, _)| !value.is_nan())
-                {
-                    if best.as_ref().is_none_or(|best| value < best.0) {
-                        best = Some((value, units.clone()));
+                    batch.par_iter().map(|units| problem.value(&to_point(units))).collect();
+                for (&value, units) in values.iter().zip(batch) {
+                    if !value.is_nan() && best.as_ref().is_none_or(|best| value < best.value) {
+                        best = Some(Candidate { units: units.clone(), value });
                     }
                 }
-                evaluations += chunk.len() as u64;
-                let progress = Progress::new("points", evaluations, None);
-                if monitor
-                    .report(&best.as_ref().map_or(progress, |best| progress.value(best.0)))
-                    .is_break()
-                {
+                evaluations += batch.len() as u64;
+                let mut progress = Progress::new("points", evaluations, None);
+                if let Some(best) = &best {
+                    progress = progress.value(best.value);
+                }
+                if monitor.report(&progress).is_break() {
                     stop = Stop::Cancelled;
                     break 'search;
                 }
             }
             spacing /= 2.0;
-            let around = |&unit: &f64| {
-                [-spacing, 0.0, spacing].map(|by| (unit + by).clamp(0.0, 1.0)).to_vec()
+            let neighbours = |&unit: &f64| {
+                [-spacing, 0.0, spacing].map(|offset| (unit + offset).clamp(0.0, 1.0)).to_vec()
             };
-            axes = best.as_ref().ok_or(GridError::NoValue)?.1.iter().map(around).collect();
+            axes = best.as_ref().ok_or(GridError::NoValue)?.units.iter().map(neighbours).collect();
         }
-        let (value, units) = best.ok_or(GridError::NoValue)?;
-        Ok(Minimum::new(point(&units), value, evaluations, stop))
+        let best = best.ok_or(GridError::NoValue)?;
+        Ok(Minimum::new(to_point(&best.units), best.value, evaluations, stop))
     }
 }
 
-/// Every way to take one value of each axis.
-fn product(axes: &[Vec<f64>]) -> Vec<Vec<f64>> {
-    axes.iter().fold(vec![Vec::new()], |points, axis| {
-        points
+/// An evaluated grid point, in unit coordinates.
+struct Candidate {
+    units: Vec<f64>,
+    value: f64,
+}
+
+/// Returns every combination of one value from each axis.
+fn cartesian_product(axes: &[Vec<f64>]) -> Vec<Vec<f64>> {
+    let mut points = vec![Vec::new()];
+    for axis in axes {
+        points = points
             .iter()
             .flat_map(|point| axis.iter().map(|&value| [&point[..], &[value]].concat()))
-            .collect()
-    })
+            .collect();
+    }
+    points
 }

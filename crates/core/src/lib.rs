@@ -6,7 +6,7 @@ mod ask_tell;
 #[cfg(feature = "conformance")]
 pub mod conformance;
 mod data;
-mod first;
+mod deterministic;
 mod folds;
 mod grid;
 pub mod metrics;
@@ -28,12 +28,12 @@ mod whole_file;
 pub use approx;
 pub use ask_tell::{AskTell, TellError};
 pub use data::{DataError, Dataset, Rows, Table, check_finite, check_weights};
-pub use first::{all_or_first_error, first_greatest};
+pub use deterministic::{all_or_first_error, argmax};
 pub use folds::{Fold, Folds, FoldsError};
 pub use grid::{GridError, GridSearch};
 pub use minimum::{Checkpoint, Minimum, Stop};
 pub use monitor::{Cancel, Monitor, Progress, Silent};
-pub use names::{UnknownMethod, listed, method_named};
+pub use names::{UnknownMethod, method_named, quoted_list};
 pub use ndarray;
 pub use problem::{Bounded, FromStart, Gradient, Objective, Residuals, Search};
 pub use seed::{Generator, Seed};
@@ -44,10 +44,12 @@ pub use tuning::{TuneError, Tuned, tune, tune_with};
 pub use validation::{CrossValidation, Scores, ValidationError};
 pub use whole_file::write_whole;
 
-/// Any error that can cross threads. Generic code uses it for the errors of the parts it was given.
+/// A boxed error that can be sent between threads. Generic code uses it to hold the errors of the
+/// caller's learners, scorers and optimizers.
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
-/// What every Faultwise library re-exports at its root, so that one dependency is enough.
+/// The items that every Faultwise library re-exports at its root, so that users need only one
+/// dependency.
 pub mod prelude {
     pub use crate::{
         Cancel, Learner, Monitor, Optimizer, Predictor, Progress, Scorer, Seed, Silent, approx,

@@ -9,24 +9,24 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Stop {
-    /// The method's own test of convergence was met.
+    /// The method's convergence criterion was met.
     Converged,
     /// The value reached the target that was asked for.
     Target,
-    /// The method could make no more progress, although its test of convergence was not met.
+    /// The method could make no more progress, although its convergence criterion was not met.
     Stalled,
-    /// The evaluations allowed were used up.
+    /// The maximum number of evaluations was reached.
     Evaluations,
-    /// The iterations, epochs or generations allowed were used up.
+    /// The maximum number of iterations, epochs or generations was reached.
     Iterations,
-    /// The time allowed was used up.
+    /// The time limit was reached.
     Time,
     /// The monitor asked to stop.
     Cancelled,
 }
 
 impl Stop {
-    /// Whether the work ended because it was done, not because it was cut short.
+    /// Whether the search converged or reached its target.
     pub fn converged(self) -> bool {
         matches!(self, Self::Converged | Self::Target)
     }
@@ -46,7 +46,7 @@ impl fmt::Display for Stop {
     }
 }
 
-/// The best value at one moment of a search.
+/// One entry in a search's history of best values.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Checkpoint {
     /// The iterations or generations finished by then.
@@ -64,20 +64,20 @@ pub struct Checkpoint {
 pub struct Minimum<Point> {
     /// The best point.
     pub point: Point,
-    /// The problem's value there. Never NaN.
+    /// The objective value at the best point. It is never NaN.
     #[serde(with = "crate::any_float")]
     pub value: f64,
-    /// How often the problem was evaluated.
+    /// The number of evaluations of the objective.
     pub evaluations: u64,
     /// Why the search ended.
     pub stop: Stop,
-    /// The best value after each iteration that improved on it. A long run may thin it out, and it
-    /// is empty if the optimizer keeps none.
+    /// The best value after each iteration that improved on it. A long run may keep only some of
+    /// the entries, and an optimizer may keep none.
     pub history: Vec<Checkpoint>,
 }
 
 impl<Point> Minimum<Point> {
-    /// A result without a history.
+    /// Creates a result without a history.
     pub fn new(point: Point, value: f64, evaluations: u64, stop: Stop) -> Self {
         Self { point, value, evaluations, stop, history: Vec::new() }
     }
@@ -88,7 +88,7 @@ impl<Point> Minimum<Point> {
         Self { history, ..self }
     }
 
-    /// The best value after `iteration` iterations, as far as the history tells.
+    /// The best value after `iteration` iterations, according to the history.
     pub fn value_after(&self, iteration: u64) -> Option<f64> {
         let known = self.history.partition_point(|checkpoint| checkpoint.iteration <= iteration);
         self.history[..known].last().map(|checkpoint| checkpoint.value)
@@ -96,7 +96,7 @@ impl<Point> Minimum<Point> {
 }
 
 crate::approximately!(
-    /// Compares the point and the value, not the way there.
+    /// Compares the point and the value, and ignores how they were found.
     Minimum<Vec<f64>>,
     |a, b, epsilon, relative| {
         a.value.relative_eq(&b.value, epsilon, relative)

@@ -4,24 +4,24 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-/// How far some long work has come.
+/// A progress report from a long computation.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Progress<'a> {
     /// What is being counted, such as `"epochs"` or `"generations"`.
     pub unit: &'a str,
-    /// How many are done.
+    /// The number of units finished.
     pub done: u64,
-    /// How many there will be at most, where that is known.
+    /// The maximum number of units, if it is known.
     pub total: Option<u64>,
-    /// The current loss or best value, where there is one.
+    /// The current loss or best value, if there is one.
     pub value: Option<f64>,
-    /// The loss on held-out rows, where there is one.
+    /// The loss on held-out rows, if there is one.
     pub validation: Option<f64>,
 }
 
 impl<'a> Progress<'a> {
-    /// `done` of at most `total` units are finished.
+    /// Creates a report that `done` of at most `total` units are finished.
     pub fn new(unit: &'a str, done: u64, total: Option<u64>) -> Self {
         Self { unit, done, total, value: None, validation: None }
     }
@@ -38,19 +38,20 @@ impl<'a> Progress<'a> {
         Self { validation, ..self }
     }
 
-    /// Reports this to `monitor`, for work that has no use for a partial result.
+    /// Sends this report to `monitor`, and turns a request to stop into an error.
     ///
     /// # Errors
-    /// `cancelled`, if the monitor asks to stop.
+    /// Returns `cancelled` if the monitor asks to stop.
     pub fn report_or<E>(self, monitor: &dyn Monitor, cancelled: E) -> Result<(), E> {
         if monitor.report(&self).is_break() { Err(cancelled) } else { Ok(()) }
     }
 }
 
-/// Hears of progress, and may stop the work. A closure is a monitor.
+/// Receives progress reports. Return `Break` to cancel the computation. Closures implement this
+/// trait.
 ///
-/// Stopped work returns the best that it has so far, marked [`Stop::Cancelled`](crate::Stop), or an
-/// error if a partial result would mislead.
+/// A cancelled computation returns its best result so far, marked [`Stop::Cancelled`](crate::Stop),
+/// or an error if a partial result would be misleading.
 ///
 /// ```
 /// use faultwise_core::{Monitor, Progress};
@@ -62,7 +63,7 @@ impl<'a> Progress<'a> {
 /// assert!(ten_steps.report(&Progress::new("epochs", 10, None)).is_break());
 /// ```
 pub trait Monitor: Sync {
-    /// Called now and then, from any thread. `Break` asks the work to stop.
+    /// Is called periodically, from any thread. Returning `Break` asks the computation to stop.
     fn report(&self, progress: &Progress<'_>) -> ControlFlow<()>;
 }
 
@@ -72,7 +73,7 @@ impl<F: Fn(&Progress<'_>) -> ControlFlow<()> + Sync> Monitor for F {
     }
 }
 
-/// The monitor that ignores progress and never stops the work.
+/// The monitor that ignores progress and never cancels.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Silent;
 
@@ -82,17 +83,18 @@ impl Monitor for Silent {
     }
 }
 
-/// A monitor that stops the work once any of its clones is told to, as from a Ctrl-C handler.
+/// A cancellation token. Calling [`cancel`](Self::cancel) on any clone, for example from a Ctrl-C
+/// handler, stops the computation that it monitors.
 #[derive(Clone, Debug, Default)]
 pub struct Cancel(Arc<AtomicBool>);
 
 impl Cancel {
-    /// A monitor that has not been cancelled.
+    /// Creates a token that has not been cancelled.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Asks the work to stop at its next report.
+    /// Asks the computation to stop at its next report.
     pub fn cancel(&self) {
         self.0.store(true, Ordering::Relaxed);
     }

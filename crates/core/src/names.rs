@@ -1,24 +1,25 @@
-//! Choosing by name, and naming the choices.
+//! Looking up a method by name, and listing names in error messages.
 
-/// So many names are listed in a message, with so many letters of each.
+/// The maximum number of names listed in a message.
 const MAX_LISTED: usize = 12;
-const MAX_LETTERS: usize = 60;
+/// Longer names are truncated in a message.
+const MAX_NAME_CHARS: usize = 60;
 
 /// No method has this name.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("no method is called {name:?}; the methods are {}", listed(choices))]
+#[error("no method is called {name:?}; the methods are {}", quoted_list(choices))]
 #[non_exhaustive]
 pub struct UnknownMethod {
     /// The name that was given.
     pub name: String,
-    /// The names that there are.
+    /// The valid names.
     pub choices: Vec<&'static str>,
 }
 
-/// The one of `methods` that is called `name`, in any letter case.
+/// Finds the method called `name` among `methods`, ignoring letter case.
 ///
 /// # Errors
-/// There is none.
+/// Fails if no method has that name.
 pub fn method_named<M: Copy>(
     name: &str,
     methods: &[M],
@@ -29,14 +30,14 @@ pub fn method_named<M: Copy>(
     found.ok_or_else(|| UnknownMethod { name: name.into(), choices: all.map(name_of).collect() })
 }
 
-/// The first of `names` in quotes, for a message.
+/// Formats `names` as a quoted, comma-separated list for a message. A long list is truncated.
 ///
 /// ```
-/// assert_eq!(faultwise_core::listed(&["rain", "wet"]), r#""rain", "wet""#);
-/// assert!(faultwise_core::listed(&["x"; 15]).ends_with(r#""x" and 3 more"#));
+/// assert_eq!(faultwise_core::quoted_list(&["rain", "wet"]), r#""rain", "wet""#);
+/// assert!(faultwise_core::quoted_list(&["x"; 15]).ends_with(r#""x" and 3 more"#));
 /// ```
-pub fn listed(names: &[impl AsRef<str>]) -> String {
-    let quoted = |name: &str| format!("{:?}", format!("{name:.MAX_LETTERS$}"));
+pub fn quoted_list(names: &[impl AsRef<str>]) -> String {
+    let quoted = |name: &str| format!("{:?}", format!("{name:.MAX_NAME_CHARS$}"));
     let shown: Vec<_> = names.iter().take(MAX_LISTED).map(|name| quoted(name.as_ref())).collect();
     match names.len() - shown.len() {
         0 => shown.join(", "),

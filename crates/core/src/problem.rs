@@ -1,10 +1,14 @@
-//! What an optimizer is asked to minimise.
+//! Optimization problems.
+//!
+//! A global optimizer takes a [`Bounded`] problem, which is an [`Objective`] with a search space. A
+//! local optimizer takes a [`FromStart`] problem, which is a [`Gradient`] or [`Residuals`] with a
+//! starting point.
 
 use std::fmt;
 
 use crate::{BoxError, Minimum, Monitor, Optimizer, Space};
 
-/// A function to minimise. Any `Fn(&[f64]) -> f64` is one.
+/// A function to minimize. Any `Fn(&[f64]) -> f64` implements this trait.
 pub trait Objective {
     /// The value at `point`. NaN marks a failed evaluation, which counts as worse than any other.
     fn value(&self, point: &[f64]) -> f64;
@@ -16,7 +20,7 @@ impl<F: Fn(&[f64]) -> f64> Objective for F {
     }
 }
 
-/// A smooth function to minimise. Any `Fn(&[f64], &mut [f64]) -> f64` is one.
+/// A smooth function to minimize. Any `Fn(&[f64], &mut [f64]) -> f64` implements this trait.
 pub trait Gradient {
     /// Returns the value at `point`, and overwrites `gradient` with the derivatives there.
     fn value_and_gradient(&self, point: &[f64], gradient: &mut [f64]) -> f64;
@@ -28,7 +32,7 @@ impl<F: Fn(&[f64], &mut [f64]) -> f64> Gradient for F {
     }
 }
 
-/// A sum of squared residuals to minimise.
+/// A sum of squared residuals to minimize.
 pub trait Residuals {
     /// The number of residuals.
     fn count(&self) -> usize;
@@ -38,29 +42,30 @@ pub trait Residuals {
 
     /// Overwrites `jacobian`, which has a row of `point.len()` derivatives for each residual.
     ///
-    /// The default takes central differences, which costs two calls for each coordinate, as a rule,
-    /// and keeps about ten digits.
+    /// The default uses central differences, which usually cost two calls per coordinate and are
+    /// accurate to about ten digits.
     fn jacobian(&self, point: &[f64], jacobian: &mut [f64]) {
-        let mut moved = point.to_vec();
+        let mut perturbed = point.to_vec();
         let mut above = vec![0.0; self.count()];
         let mut below = above.clone();
-        for (column, &at) in point.iter().enumerate() {
-            let mut step = RELATIVE_STEP * if at == 0.0 { 1.0 } else { at.abs().max(1e-30) };
+        for (column, &coordinate) in point.iter().enumerate() {
+            let mut step =
+                RELATIVE_STEP * if coordinate == 0.0 { 1.0 } else { coordinate.abs().max(1e-30) };
             loop {
-                moved[column] = at + step;
-                self.residuals(&moved, &mut above);
-                moved[column] = at - step;
-                self.residuals(&moved, &mut below);
-                // A coordinate that happens to be near zero needs a step beyond its own size, or
-                // rounding hides its effect.
-                let change = largest(above.iter().zip(&below).map(|(above, below)| above - below));
-                if step >= RELATIVE_STEP || change > 1e-9 * largest(above.iter().copied()) {
+                perturbed[column] = coordinate + step;
+                self.residuals(&perturbed, &mut above);
+                perturbed[column] = coordinate - step;
+                self.residuals(&perturbed, &mut below);
+                // For a coordinate near zero, a relative step can be so small that rounding hides
+                // its effect. The step grows until the residuals change measurably.
+                let change = max_abs(above.iter().zip(&below).map(|(above, below)| above - below));
+                if step >= RELATIVE_STEP || change > 1e-9 * max_abs(above.iter().copied()) {
                     break;
                 }
                 step *= 1e3;
             }
-            moved[column] = at;
-            let width = (at + step) - (at - step);
+            perturbed[column] = coordinate;
+            let width = (coordinate + step) - (coordinate - step);
             let slopes = above.iter().zip(&below).map(|(above, below)| (above - below) / width);
             for (row, slope) in jacobian.chunks_exact_mut(point.len()).zip(slopes) {
                 row[column] = slope;
@@ -69,11 +74,11 @@ pub trait Residuals {
     }
 }
 
-/// About the cube root of `f64::EPSILON`, where a central difference errs least.
+/// About the cube root of `f64::EPSILON`, which minimizes the error of a central difference.
 const RELATIVE_STEP: f64 = 6e-6;
 
-fn largest(values: impl Iterator<Item = f64>) -> f64 {
-    values.fold(0.0, |largest, value| largest.max(value.abs()))
+fn max_abs(values: impl Iterator<Item = f64>) -> f64 {
+    values.fold(0.0, |max, value| max.max(value.abs()))
 }
 
 /// The problem for a local method, such as BFGS: improve on a starting point.
@@ -86,7 +91,7 @@ pub struct FromStart<F> {
 }
 
 impl<F> FromStart<F> {
-    /// Minimise `function`, starting at `start`.
+    /// Creates the problem of minimizing `function`, starting at `start`.
     pub fn new(start: impl Into<Vec<f64>>, function: F) -> Self {
         Self { start: start.into(), function }
     }
@@ -107,17 +112,18 @@ pub struct Bounded<'a> {
 }
 
 impl<'a> Bounded<'a> {
-    /// Minimise a closure over `space`. It may be called from several threads at once.
+    /// Creates the problem of minimizing a closure over `space`. The closure may be called from
+    /// several threads at once.
     pub fn new(space: Space, objective: impl Fn(&[f64]) -> f64 + Sync + 'a) -> Self {
         Self::from_objective(space, objective)
     }
 
-    /// Minimise any [`Objective`] over `space`.
+    /// Creates the problem of minimizing any [`Objective`] over `space`.
     pub fn from_objective(space: Space, objective: impl Objective + Sync + 'a) -> Self {
         Self { space, objective: Box::new(objective) }
     }
 
-    /// Where to search.
+    /// The search space.
     pub fn space(&self) -> &Space {
         &self.space
     }
@@ -136,14 +142,14 @@ impl fmt::Debug for Bounded<'_> {
     }
 }
 
-/// Any [`Optimizer`] of [`Bounded`] problems, under one short name that also works as `dyn Search`.
+/// An object-safe shorthand for any [`Optimizer`] of [`Bounded`] problems.
 ///
-/// Implement `Optimizer`, and this comes with it.
+/// Every such optimizer implements this trait automatically.
 pub trait Search: Sync {
     /// Calls [`Optimizer::minimize_with`].
     ///
     /// # Errors
-    /// The optimizer's own error, boxed.
+    /// Returns the optimizer's own error, boxed.
     fn search(
         &self,
         problem: &Bounded<'_>,

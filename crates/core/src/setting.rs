@@ -1,6 +1,6 @@
 //! The error for a setting that is out of range, and the checks that raise it.
 
-/// A setting is out of range. Every check here also refuses NaN and infinity.
+/// A setting is out of range. Every check here also rejects NaN and infinity.
 ///
 /// ```
 /// use faultwise_core::InvalidSetting;
@@ -12,24 +12,24 @@
 #[error("{name} is {value}, but must be {expected}")]
 #[non_exhaustive]
 pub struct InvalidSetting {
-    /// The setting, as its builder method is called.
+    /// The name of the setting's builder method.
     pub name: &'static str,
     /// The value that it had.
     pub value: f64,
-    /// What it has to be, in words.
+    /// A description of the valid values.
     pub expected: String,
 }
 
-#[expect(clippy::missing_errors_doc, reason = "each check fails as its one line says")]
+#[expect(clippy::missing_errors_doc, reason = "each check's summary says when it fails")]
 impl InvalidSetting {
-    /// Requires that `value` is finite and that `holds`, which `expected` puts in words.
+    /// Requires that `value` is finite and `is_valid` is true. `expected` describes a valid value.
     pub fn require(
         name: &'static str,
         value: f64,
-        holds: bool,
+        is_valid: bool,
         expected: impl ToString,
     ) -> Result<(), Self> {
-        if holds && value.is_finite() {
+        if is_valid && value.is_finite() {
             Ok(())
         } else {
             Err(Self { name, value, expected: expected.to_string() })
@@ -51,23 +51,23 @@ impl InvalidSetting {
         Self::require(name, value, (0.0..=1.0).contains(&value), "from 0 to 1")
     }
 
-    /// Requires a value above 0, and up to 1.
+    /// Requires a fraction in the interval (0, 1].
     pub fn share(name: &'static str, value: f64) -> Result<(), Self> {
         Self::require(name, value, value > 0.0 && value <= 1.0, "above 0 and at most 1")
     }
 
-    /// Requires a value between 0 and 1, and neither of them.
+    /// Requires a fraction in the open interval (0, 1).
     pub fn proper_share(name: &'static str, value: f64) -> Result<(), Self> {
         Self::require(name, value, value > 0.0 && value < 1.0, "above 0 and below 1")
     }
 
-    /// Requires a count of `least` or more.
-    pub fn at_least(name: &'static str, count: usize, least: usize) -> Result<(), Self> {
-        Self::require(name, count as f64, count >= least, format_args!("at least {least}"))
+    /// Requires a count of `min` or more.
+    pub fn at_least(name: &'static str, count: usize, min: usize) -> Result<(), Self> {
+        Self::require(name, count as f64, count >= min, format_args!("at least {min}"))
     }
 
-    /// Requires a count of `most` or fewer.
-    pub fn at_most(name: &'static str, count: usize, most: usize) -> Result<(), Self> {
-        Self::require(name, count as f64, count <= most, format_args!("at most {most}"))
+    /// Requires a count of `max` or fewer.
+    pub fn at_most(name: &'static str, count: usize, max: usize) -> Result<(), Self> {
+        Self::require(name, count as f64, count <= max, format_args!("at most {max}"))
     }
 }

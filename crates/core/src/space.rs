@@ -1,13 +1,16 @@
-//! The box that a search stays in.
+//! Search spaces: box constraints over real, log-scaled, integer and categorical variables.
+//!
+//! A [`Space`] is a validated list of [`Gene`]s, one per variable. Optimizers can ignore the kinds
+//! of variables by working in unit coordinates, which [`Gene::from_unit`] maps to real values.
 
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 
-/// Integers beyond this have no exact `f64`.
-const LARGEST_INTEGER: i64 = 1 << 53;
+/// An `f64` cannot represent every integer beyond this one.
+const MAX_EXACT_INTEGER: i64 = 1 << 53;
 const MAX_GENES: usize = 1_000_000;
 
-/// One coordinate of a search space. Bounds are included.
+/// One variable of a search space. Its bounds are inclusive.
 ///
 /// Points are slices of `f64` in natural units: an integer gene holds a whole number, and a
 /// categorical one the index of its choice.
@@ -16,7 +19,7 @@ const MAX_GENES: usize = 1_000_000;
 pub enum Gene {
     /// A real number between the lower and the upper bound.
     Real(f64, f64),
-    /// A positive real number between the bounds, searched evenly in its logarithm.
+    /// A positive real number between the bounds, searched on a logarithmic scale.
     Log(f64, f64),
     /// A whole number between the bounds.
     Integer(i64, i64),
@@ -50,8 +53,8 @@ impl Gene {
         value.max(low).min(high)
     }
 
-    /// The value at `unit`, which runs from 0 to 1 over the gene. Each whole number gets an equal
-    /// share of that interval.
+    /// Maps `unit`, from 0 to 1, onto the gene's range. For a discrete gene, each value gets an
+    /// equal part of the unit interval.
     #[inline]
     pub fn from_unit(self, unit: f64) -> f64 {
         let (low, high) = self.bounds();
@@ -62,7 +65,8 @@ impl Gene {
         })
     }
 
-    /// The inverse of [`from_unit`](Self::from_unit). A whole number goes to the middle of its share.
+    /// The inverse of [`from_unit`](Self::from_unit). A discrete value maps to the middle of its
+    /// part of the unit interval.
     pub fn to_unit(self, value: f64) -> f64 {
         let (low, high) = self.bounds();
         match self {
@@ -75,11 +79,11 @@ impl Gene {
 
     fn check(self, gene: usize) -> Result<(), SpaceError> {
         let (low, high) = self.bounds();
-        let exact = -LARGEST_INTEGER..=LARGEST_INTEGER;
+        let exact = -MAX_EXACT_INTEGER..=MAX_EXACT_INTEGER;
         match self {
             Self::Categorical(0) => Err(SpaceError::NoChoices { gene }),
             Self::Integer(low, high) if exact.contains(&low) && exact.contains(&high) => Ok(()),
-            Self::Categorical(choices) if choices as u64 <= LARGEST_INTEGER as u64 => Ok(()),
+            Self::Categorical(choices) if choices as u64 <= MAX_EXACT_INTEGER as u64 => Ok(()),
             Self::Integer(..) | Self::Categorical(_) => Err(SpaceError::TooManyIntegers { gene }),
             _ if !(high - low).is_finite() => Err(SpaceError::NotFinite { gene, low, high }),
             Self::Log(..) if low <= 0.0 => Err(SpaceError::LogNotPositive { gene, low }),
@@ -89,7 +93,7 @@ impl Gene {
     }
 }
 
-/// Why some genes make no search space. Genes are numbered from 0.
+/// Why a list of genes is not a valid search space. Genes are numbered from 0.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the messages describe the variants and their fields")]
@@ -100,7 +104,7 @@ pub enum SpaceError {
     TooManyGenes { most: usize },
     #[error("gene {gene} has its lower bound {low} above its upper bound {high}")]
     Reversed { gene: usize, low: f64, high: f64 },
-    #[error("gene {gene} runs from {low:e} to {high:e}, which is no finite range")]
+    #[error("gene {gene} runs from {low:e} to {high:e}, which is not a finite range")]
     NotFinite { gene: usize, low: f64, high: f64 },
     #[error("gene {gene} is log-scaled, so its lower bound must be positive, not {low}")]
     LogNotPositive { gene: usize, low: f64 },
@@ -110,7 +114,7 @@ pub enum SpaceError {
     TooManyIntegers { gene: usize },
 }
 
-/// The genes of a search, checked. A gene whose bounds are equal is a constant.
+/// A search space: a validated list of genes. A gene whose bounds are equal is a constant.
 ///
 /// ```
 /// use faultwise_core::{Gene, Seed, Space};
@@ -126,11 +130,11 @@ pub enum SpaceError {
 pub struct Space(Vec<Gene>);
 
 impl Space {
-    /// The space of these genes.
+    /// Creates a space from its genes.
     ///
     /// # Errors
-    /// There are none or more than a million, or one has reversed, infinite or otherwise impossible
-    /// bounds.
+    /// Fails if there are no genes or more than a million, or if a gene has reversed, infinite or
+    /// otherwise invalid bounds.
     pub fn new(genes: impl IntoIterator<Item = Gene>) -> Result<Self, SpaceError> {
         let genes: Vec<Gene> = genes.into_iter().take(MAX_GENES + 1).collect();
         if genes.len() > MAX_GENES {
@@ -139,14 +143,16 @@ impl Space {
         if genes.is_empty() {
             return Err(SpaceError::Empty);
         }
-        genes.iter().enumerate().try_for_each(|(index, gene)| gene.check(index))?;
+        for (index, gene) in genes.iter().enumerate() {
+            gene.check(index)?;
+        }
         Ok(Self(genes))
     }
 
-    /// `dimension` real genes with the same bounds.
+    /// Creates a space of `dimension` real genes with the same bounds.
     ///
     /// # Errors
-    /// As for [`new`](Self::new).
+    /// Fails in the same cases as [`new`](Self::new).
     pub fn cube(dimension: usize, low: f64, high: f64) -> Result<Self, SpaceError> {
         Self::new(std::iter::repeat_n(Gene::Real(low, high), dimension))
     }
@@ -167,7 +173,7 @@ impl Space {
             && self.0.iter().zip(point).all(|(gene, &value)| gene.nearest(value) == value)
     }
 
-    /// A uniformly random point.
+    /// Draws a uniformly random point.
     pub fn sample(&self, rng: &mut impl Rng) -> Vec<f64> {
         self.0.iter().map(|gene| gene.from_unit(rng.random())).collect()
     }

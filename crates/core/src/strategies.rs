@@ -12,14 +12,18 @@ use proptest::test_runner::RngSeed;
 pub use self::damage::{Damaged, damaged};
 use crate::{Dataset, Gene, Space};
 
-/// Settings for `cases` cases that are the same in every run. For a longer search, set
-/// `PROPTEST_CASES` and `PROPTEST_RNG_SEED`, which override them.
+/// Returns a configuration that runs the same `cases` cases every time. The environment variables
+/// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` override the count and the seed.
 pub fn seeded(cases: u32) -> ProptestConfig {
-    let (rng_seed, failure_persistence) = (RngSeed::Fixed(0), None);
-    ProptestConfig { cases, rng_seed, failure_persistence, ..ProptestConfig::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(0),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
-/// A valid gene of any kind. Some have equal bounds.
+/// Generates a valid gene of any kind. Some have equal bounds.
 pub fn gene() -> impl Strategy<Value = Gene> {
     let width = prop_oneof![1 => Just(0.0), 9 => 1e-6..1e3];
     prop_oneof![
@@ -30,19 +34,19 @@ pub fn gene() -> impl Strategy<Value = Gene> {
     ]
 }
 
-/// A space of mixed genes, with a dimension in the given range.
+/// Generates a space of mixed genes, with a dimension in the given range.
 pub fn space(dimension: RangeInclusive<usize>) -> impl Strategy<Value = Space> {
     vec(gene(), dimension).prop_filter_map("a space needs a gene", |genes| Space::new(genes).ok())
 }
 
-/// A table of this shape, with cells from -1 to 1.
+/// Generates a matrix of this shape, with cells from -1 to 1.
 pub fn table(rows: usize, columns: usize) -> impl Strategy<Value = Array2<f64>> {
     vec(-1.0..1.0, rows * columns).prop_map(move |cells: Vec<f64>| {
         Array2::from_shape_fn((rows, columns), |(row, column)| cells[row * columns + column])
     })
 }
 
-/// Inputs with one number to predict. Half of the data sets have weights.
+/// Generates a regression data set with one target. Half of the data sets have weights.
 pub fn regression(
     rows: RangeInclusive<usize>,
     columns: RangeInclusive<usize>,
@@ -50,7 +54,7 @@ pub fn regression(
     dataset(rows, columns, -1.0..1.0)
 }
 
-/// Inputs with a class below `classes` to predict. Half of the data sets have weights.
+/// Generates a data set with class indices below `classes`. Half of the data sets have weights.
 pub fn classification(
     rows: RangeInclusive<usize>,
     columns: RangeInclusive<usize>,

@@ -1,12 +1,12 @@
-//! The four traits that the crates are composed through.
+//! The four traits through which the crates work together.
 
 use crate::{Minimum, Monitor};
 
-/// Settings that can be fitted to data, giving a model.
+/// A learning algorithm with its hyperparameters. Fitting it to data gives a model.
 ///
 /// The same settings and data give the same model, whatever the number of threads.
 pub trait Learner<Data: ?Sized> {
-    /// What fitting produces.
+    /// The fitted model.
     type Model;
     /// Why fitting can fail.
     type Error;
@@ -14,15 +14,15 @@ pub trait Learner<Data: ?Sized> {
     /// Fits a model to `data`.
     ///
     /// # Errors
-    /// A setting is out of range, or the data is empty, misshapen or not finite.
+    /// Fails if a setting is out of range, or the data is empty, not finite or of the wrong shape.
     fn fit(&self, data: &Data) -> Result<Self::Model, Self::Error>;
 
     /// Fits a model while reporting to `monitor`, which may stop the work early.
     ///
-    /// Quick learners keep this default, which reports nothing.
+    /// The default reports nothing, which suits learners that finish quickly.
     ///
     /// # Errors
-    /// As for [`fit`](Self::fit).
+    /// Fails in the same cases as [`fit`](Self::fit).
     fn fit_with(&self, data: &Data, monitor: &dyn Monitor) -> Result<Self::Model, Self::Error> {
         let _ = monitor;
         self.fit(data)
@@ -39,11 +39,12 @@ pub trait Predictor<Input> {
     /// Predicts for `input`.
     ///
     /// # Errors
-    /// The input is empty, not finite, or not shaped like the training data.
+    /// Fails if the input is empty, not finite, or not shaped like the training data.
     fn predict(&self, input: Input) -> Result<Self::Output, Self::Error>;
 }
 
-/// Rates a subject. A higher score is always better, and a score is never NaN.
+/// Gives a score to a subject, such as a set of predictions or a learner. A higher score is always
+/// better, and a score is never NaN.
 pub trait Scorer<Subject: ?Sized> {
     /// Why scoring can fail.
     type Error;
@@ -51,7 +52,7 @@ pub trait Scorer<Subject: ?Sized> {
     /// The score of `subject`.
     ///
     /// # Errors
-    /// The subject has no score, for instance because it is empty.
+    /// Fails if the score is undefined for the subject, for example because it is empty.
     fn score(&self, subject: &Subject) -> Result<f64, Self::Error>;
 }
 
@@ -59,21 +60,21 @@ pub trait Scorer<Subject: ?Sized> {
 pub trait Optimizer<Problem> {
     /// A candidate solution.
     type Point;
-    /// Why the search can fail. Running out of budget is no failure: see [`Minimum::stop`].
+    /// Why the search can fail. Running out of budget is not a failure: see [`Minimum::stop`].
     type Error;
 
-    /// The best point found.
+    /// Runs the search, and returns the best point found.
     ///
     /// # Errors
-    /// A setting is out of range, or no point had a value.
+    /// Fails if a setting is out of range, or the objective was NaN at every point tried.
     fn minimize(&self, problem: &Problem) -> Result<Minimum<Self::Point>, Self::Error>;
 
     /// Searches while reporting to `monitor`, which may stop the search early.
     ///
-    /// Quick optimizers keep this default, which reports nothing.
+    /// The default reports nothing, which suits optimizers that finish quickly.
     ///
     /// # Errors
-    /// As for [`minimize`](Self::minimize).
+    /// Fails in the same cases as [`minimize`](Self::minimize).
     fn minimize_with(
         &self,
         problem: &Problem,

@@ -1,4 +1,4 @@
-//! Choosing a learner's settings with an optimizer.
+//! Hyperparameter tuning: an optimizer searches for the learner with the best score.
 
 use std::sync::{Mutex, PoisonError};
 
@@ -12,10 +12,14 @@ use crate::{
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the messages describe the variants and their fields")]
 pub enum TuneError {
-    #[error("no settings could be scored; at {point:?}: {cause}")]
-    AllFailed { point: Vec<f64>, cause: BoxError },
-    #[error("the search for settings failed: {0}")]
-    Search(BoxError),
+    #[error("no settings could be scored, for example at {point:?}")]
+    AllFailed {
+        point: Vec<f64>,
+        #[source]
+        cause: BoxError,
+    },
+    #[error("the search for settings failed")]
+    Search(#[source] BoxError),
 }
 
 /// The best settings found.
@@ -24,9 +28,10 @@ pub enum TuneError {
 pub struct Tuned<L> {
     /// The learner with those settings, ready to be fitted on all the data.
     pub learner: L,
-    /// Its score. Being the best of many, it flatters the learner: judge that on fresh data.
+    /// The learner's score. It is optimistic because it is the best of many, so evaluate the
+    /// learner on fresh data.
     pub score: f64,
-    /// The search, whose values are negated scores.
+    /// The result of the search, whose values are negated scores.
     pub search: Minimum<Vec<f64>>,
     /// How many candidates could not be scored, and so counted as worst.
     pub failures: u64,
@@ -36,7 +41,7 @@ pub struct Tuned<L> {
 /// which is usually a [`CrossValidation`](crate::CrossValidation).
 ///
 /// # Errors
-/// The optimizer refused its settings, or no candidate could be scored.
+/// Fails if the optimizer's settings are invalid, or no candidate could be scored.
 pub fn tune<L, S>(
     optimizer: &(impl Search + ?Sized),
     space: &Space,
@@ -49,11 +54,11 @@ where
     tune_with(optimizer, space, build, scorer, &Silent)
 }
 
-/// [`tune`], with the optimizer reporting to `monitor`. Cancelling a cross-validation's own monitor
-/// also stops the search.
+/// Like [`tune`], but the optimizer reports to `monitor`. Cancelling a cross-validation's own
+/// monitor also stops the search.
 ///
 /// # Errors
-/// As for [`tune`].
+/// Fails in the same cases as [`tune`].
 pub fn tune_with<L, S>(
     optimizer: &(impl Search + ?Sized),
     space: &Space,
@@ -64,25 +69,26 @@ pub fn tune_with<L, S>(
 where
     S: Scorer<L, Error: Into<BoxError>> + Sync,
 {
-    let (tally, cancel) = (Mutex::new(Tally::default()), Cancel::new());
+    let log = Mutex::new(FailureLog::default());
+    let cancel = Cancel::new();
     let problem = Bounded::new(space.clone(), |point| {
         let score: Result<f64, BoxError> = scorer.score(&build(point)).map_err(Into::into);
-        if let Some(ValidationError::Cancelled) =
-            score.as_ref().err().and_then(|e| e.downcast_ref())
+        if let Err(error) = &score
+            && let Some(ValidationError::Cancelled) = error.downcast_ref()
         {
             cancel.cancel();
         }
-        -tally.lock().unwrap_or_else(PoisonError::into_inner).record(point, score)
+        -log.lock().unwrap_or_else(PoisonError::into_inner).record(point, score)
     });
-    let either = |progress: &Progress<'_>| {
+    let combined_monitor = |progress: &Progress<'_>| {
         monitor.report(progress)?;
         cancel.report(progress)
     };
-    let found = optimizer.search(&problem, &either);
+    let result = optimizer.search(&problem, &combined_monitor);
     drop(problem);
-    let Tally { any_scored, failures, sample } =
-        tally.into_inner().unwrap_or_else(PoisonError::into_inner);
-    match (found, sample) {
+    let FailureLog { any_scored, failures, example } =
+        log.into_inner().unwrap_or_else(PoisonError::into_inner);
+    match (result, example) {
         (_, Some((point, cause))) if !any_scored => Err(TuneError::AllFailed { point, cause }),
         (Err(cause), _) => Err(TuneError::Search(cause)),
         (Ok(search), _) => {
@@ -91,24 +97,31 @@ where
     }
 }
 
+/// Keeps track of the candidates that could not be scored.
 #[derive(Default)]
-struct Tally {
+struct FailureLog {
     any_scored: bool,
     failures: u64,
-    /// The failure at the lowest point: unlike the first, it is the same for any thread count.
-    sample: Option<(Vec<f64>, BoxError)>,
+    /// The lexicographically smallest point that failed, with its error. Unlike the first failure
+    /// in time, it does not depend on the number of threads.
+    example: Option<(Vec<f64>, BoxError)>,
 }
 
-impl Tally {
-    /// The score, or NaN for a failure.
+impl FailureLog {
+    /// Records one result. Returns the score, or NaN for a failure.
     fn record(&mut self, point: &[f64], score: Result<f64, BoxError>) -> f64 {
-        self.any_scored |= score.is_ok();
-        score.unwrap_or_else(|cause| {
-            self.failures += 1;
-            if self.sample.as_ref().is_none_or(|(lowest, _)| point < &lowest[..]) {
-                self.sample = Some((point.to_vec(), cause));
+        match score {
+            Ok(score) => {
+                self.any_scored = true;
+                score
             }
-            f64::NAN
-        })
+            Err(cause) => {
+                self.failures += 1;
+                if self.example.as_ref().is_none_or(|(smallest, _)| point < &smallest[..]) {
+                    self.example = Some((point.to_vec(), cause));
+                }
+                f64::NAN
+            }
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Judging a learner on rows that it did not train on.
+//! Cross-validation: evaluating a learner on rows that it was not trained on.
 
 use std::fmt;
 use std::ops::ControlFlow;
@@ -6,7 +6,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
 
-use crate::{BoxError, Cancel, DataError, Folds, Learner, Monitor, Progress, Rows, Scorer, Silent};
+use crate::{
+    BoxError, Cancel, DataError, Folds, Learner, Monitor, Progress, Rows, Scorer, Silent,
+    all_or_first_error,
+};
 
 /// Why cross-validation failed. Folds are numbered from 0.
 #[derive(Debug, thiserror::Error)]
@@ -15,10 +18,18 @@ use crate::{BoxError, Cancel, DataError, Folds, Learner, Monitor, Progress, Rows
 pub enum ValidationError {
     #[error(transparent)]
     Data(#[from] DataError),
-    #[error("fitting fold {fold} failed: {cause}")]
-    Fit { fold: usize, cause: BoxError },
-    #[error("scoring fold {fold} failed: {cause}")]
-    Score { fold: usize, cause: BoxError },
+    #[error("fitting fold {fold} failed")]
+    Fit {
+        fold: usize,
+        #[source]
+        cause: BoxError,
+    },
+    #[error("scoring fold {fold} failed")]
+    Score {
+        fold: usize,
+        #[source]
+        cause: BoxError,
+    },
     #[error("cross-validation was cancelled")]
     Cancelled,
 }
@@ -33,12 +44,12 @@ impl Scores {
         &self.0
     }
 
-    /// Their mean.
+    /// The mean score.
     pub fn mean(&self) -> f64 {
         self.0.iter().sum::<f64>() / self.0.len() as f64
     }
 
-    /// Their sample standard deviation, which is 0 for a single fold.
+    /// The sample standard deviation of the scores, which is 0 for a single fold.
     pub fn standard_deviation(&self) -> f64 {
         let mean = self.mean();
         let squares: f64 = self.0.iter().map(|score| (score - mean).powi(2)).sum();
@@ -50,22 +61,23 @@ crate::approximately!(Scores, |a, b, epsilon, relative| {
     a.0[..].relative_eq(&b.0, epsilon, relative)
 });
 
-/// Fits a learner on each fold's training rows and scores the model on its test rows, folds in
-/// parallel. As a [`Scorer`] of learners it gives the mean, which is what [`tune`](crate::tune) needs.
+/// Fits a learner on each fold's training rows, and scores the model on that fold's test rows. The
+/// folds run in parallel. As a [`Scorer`] of learners it returns the mean score, which is what
+/// [`tune`](crate::tune) needs.
 ///
-/// `judge` is any function from a model and held-out data to a score.
-/// [`metrics::by`](crate::metrics::by) makes one of a metric.
-pub struct CrossValidation<'a, Data: ?Sized, Judge> {
+/// `evaluate` is any function that scores a model on held-out data.
+/// [`metrics::by`](crate::metrics::by) creates one from a metric.
+pub struct CrossValidation<'a, Data: ?Sized, Evaluate> {
     data: &'a Data,
     folds: &'a Folds,
-    judge: Judge,
+    evaluate: Evaluate,
     monitor: &'a dyn Monitor,
 }
 
-impl<'a, Data: Rows + Sync + ?Sized, Judge: Sync> CrossValidation<'a, Data, Judge> {
-    /// Validation on `data`, cut by `folds`.
-    pub fn new(data: &'a Data, folds: &'a Folds, judge: Judge) -> Self {
-        Self { data, folds, judge, monitor: &Silent }
+impl<'a, Data: Rows + Sync + ?Sized, Evaluate: Sync> CrossValidation<'a, Data, Evaluate> {
+    /// Creates a cross-validation of `data`, split by `folds`.
+    pub fn new(data: &'a Data, folds: &'a Folds, evaluate: Evaluate) -> Self {
+        Self { data, folds, evaluate, monitor: &Silent }
     }
 
     /// Reports finished folds to `monitor`, which can also stop a fit that is under way.
@@ -77,53 +89,58 @@ impl<'a, Data: Rows + Sync + ?Sized, Judge: Sync> CrossValidation<'a, Data, Judg
     /// The score of `learner` on each fold.
     ///
     /// # Errors
-    /// The folds are for another number of rows, the monitor cancelled, or a fold failed. Of several
-    /// failed folds the first is named.
+    /// Fails if the folds were made for another number of rows, the monitor cancels, or a fold
+    /// fails. If several folds fail, the error names the first.
     pub fn run<L, E>(&self, learner: &L) -> Result<Scores, ValidationError>
     where
         L: Learner<Data::Owned, Error: Into<BoxError>> + Sync,
-        Judge: Fn(&L::Model, &Data::Owned) -> Result<f64, E>,
+        Evaluate: Fn(&L::Model, &Data::Owned) -> Result<f64, E>,
         E: Into<BoxError>,
     {
         self.data.check_rows()?;
         DataError::same_rows("folds", self.data.row_count(), self.folds.rows())?;
-        let (done, cancel) = (AtomicU64::new(0), Cancel::new());
+        let done = AtomicU64::new(0);
+        let cancel = Cancel::new();
         let total = Some(self.folds.count() as u64);
-        let heartbeat = |_: &Progress<'_>| {
+        // A learner's own progress reports become reports of finished folds. A request to stop is
+        // remembered, so that it reaches the fits on all threads.
+        let fold_monitor = |_: &Progress<'_>| {
             let progress = Progress::new("folds", done.load(Ordering::Relaxed), total);
             if self.monitor.report(&progress).is_break() {
                 cancel.cancel();
             }
             cancel.report(&progress)
         };
-        let go_on = || match heartbeat(&Progress::new("folds", 0, total)) {
+        let check_cancelled = || match fold_monitor(&Progress::new("folds", 0, total)) {
             ControlFlow::Continue(()) => Ok(()),
             ControlFlow::Break(()) => Err(ValidationError::Cancelled),
         };
         let score_fold = |fold: usize| {
-            go_on()?;
+            check_cancelled()?;
             let rows = self.folds.fold(fold);
-            let model = learner.fit_with(&self.data.select_rows(&rows.train), &heartbeat);
+            let model = learner.fit_with(&self.data.select_rows(&rows.train), &fold_monitor);
             done.fetch_add(1, Ordering::Relaxed);
-            // A fit that was cut short must not be scored as if it were whole.
-            go_on()?;
-            let model = model.map_err(|e| ValidationError::Fit { fold, cause: e.into() })?;
-            match (self.judge)(&model, &self.data.select_rows(&rows.test)) {
-                Ok(score) if score.is_nan() => Err("the score is NaN".into()),
-                score => score.map_err(Into::into),
+            // A cancelled fit may return a partly trained model, which must not be scored.
+            check_cancelled()?;
+            let model =
+                model.map_err(|error| ValidationError::Fit { fold, cause: error.into() })?;
+            match (self.evaluate)(&model, &self.data.select_rows(&rows.test)) {
+                Ok(score) if score.is_nan() => {
+                    Err(ValidationError::Score { fold, cause: "the score is NaN".into() })
+                }
+                Ok(score) => Ok(score),
+                Err(error) => Err(ValidationError::Score { fold, cause: error.into() }),
             }
-            .map_err(|cause| ValidationError::Score { fold, cause })
         };
-        let scores: Vec<_> = (0..self.folds.count()).into_par_iter().map(score_fold).collect();
-        scores.into_iter().collect::<Result<_, _>>().map(Scores)
+        all_or_first_error((0..self.folds.count()).into_par_iter().map(score_fold)).map(Scores)
     }
 }
 
-impl<Data, Judge, L, E> Scorer<L> for CrossValidation<'_, Data, Judge>
+impl<Data, Evaluate, L, E> Scorer<L> for CrossValidation<'_, Data, Evaluate>
 where
     Data: Rows + Sync + ?Sized,
     L: Learner<Data::Owned, Error: Into<BoxError>> + Sync,
-    Judge: Fn(&L::Model, &Data::Owned) -> Result<f64, E> + Sync,
+    Evaluate: Fn(&L::Model, &Data::Owned) -> Result<f64, E> + Sync,
     E: Into<BoxError>,
 {
     type Error = ValidationError;
@@ -133,7 +150,7 @@ where
     }
 }
 
-impl<Data: ?Sized, Judge> fmt::Debug for CrossValidation<'_, Data, Judge> {
+impl<Data: ?Sized, Evaluate> fmt::Debug for CrossValidation<'_, Data, Evaluate> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("CrossValidation")
             .field("folds", &self.folds.count())

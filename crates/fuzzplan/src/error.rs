@@ -1,7 +1,7 @@
 //! What can go wrong.
 
 use faultwise_bayesnet::BayesError;
-use faultwise_core::{InvalidSetting, listed};
+use faultwise_core::{InvalidSetting, quoted_list};
 
 /// Why a campaign cannot be logged, explained or planned.
 #[derive(Debug, thiserror::Error)]
@@ -14,7 +14,7 @@ pub enum FuzzError {
     Network(#[from] BayesError),
     #[error("there are no choices")]
     NoChoices,
-    #[error("no choice is called {name:?}; the choices are {}", listed(choices))]
+    #[error("no choice is called {name:?}; the choices are {}", quoted_list(choices))]
     UnknownChoice { name: String, choices: Vec<String> },
     #[error("the choice {choice:?} has no options")]
     NoOptions { choice: String },
@@ -24,9 +24,12 @@ pub enum FuzzError {
     TooManyOptions { choice: String, found: usize, most: usize },
     #[error("the name {name:?} comes twice")]
     Repeated { name: String },
-    #[error("no choice or result is called {name:?}; they are {}", listed(columns))]
+    #[error("no choice or result is called {name:?}; they are {}", quoted_list(columns))]
     UnknownColumn { name: String, columns: Vec<String> },
-    #[error("the choice {choice:?} has no option {option:?}; its options are {}", listed(options))]
+    #[error(
+        "the choice {choice:?} has no option {option:?}; its options are {}",
+        quoted_list(options)
+    )]
     UnknownOption { choice: String, option: String, options: Vec<String> },
     #[error("a trial has {found} {what}, where {expected} were expected")]
     Width { what: &'static str, expected: usize, found: usize },
@@ -42,7 +45,7 @@ pub enum FuzzError {
     NotANumber { column: String, trial: usize, value: String },
     #[error(
         "the goal {goal} never occurs in the {trials} trials; {column:?} holds {}",
-        listed(values)
+        quoted_list(values)
     )]
     GoalNeverOccurs { goal: String, trials: usize, column: String, values: Vec<String> },
     #[error("the goal {goal} occurs in all {trials} trials, so no choice can raise its chance")]

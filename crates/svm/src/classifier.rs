@@ -1,7 +1,7 @@
 //! A fitted classifier.
 
 use faultwise_core::model_file::Stored;
-use faultwise_core::{Predictor, first_greatest};
+use faultwise_core::{Predictor, argmax};
 use faultwise_math::Inputs;
 use ndarray::{Array1, Array2};
 use serde::de::DeserializeOwned;
@@ -87,7 +87,7 @@ impl<L: Clone> Classifier<L> {
     }
 
     pub(crate) fn most_probable(&self, chances: &Array2<f64>) -> Array1<L> {
-        chances.rows().into_iter().map(|row| self.classes[first_greatest(row)].clone()).collect()
+        chances.rows().into_iter().map(|row| self.classes[argmax(row)].clone()).collect()
     }
 }
 
@@ -129,6 +129,6 @@ fn winners(machine: &Machine, inputs: &dyn Source) -> Result<Array2<f64>, SvmErr
             }
             decisions = &decisions[rivals.len()..];
         }
-        winner[0] = first_greatest(votes) as f64;
+        winner[0] = argmax(votes) as f64;
     })
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use faultwise_core::{BoxError, Rows, listed};
+use faultwise_core::{BoxError, Rows, quoted_list};
 use faultwise_io::table::Table;
 use faultwise_io::{Input, ReadError, excerpt};
 use rayon::prelude::*;
@@ -33,7 +33,7 @@ impl ColumnError {
         let part = |names: &[String], what: &str| match names {
             [] => None,
             [name] => Some(format!("the column {name:?} holds {what}, not states")),
-            _ => Some(format!("the columns {} hold {what}, not states", listed(names))),
+            _ => Some(format!("the columns {} hold {what}, not states", quoted_list(names))),
         };
         let parts = [part(&self.ids, "ids"), part(&self.measurements, "raw measurements")];
         parts.into_iter().flatten().collect::<Vec<_>>().join(", and ")

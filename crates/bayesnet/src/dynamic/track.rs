@@ -89,7 +89,7 @@ impl<'a> Filter<'a> {
             check_memory(bytes, stepper.memory)?;
         }
         // The cell of the belief that the path goes through.
-        let mut cell = beliefs.last().map_or(0, |last| faultwise_core::first_greatest(&last.table));
+        let mut cell = beliefs.last().map_or(0, |last| faultwise_core::argmax(&last.table));
         ln_joint += beliefs.last().map_or(0.0, |last| last.table[cell].ln());
         let mut steps = Vec::with_capacity(beliefs.len());
         while let Some(belief) = beliefs.pop() {

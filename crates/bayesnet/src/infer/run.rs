@@ -1,6 +1,6 @@
 //! Passing messages along a plan.
 
-use faultwise_core::first_greatest;
+use faultwise_core::argmax;
 
 use fearless_simd::{Level, dispatch};
 
@@ -308,7 +308,7 @@ impl Run {
                 .extend(self.cells[bucket.cells.clone()][cell..].iter().step_by(bucket.message));
             states[variable] = match &mut uniform {
                 Some(uniform) => pick(&self.spare, uniform() * sum(&self.spare)),
-                None => first_greatest(&self.spare),
+                None => argmax(&self.spare),
             } as u16;
         }
     }
@@ -316,7 +316,7 @@ impl Run {
 
 /// Makes the largest of `logarithms` 0, and gives what it was. Fails if all are those of zero.
 fn subtract_largest(logarithms: &mut [f64]) -> Option<f64> {
-    let top = Some(logarithms[first_greatest(&*logarithms)]).filter(|top| top.is_finite())?;
+    let top = Some(logarithms[argmax(&*logarithms)]).filter(|top| top.is_finite())?;
     logarithms.iter_mut().for_each(|ln| *ln -= top);
     Some(top)
 }

@@ -7,16 +7,17 @@ use num_traits::Float;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Violation, fails, holds, repeats, succeeds};
+use super::rules::{Violation, require, require_deterministic, require_err, require_ok};
 use crate::{Dataset, Learner, Predictor, Rows};
 
-/// Checks a learner of any kind of data: fitting repeats itself on any number of threads, a
-/// serialized model reloads to the same predictions, and each of `invalid` is refused.
+/// Checks a learner of any kind of data. Fitting must give the same model on any number of threads,
+/// a serialized model must reload with the same predictions, and each data set in `invalid` must be
+/// rejected.
 ///
-/// `predict` draws from a model whatever should stay the same.
+/// `predict` computes the output by which two models are compared.
 ///
 /// # Errors
-/// The first rule that was broken.
+/// Returns the first rule that was broken.
 pub fn check_learner<Data, L, Output, E>(
     learner: &L,
     data: &Data,
@@ -30,28 +31,31 @@ where
     Output: PartialEq + Send,
     E: Display,
 {
-    let model = succeeds("valid data can be fitted", || learner.fit(data))?;
-    let expected = succeeds("a fitted model predicts", || predict(&model))?;
-    repeats("the same seed gives the same model", &expected, || {
+    let model = require_ok("valid data can be fitted", || learner.fit(data))?;
+    let expected = require_ok("a fitted model predicts", || predict(&model))?;
+    require_deterministic("the same seed gives the same model", &expected, || {
         let model = learner.fit(data).map_err(|error| error.to_string())?;
         predict(&model).map_err(|error| error.to_string())
     })?;
 
     let rule = "reloading a model keeps its predictions";
-    let reloaded = succeeds(rule, || serde_json::from_slice(&serde_json::to_vec(&model)?))?;
-    holds(rule, succeeds(rule, || predict(&reloaded))? == expected, "they changed")?;
+    let reloaded = require_ok(rule, || serde_json::from_slice(&serde_json::to_vec(&model)?))?;
+    require(rule, require_ok(rule, || predict(&reloaded))? == expected, "they changed")?;
 
-    invalid.iter().enumerate().try_for_each(|(index, data)| {
-        fails("invalid data is an error", format_args!("data set {index}"), || learner.fit(data))
-    })
+    for (index, data) in invalid.iter().enumerate() {
+        require_err("invalid data is an error", format_args!("data set {index}"), || {
+            learner.fit(data)
+        })?;
+    }
+    Ok(())
 }
 
-/// Checks a learner of a table of numbers. Beyond [`check_learner`]: every array layout gives the
-/// same predictions, and NaN, infinity, no rows or a wrong shape is an error, in fitting and in
-/// predicting.
+/// Checks a learner whose inputs are a matrix of numbers. In addition to the rules of
+/// [`check_learner`], every memory layout must give the same predictions, and both fitting and
+/// predicting must reject NaN, infinity, empty input and a wrong shape.
 ///
 /// # Errors
-/// The first rule that was broken.
+/// Returns the first rule that was broken.
 pub fn check_table_learner<F, Y, L, Model, Output, FitError, PredictError>(
     learner: &L,
     inputs: ArrayView2<'_, F>,
@@ -70,41 +74,43 @@ where
     let data = Dataset::new(inputs.view(), targets.clone());
     check_learner(learner, &data, &[], |model| model.predict(inputs))?;
     let fit = |inputs: &Array2<F>, targets: Y| learner.fit(&Dataset::new(inputs.view(), targets));
-    let model = succeeds("valid data can be fitted", || learner.fit(&data))?;
-    let expected = succeeds("a fitted model predicts", || model.predict(inputs))?;
+    let model = require_ok("valid data can be fitted", || learner.fit(&data))?;
+    let expected = require_ok("a fitted model predicts", || model.predict(inputs))?;
 
     let rule = "any array layout gives the same result";
     for (layout, copy) in layouts(inputs) {
-        let refitted = succeeds(rule, || fit(&copy, targets.clone()))?;
-        let same = succeeds(rule, || refitted.predict(inputs))? == expected
-            && succeeds(rule, || model.predict(copy.view()))? == expected;
-        holds(rule, same, format_args!("a {layout} array differed"))?;
+        let refitted = require_ok(rule, || fit(&copy, targets.clone()))?;
+        let same = require_ok(rule, || refitted.predict(inputs))? == expected
+            && require_ok(rule, || model.predict(copy.view()))? == expected;
+        require(rule, same, format_args!("a {layout} array differed"))?;
     }
 
     let (rows, columns) = inputs.dim();
     let rule = "input that is not finite is an error";
     for (name, value) in [("NaN", F::nan()), ("infinity", F::infinity())] {
-        let mut spoilt = inputs.to_owned();
-        spoilt[[rows - 1, columns - 1]] = value;
-        fails(rule, format_args!("{name} to fit"), || fit(&spoilt, targets.clone()))?;
-        fails(rule, format_args!("{name} to predict"), || model.predict(spoilt.view()))?;
+        let mut corrupted = inputs.to_owned();
+        corrupted[[rows - 1, columns - 1]] = value;
+        require_err(rule, format_args!("{name} to fit"), || fit(&corrupted, targets.clone()))?;
+        require_err(rule, format_args!("{name} to predict"), || model.predict(corrupted.view()))?;
     }
 
     let rule = "empty input is an error";
     let no_rows = Array2::zeros((0, columns));
-    fails(rule, "no rows to fit", || fit(&no_rows, targets.select_rows(&[])))?;
-    fails(rule, "no columns to fit", || fit(&Array2::zeros((rows, 0)), targets.clone()))?;
-    fails(rule, "no rows to predict", || model.predict(no_rows.view()))?;
+    require_err(rule, "no rows to fit", || fit(&no_rows, targets.select_rows(&[])))?;
+    require_err(rule, "no columns to fit", || fit(&Array2::zeros((rows, 0)), targets.clone()))?;
+    require_err(rule, "no rows to predict", || model.predict(no_rows.view()))?;
 
     let rule = "misshapen input is an error";
     let all_but_one: Vec<usize> = (1..rows).collect();
-    fails(rule, "too few targets", || fit(&inputs.to_owned(), targets.select_rows(&all_but_one)))?;
-    fails(rule, "too few columns", || model.predict(inputs.slice(s![.., 1..])))?;
+    require_err(rule, "too few targets", || {
+        fit(&inputs.to_owned(), targets.select_rows(&all_but_one))
+    })?;
+    require_err(rule, "too few columns", || model.predict(inputs.slice(s![.., 1..])))?;
     let wider = Array2::zeros((rows, columns + 1));
-    fails(rule, "too many columns", || model.predict(wider.view()))
+    require_err(rule, "too many columns", || model.predict(wider.view()))
 }
 
-/// The same table, laid out in memory in other ways.
+/// Returns named copies of `table` with other memory layouts.
 fn layouts<F: Float>(table: ArrayView2<'_, F>) -> [(&'static str, Array2<F>); 3] {
     let (rows, columns) = table.dim();
     let column_major = Array2::zeros((rows, columns).f());
@@ -114,6 +120,8 @@ fn layouts<F: Float>(table: ArrayView2<'_, F>) -> [(&'static str, Array2<F>); 3]
     reversed.invert_axis(Axis(1));
     let mut layouts =
         [("column-major", column_major), ("strided", strided), ("reversed", reversed)];
-    layouts.iter_mut().for_each(|(_, copy)| copy.assign(&table));
+    for (_, copy) in &mut layouts {
+        copy.assign(&table);
+    }
     layouts
 }

@@ -1,4 +1,4 @@
-//! Damaged copies of sample files.
+//! Mutation-based fuzzing of parsers: randomly damaged copies of sample files.
 
 use std::fmt;
 use std::ops::{Deref, Range};
@@ -7,17 +7,17 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
-/// Sizes that would exhaust memory if they were believed, the edges of the number types, and what
-/// only some parsers take for a number.
-const ODD_NUMBERS: &str = "0 -0 -1 1 255 65536 2147483647 2147483648 4294967295 4294967296 \
+/// Sizes that would exhaust memory if a parser trusted them, the limits of the number types, and
+/// spellings that only some parsers accept as numbers.
+const EDGE_CASE_NUMBERS: &str = "0 -0 -1 1 255 65536 2147483647 2147483648 4294967295 4294967296 \
     99999999999 9007199254740993 9223372036854775807 -9223372036854775808 18446744073709551615 \
     18446744073709551616 340282366920938463463374607431768211456 0.5 1e18 1e308 -1e308 1e999 \
     5e-324 1e-999 NaN inf -inf null 0x10 1,5 1. .5 +1 1e - ٣";
 
-/// What separates, quotes, nests or ends things in most formats, and text of several bytes.
-const MARKS: &str = "\0\t\n\r \"'\\,;:=#%&|/.-()[]{}<>\u{1B}é€\u{FEFF}\u{1F980}";
+/// Separators, quotes, brackets and terminators of common formats, and multi-byte characters.
+const SPECIAL_CHARS: &str = "\0\t\n\r \"'\\,;:=#%&|/.-()[]{}<>\u{1B}é€\u{FEFF}\u{1F980}";
 
-/// The bytes of a damaged file. They show as text when a test fails.
+/// The bytes of a damaged file. `Debug` prints them as text, to make failures readable.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Damaged(pub Vec<u8>);
 
@@ -41,11 +41,12 @@ impl fmt::Debug for Damaged {
     }
 }
 
-/// One of `samples` after one to four accidents: it is cut off, loses a stretch or gains one from any
-/// sample, has a bit flipped or a mark put in, loses, repeats or swaps lines, or has a huge or odd
-/// number in place of a number. A parser must answer each with a value or an error, and quickly.
+/// Generates one of `samples` with one to four random mutations. A mutation truncates the file,
+/// deletes bytes, splices in bytes from any sample, flips a bit, inserts a special character,
+/// deletes, repeats or swaps lines, or replaces a number with an edge case. A parser must quickly
+/// return a value or an error for each result.
 ///
-/// Small samples work best, since more of their accidents hit something that matters.
+/// Small samples work best, since more of their mutations hit something that matters.
 ///
 /// ```
 /// use faultwise_core::strategies::{damaged, seeded};
@@ -56,16 +57,16 @@ impl fmt::Debug for Damaged {
 /// ```
 ///
 /// # Panics
-/// There are no samples.
+/// Panics if there are no samples.
 pub fn damaged(samples: impl IntoIterator<Item = impl AsRef<[u8]>>) -> BoxedStrategy<Damaged> {
     let samples: Vec<_> = samples.into_iter().map(|sample| sample.as_ref().to_vec()).collect();
     assert!(!samples.is_empty(), "there is no sample to damage");
-    let accidents = vec((accident(), any::<Index>()), 1..=4);
-    (any::<Index>(), accidents)
-        .prop_map(move |(sample, accidents)| {
+    let mutations = vec((mutation(), any::<Index>()), 1..=4);
+    (any::<Index>(), mutations)
+        .prop_map(move |(sample, mutations)| {
             let mut file = sample.get(&samples).clone();
-            for (accident, place) in accidents {
-                accident.befall(&mut file, place, &samples);
+            for (mutation, position) in mutations {
+                mutation.apply(&mut file, position, &samples);
             }
             Damaged(file)
         })
@@ -73,81 +74,85 @@ pub fn damaged(samples: impl IntoIterator<Item = impl AsRef<[u8]>>) -> BoxedStra
 }
 
 #[derive(Clone, Debug)]
-enum Accident {
-    Cut,
-    Lose { bytes: usize },
+enum Mutation {
+    Truncate,
+    Delete { bytes: usize },
     Splice { sample: Index, from: Index, bytes: usize },
-    Flip { bit: u8 },
-    Mark { mark: char, times: usize },
+    FlipBit { bit: u8 },
+    InsertChar { character: char, times: usize },
     RepeatLine { times: usize },
     SwapLines { with: Index },
-    Number(&'static str),
+    ReplaceNumber(&'static str),
 }
 
-fn accident() -> impl Strategy<Value = Accident> {
-    let marks = select(MARKS.chars().collect::<Vec<_>>());
-    let numbers = select(ODD_NUMBERS.split(' ').collect::<Vec<_>>());
+fn mutation() -> impl Strategy<Value = Mutation> {
+    let characters = select(SPECIAL_CHARS.chars().collect::<Vec<_>>());
+    let numbers = select(EDGE_CASE_NUMBERS.split(' ').collect::<Vec<_>>());
     let times = prop_oneof![9 => Just(1), 1 => Just(300)];
     prop_oneof![
-        1 => Just(Accident::Cut),
-        1 => (1..40_usize).prop_map(|bytes| Accident::Lose { bytes }),
+        1 => Just(Mutation::Truncate),
+        1 => (1..40_usize).prop_map(|bytes| Mutation::Delete { bytes }),
         1 => (any::<Index>(), any::<Index>(), 1..200_usize)
-            .prop_map(|(sample, from, bytes)| Accident::Splice { sample, from, bytes }),
-        1 => (0..8_u8).prop_map(|bit| Accident::Flip { bit }),
-        2 => (marks, times).prop_map(|(mark, times)| Accident::Mark { mark, times }),
-        2 => select(&[0, 2, 20][..]).prop_map(|times| Accident::RepeatLine { times }),
-        1 => any::<Index>().prop_map(|with| Accident::SwapLines { with }),
-        5 => numbers.prop_map(Accident::Number),
+            .prop_map(|(sample, from, bytes)| Mutation::Splice { sample, from, bytes }),
+        1 => (0..8_u8).prop_map(|bit| Mutation::FlipBit { bit }),
+        2 => (characters, times).prop_map(|(character, times)| Mutation::InsertChar { character, times }),
+        2 => select(&[0, 2, 20][..]).prop_map(|times| Mutation::RepeatLine { times }),
+        1 => any::<Index>().prop_map(|with| Mutation::SwapLines { with }),
+        5 => numbers.prop_map(Mutation::ReplaceNumber),
     ]
 }
 
-impl Accident {
-    fn befall(self, file: &mut Vec<u8>, place: Index, samples: &[Vec<u8>]) {
+impl Mutation {
+    fn apply(self, file: &mut Vec<u8>, position: Index, samples: &[Vec<u8>]) {
         if file.is_empty() {
             return;
         }
-        let at = place.index(file.len());
-        let (old, new) = match self {
-            Self::Cut => (at..file.len(), Vec::new()),
-            Self::Lose { bytes } => (at..file.len().min(at + bytes), Vec::new()),
+        let offset = position.index(file.len());
+        let (replaced, replacement) = match self {
+            Self::Truncate => (offset..file.len(), Vec::new()),
+            Self::Delete { bytes } => (offset..file.len().min(offset + bytes), Vec::new()),
             Self::Splice { sample, from, bytes } => {
                 let sample = sample.get(samples);
                 let rest = &sample[from.index(sample.len() + 1)..];
-                (at..at, rest[..bytes.min(rest.len())].to_vec())
+                (offset..offset, rest[..bytes.min(rest.len())].to_vec())
             }
-            Self::Flip { bit } => (at..at + 1, vec![file[at] ^ 1 << bit]),
-            Self::Mark { mark, times } => (at..at, mark.to_string().repeat(times).into_bytes()),
+            Self::FlipBit { bit } => (offset..offset + 1, vec![file[offset] ^ 1 << bit]),
+            Self::InsertChar { character, times } => {
+                (offset..offset, character.to_string().repeat(times).into_bytes())
+            }
             Self::RepeatLine { times } => {
-                let line = place.get(&lines(file)).clone();
+                let line = position.get(&lines(file)).clone();
                 (line.clone(), file[line].repeat(times))
             }
             Self::SwapLines { with } => {
                 let mut lines = lines(file);
                 let count = lines.len();
-                lines.swap(place.index(count), with.index(count));
+                lines.swap(position.index(count), with.index(count));
                 (0..file.len(), lines.into_iter().flat_map(|line| &file[line]).copied().collect())
             }
-            Self::Number(number) => match &numbers(file)[..] {
-                [] => (at..at, number.into()),
-                numbers => (place.get(numbers).clone(), number.into()),
+            Self::ReplaceNumber(number) => match &numbers(file)[..] {
+                [] => (offset..offset, number.into()),
+                numbers => (position.get(numbers).clone(), number.into()),
             },
         };
-        file.splice(old, new);
+        file.splice(replaced, replacement);
     }
 }
 
+/// Returns the byte range of each line.
 fn lines(file: &[u8]) -> Vec<Range<usize>> {
-    places(file.split_inclusive(|&byte| byte == b'\n')).collect()
+    ranges_of(file.split_inclusive(|&byte| byte == b'\n')).collect()
 }
 
+/// Returns the byte range of each number.
 fn numbers(file: &[u8]) -> Vec<Range<usize>> {
     let numeric = |byte: &u8| byte.is_ascii_digit() || *byte == b'.';
-    let runs = places(file.chunk_by(|a, b| numeric(a) == numeric(b)));
+    let runs = ranges_of(file.chunk_by(|a, b| numeric(a) == numeric(b)));
     runs.filter(|run| file[run.clone()].iter().any(u8::is_ascii_digit)).collect()
 }
 
-/// Where the consecutive `pieces` of a file lie.
-fn places<'a>(pieces: impl Iterator<Item = &'a [u8]>) -> impl Iterator<Item = Range<usize>> {
+/// Returns the byte ranges of the consecutive `pieces` of a file.
+fn ranges_of<'a>(pieces: impl Iterator<Item = &'a [u8]>) -> impl Iterator<Item = Range<usize>> {
     pieces.scan(0, |end, piece| {
         *end += piece.len();
         Some(*end - piece.len()..*end)

@@ -3,7 +3,7 @@ use faultwise_core::{Folds, FoldsError};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-/// Each fold splits all rows, and the folds together test each row once.
+/// Checks that each fold partitions the rows, and that the folds together test each row once.
 fn check_partition(folds: &Folds) {
     let all: Vec<usize> = (0..folds.rows()).collect();
     let sorted = |mut rows: Vec<usize>| {
@@ -21,21 +21,21 @@ proptest! {
     #![proptest_config(seeded(100))]
 
     #[test]
-    fn stratified_folds_share_out_each_class(classes in vec(0..4_u8, 6..60), count in 2..7_usize, seed: u64) {
+    fn stratified_folds_keep_the_class_proportions(classes in vec(0..4_u8, 6..60), count in 2..7_usize, seed: u64) {
         let folds = Folds::stratified(&classes, count, seed)?;
         check_partition(&folds);
         for class in 0..4 {
-            let share = classes.iter().filter(|&&found| found == class).count() as f64 / count as f64;
+            let expected = classes.iter().filter(|&&found| found == class).count() as f64 / count as f64;
             for fold in folds.iter() {
                 let tested = fold.test.iter().filter(|&&row| classes[row] == class).count();
-                prop_assert!((tested as f64 - share).abs() < 1.0);
+                prop_assert!((tested as f64 - expected).abs() < 1.0);
             }
         }
     }
 
     #[test]
-    fn no_group_is_on_both_sides(more in vec(0..9_u8, 0..50), count in 2..5_usize) {
-        let groups = [vec![0, 1, 2, 3], more].concat();
+    fn no_group_is_on_both_sides(extra_rows in vec(0..9_u8, 0..50), count in 2..5_usize) {
+        let groups = [vec![0, 1, 2, 3], extra_rows].concat();
         let folds = Folds::grouped(&groups, count)?;
         check_partition(&folds);
         for fold in folds.iter() {
@@ -71,7 +71,7 @@ fn a_holdout_has_rare_classes_on_both_sides_where_it_can() {
 }
 
 #[test]
-fn impossible_cuts_say_why() {
+fn impossible_splits_give_clear_errors() {
     let message = |folds: Result<Folds, FoldsError>| folds.unwrap_err().to_string();
     assert_eq!(message(Folds::shuffled(9, 1, 0)), "folds is 1, but must be at least 2");
     assert_eq!(

@@ -1,4 +1,4 @@
-//! Core's generic code, run on small learners and optimizers that are written here.
+//! Tests of the generic code in this crate, using the small learner and optimizer in `toys`.
 
 mod conformance;
 mod files;

@@ -82,7 +82,7 @@ impl<X: Table<Cell = f64>> Predictor<X> for Line {
     }
 }
 
-/// The best of 200 random points.
+/// Returns the best of 200 random points.
 #[derive(Default)]
 pub(crate) struct RandomSearch(pub(crate) Flaw);
 

@@ -1,3 +1,5 @@
+use std::error::Error;
+
 use approx::assert_abs_diff_eq;
 use faultwise_core::metrics::{NegMeanAbsoluteError, NegMeanSquaredError, by};
 use faultwise_core::ndarray::{Array1, Array2, array};
@@ -19,7 +21,8 @@ fn ridge(point: &[f64]) -> Ridge {
 
 #[test]
 fn each_fold_is_scored_by_a_model_that_never_saw_it() {
-    let (data, folds) = (data(), Folds::time_ordered(4, 3).unwrap());
+    let data = data();
+    let folds = Folds::time_ordered(4, 3).unwrap();
     let validation = CrossValidation::new(&data, &folds, by(NegMeanAbsoluteError));
     let scores = validation.run(&Ridge::default()).unwrap();
     assert_abs_diff_eq!(scores.by_fold(), &[0.0, -2.0, -4.0 / 3.0][..], epsilon = 1e-14);
@@ -29,7 +32,9 @@ fn each_fold_is_scored_by_a_model_that_never_saw_it() {
 
 #[test]
 fn validation_says_what_failed() {
-    let (data, folds, cancel) = (data(), Folds::shuffled(4, 2, 0).unwrap(), Cancel::new());
+    let data = data();
+    let folds = Folds::shuffled(4, 2, 0).unwrap();
+    let cancel = Cancel::new();
     let run = |data: &Dataset<_, _>, folds: &Folds, penalty| {
         CrossValidation::new(data, folds, by(NegMeanSquaredError))
             .monitor(&cancel)
@@ -45,8 +50,9 @@ fn validation_says_what_failed() {
 }
 
 #[test]
-fn tuning_finds_the_best_setting_and_steps_over_those_that_fail() {
-    let (data, folds) = (data(), Folds::time_ordered(4, 1).unwrap());
+fn tuning_finds_the_best_setting_and_skips_those_that_fail() {
+    let data = data();
+    let folds = Folds::time_ordered(4, 1).unwrap();
     let validation = CrossValidation::new(&data, &folds, by(NegMeanSquaredError));
     let run = |low, high| {
         tune(&RandomSearch::default(), &Space::cube(1, low, high).unwrap(), ridge, &validation)
@@ -57,9 +63,10 @@ fn tuning_finds_the_best_setting_and_steps_over_those_that_fail() {
     assert_abs_diff_eq!(tuned.learner.penalty, 2.0, epsilon = 0.05);
     assert!(tuned.score > -1e-3 && tuned.score == -tuned.search.value && tuned.failures > 0);
 
-    let hopeless = run(-2.0, -1.0).unwrap_err();
-    assert!(matches!(hopeless, TuneError::AllFailed { .. }));
-    assert!(hopeless.to_string().contains("must be positive"), "{hopeless}");
+    let error = run(-2.0, -1.0).unwrap_err();
+    assert!(matches!(error, TuneError::AllFailed { .. }));
+    let root_cause = error.source().unwrap().source().unwrap();
+    assert!(root_cause.to_string().contains("must be positive"), "{root_cause}");
 }
 
 #[test]
@@ -84,7 +91,9 @@ fn a_cancelled_validation_stops_the_search() {
             Err("no value")
         }
     }
-    let (data, folds, cancel) = (data(), Folds::time_ordered(4, 1).unwrap(), Cancel::new());
+    let data = data();
+    let folds = Folds::time_ordered(4, 1).unwrap();
+    let cancel = Cancel::new();
     let validation = CrossValidation::new(&data, &folds, by(NegMeanSquaredError)).monitor(&cancel);
     let search = Once(Cancel::new());
     cancel.cancel();

@@ -151,7 +151,7 @@ impl Targets {
 pub(crate) fn most_probable<F: Float>(table: ArrayView2<'_, F>) -> Array1<usize> {
     let best = |row: ArrayView1<'_, F>| match row.len() {
         1 => usize::from(row[0] > F::of(0.5)),
-        _ => faultwise_core::first_greatest(row),
+        _ => faultwise_core::argmax(row),
     };
     table.rows().into_iter().map(best).collect()
 }
