@@ -15,7 +15,7 @@ use serde::Deserialize;
 const TARGET: f64 = 1e-8;
 const EVALUATIONS_PER_GENE: u64 = 2000;
 
-type Outcome<T> = Result<T, Box<dyn Error>>;
+type BenchResult<T> = Result<T, Box<dyn Error>>;
 
 #[derive(Deserialize)]
 struct Problems {
@@ -44,9 +44,10 @@ enum Function {
 impl Problem {
     fn value(&self, point: &[f64]) -> f64 {
         let shifted = || point.iter().zip(&self.shift).map(|(x, shift)| x - shift);
-        let turn = |row: &Vec<f64>| row.iter().zip(shifted()).map(|(a, b)| a * b).sum();
-        let z: Vec<f64> = self.rotation.iter().map(turn).collect();
-        let (d, squares) = (z.len() as f64, z.iter().map(|z| z * z).sum::<f64>());
+        let rotate = |row: &Vec<f64>| row.iter().zip(shifted()).map(|(a, b)| a * b).sum();
+        let z: Vec<f64> = self.rotation.iter().map(rotate).collect();
+        let d = z.len() as f64;
+        let squares = z.iter().map(|z| z * z).sum::<f64>();
         let cosines = |scale: f64| z.iter().map(|z| (TAU * scale * z).cos()).sum::<f64>();
         let weighted = |(i, z): (usize, &f64)| 1e6_f64.powf(i as f64 / (d - 1.0)) * z * z;
         match self.function {
@@ -62,7 +63,7 @@ impl Problem {
     }
 }
 
-/// One term after the other, as in pygmo's.
+/// Sums the terms sequentially, as pygmo's Rosenbrock function does.
 fn rosenbrock(x: &[f64]) -> f64 {
     x.windows(2).map(|x| 100.0 * (x[1] - x[0] * x[0]).powi(2) + (1.0 - x[0]).powi(2)).sum()
 }
@@ -73,7 +74,7 @@ fn minimize(
     seed: u64,
     evaluations: u64,
     target: f64,
-) -> Outcome<Minimum<Vec<f64>>> {
+) -> BenchResult<Minimum<Vec<f64>>> {
     macro_rules! run {
         ($optimizer:expr) => {
             $optimizer.seed(seed).evaluations(evaluations).target(target).minimize(problem)?
@@ -88,7 +89,7 @@ fn minimize(
     })
 }
 
-fn speed(method: &str, dimension: usize, evaluations: u64) -> Outcome<()> {
+fn speed(method: &str, dimension: usize, evaluations: u64) -> BenchResult<()> {
     // These are the bounds of pygmo's problem.
     let problem = Bounded::new(Space::cube(dimension, -5.0, 10.0)?, rosenbrock);
     let (seconds, best) = least_time(|| minimize(method, &problem, 1, evaluations, -1.0));
@@ -96,7 +97,7 @@ fn speed(method: &str, dimension: usize, evaluations: u64) -> Outcome<()> {
     Ok(())
 }
 
-fn quality(figure: &str, method: &str, file: &str, name: &str, seeds: u64) -> Outcome<()> {
+fn quality(measure: &str, method: &str, file: &str, name: &str, seeds: u64) -> BenchResult<()> {
     let Problems { problems } = serde_json::from_slice(&std::fs::read(file)?)?;
     let problem = problems.iter().find(|problem| problem.name == name).ok_or("no such problem")?;
     let dimension = problem.shift.len();
@@ -104,28 +105,29 @@ fn quality(figure: &str, method: &str, file: &str, name: &str, seeds: u64) -> Ou
         return Err(format!("{name} has the wrong value at the origin").into());
     }
     let bounded = Bounded::new(Space::cube(dimension, -5.0, 5.0)?, |x| problem.value(x));
-    let (start, budget) = (ProcessTime::now(), EVALUATIONS_PER_GENE * dimension as u64);
+    let start = ProcessTime::now();
+    let budget = EVALUATIONS_PER_GENE * dimension as u64;
     let run = |seed| {
-        minimize(method, &bounded, seed, budget, TARGET).map(|best| match (figure, best.stop) {
+        minimize(method, &bounded, seed, budget, TARGET).map(|best| match (measure, best.stop) {
             ("best", _) => best.value.max(TARGET),
             (_, Stop::Target) => best.evaluations as f64,
             _ => f64::INFINITY,
         })
     };
-    let mut figures = (1..=seeds.max(1)).map(run).collect::<Outcome<Vec<f64>>>()?;
-    figures.sort_by(f64::total_cmp);
-    let median = figures[figures.len() / 2].midpoint(figures[(figures.len() - 1) / 2]);
+    let mut results = (1..=seeds.max(1)).map(run).collect::<BenchResult<Vec<f64>>>()?;
+    results.sort_by(f64::total_cmp);
+    let median = results[results.len() / 2].midpoint(results[(results.len() - 1) / 2]);
     report(start.elapsed().as_secs_f64(), median);
     Ok(())
 }
 
-fn main() -> Outcome<()> {
+fn main() -> BenchResult<()> {
     match arguments().iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["speed", method, dimension, evaluations] => {
             speed(method, dimension.parse()?, evaluations.parse()?)
         }
-        [figure @ ("best" | "evals"), method, file, name, seeds] => {
-            quality(figure, method, file, name, seeds.parse()?)
+        [measure @ ("best" | "evals"), method, file, name, seeds] => {
+            quality(measure, method, file, name, seeds.parse()?)
         }
         _ => {
             eprintln!("This program is run by `benches/versus evo`.");

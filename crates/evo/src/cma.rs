@@ -1,45 +1,52 @@
-//! CMA-ES: the settings, and the restarts.
+//! CMA-ES with restarts that double the population (IPOP-CMA-ES: Auger and Hansen 2005).
+//!
+//! Each generation samples points from a multivariate normal distribution, and moves its mean, step
+//! size and covariance towards the better samples.
+//!
+//! [`CmaEs`] holds the settings, and [`CmaState`] counts the restarts. Between two restarts, a
+//! [`SingleRun`] does the work. It samples the ordered genes from a `Gaussian`, whose unbounded
+//! coordinates each `Axis` maps into the bounds, and the categorical genes from a
+//! `CategoricalPool`. A `StagnationCheck` decides when to restart.
 
 mod axes;
-mod choices;
-mod descent;
+mod categorical;
 mod gaussian;
 mod integers;
 mod kernels;
-mod patience;
-mod plan;
-mod rows;
+mod matrix_serde;
+mod parameters;
+mod single_run;
+mod stagnation;
 
 use faultwise_core::{Generator, InvalidSetting, Stop, any_float};
 use serde::{Deserialize, Serialize};
 
-use self::descent::Descent;
+use self::parameters::{MAX_SPREAD, default_population};
+use self::single_run::SingleRun;
 use crate::EvoError;
 use crate::domain::Domain;
-use crate::method::{Memory, Steps};
-use crate::population::{Brood, check_size};
-use crate::rank::rank;
+use crate::method::{Algorithm, MethodState};
+use crate::ordering::sort_key;
+use crate::population::{Offspring, check_size};
 use crate::settings::{Settings, optimizer};
 
-/// The covariance factor of this many genes takes 200 MB.
+/// At this many genes, the factor of the covariance matrix takes 200 MB.
 const MAX_GENES: usize = 5000;
-/// The largest standard deviation, as a share of the range. A wider one sees mostly mirror images.
-const WIDEST: f64 = 0.2;
 
 /// The covariance matrix adaptation evolution strategy, with active updates and restarts that
 /// double the population. It learns the scales and correlations of the genes, and is the first
 /// choice for up to a few hundred genes that are mostly continuous.
 ///
-/// Samples are orthogonal to each other, and the covariance is kept as a factor that is updated by
-/// multiplication, so that no step is cubic in the number of genes. Bounds are smooth mirrors.
-/// An integer gene keeps enough spread to reach its neighbours, and categorical genes are drawn
-/// from recent winners.
+/// Samples are orthogonalized, and the covariance is stored as a factor with multiplicative
+/// updates, so no step takes cubic time in the number of genes. Samples outside the bounds are
+/// reflected back inside. An integer gene whose deviation has become too small gets random steps of
+/// 1, and categorical genes are copied from recent good samples.
 ///
 /// ```
 /// use faultwise_evo::{Bounded, CmaEs, Optimizer, Space};
 ///
-/// let valley = |x: &[f64]| 100.0 * (x[1] - x[0] * x[0]).powi(2) + (1.0 - x[0]).powi(2);
-/// let problem = Bounded::new(Space::cube(2, -5.0, 5.0)?, valley);
+/// let rosenbrock = |x: &[f64]| 100.0 * (x[1] - x[0] * x[0]).powi(2) + (1.0 - x[0]).powi(2);
+/// let problem = Bounded::new(Space::cube(2, -5.0, 5.0)?, rosenbrock);
 /// let best = CmaEs::new().start_at([-1.2, 1.0]).target(1e-12).minimize(&problem)?;
 /// assert!((best.point[0] - 1.0).abs() < 1e-5 && best.evaluations < 1500);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -59,27 +66,29 @@ impl Default for CmaEs {
 }
 
 impl CmaEs {
-    /// The usual settings, which seldom need changing.
+    /// Creates the optimizer with its default settings, which seldom need changing.
     pub fn new() -> Self {
-        Self { settings: Settings::default(), population: None, spread: WIDEST, restarts: 9 }
+        Self { settings: Settings::default(), population: None, spread: MAX_SPREAD, restarts: 9 }
     }
 
-    /// The samples in each generation before any restart: from 4 to a million. The default is
-    /// `4 + 3 ln(genes)`. Raise it to the number of cores, if a slow objective is to use them all.
+    /// Sets the number of samples per generation before the first restart, from 4 to a million. The
+    /// default is `4 + 3 ln(genes)`. Raise it to the number of cores if a slow objective should use
+    /// them all.
     #[must_use]
     pub fn population(self, population: usize) -> Self {
         Self { population: Some(population), ..self }
     }
 
-    /// The first standard deviation, as a share of each gene's range: above 0, and at most the
-    /// default, 0.2. A good starting point deserves less. Restarts always have the default.
+    /// Sets the initial standard deviation, as a fraction of each gene's range. It must be above 0
+    /// and at most the default, 0.2. Use less with a good starting point. Restarts always use the
+    /// default.
     #[must_use]
     pub fn spread(self, spread: f64) -> Self {
         Self { spread, ..self }
     }
 
-    /// How often the search may start anew, from a random point, before it stops as converged or
-    /// stalled. The default is 9.
+    /// Sets how many times the search may restart from a random point before it stops as converged
+    /// or stalled. The default is 9.
     #[must_use]
     pub fn restarts(self, restarts: u32) -> Self {
         Self { restarts, ..self }
@@ -88,43 +97,49 @@ impl CmaEs {
 
 optimizer!(CmaEs);
 
-/// A series of descents.
+/// The state of CMA-ES across restarts.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Series {
-    first_size: usize,
+pub struct CmaState {
+    #[serde(rename = "first_size")]
+    initial_population: usize,
     restarts: u32,
-    /// The best starting point, until the first descent sets out from it.
+    /// The best of the user's starting points, kept until the first run starts from it.
     origin: Option<Vec<f64>>,
-    /// The best value of the descents that have ended.
-    #[serde(with = "any_float")]
-    to_beat: f64,
-    descent: Option<Descent>,
+    /// The best value of the runs that have ended.
+    #[serde(rename = "to_beat", with = "any_float")]
+    previous_best: f64,
+    /// `None` before the first run and between runs.
+    #[serde(rename = "descent")]
+    current_run: Option<SingleRun>,
 }
 
-impl Series {
-    /// The population doubles with each restart, while the limits allow.
+impl CmaState {
+    /// Returns the current population size, which doubles with each restart up to the size limits.
     fn population(&self, domain: &Domain) -> usize {
-        let doubled = (0..=self.restarts.min(9)).map(|times| self.first_size << times);
+        let doubled =
+            (0..=self.restarts.min(9)).map(|doublings| self.initial_population << doublings);
         let allowed = |&size: &usize| check_size(size, 0, domain.dimension()).is_ok();
-        doubled.take_while(allowed).last().unwrap_or(self.first_size)
+        doubled.take_while(allowed).last().unwrap_or(self.initial_population)
     }
 }
 
-impl Memory for Series {
+impl MethodState for CmaState {
     fn size(&self) -> usize {
-        self.first_size
+        self.initial_population
     }
 
-    fn is_sound(&self, domain: &Domain, pending: Option<usize>) -> bool {
-        let fits = |descent: &Descent| descent.is_sound(domain, self.population(domain), pending);
-        check_size(self.first_size, 4, domain.dimension()).is_ok()
-            && self.origin.as_ref().is_none_or(|origin| domain.holds(origin, 1))
-            && self.descent.as_ref().is_none_or(fits)
+    fn is_valid(&self, domain: &Domain, pending: Option<usize>) -> bool {
+        let is_valid_run = |current_run: &SingleRun| {
+            current_run.is_valid(domain, self.population(domain), pending)
+        };
+        check_size(self.initial_population, 4, domain.dimension()).is_ok()
+            && self.origin.as_ref().is_none_or(|origin| domain.contains_points(origin, 1))
+            && self.current_run.as_ref().is_none_or(is_valid_run)
     }
 }
 
-impl Steps for CmaEs {
-    type Memory = Series;
+impl Algorithm for CmaEs {
+    type MethodState = CmaState;
     const KIND: &'static str = "evo/cma-es";
 
     fn settings(&self) -> &Settings {
@@ -134,56 +149,66 @@ impl Steps for CmaEs {
     fn check(&self, domain: &Domain) -> Result<(), EvoError> {
         let genes = domain.dimension();
         if genes > MAX_GENES {
-            return Err(EvoError::TooManyGenes { genes, most: MAX_GENES });
+            return Err(EvoError::TooManyGenes { genes, max: MAX_GENES });
         }
         check_size(self.size(domain), 4, genes)?;
-        let in_range = self.spread > 0.0 && self.spread <= WIDEST;
+        let in_range = self.spread > 0.0 && self.spread <= MAX_SPREAD;
         Ok(InvalidSetting::require("spread", self.spread, in_range, "above 0 and at most 0.2")?)
     }
 
     fn size(&self, domain: &Domain) -> usize {
-        self.population.unwrap_or(plan::usual_population(domain.dimension()))
+        self.population.unwrap_or(default_population(domain.dimension()))
     }
 
-    fn begin(&self, domain: &Domain) -> Series {
-        let first_size = self.size(domain);
-        Series { first_size, restarts: 0, origin: None, to_beat: f64::INFINITY, descent: None }
+    fn initial_state(&self, domain: &Domain) -> CmaState {
+        let initial_population = self.size(domain);
+        CmaState {
+            initial_population,
+            restarts: 0,
+            origin: None,
+            previous_best: f64::INFINITY,
+            current_run: None,
+        }
     }
 
     fn propose(
         &self,
-        series: &mut Series,
+        state: &mut CmaState,
         domain: &Domain,
-        finished: u64,
-        brood: &mut Brood,
+        finished_generations: u64,
+        offspring: &mut Offspring,
         rng: &mut Generator,
     ) {
         let starts = &self.settings.starts;
-        if finished == 0 && !starts.is_empty() && series.descent.is_none() {
-            return brood.found(starts.len(), starts, domain, rng);
+        if finished_generations == 0 && !starts.is_empty() && state.current_run.is_none() {
+            // The first generation only evaluates the starting points, to find the best of them.
+            offspring.initialize(starts.len(), starts, domain, rng);
+            return;
         }
-        if series.descent.is_none() {
-            let spread = if series.restarts == 0 { self.spread } else { WIDEST };
-            let (size, origin) = (series.population(domain), series.origin.take());
-            series.descent = Some(Descent::new(domain, size, origin.as_deref(), spread, rng));
+        if state.current_run.is_none() {
+            let spread = if state.restarts == 0 { self.spread } else { MAX_SPREAD };
+            let size = state.population(domain);
+            let origin = state.origin.take();
+            state.current_run = Some(SingleRun::new(domain, size, origin.as_deref(), spread, rng));
         }
-        if let Some(descent) = &mut series.descent {
-            descent.sample(domain, brood, rng);
+        if let Some(current_run) = &mut state.current_run {
+            current_run.sample(domain, offspring, rng);
         }
     }
 
-    fn absorb(&self, series: &mut Series, domain: &Domain, brood: &Brood) -> Option<Stop> {
-        let members = &brood.members;
-        let Some(descent) = &mut series.descent else {
-            let best = (0..members.len()).min_by_key(|&member| rank(members.values[member]));
-            series.origin = best.map(|best| members.point(best, domain.dimension()).to_vec());
+    fn update(&self, state: &mut CmaState, domain: &Domain, offspring: &Offspring) -> Option<Stop> {
+        let members = &offspring.members;
+        let Some(current_run) = &mut state.current_run else {
+            // This generation held the starting points.
+            let best = (0..members.len()).min_by_key(|&member| sort_key(members.values[member]));
+            state.origin = best.map(|best| members.point(best, domain.dimension()).to_vec());
             return None;
         };
-        let stop = descent.learn(domain, members, series.to_beat)?;
-        series.to_beat = series.to_beat.min(descent.best());
-        series.descent = None;
-        let is_last = series.restarts >= self.restarts;
-        series.restarts = series.restarts.saturating_add(1);
+        let stop = current_run.learn(domain, members, state.previous_best)?;
+        state.previous_best = state.previous_best.min(current_run.best());
+        state.current_run = None;
+        let is_last = state.restarts >= self.restarts;
+        state.restarts = state.restarts.saturating_add(1);
         is_last.then_some(stop)
     }
 }

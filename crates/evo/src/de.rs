@@ -1,4 +1,11 @@
-//! Self-adapting differential evolution.
+//! Self-adaptive differential evolution (jDE: Brest and others 2006).
+//!
+//! Each generation makes one trial per member. A donor vector is computed from a few other members,
+//! and binomial crossover mixes it with the member. The trial replaces the member unless it is
+//! worse.
+//!
+//! [`De`] holds the settings, and [`DeState`] the population with each member's [`Controls`]. This
+//! module chooses the members for each trial, and [`TrialBuilder`] does the arithmetic.
 
 mod trial;
 
@@ -9,24 +16,26 @@ use faultwise_math::vectorized;
 use rand::Rng;
 use serde::{Deserialize, Serialize};
 
-use self::trial::{Recipe, Workshop};
+use self::trial::{Controls, TrialBuilder, TrialSpec};
 use crate::EvoError;
 use crate::domain::Domain;
-use crate::method::{Memory, Steps};
-use crate::population::{Brood, Population, check_size};
-use crate::random::{below, three_others};
-use crate::rank::{beats, rank};
+use crate::method::{Algorithm, MethodState};
+use crate::ordering::{is_better, sort_key};
+use crate::population::{Offspring, Population, check_size};
+use crate::random::{random_index, three_distinct_indices};
 use crate::settings::{Settings, optimizer};
 
-/// A population starts anew after this many generations in a row with one value for all members.
-const MAX_LEVEL_GENERATIONS: u32 = 20;
+/// The population is reinitialized after this many consecutive generations in which all members
+/// have the same value.
+const MAX_FLAT_GENERATIONS: u32 = 20;
 
-/// Differential evolution in which each member carries its own weight and crossover rate, and
-/// keeps new ones if they gave it a better trial (jDE: Brest and others 2006).
+/// Differential evolution in which each member has its own differential weight and crossover rate.
+/// A member keeps newly drawn ones if they gave it a successful trial (jDE: Brest and others 2006).
 ///
-/// A gene that would leave its range goes halfway to the bound. Log-scaled genes move in their
-/// logarithm, integers are rounded at random, and choices are copied, never averaged. A population
-/// whose values have all been equal for 20 generations starts anew.
+/// A gene that would leave its range moves halfway to the bound. Log-scaled genes move in their
+/// logarithm, integers are rounded at random, and categorical values are copied rather than
+/// averaged. The population is reinitialized when all its values have been equal for 20
+/// generations.
 ///
 /// ```
 /// use faultwise_evo::{Bounded, De, Optimizer, Space, Stop};
@@ -49,25 +58,27 @@ impl Default for De {
 }
 
 impl De {
-    /// 50 members and a [`greed`](Self::greed) of 0.4.
+    /// Creates the optimizer with 50 members and a [`greed`](Self::greed) of 0.4.
     pub fn new() -> Self {
         Self { settings: Settings::default(), population: 50, greed: 0.4 }
     }
 
-    /// jDE as published, rand/1/bin, with 50 members.
+    /// Creates jDE as published (DE/rand/1/bin), with 50 members.
     pub fn jde() -> Self {
         Self::new().greed(0.0)
     }
 
-    /// The number of members, and of trials in each generation: from 4 to a million.
+    /// Sets the number of members, which is also the number of trials per generation: from 4 to a
+    /// million.
     #[must_use]
     pub fn population(self, population: usize) -> Self {
         Self { population, ..self }
     }
 
-    /// The share of trials that take genes from `x + F (p - x) + F (b - c)`, and not from
-    /// `a + F (b - c)`. Here `x` is the trial's member, `p` one of the best fifth, `F` the weight,
-    /// and the others are random members. More is quicker, and more easily trapped.
+    /// Sets the fraction of trials whose donor is `x + F (p - x) + F (b - c)` (current-to-pbest/1)
+    /// instead of `a + F (b - c)` (rand/1). Here `x` is the trial's member, `p` is one of the best
+    /// fifth, `F` is the differential weight, and `a`, `b` and `c` are random members. A higher
+    /// value converges faster, but is more easily trapped in a local minimum.
     #[must_use]
     pub fn greed(self, greed: f64) -> Self {
         Self { greed, ..self }
@@ -76,57 +87,38 @@ impl De {
 
 optimizer!(De);
 
-/// The population of differential evolution.
+/// The state of differential evolution between generations.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Swarm {
-    /// Empty until a first generation is evaluated.
+pub struct DeState {
+    /// It is empty until the first generation has been evaluated.
     members: Population,
-    /// Each member's controls, and those of its latest trial.
+    /// For each member, its own control parameters and those of its latest trial.
     controls: Vec<[Controls; 2]>,
-    /// Generations in a row in which all members had the same value.
-    level: u32,
+    /// The number of consecutive generations in which all members had the same value.
+    #[serde(rename = "level")]
+    flat_generations: u32,
+    /// A buffer for `best_fifth`.
     #[serde(skip)]
     ranking: Vec<(u64, usize)>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Controls {
-    weight: f64,
-    crossover: f64,
-}
-
-impl Controls {
-    const FIRST: Self = Self { weight: 0.5, crossover: 0.9 };
-
-    /// Draws each control anew with a chance of a tenth.
-    #[inline(always)]
-    fn varied(self, bits: u64) -> Self {
-        let unit = |part: u32| f64::from((bits >> (16 * part)) as u16) / 65536.0;
-        let either = |part, new: f64, old: f64| {
-            f64::from_bits(select_unpredictable(unit(part) < 0.1, new.to_bits(), old.to_bits()))
-        };
-        Self {
-            weight: either(0, 0.1 + 0.9 * unit(1), self.weight),
-            crossover: either(2, unit(3), self.crossover),
-        }
-    }
-}
-
-impl Memory for Swarm {
+impl MethodState for DeState {
     fn size(&self) -> usize {
         self.controls.len()
     }
 
-    fn is_sound(&self, domain: &Domain, pending: Option<usize>) -> bool {
+    fn is_valid(&self, domain: &Domain, pending: Option<usize>) -> bool {
         let controls = self.controls.iter().flatten();
-        self.members.is_sound(self.size(), domain, pending)
-            && controls.flat_map(|c| [c.weight, c.crossover]).all(|x| (0.0..=1.0).contains(&x))
-            && self.level < MAX_LEVEL_GENERATIONS
+        self.members.is_valid(self.size(), domain, pending)
+            && controls
+                .flat_map(|controls| [controls.weight, controls.crossover])
+                .all(|value| (0.0..=1.0).contains(&value))
+            && self.flat_generations < MAX_FLAT_GENERATIONS
     }
 }
 
-impl Steps for De {
-    type Memory = Swarm;
+impl Algorithm for De {
+    type MethodState = DeState;
     const KIND: &'static str = "evo/de";
 
     fn settings(&self) -> &Settings {
@@ -143,77 +135,87 @@ impl Steps for De {
         self.population
     }
 
-    fn begin(&self, _: &Domain) -> Swarm {
-        let controls = vec![[Controls::FIRST; 2]; self.population];
-        Swarm { members: Population::default(), controls, level: 0, ranking: Vec::new() }
+    fn initial_state(&self, _: &Domain) -> DeState {
+        let controls = vec![[Controls::INITIAL; 2]; self.population];
+        DeState {
+            members: Population::default(),
+            controls,
+            flat_generations: 0,
+            ranking: Vec::new(),
+        }
     }
 
     fn propose(
         &self,
-        swarm: &mut Swarm,
+        state: &mut DeState,
         domain: &Domain,
-        finished: u64,
-        brood: &mut Brood,
+        finished_generations: u64,
+        offspring: &mut Offspring,
         rng: &mut Generator,
     ) {
-        let Swarm { members, controls, ranking, .. } = swarm;
+        let DeState { members, controls, ranking, .. } = state;
         let count = self.population;
         if members.len() == 0 {
-            let starts = if finished == 0 { &self.settings.starts[..] } else { &[] };
-            return brood.found(count, starts, domain, rng);
+            let starts = if finished_generations == 0 { &self.settings.starts[..] } else { &[] };
+            offspring.initialize(count, starts, domain, rng);
+            return;
         }
         let leaders = if self.greed > 0.0 { best_fifth(&members.values, ranking) } else { &[] };
+        // This is the probability in fixed point, to be compared with 32 random bits.
         let greed = (self.greed * 2.0_f64.powi(32)) as u64;
-        brood.open(count, domain.dimension());
-        let mut workshop = Workshop::new(domain, members, brood);
-        // A local generator can live in registers.
-        let mut local = rng.clone();
-        vectorized!(simd => for (member, [own, tried]) in controls.iter_mut().enumerate() {
-            *tried = own.varied(local.next_u64());
-            let (first, second) = (local.next_u64(), local.next_u64());
-            let [a, b, c] = three_others([first, first >> 32, second], count, member);
+        offspring.reset(count, domain.dimension());
+        let mut builder = TrialBuilder::new(domain, members, offspring);
+        // A local copy of the generator can stay in registers.
+        let mut local_rng = rng.clone();
+        vectorized!(simd => for (member, [member_controls, trial_controls]) in controls.iter_mut().enumerate() {
+            *trial_controls = member_controls.adapted(local_rng.next_u64());
+            let first = local_rng.next_u64();
+            let second = local_rng.next_u64();
+            let [a, b, c] = three_distinct_indices([first, first >> 32, second], count, member);
             let (base, pull) = if leaders.is_empty() {
                 (a, a)
             } else {
-                let bits = local.next_u64();
-                let (_, leader) = leaders[below(bits, leaders.len())];
+                let bits = local_rng.next_u64();
+                let (_, leader) = leaders[random_index(bits, leaders.len())];
                 select_unpredictable(bits >> 32 < greed, (member, leader), (a, a))
             };
-            let forced = below(second >> 32, domain.dimension());
-            let recipe = Recipe { member, base, pull, plus: b, minus: c, forced, controls: *tried };
-            workshop.make(simd, &recipe, &mut local);
+            let forced = random_index(second >> 32, domain.dimension());
+            let spec = TrialSpec { member, base, pull, plus: b, minus: c, forced, controls: *trial_controls };
+            builder.build(simd, &spec, &mut local_rng);
         });
-        *rng = local;
+        *rng = local_rng;
     }
 
-    fn absorb(&self, swarm: &mut Swarm, domain: &Domain, brood: &Brood) -> Option<Stop> {
-        let (members, trials) = (&mut swarm.members, &brood.members);
+    fn update(&self, state: &mut DeState, domain: &Domain, offspring: &Offspring) -> Option<Stop> {
+        let members = &mut state.members;
+        let trials = &offspring.members;
         if members.len() == 0 {
             *members = trials.clone();
             return None;
         }
-        for (member, [own, tried]) in swarm.controls.iter_mut().enumerate() {
-            if !beats(members.values[member], trials.values[member]) {
+        for (member, [member_controls, trial_controls]) in state.controls.iter_mut().enumerate() {
+            if !is_better(members.values[member], trials.values[member]) {
                 members.replace(member, trials, member, domain.dimension());
-                *own = *tried;
+                *member_controls = *trial_controls;
             }
         }
-        let first = rank(members.values[0]);
-        let is_level = members.values.iter().all(|&value| rank(value) == first);
-        swarm.level = if is_level { swarm.level + 1 } else { 0 };
-        if swarm.level == MAX_LEVEL_GENERATIONS {
-            *swarm = self.begin(domain);
+        let first = sort_key(members.values[0]);
+        let is_flat = members.values.iter().all(|&value| sort_key(value) == first);
+        state.flat_generations = if is_flat { state.flat_generations + 1 } else { 0 };
+        if state.flat_generations == MAX_FLAT_GENERATIONS {
+            *state = self.initial_state(domain);
         }
         None
     }
 }
 
-/// The best fifth of the members, and at least two, with their ranks.
+/// Returns the sort key and index of the best fifth of the members, and of at least two.
 fn best_fifth<'a>(values: &[f64], ranking: &'a mut Vec<(u64, usize)>) -> &'a [(u64, usize)] {
     ranking.clear();
-    ranking.extend(values.iter().map(|&value| rank(value)).zip(0..));
+    ranking.extend(values.iter().map(|&value| sort_key(value)).zip(0..));
     let (best, ..) = ranking.select_nth_unstable((values.len() / 5).max(2));
-    // The order that selecting leaves may change with the standard library.
+    // The order left by `select_nth_unstable` may change between Rust versions, and results must
+    // not.
     best.sort_unstable_by_key(|&(_, member)| member);
     best
 }

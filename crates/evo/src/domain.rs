@@ -1,9 +1,9 @@
-//! A search space, laid out for the inner loops.
+//! A search space in the layout that the inner loops need.
 
 use faultwise_core::{Gene, Generator, Space};
 use rand::RngExt;
 
-/// The number of genes that a vector loop takes at a time.
+/// The number of genes that a SIMD loop processes at a time.
 pub(crate) const BLOCK: usize = 4;
 
 /// A space with its bounds in arrays, so that real genes need no branch on their kind.
@@ -14,8 +14,9 @@ pub struct Domain {
     pub(crate) low: Vec<f64>,
     pub(crate) high: Vec<f64>,
     /// The genes that are not [`Gene::Real`], with their positions.
-    pub(crate) special: Vec<(usize, Gene)>,
-    /// The number of points, if no gene is continuous. It saturates.
+    pub(crate) non_real: Vec<(usize, Gene)>,
+    /// The number of points in the space, saturating at `u64::MAX`, or `None` if a gene is
+    /// continuous.
     pub(crate) size: Option<u64>,
 }
 
@@ -24,14 +25,14 @@ impl Domain {
         let genes = space.genes().to_vec();
         let bounds = genes.iter().map(|gene| gene.bounds()).cycle();
         let (low, high) = bounds.take(genes.len().next_multiple_of(BLOCK)).unzip();
-        let is_special = |(_, gene): &(usize, Gene)| !matches!(gene, Gene::Real(..));
-        let special = genes.iter().copied().enumerate().filter(is_special).collect();
+        let is_non_real = |(_, gene): &(usize, Gene)| !matches!(gene, Gene::Real(..));
+        let non_real = genes.iter().copied().enumerate().filter(is_non_real).collect();
         let size = genes.iter().try_fold(1_u64, |size, gene| {
             let (low, high) = gene.bounds();
             let values = (high - low) as u64;
             (gene.is_discrete() || low == high).then(|| size.saturating_mul(values + 1))
         });
-        Self { genes, low, high, special, size }
+        Self { genes, low, high, non_real, size }
     }
 
     #[inline(always)]
@@ -39,34 +40,34 @@ impl Domain {
         self.genes.len()
     }
 
-    /// Moves `points`, which lie end to end, into the space. NaN goes to the lower bound.
+    /// Clamps and rounds the concatenated `points` into the space. NaN becomes the lower bound.
     pub(crate) fn repair(&self, points: &mut [f64]) {
         for point in points.chunks_exact_mut(self.dimension()) {
             for (x, (&low, &high)) in point.iter_mut().zip(self.low.iter().zip(&self.high)) {
                 let raised = if *x > low { *x } else { low };
                 *x = if raised < high { raised } else { high };
             }
-            for &(index, gene) in &self.special {
+            for &(index, gene) in &self.non_real {
                 point[index] = gene.nearest(point[index]);
             }
         }
     }
 
-    /// Overwrites `points`, which lie end to end, with uniformly random ones.
-    pub(crate) fn scatter(&self, points: &mut [f64], rng: &mut Generator) {
+    /// Overwrites the concatenated `points` with uniformly random points.
+    pub(crate) fn fill_random(&self, points: &mut [f64], rng: &mut Generator) {
         for (x, gene) in points.iter_mut().zip(self.genes.iter().cycle()) {
             *x = gene.from_unit(rng.random());
         }
     }
 
-    /// Whether `points` is exactly `count` points of the space, end to end.
-    pub(crate) fn holds(&self, points: &[f64], count: usize) -> bool {
+    /// Whether `points` is a concatenation of exactly `count` points of the space.
+    pub(crate) fn contains_points(&self, points: &[f64], count: usize) -> bool {
         Some(points.len()) == count.checked_mul(self.dimension())
             && points.iter().zip(self.genes.iter().cycle()).all(|(&x, gene)| gene.nearest(x) == x)
     }
 }
 
-/// Another choice than `choice`, each as likely, of a categorical gene with this many `choices`.
+/// Draws uniformly from the `choices` values of a categorical gene, excluding `choice`.
 pub(crate) fn other_choice(choice: f64, choices: usize, rng: &mut Generator) -> f64 {
     if choices < 2 {
         return choice;
@@ -74,8 +75,9 @@ pub(crate) fn other_choice(choice: f64, choices: usize, rng: &mut Generator) -> 
     ((choice as usize + rng.random_range(1..choices)) % choices) as f64
 }
 
-/// The whole number next to `value` in the direction of `sign`, or the other one at a bound.
+/// Returns the integer next to `value` in the direction of `sign`, or in the opposite direction if
+/// `value` is at that bound.
 pub(crate) fn neighbour(value: f64, gene: Gene, sign: f64) -> f64 {
-    let ahead = gene.nearest(value + sign.signum());
-    if ahead == value { gene.nearest(value - sign.signum()) } else { ahead }
+    let stepped = gene.nearest(value + sign.signum());
+    if stepped == value { gene.nearest(value - sign.signum()) } else { stepped }
 }

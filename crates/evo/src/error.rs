@@ -1,4 +1,4 @@
-//! Why a search fails.
+//! The crate's error type.
 
 use faultwise_core::InvalidSetting;
 
@@ -13,12 +13,12 @@ pub enum EvoError {
     StartLength { start: usize, found: usize, genes: usize },
     #[error("starting point {start} has the value {value}, which gene {gene} does not allow")]
     StartOutside { start: usize, gene: usize, value: f64 },
-    #[error("a population of {population} with {genes} genes each has more than {most} numbers")]
-    TooLarge { population: usize, genes: usize, most: usize },
-    #[error("CMA-ES takes at most {most} genes, not {genes}: use differential evolution or the GA")]
-    TooManyGenes { genes: usize, most: usize },
+    #[error("a population of {population} with {genes} genes each has more than {max} numbers")]
+    TooLarge { population: usize, genes: usize, max: usize },
+    #[error("CMA-ES takes at most {max} genes, not {genes}: use differential evolution or the GA")]
+    TooManyGenes { genes: usize, max: usize },
     #[error("the saved run has a population of {saved}, but the settings ask for {asked}")]
-    OtherPopulation { saved: usize, asked: usize },
+    PopulationMismatch { saved: usize, asked: usize },
     #[error("no point has a value: {evaluations} were evaluated, and each failed or gave NaN")]
     NoValue { evaluations: u64 },
 }

@@ -1,8 +1,9 @@
-//! The genetic algorithm, and the parts that it is made of.
+//! The genetic algorithm and its operators.
 //!
-//! Each generation, a [`Selection`] picks parents, a [`Crossover`] mixes each pair, a [`Mutation`]
-//! changes single genes, and the children compete with the elite of the old population. A part may
-//! be your own type. Whatever it returns is rounded and clamped into the space.
+//! In each generation, a [`Selection`] picks parents, a [`Crossover`] recombines each pair, and a
+//! [`Mutation`] changes single genes. The children then compete with the elites of the old
+//! population. You can implement any of these traits yourself. Whatever an operator returns is
+//! rounded and clamped into the space.
 //!
 //! ```
 //! use faultwise_evo::ga::{Mutation, Roulette};
@@ -41,7 +42,7 @@ pub use self::selection::{Contest, Roulette, Selection, Tournament};
 use crate::Run;
 use crate::settings::{Settings, optimizer};
 
-/// A real-coded genetic algorithm. See [the module](crate::ga) for its parts.
+/// A real-coded genetic algorithm. See [the module](crate::ga) for its operators.
 #[derive(Clone, Debug)]
 pub struct Ga {
     settings: Settings,
@@ -54,7 +55,7 @@ pub struct Ga {
     mutation_rate: Option<f64>,
     rates: Rates,
     order: Order,
-    /// The first temperature, and its factor from one generation to the next.
+    /// The initial temperature and the cooling factor of fitness stretching.
     stretching: Option<(f64, f64)>,
 }
 
@@ -65,9 +66,10 @@ impl Default for Ga {
 }
 
 impl Ga {
-    /// A general-purpose GA: 50 members, tournaments of two, and polynomial mutation of index 20.
-    /// All parents compete against their children. That narrows the population quickly, so the
-    /// simulated binary crossover is wide: index 0, and along the line for 0.3 of the pairs.
+    /// Creates a general-purpose GA with 50 members, tournaments of two, and polynomial mutation
+    /// with index 20. All parents compete with the children, which reduces diversity quickly. To
+    /// compensate, the simulated binary crossover is wide: its index is 0, and 30% of the pairs are
+    /// crossed [along a line](SimulatedBinary::along_line).
     pub fn new() -> Self {
         Self {
             settings: Settings::default(),
@@ -84,65 +86,68 @@ impl Ga {
         }
     }
 
-    /// The number of members, and of children in each generation: from 2 to a million.
+    /// Sets the number of members, which is also the number of children per generation: from 2 to a
+    /// million.
     #[must_use]
     pub fn population(self, population: usize) -> Self {
         Self { population, ..self }
     }
 
-    /// How many of the best members compete with the children for the next generation's places.
-    /// With 0 the children replace them all, and with 1 the best always survives. The default is
-    /// all of them.
+    /// Sets how many of the best members compete with the children for places in the next
+    /// generation. With 0 the children replace all members, and with 1 the best point always
+    /// survives. By default all members compete.
     #[must_use]
     pub fn elites(self, elites: usize) -> Self {
         Self { elites, ..self }
     }
 
-    /// How parents are picked.
+    /// Sets the operator that picks parents.
     #[must_use]
     pub fn selection(self, selection: impl Selection + 'static) -> Self {
         Self { selection: Arc::new(selection), ..self }
     }
 
-    /// How two parents are mixed.
+    /// Sets the operator that recombines two parents.
     #[must_use]
     pub fn crossover(self, crossover: impl Crossover + 'static) -> Self {
         Self { crossover: Arc::new(crossover), ..self }
     }
 
-    /// How a gene is changed.
+    /// Sets the operator that changes a gene.
     #[must_use]
     pub fn mutation(self, mutation: impl Mutation + 'static) -> Self {
         Self { mutation: Arc::new(mutation), ..self }
     }
 
-    /// The chance that a pair is crossed. The default is 1.
+    /// Sets the probability that a pair is crossed. The default is 1.
     #[must_use]
     pub fn crossover_rate(self, crossover_rate: f64) -> Self {
         Self { crossover_rate, ..self }
     }
 
-    /// The chance that a gene mutates. The default is one over the number of genes, and at most 0.5.
+    /// Sets the probability that a gene mutates. The default is `1 / genes`, and at most 0.5.
     #[must_use]
     pub fn mutation_rate(self, rate: f64) -> Self {
         Self { mutation_rate: Some(rate), ..self }
     }
 
-    /// Whether the two rates are fixed, or the upper limits of rates that adapt.
+    /// Sets whether the crossover and mutation rates are fixed, or are the maxima of adaptive
+    /// rates.
     #[must_use]
     pub fn rates(self, rates: Rates) -> Self {
         Self { rates, ..self }
     }
 
-    /// Whether crossover or mutation comes first.
+    /// Sets whether crossover or mutation comes first.
     #[must_use]
     pub fn order(self, order: Order) -> Self {
         Self { order, ..self }
     }
 
-    /// Selects on `exp(fitness / T)`, where `T` starts at `temperature` and is multiplied by
-    /// `cooling` in each generation: flat early, sharp late. It matters to [`Roulette`], and not to
-    /// [`Tournament`], which only compares.
+    /// Enables fitness stretching (Boltzmann scaling). Selection then uses `exp(fitness / T)`,
+    /// where `T` starts at `temperature` and is multiplied by `cooling` in each generation, so
+    /// selection pressure rises over time. This affects [`Roulette`], but not [`Tournament`], which
+    /// only compares values.
     #[must_use]
     pub fn stretching(self, temperature: f64, cooling: f64) -> Self {
         Self { stretching: Some((temperature, cooling)), ..self }
@@ -152,10 +157,10 @@ impl Ga {
 optimizer!(Ga);
 
 impl Run<Ga> {
-    /// The members and their values, as the last finished generation left them.
+    /// Returns the members and their values after the last finished generation.
     pub fn population(&self) -> impl Iterator<Item = (&[f64], f64)> {
-        let (memory, domain) = self.memory();
-        let members = &memory.members;
+        let (state, domain) = self.method_state();
+        let members = &state.members;
         members.points.chunks_exact(domain.dimension()).zip(members.values.iter().copied())
     }
 }

@@ -6,9 +6,9 @@ mod domain;
 mod error;
 pub mod ga;
 mod method;
+mod ordering;
 mod population;
 mod random;
-mod rank;
 mod run;
 mod settings;
 #[cfg(feature = "proptest")]

@@ -1,4 +1,8 @@
-//! What a method supplies to the one loop in [`Run`](crate::Run).
+//! The interface between an optimization method and the loop in [`Run`](crate::Run).
+//!
+//! In each generation, the loop calls [`Algorithm::propose`], evaluates the candidates, and calls
+//! [`Algorithm::update`]. The algorithm holds only settings. Everything that changes is in its
+//! [`MethodState`], which is saved with the run.
 
 use std::fmt::Debug;
 
@@ -8,20 +12,21 @@ use serde::de::DeserializeOwned;
 
 use crate::EvoError;
 use crate::domain::Domain;
-use crate::population::Brood;
+use crate::population::Offspring;
 use crate::settings::Settings;
 
 /// One of this crate's optimizers. It is sealed, and serves as a bound in code that takes any
 /// [`Run`](crate::Run) or [`State`](crate::State).
-pub trait Method: Steps {}
+pub trait Method: Algorithm {}
 
-impl<M: Steps> Method for M {}
+impl<M: Algorithm> Method for M {}
 
-/// The steps of a method.
-pub trait Steps: Clone + Debug + Send + Sync {
+/// The operations that a method provides to the loop. The trait is not exported, which seals
+/// [`Method`].
+pub trait Algorithm: Clone + Debug + Send + Sync {
     /// What the method carries from one generation to the next.
-    type Memory: Memory;
-    /// The kind of its saved states.
+    type MethodState: MethodState;
+    /// The `kind` field of the method's saved runs.
     const KIND: &'static str;
 
     /// The settings that all methods share.
@@ -33,28 +38,35 @@ pub trait Steps: Clone + Debug + Send + Sync {
     /// The size of the first generation.
     fn size(&self, domain: &Domain) -> usize;
 
-    /// The memory of a run that has not begun.
-    fn begin(&self, domain: &Domain) -> Self::Memory;
+    /// Returns the state of a run that has not started.
+    fn initial_state(&self, domain: &Domain) -> Self::MethodState;
 
-    /// Fills `brood` with the candidates that follow `finished` generations.
+    /// Fills `offspring` with the candidates of the next generation.
     fn propose(
         &self,
-        memory: &mut Self::Memory,
+        state: &mut Self::MethodState,
         domain: &Domain,
-        finished: u64,
-        brood: &mut Brood,
+        finished_generations: u64,
+        offspring: &mut Offspring,
         rng: &mut Generator,
     );
 
-    /// Learns from the evaluated `brood`. Returns a reason if the method cannot go on.
-    fn absorb(&self, memory: &mut Self::Memory, domain: &Domain, brood: &Brood) -> Option<Stop>;
+    /// Updates `state` from the evaluated `offspring`. Returns a reason if the method cannot
+    /// continue.
+    fn update(
+        &self,
+        state: &mut Self::MethodState,
+        domain: &Domain,
+        offspring: &Offspring,
+    ) -> Option<Stop>;
 }
 
-/// The saved part of a method.
-pub trait Memory: Clone + Debug + Send + Sync + Serialize + DeserializeOwned {
-    /// The [`Steps::size`] of the method that began it.
+/// The state that a method keeps between generations.
+pub trait MethodState: Clone + Debug + Send + Sync + Serialize + DeserializeOwned {
+    /// The [`Algorithm::size`] of the method that created this state.
     fn size(&self) -> usize;
 
-    /// Whether the method can go on from here, with `pending` candidates still to absorb.
-    fn is_sound(&self, domain: &Domain, pending: Option<usize>) -> bool;
+    /// Whether a loaded state is consistent. `pending` is the size of the generation that is being
+    /// evaluated, if any.
+    fn is_valid(&self, domain: &Domain, pending: Option<usize>) -> bool;
 }

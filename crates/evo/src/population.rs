@@ -1,4 +1,4 @@
-//! Points with their values.
+//! Collections of points with their objective values.
 
 use faultwise_core::{Generator, InvalidSetting, any_float};
 use serde::{Deserialize, Serialize};
@@ -7,19 +7,20 @@ use crate::EvoError;
 use crate::domain::Domain;
 
 const MAX_MEMBERS: usize = 1_000_000;
-const MAX_NUMBERS: usize = 50_000_000;
+const MAX_COORDINATES: usize = 50_000_000;
 
-/// Refuses a population that is below `least`, or would not fit in a gigabyte or two.
-pub(crate) fn check_size(population: usize, least: usize, genes: usize) -> Result<(), EvoError> {
-    InvalidSetting::at_least("population", population, least)?;
+/// Rejects a population that is smaller than `min`, or so large that it would need more than a
+/// gigabyte or two.
+pub(crate) fn check_size(population: usize, min: usize, genes: usize) -> Result<(), EvoError> {
+    InvalidSetting::at_least("population", population, min)?;
     InvalidSetting::at_most("population", population, MAX_MEMBERS)?;
-    if population.saturating_mul(genes) > MAX_NUMBERS {
-        return Err(EvoError::TooLarge { population, genes, most: MAX_NUMBERS });
+    if population.saturating_mul(genes) > MAX_COORDINATES {
+        return Err(EvoError::TooLarge { population, genes, max: MAX_COORDINATES });
     }
     Ok(())
 }
 
-/// Points, end to end, and a value for each.
+/// Points, concatenated into one vector, and the objective value of each.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Population {
     pub(crate) points: Vec<f64>,
@@ -38,55 +39,57 @@ impl Population {
         &self.points[index * dimension..][..dimension]
     }
 
-    /// Puts member `from` of `other` in place of member `index`.
+    /// Replaces member `index` with member `from` of `other`.
     #[inline(always)]
     pub(crate) fn replace(&mut self, index: usize, other: &Self, from: usize, dimension: usize) {
         self.points[index * dimension..][..dimension].copy_from_slice(other.point(from, dimension));
         self.values[index] = other.values[from];
     }
 
-    /// Whether this is a population of `size`, or none yet, that can take in `pending` candidates.
-    pub(crate) fn is_sound(&self, size: usize, domain: &Domain, pending: Option<usize>) -> bool {
+    /// Whether this population lies in the space and is either empty or of `size`, and whether any
+    /// `pending` generation has that size too.
+    pub(crate) fn is_valid(&self, size: usize, domain: &Domain, pending: Option<usize>) -> bool {
         self.lies_in(domain)
             && [0, size].contains(&self.len())
             && pending.is_none_or(|pending| pending == size)
     }
 
     pub(crate) fn lies_in(&self, domain: &Domain) -> bool {
-        domain.holds(&self.points, self.len())
+        domain.contains_points(&self.points, self.len())
     }
 }
 
 /// The candidates of one generation.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Brood {
+pub struct Offspring {
     pub(crate) members: Population,
-    /// The members to evaluate. The others inherit a value.
-    pub(crate) fresh: Vec<usize>,
+    /// The indices of the members that need an evaluation. The others inherit a known value.
+    #[serde(rename = "fresh")]
+    pub(crate) to_evaluate: Vec<usize>,
 }
 
-impl Brood {
-    /// Makes room for `count` members, none of them marked as fresh. Their points are arbitrary.
-    pub(crate) fn open(&mut self, count: usize, dimension: usize) {
+impl Offspring {
+    /// Resizes to `count` members with arbitrary points, none of them marked for evaluation.
+    pub(crate) fn reset(&mut self, count: usize, dimension: usize) {
         self.members.points.resize(count * dimension, 0.0);
         self.members.values.clear();
         self.members.values.resize(count, f64::NAN);
-        self.fresh.clear();
+        self.to_evaluate.clear();
     }
 
-    /// Fills the brood with `starts`, and with random points up to `count`.
-    pub(crate) fn found(
+    /// Creates a first generation of `count` members: the `starts`, followed by random points.
+    pub(crate) fn initialize(
         &mut self,
         count: usize,
         starts: &[Vec<f64>],
         domain: &Domain,
         rng: &mut Generator,
     ) {
-        self.open(count, domain.dimension());
-        domain.scatter(&mut self.members.points, rng);
+        self.reset(count, domain.dimension());
+        domain.fill_random(&mut self.members.points, rng);
         for (point, start) in self.members.points.chunks_exact_mut(domain.dimension()).zip(starts) {
             point.copy_from_slice(start);
         }
-        self.fresh.extend(0..count);
+        self.to_evaluate.extend(0..count);
     }
 }

@@ -1,8 +1,13 @@
-//! The loop that all methods share: budgets, evaluation, the best point and its history.
+//! The loop that all methods share. It handles budgets, evaluation, and the best point.
+//!
+//! A [`Run`] combines a method's settings with a [`State`], which holds everything that must be
+//! saved to resume. Each generation is proposed by the method, filtered through the cache of known
+//! points, and evaluated by the [`Evaluator`] or by the caller through [`AskTell`]. A generation
+//! may be evaluated in several batches, so a run can stop and resume in the middle of one.
 
+mod best;
+mod cache;
 mod evaluator;
-mod record;
-mod seen;
 mod state;
 
 use std::time::Instant;
@@ -10,16 +15,17 @@ use std::time::Instant;
 use faultwise_core::{AskTell, Minimum, Monitor, Progress, Silent, Space, Stop, TellError};
 
 use self::evaluator::Evaluator;
-use self::state::Parts;
+use self::state::RunState;
 pub use self::state::State;
 use crate::domain::Domain;
-use crate::method::Memory;
+use crate::method::MethodState;
 use crate::{EvoError, Method};
 
-/// A run has stalled after this many generations in a row without a new point.
+/// A run has stalled after this many consecutive generations without a new point to evaluate.
 const MAX_IDLE_GENERATIONS: u64 = 100;
 
-/// A search under way. Step it with [`AskTell`], or let [`minimize`](Self::minimize) finish it.
+/// A search in progress. Step through it with [`AskTell`], or finish it with
+/// [`minimize`](Self::minimize).
 ///
 /// ```
 /// use faultwise_evo::{AskTell, Ga, Space, Stop};
@@ -38,22 +44,27 @@ pub struct Run<M: Method> {
     method: M,
     domain: Domain,
     state: State<M>,
-    most_evaluations: Option<u64>,
+    max_evaluations: Option<u64>,
     deadline: Option<Instant>,
 }
 
 impl<M: Method> Run<M> {
     pub(crate) fn start(method: &M, space: &Space) -> Result<Self, EvoError> {
         let domain = Self::checked_domain(method, space)?;
-        let parts = Parts::new(space.clone(), method.settings().seed.rng(), method.begin(&domain));
-        Ok(Self::new(method, domain, State(parts)))
+        let state = RunState::new(
+            space.clone(),
+            method.settings().seed.rng(),
+            method.initial_state(&domain),
+        );
+        Ok(Self::new(method, domain, State(state)))
     }
 
     pub(crate) fn resume(method: &M, state: State<M>) -> Result<Self, EvoError> {
         let domain = Self::checked_domain(method, &state.0.space)?;
-        let (saved, asked) = (state.0.memory.size(), method.size(&domain));
+        let saved = state.0.method_state.size();
+        let asked = method.size(&domain);
         if saved != asked {
-            return Err(EvoError::OtherPopulation { saved, asked });
+            return Err(EvoError::PopulationMismatch { saved, asked });
         }
         Ok(Self::new(method, domain, state))
     }
@@ -67,15 +78,15 @@ impl<M: Method> Run<M> {
 
     fn new(method: &M, domain: Domain, state: State<M>) -> Self {
         let settings = method.settings();
-        let most_evaluations = settings.most_evaluations(&domain);
+        let max_evaluations = settings.max_evaluations(&domain);
         let deadline = settings.time.and_then(|time| Instant::now().checked_add(time));
-        Self { method: method.clone(), domain, state, most_evaluations, deadline }
+        Self { method: method.clone(), domain, state, max_evaluations, deadline }
     }
 
     /// Evaluates `objective` until the run stops.
     ///
     /// # Errors
-    /// No point had a value.
+    /// Fails if the objective was NaN at every point.
     pub fn minimize(
         &mut self,
         objective: impl Fn(&[f64]) -> f64 + Sync,
@@ -83,13 +94,14 @@ impl<M: Method> Run<M> {
         self.minimize_with(objective, &Silent)
     }
 
-    /// [`minimize`](Self::minimize), reporting after each generation and between slow evaluations.
-    /// Progress counts generations if they are limited, and otherwise evaluations.
+    /// Like [`minimize`](Self::minimize), but reports to `monitor` after each generation and
+    /// between slow evaluations. Progress is counted in generations if their number is limited, and
+    /// otherwise in evaluations.
     ///
-    /// A run that `monitor` cancelled can be saved, or carried on by another call.
+    /// A run that `monitor` cancelled can be saved, or continued by another call.
     ///
     /// # Errors
-    /// No point had a value.
+    /// Fails if the objective was NaN at every point.
     pub fn minimize_with(
         &mut self,
         objective: impl Fn(&[f64]) -> f64 + Sync,
@@ -97,11 +109,11 @@ impl<M: Method> Run<M> {
     ) -> Result<Minimum<Vec<f64>>, EvoError> {
         let mut evaluator = Evaluator::new(!self.method.settings().serial);
         let dimension = self.domain.dimension();
-        while let Some(waiting) = self.prepare() {
-            let parts = &self.state.0;
+        while let Some(waiting) = self.next_batch_size() {
+            let state = &self.state.0;
             let (values, cancelled) = evaluator.evaluate(
-                &parts.brood.fresh[parts.told..][..waiting],
-                |member| objective(parts.brood.members.point(member, dimension)),
+                &state.offspring.to_evaluate[state.told..][..waiting],
+                |member| objective(state.offspring.members.point(member, dimension)),
                 |done| monitor.report(&self.progress(done as u64)),
                 self.deadline,
             );
@@ -113,19 +125,20 @@ impl<M: Method> Run<M> {
         self.minimum()
     }
 
-    /// Everything needed to resume the run, for [`model_file::save`](crate::model_file::save).
+    /// Returns everything needed to resume the run, to pass to
+    /// [`model_file::save`](crate::model_file::save).
     pub fn state(&self) -> &State<M> {
         &self.state
     }
 
     /// The best point so far, and its value.
     pub fn best(&self) -> Option<(&[f64], f64)> {
-        self.state.0.record.best()
+        self.state.0.best.best()
     }
 
     /// The number of points evaluated so far.
     pub fn evaluations(&self) -> u64 {
-        self.state.0.record.evaluations
+        self.state.0.best.evaluations
     }
 
     /// The number of generations finished so far.
@@ -133,66 +146,77 @@ impl<M: Method> Run<M> {
         self.state.0.generations
     }
 
-    pub(crate) fn memory(&self) -> (&M::Memory, &Domain) {
-        (&self.state.0.memory, &self.domain)
+    pub(crate) fn method_state(&self) -> (&M::MethodState, &Domain) {
+        (&self.state.0.method_state, &self.domain)
     }
 
-    /// The progress, with `more` evaluations that are not yet recorded.
-    fn progress(&self, more: u64) -> Progress<'static> {
+    /// Returns the progress, including `unrecorded` evaluations that are not in the state yet.
+    fn progress(&self, unrecorded: u64) -> Progress<'static> {
         let progress = match self.method.settings().generations {
-            Some(most) => Progress::new("generations", self.generations(), Some(most)),
-            None => Progress::new("evaluations", self.evaluations() + more, self.most_evaluations),
+            Some(max) => Progress::new("generations", self.generations(), Some(max)),
+            None => {
+                Progress::new("evaluations", self.evaluations() + unrecorded, self.max_evaluations)
+            }
         };
-        self.best().map_or(progress, |(_, value)| progress.value(value))
+        match self.best() {
+            Some((_, value)) => progress.value(value),
+            None => progress,
+        }
     }
 
-    /// Breeds until some candidates need a value, and returns how many of them the budget allows.
-    fn prepare(&mut self) -> Option<usize> {
+    /// Proposes generations until some candidates need an evaluation. Returns how many of them the
+    /// budget allows, or `None` if the run has stopped.
+    fn next_batch_size(&mut self) -> Option<usize> {
         while self.stop().is_none() {
-            let Parts { memory, generations, brood, rng, seen, told, .. } = &mut self.state.0;
-            if *told < brood.fresh.len() {
-                let waiting = (brood.fresh.len() - *told) as u64;
-                let allowed = self.most_evaluations.unwrap_or(u64::MAX) - self.evaluations();
+            let RunState { method_state, generations, offspring, rng, cache, told, .. } =
+                &mut self.state.0;
+            if *told < offspring.to_evaluate.len() {
+                let waiting = (offspring.to_evaluate.len() - *told) as u64;
+                let allowed = self.max_evaluations.unwrap_or(u64::MAX) - self.evaluations();
                 return Some(waiting.min(allowed) as usize);
             }
-            self.method.propose(memory, &self.domain, *generations, brood, rng);
+            self.method.propose(method_state, &self.domain, *generations, offspring, rng);
             if self.domain.size.is_some() {
-                seen.skip_known(brood, self.domain.dimension());
+                cache.skip_known(offspring, self.domain.dimension());
             }
             *told = 0;
-            if brood.fresh.is_empty() {
+            if offspring.to_evaluate.is_empty() {
                 self.finish_generation();
             }
         }
         None
     }
 
-    /// Takes the values of the next candidates that wait for one.
+    /// Records the values of the next candidates that are waiting for one.
     fn record(&mut self, values: &[f64]) {
-        let Parts { generations, brood, record, told, asked, .. } = &mut self.state.0;
-        let members = &brood.fresh[*told..][..values.len()];
+        let RunState { generations, offspring, best, told, asked, .. } = &mut self.state.0;
+        let members = &offspring.to_evaluate[*told..][..values.len()];
         for (&member, &value) in members.iter().zip(values) {
-            brood.members.values[member] = value;
+            offspring.members.values[member] = value;
         }
-        let point = |index: usize| brood.members.point(members[index], self.domain.dimension());
-        record.add(*generations + 1, values, point);
-        (*told, *asked) = (*told + values.len(), 0);
-        if *told == brood.fresh.len() {
+        let point = |index: usize| offspring.members.point(members[index], self.domain.dimension());
+        best.add(*generations + 1, values, point);
+        *told += values.len();
+        *asked = 0;
+        if *told == offspring.to_evaluate.len() {
             self.finish_generation();
         }
     }
 
     fn finish_generation(&mut self) {
-        let Parts { memory, generations, brood, seen, idle, ended, .. } = &mut self.state.0;
+        let RunState {
+            method_state, generations, offspring, cache, idle_generations, ended, ..
+        } = &mut self.state.0;
         if self.domain.size.is_some() {
-            seen.share_values(brood, self.domain.dimension());
+            cache.share_values(offspring, self.domain.dimension());
         }
-        *ended = self.method.absorb(memory, &self.domain, brood);
+        *ended = self.method.update(method_state, &self.domain, offspring);
         *generations += 1;
-        *idle = if brood.fresh.is_empty() { *idle + 1 } else { 0 };
-        if self.domain.size == Some(seen.len() as u64) {
+        *idle_generations =
+            if offspring.to_evaluate.is_empty() { *idle_generations + 1 } else { 0 };
+        if self.domain.size == Some(cache.len() as u64) {
             *ended = Some(Stop::Converged);
-        } else if *idle >= MAX_IDLE_GENERATIONS {
+        } else if *idle_generations >= MAX_IDLE_GENERATIONS {
             *ended = Some(Stop::Stalled);
         }
     }
@@ -201,13 +225,13 @@ impl<M: Method> Run<M> {
 impl<M: Method> AskTell for Run<M> {
     type Error = EvoError;
 
-    /// The points of a generation that have no value yet, as far as the budget allows.
+    /// Returns the unevaluated points of the current generation, as many as the budget allows.
     fn ask(&mut self) -> Option<Vec<Vec<f64>>> {
-        let waiting = self.prepare()?;
-        let Parts { brood, told, asked, .. } = &mut self.state.0;
+        let waiting = self.next_batch_size()?;
+        let RunState { offspring, told, asked, .. } = &mut self.state.0;
         *asked = waiting;
-        let point = |&member| brood.members.point(member, self.domain.dimension()).to_vec();
-        Some(brood.fresh[*told..][..waiting].iter().map(point).collect())
+        let point = |&member| offspring.members.point(member, self.domain.dimension()).to_vec();
+        Some(offspring.to_evaluate[*told..][..waiting].iter().map(point).collect())
     }
 
     fn tell(&mut self, values: &[f64]) -> Result<(), TellError> {
@@ -222,28 +246,33 @@ impl<M: Method> AskTell for Run<M> {
     }
 
     fn stop(&self) -> Option<Stop> {
-        let (settings, parts) = (self.method.settings(), &self.state.0);
+        let settings = self.method.settings();
+        let state = &self.state.0;
         let target = settings.target.unwrap_or(f64::NEG_INFINITY);
-        let used_up = |used: u64, most: Option<u64>| most.is_some_and(|most| used >= most);
-        let spent = used_up(self.evaluations(), self.most_evaluations);
-        let late = self.evaluations() > 0 && self.deadline.is_some_and(|end| Instant::now() >= end);
-        // A generation that reaches the target is finished, so that it does not matter where in it
-        // the run was interrupted.
-        let settled = parts.told == parts.brood.fresh.len() || spent || late;
-        if settled && self.best().is_some_and(|(_, value)| value <= target) {
+        let reached = |used: u64, max: Option<u64>| max.is_some_and(|max| used >= max);
+        let out_of_evaluations = reached(self.evaluations(), self.max_evaluations);
+        let out_of_time = self.evaluations() > 0
+            && self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        // A generation that reaches the target is still finished, so that the result does not
+        // depend on where in the generation the run was interrupted.
+        let generation_is_over =
+            state.told == state.offspring.to_evaluate.len() || out_of_evaluations || out_of_time;
+        if generation_is_over && self.best().is_some_and(|(_, value)| value <= target) {
             Some(Stop::Target)
-        } else if parts.ended.is_some() {
-            parts.ended
-        } else if spent {
+        } else if state.ended.is_some() {
+            state.ended
+        } else if out_of_evaluations {
             Some(Stop::Evaluations)
-        } else if used_up(parts.generations, settings.generations) {
+        } else if reached(state.generations, settings.generations) {
             Some(Stop::Iterations)
+        } else if out_of_time {
+            Some(Stop::Time)
         } else {
-            late.then_some(Stop::Time)
+            None
         }
     }
 
     fn minimum(&self) -> Result<Minimum<Vec<f64>>, EvoError> {
-        self.state.0.record.minimum(self.stop().unwrap_or(Stop::Cancelled))
+        self.state.0.best.minimum(self.stop().unwrap_or(Stop::Cancelled))
     }
 }

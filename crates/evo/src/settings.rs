@@ -1,4 +1,4 @@
-//! The settings that all methods share, and the methods that set them.
+//! The settings that all methods share, and the macro that gives each method their setters.
 
 use std::time::Duration;
 
@@ -9,7 +9,7 @@ use crate::domain::Domain;
 
 const DEFAULT_EVALUATIONS_PER_GENE: u64 = 2000;
 
-/// Budgets, randomness, threads and starting points.
+/// The seed, the budgets, the use of threads, and the starting points.
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub(crate) seed: Seed,
@@ -29,7 +29,8 @@ impl Settings {
         }
         InvalidSetting::require("target", self.target.unwrap_or(0.0), true, "a finite number")?;
         for (start, point) in self.starts.iter().enumerate() {
-            let (found, genes) = (point.len(), domain.dimension());
+            let found = point.len();
+            let genes = domain.dimension();
             if found != genes {
                 return Err(EvoError::StartLength { start, found, genes });
             }
@@ -48,58 +49,60 @@ impl Settings {
         InvalidSetting::require("population", population as f64, population >= starts, expected)
     }
 
-    /// The evaluations allowed. A run without any budget gets one, so that it ends.
-    pub(crate) fn most_evaluations(&self, domain: &Domain) -> Option<u64> {
+    /// Returns the evaluation budget. A run with no budget of any kind gets a default, so that it
+    /// ends.
+    pub(crate) fn max_evaluations(&self, domain: &Domain) -> Option<u64> {
         let unlimited = self.generations.is_none() && self.time.is_none();
         let default = DEFAULT_EVALUATIONS_PER_GENE * domain.dimension() as u64;
         self.evaluations.or(unlimited.then_some(default))
     }
 }
 
-/// Gives a method, which has a field `settings`, its shared setters and its entry points.
+/// Implements the shared setters, `start`, `resume` and `Optimizer` for a type with a `settings`
+/// field.
 macro_rules! optimizer {
     ($method:ty) => {
-        /// Budgets, seeds and runs: the same for every optimizer of this crate.
+        /// These methods are the same for every optimizer in this crate.
         impl $method {
-            /// The source of all randomness. The default is 0.
+            /// Sets the random seed. The default is 0.
             #[must_use]
             pub fn seed(mut self, seed: impl Into<$crate::Seed>) -> Self {
                 self.settings.seed = seed.into();
                 self
             }
 
-            /// Never evaluate more points than this. If no evaluations, generations or time are
-            /// set, the limit is 2,000 for each gene.
+            /// Sets the maximum number of evaluations. If no limit on evaluations, generations or
+            /// time is set, the maximum is 2,000 per gene.
             #[must_use]
-            pub fn evaluations(mut self, most: u64) -> Self {
-                self.settings.evaluations = Some(most);
+            pub fn evaluations(mut self, max: u64) -> Self {
+                self.settings.evaluations = Some(max);
                 self
             }
 
-            /// Stop after this many generations, the first, random one included.
+            /// Sets the maximum number of generations, including the random first one.
             #[must_use]
-            pub fn generations(mut self, most: u64) -> Self {
-                self.settings.generations = Some(most);
+            pub fn generations(mut self, max: u64) -> Self {
+                self.settings.generations = Some(max);
                 self
             }
 
-            /// Stop this long after the run was started or resumed. Evaluations under way are
-            /// finished, and a run makes at least one.
+            /// Sets a time limit, counted from when the run is started or resumed. Evaluations in
+            /// progress are finished, and a run always makes at least one.
             #[must_use]
-            pub fn time(mut self, most: std::time::Duration) -> Self {
-                self.settings.time = Some(most);
+            pub fn time(mut self, max: std::time::Duration) -> Self {
+                self.settings.time = Some(max);
                 self
             }
 
-            /// Stop with the generation that finds this value or a lower one.
+            /// Stops the run after the generation that finds this value or a lower one.
             #[must_use]
             pub fn target(mut self, value: f64) -> Self {
                 self.settings.target = Some(value);
                 self
             }
 
-            /// Whether the objective may run on several of rayon's threads at once, where it is
-            /// slow enough to gain from that. The default is true. The result is the same.
+            /// Sets whether the objective may run on several of rayon's threads, if it is slow
+            /// enough to benefit. The default is true. The result is the same either way.
             #[must_use]
             pub fn parallel(mut self, allowed: bool) -> Self {
                 self.settings.serial = !allowed;
@@ -108,18 +111,18 @@ macro_rules! optimizer {
 
             /// Adds a point to evaluate first and to search from. It must lie in the space.
             ///
-            /// The GA and DE put such points into their first population. CMA-ES spends its first
-            /// generation on them, and sets out from the best.
+            /// The GA and DE put such points into their first population. CMA-ES evaluates them as
+            /// its first generation, and starts from the best.
             #[must_use]
             pub fn start_at(mut self, point: impl Into<Vec<f64>>) -> Self {
                 self.settings.starts.push(point.into());
                 self
             }
 
-            /// Begins a run that can be stepped with ask and tell, saved and resumed.
+            /// Starts a run that can be stepped with ask and tell, saved and resumed.
             ///
             /// # Errors
-            /// A setting is out of range, or does not suit `space`.
+            /// Fails if a setting is out of range or does not suit `space`.
             pub fn start(
                 &self,
                 space: &$crate::Space,
@@ -127,12 +130,13 @@ macro_rules! optimizer {
                 $crate::Run::start(self, space)
             }
 
-            /// Goes on from a saved state. With the settings that began it, the run is the same as
-            /// an unbroken one. Budgets may differ, and count the evaluations and generations made
-            /// before.
+            /// Continues from a saved state. With the original settings, the result equals that of
+            /// an uninterrupted run. The budgets may be changed, and they include the evaluations
+            /// and generations before the save.
             ///
             /// # Errors
-            /// As for [`start`](Self::start), or the population is not that of the saved run.
+            /// Fails like [`start`](Self::start), or if the population size differs from the saved
+            /// one.
             pub fn resume(
                 &self,
                 state: $crate::State<Self>,

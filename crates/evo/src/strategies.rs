@@ -10,18 +10,19 @@ use crate::ga::{
 };
 use crate::{CmaEs, De, Ga};
 
-/// A genetic algorithm with any mix of parts, at least one elite, and the default budget.
+/// Generates a genetic algorithm with any mix of operators, at least one elite, and the default
+/// budget.
 pub fn ga() -> impl Strategy<Value = Ga> {
-    let sizes = (any::<u64>(), 2..24_usize, 1..30_usize)
+    let with_sizes = (any::<u64>(), 2..24_usize, 1..30_usize)
         .prop_map(|(seed, size, elites)| Ga::new().seed(seed).population(size).elites(elites));
     let rates = select(&[Rates::Fixed, Rates::ByFitness, Rates::ByAngle]);
     let order = select(&[Order::CrossoverFirst, Order::MutationFirst, Order::ByAngle]);
-    let rated = (sizes, 0.0..=1.0, 0.0..=1.0, rates, order).prop_map(
+    let with_rates = (with_sizes, 0.0..=1.0, 0.0..=1.0, rates, order).prop_map(
         |(ga, crossover, mutation, rates, order)| {
             ga.crossover_rate(crossover).mutation_rate(mutation).rates(rates).order(order)
         },
     );
-    (rated, 0..3, 0..3, 0..3).prop_map(|(ga, selection, crossover, mutation)| {
+    (with_rates, 0..3, 0..3, 0..3).prop_map(|(ga, selection, crossover, mutation)| {
         let ga = match selection {
             0 => ga.selection(Tournament::new(3)),
             1 => ga.selection(Roulette),
@@ -40,13 +41,13 @@ pub fn ga() -> impl Strategy<Value = Ga> {
     })
 }
 
-/// Differential evolution with any settings, and the default budget.
+/// Generates differential evolution with any settings and the default budget.
 pub fn de() -> impl Strategy<Value = De> {
     (any::<u64>(), 4..24_usize, prop_oneof![Just(0.0), 0.0..=1.0])
         .prop_map(|(seed, size, greed)| De::new().seed(seed).population(size).greed(greed))
 }
 
-/// CMA-ES with any settings, and the default budget.
+/// Generates CMA-ES with any settings and the default budget.
 pub fn cma_es() -> impl Strategy<Value = CmaEs> {
     (any::<u64>(), 4..24_usize, 1e-3..=0.2, 0..4_u32).prop_map(|(seed, size, spread, restarts)| {
         CmaEs::new().seed(seed).population(size).spread(spread).restarts(restarts)

@@ -1,9 +1,10 @@
-//! The search distribution: drawing from it, and moving it towards the better samples.
+//! The multivariate normal search distribution of CMA-ES: sampling from it, and updating it.
 //!
-//! A sample is `mean + deviation * y`, with `y = z * factor` for a standard normal row `z`. Seen
-//! from `z`, the usual update turns the covariance into `I + Σ rate (zᵀz - I)`. For orthogonal `z`
-//! the root of that is a multiple of `I + Σ gain zᵀz`, so the factor just grows by `Σ gain zᵀy`.
-//! Nothing is decomposed or inverted, and the covariance cannot turn indefinite.
+//! A sample is `mean + deviation * y`, where `y = z * factor` and `z` is a standard normal row
+//! vector. In the coordinates of `z`, the usual update changes the covariance from `I` to
+//! `I + Σ rate (zᵀz - I)`. If the `z` are orthogonal, the square root of that matrix is a multiple
+//! of `I + Σ gain zᵀz`, so the factor is updated by adding `Σ gain zᵀy`. No matrix is decomposed or
+//! inverted, and the covariance cannot become indefinite.
 
 use std::ops::Range;
 
@@ -17,10 +18,10 @@ use serde::{Deserialize, Serialize};
 
 use super::axes::Axis;
 use super::kernels::{add_scaled, add_squares, dot, orthogonalize, scale, update};
-use super::plan::Plan;
-use super::{WIDEST, rows};
+use super::matrix_serde;
+use super::parameters::{MAX_SPREAD, StrategyParameters};
 
-/// Steps grow by this when all samples have the same value, to find the edge of the plateau.
+/// The step size is multiplied by this when all samples have the same value, to escape the plateau.
 const PLATEAU_GROWTH: f64 = 1.4;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -28,20 +29,23 @@ pub(super) struct Gaussian {
     pub(super) mean: Vec<f64>,
     /// The standard deviation on each axis.
     pub(super) deviation: Vec<f64>,
-    /// Its columns have length 1, and their dot products are the correlations.
-    #[serde(with = "rows")]
+    /// A square root of the correlation matrix: its columns have length 1, and their dot products
+    /// are the correlations.
+    #[serde(with = "matrix_serde")]
     factor: Matrix<f64>,
-    /// Two fading sums of the mean's steps in `z`: for the step size, and for the shape.
-    #[serde(with = "rows")]
+    /// The two evolution paths, which are decaying sums of the mean's steps in the coordinates of
+    /// `z`. Row 0 controls the step size, and row 1 the rank-one update of the covariance.
+    #[serde(with = "matrix_serde")]
     paths: Matrix<f64>,
-    /// The `z` of each sample, and two spare rows: for the shape's path, and for the mean's step.
-    #[serde(with = "rows")]
+    /// The `z` of each sample, followed by two scratch rows: a copy of the covariance path, and the
+    /// mean's step.
+    #[serde(with = "matrix_serde")]
     normals: Matrix<f64>,
     /// The `y` of each row of `normals`.
-    #[serde(with = "rows")]
+    #[serde(with = "matrix_serde")]
     steps: Matrix<f64>,
     #[serde(skip)]
-    sums: Vec<f64>,
+    scratch: Vec<f64>,
 }
 
 impl Gaussian {
@@ -59,31 +63,33 @@ impl Gaussian {
         };
         Self {
             mean: axes.iter().map(centre).collect(),
-            deviation: axes.iter().map(|axis| spread * axis.reach()).collect(),
+            deviation: axes.iter().map(|axis| spread * axis.range()).collect(),
             factor: Matrix::from_fn(n, n, |row, column| f64::from(row == column)),
             paths: Matrix::zeros(2, n),
             normals: Matrix::zeros(population + 2, n),
             steps: Matrix::zeros(population + 2, n),
-            sums: Vec::new(),
+            scratch: Vec::new(),
         }
     }
 
-    /// Overwrites the genes of `points` that have an axis.
+    /// Draws a sample into each of `points`. Genes without an axis are left unchanged.
     pub(super) fn sample<'a>(
         &mut self,
         axes: &[Axis],
         points: impl ExactSizeIterator<Item = &'a mut [f64]>,
         rng: &mut Generator,
     ) {
-        let (count, stride) = (points.len(), self.stride());
+        let count = points.len();
+        let stride = self.stride();
         let mut normals = self.normals.grid_mut();
         for row in 0..count {
             normals.row(row).fill_with(|| rng.sample(StandardNormal));
         }
+        // At most as many rows as there are axes can be orthogonal to each other.
         for block in self.normals.cells_mut()[..count * stride].chunks_mut(axes.len() * stride) {
-            vectorized!(simd => orthogonalize(simd, block, stride, &mut self.sums));
+            vectorized!(simd => orthogonalize(simd, block, stride, &mut self.scratch));
         }
-        self.transform(0..count);
+        self.compute_steps(0..count);
         let steps = self.steps.grid();
         for (row, point) in points.enumerate() {
             let parts = self.mean.iter().zip(&self.deviation).zip(steps.row(row));
@@ -93,44 +99,60 @@ impl Gaussian {
         }
     }
 
-    /// Where one of the last samples lies on an axis.
+    /// Returns the coordinate on `axis` of one of the latest samples.
     pub(super) fn coordinate(&self, sample: usize, axis: usize) -> f64 {
         self.mean[axis] + self.deviation[axis] * self.steps.grid().row(sample)[axis]
     }
 
-    /// Learns from the order of the last samples. Says why, if no more are worth drawing.
+    /// Updates the distribution from the ranking of the latest samples. `is_flat` says that they
+    /// all had the same value. Returns a reason to stop if the distribution has collapsed or
+    /// overflowed.
     pub(super) fn learn(
         &mut self,
         axes: &[Axis],
-        plan: &Plan,
+        parameters: &StrategyParameters,
         best_first: &[usize],
         is_flat: bool,
     ) -> Option<Stop> {
         let growth = vectorized!(simd => {
-            let step_growth = self.advance(simd, plan, best_first);
-            let shape_growth = self.reshape(simd, plan, best_first);
-            self.rescale(simd, plan);
-            step_growth * shape_growth
+            let step_growth = self.update_mean_and_paths(simd, parameters, best_first);
+            let covariance_growth = self.update_covariance(simd, parameters, best_first);
+            self.rescale(simd, parameters);
+            step_growth * covariance_growth
         });
         let growth = if is_flat { growth * PLATEAU_GROWTH } else { growth };
-        let (mut is_finite, mut is_resolved) = (true, true);
+        let mut is_finite = true;
+        let mut is_converged = true;
         for ((axis, mean), deviation) in axes.iter().zip(&self.mean).zip(&mut self.deviation) {
             let grown = *deviation * growth;
             is_finite &= (mean + grown).is_finite();
-            *deviation = grown.min(WIDEST * axis.reach());
-            is_resolved &= *deviation < axis.resolution(*mean);
+            *deviation = grown.min(MAX_SPREAD * axis.range());
+            is_converged &= *deviation < axis.resolution(*mean);
         }
-        if is_finite { is_resolved.then_some(Stop::Converged) } else { Some(Stop::Stalled) }
+        if !is_finite {
+            Some(Stop::Stalled)
+        } else if is_converged {
+            Some(Stop::Converged)
+        } else {
+            None
+        }
     }
 
-    /// Moves the mean and extends the paths. Returns the factor that the step size calls for.
+    /// Moves the mean and updates the evolution paths. Returns the factor by which the step size
+    /// should change (cumulative step-size adaptation).
     #[inline(always)]
-    fn advance<S: Simd>(&mut self, simd: S, plan: &Plan, best_first: &[usize]) -> f64 {
-        let (count, stride) = (best_first.len(), self.stride());
+    fn update_mean_and_paths<S: Simd>(
+        &mut self,
+        simd: S,
+        parameters: &StrategyParameters,
+        best_first: &[usize],
+    ) -> f64 {
+        let count = best_first.len();
+        let stride = self.stride();
         for matrix in [&mut self.normals, &mut self.steps] {
             let (samples, average) = matrix.cells_mut().split_at_mut((count + 1) * stride);
             average.fill(0.0);
-            for (&sample, &weight) in best_first[..count / 2].iter().zip(&plan.weights) {
+            for (&sample, &weight) in best_first[..count / 2].iter().zip(&parameters.weights) {
                 add_scaled(simd, average, weight, &samples[sample * stride..][..stride]);
             }
         }
@@ -140,64 +162,86 @@ impl Gaussian {
         }
 
         let (path_row, step) = self.normals.cells_mut()[count * stride..].split_at_mut(stride);
-        let (step_path, shape_path) = self.paths.cells_mut().split_at_mut(stride);
-        extend_path(simd, step_path, plan.step_rate, plan.root_mass, step);
-        let length = dot(simd, step_path, step_path).sqrt() / plan.normal_length;
-        // While the step size is catching up, the shape must not grow in its place.
-        let is_calm = length < 1.4 + 2.0 / (self.mean.len() as f64 + 1.0);
-        extend_path(simd, shape_path, plan.path_rate, plan.root_mass * f64::from(is_calm), step);
-        path_row.copy_from_slice(shape_path);
-        self.transform(count..count + 1);
-        (plan.step_rate / plan.step_damping * (length - 1.0)).min(1.0).exp()
+        let (step_path, covariance_path) = self.paths.cells_mut().split_at_mut(stride);
+        update_path(simd, step_path, parameters.step_path_rate, parameters.sqrt_mu_eff, step);
+        let length = dot(simd, step_path, step_path).sqrt() / parameters.expected_norm;
+        // A long path means that the step size is still too small. The covariance path then pauses,
+        // so that the covariance does not grow instead (Hansen's h_sigma).
+        let is_path_short = length < 1.4 + 2.0 / (self.mean.len() as f64 + 1.0);
+        update_path(
+            simd,
+            covariance_path,
+            parameters.covariance_path_rate,
+            parameters.sqrt_mu_eff * f64::from(is_path_short),
+            step,
+        );
+        path_row.copy_from_slice(covariance_path);
+        self.compute_steps(count..count + 1);
+        (parameters.step_path_rate / parameters.step_damping * (length - 1.0)).min(1.0).exp()
     }
 
-    /// Updates the factor, but for a multiple that it returns. Leaves the weighted squares of the
-    /// samples' `z` in `sums`.
+    /// Applies the rank-one and rank-mu updates to the factor, except for a scalar multiple, which
+    /// it returns. Leaves the weighted sums of the squared `z` in `scratch`, for `rescale`.
     #[inline(always)]
-    fn reshape<S: Simd>(&mut self, simd: S, plan: &Plan, best_first: &[usize]) -> f64 {
-        let (count, stride, n) = (best_first.len(), self.stride(), self.mean.len() as f64);
-        let kept = 1.0 - plan.rank_one_rate - plan.rank_many_rate * plan.weight_sum;
-        let (many_rate, one_rate) = (plan.rank_many_rate / kept, plan.rank_one_rate / kept);
-        let shape_path = &mut self.paths.cells_mut()[stride..];
-        self.sums.clear();
-        self.sums.resize(stride, 0.0);
+    fn update_covariance<S: Simd>(
+        &mut self,
+        simd: S,
+        parameters: &StrategyParameters,
+        best_first: &[usize],
+    ) -> f64 {
+        let count = best_first.len();
+        let stride = self.stride();
+        let n = self.mean.len() as f64;
+        let retained =
+            1.0 - parameters.rank_one_rate - parameters.rank_mu_rate * parameters.weight_sum;
+        let mu_rate = parameters.rank_mu_rate / retained;
+        let one_rate = parameters.rank_one_rate / retained;
+        let covariance_path = &mut self.paths.cells_mut()[stride..];
+        self.scratch.clear();
+        self.scratch.resize(stride, 0.0);
         for rank in 0..=count {
+            // The extra last row is the covariance path, which makes the rank-one update.
             let row = best_first.get(rank).copied().unwrap_or(count);
             let z = &mut self.normals.cells_mut()[row * stride..][..stride];
             let square = dot(simd, z, z).max(1e-100);
             let inverse = square.recip();
-            let rate = match plan.weights.get(rank) {
+            let rate = match parameters.weights.get(rank) {
                 Some(&weight) => {
-                    // A bad sample counts by its direction only, since long ones are often bad.
+                    // Active update: a bad sample is normalized, because long samples are often bad
+                    // for their length alone.
                     let weight = if weight < 0.0 { weight * n * inverse } else { weight };
-                    add_squares(simd, &mut self.sums, weight, z);
-                    many_rate * weight
+                    add_squares(simd, &mut self.scratch, weight, z);
+                    mu_rate * weight
                 }
                 None => one_rate,
             };
             let stretch = (1.0 + rate * square).max(0.1).sqrt();
             let gain = (stretch - 1.0) * inverse;
-            // The path has to shrink in `z` where the factor stretches, to stay the same in space.
-            add_scaled(simd, shape_path, dot(simd, z, shape_path) * (-gain / stretch), z);
+            // The path is stored in the coordinates of `z`, so it must shrink where the factor
+            // stretches in order to stay the same in the search space.
+            add_scaled(simd, covariance_path, dot(simd, z, covariance_path) * (-gain / stretch), z);
             scale(simd, z, gain);
         }
         let gains = Left::Transposed(self.normals.grid().row_range(0..count + 1));
         let steps = self.steps.grid().row_range(0..count + 1);
         multiply(gains, steps, Start::Existing, self.factor.grid_mut());
-        kept.sqrt()
+        retained.sqrt()
     }
 
-    /// Applies the diagonal's further rate, and moves the columns' lengths into the deviations.
+    /// Applies the extra learning rate of the diagonal. Then normalizes the factor's columns, and
+    /// moves their lengths into the standard deviations.
     #[inline(always)]
-    fn rescale<S: Simd>(&mut self, simd: S, plan: &Plan) {
-        let (stride, n) = (self.stride(), self.mean.len());
-        // A matrix of one row may be less padded.
+    fn rescale<S: Simd>(&mut self, simd: S, parameters: &StrategyParameters) {
+        let stride = self.stride();
+        let n = self.mean.len();
+        // A matrix with one row may have less padding than `stride`.
         let width = self.factor.cells().len() / n;
-        self.sums.resize(2 * stride, 0.0);
-        let (stretches, squares) = self.sums.split_at_mut(stride);
+        self.scratch.resize(2 * stride, 0.0);
+        let (stretches, squares) = self.scratch.split_at_mut(stride);
         for (row, stretch) in self.factor.cells().chunks_exact(width).zip(stretches.iter_mut()) {
-            // This is close to the exponential of twice `half`, and much quicker.
-            let half = (0.25 * plan.diagonal_rate * (*stretch - plan.weight_sum)).clamp(-0.5, 0.5);
+            // This approximates exp(2 * half), and is much faster.
+            let half = (0.25 * parameters.diagonal_rate * (*stretch - parameters.weight_sum))
+                .clamp(-0.5, 0.5);
             *stretch = (1.0 + half) / (1.0 - half);
             add_squares(simd, squares, *stretch * *stretch, row);
         }
@@ -216,18 +260,19 @@ impl Gaussian {
         }
     }
 
-    /// Works out these rows of `steps`.
-    fn transform(&mut self, rows: Range<usize>) {
+    /// Computes these rows of `steps` as `normals * factor`.
+    fn compute_steps(&mut self, rows: Range<usize>) {
         let normals = Left::Plain(self.normals.grid().row_range(rows.clone()));
         multiply(normals, self.factor.grid(), Start::Zero, self.steps.grid_mut().row_range(rows));
     }
 
+    /// Returns the padded length of a row.
     #[inline(always)]
     fn stride(&self) -> usize {
         self.paths.cells().len() / 2
     }
 
-    pub(super) fn is_sound(&self, n: usize, population: usize) -> bool {
+    pub(super) fn is_valid(&self, n: usize, population: usize) -> bool {
         let shape = |matrix: &Matrix<f64>| (matrix.grid().rows(), matrix.grid().columns());
         let shapes = [&self.factor, &self.paths, &self.normals, &self.steps].map(shape);
         n > 0
@@ -237,8 +282,9 @@ impl Gaussian {
     }
 }
 
+/// Decays an evolution path at `rate`, and adds `step` with the weight that keeps its variance.
 #[inline(always)]
-fn extend_path<S: Simd>(simd: S, path: &mut [f64], rate: f64, gain: f64, step: &[f64]) {
+fn update_path<S: Simd>(simd: S, path: &mut [f64], rate: f64, gain: f64, step: &[f64]) {
     scale(simd, path, 1.0 - rate);
     add_scaled(simd, path, gain * (rate * (2.0 - rate)).sqrt(), step);
 }

@@ -1,7 +1,9 @@
-//! Keeps integer genes moving once their deviation is too small to leave a plateau.
+//! Keeps integer genes moving after their standard deviation has become too small to change their
+//! rounded value.
 //!
-//! They are jolted from outside the Gaussian. A floor under their deviation would work against
-//! selection in every generation, and so drive their correlations to one.
+//! Such "frozen" genes get occasional steps of 1 that the Gaussian does not learn from. The
+//! alternative, a minimum standard deviation, would work against selection in every generation and
+//! drive their correlations to 1.
 
 use faultwise_core::Generator;
 use rand::RngExt;
@@ -10,13 +12,13 @@ use super::axes::Axis;
 use super::gaussian::Gaussian;
 use crate::domain::neighbour;
 
-/// The share of samples that get a jolt, when all integers are frozen.
-const JOLTS: f64 = 0.2;
-/// The deviation below which an integer counts as frozen.
-const FROZEN: f64 = 0.3;
+/// The expected number of perturbed genes per sample, when all integer genes are frozen.
+const PERTURBATION_RATE: f64 = 0.2;
+/// The standard deviation below which an integer gene counts as frozen.
+const FROZEN_DEVIATION: f64 = 0.3;
 
-/// Moves a few frozen integers of `points`, which lie end to end, by one.
-pub(super) fn jolt(
+/// Changes a few frozen integer genes of the concatenated `points` by 1.
+pub(super) fn perturb_frozen(
     gaussian: &Gaussian,
     axes: &[Axis],
     points: &mut [f64],
@@ -25,22 +27,23 @@ pub(super) fn jolt(
 ) {
     let integers =
         || axes.iter().zip(&gaussian.deviation).filter(|(axis, _)| axis.gene.is_discrete());
-    let chance = JOLTS / integers().count() as f64;
-    for (axis, _) in integers().filter(|&(_, &deviation)| deviation < FROZEN) {
+    let probability = PERTURBATION_RATE / integers().count() as f64;
+    for (axis, _) in integers().filter(|&(_, &deviation)| deviation < FROZEN_DEVIATION) {
         for value in points[axis.index..].iter_mut().step_by(dimension) {
             let draw = rng.random::<f64>();
-            if draw < chance {
-                *value = neighbour(*value, axis.gene, draw - chance / 2.0);
+            if draw < probability {
+                *value = neighbour(*value, axis.gene, draw - probability / 2.0);
             }
         }
     }
 }
 
-/// Moves the mean to any integer that a jolt gave to `point`, which is the best `sample`.
-pub(super) fn follow(gaussian: &mut Gaussian, axes: &[Axis], sample: usize, point: &[f64]) {
-    for (place, axis) in axes.iter().enumerate().filter(|(_, axis)| axis.gene.is_discrete()) {
-        if axis.value(gaussian.coordinate(sample, place)) != point[axis.index] {
-            gaussian.mean[place] = point[axis.index];
+/// Moves the mean to the perturbed integer values of the best sample, which has the index `sample`
+/// and the genes `point`.
+pub(super) fn follow_best(gaussian: &mut Gaussian, axes: &[Axis], sample: usize, point: &[f64]) {
+    for (axis_index, axis) in axes.iter().enumerate().filter(|(_, axis)| axis.gene.is_discrete()) {
+        if axis.value(gaussian.coordinate(sample, axis_index)) != point[axis.index] {
+            gaussian.mean[axis_index] = point[axis.index];
         }
     }
 }

@@ -1,5 +1,5 @@
-//! Loops over padded rows. Rows here are often one or two registers long, so unlike the general
-//! kernels these have no unrolled part and no ragged end.
+//! SIMD loops over padded rows. These rows are often only one or two registers long, so unlike the
+//! kernels in `faultwise-math` the loops are not unrolled and need no remainder handling.
 
 use faultwise_math::fearless_simd::prelude::*;
 use faultwise_math::lanes::{Lanes, load, splat, store};
@@ -14,7 +14,7 @@ pub(super) fn dot<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
     sum.reduce_sum()
 }
 
-/// Replaces each register's worth of `cells` by `change` of it and of the same part of `other`.
+/// Sets `cells` to `change(cells, other)`, one SIMD register at a time.
 #[inline(always)]
 pub(super) fn update<S: Simd>(
     simd: S,
@@ -58,27 +58,28 @@ pub(super) fn scale<S: Simd>(simd: S, cells: &mut [f64], factor: f64) {
     }
 }
 
-/// Turns the rows to be orthogonal, and keeps their lengths: each stays a standard normal vector.
+/// Orthogonalizes the rows by the modified Gram-Schmidt process, and restores their lengths so that
+/// each is still distributed as a standard normal vector.
 #[inline(always)]
 pub(super) fn orthogonalize<S: Simd>(
     simd: S,
     rows: &mut [f64],
     stride: usize,
-    squares: &mut Vec<f64>,
+    squared_lengths: &mut Vec<f64>,
 ) {
-    squares.clear();
+    squared_lengths.clear();
     for row in rows.chunks_exact(stride) {
-        squares.push(dot(simd, row, row));
+        squared_lengths.push(dot(simd, row, row));
     }
     let mut rest = rows;
-    for &wanted in squares.iter() {
+    for &squared_length in squared_lengths.iter() {
         let row;
         (row, rest) = rest.split_at_mut(stride);
         let inverse = dot(simd, row, row).max(1e-100).recip();
         for later in rest.chunks_exact_mut(stride) {
             add_scaled(simd, later, -dot(simd, row, later) * inverse, row);
         }
-        scale(simd, row, (wanted * inverse).sqrt());
+        scale(simd, row, (squared_length * inverse).sqrt());
     }
 }
 
@@ -94,7 +95,8 @@ mod tests {
         let mut after = before.clone();
         let stride = Matrix::<f64>::stride_for(7);
         vectorized!(simd => orthogonalize(simd, after.cells_mut(), stride, &mut Vec::new()));
-        let product = |m: &Matrix<f64>, i, j| vector::dot(m.grid().row(i), m.grid().row(j));
+        let product =
+            |matrix: &Matrix<f64>, i, j| vector::dot(matrix.grid().row(i), matrix.grid().row(j));
         for (i, j) in (0..25).map(|pair| (pair / 5, pair % 5)) {
             let expected = if i == j { product(&before, i, i) } else { 0.0 };
             assert!((product(&after, i, j) - expected).abs() < 1e-12);

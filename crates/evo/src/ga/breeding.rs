@@ -1,29 +1,34 @@
 //! One generation of the genetic algorithm.
+//!
+//! Selection picks the parents, and each child starts as a copy of one. Crossover and mutation then
+//! change the children in place. A child that still equals one of its parents inherits that
+//! parent's value instead of being evaluated.
 
 use faultwise_core::{Generator, InvalidSetting, Stop};
 use rand::RngExt;
 use rand_distr::Exp1;
 use serde::{Deserialize, Serialize};
 
-use super::fitness::{self, Spread};
+use super::fitness::{self, FitnessStats};
 use super::survival::Survival;
 use super::{Contest, Ga};
 use crate::EvoError;
 use crate::domain::Domain;
-use crate::method::{Memory, Steps};
-use crate::population::{Brood, Population, check_size};
+use crate::method::{Algorithm, MethodState};
+use crate::population::{Offspring, Population, check_size};
 use crate::settings::Settings;
 
-/// The population of a genetic algorithm.
+/// The state of a genetic algorithm between generations.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Herd {
+pub struct GaState {
     size: usize,
-    /// Empty until the first generation is evaluated.
+    /// It is empty until the first generation has been evaluated.
     pub(super) members: Population,
     #[serde(skip)]
     buffers: Buffers,
 }
 
+/// Scratch space that is reused in every generation.
 #[derive(Clone, Debug, Default)]
 struct Buffers {
     fitness: Vec<f64>,
@@ -32,18 +37,18 @@ struct Buffers {
     survival: Survival,
 }
 
-impl Memory for Herd {
+impl MethodState for GaState {
     fn size(&self) -> usize {
         self.size
     }
 
-    fn is_sound(&self, domain: &Domain, pending: Option<usize>) -> bool {
-        self.members.is_sound(self.size, domain, pending)
+    fn is_valid(&self, domain: &Domain, pending: Option<usize>) -> bool {
+        self.members.is_valid(self.size, domain, pending)
     }
 }
 
-impl Steps for Ga {
-    type Memory = Herd;
+impl Algorithm for Ga {
+    type MethodState = GaState;
     const KIND: &'static str = "evo/ga";
 
     fn settings(&self) -> &Settings {
@@ -68,45 +73,53 @@ impl Steps for Ga {
         self.population
     }
 
-    fn begin(&self, _: &Domain) -> Herd {
-        Herd { size: self.population, members: Population::default(), buffers: Buffers::default() }
+    fn initial_state(&self, _: &Domain) -> GaState {
+        GaState {
+            size: self.population,
+            members: Population::default(),
+            buffers: Buffers::default(),
+        }
     }
 
     fn propose(
         &self,
-        herd: &mut Herd,
+        state: &mut GaState,
         domain: &Domain,
-        finished: u64,
-        brood: &mut Brood,
+        finished_generations: u64,
+        offspring: &mut Offspring,
         rng: &mut Generator,
     ) {
-        if herd.members.len() == 0 {
-            brood.found(self.population, &self.settings.starts, domain, rng);
+        if state.members.len() == 0 {
+            offspring.initialize(self.population, &self.settings.starts, domain, rng);
         } else {
-            self.select(herd, finished, rng);
-            self.breed(herd, domain, brood, rng);
+            self.select(state, finished_generations, rng);
+            self.breed(state, domain, offspring, rng);
         }
     }
 
-    fn absorb(&self, herd: &mut Herd, _: &Domain, brood: &Brood) -> Option<Stop> {
-        if herd.members.len() == 0 {
-            herd.members = brood.members.clone();
+    fn update(&self, state: &mut GaState, _: &Domain, offspring: &Offspring) -> Option<Stop> {
+        if state.members.len() == 0 {
+            state.members = offspring.members.clone();
         } else {
-            herd.buffers.survival.merge(&mut herd.members, &brood.members, self.elites);
+            state.buffers.survival.merge(&mut state.members, &offspring.members, self.elites);
         }
         None
     }
 }
 
 impl Ga {
-    /// Fills the buffers with each member's fitness, and with the parents.
-    fn select(&self, herd: &mut Herd, finished: u64, rng: &mut Generator) {
-        let Buffers { fitness, stretched, parents, .. } = &mut herd.buffers;
-        let values = &herd.members.values;
-        fitness::rate(values, fitness);
+    /// Computes each member's fitness and selects the parents, leaving both in the buffers.
+    fn select(&self, state: &mut GaState, finished_generations: u64, rng: &mut Generator) {
+        let Buffers { fitness, stretched, parents, .. } = &mut state.buffers;
+        let values = &state.members.values;
+        fitness::compute(values, fitness);
         let fitness = match self.stretching {
-            Some((first, cooling)) => {
-                fitness::stretch(fitness, first * cooling.powf(finished as f64 - 1.0), stretched);
+            Some((temperature, cooling)) => {
+                fitness::stretch(
+                    fitness,
+                    temperature * cooling.powf(finished_generations as f64 - 1.0),
+                    stretched,
+                );
                 stretched
             }
             None => fitness,
@@ -115,39 +128,48 @@ impl Ga {
         self.selection.select(&Contest { values, fitness }, parents, rng);
     }
 
-    fn breed(&self, herd: &Herd, domain: &Domain, brood: &mut Brood, rng: &mut Generator) {
-        let (members, Buffers { fitness, parents, .. }) = (&herd.members, &herd.buffers);
+    fn breed(
+        &self,
+        state: &GaState,
+        domain: &Domain,
+        offspring: &mut Offspring,
+        rng: &mut Generator,
+    ) {
+        let members = &state.members;
+        let Buffers { fitness, parents, .. } = &state.buffers;
         let dimension = domain.dimension();
-        brood.open(parents.len(), dimension);
-        let Brood { members: children, fresh } = brood;
+        offspring.reset(parents.len(), dimension);
+        let Offspring { members: children, to_evaluate } = offspring;
         for (child, &parent) in children.points.chunks_exact_mut(dimension).zip(parents) {
             child.copy_from_slice(members.point(parent, dimension));
         }
 
-        let spread = Spread::of(fitness);
-        let factors = |child: usize| self.rates.factors(fitness[parents[child]], spread);
-        let crosses_first = self.order.crosses_first(spread);
-        for crossing in [crosses_first, !crosses_first] {
-            if crossing {
-                self.cross(domain, &mut children.points, |child| factors(child).0, rng);
-            } else {
-                self.mutate(domain, &mut children.points, |child| factors(child).1, rng);
-            }
+        let stats = FitnessStats::of(fitness);
+        let factors = |child: usize| self.rates.factors(fitness[parents[child]], stats);
+        let crossover_factor = |child| factors(child).0;
+        let mutation_factor = |child| factors(child).1;
+        if self.order.crosses_first(stats) {
+            self.cross(domain, &mut children.points, crossover_factor, rng);
+            self.mutate(domain, &mut children.points, mutation_factor, rng);
+        } else {
+            self.mutate(domain, &mut children.points, mutation_factor, rng);
+            self.cross(domain, &mut children.points, crossover_factor, rng);
         }
 
-        // An odd population has no place for the last child.
+        // Children come in pairs, so an odd population drops the last one.
         children.points.truncate(self.population * dimension);
         children.values.truncate(self.population);
         for (child, point) in children.points.chunks_exact(dimension).enumerate() {
-            let is_copy = |&parent: &usize| same(members.point(parent, dimension), point);
+            let is_copy = |&parent: &usize| equal_points(members.point(parent, dimension), point);
             match [parents[child], parents[child ^ 1]].into_iter().find(is_copy) {
                 Some(parent) => children.values[child] = members.values[parent],
-                None => fresh.push(child),
+                None => to_evaluate.push(child),
             }
         }
     }
 
-    /// Crosses neighbouring `children`, at the rate times the lower `factor` of the two.
+    /// Crosses adjacent pairs of `children`. The probability is the crossover rate times the lower
+    /// `factor` of the two.
     fn cross(
         &self,
         domain: &Domain,
@@ -166,7 +188,8 @@ impl Ga {
         domain.repair(children);
     }
 
-    /// Mutates each gene of `children` at the rate times its child's `factor`, which is at most 1.
+    /// Mutates the genes of `children`. The probability is the mutation rate times the child's
+    /// `factor`, which is at most 1.
     fn mutate(
         &self,
         domain: &Domain,
@@ -179,13 +202,15 @@ impl Ga {
         if rate == 0.0 {
             return;
         }
-        // The gaps between hits are geometric, so there is one draw for each hit, not for each gene.
+        // The gaps between mutated genes are geometrically distributed. Drawing the gaps takes one
+        // random number per mutation instead of one per gene.
         let mean_gap = (-rate).ln_1p().recip().abs();
         let mut position = 0_usize;
         loop {
             position = position.saturating_add((mean_gap * rng.sample::<f64, _>(Exp1)) as usize);
             let Some(value) = children.get_mut(position) else { break };
-            let (factor, index) = (factor(position / dimension), position % dimension);
+            let factor = factor(position / dimension);
+            let index = position % dimension;
             if factor == 1.0 || rng.random::<f64>() < factor {
                 let gene = domain.genes[index];
                 *value = gene.nearest(self.mutation.mutate(index, gene, *value, rng));
@@ -195,10 +220,10 @@ impl Ga {
     }
 }
 
-/// Relatives share genes at random, so a test that stopped at the first difference would mispredict.
+/// Compares 16 genes at a time without branching. Related points share genes at random, so stopping
+/// at the first difference would cause branch mispredictions.
 #[inline(always)]
-fn same(a: &[f64], b: &[f64]) -> bool {
-    let equal =
-        |(a, b): (&[f64], &[f64])| a.iter().zip(b).fold(true, |same, (a, b)| same & (a == b));
+fn equal_points(a: &[f64], b: &[f64]) -> bool {
+    let equal = |(a, b): (&[f64], &[f64])| a.iter().zip(b).fold(true, |all, (a, b)| all & (a == b));
     a.chunks(16).zip(b.chunks(16)).all(equal)
 }

@@ -1,4 +1,4 @@
-//! Mixing two parents.
+//! Crossover operators.
 
 use std::fmt::{self, Debug};
 use std::sync::OnceLock;
@@ -6,33 +6,35 @@ use std::sync::OnceLock;
 use faultwise_core::{Gene, Generator, InvalidSetting};
 use rand::{Rng, RngExt};
 
-use crate::random::below;
+use crate::random::random_index;
 
 /// Turns two parents into two children.
 pub trait Crossover: Debug + Send + Sync {
-    /// Mixes `first` and `second`, which have a value for each of `genes`, in place.
+    /// Recombines `first` and `second` in place. Each has one value per gene in `genes`.
     fn cross(&self, genes: &[Gene], first: &mut [f64], second: &mut [f64], rng: &mut Generator);
 
-    /// Called once, before a run on `genes`.
+    /// Validates the operator once, before a run on `genes`.
     ///
     /// # Errors
-    /// A setting is out of range, or does not suit the genes.
+    /// Fails if a setting is out of range or does not suit the genes.
     fn check(&self, genes: &[Gene]) -> Result<(), InvalidSetting> {
         let _ = genes;
         Ok(())
     }
 }
 
-/// One-point crossover of the genes in a shuffled order, so that their positions do not matter.
+/// Shuffle crossover: one-point crossover on a random permutation of the genes, so that their
+/// positions do not matter.
 #[derive(Clone, Copy, Debug)]
 pub struct Shuffle;
 
 impl Crossover for Shuffle {
     fn cross(&self, genes: &[Gene], first: &mut [f64], second: &mut [f64], rng: &mut Generator) {
-        // The genes after the cut are a random subset of random size, which is drawn directly.
-        let mut to_swap = 1 + below(rng.next_u64(), genes.len() - 1);
+        // The genes after the cut form a random subset of random size. Selection sampling draws it
+        // without building the permutation.
+        let mut to_swap = 1 + random_index(rng.next_u64(), genes.len() - 1);
         for (index, (a, b)) in first.iter_mut().zip(second).enumerate() {
-            if below(rng.next_u64(), genes.len() - index) < to_swap {
+            if random_index(rng.next_u64(), genes.len() - index) < to_swap {
                 std::mem::swap(a, b);
                 to_swap -= 1;
             }
@@ -40,9 +42,10 @@ impl Crossover for Shuffle {
     }
 }
 
-/// In each gene, both parents move towards the other by the same, uniformly random share.
+/// Arithmetic crossover: for each gene, both parents move towards each other by the same uniformly
+/// random fraction of their distance.
 ///
-/// Log-scaled genes move in their logarithm, and categorical ones are swapped or left.
+/// Log-scaled genes move in their logarithm, and categorical genes are either swapped or kept.
 #[derive(Clone, Copy, Debug)]
 pub struct Arithmetic;
 
@@ -63,36 +66,40 @@ impl Crossover for Arithmetic {
 pub struct SimulatedBinary {
     index: f64,
     along_line: f64,
-    /// Equally likely shares for [`blend`], since a power for each gene would be slow. Each
-    /// quantile has four: its own, the same with the children swapped, and two zeros.
-    shares: OnceLock<Box<[f64; SHARES]>>,
+    /// A table of equally likely fractions for [`blend`], because computing a power for each gene
+    /// would be slow. Each quantile has four entries: its fraction, the same with the children
+    /// swapped, and two zeros that leave the gene unchanged.
+    fractions: OnceLock<Box<[f64; TABLE_SIZE]>>,
 }
 
-const SHARE_BITS: usize = 10;
-const SHARES: usize = 1 << SHARE_BITS;
+const TABLE_BITS: usize = 10;
+const TABLE_SIZE: usize = 1 << TABLE_BITS;
 
 impl SimulatedBinary {
-    /// The higher the distribution `index`, the nearer the children. From 0 to 20 is usual.
+    /// Creates the operator. A higher distribution `index` keeps the children nearer to the
+    /// parents. Values from 0 to 20 are usual.
     pub fn new(index: f64) -> Self {
-        Self { index, along_line: 0.0, shares: OnceLock::new() }
+        Self { index, along_line: 0.0, fractions: OnceLock::new() }
     }
 
-    /// The share of pairs that use one spread factor for all genes. Their children lie on the line
-    /// through the parents, and so can follow a valley that runs across the genes. The default is 0.
+    /// Sets the fraction of pairs that use one spread factor for all genes. Their children lie on
+    /// the line through the parents, and so can follow a valley that is not parallel to an axis.
+    /// The default is 0.
     #[must_use]
-    pub fn along_line(self, share: f64) -> Self {
-        Self { along_line: share, ..self }
+    pub fn along_line(self, fraction: f64) -> Self {
+        Self { along_line: fraction, ..self }
     }
 
-    fn tabulate(&self) -> Box<[f64; SHARES]> {
-        let mut shares = Box::new([0.0; SHARES]);
-        for (quantile, four) in shares.chunks_exact_mut(4).enumerate() {
-            let chance = (quantile as f64 + 0.5) / (SHARES / 4) as f64;
-            let base = if chance < 0.5 { 2.0 * chance } else { 0.5 / (1.0 - chance) };
+    fn tabulate(&self) -> Box<[f64; TABLE_SIZE]> {
+        let mut fractions = Box::new([0.0; TABLE_SIZE]);
+        for (quantile, entries) in fractions.chunks_exact_mut(4).enumerate() {
+            let probability = (quantile as f64 + 0.5) / (TABLE_SIZE / 4) as f64;
+            let base =
+                if probability < 0.5 { 2.0 * probability } else { 0.5 / (1.0 - probability) };
             let spread = base.powf(1.0 / (self.index + 1.0));
-            four[..2].copy_from_slice(&[(1.0 - spread) / 2.0, (1.0 + spread) / 2.0]);
+            entries[..2].copy_from_slice(&[(1.0 - spread) / 2.0, (1.0 + spread) / 2.0]);
         }
-        shares
+        fractions
     }
 }
 
@@ -107,19 +114,26 @@ impl Debug for SimulatedBinary {
 
 impl Crossover for SimulatedBinary {
     fn cross(&self, genes: &[Gene], first: &mut [f64], second: &mut [f64], rng: &mut Generator) {
-        let shares = self.shares.get_or_init(|| self.tabulate());
-        let places = genes.iter().zip(first.iter_mut().zip(second));
+        let fractions = self.fractions.get_or_init(|| self.tabulate());
+        let gene_pairs = genes.iter().zip(first.iter_mut().zip(second));
         if rng.random::<f64>() < self.along_line {
-            let share = shares[4 * below(rng.next_u64(), SHARES / 4)];
-            return places.for_each(|(gene, (a, b))| blend(gene, a, b, share));
-        }
-        let (mut bits, mut left) = (0, 0);
-        for (gene, (a, b)) in places {
-            if left == 0 {
-                (bits, left) = (rng.next_u64(), 64 / SHARE_BITS);
+            let fraction = fractions[4 * random_index(rng.next_u64(), TABLE_SIZE / 4)];
+            for (gene, (a, b)) in gene_pairs {
+                blend(gene, a, b, fraction);
             }
-            blend(gene, a, b, shares[bits as usize % SHARES]);
-            (bits, left) = (bits >> SHARE_BITS, left - 1);
+            return;
+        }
+        // One random `u64` supplies several table indices.
+        let mut bits = 0;
+        let mut draws_left = 0;
+        for (gene, (a, b)) in gene_pairs {
+            if draws_left == 0 {
+                bits = rng.next_u64();
+                draws_left = 64 / TABLE_BITS;
+            }
+            blend(gene, a, b, fractions[bits as usize % TABLE_SIZE]);
+            bits >>= TABLE_BITS;
+            draws_left -= 1;
         }
     }
 
@@ -129,24 +143,24 @@ impl Crossover for SimulatedBinary {
     }
 }
 
-/// Moves each of two values by `share` of the way to the other.
+/// Moves each of two values by `fraction` of the way towards the other.
 #[inline(always)]
-fn blend(gene: &Gene, a: &mut f64, b: &mut f64, share: f64) {
+fn blend(gene: &Gene, a: &mut f64, b: &mut f64, fraction: f64) {
     match gene {
         Gene::Real(..) | Gene::Integer(..) => {
-            let step = share * (*b - *a);
+            let step = fraction * (*b - *a);
             (*a, *b) = (*a + step, *b - step);
         }
-        Gene::Log(..) | Gene::Categorical(_) => blend_unevenly(gene, a, b, share),
+        Gene::Log(..) | Gene::Categorical(_) => blend_log_or_categorical(gene, a, b, fraction),
     }
 }
 
 #[inline(never)]
-fn blend_unevenly(gene: &Gene, a: &mut f64, b: &mut f64, share: f64) {
+fn blend_log_or_categorical(gene: &Gene, a: &mut f64, b: &mut f64, fraction: f64) {
     if !gene.is_discrete() {
-        let factor = (share * (b.ln() - a.ln())).exp();
+        let factor = (fraction * (b.ln() - a.ln())).exp();
         (*a, *b) = (*a * factor, *b / factor);
-    } else if share > 0.5 {
+    } else if fraction > 0.5 {
         std::mem::swap(a, b);
     }
 }

@@ -1,23 +1,25 @@
-//! Fitness, and the rates and the operator order that follow from it.
+//! Converts objective values to fitness, and adapts the operator rates and order to it.
 
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_3, FRAC_PI_6, PI};
 
-/// How the crossover and mutation rates vary. Fitness is that of [`Contest`](super::Contest),
-/// before any stretching.
+/// How the crossover and mutation rates adapt. They use the fitness defined in
+/// [`Contest`](super::Contest), before any stretching.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Rates {
-    /// They stay as set.
+    /// The rates do not change.
     Fixed,
-    /// Srinivas and Patnaik (1994): above the mean fitness, the rates fall linearly to zero at the
-    /// best. A pair goes by its fitter parent, and a child by the parent whose place it has.
+    /// The adaptive GA of Srinivas and Patnaik (1994): above the mean fitness, the rates fall
+    /// linearly to zero at the best fitness. A pair uses the fitness of its fitter parent, and a
+    /// child that of the parent it was copied from.
     ByFitness,
-    /// NAGSA: let `θ = arcsin(mean fitness / best fitness)` and `a = θ / (π/2)`. Below `θ = π/6` the
-    /// crossover rate is scaled by `a` and the mutation rate by `1 - a`; from there on, the reverse.
+    /// The rule of NAGSA. Let `θ = arcsin(mean fitness / best fitness)` and `a = θ / (π/2)`. While
+    /// `θ < π/6`, the crossover rate is scaled by `a` and the mutation rate by `1 - a`. Otherwise
+    /// the two factors are swapped.
     ByAngle,
 }
 
-/// The order of the two operators.
+/// The order of crossover and mutation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Order {
@@ -25,54 +27,62 @@ pub enum Order {
     CrossoverFirst,
     /// Mutation, then crossover.
     MutationFirst,
-    /// NAGSA: crossover first while the `θ` of [`Rates::ByAngle`] is from `π/12` to `π/3`.
+    /// The rule of NAGSA: crossover comes first while the `θ` of [`Rates::ByAngle`] is between
+    /// `π/12` and `π/3`.
     ByAngle,
 }
 
 impl Rates {
-    /// The factors for the crossover and the mutation rate of a member with this `fitness`.
+    /// Returns the factors that scale the crossover rate and the mutation rate, in that order, for
+    /// a member with this `fitness`.
     #[inline]
-    pub(super) fn factors(self, fitness: f64, spread: Spread) -> (f64, f64) {
+    pub(super) fn factors(self, fitness: f64, stats: FitnessStats) -> (f64, f64) {
         match self {
-            Self::ByFitness if fitness > spread.mean && spread.mean < 1.0 => {
-                let factor = (1.0 - fitness) / (1.0 - spread.mean);
+            Self::ByFitness if fitness > stats.mean && stats.mean < 1.0 => {
+                let factor = (1.0 - fitness) / (1.0 - stats.mean);
                 (factor, factor)
             }
             Self::Fixed | Self::ByFitness => (1.0, 1.0),
             Self::ByAngle => {
-                let share = spread.angle / FRAC_PI_2;
-                if spread.angle < FRAC_PI_6 { (share, 1.0 - share) } else { (1.0 - share, share) }
+                let relative_angle = stats.angle / FRAC_PI_2;
+                if stats.angle < FRAC_PI_6 {
+                    (relative_angle, 1.0 - relative_angle)
+                } else {
+                    (1.0 - relative_angle, relative_angle)
+                }
             }
         }
     }
 }
 
 impl Order {
-    pub(super) fn crosses_first(self, spread: Spread) -> bool {
+    pub(super) fn crosses_first(self, stats: FitnessStats) -> bool {
         match self {
             Self::CrossoverFirst => true,
             Self::MutationFirst => false,
-            Self::ByAngle => (PI / 12.0..=FRAC_PI_3).contains(&spread.angle),
+            Self::ByAngle => (PI / 12.0..=FRAC_PI_3).contains(&stats.angle),
         }
     }
 }
 
-/// How close a population's fitness is to its best, which is 1.
+/// How close a population's mean fitness is to its best fitness, which is always 1.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Spread {
+pub(super) struct FitnessStats {
     mean: f64,
+    /// The angle `θ = arcsin(mean)` of [`Rates::ByAngle`].
     angle: f64,
 }
 
-impl Spread {
+impl FitnessStats {
     pub(super) fn of(fitness: &[f64]) -> Self {
         let mean = fitness.iter().sum::<f64>() / fitness.len() as f64;
         Self { mean, angle: mean.min(1.0).asin() }
     }
 }
 
-/// Overwrites `fitness` with that of each value, as [`Contest::fitness`](super::Contest) defines it.
-pub(super) fn rate(values: &[f64], fitness: &mut Vec<f64>) {
+/// Overwrites `fitness` with the fitness of each value, as defined in
+/// [`Contest::fitness`](super::Contest).
+pub(super) fn compute(values: &[f64], fitness: &mut Vec<f64>) {
     let best = values.iter().copied().fold(f64::NAN, f64::min);
     fitness.clear();
     if !best.is_finite() {
@@ -84,6 +94,7 @@ pub(super) fn rate(values: &[f64], fitness: &mut Vec<f64>) {
     fitness.extend(values.iter().map(|value| (scale / (scale + (value - best))).max(0.0)));
 }
 
+/// Returns the mean of `value - best` over the finite values, clamped to be positive and finite.
 fn mean_excess(values: &[f64], best: f64) -> f64 {
     let finite = || values.iter().filter(|value| value.is_finite());
     let mean = finite().map(|value| value - best).sum::<f64>() / finite().count() as f64;
@@ -93,7 +104,8 @@ fn mean_excess(values: &[f64], best: f64) -> f64 {
 /// Overwrites `stretched` with `exp(fitness / temperature)`, scaled so that the best has 1.
 pub(super) fn stretch(fitness: &[f64], temperature: f64, stretched: &mut Vec<f64>) {
     let temperature = temperature.max(f64::MIN_POSITIVE);
-    let stretch = |&f: &f64| if f > 0.0 { ((f - 1.0) / temperature).exp() } else { 0.0 };
+    let stretch =
+        |&fitness: &f64| if fitness > 0.0 { ((fitness - 1.0) / temperature).exp() } else { 0.0 };
     stretched.clear();
     stretched.extend(fitness.iter().map(stretch));
 }
@@ -104,13 +116,14 @@ mod tests {
 
     fn fitness(values: &[f64]) -> Vec<f64> {
         let mut fitness = Vec::new();
-        rate(values, &mut fitness);
+        compute(values, &mut fitness);
         fitness
     }
 
     #[test]
     fn fitness_is_the_reciprocal_of_positive_values_and_defined_for_all() {
-        let (nan, inf) = (f64::NAN, f64::INFINITY);
+        let nan = f64::NAN;
+        let inf = f64::INFINITY;
         assert_eq!(fitness(&[4.0, 2.0, 8.0, nan, inf]), [0.5, 1.0, 0.25, 0.0, 0.0]);
         assert_eq!(fitness(&[-3.0, -2.0, -1.0, nan]), [1.0, 0.5, 1.0 / 3.0, 0.0]);
         assert_eq!(fitness(&[0.0, 0.0]), [1.0, 1.0]);
@@ -122,14 +135,15 @@ mod tests {
 
     #[test]
     fn rates_and_order_follow_the_formulas() {
-        let at = |degrees: f64| Spread::of(&[degrees.to_radians().sin()]);
+        let stats_at = |degrees: f64| FitnessStats::of(&[degrees.to_radians().sin()]);
         let near = |(a, b): (f64, f64), (c, d): (f64, f64)| (a - c).hypot(b - d) < 1e-12;
-        assert!(near(Rates::ByAngle.factors(0.3, at(18.0)), (0.2, 0.8)));
-        assert!(near(Rates::ByAngle.factors(0.3, at(36.0)), (0.6, 0.4)));
-        assert!(near(Rates::ByFitness.factors(0.875, at(30.0)), (0.25, 0.25)));
-        assert!(near(Rates::ByFitness.factors(0.1, at(30.0)), (1.0, 1.0)));
-        assert!(near(Rates::ByFitness.factors(1.0, at(90.0)), (1.0, 1.0)));
-        let orders = [14.0, 16.0, 59.0, 61.0].map(|angle| Order::ByAngle.crosses_first(at(angle)));
+        assert!(near(Rates::ByAngle.factors(0.3, stats_at(18.0)), (0.2, 0.8)));
+        assert!(near(Rates::ByAngle.factors(0.3, stats_at(36.0)), (0.6, 0.4)));
+        assert!(near(Rates::ByFitness.factors(0.875, stats_at(30.0)), (0.25, 0.25)));
+        assert!(near(Rates::ByFitness.factors(0.1, stats_at(30.0)), (1.0, 1.0)));
+        assert!(near(Rates::ByFitness.factors(1.0, stats_at(90.0)), (1.0, 1.0)));
+        let orders =
+            [14.0, 16.0, 59.0, 61.0].map(|angle| Order::ByAngle.crosses_first(stats_at(angle)));
         assert_eq!(orders, [false, true, true, false]);
     }
 

@@ -1,4 +1,4 @@
-//! Changing single genes.
+//! Mutation operators.
 
 use std::fmt::Debug;
 
@@ -8,22 +8,22 @@ use rand_distr::{Exp1, StandardNormal};
 
 use crate::domain::{neighbour, other_choice};
 
-/// Changes a gene. The loop decides, by the mutation rate, which ones.
+/// Changes one gene. The GA chooses which genes to change, according to the mutation rate.
 pub trait Mutation: Debug + Send + Sync {
-    /// A new value for `gene`, which is at `index` in the space and now has `value`.
+    /// Returns a new value for `gene`, which is at `index` in the space and now has `value`.
     fn mutate(&self, index: usize, gene: Gene, value: f64, rng: &mut Generator) -> f64;
 
-    /// Called once, before a run on `genes`.
+    /// Validates the operator once, before a run on `genes`.
     ///
     /// # Errors
-    /// A setting is out of range, or does not suit the genes.
+    /// Fails if a setting is out of range or does not suit the genes.
     fn check(&self, genes: &[Gene]) -> Result<(), InvalidSetting> {
         let _ = genes;
         Ok(())
     }
 }
 
-/// Draws the gene anew.
+/// Replaces the gene with a uniformly random value.
 #[derive(Clone, Copy, Debug)]
 pub struct Uniform;
 
@@ -35,7 +35,7 @@ impl Mutation for Uniform {
 
 /// Adds a uniformly random step, in the gene's natural units even if it is log-scaled.
 ///
-/// An integer gene takes whole steps, and a categorical one another choice.
+/// An integer gene takes integer steps, and a categorical gene switches to another choice.
 #[derive(Clone, Debug)]
 pub struct Step {
     sizes: Vec<f64>,
@@ -43,7 +43,7 @@ pub struct Step {
 }
 
 impl Step {
-    /// Steps of at most `sizes[i]`, up or down, in gene `i`.
+    /// Creates the operator, with steps of at most `sizes[i]` in either direction for gene `i`.
     pub fn new(sizes: impl Into<Vec<f64>>) -> Self {
         Self { sizes: sizes.into(), absolute: false }
     }
@@ -67,10 +67,18 @@ impl Mutation for Step {
     }
 
     fn check(&self, genes: &[Gene]) -> Result<(), InvalidSetting> {
-        let (count, genes) = (self.sizes.len(), genes.len());
-        let expected = format_args!("{genes}, one for each gene");
-        InvalidSetting::require("the number of steps", count as f64, count == genes, expected)?;
-        self.sizes.iter().try_for_each(|&size| InvalidSetting::non_negative("a step", size))
+        let count = self.sizes.len();
+        let expected = format_args!("{}, one for each gene", genes.len());
+        InvalidSetting::require(
+            "the number of steps",
+            count as f64,
+            count == genes.len(),
+            expected,
+        )?;
+        for &size in &self.sizes {
+            InvalidSetting::non_negative("a step", size)?;
+        }
+        Ok(())
     }
 }
 
@@ -84,7 +92,7 @@ pub struct Gaussian {
 }
 
 impl Gaussian {
-    /// Steps with this standard `deviation`, as a share of the gene's range.
+    /// Creates the operator with this standard `deviation`, as a fraction of the gene's range.
     pub fn new(deviation: f64) -> Self {
         Self { deviation }
     }
@@ -109,7 +117,8 @@ pub struct Polynomial {
 }
 
 impl Polynomial {
-    /// The mean step is `1 / (index + 2)` of the gene's range. An `index` of 20 is usual.
+    /// Creates the operator. The mean step is `1 / (index + 2)` of the gene's range, and an `index`
+    /// of 20 is usual.
     pub fn new(index: f64) -> Self {
         Self { index }
     }
@@ -117,7 +126,8 @@ impl Polynomial {
 
 impl Mutation for Polynomial {
     fn mutate(&self, _: usize, gene: Gene, value: f64, rng: &mut Generator) -> f64 {
-        // A uniform number is e to the minus an exponential one, which saves taking a power.
+        // The formula needs u^(1 / (index + 1)) for a uniform u. Since u = exp(-e) for an
+        // exponentially distributed e, one `exp` replaces the slower `powf`.
         let size = 1.0 - (-rng.sample::<f64, _>(Exp1) / (self.index + 1.0)).exp();
         shift(gene, value, size.copysign(rng.random::<f64>() - 0.5), rng)
     }
@@ -127,17 +137,17 @@ impl Mutation for Polynomial {
     }
 }
 
-/// Moves `value` by `share` of the gene's range.
+/// Moves `value` by `fraction` of the gene's range. A discrete gene always changes if it can.
 #[inline]
-fn shift(gene: Gene, value: f64, share: f64, rng: &mut Generator) -> f64 {
+fn shift(gene: Gene, value: f64, fraction: f64, rng: &mut Generator) -> f64 {
     let (low, high) = gene.bounds();
     match gene {
-        Gene::Real(..) => value + share * (high - low),
-        Gene::Log(..) => value * (share * (high.ln() - low.ln())).exp(),
+        Gene::Real(..) => value + fraction * (high - low),
+        Gene::Log(..) => value * (fraction * (high.ln() - low.ln())).exp(),
         Gene::Categorical(choices) => other_choice(value, choices, rng),
-        Gene::Integer(..) => match gene.nearest(value + share * (high - low)) {
-            same if same == value => neighbour(value, gene, share),
-            moved => moved,
-        },
+        Gene::Integer(..) => {
+            let moved = gene.nearest(value + fraction * (high - low));
+            if moved == value { neighbour(value, gene, fraction) } else { moved }
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Picking parents.
+//! Selection operators, which pick the parents.
 
 use std::fmt::Debug;
 use std::hint::select_unpredictable;
@@ -6,8 +6,8 @@ use std::hint::select_unpredictable;
 use faultwise_core::{Generator, InvalidSetting};
 use rand::{Rng, RngExt};
 
-use crate::random::below;
-use crate::rank::beats;
+use crate::ordering::is_better;
+use crate::random::random_index;
 
 /// The members that a [`Selection`] picks from.
 #[derive(Clone, Copy, Debug)]
@@ -15,37 +15,37 @@ use crate::rank::beats;
 pub struct Contest<'a> {
     /// Each member's value. Lower is better, and NaN is worst.
     pub values: &'a [f64],
-    /// Each member's fitness, from 0 to the best one's 1, after any stretching.
+    /// Each member's fitness after any stretching, from 0 to 1. The best member has 1.
     ///
-    /// It is `s / (s + value - best)`. While the best value is positive it serves as `s`, so that
-    /// fitness goes as `1 / value`. Otherwise `s` is the mean of `value - best`. Failures have 0,
-    /// unless all failed.
+    /// Fitness is `s / (s + value - best)`. If the best value is positive, `s` is that value, so
+    /// fitness is proportional to `1 / value`. Otherwise `s` is the mean of `value - best`. A
+    /// failed evaluation has fitness 0, unless all failed.
     pub fitness: &'a [f64],
 }
 
 /// Picks the parents of a generation.
 pub trait Selection: Debug + Send + Sync {
-    /// Overwrites `parents` with indices of members. Neighbours mate: 0 with 1, 2 with 3 and so on.
-    /// An index that no member has is a bug, and makes the run panic.
+    /// Overwrites `parents` with indices of members. Adjacent entries mate: 0 with 1, 2 with 3, and
+    /// so on. An index that is out of range makes the run panic.
     fn select(&self, contest: &Contest<'_>, parents: &mut [usize], rng: &mut Generator);
 
-    /// Called once, before a run.
+    /// Validates the operator once, before a run.
     ///
     /// # Errors
-    /// A setting is out of range.
+    /// Fails if a setting is out of range.
     fn check(&self) -> Result<(), InvalidSetting> {
         Ok(())
     }
 }
 
-/// Each parent is the best of a few members, drawn with replacement.
+/// Tournament selection: each parent is the best of a few members, drawn with replacement.
 #[derive(Clone, Copy, Debug)]
 pub struct Tournament {
     size: usize,
 }
 
 impl Tournament {
-    /// Tournaments of `size` members, from 1 to 1,000.
+    /// Creates tournaments of `size` members, from 1 to 1,000.
     pub fn new(size: usize) -> Self {
         Self { size }
     }
@@ -55,11 +55,11 @@ impl Selection for Tournament {
     fn select(&self, contest: &Contest<'_>, parents: &mut [usize], rng: &mut Generator) {
         let values = contest.values;
         for parent in parents {
-            *parent = below(rng.next_u64(), values.len());
+            *parent = random_index(rng.next_u64(), values.len());
             for _ in 1..self.size {
-                let rival = below(rng.next_u64(), values.len());
+                let rival = random_index(rng.next_u64(), values.len());
                 *parent =
-                    select_unpredictable(beats(values[rival], values[*parent]), rival, *parent);
+                    select_unpredictable(is_better(values[rival], values[*parent]), rival, *parent);
             }
         }
     }
@@ -70,7 +70,8 @@ impl Selection for Tournament {
     }
 }
 
-/// Each parent is drawn with a chance in proportion to its [fitness](Contest::fitness).
+/// Roulette-wheel selection: each parent is drawn with a probability proportional to its
+/// [fitness](Contest::fitness).
 #[derive(Clone, Copy, Debug)]
 pub struct Roulette;
 
@@ -81,10 +82,10 @@ impl Selection for Roulette {
             total += fitness;
             total
         };
-        let ends: Vec<f64> = contest.fitness.iter().map(running_total).collect();
+        let cumulative: Vec<f64> = contest.fitness.iter().map(running_total).collect();
         for parent in parents {
-            let ball = rng.random::<f64>() * total;
-            *parent = ends[..ends.len() - 1].partition_point(|&end| end <= ball);
+            let draw = rng.random::<f64>() * total;
+            *parent = cumulative[..cumulative.len() - 1].partition_point(|&end| end <= draw);
         }
     }
 }
@@ -95,20 +96,20 @@ mod tests {
 
     use super::*;
 
-    fn assert_shares(selection: &dyn Selection, expected: [f64; 4]) {
+    fn assert_frequencies(selection: &dyn Selection, expected: [f64; 4]) {
         let contest =
             Contest { values: &[2.0, f64::NAN, 1.0, 4.0], fitness: &[0.5, 0.0, 1.0, 0.25] };
         let mut parents = vec![0; 100_000];
         selection.select(&contest, &mut parents, &mut Seed(1).rng());
         for (member, expected) in expected.into_iter().enumerate() {
-            let share = parents.iter().filter(|&&parent| parent == member).count() as f64 / 1e5;
-            assert!((share - expected).abs() < 0.005, "member {member} has {share}");
+            let frequency = parents.iter().filter(|&&parent| parent == member).count() as f64 / 1e5;
+            assert!((frequency - expected).abs() < 0.005, "member {member} has {frequency}");
         }
     }
 
     #[test]
     fn members_are_picked_as_often_as_theory_says() {
-        assert_shares(&Roulette, [2.0, 0.0, 4.0, 1.0].map(|weight| weight / 7.0));
-        assert_shares(&Tournament::new(2), [5.0, 1.0, 7.0, 3.0].map(|wins| wins / 16.0));
+        assert_frequencies(&Roulette, [2.0, 0.0, 4.0, 1.0].map(|weight| weight / 7.0));
+        assert_frequencies(&Tournament::new(2), [5.0, 1.0, 7.0, 3.0].map(|wins| wins / 16.0));
     }
 }

@@ -1,62 +1,65 @@
-//! Which parents and children form the next population.
+//! Survivor selection: which parents and children form the next population.
 
+use crate::ordering::{NAN_KEY, sort_key};
 use crate::population::Population;
-use crate::rank::{FAILED, rank};
 
-/// A rank that takes no part.
-const OUT: u64 = FAILED + 1;
+/// The sort key that marks an eliminated individual. It is worse than the key of any value.
+const ELIMINATED: u64 = NAN_KEY + 1;
 
 /// Reusable buffers for [`Survival::merge`].
 #[derive(Clone, Debug, Default)]
 pub(super) struct Survival {
-    ranks: Vec<u64>,
+    /// The sort keys of the children, followed by those of the parents.
+    keys: Vec<u64>,
     partitioned: Vec<u64>,
-    /// The children that stay, and the parents that go.
-    moves: [Vec<usize>; 2],
+    surviving_children: Vec<usize>,
+    eliminated_parents: Vec<usize>,
 }
 
 impl Survival {
-    /// Leaves in `members` the best of its `elites` and of as many `children`, who win ties.
+    /// Replaces `members` with the best individuals among the `children` and the `elites` best
+    /// members. Children win ties.
     pub(super) fn merge(&mut self, members: &mut Population, children: &Population, elites: usize) {
         let count = members.len();
-        self.ranks.clear();
-        self.ranks.extend(children.values.iter().map(|&value| rank(value)));
-        self.ranks.extend(members.values.iter().map(|&value| rank(value)));
-        keep_best(&mut self.ranks[count..], elites, &mut self.partitioned);
-        keep_best(&mut self.ranks, count, &mut self.partitioned);
+        self.keys.clear();
+        self.keys.extend(children.values.iter().map(|&value| sort_key(value)));
+        self.keys.extend(members.values.iter().map(|&value| sort_key(value)));
+        keep_best(&mut self.keys[count..], elites, &mut self.partitioned);
+        keep_best(&mut self.keys, count, &mut self.partitioned);
 
-        let [arrivals, vacancies] = &mut self.moves;
-        positions(&self.ranks[..count], |rank| rank != OUT, arrivals);
-        positions(&self.ranks[count..], |rank| rank == OUT, vacancies);
+        let Self { surviving_children, eliminated_parents, .. } = self;
+        positions(&self.keys[..count], |key| key != ELIMINATED, surviving_children);
+        positions(&self.keys[count..], |key| key == ELIMINATED, eliminated_parents);
         let dimension = members.points.len() / count;
-        for (&child, &place) in arrivals.iter().zip(vacancies.iter()) {
-            members.replace(place, children, child, dimension);
+        for (&child, &parent) in surviving_children.iter().zip(eliminated_parents.iter()) {
+            members.replace(parent, children, child, dimension);
         }
     }
 }
 
-/// Marks all but the best `count` ranks as out. Among equals, the earlier stay.
-fn keep_best(ranks: &mut [u64], count: usize, partitioned: &mut Vec<u64>) {
-    if count >= ranks.len() {
+/// Marks all but the best `count` keys as eliminated. Among equal keys, the earlier ones survive.
+fn keep_best(keys: &mut [u64], count: usize, partitioned: &mut Vec<u64>) {
+    if count >= keys.len() {
         return;
     }
-    ranks.clone_into(partitioned);
-    let (better, &mut cut, _) = partitioned.select_nth_unstable(count);
-    let mut ties = better.iter().filter(|&&rank| rank == cut).count();
-    for rank in ranks {
-        let wins_tie = (*rank == cut) & (ties > 0);
+    keys.clone_into(partitioned);
+    let (better, &mut cutoff, _) = partitioned.select_nth_unstable(count);
+    let mut ties = better.iter().filter(|&&key| key == cutoff).count();
+    for key in keys {
+        let wins_tie = (*key == cutoff) & (ties > 0);
         ties -= usize::from(wins_tie);
-        *rank = std::hint::select_unpredictable((*rank < cut) | wins_tie, *rank, OUT);
+        *key = std::hint::select_unpredictable((*key < cutoff) | wins_tie, *key, ELIMINATED);
     }
 }
 
-/// Overwrites `found` with the positions of the `wanted` ranks, without a branch to mispredict.
-fn positions(ranks: &[u64], wanted: impl Fn(u64) -> bool, found: &mut Vec<usize>) {
-    found.resize(ranks.len(), 0);
+/// Overwrites `found` with the indices of the `wanted` keys. The loop has no branch, because it
+/// would be unpredictable.
+fn positions(keys: &[u64], wanted: impl Fn(u64) -> bool, found: &mut Vec<usize>) {
+    found.resize(keys.len(), 0);
     let mut count = 0;
-    for (position, &rank) in ranks.iter().enumerate() {
+    for (position, &key) in keys.iter().enumerate() {
         found[count] = position;
-        count += usize::from(wanted(rank));
+        count += usize::from(wanted(key));
     }
     found.truncate(count);
 }

@@ -1,4 +1,4 @@
-//! A run as it is saved.
+//! The saved state of a run, and its validation on loading.
 
 use faultwise_core::model_file::Stored;
 use faultwise_core::{Generator, Space, Stop};
@@ -6,22 +6,24 @@ use rand::Rng;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::record::Record;
-use super::seen::Seen;
+use super::best::BestSoFar;
+use super::cache::EvaluationCache;
 use crate::Method;
 use crate::domain::Domain;
-use crate::method::Memory;
-use crate::population::Brood;
+use crate::method::MethodState;
+use crate::population::Offspring;
 
-/// All that a [`Run`](crate::Run) has done and drawn, at any moment, also between ask and tell. It
-/// holds the space, but not the settings: those come from the optimizer that resumes it.
+/// A snapshot of a [`Run`](crate::Run), which can be taken at any moment, even between ask and
+/// tell. It includes the space and the random generator, but not the settings, which come from the
+/// optimizer that resumes it.
 ///
 /// ```
 /// use faultwise_evo::{Ga, Space, model_file};
 ///
 /// # let folder = tempfile::tempdir()?;
 /// # let path = folder.path().join("run.json");
-/// let (space, cone) = (Space::cube(2, -5.0, 5.0)?, |x: &[f64]| x[0].hypot(x[1]));
+/// let space = Space::cube(2, -5.0, 5.0)?;
+/// let cone = |x: &[f64]| x[0].hypot(x[1]);
 /// let mut run = Ga::new().evaluations(123).start(&space)?;
 /// run.minimize(cone)?;
 /// model_file::save(run.state(), &path)?;
@@ -32,7 +34,7 @@ use crate::population::Brood;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct State<M: Method>(pub(super) Parts<M::Memory>);
+pub struct State<M: Method>(pub(super) RunState<M::MethodState>);
 
 impl<M: Method> State<M> {
     /// The space that the run searches.
@@ -41,51 +43,69 @@ impl<M: Method> State<M> {
     }
 }
 
+/// The fields of a [`State`]. The serialized names are those of version 1 of the format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Parts<T> {
+pub(super) struct RunState<T> {
     pub(super) space: Space,
     pub(super) rng: Generator,
-    pub(super) memory: T,
-    pub(super) brood: Brood,
-    /// How many of the brood's fresh members have their value.
+    #[serde(rename = "memory")]
+    pub(super) method_state: T,
+    #[serde(rename = "brood")]
+    pub(super) offspring: Offspring,
+    /// How many of the members in `offspring.to_evaluate` have their value.
     pub(super) told: usize,
-    /// How many more were handed out by `ask`.
+    /// How many further members `ask` has handed out.
     pub(super) asked: usize,
     pub(super) generations: u64,
-    /// Generations in a row that had no fresh member.
-    pub(super) idle: u64,
-    /// Why no budget can make the run go on.
+    /// The number of consecutive generations that had nothing to evaluate.
+    #[serde(rename = "idle")]
+    pub(super) idle_generations: u64,
+    /// Set once the run cannot continue, even with a larger budget.
     pub(super) ended: Option<Stop>,
-    pub(super) record: Record,
-    pub(super) seen: Seen,
+    #[serde(rename = "record")]
+    pub(super) best: BestSoFar,
+    #[serde(rename = "seen")]
+    pub(super) cache: EvaluationCache,
 }
 
-impl<T: Memory> Parts<T> {
-    pub(super) fn new(space: Space, rng: Generator, memory: T) -> Self {
-        let (brood, record, seen) = Default::default();
-        let (told, asked, generations, idle, ended) = Default::default();
-        Self { space, rng, memory, brood, told, asked, generations, idle, ended, record, seen }
+impl<T: MethodState> RunState<T> {
+    pub(super) fn new(space: Space, rng: Generator, method_state: T) -> Self {
+        Self {
+            space,
+            rng,
+            method_state,
+            offspring: Offspring::default(),
+            told: 0,
+            asked: 0,
+            generations: 0,
+            idle_generations: 0,
+            ended: None,
+            best: BestSoFar::default(),
+            cache: EvaluationCache::default(),
+        }
     }
 
-    /// The first part that a run could not have left behind.
-    fn damaged_part(&self) -> Option<&'static str> {
+    /// Returns the serialized name of the first field whose value a real run cannot have produced.
+    fn invalid_field(&self) -> Option<&'static str> {
         let domain = Domain::new(&self.space);
-        let Brood { members, fresh } = &self.brood;
-        let pending = (self.told < fresh.len()).then_some(members.len());
-        let fresh_exist = fresh.is_sorted_by(|a, b| a < b) && fresh.last() < Some(&members.len());
-        let counts = [self.generations, self.idle, self.record.evaluations];
+        let Offspring { members, to_evaluate } = &self.offspring;
+        let pending = (self.told < to_evaluate.len()).then_some(members.len());
+        let indices_are_valid =
+            to_evaluate.is_sorted_by(|a, b| a < b) && to_evaluate.last() < Some(&members.len());
+        let counts = [self.generations, self.idle_generations, self.best.evaluations];
         let mut rng = self.rng.clone();
-        let soundness = [
-            // Only the state of all zeros, which never changes, gives nothing but zeros.
+        let checks = [
+            // A generator whose state is all zeros is stuck, and is the only one that returns only
+            // zeros.
             ("rng", (0..8).any(|_| rng.next_u64() != 0)),
-            ("brood", members.lies_in(&domain) && fresh_exist),
-            ("told or asked", self.told.saturating_add(self.asked) <= fresh.len()),
+            ("brood", members.lies_in(&domain) && indices_are_valid),
+            ("told or asked", self.told.saturating_add(self.asked) <= to_evaluate.len()),
             ("counts", counts.iter().all(|&count| count < 1 << 62)),
-            ("memory", self.memory.is_sound(&domain, pending)),
-            ("record", self.record.is_sound(&domain)),
-            ("seen", self.seen.is_sound(&domain)),
+            ("memory", self.method_state.is_valid(&domain, pending)),
+            ("record", self.best.is_valid(&domain)),
+            ("seen", self.cache.is_valid(&domain)),
         ];
-        soundness.into_iter().find_map(|(part, sound)| (!sound).then_some(part))
+        checks.into_iter().find_map(|(field, is_valid)| (!is_valid).then_some(field))
     }
 }
 
@@ -102,10 +122,12 @@ impl<M: Method> Serialize for State<M> {
 
 impl<'de, M: Method> Deserialize<'de> for State<M> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let parts = Parts::deserialize(deserializer)?;
-        match parts.damaged_part() {
-            Some(part) => Err(D::Error::custom(format_args!("the run is damaged in its {part}"))),
-            None => Ok(Self(parts)),
+        let state = RunState::deserialize(deserializer)?;
+        match state.invalid_field() {
+            Some(field) => {
+                Err(D::Error::custom(format_args!("the saved run is damaged: invalid {field}")))
+            }
+            None => Ok(Self(state)),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Stopping, threads and the history.
+//! Tests of budgets, cancelling, threads and the history.
 
 use std::collections::HashSet;
 use std::ops::ControlFlow;
@@ -22,7 +22,7 @@ fn on_three_threads<T: Send>(work: impl FnOnce() -> T + Send) -> T {
 }
 
 #[test]
-fn each_budget_gives_its_reason() {
+fn each_budget_gives_its_stop_reason() {
     let problem = Bounded::new(cube(4), sphere);
     for_each_optimizer!(|optimizer| {
         let best = optimizer().evaluations(77).minimize(&problem).unwrap();
@@ -40,22 +40,22 @@ fn each_budget_gives_its_reason() {
 }
 
 #[test]
-fn a_seed_is_taken_as_a_number_or_as_it_is() {
+fn the_seed_can_be_a_u64_or_a_seed() {
     let problem = Bounded::new(cube(4), sphere);
     for_each_optimizer!(|optimizer| {
-        let brief = || optimizer().evaluations(20);
-        let best = brief().seed(7).minimize(&problem).unwrap();
-        assert_eq!(brief().seed(Seed(7)).minimize(&problem).unwrap(), best);
-        assert_ne!(brief().seed(Seed(7).derive(1)).minimize(&problem).unwrap(), best);
+        let short_run = || optimizer().evaluations(20);
+        let best = short_run().seed(7).minimize(&problem).unwrap();
+        assert_eq!(short_run().seed(Seed(7)).minimize(&problem).unwrap(), best);
+        assert_ne!(short_run().seed(Seed(7).derive(1)).minimize(&problem).unwrap(), best);
     });
 }
 
 #[test]
 fn time_runs_out_inside_a_generation() {
     for_each_optimizer!(|optimizer| {
-        let hurried = optimizer().population(500).time(Duration::ZERO);
+        let out_of_time = optimizer().population(500).time(Duration::ZERO);
         let best =
-            on_three_threads(|| hurried.minimize(&Bounded::new(cube(4), slow_sphere)).unwrap());
+            on_three_threads(|| out_of_time.minimize(&Bounded::new(cube(4), slow_sphere)).unwrap());
         assert!(best.stop == Stop::Time && (1..=3).contains(&best.evaluations));
     });
 }
@@ -64,7 +64,8 @@ fn time_runs_out_inside_a_generation() {
 fn a_cancel_acts_inside_a_generation_and_loses_nothing() {
     for_each_optimizer!(|optimizer| {
         let optimizer = optimizer().population(100).evaluations(300);
-        let (cancel, calls) = (Cancel::new(), AtomicU64::new(0));
+        let cancel = Cancel::new();
+        let calls = AtomicU64::new(0);
         let cancelling = |x: &[f64]| {
             if calls.fetch_add(1, Relaxed) >= 5 {
                 cancel.cancel();
@@ -72,9 +73,9 @@ fn a_cancel_acts_inside_a_generation_and_loses_nothing() {
             slow_sphere(x)
         };
         let mut run = optimizer.start(&cube(4)).unwrap();
-        let cut = on_three_threads(|| run.minimize_with(cancelling, &cancel).unwrap());
-        assert_eq!((cut.stop, cut.evaluations), (Stop::Cancelled, calls.into_inner()));
-        assert!(cut.evaluations <= 8);
+        let partial = on_three_threads(|| run.minimize_with(cancelling, &cancel).unwrap());
+        assert_eq!((partial.stop, partial.evaluations), (Stop::Cancelled, calls.into_inner()));
+        assert!(partial.evaluations <= 8);
         assert_eq!(run.minimize(sphere), optimizer.minimize(&Bounded::new(cube(4), sphere)));
     });
 }
@@ -92,28 +93,28 @@ fn slow_objectives_use_threads_unless_forbidden_and_get_the_same_result() {
             let best = on_three_threads(|| optimizer.minimize(&problem).unwrap());
             (best, threads.lock().unwrap().len())
         };
-        let ((serial, one), (parallel, several)) = (run(false), run(true));
-        assert_eq!((serial, one), (parallel, 1));
-        assert!(several > 1);
+        let (serial, serial_threads) = run(false);
+        let (parallel, parallel_threads) = run(true);
+        assert_eq!((serial, serial_threads), (parallel, 1));
+        assert!(parallel_threads > 1);
     });
 }
 
 #[test]
-fn the_monitor_hears_of_each_generation() {
-    let heard = Mutex::new(Vec::new());
+fn the_monitor_gets_a_report_for_each_generation() {
+    let reports = Mutex::new(Vec::new());
     let monitor = |progress: &Progress| {
         assert_eq!((progress.unit, progress.total), ("generations", Some(9)));
-        heard
-            .lock()
-            .unwrap()
-            .extend((progress.done > 0).then_some((progress.done, progress.value)));
+        if progress.done > 0 {
+            reports.lock().unwrap().push((progress.done, progress.value));
+        }
         if progress.done < 5 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     };
     let best =
         De::new().generations(9).minimize_with(&Bounded::new(cube(4), sphere), &monitor).unwrap();
-    let mut heard = heard.into_inner().unwrap();
-    heard.dedup();
-    assert_eq!(heard, (1..=5).map(|done| (done, best.value_after(done))).collect::<Vec<_>>());
+    let mut reports = reports.into_inner().unwrap();
+    reports.dedup();
+    assert_eq!(reports, (1..=5).map(|done| (done, best.value_after(done))).collect::<Vec<_>>());
     assert_eq!((best.stop, best.evaluations), (Stop::Cancelled, 250));
 }
 

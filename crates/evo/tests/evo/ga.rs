@@ -1,4 +1,4 @@
-//! What is particular to the genetic algorithm.
+//! Tests of the genetic algorithm's operators and presets.
 
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
@@ -42,7 +42,8 @@ fn unchanged_children_are_not_evaluated_again() {
     assert_eq!((best.evaluations, best.stop), (7, Stop::Stalled));
 }
 
-/// A user's part of each kind, which notes when it is called and leaves the space.
+/// A custom operator of every kind. It logs each call as a letter, and returns values outside the
+/// space.
 #[derive(Clone, Debug, Default)]
 struct Spy(Arc<Mutex<String>>);
 
@@ -67,17 +68,18 @@ impl Mutation for Spy {
     }
 }
 
-fn spied(spy: &Spy) -> Ga {
+fn ga_with_spy(spy: &Spy) -> Ga {
     Ga::new().selection(spy.clone()).crossover(spy.clone()).mutation(spy.clone()).generations(2)
 }
 
 #[test]
-fn a_users_parts_run_in_the_order_asked_for_and_cannot_leave_the_space() {
+fn custom_operators_run_in_the_order_asked_for_and_cannot_leave_the_space() {
     let orders =
         [(Order::CrossoverFirst, "scmm", [5.0, 5.0]), (Order::MutationFirst, "smmc", [-5.0, 5.0])];
     for (order, calls, children) in orders {
         let spy = Spy::default();
-        let ga = spied(&spy).population(2).crossover_rate(1.0).mutation_rate(1.0).order(order);
+        let ga =
+            ga_with_spy(&spy).population(2).crossover_rate(1.0).mutation_rate(1.0).order(order);
         let mut run = ga.start(&cube(1)).unwrap();
         run.ask().unwrap();
         run.tell(&[1.0, 2.0]).unwrap();
@@ -89,13 +91,13 @@ fn a_users_parts_run_in_the_order_asked_for_and_cannot_leave_the_space() {
 #[test]
 fn operators_are_applied_at_their_rates() {
     let spy = Spy::default();
-    let ga = spied(&spy).population(20_000).crossover_rate(0.6).mutation_rate(0.02);
+    let ga = ga_with_spy(&spy).population(20_000).crossover_rate(0.6).mutation_rate(0.02);
     ga.minimize(&Bounded::new(cube(25), sphere)).unwrap();
-    let calls = |part: char| spy.0.lock().unwrap().matches(part).count();
+    let calls = |operator: char| spy.0.lock().unwrap().matches(operator).count();
     assert!(calls('c').abs_diff(6000) < 200 && calls('m').abs_diff(10_000) < 400);
 }
 
-fn draws(mutation: &dyn Mutation, gene: Gene, value: f64) -> Vec<f64> {
+fn mutated_values(mutation: &dyn Mutation, gene: Gene, value: f64) -> Vec<f64> {
     let mut rng = Seed(1).rng();
     (0..40_000).map(|_| mutation.mutate(0, gene, value, &mut rng)).collect()
 }
@@ -103,23 +105,28 @@ fn draws(mutation: &dyn Mutation, gene: Gene, value: f64) -> Vec<f64> {
 #[test]
 fn mutations_have_the_sizes_that_they_state() {
     let mean_step = |mutation: &dyn Mutation| {
-        draws(mutation, Gene::Real(-5.0, 5.0), 0.0).iter().map(|x| x.abs()).sum::<f64>() / 4e4
+        mutated_values(mutation, Gene::Real(-5.0, 5.0), 0.0).iter().map(|x| x.abs()).sum::<f64>()
+            / 4e4
     };
     assert!((mean_step(&Polynomial::new(18.0)) - 0.5).abs() < 0.01);
     assert!((mean_step(&Gaussian::new(0.1)) - (2.0 / std::f64::consts::PI).sqrt()).abs() < 0.01);
     assert!((mean_step(&Step::new([3.0])) - 1.5).abs() < 0.02);
 
-    let widths = draws(&Step::new([20.0]).absolute(), Gene::Integer(1, 300), 5.0);
-    let share = |width| widths.iter().filter(|&&drawn| drawn == width).count() as f64 / 4e4;
-    assert!((share(15.0) - 2.0 / 41.0).abs() < 0.005 && (share(25.0) - 1.0 / 41.0).abs() < 0.005);
+    let widths = mutated_values(&Step::new([20.0]).absolute(), Gene::Integer(1, 300), 5.0);
+    let fraction = |width| widths.iter().filter(|&&drawn| drawn == width).count() as f64 / 4e4;
+    assert!(
+        (fraction(15.0) - 2.0 / 41.0).abs() < 0.005 && (fraction(25.0) - 1.0 / 41.0).abs() < 0.005
+    );
     assert!(widths.iter().all(|width| (0.0..=25.0).contains(width) && width.fract() == 0.0));
-    assert!(!draws(&Polynomial::new(20.0), Gene::Integer(0, 1), 1.0).contains(&1.0));
+    assert!(!mutated_values(&Polynomial::new(20.0), Gene::Integer(0, 1), 1.0).contains(&1.0));
 }
 
-fn crossed(crossover: &dyn Crossover) -> impl Iterator<Item = [f64; 4]> {
+/// Crosses a parent of zeros with a parent of ones many times, and returns each first child.
+fn first_children(crossover: &dyn Crossover) -> impl Iterator<Item = [f64; 4]> {
     let mut rng = Seed(1).rng();
     (0..10_000).map(move |_| {
-        let (mut first, mut second) = ([0.0; 4], [1.0; 4]);
+        let mut first = [0.0; 4];
+        let mut second = [1.0; 4];
         crossover.cross(cube(4).genes(), &mut first, &mut second, &mut rng);
         assert!(first.iter().zip(second).all(|(a, b)| (a + b - 1.0).abs() < 1e-12));
         first
@@ -128,7 +135,8 @@ fn crossed(crossover: &dyn Crossover) -> impl Iterator<Item = [f64; 4]> {
 
 #[test]
 fn shuffle_swaps_any_proper_subset() {
-    let subsets: HashSet<_> = crossed(&Shuffle).map(|child| child.map(|x| x == 1.0)).collect();
+    let subsets: HashSet<_> =
+        first_children(&Shuffle).map(|child| child.map(|x| x == 1.0)).collect();
     assert_eq!(subsets.len(), 14);
     assert!(!subsets.contains(&[true; 4]) && !subsets.contains(&[false; 4]));
 }
@@ -136,18 +144,18 @@ fn shuffle_swaps_any_proper_subset() {
 #[test]
 fn simulated_binary_spreads_as_published() {
     let crossover = SimulatedBinary::new(2.0);
-    let moved = crossed(&crossover).flatten().filter(|&x| x != 0.0);
+    let moved = first_children(&crossover).flatten().filter(|&x| x != 0.0);
     let spreads: Vec<f64> = moved.map(|x| (1.0 - 2.0 * x).abs()).collect();
     assert!(spreads.len().abs_diff(20_000) < 400);
     for (spread, expected) in [(0.5, 0.0625), (1.0, 0.5), (2.0, 0.9375)] {
-        let share =
+        let fraction =
             spreads.iter().filter(|&&drawn| drawn < spread).count() as f64 / spreads.len() as f64;
-        assert!((share - expected).abs() < 0.01, "{share} lie below {spread}");
+        assert!((fraction - expected).abs() < 0.01, "{fraction} lie below {spread}");
     }
 }
 
 #[test]
 fn children_along_the_line_move_equally_in_all_genes() {
     let crossover = SimulatedBinary::new(2.0).along_line(1.0);
-    assert!(crossed(&crossover).all(|child| child[0] != 0.0 && child == [child[0]; 4]));
+    assert!(first_children(&crossover).all(|child| child[0] != 0.0 && child == [child[0]; 4]));
 }

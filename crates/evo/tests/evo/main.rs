@@ -1,14 +1,14 @@
-//! The crate, as its users see it.
+//! Tests of the crate's public API.
 
 mod budgets;
+mod errors;
 mod ga;
-mod laws;
 mod problems;
+mod properties;
 mod quality;
-mod refusals;
 mod states;
 
-/// Runs a block once for each optimizer, which it knows under the given name.
+/// Runs a block once for each optimizer. In the block, the given name is a closure that creates it.
 macro_rules! for_each_optimizer {
     (|$optimizer:ident| $body:block) => {
         $crate::for_each_optimizer!(@one $optimizer = faultwise_evo::Ga::new(), $body);

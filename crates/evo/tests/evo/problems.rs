@@ -1,4 +1,4 @@
-//! Awkward spaces and objectives, for every optimizer.
+//! Tests of every optimizer on unusual spaces and objectives.
 
 use std::collections::HashSet;
 use std::sync::Mutex;
@@ -85,23 +85,23 @@ fn extreme_ranges_stay_finite_and_storable() {
 #[test]
 fn a_small_discrete_space_ends_the_run_and_no_point_is_evaluated_twice() {
     for_each_optimizer!(|optimizer| {
-        let endless = optimizer().time(Duration::MAX);
-        let best = endless.minimize(&problem([Real(2.0, 2.0), Categorical(1)], sphere)).unwrap();
+        let unlimited = optimizer().time(Duration::MAX);
+        let best = unlimited.minimize(&problem([Real(2.0, 2.0), Categorical(1)], sphere)).unwrap();
         assert_eq!((best.evaluations, best.stop), (1, Stop::Converged));
-        let best = endless.minimize(&problem([Integer(-1, 2), Categorical(3)], sphere)).unwrap();
+        let best = unlimited.minimize(&problem([Integer(-1, 2), Categorical(3)], sphere)).unwrap();
         assert_eq!((best.evaluations, best.stop, best.value), (12, Stop::Converged, 0.0));
 
         let seen = Mutex::new(HashSet::new());
-        let once = problem([Integer(-7, 7); 3], |x| {
+        let no_repeats = problem([Integer(-7, 7); 3], |x| {
             assert!(seen.lock().unwrap().insert(format!("{x:?}")));
             sphere(x)
         });
-        assert_eq!(endless.minimize(&once).unwrap().value, 0.0);
+        assert_eq!(unlimited.minimize(&no_repeats).unwrap().value, 0.0);
     });
 }
 
 #[test]
-fn flat_failing_and_infinite_objectives_have_honest_results() {
+fn flat_failing_and_infinite_objectives_give_correct_results() {
     for_each_optimizer!(|optimizer| {
         let constant = |value: f64| {
             optimizer().evaluations(900).minimize(&Bounded::new(cube(3), move |_| value))
@@ -111,7 +111,7 @@ fn flat_failing_and_infinite_objectives_have_honest_results() {
         assert_eq!(constant(f64::NEG_INFINITY).unwrap().stop, Stop::Target);
         assert_eq!(constant(7.0).unwrap().history.len(), 1);
 
-        // Under one percent of the space has a value.
+        // The objective is NaN on more than 99% of the space.
         let island = |x: &[f64]| if sphere(x) < 1.5 { sphere(x) } else { f64::NAN };
         assert!(optimizer().minimize(&Bounded::new(cube(3), island)).unwrap().value < 1e-4);
     });
@@ -130,12 +130,13 @@ fn the_scale_of_the_values_does_not_matter() {
 
 #[test]
 fn a_starting_point_is_evaluated_first_and_searched_from() {
-    let far = [4.9, -4.9, 4.9, -4.9, 4.9, -4.9];
+    let optimum = [4.9, -4.9, 4.9, -4.9, 4.9, -4.9];
     let needle = |x: &[f64]| {
-        let distance = x.iter().zip(far).map(|(x, far)| (x - far).powi(2)).sum::<f64>();
+        let distance = x.iter().zip(optimum).map(|(x, optimum)| (x - optimum).powi(2)).sum::<f64>();
         if distance < 9.0 { distance - 9.0 } else { sphere(x) }
     };
-    let (problem, start) = (Bounded::new(cube(6), needle), far.map(|x| 0.9 * x));
+    let problem = Bounded::new(cube(6), needle);
+    let start = optimum.map(|x| 0.9 * x);
     for_each_optimizer!(|optimizer| {
         let optimizer = optimizer().start_at(start).start_at([0.0; 6]);
         assert_eq!(optimizer.clone().evaluations(1).minimize(&problem).unwrap().point, start);

@@ -1,12 +1,14 @@
-//! The methods do what sets them apart. The comparison with peers is a benchmark.
+//! Tests that each method solves the kind of problem it is meant for. The comparison with other
+//! libraries is a benchmark.
 
 use faultwise_evo::Gene::{Integer, Real};
 use faultwise_evo::{Bounded, CmaEs, De, Optimizer, Stop};
 
 use crate::{cube, problem, sphere};
 
-/// An ellipsoid of condition 1e6 whose axes are those of the genes, reflected in a slanted plane.
-fn slanted_ellipsoid(x: &[f64]) -> f64 {
+/// An ellipsoid with condition number 1e6. A Householder reflection turns its axes away from the
+/// coordinate axes.
+fn rotated_ellipsoid(x: &[f64]) -> f64 {
     let n = x.len() as f64;
     let shift = 2.0 * x.iter().map(|x| x - 1.0).sum::<f64>() / n;
     x.iter()
@@ -20,8 +22,8 @@ fn rastrigin(x: &[f64]) -> f64 {
 }
 
 #[test]
-fn cma_es_learns_a_slanted_valley() {
-    let valley = Bounded::new(cube(10), slanted_ellipsoid);
+fn cma_es_learns_a_rotated_ellipsoid() {
+    let valley = Bounded::new(cube(10), rotated_ellipsoid);
     for seed in 0..5 {
         let best =
             CmaEs::new().seed(seed).target(1e-8).evaluations(5000).minimize(&valley).unwrap();
@@ -31,11 +33,11 @@ fn cma_es_learns_a_slanted_valley() {
 
 #[test]
 fn cma_es_converges_and_restarts_escape_local_minima() {
-    let rugged = Bounded::new(cube(4), rastrigin);
+    let multimodal = Bounded::new(cube(4), rastrigin);
     let cma_es = CmaEs::new().target(1e-8).evaluations(200_000);
-    let once = cma_es.clone().restarts(0).minimize(&rugged).unwrap();
-    assert!(once.stop == Stop::Converged && once.value > 0.9);
-    assert_eq!(cma_es.minimize(&rugged).unwrap().stop, Stop::Target);
+    let without_restarts = cma_es.clone().restarts(0).minimize(&multimodal).unwrap();
+    assert!(without_restarts.stop == Stop::Converged && without_restarts.value > 0.9);
+    assert_eq!(cma_es.minimize(&multimodal).unwrap().stop, Stop::Target);
 }
 
 #[test]
@@ -52,7 +54,7 @@ fn cma_es_resolves_a_small_optimum_in_a_wide_range() {
 }
 
 #[test]
-fn differential_evolution_adapts_to_a_separable_rugged_function() {
+fn differential_evolution_adapts_to_a_separable_multimodal_function() {
     for de in [De::new(), De::jde()] {
         let best = de.target(1e-8).evaluations(30_000).minimize(&Bounded::new(cube(10), rastrigin));
         assert_eq!(best.unwrap().stop, Stop::Target);

@@ -1,4 +1,4 @@
-//! Saved runs: old files open, and edited ones are refused or harmless.
+//! Tests of saved runs: old files still open, and damaged ones are either rejected or harmless.
 
 use faultwise_core::strategies::damaged;
 use faultwise_evo::Gene::{Categorical, Integer, Log, Real};
@@ -31,12 +31,12 @@ fn files_of_version_1_open() {
     assert_opens!(CmaEs::new(), "cma-es-1.json");
 }
 
-macro_rules! assert_harmless {
+macro_rules! assert_damage_is_harmless {
     ($optimizer:expr, $file:literal) => {
         let sample = include_bytes!(concat!("../states/", $file));
         proptest::proptest!(seeded(1_000), |(file in damaged([sample]))| {
             let optimizer = $optimizer.population(6).evaluations(60);
-            if let Some(mut run) = from_bytes(&file).ok().and_then(|it| optimizer.resume(it).ok()) {
+            if let Some(mut run) = from_bytes(&file).ok().and_then(|state| optimizer.resume(state).ok()) {
                 let space = run.state().space().clone();
                 _ = run.minimize(|x| {
                     assert!(space.contains(x));
@@ -49,9 +49,9 @@ macro_rules! assert_harmless {
 
 #[test]
 fn a_damaged_file_is_refused_or_runs_within_its_space() {
-    assert_harmless!(Ga::new(), "ga-1.json");
-    assert_harmless!(De::new(), "de-1.json");
-    assert_harmless!(CmaEs::new(), "cma-es-1.json");
+    assert_damage_is_harmless!(Ga::new(), "ga-1.json");
+    assert_damage_is_harmless!(De::new(), "de-1.json");
+    assert_damage_is_harmless!(CmaEs::new(), "cma-es-1.json");
 }
 
 #[test]
@@ -60,10 +60,11 @@ fn another_method_or_population_is_refused() {
     let error = from_bytes::<State<Ga>>(&bytes).unwrap_err().to_string();
     assert_eq!(error, r#"it holds a model of kind "evo/de", where "evo/ga" was expected"#);
     let error = De::new().population(9).resume(from_bytes(&bytes).unwrap()).unwrap_err();
-    assert_eq!(error, EvoError::OtherPopulation { saved: 50, asked: 9 });
+    assert_eq!(error, EvoError::PopulationMismatch { saved: 50, asked: 9 });
 }
 
-/// `value` with one of its parts, at any depth, replaced, shortened or lengthened.
+/// Returns copies of `value` that each have one part, at any depth, replaced, shortened or
+/// lengthened.
 fn edits(value: &Value) -> Vec<Value> {
     let mut edited = vec![
         json!(null),
@@ -82,9 +83,14 @@ fn edits(value: &Value) -> Vec<Value> {
         }
     };
     match value {
-        Value::Object(fields) => fields.keys().for_each(|key| add_parts(key)),
+        Value::Object(fields) => {
+            for key in fields.keys() {
+                add_parts(key);
+            }
+        }
         Value::Array(items) if !items.is_empty() => {
-            [0, items.len() - 1].iter().for_each(|index| add_parts(index));
+            add_parts(&0_usize);
+            add_parts(&(items.len() - 1));
             edited.extend([json!(items[1..]), json!([&items[..], &items[..1]].concat())]);
         }
         _ => {}
@@ -102,7 +108,8 @@ fn an_edited_file_is_refused_or_runs_within_its_space() {
             let longer = optimizer().population(6).evaluations(60);
             let mut run = longer.resume(run.state().clone()).unwrap();
             run.ask().unwrap();
-            let (mut refused, mut ran) = (0, 0);
+            let mut refused = 0;
+            let mut ran = 0;
             for edit in edits(&serde_json::to_value(run.state()).unwrap()) {
                 let resumed =
                     serde_json::from_value(edit).ok().and_then(|state| longer.resume(state).ok());

@@ -1,4 +1,4 @@
-//! Bad input and misuse are typed errors.
+//! Tests that invalid settings and misuse give clear errors.
 
 use faultwise_evo::ga::{Gaussian, Polynomial, SimulatedBinary, Tournament};
 use faultwise_evo::{
@@ -8,13 +8,13 @@ use faultwise_evo::{
 use crate::{cube, for_each_optimizer, sphere};
 
 #[track_caller]
-fn assert_refused(optimizer: impl Search, dimension: usize, message: &str) {
+fn assert_rejected(optimizer: impl Search, dimension: usize, message: &str) {
     let error = optimizer.search(&Bounded::new(cube(dimension), sphere), &Silent).unwrap_err();
     assert_eq!(error.to_string(), message);
 }
 
 #[test]
-fn impossible_spaces() {
+fn invalid_spaces_are_rejected() {
     assert_eq!(Space::new([]), Err(SpaceError::Empty));
     assert!(matches!(
         Space::new([Gene::Real(1.0, 0.0)]),
@@ -27,46 +27,46 @@ fn impossible_spaces() {
 }
 
 #[test]
-fn shared_settings() {
+fn invalid_shared_settings_are_rejected() {
     for_each_optimizer!(|optimizer| {
-        assert_refused(optimizer().evaluations(0), 2, "evaluations is 0, but must be at least 1");
-        assert_refused(optimizer().generations(0), 2, "generations is 0, but must be at least 1");
-        assert_refused(
+        assert_rejected(optimizer().evaluations(0), 2, "evaluations is 0, but must be at least 1");
+        assert_rejected(optimizer().generations(0), 2, "generations is 0, but must be at least 1");
+        assert_rejected(
             optimizer().target(f64::NAN),
             2,
             "target is NaN, but must be a finite number",
         );
         let short = "starting point 0 has 1 coordinates, but the space has 2 genes";
-        assert_refused(optimizer().start_at([0.0]), 2, short);
+        assert_rejected(optimizer().start_at([0.0]), 2, short);
         let outside = "starting point 0 has the value NaN, which gene 1 does not allow";
-        assert_refused(optimizer().start_at([0.0, f64::NAN]), 2, outside);
+        assert_rejected(optimizer().start_at([0.0, f64::NAN]), 2, outside);
         let many = "population is 4000000000, but must be at most 1000000";
-        assert_refused(optimizer().population(4_000_000_000), 2, many);
+        assert_rejected(optimizer().population(4_000_000_000), 2, many);
         let large = "a population of 1000000 with 51 genes each has more than 50000000 numbers";
-        assert_refused(optimizer().population(1_000_000), 51, large);
+        assert_rejected(optimizer().population(1_000_000), 51, large);
     });
 }
 
 #[test]
-fn each_methods_own_settings() {
-    assert_refused(Ga::new().population(1), 2, "population is 1, but must be at least 2");
-    assert_refused(
+fn invalid_method_settings_are_rejected() {
+    assert_rejected(Ga::new().population(1), 2, "population is 1, but must be at least 2");
+    assert_rejected(
         Ga::new().crossover_rate(1.5),
         2,
         "crossover_rate is 1.5, but must be from 0 to 1",
     );
-    assert_refused(
+    assert_rejected(
         Ga::new().mutation_rate(-1.0),
         2,
         "mutation_rate is -1, but must be from 0 to 1",
     );
-    assert_refused(
+    assert_rejected(
         Ga::gl2_dnn([1.0]),
         2,
         "the number of steps is 1, but must be 2, one for each gene",
     );
     let crowded = Ga::new().population(2).start_at([0.0]).start_at([1.0]).start_at([2.0]);
-    assert_refused(
+    assert_rejected(
         crowded,
         1,
         "population is 2, but must be at least the number of starting points, 3",
@@ -82,15 +82,19 @@ fn each_methods_own_settings() {
     ] {
         assert!(ga.start(&cube(2)).is_err(), "{ga:?}");
     }
-    assert_refused(De::new().population(3), 2, "population is 3, but must be at least 4");
-    assert_refused(De::new().greed(2.0), 2, "greed is 2, but must be from 0 to 1");
-    assert_refused(CmaEs::new().spread(0.0), 2, "spread is 0, but must be above 0 and at most 0.2");
+    assert_rejected(De::new().population(3), 2, "population is 3, but must be at least 4");
+    assert_rejected(De::new().greed(2.0), 2, "greed is 2, but must be from 0 to 1");
+    assert_rejected(
+        CmaEs::new().spread(0.0),
+        2,
+        "spread is 0, but must be above 0 and at most 0.2",
+    );
     let wide = "CMA-ES takes at most 5000 genes, not 5001: use differential evolution or the GA";
-    assert_refused(CmaEs::new(), 5001, wide);
+    assert_rejected(CmaEs::new(), 5001, wide);
 }
 
 #[test]
-fn telling_out_of_turn_changes_nothing() {
+fn a_rejected_tell_changes_nothing() {
     for_each_optimizer!(|optimizer| {
         let mut run = optimizer().population(4).start(&cube(2)).unwrap();
         assert_eq!(run.tell(&[1.0; 4]), Err(TellError::NotAsked));

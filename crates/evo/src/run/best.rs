@@ -1,31 +1,32 @@
-//! The best point of a run, and the way there.
+//! The best point of a run, and the history of best values.
 
 use faultwise_core::{Checkpoint, Minimum, Stop};
 use serde::{Deserialize, Serialize};
 
 use crate::EvoError;
 use crate::domain::Domain;
-use crate::rank::beats;
+use crate::ordering::is_better;
 
 const MAX_CHECKPOINTS: usize = 4096;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Record {
+pub(super) struct BestSoFar {
     pub(super) evaluations: u64,
-    /// Where the last checkpoint's value was found.
+    /// The point that has the last checkpoint's value.
     point: Vec<f64>,
     history: Vec<Checkpoint>,
     /// The history has at most one checkpoint for each span of `2^thinning` generations.
     thinning: u32,
 }
 
-impl Record {
+impl BestSoFar {
     #[inline]
     pub(super) fn best(&self) -> Option<(&[f64], f64)> {
         self.history.last().map(|last| (&self.point[..], last.value))
     }
 
-    /// Counts some `values` of the generation numbered `iteration`. `point` gives each one's point.
+    /// Records a batch of `values` from the generation numbered `iteration`. `point` maps an index
+    /// in the batch to its point.
     pub(super) fn add<'a>(
         &mut self,
         iteration: u64,
@@ -35,25 +36,29 @@ impl Record {
         let mut best = self.best().map_or(f64::NAN, |(_, value)| value);
         let mut winner = None;
         for (index, &value) in values.iter().enumerate() {
-            if beats(value, best) {
-                (best, winner) = (value, Some(index));
+            if is_better(value, best) {
+                best = value;
+                winner = Some(index);
             }
         }
         if let Some(index) = winner {
             point(index).clone_into(&mut self.point);
             let evaluations = self.evaluations + index as u64 + 1;
-            self.note(Checkpoint { iteration, evaluations, value: best });
+            self.push_checkpoint(Checkpoint { iteration, evaluations, value: best });
         }
         self.evaluations += values.len() as u64;
     }
 
-    fn note(&mut self, checkpoint: Checkpoint) {
+    /// Appends to the history, and halves its resolution when it grows too long.
+    fn push_checkpoint(&mut self, checkpoint: Checkpoint) {
         let span = |checkpoint: &Checkpoint| checkpoint.iteration >> self.thinning;
         self.history.pop_if(|last| span(last) == span(&checkpoint));
         self.history.push(checkpoint);
         if self.history.len() > MAX_CHECKPOINTS {
             self.thinning += 1;
-            std::mem::take(&mut self.history).into_iter().for_each(|kept| self.note(kept));
+            for kept in std::mem::take(&mut self.history) {
+                self.push_checkpoint(kept);
+            }
         }
     }
 
@@ -64,10 +69,10 @@ impl Record {
         Ok(minimum.with_history(self.history.clone()))
     }
 
-    pub(super) fn is_sound(&self, domain: &Domain) -> bool {
+    pub(super) fn is_valid(&self, domain: &Domain) -> bool {
         let improves =
             |a: &Checkpoint, b: &Checkpoint| a.value > b.value && a.iteration < b.iteration;
-        domain.holds(&self.point, self.history.len().min(1))
+        domain.contains_points(&self.point, self.history.len().min(1))
             && self.history.is_sorted_by(improves)
             && self.best().is_none_or(|(_, value)| !value.is_nan())
             && self.thinning < 56
