@@ -1,10 +1,11 @@
-//! The few factorisations that the engines need: by nalgebra, or by OpenBLAS with the `lapack` feature.
+//! Matrix factorizations. They use nalgebra, or OpenBLAS with the `lapack` feature.
 //!
 //! ```
 //! use faultwise_math::factor::least_squares;
 //! use faultwise_math::ndarray::array;
 //!
-//! let (design, observed) = (array![[1.0, 0.0], [1.0, 1.0], [1.0, 2.0]], array![[1.0], [3.0], [5.0]]);
+//! let design = array![[1.0, 0.0], [1.0, 1.0], [1.0, 2.0]];
+//! let observed = array![[1.0], [3.0], [5.0]];
 //! let line = least_squares(design.view(), observed.view())?;
 //! assert!((line[[0, 0]] - 1.0).abs() < 1e-12 && (line[[1, 0]] - 2.0).abs() < 1e-12);
 //! # Ok::<(), faultwise_math::factor::FactorError>(())
@@ -19,7 +20,7 @@ use ndarray::{Array1, Array2, ArrayView2, Axis};
 
 use crate::vector::{add_scaled, dot};
 
-/// Why a matrix could not be factorised.
+/// Why a matrix could not be factorized.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the messages describe the variants and their fields")]
@@ -28,40 +29,42 @@ pub enum FactorError {
     Data(#[from] DataError),
     #[error("the matrix is not positive definite")]
     NotPositiveDefinite,
-    #[error("the factorisation did not converge")]
+    #[error("the factorization did not converge")]
     NoConvergence,
 }
 
-/// A positive definite matrix as a lower triangle times its own transpose.
+/// The Cholesky factorization `L * Lᵀ` of a positive definite matrix, where `L` is lower
+/// triangular.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cholesky {
-    /// In standard layout.
+    /// The factor `L`, in row-major order.
     lower: Array2<f64>,
 }
 
 impl Cholesky {
-    /// Factorises the symmetric matrix that has the lower triangle of `matrix`.
+    /// Factorizes a symmetric matrix. Only the lower triangle of `matrix` is used.
     ///
     /// # Errors
-    /// It is empty, not square, not finite or not positive definite.
+    /// Fails if the matrix is empty, not square, not finite or not positive definite.
     pub fn new(matrix: ArrayView2<'_, f64>) -> Result<Self, FactorError> {
         check_square(matrix)?;
         let lower = backend::cholesky(matrix).ok_or(FactorError::NotPositiveDefinite)?;
         Ok(Self { lower: lower.as_standard_layout().into_owned() })
     }
 
-    /// The factor, with zeros above its diagonal.
+    /// The factor `L`, with zeros above its diagonal.
     pub fn lower(&self) -> ArrayView2<'_, f64> {
         self.lower.view()
     }
 
-    /// Replaces `vector` by the inverse of the factorised matrix times it.
+    /// Solves `matrix * x = vector`, and overwrites `vector` with `x`.
     ///
     /// # Panics
-    /// Its length is not the matrix's.
+    /// Panics if the length of `vector` differs from the size of the matrix.
     pub fn solve(&self, vector: &mut [f64]) {
         assert_eq!(vector.len(), self.lower.nrows(), "the vector must be as long as the matrix");
         let rows = self.lower.as_slice().unwrap_or_default().chunks_exact(vector.len()).enumerate();
+        // Forward substitution with L, then back substitution with its transpose.
         for (index, row) in rows.clone() {
             vector[index] = (vector[index] - dot(&row[..index], &vector[..index])) / row[index];
         }
@@ -73,11 +76,12 @@ impl Cholesky {
     }
 }
 
-/// The `x` that brings `a * x` closest to `b`, a column for each column of `b`. Where the columns of
-/// `a` depend on each other, it is the shortest such `x`.
+/// Returns the least-squares solution `x` of `a * x = b`, with one column per column of `b`. If `a`
+/// is rank-deficient, the solution with the minimum norm is returned. It is computed by singular
+/// value decomposition.
 ///
 /// # Errors
-/// A matrix is empty or not finite, or their rows differ in number.
+/// Fails if a matrix is empty or not finite, or if `a` and `b` have different numbers of rows.
 pub fn least_squares(
     a: ArrayView2<'_, f64>,
     b: ArrayView2<'_, f64>,
@@ -85,26 +89,27 @@ pub fn least_squares(
     check_finite("coefficients", a)?;
     DataError::same_rows("right-hand sides", a.nrows(), b.nrows())?;
     check_finite("right-hand sides", b)?;
-    let Singular { values, right, projected } =
-        backend::singular(a, b).ok_or(FactorError::NoConvergence)?;
+    let Svd { values, right, projected } = backend::svd(a, b).ok_or(FactorError::NoConvergence)?;
     let largest = values.fold(0.0, |largest, &value| value.max(largest));
-    let noise = largest * f64::EPSILON * a.nrows().max(a.ncols()) as f64;
-    let inverses = values.mapv(|value| if value > noise { value.recip() } else { 0.0 });
+    // Singular values below the cutoff are rounding error, and are treated as zero.
+    let cutoff = largest * f64::EPSILON * a.nrows().max(a.ncols()) as f64;
+    let inverses = values.mapv(|value| if value > cutoff { value.recip() } else { 0.0 });
     Ok(right.t().dot(&(projected * inverses.insert_axis(Axis(1)))))
 }
 
-/// The decomposition `a = U * diag(values) * right`, with `projected` the transpose of `U` times `b`.
-struct Singular {
+/// The singular value decomposition `a = U * diag(values) * right`. `U` is not kept: `projected` is
+/// `Uᵀ * b`.
+struct Svd {
     values: Array1<f64>,
     right: Array2<f64>,
     projected: Array2<f64>,
 }
 
-/// The eigenvalues, in rising order, of the symmetric matrix that has the lower triangle of `matrix`,
-/// and a unit eigenvector for each as the columns of a matrix.
+/// Returns the eigenvalues of a symmetric matrix in ascending order, and a matrix whose columns are
+/// the matching unit eigenvectors. Only the lower triangle of `matrix` is used.
 ///
 /// # Errors
-/// It is empty, not square or not finite.
+/// Fails if the matrix is empty, not square or not finite.
 pub fn symmetric_eigen(
     matrix: ArrayView2<'_, f64>,
 ) -> Result<(Array1<f64>, Array2<f64>), FactorError> {

@@ -1,4 +1,4 @@
-//! The numbers that the kernels work on.
+//! The floating-point types that the kernels are generic over.
 
 use fearless_simd::SimdFloatElement;
 use serde::Serialize;
@@ -11,14 +11,14 @@ pub trait Float:
     /// Whether this is `f32`.
     const SINGLE: bool;
 
-    /// A size so small that it means nothing beside 1, yet has a normal square. Treating what lies
-    /// below it as zero keeps subnormal numbers, which are slow, out of long computations.
+    /// A magnitude that is negligible next to 1, but whose square is still a normal number.
+    /// Flushing smaller values to zero keeps slow subnormal numbers out of long computations.
     const NEGLIGIBLE: Self;
 
-    /// The nearest value to `value`.
+    /// Converts from `f64`, rounding to the nearest value.
     fn of(value: f64) -> Self;
 
-    /// The same value as an `f64`.
+    /// Converts to `f64` without loss.
     fn widen(self) -> f64;
 }
 

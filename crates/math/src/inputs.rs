@@ -1,25 +1,25 @@
-//! Dense and sparse inputs behind one type.
+//! A common view of dense and sparse input matrices.
 
 use ndarray::{ArrayBase, ArrayView2, Data, Ix2};
 
 use crate::{Float, SparseRows};
 
-/// A table of inputs with a row for each case: a two-dimensional array of any layout, [`SparseRows`],
+/// An input matrix with one row per sample: a two-dimensional array of any layout, [`SparseRows`],
 /// or a reference to either.
 pub trait Inputs {
     /// The precision of the cells.
     type Float: Float;
 
-    /// The table, borrowed.
+    /// Borrows the matrix.
     fn input_view(&self) -> InputView<'_, Self::Float>;
 }
 
-/// A borrowed table of inputs.
+/// A borrowed input matrix.
 #[derive(Clone, Copy, Debug)]
 pub enum InputView<'a, F> {
     /// Every cell is stored.
     Dense(ArrayView2<'a, F>),
-    /// Only the cells that are not zero are.
+    /// Only the nonzero cells are stored.
     Sparse(&'a SparseRows<F>),
 }
 

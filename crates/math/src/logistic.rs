@@ -1,4 +1,8 @@
-//! Logistic regression by Newton's method.
+//! Logistic regression by Newton's method with a backtracking line search.
+//!
+//! [`Logistic`] holds the penalty, which is always a Gaussian prior on the coefficients: an L2
+//! penalty is the prior with mean zero. The fitted [`LogisticModel`] keeps the Hessian as the
+//! precision of its coefficients, so it can serve as the prior for the next batch of data.
 
 use faultwise_core::{
     DataError, Dataset, InvalidSetting, Learner, Predictor, Stop, Table, check_finite,
@@ -14,15 +18,15 @@ use crate::vector::{add_scaled, dot};
 
 const MAX_COLUMNS: usize = 2_000;
 const MAX_STEPS: usize = 100;
-/// The rows that are added to the Hessian at a time, so that they stay in the cache.
-const BLOCK: usize = 256;
-/// The share of the loss that a step must promise to remove.
+/// The number of rows added to the Hessian at a time, chosen so that they stay in the cache.
+const BLOCK_ROWS: usize = 256;
+/// The fit has converged when a step is predicted to reduce the loss by less than this fraction.
 const TOLERANCE: f64 = 1e-10;
 
 /// Weighted logistic regression with an L2 penalty, for up to 2,000 columns.
 ///
-/// It minimises the weighted sum of the rows' cross-entropies plus the penalty. The intercept is
-/// not penalised, and the inputs are not scaled. Each step costs rows × columns².
+/// It minimizes the weighted sum of the rows' cross-entropies plus the penalty. The intercept is
+/// not penalized, and the inputs are not scaled. Each step costs rows × columns².
 ///
 /// ```
 /// use faultwise_math::ndarray::array;
@@ -57,7 +61,7 @@ pub enum LogisticError {
     Setting(#[from] InvalidSetting),
     #[error(transparent)]
     Data(#[from] DataError),
-    #[error("the loss has no single minimum: scale the inputs down, or raise the penalty")]
+    #[error("the loss has no unique minimum: scale the inputs down, or raise the penalty")]
     Degenerate,
 }
 
@@ -68,19 +72,20 @@ impl Default for Logistic {
 }
 
 impl Logistic {
-    /// A fit with an L2 penalty of 1.
+    /// Creates the learner with an L2 penalty of 1.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Makes the penalty `l2` / 2 times the sum of the squared weights. scikit-learn's C is 1 / `l2`.
+    /// Sets the penalty to `l2 / 2` times the sum of the squared weights. scikit-learn's `C` is
+    /// `1 / l2`.
     #[must_use]
     pub fn l2(self, l2: f64) -> Self {
         Self(Penalty::L2(l2))
     }
 
-    /// Makes the penalty that of a Gaussian belief about the weights, in place of [`l2`](Self::l2).
-    /// `precision` is the inverse of its covariance.
+    /// Replaces the [`l2`](Self::l2) penalty with a Gaussian prior on the weights. `precision` is
+    /// the inverse of the prior's covariance.
     #[must_use]
     pub fn prior(self, mean: &[f64], precision: ArrayView2<'_, f64>) -> Self {
         let precision = precision.as_standard_layout().into_owned();
@@ -130,22 +135,22 @@ impl<X: Table<Cell = f64>, Y: Table<Cell = bool>> Learner<Dataset<X, Y>> for Log
     }
 }
 
-/// A point is the weights, then the intercept.
+/// The validated data and prior. A point consists of the coefficients followed by the intercept.
 struct Problem {
-    /// A row for each column of the inputs, then one of ones.
+    /// The transposed inputs, followed by a row of ones for the intercept.
     design: Array2<f64>,
     targets: Vec<bool>,
+    /// The weight of each sample.
     weights: Vec<f64>,
     mean: Vec<f64>,
     precision: Array2<f64>,
 }
 
-/// The loss at a point, and what its derivatives are made of.
+/// The loss at a point, with the intermediate values that its derivatives need.
 struct Evaluation {
     loss: f64,
-    chances: Vec<f64>,
-    /// The penalty's gradient.
-    pull: Vec<f64>,
+    probabilities: Vec<f64>,
+    penalty_gradient: Vec<f64>,
 }
 
 impl Problem {
@@ -155,96 +160,129 @@ impl Problem {
 
     fn logits(&self, point: &[f64]) -> Vec<f64> {
         let mut logits = vec![0.0; self.targets.len()];
-        self.columns().zip(point).for_each(|(column, &by)| add_scaled(&mut logits, by, column));
+        for (column, &coefficient) in self.columns().zip(point) {
+            add_scaled(&mut logits, coefficient, column);
+        }
         logits
     }
 
-    /// The prior's mean, with an intercept that is about right for it.
-    fn start(&self) -> Result<Vec<f64>, DataError> {
+    /// Returns the prior's mean, followed by an intercept that roughly matches the class
+    /// frequencies.
+    fn initial_point(&self) -> Result<Vec<f64>, DataError> {
         let logits = self.logits(&self.mean);
         let rows = || (0..logits.len()).filter(|&row| self.weights[row] > 0.0);
-        let of = |class| rows().filter(move |&row| self.targets[row] == class);
-        let top = of(false).map(|row| logits[row]).fold(f64::NEG_INFINITY, f64::max);
-        let odds: f64 = of(false).map(|row| self.weights[row] * (logits[row] - top).exp()).sum();
-        let hits: f64 = of(true).map(|row| self.weights[row]).sum();
-        if odds == 0.0 || hits == 0.0 {
+        let rows_of = |class| rows().filter(move |&row| self.targets[row] == class);
+        let max_logit = rows_of(false).map(|row| logits[row]).fold(f64::NEG_INFINITY, f64::max);
+        let odds: f64 =
+            rows_of(false).map(|row| self.weights[row] * (logits[row] - max_logit).exp()).sum();
+        let positive_weight: f64 = rows_of(true).map(|row| self.weights[row]).sum();
+        if odds == 0.0 || positive_weight == 0.0 {
             return Err(DataError::OneTarget { needs: "a logistic fit" });
         }
-        Ok([&self.mean[..], &[hits.ln() - odds.ln() - top]].concat())
+        Ok([&self.mean[..], &[positive_weight.ln() - odds.ln() - max_logit]].concat())
     }
 
     fn evaluate(&self, point: &[f64]) -> Evaluation {
-        let away: Vec<f64> = point.iter().zip(&self.mean).map(|(at, mean)| at - mean).collect();
-        let rows = self.precision.as_slice().unwrap_or_default().chunks_exact(away.len());
-        let pull: Vec<f64> = rows.map(|row| dot(row, &away)).collect();
-        let mut loss = dot(&pull, &away) / 2.0;
-        let mut chances = self.logits(point);
-        for ((logit, &hit), weight) in chances.iter_mut().zip(&self.targets).zip(&self.weights) {
-            let (small, wrong_by) = ((-logit.abs()).exp(), if hit { -*logit } else { *logit });
-            loss += weight * (wrong_by.max(0.0) + small.ln_1p());
-            *logit = if *logit > 0.0 { 1.0 } else { small } / (1.0 + small);
+        let offset: Vec<f64> =
+            point.iter().zip(&self.mean).map(|(value, mean)| value - mean).collect();
+        let rows = self.precision.as_slice().unwrap_or_default().chunks_exact(offset.len());
+        let penalty_gradient: Vec<f64> = rows.map(|row| dot(row, &offset)).collect();
+        let mut loss = dot(&penalty_gradient, &offset) / 2.0;
+        let mut probabilities = self.logits(point);
+        for ((logit, &target), weight) in
+            probabilities.iter_mut().zip(&self.targets).zip(&self.weights)
+        {
+            let exp_neg_abs = (-logit.abs()).exp();
+            let negated_margin = if target { -*logit } else { *logit };
+            loss += weight * (negated_margin.max(0.0) + exp_neg_abs.ln_1p());
+            *logit = if *logit > 0.0 { 1.0 } else { exp_neg_abs } / (1.0 + exp_neg_abs);
         }
-        Evaluation { loss, chances, pull }
+        Evaluation { loss, probabilities, penalty_gradient }
     }
 
-    fn derivatives(&self, at: &Evaluation) -> (Vec<f64>, Array2<f64>) {
-        let rows = at.chances.iter().zip(&self.targets).zip(&self.weights);
-        let (errors, roots): (Vec<f64>, Vec<f64>) = rows
-            .map(|((p, &hit), w)| (w * (p - f64::from(hit)), (w * p * (1.0 - p)).sqrt()))
+    /// Returns the gradient and the Hessian of the loss.
+    fn derivatives(&self, evaluation: &Evaluation) -> (Vec<f64>, Array2<f64>) {
+        let rows = evaluation.probabilities.iter().zip(&self.targets).zip(&self.weights);
+        let (errors, sqrt_weights): (Vec<f64>, Vec<f64>) = rows
+            .map(|((p, &target), w)| (w * (p - f64::from(target)), (w * p * (1.0 - p)).sqrt()))
             .unzip();
         let mut gradient: Vec<f64> = self.columns().map(|column| dot(column, &errors)).collect();
         let size = self.mean.len();
-        add_scaled(&mut gradient[..size], 1.0, &at.pull);
+        add_scaled(&mut gradient[..size], 1.0, &evaluation.penalty_gradient);
 
-        let (mut gram, mut block) = (Matrix::zeros(size + 1, size + 1), Matrix::zeros(0, 0));
-        for (index, roots) in roots.chunks(BLOCK).enumerate() {
-            if block.grid().columns() != roots.len() {
-                block = Matrix::zeros(size + 1, roots.len());
+        let mut gram = Matrix::zeros(size + 1, size + 1);
+        let mut block = Matrix::zeros(0, 0);
+        for (index, sqrt_weights) in sqrt_weights.chunks(BLOCK_ROWS).enumerate() {
+            if block.view().columns() != sqrt_weights.len() {
+                block = Matrix::zeros(size + 1, sqrt_weights.len());
             }
-            let mut scaled = block.grid_mut();
+            let mut scaled = block.view_mut();
             for (i, column) in self.columns().enumerate() {
-                let cells = scaled.row(i).iter_mut().zip(&column[index * BLOCK..]).zip(roots);
-                cells.for_each(|((out, x), root)| *out = x * root);
+                let cells =
+                    scaled.row(i).iter_mut().zip(&column[index * BLOCK_ROWS..]).zip(sqrt_weights);
+                for ((out, x), root) in cells {
+                    *out = x * root;
+                }
             }
-            add_lower_gram(block.grid(), gram.grid_mut());
+            add_lower_gram(block.view(), gram.view_mut());
         }
         let hessian = Array2::from_shape_fn((size + 1, size + 1), |(i, j)| {
             let (i, j) = (i.max(j), i.min(j));
-            gram.grid().row(i)[j] + self.precision.get([i, j]).unwrap_or(&0.0)
+            gram.view().row(i)[j] + self.precision.get([i, j]).unwrap_or(&0.0)
         });
         (gradient, hessian)
     }
 
+    /// Halves `step` until it gives a sufficient decrease (the Armijo condition). Returns the
+    /// new point with its evaluation.
+    fn line_search(
+        &self,
+        point: &[f64],
+        step: &[f64],
+        loss: f64,
+        predicted_decrease: f64,
+    ) -> Option<(Vec<f64>, Evaluation)> {
+        for halvings in 0..60 {
+            let length = 0.5_f64.powi(halvings);
+            let mut next = point.to_vec();
+            add_scaled(&mut next, -length, step);
+            let evaluation = self.evaluate(&next);
+            if evaluation.loss <= loss - 1e-4 * length * predicted_decrease {
+                return Some((next, evaluation));
+            }
+        }
+        None
+    }
+
     fn minimize(&self) -> Result<LogisticModel, LogisticError> {
-        let mut point = self.start()?;
-        let mut here = self.evaluate(&point);
+        let mut point = self.initial_point()?;
+        let mut current = self.evaluate(&point);
         let mut steps = 0;
         let (stop, hessian) = loop {
-            let (gradient, hessian) = self.derivatives(&here);
+            let (gradient, hessian) = self.derivatives(&current);
             let mut step = gradient.clone();
             Cholesky::new(hessian.view()).or(Err(LogisticError::Degenerate))?.solve(&mut step);
-            let promised = dot(&gradient, &step);
-            if promised <= TOLERANCE * here.loss {
+            let predicted_decrease = dot(&gradient, &step);
+            if predicted_decrease <= TOLERANCE * current.loss {
                 add_scaled(&mut point, -1.0, &step);
                 break (Stop::Converged, hessian);
             } else if steps == MAX_STEPS {
                 break (Stop::Iterations, hessian);
             }
-            let better = (0..60).map(|halvings| 0.5_f64.powi(halvings)).find_map(|length| {
-                let mut next = point.clone();
-                add_scaled(&mut next, -length, &step);
-                let there = self.evaluate(&next);
-                (there.loss <= here.loss - 1e-4 * length * promised).then_some((next, there))
-            });
-            let Some(better) = better else { break (Stop::Stalled, hessian) };
-            (point, here) = better;
+            let Some(next) = self.line_search(&point, &step, current.loss, predicted_decrease)
+            else {
+                break (Stop::Stalled, hessian);
+            };
+            (point, current) = next;
             steps += 1;
         };
         let size = self.mean.len();
-        // The Schur complement: what is known of the weights whatever the intercept is.
-        let (shared, own) = (hessian.row(size), hessian[[size, size]]);
+        // The Schur complement gives the precision of the weights with the intercept marginalized
+        // out.
+        let cross_terms = hessian.row(size);
+        let intercept_term = hessian[[size, size]];
         let precision = Array2::from_shape_fn((size, size), |(i, j)| {
-            hessian[[i, j]] - shared[i] * shared[j] / own
+            hessian[[i, j]] - cross_terms[i] * cross_terms[j] / intercept_term
         });
         let intercept = point[size];
         point.truncate(size);
@@ -252,7 +290,7 @@ impl Problem {
     }
 }
 
-/// A fitted [`Logistic`]. It predicts each row's chance of being `true`.
+/// A model fitted by [`Logistic`]. It predicts the probability that each row's target is `true`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LogisticModel {
     weights: Vec<f64>,

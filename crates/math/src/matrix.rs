@@ -1,4 +1,8 @@
-//! Matrices whose rows are padded to whole registers, so that no kernel has a ragged end.
+//! Matrices whose rows are padded to a multiple of the SIMD width, so that kernels need no
+//! remainder loop.
+//!
+//! [`Matrix`] owns its cells. The kernels take a [`MatrixView`] or a [`MatrixViewMut`], which borrows all or
+//! part of one.
 
 use std::ops::Range;
 
@@ -8,7 +12,7 @@ use crate::{Float, lanes};
 
 const CACHE_LINE: usize = 64;
 
-/// A row-major matrix, zero at first, that starts on a cache line and has padded rows.
+/// A row-major matrix that is aligned to a cache line and has padded rows.
 ///
 /// ```
 /// use faultwise_math::Matrix;
@@ -16,8 +20,8 @@ const CACHE_LINE: usize = 64;
 ///
 /// let a = Matrix::from_fn(2, 3, |row, column| (row + column) as f32);
 /// let mut gram = Matrix::zeros(3, 3);
-/// multiply(Left::Transposed(a.grid()), a.grid(), Start::Zero, gram.grid_mut());
-/// assert_eq!(gram.grid().row(2), [3.0, 8.0, 13.0]);
+/// multiply(Left::Transposed(a.view()), a.view(), Start::Zero, gram.view_mut());
+/// assert_eq!(gram.view().row(2), [3.0, 8.0, 13.0]);
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Matrix<F> {
@@ -28,31 +32,33 @@ pub struct Matrix<F> {
 }
 
 impl<F: Float> Matrix<F> {
-    /// A matrix of zeros.
+    /// Creates a matrix of zeros.
     pub fn zeros(rows: usize, columns: usize) -> Self {
         let stride = if rows > 1 { Self::stride_for(columns) } else { lanes::padded::<F>(columns) };
-        // Saturating, so that an absurd size fails to allocate and cannot wrap round to a small one.
+        // The product saturates, so that an absurd size fails to allocate instead of wrapping
+        // around.
         let length = rows.saturating_mul(stride);
         let mut cells = AVec::with_capacity(CACHE_LINE, length);
         cells.resize(length, F::zero());
         Self { cells, rows, columns, stride }
     }
 
-    /// The matrix with `cell(row, column)` in each cell.
+    /// Creates a matrix with `cell(row, column)` in each cell.
     pub fn from_fn(rows: usize, columns: usize, mut cell: impl FnMut(usize, usize) -> F) -> Self {
         let mut matrix = Self::zeros(rows, columns);
         for row in 0..rows {
-            for (column, value) in matrix.grid_mut().row(row).iter_mut().enumerate() {
+            for (column, value) in matrix.view_mut().row(row).iter_mut().enumerate() {
                 *value = cell(row, column);
             }
         }
         matrix
     }
 
-    /// A good distance between rows of this many columns: whole registers, but no round number of
-    /// cache lines, which would put a column's cells into the same few cache sets.
+    /// Returns the stride for rows of this many columns. It is a multiple of the SIMD width, but
+    /// not of four cache lines, because that would map a column's cells to the same few cache sets.
     pub fn stride_for(columns: usize) -> usize {
-        let (stride, line) = (lanes::padded::<F>(columns), CACHE_LINE / size_of::<F>());
+        let stride = lanes::padded::<F>(columns);
+        let line = CACHE_LINE / size_of::<F>();
         if stride > 0 && stride.is_multiple_of(4 * line) {
             stride.saturating_add(line)
         } else {
@@ -60,20 +66,25 @@ impl<F: Float> Matrix<F> {
         }
     }
 
-    /// The matrix, to read.
+    /// Borrows the matrix for reading.
     #[inline]
-    pub fn grid(&self) -> Grid<'_, F> {
-        Grid { cells: &self.cells, rows: self.rows, columns: self.columns, stride: self.stride }
+    pub fn view(&self) -> MatrixView<'_, F> {
+        MatrixView {
+            cells: &self.cells,
+            rows: self.rows,
+            columns: self.columns,
+            stride: self.stride,
+        }
     }
 
-    /// The matrix, to write.
+    /// Borrows the matrix for writing.
     #[inline]
-    pub fn grid_mut(&mut self) -> GridMut<'_, F> {
+    pub fn view_mut(&mut self) -> MatrixViewMut<'_, F> {
         let Self { rows, columns, stride, .. } = *self;
-        GridMut { cells: &mut self.cells, rows, columns, stride }
+        MatrixViewMut { cells: &mut self.cells, rows, columns, stride }
     }
 
-    /// How far apart the rows lie among the [`cells`](Self::cells).
+    /// The distance between the starts of two rows in [`cells`](Self::cells).
     #[inline]
     pub fn stride(&self) -> usize {
         self.stride
@@ -85,29 +96,29 @@ impl<F: Float> Matrix<F> {
         &self.cells
     }
 
-    /// All cells, padding included, to write.
+    /// All cells, padding included, for writing.
     #[inline]
     pub fn cells_mut(&mut self) -> &mut [F] {
         &mut self.cells
     }
 }
 
-/// A borrowed matrix with padded rows. Products treat the padding as further columns.
+/// A borrowed matrix with padded rows. Products treat the padding as extra columns.
 #[derive(Clone, Copy, Debug)]
-pub struct Grid<'a, F> {
-    // The kernels' unchecked reads rest on these: `cells` has `rows * stride` cells, and `stride`
-    // is at least `columns`, padded.
+pub struct MatrixView<'a, F> {
+    // The kernels' unchecked reads rely on two invariants: `cells` has `rows * stride` elements,
+    // and `stride` is at least `columns` rounded up to the SIMD width.
     pub(crate) cells: &'a [F],
     pub(crate) rows: usize,
     pub(crate) columns: usize,
     pub(crate) stride: usize,
 }
 
-impl<'a, F: Float> Grid<'a, F> {
-    /// The matrix at the start of `cells`, whose rows lie `stride` apart.
+impl<'a, F: Float> MatrixView<'a, F> {
+    /// Views the start of `cells` as a matrix whose rows are `stride` apart.
     ///
     /// # Panics
-    /// `stride` leaves no room for the padding, or `cells` is too short.
+    /// Panics if `stride` leaves no room for the padding, or `cells` is too short.
     #[inline]
     pub fn new(cells: &'a [F], rows: usize, columns: usize, stride: usize) -> Self {
         Self { cells: &cells[..checked_length::<F>(rows, columns, stride)], rows, columns, stride }
@@ -131,7 +142,7 @@ impl<'a, F: Float> Grid<'a, F> {
         &self.cells[row * self.stride..][..self.columns]
     }
 
-    /// These rows only.
+    /// Restricts the view to these rows.
     #[inline]
     #[must_use]
     pub fn row_range(self, rows: Range<usize>) -> Self {
@@ -140,7 +151,7 @@ impl<'a, F: Float> Grid<'a, F> {
         Self { cells, rows: rows.len(), ..self }
     }
 
-    /// The first `columns` columns only.
+    /// Restricts the view to its first `columns` columns.
     #[inline]
     #[must_use]
     pub fn narrowed(self, columns: usize) -> Self {
@@ -149,36 +160,41 @@ impl<'a, F: Float> Grid<'a, F> {
     }
 }
 
-/// A [`Grid`] that can be written.
+/// A [`MatrixView`] that can be written.
 #[derive(Debug)]
-pub struct GridMut<'a, F> {
+pub struct MatrixViewMut<'a, F> {
     pub(crate) cells: &'a mut [F],
     pub(crate) rows: usize,
     pub(crate) columns: usize,
     pub(crate) stride: usize,
 }
 
-impl<'a, F: Float> GridMut<'a, F> {
-    /// As [`Grid::new`].
+impl<'a, F: Float> MatrixViewMut<'a, F> {
+    /// Views the start of `cells` as a mutable matrix whose rows are `stride` apart.
     ///
     /// # Panics
-    /// `stride` leaves no room for the padding, or `cells` is too short.
+    /// Panics if `stride` leaves no room for the padding, or `cells` is too short.
     #[inline]
     pub fn new(cells: &'a mut [F], rows: usize, columns: usize, stride: usize) -> Self {
         let cells = &mut cells[..checked_length::<F>(rows, columns, stride)];
         Self { cells, rows, columns, stride }
     }
 
-    /// The same matrix, to read.
+    /// Borrows the matrix for reading.
     #[inline]
-    pub fn grid(&self) -> Grid<'_, F> {
-        Grid { cells: self.cells, rows: self.rows, columns: self.columns, stride: self.stride }
+    pub fn view(&self) -> MatrixView<'_, F> {
+        MatrixView {
+            cells: self.cells,
+            rows: self.rows,
+            columns: self.columns,
+            stride: self.stride,
+        }
     }
 
-    /// The same matrix, lent for a shorter time.
+    /// Borrows the view for a shorter lifetime, so that it can be used again afterwards.
     #[inline]
-    pub fn reborrow(&mut self) -> GridMut<'_, F> {
-        GridMut { cells: self.cells, ..*self }
+    pub fn reborrow(&mut self) -> MatrixViewMut<'_, F> {
+        MatrixViewMut { cells: self.cells, ..*self }
     }
 
     /// One row, without padding.
@@ -187,13 +203,13 @@ impl<'a, F: Float> GridMut<'a, F> {
         &mut self.cells[row * self.stride..][..self.columns]
     }
 
-    /// One row, with at least its padding.
+    /// One row, including its padding.
     #[inline]
     pub fn padded_row(&mut self, row: usize) -> &mut [F] {
         &mut self.cells[row * self.stride..][..self.stride]
     }
 
-    /// These rows only.
+    /// Restricts the view to these rows.
     #[inline]
     #[must_use]
     pub fn row_range(self, rows: Range<usize>) -> Self {
@@ -202,7 +218,7 @@ impl<'a, F: Float> GridMut<'a, F> {
         Self { cells, rows: rows.len(), ..self }
     }
 
-    /// The first `columns` columns only.
+    /// Restricts the view to its first `columns` columns.
     #[inline]
     #[must_use]
     pub fn narrowed(self, columns: usize) -> Self {

@@ -1,4 +1,4 @@
-//! Rows that are mostly zero.
+//! A sparse matrix in compressed sparse row (CSR) format.
 
 use faultwise_core::Rows;
 use ndarray::{Array2, ArrayView2};
@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::Float;
 
-/// Why a row cannot be added. Rows and columns count from 0.
+/// Why a row cannot be added. Rows and columns are numbered from 0.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the messages describe the variants and their fields")]
@@ -23,7 +23,7 @@ pub enum SparseError {
     OutOfMemory { row: usize },
 }
 
-/// A table of finite numbers that stores only those that are not zero, row by row.
+/// A sparse matrix of finite numbers, in compressed sparse row (CSR) format.
 ///
 /// ```
 /// use faultwise_math::SparseRows;
@@ -37,22 +37,22 @@ pub enum SparseError {
 #[derive(Clone, Debug, PartialEq)]
 pub struct SparseRows<F> {
     columns: usize,
-    /// Where each row starts, and where the last one ends.
-    starts: Vec<usize>,
-    positions: Vec<u32>,
+    /// The index in `values` at which each row starts, followed by the end of the last row.
+    row_starts: Vec<usize>,
+    column_indices: Vec<u32>,
     values: Vec<F>,
 }
 
 impl<F: Float> SparseRows<F> {
-    /// A table of this width without rows.
+    /// Creates a matrix with this many columns and no rows.
     pub fn new(columns: usize) -> Self {
-        Self { columns, starts: vec![0], positions: Vec::new(), values: Vec::new() }
+        Self { columns, row_starts: vec![0], column_indices: Vec::new(), values: Vec::new() }
     }
 
-    /// A table of zeros and ones, from the columns in which each row has a one.
+    /// Creates a matrix of zeros and ones. Each item of `rows` lists the columns that hold a one.
     ///
     /// # Errors
-    /// As for [`push`](Self::push).
+    /// Fails in the same cases as [`push`](Self::push).
     pub fn from_ones(
         columns: usize,
         rows: impl IntoIterator<Item = impl IntoIterator<Item = usize>>,
@@ -64,10 +64,10 @@ impl<F: Float> SparseRows<F> {
         Ok(table)
     }
 
-    /// The same table as `dense`.
+    /// Converts a dense matrix.
     ///
     /// # Errors
-    /// A cell is not finite.
+    /// Fails if a cell is not finite.
     pub fn from_dense(dense: ArrayView2<'_, F>) -> Result<Self, SparseError> {
         let mut table = Self::new(dense.ncols());
         for row in dense.rows() {
@@ -79,10 +79,11 @@ impl<F: Float> SparseRows<F> {
     /// Adds a row, given as `(column, value)` in any order.
     ///
     /// # Errors
-    /// A column is out of range or repeated, a value is not finite, or memory is out. The table
-    /// stays as it was.
+    /// Fails if a column is out of range or repeated, a value is not finite, or memory runs out.
+    /// The matrix is then unchanged.
     pub fn push(&mut self, cells: impl IntoIterator<Item = (usize, F)>) -> Result<(), SparseError> {
-        let (row, columns) = (self.rows(), self.columns);
+        let row = self.rows();
+        let columns = self.columns;
         u32::try_from(columns).map_err(|_| SparseError::TooManyColumns { columns })?;
         let mut cells: Vec<(usize, F)> = cells.into_iter().collect();
         cells.sort_by_key(|&(column, _)| column);
@@ -96,13 +97,13 @@ impl<F: Float> SparseRows<F> {
             }
         }
         cells.retain(|(_, value)| !value.is_zero());
-        (self.positions.try_reserve(cells.len()))
-            .and_then(|()| self.values.try_reserve(cells.len()))
-            .and_then(|()| self.starts.try_reserve(1))
-            .map_err(|_| SparseError::OutOfMemory { row })?;
-        self.positions.extend(cells.iter().map(|&(column, _)| column as u32));
+        let out_of_memory = |_| SparseError::OutOfMemory { row };
+        self.column_indices.try_reserve(cells.len()).map_err(out_of_memory)?;
+        self.values.try_reserve(cells.len()).map_err(out_of_memory)?;
+        self.row_starts.try_reserve(1).map_err(out_of_memory)?;
+        self.column_indices.extend(cells.iter().map(|&(column, _)| column as u32));
         self.values.extend(cells.iter().map(|&(_, value)| value));
-        self.starts.push(self.values.len());
+        self.row_starts.push(self.values.len());
         Ok(())
     }
 
@@ -113,7 +114,7 @@ impl<F: Float> SparseRows<F> {
 
     /// The number of rows.
     pub fn rows(&self) -> usize {
-        self.starts.len() - 1
+        self.row_starts.len() - 1
     }
 
     /// The number of columns.
@@ -129,18 +130,23 @@ impl<F: Float> SparseRows<F> {
     /// One row.
     ///
     /// # Panics
-    /// It does not exist.
+    /// Panics if `row` is out of range.
     #[inline]
     pub fn row(&self, row: usize) -> SparseRow<'_, F> {
-        let cells = self.starts[row]..self.starts[row + 1];
-        SparseRow { positions: &self.positions[cells.clone()], values: &self.values[cells] }
+        let cells = self.row_starts[row]..self.row_starts[row + 1];
+        SparseRow {
+            column_indices: &self.column_indices[cells.clone()],
+            values: &self.values[cells],
+        }
     }
 
-    /// The same table with its zeros written out.
+    /// Converts to a dense matrix.
     pub fn to_dense(&self) -> Array2<F> {
         let mut dense = Array2::zeros((self.rows(), self.columns));
         for row in 0..self.rows() {
-            self.row(row).iter().for_each(|(column, value)| dense[[row, column]] = value);
+            for (column, value) in self.row(row).iter() {
+                dense[[row, column]] = value;
+            }
         }
         dense
     }
@@ -156,10 +162,10 @@ impl<F: Float> Rows for SparseRows<F> {
     fn select_rows(&self, rows: &[usize]) -> Self {
         let mut selected = Self::new(self.columns);
         for &row in rows {
-            let SparseRow { positions, values } = self.row(row);
-            selected.positions.extend(positions);
+            let SparseRow { column_indices, values } = self.row(row);
+            selected.column_indices.extend(column_indices);
             selected.values.extend(values);
-            selected.starts.push(selected.values.len());
+            selected.row_starts.push(selected.values.len());
         }
         selected
     }
@@ -167,7 +173,7 @@ impl<F: Float> Rows for SparseRows<F> {
 
 /// The stored form: each row is a list of `[column, value]`.
 #[derive(Serialize, Deserialize)]
-struct Listed<F> {
+struct SerializedRows<F> {
     columns: usize,
     rows: Vec<Vec<(usize, F)>>,
 }
@@ -175,15 +181,17 @@ struct Listed<F> {
 impl<F: Float> Serialize for SparseRows<F> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let rows = (0..self.rows()).map(|row| self.row(row).iter().collect()).collect();
-        Listed { columns: self.columns, rows }.serialize(serializer)
+        SerializedRows { columns: self.columns, rows }.serialize(serializer)
     }
 }
 
 impl<'de, F: Float> Deserialize<'de> for SparseRows<F> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Listed::<F> { columns, rows } = Listed::deserialize(deserializer)?;
+        let SerializedRows::<F> { columns, rows } = SerializedRows::deserialize(deserializer)?;
         let mut table = Self::new(columns);
-        rows.into_iter().try_for_each(|row| table.push(row)).map_err(de::Error::custom)?;
+        for row in rows {
+            table.push(row).map_err(de::Error::custom)?;
+        }
         Ok(table)
     }
 }
@@ -191,14 +199,17 @@ impl<'de, F: Float> Deserialize<'de> for SparseRows<F> {
 /// One row of [`SparseRows`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SparseRow<'a, F> {
-    positions: &'a [u32],
+    column_indices: &'a [u32],
     values: &'a [F],
 }
 
 impl<F: Float> SparseRow<'_, F> {
-    /// Each `(column, value)` that is not zero, by rising column.
+    /// Iterates over the nonzero cells as `(column, value)`, in column order.
     #[inline]
     pub fn iter(self) -> impl ExactSizeIterator<Item = (usize, F)> + Clone {
-        self.positions.iter().zip(self.values).map(|(&column, &value)| (column as usize, value))
+        self.column_indices
+            .iter()
+            .zip(self.values)
+            .map(|(&column, &value)| (column as usize, value))
     }
 }

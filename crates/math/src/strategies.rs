@@ -5,7 +5,7 @@ use proptest::prelude::*;
 
 use crate::{Float, SparseRows};
 
-/// Sparse rows of this shape, with cells from -1 to 1. Anything from none to all of them are stored.
+/// Generates a sparse matrix of this shape, with cells from -1 to 1 and any density.
 pub fn sparse_rows<F: Float>(rows: usize, columns: usize) -> impl Strategy<Value = SparseRows<F>> {
     (table(rows, columns), 0.0..1.0).prop_filter_map("cells are finite", |(table, density)| {
         let kept = |cell: f64| if cell.abs() < density { cell / density } else { 0.0 };

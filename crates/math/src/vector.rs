@@ -1,38 +1,40 @@
-//! Kernels on plain slices.
+//! SIMD kernels on slices.
 
 use fearless_simd::prelude::*;
 
 use crate::lanes::{Lanes, load, splat};
 use crate::{Float, vectorized};
 
-/// The sum of the products of `a` and `b`.
+/// Returns the dot product of `a` and `b`.
 ///
 /// # Panics
-/// Their lengths differ.
+/// Panics if the lengths differ.
 pub fn dot<F: Float>(a: &[F], b: &[F]) -> F {
     assert_eq!(a.len(), b.len(), "the vectors of a dot product must be equally long");
-    vectorized!(simd => dot_on(simd, a, b))
+    vectorized!(simd => dot_simd(simd, a, b))
 }
 
-/// [`dot`], for use inside [`vectorized!`](crate::vectorized).
+/// The body of [`dot`], for use inside [`vectorized!`](crate::vectorized).
 #[inline(always)]
-pub(crate) fn dot_on<F: Float, S: Simd>(simd: S, a: &[F], b: &[F]) -> F {
-    let (lanes, b) = (Lanes::<F, S>::LEN, &b[..a.len()]);
-    // Four sums, because each has to wait for its last addition.
+pub(crate) fn dot_simd<F: Float, S: Simd>(simd: S, a: &[F], b: &[F]) -> F {
+    let lanes = Lanes::<F, S>::LEN;
+    let b = &b[..a.len()];
+    // Four independent sums hide the latency of the additions.
     let mut sums = [splat::<F, S>(simd, 0.0); 4];
-    let (a_fours, b_fours) = (a.chunks_exact(4 * lanes), b.chunks_exact(4 * lanes));
-    let a_ones = a_fours.remainder().chunks_exact(lanes);
-    let b_ones = b_fours.remainder().chunks_exact(lanes);
+    let a_unrolled = a.chunks_exact(4 * lanes);
+    let b_unrolled = b.chunks_exact(4 * lanes);
+    let a_vectors = a_unrolled.remainder().chunks_exact(lanes);
+    let b_vectors = b_unrolled.remainder().chunks_exact(lanes);
     let mut tail = F::zero();
-    for (&a, &b) in a_ones.remainder().iter().zip(b_ones.remainder()) {
+    for (&a, &b) in a_vectors.remainder().iter().zip(b_vectors.remainder()) {
         tail += a * b;
     }
-    for (a, b) in a_fours.zip(b_fours) {
+    for (a, b) in a_unrolled.zip(b_unrolled) {
         for (index, sum) in sums.iter_mut().enumerate() {
             *sum = load(simd, &a[index * lanes..]).mul_add(load(simd, &b[index * lanes..]), *sum);
         }
     }
-    for (a, b) in a_ones.zip(b_ones) {
+    for (a, b) in a_vectors.zip(b_vectors) {
         sums[0] = load(simd, a).mul_add(load(simd, b), sums[0]);
     }
     ((sums[0] + sums[1]) + (sums[2] + sums[3])).reduce_sum() + tail
@@ -41,7 +43,7 @@ pub(crate) fn dot_on<F: Float, S: Simd>(simd: S, a: &[F], b: &[F]) -> F {
 /// Adds `factor` times `x` to `sum`.
 ///
 /// # Panics
-/// Their lengths differ.
+/// Panics if the lengths differ.
 pub fn add_scaled<F: Float>(sum: &mut [F], factor: F, x: &[F]) {
     assert_eq!(sum.len(), x.len(), "the vectors of a sum must be equally long");
     vectorized!(_ => for (sum, &x) in sum.iter_mut().zip(x) {

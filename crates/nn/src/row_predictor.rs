@@ -3,7 +3,7 @@
 use faultwise_core::{DataError, check_finite};
 use faultwise_math::product::{Factors, combine_rows, multiply_skipping_zeros};
 use faultwise_math::vector::{all_finite, dot};
-use faultwise_math::{Float, Grid, GridMut, Matrix, SparseRow, lanes};
+use faultwise_math::{Float, Matrix, MatrixView, MatrixViewMut, SparseRow, lanes};
 use ndarray::{ArrayView1, Axis};
 
 use crate::engine::{Layer, activate};
@@ -51,7 +51,7 @@ impl<'a, F: Real> RowPredictor<'a, F> {
 
     #[inline]
     fn outputs(&self) -> &[F] {
-        self.values[self.values.len() - 1].grid().row(0)
+        self.values[self.values.len() - 1].view().row(0)
     }
 }
 
@@ -101,7 +101,7 @@ fn run<F: Float>(
             None => combine_rows(inputs, layer.matrix(weights), sums.cells_mut()),
             Some(earlier) => {
                 let rectified = layers[index - 1].activation == Activation::Relu;
-                add_sums(layer, weights, earlier.grid(), rectified, sums);
+                add_sums(layer, weights, earlier.view(), rectified, sums);
             }
         }
         activate(layer.activation, whole(sums));
@@ -132,7 +132,7 @@ fn run<F: Float>(
 fn add_sums<F: Float>(
     layer: &Layer,
     weights: &[F],
-    inputs: Grid<'_, F>,
+    inputs: MatrixView<'_, F>,
     rectified: bool,
     sums: &mut Matrix<F>,
 ) {
@@ -142,7 +142,7 @@ fn add_sums<F: Float>(
             *sum += dot(matrix.row(unit), inputs.row(0));
         }
     } else if rectified && layer.outputs >= 4 * lanes::count::<F>() {
-        multiply_skipping_zeros(inputs, matrix, true, sums.grid_mut());
+        multiply_skipping_zeros(inputs, matrix, true, sums.view_mut());
     } else {
         combine_rows(Factors::Dense(inputs.row(0)), matrix, sums.cells_mut());
     }
@@ -150,7 +150,7 @@ fn add_sums<F: Float>(
 
 /// A padded row, with its padding counted as columns.
 #[inline]
-fn whole<F: Float>(row: &mut Matrix<F>) -> GridMut<'_, F> {
+fn whole<F: Float>(row: &mut Matrix<F>) -> MatrixViewMut<'_, F> {
     let length = row.cells().len();
-    GridMut::new(row.cells_mut(), 1, length, length)
+    MatrixViewMut::new(row.cells_mut(), 1, length, length)
 }

@@ -87,7 +87,7 @@ struct Room<E: Engine> {
 
 impl<E: Engine> Parts<E> {
     fn room(&self, rows: usize) -> Room<E> {
-        let shapes = self.parts.iter().map(|part| part.coefficients.grid());
+        let shapes = self.parts.iter().map(|part| part.coefficients.view());
         let (lists, width) =
             shapes.fold((1, 1), |(a, b), it| (it.rows().max(a), it.columns().max(b)));
         Room {
@@ -105,12 +105,12 @@ impl<E: Engine> Parts<E> {
         room.decisions.clear();
         (0..height).for_each(|_| room.decisions.extend(self.rho.iter().map(|rho| -rho)));
         for Part { block, coefficients, outputs } in &self.parts {
-            let coefficients = coefficients.grid();
+            let coefficients = coefficients.view();
             let mut tile =
-                room.tile.grid_mut().row_range(0..height).narrowed(coefficients.columns());
-            let mut sums = room.sums.grid_mut().row_range(0..height).narrowed(outputs.len());
+                room.tile.view_mut().row_range(0..height).narrowed(coefficients.columns());
+            let mut sums = room.sums.view_mut().row_range(0..height).narrowed(outputs.len());
             self.engine.fill(&room.batch, block, tile.reborrow());
-            multiply_rows(tile.grid(), coefficients, false, sums.reborrow());
+            multiply_rows(tile.view(), coefficients, false, sums.reborrow());
             for (row, decisions) in room.decisions.chunks_exact_mut(self.rho.len()).enumerate() {
                 outputs
                     .iter()
@@ -131,7 +131,7 @@ impl<E: Engine> Evaluator for Parts<E> {
     ) -> Result<(), SvmError> {
         let profile = self.engine.profile();
         let height = profile.batch_rows.min(inputs.rows()).min(MAX_HELD / self.rho.len()).max(1);
-        let vectors: usize = self.parts.iter().map(|part| part.coefficients.grid().columns()).sum();
+        let vectors: usize = self.parts.iter().map(|part| part.coefficients.view().columns()).sum();
         let batch_time = profile.nanoseconds * (height * (vectors + 64)) as f64;
         let batches = results.par_chunks_mut(height * width).enumerate();
         let overflowed =

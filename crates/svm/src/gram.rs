@@ -13,7 +13,7 @@ mod products;
 mod segment;
 mod tile;
 
-use faultwise_math::{Float, GridMut};
+use faultwise_math::{Float, MatrixViewMut};
 
 use self::layout::Layout;
 use self::loops::Shape;
@@ -46,7 +46,7 @@ pub(crate) trait Engine: Send + Sync {
     fn combined(&self, source: &dyn Source, changes: &[Change]) -> Option<Self::Batch>;
 
     /// Sets `out[query][target]`. The padding stays finite.
-    fn fill(&self, batch: &Self::Batch, block: &Self::Block, out: GridMut<'_, Self::Float>);
+    fn fill(&self, batch: &Self::Batch, block: &Self::Block, out: MatrixViewMut<'_, Self::Float>);
 
     /// The value of each of these rows against itself, give or take rounding.
     fn diagonal(&self, queries: &dyn Source, targets: &dyn Source, rows: &[u32]) -> Vec<f32>;

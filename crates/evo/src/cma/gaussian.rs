@@ -81,7 +81,7 @@ impl Gaussian {
     ) {
         let count = points.len();
         let stride = self.stride();
-        let mut normals = self.normals.grid_mut();
+        let mut normals = self.normals.view_mut();
         for row in 0..count {
             normals.row(row).fill_with(|| rng.sample(StandardNormal));
         }
@@ -90,7 +90,7 @@ impl Gaussian {
             vectorized!(simd => orthogonalize(simd, block, stride, &mut self.scratch));
         }
         self.compute_steps(0..count);
-        let steps = self.steps.grid();
+        let steps = self.steps.view();
         for (row, point) in points.enumerate() {
             let parts = self.mean.iter().zip(&self.deviation).zip(steps.row(row));
             for (axis, ((mean, deviation), step)) in axes.iter().zip(parts) {
@@ -101,7 +101,7 @@ impl Gaussian {
 
     /// Returns the coordinate on `axis` of one of the latest samples.
     pub(super) fn coordinate(&self, sample: usize, axis: usize) -> f64 {
-        self.mean[axis] + self.deviation[axis] * self.steps.grid().row(sample)[axis]
+        self.mean[axis] + self.deviation[axis] * self.steps.view().row(sample)[axis]
     }
 
     /// Updates the distribution from the ranking of the latest samples. `is_flat` says that they
@@ -156,7 +156,7 @@ impl Gaussian {
                 add_scaled(simd, average, weight, &samples[sample * stride..][..stride]);
             }
         }
-        let step = self.steps.grid().row(count + 1);
+        let step = self.steps.view().row(count + 1);
         for ((mean, deviation), step) in self.mean.iter_mut().zip(&self.deviation).zip(step) {
             *mean += deviation * step;
         }
@@ -222,9 +222,9 @@ impl Gaussian {
             add_scaled(simd, covariance_path, dot(simd, z, covariance_path) * (-gain / stretch), z);
             scale(simd, z, gain);
         }
-        let gains = Left::Transposed(self.normals.grid().row_range(0..count + 1));
-        let steps = self.steps.grid().row_range(0..count + 1);
-        multiply(gains, steps, Start::Existing, self.factor.grid_mut());
+        let gains = Left::Transposed(self.normals.view().row_range(0..count + 1));
+        let steps = self.steps.view().row_range(0..count + 1);
+        multiply(gains, steps, Start::Existing, self.factor.view_mut());
         retained.sqrt()
     }
 
@@ -262,8 +262,8 @@ impl Gaussian {
 
     /// Computes these rows of `steps` as `normals * factor`.
     fn compute_steps(&mut self, rows: Range<usize>) {
-        let normals = Left::Plain(self.normals.grid().row_range(rows.clone()));
-        multiply(normals, self.factor.grid(), Start::Zero, self.steps.grid_mut().row_range(rows));
+        let normals = Left::Plain(self.normals.view().row_range(rows.clone()));
+        multiply(normals, self.factor.view(), Start::Zero, self.steps.view_mut().row_range(rows));
     }
 
     /// Returns the padded length of a row.
@@ -273,7 +273,7 @@ impl Gaussian {
     }
 
     pub(super) fn is_valid(&self, n: usize, population: usize) -> bool {
-        let shape = |matrix: &Matrix<f64>| (matrix.grid().rows(), matrix.grid().columns());
+        let shape = |matrix: &Matrix<f64>| (matrix.view().rows(), matrix.view().columns());
         let shapes = [&self.factor, &self.paths, &self.normals, &self.steps].map(shape);
         n > 0
             && [self.mean.len(), self.deviation.len()] == [n, n]

@@ -96,7 +96,7 @@ mod tests {
         let stride = Matrix::<f64>::stride_for(7);
         vectorized!(simd => orthogonalize(simd, after.cells_mut(), stride, &mut Vec::new()));
         let product =
-            |matrix: &Matrix<f64>, i, j| vector::dot(matrix.grid().row(i), matrix.grid().row(j));
+            |matrix: &Matrix<f64>, i, j| vector::dot(matrix.view().row(i), matrix.view().row(j));
         for (i, j) in (0..25).map(|pair| (pair / 5, pair % 5)) {
             let expected = if i == j { product(&before, i, i) } else { 0.0 };
             assert!((product(&after, i, j) - expected).abs() < 1e-12);

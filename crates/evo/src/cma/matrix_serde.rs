@@ -8,8 +8,8 @@ pub(super) fn serialize<S: Serializer>(
     matrix: &Matrix<f64>,
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
-    let grid = matrix.grid();
-    serializer.collect_seq((0..grid.rows()).map(|row| grid.row(row)))
+    let view = matrix.view();
+    serializer.collect_seq((0..view.rows()).map(|row| view.row(row)))
 }
 
 pub(super) fn deserialize<'de, D: Deserializer<'de>>(

@@ -1,16 +1,16 @@
-//! BFGS, with the whole inverse Hessian in memory.
+//! BFGS, which stores the inverse Hessian as a dense matrix.
 
 use faultwise_core::{FromStart, Gradient, Minimum, Monitor, Optimizer, Silent};
 
-use super::descent::{Curvature, TOLERANCE, descend};
+use super::error::{MinimizeError, check_dense};
+use super::quasi_newton::{InverseHessian, TOLERANCE, minimize_quasi_newton};
 use super::run::{Limits, limit_setters};
-use super::{MinimizeError, check_dense};
 use crate::vector::{add_scaled, dot};
 
 /// The quasi-Newton method of Broyden, Fletcher, Goldfarb and Shanno, with a strong Wolfe line search.
 ///
-/// It needs fewer evaluations than [`Lbfgs`](crate::Lbfgs), but its time and memory grow with the
-/// square of the number of variables, of which it takes at most 10,000.
+/// It needs fewer evaluations than [`Lbfgs`](crate::Lbfgs), but its time and memory are quadratic
+/// in the number of variables. It takes at most 10,000 variables.
 ///
 /// ```
 /// use faultwise_math::{Bfgs, FromStart, Optimizer};
@@ -29,7 +29,7 @@ pub struct Bfgs {
 }
 
 impl Bfgs {
-    /// The default settings.
+    /// Creates the optimizer with its default settings.
     pub const fn new() -> Self {
         Self { limits: Limits::new(TOLERANCE) }
     }
@@ -37,8 +37,8 @@ impl Bfgs {
 
 limit_setters! {
     Bfgs,
-    /// Converged once two steps in a row move no coordinate by more than this share of its size.
-    /// The default is 1e-10.
+    /// Sets the tolerance. The search has converged when two consecutive steps change no coordinate
+    /// by more than this fraction of its magnitude. The default is 1e-10.
 }
 
 impl<F: Gradient> Optimizer<FromStart<F>> for Bfgs {
@@ -55,18 +55,25 @@ impl<F: Gradient> Optimizer<FromStart<F>> for Bfgs {
         monitor: &dyn Monitor,
     ) -> Result<Minimum<Vec<f64>>, MinimizeError> {
         check_dense(problem.start.len())?;
-        let mut curvature = Dense { inverse: Vec::new(), scratch: vec![0.0; problem.start.len()] };
-        descend(&mut curvature, &problem.function, &problem.start, self.limits, monitor)
+        let mut inverse_hessian =
+            DenseInverse { inverse: Vec::new(), scratch: vec![0.0; problem.start.len()] };
+        minimize_quasi_newton(
+            &mut inverse_hessian,
+            &problem.function,
+            &problem.start,
+            self.limits,
+            monitor,
+        )
     }
 }
 
-struct Dense {
-    /// Row-major, or empty for the identity.
+struct DenseInverse {
+    /// The matrix in row-major order. An empty vector stands for the identity.
     inverse: Vec<f64>,
     scratch: Vec<f64>,
 }
 
-impl Dense {
+impl DenseInverse {
     fn multiply_into_scratch(&mut self, vector: &[f64]) {
         for (out, row) in self.scratch.iter_mut().zip(self.inverse.chunks_exact(vector.len())) {
             *out = dot(row, vector);
@@ -74,8 +81,8 @@ impl Dense {
     }
 }
 
-impl Curvature for Dense {
-    fn is_blank(&self) -> bool {
+impl InverseHessian for DenseInverse {
+    fn is_identity(&self) -> bool {
         self.inverse.is_empty()
     }
 
@@ -83,18 +90,21 @@ impl Curvature for Dense {
         self.inverse.clear();
     }
 
-    fn learn(&mut self, step: &[f64], change: &[f64]) {
-        let (size, alignment) = (step.len(), dot(step, change));
-        if self.is_blank() {
+    fn update(&mut self, step: &[f64], gradient_change: &[f64]) {
+        let size = step.len();
+        let curvature = dot(step, gradient_change);
+        if self.is_identity() {
             self.inverse.resize(size * size, 0.0);
-            let scale = dot(step, step) / alignment;
-            self.inverse.iter_mut().step_by(size + 1).for_each(|cell| *cell = scale);
+            let scale = dot(step, step) / curvature;
+            for cell in self.inverse.iter_mut().step_by(size + 1) {
+                *cell = scale;
+            }
         }
-        // The update is `step * u' + u * step'`, with u left in the scratch.
-        self.multiply_into_scratch(change);
-        let along_step = (1.0 + dot(change, &self.scratch) / alignment) / 2.0;
+        // The BFGS update has the form `step * uᵀ + u * stepᵀ`. The vector u is built in `scratch`.
+        self.multiply_into_scratch(gradient_change);
+        let along_step = (1.0 + dot(gradient_change, &self.scratch) / curvature) / 2.0;
         for (u, step) in self.scratch.iter_mut().zip(step) {
-            *u = (along_step * step - *u) / alignment;
+            *u = (along_step * step - *u) / curvature;
         }
         for (index, row) in self.inverse.chunks_exact_mut(size).enumerate() {
             add_scaled(row, step[index], &self.scratch);
@@ -103,7 +113,7 @@ impl Curvature for Dense {
     }
 
     fn apply(&mut self, vector: &mut [f64]) {
-        if !self.is_blank() {
+        if !self.is_identity() {
             self.multiply_into_scratch(vector);
             vector.copy_from_slice(&self.scratch);
         }

@@ -1,29 +1,34 @@
-//! Levenberg-Marquardt.
+//! The Levenberg-Marquardt method as a trust-region method (Moré 1978).
+//!
+//! Each iteration linearizes the residuals, and takes the step that minimizes the linear model
+//! within the trust radius. The ratio of the actual to the predicted decrease then grows or shrinks
+//! the radius.
 
 use faultwise_core::{FromStart, Minimum, Monitor, Optimizer, Silent, Stop};
 
-use super::descent::is_negligible;
-use super::linearized::Model;
+use super::error::{MinimizeError, check_dense};
+use super::linearized::LinearModel;
+use super::quasi_newton::is_negligible;
 use super::run::{Limits, Run, limit_setters};
-use super::{MinimizeError, SumOfSquares, check_dense};
+use super::squares::SumOfSquares;
 
-/// A promised decrease below this share of the sum is taken for its own rounding error.
-const NOISE: f64 = 1e-10;
+/// A predicted decrease below this fraction of the sum of squares counts as rounding error.
+const ROUNDING_NOISE: f64 = 1e-10;
 
-/// The method of Levenberg and Marquardt for nonlinear least squares, in Moré's trust-region
-/// form. The value that it reports is the sum of the squared residuals, and its evaluations do
-/// not count those of the Jacobian, of which each iteration has one.
+/// The Levenberg-Marquardt method for nonlinear least squares, in Moré's trust-region form. The
+/// reported value is the sum of the squared residuals. The reported evaluations do not include the
+/// Jacobian, which is computed once per iteration.
 ///
-/// It solves the normal equations, so it holds a square matrix of the variables, of which it takes
-/// at most 10,000.
+/// It solves the normal equations, so its memory is quadratic in the number of variables. It takes
+/// at most 10,000 variables.
 ///
 /// ```
 /// use faultwise_math::{FromStart, LevenbergMarquardt, Optimizer, ResidualFn};
 ///
 /// let samples = [(0.0, 5.0), (1.0, 2.5), (2.0, 1.25), (3.0, 0.625)];
 /// let decay = ResidualFn::new(samples.len(), |p, residuals| {
-///     for (residual, (time, seen)) in residuals.iter_mut().zip(samples) {
-///         *residual = p[0] * (-p[1] * time).exp() - seen;
+///     for (residual, (time, observed)) in residuals.iter_mut().zip(samples) {
+///         *residual = p[0] * (-p[1] * time).exp() - observed;
 ///     }
 /// });
 /// let fit = LevenbergMarquardt::new().minimize(&FromStart::new([1.0, 0.1], decay))?;
@@ -38,14 +43,14 @@ pub struct LevenbergMarquardt {
 }
 
 impl LevenbergMarquardt {
-    /// The default settings.
+    /// Creates the optimizer with its default settings.
     pub const fn new() -> Self {
         Self { limits: Limits::new(1e-10), rescale: true }
     }
 
-    /// Whether each variable is damped by how much it matters, which makes the search
-    /// blind to units. That is the default. Variables that share a scale, such as a network's
-    /// weights, do better without.
+    /// Sets whether each variable is scaled by the norm of its Jacobian column, which makes the
+    /// search independent of units. The default is true. Variables that share a scale, such as a
+    /// neural network's weights, do better without it.
     #[must_use]
     pub fn rescale(self, rescale: bool) -> Self {
         Self { rescale, ..self }
@@ -59,45 +64,55 @@ impl LevenbergMarquardt {
     ) -> Result<Minimum<Vec<f64>>, MinimizeError> {
         check_dense(start.len())?;
         let mut run = Run::new(self.limits, start, monitor)?;
-        let (mut point, mut value) = (start.to_vec(), problem.sum_of_squares(start));
+        let mut point = start.to_vec();
+        let mut value = problem.sum_of_squares(start);
         run.evaluations = 1;
-        let mut model = Model::new(start.len(), self.rescale);
-        if !value.is_finite() || !model.rebuild(problem, &point) {
+        let mut model = LinearModel::new(start.len(), self.rescale);
+        if !value.is_finite() || !model.linearize_at(problem, &point) {
             return Err(MinimizeError::NoValueAtStart);
         }
-        let (mut radius, mut damping, mut fresh) = (model.first_radius(&point), 0.0, true);
+        let mut radius = model.initial_radius(&point);
+        let mut damping = 0.0;
+        let mut is_first_iteration = true;
 
         let stop = 'search: loop {
-            if let Some(stop) = run.reached(value) {
+            if let Some(stop) = run.end_iteration(value) {
                 break stop;
             }
-            if !std::mem::take(&mut fresh) && !model.rebuild(problem, &point) {
+            // The model was already linearized at the starting point.
+            if !is_first_iteration && !model.linearize_at(problem, &point) {
                 break Stop::Stalled;
             }
+            is_first_iteration = false;
             loop {
                 let Some(step) = model.step_within(radius, damping) else {
-                    break 'search self.verdict(&model, &point, start, value);
+                    break 'search self.stop_reason(&model, &point, start, value);
                 };
-                let trial: Vec<f64> = point.iter().zip(&step.by).map(|(at, by)| at + by).collect();
-                let reached = problem.sum_of_squares(&trial);
+                let trial: Vec<f64> = point
+                    .iter()
+                    .zip(&step.delta)
+                    .map(|(coordinate, delta)| coordinate + delta)
+                    .collect();
+                let trial_value = problem.sum_of_squares(&trial);
                 run.evaluations += 1;
-                let gain = (value - reached) / step.promised;
-                (radius, damping) = match gain {
+                let gain_ratio = (value - trial_value) / step.predicted_decrease;
+                (radius, damping) = match gain_ratio {
                     0.75.. => (radius.max(2.0 * step.length), step.damping / 2.0),
                     0.25.. => (radius, step.damping),
-                    // Also for NaN.
+                    // A NaN ratio also shrinks the radius.
                     _ => (step.length / 2.0, step.damping * 2.0),
                 };
-                let better = reached < value;
-                let small =
-                    trial == point || is_negligible(&step.by, &point, start, self.limits.tolerance);
-                let verdict = small.then(|| self.verdict(&model, &point, start, value));
-                if better {
-                    (point, value) = (trial, reached);
+                let improved = trial_value < value;
+                let is_small = trial == point
+                    || is_negligible(&step.delta, &point, start, self.limits.tolerance);
+                let stop_reason = is_small.then(|| self.stop_reason(&model, &point, start, value));
+                if improved {
+                    point = trial;
+                    value = trial_value;
                 }
-                match verdict {
-                    Some(stop) if stop.converged() || !better => break 'search stop,
-                    _ if better => break,
+                match stop_reason {
+                    Some(stop) if stop.converged() || !improved => break 'search stop,
+                    _ if improved => break,
                     _ => {}
                 }
             }
@@ -105,20 +120,21 @@ impl LevenbergMarquardt {
         Ok(run.finish(point, value, stop))
     }
 
-    /// Why steps have become small. A heavily damped one always is, so ask a nearly undamped one.
-    fn verdict(&self, model: &Model, point: &[f64], start: &[f64], value: f64) -> Stop {
-        let settled = model.step(1e-10).is_some_and(|step| {
-            step.promised <= NOISE * value
-                || is_negligible(&step.by, point, start, self.limits.tolerance)
+    /// Decides whether small steps mean convergence. A heavily damped step is always small, so the
+    /// test uses a nearly undamped one.
+    fn stop_reason(&self, model: &LinearModel, point: &[f64], start: &[f64], value: f64) -> Stop {
+        let is_converged = model.step(1e-10).is_some_and(|step| {
+            step.predicted_decrease <= ROUNDING_NOISE * value
+                || is_negligible(&step.delta, point, start, self.limits.tolerance)
         });
-        if settled { Stop::Converged } else { Stop::Stalled }
+        if is_converged { Stop::Converged } else { Stop::Stalled }
     }
 }
 
 limit_setters! {
     LevenbergMarquardt,
-    /// Converged once a step would move no coordinate by more than this share of its size. The
-    /// default is 1e-10.
+    /// Sets the tolerance. The search has converged when a step would change no coordinate by more
+    /// than this fraction of its magnitude. The default is 1e-10.
 }
 
 impl<F: SumOfSquares> Optimizer<FromStart<F>> for LevenbergMarquardt {

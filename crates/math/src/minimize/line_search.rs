@@ -1,13 +1,17 @@
-//! Choosing a step along a direction by the strong Wolfe conditions.
+//! A line search for a step that satisfies the strong Wolfe conditions.
+//!
+//! It extrapolates until an acceptable step is bracketed, and then narrows the bracket by cubic
+//! interpolation (Nocedal and Wright, Numerical Optimization, chapter 3).
 
 use faultwise_core::Gradient;
 
 use crate::vector::{add_scaled, dot};
 
-/// The share of the decrease promised by the slope that a step must deliver.
-const DECREASE: f64 = 1e-4;
-/// The share of the slope that may be left after a step.
-const FLATTENING: f64 = 0.9;
+/// The Wolfe constant c1: a step must achieve this fraction of the decrease that the slope
+/// predicts.
+const SUFFICIENT_DECREASE: f64 = 1e-4;
+/// The Wolfe constant c2: at most this fraction of the slope may remain after a step.
+const CURVATURE_CONDITION: f64 = 0.9;
 const MAX_TRIALS: usize = 60;
 
 /// A point, with the function's value and gradient there.
@@ -18,7 +22,7 @@ pub(super) struct Position {
     pub(super) gradient: Vec<f64>,
 }
 
-/// The function along the line.
+/// The function's value and directional derivative at one step length.
 #[derive(Clone, Copy)]
 struct Trial {
     step: f64,
@@ -26,9 +30,10 @@ struct Trial {
     slope: f64,
 }
 
-/// Looks for a point below `from` along `direction`, trying `step` first. If there is one, it is left
-/// in `to`. A point where the function is not finite counts as too far.
-pub(super) fn search(
+/// Searches along `direction` for a point with a lower value than `from`, trying `step` first.
+/// Returns whether it found one, and if so leaves it in `to`. A step to a point where the function
+/// is not finite counts as too long.
+pub(super) fn line_search(
     function: &dyn Gradient,
     from: &Position,
     direction: &[f64],
@@ -51,12 +56,15 @@ pub(super) fn search(
     }
 
     // An acceptable step lies between `best` and `bound`, or beyond `best` while there is no bound.
-    let (mut best, mut bound) = (start, None::<Trial>);
+    let mut best = start;
+    let mut bound = None::<Trial>;
     for _ in 0..MAX_TRIALS {
         let trial = evaluate(step, to);
         let previous = best;
-        if trial.value <= start.value + DECREASE * step * start.slope && trial.value < best.value {
-            if trial.slope.abs() <= -FLATTENING * start.slope {
+        if trial.value <= start.value + SUFFICIENT_DECREASE * step * start.slope
+            && trial.value < best.value
+        {
+            if trial.slope.abs() <= -CURVATURE_CONDITION * start.slope {
                 return true;
             }
             if trial.slope * (trial.step - best.step) > 0.0 {
@@ -67,27 +75,30 @@ pub(super) fn search(
             bound = Some(trial);
         }
         step = match bound {
-            None => between(previous, best, 2.0, 10.0, 10.0),
+            None => interpolate_cubic(previous, best, 2.0, 10.0, 10.0),
             Some(bound) => {
-                let at_stake = (start.slope * (bound.step - best.step)).abs();
-                if at_stake <= f64::EPSILON * start.value.abs() {
+                let possible_decrease = (start.slope * (bound.step - best.step)).abs();
+                if possible_decrease <= f64::EPSILON * start.value.abs() {
                     break;
                 }
-                between(best, bound, 0.1, 0.9, 0.25)
+                interpolate_cubic(best, bound, 0.1, 0.9, 0.25)
             }
         };
     }
-    // Some descent is better than none, as at a kink or at the edge of the function's domain.
+    // The Wolfe conditions may be impossible to meet, as at a kink or at the edge of the function's
+    // domain. Any decrease is then accepted.
     best.step > 0.0 && evaluate(best.step, to).value < start.value
 }
 
-/// The step at the minimum of the cubic through `a` and `b`, kept within `least` and `most` of the
-/// way from `a` to `b`, or at `otherwise` of the way if the cubic has no minimum ahead.
-fn between(a: Trial, b: Trial, least: f64, most: f64, otherwise: f64) -> f64 {
+/// Returns the step at the minimum of the cubic through `a` and `b`. Its position, as a fraction of
+/// the way from `a` to `b`, is clamped to `min..=max`. It is `fallback` if the cubic has no minimum
+/// in that direction.
+fn interpolate_cubic(a: Trial, b: Trial, min: f64, max: f64, fallback: f64) -> f64 {
     let width = b.step - a.step;
-    let (slope_a, slope_b) = (a.slope * width, b.slope * width);
-    let bend = slope_a + slope_b - 3.0 * (b.value - a.value);
-    let root = (bend * bend - slope_a * slope_b).sqrt();
-    let share = 1.0 - (slope_b + root - bend) / (slope_b - slope_a + 2.0 * root);
-    a.step + width * if share > 0.0 { share.clamp(least, most) } else { otherwise }
+    let slope_a = a.slope * width;
+    let slope_b = b.slope * width;
+    let theta = slope_a + slope_b - 3.0 * (b.value - a.value);
+    let root = (theta * theta - slope_a * slope_b).sqrt();
+    let fraction = 1.0 - (slope_b + root - theta) / (slope_b - slope_a + 2.0 * root);
+    a.step + width * if fraction > 0.0 { fraction.clamp(min, max) } else { fallback }
 }

@@ -1,132 +1,152 @@
-//! A sum of squares near one point, and the best step within a given distance of it.
+//! The trust-region subproblem of Levenberg-Marquardt: the best step within a given radius, for the
+//! linearized residuals.
 
 use ndarray::Array2;
 
-use super::{NormalEquations, SumOfSquares};
+use super::squares::{NormalEquations, SumOfSquares};
 use crate::factor::Cholesky;
 use crate::vector::{all_finite, dot};
 
-/// Damping below this is lost in the rounding of a unit diagonal.
+/// Smaller damping would be lost to rounding when added to a unit diagonal.
 const MIN_DAMPING: f64 = 1e-16;
-/// A scale remembers how long its column has been, but only up to this many times its length now, or
-/// even the least damping would swamp it.
-const MAX_SHRINKING: f64 = 1e3;
-/// How far a step's length may be from the radius.
-const SLACK: f64 = 0.25;
-const MAX_FACTORISATIONS: usize = 12;
+/// A variable's scale is the largest norm that its Jacobian column has had, but at most this
+/// multiple of the current norm. With a larger ratio, even the minimum damping would dominate that
+/// variable.
+const MAX_SCALE_RATIO: f64 = 1e3;
+/// The relative amount by which a step's length may differ from the radius.
+const RADIUS_TOLERANCE: f64 = 0.25;
+const MAX_FACTORIZATIONS: usize = 12;
 
-/// The problem, linearised. Lengths and damping are in scaled variables.
-pub(super) struct Model {
+/// The linearized problem. Step lengths and damping refer to scaled variables.
+pub(super) struct LinearModel {
     equations: NormalEquations,
-    /// For each variable, the length of a column of the Jacobian, or 0 while it has had none.
+    /// The scale of each variable, or 0 while its Jacobian column has always been zero.
     scales: Vec<f64>,
     rescale: bool,
 }
 
-/// A step that minimises the model plus `damping` times its own squared length.
+/// A step that minimizes the linear model plus `damping` times the step's squared length.
 pub(super) struct Step {
-    pub(super) by: Vec<f64>,
+    /// The change in each unscaled variable.
+    pub(super) delta: Vec<f64>,
     pub(super) length: f64,
     pub(super) damping: f64,
-    /// The decrease of the sum of squares, were the residuals linear.
-    pub(super) promised: f64,
-    /// How fast the logarithm of `length` falls as `damping` grows.
+    /// The decrease in the sum of squares that the linear model predicts.
+    pub(super) predicted_decrease: f64,
+    /// The negated derivative of `ln(length)` with respect to `damping`.
     shrinkage: f64,
 }
 
-impl Model {
+impl LinearModel {
     pub(super) fn new(variables: usize, rescale: bool) -> Self {
         Self { equations: NormalEquations::new(variables), scales: vec![0.0; variables], rescale }
     }
 
-    /// Linearises at `point`, and says whether the derivatives there are finite.
-    pub(super) fn rebuild(&mut self, problem: &dyn SumOfSquares, point: &[f64]) -> bool {
+    /// Linearizes the problem at `point`. Returns whether the derivatives there are finite.
+    pub(super) fn linearize_at(&mut self, problem: &dyn SumOfSquares, point: &[f64]) -> bool {
         self.equations.clear();
         problem.linearize(point, &mut self.equations);
-        let lengths: Vec<f64> =
-            (0..point.len()).map(|index| self.equations.curvature(index)[index].sqrt()).collect();
-        let longest = lengths.iter().copied().fold(0.0, f64::max);
-        for (scale, &own) in self.scales.iter_mut().zip(&lengths) {
-            let length = if self.rescale { own } else { longest };
+        let column_norms: Vec<f64> =
+            (0..point.len()).map(|index| self.equations.gram_row(index)[index].sqrt()).collect();
+        let max_norm = column_norms.iter().copied().fold(0.0, f64::max);
+        for (scale, &column_norm) in self.scales.iter_mut().zip(&column_norms) {
+            let length = if self.rescale { column_norm } else { max_norm };
             if length > 0.0 && length.is_finite() {
-                *scale = scale.clamp(length, MAX_SHRINKING * length);
+                *scale = scale.clamp(length, MAX_SCALE_RATIO * length);
             }
         }
-        all_finite(&lengths) && all_finite(self.equations.slope())
+        all_finite(&column_norms) && all_finite(self.equations.half_gradient())
     }
 
-    /// The first step may be as long as the start is far from zero, and no longer: a bolder one can
-    /// throw a variable out to where it has no effect any more.
-    pub(super) fn first_radius(&self, start: &[f64]) -> f64 {
-        let scaled: Vec<f64> = start.iter().zip(&self.scales).map(|(at, by)| at * by).collect();
-        // A start at or near zero says nothing about the scale.
-        length(&scaled).max(1e-3 * length(&self.downhill()))
+    /// Returns the first trust radius, which is the scaled norm of the starting point. A longer
+    /// first step can move a variable so far that it no longer affects the residuals.
+    pub(super) fn initial_radius(&self, start: &[f64]) -> f64 {
+        let scaled: Vec<f64> =
+            start.iter().zip(&self.scales).map(|(coordinate, scale)| coordinate * scale).collect();
+        // A starting point near zero says nothing about the scale, so the gradient sets a minimum.
+        norm(&scaled).max(1e-3 * norm(&self.descent_direction()))
     }
 
-    /// The best step no longer than about `radius`, found by Newton's method on the damping, from
-    /// `guess`. There is none where the gradient is zero.
+    /// Returns the best step whose length is at most about `radius`, or `None` if the gradient is
+    /// zero. The damping is found by a safeguarded Newton iteration that starts from `guess`.
     pub(super) fn step_within(&self, radius: f64, guess: f64) -> Option<Step> {
-        let (mut low, mut high) = (0.0_f64, length(&self.downhill()) / radius);
+        let mut low = 0.0_f64;
+        let mut high = norm(&self.descent_direction()) / radius;
         if !high.is_normal() {
             return None;
         }
-        let (mut damping, mut least) = (guess.min(high), MIN_DAMPING);
-        for _ in 0..MAX_FACTORISATIONS {
-            damping = damping.max(least);
+        let mut damping = guess.min(high);
+        let mut min_damping = MIN_DAMPING;
+        for _ in 0..MAX_FACTORIZATIONS {
+            damping = damping.max(min_damping);
             let Some(step) = self.step(damping) else {
-                least = 10.0 * damping;
+                min_damping = 10.0 * damping;
                 continue;
             };
             let excess = step.length / radius - 1.0;
-            if excess.abs() <= SLACK || (excess < 0.0 && damping == least) {
+            if excess.abs() <= RADIUS_TOLERANCE || (excess < 0.0 && damping == min_damping) {
                 return Some(step);
             }
-            *(if excess > 0.0 { &mut low } else { &mut high }) = damping;
+            if excess > 0.0 {
+                low = damping;
+            } else {
+                high = damping;
+            }
             damping += excess / step.shrinkage;
             if !(low < damping && damping < high) {
                 damping = (low * high).sqrt();
             }
         }
-        self.step(high.max(least))
+        self.step(high.max(min_damping))
     }
 
-    /// The step for this damping, unless rounding has left the system singular.
+    /// Returns the step for this damping, or `None` if rounding has made the system singular.
     pub(super) fn step(&self, damping: f64) -> Option<Step> {
-        let units: Vec<f64> = self.units().collect();
-        let mut system = Array2::zeros((units.len(), units.len()));
+        let inverse_scales: Vec<f64> = self.inverse_scales().collect();
+        let mut system = Array2::zeros((inverse_scales.len(), inverse_scales.len()));
         for (row, mut cells) in system.rows_mut().into_iter().enumerate() {
-            let curvature = self.equations.curvature(row).iter().zip(&units);
-            for (cell, (curvature, unit)) in cells.iter_mut().zip(curvature) {
-                *cell = curvature * unit * units[row];
+            let curvature = self.equations.gram_row(row).iter().zip(&inverse_scales);
+            for (cell, (curvature, inverse_scale)) in cells.iter_mut().zip(curvature) {
+                *cell = curvature * inverse_scale * inverse_scales[row];
             }
             cells[row] += damping;
         }
-        let (factor, downhill) = (Cholesky::new(system.view()).ok()?, self.downhill());
-        let mut scaled = downhill.clone();
+        let factor = Cholesky::new(system.view()).ok()?;
+        let descent_direction = self.descent_direction();
+        let mut scaled = descent_direction.clone();
         factor.solve(&mut scaled);
         let mut twice_solved = scaled.clone();
         factor.solve(&mut twice_solved);
         let square = dot(&scaled, &scaled);
         square.is_finite().then(|| Step {
-            by: scaled.iter().zip(units).map(|(scaled, unit)| scaled * unit).collect(),
+            delta: scaled
+                .iter()
+                .zip(inverse_scales)
+                .map(|(scaled, inverse_scale)| scaled * inverse_scale)
+                .collect(),
             length: square.sqrt(),
             damping,
-            promised: dot(&scaled, &downhill) + damping * square,
+            predicted_decrease: dot(&scaled, &descent_direction) + damping * square,
             shrinkage: dot(&scaled, &twice_solved) / square,
         })
     }
 
-    /// How much of each variable one scaled unit is.
-    fn units(&self) -> impl Iterator<Item = f64> {
+    /// Returns the factors that convert scaled variables to unscaled ones.
+    fn inverse_scales(&self) -> impl Iterator<Item = f64> {
         self.scales.iter().map(|&scale| if scale > 0.0 { scale.recip() } else { 1.0 })
     }
 
-    /// Minus half the gradient.
-    fn downhill(&self) -> Vec<f64> {
-        self.equations.slope().iter().zip(self.units()).map(|(slope, unit)| -slope * unit).collect()
+    /// Returns `-Jᵀr` in scaled variables, which is minus half the gradient.
+    fn descent_direction(&self) -> Vec<f64> {
+        self.equations
+            .half_gradient()
+            .iter()
+            .zip(self.inverse_scales())
+            .map(|(slope, inverse_scale)| -slope * inverse_scale)
+            .collect()
     }
 }
 
-fn length(vector: &[f64]) -> f64 {
+fn norm(vector: &[f64]) -> f64 {
     dot(vector, vector).sqrt()
 }

@@ -1,10 +1,10 @@
-//! What the optimizers share: their limits, and the bookkeeping of one search.
+//! The stopping limits and the bookkeeping that all local optimizers share.
 
 use faultwise_core::{Checkpoint, InvalidSetting, Minimum, Monitor, Progress, Stop};
 
-use super::MinimizeError;
+use super::error::MinimizeError;
 
-/// When to stop.
+/// The settings that decide when a search stops.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Limits {
     pub(super) iterations: u64,
@@ -12,18 +12,18 @@ pub(super) struct Limits {
     pub(super) tolerance: f64,
 }
 
-/// The builder methods for an optimizer's `limits`, and its `Default`.
+/// Implements `Default` and the setters for an optimizer with a `limits` field.
 macro_rules! limit_setters {
     ($optimizer:ty, $(#[$tolerance:meta])*) => {
         impl $optimizer {
-            /// Stops after this many iterations. The default is 10,000.
+            /// Sets the maximum number of iterations. The default is 10,000.
             #[must_use]
             pub fn iterations(mut self, iterations: u64) -> Self {
                 self.limits.iterations = iterations;
                 self
             }
 
-            /// Stops as soon as the value is this low.
+            /// Stops the search as soon as the value is at most `target`.
             #[must_use]
             pub fn target(mut self, target: f64) -> Self {
                 self.limits.target = Some(target);
@@ -53,7 +53,7 @@ impl Limits {
     }
 }
 
-/// One search under way.
+/// The history and counters of a search in progress.
 pub(super) struct Run<'a> {
     limits: Limits,
     monitor: &'a dyn Monitor,
@@ -79,8 +79,9 @@ impl<'a> Run<'a> {
         Ok(Self { limits, monitor, history: Vec::new(), iteration: 0, evaluations: 0 })
     }
 
-    /// Records the value at the start or after an iteration, and says whether to stop.
-    pub(super) fn reached(&mut self, value: f64) -> Option<Stop> {
+    /// Records the value at the start or after an iteration, and reports progress. Returns a reason
+    /// if the search should stop.
+    pub(super) fn end_iteration(&mut self, value: f64) -> Option<Stop> {
         let Self { iteration, limits, .. } = *self;
         self.record(value);
         self.iteration += 1;
@@ -90,8 +91,10 @@ impl<'a> Run<'a> {
             Some(Stop::Target)
         } else if cancelled {
             Some(Stop::Cancelled)
+        } else if iteration >= limits.iterations {
+            Some(Stop::Iterations)
         } else {
-            (iteration >= limits.iterations).then_some(Stop::Iterations)
+            None
         }
     }
 

@@ -1,18 +1,19 @@
-//! Sums of squares, as Levenberg-Marquardt sees them.
+//! Least-squares problems and their normal equations, for Levenberg-Marquardt.
 
 use faultwise_core::Residuals;
 
 use crate::product::add_lower_gram;
 use crate::vector::dot;
-use crate::{Float, Grid, Matrix, gather_columns};
+use crate::{Float, Matrix, MatrixView, gather_columns};
 
-/// The residuals that are linearised at a time, few enough to stay in the cache.
-const BLOCK: usize = 256;
+/// The number of residuals added to the normal equations at a time, chosen so that they stay in the
+/// cache.
+const BLOCK_RESIDUALS: usize = 256;
 
-/// A sum of squares. Anything with [`Residuals`] is one; implement this instead when the whole
-/// Jacobian would not fit in memory.
+/// A sum of squared residuals. Every [`Residuals`] implements this trait. Implement it directly if
+/// the whole Jacobian would not fit in memory.
 pub trait SumOfSquares {
-    /// The sum at `point`.
+    /// Returns the sum at `point`.
     fn sum_of_squares(&self, point: &[f64]) -> f64;
 
     /// Adds every residual at `point`, with its derivatives, to `equations`.
@@ -26,14 +27,17 @@ impl<R: Residuals> SumOfSquares for R {
     }
 
     fn linearize(&self, point: &[f64], equations: &mut NormalEquations) {
-        let (residuals, variables) = (residuals_at(self, point), point.len());
+        let residuals = residuals_at(self, point);
+        let variables = point.len();
         let mut jacobian = vec![0.0; residuals.len() * variables];
         self.jacobian(point, &mut jacobian);
-        for (residuals, rows) in residuals.chunks(BLOCK).zip(jacobian.chunks(BLOCK * variables)) {
+        for (residuals, rows) in
+            residuals.chunks(BLOCK_RESIDUALS).zip(jacobian.chunks(BLOCK_RESIDUALS * variables))
+        {
             let mut block = Matrix::zeros(variables + 1, residuals.len());
-            gather_columns(rows, variables, None, block.grid_mut().row_range(0..variables));
-            block.grid_mut().row(variables).copy_from_slice(residuals);
-            equations.add(block.grid());
+            gather_columns(rows, variables, None, block.view_mut().row_range(0..variables));
+            block.view_mut().row(variables).copy_from_slice(residuals);
+            equations.add(block.view());
         }
     }
 }
@@ -44,11 +48,13 @@ fn residuals_at(problem: &impl Residuals, point: &[f64]) -> Vec<f64> {
     residuals
 }
 
-/// The Jacobian's products with itself and with the residuals, summed as they come.
+/// Accumulates `JᵀJ` and `Jᵀr` for a Jacobian `J` and residuals `r`, one block of residuals at a
+/// time.
 #[derive(Debug)]
 pub struct NormalEquations {
-    /// The lower triangle of the Gram matrix of the Jacobian's columns and, last, the residuals.
+    /// The lower triangle of the Gram matrix of `[J r]`. Its last row holds `Jᵀr`.
     gram: Matrix<f64>,
+    /// A buffer for the current block, converted to `f64`.
     widened: Matrix<f64>,
 }
 
@@ -57,33 +63,32 @@ impl NormalEquations {
         Self { gram: Matrix::zeros(variables + 1, variables + 1), widened: Matrix::zeros(0, 0) }
     }
 
-    /// Adds some residuals, one for each column of `block`. Row `i` holds their derivatives by
-    /// variable `i`, and one last row the residuals themselves. The padding has to be zero.
+    /// Adds one residual for each column of `block`. Row `i` holds their derivatives with respect
+    /// to variable `i`, and one extra last row holds the residuals. The padding must be zero.
     ///
     /// # Panics
-    /// `block` has another number of rows.
-    pub fn add<F: Float>(&mut self, block: Grid<'_, F>) {
-        // The products square the condition number, so they need all of f64 even for f32 input.
-        if (self.widened.grid().rows, self.widened.grid().columns) != (block.rows, block.columns) {
+    /// Panics if `block` does not have one more row than there are variables.
+    pub fn add<F: Float>(&mut self, block: MatrixView<'_, F>) {
+        // Forming JᵀJ squares the condition number, so it needs f64 even for f32 input.
+        if (self.widened.view().rows, self.widened.view().columns) != (block.rows, block.columns) {
             self.widened = Matrix::zeros(block.rows, block.columns);
         }
-        let mut widened = self.widened.grid_mut();
+        let mut widened = self.widened.view_mut();
         for row in 0..block.rows {
-            widened
-                .row(row)
-                .iter_mut()
-                .zip(block.row(row))
-                .for_each(|(to, from)| *to = from.widen());
+            for (to, from) in widened.row(row).iter_mut().zip(block.row(row)) {
+                *to = from.widen();
+            }
         }
-        add_lower_gram(self.widened.grid(), self.gram.grid_mut());
+        add_lower_gram(self.widened.view(), self.gram.view_mut());
     }
 
-    /// Adds a residual that depends on `variable` alone, with this `derivative`, as a penalty does.
+    /// Adds a residual that depends only on `variable`, such as a weight penalty.
     ///
     /// # Panics
-    /// There is no such variable.
+    /// Panics if `variable` is out of range.
     pub fn add_single(&mut self, variable: usize, derivative: f64, residual: f64) {
-        let (last, mut gram) = (self.gram.grid().rows - 1, self.gram.grid_mut());
+        let last = self.gram.view().rows - 1;
+        let mut gram = self.gram.view_mut();
         gram.row(last)[..last][variable] += derivative * residual;
         gram.row(variable)[variable] += derivative * derivative;
     }
@@ -92,19 +97,19 @@ impl NormalEquations {
         self.gram.cells_mut().fill(0.0);
     }
 
-    /// Row `variable` of the Jacobian's product with itself, up to the diagonal.
-    pub(super) fn curvature(&self, variable: usize) -> &[f64] {
-        &self.gram.grid().row(variable)[..=variable]
+    /// Returns row `variable` of `JᵀJ`, up to the diagonal.
+    pub(super) fn gram_row(&self, variable: usize) -> &[f64] {
+        &self.gram.view().row(variable)[..=variable]
     }
 
-    /// The Jacobian's product with the residuals: half the gradient.
-    pub(super) fn slope(&self) -> &[f64] {
-        let last = self.gram.grid().rows - 1;
-        &self.gram.grid().row(last)[..last]
+    /// Returns `Jᵀr`, which is half the gradient of the sum of squares.
+    pub(super) fn half_gradient(&self) -> &[f64] {
+        let last = self.gram.view().rows - 1;
+        &self.gram.view().row(last)[..last]
     }
 }
 
-/// [`Residuals`] from a closure that fills them in. Their derivatives come from differences.
+/// Implements [`Residuals`] for a closure. The Jacobian is estimated by finite differences.
 #[derive(Clone, Copy, Debug)]
 pub struct ResidualFn<F> {
     count: usize,
@@ -112,7 +117,7 @@ pub struct ResidualFn<F> {
 }
 
 impl<F: Fn(&[f64], &mut [f64])> ResidualFn<F> {
-    /// `count` residuals, which `fill(point, residuals)` overwrites.
+    /// Creates a problem with `count` residuals, which `fill(point, residuals)` must overwrite.
     pub fn new(count: usize, fill: F) -> Self {
         Self { count, fill }
     }

@@ -1,38 +1,54 @@
-//! The general product: cells of the left matrix are broadcast against vectors of the right.
+//! The general matrix product.
+//!
+//! The right matrix is cut into blocks that fit in the L2 cache. For each block, the output is
+//! computed in strips of up to six rows, and each strip in tiles of up to two SIMD vectors. A tile
+//! keeps its sums in registers, and multiplies broadcast cells of the left matrix by vectors of the
+//! right. A "term" is one index along the dimension that is summed over.
 
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use super::{Start, by_strips};
+use super::strips::for_each_row_strip;
 use crate::lanes::{Lanes, splat};
-use crate::{Float, Grid, GridMut, vectorized};
+use crate::{Float, MatrixView, MatrixViewMut, vectorized};
 
-/// The most bytes of the right matrix that are swept at a time, so that they stay in the L2 cache.
-const SWEEP_BYTES: usize = 160 << 10;
-/// The most terms that are summed in one sweep.
-const SWEEP_DEPTH: usize = 256;
+/// The maximum size of a block of the right matrix, chosen so that it stays in the L2 cache.
+const MAX_BLOCK_BYTES: usize = 160 << 10;
+/// The maximum number of terms in a block.
+const MAX_BLOCK_DEPTH: usize = 256;
+
+/// The initial value that a product is added to.
+#[derive(Clone, Copy, Debug)]
+pub enum Start<'a, F> {
+    /// Zero, so that the product overwrites the output.
+    Zero,
+    /// The current contents of the output.
+    Existing,
+    /// One number for each row of the output, such as a bias.
+    PerRow(&'a [F]),
+}
 
 /// The left factor of a product.
 #[derive(Clone, Copy, Debug)]
 pub enum Left<'a, F> {
-    /// This matrix.
-    Plain(Grid<'a, F>),
+    /// The matrix as it is.
+    Plain(MatrixView<'a, F>),
     /// The transpose of this matrix, which costs nothing extra.
-    Transposed(Grid<'a, F>),
+    Transposed(MatrixView<'a, F>),
 }
 
-/// `out = start + left * right`.
+/// Computes `out = start + left * right`.
 ///
 /// # Panics
-/// The shapes do not fit, or `left` has no columns.
+/// Panics if the shapes do not match, or `left` has no columns.
 pub fn multiply<F: Float>(
     left: Left<'_, F>,
-    right: Grid<'_, F>,
+    right: MatrixView<'_, F>,
     start: Start<'_, F>,
-    out: GridMut<'_, F>,
+    out: MatrixViewMut<'_, F>,
 ) {
-    let (left, shape, row_step, term_step) = match left {
+    let (left, shape, row_stride, term_stride) = match left {
         Left::Plain(left) => (left, (left.rows, left.columns), left.stride, 1),
         Left::Transposed(left) => (left, (left.columns, left.rows), 1, left.stride),
     };
@@ -40,64 +56,75 @@ pub fn multiply<F: Float>(
         shape == (out.rows, right.rows) && right.columns == out.columns && right.rows > 0,
         "the shapes of a product must fit"
     );
-    by_strips(out, right.rows, &|first, out| {
-        let left = &left.cells[first * row_step..];
+    for_each_row_strip(out, right.rows, &|first, out| {
+        let left = &left.cells[first * row_stride..];
         let start = match start {
             Start::PerRow(values) => Start::PerRow(&values[first..first + out.rows]),
             start => start,
         };
-        let product = Product { left, row_step, term_step, right, start };
+        let product = Product { left, row_stride, term_stride, right, start };
         vectorized!(simd => product.run(simd, out));
     });
 }
 
-/// A product whose shapes have been checked against its destination.
+/// The operands of a product, after their shapes have been checked against the output.
 #[derive(Clone, Copy)]
 struct Product<'a, F> {
     left: &'a [F],
-    row_step: usize,
-    term_step: usize,
-    right: Grid<'a, F>,
+    row_stride: usize,
+    term_stride: usize,
+    right: MatrixView<'a, F>,
     start: Start<'a, F>,
 }
 
 impl<F: Float> Product<'_, F> {
     #[inline(always)]
-    fn run<S: Simd>(self, simd: S, mut out: GridMut<'_, F>) {
-        let (depth, vectors) = (self.right.rows, out.columns.div_ceil(Lanes::<F, S>::LEN));
-        let sweep_vectors = SWEEP_BYTES / SWEEP_DEPTH / size_of::<Lanes<F, S>>();
-        let sweep_vectors =
-            if depth * vectors <= SWEEP_DEPTH * sweep_vectors { vectors } else { sweep_vectors };
+    fn run<S: Simd>(self, simd: S, mut out: MatrixViewMut<'_, F>) {
+        let depth = self.right.rows;
+        let vectors = out.columns.div_ceil(Lanes::<F, S>::LEN);
+        let block_vectors = MAX_BLOCK_BYTES / MAX_BLOCK_DEPTH / size_of::<Lanes<F, S>>();
+        let block_vectors = if depth * vectors <= MAX_BLOCK_DEPTH * block_vectors {
+            vectors
+        } else {
+            block_vectors
+        };
         let mut first_term = 0;
         while first_term < depth {
-            // The last two sweeps share their terms evenly, since a short one is slow.
-            let rest = depth - first_term;
-            let count = if rest <= SWEEP_DEPTH { rest } else { rest.div_ceil(2).min(SWEEP_DEPTH) };
+            // The last two blocks split their terms evenly, because a very short block is
+            // inefficient.
+            let remaining = depth - first_term;
+            let count = if remaining <= MAX_BLOCK_DEPTH {
+                remaining
+            } else {
+                remaining.div_ceil(2).min(MAX_BLOCK_DEPTH)
+            };
             let terms = first_term..first_term + count;
-            let sweep =
+            let block =
                 if first_term == 0 { self } else { Self { start: Start::Existing, ..self } };
             let mut first = 0;
             while first < vectors {
-                let end = vectors.min(first + sweep_vectors);
-                sweep.sweep(simd, terms.clone(), first..end, &mut out);
+                let end = vectors.min(first + block_vectors);
+                block.multiply_block(simd, terms.clone(), first..end, &mut out);
                 first = end;
             }
             first_term = terms.end;
         }
     }
 
-    /// Tiles of six rows by two vectors keep twelve sums and three operands in sixteen registers.
+    /// Multiplies one block. A tile of six rows by two vectors needs twelve sums and three
+    /// operands, which fit in sixteen registers.
     #[inline(always)]
-    fn sweep<S: Simd>(
+    fn multiply_block<S: Simd>(
         self,
         simd: S,
         terms: Range<usize>,
         vectors: Range<usize>,
-        out: &mut GridMut<'_, F>,
+        out: &mut MatrixViewMut<'_, F>,
     ) {
         let mut row = 0;
         while row < out.rows {
-            let (terms, vectors) = (terms.clone(), vectors.clone());
+            let terms = terms.clone();
+            let vectors = vectors.clone();
             row += match out.rows - row {
                 1 => self.strip::<S, 1>(simd, row, terms, vectors, out),
                 2 => self.strip::<S, 2>(simd, row, terms, vectors, out),
@@ -109,6 +136,7 @@ impl<F: Float> Product<'_, F> {
         }
     }
 
+    /// Computes `ROWS` rows of the output for one block, and returns `ROWS`.
     #[inline(always)]
     fn strip<S: Simd, const ROWS: usize>(
         self,
@@ -116,15 +144,16 @@ impl<F: Float> Product<'_, F> {
         row: usize,
         terms: Range<usize>,
         vectors: Range<usize>,
-        out: &mut GridMut<'_, F>,
+        out: &mut MatrixViewMut<'_, F>,
     ) -> usize {
         let mut rows = [self.left; ROWS];
         for (index, cells) in rows.iter_mut().enumerate() {
-            *cells = &self.left[(row + index) * self.row_step..];
+            *cells = &self.left[(row + index) * self.row_stride..];
         }
-        // Hidden from the optimiser, the rows keep a register each and share one offset. It would
-        // otherwise work out every address anew for each term.
-        let (rows, mut vector) = (std::hint::black_box(rows), vectors.start);
+        // `black_box` makes the optimizer keep each row's pointer in a register, with one shared
+        // offset. Otherwise it recomputes every address for each term.
+        let rows = std::hint::black_box(rows);
+        let mut vector = vectors.start;
         while vector + 2 <= vectors.end {
             self.tile::<S, ROWS, 2>(simd, (row, rows), terms.clone(), vector, out);
             vector += 2;
@@ -144,7 +173,7 @@ impl<F: Float> Product<'_, F> {
         (row, rows): (usize, [&[F]; ROWS]),
         terms: Range<usize>,
         vector: usize,
-        out: &mut GridMut<'_, F>,
+        out: &mut MatrixViewMut<'_, F>,
     ) {
         let lanes = Lanes::<F, S>::LEN;
         let cells = |row: usize, stride: usize, index: usize| {
@@ -155,7 +184,7 @@ impl<F: Float> Product<'_, F> {
         // SAFETY: `multiply` checked that `left` has a cell for each row of `out` and each term, that
         // `right` has a row for each term and the columns of `out`, and that `PerRow` has a value for
         // each row. The callers keep the rows, terms and vectors of a tile within those shapes, and a
-        // grid's rows are padded to whole vectors.
+        // matrix view's rows are padded to whole vectors.
         unsafe {
             match self.start {
                 Start::Zero => {}
@@ -174,7 +203,7 @@ impl<F: Float> Product<'_, F> {
                     }
                 }
             }
-            let mut offset = terms.start * self.term_step;
+            let mut offset = terms.start * self.term_stride;
             for term in terms {
                 let mut right = [splat::<F, S>(simd, 0.0); VECTORS];
                 for j in 0..VECTORS {
@@ -187,7 +216,7 @@ impl<F: Float> Product<'_, F> {
                         sums[i][j] = left.mul_add(right[j], sums[i][j]);
                     }
                 }
-                offset += self.term_step;
+                offset += self.term_stride;
             }
             for i in 0..ROWS {
                 for j in 0..VECTORS {

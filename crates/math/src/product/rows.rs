@@ -1,23 +1,30 @@
-//! Products of long rows with long rows, for a result too narrow to fill a vector.
+//! The product `a * bᵀ`, computed as dot products of rows. It vectorizes along the rows, so it is
+//! fast even if the result is narrower than a SIMD vector.
 
 use fearless_simd::prelude::*;
 
-use super::by_strips;
+use super::strips::for_each_row_strip;
 use crate::lanes::{Lanes, load, splat};
-use crate::{Float, Grid, GridMut, vectorized};
+use crate::{Float, MatrixView, MatrixViewMut, vectorized};
 
-/// Sets `out[i][j]` to the dot product of `a[i]` and `b[j]`, or adds that if `add`.
+/// Sets `out[i][j]` to the dot product of the rows `a[i]` and `b[j]`. If `add` is true, the product
+/// is added to `out` instead.
 ///
-/// The padding is summed too, so it has to be zero in one matrix and finite in the other.
+/// The padding is summed too, so it must be zero in one matrix and finite in the other.
 ///
 /// # Panics
-/// The shapes do not fit.
-pub fn multiply_rows<F: Float>(a: Grid<'_, F>, b: Grid<'_, F>, add: bool, out: GridMut<'_, F>) {
+/// Panics if the shapes do not match.
+pub fn multiply_rows<F: Float>(
+    a: MatrixView<'_, F>,
+    b: MatrixView<'_, F>,
+    add: bool,
+    out: MatrixViewMut<'_, F>,
+) {
     assert!(
         (a.rows, b.rows) == (out.rows, out.columns) && a.columns == b.columns,
         "the shapes of a product must fit"
     );
-    by_strips(out, a.columns, &|first, mut out| {
+    for_each_row_strip(out, a.columns, &|first, mut out| {
         let a = a.row_range(first..first + out.rows);
         vectorized!(simd => {
             let mut row = 0;
@@ -32,14 +39,15 @@ pub fn multiply_rows<F: Float>(a: Grid<'_, F>, b: Grid<'_, F>, add: bool, out: G
     });
 }
 
-/// Adds the dot products of the rows of `a` with each other to `out`, on and below its diagonal.
-/// Some cells above the diagonal change too. The padding of `a` has to be zero.
+/// Adds the Gram matrix `a * aᵀ` to the lower triangle of `out`. Some cells above the diagonal
+/// change too. The padding of `a` must be zero.
 ///
 /// # Panics
-/// `out` is not square with a row for each row of `a`.
-pub fn add_lower_gram<F: Float>(a: Grid<'_, F>, mut out: GridMut<'_, F>) {
+/// Panics unless `out` is square, with as many rows as `a`.
+pub fn add_lower_gram<F: Float>(a: MatrixView<'_, F>, mut out: MatrixViewMut<'_, F>) {
     assert!((a.rows, a.rows) == (out.rows, out.columns), "the shapes of a product must fit");
-    // Low strips waste the least above the diagonal; high ones have enough work for threads.
+    // Short strips waste less work above the diagonal, while tall ones have enough work for several
+    // threads.
     let height = 6 * (1 + a.rows / 64);
     for first in (0..a.rows).step_by(height) {
         let end = a.rows.min(first + height);
@@ -48,14 +56,15 @@ pub fn add_lower_gram<F: Float>(a: Grid<'_, F>, mut out: GridMut<'_, F>) {
     }
 }
 
+/// Computes `ROWS` rows of the output, and returns `ROWS`.
 #[inline(always)]
 fn strip<F: Float, S: Simd, const ROWS: usize>(
     simd: S,
-    a: Grid<'_, F>,
-    b: Grid<'_, F>,
+    a: MatrixView<'_, F>,
+    b: MatrixView<'_, F>,
     row: usize,
     add: bool,
-    out: &mut GridMut<'_, F>,
+    out: &mut MatrixViewMut<'_, F>,
 ) -> usize {
     let mut column = 0;
     while column < b.rows {
@@ -69,19 +78,21 @@ fn strip<F: Float, S: Simd, const ROWS: usize>(
     ROWS
 }
 
+/// Computes a tile of `ROWS` by `COLUMNS` dot products in registers, and returns `COLUMNS`.
 #[inline(always)]
 #[expect(clippy::needless_range_loop, reason = "the loops must unroll into registers")]
 fn tile<F: Float, S: Simd, const ROWS: usize, const COLUMNS: usize>(
     simd: S,
-    a: Grid<'_, F>,
-    b: Grid<'_, F>,
+    a: MatrixView<'_, F>,
+    b: MatrixView<'_, F>,
     (row, column): (usize, usize),
     add: bool,
-    out: &mut GridMut<'_, F>,
+    out: &mut MatrixViewMut<'_, F>,
 ) -> usize {
     let lanes = Lanes::<F, S>::LEN;
     let length = a.columns.div_ceil(lanes) * lanes;
-    let (mut a_rows, mut b_rows): ([&[F]; ROWS], [&[F]; COLUMNS]) = ([&[]; ROWS], [&[]; COLUMNS]);
+    let mut a_rows: [&[F]; ROWS] = [&[]; ROWS];
+    let mut b_rows: [&[F]; COLUMNS] = [&[]; COLUMNS];
     for i in 0..ROWS {
         a_rows[i] = &a.cells[(row + i) * a.stride..][..length];
     }
@@ -90,19 +101,19 @@ fn tile<F: Float, S: Simd, const ROWS: usize, const COLUMNS: usize>(
     }
 
     let mut sums = [[splat::<F, S>(simd, 0.0); COLUMNS]; ROWS];
-    let mut at = 0;
-    while at + lanes <= length {
+    let mut offset = 0;
+    while offset + lanes <= length {
         let mut left = [splat::<F, S>(simd, 0.0); ROWS];
         for i in 0..ROWS {
-            left[i] = load(simd, &a_rows[i][at..at + lanes]);
+            left[i] = load(simd, &a_rows[i][offset..offset + lanes]);
         }
         for j in 0..COLUMNS {
-            let right = load(simd, &b_rows[j][at..at + lanes]);
+            let right = load(simd, &b_rows[j][offset..offset + lanes]);
             for i in 0..ROWS {
                 sums[i][j] = left[i].mul_add(right, sums[i][j]);
             }
         }
-        at += lanes;
+        offset += lanes;
     }
 
     for i in 0..ROWS {

@@ -1,23 +1,29 @@
-//! Products that touch only the rows of the right matrix whose factor is not zero.
+//! Products whose left factor is mostly zero.
+//!
+//! Each output row is a linear combination of the right matrix's rows, and rows with a zero factor
+//! are skipped. The columns are processed in panels of up to twelve SIMD vectors, whose sums stay
+//! in registers.
 
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use super::by_strips;
+use super::strips::for_each_row_strip;
 use crate::lanes::{Lanes, load, splat, store};
-use crate::{Float, Grid, GridMut, SparseRow, vectorized};
+use crate::{Float, MatrixView, MatrixViewMut, SparseRow, vectorized};
 
-/// The terms whose presence one word records.
-const WORD: usize = u64::BITS as usize;
+/// The number of terms that one bit mask covers.
+const MASK_BITS: usize = u64::BITS as usize;
 
-/// Evaluates `$work`, with `$width` a constant, for each piece that the columns of `$matrix` are cut into.
-macro_rules! for_pieces {
+/// Evaluates `$work` for each panel of the columns of `$matrix`. `$first` is the index of the
+/// panel's first vector, and `$width` is its number of vectors as a compile-time constant.
+macro_rules! for_each_panel {
     ($matrix:expr, |$first:ident, $width:ident| $work:expr) => {
-        for_pieces!(@ $matrix, $first, $width, $work; 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11)
+        for_each_panel!(@ $matrix, $first, $width, $work; 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11)
     };
     (@ $matrix:expr, $first:ident, $width:ident, $work:expr; $($narrower:literal),*) => {{
-        let (mut $first, vectors) = (0, $matrix.columns.div_ceil(Lanes::<F, S>::LEN));
+        let mut $first = 0;
+        let vectors = $matrix.columns.div_ceil(Lanes::<F, S>::LEN);
         while $first < vectors {
             let width = next_width(vectors - $first, size_of::<Lanes<F, S>>());
             match width {
@@ -35,138 +41,143 @@ macro_rules! for_pieces {
     }};
 }
 
-/// Pieces are even, and as wide as the registers and the L1 cache allow, because each ends with a
-/// mispredicted branch.
+/// Returns the width of the next panel, in vectors. Panels are about equal, and as wide as the
+/// registers and the L1 cache allow, because each panel ends with a mispredicted branch.
 #[inline(always)]
 fn next_width(vectors_left: usize, vector_bytes: usize) -> usize {
-    let widest = if vector_bytes > 32 { 8 } else { 12 };
-    if vectors_left <= widest {
+    let max_width = if vector_bytes > 32 { 8 } else { 12 };
+    if vectors_left <= max_width {
         vectors_left
     } else {
-        vectors_left.div_ceil(vectors_left.div_ceil(widest))
+        vectors_left.div_ceil(vectors_left.div_ceil(max_width))
     }
 }
 
 /// One factor for each row of a matrix.
 #[derive(Clone, Copy, Debug)]
 pub enum Factors<'a, F> {
-    /// All of them.
+    /// All the factors.
     Dense(&'a [F]),
-    /// Those that are not zero.
+    /// Only the nonzero factors.
     Sparse(SparseRow<'a, F>),
 }
 
-/// Adds to `out`, which is a padded row, each row of `matrix` times its factor.
+/// Multiplies each row of `matrix` by its factor, and adds the results to the padded row `out`.
 ///
 /// # Panics
-/// `out` is too short, or a factor has no row.
-pub fn combine_rows<F: Float>(factors: Factors<'_, F>, matrix: Grid<'_, F>, out: &mut [F]) {
+/// Panics if `out` is too short, or there is a factor without a row.
+pub fn combine_rows<F: Float>(factors: Factors<'_, F>, matrix: MatrixView<'_, F>, out: &mut [F]) {
     match factors {
         Factors::Dense(factors) => {
-            vectorized!(simd => combine_on(simd, factors.iter().copied().enumerate(), matrix, out));
+            vectorized!(simd => combine_rows_simd(simd, factors.iter().copied().enumerate(), matrix, out));
         }
-        Factors::Sparse(row) => vectorized!(simd => combine_on(simd, row.iter(), matrix, out)),
+        Factors::Sparse(row) => {
+            vectorized!(simd => combine_rows_simd(simd, row.iter(), matrix, out))
+        }
     }
 }
 
 #[inline(always)]
-fn combine_on<F: Float, S: Simd>(
+fn combine_rows_simd<F: Float, S: Simd>(
     simd: S,
     terms: impl Iterator<Item = (usize, F)> + Clone,
-    matrix: Grid<'_, F>,
+    matrix: MatrixView<'_, F>,
     out: &mut [F],
 ) {
-    for_pieces!(matrix, |first, WIDTH| {
-        piece::<F, S, WIDTH>(simd, terms.clone(), matrix, first, true, out);
+    for_each_panel!(matrix, |first, WIDTH| {
+        accumulate_panel::<F, S, WIDTH>(simd, terms.clone(), matrix, first, true, out);
     });
 }
 
-/// `out = left * right`, or `out += left * right` if `add`. It beats [`multiply`](super::multiply)
-/// when about half of `left` or more is zero, as after a ReLU, and rows are a few vectors long.
+/// Computes `out = left * right`, or `out += left * right` if `add` is true. It is faster than
+/// [`multiply`](super::multiply) if at least about half of `left` is zero, as after a ReLU, and
+/// rows are a few SIMD vectors long.
 ///
 /// # Panics
-/// The shapes do not fit, or `left` has no columns.
+/// Panics if the shapes do not match, or `left` has no columns.
 pub fn multiply_skipping_zeros<F: Float>(
-    left: Grid<'_, F>,
-    right: Grid<'_, F>,
+    left: MatrixView<'_, F>,
+    right: MatrixView<'_, F>,
     add: bool,
-    out: GridMut<'_, F>,
+    out: MatrixViewMut<'_, F>,
 ) {
     assert!(
         (left.rows, left.columns, right.columns) == (out.rows, right.rows, out.columns)
             && right.rows > 0,
         "the shapes of a product must fit"
     );
-    by_strips(out, right.rows, &|first, out| {
+    for_each_row_strip(out, right.rows, &|first, out| {
         let left = left.row_range(first..first + out.rows);
-        vectorized!(simd => skipping_on(simd, left, right, add, out));
+        vectorized!(simd => multiply_skipping_zeros_simd(simd, left, right, add, out));
     });
 }
 
 #[inline(always)]
-fn skipping_on<F: Float, S: Simd>(
+fn multiply_skipping_zeros_simd<F: Float, S: Simd>(
     simd: S,
-    left: Grid<'_, F>,
-    right: Grid<'_, F>,
+    left: MatrixView<'_, F>,
+    right: MatrixView<'_, F>,
     add: bool,
-    out: GridMut<'_, F>,
+    out: MatrixViewMut<'_, F>,
 ) {
-    // Each multiplication loads its operand, so a piece of `right` has to stay in the L1 cache while
-    // many rows use it.
+    // Each multiplication loads its operand from memory, so a panel of `right` must stay in the L1
+    // cache while many rows use it.
     const ROWS: usize = 128;
-    let mut present = [0; ROWS];
-    for top in (0..left.rows).step_by(ROWS) {
-        let present = &mut present[..ROWS.min(left.rows - top)];
-        for first_term in (0..left.columns).step_by(WORD) {
-            let terms = first_term..left.columns.min(first_term + WORD);
-            for (row, present) in (top..).zip(present.iter_mut()) {
-                *present = nonzero(simd, &left.cells[row * left.stride..], terms.clone());
+    let mut masks = [0; ROWS];
+    for first_row in (0..left.rows).step_by(ROWS) {
+        let masks = &mut masks[..ROWS.min(left.rows - first_row)];
+        for first_term in (0..left.columns).step_by(MASK_BITS) {
+            let terms = first_term..left.columns.min(first_term + MASK_BITS);
+            for (row, mask) in (first_row..).zip(masks.iter_mut()) {
+                *mask = nonzero_mask(simd, &left.cells[row * left.stride..], terms.clone());
             }
-            let (right, add) = (right.row_range(terms.clone()), add || first_term > 0);
-            for_pieces!(right, |first, WIDTH| {
-                for (row, &present) in (top..).zip(present.iter()) {
-                    let terms = Present { present, factors: &left.row(row)[terms.clone()] };
+            let right = right.row_range(terms.clone());
+            let add = add || first_term > 0;
+            for_each_panel!(right, |first, WIDTH| {
+                for (row, &mask) in (first_row..).zip(masks.iter()) {
+                    let terms = NonzeroFactors { mask, factors: &left.row(row)[terms.clone()] };
                     let out = &mut out.cells[row * out.stride..];
-                    piece::<F, S, WIDTH>(simd, terms, right, first, add, out);
+                    accumulate_panel::<F, S, WIDTH>(simd, terms, right, first, add, out);
                 }
             });
         }
     }
 }
 
-/// A bit for each of up to 64 `terms` of a padded row, set where the cell is not zero.
+/// Returns a bit mask of the nonzero cells among up to 64 `terms` of a padded row.
 #[inline(always)]
-fn nonzero<F: Float, S: Simd>(simd: S, row: &[F], terms: Range<usize>) -> u64 {
+fn nonzero_mask<F: Float, S: Simd>(simd: S, row: &[F], terms: Range<usize>) -> u64 {
     let mut zeros = 0;
     for offset in (0..terms.len()).step_by(Lanes::<F, S>::LEN) {
         zeros |= load(simd, &row[terms.start + offset..]).simd_eq(F::zero()).to_bitmask() << offset;
     }
-    !zeros & (u64::MAX >> (WORD - terms.len()))
+    !zeros & (u64::MAX >> (MASK_BITS - terms.len()))
 }
 
-/// The factors whose bits are set, with their positions.
-struct Present<'a, F> {
-    present: u64,
+/// Iterates over the positions and values of the factors whose bits are set in `mask`.
+struct NonzeroFactors<'a, F> {
+    mask: u64,
     factors: &'a [F],
 }
 
-impl<F: Float> Iterator for Present<'_, F> {
+impl<F: Float> Iterator for NonzeroFactors<'_, F> {
     type Item = (usize, F);
 
     #[inline(always)]
     fn next(&mut self) -> Option<(usize, F)> {
-        let position = self.present.trailing_zeros() as usize;
-        self.present &= self.present.wrapping_sub(1);
-        // With no bit left the position is 64, which is past the factors.
+        let position = self.mask.trailing_zeros() as usize;
+        self.mask &= self.mask.wrapping_sub(1);
+        // Once the mask is empty the position is 64, which is out of range and ends the iteration.
         Some((position, *self.factors.get(position)?))
     }
 }
 
+/// Sums the scaled rows of `matrix` into one panel of `out`.
 #[inline(always)]
-fn piece<F: Float, S: Simd, const WIDTH: usize>(
+fn accumulate_panel<F: Float, S: Simd, const WIDTH: usize>(
     simd: S,
     terms: impl Iterator<Item = (usize, F)>,
-    matrix: Grid<'_, F>,
+    matrix: MatrixView<'_, F>,
     first_vector: usize,
     add: bool,
     out: &mut [F],

@@ -1,4 +1,4 @@
-//! The logistic fit against its optimality conditions and closed forms.
+//! Checks logistic regression against its optimality conditions and against closed forms.
 
 use approx::assert_abs_diff_eq;
 use faultwise_core::conformance::check_table_learner;
@@ -7,10 +7,11 @@ use faultwise_math::ndarray::{Array1, Array2, array, s};
 use faultwise_math::{Dataset, Learner, Logistic, Predictor};
 use proptest::prelude::*;
 
-fn noisy(rows: usize) -> (Array2<f64>, Array1<bool>) {
-    let inputs = Array2::from_shape_fn((rows, 2), |(row, at)| ((row * (at + 2)) as f64).sin());
-    let hit = |row| inputs[[row, 0]] - inputs[[row, 1]] > 2.0 * (row as f64 * 0.77).cos();
-    let targets = Array1::from_shape_fn(rows, hit);
+fn noisy_data(rows: usize) -> (Array2<f64>, Array1<bool>) {
+    let inputs =
+        Array2::from_shape_fn((rows, 2), |(row, column)| ((row * (column + 2)) as f64).sin());
+    let target = |row| inputs[[row, 0]] - inputs[[row, 1]] > 2.0 * (row as f64 * 0.77).cos();
+    let targets = Array1::from_shape_fn(rows, target);
     (inputs, targets)
 }
 
@@ -20,13 +21,13 @@ proptest! {
     #[test]
     fn the_gradient_vanishes(data in classification(4..=40, 1..=6, 2), l2 in 1e-4..10.0) {
         let targets = data.targets.mapv(|class| class == 1);
-        prop_assume!(targets.iter().any(|&hit| hit != targets[0]));
+        prop_assume!(targets.iter().any(|&target| target != targets[0]));
         let weights = data.weights.unwrap_or(vec![1.0; targets.len()]);
         let rows = Dataset::new(&data.inputs, &targets).weighted(&weights[..]);
         let model = Logistic::new().l2(l2).fit(&rows).unwrap();
         prop_assert!(model.stop().converged());
-        let chances = model.predict(&data.inputs).unwrap();
-        let errors = (chances - targets.mapv(f64::from)) * Array1::from(weights);
+        let probabilities = model.predict(&data.inputs).unwrap();
+        let errors = (probabilities - targets.mapv(f64::from)) * Array1::from(weights);
         let gradient = errors.dot(&data.inputs) + Array1::from(model.weights().to_vec()) * l2;
         prop_assert!(errors.sum().abs() < 1e-6 && gradient.iter().all(|slope| slope.abs() < 1e-6));
     }
@@ -43,17 +44,18 @@ fn a_two_by_two_table_gives_its_odds_ratio_and_woolfs_variance() {
 
 #[test]
 fn the_precision_counts_every_row() {
-    let (inputs, targets) = noisy(700);
+    let (inputs, targets) = noisy_data(700);
     let model = Logistic::new().fit(&Dataset::new(&inputs, &targets)).unwrap();
-    let spreads = model.predict(&inputs).unwrap().mapv(|chance| chance * (1.0 - chance));
-    let centred = &inputs - spreads.dot(&inputs) / spreads.sum();
-    let expected = (&centred.t() * &spreads).dot(&centred) + Array2::<f64>::eye(2);
+    let variances =
+        model.predict(&inputs).unwrap().mapv(|probability| probability * (1.0 - probability));
+    let centred = &inputs - variances.dot(&inputs) / variances.sum();
+    let expected = (&centred.t() * &variances).dot(&centred) + Array2::<f64>::eye(2);
     approx::assert_relative_eq!(model.precision(), expected.view(), max_relative = 1e-4);
 }
 
 #[test]
 fn two_batches_come_close_to_one_fit() {
-    let (inputs, targets) = noisy(2000);
+    let (inputs, targets) = noisy_data(2000);
     let batch = |rows: std::ops::Range<usize>| {
         Dataset::new(inputs.slice(s![rows.clone(), ..]), targets.slice(s![rows]))
     };
@@ -65,19 +67,20 @@ fn two_batches_come_close_to_one_fit() {
 
 #[test]
 fn it_keeps_the_contract_of_a_learner() {
-    let (inputs, targets) = noisy(50);
+    let (inputs, targets) = noisy_data(50);
     check_table_learner(&Logistic::new(), inputs.view(), &targets).unwrap();
 }
 
 #[test]
 fn bad_settings_and_one_class_are_refused() {
-    let (inputs, targets) = noisy(50);
-    let refusal = |learner: Logistic, targets| {
+    let (inputs, targets) = noisy_data(50);
+    let error_message = |learner: Logistic, targets| {
         learner.fit(&Dataset::new(&inputs, targets)).unwrap_err().to_string()
     };
-    assert!(refusal(Logistic::new().l2(0.0), targets.clone()).contains("l2"));
+    assert!(error_message(Logistic::new().l2(0.0), targets.clone()).contains("l2"));
     assert!(
-        refusal(Logistic::new().prior(&[0.0], Array2::eye(1).view()), targets).contains("prior")
+        error_message(Logistic::new().prior(&[0.0], Array2::eye(1).view()), targets)
+            .contains("prior")
     );
-    assert!(refusal(Logistic::new(), Array1::from_elem(50, true)).contains("all the same"));
+    assert!(error_message(Logistic::new(), Array1::from_elem(50, true)).contains("all the same"));
 }

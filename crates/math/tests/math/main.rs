@@ -1,4 +1,4 @@
-//! The kernels against plain code, and the optimizers against known answers.
+//! Tests of the kernels against simple loops, and of the optimizers against known answers.
 
 mod elementary;
 mod factor;

@@ -1,4 +1,4 @@
-//! Levenberg-Marquardt on NIST's Statistical Reference Datasets for nonlinear regression.
+//! Tests Levenberg-Marquardt on NIST's Statistical Reference Datasets for nonlinear regression.
 
 use std::f64::consts::{PI, TAU};
 
@@ -19,6 +19,7 @@ struct Problem {
     y: Vec<f64>,
 }
 
+/// Returns NIST's model function, which takes the parameters and one or two predictors.
 fn model(name: &str) -> fn(&[f64], f64, f64) -> f64 {
     fn polynomial(coefficients: &[f64], x: f64) -> f64 {
         coefficients.iter().rev().fold(0.0, |sum, coefficient| sum * x + coefficient)
@@ -42,8 +43,8 @@ fn model(name: &str) -> fn(&[f64], f64, f64) -> f64 {
             |b, x, _| b[0] * (-b[1] * x).exp() + peak(&b[2..], x) + peak(&b[5..], x)
         }
         "Hahn1" | "Thurber" | "Kirby2" => |b, x, _| {
-            let (above, below) = b.split_at(b.len().div_ceil(2));
-            polynomial(above, x) / (1.0 + x * polynomial(below, x))
+            let (numerator, denominator) = b.split_at(b.len().div_ceil(2));
+            polynomial(numerator, x) / (1.0 + x * polynomial(denominator, x))
         },
         "Lanczos1" | "Lanczos2" | "Lanczos3" => {
             |b, x, _| b.chunks(2).map(|term| term[0] * (-term[1] * x).exp()).sum()
@@ -67,7 +68,8 @@ fn model(name: &str) -> fn(&[f64], f64, f64) -> f64 {
 fn six_digits_from_at_least_53_of_54_starts() {
     let path = std::env::var("FAULTWISE_DATA").unwrap() + "/engines/measured/nn/nist.json";
     let suite: Suite = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
-    let (mut starts, mut solved) = (0, 0);
+    let mut starts = 0;
+    let mut solved = 0;
     for Problem { name, starts: points, certified, x, y } in &suite.problems {
         let model = model(name);
         let residuals = ResidualFn::new(y.len(), |b, residuals| {

@@ -1,3 +1,5 @@
+//! Tests of BFGS, L-BFGS and Levenberg-Marquardt.
+
 use faultwise_core::conformance::check_local_optimizer;
 use faultwise_math::ndarray::{Array1, Array2, ArrayView1};
 use faultwise_math::strategies::{seeded, table};
@@ -7,19 +9,20 @@ use faultwise_math::{
 };
 use proptest::prelude::*;
 
-fn both<F: Gradient>(problem: &FromStart<F>) -> [Minimum<Vec<f64>>; 2] {
+fn bfgs_and_lbfgs<F: Gradient>(problem: &FromStart<F>) -> [Minimum<Vec<f64>>; 2] {
     [Bfgs::new().minimize(problem).unwrap(), Lbfgs::new().minimize(problem).unwrap()]
 }
 
 fn rosenbrock(x: &[f64], gradient: &mut [f64]) -> f64 {
     gradient.fill(0.0);
-    let link = |index: usize| {
-        let (a, b) = (1.0 - x[index], x[index + 1] - x[index] * x[index]);
+    let term = |index: usize| {
+        let a = 1.0 - x[index];
+        let b = x[index + 1] - x[index] * x[index];
         gradient[index] += -2.0 * a - 400.0 * x[index] * b;
         gradient[index + 1] += 200.0 * b;
         a * a + 100.0 * b * b
     };
-    (0..x.len() - 1).map(link).sum()
+    (0..x.len() - 1).map(term).sum()
 }
 
 #[test]
@@ -34,11 +37,13 @@ proptest! {
     #![proptest_config(seeded(60))]
 
     #[test]
-    fn a_bowl_is_solved_in_any_units(
+    fn a_quadratic_is_solved_in_any_units(
         root in (1..10_usize).prop_flat_map(|size| table(size, size)),
         height in -12..12, width in -6..6, floor in prop_oneof![Just(0.0), Just(1.0)],
     ) {
-        let (size, height, width) = (root.nrows(), 10_f64.powi(height), 10_f64.powi(width));
+        let size = root.nrows();
+        let height = 10_f64.powi(height);
+        let width = 10_f64.powi(width);
         let root = root.dot(&root.t()) + Array2::<f64>::eye(size) * 0.1;
         let centre = Array1::linspace(1.0, 2.0, size);
         let residuals = |x: &[f64]| root.dot(&(&ArrayView1::from(x) / width - &centre));
@@ -53,7 +58,7 @@ proptest! {
         });
         let start = vec![-width; size];
         let fitted = LevenbergMarquardt::new().minimize(&FromStart::new(start.clone(), squares))?;
-        for found in both(&FromStart::new(start, bowl)).into_iter().chain([fitted]) {
+        for found in bfgs_and_lbfgs(&FromStart::new(start, bowl)).into_iter().chain([fitted]) {
             prop_assert_eq!(found.stop, Stop::Converged);
             prop_assert!((Array1::from(found.point) / width).abs_diff_eq(&centre, 1e-5));
         }
@@ -62,7 +67,7 @@ proptest! {
 
 #[test]
 fn a_long_valley_is_followed_to_its_end() {
-    for found in both(&FromStart::new(vec![0.0; 50], rosenbrock)) {
+    for found in bfgs_and_lbfgs(&FromStart::new(vec![0.0; 50], rosenbrock)) {
         assert_eq!(found.stop, Stop::Converged);
         assert!(found.value < 1e-15 && found.evaluations < 600, "{found:?}");
     }
@@ -74,26 +79,26 @@ fn a_minimum_at_zero_is_converged_on() {
         gradient.copy_from_slice(&[4.0 * x[0].powi(3), 2.0 * x[1]]);
         x[0].powi(4) + x[1] * x[1]
     };
-    for found in both(&FromStart::new([1.0, -3.0], quartic)) {
+    for found in bfgs_and_lbfgs(&FromStart::new([1.0, -3.0], quartic)) {
         assert_eq!(found.stop, Stop::Converged);
         assert!(found.value < 1e-20 && found.evaluations < 500, "{found:?}");
     }
 }
 
 #[test]
-fn a_wrong_gradient_or_a_bottomless_function_is_not_called_converged() {
+fn a_wrong_gradient_or_an_unbounded_function_is_not_called_converged() {
     let wrong = |x: &[f64], gradient: &mut [f64]| {
         gradient[0] = -2.0 * x[0];
         x[0] * x[0]
     };
-    for found in both(&FromStart::new([1.0], wrong)) {
+    for found in bfgs_and_lbfgs(&FromStart::new([1.0], wrong)) {
         assert_eq!((found.stop, found.point), (Stop::Stalled, vec![1.0]));
     }
-    let bottomless = |x: &[f64], gradient: &mut [f64]| {
+    let unbounded = |x: &[f64], gradient: &mut [f64]| {
         gradient[0] = 1.0;
         x[0]
     };
-    for found in both(&FromStart::new([1.0], bottomless)) {
+    for found in bfgs_and_lbfgs(&FromStart::new([1.0], unbounded)) {
         assert!(!found.stop.converged() && found.value.is_finite(), "{found:?}");
     }
 }
@@ -107,8 +112,8 @@ fn limits_and_the_monitor_stop_the_search() {
     assert!(rough.stop == Stop::Target && rough.value <= 1.0 && rough.value > 0.1);
     let cancel = Cancel::new();
     cancel.cancel();
-    let none = Lbfgs::new().minimize_with(&problem, &cancel).unwrap();
-    assert_eq!((none.stop, none.evaluations), (Stop::Cancelled, 1));
+    let cancelled = Lbfgs::new().minimize_with(&problem, &cancel).unwrap();
+    assert_eq!((cancelled.stop, cancelled.evaluations), (Stop::Cancelled, 1));
 }
 
 #[test]
@@ -119,13 +124,15 @@ fn bad_settings_are_named() {
     assert_eq!(message(Lbfgs::new().target(f64::NAN)), "target is NaN, but must be finite");
     assert!(message(Lbfgs::new().tolerance(-1.0)).starts_with("tolerance is -1"));
     let huge = Bfgs::new().minimize(&FromStart::new(vec![0.0; 10_001], rosenbrock));
-    assert_eq!(huge, Err(MinimizeError::TooManyVariables { variables: 10_001, most: 10_000 }));
+    assert_eq!(huge, Err(MinimizeError::TooManyVariables { variables: 10_001, max: 10_000 }));
 }
 
 #[test]
-fn least_squares_copes_with_idle_variables_and_few_residuals() {
-    let one = ResidualFn::new(1, |x, out| out[0] = x[0] * x[1] - 6.0);
-    let found = LevenbergMarquardt::new().minimize(&FromStart::new([1.0, 1.0, 5.0], one)).unwrap();
+fn least_squares_copes_with_unused_variables_and_few_residuals() {
+    let underdetermined = ResidualFn::new(1, |x, out| out[0] = x[0] * x[1] - 6.0);
+    let found = LevenbergMarquardt::new()
+        .minimize(&FromStart::new([1.0, 1.0, 5.0], underdetermined))
+        .unwrap();
     assert!(found.stop.converged() && found.value < 1e-15 && found.point[2] == 5.0, "{found:?}");
 }
 
@@ -157,8 +164,8 @@ fn tiny_variables_are_not_taken_for_converged() {
 #[test]
 fn a_restart_at_a_minimum_has_converged() {
     let raised = |x: &[f64], gradient: &mut [f64]| 100.0 + rosenbrock(x, gradient);
-    for first in both(&FromStart::new([-1.2, 1.0], raised)) {
-        for again in both(&FromStart::new(first.point.clone(), raised)) {
+    for first in bfgs_and_lbfgs(&FromStart::new([-1.2, 1.0], raised)) {
+        for again in bfgs_and_lbfgs(&FromStart::new(first.point.clone(), raised)) {
             assert_eq!((first.stop, again.stop), (Stop::Converged, Stop::Converged));
         }
     }
@@ -169,17 +176,19 @@ fn being_stuck_in_a_badly_scaled_valley_is_not_called_converged() {
     let meyer = |x: &[f64], gradient: &mut [f64]| {
         gradient.fill(0.0);
         let term = |time: f64| {
-            let (rate, truth) = (1.0 / (time + x[2]), 0.0056 * (6181.0 / (time + 345.0)).exp());
+            let rate = 1.0 / (time + x[2]);
+            let truth = 0.0056 * (6181.0 / (time + 345.0)).exp();
             let power = (x[1] * rate).exp();
-            let (miss, slope) = (x[0] * power - truth, x[0] * power * rate);
-            for (sum, by) in gradient.iter_mut().zip([power, slope, -slope * x[1] * rate]) {
-                *sum += 2.0 * miss * by;
+            let residual = x[0] * power - truth;
+            let slope = x[0] * power * rate;
+            for (sum, factor) in gradient.iter_mut().zip([power, slope, -slope * x[1] * rate]) {
+                *sum += 2.0 * residual * factor;
             }
-            miss * miss
+            residual * residual
         };
         (1..=16).map(|index| 45.0 + 5.0 * f64::from(index)).map(term).sum::<f64>()
     };
-    for found in both(&FromStart::new([0.2, 40_000.0, 2_500.0], meyer)) {
+    for found in bfgs_and_lbfgs(&FromStart::new([0.2, 40_000.0, 2_500.0], meyer)) {
         assert!(found.value < 1e-6 || !found.stop.converged(), "{} {}", found.value, found.stop);
     }
 }
@@ -200,23 +209,25 @@ proptest! {
             let loss = |p: &[f64], gradient: &mut [f64]| {
                 gradient.fill(0.0);
                 let term = |(index, noise): (usize, ArrayView1<f64>)| {
-                    let share = index as f64 / 60.0 - 0.5;
-                    let inputs = [1.0, origin + span * share, noise[0]];
-                    let guess: f64 = inputs.iter().zip(p).map(|(x, by)| x * by).sum();
-                    let seen = share + 0.3 * noise[0] + noise[1];
+                    let fraction = index as f64 / 60.0 - 0.5;
+                    let inputs = [1.0, origin + span * fraction, noise[0]];
+                    let prediction: f64 = inputs.iter().zip(p).map(|(x, factor)| x * factor).sum();
+                    let observed = fraction + 0.3 * noise[0] + noise[1];
                     let (loss, slope) = if logistic {
-                        let wrong_by = -seen.signum() * guess;
-                        let loss = wrong_by.max(0.0) + (-wrong_by.abs()).exp().ln_1p();
-                        (loss, -seen.signum() / (1.0 + (-wrong_by).exp()))
+                        let negated_margin = -observed.signum() * prediction;
+                        let loss = negated_margin.max(0.0) + (-negated_margin.abs()).exp().ln_1p();
+                        (loss, -observed.signum() / (1.0 + (-negated_margin).exp()))
                     } else {
-                        ((guess - seen).powi(2), 2.0 * (guess - seen))
+                        ((prediction - observed).powi(2), 2.0 * (prediction - observed))
                     };
-                    gradient.iter_mut().zip(inputs).for_each(|(sum, x)| *sum += slope * x);
+                    for (sum, x) in gradient.iter_mut().zip(inputs) {
+                        *sum += slope * x;
+                    }
                     loss
                 };
                 noise.outer_iter().enumerate().map(term).sum::<f64>()
             };
-            both(&FromStart::new([start; 3], loss))
+            bfgs_and_lbfgs(&FromStart::new([start; 3], loss))
         };
         for (raw, centred) in fit(origin).into_iter().zip(fit(0.0)) {
             prop_assert!(raw.value <= centred.value * (1.0 + 1e-6), "{raw:?} {}", centred.value);

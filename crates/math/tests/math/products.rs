@@ -1,4 +1,4 @@
-//! The products against triple loops. Cells are small whole numbers, so the answers are exact.
+//! Compares the products with triple loops. The cells are small integers, so the results are exact.
 
 use faultwise_math::ndarray::Array2;
 use faultwise_math::product::{
@@ -6,53 +6,59 @@ use faultwise_math::product::{
     multiply_skipping_zeros,
 };
 use faultwise_math::strategies::seeded;
-use faultwise_math::{Float, Grid, Matrix, Seed, SparseRows, transpose, vector};
+use faultwise_math::{Float, Matrix, MatrixView, Seed, SparseRows, transpose, vector};
 use proptest::prelude::*;
 
-fn whole_numbers<F: Float>(rows: usize, columns: usize, seed: Seed) -> Matrix<F> {
+fn small_integers<F: Float>(rows: usize, columns: usize, seed: Seed) -> Matrix<F> {
     Matrix::from_fn(rows, columns, |row, column| {
         let draw = seed.derive((row * columns + column) as u64).0 % 10;
         F::of(if draw < 5 { draw as f64 - 2.0 } else { 0.0 })
     })
 }
 
-fn cells<F: Float>(grid: Grid<'_, F>) -> Vec<Vec<F>> {
-    (0..grid.rows()).map(|row| grid.row(row).to_vec()).collect()
+fn cells<F: Float>(view: MatrixView<'_, F>) -> Vec<Vec<F>> {
+    (0..view.rows()).map(|row| view.row(row).to_vec()).collect()
 }
 
-fn flipped<F: Float>(grid: Grid<'_, F>) -> Matrix<F> {
-    Matrix::from_fn(grid.columns(), grid.rows(), |row, column| grid.row(column)[row])
+fn transposed<F: Float>(view: MatrixView<'_, F>) -> Matrix<F> {
+    Matrix::from_fn(view.columns(), view.rows(), |row, column| view.row(column)[row])
 }
 
 fn check_products<F: Float>(rows: usize, depth: usize, columns: usize, seed: Seed) {
-    let a = whole_numbers::<F>(rows, depth, seed.derive(0));
-    let b = whole_numbers::<F>(depth, columns, seed.derive(1));
-    let old = whole_numbers::<F>(rows, columns, seed.derive(2));
-    let (a, b) = (a.grid(), b.grid());
-    let (a_flipped, b_flipped) = (flipped(a), flipped(b));
+    let a = small_integers::<F>(rows, depth, seed.derive(0));
+    let b = small_integers::<F>(depth, columns, seed.derive(1));
+    let old = small_integers::<F>(rows, columns, seed.derive(2));
+    let a = a.view();
+    let b = b.view();
+    let a_transposed = transposed(a);
+    let b_transposed = transposed(b);
     let product = Matrix::from_fn(rows, columns, |row, column| {
         (0..depth).map(|term| a.row(row)[term] * b.row(term)[column]).sum()
     });
-    let plus = |start: &dyn Fn(usize, usize) -> F| {
-        cells(Matrix::from_fn(rows, columns, |i, j| start(i, j) + product.grid().row(i)[j]).grid())
+    let product_plus = |start: &dyn Fn(usize, usize) -> F| {
+        cells(Matrix::from_fn(rows, columns, |i, j| start(i, j) + product.view().row(i)[j]).view())
     };
     let run = |work: &dyn Fn(&mut Matrix<F>)| {
         let mut out = old.clone();
         work(&mut out);
-        cells(out.grid())
+        cells(out.view())
     };
 
-    let (alone, added) = (cells(product.grid()), plus(&|i, j| old.grid().row(i)[j]));
+    let product_only = cells(product.view());
+    let added = product_plus(&|i, j| old.view().row(i)[j]);
     let bias: Vec<F> = (0..rows).map(|row| F::of(row as f64)).collect();
-    for left in [Left::Plain(a), Left::Transposed(a_flipped.grid())] {
-        assert_eq!(run(&|out| multiply(left, b, Start::Zero, out.grid_mut())), alone);
-        assert_eq!(run(&|out| multiply(left, b, Start::Existing, out.grid_mut())), added);
-        let biased = run(&|out| multiply(left, b, Start::PerRow(&bias), out.grid_mut()));
-        assert_eq!(biased, plus(&|row, _| bias[row]));
+    for left in [Left::Plain(a), Left::Transposed(a_transposed.view())] {
+        assert_eq!(run(&|out| multiply(left, b, Start::Zero, out.view_mut())), product_only);
+        assert_eq!(run(&|out| multiply(left, b, Start::Existing, out.view_mut())), added);
+        let biased = run(&|out| multiply(left, b, Start::PerRow(&bias), out.view_mut()));
+        assert_eq!(biased, product_plus(&|row, _| bias[row]));
     }
-    for (add, expected) in [(false, &alone), (true, &added)] {
-        assert_eq!(&run(&|out| multiply_skipping_zeros(a, b, add, out.grid_mut())), expected);
-        assert_eq!(&run(&|out| multiply_rows(a, b_flipped.grid(), add, out.grid_mut())), expected);
+    for (add, expected) in [(false, &product_only), (true, &added)] {
+        assert_eq!(&run(&|out| multiply_skipping_zeros(a, b, add, out.view_mut())), expected);
+        assert_eq!(
+            &run(&|out| multiply_rows(a, b_transposed.view(), add, out.view_mut())),
+            expected
+        );
     }
 
     let first_row = Array2::from_shape_fn((1, depth), |(_, term)| a.row(0)[term]);
@@ -61,15 +67,15 @@ fn check_products<F: Float>(rows: usize, depth: usize, columns: usize, seed: See
         assert_eq!(run(&|out| combine_rows(factors, b, out.cells_mut()))[0], added[0]);
     }
 
-    let mut turned = Matrix::zeros(depth, rows);
-    transpose(a, turned.grid_mut());
-    assert_eq!(turned, a_flipped);
+    let mut transpose_output = Matrix::zeros(depth, rows);
+    transpose(a, transpose_output.view_mut());
+    assert_eq!(transpose_output, a_transposed);
 
     let mut gram = Matrix::zeros(rows, rows);
-    add_lower_gram(a, gram.grid_mut());
+    add_lower_gram(a, gram.view_mut());
     for (i, j) in (0..rows).flat_map(|i| (0..=i).map(move |j| (i, j))) {
         let plain: F = a.row(i).iter().zip(a.row(j)).map(|(&x, &y)| x * y).sum();
-        assert_eq!((gram.grid().row(i)[j], vector::dot(a.row(i), a.row(j))), (plain, plain));
+        assert_eq!((gram.view().row(i)[j], vector::dot(a.row(i), a.row(j))), (plain, plain));
     }
 }
 
@@ -86,7 +92,7 @@ proptest! {
 }
 
 #[test]
-fn products_large_enough_for_sweeps_and_threads_equal_plain_loops() {
+fn products_large_enough_for_cache_blocks_and_threads_equal_plain_loops() {
     check_products::<f32>(139, 601, 203, Seed(1));
     check_products::<f64>(7, 300, 2_101, Seed(2));
 }
@@ -94,14 +100,15 @@ fn products_large_enough_for_sweeps_and_threads_equal_plain_loops() {
 #[test]
 #[should_panic = "the shapes of a product must fit"]
 fn shapes_that_do_not_fit_never_reach_the_unchecked_loop() {
-    let (a, mut out) = (Matrix::<f32>::zeros(2, 3), Matrix::zeros(2, 3));
-    multiply(Left::Plain(a.grid()), a.grid(), Start::Zero, out.grid_mut());
+    let a = Matrix::<f32>::zeros(2, 3);
+    let mut out = Matrix::zeros(2, 3);
+    multiply(Left::Plain(a.view()), a.view(), Start::Zero, out.view_mut());
 }
 
 #[test]
 #[should_panic = "rows must be padded"]
-fn a_grid_without_padding_is_refused() {
-    Grid::new(&[0.0_f32; 6], 2, 3, 3);
+fn a_view_without_padding_is_refused() {
+    MatrixView::new(&[0.0_f32; 6], 2, 3, 3);
 }
 
 #[test]

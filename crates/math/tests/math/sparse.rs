@@ -1,3 +1,5 @@
+//! Tests of the sparse matrix.
+
 use faultwise_core::Rows;
 use faultwise_math::ndarray::Axis;
 use faultwise_math::strategies::{seeded, sparse_rows};

@@ -48,7 +48,7 @@ impl<'a, F: Float> Feed<'a, F> {
         if self.sparse.is_some() {
             return;
         }
-        let mut out = out.grid_mut().narrowed(rows.len());
+        let mut out = out.view_mut().narrowed(rows.len());
         match self.source {
             Source::Dense { cells, columns } => {
                 gather_columns(cells, *columns, Some(rows), out.reborrow());
@@ -128,12 +128,12 @@ impl<F: Float> Block<F> {
         let (wanted, cells) = (&examples.samples.targets, &examples.targets[..]);
         if wanted.numbered {
             self.targets.cells_mut().fill(F::zero());
-            let mut targets = self.targets.grid_mut();
+            let mut targets = self.targets.view_mut();
             for (lane, &row) in rows.iter().enumerate() {
                 targets.row(cells[row].widen() as usize)[lane] = F::one();
             }
         } else {
-            let targets = self.targets.grid_mut().narrowed(rows.len());
+            let targets = self.targets.view_mut().narrowed(rows.len());
             gather_columns(cells, wanted.outputs, Some(rows), targets);
         }
         let (used, unused) = self.weights.cells_mut().split_at_mut(rows.len());

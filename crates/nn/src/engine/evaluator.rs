@@ -130,12 +130,12 @@ impl<F: Float> Shard<F> {
                 self.block.fill(job.examples, job.feed, rows);
             }
             let block = kept.get(index).unwrap_or(&self.block);
-            let entry = Entry { rows, dense: block.inputs.grid(), sparse: job.feed.sparse };
+            let entry = Entry { rows, dense: block.inputs.view(), sparse: job.feed.sparse };
             self.pass.forward(layout, weights, entry);
             let lanes = entry.lanes();
             let (outputs, errors) = self.pass.outputs(lanes);
             let (targets, weights) =
-                (block.targets.grid().narrowed(lanes), &block.weights.cells()[..lanes]);
+                (block.targets.view().narrowed(lanes), &block.weights.cells()[..lanes]);
             loss +=
                 Judged { outputs, targets, weights, scale: job.scale }.loss(layout.loss, errors);
             if job.with_gradient {

@@ -26,21 +26,21 @@ pub(crate) fn linearize<F: Float>(
 
     for rows in selection.rows.chunks(capacity) {
         block.fill(examples, feed, rows);
-        let entry = Entry { rows, dense: block.inputs.grid(), sparse: None };
+        let entry = Entry { rows, dense: block.inputs.view(), sparse: None };
         let lanes = entry.lanes();
         pass.forward(layout, weights, entry);
         roots
             .iter_mut()
             .zip(block.weights.cells())
             .for_each(|(root, &weight)| *root = (weight * scale).sqrt());
-        let mut jacobian = jacobian.grid_mut().narrowed(lanes);
+        let mut jacobian = jacobian.view_mut().narrowed(lanes);
 
         for output in 0..layout.outputs() {
             let (outputs, mut errors) = pass.outputs(lanes);
             (0..layout.outputs()).for_each(|unit| errors.row(unit).fill(F::zero()));
             errors.row(output).copy_from_slice(&roots[..lanes]);
             let misses =
-                outputs.row(output).iter().zip(block.targets.grid().row(output)).zip(&roots);
+                outputs.row(output).iter().zip(block.targets.view().row(output)).zip(&roots);
             for (residual, ((&value, &target), &root)) in
                 jacobian.row(layout.weight_count).iter_mut().zip(misses)
             {
@@ -62,7 +62,7 @@ pub(crate) fn linearize<F: Float>(
                     jacobian.row(end + inputs * outputs + unit).copy_from_slice(errors);
                 });
             });
-            equations.add(jacobian.grid());
+            equations.add(jacobian.view());
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use faultwise_math::product::Left;
-use faultwise_math::{Float, Grid, GridMut, Matrix, lanes};
+use faultwise_math::{Float, Matrix, MatrixView, MatrixViewMut, lanes};
 
 use crate::{Activation, Architecture, Loss};
 
@@ -40,15 +40,15 @@ impl Layer {
     }
 
     #[inline]
-    pub(crate) fn matrix<'a, F: Float>(&self, packed: &'a [F]) -> Grid<'a, F> {
+    pub(crate) fn matrix<'a, F: Float>(&self, packed: &'a [F]) -> MatrixView<'a, F> {
         let (rows, columns) = self.shape();
-        Grid::new(&packed[self.offset..], rows, columns, self.stride)
+        MatrixView::new(&packed[self.offset..], rows, columns, self.stride)
     }
 
     #[inline]
-    pub(crate) fn matrix_mut<'a, F: Float>(&self, packed: &'a mut [F]) -> GridMut<'a, F> {
+    pub(crate) fn matrix_mut<'a, F: Float>(&self, packed: &'a mut [F]) -> MatrixViewMut<'a, F> {
         let (rows, columns) = self.shape();
-        GridMut::new(&mut packed[self.offset..], rows, columns, self.stride)
+        MatrixViewMut::new(&mut packed[self.offset..], rows, columns, self.stride)
     }
 
     /// The matrix as it takes inputs to outputs if `forwards`, or else outputs to inputs.

@@ -2,15 +2,15 @@
 
 use faultwise_math::fearless_simd::prelude::*;
 use faultwise_math::lanes::{self, Lanes, load, splat, store};
-use faultwise_math::{Float, Grid, GridMut, vectorized};
+use faultwise_math::{Float, MatrixView, MatrixViewMut, vectorized};
 
 use crate::Loss;
 
 /// A block's outputs, which under a cross-entropy are logits, beside what they should be.
 #[derive(Clone, Copy)]
 pub(super) struct Judged<'a, F> {
-    pub(super) outputs: Grid<'a, F>,
-    pub(super) targets: Grid<'a, F>,
+    pub(super) outputs: MatrixView<'a, F>,
+    pub(super) targets: MatrixView<'a, F>,
     /// Zero in the lanes that hold no row.
     pub(super) weights: &'a [F],
     /// What all weights are multiplied by.
@@ -19,7 +19,7 @@ pub(super) struct Judged<'a, F> {
 
 impl<F: Float> Judged<'_, F> {
     /// The weighted sum of the rows' losses. Its derivatives by the outputs go to `errors`.
-    pub(super) fn loss(self, loss: Loss, errors: GridMut<'_, F>) -> f64 {
+    pub(super) fn loss(self, loss: Loss, errors: MatrixViewMut<'_, F>) -> f64 {
         vectorized!(simd => match loss {
             Loss::SquaredError => self.by_cell::<_, true>(simd, errors),
             Loss::BinaryCrossEntropy => self.by_cell::<_, false>(simd, errors),
@@ -28,7 +28,11 @@ impl<F: Float> Judged<'_, F> {
     }
 
     #[inline(always)]
-    fn by_cell<S: Simd, const SQUARED: bool>(self, simd: S, mut errors: GridMut<'_, F>) -> f64 {
+    fn by_cell<S: Simd, const SQUARED: bool>(
+        self,
+        simd: S,
+        mut errors: MatrixViewMut<'_, F>,
+    ) -> f64 {
         let (lanes, zero) = (Lanes::<F, S>::LEN, splat::<F, S>(simd, 0.0));
         let scale = self.scale / self.outputs.rows() as f64;
         let factor = F::of(if SQUARED { 2.0 * scale } else { scale });
@@ -48,8 +52,10 @@ impl<F: Float> Judged<'_, F> {
                 } else {
                     let tail = lanes::ln_1p::<F, S>(simd, faint::<F, S>(simd, -output.abs()));
                     total = (zero.max(output) - target * output + tail).mul_add(weight, total);
-                    let miss =
-                        lanes::flush::<F, S>(simd, lanes::logistic::<F, S>(simd, output) - target);
+                    let miss = lanes::flush_to_zero::<F, S>(
+                        simd,
+                        lanes::logistic::<F, S>(simd, output) - target,
+                    );
                     store::<F, S>(miss * weight * factor, error);
                 }
             }
@@ -58,7 +64,7 @@ impl<F: Float> Judged<'_, F> {
     }
 
     #[inline(always)]
-    fn softmax<S: Simd>(self, simd: S, mut errors: GridMut<'_, F>) -> f64 {
+    fn softmax<S: Simd>(self, simd: S, mut errors: MatrixViewMut<'_, F>) -> f64 {
         let mut total = 0.0;
         for first in (0..self.weights.len()).step_by(Lanes::<F, S>::LEN) {
             let (highest, sum) = exponentiate(simd, self.outputs, first, &mut errors);
@@ -81,9 +87,9 @@ impl<F: Float> Judged<'_, F> {
 }
 
 /// Writes the softmax of each column of `logits` to `probabilities`.
-pub(super) fn softmax<F: Float>(logits: Grid<'_, F>, probabilities: GridMut<'_, F>) {
+pub(super) fn softmax<F: Float>(logits: MatrixView<'_, F>, probabilities: MatrixViewMut<'_, F>) {
     #[inline(always)]
-    fn on<F: Float, S: Simd>(simd: S, logits: Grid<'_, F>, mut out: GridMut<'_, F>) {
+    fn on<F: Float, S: Simd>(simd: S, logits: MatrixView<'_, F>, mut out: MatrixViewMut<'_, F>) {
         for first in (0..logits.columns()).step_by(Lanes::<F, S>::LEN) {
             let (_, sum) = exponentiate(simd, logits, first, &mut out);
             for class in 0..logits.rows() {
@@ -100,9 +106,9 @@ pub(super) fn softmax<F: Float>(logits: Grid<'_, F>, probabilities: GridMut<'_, 
 #[inline(always)]
 fn exponentiate<F: Float, S: Simd>(
     simd: S,
-    logits: Grid<'_, F>,
+    logits: MatrixView<'_, F>,
     first: usize,
-    out: &mut GridMut<'_, F>,
+    out: &mut MatrixViewMut<'_, F>,
 ) -> (Lanes<F, S>, Lanes<F, S>) {
     let (mut highest, mut sum) = (load(simd, &logits.row(0)[first..]), splat::<F, S>(simd, 0.0));
     for class in 1..logits.rows() {
@@ -119,5 +125,5 @@ fn exponentiate<F: Float, S: Simd>(
 /// e to an `x` that is not positive, or zero where that is negligible.
 #[inline(always)]
 fn faint<F: Float, S: Simd>(simd: S, x: Lanes<F, S>) -> Lanes<F, S> {
-    lanes::flush::<F, S>(simd, lanes::exp::<F, S>(simd, x))
+    lanes::flush_to_zero::<F, S>(simd, lanes::exp::<F, S>(simd, x))
 }

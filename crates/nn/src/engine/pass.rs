@@ -4,7 +4,7 @@ use faultwise_math::product::{
     Factors, Left, Start, combine_rows, multiply, multiply_rows, multiply_skipping_zeros,
 };
 use faultwise_math::vector::add_scaled;
-use faultwise_math::{Float, Grid, GridMut, Matrix, SparseRows, lanes, transpose};
+use faultwise_math::{Float, Matrix, MatrixView, MatrixViewMut, SparseRows, lanes, transpose};
 
 use super::layout::{Layer, Layout};
 use super::units::{activate, differentiate};
@@ -14,7 +14,7 @@ use super::units::{activate, differentiate};
 pub(super) struct Entry<'a, F> {
     pub(super) rows: &'a [usize],
     /// A column for each row, unless `sparse` is set.
-    pub(super) dense: Grid<'a, F>,
+    pub(super) dense: MatrixView<'a, F>,
     pub(super) sparse: Option<&'a SparseRows<F>>,
 }
 
@@ -57,7 +57,7 @@ impl<F: Float> Pass<F> {
         let lanes = entry.lanes();
         for (index, layer) in layout.layers.iter().enumerate() {
             let (earlier, later) = self.values.split_at_mut(index);
-            let mut values = later[0].grid_mut().narrowed(lanes);
+            let mut values = later[0].view_mut().narrowed(lanes);
             let biases = &weights[layer.biases.clone()];
             if let (Some(table), 0) = (entry.sparse, index) {
                 let mut sums = turned(&mut self.turned[0], self.capacity, biases.len());
@@ -69,9 +69,9 @@ impl<F: Float> Pass<F> {
                         sums.row(lane),
                     );
                 }
-                transpose(sums.grid(), values.reborrow().narrowed(entry.rows.len()));
+                transpose(sums.view(), values.reborrow().narrowed(entry.rows.len()));
             } else {
-                let inputs = earlier.last().map_or(entry.dense, Matrix::grid).narrowed(lanes);
+                let inputs = earlier.last().map_or(entry.dense, Matrix::view).narrowed(lanes);
                 multiply(
                     layer.operator(weights, true),
                     inputs,
@@ -85,9 +85,9 @@ impl<F: Float> Pass<F> {
 
     /// The last layer's values, and where their errors go before the way back.
     #[inline]
-    pub(super) fn outputs(&mut self, lanes: usize) -> (Grid<'_, F>, GridMut<'_, F>) {
-        let outputs = self.values[self.values.len() - 1].grid().narrowed(lanes);
-        (outputs, self.errors[0].grid_mut().row_range(0..outputs.rows()).narrowed(lanes))
+    pub(super) fn outputs(&mut self, lanes: usize) -> (MatrixView<'_, F>, MatrixViewMut<'_, F>) {
+        let outputs = self.values[self.values.len() - 1].view().narrowed(lanes);
+        (outputs, self.errors[0].view_mut().row_range(0..outputs.rows()).narrowed(lanes))
     }
 
     /// Takes the outputs' errors back through the layers. It writes the gradient of the biases to
@@ -104,8 +104,8 @@ impl<F: Float> Pass<F> {
         let lanes = entry.lanes();
         let [mut here, mut next] = self.errors.each_mut();
         for (index, layer) in layout.layers.iter().enumerate().rev() {
-            let mut errors = here.grid_mut().row_range(0..layer.outputs).narrowed(lanes);
-            let values = self.values[index].grid().narrowed(lanes);
+            let mut errors = here.view_mut().row_range(0..layer.outputs).narrowed(lanes);
+            let values = self.values[index].view().narrowed(lanes);
             differentiate(
                 layer.activation,
                 values,
@@ -113,13 +113,13 @@ impl<F: Float> Pass<F> {
                 add,
                 &mut gradient[layer.biases.clone()],
             );
-            let (errors, capacity) = (errors.grid(), self.capacity);
+            let (errors, capacity) = (errors.view(), self.capacity);
             let inputs =
-                self.values[..index].last().map_or(entry.dense, Matrix::grid).narrowed(lanes);
+                self.values[..index].last().map_or(entry.dense, Matrix::view).narrowed(lanes);
             let spare = &mut self.turned[index];
             visit(Reached { index, layer, inputs, errors, spare, capacity }, gradient);
             if index > 0 {
-                let earlier = next.grid_mut().row_range(0..layer.inputs).narrowed(lanes);
+                let earlier = next.view_mut().row_range(0..layer.inputs).narrowed(lanes);
                 multiply(layer.operator(weights, false), errors, Start::Zero, earlier);
                 std::mem::swap(&mut here, &mut next);
             }
@@ -149,16 +149,16 @@ impl<F: Float> Pass<F> {
 pub(super) struct Reached<'a, F> {
     pub(super) index: usize,
     pub(super) layer: &'a Layer,
-    pub(super) inputs: Grid<'a, F>,
+    pub(super) inputs: MatrixView<'a, F>,
     /// The derivatives by the layer's sums. Zero in idle lanes.
-    pub(super) errors: Grid<'a, F>,
+    pub(super) errors: MatrixView<'a, F>,
     spare: &'a mut Matrix<F>,
     capacity: usize,
 }
 
 impl<F: Float> Reached<'_, F> {
     #[inline]
-    fn dense_gradient(self, rows: usize, add: bool, out: GridMut<'_, F>) {
+    fn dense_gradient(self, rows: usize, add: bool, out: MatrixViewMut<'_, F>) {
         let (down, across) = if self.layer.by_output {
             (self.errors, self.inputs)
         } else {
@@ -176,10 +176,10 @@ impl<F: Float> Reached<'_, F> {
         let mut turned = turned(self.spare, self.capacity, across.rows()).row_range(0..rows);
         transpose(across, turned.reborrow());
         if self.layer.skips_zeros {
-            multiply_skipping_zeros(down.narrowed(rows), turned.grid(), add, out);
+            multiply_skipping_zeros(down.narrowed(rows), turned.view(), add, out);
         } else {
             let start = if add { Start::Existing } else { Start::Zero };
-            multiply(Left::Plain(down.narrowed(rows)), turned.grid(), start, out);
+            multiply(Left::Plain(down.narrowed(rows)), turned.view(), start, out);
         }
     }
 
@@ -188,7 +188,7 @@ impl<F: Float> Reached<'_, F> {
         table: &SparseRows<F>,
         rows: &[usize],
         add: bool,
-        mut out: GridMut<'_, F>,
+        mut out: MatrixViewMut<'_, F>,
     ) {
         let outputs = self.layer.outputs;
         let mut errors = turned(self.spare, self.capacity, self.layer.biases.len())
@@ -200,7 +200,7 @@ impl<F: Float> Reached<'_, F> {
         }
         for (lane, &row) in rows.iter().enumerate() {
             for (input, value) in table.row(row).iter() {
-                add_scaled(out.row(input), value, errors.grid().row(lane));
+                add_scaled(out.row(input), value, errors.view().row(lane));
             }
         }
     }
@@ -208,9 +208,9 @@ impl<F: Float> Reached<'_, F> {
 
 /// `spare` with this shape, which is the same on every call.
 #[inline]
-fn turned<F: Float>(spare: &mut Matrix<F>, rows: usize, columns: usize) -> GridMut<'_, F> {
+fn turned<F: Float>(spare: &mut Matrix<F>, rows: usize, columns: usize) -> MatrixViewMut<'_, F> {
     if spare.cells().is_empty() {
         *spare = Matrix::zeros(rows, columns);
     }
-    spare.grid_mut()
+    spare.view_mut()
 }

@@ -45,19 +45,19 @@ pub(crate) fn predict<F: Float>(
         rows.clear();
         rows.extend((block * capacity..).take(out.len() / width));
         feed.gather(rows, dense);
-        let entry = Entry { rows, dense: dense.grid(), sparse: feed.sparse };
+        let entry = Entry { rows, dense: dense.view(), sparse: feed.sparse };
         pass.forward(layout, model.packed.cells(), entry);
         let (sums, mut spare) = pass.outputs(entry.lanes());
         let values = match (wanted, layout.loss) {
             (Outputs::Logits, _) | (_, Loss::SquaredError) => sums,
             (Outputs::Final, Loss::SoftmaxCrossEntropy) => {
                 softmax(sums, spare.reborrow());
-                spare.grid()
+                spare.view()
             }
             (Outputs::Final, Loss::BinaryCrossEntropy) => {
                 (0..width).for_each(|unit| spare.row(unit).copy_from_slice(sums.row(unit)));
                 activate(Activation::Logistic, spare.reborrow());
-                spare.grid()
+                spare.view()
             }
         };
         for unit in 0..width {

@@ -2,7 +2,7 @@
 
 use faultwise_math::fearless_simd::prelude::*;
 use faultwise_math::lanes::{self, Lanes, load, splat, store};
-use faultwise_math::{Float, Grid, GridMut, vectorized};
+use faultwise_math::{Float, MatrixView, MatrixViewMut, vectorized};
 
 use crate::Activation;
 
@@ -43,7 +43,7 @@ fn back<F: Float, S: Simd>(
     let (zero, one) = (splat::<F, S>(simd, 0.0), splat::<F, S>(simd, 1.0));
     match activation {
         Activation::Linear => error,
-        Activation::Logistic => lanes::flush::<F, S>(simd, error * (value * (one - value))),
+        Activation::Logistic => lanes::flush_to_zero::<F, S>(simd, error * (value * (one - value))),
         Activation::Tanh => error * (-value).mul_add(value, one),
         // Selecting the error itself would compile to a masked store, which AMD's CPUs do slowly.
         Activation::Relu => error * value.simd_gt(zero).select(one, zero),
@@ -51,15 +51,19 @@ fn back<F: Float, S: Simd>(
 }
 
 /// Turns the sums in `units` into their values.
-pub(crate) fn activate<F: Float>(activation: Activation, units: GridMut<'_, F>) {
+pub(crate) fn activate<F: Float>(activation: Activation, units: MatrixViewMut<'_, F>) {
     if activation != Activation::Linear {
         vectorized!(simd => specialized!(activation, KNOWN => activate_on(simd, KNOWN, units)));
     }
 }
 
 #[inline(always)]
-fn activate_on<F: Float, S: Simd>(simd: S, activation: Activation, mut units: GridMut<'_, F>) {
-    for unit in 0..units.grid().rows() {
+fn activate_on<F: Float, S: Simd>(
+    simd: S,
+    activation: Activation,
+    mut units: MatrixViewMut<'_, F>,
+) {
+    for unit in 0..units.view().rows() {
         for cells in units.row(unit).chunks_exact_mut(Lanes::<F, S>::LEN) {
             store::<F, S>(value::<F, S>(simd, activation, load(simd, cells)), cells);
         }
@@ -70,8 +74,8 @@ fn activate_on<F: Float, S: Simd>(simd: S, activation: Activation, mut units: Gr
 /// gradient of its bias, into `totals`, or adds it if `add`.
 pub(super) fn differentiate<F: Float>(
     activation: Activation,
-    values: Grid<'_, F>,
-    errors: GridMut<'_, F>,
+    values: MatrixView<'_, F>,
+    errors: MatrixViewMut<'_, F>,
     add: bool,
     totals: &mut [F],
 ) {
@@ -84,8 +88,8 @@ pub(super) fn differentiate<F: Float>(
 fn differentiate_on<F: Float, S: Simd>(
     simd: S,
     activation: Activation,
-    values: Grid<'_, F>,
-    mut errors: GridMut<'_, F>,
+    values: MatrixView<'_, F>,
+    mut errors: MatrixViewMut<'_, F>,
     add: bool,
     totals: &mut [F],
 ) {

@@ -4,7 +4,7 @@ use faultwise_math::fearless_simd::prelude::*;
 use faultwise_math::lanes::{self, Lanes, load, store};
 use faultwise_math::product::{Left, Start, multiply};
 use faultwise_math::vector::dot;
-use faultwise_math::{Float, Grid, GridMut, Matrix, vectorized};
+use faultwise_math::{Float, Matrix, MatrixView, MatrixViewMut, vectorized};
 use ndarray::ArrayView2;
 
 use crate::Scaler;
@@ -72,18 +72,18 @@ impl Basis {
         rows: &[usize],
         spare: usize,
     ) -> Matrix<f64> {
-        let (inputs, centres) = (self.origin.len(), self.terms.grid().columns());
+        let (inputs, centres) = (self.origin.len(), self.terms.view().columns());
         let mut block = Matrix::zeros(rows.len(), inputs + 2);
         for (index, &row) in rows.iter().enumerate() {
-            let mut block = block.grid_mut();
+            let mut block = block.view_mut();
             let (point, rest) = block.row(index).split_at_mut(inputs);
             points.write(row, point);
             point.iter_mut().zip(&self.origin).for_each(|(cell, origin)| *cell -= origin);
             rest.copy_from_slice(&[1.0, dot(point, point)]);
         }
         let mut distances = Matrix::zeros(rows.len(), centres + spare);
-        let out = distances.grid_mut().narrowed(centres);
-        multiply(Left::Plain(block.grid()), self.terms.grid(), Start::Zero, out);
+        let out = distances.view_mut().narrowed(centres);
+        multiply(Left::Plain(block.view()), self.terms.view(), Start::Zero, out);
         distances
     }
 
@@ -95,13 +95,13 @@ impl Basis {
         width: f64,
         spare: usize,
     ) -> Matrix<f64> {
-        let centres = self.terms.grid().columns();
+        let centres = self.terms.view().columns();
         let mut features = self.distances(points, rows, 1 + spare);
         vectorized!(simd => gaussians(simd, features.cells_mut(), -0.5 / (width * width)));
-        let mut grid: GridMut<'_, f64> = features.grid_mut();
+        let mut view: MatrixViewMut<'_, f64> = features.view_mut();
         for row in 0..rows.len() {
-            grid.row(row)[centres..].fill(0.0);
-            grid.row(row)[centres] = 1.0;
+            view.row(row)[centres..].fill(0.0);
+            view.row(row)[centres] = 1.0;
         }
         features
     }
@@ -111,12 +111,15 @@ impl Basis {
 fn gaussians<S: Simd>(simd: S, distances: &mut [f64], rate: f64) {
     for cells in distances.chunks_exact_mut(Lanes::<f64, S>::LEN) {
         let exponent = lanes::splat::<f64, S>(simd, 0.0).max(load(simd, cells)) * rate;
-        store::<f64, S>(lanes::flush::<f64, S>(simd, lanes::exp::<f64, S>(simd, exponent)), cells);
+        store::<f64, S>(
+            lanes::flush_to_zero::<f64, S>(simd, lanes::exp::<f64, S>(simd, exponent)),
+            cells,
+        );
     }
 }
 
 /// The nearest centre to each row of `distances`, and its squared distance.
-pub(super) fn nearest(distances: Grid<'_, f64>) -> impl Iterator<Item = (usize, f64)> {
+pub(super) fn nearest(distances: MatrixView<'_, f64>) -> impl Iterator<Item = (usize, f64)> {
     (0..distances.rows()).map(move |row| {
         let closer = |best: (usize, f64), (centre, &distance): (usize, &f64)| {
             if distance < best.1 { (centre, distance) } else { best }

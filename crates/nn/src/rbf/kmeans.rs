@@ -57,7 +57,7 @@ impl Cloud<'_> {
     pub(super) fn assign(self, centres: ArrayView2<'_, f64>) -> Vec<(usize, f64)> {
         let basis = Basis::new(centres);
         let block =
-            |rows| nearest(basis.distances(self.points, rows, 0).grid()).collect::<Vec<_>>();
+            |rows| nearest(basis.distances(self.points, rows, 0).view()).collect::<Vec<_>>();
         self.rows.par_chunks(BLOCK).with_min_len(4).flat_map_iter(block).collect()
     }
 

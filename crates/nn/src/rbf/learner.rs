@@ -150,7 +150,7 @@ impl Rbf {
                 Progress::new("rows", (index * BLOCK) as u64, Some(cloud.rows.len() as u64)),
             )?;
             let mut block = basis.features(cloud.points, rows, width, outputs);
-            let mut block = block.grid_mut();
+            let mut block = block.view_mut();
             for (index, (&row, weight)) in rows.iter().zip(weights).enumerate() {
                 let wanted = &mut block.row(index)[unknowns..];
                 if targets.numbered {
@@ -161,17 +161,17 @@ impl Rbf {
                 let root = weight.sqrt();
                 block.row(index).iter_mut().for_each(|cell| *cell *= root);
             }
-            let block = block.grid();
+            let block = block.view();
             multiply(
                 Left::Transposed(block.narrowed(unknowns)),
                 block,
                 Start::Existing,
-                sums.grid_mut(),
+                sums.view_mut(),
             );
         }
 
         let mut sums =
-            Array2::from_shape_fn((unknowns, unknowns + outputs), |(i, j)| sums.grid().row(i)[j]);
+            Array2::from_shape_fn((unknowns, unknowns + outputs), |(i, j)| sums.view().row(i)[j]);
         sums.diag_mut().slice_mut(s![..unknowns - 1]).mapv_inplace(|cell| cell + self.l2 / 2.0);
         let (gram, sides) = (sums.slice(s![.., ..unknowns]), sums.slice(s![.., unknowns..]));
         // Without a penalty the system may be singular in all but its rounding, which only the slower
@@ -200,7 +200,7 @@ fn natural_width(cloud: Cloud<'_>, centres: ArrayView2<'_, f64>) -> f64 {
         let distances = basis.distances(&centres, block, 0);
         for (index, &centre) in block.iter().enumerate() {
             let others = distances
-                .grid()
+                .view()
                 .row(index)
                 .iter()
                 .enumerate()

@@ -104,9 +104,9 @@ impl RbfNetwork {
             let rows: Vec<usize> = (block * BLOCK..).take(out.nrows()).collect();
             let mut sums = Matrix::zeros(rows.len(), outputs);
             let features = basis.features(points, &rows, self.width, 0);
-            multiply_rows(features.grid(), weights.grid(), false, sums.grid_mut());
+            multiply_rows(features.view(), weights.view(), false, sums.view_mut());
             out.indexed_iter_mut()
-                .for_each(|((row, output), cell)| *cell = sums.grid().row(row)[output]);
+                .for_each(|((row, output), cell)| *cell = sums.view().row(row)[output]);
         });
         table
     }

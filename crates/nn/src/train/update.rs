@@ -181,7 +181,7 @@ impl Coast {
                 step = divide::<F, S>(mean, square.sqrt() + F::of(self.epsilon));
                 store::<F, S>(square.mul_add(F::of(self.squares), least_square), squares);
             }
-            store::<F, S>(lanes::flush::<F, S>(simd, mean * F::of(self.means)), means);
+            store::<F, S>(lanes::flush_to_zero::<F, S>(simd, mean * F::of(self.means)), means);
             store::<F, S>(step.mul_add(F::of(-self.distance), load(simd, weights)), weights);
         }
     }
@@ -190,7 +190,7 @@ impl Coast {
 #[inline(always)]
 fn flush<F: Float, S: Simd>(simd: S, cells: &mut [F]) {
     for cells in cells.chunks_exact_mut(Lanes::<F, S>::LEN) {
-        store::<F, S>(lanes::flush::<F, S>(simd, load(simd, cells)), cells);
+        store::<F, S>(lanes::flush_to_zero::<F, S>(simd, load(simd, cells)), cells);
     }
 }
 

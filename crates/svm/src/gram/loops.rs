@@ -2,7 +2,7 @@
 
 use faultwise_math::fearless_simd::prelude::*;
 use faultwise_math::lanes::{self, Lanes, load, splat, store};
-use faultwise_math::{Float, GridMut, Matrix, vectorized};
+use faultwise_math::{Float, Matrix, MatrixViewMut, vectorized};
 
 /// The vectors of targets that a sparse query is multiplied with at once.
 pub(super) const STRIP: usize = 8;
@@ -62,7 +62,7 @@ impl Shape {
                     let squares = load(simd, &targets[index * Lanes::<F, S>::LEN..]) + query;
                     *dot = dot.mul_add(F::of(-2.0), squares) * F::of(gamma);
                 }
-                lanes::decay::<F, S, N>(simd, vectors);
+                lanes::exp_neg::<F, S, N>(simd, vectors);
             }
             Self::Sigmoid { gamma, coef0 } => {
                 for dot in vectors {
@@ -77,7 +77,7 @@ impl Shape {
         self,
         queries: &[F],
         targets: &[F],
-        mut tile: GridMut<'_, F>,
+        mut tile: MatrixViewMut<'_, F>,
     ) {
         if self == Self::Linear {
             return;
@@ -125,11 +125,11 @@ pub(super) struct SetCells<F> {
 impl<F: Float> SetCells<F> {
     /// Sets `out` to the queries times the `panels`, at the cost of the cells that are set. The bits
     /// are those of the dense product, since both add term after term.
-    pub(super) fn multiply(&self, panels: &[Matrix<F>], mut out: GridMut<'_, F>) {
+    pub(super) fn multiply(&self, panels: &[Matrix<F>], mut out: MatrixViewMut<'_, F>) {
         vectorized!(simd => {
             let (width, mut done) = (lanes_of::<F, _>(simd), 0);
             for panel in panels {
-                let (mut first, end) = (0, panel.grid().columns().next_multiple_of(width));
+                let (mut first, end) = (0, panel.view().columns().next_multiple_of(width));
                 while first < end {
                     let strip = (&panel.cells()[first..], panel.stride());
                     first += match (end - first) / width {
@@ -150,7 +150,7 @@ impl<F: Float> SetCells<F> {
         simd: S,
         (strip, stride): (&[F], usize),
         first: usize,
-        out: &mut GridMut<'_, F>,
+        out: &mut MatrixViewMut<'_, F>,
     ) -> usize {
         let width = Lanes::<F, S>::LEN;
         for (query, ends) in self.starts.windows(2).enumerate() {

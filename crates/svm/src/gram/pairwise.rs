@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use faultwise_math::GridMut;
+use faultwise_math::MatrixViewMut;
 
 use super::{BLOCK, Change, Engine, Profile};
 use crate::Row;
@@ -62,7 +62,7 @@ impl Engine for Pairwise {
         None
     }
 
-    fn fill(&self, batch: &Vec<Row>, block: &Vec<Row>, mut out: GridMut<'_, f64>) {
+    fn fill(&self, batch: &Vec<Row>, block: &Vec<Row>, mut out: MatrixViewMut<'_, f64>) {
         for (place, query) in batch.iter().enumerate() {
             for (cell, target) in out.row(place).iter_mut().zip(block) {
                 *cell = (self.kernel)(query, target);

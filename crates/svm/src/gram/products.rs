@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use faultwise_math::product::{Left, Start, multiply};
 use faultwise_math::vector::{add_scaled, dot};
-use faultwise_math::{Float, Grid, GridMut, Matrix, lanes, transpose};
+use faultwise_math::{Float, Matrix, MatrixView, MatrixViewMut, lanes, transpose};
 use hashbrown::HashMap;
 
 use super::layout::Layout;
@@ -66,8 +66,8 @@ impl<F: Float> Default for Batch<F> {
 }
 
 impl<F: Float> Split<F> {
-    fn common(&self) -> Grid<'_, F> {
-        self.common.grid().row_range(0..self.squares.len())
+    fn common(&self) -> MatrixView<'_, F> {
+        self.common.view().row_range(0..self.squares.len())
     }
 }
 
@@ -78,18 +78,18 @@ impl<F: Float> Products<F> {
 
     fn split(&self, source: &dyn Source, rows: &[u32], split: &mut Split<F>) {
         let Split { common, rare, squares, row } = split;
-        if common.grid().rows() < rows.len() {
+        if common.view().rows() < rows.len() {
             *common = Matrix::zeros(rows.len(), self.layout.common_columns());
         }
         rare.clear();
         squares.clear();
-        let mut grid = common.grid_mut();
+        let mut view = common.view_mut();
         for (place, &number) in rows.iter().enumerate() {
             source.read(number as usize, row);
-            let rest = self.layout.split(row, grid.row(place), |column, value| {
+            let rest = self.layout.split(row, view.row(place), |column, value| {
                 rare.push(Rare { row: place as u32, column: column as u32, value });
             });
-            let cells = &grid.padded_row(place)[..lanes::padded::<F>(self.layout.common_columns())];
+            let cells = &view.padded_row(place)[..lanes::padded::<F>(self.layout.common_columns())];
             squares.push(dot(cells, cells) + F::of(rest));
         }
     }
@@ -100,15 +100,15 @@ impl<F: Float> Products<F> {
 
     /// Lists the common cells that are set, unless the batch is better multiplied densely.
     fn list(&self, Batch { rows, set }: &mut Batch<F>) {
-        let grid = rows.common();
+        let view = rows.common();
         set.starts.clear();
-        if grid.rows() < 4 || !self.is_dense() {
+        if view.rows() < 4 || !self.is_dense() {
             set.starts.push(0);
-            set.cells.resize(grid.rows() * grid.columns(), (0, F::zero()));
+            set.cells.resize(view.rows() * view.columns(), (0, F::zero()));
             let (cells, mut end) = (&mut set.cells[..], 0);
-            for query in 0..grid.rows() {
+            for query in 0..view.rows() {
                 // Without a branch, which could not be predicted.
-                for (column, &value) in (0..).zip(grid.row(query)) {
+                for (column, &value) in (0..).zip(view.row(query)) {
                     cells[end] = (column, value);
                     end += usize::from(!value.is_zero());
                 }
@@ -129,9 +129,9 @@ impl<F: Float> Engine for Products<F> {
         let Split { common, rare, mut squares, .. } = split;
         let width = if self.is_dense() { rows.len().max(1) } else { STRIP * lanes::count::<F>() };
         let panel = |first: usize| {
-            let targets = common.grid().row_range(first..rows.len().min(first + width));
+            let targets = common.view().row_range(first..rows.len().min(first + width));
             let mut panel = Matrix::zeros(targets.columns(), targets.rows());
-            transpose(targets, panel.grid_mut());
+            transpose(targets, panel.view_mut());
             panel
         };
         let panels = (0..rows.len()).step_by(width).map(panel).collect();
@@ -174,11 +174,11 @@ impl<F: Float> Engine for Products<F> {
         Some(batch)
     }
 
-    fn fill(&self, batch: &Batch<F>, block: &Block<F>, mut out: GridMut<'_, F>) {
+    fn fill(&self, batch: &Batch<F>, block: &Block<F>, mut out: MatrixViewMut<'_, F>) {
         if batch.set.starts.is_empty() {
             multiply(
                 Left::Plain(batch.rows.common()),
-                block.panels[0].grid(),
+                block.panels[0].view(),
                 Start::Zero,
                 out.reborrow(),
             );
@@ -199,7 +199,7 @@ impl<F: Float> Engine for Products<F> {
             for (values, rows) in values.chunks_mut(BLOCK).zip(rows.chunks(BLOCK)) {
                 self.split(targets, rows, &mut split);
                 let mut tile = Matrix::from_fn(1, rows.len(), |_, row| split.squares[row]);
-                shape.apply_to_tile(&[F::zero()], &vec![F::zero(); tile.stride()], tile.grid_mut());
+                shape.apply_to_tile(&[F::zero()], &vec![F::zero(); tile.stride()], tile.view_mut());
                 values
                     .iter_mut()
                     .zip(tile.cells())

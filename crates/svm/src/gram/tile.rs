@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use faultwise_math::{Float, Grid, GridMut, Matrix};
+use faultwise_math::{Float, Matrix, MatrixView, MatrixViewMut};
 
 use super::Engine;
 
@@ -21,9 +21,9 @@ impl<E: Engine> Tile<E> {
         engine: &E,
         (batch, rows): (&E::Batch, usize),
         (block, width): (&E::Block, usize),
-    ) -> Grid<'_, E::Float> {
+    ) -> MatrixView<'_, E::Float> {
         engine.fill(batch, block, corner(&mut self.computed, rows, width));
-        self.computed.grid().row_range(0..rows).narrowed(width)
+        self.computed.view().row_range(0..rows).narrowed(width)
     }
 
     /// The values in `f32`, in which the solver takes them, as LIBSVM's does, to halve the cache.
@@ -32,9 +32,9 @@ impl<E: Engine> Tile<E> {
         engine: &E,
         (batch, rows): (&E::Batch, usize),
         (block, width): (&E::Block, usize),
-    ) -> Grid<'_, f32> {
+    ) -> MatrixView<'_, f32> {
         self.fill_unrounded(engine, (batch, rows), (block, width));
-        let computed = self.computed.grid();
+        let computed = self.computed.view();
         let single = (&self.computed as &dyn Any).downcast_ref().unwrap_or_else(|| {
             let room = || Matrix::zeros(computed.rows(), computed.columns());
             let narrowed = self.narrowed.get_or_insert_with(room);
@@ -45,10 +45,10 @@ impl<E: Engine> Tile<E> {
             }
             narrowed
         });
-        single.grid().row_range(0..rows).narrowed(width)
+        single.view().row_range(0..rows).narrowed(width)
     }
 }
 
-fn corner<F: Float>(matrix: &mut Matrix<F>, rows: usize, width: usize) -> GridMut<'_, F> {
-    matrix.grid_mut().row_range(0..rows).narrowed(width)
+fn corner<F: Float>(matrix: &mut Matrix<F>, rows: usize, width: usize) -> MatrixViewMut<'_, F> {
+    matrix.view_mut().row_range(0..rows).narrowed(width)
 }
