@@ -13,7 +13,7 @@ use std::io;
 use std::path::Path;
 
 use faultwise_core::model_file;
-use faultwise_io::{Input, ReadError};
+use faultwise_io::{Input, ReadError, normalize};
 
 use self::tokens::{Fault, Tokens};
 use crate::Network;
@@ -62,11 +62,21 @@ impl Network {
         Self::parse(&name, &input.into_text()?)
     }
 
-    /// Reads text in any format of [`open`](Self::open). Errors call it `name`.
+    /// Reads text in any format of [`open`](Self::open). Errors call it `name`. Names are converted to
+    /// Unicode normal form C.
     ///
     /// # Errors
     /// It is no valid network.
     pub fn parse(name: &str, text: &str) -> Result<Self, ReadError> {
+        let normal = normalize(text);
+        match Self::parse_exactly(name, &normal) {
+            // Two names of the file may differ only in their normal form.
+            Err(_) if normal != text => Self::parse_exactly(name, text),
+            parsed => parsed,
+        }
+    }
+
+    fn parse_exactly(name: &str, text: &str) -> Result<Self, ReadError> {
         let mut tokens = Tokens::new(text, true);
         let draft = match &*tokens.peek().map(|token| token.text.to_lowercase()).unwrap_or_default()
         {
@@ -77,7 +87,8 @@ impl Network {
             #[cfg(feature = "xml")]
             first if first.starts_with('<') => xml::read(text),
             "network" | "variable" | "probability" => bif::read(text),
-            "net" | "class" | "node" | "discrete" | "potential" => hugin::read(text),
+            "net" | "class" | "node" | "discrete" | "continuous" | "decision" | "utility"
+            | "potential" => hugin::read(text),
             _ => return Err(ReadError::new(name, "it is no network in BIF, XMLBIF, NET or XDSL")),
         };
         draft.and_then(draft::Draft::finish).map_err(|Fault { at, cause }| {

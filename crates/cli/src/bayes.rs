@@ -176,10 +176,6 @@ fn open_dynamic(path: &Path) -> Result<DynamicNetwork> {
     DynamicNetwork::new(Network::open(path)?).with_context(|| path.display().to_string())
 }
 
-pub(crate) fn save(network: &Network, path: &Path, console: &Console) -> Result<()> {
-    console.saved(path, network.save(path))
-}
-
 /// Says how many rows of a table the text leaves out.
 fn more(out: &mut dyn std::io::Write, count: usize, what: &str) -> std::io::Result<()> {
     match count.saturating_sub(SCREENFUL) {

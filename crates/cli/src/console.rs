@@ -7,10 +7,12 @@ use std::path::Path;
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result};
+use faultwise_bayesnet::Network;
 use faultwise_core::model_file::{self, Stored};
 use faultwise_report::{Page, printable};
 use serde::Serialize;
 
+use crate::output::{self, FileKind};
 use crate::progress::{ProgressBar, StatusLine};
 
 /// For the answer itself: `{STRONG}text{STRONG:#}`.
@@ -104,30 +106,41 @@ impl Console {
         })
     }
 
-    /// Writes a file, whole or not at all, and says so.
+    /// Writes a file of this `kind` atomically, and says so.
     pub(crate) fn save(
         &self,
         path: &Path,
+        kind: FileKind<'_>,
         fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
-        self.saved(path, faultwise_core::write_whole(path, fill))
+        output::write(path, kind, fill)?;
+        self.remark_saved(path);
+        Ok(())
     }
 
-    pub(crate) fn save_model(&self, path: &Path, model: &impl Stored) -> Result<()> {
+    /// Writes a model file atomically, and says so.
+    pub(crate) fn save_model<M: Stored>(&self, path: &Path, model: &M) -> Result<()> {
+        output::check_replaceable(path, FileKind::Model(M::KIND))?;
         model_file::save(model, path)?;
-        self.saved(path, Ok(()))
+        self.remark_saved(path);
+        Ok(())
     }
 
-    /// Says that a file was written, or names it in the error.
-    pub(crate) fn saved(&self, path: &Path, result: io::Result<()>) -> Result<()> {
-        result.with_context(|| format!("cannot write {}", path.display()))?;
-        self.remark(format_args!("Wrote {}", path.display()));
+    /// Writes a network atomically, in the format of the path's extension, and says so.
+    pub(crate) fn save_network(&self, path: &Path, network: &Network) -> Result<()> {
+        output::check_replaceable(path, FileKind::Network)?;
+        network.save(path).with_context(|| format!("cannot write {}", path.display()))?;
+        self.remark_saved(path);
         Ok(())
     }
 
     /// Writes the page of `--html`.
     pub(crate) fn save_page(&self, path: &Path, page: &Page<'_>) -> Result<()> {
-        self.save(path, |out| write!(out, "{page}"))
+        self.save(path, FileKind::Page, |out| write!(out, "{page}"))
+    }
+
+    fn remark_saved(&self, path: &Path) {
+        self.remark(format_args!("Wrote {}", path.display()));
     }
 
     /// A monitor for long work. Its bar gives way to the spinner when it is dropped.

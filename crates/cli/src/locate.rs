@@ -21,6 +21,7 @@ use self::findings::Findings;
 use self::gather::Gathered;
 use crate::Status;
 use crate::console::Console;
+use crate::output::FileKind;
 use crate::units::parse_time;
 
 /// How many times likelier a fault is among changed lines than anywhere: those not yet committed or
@@ -78,7 +79,7 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "FILE", value_parser = crate::output::page())]
     html: Option<PathBuf>,
     /// Also write the first lines as SARIF, for a code review
-    #[arg(long, value_name = "FILE", value_parser = crate::output::sarif())]
+    #[arg(long, value_name = "FILE", value_parser = crate::output::file_of(FileKind::Sarif))]
     sarif: Option<PathBuf>,
     /// Also write the spectrum into a folder, to rank it again or to merge it with other shards
     #[arg(long, value_name = "FOLDER", value_parser = crate::output::not_standard())]
@@ -108,6 +109,7 @@ pub(crate) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
     let unsaved = |folder: &PathBuf| format!("cannot save the spectrum in {}", folder.display());
     if let Some(folder) = &arguments.save {
         Spectrum::check_destination(folder).with_context(|| unsaved(folder))?;
+        check_not_read_from(folder, &arguments.spectra).with_context(|| unsaved(folder))?;
     }
     if let Some(root) = &arguments.root {
         ensure!(root.is_dir(), "--root {} is not a folder", root.display());
@@ -194,6 +196,15 @@ pub(crate) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
         lines.save_sarif(path, console)?;
     }
     Ok(if gathered.is_red { Status::Failed } else { Status::Done })
+}
+
+/// Checks that none of `spectra` names `folder` or a file in it.
+fn check_not_read_from(folder: &std::path::Path, spectra: &[PathBuf]) -> Result<()> {
+    let Ok(folder) = folder.canonicalize() else { return Ok(()) };
+    let is_in_folder =
+        |input: &PathBuf| input.canonicalize().is_ok_and(|input| input.starts_with(&folder));
+    ensure!(!spectra.iter().any(is_in_folder), "it is an input too; name another folder");
+    Ok(())
 }
 
 fn add_changes(project: Project, root: &std::path::Path, arguments: &Arguments) -> Result<Project> {

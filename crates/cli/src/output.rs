@@ -1,17 +1,69 @@
-//! Value parsers for the files that commands write, so that a bad name is refused before the work.
+//! Which files a command may write.
+//!
+//! A forgotten or swapped argument easily turns an input, or any other file, into the output. So every
+//! output goes through [`check_replaceable`]: once while the arguments are parsed, so that a bad name
+//! is refused before the work, and once more just before the file is written.
 
-use std::fs::File;
-use std::io::Read;
+mod kind;
+
+use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use faultwise_bayesnet::{Format, Network};
-use faultwise_core::model_file::{self, FormatError, ModelFileError, Stored};
+use faultwise_bayesnet::Format;
+use faultwise_core::model_file::Stored;
 
-const HOLDS_SOMETHING_ELSE: &str =
-    "it would replace a file that holds something else; name another, or delete it";
+pub(crate) use self::kind::FileKind;
 
-/// Any path but `-`, for what only a file or folder can hold.
+/// Checks that writing a file of this `kind` to `path` would lose nothing: there is no file yet, or an
+/// empty one, or one of the same kind. A pipe or device loses nothing either.
+pub(crate) fn check_replaceable(path: &Path, kind: FileKind<'_>) -> Result<()> {
+    let has_content = fs::metadata(path).is_ok_and(|old| old.is_file() && old.len() > 0);
+    ensure!(
+        !has_content || kind.describes(path),
+        "{} would be replaced, but it is not {}; name another file, or delete it first",
+        path.display(),
+        kind.name()
+    );
+    Ok(())
+}
+
+/// Writes a file of this `kind` atomically, unless that would replace another kind of file.
+pub(crate) fn write(
+    path: &Path,
+    kind: FileKind<'_>,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
+    check_replaceable(path, kind)?;
+    faultwise_core::write_whole(path, fill)
+        .with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Checks that `output` is none of `inputs`, by whatever path they are named.
+pub(crate) fn check_not_an_input(output: &Path, inputs: &[impl AsRef<Path>]) -> Result<()> {
+    let Ok(real_output) = output.canonicalize() else { return Ok(()) };
+    for input in inputs.iter().map(AsRef::as_ref) {
+        // The shell may have redirected standard input from the file.
+        let input = if input == Path::new("-") { Path::new("/dev/stdin") } else { input };
+        if real_output.is_file() && input.canonicalize().is_ok_and(|input| input == real_output) {
+            bail!("{} would be replaced, but is an input too; name another file", output.display());
+        }
+    }
+    Ok(())
+}
+
+/// Checks that `path` can name a file: it is not a folder, and its folder exists.
+pub(crate) fn check_location(path: &Path) -> Result<()> {
+    ensure!(!path.is_dir(), "it is a folder; name a file");
+    if let Some(folder) = path.parent().filter(|folder| !folder.as_os_str().is_empty()) {
+        ensure!(folder.is_dir(), "there is no folder {}", folder.display());
+    }
+    Ok(())
+}
+
+/// Parses any path but `-`, for output that only a file or folder can hold.
 pub(crate) fn not_standard() -> impl TypedValueParser<Value = PathBuf> {
     PathBufValueParser::new().try_map(|path| match path.to_str() {
         Some("-") => Err("this needs a name, and cannot use standard input or output"),
@@ -19,96 +71,30 @@ pub(crate) fn not_standard() -> impl TypedValueParser<Value = PathBuf> {
     })
 }
 
-/// A file in a folder that exists.
+/// Parses the path of a file whose kind is known only once the inputs are read.
 pub(crate) fn file() -> impl TypedValueParser<Value = PathBuf> {
-    not_standard().try_map(|path| {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-        if path.is_dir() {
-            Err("it is a folder; name a file".to_owned())
-        } else if let Some(folder) = folder.filter(|folder| !folder.is_dir()) {
-            Err(format!("there is no folder {}", folder.display()))
-        } else {
-            Ok(path)
-        }
-    })
+    not_standard().try_map(|path| check_location(&path).map(|()| path))
 }
 
-/// The file of `--html`.
+/// Parses the path of a file of this `kind`.
+pub(crate) fn file_of(kind: FileKind<'static>) -> impl TypedValueParser<Value = PathBuf> {
+    file().try_map(move |path| check_replaceable(&path, kind).map(|()| path))
+}
+
+/// Parses the path of `--html`.
 pub(crate) fn page() -> impl TypedValueParser<Value = PathBuf> {
-    file_of("a page", &["html", "htm"], "<!DOCTYPE html")
+    file_of(FileKind::Page)
 }
 
-/// The file of `--sarif`.
-pub(crate) fn sarif() -> impl TypedValueParser<Value = PathBuf> {
-    file_of("SARIF", &["sarif"], "{\n  \"$schema\": \"https://json.schemastore.org/sarif")
-}
-
-/// A file that replaces nothing but an earlier one of its `kind`, known by one of its `endings` or
-/// by its `start`. An option whose FILE was forgotten takes the first input for it.
-pub(crate) fn file_of(
-    kind: &'static str,
-    endings: &'static [&'static str],
-    start: &'static str,
-) -> impl TypedValueParser<Value = PathBuf> {
-    file().try_map(move |path| {
-        let ending = path.extension().unwrap_or_default();
-        let named_so = endings.iter().any(|known| ending.eq_ignore_ascii_case(known));
-        if named_so || !path.is_file() || is_empty_or_starts_with(&path, start) {
-            Ok(path)
-        } else {
-            Err(format!("it would replace a file that is not {kind}; name another"))
-        }
-    })
-}
-
-/// The file of a model, which replaces nothing but an earlier `M`.
+/// Parses the path of a model file that holds an `M`.
 pub(crate) fn model<M: Stored>() -> impl TypedValueParser<Value = PathBuf> {
-    use FormatError::{Malformed, NotText, TooLarge, WrongKind};
-
-    file().try_map(|path| match holds_data(&path).then(|| model_file::load::<M>(&path)) {
-        Some(Err(ModelFileError::Format {
-            cause: Malformed(_) | NotText | TooLarge | WrongKind { .. },
-            ..
-        })) => Err(HOLDS_SOMETHING_ELSE),
-        _ => Ok(path),
-    })
+    file_of(FileKind::Model(M::KIND))
 }
 
-/// The file of a Bayesian network, whose ending tells the format.
+/// Parses the path of a Bayesian network, whose extension selects the format.
 pub(crate) fn network() -> impl TypedValueParser<Value = PathBuf> {
     file().try_map(|path| {
-        let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
-        let may_be_other = (ending == "json" || ending == "xml") && holds_data(&path);
-        if Format::of(&path).is_none() {
-            Err("it must end in .bif, .xmlbif, .dot or .json")
-        } else if may_be_other && Network::open(&path).is_err() {
-            Err(HOLDS_SOMETHING_ELSE)
-        } else {
-            Ok(path)
-        }
+        ensure!(Format::of(&path).is_some(), "it must end in .bif, .xmlbif, .dot or .json");
+        check_replaceable(&path, FileKind::Network).map(|()| path)
     })
-}
-
-fn holds_data(path: &Path) -> bool {
-    path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0)
-}
-
-/// Checks that writing `output` loses none of `inputs`.
-pub(crate) fn spare_inputs(output: &Path, inputs: &[impl AsRef<Path>]) -> anyhow::Result<()> {
-    if let Ok(real) = output.canonicalize()
-        && inputs.iter().any(|input| input.as_ref().canonicalize().is_ok_and(|input| input == real))
-    {
-        anyhow::bail!(
-            "{} would be replaced, but is an input too; name another file",
-            output.display()
-        );
-    }
-    Ok(())
-}
-
-fn is_empty_or_starts_with(path: &Path, start: &str) -> bool {
-    let mut found = Vec::new();
-    let read =
-        File::open(path).and_then(|file| file.take(start.len() as u64).read_to_end(&mut found));
-    read.is_ok() && (found.is_empty() || found.eq_ignore_ascii_case(start.as_bytes()))
 }

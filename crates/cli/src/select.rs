@@ -62,6 +62,7 @@ struct Database {
 /// committed would go back in time with each switch of branch.
 fn create_store(path: &Path) -> Result<Store> {
     let new_folder = path.parent().filter(|it| it.ends_with(".faultwise") && !it.exists());
+    crate::output::check_replaceable(path, crate::output::FileKind::TestHistory)?;
     let store = Store::create(path)?;
     if let Some(file) = new_folder.map(|folder| folder.join(".gitignore")) {
         fs::write(&file, "*\n").with_context(|| format!("cannot write {}", file.display()))?;

@@ -42,7 +42,7 @@ pub use space::{Gene, Space, SpaceError};
 pub use traits::{Learner, Optimizer, Predictor, Scorer};
 pub use tuning::{TuneError, Tuned, tune, tune_with};
 pub use validation::{CrossValidation, Scores, ValidationError};
-pub use whole_file::write_whole;
+pub use whole_file::{write_whole, write_whole_folder};
 
 /// A boxed error that can be sent between threads. Generic code uses it to hold the errors of the
 /// caller's learners, scorers and optimizers.

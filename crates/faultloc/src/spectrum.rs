@@ -2,7 +2,11 @@
 
 mod coverage;
 
+use std::borrow::Cow;
+use std::collections::HashMap;
+
 use faultwise_core::{BoxError, Scorer};
+use faultwise_io::normalize;
 use indexmap::IndexSet;
 
 pub(crate) use self::coverage::Coverage;
@@ -181,14 +185,23 @@ impl Spectrum {
         within_limit("tests", self.runs.tests.len() + runs.tests.len(), MAX_TESTS)?;
         self.elements.reserve(names.len().saturating_sub(self.elements.len()));
         let known = self.elements.len();
-        let place = |name: Box<str>| {
-            let spelt =
-                |from, to| name.contains(from).then(|| self.find(&name.replace(from, to)))?;
-            let twin = || spelt('\\', "/").or_else(|| spelt('/', "\\")).filter(|&at| at < known);
-            let found = (known > 0).then(|| self.find(&name).or_else(twin)).flatten();
-            found.map_or_else(|| self.add_element(name), Ok)
-        };
-        let ours: Vec<usize> = names.map(place).collect::<Result<_, _>>()?;
+        // Existing names that are not normalized are found by their normal form.
+        let by_normal_form: HashMap<String, usize> = self
+            .elements()
+            .enumerate()
+            .filter_map(|(element, name)| match normalize(name) {
+                Cow::Owned(normal) => Some((normal, element)),
+                Cow::Borrowed(_) => None,
+            })
+            .collect();
+        let mut ours = Vec::with_capacity(names.len());
+        for name in names {
+            let same = if known > 0 { self.find_same(&name, known, &by_normal_form) } else { None };
+            ours.push(match same {
+                Some(element) => element,
+                None => self.add_element(name)?,
+            });
+        }
         let same_numbers = ours.iter().copied().eq(0..ours.len());
         if same_numbers && self.runs.tests.is_empty() {
             runs.widen(self.elements.len());
@@ -201,6 +214,27 @@ impl Spectrum {
                 .add_test(test.name(), test.outcome, test.covered().map(|at| ours[at]))
                 .map(|()| self.explain_last(&test.details)),
         })
+    }
+
+    /// Finds `name`, or else one of the first `known` elements whose name differs from it only in the
+    /// path separator or the Unicode normal form.
+    fn find_same(
+        &self,
+        name: &str,
+        known: usize,
+        by_normal_form: &HashMap<String, usize>,
+    ) -> Option<usize> {
+        if let Some(element) = self.find(name) {
+            return Some(element);
+        }
+        let find_known = |name: &str| {
+            let element = self.find(name).or_else(|| by_normal_form.get(name).copied())?;
+            (element < known).then_some(element)
+        };
+        let normal = normalize(name);
+        find_known(&normal)
+            .or_else(|| find_known(&normal.replace('\\', "/")))
+            .or_else(|| find_known(&normal.replace('/', "\\")))
     }
 
     /// The names of the elements, in order.

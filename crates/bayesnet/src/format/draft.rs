@@ -8,6 +8,9 @@ use crate::{BayesError, Dag, Network, Variable};
 /// In a whole file. Until its variables are known, a row is held by the names of its states.
 pub(super) const ROWS: (usize, &str) = (2_000_000, "rows of tables");
 
+/// How far from 1 a row of probabilities may sum because they were rounded.
+const ROUNDED_SUM_TOLERANCE: f64 = 0.015;
+
 /// Part of a table.
 pub(super) enum Entry {
     /// All values, the child changing fastest.
@@ -141,6 +144,34 @@ impl Draft {
     }
 }
 
+/// Refuses a table whose rows sum to 1 only if it is transposed. Some programs have written their
+/// tables in the wrong order, and scaling those rows would silently give other probabilities.
+fn check_order(
+    values: &[f64],
+    transposed: impl Fn(usize) -> f64,
+    child: &Variable,
+    at: usize,
+) -> Result<(), Fault> {
+    let width = child.states.len();
+    let rows_sum_to_one = |value: &dyn Fn(usize) -> f64, tolerance: f64| {
+        (0..values.len()).step_by(width).all(|start| {
+            let sum: f64 = (start..start + width).map(value).sum();
+            (sum - 1.0).abs() <= tolerance
+        })
+    };
+    if !rows_sum_to_one(&|cell| values[cell], ROUNDED_SUM_TOLERANCE)
+        && rows_sum_to_one(&transposed, ROUNDED_SUM_TOLERANCE / 10.0)
+    {
+        let cause = format!(
+            "the table of {:?} is transposed: its probabilities sum to 1 only if they are read in \
+             another order than this format prescribes",
+            child.name
+        );
+        return Err(Fault::new(at, cause));
+    }
+    Ok(())
+}
+
 fn fill(
     table: Table,
     child: &Variable,
@@ -158,12 +189,14 @@ fn fill(
         let rows = match entry {
             Entry::Rows(all) => {
                 length(all.len(), size)?;
+                check_order(&all, |cell| all[cell % width * height + cell / width], child, at)?;
                 values = all;
                 0..height
             }
             Entry::Columns(all) => {
                 length(all.len(), size)?;
                 values = (0..size).map(|cell| all[cell % width * height + cell / width]).collect();
+                check_order(&values, |cell| all[cell], child, at)?;
                 0..height
             }
             Entry::Row(states, row) => {

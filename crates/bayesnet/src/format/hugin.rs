@@ -1,10 +1,12 @@
 //! Reading Hugin's NET language.
 
 use super::draft::{Draft, Entry, Table};
-use super::tokens::{Fault, Tokens};
+use super::tokens::{Fault, Token, Tokens, push_within};
+use crate::limits::MAX_STATES;
 
 pub(super) fn read(text: &str) -> Result<Draft, Fault> {
     let (mut tokens, mut draft) = (Tokens::new(text, true), Draft::default());
+    let mut names_have_spaces = false;
     let in_class = tokens.skip("class");
     if in_class {
         tokens.pass("{")?;
@@ -12,18 +14,26 @@ pub(super) fn read(text: &str) -> Result<Draft, Fault> {
     while let Some(keyword) = if in_class { Some(tokens.take()?) } else { tokens.next() } {
         let at = keyword.at;
         if keyword.is("net") {
-            attribute(&mut tokens, "", |_| Ok(()))?;
+            read_block(&mut tokens, |_, tokens| tokens.pass(";"))?;
         } else if keyword.is("node") {
-            let name = tokens.name()?.to_owned();
-            let states = attribute(&mut tokens, "states", |tokens| {
-                tokens.expect("(")?;
-                let states = tokens.names(")", true)?;
-                tokens.expect(";").map(|()| states)
-            })?;
-            draft.declare(at, name, states.unwrap_or_default())?;
+            let name = read_node_name(&mut tokens)?;
+            names_have_spaces |= name.contains(' ');
+            draft.declare(at, name, read_states(&mut tokens)?)?;
         } else if keyword.is("potential") {
-            let (child, parents) = tokens.family()?;
-            let Some(values) = attribute(&mut tokens, "data", Tokens::numbers)? else {
+            let (child, parents) = if names_have_spaces {
+                read_spaced_family(&mut tokens)?
+            } else {
+                tokens.family()?
+            };
+            let mut data = None;
+            read_block(&mut tokens, |name, tokens| {
+                if !name.is("data") {
+                    return tokens.pass(";");
+                }
+                data = Some(tokens.numbers()?);
+                Ok(())
+            })?;
+            let Some(values) = data else {
                 return Err(Fault::new(at, format!("the potential of {child:?} has no data")));
             };
             draft.define(Table { at, child, parents, entries: vec![(at, Entry::Rows(values))] })?;
@@ -45,22 +55,115 @@ pub(super) fn read(text: &str) -> Result<Draft, Fault> {
     Ok(draft)
 }
 
-/// Passes a block of `name = value;`, and gives what `read` makes of the value called `wanted`.
-fn attribute<'a, T>(
+/// Reads the name of a node. aGrUM writes it without quotes even if it has spaces.
+fn read_node_name(tokens: &mut Tokens<'_>) -> Result<String, Fault> {
+    let mut name = tokens.name()?.to_owned();
+    while tokens.peek().is_some_and(|token| !token.is("{")) {
+        name.push(' ');
+        name.push_str(tokens.name()?);
+    }
+    Ok(name)
+}
+
+/// Reads `( child | parent   parent )` where names have spaces. aGrUM puts several between two names.
+fn read_spaced_family(tokens: &mut Tokens<'_>) -> Result<(String, Vec<String>), Fault> {
+    tokens.expect("(")?;
+    let text = tokens.rest();
+    let start = tokens.at;
+    tokens.until(")")?;
+    let family = text[..tokens.at - start].trim_end();
+    let family = family.rsplit_once(')').map_or(family, |(inside, _)| inside);
+    let (child, parents) = family.split_once('|').unwrap_or((family, ""));
+    let parents = parents.split("  ").map(str::trim).filter(|name| !name.is_empty());
+    Ok((child.trim().into(), parents.map(Into::into).collect()))
+}
+
+/// Reads a block of `name = value;` attributes. `read_value` must consume the value and its semicolon.
+fn read_block<'a>(
     tokens: &mut Tokens<'a>,
-    wanted: &str,
-    read: impl Fn(&mut Tokens<'a>) -> Result<T, Fault>,
-) -> Result<Option<T>, Fault> {
-    let mut found = None;
+    mut read_value: impl FnMut(Token<'a>, &mut Tokens<'a>) -> Result<(), Fault>,
+) -> Result<(), Fault> {
     tokens.expect("{")?;
     while !tokens.skip("}") {
         let name = tokens.take()?;
         tokens.expect("=")?;
-        if name.is(wanted) {
-            found = Some(read(tokens)?);
+        read_value(name, tokens)?;
+    }
+    Ok(())
+}
+
+/// Reads the block of a node, and returns the names of its states.
+///
+/// Hugin leaves the labels of numbered and interval nodes empty, so those states are named by their
+/// `state_values`. Other states without a label are named by their position.
+fn read_states(tokens: &mut Tokens<'_>) -> Result<Vec<String>, Fault> {
+    let mut labels = Vec::new();
+    let mut values = Vec::new();
+    let mut is_boolean = false;
+    read_block(tokens, |name, tokens| {
+        if name.is("states") {
+            labels = read_list(tokens)?;
+        } else if name.is("state_values") {
+            values = read_list(tokens)?;
         } else {
+            is_boolean |= name.is("subtype") && tokens.skip("boolean");
             tokens.pass(";")?;
         }
+        Ok(())
+    })?;
+    let count = labels.len();
+    for (index, label) in labels.iter_mut().enumerate().filter(|(_, label)| label.is_empty()) {
+        *label = if values.len() == count {
+            values[index].clone()
+        } else if values.len() == count + 1 {
+            format!("{} - {}", values[index], values[index + 1])
+        } else if is_boolean && count == 2 {
+            (index == 1).to_string()
+        } else {
+            index.to_string()
+        };
     }
-    Ok(found)
+    Ok(labels)
+}
+
+/// Reads `( item item );`.
+///
+/// aGrUM writes states without quotes, whatever they contain. Such a list cannot be split into tokens,
+/// because `[0;1.5[` and `<=5` hold punctuation, so it is split at white space.
+fn read_list(tokens: &mut Tokens<'_>) -> Result<Vec<String>, Fault> {
+    tokens.expect("(")?;
+    let items = match unquoted_list(tokens.rest()) {
+        Some(list) => {
+            let mut items = Vec::new();
+            for item in split_unquoted(list) {
+                push_within(&mut items, item.to_owned(), (MAX_STATES + 1, "states"), tokens.at)?;
+            }
+            tokens.at += list.len() + ")".len();
+            items
+        }
+        None => tokens.names(")", true)?,
+    };
+    tokens.expect(";")?;
+    Ok(items)
+}
+
+/// Returns `text` up to the bracket that closes the list, unless the list has quotes or comments.
+fn unquoted_list(text: &str) -> Option<&str> {
+    let (end, mark) = text
+        .match_indices(['"', ')'])
+        .find(|&(index, mark)| mark == "\"" || text[index + 1..].trim_start().starts_with(';'))?;
+    let list = &text[..end];
+    let has_comment = list.contains(['\n', '\r']) && list.contains('%');
+    (mark == ")" && !has_comment).then_some(list)
+}
+
+/// Splits at white space or, in a list that was typed with commas between its items, at those.
+fn split_unquoted(list: &str) -> Box<dyn Iterator<Item = &str> + '_> {
+    let has_commas_between = list.split_whitespace().any(|word| word.ends_with(','))
+        || !list.contains(char::is_whitespace);
+    if has_commas_between {
+        Box::new(list.split(',').map(str::trim).filter(|item| !item.is_empty()))
+    } else {
+        Box::new(list.split_whitespace())
+    }
 }

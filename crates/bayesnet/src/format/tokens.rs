@@ -112,7 +112,15 @@ impl<'a> Tokens<'a> {
             return Some(Token { text: &rest[1..=end], at, quoted: true });
         }
         let ends = |c: char| c.is_whitespace() || self.is_mark(c) || (self.hugin && c == '%');
-        let length = if self.is_mark(first) { 1 } else { rest.find(ends).unwrap_or(rest.len()) };
+        let mut length =
+            if self.is_mark(first) { 1 } else { rest.find(ends).unwrap_or(rest.len()) };
+        // A comment may follow a number without a space. In a name, a slash is an ordinary character.
+        if let Some((number, after)) = rest[..length].split_once('/')
+            && after.starts_with(['/', '*'])
+            && number.parse::<f64>().is_ok()
+        {
+            length = number.len();
+        }
         self.at += length;
         Some(Token { text: &rest[..length], at, quoted: false })
     }
@@ -159,17 +167,27 @@ impl<'a> Tokens<'a> {
         let mut tokens = Vec::new();
         loop {
             match self.take()? {
-                token if token.is(end) => return Ok(tokens),
+                token if token.is(end) && !self.is_inside_list() => return Ok(tokens),
                 token => push_within(&mut tokens, token, (MAX_WORDS, "words in a list"), token.at)?,
             }
         }
     }
 
-    /// `( child | parent parent )`, with or without the bar and commas: the child, then its parents.
+    /// Whether a list goes on after a closing bracket, which then belongs to a name such as `high (2)`.
+    fn is_inside_list(&mut self) -> bool {
+        self.text[..self.at].ends_with(')') && self.rest().starts_with([',', ')'])
+    }
+
+    /// `( child | parent parent )`, in BIF with or without the bar and commas: the child, then its parents.
     pub(super) fn family(&mut self) -> Result<(String, Vec<String>), Fault> {
         self.expect("(")?;
         let (child, mut parents) = (self.name()?.into(), Vec::new());
-        self.skip("|");
+        // Hugin's names before the bar form a joint distribution, so there the bar is required.
+        if !self.skip("|") && self.hugin {
+            self.expect(")")?;
+            return Ok((child, parents));
+        }
+        self.skip(",");
         while !self.skip(")") {
             push_within(
                 &mut parents,

@@ -23,6 +23,9 @@ struct Reading {
     /// comment. aGrUM has the first parent changing fastest, where GeNIe has the last.
     by_agrum: bool,
     is_xdsl: bool,
+    /// The `VERSION` of an XMLBIF file. Version 0.2 usually states none.
+    version: Option<String>,
+    has_network: bool,
 }
 
 pub(super) fn read(text: &str) -> Result<Draft, Fault> {
@@ -77,6 +80,18 @@ fn plain(escaped: &str, at: usize) -> Result<String, Fault> {
     Ok(unescape(escaped.trim_ascii()).map_err(|error| Fault::new(at, error))?.into_owned())
 }
 
+fn unsupported_node(kind: &str, at: usize) -> Fault {
+    let kind = excerpt(kind);
+    Fault::new(at, format!("it has a {kind} node, and only discrete chance nodes are read"))
+}
+
+fn check_variable_type(kind: &str, at: usize) -> Result<(), Fault> {
+    match &*kind.to_lowercase() {
+        "nature" | "chance" | "discrete" => Ok(()),
+        _ => Err(unsupported_node(kind, at)),
+    }
+}
+
 /// What `read` makes of each word of `content`.
 fn words<T>(
     content: &str,
@@ -107,28 +122,32 @@ impl Reading {
         at: usize,
     ) -> Result<(), Fault> {
         let id = || attribute(element, "id", at)?.ok_or_else(|| Fault::new(at, "an id is missing"));
-        let unreadable = |kind: &str| {
-            let cause =
-                format!("it has a {} node, and only discrete chance nodes are read", excerpt(kind));
-            Err(Fault::new(at, cause))
-        };
         match (parent, name) {
-            ("", "bif" | "smile") => self.is_xdsl = name == "smile",
+            ("", "smile") => self.is_xdsl = true,
+            ("", "bif") => self.version = attribute(element, "version", at)?,
+            ("" | "bif", "network") if self.has_network => {
+                return Err(Fault::new(at, "it holds a second network; put each in its own file"));
+            }
+            ("" | "bif", "network") => self.has_network = true,
             ("", _) => return Err(Fault::new(at, "it is XML, but neither XMLBIF nor XDSL")),
-            ("network", "variable") => match attribute(element, "type", at)? {
-                Some(kind)
-                    if !["nature", "chance", "discrete"].contains(&&*kind.to_lowercase()) =>
-                {
-                    return unreadable(&kind);
+            ("network", "variable") => {
+                if let Some(kind) = attribute(element, "type", at)? {
+                    check_variable_type(&kind, at)?;
                 }
-                _ => {}
-            },
+            }
+            ("definition" | "probability", "for") if !self.table.child.is_empty() => {
+                return Err(Fault::new(at, "a table for several variables is not read"));
+            }
+            ("definition" | "probability", "entry" | "default") => {
+                let cause = format!("<{name}> is not read; give all probabilities in the table");
+                return Err(Fault::new(at, cause));
+            }
             ("nodes", "cpt" | "deterministic") => self.table.child = id()?,
             ("nodes", "noisymax" | "noisyadder") => {
                 let cause = format!("{name} nodes are not read; make them general in GeNIe");
                 return Err(Fault::new(at, cause));
             }
-            ("nodes", kind) => return unreadable(kind),
+            ("nodes", kind) => return Err(unsupported_node(kind, at)),
             ("extensions", "genie") => {
                 if let Some(program) = attribute(element, "app", at)? {
                     self.by_agrum = program.to_lowercase().contains("agrum");
@@ -149,9 +168,13 @@ impl Reading {
     fn end(&mut self, parent: &str, name: &str, content: &str, at: usize) -> Result<(), Fault> {
         let name_of = |word: &str| plain(word, at);
         let number = |word: &str| {
-            word.parse()
+            word.trim_end_matches(',')
+                .parse()
                 .map_err(|_| Fault::new(at, format!("{:?} is no probability", excerpt(word))))
         };
+        // XMLBIF 0.3 renamed <PROBABILITY> to <DEFINITION>, and reversed the order of its table.
+        let child_changes_slowest =
+            parent == "probability" && self.version.as_deref() != Some("0.3");
         let Self { draft, states, table, .. } = self;
         match (parent, name) {
             ("variable", "name") | ("definition" | "probability", "for") => {
@@ -165,6 +188,10 @@ impl Reading {
             }
             ("cpt" | "deterministic", "parents") => {
                 table.parents = words(content, name_of, PARENTS, at)?
+            }
+            ("variable", "type") => check_variable_type(content.trim(), at)?,
+            (_, "table") if child_changes_slowest => {
+                table.add(at, Entry::Columns(words(content, number, VALUES, at)?))?;
             }
             ("definition" | "probability", "table") | ("cpt", "probabilities") => {
                 table.add(at, Entry::Rows(words(content, number, VALUES, at)?))?;

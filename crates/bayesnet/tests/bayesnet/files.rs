@@ -157,3 +157,76 @@ proptest! {
         prop_assert!(Network::parse("f", &text[..end.index(text.len())]).is_err());
     }
 }
+
+#[test]
+fn xmlbif_tables_are_read_in_the_order_of_their_version() {
+    let garden = Network::parse("f", XMLBIF).unwrap();
+    let old_tags = XMLBIF.replace("DEFINITION", "PROBABILITY").replace("OUTCOME", "VALUE");
+    let old = old_tags.replace("0.9 0.1 <!-- wet --> 0.05 0.95", "0.9, 0.05, 0.1, 0.95");
+    let with_version =
+        |text: &str, version| text.replace("<BIF>", &format!("<BIF VERSION='{version}'>"));
+    for text in [&old, &with_version(&old, "0.2"), &with_version(&old_tags, "0.3")] {
+        assert_eq!(Network::parse("f", text).unwrap(), garden, "{text}");
+    }
+}
+
+#[test]
+fn what_would_load_with_other_probabilities_is_refused() {
+    let flat_bif = BIF.replace("(yes) 0.05, 0.95;", "");
+    for (text, old, new, message) in [
+        (XMLBIF, "DEFINITION", "PROBABILITY", "\"wet\" is transposed"),
+        (XMLBIF, "0.1 <!-- wet --> 0.05", "0.05 0.1", "\"wet\" is transposed"),
+        (&flat_bif, "(no) 0.9, 0.1", "table 0.9 0.1 0.05 0.95", "\"wet\" is transposed"),
+        (XMLBIF, "<GIVEN>rain</GIVEN>", "<FOR>rain</FOR>", "several variables"),
+        (XMLBIF, "</GIVEN>", "</GIVEN><ENTRY/>", "<entry> is not read"),
+        (XMLBIF, "</BIF>", "<NETWORK/></BIF>", "a second network"),
+        (XMLBIF, "wet</NAME>", "wet</NAME><TYPE>decision</TYPE>", "a decision node"),
+        (NET, "wet | rain", "wet rain", "found \"rain\" where \")\" was expected"),
+    ] {
+        assert_fails(Network::parse("f", &text.replace(old, new)), message);
+    }
+}
+
+#[test]
+fn hugin_states_may_be_unquoted_or_unlabelled() {
+    for (list, states) in [
+        ("([0;2.5[ [2.5;9] )", ["[0;2.5[", "[2.5;9]"]),
+        ("((0;1] (1;2) )", ["(0;1]", "(1;2)"]),
+        ("([0,1) [1,2) )", ["[0,1)", "[1,2)"]),
+        ("(<=5% >5% )", ["<=5%", ">5%"]),
+        ("(a|b {c} )", ["a|b", "{c}"]),
+        ("(very low, high)", ["very low", "high"]),
+        ("(low % dry\n high)", ["low", "high"]),
+        ("(\"\" \"\")", ["0", "1"]),
+        ("(\"\" \"\"); subtype = boolean", ["false", "true"]),
+        ("(\"\" \"\"); subtype = number; state_values = (3 7.5)", ["3", "7.5"]),
+        (
+            "(\"\" \"\"); subtype = interval; state_values = (0 1 infinity)",
+            ["0 - 1", "1 - infinity"],
+        ),
+    ] {
+        let text = format!("node x {{ states = {list}; }} potential (x) {{ data = (0.4 0.6); }}");
+        assert_eq!(Network::parse("f", &text).unwrap().variables()[0].states(), states);
+    }
+}
+
+#[test]
+fn bif_states_may_hold_brackets_and_numbers_may_touch_comments() {
+    let text = BIF.replace("no, yes", "no (0), yes").replace("(no)", "( no (0) )");
+    let network = Network::parse("f", &text.replace("0.8,", "0.8/* dry */,")).unwrap();
+    assert_eq!(network.table("wet").unwrap(), [0.9, 0.1, 0.05, 0.95]);
+}
+
+#[test]
+fn names_are_read_in_one_normal_form() {
+    let text =
+        BIF.replace("variable rain", "variable ra\u{302}in").replace(" rain )", " r\u{e2}in )");
+    assert_eq!(Network::parse("f", &text).unwrap().variables()[0].name(), "r\u{e2}in");
+}
+
+#[test]
+fn hugin_names_may_have_spaces_as_agrum_writes_them() {
+    let text = NET.replace("rain", "heavy rain").replace("wet", "wet grass");
+    let network = Network::parse("f", &text).unwrap();
+    assert_eq!(network.dag().parents("wet grass").unwrap(), ["heavy rain"]);
+}

@@ -17,6 +17,7 @@ use super::findings::{Finding, Findings, Process};
 use super::{Judging, units};
 use crate::Status;
 use crate::console::Console;
+use crate::output::FileKind;
 
 /// Sample a running process with its children, then judge it (Linux)
 #[derive(Debug, clap::Args)]
@@ -36,8 +37,8 @@ pub(super) struct Arguments {
     /// is given; otherwise the process]
     #[arg(long, value_enum, ignore_case = true)]
     metric: Option<MetricName>,
-    /// Record each sample as it comes, for `aging check`. An older file is kept as FILE.1
-    #[arg(long, short, alias = "output", value_name = "FILE", value_parser = crate::output::file())]
+    /// Record each sample as it comes, for `aging check`. An older recording is kept as FILE.1
+    #[arg(long, short, alias = "output", value_name = "FILE", value_parser = crate::output::file_of(FileKind::MemoryRecording))]
     out: Option<PathBuf>,
     #[command(flatten)]
     judging: Judging,
@@ -56,7 +57,7 @@ enum MetricName {
 
 const EXAMPLES: &str = "\
 Examples:
-  faultwise aging watch --for 30m --gate --out soak.csv -- ./server --port 8080
+  faultwise aging watch --for 30m --gate --out server.csv -- ./server --port 8080
   faultwise aging watch --pid $(pidof server) --every 10s --limit 2GiB";
 
 impl Arguments {

@@ -44,8 +44,8 @@ Examples:
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let network = Network::open(&arguments.network)?;
     if let Some(path) = arguments.file.as_ref().or(arguments.output.as_ref()) {
-        crate::output::spare_inputs(path, &[&arguments.network])?;
-        super::save(&network, path, console)?;
+        crate::output::check_not_an_input(path, &[&arguments.network])?;
+        console.save_network(path, &network)?;
         let file = path.display().to_string();
         return console.answer(&Converted {
             file,

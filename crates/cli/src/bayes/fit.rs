@@ -38,7 +38,7 @@ Examples:
 
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let Arguments { network, data, output, cells, time, estimating } = arguments;
-    output.iter().try_for_each(|path| crate::output::spare_inputs(path, &[network, data]))?;
+    output.iter().try_for_each(|path| crate::output::check_not_an_input(path, &[network, data]))?;
     let file = || data.display().to_string();
     let dynamic = time.is_set().then(|| super::open_dynamic(network)).transpose()?;
     let old = dynamic
@@ -87,7 +87,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     };
     console.answer(&refitted)?;
     match output {
-        Some(path) => super::save(&refitted.network, path, console)?,
+        Some(path) => console.save_network(path, &refitted.network)?,
         None if console.is_for_a_person() => {
             console.remark("-o NET writes the network, and --format csv lists its tables.")
         }

@@ -99,7 +99,7 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
     arguments
         .output
         .iter()
-        .try_for_each(|path| crate::output::spare_inputs(path, &[&arguments.data]))?;
+        .try_for_each(|path| crate::output::check_not_an_input(path, &[&arguments.data]))?;
     let learner = arguments.search.learner(seed)?.estimator(arguments.estimating.estimator());
     let reader = arguments.keep.iter().fold(arguments.cells.reader(), CsvReader::keep);
     let reader = arguments.bins.into_iter().map(usize::from).fold(reader, CsvReader::bins);
@@ -121,7 +121,7 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
         source: &found.source,
     };
     console.answer(&learned)?;
-    arguments.output.iter().try_for_each(|path| super::save(&found.network, path, console))?;
+    arguments.output.iter().try_for_each(|path| console.save_network(path, &found.network))?;
     if let Some(path) = &arguments.html {
         let page = Page::new("A learned network")
             .paragraph(learned.headline())

@@ -11,6 +11,7 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
 use crate::console::{Answer, Console};
+use crate::output::FileKind;
 
 /// Draw rows from a network, as CSV
 #[derive(Debug, clap::Args)]
@@ -33,11 +34,11 @@ pub(super) struct Arguments {
 const EXAMPLES: &str = "\
 Examples:
   faultwise bayes sample trials.bif --rows 5000 --seed 1 > trials.csv
-  faultwise bayes sample campaign.bif --runs 200 --steps 100 -o runs.csv";
+  faultwise bayes sample campaign.bif --runs 200 --steps 100 -o sampled.csv";
 
 pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<()> {
     let &Arguments { ref network, rows, steps, ref output } = arguments;
-    output.iter().try_for_each(|path| crate::output::spare_inputs(path, &[network]))?;
+    output.iter().try_for_each(|path| crate::output::check_not_an_input(path, &[network]))?;
     let (runs, independent);
     let data = if let Some(steps) = steps {
         runs = super::open_dynamic(network)?.sample(rows, steps, seed)?;
@@ -54,7 +55,9 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
             console.answer(&sample)
         };
     };
-    console.save(path, |out| sample.csv(out))
+    let mut header = Vec::new();
+    write_csv(&mut header, sample.header(), std::iter::empty::<[Cell<'_>; 0]>())?;
+    console.save(path, FileKind::Table(str::from_utf8(&header)?), |out| sample.csv(out))
 }
 
 struct Sample<'a> {

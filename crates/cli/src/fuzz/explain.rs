@@ -51,7 +51,7 @@ enum Method {
 
 pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<()> {
     let Arguments { campaign, ahead, method, output } = arguments;
-    output.iter().try_for_each(|path| crate::output::spare_inputs(path, &[&campaign.log]))?;
+    output.iter().try_for_each(|path| crate::output::check_not_an_input(path, &[&campaign.log]))?;
     let learner = match method {
         Method::Order => Learn::by(OrderSearch::new().seed(seed)),
         Method::Mmhc => Learn::by(Mmhc::new()),
@@ -65,7 +65,7 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
     }
     let network = explanation.network.network();
     console.answer(&Explained { explanation: &explanation, arcs: network.dag().arcs() })?;
-    output.iter().try_for_each(|path| crate::bayes::save(network, path, console))?;
+    output.iter().try_for_each(|path| console.save_network(path, network))?;
     if let Some(path) = &campaign.html {
         let page = super::page::explanation(&explanation).context("cannot draw the page")?;
         console.save_page(path, &page)?;

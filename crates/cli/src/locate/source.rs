@@ -9,6 +9,7 @@ use faultwise_report::{Sarif, counted, printable, shortened};
 use super::findings::{Findings, places};
 use super::text::ROWS_ON_SCREEN;
 use crate::console::{Console, STRONG};
+use crate::output::FileKind;
 
 const CONTEXT_LINES: u32 = 2;
 const TESTS_NAMED: usize = 2;
@@ -109,6 +110,6 @@ impl<'a> Findings<'a> {
                 &message,
             );
         }
-        console.save(path, |out| log.write(out))
+        console.save(path, FileKind::Sarif, |out| log.write(out))
     }
 }

@@ -33,7 +33,7 @@ pub(super) struct Arguments {
     #[arg(long, requires = "goal")]
     selected_only: bool,
     /// Also write every build's order, as `build,test` rows
-    #[arg(long, value_name = "FILE", value_parser = crate::output::file_of("an order", &[], "build,test\n"))]
+    #[arg(long, value_name = "FILE", value_parser = crate::output::file_of(ORDER_FILE))]
     order_out: Option<PathBuf>,
     /// Also write a page with the curve of failures caught against time spent
     #[arg(long, value_name = "FILE", value_parser = crate::output::page())]
@@ -44,6 +44,8 @@ const EXAMPLES: &str = "\
 Examples:
   faultwise select replay --html savings.html
   faultwise select replay exported/ --confidence 95% --selected-only";
+
+const ORDER_FILE: crate::output::FileKind<'static> = crate::output::FileKind::Table("build,test");
 
 const USUAL_GOALS: [Goal; 6] = [
     Goal::Share(0.1),
@@ -70,7 +72,7 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
             .replayed
             .orders()
             .flat_map(|(build, tests)| tests.map(move |test| [build.into(), test.into()]));
-        console.save(path, |out| write_csv(out, ["build", "test"], rows))?;
+        console.save(path, ORDER_FILE, |out| write_csv(out, ["build", "test"], rows))?;
     }
     arguments.html.as_ref().map_or(Ok(()), |path| console.save_page(path, &findings.page()?))
 }

@@ -1,82 +1,45 @@
-//! The files that the commands write. Their names are positional, and so easily mixed up.
+//! The output files of the `svm` commands, for which `-` stands for standard output.
 
 use std::io::{self, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
-use faultwise_svm::libsvm::Input;
+use anyhow::{Context, Result};
 
 use crate::console::Console;
+use crate::output::{self, FileKind};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Content {
-    Data,
-    Model,
-    Ranges,
-    Predictions,
+/// A file to be written, or standard output.
+pub(super) struct Output<'a> {
+    path: &'a Path,
+    kind: FileKind<'static>,
 }
-
-impl Content {
-    /// What the first lines of a file show it to hold, if that is worth more than predictions.
-    fn of(path: &Path) -> Option<Self> {
-        let mut lines = Input::open(path).ok()?.into_lines();
-        while let Some(line) = lines.next_line().ok()?.filter(|line| line.number <= 10_000) {
-            let text = line.text().ok()?;
-            if line.number == 1 && text.contains([',', ';']) {
-                return Some(Self::Data);
-            }
-            let mut words = text.split_ascii_whitespace();
-            match (words.next(), words.next()) {
-                (Some("svm_type"), _) => return Some(Self::Model),
-                (Some("x" | "y"), None) => return Some(Self::Ranges),
-                (Some(label), Some(cell)) if label.parse::<f64>().is_ok() && cell.contains(':') => {
-                    return Some(Self::Data);
-                }
-                _ => {}
-            }
-        }
-        None
-    }
-
-    fn name(self) -> &'static str {
-        ["data", "a model", "ranges", "predictions"][self as usize]
-    }
-}
-
-/// A file to be written, or standard output for `-`.
-pub(super) struct Output<'a>(&'a Path);
 
 impl<'a> Output<'a> {
-    /// Refuses to replace one of the `inputs`, or a file that holds something other than `content`.
-    pub(super) fn new(path: &'a Path, content: Content, inputs: &[&Path]) -> Result<Self> {
-        let output = Self(path);
-        if !output.is_standard() && path.is_file() {
-            if let Some(held) = Content::of(path).filter(|&held| held != content).map(Content::name)
-            {
-                bail!(
-                    "{} would be replaced, but it holds {held}; name another file",
-                    path.display()
-                );
-            }
-            crate::output::spare_inputs(path, inputs)?;
+    /// Checks, before the work starts, that a file of this `kind` may be written to `path`.
+    pub(super) fn new(path: &'a Path, kind: FileKind<'static>, inputs: &[&Path]) -> Result<Self> {
+        let output = Self { path, kind };
+        if !output.is_stdout() {
+            output::check_location(path).with_context(|| path.display().to_string())?;
+            output::check_not_an_input(path, inputs)?;
+            output::check_replaceable(path, kind)?;
         }
         Ok(output)
     }
 
-    pub(super) fn is_standard(&self) -> bool {
-        self.0 == Path::new("-")
+    pub(super) fn is_stdout(&self) -> bool {
+        self.path == Path::new("-") || self.path == Path::new("/dev/stdout")
     }
 
-    /// Writes the file whole or not at all.
+    /// Writes the content. As in LIBSVM, no remark says so.
     pub(super) fn write(
         &self,
         console: &Console,
         fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
-        if self.is_standard() {
-            return console.print(|out| fill(out));
+        if self.is_stdout() {
+            console.print(|out| fill(out))
+        } else {
+            output::write(self.path, self.kind, fill)
         }
-        faultwise_core::write_whole(self.0, fill)
-            .with_context(|| format!("cannot write {}", self.0.display()))
     }
 }

@@ -8,13 +8,15 @@ use faultwise_report::write_csv;
 use faultwise_svm::libsvm::{Agreement, Examples, Fitted, General, Model};
 use serde::Serialize;
 
-use super::output::{Content, Output};
+use super::output::Output;
 use crate::console::{Answer, Console};
+use crate::output::FileKind;
 
 /// Predict with a model, as svm-predict does
 #[derive(Debug, clap::Args)]
 #[command(
-    after_help = "Example:\n  faultwise svm predict -b 1 test.scaled my.model predictions.txt"
+    after_help = "Example:\n  faultwise svm predict -b 1 test.scaled my.model predictions.txt",
+    args_override_self = true
 )]
 pub(super) struct Arguments {
     /// Whether to write probabilities too, and predict the most probable class
@@ -30,7 +32,11 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let (output, probabilities) = (
-        Output::new(&arguments.output, Content::Predictions, &[&arguments.data, &arguments.model])?,
+        Output::new(
+            &arguments.output,
+            FileKind::SvmPredictions,
+            &[&arguments.data, &arguments.model],
+        )?,
         arguments.probabilities == 1,
     );
     let (model, examples) =
@@ -46,7 +52,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     }
     let predictions = model.predict(&examples, probabilities)?;
     output.write(console, |out| predictions.write(out))?;
-    if output.is_standard() || console.is_hushed() {
+    if output.is_stdout() || console.is_hushed() {
         return Ok(());
     }
     let error_scale = match model.fitted() {

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use faultwise_svm::libsvm::{Examples, Scaling};
 
-use super::output::{Content, Output};
+use super::output::Output;
 use crate::console::Console;
+use crate::output::FileKind;
 
 /// Print a data file with each feature scaled to one range, as svm-scale does
 #[derive(Debug, clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, args_override_self = true)]
 pub(super) struct Arguments {
     /// The lower limit of the features. With 0, sparse data stays sparse
     #[arg(short, default_value_t = -1.0, allow_hyphen_values = true)]
@@ -41,10 +42,10 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let saved = arguments
         .save
         .as_deref()
-        .map(|path| Output::new(path, Content::Ranges, &[&arguments.data]))
+        .map(|path| Output::new(path, FileKind::SvmRanges, &[&arguments.data]))
         .transpose()?;
     ensure!(
-        !saved.as_ref().is_some_and(Output::is_standard),
+        !saved.as_ref().is_some_and(Output::is_stdout),
         "-s needs a file, as the scaled data goes to standard output"
     );
     let examples = Examples::open(&arguments.data)?;

@@ -11,9 +11,10 @@ use faultwise_svm::{Equivalent, Solved};
 use serde::Serialize;
 
 use super::options::TrainOptions;
-use super::output::{Content, Output};
+use super::output::Output;
 use super::predict::{Figures, describe_errors};
 use crate::console::{Answer, Console};
+use crate::output::FileKind;
 
 /// Train a model, as svm-train does
 #[derive(Debug, clap::Args)]
@@ -37,6 +38,7 @@ Examples:
 
 pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<()> {
     let options = arguments.options.0.clone().seed(seed);
+    options.check()?;
     let read = || {
         let examples = Examples::open(&arguments.data)?;
         for class in options.idle_weights(&examples) {
@@ -61,13 +63,13 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
     beside.push(".model");
     let output = Output::new(
         arguments.model.as_deref().unwrap_or(beside.as_ref()),
-        Content::Model,
+        FileKind::SvmModel,
         &[&arguments.data],
     )?;
     let model = options.fit_with(&read()?, &console.progress())?;
     model.warning().inspect(|warning| console.warning(warning));
     output.write(console, |out| model.write(out))?;
-    if output.is_standard() || console.is_hushed() {
+    if output.is_stdout() || console.is_hushed() {
         return Ok(());
     }
     console.answer(&Trained::of(&model))

@@ -27,7 +27,11 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<()> {
-    let options = arguments.options.0.clone().seed(seed);
+    let mut options = arguments.options.0.clone().seed(seed);
+    // The search chooses these two, so the values that were given are not checked.
+    options.set("-c", "1")?;
+    options.set("-g", "0")?;
+    options.check()?;
     ensure!(
         !matches!(options.kind(), Kind::NuSvc | Kind::OneClass),
         "{} has no C to tune; use -s 0, 3 or 4",

@@ -48,7 +48,7 @@ fn a_bad_name_for_an_output_is_refused_before_the_work() {
     let files = ["aging watch --out", "bayes sample none -o", "bayes learn none -o"];
     let others = ["locate none --save", "select merge none -o", "select record none --db"];
     for command in guarded {
-        assert!(refusal(command, "input").contains("would replace"), "{command}");
+        assert!(refusal(command, "input").contains("would be replaced"), "{command}");
     }
     for command in [&guarded[..], &files].concat() {
         assert!(refusal(command, "no/such").contains("there is no folder no"), "{command}");
@@ -64,7 +64,7 @@ fn a_bad_name_for_an_output_is_refused_before_the_work() {
         "bayes convert none",
         "fuzz explain none --choices a --distinct b -o",
     ] {
-        assert!(refusal(command, "package.json").contains("would replace"), "{command}");
+        assert!(refusal(command, "package.json").contains("would be replaced"), "{command}");
     }
     std::fs::write(folder.path().join("table.csv"), "a,b\n1,2\n").unwrap();
     assert!(refusal("svm train input", "table.csv").contains("would be replaced"));

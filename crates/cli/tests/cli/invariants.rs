@@ -54,7 +54,9 @@ fn check_gates() {
     assert_eq!(std::fs::read(&saved).unwrap(), before);
     let trace = folder.path().join("run.dtrace");
     std::fs::write(&trace, "precious").unwrap();
-    assert!(ends(2, invariants(&["infer", CLEAN, "-o"]).arg(trace)).1.contains("would replace"));
+    assert!(
+        ends(2, invariants(&["infer", CLEAN, "-o"]).arg(trace)).1.contains("would be replaced")
+    );
     assert!(ends(2, &mut invariants(&["infer", CLEAN, "-o", "-"])).1.contains("needs a name"));
 
     ends(0, invariants(&["infer", "-", "-o", &saved]).write_stdin("x,y\n1,2\n"));

@@ -56,7 +56,7 @@ fn the_first_line_is_shown_in_its_source_and_stays_text() {
         (3, &"my%20%5Blib%5D.c".into(), &3.into())
     );
     assert!(results[0]["message"]["text"].as_str().unwrap().ends_with(r"\[see\](x) {{0}}"));
-    assert!(locate(&folder, 2, &format!("{BOTH} --sarif bad.xml")).1.contains("is not SARIF"));
+    assert!(locate(&folder, 2, &format!("{BOTH} --sarif bad.xml")).1.contains("is not a SARIF"));
 }
 
 #[test]

@@ -14,6 +14,7 @@ mod locate_files;
 mod locate_runners;
 #[cfg(target_os = "linux")]
 mod manual;
+mod output_files;
 mod select;
 mod select_runners;
 mod svm;

@@ -84,6 +84,24 @@ fn options_are_spelled_as_in_libsvm() {
 }
 
 #[test]
+fn an_option_that_is_not_used_may_have_any_value() {
+    let folder = folder();
+    for (used, unused) in [
+        ("-s 0 -t 0", "-n 5 -p -1 -g -1 -d -1 -w8 -1"),
+        ("-s 1 -n 0.1", "-c 0 -p -1 -d 5000 -r inf -w1 -1"),
+        ("-s 2", "-c -1"),
+        ("-s 3", "-n 0"),
+        ("-s 4", "-p -1"),
+    ] {
+        let plain = ours(&folder, 0, &format!("train {used} data -")).0;
+        assert_eq!(ours(&folder, 0, &format!("train {unused} {used} data -")).0, plain);
+    }
+    for used in ["-s 4 -c 0", "-s 2 -n 5", "-s 3 -p -1", "-g -1", "-t 1 -d -1", "-w1 -1"] {
+        assert!(ours(&folder, 2, &format!("train {used} data")).1.contains("must be"), "{used}");
+    }
+}
+
+#[test]
 fn a_fit_that_stops_short_warns_even_when_quiet() {
     let (_, warning) = ours(&folder(), 0, "train -q -t 0 --max-iterations 50 raw");
     assert!(warning.contains("not scaled, as feature 2 reaches"), "{warning}");

@@ -2,7 +2,7 @@ use std::{fs, io};
 
 use faultwise_core::model_file::{self, Stored};
 use faultwise_core::strategies::{damaged, seeded};
-use faultwise_core::write_whole;
+use faultwise_core::{write_whole, write_whole_folder};
 use proptest::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -118,4 +118,85 @@ fn links_and_permissions_survive() {
     assert!(link.is_symlink());
     assert_eq!(fs::read_to_string(&file).unwrap(), "new");
     assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+fn names_in(folder: &std::path::Path) -> Vec<String> {
+    let entries = fs::read_dir(folder).unwrap();
+    let mut names: Vec<_> =
+        entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn a_write_removes_abandoned_temporary_files_but_not_those_in_use() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in [".faultwise-0123456789abcdef.partial", ".faultwise-notes.partial", ".tmpAbC123"] {
+        fs::write(folder.path().join(name), "half").unwrap();
+    }
+    write_whole(folder.path().join("outer"), |out| {
+        write_whole(folder.path().join("inner"), |out| out.write_all(b"inner"))?;
+        out.write_all(b"outer")
+    })
+    .unwrap();
+    assert_eq!(
+        names_in(folder.path()),
+        [".faultwise-notes.partial", ".tmpAbC123", "inner", "outer"]
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_to_a_missing_file_is_followed() {
+    let folder = tempfile::tempdir().unwrap();
+    std::os::unix::fs::symlink("file", folder.path().join("link")).unwrap();
+    write_whole(folder.path().join("link"), |out| out.write_all(b"new")).unwrap();
+    assert_eq!(fs::read_to_string(folder.path().join("file")).unwrap(), "new");
+}
+
+#[test]
+fn the_files_of_a_folder_are_replaced_together_or_not_at_all() {
+    let parent = tempfile::tempdir().unwrap();
+    let folder = parent.path().join("set");
+    let write = |text: &str, failing: &str| {
+        write_whole_folder(&folder, &["a", "b"], |name, out| {
+            if name == failing {
+                Err(io::ErrorKind::StorageFull.into())
+            } else {
+                write!(out, "{text}")
+            }
+        })
+    };
+    let contents = || ["a", "b"].map(|name| fs::read_to_string(folder.join(name)).unwrap());
+
+    assert!(write("first", "b").is_err());
+    assert!(names_in(parent.path()).is_empty());
+    write("first", "").unwrap();
+    fs::write(folder.join("other"), "kept").unwrap();
+    assert!(write("second", "b").is_err());
+    assert_eq!(contents(), ["first", "first"]);
+    write("third", "").unwrap();
+    assert_eq!(contents(), ["third", "third"]);
+    assert_eq!(names_in(&folder), ["a", "b", "other"]);
+    assert!(!folder.join("a").is_symlink());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_folder_that_a_killed_writer_left_is_restored() {
+    use std::os::unix::fs::symlink;
+
+    // The writer was killed after it had turned the files into links, and before it switched them.
+    let folder = tempfile::tempdir().unwrap();
+    let staging = folder.path().join(".faultwise-staging");
+    fs::create_dir_all(staging.join("old")).unwrap();
+    fs::write(staging.join("old/a"), "old").unwrap();
+    symlink("old", staging.join("current")).unwrap();
+    for name in ["a", "b"] {
+        symlink(format!(".faultwise-staging/current/{name}"), folder.path().join(name)).unwrap();
+    }
+    let failed = write_whole_folder(&folder, &["a", "b"], |_, _| Err(io::Error::other("full")));
+    assert!(failed.is_err());
+    assert_eq!(names_in(folder.path()), ["a"]);
+    assert_eq!(fs::read_to_string(folder.path().join("a")).unwrap(), "old");
 }

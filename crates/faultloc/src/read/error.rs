@@ -25,6 +25,11 @@ pub enum FormatError {
     SeveralSpectra { count: usize, first: String },
     #[error("it holds the version {version} twice")]
     VersionTwice { version: String },
+    #[error(
+        "a spreadsheet has split the names into columns; use the file as GZoltar wrote it, with \
+         one name on each line"
+    )]
+    SavedBySpreadsheet,
     #[error("it holds no {what}")]
     Empty { what: &'static str },
     #[error("the row has {found} columns, but the one in line {first_line} has {expected}")]
@@ -41,7 +46,7 @@ pub enum FormatError {
     CutOff { columns: usize },
     #[error("the last row is test {rows}, but {tests_file} lists {tests}; one of them is cut off")]
     TestCount { rows: usize, tests: usize, tests_file: String },
-    #[error("`{found}` has no outcome, which must be PASS or FAIL")]
+    #[error("`{found}` has no outcome, which must be PASS or FAIL, after a comma")]
     TestOutcome { found: String },
     #[error("the outcome of `{name}` differs from that in row {row} of the matrix")]
     OutcomesDiffer { name: String, row: usize },

@@ -10,8 +10,6 @@ use crate::Outcome;
 use crate::spectrum::{MAX_ELEMENTS, MAX_TESTS, within_limit};
 
 const MAX_NAME_BYTES: usize = 1 << 30;
-/// How many lines above the header `name` of a CSV file are taken for a title.
-const MAX_TITLE_LINES: usize = 5;
 const MAX_TRACE_BYTES: usize = 64 << 10;
 const SEPARATORS: [char; 3] = [',', ';', '\t'];
 
@@ -31,26 +29,24 @@ impl Names {
 
     pub(super) fn read(mut lines: Lines<'_>) -> Result<Self, ReadError> {
         let mut list = Self::new(lines.name());
-        // Only a CSV file may have been through a spreadsheet. Any other holds its names as they are.
-        let csv = layout::is_csv(&list.file);
-        let (title_lines, mut had_header) = (if csv { MAX_TITLE_LINES } else { 0 }, false);
-        // A spreadsheet that cut the names at their commas has padded the header with its separator.
-        let mut separator = None;
+        let is_csv = layout::is_csv(&list.file);
+        let mut is_first = true;
         while let Some(line) = lines.next_line()? {
-            let text = line.text()?.trim_matches(' ');
-            let bare = || text.trim_end_matches([',', ';', '\t', ' ', '"']).trim_start_matches('"');
-            let is_header =
-                || (if csv { bare() } else { text.trim() }).eq_ignore_ascii_case("name");
-            if !had_header && list.len() <= title_lines && is_header() {
-                (list, had_header) = (Self::new(&list.file), true);
-                separator = text.chars().find(|it| csv && SEPARATORS.contains(it));
+            let untrimmed = line.text()?;
+            let text = untrimmed.trim();
+            if text.is_empty() {
                 continue;
             }
-            let name = if csv { with_commas(rejoined(text, separator)) } else { text.into() };
-            if !(name.trim().is_empty() || csv && name.chars().all(|it| SEPARATORS.contains(&it))) {
+            let name = if is_csv { unquote(text) } else { text.into() };
+            if is_csv && is_split_into_columns(untrimmed.trim_matches(' ')) {
+                return Err(line.error(FormatError::SavedBySpreadsheet));
+            }
+            let is_header = is_first && name.eq_ignore_ascii_case("name");
+            is_first = false;
+            if !is_header {
                 within_limit("names", list.len() + 1, MAX_ELEMENTS)
                     .map_err(|cause| line.error(cause))?;
-                list.push(name.trim(), &line)?;
+                list.push(&name, &line)?;
             }
         }
         Ok(list)
@@ -90,36 +86,25 @@ fn quoted(text: &str) -> Option<(String, &str)> {
     Some((inside[..end].replace("\"\"", "\""), &inside[end + 1..]))
 }
 
-/// A name as it was before a spreadsheet cut it at its commas, and saved the pieces with `separator`.
-fn rejoined(row: &str, separator: Option<char>) -> Cow<'_, str> {
-    if separator.is_none() && !row.starts_with('"') {
-        return row.into();
-    }
-    let (mut rest, mut name) =
-        (row.trim_end_matches(|last| Some(last) == separator), String::new());
-    let separator = separator.unwrap_or(',');
-    loop {
-        let whole =
-            quoted(rest).filter(|(_, after)| after.is_empty() || after.starts_with(separator));
-        let (piece, after) = whole.unwrap_or_else(|| {
-            let (piece, after) = rest.split_at(rest.find(separator).unwrap_or(rest.len()));
-            (piece.into(), after)
-        });
-        name += &piece;
-        let Some(after) = after.strip_prefix(separator) else { return name.into() };
-        name.push(',');
-        rest = after;
+/// Removes the quotes of a `text` that is one quoted CSV cell. Any other text is returned as it is.
+fn unquote(text: &str) -> Cow<'_, str> {
+    match quoted(text) {
+        Some((cell, "")) => cell.into(),
+        _ => text.into(),
     }
 }
 
-/// A Java signature has only commas between its types, so another separator is a spreadsheet's.
-fn with_commas(name: Cow<'_, str>) -> Cow<'_, str> {
-    let is_java = || name.contains('#') && name.contains("):") && !name.contains([',', '/']);
-    if name.contains([';', '\t']) && is_java() {
-        name.replace([';', '\t'], ",").into()
-    } else {
-        name
-    }
+/// Whether a line of `spectra.csv` shows that a spreadsheet has split the names at their commas: it
+/// is padded with empty cells, a Java signature has another separator, or a quoted cell is followed by
+/// another.
+fn is_split_into_columns(line: &str) -> bool {
+    let unpadded = line.trim_end_matches(SEPARATORS);
+    let is_padded_header = unpadded.len() < line.len() && unpadded.eq_ignore_ascii_case("name");
+    let is_java_method = line.contains('#') && line.contains("):") && !line.contains([',', '/']);
+    is_padded_header
+        || (is_java_method && line.contains([';', '\t']))
+        || unpadded.is_empty()
+        || quoted(line).is_some_and(|(_, rest)| rest.starts_with(SEPARATORS))
 }
 
 /// `tests.csv`: `name,outcome,runtime,stacktrace`. It is no real CSV, since names and traces hold
@@ -143,10 +128,8 @@ impl TestList {
                 within_limit("tests", list.outcomes.len() + 1, MAX_TESTS)
                     .map_err(|cause| line.error(cause))?;
                 list.names.push(&unguarded(&name), &line)?;
-                let trace =
-                    if outcome == Outcome::Failed { trace.trim_matches(SEPARATORS) } else { "" };
-                let whole = quoted(trace).filter(|(_, after)| after.is_empty());
-                let trace = unguarded(whole.as_ref().map_or(trace, |(trace, _)| trace));
+                let trace = unquote(if outcome == Outcome::Failed { trace.trim() } else { "" });
+                let trace = unguarded(&trace);
                 // GZoltar and we both write the lines of a trace with tabs between them.
                 let trace = trace[..trace.floor_char_boundary(MAX_TRACE_BYTES)].replace('\t', "\n");
                 list.traces.push(&trace, &line)?;
@@ -189,19 +172,18 @@ impl TestList {
 fn split_test(line: &str) -> Option<(Cow<'_, str>, Outcome, &str)> {
     let in_name = quoted(line).map_or(0, |(_, after)| line.len() - after.len());
     let mut splits =
-        line.match_indices(SEPARATORS).filter(|&(at, _)| at >= in_name).filter_map(|(at, _)| {
-            let mut fields =
-                line[at + 1..].split(SEPARATORS).map(|field| field.trim().trim_matches('"'));
+        line.match_indices(',').filter(|&(at, _)| at >= in_name).filter_map(|(at, _)| {
+            let mut fields = line[at + 1..].split(',').map(|field| field.trim().trim_matches('"'));
             let field = fields.next()?;
             let outcomes = [("PASS", Outcome::Passed), ("FAIL", Outcome::Failed)];
             let (_, outcome) =
                 outcomes.into_iter().find(|(word, _)| field.eq_ignore_ascii_case(word))?;
             let timed = fields.next().is_some_and(|runtime| runtime.parse::<f64>().is_ok());
-            let trace = line[at + 1..].splitn(3, SEPARATORS).nth(2).unwrap_or_default();
+            let trace = line[at + 1..].splitn(3, ',').nth(2).unwrap_or_default();
             Some((timed, at, outcome, trace))
         });
     let first = splits.next()?;
     let (_, at, outcome, trace) =
         [first].into_iter().chain(splits).find(|split| split.0).unwrap_or(first);
-    Some((rejoined(line[..at].trim_end(), line[at..].chars().next()), outcome, trace))
+    Some((unquote(line[..at].trim_end()), outcome, trace))
 }

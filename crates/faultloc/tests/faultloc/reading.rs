@@ -210,15 +210,29 @@ fn gzoltars_list_of_tests_must_agree_with_the_matrix() {
 }
 
 #[test]
-fn names_survive_a_spreadsheet() {
-    let names = "Report,,\n,,\nName,,\nf():1,,\n\"g(int\",\"int):2\",\nh(int,int,int):3\n,,\n";
-    for separator in [",", ";", "\t"] {
-        let spectrum =
-            read(&[("matrix", MATRIX), ("spectra.csv", &names.replace(',', separator))]).unwrap();
-        assert!(spectrum.elements().eq(["f():1", "g(int,int):2", "h(int,int,int):3"]));
+fn names_that_a_spreadsheet_split_are_refused() {
+    for names in ["name,\nf():1,\ng(int,int):2\nh():3,\n", "f():1\n\"g(int\",\"int):2\"\nh():3\n"] {
+        for separator in [",", ";", "\t"] {
+            let names = names.replace(',', separator);
+            let message = read(&[("matrix", MATRIX), ("spectra.csv", &names)]).unwrap_err();
+            assert!(message.contains("a spreadsheet has split the names"), "{message}");
+        }
     }
-    let unpadded = read(&[("matrix", MATRIX), ("spectra.csv", "name\na\nb\nA#f(int;int):3")]);
-    assert_eq!(unpadded.unwrap().name(2), "A#f(int,int):3");
+}
+
+#[test]
+fn shards_in_different_normal_forms_name_the_same_lines() {
+    let files = [
+        ("x/matrix", "1 -"),
+        ("x/spectra", "src/caf\u{e9}.c:1"),
+        ("y/matrix", "1 +"),
+        ("y/spectra", "src\\cafe\u{301}.c:1"),
+    ];
+    let shards = folder(&files);
+    for order in [["x", "y"], ["y", "x"]] {
+        let paths = order.map(|name| shards.path().join(name));
+        assert_eq!(Spectrum::open_all(&paths, &Silent).unwrap().elements().len(), 1);
+    }
 }
 
 #[test]

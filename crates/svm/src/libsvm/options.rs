@@ -9,6 +9,51 @@ use super::number::class;
 use crate::Kernel;
 use crate::settings::Settings;
 
+// The values of `-t`. The remaining one, 4, is a precomputed kernel.
+const LINEAR: u8 = 0;
+const POLYNOMIAL: u8 = 1;
+const RBF: u8 = 2;
+const SIGMOID: u8 = 3;
+
+/// The values that an option may take.
+#[derive(Clone, Copy)]
+enum Range {
+    Finite,
+    Positive,
+    NonNegative,
+    Fraction,
+    Degree,
+    ZeroOrOne,
+    ZeroToFour,
+}
+
+impl Range {
+    fn contains(self, value: f64) -> bool {
+        let is_whole_up_to = |max: f64| value.fract() == 0.0 && (0.0..=max).contains(&value);
+        match self {
+            Self::Finite => value.is_finite(),
+            Self::Positive => value.is_finite() && value > 0.0,
+            Self::NonNegative => value.is_finite() && value >= 0.0,
+            Self::Fraction => value > 0.0 && value <= 1.0,
+            Self::Degree => is_whole_up_to(1000.0),
+            Self::ZeroOrOne => is_whole_up_to(1.0),
+            Self::ZeroToFour => is_whole_up_to(4.0),
+        }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Finite => "a number",
+            Self::Positive => "a positive number",
+            Self::NonNegative => "zero or a positive number",
+            Self::Fraction => "above 0 and at most 1",
+            Self::Degree => "a whole number from 0 to 1000",
+            Self::ZeroOrOne => "0 or 1",
+            Self::ZeroToFour => "0, 1, 2, 3 or 4",
+        }
+    }
+}
+
 /// An option is unknown, or its value is not one that it takes.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -26,7 +71,7 @@ pub enum OptionError {
 pub struct Options {
     pub(super) kind: Kind,
     pub(super) kernel_type: u8,
-    pub(super) degree: u32,
+    pub(super) degree: f64,
     /// 0 stands for the default.
     pub(super) gamma: f64,
     pub(super) coef0: f64,
@@ -41,8 +86,8 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             kind: Kind::CSvc,
-            kernel_type: 2,
-            degree: 3,
+            kernel_type: RBF,
+            degree: 3.0,
             gamma: 0.0,
             coef0: 0.0,
             c: 1.0,
@@ -55,42 +100,69 @@ impl Default for Options {
 }
 
 impl Options {
-    /// Sets one option, such as `-c` or `-w1`.
+    /// Sets one option, such as `-c` or `-w1`. Where the valid range depends on the other options, it is
+    /// left to [`check`](Self::check).
     ///
     /// # Errors
     /// The option is unknown, or the value is not one that it takes.
     pub fn set(&mut self, option: &str, value: &str) -> Result<(), OptionError> {
-        let number = |expected, allowed: fn(f64) -> bool| {
-            let number =
-                value.parse().ok().filter(|&number: &f64| number.is_finite() && allowed(number));
-            number.ok_or_else(|| OptionError::Value {
-                option: option.into(),
-                value: value.into(),
-                expected,
-            })
+        let invalid =
+            |expected| OptionError::Value { option: option.into(), value: value.into(), expected };
+        let number = || value.parse::<f64>().map_err(|_| invalid("a number"));
+        let within = |range: Range| {
+            value.parse().ok().filter(|&number| range.contains(number)).ok_or(invalid(range.name()))
         };
-        let positive = || number("a positive number", |it| it > 0.0);
-        let not_negative = || number("zero or a positive number", |it| it >= 0.0);
-        let choice = || number("0, 1, 2, 3 or 4", |it| [0.0, 1.0, 2.0, 3.0, 4.0].contains(&it));
-        let switch = || number("0 or 1", |it| it == 0.0 || it == 1.0).map(|it| it == 1.0);
-        let whole = |it: f64| it.fract() == 0.0 && (0.0..=1000.0).contains(&it);
         match option {
-            "-s" => self.kind = Kind::ALL[choice()? as usize],
-            "-t" => self.kernel_type = choice()? as u8,
-            "-d" => self.degree = number("a whole number from 0 to 1000", whole)? as u32,
-            "-g" => self.gamma = not_negative()?,
-            "-r" => self.coef0 = number("a number", |_| true)?,
-            "-c" => self.c = positive()?,
-            "-n" => self.nu = number("above 0 and at most 1", |it| it > 0.0 && it <= 1.0)?,
-            "-p" => self.epsilon = not_negative()?,
-            "-m" => self.settings.cache_megabytes = positive()?,
-            "-e" => self.settings.tolerance = positive()?,
-            "-h" => self.settings.shrinking = switch()?,
-            "-b" => self.settings.probabilities = switch()?,
+            "-s" => self.kind = Kind::ALL[within(Range::ZeroToFour)? as usize],
+            "-t" => self.kernel_type = within(Range::ZeroToFour)? as u8,
+            "-d" => self.degree = number()?,
+            "-g" => self.gamma = number()?,
+            "-r" => self.coef0 = number()?,
+            "-c" => self.c = number()?,
+            "-n" => self.nu = number()?,
+            "-p" => self.epsilon = number()?,
+            "-m" => self.settings.cache_megabytes = within(Range::Positive)?,
+            "-e" => self.settings.tolerance = within(Range::Positive)?,
+            "-h" => self.settings.shrinking = within(Range::ZeroOrOne)? == 1.0,
+            "-b" => self.settings.probabilities = within(Range::ZeroOrOne)? == 1.0,
             _ => match option.strip_prefix("-w").and_then(|label| class(label.parse().ok()?)) {
-                Some(label) => self.class_weights.push((label, not_negative()?)),
+                Some(label) => self.class_weights.push((label, number()?)),
                 None => return Err(OptionError::Unknown { option: option.into() }),
             },
+        }
+        Ok(())
+    }
+
+    /// Checks the options that the chosen machine and kernel use. As in LIBSVM, the others may have any
+    /// value. Class weights are checked in training, where the classes are known.
+    ///
+    /// # Errors
+    /// An option that is used is out of its range.
+    pub fn check(&self) -> Result<(), OptionError> {
+        let require = |option: &str, value: f64, range: Range| {
+            if range.contains(value) {
+                return Ok(());
+            }
+            let value = value.to_string();
+            Err(OptionError::Value { option: option.into(), value, expected: range.name() })
+        };
+        if matches!(self.kind, Kind::CSvc | Kind::EpsilonSvr | Kind::NuSvr) {
+            require("-c", self.c, Range::Positive)?;
+        }
+        if matches!(self.kind, Kind::NuSvc | Kind::OneClass | Kind::NuSvr) {
+            require("-n", self.nu, Range::Fraction)?;
+        }
+        if self.kind == Kind::EpsilonSvr {
+            require("-p", self.epsilon, Range::NonNegative)?;
+        }
+        if self.has_gamma() {
+            require("-g", self.gamma, Range::NonNegative)?;
+        }
+        if matches!(self.kernel_type, POLYNOMIAL | SIGMOID) {
+            require("-r", self.coef0, Range::Finite)?;
+        }
+        if self.kernel_type == POLYNOMIAL {
+            require("-d", self.degree, Range::Degree)?;
         }
         Ok(())
     }
@@ -116,17 +188,17 @@ impl Options {
 
     /// Whether the kernel that `-t` chose has a gamma.
     pub fn has_gamma(&self) -> bool {
-        (1..=3).contains(&self.kernel_type)
+        matches!(self.kernel_type, POLYNOMIAL | RBF | SIGMOID)
     }
 
     pub(super) fn kernel(&self, greatest_index: usize) -> Kernel {
         let Self { degree, coef0, .. } = *self;
         let gamma = if self.gamma > 0.0 { self.gamma } else { 1.0 / greatest_index.max(1) as f64 };
         match self.kernel_type {
-            0 => Kernel::Linear,
-            1 => Kernel::Polynomial { degree, gamma, coef0 },
-            2 => Kernel::Rbf { gamma },
-            3 => Kernel::Sigmoid { gamma, coef0 },
+            LINEAR => Kernel::Linear,
+            POLYNOMIAL => Kernel::Polynomial { degree: degree as u32, gamma, coef0 },
+            RBF => Kernel::Rbf { gamma },
+            SIGMOID => Kernel::Sigmoid { gamma, coef0 },
             _ => Kernel::Precomputed,
         }
     }
@@ -141,6 +213,7 @@ impl FromStr for Options {
         while let Some(option) = words.next() {
             options.set(option, words.next().unwrap_or_default())?;
         }
+        options.check()?;
         Ok(options)
     }
 }

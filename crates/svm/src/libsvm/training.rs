@@ -9,7 +9,7 @@ use faultwise_math::InputView;
 use rayon::prelude::*;
 
 use super::number::class;
-use super::{Agreement, Examples, Fitted, General, INDEX_ZERO, Kind, Model, Options};
+use super::{Agreement, Examples, Fitted, General, INDEX_ZERO, Kind, Model, OptionError, Options};
 use crate::settings::Settings;
 use crate::train::Job;
 use crate::{Kernel, OneClass, Svc, SvmError, Svr};
@@ -23,6 +23,8 @@ pub enum ExamplesError {
     Line(#[from] ReadError),
     #[error("{file}: {cause}")]
     Whole { file: String, cause: SvmError },
+    #[error(transparent)]
+    Option(#[from] OptionError),
 }
 
 impl Examples {
@@ -69,6 +71,7 @@ impl Examples {
 
 impl Options {
     fn train(&self, examples: &Examples, monitor: &dyn Monitor) -> Result<Model, ExamplesError> {
+        self.check()?;
         let inputs = &InputView::Sparse(&examples.inputs);
         let kernel = self.kernel(examples.greatest_index);
         let serials = (kernel == Kernel::Precomputed).then(|| examples.serials()).transpose()?;
@@ -81,9 +84,13 @@ impl Options {
                 let classes = examples.classes()?;
                 let mut svc = Svc::new().nu(self.nu);
                 if self.kind == Kind::CSvc {
-                    svc = self.class_weights.iter().fold(svc.c(self.c), |svc, &(class, weight)| {
-                        svc.class_weight(class, weight)
-                    });
+                    svc = svc.c(self.c);
+                    for &(class, weight) in &self.class_weights {
+                        // As in LIBSVM, the weight of an absent class may have any value.
+                        if classes.contains(&class) {
+                            svc = svc.class_weight(class, weight);
+                        }
+                    }
                 }
                 if classes.iter().all(|class| class.unsigned_abs() == 1) {
                     svc = svc.first_class(1);

@@ -154,7 +154,7 @@ fn a_bad_option_is_named() {
         ("-c 0", "-c is \"0\", but must be a positive number"),
         ("-t rbf", "-t is \"rbf\", but must be 0, 1, 2, 3 or 4"),
         ("-w1.5 2", "-w1.5 is not an option of svm-train"),
-        ("-g", "-g is \"\", but must be zero or a positive number"),
+        ("-g", "-g is \"\", but must be a number"),
     ] {
         assert_eq!(options.parse::<Options>().unwrap_err().to_string(), message);
     }

@@ -1,0 +1,109 @@
+//! What the commands may replace.
+
+use std::fs;
+use std::path::Path;
+
+use tempfile::TempDir;
+
+use crate::{ends, faultwise, workspace};
+
+/// Commands that take the name of their output last, each with a name that it accepts.
+const WRITERS: [(&str, &str); 10] = [
+    ("svm train rows", "out"),
+    ("svm predict rows model", "out"),
+    ("svm predict -b 1 rows model", "out"),
+    ("svm scale rows -s", "out"),
+    ("locate spectrum --no-git --html", "out.html"),
+    ("locate spectrum --no-git --sarif", "out.sarif"),
+    ("bayes convert net.bif", "out.bif"),
+    ("bayes convert net.bif", "out.dot"),
+    ("bayes sample net.bif -n 5 -o", "out.csv"),
+    ("invariants infer table.csv -o", "out.json"),
+];
+
+const USERS_FILES: [&str; 8] = [
+    "[package]\nname = \"shop\"\n",
+    "x\n",
+    "1 2\n3 4\n",
+    "a,b\n1,2\n",
+    "<!DOCTYPE html>\n<title>My page</title>\n",
+    "{\"runs\": [{\"tool\": {\"driver\": {\"name\": \"Other\"}}}]}",
+    "digraph {\n  a -> b [color=red];\n}\n",
+    "\0\u{1}\u{2}",
+];
+
+fn folder_with_inputs() -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
+    fs::create_dir(folder.path().join("spectrum")).unwrap();
+    write("spectrum/matrix", "1 1 -\n1 0 +\n");
+    write("spectrum/spectra", "a.c:1\na.c:2\n");
+    write("rows", &"1 1:1\n-1 1:-1\n".repeat(5));
+    write("table.csv", &format!("x,y\n{}", "1,2\n3,4\n".repeat(10)));
+    fs::copy(workspace().join("fixtures/bayesnet/campaign.bif"), folder.path().join("net.bif"))
+        .unwrap();
+    run(folder.path(), 0, "svm train -b 1 rows model");
+    folder
+}
+
+/// Runs `command` in `folder`, and returns its standard error.
+fn run(folder: &Path, status: i32, command: &str) -> String {
+    ends(status, faultwise(&[]).args(command.split(' ')).current_dir(folder)).1
+}
+
+#[test]
+fn only_an_empty_file_or_one_of_the_same_kind_is_replaced() {
+    let folder = folder_with_inputs();
+    for (command, name) in WRITERS {
+        let command = format!("{command} {name}");
+        let path = folder.path().join(name);
+        for content in USERS_FILES {
+            fs::write(&path, content).unwrap();
+            let message = run(folder.path(), 2, &command);
+            assert!(message.contains("delete it first"), "{command}: {message}");
+            assert_eq!(fs::read_to_string(&path).unwrap(), content, "{command}");
+        }
+        fs::write(&path, "").unwrap();
+        run(folder.path(), 0, &command);
+        assert_ne!(fs::metadata(&path).unwrap().len(), 0, "{command}");
+        run(folder.path(), 0, &command);
+    }
+}
+
+#[test]
+fn recordings_and_histories_do_not_displace_other_files() {
+    let folder = folder_with_inputs();
+    fs::write(folder.path().join("junit.xml"), "<testsuite><testcase name='a'/></testsuite>")
+        .unwrap();
+    fs::write(folder.path().join("byte"), "x").unwrap();
+    for command in ["aging watch --out byte -- true", "select record junit.xml --build 1 --db byte"]
+    {
+        assert!(run(folder.path(), 2, command).contains("would be replaced"), "{command}");
+    }
+}
+
+#[test]
+fn one_output_does_not_replace_another_of_the_same_run() {
+    let folder = folder_with_inputs();
+    let message = run(folder.path(), 2, "locate spectrum --no-git --html both --sarif both");
+    assert!(message.contains("is not a SARIF log"), "{message}");
+}
+
+#[test]
+fn a_spectrum_replaces_only_a_saved_spectrum_that_is_not_an_input() {
+    let folder = folder_with_inputs();
+    let save = "locate spectrum --no-git --save saved";
+    run(folder.path(), 0, save);
+    run(folder.path(), 0, save);
+    assert!(run(folder.path(), 2, "locate saved --save saved").contains("an input too"));
+    fs::write(folder.path().join("saved/tests.csv"), "test,owner\n").unwrap();
+    assert!(run(folder.path(), 2, save).contains("it holds tests.csv"));
+}
+
+#[cfg(unix)]
+#[test]
+fn devices_are_written_to() {
+    let folder = folder_with_inputs();
+    run(folder.path(), 0, "svm predict rows model /dev/null");
+    run(folder.path(), 0, "locate spectrum --no-git --html /dev/null --sarif /dev/null");
+}
