@@ -12,7 +12,7 @@ use faultwise_nn::{
     Trainer,
 };
 
-/// Calls in one timing of a single row.
+/// The number of single-row predictions in one timing.
 const CALLS: usize = 2_000;
 
 struct Case {
@@ -42,7 +42,7 @@ const DEEP: Case = Case {
 };
 const WIDE: Case = Case { widths: &[784, 256, 10], rows: 10_000, batch: 128, epochs: 3, ..DEEP };
 
-/// SplitMix64 from `seed`, the top 53 bits of each output mapped to [-1, 1).
+/// Generates SplitMix64 numbers from `seed`, and maps the top 53 bits of each to [-1, 1).
 fn uniform(seed: u64, rows: usize, columns: usize) -> Array2<f64> {
     Array2::from_shape_fn((rows, columns), |(row, column)| {
         let count = (row * columns + column + 1) as u64;
@@ -56,10 +56,10 @@ fn uniform(seed: u64, rows: usize, columns: usize) -> Array2<f64> {
 type Data<F> = Dataset<Array2<F>, Vec<f64>>;
 
 impl Case {
-    /// The untrained network, and its data.
+    /// Returns the untrained network and its data.
     fn problem<F: Real>(&self, seed: u64) -> Result<(Perceptron<F>, Data<F>), Box<dyn Error>> {
-        let (x, outputs) =
-            (uniform(seed, self.rows, self.widths[0]), self.widths[self.widths.len() - 1]);
+        let x = uniform(seed, self.rows, self.widths[0]);
+        let outputs = self.widths[self.widths.len() - 1];
         let targets = x.rows().into_iter().map(|x| match outputs {
             1 => (3.0 * x[0]).sin() + x[1] * x[2],
             _ => (1..outputs).fold(0, |best, class| if x[class] > x[best] { class } else { best })
@@ -78,6 +78,7 @@ impl Case {
         Ok((model, Dataset::new(x.mapv(F::of), targets.collect())))
     }
 
+    /// Returns the seconds that `task` takes, and a loss or output to compare with the peers'.
     fn measure(&self, task: &str, seed: u64) -> Result<(f64, f64), Box<dyn Error>> {
         let (model, data) = self.problem::<f32>(seed)?;
         match task {
@@ -94,10 +95,11 @@ impl Case {
                 Ok((seconds, trained?.loss(&data)?))
             }
             "predict1" => {
-                let (mut single, row) = (model.row_predictor(), data.inputs.row(0).to_vec());
+                let mut row_predictor = model.row_predictor();
+                let row = data.inputs.row(0).to_vec();
                 let (seconds, output) = least_time(|| {
                     (0..CALLS).try_fold(0.0, |_, _| {
-                        single.predict(black_box(&row)).map(|out| black_box(out[0]))
+                        row_predictor.predict(black_box(&row)).map(|out| black_box(out[0]))
                     })
                 });
                 Ok((seconds / CALLS as f64, output?.into()))

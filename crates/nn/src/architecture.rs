@@ -1,4 +1,4 @@
-//! The shape of a perceptron.
+//! The architecture of a perceptron: its layer widths, activation functions and loss.
 
 use faultwise_core::{InvalidSetting, Seed};
 use rand::RngExt;
@@ -9,53 +9,57 @@ use crate::NnError;
 const MAX_LAYERS: usize = 1_000;
 const MAX_WEIGHTS: usize = 100_000_000;
 
-/// What a unit makes of its weighted sum.
+/// The function that a unit applies to its weighted sum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Activation {
-    /// The sum itself.
+    /// The identity.
     Linear,
     /// `1 / (1 + exp(-sum))`, from 0 to 1.
     Logistic,
     /// The hyperbolic tangent, from -1 to 1.
     Tanh,
-    /// The sum if it is positive, or else 0.
+    /// `max(0, sum)`.
     Relu,
 }
 
-/// What training minimises, as a weighted mean over the rows.
+/// The loss function. Training minimizes its weighted mean over the rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Loss {
-    /// The mean of the outputs' squared errors, with no factor of a half.
+    /// The mean of the outputs' squared errors, without a factor of 1/2.
     SquaredError,
-    /// Each output is the probability of a label, and the loss the mean of their cross-entropies.
-    /// One output tells two classes apart; several make a multi-label classifier.
+    /// Each output is the probability of a label, and the loss is the mean of their
+    /// cross-entropies. One output makes a binary classifier, and several make a multi-label
+    /// classifier.
     BinaryCrossEntropy,
-    /// The outputs are the probabilities of classes that exclude each other.
+    /// The outputs are the probabilities of mutually exclusive classes.
     SoftmaxCrossEntropy,
 }
 
-/// The layers and units of a perceptron.
+/// The layer widths, activation functions and loss of a perceptron.
 ///
-/// A perceptron's flat weights run layer by layer from the inputs: first `w[input][output]` row by
-/// row, then the layer's biases. It may have 1,000 layers and 100 million weights.
+/// It also defines the order of the "flat weights", the single vector of all weights and biases.
+/// Layers follow each other from the input side. Each has its matrix `w[input][output]` in
+/// row-major order, and then its biases. A perceptron can have up to 1,000 layers and 100 million
+/// weights.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Architecture {
     /// The number of inputs, of units in each hidden layer, and of outputs.
     pub widths: Vec<usize>,
-    /// The hidden units.
+    /// The activation function of the hidden layers.
     pub activation: Activation,
-    /// The output units under squared error. A cross-entropy brings its own, and needs `Linear` here.
+    /// The activation function of the output layer. It must be `Linear` with a cross-entropy loss,
+    /// which applies its own.
     pub output: Activation,
-    /// What the outputs mean, and how they are judged.
+    /// The loss function, which also decides whether the outputs are numbers or probabilities.
     pub loss: Loss,
 }
 
 impl Architecture {
-    /// An architecture with linear outputs.
+    /// Creates an architecture with linear outputs.
     pub fn new(widths: impl Into<Vec<usize>>, activation: Activation, loss: Loss) -> Self {
         Self { widths: widths.into(), activation, output: Activation::Linear, loss }
     }
@@ -67,7 +71,7 @@ impl Architecture {
         self.layers().map(layer).fold(0, usize::saturating_add)
     }
 
-    /// The inputs and outputs of each layer of weights.
+    /// Returns the number of inputs and outputs of each layer of weights.
     pub(crate) fn layers(&self) -> impl ExactSizeIterator<Item = (usize, usize)> {
         self.widths.windows(2).map(|pair| (pair[0], pair[1]))
     }
@@ -88,24 +92,26 @@ impl Architecture {
         }
         InvalidSetting::at_most("the number of weights", self.weight_count(), MAX_WEIGHTS)?;
         let linear = self.output == Activation::Linear;
-        NnError::unless(
+        NnError::require(
             linear || self.loss == Loss::SquaredError,
             "an output activation",
             "squared error",
         )?;
         let softmax = self.loss == Loss::SoftmaxCrossEntropy;
-        NnError::unless(!softmax || self.outputs() > 1, "softmax", "at least two classes")
+        NnError::require(!softmax || self.outputs() > 1, "softmax", "at least two classes")
     }
 
-    /// Uniform weights that keep the signal's variance from layer to layer, by He's rule before a
-    /// ReLU and Glorot's elsewhere, and biases of zero.
+    /// Draws initial weights from a uniform distribution, with He initialization for layers that
+    /// feed a ReLU and Glorot initialization for the others. Biases are zero.
     pub(crate) fn random_weights(&self, seed: Seed) -> Vec<f64> {
-        let (mut rng, mut weights) = (seed.rng(), Vec::with_capacity(self.weight_count()));
+        let mut rng = seed.rng();
+        let mut weights = Vec::with_capacity(self.weight_count());
         for (index, (inputs, outputs)) in self.layers().enumerate() {
-            let rectified = self.activation == Activation::Relu && index + 1 < self.layers().len();
-            let reach = (6.0 / if rectified { inputs } else { inputs + outputs } as f64).sqrt();
+            let feeds_relu = self.activation == Activation::Relu && index + 1 < self.layers().len();
+            let fan = if feeds_relu { inputs } else { inputs + outputs };
+            let limit = (6.0 / fan as f64).sqrt();
             weights
-                .extend((0..inputs * outputs).map(|_| reach * (2.0 * rng.random::<f64>() - 1.0)));
+                .extend((0..inputs * outputs).map(|_| limit * (2.0 * rng.random::<f64>() - 1.0)));
             weights.extend(std::iter::repeat_n(0.0, outputs));
         }
         weights

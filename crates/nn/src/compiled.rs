@@ -1,7 +1,8 @@
-//! The heavy code, compiled here once for each precision.
+//! A table of function pointers through which the generic API calls the numerical code.
 //!
-//! Left generic, it would be compiled again, for every instruction set, in each crate that calls it,
-//! on each edit of that crate, and at that crate's level of optimisation.
+//! The table makes this crate compile that code once for `f32` and once for `f64`. Otherwise every
+//! calling crate would compile it again, for every instruction set, after each edit, and at its own
+//! optimization level. This is why this module and the public types refer to each other.
 
 use faultwise_core::Monitor;
 use faultwise_math::Float;
@@ -18,13 +19,13 @@ pub trait Real: Float + Compiled {}
 
 impl<F: Float + Compiled> Real for F {}
 
-/// The way into the compiled code. It cannot be named outside this crate.
+/// Gives access to the function table. It is not exported, which seals [`Real`].
 pub trait Compiled: Clone + 'static {
     /// The functions for this precision.
     fn compiled() -> &'static Functions<Self>;
 }
 
-/// Each field is the function of the same job in the type that it takes first.
+/// The implementations of the public methods. The first argument of each is the method's `self`.
 #[derive(Debug)]
 #[expect(clippy::type_complexity, reason = "aliases would only hide the signatures")]
 pub struct Functions<F: Clone + 'static> {
@@ -50,8 +51,8 @@ macro_rules! compile {
                     #[cfg(feature = "factor")]
                     linearize: crate::surface::linearize,
                     predict: crate::engine::predict,
-                    predict_row: crate::row_predictor::dense,
-                    predict_sparse_row: crate::row_predictor::sparse,
+                    predict_row: crate::row_predictor::predict_dense_row,
+                    predict_sparse_row: crate::row_predictor::predict_sparse_row,
                 };
                 &FUNCTIONS
             }

@@ -1,4 +1,4 @@
-//! What can go wrong.
+//! The crate's error type.
 
 use faultwise_core::{DataError, InvalidSetting, SpaceError};
 use faultwise_math::MinimizeError;
@@ -42,7 +42,12 @@ impl NnError {
         if found == expected { Ok(()) } else { Err(Self::Count { what, expected, found }) }
     }
 
-    pub(crate) fn unless(holds: bool, what: &'static str, needs: &'static str) -> Result<(), Self> {
-        if holds { Ok(()) } else { Err(Self::Unsuited { what, needs }) }
+    /// Fails with the message that `what` needs `needs`, unless `condition` is true.
+    pub(crate) fn require(
+        condition: bool,
+        what: &'static str,
+        needs: &'static str,
+    ) -> Result<(), Self> {
+        if condition { Ok(()) } else { Err(Self::Unsuited { what, needs }) }
     }
 }

@@ -1,4 +1,4 @@
-//! A perceptron with its weights.
+//! A trained multilayer perceptron, and its stored form.
 
 use approx::{AbsDiffEq, RelativeEq};
 use faultwise_core::model_file::Stored;
@@ -13,14 +13,16 @@ use crate::{
     Architecture, History, Inputs, Loss, Mlp, NnError, Real, RowPredictor, Scaler, Target,
 };
 
-/// A perceptron in the precision `F`, with the scaling that it was trained under. [`Mlp`] fits one.
+/// A multilayer perceptron in the precision `F`, together with the scaling of its training data.
+/// [`Mlp`] trains one.
 ///
-/// It predicts a row of outputs for each row of inputs: numbers in the targets' units under squared
-/// error, and otherwise probabilities.
+/// It predicts a row of outputs for each row of inputs. With the squared-error loss these are
+/// numbers in the targets' units, and otherwise they are probabilities.
 #[derive(Clone, Debug)]
 pub struct Perceptron<F> {
     architecture: Architecture,
     pub(crate) layout: Layout,
+    /// The weights and biases, arranged as `layout` says.
     pub(crate) packed: Matrix<F>,
     pub(crate) input_scaler: Option<Scaler>,
     pub(crate) target_scaler: Option<Scaler>,
@@ -28,8 +30,8 @@ pub struct Perceptron<F> {
 }
 
 impl<F: Float> Perceptron<F> {
-    /// The perceptron with these flat `weights`, in the order that [`Architecture`] gives, and no
-    /// scaling.
+    /// Creates a perceptron without scaling from its `weights`, in the order that [`Architecture`]
+    /// defines.
     ///
     /// ```
     /// use faultwise_nn::{Activation, Architecture, Loss, Perceptron};
@@ -41,7 +43,8 @@ impl<F: Float> Perceptron<F> {
     /// ```
     ///
     /// # Errors
-    /// The architecture is impossible or too large, or the weights do not fit it or are not finite.
+    /// Fails if the architecture is invalid or too large, or if the weights have the wrong length
+    /// or are not finite.
     pub fn new(architecture: Architecture, weights: &[f64]) -> Result<Self, NnError> {
         architecture.check()?;
         check_weights::<F>(&architecture, weights)?;
@@ -58,57 +61,59 @@ impl<F: Float> Perceptron<F> {
         })
     }
 
-    /// Its layers and units.
+    /// The layer widths, activation functions and loss.
     pub fn architecture(&self) -> &Architecture {
         &self.architecture
     }
 
-    /// All weights and biases as one vector, in the order that [`Architecture`] gives. They act on
-    /// scaled inputs, and give scaled outputs.
+    /// Returns all weights and biases as one vector, in the order that [`Architecture`] defines.
+    /// They map scaled inputs to scaled outputs.
     pub fn weights(&self) -> Vec<f64> {
         self.layout.flat(self.packed.cells())
     }
 
-    /// How inputs are scaled, if they are.
+    /// The scaler of the inputs, if they are scaled.
     pub fn input_scaler(&self) -> Option<&Scaler> {
         self.input_scaler.as_ref()
     }
 
-    /// How targets were scaled, if they were. Predictions are scaled back.
+    /// The scaler of the targets, if they were scaled. Predictions are converted back to the
+    /// original units.
     pub fn target_scaler(&self) -> Option<&Scaler> {
         self.target_scaler.as_ref()
     }
 
-    /// How training went, and whether it converged. A perceptron made from weights has no history.
+    /// The training history. A perceptron that was created from weights has none.
     pub fn history(&self) -> Option<&History> {
         self.history.as_ref()
     }
 
-    fn same_but_for_weights(&self, other: &Self) -> bool {
+    fn eq_ignoring_weights(&self, other: &Self) -> bool {
         (&self.architecture, &self.input_scaler, &self.target_scaler)
             == (&other.architecture, &other.input_scaler, &other.target_scaler)
     }
 }
 
 impl<F: Real> Perceptron<F> {
-    /// What predicts for single rows without allocating.
+    /// Creates a predictor for single rows that does not allocate.
     pub fn row_predictor(&self) -> RowPredictor<'_, F> {
         RowPredictor::new(self)
     }
 
-    /// The outputs before they are turned into probabilities. Unlike those, they still tell apart
-    /// rows of which the model is very sure. Under squared error they are the predictions.
+    /// Returns the outputs before they are converted to probabilities. Unlike probabilities, logits
+    /// still rank rows about which the model is very confident. With the squared-error loss they
+    /// equal the predictions.
     ///
     /// # Errors
-    /// As for [`predict`](Predictor::predict).
+    /// Fails in the same cases as [`predict`](Predictor::predict).
     pub fn logits(&self, inputs: impl Inputs<Float = F>) -> Result<Array2<F>, NnError> {
         (F::compiled().predict)(self, inputs.input_view(), Outputs::Logits)
     }
 
-    /// The most probable class of each row. A single label gives 0 or 1.
+    /// Returns the most probable class of each row. A binary classifier returns 0 or 1.
     ///
     /// # Errors
-    /// The model predicts numbers or several labels, or as for [`predict`](Predictor::predict).
+    /// Fails like [`predict`](Predictor::predict), and for a regression or multi-label model.
     pub fn predict_classes(
         &self,
         inputs: impl Inputs<Float = F>,
@@ -118,14 +123,15 @@ impl<F: Real> Perceptron<F> {
             Loss::BinaryCrossEntropy => self.architecture.outputs() == 1,
             Loss::SoftmaxCrossEntropy => true,
         };
-        NnError::unless(classifies, "predict_classes", "a model of one label or of classes")?;
+        NnError::require(classifies, "predict_classes", "a binary or multi-class classifier")?;
         Ok(most_probable(self.predict(inputs)?.view()))
     }
 
-    /// The weighted mean loss on `data`, without a penalty, and in scaled units as in the history.
+    /// Returns the weighted mean loss on `data`, without the penalty. As in the history, it is in
+    /// scaled units.
     ///
     /// # Errors
-    /// The data is empty or not finite, or does not fit the model, or the loss overflows.
+    /// Fails if the data is empty, not finite or of the wrong shape, or if the loss overflows.
     pub fn loss<X, Y>(&self, data: &Dataset<X, Y>) -> Result<f64, NnError>
     where
         X: Inputs<Float = F>,
@@ -133,7 +139,7 @@ impl<F: Real> Perceptron<F> {
     {
         let surface = Mlp::warm_start(self).surface(data)?;
         let loss = surface.value(surface.start());
-        NnError::unless(loss.is_finite(), "the loss", "outputs and errors that do not overflow")?;
+        NnError::require(loss.is_finite(), "the loss", "outputs and errors that do not overflow")?;
         Ok(loss)
     }
 }
@@ -163,7 +169,7 @@ pub(crate) fn check_weights<F: Float>(
 /// Compares what the perceptrons compute, not their histories.
 impl<F: Float> PartialEq for Perceptron<F> {
     fn eq(&self, other: &Self) -> bool {
-        self.same_but_for_weights(other) && self.packed == other.packed
+        self.eq_ignoring_weights(other) && self.packed == other.packed
     }
 }
 
@@ -186,14 +192,15 @@ impl<F: Float> RelativeEq for Perceptron<F> {
     }
 
     fn relative_eq(&self, other: &Self, epsilon: f64, max_relative: f64) -> bool {
-        self.same_but_for_weights(other)
+        self.eq_ignoring_weights(other)
             && self.weights()[..].relative_eq(&other.weights()[..], epsilon, max_relative)
     }
 }
 
-/// A perceptron as it is stored, free of this CPU's padding. Either precision reads the other's.
+/// The stored form of a perceptron. It has no CPU-dependent padding, and can be loaded in either
+/// precision.
 #[derive(Serialize, Deserialize)]
-struct Plain {
+struct StoredPerceptron {
     architecture: Architecture,
     input_scaler: Option<Scaler>,
     target_scaler: Option<Scaler>,
@@ -204,18 +211,28 @@ struct Plain {
 impl<F: Float> Serialize for Perceptron<F> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Self { architecture, input_scaler, target_scaler, history, .. } = self.clone();
-        Plain { architecture, input_scaler, target_scaler, weights: self.weights(), history }
-            .serialize(serializer)
+        StoredPerceptron {
+            architecture,
+            input_scaler,
+            target_scaler,
+            weights: self.weights(),
+            history,
+        }
+        .serialize(serializer)
     }
 }
 
 impl<'de, F: Float> Deserialize<'de> for Perceptron<F> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Plain { architecture, input_scaler, target_scaler, weights, history } =
-            Plain::deserialize(deserializer)?;
+        let StoredPerceptron { architecture, input_scaler, target_scaler, weights, history } =
+            StoredPerceptron::deserialize(deserializer)?;
         let checked = Self::new(architecture, &weights).and_then(|model| {
-            input_scaler.as_ref().map_or(Ok(()), |scaler| scaler.check(model.layout.inputs()))?;
-            target_scaler.as_ref().map_or(Ok(()), |scaler| scaler.check(model.layout.outputs()))?;
+            if let Some(scaler) = &input_scaler {
+                scaler.check(model.layout.inputs())?;
+            }
+            if let Some(scaler) = &target_scaler {
+                scaler.check(model.layout.outputs())?;
+            }
             Ok(Self { input_scaler, target_scaler, history, ..model })
         });
         checked.map_err(serde::de::Error::custom)

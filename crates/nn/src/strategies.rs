@@ -11,14 +11,15 @@ use proptest::sample::select;
 
 use crate::{Activation, Architecture, Dataset, Loss, Perceptron, Real};
 
-/// An architecture with up to three hidden layers, each width in `widths`, and any units and loss.
+/// Generates an architecture with up to three hidden layers, widths in `widths`, and any activation
+/// and loss.
 pub fn architecture(widths: RangeInclusive<usize>) -> impl Strategy<Value = Architecture> {
-    let unit = || {
+    let any_activation = || {
         select(&[Activation::Linear, Activation::Logistic, Activation::Tanh, Activation::Relu][..])
     };
     let loss =
         select(&[Loss::SquaredError, Loss::BinaryCrossEntropy, Loss::SoftmaxCrossEntropy][..]);
-    (vec(widths, 2..=5), unit(), unit(), loss)
+    (vec(widths, 2..=5), any_activation(), any_activation(), loss)
         .prop_map(|(widths, activation, output, loss)| {
             let output = if loss == Loss::SquaredError { output } else { Activation::Linear };
             Architecture { widths, activation, output, loss }
@@ -26,33 +27,42 @@ pub fn architecture(widths: RangeInclusive<usize>) -> impl Strategy<Value = Arch
         .prop_filter("softmax needs two classes", |architecture| architecture.check().is_ok())
 }
 
-/// A perceptron of any [`architecture`], with weights of the size that training starts from.
+/// Generates a perceptron of any [`architecture`], with weights like those at the start of
+/// training.
 pub fn perceptron<F: Real>(widths: RangeInclusive<usize>) -> impl Strategy<Value = Perceptron<F>> {
-    (architecture(widths), any::<u64>()).prop_filter_map("weights are finite", |(shape, seed)| {
-        // Biases of exactly zero would put ReLUs on their kink.
-        let nudge = |(index, weight): (usize, f64)| weight + 0.05 * (index as f64 + 0.5).sin();
-        let weights: Vec<f64> =
-            shape.random_weights(seed.into()).into_iter().enumerate().map(nudge).collect();
-        Perceptron::new(shape, &weights).ok()
-    })
+    (architecture(widths), any::<u64>()).prop_filter_map(
+        "weights are finite",
+        |(architecture, seed)| {
+            // Biases of exactly zero would put ReLUs on their kink.
+            let nudge = |(index, weight): (usize, f64)| weight + 0.05 * (index as f64 + 0.5).sin();
+            let weights: Vec<f64> = architecture
+                .random_weights(seed.into())
+                .into_iter()
+                .enumerate()
+                .map(nudge)
+                .collect();
+            Perceptron::new(architecture, &weights).ok()
+        },
+    )
 }
 
-/// A [`perceptron`] with a data set that suits it. Half of the data sets have weights.
+/// Generates a [`perceptron`] with a matching data set. Half of the data sets have weights.
 pub fn perceptron_with_data<F: Real>(
     widths: RangeInclusive<usize>,
     rows: RangeInclusive<usize>,
 ) -> impl Strategy<Value = (Perceptron<F>, Dataset<Array2<F>, Array2<f64>>)> {
     (perceptron::<F>(widths), rows).prop_flat_map(|(model, rows)| {
-        let (inputs, outputs) = (model.architecture().inputs(), model.architecture().outputs());
+        let inputs = model.architecture().inputs();
+        let outputs = model.architecture().outputs();
         let weights = proptest::option::of(vec(0.1..5.0, rows));
         (table(rows, inputs), table(rows, outputs), weights).prop_map(
             move |(inputs, targets, weights)| {
-                let shares = targets.mapv(|cell| 0.5 + 0.49 * cell);
+                let probabilities = targets.mapv(|cell| 0.5 + 0.49 * cell);
                 let targets = match model.architecture().loss {
                     Loss::SquaredError => targets,
-                    Loss::BinaryCrossEntropy => shares,
+                    Loss::BinaryCrossEntropy => probabilities,
                     Loss::SoftmaxCrossEntropy => {
-                        &shares / &shares.sum_axis(Axis(1)).insert_axis(Axis(1))
+                        &probabilities / &probabilities.sum_axis(Axis(1)).insert_axis(Axis(1))
                     }
                 };
                 (model.clone(), Dataset { inputs: inputs.mapv(F::of), targets, weights })

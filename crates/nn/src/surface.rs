@@ -1,4 +1,7 @@
-//! The loss as a function of the flat weights.
+//! The training loss as a function of the flat weights.
+//!
+//! Building a [`LossSurface`] is the first step of every fit. It validates the data, splits off the
+//! validation rows, fits the scalers and draws the initial weights.
 
 use std::fmt;
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -10,15 +13,15 @@ use faultwise_math::{Float, Matrix};
 use faultwise_math::{NormalEquations, SumOfSquares};
 
 use crate::data::{RawData, Samples};
-use crate::engine::{Evaluator, Examples, Layout, Purpose, Selection};
+use crate::engine::{Evaluator, Layout, Purpose, RowSet, TrainingData};
 use crate::perceptron::check_weights;
 use crate::{Activation, Architecture, Loss, Mlp, NnError, Perceptron, Real, Scaler, Scaling};
 
-/// The training loss of a perceptron, penalty included, as a function of its flat weights.
-/// [`Mlp::surface`] makes one.
+/// The training loss of a perceptron, including the penalty, as a function of its flat weights.
+/// [`Mlp::surface`] creates one.
 ///
-/// It is an [`Objective`] and a [`Gradient`], and can be evaluated from several threads at once.
-/// Weights of the wrong length have the value NaN.
+/// It implements [`Objective`] and [`Gradient`], and can be evaluated from several threads at once.
+/// The value is NaN for weights of the wrong length.
 ///
 /// ```
 /// use faultwise_nn::ndarray::array;
@@ -40,20 +43,22 @@ use crate::{Activation, Architecture, Loss, Mlp, NnError, Perceptron, Real, Scal
 pub struct LossSurface<'a, F: Clone> {
     architecture: Architecture,
     pub(crate) layout: Layout,
-    pub(crate) examples: Examples<'a, F>,
+    pub(crate) data: TrainingData<'a, F>,
     pub(crate) training_rows: Vec<usize>,
     pub(crate) validation_rows: Vec<usize>,
     pub(crate) l2: f64,
     start: Vec<f64>,
+    /// The scalers of the inputs and of the targets.
     scalers: [Option<Scaler>; 2],
-    /// Made on first use, since training in small batches never needs it.
-    training: OnceLock<Selection<F>>,
-    /// The memory of finished evaluations, for the next.
-    idle: Mutex<Vec<(Evaluator<F>, Matrix<F>)>>,
+    /// The training rows as cached blocks. They are built on first use, because mini-batch training
+    /// never needs them.
+    training: OnceLock<RowSet<F>>,
+    /// Evaluators and packed-weight buffers that later evaluations can reuse.
+    buffer_pool: Mutex<Vec<(Evaluator<F>, Matrix<F>)>>,
 }
 
 impl<F: Float> LossSurface<'_, F> {
-    /// The architecture that the settings and the data gave.
+    /// The architecture that follows from the settings and the data.
     pub fn architecture(&self) -> &Architecture {
         &self.architecture
     }
@@ -63,29 +68,30 @@ impl<F: Float> LossSurface<'_, F> {
         &self.start
     }
 
-    /// The perceptron with these weights, and with the scaling of this surface.
+    /// Creates the perceptron with these weights and this surface's scaling.
     ///
     /// # Errors
-    /// They are too few or too many, or not finite.
+    /// Fails if the weights have the wrong length or are not finite.
     pub fn perceptron(&self, weights: &[f64]) -> Result<Perceptron<F>, NnError> {
         let mut model = Perceptron::new(self.architecture.clone(), weights)?;
         [model.input_scaler, model.target_scaler] = self.scalers.clone();
         Ok(model)
     }
 
-    pub(crate) fn training(&self) -> &Selection<F> {
-        self.training.get_or_init(|| Selection::new(&self.examples, self.training_rows.clone()))
+    pub(crate) fn training(&self) -> &RowSet<F> {
+        self.training.get_or_init(|| RowSet::new(&self.data, self.training_rows.clone()))
     }
 }
 
 impl<F: Real> LossSurface<'_, F> {
-    /// The problem of finding the best weights between -`reach` and `reach`, for a global optimizer.
+    /// Returns the problem of finding the best weights between `-limit` and `limit`, for a global
+    /// optimizer.
     ///
     /// # Errors
-    /// `reach` is not positive, or there are more weights than a search space holds.
-    pub fn within(&self, reach: f64) -> Result<Bounded<'_>, NnError> {
-        InvalidSetting::positive("reach", reach)?;
-        let space = Space::cube(self.start.len(), -reach, reach)?;
+    /// Fails if `limit` is not positive, or there are more weights than a search space can hold.
+    pub fn within(&self, limit: f64) -> Result<Bounded<'_>, NnError> {
+        InvalidSetting::positive("limit", limit)?;
+        let space = Space::cube(self.start.len(), -limit, limit)?;
         Ok(Bounded::new(space, |weights| self.value(weights)))
     }
 }
@@ -102,7 +108,7 @@ impl<F: Real> Gradient for LossSurface<'_, F> {
     }
 }
 
-/// Under a cross-entropy, which is no sum of squares, the value is NaN.
+/// The value is NaN for a cross-entropy loss, which is not a sum of squares.
 #[cfg(feature = "factor")]
 impl<F: Real> SumOfSquares for LossSurface<'_, F> {
     fn sum_of_squares(&self, weights: &[f64]) -> f64 {
@@ -127,11 +133,12 @@ pub(crate) fn build<'a, F: Float>(
     raw: RawData<'a, F>,
 ) -> Result<LossSurface<'a, F>, NnError> {
     mlp.check()?;
-    let (loss, inherited) = (mlp.loss.unwrap_or(raw.natural_loss), mlp.inherited.as_ref());
+    let loss = mlp.loss.unwrap_or(raw.default_loss);
+    let warm_start = mlp.warm_start.as_ref();
     let samples =
-        Samples::new(raw, loss, inherited.map(|model| model.outputs), &mlp.class_weights)?;
+        Samples::new(raw, loss, warm_start.map(|model| model.outputs), &mlp.class_weights)?;
     let inputs = samples.inputs.columns();
-    DataError::same_columns("inputs", inherited.map_or(inputs, |model| model.inputs), inputs)?;
+    DataError::same_columns("inputs", warm_start.map_or(inputs, |model| model.inputs), inputs)?;
     let widths = [&[inputs], &mlp.hidden[..], &[samples.targets.outputs]].concat();
     let architecture =
         Architecture { widths, activation: mlp.activation, output: mlp.output, loss };
@@ -144,61 +151,64 @@ pub(crate) fn build<'a, F: Float>(
 
     let (training_rows, validation_rows) = split(mlp, &samples)?;
     let scalers = scalers(mlp, loss, &samples, &training_rows)?;
-    let examples = Examples::new(samples, scalers[0].clone(), scalers[1].as_ref());
+    let data = TrainingData::new(samples, scalers[0].clone(), scalers[1].as_ref());
     let purpose =
-        if examples.sparse().is_some() { Purpose::SparseTraining } else { Purpose::DenseTraining };
+        if data.sparse().is_some() { Purpose::SparseTraining } else { Purpose::DenseTraining };
     Ok(LossSurface {
         layout: Layout::new::<F>(&architecture, purpose),
         architecture,
-        examples,
+        data,
         training_rows,
         validation_rows,
         l2: mlp.l2,
         start,
         scalers,
         training: OnceLock::new(),
-        idle: Mutex::default(),
+        buffer_pool: Mutex::default(),
     })
 }
 
-/// The rows to train on, and those held out.
+/// Returns the training rows and the validation rows.
 fn split<F: Float>(
     mlp: &Mlp,
     samples: &Samples<'_, F>,
 ) -> Result<(Vec<usize>, Vec<usize>), NnError> {
-    let rows = samples.counted_rows();
-    let Some(share) = mlp.validation_share else { return Ok((rows, Vec::new())) };
+    let rows = samples.weighted_rows();
+    let Some(fraction) = mlp.validation_fraction else { return Ok((rows, Vec::new())) };
     let strata = samples.targets.strata();
-    let fold =
-        Folds::stratified_holdout(rows.iter().map(|&row| strata[row]), share, mlp.seed.derive(1))
-            .map_err(|_| NnError::Unsuited {
-                what: "early_stopping",
-                needs: "two rows or more, of one class",
-            })?
-            .fold(0);
-    let chosen =
+    let fold = Folds::stratified_holdout(
+        rows.iter().map(|&row| strata[row]),
+        fraction,
+        mlp.seed.derive(1),
+    )
+    .map_err(|_| NnError::Unsuited {
+        what: "early_stopping",
+        needs: "at least two rows of one class",
+    })?
+    .fold(0);
+    let to_rows =
         |positions: Vec<usize>| positions.into_iter().map(|position| rows[position]).collect();
-    Ok((chosen(fold.train), chosen(fold.test)))
+    Ok((to_rows(fold.train), to_rows(fold.test)))
 }
 
-/// The scalers of the inputs and the targets.
+/// Returns the scalers of the inputs and of the targets.
 fn scalers<F: Float>(
     mlp: &Mlp,
     loss: Loss,
     samples: &Samples<'_, F>,
     rows: &[usize],
 ) -> Result<[Option<Scaler>; 2], NnError> {
-    if let Some(model) = &mlp.inherited {
-        let untouched = [mlp.input_scaling, mlp.target_scaling] == [Scaling::Auto; 2];
-        NnError::unless(untouched, "a warm start", "the scaling of its model, so set none")?;
+    if let Some(model) = &mlp.warm_start {
+        let is_default = [mlp.input_scaling, mlp.target_scaling] == [Scaling::Auto; 2];
+        NnError::require(is_default, "a warm start", "the scaling of its model: do not set one")?;
         return Ok([model.input_scaler.clone(), model.target_scaler.clone()]);
     }
-    let numbers = loss == Loss::SquaredError;
+    let is_regression = loss == Loss::SquaredError;
     let targets = match mlp.target_scaling {
-        Scaling::Auto if !numbers || mlp.output != Activation::Linear => Scaling::None,
+        Scaling::Auto if !is_regression || mlp.output != Activation::Linear => Scaling::None,
         scaling => scaling,
     };
-    NnError::unless(numbers || targets == Scaling::None, "scale_targets", "squared error")?;
+    NnError::require(is_regression || targets == Scaling::None, "scale_targets", "squared error")?;
     Ok([samples.input_scaler(mlp.input_scaling, rows), samples.target_scaler(targets, rows)])
 }
 
@@ -207,29 +217,31 @@ pub(crate) fn evaluate<F: Float>(
     weights: &[f64],
     gradient: Option<&mut [f64]>,
 ) -> f64 {
-    let LossSurface { layout, examples, l2, .. } = surface;
+    let LossSurface { layout, data, l2, .. } = surface;
     let count = layout.weight_count;
     if weights.len() != count || gradient.as_ref().is_some_and(|gradient| gradient.len() != count) {
         return f64::NAN;
     }
-    let idle = || surface.idle.lock().unwrap_or_else(PoisonError::into_inner);
-    let spare = idle().pop();
-    let (mut evaluator, mut packed) = spare.unwrap_or_else(|| {
-        (Evaluator::new(layout, examples, surface.training_rows.len()), layout.zeros())
+    let buffer_pool = || surface.buffer_pool.lock().unwrap_or_else(PoisonError::into_inner);
+    let reused = buffer_pool().pop();
+    let (mut evaluator, mut packed) = reused.unwrap_or_else(|| {
+        (Evaluator::new(layout, data, surface.training_rows.len()), layout.zeros())
     });
 
     layout.pack(weights, packed.cells_mut());
     let loss =
-        evaluator.mean((layout, packed.cells()), examples, surface.training(), gradient.is_some());
+        evaluator.mean((layout, packed.cells()), data, surface.training(), gradient.is_some());
     if let Some(gradient) = gradient {
-        let (found, matrices) = (evaluator.gradient(), ..layout.first_bias);
-        add_scaled(&mut found[matrices], F::of(*l2), &packed.cells()[matrices]);
-        layout.unpack(found, gradient);
+        let packed_gradient = evaluator.gradient();
+        let matrices = ..layout.first_bias;
+        add_scaled(&mut packed_gradient[matrices], F::of(*l2), &packed.cells()[matrices]);
+        layout.unpack(packed_gradient, gradient);
     }
     let loss = loss + layout.penalty(packed.cells(), *l2);
-    // Idle lanes keep old values, so memory that has seen an overflow could spoil the next answer.
+    // Unused lanes keep stale values, so buffers that have overflowed could corrupt the next
+    // result.
     if loss.is_finite() {
-        idle().push((evaluator, packed));
+        buffer_pool().push((evaluator, packed));
     }
     loss
 }
@@ -240,18 +252,19 @@ pub(crate) fn linearize<F: Float>(
     weights: &[f64],
     equations: &mut NormalEquations,
 ) {
-    let (layout, mut packed) = (&surface.layout, surface.layout.zeros::<F>());
+    let layout = &surface.layout;
+    let mut packed = surface.layout.zeros::<F>();
     layout.pack(weights, packed.cells_mut());
     crate::engine::linearize(
         (layout, packed.cells()),
-        &surface.examples,
+        &surface.data,
         surface.training(),
         equations,
     );
     let root = (surface.l2 / 2.0).sqrt();
-    layout.each_weight(|at, place| {
-        if place < layout.first_bias {
-            equations.add_single(at, root, root * weights[at]);
+    layout.for_each_weight(|flat_index, packed_index| {
+        if packed_index < layout.first_bias {
+            equations.add_single(flat_index, root, root * weights[flat_index]);
         }
     });
 }

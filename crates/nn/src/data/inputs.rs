@@ -1,4 +1,4 @@
-//! Inputs as the networks read them.
+//! The input matrix in the form that the networks read.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -8,9 +8,9 @@ use faultwise_math::vector::all_finite;
 use faultwise_math::{Float, InputView, SparseRows};
 use ndarray::ArrayView2;
 
-/// Inputs that have rows and columns.
-pub(crate) enum Source<'a, F: Clone> {
-    /// Row by row, copied only if the array had another layout.
+/// A dense or sparse input matrix with at least one row and one column.
+pub(crate) enum InputMatrix<'a, F: Clone> {
+    /// The cells in row-major order. They are copied only if the array had another layout.
     Dense {
         cells: Cow<'a, [F]>,
         columns: usize,
@@ -18,15 +18,16 @@ pub(crate) enum Source<'a, F: Clone> {
     Sparse(&'a SparseRows<F>),
 }
 
-impl<'a, F: Float> Source<'a, F> {
+impl<'a, F: Float> InputMatrix<'a, F> {
     pub(crate) fn new(view: InputView<'a, F>) -> Result<Self, DataError> {
-        let source = Self::shaped(view)?;
+        let source = Self::unchecked(view)?;
         source.check_finite(0..source.rows())?;
         Ok(source)
     }
 
-    /// The inputs, for a caller that checks each stretch of rows as it comes to it.
-    pub(crate) fn shaped(view: InputView<'a, F>) -> Result<Self, DataError> {
+    /// Checks only the shape. The caller must call `check_finite` on each range of rows before
+    /// using it.
+    pub(crate) fn unchecked(view: InputView<'a, F>) -> Result<Self, DataError> {
         match view {
             InputView::Sparse(rows) if rows.rows() == 0 => Err(DataError::NoRows),
             InputView::Sparse(rows) if rows.columns() == 0 => {
@@ -44,7 +45,8 @@ impl<'a, F: Float> Source<'a, F> {
         }
     }
 
-    /// If these `rows` are not finite, names the first cell of the whole table that is not.
+    /// Checks that these `rows` are finite. If they are not, the error names the first such cell of
+    /// the whole matrix.
     pub(crate) fn check_finite(&self, rows: Range<usize>) -> Result<(), DataError> {
         match self {
             Self::Dense { cells, columns }
@@ -71,16 +73,18 @@ impl<'a, F: Float> Source<'a, F> {
         }
     }
 
-    /// One row with its zeros written out, into `spare` if they are not stored.
+    /// Returns one row as a dense slice. A sparse row is expanded into `buffer`.
     #[inline]
-    pub(crate) fn row<'b>(&'b self, row: usize, spare: &'b mut Vec<F>) -> &'b [F] {
+    pub(crate) fn row<'b>(&'b self, row: usize, buffer: &'b mut Vec<F>) -> &'b [F] {
         match self {
             Self::Dense { cells, columns } => &cells[row * columns..][..*columns],
             Self::Sparse(rows) => {
-                spare.clear();
-                spare.resize(rows.columns(), F::zero());
-                rows.row(row).iter().for_each(|(column, value)| spare[column] = value);
-                spare
+                buffer.clear();
+                buffer.resize(rows.columns(), F::zero());
+                for (column, value) in rows.row(row).iter() {
+                    buffer[column] = value;
+                }
+                buffer
             }
         }
     }

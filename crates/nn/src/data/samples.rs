@@ -1,4 +1,4 @@
-//! A data set, checked and ready to be cut into blocks.
+//! A validated data set.
 
 use std::borrow::Cow;
 
@@ -6,17 +6,17 @@ use faultwise_core::{DataError, Dataset, Table, check_weights};
 use faultwise_math::Float;
 use ndarray::Array2;
 
-use super::{ClassWeights, Scaler, Scaling, Source, Target, Targets};
+use super::{ClassWeights, InputMatrix, Scaler, Scaling, Target, Targets};
 use crate::{InputView, Inputs};
 use crate::{Loss, NnError};
 
-/// A data set with its types erased, and nothing checked yet.
+/// A data set with its container and target types erased, before validation.
 pub(crate) struct RawData<'a, F> {
     inputs: InputView<'a, F>,
     targets: Array2<f64>,
     weights: Option<&'a [f64]>,
-    /// The loss that suits the type of the targets.
-    pub(crate) natural_loss: Loss,
+    /// The default loss for the type of the targets.
+    pub(crate) default_loss: Loss,
 }
 
 impl<'a, F> RawData<'a, F> {
@@ -27,16 +27,16 @@ impl<'a, F> RawData<'a, F> {
             inputs: data.inputs.input_view(),
             targets: data.targets.table().mapv(faultwise_core::metrics::Number::to_f64),
             weights: data.weights.as_deref(),
-            natural_loss: Y::Cell::LOSS,
+            default_loss: Y::Cell::LOSS,
         }
     }
 }
 
-/// Inputs, targets and weights that agree with each other.
+/// Inputs, targets and sample weights that have been checked against each other.
 pub(crate) struct Samples<'a, F: Clone> {
-    pub(crate) inputs: Source<'a, F>,
+    pub(crate) inputs: InputMatrix<'a, F>,
     pub(crate) targets: Targets,
-    /// Those of the rows times those of their classes, the largest being 1.
+    /// Each row's sample weight times its class weight, scaled so that the largest is 1.
     pub(crate) weights: Option<Vec<f64>>,
 }
 
@@ -47,15 +47,19 @@ impl<'a, F: Float> Samples<'a, F> {
         outputs: Option<usize>,
         class_weights: &ClassWeights,
     ) -> Result<Self, NnError> {
-        let inputs = Source::new(raw.inputs)?;
+        let inputs = InputMatrix::new(raw.inputs)?;
         DataError::same_rows("targets", inputs.rows(), raw.targets.nrows())?;
-        raw.weights.map_or(Ok(()), |weights| check_weights(weights, inputs.rows()))?;
+        if let Some(weights) = raw.weights {
+            check_weights(weights, inputs.rows())?;
+        }
         let targets = Targets::new(raw.targets, loss, outputs)?;
-        let mut weights = targets.weigh(raw.weights, class_weights)?;
+        let mut weights = targets.combined_weights(raw.weights, class_weights)?;
         if let Some(weights) = &mut weights {
             check_weights(weights, inputs.rows())?;
             let largest = weights.iter().copied().fold(0.0, f64::max);
-            weights.iter_mut().for_each(|weight| *weight /= largest);
+            for weight in weights.iter_mut() {
+                *weight /= largest;
+            }
         }
         Ok(Self { inputs, targets, weights })
     }
@@ -65,8 +69,8 @@ impl<'a, F: Float> Samples<'a, F> {
         self.weights.as_ref().map_or(1.0, |weights| weights[row])
     }
 
-    /// The rows that count at all.
-    pub(crate) fn counted_rows(&self) -> Vec<usize> {
+    /// Returns the rows whose weight is positive.
+    pub(crate) fn weighted_rows(&self) -> Vec<usize> {
         (0..self.inputs.rows()).filter(|&row| self.weight(row) > 0.0).collect()
     }
 
@@ -83,7 +87,7 @@ impl<'a, F: Float> Samples<'a, F> {
         let cells = Cow::Borrowed(table.as_slice().unwrap_or_default());
         Scaler::fit(
             scaling,
-            &Source::Dense { cells, columns: table.ncols() },
+            &InputMatrix::Dense { cells, columns: table.ncols() },
             rows,
             self.weights.as_deref(),
         )

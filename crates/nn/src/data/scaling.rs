@@ -1,24 +1,25 @@
-//! Bringing columns to a common scale.
+//! Feature scaling: standardization and min-max scaling.
 
 use faultwise_math::Float;
 use serde::{Deserialize, Serialize};
 
-use super::Source;
+use super::InputMatrix;
 use crate::NnError;
 
-/// How columns are scaled, by figures taken from the training rows. A constant column is only shifted.
+/// How columns are scaled, using statistics of the training rows. A constant column is only
+/// shifted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Scaling {
-    /// [`Standard`](Self::Standard), except for sparse rows, columns of only 0 and 1, and targets of
-    /// outputs that are not linear, which stay as they are.
+    /// Like [`Standard`](Self::Standard), but it leaves three things unscaled: sparse inputs,
+    /// columns of only 0 and 1, and the targets of non-linear outputs.
     #[default]
     Auto,
-    /// Not at all.
+    /// No scaling.
     None,
-    /// To a mean of 0 and a standard deviation of 1, counting each row by its weight.
+    /// Scales to a weighted mean of 0 and a weighted standard deviation of 1.
     Standard,
-    /// To the range from -1 to 1.
+    /// Scales to the range from -1 to 1.
     MinMax,
 }
 
@@ -35,46 +36,52 @@ impl Scaler {
         &self.centres
     }
 
-    /// For each column, what the distance from its centre is multiplied by.
+    /// For each column, the factor that is applied after subtracting the centre.
     pub fn factors(&self) -> &[f64] {
         &self.factors
     }
 
-    /// The scaler for these `rows` of `source`, unless it would change nothing.
+    /// Fits a scaler to these `rows` of `source`. Returns `None` if it would change nothing.
     pub(crate) fn fit<F: Float>(
         scaling: Scaling,
-        source: &Source<'_, F>,
+        source: &InputMatrix<'_, F>,
         rows: &[usize],
         weights: Option<&[f64]>,
     ) -> Option<Self> {
-        if let (Scaling::None, _) | (Scaling::Auto, Source::Sparse(_)) = (scaling, source) {
+        if let (Scaling::None, _) | (Scaling::Auto, InputMatrix::Sparse(_)) = (scaling, source) {
             return None;
         }
-        let (columns, mut spare) = (source.columns(), Vec::new());
-        let (mut low, mut high) = (vec![F::infinity(); columns], vec![F::neg_infinity(); columns]);
-        let mut binary = vec![true; columns];
+        let columns = source.columns();
+        let mut buffer = Vec::new();
+        let mut low = vec![F::infinity(); columns];
+        let mut high = vec![F::neg_infinity(); columns];
+        let mut is_binary = vec![true; columns];
         for &row in rows {
-            let ranges = low.iter_mut().zip(&mut high).zip(&mut binary);
-            for (((low, high), binary), &cell) in ranges.zip(source.row(row, &mut spare)) {
+            let ranges = low.iter_mut().zip(&mut high).zip(&mut is_binary);
+            for (((low, high), is_binary), &cell) in ranges.zip(source.row(row, &mut buffer)) {
                 *low = if cell < *low { cell } else { *low };
                 *high = if cell > *high { cell } else { *high };
-                *binary &= cell.is_zero() | cell.is_one();
+                *is_binary &= cell.is_zero() | cell.is_one();
             }
         }
+        // Halving the bounds first keeps their sum and difference from overflowing.
         let halves =
             low.iter().zip(&high).map(|(low, high)| (low.widen() / 2.0, high.widen() / 2.0));
-        let (centres, spreads): (_, Vec<f64>) =
+        let (centres, half_ranges): (_, Vec<f64>) =
             halves.map(|(low, high)| (low + high, high - low)).unzip();
-        let mut scaler = Self { centres, factors: spreads.into_iter().map(inverse::<F>).collect() };
+        let mut scaler =
+            Self { centres, factors: half_ranges.into_iter().map(safe_reciprocal::<F>).collect() };
 
         if scaling != Scaling::MinMax {
-            // Taken on cells that already lie within 1 of zero, the moments neither overflow nor
-            // lose the spread beside a large offset.
-            let (mut sums, mut squares, mut total) = (vec![0.0; columns], vec![0.0; columns], 0.0);
+            // The moments are computed on min-max scaled cells. They then cannot overflow, and a
+            // large offset does not cancel the variance.
+            let mut sums = vec![0.0; columns];
+            let mut squares = vec![0.0; columns];
+            let mut total = 0.0;
             for &row in rows {
                 let weight = weights.map_or(1.0, |weights| weights[row]);
                 let cells =
-                    source.row(row, &mut spare).iter().zip(&scaler.centres).zip(&scaler.factors);
+                    source.row(row, &mut buffer).iter().zip(&scaler.centres).zip(&scaler.factors);
                 for ((sum, square), ((cell, centre), factor)) in
                     sums.iter_mut().zip(&mut squares).zip(cells)
                 {
@@ -85,28 +92,35 @@ impl Scaler {
                 total += weight;
             }
             for column in 0..columns {
-                let (mean, factor) = (sums[column] / total, scaler.factors[column]);
+                let mean = sums[column] / total;
+                let factor = scaler.factors[column];
                 let deviation = (squares[column] / total - mean * mean).max(0.0).sqrt();
                 (scaler.centres[column], scaler.factors[column]) = match scaling {
-                    Scaling::Auto if binary[column] => (0.0, 1.0),
-                    _ => (scaler.centres[column] + mean / factor, inverse::<F>(deviation / factor)),
+                    Scaling::Auto if is_binary[column] => (0.0, 1.0),
+                    _ => (
+                        scaler.centres[column] + mean / factor,
+                        safe_reciprocal::<F>(deviation / factor),
+                    ),
                 };
             }
         }
         for (column, (&low, &high)) in low.iter().zip(&high).enumerate() {
-            // A column that differs only by rounding is constant, and must not be blown up.
+            // A column that varies only by rounding is constant, and its noise must not be
+            // amplified.
             if high - low <= F::of(4.0) * F::epsilon() * high.abs() {
                 scaler.factors[column] = scaler.factors[column].min(1.0);
             }
         }
-        let idle =
-            scaler.centres.iter().all(|&c| c == 0.0) && scaler.factors.iter().all(|&f| f == 1.0);
-        (!idle).then_some(scaler)
+        let is_identity = scaler.centres.iter().all(|&centre| centre == 0.0)
+            && scaler.factors.iter().all(|&factor| factor == 1.0);
+        (!is_identity).then_some(scaler)
     }
 
+    /// Returns the function that scales a cell of `column`.
     #[inline]
     pub(crate) fn scale<F: Float>(&self, column: usize) -> impl Fn(F) -> F + use<F> {
-        let (centre, factor) = (F::of(self.centres[column]), F::of(self.factors[column]));
+        let centre = F::of(self.centres[column]);
+        let factor = F::of(self.factors[column]);
         move |cell| (cell - centre) * factor
     }
 
@@ -131,12 +145,12 @@ impl Scaler {
         NnError::same_count("scaling centres", columns, self.centres.len())?;
         NnError::same_count("scaling factors", columns, self.factors.len())?;
         let usable = self.factors.iter().all(|factor| *factor > 0.0 && factor.is_finite());
-        NnError::unless(usable, "scaling", "positive factors")
+        NnError::require(usable, "scaling", "positive factors")
     }
 }
 
-/// 1 / `spread`, or 1 where that is no usable number.
-fn inverse<F: Float>(spread: f64) -> f64 {
+/// Returns `1 / spread`, or 1 if that is not a positive finite number in `F`.
+fn safe_reciprocal<F: Float>(spread: f64) -> f64 {
     let factor = F::of(spread.recip());
     if factor.is_finite() && factor > F::zero() { spread.recip() } else { 1.0 }
 }

@@ -1,4 +1,4 @@
-//! What a network is to predict: numbers, labels or classes.
+//! Regression and classification targets, and class weights.
 
 use faultwise_core::metrics::Number;
 use faultwise_core::{DataError, InvalidSetting, check_finite};
@@ -9,10 +9,10 @@ use crate::{Loss, NnError};
 
 const MAX_CLASSES: f64 = 65_536.0;
 
-/// A cell of the targets. Its type chooses the loss, unless one is set: floats are numbers to
-/// predict, `bool`s are labels, and whole numbers are classes, counted from 0.
+/// A type that targets can have. It chooses the default loss: floats are regression targets,
+/// `bool`s are binary labels, and integers are class indices counted from 0.
 pub trait Target: Number {
-    /// The loss that suits this type.
+    /// The default loss for this type.
     const LOSS: Loss;
 }
 
@@ -27,61 +27,61 @@ targets!(SquaredError: f32, f64);
 targets!(BinaryCrossEntropy: bool);
 targets!(SoftmaxCrossEntropy: u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
 
-/// How much the rows of each class count, on top of their own weights.
+/// A weight for each class, which multiplies the sample weights of its rows.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum ClassWeights {
-    /// Every row the same.
+    /// All classes have weight 1.
     #[default]
     Equal,
-    /// Every class the same, however rare it is.
+    /// Every class has the same total weight, however rare it is.
     Balanced,
-    /// By these factors, one for each class. For a label, `false` comes first.
+    /// One weight per class. For a binary label, `false` comes first.
     Given(Vec<f64>),
 }
 
-/// Targets that suit their loss.
+/// Targets that have been validated for a loss.
 pub(crate) struct Targets {
-    /// A column for each output, or one of class numbers if `numbered`.
+    /// One column per output, or a single column if `are_class_indices`.
     pub(crate) table: Array2<f64>,
-    pub(crate) numbered: bool,
+    pub(crate) are_class_indices: bool,
     pub(crate) outputs: usize,
     loss: Loss,
 }
 
 impl Targets {
-    /// `outputs` is given where a network exists already.
+    /// Validates the targets. `outputs` is given if the network already exists, as in a warm start.
     pub(crate) fn new(
         table: Array2<f64>,
         loss: Loss,
         outputs: Option<usize>,
     ) -> Result<Self, NnError> {
         check_finite("targets", table.view())?;
-        let numbered = loss == Loss::SoftmaxCrossEntropy && table.ncols() == 1;
+        let are_class_indices = loss == Loss::SoftmaxCrossEntropy && table.ncols() == 1;
         let mut found = table.ncols();
-        if numbered {
+        if are_class_indices {
             let (classes, expected) = match outputs {
                 Some(outputs) => (outputs as f64, "one of the classes that the network has"),
-                None => (MAX_CLASSES, "the number of a class, from 0 to 65535"),
+                None => (MAX_CLASSES, "a class index from 0 to 65535"),
             };
             let is_class = |class: f64| class.fract() == 0.0 && (0.0..classes).contains(&class);
             DataError::all_cells("targets", table.view(), expected, is_class)?;
-            found = outputs.unwrap_or(table.fold(1.0, |most, &class| class.max(most)) as usize + 1);
+            found = outputs.unwrap_or(table.fold(1.0, |max, &class| class.max(max)) as usize + 1);
         } else if loss != Loss::SquaredError {
             let is_probability = |cell: f64| (0.0..=1.0).contains(&cell);
             DataError::all_cells("targets", table.view(), "from 0 to 1", is_probability)?;
         }
-        if loss == Loss::SoftmaxCrossEntropy && !numbered {
-            let whole = table.rows().into_iter().all(|row| (row.sum() - 1.0).abs() < 1e-3);
+        if loss == Loss::SoftmaxCrossEntropy && !are_class_indices {
+            let sums_to_one = table.rows().into_iter().all(|row| (row.sum() - 1.0).abs() < 1e-3);
             let needs =
-                "rows of targets that sum to 1; for several labels a row, use binary cross-entropy";
-            NnError::unless(whole, "softmax", needs)?;
+                "rows of targets that sum to 1; for multi-label data, use binary cross-entropy";
+            NnError::require(sums_to_one, "softmax", needs)?;
         }
         DataError::same_columns("targets", outputs.unwrap_or(found), found)?;
-        Ok(Self { table, numbered, outputs: found, loss })
+        Ok(Self { table, are_class_indices, outputs: found, loss })
     }
 
-    /// The number of classes, if every row is of just one.
+    /// Returns the number of classes, or `None` for regression and multi-label targets.
     pub(crate) fn classes(&self) -> Option<usize> {
         match self.loss {
             Loss::SoftmaxCrossEntropy => Some(self.outputs),
@@ -90,64 +90,70 @@ impl Targets {
         }
     }
 
-    /// The class of each row, or 0 for all where there are no classes.
+    /// Returns each row's class for a stratified split, or all zeros if there are no classes.
     pub(crate) fn strata(&self) -> Vec<usize> {
         match self.classes() {
             None => vec![0; self.table.nrows()],
-            Some(_) if self.numbered => self.table.iter().map(|&class| class as usize).collect(),
+            Some(_) if self.are_class_indices => {
+                self.table.iter().map(|&class| class as usize).collect()
+            }
             Some(_) => most_probable(self.table.view()).to_vec(),
         }
     }
 
-    /// Calls `share` with each class of a row, and how much of the row belongs to it.
-    fn shares(&self, row: ArrayView1<'_, f64>, mut share: impl FnMut(usize, f64)) {
-        if self.numbered {
-            share(row[0] as usize, 1.0);
+    /// Calls `visit` with each class of a row and the row's probability of that class.
+    fn for_each_class(&self, row: ArrayView1<'_, f64>, mut visit: impl FnMut(usize, f64)) {
+        if self.are_class_indices {
+            visit(row[0] as usize, 1.0);
         } else if self.outputs == 1 {
-            share(0, 1.0 - row[0]);
-            share(1, row[0]);
+            visit(0, 1.0 - row[0]);
+            visit(1, row[0]);
         } else {
-            row.iter().enumerate().for_each(|(class, &cell)| share(class, cell));
+            for (class, &cell) in row.iter().enumerate() {
+                visit(class, cell);
+            }
         }
     }
 
-    /// The rows' `weights`, times those of their classes.
-    pub(crate) fn weigh(
+    /// Multiplies the sample `weights` by the class weights.
+    pub(crate) fn combined_weights(
         &self,
         weights: Option<&[f64]>,
-        by_class: &ClassWeights,
+        class_weights: &ClassWeights,
     ) -> Result<Option<Vec<f64>>, NnError> {
-        if *by_class == ClassWeights::Equal {
+        if *class_weights == ClassWeights::Equal {
             return Ok(weights.map(<[f64]>::to_vec));
         }
         let needs = "targets with one class in each row";
         let classes = self.classes().ok_or(NnError::Unsuited { what: "class_weights", needs })?;
-        let own = |row: usize| weights.map_or(1.0, |weights| weights[row]);
+        let sample_weight = |row: usize| weights.map_or(1.0, |weights| weights[row]);
         let rows = || self.table.rows().into_iter().enumerate();
-        let factors = if let ClassWeights::Given(factors) = by_class {
+        let factors = if let ClassWeights::Given(factors) = class_weights {
             NnError::same_count("class weights", classes, factors.len())?;
-            factors
-                .iter()
-                .try_for_each(|&by| InvalidSetting::non_negative("a class weight", by))?;
+            for &factor in factors {
+                InvalidSetting::non_negative("a class weight", factor)?;
+            }
             factors.clone()
         } else {
-            let mut sizes = vec![0.0; classes];
+            let mut class_totals = vec![0.0; classes];
             for (row, cells) in rows() {
-                self.shares(cells, |class, share| sizes[class] += own(row) * share);
+                self.for_each_class(cells, |class, membership| {
+                    class_totals[class] += sample_weight(row) * membership
+                });
             }
-            sizes.into_iter().map(|size| if size > 0.0 { 1.0 / size } else { 0.0 }).collect()
+            class_totals.into_iter().map(|size| if size > 0.0 { 1.0 / size } else { 0.0 }).collect()
         };
-        let weigh = |(row, cells)| {
+        let combined_weights = |(row, cells)| {
             let mut factor = 0.0;
-            self.shares(cells, |class, share| factor += factors[class] * share);
-            own(row) * factor
+            self.for_each_class(cells, |class, membership| factor += factors[class] * membership);
+            sample_weight(row) * factor
         };
-        Ok(Some(rows().map(weigh).collect()))
+        Ok(Some(rows().map(combined_weights).collect()))
     }
 }
 
-/// The class with the highest value in each row, the lowest of a tie. A lone column is the
-/// probability of class 1.
+/// Returns the class with the highest value in each row, and the lowest such class in a tie. A
+/// single column is the probability of class 1.
 pub(crate) fn most_probable<F: Float>(table: ArrayView2<'_, F>) -> Array1<usize> {
     let best = |row: ArrayView1<'_, F>| match row.len() {
         1 => usize::from(row[0] > F::of(0.5)),

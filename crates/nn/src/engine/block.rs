@@ -1,48 +1,50 @@
-//! Rows, gathered and turned so that each lies in a vector lane.
+//! Gathers rows into transposed blocks, in which each row occupies one SIMD lane.
 
 use faultwise_math::{Float, Matrix, SparseRows, gather_columns, lanes};
 
 use crate::Scaler;
-use crate::data::{Samples, Source};
+use crate::data::{InputMatrix, Samples};
 
-/// Sparse rows fuller than this are faster with their zeros written out.
-const DENSE_SHARE: f64 = 0.2;
-/// The most bytes of blocks that are kept between passes over the same rows.
-const MAX_KEPT_BYTES: usize = 64 << 20;
+/// Sparse inputs with a higher fraction of nonzero cells are faster to process as dense ones.
+const MAX_SPARSE_DENSITY: f64 = 0.2;
+/// The maximum size of the blocks that are cached between passes over the same rows.
+const MAX_CACHED_BYTES: usize = 64 << 20;
 
-/// The most rows in a block: few enough that a small net's values stay in the L1 cache.
+/// Returns the maximum number of rows in a block, chosen so that a small network's activations stay
+/// in the L1 cache.
 pub(super) const fn block_rows<F>() -> usize {
     1024 / size_of::<F>()
 }
 
-/// Inputs with their scaling.
+/// The inputs together with their scaler.
 #[derive(Clone, Copy)]
-pub(super) struct Feed<'a, F: Clone> {
-    pub(super) source: &'a Source<'a, F>,
+pub(super) struct ScaledInputs<'a, F: Clone> {
+    pub(super) source: &'a InputMatrix<'a, F>,
     pub(super) scaler: Option<&'a Scaler>,
-    /// Set where the first layer is to read these rows as they are stored.
+    /// Set if the first layer reads the sparse rows directly, instead of a dense block.
     pub(super) sparse: Option<&'a SparseRows<F>>,
 }
 
-impl<'a, F: Float> Feed<'a, F> {
-    pub(super) fn new(source: &'a Source<'a, F>, scaler: Option<&'a Scaler>) -> Self {
-        let thin = |rows: &SparseRows<F>| {
-            rows.stored() as f64 <= DENSE_SHARE * rows.rows() as f64 * rows.columns() as f64
+impl<'a, F: Float> ScaledInputs<'a, F> {
+    pub(super) fn new(source: &'a InputMatrix<'a, F>, scaler: Option<&'a Scaler>) -> Self {
+        let is_sparse_enough = |rows: &SparseRows<F>| {
+            rows.stored() as f64 <= MAX_SPARSE_DENSITY * rows.rows() as f64 * rows.columns() as f64
         };
         let sparse = match source {
-            Source::Sparse(rows) if scaler.is_none() && thin(rows) => Some(*rows),
+            InputMatrix::Sparse(rows) if scaler.is_none() && is_sparse_enough(rows) => Some(*rows),
             _ => None,
         };
         Self { source, scaler, sparse }
     }
 
-    /// Room for the inputs of `capacity` rows.
+    /// Allocates a dense block for the inputs of `capacity` rows.
     pub(super) fn matrix(self, capacity: usize) -> Matrix<F> {
         let inputs = if self.sparse.is_some() { 0 } else { self.source.columns() };
         Matrix::zeros(inputs, lanes::padded::<F>(capacity))
     }
 
-    /// Writes the scaled inputs of `rows` into the columns of `out`, unless they are read as stored.
+    /// Writes the scaled inputs of `rows` into the columns of `out`. It does nothing if the sparse
+    /// rows are read directly.
     #[inline]
     pub(super) fn gather(self, rows: &[usize], out: &mut Matrix<F>) {
         if self.sparse.is_some() {
@@ -50,34 +52,40 @@ impl<'a, F: Float> Feed<'a, F> {
         }
         let mut out = out.view_mut().narrowed(rows.len());
         match self.source {
-            Source::Dense { cells, columns } => {
+            InputMatrix::Dense { cells, columns } => {
                 gather_columns(cells, *columns, Some(rows), out.reborrow());
             }
-            Source::Sparse(table) => {
-                (0..table.columns()).for_each(|input| out.row(input).fill(F::zero()));
+            InputMatrix::Sparse(table) => {
+                for input in 0..table.columns() {
+                    out.row(input).fill(F::zero());
+                }
                 for (lane, &row) in rows.iter().enumerate() {
-                    table.row(row).iter().for_each(|(input, value)| out.row(input)[lane] = value);
+                    for (input, value) in table.row(row).iter() {
+                        out.row(input)[lane] = value;
+                    }
                 }
             }
         }
         if let Some(scaler) = self.scaler {
             for input in 0..self.source.columns() {
                 let scale = scaler.scale(input);
-                out.row(input).iter_mut().for_each(|cell| *cell = scale(*cell));
+                for cell in out.row(input).iter_mut() {
+                    *cell = scale(*cell);
+                }
             }
         }
     }
 }
 
-/// The rows to learn from, as the network sees them.
-pub(crate) struct Examples<'a, F: Clone> {
+/// The training data, with its input scaler and its scaled targets.
+pub(crate) struct TrainingData<'a, F: Clone> {
     pub(crate) samples: Samples<'a, F>,
     pub(super) scaler: Option<Scaler>,
-    /// Scaled, row by row.
+    /// The scaled targets, in row-major order.
     targets: Vec<F>,
 }
 
-impl<'a, F: Float> Examples<'a, F> {
+impl<'a, F: Float> TrainingData<'a, F> {
     pub(crate) fn new(
         samples: Samples<'a, F>,
         inputs: Option<Scaler>,
@@ -86,47 +94,58 @@ impl<'a, F: Float> Examples<'a, F> {
         let table = &samples.targets.table;
         let mut cells: Vec<f64> = table.iter().copied().collect();
         if let Some(scaler) = targets {
-            cells.chunks_exact_mut(table.ncols()).for_each(|row| scaler.scale_row(row));
+            for row in cells.chunks_exact_mut(table.ncols()) {
+                scaler.scale_row(row);
+            }
         }
         Self { targets: cells.into_iter().map(F::of).collect(), samples, scaler: inputs }
     }
 
     #[inline]
-    pub(super) fn feed(&self) -> Feed<'_, F> {
-        Feed::new(&self.samples.inputs, self.scaler.as_ref())
+    pub(super) fn scaled_inputs(&self) -> ScaledInputs<'_, F> {
+        ScaledInputs::new(&self.samples.inputs, self.scaler.as_ref())
     }
 
-    /// The sparse rows, if the first layer reads them as they are stored.
+    /// Returns the sparse rows, if the first layer reads them directly.
     pub(crate) fn sparse(&self) -> Option<&SparseRows<F>> {
-        self.feed().sparse
+        self.scaled_inputs().sparse
     }
 
-    /// The square of the largest target, or 1: the size of loss that knowing nothing explains.
+    /// Returns the square of the largest target, and at least 1. This is the order of magnitude of
+    /// an untrained network's loss.
     pub(crate) fn loss_scale(&self) -> f64 {
-        let targets = if self.samples.targets.numbered { &[] } else { &self.targets[..] };
-        targets.iter().fold(1.0, |most: f64, target| most.max(target.widen().abs())).powi(2)
+        let targets = if self.samples.targets.are_class_indices { &[] } else { &self.targets[..] };
+        targets.iter().fold(1.0, |max: f64, target| max.max(target.widen().abs())).powi(2)
     }
 }
 
-/// Up to [`block_rows`] rows, each in a column.
+/// The data of up to [`block_rows`] rows, one per column.
 pub(super) struct Block<F> {
     pub(super) inputs: Matrix<F>,
     pub(super) targets: Matrix<F>,
-    /// Zero in the lanes that hold no row. The others hold what an earlier row left there.
+    /// The sample weights. They are zero in unused lanes, where the other matrices hold stale
+    /// values.
     pub(super) weights: Matrix<F>,
 }
 
 impl<F: Float> Block<F> {
-    pub(super) fn new(feed: Feed<'_, F>, outputs: usize, capacity: usize) -> Self {
+    pub(super) fn new(scaled_inputs: ScaledInputs<'_, F>, outputs: usize, capacity: usize) -> Self {
         let lanes = lanes::padded::<F>(capacity);
-        let (targets, weights) = (Matrix::zeros(outputs, lanes), Matrix::zeros(1, lanes));
-        Self { inputs: feed.matrix(capacity), targets, weights }
+        let targets = Matrix::zeros(outputs, lanes);
+        let weights = Matrix::zeros(1, lanes);
+        Self { inputs: scaled_inputs.matrix(capacity), targets, weights }
     }
 
-    pub(super) fn fill(&mut self, examples: &Examples<'_, F>, feed: Feed<'_, F>, rows: &[usize]) {
-        feed.gather(rows, &mut self.inputs);
-        let (wanted, cells) = (&examples.samples.targets, &examples.targets[..]);
-        if wanted.numbered {
+    pub(super) fn fill(
+        &mut self,
+        data: &TrainingData<'_, F>,
+        scaled_inputs: ScaledInputs<'_, F>,
+        rows: &[usize],
+    ) {
+        scaled_inputs.gather(rows, &mut self.inputs);
+        let target_table = &data.samples.targets;
+        let cells = &data.targets[..];
+        if target_table.are_class_indices {
             self.targets.cells_mut().fill(F::zero());
             let mut targets = self.targets.view_mut();
             for (lane, &row) in rows.iter().enumerate() {
@@ -134,40 +153,46 @@ impl<F: Float> Block<F> {
             }
         } else {
             let targets = self.targets.view_mut().narrowed(rows.len());
-            gather_columns(cells, wanted.outputs, Some(rows), targets);
+            gather_columns(cells, target_table.outputs, Some(rows), targets);
         }
         let (used, unused) = self.weights.cells_mut().split_at_mut(rows.len());
-        match &examples.samples.weights {
+        match &data.samples.weights {
             Some(weights) => {
-                used.iter_mut().zip(rows).for_each(|(to, &row)| *to = F::of(weights[row]))
+                for (weight, &row) in used.iter_mut().zip(rows) {
+                    *weight = F::of(weights[row]);
+                }
             }
             None => used.fill(F::one()),
         }
-        unused.iter_mut().for_each(|weight| *weight = F::zero());
+        for weight in unused.iter_mut() {
+            *weight = F::zero();
+        }
     }
 }
 
-/// Rows that are evaluated together again and again, such as the validation rows.
-pub(crate) struct Selection<F> {
+/// A set of rows that is evaluated repeatedly, such as the validation rows.
+pub(crate) struct RowSet<F> {
     pub(crate) rows: Vec<usize>,
-    /// Turns their weighted sum into a mean.
+    /// The reciprocal of the rows' total weight, which turns a weighted sum into a mean.
     pub(super) scale: f64,
-    /// Their blocks, or none if they would take too much memory.
-    pub(super) kept: Vec<Block<F>>,
+    /// The rows' blocks. It is empty if they would take too much memory.
+    pub(super) cached_blocks: Vec<Block<F>>,
 }
 
-impl<F: Float> Selection<F> {
-    pub(crate) fn new(examples: &Examples<'_, F>, rows: Vec<usize>) -> Self {
-        let (feed, outputs) = (examples.feed(), examples.samples.targets.outputs);
-        let inputs = if feed.sparse.is_some() { 0 } else { feed.source.columns() };
+impl<F: Float> RowSet<F> {
+    pub(crate) fn new(data: &TrainingData<'_, F>, rows: Vec<usize>) -> Self {
+        let scaled_inputs = data.scaled_inputs();
+        let outputs = data.samples.targets.outputs;
+        let inputs =
+            if scaled_inputs.sparse.is_some() { 0 } else { scaled_inputs.source.columns() };
         let bytes = rows.len().saturating_mul((inputs + outputs + 1) * size_of::<F>());
-        let keep = |rows: &[usize]| {
-            let mut block = Block::new(feed, outputs, rows.len());
-            block.fill(examples, feed, rows);
+        let build_block = |rows: &[usize]| {
+            let mut block = Block::new(scaled_inputs, outputs, rows.len());
+            block.fill(data, scaled_inputs, rows);
             block
         };
-        let blocks = rows.chunks(block_rows::<F>()).map(keep);
-        let kept = if bytes <= MAX_KEPT_BYTES { blocks.collect() } else { Vec::new() };
-        Self { scale: examples.samples.total_weight(&rows).recip(), rows, kept }
+        let blocks = rows.chunks(block_rows::<F>()).map(build_block);
+        let cached_blocks = if bytes <= MAX_CACHED_BYTES { blocks.collect() } else { Vec::new() };
+        Self { scale: data.samples.total_weight(&rows).recip(), rows, cached_blocks }
     }
 }

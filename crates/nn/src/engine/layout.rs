@@ -1,4 +1,5 @@
-//! Where the weights lie while a network runs: padded, and each layer turned the way that is fastest.
+//! The layout of the packed weights. Each layer's matrix is padded, and is stored in whichever
+//! orientation is faster.
 
 use std::ops::Range;
 
@@ -7,12 +8,12 @@ use faultwise_math::{Float, Matrix, MatrixView, MatrixViewMut, lanes};
 
 use crate::{Activation, Architecture, Loss};
 
-/// What a layout is made for.
+/// What a layout is optimized for.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Purpose {
     DenseTraining,
     SparseTraining,
-    /// Dense or sparse rows, in blocks or one at a time.
+    /// Prediction for dense or sparse rows, in blocks or one at a time.
     Prediction,
 }
 
@@ -22,13 +23,14 @@ pub(crate) struct Layer {
     pub(crate) inputs: usize,
     pub(crate) outputs: usize,
     pub(crate) activation: Activation,
-    /// Whether the matrix has a row for each output, not for each input.
-    pub(crate) by_output: bool,
-    /// Whether the factors of the gradient's rows come from ReLUs, and so are zero half the time.
+    /// Whether the matrix has one row per output rather than one per input.
+    pub(crate) output_major: bool,
+    /// Whether the gradient is computed with the product that skips zeros, because a ReLU makes
+    /// about half of its left factor zero.
     pub(crate) skips_zeros: bool,
     offset: usize,
     pub(crate) stride: usize,
-    /// Padded to whole vectors.
+    /// The position of the biases, padded to the SIMD width.
     pub(crate) biases: Range<usize>,
 }
 
@@ -36,7 +38,7 @@ impl Layer {
     /// The rows and columns of the matrix.
     #[inline]
     pub(crate) fn shape(&self) -> (usize, usize) {
-        if self.by_output { (self.outputs, self.inputs) } else { (self.inputs, self.outputs) }
+        if self.output_major { (self.outputs, self.inputs) } else { (self.inputs, self.outputs) }
     }
 
     #[inline]
@@ -51,53 +53,58 @@ impl Layer {
         MatrixViewMut::new(&mut packed[self.offset..], rows, columns, self.stride)
     }
 
-    /// The matrix as it takes inputs to outputs if `forwards`, or else outputs to inputs.
+    /// Returns the matrix as the left factor of the forward pass if `forwards`, and otherwise of
+    /// the backward pass.
     #[inline]
     pub(crate) fn operator<'a, F: Float>(&self, packed: &'a [F], forwards: bool) -> Left<'a, F> {
         let matrix = self.matrix(packed);
-        if self.by_output == forwards { Left::Plain(matrix) } else { Left::Transposed(matrix) }
+        if self.output_major == forwards { Left::Plain(matrix) } else { Left::Transposed(matrix) }
     }
 }
 
-/// All matrices, and after them all biases, so that the L2 penalty covers one stretch. The padding
-/// is zero, and stays so because its gradient is.
+/// The positions of all weights. The biases come after all matrices, so that the L2 penalty covers
+/// one contiguous range. The padding is zero, and stays zero because its gradient is zero.
 #[derive(Clone, Debug)]
 pub(crate) struct Layout {
     pub(crate) layers: Vec<Layer>,
     pub(crate) loss: Loss,
     pub(crate) first_bias: usize,
+    /// The length of the packed weights, including padding.
     pub(crate) length: usize,
-    /// Without padding.
+    /// The number of weights and biases, without padding.
     pub(crate) weight_count: usize,
 }
 
 impl Layout {
     pub(crate) fn new<F: Float>(architecture: &Architecture, purpose: Purpose) -> Self {
-        let (lanes, last) = (lanes::count::<F>(), architecture.layers().len() - 1);
-        let (mut layers, mut length) = (Vec::new(), 0);
+        let lanes = lanes::count::<F>();
+        let last = architecture.layers().len() - 1;
+        let mut layers = Vec::new();
+        let mut length = 0;
         for (index, (inputs, outputs)) in architecture.layers().enumerate() {
             let activation =
                 if index == last { architecture.output } else { architecture.activation };
-            // Below four vectors a row, finding the zeros costs more than it saves.
-            let sparse_errors = activation == Activation::Relu && inputs >= 4 * lanes;
+            // For rows shorter than four SIMD vectors, finding the zeros costs more than it saves.
+            let sparse_deltas = activation == Activation::Relu && inputs >= 4 * lanes;
             let sparse_inputs =
                 index > 0 && architecture.activation == Activation::Relu && outputs >= 4 * lanes;
-            let by_output = match purpose {
-                // A sparse row picks whole rows of the matrix.
+            let output_major = match purpose {
+                // Each nonzero input of a sparse row then selects one contiguous row of the matrix.
                 Purpose::SparseTraining | Purpose::Prediction if index == 0 => false,
                 Purpose::Prediction => outputs < lanes && inputs > outputs,
-                _ if sparse_errors != sparse_inputs => sparse_errors,
+                _ if sparse_deltas != sparse_inputs => sparse_deltas,
                 _ => inputs > outputs,
             };
-            let (rows, columns) = if by_output { (outputs, inputs) } else { (inputs, outputs) };
+            let (rows, columns) = if output_major { (outputs, inputs) } else { (inputs, outputs) };
             let stride = Matrix::<F>::stride_for(columns);
-            let skips_zeros = if by_output { sparse_errors } else { sparse_inputs };
-            let (offset, biases) = (length, 0..0);
+            let skips_zeros = if output_major { sparse_deltas } else { sparse_inputs };
+            let offset = length;
+            let biases = 0..0;
             layers.push(Layer {
                 inputs,
                 outputs,
                 activation,
-                by_output,
+                output_major,
                 skips_zeros,
                 offset,
                 stride,
@@ -110,7 +117,8 @@ impl Layout {
             layer.biases = length..length + lanes::padded::<F>(layer.outputs);
             length = layer.biases.end;
         }
-        let (loss, weight_count) = (architecture.loss, architecture.weight_count());
+        let loss = architecture.loss;
+        let weight_count = architecture.weight_count();
         Self { layers, loss, first_bias, length, weight_count }
     }
 
@@ -128,12 +136,16 @@ impl Layout {
 
     /// Copies flat weights into `packed`.
     pub(crate) fn pack<F: Float>(&self, flat: &[f64], packed: &mut [F]) {
-        self.each_weight(|at, place| packed[place] = F::of(flat[at]));
+        self.for_each_weight(|flat_index, packed_index| {
+            packed[packed_index] = F::of(flat[flat_index])
+        });
     }
 
     /// Copies `packed` into flat weights.
     pub(crate) fn unpack<F: Float>(&self, packed: &[F], flat: &mut [f64]) {
-        self.each_weight(|at, place| flat[at] = packed[place].widen());
+        self.for_each_weight(|flat_index, packed_index| {
+            flat[flat_index] = packed[packed_index].widen()
+        });
     }
 
     pub(crate) fn flat<F: Float>(&self, packed: &[F]) -> Vec<f64> {
@@ -144,23 +156,28 @@ impl Layout {
 
     /// Calls `visit` with the flat and the packed position of each weight and bias.
     #[inline]
-    pub(crate) fn each_weight(&self, mut visit: impl FnMut(usize, usize)) {
-        let mut at = 0;
+    pub(crate) fn for_each_weight(&self, mut visit: impl FnMut(usize, usize)) {
+        let mut flat_index = 0;
         for layer in &self.layers {
             let (input_step, output_step) =
-                if layer.by_output { (1, layer.stride) } else { (layer.stride, 1) };
+                if layer.output_major { (1, layer.stride) } else { (layer.stride, 1) };
             for input in 0..layer.inputs {
                 for output in 0..layer.outputs {
-                    visit(at + output, layer.offset + input * input_step + output * output_step);
+                    visit(
+                        flat_index + output,
+                        layer.offset + input * input_step + output * output_step,
+                    );
                 }
-                at += layer.outputs;
+                flat_index += layer.outputs;
             }
-            (0..layer.outputs).for_each(|output| visit(at + output, layer.biases.start + output));
-            at += layer.outputs;
+            for output in 0..layer.outputs {
+                visit(flat_index + output, layer.biases.start + output);
+            }
+            flat_index += layer.outputs;
         }
     }
 
-    /// `l2` / 2 times the sum of the squared weights, biases left out.
+    /// Returns `l2 / 2` times the sum of the squared weights, excluding the biases.
     pub(crate) fn penalty<F: Float>(&self, packed: &[F], l2: f64) -> f64 {
         let weights = &packed[..self.first_bias];
         if l2 > 0.0 {

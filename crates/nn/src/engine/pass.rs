@@ -1,4 +1,4 @@
-//! One block's way through the layers and back.
+//! The forward pass and backpropagation for one block of rows.
 
 use faultwise_math::product::{
     Factors, Left, Start, combine_rows, multiply, multiply_rows, multiply_skipping_zeros,
@@ -6,37 +6,38 @@ use faultwise_math::product::{
 use faultwise_math::vector::add_scaled;
 use faultwise_math::{Float, Matrix, MatrixView, MatrixViewMut, SparseRows, lanes, transpose};
 
+use super::activations::{activate, differentiate};
 use super::layout::{Layer, Layout};
-use super::units::{activate, differentiate};
 
-/// What enters the first layer.
+/// The input of the first layer.
 #[derive(Clone, Copy)]
-pub(super) struct Entry<'a, F> {
+pub(super) struct PassInput<'a, F> {
     pub(super) rows: &'a [usize],
-    /// A column for each row, unless `sparse` is set.
+    /// One column per row. It is unused if `sparse` is set.
     pub(super) dense: MatrixView<'a, F>,
     pub(super) sparse: Option<&'a SparseRows<F>>,
 }
 
-impl<F: Float> Entry<'_, F> {
-    /// The rows, and the idle lanes that fill their last vector.
+impl<F: Float> PassInput<'_, F> {
+    /// Returns the number of rows, rounded up to the SIMD width.
     #[inline]
     pub(super) fn lanes(&self) -> usize {
         lanes::padded::<F>(self.rows.len())
     }
 }
 
-/// The memory for one block. Each matrix has a row for each unit and a column for each row of data.
+/// The buffers for one block. Their matrices have one row per unit and one column per sample.
 pub(super) struct Pass<F> {
-    /// What each layer gave.
-    values: Vec<Matrix<F>>,
-    /// The derivatives of the loss at the layer that the way back has reached, and room for the next.
-    errors: [Matrix<F>; 2],
-    /// For each layer, a matrix with a row for each row of data, made when first needed.
-    turned: Vec<Matrix<F>>,
+    /// The output of each layer.
+    activations: Vec<Matrix<F>>,
+    /// The deltas of the current layer in the backward pass, and a buffer for those of the next.
+    deltas: [Matrix<F>; 2],
+    /// For each layer, a buffer with one row per sample. It is allocated on first use.
+    transposed: Vec<Matrix<F>>,
     capacity: usize,
-    /// Whether the caller zeroes the first matrix of a sparse gradient, knowing which rows need it.
-    pub(super) finds_zeros: bool,
+    /// Whether the caller zeroes the first layer's gradient. For sparse inputs it knows which few
+    /// rows need that.
+    pub(super) caller_zeroes_gradient: bool,
 }
 
 impl<F: Float> Pass<F> {
@@ -45,23 +46,26 @@ impl<F: Float> Pass<F> {
         let widths = || layout.layers.iter().map(|layer| layer.outputs);
         let widest = widths().max().unwrap_or(0);
         Self {
-            values: widths().map(|width| Matrix::zeros(width, capacity)).collect(),
-            errors: [(); 2].map(|()| Matrix::zeros(widest, capacity)),
-            turned: widths().map(|_| Matrix::zeros(0, 0)).collect(),
+            activations: widths().map(|width| Matrix::zeros(width, capacity)).collect(),
+            deltas: [(); 2].map(|()| Matrix::zeros(widest, capacity)),
+            transposed: widths().map(|_| Matrix::zeros(0, 0)).collect(),
             capacity,
-            finds_zeros: false,
+            caller_zeroes_gradient: false,
         }
     }
 
-    pub(super) fn forward(&mut self, layout: &Layout, weights: &[F], entry: Entry<'_, F>) {
-        let lanes = entry.lanes();
+    pub(super) fn forward(&mut self, layout: &Layout, weights: &[F], pass_input: PassInput<'_, F>) {
+        let lanes = pass_input.lanes();
         for (index, layer) in layout.layers.iter().enumerate() {
-            let (earlier, later) = self.values.split_at_mut(index);
-            let mut values = later[0].view_mut().narrowed(lanes);
+            let (earlier, later) = self.activations.split_at_mut(index);
+            let mut activations = later[0].view_mut().narrowed(lanes);
             let biases = &weights[layer.biases.clone()];
-            if let (Some(table), 0) = (entry.sparse, index) {
-                let mut sums = turned(&mut self.turned[0], self.capacity, biases.len());
-                for (lane, &row) in entry.rows.iter().enumerate() {
+            if index == 0
+                && let Some(table) = pass_input.sparse
+            {
+                let mut sums =
+                    ensure_allocated(&mut self.transposed[0], self.capacity, biases.len());
+                for (lane, &row) in pass_input.rows.iter().enumerate() {
                     sums.row(lane).copy_from_slice(biases);
                     combine_rows(
                         Factors::Sparse(table.row(row)),
@@ -69,117 +73,130 @@ impl<F: Float> Pass<F> {
                         sums.row(lane),
                     );
                 }
-                transpose(sums.view(), values.reborrow().narrowed(entry.rows.len()));
+                transpose(sums.view(), activations.reborrow().narrowed(pass_input.rows.len()));
             } else {
-                let inputs = earlier.last().map_or(entry.dense, Matrix::view).narrowed(lanes);
+                let inputs = earlier.last().map_or(pass_input.dense, Matrix::view).narrowed(lanes);
                 multiply(
                     layer.operator(weights, true),
                     inputs,
                     Start::PerRow(biases),
-                    values.reborrow(),
+                    activations.reborrow(),
                 );
             }
-            activate(layer.activation, values);
+            activate(layer.activation, activations);
         }
     }
 
-    /// The last layer's values, and where their errors go before the way back.
+    /// Returns the last layer's outputs, and the buffer that must receive their deltas before the
+    /// backward pass.
     #[inline]
     pub(super) fn outputs(&mut self, lanes: usize) -> (MatrixView<'_, F>, MatrixViewMut<'_, F>) {
-        let outputs = self.values[self.values.len() - 1].view().narrowed(lanes);
-        (outputs, self.errors[0].view_mut().row_range(0..outputs.rows()).narrowed(lanes))
+        let outputs = self.activations[self.activations.len() - 1].view().narrowed(lanes);
+        (outputs, self.deltas[0].view_mut().row_range(0..outputs.rows()).narrowed(lanes))
     }
 
-    /// Takes the outputs' errors back through the layers. It writes the gradient of the biases to
-    /// `gradient`, or adds it if `add`, and leaves each layer's matrix to `visit`.
+    /// Propagates the output deltas back through the layers. It writes the gradient of the biases
+    /// to `gradient`, or adds it if `add`. The gradient of each layer's matrix is left to `visit`.
     #[inline]
-    pub(super) fn walk_back(
+    pub(super) fn backpropagate(
         &mut self,
         (layout, weights): (&Layout, &[F]),
-        entry: Entry<'_, F>,
+        pass_input: PassInput<'_, F>,
         add: bool,
         gradient: &mut [F],
-        mut visit: impl FnMut(Reached<'_, F>, &mut [F]),
+        mut visit: impl FnMut(LayerDeltas<'_, F>, &mut [F]),
     ) {
-        let lanes = entry.lanes();
-        let [mut here, mut next] = self.errors.each_mut();
+        let lanes = pass_input.lanes();
+        let [mut current, mut next] = self.deltas.each_mut();
         for (index, layer) in layout.layers.iter().enumerate().rev() {
-            let mut errors = here.view_mut().row_range(0..layer.outputs).narrowed(lanes);
-            let values = self.values[index].view().narrowed(lanes);
+            let mut deltas = current.view_mut().row_range(0..layer.outputs).narrowed(lanes);
+            let activations = self.activations[index].view().narrowed(lanes);
             differentiate(
                 layer.activation,
-                values,
-                errors.reborrow(),
+                activations,
+                deltas.reborrow(),
                 add,
                 &mut gradient[layer.biases.clone()],
             );
-            let (errors, capacity) = (errors.view(), self.capacity);
-            let inputs =
-                self.values[..index].last().map_or(entry.dense, Matrix::view).narrowed(lanes);
-            let spare = &mut self.turned[index];
-            visit(Reached { index, layer, inputs, errors, spare, capacity }, gradient);
+            let deltas = deltas.view();
+            let capacity = self.capacity;
+            let inputs = self.activations[..index]
+                .last()
+                .map_or(pass_input.dense, Matrix::view)
+                .narrowed(lanes);
+            let buffer = &mut self.transposed[index];
+            visit(LayerDeltas { index, layer, inputs, deltas, buffer, capacity }, gradient);
             if index > 0 {
                 let earlier = next.view_mut().row_range(0..layer.inputs).narrowed(lanes);
-                multiply(layer.operator(weights, false), errors, Start::Zero, earlier);
-                std::mem::swap(&mut here, &mut next);
+                multiply(layer.operator(weights, false), deltas, Start::Zero, earlier);
+                std::mem::swap(&mut current, &mut next);
             }
         }
     }
 
-    /// Writes the gradient that follows from the outputs' errors, or adds it if `add`.
+    /// Computes the gradient from the output deltas. It overwrites `gradient`, or adds to it if
+    /// `add`.
     pub(super) fn backward(
         &mut self,
         network: (&Layout, &[F]),
-        entry: Entry<'_, F>,
+        pass_input: PassInput<'_, F>,
         add: bool,
         gradient: &mut [F],
     ) {
-        let add_sparse = add || self.finds_zeros;
-        self.walk_back(network, entry, add, gradient, |reached, gradient| {
-            let out = reached.layer.matrix_mut(gradient);
-            match (entry.sparse, reached.index) {
-                (Some(table), 0) => reached.sparse_gradient(table, entry.rows, add_sparse, out),
-                _ => reached.dense_gradient(entry.rows.len(), add, out),
+        let add_sparse = add || self.caller_zeroes_gradient;
+        self.backpropagate(network, pass_input, add, gradient, |step, gradient| {
+            let out = step.layer.matrix_mut(gradient);
+            match (pass_input.sparse, step.index) {
+                (Some(table), 0) => step.sparse_gradient(table, pass_input.rows, add_sparse, out),
+                _ => step.dense_gradient(pass_input.rows.len(), add, out),
             }
         });
     }
 }
 
-/// A layer that the way back has reached.
-pub(super) struct Reached<'a, F> {
+/// The inputs and deltas of one layer, from which the gradient of its matrix follows.
+pub(super) struct LayerDeltas<'a, F> {
     pub(super) index: usize,
     pub(super) layer: &'a Layer,
     pub(super) inputs: MatrixView<'a, F>,
-    /// The derivatives by the layer's sums. Zero in idle lanes.
-    pub(super) errors: MatrixView<'a, F>,
-    spare: &'a mut Matrix<F>,
+    /// The derivatives of the loss with respect to the layer's weighted sums. They are zero in
+    /// unused lanes.
+    pub(super) deltas: MatrixView<'a, F>,
+    buffer: &'a mut Matrix<F>,
     capacity: usize,
 }
 
-impl<F: Float> Reached<'_, F> {
+impl<F: Float> LayerDeltas<'_, F> {
     #[inline]
     fn dense_gradient(self, rows: usize, add: bool, out: MatrixViewMut<'_, F>) {
-        let (down, across) = if self.layer.by_output {
-            (self.errors, self.inputs)
+        let (row_factor, column_factor) = if self.layer.output_major {
+            (self.deltas, self.inputs)
         } else {
-            (self.inputs, self.errors)
+            (self.inputs, self.deltas)
         };
-        // Counted in vector operations: dot products pay for adding up their lanes, and outer
-        // products for their padding and for turning one factor.
+        // The gradient can be computed as dot products or as outer products. The costs count SIMD
+        // operations: dot products pay for summing their lanes, and outer products for padding and
+        // for transposing one factor.
         let lanes = lanes::count::<F>();
-        let by_dots = down.rows() * across.rows() * (down.columns() + 6 * lanes);
-        let by_outers =
-            (down.rows() * lanes::padded::<F>(across.rows()) + across.rows() * lanes) * rows;
-        if by_dots < if self.layer.skips_zeros { by_outers * 2 / 3 } else { by_outers } {
-            return multiply_rows(down, across, add, out);
+        let dot_product_cost =
+            row_factor.rows() * column_factor.rows() * (row_factor.columns() + 6 * lanes);
+        let outer_product_cost = (row_factor.rows() * lanes::padded::<F>(column_factor.rows())
+            + column_factor.rows() * lanes)
+            * rows;
+        let outer_product_cost =
+            if self.layer.skips_zeros { outer_product_cost * 2 / 3 } else { outer_product_cost };
+        if dot_product_cost < outer_product_cost {
+            multiply_rows(row_factor, column_factor, add, out);
+            return;
         }
-        let mut turned = turned(self.spare, self.capacity, across.rows()).row_range(0..rows);
-        transpose(across, turned.reborrow());
+        let mut transposed =
+            ensure_allocated(self.buffer, self.capacity, column_factor.rows()).row_range(0..rows);
+        transpose(column_factor, transposed.reborrow());
         if self.layer.skips_zeros {
-            multiply_skipping_zeros(down.narrowed(rows), turned.view(), add, out);
+            multiply_skipping_zeros(row_factor.narrowed(rows), transposed.view(), add, out);
         } else {
             let start = if add { Start::Existing } else { Start::Zero };
-            multiply(Left::Plain(down.narrowed(rows)), turned.view(), start, out);
+            multiply(Left::Plain(row_factor.narrowed(rows)), transposed.view(), start, out);
         }
     }
 
@@ -191,26 +208,32 @@ impl<F: Float> Reached<'_, F> {
         mut out: MatrixViewMut<'_, F>,
     ) {
         let outputs = self.layer.outputs;
-        let mut errors = turned(self.spare, self.capacity, self.layer.biases.len())
+        let mut deltas = ensure_allocated(self.buffer, self.capacity, self.layer.biases.len())
             .row_range(0..rows.len())
             .narrowed(outputs);
-        transpose(self.errors, errors.reborrow());
+        transpose(self.deltas, deltas.reborrow());
         if !add {
-            (0..self.layer.inputs).for_each(|input| out.row(input).fill(F::zero()));
+            for input in 0..self.layer.inputs {
+                out.row(input).fill(F::zero());
+            }
         }
         for (lane, &row) in rows.iter().enumerate() {
             for (input, value) in table.row(row).iter() {
-                add_scaled(out.row(input), value, errors.view().row(lane));
+                add_scaled(out.row(input), value, deltas.view().row(lane));
             }
         }
     }
 }
 
-/// `spare` with this shape, which is the same on every call.
+/// Allocates `buffer` on first use. The shape must be the same on every call.
 #[inline]
-fn turned<F: Float>(spare: &mut Matrix<F>, rows: usize, columns: usize) -> MatrixViewMut<'_, F> {
-    if spare.cells().is_empty() {
-        *spare = Matrix::zeros(rows, columns);
+fn ensure_allocated<F: Float>(
+    buffer: &mut Matrix<F>,
+    rows: usize,
+    columns: usize,
+) -> MatrixViewMut<'_, F> {
+    if buffer.cells().is_empty() {
+        *buffer = Matrix::zeros(rows, columns);
     }
-    spare.view_mut()
+    buffer.view_mut()
 }

@@ -1,4 +1,4 @@
-//! Distances from rows to centres, a block at a time.
+//! Computes distances and Gaussian features between rows and centres, one block of rows at a time.
 
 use faultwise_math::fearless_simd::prelude::*;
 use faultwise_math::lanes::{self, Lanes, load, store};
@@ -8,27 +8,30 @@ use faultwise_math::{Float, Matrix, MatrixView, MatrixViewMut, vectorized};
 use ndarray::ArrayView2;
 
 use crate::Scaler;
-use crate::data::Source;
+use crate::data::InputMatrix;
 
-/// The rows that are measured at a time.
-pub(super) const BLOCK: usize = 192;
+/// The number of rows processed at a time.
+pub(super) const BLOCK_ROWS: usize = 192;
 
-/// Scaled rows in `f64`, whatever they are stored as.
+/// A source of scaled rows as `f64`, however they are stored.
 pub(super) trait Points: Sync {
     fn columns(&self) -> usize;
-    fn write(&self, row: usize, out: &mut [f64]);
+    /// Copies the row with the index `row` into `out`.
+    fn copy_row(&self, row: usize, out: &mut [f64]);
 }
 
-impl<F: Float> Points for (&Source<'_, F>, Option<&Scaler>) {
+impl<F: Float> Points for (&InputMatrix<'_, F>, Option<&Scaler>) {
     fn columns(&self) -> usize {
         self.0.columns()
     }
 
-    fn write(&self, row: usize, out: &mut [f64]) {
-        out.iter_mut()
-            .zip(self.0.row(row, &mut Vec::new()))
-            .for_each(|(to, from)| *to = from.widen());
-        self.1.inspect(|scaler| scaler.scale_row(out));
+    fn copy_row(&self, row: usize, out: &mut [f64]) {
+        for (to, from) in out.iter_mut().zip(self.0.row(row, &mut Vec::new())) {
+            *to = from.widen();
+        }
+        if let Some(scaler) = self.1 {
+            scaler.scale_row(out);
+        }
     }
 }
 
@@ -37,66 +40,75 @@ impl Points for ArrayView2<'_, f64> {
         self.ncols()
     }
 
-    fn write(&self, row: usize, out: &mut [f64]) {
-        out.iter_mut().zip(self.row(row)).for_each(|(to, from)| *to = *from);
+    fn copy_row(&self, row: usize, out: &mut [f64]) {
+        for (to, from) in out.iter_mut().zip(self.row(row)) {
+            *to = *from;
+        }
     }
 }
 
-/// Centres, arranged so that all distances come from one matrix product.
+/// The centres, arranged so that one matrix product gives all squared distances as
+/// `|x|² - 2 x·c + |c|²`.
 pub(super) struct Basis {
-    /// The first centre. Measured from there, an offset that all rows share costs no digits.
+    /// The first centre. It is subtracted from all points, so that a large common offset causes no
+    /// cancellation.
     origin: Vec<f64>,
-    /// A column for each centre `c`: `-2 c`, then `|c|^2` and 1. A row `x` becomes `x`, 1 and `|x|^2`.
+    /// One column per centre `c`, holding `-2c`, `|c|²` and 1. It is multiplied by rows that hold
+    /// `x`, 1 and `|x|²`.
     terms: Matrix<f64>,
 }
 
 impl Basis {
     pub(super) fn new(centres: ArrayView2<'_, f64>) -> Self {
-        let moved = &centres - &centres.row(0);
+        let shifted = &centres - &centres.row(0);
         let terms =
             Matrix::from_fn(centres.ncols() + 2, centres.nrows(), |term, centre| {
                 match term.checked_sub(centres.ncols()) {
-                    None => -2.0 * moved[[centre, term]],
-                    Some(0) => moved.row(centre).dot(&moved.row(centre)),
+                    None => -2.0 * shifted[[centre, term]],
+                    Some(0) => shifted.row(centre).dot(&shifted.row(centre)),
                     Some(_) => 1.0,
                 }
             });
         Self { origin: centres.row(0).to_vec(), terms }
     }
 
-    /// The squared distance from each of `rows` to each centre, with `spare` more columns of zeros.
-    /// Rounding can leave one slightly below zero.
+    /// Returns the squared distance from each of `rows` to each centre, followed by `extra_columns`
+    /// zeros. Rounding can make a distance slightly negative.
     pub(super) fn distances(
         &self,
         points: &dyn Points,
         rows: &[usize],
-        spare: usize,
+        extra_columns: usize,
     ) -> Matrix<f64> {
-        let (inputs, centres) = (self.origin.len(), self.terms.view().columns());
+        let inputs = self.origin.len();
+        let centres = self.terms.view().columns();
         let mut block = Matrix::zeros(rows.len(), inputs + 2);
         for (index, &row) in rows.iter().enumerate() {
             let mut block = block.view_mut();
             let (point, rest) = block.row(index).split_at_mut(inputs);
-            points.write(row, point);
-            point.iter_mut().zip(&self.origin).for_each(|(cell, origin)| *cell -= origin);
+            points.copy_row(row, point);
+            for (cell, origin) in point.iter_mut().zip(&self.origin) {
+                *cell -= origin;
+            }
             rest.copy_from_slice(&[1.0, dot(point, point)]);
         }
-        let mut distances = Matrix::zeros(rows.len(), centres + spare);
+        let mut distances = Matrix::zeros(rows.len(), centres + extra_columns);
         let out = distances.view_mut().narrowed(centres);
         multiply(Left::Plain(block.view()), self.terms.view(), Start::Zero, out);
         distances
     }
 
-    /// For each of `rows`: each centre's Gaussian of this `width`, then a 1, then `spare` zeros.
+    /// Returns the features of each of `rows`: one Gaussian per centre, a 1 for the bias, and
+    /// `extra_columns` zeros.
     pub(super) fn features(
         &self,
         points: &dyn Points,
         rows: &[usize],
         width: f64,
-        spare: usize,
+        extra_columns: usize,
     ) -> Matrix<f64> {
         let centres = self.terms.view().columns();
-        let mut features = self.distances(points, rows, 1 + spare);
+        let mut features = self.distances(points, rows, 1 + extra_columns);
         vectorized!(simd => gaussians(simd, features.cells_mut(), -0.5 / (width * width)));
         let mut view: MatrixViewMut<'_, f64> = features.view_mut();
         for row in 0..rows.len() {
@@ -118,7 +130,7 @@ fn gaussians<S: Simd>(simd: S, distances: &mut [f64], rate: f64) {
     }
 }
 
-/// The nearest centre to each row of `distances`, and its squared distance.
+/// Returns the index of the nearest centre and its squared distance, for each row of `distances`.
 pub(super) fn nearest(distances: MatrixView<'_, f64>) -> impl Iterator<Item = (usize, f64)> {
     (0..distances.rows()).map(move |row| {
         let closer = |best: (usize, f64), (centre, &distance): (usize, &f64)| {

@@ -8,16 +8,17 @@ use ndarray::{Array1, Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::basis::{BLOCK, Basis, Points};
-use crate::data::{Source, most_probable};
+use super::basis::{BLOCK_ROWS, Basis, Points};
+use crate::data::{InputMatrix, most_probable};
 use crate::{Inputs, NnError, Scaler};
 
-/// A weighted sum of Gaussians, plus a bias, for each output. [`Rbf`](crate::Rbf) fits one.
+/// An RBF network: each output is a weighted sum of Gaussians plus a bias. [`Rbf`](crate::Rbf)
+/// trains one.
 ///
-/// It computes in `f64`, and answers in the precision of the inputs. For labels and classes its
-/// outputs are least-squares scores: near probabilities, but not confined to 0 and 1.
+/// It computes in `f64`, and returns the precision of the inputs. For classification its outputs
+/// are least-squares scores, which approximate probabilities but can fall outside 0 to 1.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Unchecked")]
+#[serde(try_from = "StoredRbfNetwork")]
 pub struct RbfNetwork {
     input_scaler: Option<Scaler>,
     centres: Array2<f64>,
@@ -26,8 +27,9 @@ pub struct RbfNetwork {
     classifies: bool,
 }
 
+/// The fields of a stored network, before validation.
 #[derive(Deserialize)]
-struct Unchecked {
+struct StoredRbfNetwork {
     input_scaler: Option<Scaler>,
     centres: Array2<f64>,
     width: f64,
@@ -35,10 +37,10 @@ struct Unchecked {
     classifies: bool,
 }
 
-impl TryFrom<Unchecked> for RbfNetwork {
+impl TryFrom<StoredRbfNetwork> for RbfNetwork {
     type Error = NnError;
 
-    fn try_from(stored: Unchecked) -> Result<Self, NnError> {
+    fn try_from(stored: StoredRbfNetwork) -> Result<Self, NnError> {
         Self::new(
             stored.input_scaler,
             stored.centres,
@@ -61,16 +63,18 @@ impl RbfNetwork {
         check_finite("weights", weights.view())?;
         DataError::same_rows("weights", centres.nrows() + 1, weights.nrows())?;
         InvalidSetting::positive("width", width)?;
-        input_scaler.as_ref().map_or(Ok(()), |scaler| scaler.check(centres.ncols()))?;
+        if let Some(scaler) = &input_scaler {
+            scaler.check(centres.ncols())?;
+        }
         Ok(Self { input_scaler, centres, width, weights, classifies })
     }
 
-    /// How inputs are scaled, if they are.
+    /// The scaler of the inputs, if they are scaled.
     pub fn input_scaler(&self) -> Option<&Scaler> {
         self.input_scaler.as_ref()
     }
 
-    /// A row for each centre, in scaled units.
+    /// The centres, one per row, in scaled units.
     pub fn centres(&self) -> ArrayView2<'_, f64> {
         self.centres.view()
     }
@@ -80,33 +84,36 @@ impl RbfNetwork {
         self.width
     }
 
-    /// A column for each output: the weight of each centre, and last the bias.
+    /// The output weights. Each output has a column, with the weight of each centre followed by the
+    /// bias.
     pub fn weights(&self) -> ArrayView2<'_, f64> {
         self.weights.view()
     }
 
-    /// The class with the highest score in each row. A single label gives 0 or 1.
+    /// Returns the class with the highest score in each row. A binary classifier returns 0 or 1.
     ///
     /// # Errors
-    /// The network predicts numbers or several labels, or as for [`predict`](Predictor::predict).
+    /// Fails like [`predict`](Predictor::predict), and for a regression or multi-label network.
     pub fn predict_classes(&self, inputs: impl Inputs) -> Result<Array1<usize>, NnError> {
-        NnError::unless(self.classifies, "predict_classes", "a model of one label or of classes")?;
+        NnError::require(self.classifies, "predict_classes", "a binary or multi-class classifier")?;
         Ok(most_probable(self.predict(inputs)?.view()))
     }
 
     fn outputs(&self, points: &dyn Points, rows: usize) -> Array2<f64> {
-        let (basis, (unknowns, outputs)) = (Basis::new(self.centres.view()), self.weights.dim());
+        let basis = Basis::new(self.centres.view());
+        let (unknowns, outputs) = self.weights.dim();
         let weights =
             Matrix::from_fn(outputs, unknowns, |output, term| self.weights[[term, output]]);
         let mut table = Array2::zeros((rows, outputs));
-        let blocks: Vec<_> = table.axis_chunks_iter_mut(Axis(0), BLOCK).enumerate().collect();
+        let blocks: Vec<_> = table.axis_chunks_iter_mut(Axis(0), BLOCK_ROWS).enumerate().collect();
         blocks.into_par_iter().with_min_len(4).for_each(|(block, mut out)| {
-            let rows: Vec<usize> = (block * BLOCK..).take(out.nrows()).collect();
+            let rows: Vec<usize> = (block * BLOCK_ROWS..).take(out.nrows()).collect();
             let mut sums = Matrix::zeros(rows.len(), outputs);
             let features = basis.features(points, &rows, self.width, 0);
             multiply_rows(features.view(), weights.view(), false, sums.view_mut());
-            out.indexed_iter_mut()
-                .for_each(|((row, output), cell)| *cell = sums.view().row(row)[output]);
+            for ((row, output), cell) in out.indexed_iter_mut() {
+                *cell = sums.view().row(row)[output];
+            }
         });
         table
     }
@@ -117,7 +124,7 @@ impl<X: Inputs> Predictor<X> for RbfNetwork {
     type Error = NnError;
 
     fn predict(&self, inputs: X) -> Result<Self::Output, NnError> {
-        let source = Source::new(inputs.input_view())?;
+        let source = InputMatrix::new(inputs.input_view())?;
         DataError::same_columns("inputs", self.centres.ncols(), source.columns())?;
         let outputs =
             self.outputs(&(&source, self.input_scaler.as_ref()), source.rows()).mapv(X::Float::of);

@@ -1,15 +1,16 @@
-//! The methods of training.
+//! The training methods and their settings.
 
 use faultwise_core::InvalidSetting;
 
-/// How the weights are found.
+/// The training method.
 ///
-/// The first two take a step for each batch. The others take all rows in each step, need no learning
-/// rate, and reach a far lower loss on a small net with smooth units, best in `f64`.
+/// SGD and Adam take one step per batch. The others use all rows in each step and need no learning
+/// rate. On a small network with smooth activations they reach a far lower loss, especially in
+/// `f64`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Trainer {
-    /// Backpropagation with momentum.
+    /// Stochastic gradient descent with momentum.
     Sgd(Sgd),
     /// Adam.
     Adam(Adam),
@@ -22,7 +23,7 @@ pub enum Trainer {
     LevenbergMarquardt,
 }
 
-/// Backpropagation with momentum: `velocity = momentum * velocity + gradient`, then
+/// Stochastic gradient descent with momentum: `velocity = momentum * velocity + gradient`, then
 /// `weights -= learning_rate * velocity`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sgd {
@@ -31,20 +32,20 @@ pub struct Sgd {
 }
 
 impl Sgd {
-    /// This learning rate, with a momentum of 0.9.
+    /// Creates the trainer with this learning rate and a momentum of 0.9.
     pub fn new(learning_rate: f64) -> Self {
         Self { learning_rate, momentum: 0.9 }
     }
 
-    /// The share of the velocity that is kept from step to step, from 0 to below 1.
+    /// Sets the fraction of the velocity that is kept between steps, from 0 to below 1.
     #[must_use]
     pub fn momentum(self, momentum: f64) -> Self {
         Self { momentum, ..self }
     }
 }
 
-/// The method of Kingma and Ba, with the L2 penalty part of the gradient. The default learning rate
-/// is 0.001.
+/// The Adam optimizer of Kingma and Ba. The L2 penalty is added to the gradient, not decoupled as
+/// in AdamW. The default learning rate is 0.001.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Adam {
     pub(super) learning_rate: f64,
@@ -53,18 +54,19 @@ pub struct Adam {
 }
 
 impl Adam {
-    /// This learning rate, with betas of 0.9 and 0.999 and an epsilon of 1e-8.
+    /// Creates the trainer with this learning rate, betas of 0.9 and 0.999, and an epsilon of 1e-8.
     pub fn new(learning_rate: f64) -> Self {
         Self { learning_rate, betas: (0.9, 0.999), epsilon: 1e-8 }
     }
 
-    /// The shares kept from step to step of the mean gradient and of its mean square, from 0 to below 1.
+    /// Sets the decay rates of the moving averages of the gradient and of its square, each from 0
+    /// to below 1.
     #[must_use]
     pub fn betas(self, first: f64, second: f64) -> Self {
         Self { betas: (first, second), ..self }
     }
 
-    /// What is added to the gradient's root mean square before dividing by it.
+    /// Sets the constant that is added to the gradient's root mean square before dividing by it.
     #[must_use]
     pub fn epsilon(self, epsilon: f64) -> Self {
         Self { epsilon, ..self }
@@ -91,18 +93,18 @@ impl From<Adam> for Trainer {
 
 impl Trainer {
     pub(crate) fn check(self) -> Result<(), InvalidSetting> {
-        let share = |name, share: f64| {
-            InvalidSetting::require(name, share, (0.0..1.0).contains(&share), "from 0 to below 1")
+        let check_decay = |name, decay: f64| {
+            InvalidSetting::require(name, decay, (0.0..1.0).contains(&decay), "from 0 to below 1")
         };
         match self {
             Self::Sgd(sgd) => {
                 InvalidSetting::positive("learning_rate", sgd.learning_rate)?;
-                share("momentum", sgd.momentum)
+                check_decay("momentum", sgd.momentum)
             }
             Self::Adam(adam) => {
                 InvalidSetting::positive("learning_rate", adam.learning_rate)?;
-                share("the first of the betas", adam.betas.0)?;
-                share("the second of the betas", adam.betas.1)?;
+                check_decay("the first of the betas", adam.betas.0)?;
+                check_decay("the second of the betas", adam.betas.1)?;
                 InvalidSetting::positive("epsilon", adam.epsilon)
             }
             _ => Ok(()),

@@ -10,26 +10,40 @@ use rayon::prelude::*;
 use super::{Adam, Sgd};
 use crate::engine::Layout;
 
-/// The weights that one thread updates at a time.
+/// The number of weights that one thread updates at a time.
 const CHUNK: usize = 1 << 15;
-/// What belongs to a dead unit decays for ever. It is cut off this often, long before it can turn
-/// subnormal, which would slow every later step.
+/// The weights and momentum of a dead unit decay forever. They are flushed to zero at this
+/// interval, long before they become subnormal and slow down every later step.
 const STEPS_BETWEEN_FLUSHES: u32 = 64;
 
-/// The trainers that step on batches.
+/// The update rule of a mini-batch trainer.
 #[derive(Clone, Copy)]
-pub(super) enum Rule {
+pub(super) enum UpdateRule {
     Sgd(Sgd),
     Adam(Adam),
 }
 
-impl Rule {
-    /// The shares of the mean gradient, of its mean square and of the step's length that are left
-    /// after a step without a gradient.
-    pub(super) fn decays(self) -> [f64; 3] {
+/// The factors by which the optimizer's state shrinks over steps with a zero gradient.
+#[derive(Clone, Copy)]
+pub(super) struct Decay {
+    /// The factor for the velocity or the mean gradient.
+    pub(super) mean: f64,
+    /// The factor for the mean squared gradient.
+    pub(super) square: f64,
+    /// The factor for the resulting step length.
+    pub(super) step: f64,
+}
+
+impl UpdateRule {
+    /// Returns the decay over one step with a zero gradient.
+    pub(super) fn decay(self) -> Decay {
         match self {
-            Self::Sgd(Sgd { momentum, .. }) => [momentum, 1.0, momentum],
-            Self::Adam(Adam { betas, .. }) => [betas.0, betas.1, betas.0 / betas.1.sqrt()],
+            Self::Sgd(Sgd { momentum, .. }) => {
+                Decay { mean: momentum, square: 1.0, step: momentum }
+            }
+            Self::Adam(Adam { betas, .. }) => {
+                Decay { mean: betas.0, square: betas.1, step: betas.0 / betas.1.sqrt() }
+            }
         }
     }
 
@@ -39,111 +53,140 @@ impl Rule {
             Self::Sgd(sgd) => (sgd.learning_rate, 0.0),
             Self::Adam(adam) => {
                 let power = |beta: f64| beta.powf(step as f64);
-                let adam = corrected(adam, (power(adam.betas.0), power(adam.betas.1)));
+                let adam = bias_corrected(adam, (power(adam.betas.0), power(adam.betas.1)));
                 (adam.learning_rate, adam.epsilon)
             }
         }
     }
 }
 
-/// Adam with both corrections for starting at zero, moved out of the loop over the weights.
-/// `decayed` has the betas to the power of the steps taken.
+/// Folds Adam's two bias corrections into the learning rate and epsilon, which keeps them out of
+/// the loop over the weights. `beta_powers` holds each beta to the power of the number of steps.
 #[inline]
-fn corrected(adam: Adam, decayed: (f64, f64)) -> Adam {
-    let root = (1.0 - decayed.1).sqrt();
-    let learning_rate = adam.learning_rate * (root / (1.0 - decayed.0));
+fn bias_corrected(adam: Adam, beta_powers: (f64, f64)) -> Adam {
+    let root = (1.0 - beta_powers.1).sqrt();
+    let learning_rate = adam.learning_rate * (root / (1.0 - beta_powers.0));
     Adam { learning_rate, epsilon: adam.epsilon * root, ..adam }
 }
 
-/// What some steps without a gradient amount to.
+/// The combined effect of several skipped steps, in which the gradient was zero.
 #[derive(Clone, Copy)]
-pub(super) struct Coast {
-    /// How far a weight moves for each unit of its present step.
+pub(super) struct SkippedSteps {
+    /// The total move of a weight, as a multiple of its current step direction.
     pub(super) distance: f64,
     pub(super) epsilon: f64,
-    /// The shares that are left of the mean gradient and of its mean square.
-    pub(super) means: f64,
-    pub(super) squares: f64,
+    /// The factor by which the velocity or the mean gradient shrinks.
+    pub(super) mean_decay: f64,
+    /// The factor by which the mean squared gradient shrinks.
+    pub(super) square_decay: f64,
 }
 
-/// A rule, with what it remembers.
+/// An update rule together with its state.
 pub(super) struct Updater<F> {
-    rule: Rule,
+    rule: UpdateRule,
     l2: f64,
     first_bias: usize,
     threaded: bool,
-    /// The velocity, or the mean gradient.
+    /// SGD's velocity, or Adam's mean gradient.
     means: Matrix<F>,
     /// The mean squared gradient.
     squares: Matrix<F>,
-    /// The betas, to the power of the steps taken.
-    decayed: (f64, f64),
+    /// Each beta to the power of the number of steps taken.
+    beta_powers: (f64, f64),
+    /// The number of steps since the last flush.
     steps: u32,
 }
 
 impl<F: Float> Updater<F> {
-    pub(super) fn new(rule: Rule, l2: f64, layout: &Layout, threaded: bool) -> Self {
-        let (means, squares, first_bias) = (layout.zeros(), layout.zeros(), layout.first_bias);
+    pub(super) fn new(rule: UpdateRule, l2: f64, layout: &Layout, threaded: bool) -> Self {
+        let means = layout.zeros();
+        let squares = layout.zeros();
+        let first_bias = layout.first_bias;
         let threaded = threaded && layout.length >= 2 * CHUNK && rayon::current_num_threads() > 1;
-        Self { rule, l2, first_bias, threaded, means, squares, decayed: (1.0, 1.0), steps: 0 }
+        Self { rule, l2, first_bias, threaded, means, squares, beta_powers: (1.0, 1.0), steps: 0 }
     }
 
-    /// Begins a step, and returns what takes it for the stretch of weights that starts at `first`.
+    /// Starts a step. Returns a function `(first, weights, means, squares)` that applies it to the
+    /// range of weights starting at `first`.
     #[inline]
     fn next_step<'g>(
         &mut self,
         gradient: &'g [F],
     ) -> impl Fn(usize, &mut [F], &mut [F], &mut [F]) + Sync + use<'g, F> {
         let mut rule = self.rule;
-        if let Rule::Adam(adam) = &mut rule {
-            // The floor keeps the powers from turning subnormal, long after they stop mattering.
+        if let UpdateRule::Adam(adam) = &mut rule {
+            // The minimum keeps the powers from becoming subnormal, long after they have stopped
+            // mattering.
             let decay = |power: f64, beta: f64| (power * beta).max(1e-30);
-            self.decayed =
-                (decay(self.decayed.0, adam.betas.0), decay(self.decayed.1, adam.betas.1));
-            *adam = corrected(*adam, self.decayed);
+            self.beta_powers =
+                (decay(self.beta_powers.0, adam.betas.0), decay(self.beta_powers.1, adam.betas.1));
+            *adam = bias_corrected(*adam, self.beta_powers);
         }
         self.steps = (self.steps + 1) % STEPS_BETWEEN_FLUSHES;
-        let (l2, first_bias, flushing) = (self.l2, self.first_bias, self.steps == 0);
+        let l2 = self.l2;
+        let first_bias = self.first_bias;
+        let should_flush = self.steps == 0;
         move |first, weights, means, squares| {
-            if flushing {
+            if should_flush {
                 vectorized!(simd => {
                     flush(simd, weights);
                     flush(simd, means);
                 });
             }
             let penalized = first_bias.saturating_sub(first);
-            let part =
-                Part { weights, means, squares, gradient: &gradient[first..], l2, penalized };
-            vectorized!(simd => part.update(simd, rule));
+            let range = UpdateRange {
+                weights,
+                means,
+                squares,
+                gradient: &gradient[first..],
+                l2,
+                penalized,
+            };
+            vectorized!(simd => range.update(simd, rule));
         }
     }
 
-    /// A step for only these `stretches` of the weights, each whole vectors long.
-    pub(super) fn step_within(
+    /// Takes a step on only these `ranges` of the weights. Each must be a multiple of the SIMD
+    /// width long.
+    pub(super) fn step_ranges(
         &mut self,
-        stretches: impl Iterator<Item = Range<usize>>,
+        ranges: impl Iterator<Item = Range<usize>>,
         weights: &mut [F],
         gradient: &[F],
     ) {
         let update = self.next_step(gradient);
-        let (means, squares) = (self.means.cells_mut(), self.squares.cells_mut());
-        for at in stretches {
-            update(at.start, &mut weights[at.clone()], &mut means[at.clone()], &mut squares[at]);
+        let means = self.means.cells_mut();
+        let squares = self.squares.cells_mut();
+        for range in ranges {
+            update(
+                range.start,
+                &mut weights[range.clone()],
+                &mut means[range.clone()],
+                &mut squares[range],
+            );
         }
     }
 
-    /// Makes up for the steps that a stretch of the weights has missed.
+    /// Applies the steps that a range of the weights has skipped.
     #[inline]
-    pub(super) fn coast(&mut self, at: Range<usize>, weights: &mut [F], coast: Coast) {
-        let (weights, means) = (&mut weights[at.clone()], &mut self.means.cells_mut()[at.clone()]);
-        let squares = matches!(self.rule, Rule::Adam(_)).then(|| &mut self.squares.cells_mut()[at]);
-        vectorized!(simd => coast.apply(simd, weights, means, squares));
+    pub(super) fn apply_skipped_steps(
+        &mut self,
+        range: Range<usize>,
+        weights: &mut [F],
+        skipped: SkippedSteps,
+    ) {
+        let weights = &mut weights[range.clone()];
+        let means = &mut self.means.cells_mut()[range.clone()];
+        let squares =
+            matches!(self.rule, UpdateRule::Adam(_)).then(|| &mut self.squares.cells_mut()[range]);
+        vectorized!(simd => skipped.apply(simd, weights, means, squares));
     }
 
     #[inline]
     pub(super) fn step(&mut self, weights: &mut [F], gradient: &[F]) {
         let update = self.next_step(gradient);
-        let (means, squares) = (self.means.cells_mut(), self.squares.cells_mut());
+        let means = self.means.cells_mut();
+        let squares = self.squares.cells_mut();
         if self.threaded {
             (
                 weights.par_chunks_mut(CHUNK),
@@ -161,7 +204,7 @@ impl<F: Float> Updater<F> {
     }
 }
 
-impl Coast {
+impl SkippedSteps {
     #[inline(always)]
     fn apply<F: Float, S: Simd>(
         self,
@@ -172,16 +215,16 @@ impl Coast {
     ) {
         let lanes = Lanes::<F, S>::LEN;
         let mut squares = squares.unwrap_or_default().chunks_exact_mut(lanes);
-        let least_square = Lanes::<F, S>::splat(simd, F::NEGLIGIBLE * F::NEGLIGIBLE);
+        let min_square = Lanes::<F, S>::splat(simd, F::NEGLIGIBLE * F::NEGLIGIBLE);
         for (weights, means) in weights.chunks_exact_mut(lanes).zip(means.chunks_exact_mut(lanes)) {
             let mean = load(simd, means);
             let mut step = mean;
             if let Some(squares) = squares.next() {
                 let square = load(simd, squares);
                 step = divide::<F, S>(mean, square.sqrt() + F::of(self.epsilon));
-                store::<F, S>(square.mul_add(F::of(self.squares), least_square), squares);
+                store::<F, S>(square.mul_add(F::of(self.square_decay), min_square), squares);
             }
-            store::<F, S>(lanes::flush_to_zero::<F, S>(simd, mean * F::of(self.means)), means);
+            store::<F, S>(lanes::flush_to_zero::<F, S>(simd, mean * F::of(self.mean_decay)), means);
             store::<F, S>(step.mul_add(F::of(-self.distance), load(simd, weights)), weights);
         }
     }
@@ -194,42 +237,45 @@ fn flush<F: Float, S: Simd>(simd: S, cells: &mut [F]) {
     }
 }
 
-/// The divider is busy with the square roots, so `f32` refines an estimate of the reciprocal instead.
+/// Divides. For `f32` it refines a reciprocal estimate by one Newton step, because the CPU's
+/// divider is busy with the square roots.
 #[inline(always)]
-fn divide<F: Float, S: Simd>(above: Lanes<F, S>, below: Lanes<F, S>) -> Lanes<F, S> {
+fn divide<F: Float, S: Simd>(numerator: Lanes<F, S>, denominator: Lanes<F, S>) -> Lanes<F, S> {
     if !F::SINGLE {
-        return above / below;
+        return numerator / denominator;
     }
-    let estimate = below.approximate_recip();
-    (above * estimate) * (-below).mul_add(estimate, F::of(2.0))
+    let estimate = denominator.approximate_recip();
+    (numerator * estimate) * (-denominator).mul_add(estimate, F::of(2.0))
 }
 
-/// A stretch of the weights, whole vectors long.
-struct Part<'a, F> {
+/// A range of the weights with their optimizer state. Its length is a multiple of the SIMD width.
+struct UpdateRange<'a, F> {
     weights: &'a mut [F],
     means: &'a mut [F],
     squares: &'a mut [F],
     gradient: &'a [F],
     l2: f64,
-    /// How many at its start are not biases.
+    /// The number of leading elements that are weights rather than biases, and so are penalized.
     penalized: usize,
 }
 
-impl<F: Float> Part<'_, F> {
+impl<F: Float> UpdateRange<'_, F> {
     #[inline(always)]
-    fn update<S: Simd>(self, simd: S, rule: Rule) {
+    fn update<S: Simd>(self, simd: S, rule: UpdateRule) {
         let lanes = Lanes::<F, S>::LEN;
         let length = self.weights.len();
-        let (means, squares) = (&mut self.means[..length], &mut self.squares[..length]);
-        let (gradient, border) = (&self.gradient[..length], self.penalized.min(length));
-        let least_square = Lanes::<F, S>::splat(simd, F::NEGLIGIBLE * F::NEGLIGIBLE);
-        for (range, l2) in [(0..border, self.l2), (border..length, 0.0)] {
+        let means = &mut self.means[..length];
+        let squares = &mut self.squares[..length];
+        let gradient = &self.gradient[..length];
+        let first_bias = self.penalized.min(length);
+        let min_square = Lanes::<F, S>::splat(simd, F::NEGLIGIBLE * F::NEGLIGIBLE);
+        for (range, l2) in [(0..first_bias, self.l2), (first_bias..length, 0.0)] {
             let l2 = splat::<F, S>(simd, l2);
             let cells = (self.weights[range.clone()].chunks_exact_mut(lanes))
                 .zip(gradient[range.clone()].chunks_exact(lanes))
                 .zip(means[range.clone()].chunks_exact_mut(lanes));
             match rule {
-                Rule::Sgd(Sgd { learning_rate, momentum }) => {
+                UpdateRule::Sgd(Sgd { learning_rate, momentum }) => {
                     for ((weights, gradient), means) in cells {
                         let weight = load(simd, weights);
                         let slope = weight.mul_add(l2, load(simd, gradient));
@@ -238,7 +284,7 @@ impl<F: Float> Part<'_, F> {
                         store::<F, S>(velocity.mul_add(F::of(-learning_rate), weight), weights);
                     }
                 }
-                Rule::Adam(Adam { learning_rate, betas, epsilon }) => {
+                UpdateRule::Adam(Adam { learning_rate, betas, epsilon }) => {
                     for (((weights, gradient), means), squares) in
                         cells.zip(squares[range].chunks_exact_mut(lanes))
                     {
@@ -246,8 +292,9 @@ impl<F: Float> Part<'_, F> {
                         let slope = weight.mul_add(l2, load(simd, gradient));
                         let mean =
                             slope.mul_add(F::of(1.0 - betas.0), load(simd, means) * F::of(betas.0));
-                        let kept = load(simd, squares).mul_add(F::of(betas.1), least_square);
-                        let square = (slope * F::of(1.0 - betas.1)).mul_add(slope, kept);
+                        let decayed_square =
+                            load(simd, squares).mul_add(F::of(betas.1), min_square);
+                        let square = (slope * F::of(1.0 - betas.1)).mul_add(slope, decayed_square);
                         let step = divide::<F, S>(mean, square.sqrt() + F::of(epsilon));
                         store::<F, S>(mean, means);
                         store::<F, S>(square, squares);

@@ -1,4 +1,4 @@
-//! What a user reads when something is wrong.
+//! Tests of the error messages for invalid settings and data.
 
 use faultwise_nn::ndarray::{Array2, array};
 use faultwise_nn::{
@@ -42,7 +42,7 @@ fn each_bad_setting_is_named() {
     for (learner, expected) in [
         (mlp().output(Activation::Tanh), "an output activation needs squared error"),
         (mlp().scale_targets(Scaling::MinMax), "scale_targets needs squared error"),
-        (mlp().early_stopping(0.5), "early_stopping needs two rows or more, of one class"),
+        (mlp().early_stopping(0.5), "early_stopping needs at least two rows of one class"),
         (
             mlp().class_weights(ClassWeights::Given(vec![1.0])),
             "1 class weights were given, where the network has 2",
@@ -61,7 +61,7 @@ fn each_bad_setting_is_named() {
 #[test]
 fn a_bad_target_is_located() {
     let start = "the targets hold";
-    let classes = "but must be the number of a class, from 0 to 65535";
+    let classes = "but must be a class index from 0 to 65535";
     assert_eq!(message(Mlp::new([]), [1, -1]), format!("{start} -1 in row 1, column 0, {classes}"));
     assert_eq!(
         message(Mlp::new([]), [70_000, 0]),
@@ -93,7 +93,8 @@ fn bad_rows_to_predict_for_are_errors() {
     assert_eq!(model.predict(array![[0.0, 0.0], [1e30, 0.0]]), Err(NnError::Overflow { row: 1 }));
     assert!(matches!(model.predict_classes(array![[0.0, 0.0]]), Err(NnError::Unsuited { .. })));
 
-    let (mut single, wide) = (model.row_predictor(), SparseRows::from_ones(9, [[2]]).unwrap());
+    let mut single = model.row_predictor();
+    let wide = SparseRows::from_ones(9, [[2]]).unwrap();
     assert_eq!(single.predict(&[1e30, 0.0]), Err(NnError::Overflow { row: 0 }));
     assert!(matches!(single.predict(&[1.0]), Err(NnError::Data(_))));
     assert!(matches!(single.predict(&[0.0, f32::NAN]), Err(NnError::Data(_))));

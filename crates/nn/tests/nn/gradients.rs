@@ -1,4 +1,4 @@
-//! Gradients against finite differences, and the laws that the loss obeys.
+//! Tests of gradients against finite differences, and of invariants of the loss.
 
 use approx::assert_abs_diff_eq;
 use faultwise_core::Rows;
@@ -12,13 +12,14 @@ use proptest::prelude::*;
 
 use crate::noise;
 
+/// Returns the loss at the starting weights, followed by its gradient.
 fn loss_and_gradient<F: Real>(surface: &LossSurface<'_, F>) -> Vec<f64> {
     let mut gradient = vec![0.0; surface.start().len()];
     let loss = surface.value_and_gradient(surface.start(), &mut gradient);
     [vec![loss], gradient].concat()
 }
 
-fn of<X: Inputs<Float: Real>>(
+fn penalized_gradient<X: Inputs<Float: Real>>(
     model: &Perceptron<X::Float>,
     data: &Dataset<X, Array2<f64>>,
 ) -> Vec<f64> {
@@ -27,17 +28,22 @@ fn of<X: Inputs<Float: Real>>(
 
 /// Compares the slopes along a few random directions, each of which involves every weight.
 fn check_differences(surface: &LossSurface<'_, f64>) {
-    let (start, gradient) = (surface.start(), loss_and_gradient(surface));
+    let start = surface.start();
+    let gradient = loss_and_gradient(surface);
     for direction in noise::<f64>(3, start.len(), 1).rows() {
-        let at = |step: f64| {
-            let moved: Vec<f64> =
-                start.iter().zip(direction).map(|(at, by)| at + step * by).collect();
+        let loss_at = |step: f64| {
+            let moved: Vec<f64> = start
+                .iter()
+                .zip(direction)
+                .map(|(weight, change)| weight + step * change)
+                .collect();
             surface.value(&moved)
         };
-        let slope: f64 = gradient[1..].iter().zip(direction).map(|(slope, by)| slope * by).sum();
+        let slope: f64 =
+            gradient[1..].iter().zip(direction).map(|(slope, change)| slope * change).sum();
         // The step is short so that it seldom crosses the kink of a ReLU.
         assert_abs_diff_eq!(
-            (at(1e-8) - at(-1e-8)) / 2e-8,
+            (loss_at(1e-8) - loss_at(-1e-8)) / 2e-8,
             slope,
             epsilon = 2e-6 * (1.0 + gradient[0])
         );
@@ -62,17 +68,17 @@ proptest! {
         let precise = Perceptron::<f64>::new(model.architecture().clone(), &model.weights())?;
         let Dataset { inputs, targets, weights } = data.clone();
         let widened = Dataset { inputs: inputs.mapv(f64::from), targets, weights };
-        assert_abs_diff_eq!(of(&model, &data)[..], of(&precise, &widened), epsilon = 1e-4);
+        assert_abs_diff_eq!(penalized_gradient(&model, &data)[..], penalized_gradient(&precise, &widened), epsilon = 1e-4);
     }
 
     #[test]
     fn sparse_rows_equal_dense_ones(
-        (model, mut data) in perceptron_with_data::<f64>(1..=40, 1..=200), kept in 0.0..0.4,
+        (model, mut data) in perceptron_with_data::<f64>(1..=40, 1..=200), density in 0.0..0.4,
     ) {
-        data.inputs.mapv_inplace(|cell| if cell.abs() < kept { cell.signum() } else { 0.0 });
+        data.inputs.mapv_inplace(|cell| if cell.abs() < density { cell.signum() } else { 0.0 });
         let Dataset { inputs, targets, weights } = data.clone();
         let sparse = Dataset { inputs: SparseRows::from_dense(inputs.view())?, targets, weights };
-        assert_abs_diff_eq!(of(&model, &sparse)[..], of(&model, &data), epsilon = 1e-12);
+        assert_abs_diff_eq!(penalized_gradient(&model, &sparse)[..], penalized_gradient(&model, &data), epsilon = 1e-12);
     }
 
     #[test]
@@ -83,20 +89,21 @@ proptest! {
         let counts: Vec<usize> = (0..data.row_count()).map(|row| row % 3).collect();
         let repeated: Vec<usize> = (0..counts.len()).rev().flat_map(|row| vec![row; counts[row]]).collect();
         let weighted = data.clone().weighted(counts.iter().map(|&count| count as f64).collect::<Vec<_>>());
-        assert_abs_diff_eq!(of(&model, &weighted)[..], of(&model, &data.select_rows(&repeated)), epsilon = 1e-12);
+        assert_abs_diff_eq!(penalized_gradient(&model, &weighted)[..], penalized_gradient(&model, &data.select_rows(&repeated)), epsilon = 1e-12);
     }
 }
 
 #[test]
-fn a_job_large_enough_for_shards_and_sweeps_matches_differences() {
+fn a_job_large_enough_for_shards_and_cache_blocks_matches_differences() {
     let data = Dataset::new(noise::<f64>(700, 300, 1), noise::<f64>(700, 2, 2));
     let learner = Mlp::new([270, 40]).activation(faultwise_nn::Activation::Tanh);
     check_differences(&learner.surface(&data).unwrap());
 }
 
 #[test]
-fn class_numbers_equal_their_one_hot_rows() {
-    let (x, classes) = (noise::<f64>(4, 2, 1), vec![2, 0, 1, 2]);
+fn class_indices_equal_their_one_hot_rows() {
+    let x = noise::<f64>(4, 2, 1);
+    let classes = vec![2, 0, 1, 2];
     let rows = Array2::from_shape_fn((4, 3), |(row, class)| classes[row] == class);
     let learner =
         Mlp::new([3]).loss(Loss::SoftmaxCrossEntropy).class_weights(ClassWeights::Balanced);

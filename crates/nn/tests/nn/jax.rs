@@ -1,4 +1,4 @@
-//! Losses, gradients and steps against figures that JAX computed in f64.
+//! Compares losses, gradients and training steps with values that JAX computed in f64.
 
 use approx::assert_abs_diff_eq;
 use faultwise_nn::ndarray::Array2;
@@ -58,7 +58,8 @@ fn losses_gradients_and_steps_match_to_ten_digits() {
             "binary_cross_entropy" => Loss::BinaryCrossEntropy,
             _ => Loss::SoftmaxCrossEntropy,
         };
-        let (weights, data) = (flat(&case.weights), Dataset::new(table(&case.x), table(&case.y)));
+        let weights = flat(&case.weights);
+        let data = Dataset::new(table(&case.x), table(&case.y));
         let model =
             Perceptron::new(Architecture::new(case.layers, case.hidden, loss), &weights).unwrap();
         let logits = model.logits(&data.inputs).unwrap();

@@ -1,3 +1,5 @@
+//! Tests of RBF networks and k-means.
+
 use approx::assert_abs_diff_eq;
 use faultwise_core::conformance::check_table_learner;
 use faultwise_nn::metrics::{Predictions, R2};
@@ -16,7 +18,8 @@ fn it_conforms() {
 
 #[test]
 fn the_defaults_learn_a_curve_and_classes() {
-    let ((x, y), (unseen, truth)) = (wave::<f64>(1_000, 1), wave::<f64>(200, 2));
+    let (x, y) = wave::<f64>(1_000, 1);
+    let (unseen, truth) = wave::<f64>(200, 2);
     let predicted = Rbf::new(60).fit(&Dataset::new(&x, &y)).unwrap().predict(&unseen).unwrap();
     assert!(R2.score(&Predictions::new(&predicted, &truth)).unwrap() > 0.99);
 
@@ -28,8 +31,10 @@ fn the_defaults_learn_a_curve_and_classes() {
 
 #[test]
 fn predictions_equal_the_formula_and_the_weights_are_optimal() {
-    let (x, y) = (noise::<f64>(300, 4, 1) + 1e6, noise::<f64>(300, 2, 2));
-    let (centres, weights) = (noise::<f64>(7, 4, 3) + 1e6, noise::<f64>(300, 1, 4).abs());
+    let x = noise::<f64>(300, 4, 1) + 1e6;
+    let y = noise::<f64>(300, 2, 2);
+    let centres = noise::<f64>(7, 4, 3) + 1e6;
+    let weights = noise::<f64>(300, 1, 4).abs();
     let data = Dataset::new(&x, &y).weighted(weights.column(0).to_vec());
     let learner =
         Rbf::with_centres(centres.clone()).width(0.8).l2(0.01).scale_inputs(Scaling::None);
@@ -50,7 +55,8 @@ fn predictions_equal_the_formula_and_the_weights_are_optimal() {
 #[test]
 fn chosen_centres_are_scaled_with_the_rows_and_interpolate() {
     let (x, y) = wave::<f64>(20, 1);
-    let (x, twice) = (x * 100.0, (0..40).map(|row| row / 2).collect::<Vec<_>>());
+    let x = x * 100.0;
+    let twice = (0..40).map(|row| row / 2).collect::<Vec<_>>();
     let model =
         Rbf::with_centres(x.select(Axis(0), &twice)).l2(0.0).fit(&Dataset::new(&x, &y)).unwrap();
     assert_abs_diff_eq!(model.predict(&x).unwrap().column(0), y, epsilon = 1e-6);

@@ -1,10 +1,12 @@
+//! Tests of input and target scaling.
+
 use approx::assert_abs_diff_eq;
 use faultwise_nn::ndarray::{Array2, array};
 use faultwise_nn::{Dataset, Learner, Mlp, Predictor, Scaling, SparseRows};
 
 use crate::wave;
 
-fn fitted(scaling: Scaling, x: &Array2<f64>) -> (Vec<f64>, Vec<f64>) {
+fn centres_and_factors(scaling: Scaling, x: &Array2<f64>) -> (Vec<f64>, Vec<f64>) {
     let data = Dataset::new(x, vec![5.0; 3]).weighted([3.0, 1.0, 0.0]);
     let model = Mlp::new([2]).scale_inputs(scaling).epochs(1).fit(&data).unwrap();
     let scaler = model.input_scaler().unwrap();
@@ -12,8 +14,9 @@ fn fitted(scaling: Scaling, x: &Array2<f64>) -> (Vec<f64>, Vec<f64>) {
 }
 
 #[test]
-fn each_scaling_takes_its_figures_from_the_rows_that_count() {
-    // A spread beside a large offset, a constant, and a flag. The last row has no weight.
+fn each_scaling_uses_only_rows_with_positive_weight() {
+    // The columns are a small spread around a large offset, a constant, and a binary flag. The last
+    // row has weight zero.
     let x = array![[1e12, 0.1, 0.0], [1e12 + 4.0, 0.1, 1.0], [0.0, 9.0, 9.0]];
     let root = 3_f64.sqrt();
     let expected = [
@@ -22,7 +25,7 @@ fn each_scaling_takes_its_figures_from_the_rows_that_count() {
         (Scaling::Auto, [1e12 + 1.0, 0.1, 0.0], [1.0 / root, 1.0, 1.0]),
     ];
     for (scaling, centres, factors) in expected {
-        let found = fitted(scaling, &x);
+        let found = centres_and_factors(scaling, &x);
         assert_abs_diff_eq!(found.0[..], centres, epsilon = 1e-12);
         assert_abs_diff_eq!(found.1[..], factors, epsilon = 1e-12);
     }
@@ -53,6 +56,6 @@ fn sparse_rows_can_be_scaled_on_request() {
 fn a_column_that_differs_only_by_rounding_is_constant() {
     let x = array![[0.3], [0.1 + 0.2], [0.3]];
     for scaling in [Scaling::Auto, Scaling::MinMax] {
-        assert_eq!(fitted(scaling, &x).1, [1.0]);
+        assert_eq!(centres_and_factors(scaling, &x).1, [1.0]);
     }
 }

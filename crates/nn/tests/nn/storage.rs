@@ -1,3 +1,5 @@
+//! Tests of model files: round trips, version 1 fixtures and damaged files.
+
 use approx::assert_abs_diff_eq;
 use faultwise_core::strategies::damaged;
 use faultwise_nn::ndarray::array;

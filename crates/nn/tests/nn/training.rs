@@ -1,4 +1,4 @@
-//! That each trainer learns, and stops when it should.
+//! Tests that each trainer learns, and stops when it should.
 
 use std::ops::ControlFlow;
 use std::sync::Mutex;
@@ -25,7 +25,7 @@ fn trainers() -> Vec<Trainer> {
     ]
 }
 
-fn tanh(trainer: Trainer) -> Mlp {
+fn tanh_network(trainer: Trainer) -> Mlp {
     Mlp::new([10]).activation(Activation::Tanh).trainer(trainer)
 }
 
@@ -33,7 +33,8 @@ fn tanh(trainer: Trainer) -> Mlp {
 fn every_trainer_conforms() {
     let (x, y) = wave::<f32>(70, 1);
     for trainer in trainers() {
-        check_table_learner(&tanh(trainer).epochs(5).early_stopping(0.2), x.view(), &y).unwrap();
+        check_table_learner(&tanh_network(trainer).epochs(5).early_stopping(0.2), x.view(), &y)
+            .unwrap();
     }
     let (x, y) = wave::<f64>(70, 1);
     check_table_learner(&Mlp::new([5]).epochs(5), x.view(), &y.mapv(|y| y > 0.0)).unwrap();
@@ -51,10 +52,12 @@ fn work_that_is_shared_among_threads_gives_the_same_bits() {
 
 #[test]
 fn every_trainer_learns_a_curve_in_both_precisions() {
-    let ((x, y), (unseen, truth)) = (wave::<f64>(400, 1), wave::<f64>(200, 2));
+    let (x, y) = wave::<f64>(400, 1);
+    let (unseen, truth) = wave::<f64>(200, 2);
     for trainer in trainers() {
-        let double = tanh(trainer).fit(&Dataset::new(&x, &y)).unwrap().predict(&unseen).unwrap();
-        let single = tanh(trainer).fit(&Dataset::new(x.mapv(|x| x as f32), &y)).unwrap();
+        let double =
+            tanh_network(trainer).fit(&Dataset::new(&x, &y)).unwrap().predict(&unseen).unwrap();
+        let single = tanh_network(trainer).fit(&Dataset::new(x.mapv(|x| x as f32), &y)).unwrap();
         let single = single.predict(unseen.mapv(|x| x as f32)).unwrap().mapv(f64::from);
         for predicted in [double, single] {
             let explained = R2.score(&Predictions::new(&predicted, &truth)).unwrap();
@@ -93,8 +96,8 @@ fn levenberg_marquardt_recovers_a_deep_teacher_to_the_last_digits() {
     let nearby: Vec<f64> = truth.iter().map(|weight| weight * 1.02).collect();
     let learner =
         Mlp::warm_start(&teacher).start_weights(nearby).trainer(Trainer::LevenbergMarquardt);
-    let pupil = learner.epochs(40).fit(&Dataset::new(&x, teacher.predict(&x).unwrap())).unwrap();
-    assert_abs_diff_eq!(pupil, teacher, epsilon = 1e-7);
+    let student = learner.epochs(40).fit(&Dataset::new(&x, teacher.predict(&x).unwrap())).unwrap();
+    assert_abs_diff_eq!(student, teacher, epsilon = 1e-7);
 }
 
 #[test]
@@ -115,7 +118,7 @@ fn several_labels_are_learned_from_sparse_rows() {
         Array2::from_shape_fn((400, 2), |(row, label)| [row % 7 < 3, row % 11 == 0][label]);
     let learner = Mlp::new([40]).trainer(Adam::new(0.01)).epochs(20);
     let model = learner.fit(&Dataset::new(&rows, &labels)).unwrap();
-    assert_eq!(model.predict(&rows).unwrap().mapv(|chance| chance > 0.5), labels);
+    assert_eq!(model.predict(&rows).unwrap().mapv(|probability| probability > 0.5), labels);
     let dense = learner.fit(&Dataset::new(rows.to_dense(), &labels)).unwrap();
     assert_abs_diff_eq!(
         model.predict(&rows).unwrap(),
@@ -125,11 +128,12 @@ fn several_labels_are_learned_from_sparse_rows() {
 }
 
 #[test]
-fn steps_that_leave_out_absent_inputs_end_where_full_steps_do() {
+fn lazy_sparse_updates_match_dense_updates() {
     let ones = (0..900).map(|row| [row % 3, 3 + row * row % 101, 104 + row * 7 % 1900]);
     let rows = SparseRows::<f64>::from_ones(2_100, ones).unwrap();
     let y = noise::<f64>(900, 1, 2);
-    // Adam's epsilon is taken to stay as it was when the input was last seen.
+    // Lazy updates keep Adam's epsilon at its value from when the input was last seen, so Adam is
+    // only close.
     for (trainer, tolerance) in [
         (Trainer::from(Sgd::new(0.02)), 1e-12),
         (Sgd::new(0.02).momentum(0.0).into(), 1e-12),
@@ -138,7 +142,7 @@ fn steps_that_leave_out_absent_inputs_end_where_full_steps_do() {
         (Adam::default().into(), 5e-4),
     ] {
         for (batch_size, l2) in [(7, 0.0), (300, 0.0), (300, 0.01)] {
-            let learner = tanh(trainer).batch_size(batch_size).l2(l2).epochs(2);
+            let learner = tanh_network(trainer).batch_size(batch_size).l2(l2).epochs(2);
             let sparse = learner.fit(&Dataset::new(&rows, &y)).unwrap();
             let dense = learner.fit(&Dataset::new(rows.to_dense(), &y)).unwrap();
             let weights = sparse.weights().into_iter().zip(dense.weights());
@@ -160,7 +164,7 @@ fn batches_of_one_row_find_the_weighted_mean() {
 fn early_stopping_keeps_the_epoch_that_was_best_on_held_out_rows() {
     let data = Dataset::new(noise::<f64>(60, 5, 1), noise::<f64>(60, 1, 2));
     for trainer in trainers() {
-        let learner = tanh(trainer).early_stopping(0.3).patience(6);
+        let learner = tanh_network(trainer).early_stopping(0.3).patience(6);
         let model = learner.fit(&data).unwrap();
         let history = model.history().unwrap();
         let best = history.validation_loss[history.kept_epoch - 1];
@@ -171,25 +175,25 @@ fn early_stopping_keeps_the_epoch_that_was_best_on_held_out_rows() {
 }
 
 #[test]
-fn each_way_of_stopping_is_named() {
+fn each_stop_reason_is_reported() {
     let (x, y) = wave::<f64>(100, 1);
     let data = Dataset::new(x, y);
     for trainer in trainers() {
         let history = |learner: Mlp| learner.fit(&data).unwrap().history().unwrap().clone();
-        let brief = history(tanh(trainer).epochs(4));
+        let brief = history(tanh_network(trainer).epochs(4));
         assert_eq!((brief.stop, brief.loss.len(), brief.kept_epoch), (Stop::Iterations, 4, 4));
-        let rough = history(tanh(trainer).target_loss(0.1));
+        let rough = history(tanh_network(trainer).target_loss(0.1));
         assert_eq!(rough.stop, Stop::Target);
         assert_eq!(rough.loss.iter().filter(|&&loss| loss <= 0.1).count(), 1);
 
-        let heard = Mutex::new(Vec::new());
-        let three = |progress: &Progress<'_>| {
-            heard.lock().unwrap().push(progress.value.unwrap());
+        let reported_losses = Mutex::new(Vec::new());
+        let stop_after_three = |progress: &Progress<'_>| {
+            reported_losses.lock().unwrap().push(progress.value.unwrap());
             if progress.done < 3 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
-        let cancelled = tanh(trainer).fit_with(&data, &three).unwrap();
+        let cancelled = tanh_network(trainer).fit_with(&data, &stop_after_three).unwrap();
         assert_eq!(cancelled.history().unwrap().stop, Stop::Cancelled);
-        assert_eq!(heard.into_inner().unwrap(), brief.loss[..3]);
+        assert_eq!(reported_losses.into_inner().unwrap(), brief.loss[..3]);
     }
 }
 
@@ -249,7 +253,8 @@ fn a_classifier_whose_loss_climbs_is_never_called_converged() {
             Err(error) => assert!(matches!(error, NnError::Diverged { .. })),
             Ok(model) => {
                 let history = model.history().unwrap();
-                let (first, last) = (history.loss[0], history.loss[history.loss.len() - 1]);
+                let first = history.loss[0];
+                let last = history.loss[history.loss.len() - 1];
                 assert!(last <= 1.1 * first || !history.stop.converged(), "{history:?}");
             }
         }
@@ -259,7 +264,7 @@ fn a_classifier_whose_loss_climbs_is_never_called_converged() {
 #[test]
 fn a_reached_target_keeps_the_weights_that_reached_it() {
     let data = Dataset::new(noise::<f64>(30, 5, 1), noise::<f64>(30, 1, 2));
-    let learner = tanh(Trainer::Lbfgs).early_stopping(0.3).patience(200).target_loss(0.01);
+    let learner = tanh_network(Trainer::Lbfgs).early_stopping(0.3).patience(200).target_loss(0.01);
     let model = learner.fit(&data).unwrap();
     assert_eq!(model.history().unwrap().stop, Stop::Target);
     assert!(
