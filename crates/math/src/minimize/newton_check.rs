@@ -32,16 +32,24 @@ struct Probe {
 /// Returns the Newton step from `current`, if the problem is badly scaled and the step predicts a
 /// significant decrease. `max_slopes` holds the largest absolute partial derivative seen so far for
 /// each variable.
+///
+/// If the search is `stalled_at_start`, the slopes come from a single point, where they can cancel
+/// and hide the scaling. A logistic fit to balanced classes is an example. The problem is then
+/// assumed to be badly scaled, and variables with a zero slope are probed too.
 pub(super) fn newton_step(
     function: &dyn Gradient,
     current: &Position,
     max_slopes: &[f64],
+    stalled_at_start: bool,
     evaluations: &mut u64,
 ) -> Option<Vec<f64>> {
-    let mut variables: Vec<_> =
-        (0..max_slopes.len()).filter(|&variable| max_slopes[variable] > 0.0).collect();
+    let mut variables: Vec<_> = (0..max_slopes.len())
+        .filter(|&variable| stalled_at_start || max_slopes[variable] > 0.0)
+        .collect();
     variables.sort_by(|&a, &b| max_slopes[b].total_cmp(&max_slopes[a]));
-    if max_slopes[*variables.first()?] < BAD_SCALING_RATIO * max_slopes[*variables.last()?] {
+    let is_well_scaled =
+        max_slopes[*variables.first()?] < BAD_SCALING_RATIO * max_slopes[*variables.last()?];
+    if is_well_scaled && !stalled_at_start {
         return None;
     }
     if variables.len() > MAX_VARIABLES {

@@ -118,10 +118,12 @@ pub(super) fn minimize_quasi_newton(
         };
         if let Some(stop) = apparent_stop {
             let evaluations = &mut run.evaluations;
+            let stalled_at_start = stop == Stop::Stalled && current.point == start;
             let escaped =
-                newton_step(function, &current, &max_slopes, evaluations).is_some_and(|step| {
-                    line_search(function, &current, &step, 1.0, &mut next, evaluations)
-                });
+                newton_step(function, &current, &max_slopes, stalled_at_start, evaluations)
+                    .is_some_and(|step| {
+                        line_search(function, &current, &step, 1.0, &mut next, evaluations)
+                    });
             if !escaped || current.value - next.value < MIN_RELATIVE_DECREASE * current.value.abs()
             {
                 break stop;

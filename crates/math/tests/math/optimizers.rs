@@ -193,6 +193,30 @@ fn being_stuck_in_a_badly_scaled_valley_is_not_called_converged() {
     }
 }
 
+#[test]
+fn a_logistic_fit_to_raw_times_and_balanced_classes_leaves_the_origin() {
+    // With as many positives as negatives, the intercept's slope at the origin is exactly zero.
+    let fit = |origin: f64| {
+        let loss = |p: &[f64], gradient: &mut [f64]| {
+            gradient.fill(0.0);
+            let mut loss = 0.0;
+            for (seconds, sign) in [(0.0, -1.0), (100.0, 1.0), (200.0, -1.0), (300.0, 1.0)] {
+                let time = origin + seconds;
+                let margin = sign * (p[0] + p[1] * time);
+                loss += (-margin).max(0.0) + (-margin.abs()).exp().ln_1p();
+                let slope = -sign / (1.0 + margin.exp());
+                gradient[0] += slope;
+                gradient[1] += slope * time;
+            }
+            loss
+        };
+        bfgs_and_lbfgs(&FromStart::new([0.0; 2], loss))
+    };
+    for (raw, centred) in fit(1.7e11).into_iter().zip(fit(0.0)) {
+        assert!(raw.value <= centred.value * (1.0 + 1e-5), "{raw:?} {}", centred.value);
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(200))]
 
