@@ -1,4 +1,4 @@
-//! Charts as SVG.
+//! SVG charts. Line and bar charts are drawn with plotters, and graphs with a template.
 
 mod bars;
 mod frame;
@@ -12,7 +12,7 @@ pub use graph::{Edge, GraphChart, Node};
 pub use lines::{LineChart, Series};
 use plotters::drawing::DrawingAreaErrorKind;
 
-/// A drawn chart. Displaying it gives a whole SVG file.
+/// A rendered chart. `Display` writes it as a complete SVG file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Svg(String);
 
@@ -28,11 +28,11 @@ impl fmt::Display for Svg {
 #[expect(missing_docs, reason = "the messages describe the variants and their fields")]
 pub enum ChartError {
     #[error("the series {series:?} has {found} values for {expected} categories")]
-    Values { series: String, expected: usize, found: usize },
+    ValueCount { series: String, expected: usize, found: usize },
     #[error("an axis cannot run from {low:e} to {high:e}")]
     Axis { low: f64, high: f64 },
     #[error("an edge ends at {name:?}, which is not the name of exactly one node")]
-    End { name: String },
+    UnknownNode { name: String },
     #[error("the edges form a cycle")]
     Cycle,
     #[error("a graph of {nodes} nodes and {edges} edges is too large to draw")]

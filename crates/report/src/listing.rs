@@ -2,7 +2,7 @@
 
 use crate::printable;
 
-/// Lines of one file, each shaded by its heat.
+/// Lines of one source file, each shaded according to a value from 0 to 1, its heat.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Listing {
     pub(crate) rows: Vec<Row>,
@@ -18,19 +18,18 @@ pub(crate) struct Row {
 }
 
 impl Listing {
-    /// A listing without lines.
+    /// Creates an empty listing.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Adds a line, with a `heat` from 0 to 1 and a short `note` beside it. Skipped lines show as a gap.
+    /// Adds a line with a `heat` from 0 to 1 and a short `note` beside it. Skipped line numbers are
+    /// shown as a gap.
     pub fn push(&mut self, number: u32, text: &str, heat: f64, note: &str) {
         let follows_gap =
             self.rows.last().is_some_and(|last| number.checked_sub(1) != Some(last.number));
-        let (text, heat) = (
-            printable(&text.replace('\t', "    ")).into(),
-            if heat > 0.0 { heat.min(1.0) } else { 0.0 },
-        );
+        let text = printable(&text.replace('\t', "    ")).into();
+        let heat = if heat > 0.0 { heat.min(1.0) } else { 0.0 };
         self.rows.push(Row { number, text, heat, note: printable(note).into(), follows_gap });
     }
 }

@@ -1,11 +1,11 @@
-//! One HTML file that needs nothing else.
+//! Self-contained HTML pages.
 
 use askama::Template;
 
 use crate::{Listing, Svg, Table, printable};
 
-/// A page of text, charts and tables, in the order that they are added. Displaying it gives the
-/// HTML, which loads nothing and runs nothing.
+/// A page of text, charts and tables, in the order in which they are added. `Display` writes the
+/// HTML, which has no scripts and loads no other files.
 #[derive(Clone, Debug, Template)]
 #[template(path = "page.html")]
 pub struct Page<'a> {
@@ -23,7 +23,7 @@ enum Block<'a> {
 }
 
 impl<'a> Page<'a> {
-    /// A page with only its title.
+    /// Creates a page with only a title.
     pub fn new(title: impl AsRef<str>) -> Self {
         Self { title: printable(title.as_ref()).into(), blocks: Vec::new() }
     }

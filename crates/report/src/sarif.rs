@@ -1,4 +1,4 @@
-//! SARIF 2.1.0, which code hosts show beside the lines of a review.
+//! Output in SARIF 2.1.0, the format that code hosts use to annotate lines in a code review.
 
 use std::io;
 
@@ -10,7 +10,7 @@ use crate::printable;
 const ESCAPED_IN_PATHS: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'_').remove(b'-');
 
-/// Findings of one rule, each at a line of a file.
+/// A SARIF log with the findings of one rule, each at a line of a file.
 ///
 /// ```
 /// let mut log = faultwise_report::Sarif::new("suspect-line", "A line that may be at fault");
@@ -28,26 +28,28 @@ pub struct Sarif {
 }
 
 impl Sarif {
-    /// A log without findings, for the rule with this id.
+    /// Creates an empty log for the rule with this id.
     pub fn new(rule: &'static str, description: &'static str) -> Self {
         Self { rule, description, results: Vec::new() }
     }
 
-    /// Adds a finding, whose `weight` is from 0 to 1. The first is a warning, and the rest are notes.
+    /// Adds a finding with a `weight` from 0 to 1. The first finding is a warning, and the rest are
+    /// notes.
     pub fn push(&mut self, path: &str, line: u32, weight: f64, message: &str) {
-        // In a message, brackets make a link and braces a placeholder.
+        // In a SARIF message, brackets would make a link and braces a placeholder.
         let text = printable(message)
             .replace('\\', r"\\")
             .replace('[', r"\[")
             .replace(']', r"\]")
             .replace('{', "{{")
             .replace('}', "}}");
-        // Two slashes at its start would name a host.
+        // Extra leading slashes are removed, because a URI would read what follows them as a host.
         let path = path.replace('\\', "/");
         let uri = utf8_percent_encode(path.trim_start_matches('/'), ESCAPED_IN_PATHS);
-        let location = match path.starts_with('/') {
-            true => json!({ "uri": format!("file:///{uri}") }),
-            false => json!({ "uri": uri.to_string(), "uriBaseId": "%SRCROOT%" }),
+        let location = if path.starts_with('/') {
+            json!({ "uri": format!("file:///{uri}") })
+        } else {
+            json!({ "uri": uri.to_string(), "uriBaseId": "%SRCROOT%" })
         };
         self.results.push(json!({
             "ruleId": self.rule,
@@ -64,7 +66,7 @@ impl Sarif {
     /// Writes the log as JSON.
     ///
     /// # Errors
-    /// Whatever `out` reports.
+    /// Fails if writing to `out` fails.
     pub fn write(&self, out: impl io::Write) -> io::Result<()> {
         let rules = [json!({ "id": self.rule, "shortDescription": { "text": self.description } })];
         let driver =

@@ -10,16 +10,16 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::printable;
 
-/// A wider cell sticks out of its column, so that one long name does not pad every row.
-const MAX_WIDTH: usize = 200;
+/// A wider cell overflows its column, so that one long name does not pad every row.
+const MAX_COLUMN_WIDTH: usize = 200;
 
 /// One value of a table. Text and numbers convert into it, and `None` into an empty cell.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Cell<'a> {
-    /// Nothing.
+    /// An empty cell.
     Empty,
-    /// Text, which no terminal, browser or spreadsheet will take for a command.
+    /// Text. It is escaped so that no terminal, browser or spreadsheet executes it.
     Text(Cow<'a, str>),
     /// A count.
     Count(u64),
@@ -77,7 +77,7 @@ impl<T: Into<Self>> From<Option<T>> for Cell<'_> {
     }
 }
 
-/// Rows under a header. Displaying it lines the columns up, with numbers to the right.
+/// A table with a header row. `Display` aligns the columns, with numbers right-aligned.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Table<'a> {
     pub(crate) header: Vec<Cell<'a>>,
@@ -85,7 +85,7 @@ pub struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    /// An empty table with these columns.
+    /// Creates an empty table with these column names.
     pub fn new(header: impl IntoIterator<Item: Into<Cell<'a>>>) -> Self {
         Self { header: header.into_iter().map(Into::into).collect(), rows: Vec::new() }
     }
@@ -98,7 +98,7 @@ impl<'a> Table<'a> {
     /// Writes the table as [`write_csv`] does.
     ///
     /// # Errors
-    /// As for [`write_csv`].
+    /// Fails in the same cases as [`write_csv`].
     pub fn write_csv(&self, out: impl io::Write) -> io::Result<()> {
         write_csv(out, self.header.clone(), self.rows.iter().cloned())
     }
@@ -106,28 +106,32 @@ impl<'a> Table<'a> {
     /// For each column, whether it holds numbers.
     pub(crate) fn numeric_columns(&self) -> Vec<bool> {
         let numeric = |cell: &Cell<'_>| !matches!(cell, Cell::Empty | Cell::Text(_));
-        let any = |column| self.rows.iter().any(|row| row.get(column).is_some_and(numeric));
-        (0..self.header.len()).map(any).collect()
+        let has_number = |column| self.rows.iter().any(|row| row.get(column).is_some_and(numeric));
+        (0..self.header.len()).map(has_number).collect()
     }
 }
 
 impl fmt::Display for Table<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // comfy-table cuts a cell of over 65,535 letters, and takes 2 kB for each row.
+        // This does not use comfy-table, which truncates cells over 65,535 characters and takes 2
+        // kB per row.
         let rows = || [&self.header].into_iter().chain(&self.rows);
-        let (numeric, mut widths) = (self.numeric_columns(), vec![0; self.header.len()]);
-        let (mut text, mut line) = (String::new(), String::new());
-        let spell = |cell: &Cell<'_>, text: &mut String| {
+        let numeric = self.numeric_columns();
+        let mut widths = vec![0; self.header.len()];
+        let mut text = String::new();
+        let mut line = String::new();
+        // This renders a cell into `text`, and returns its width in terminal columns.
+        let render = |cell: &Cell<'_>, text: &mut String| {
             text.clear();
             write!(text, "{cell}").map(|()| if text.is_ascii() { text.len() } else { text.width() })
         };
         for (cell, column) in rows().flat_map(|row| row.iter().zip(0..numeric.len())) {
-            widths[column] = spell(cell, &mut text)?.min(MAX_WIDTH).max(widths[column]);
+            widths[column] = render(cell, &mut text)?.min(MAX_COLUMN_WIDTH).max(widths[column]);
         }
         for (number, row) in rows().enumerate() {
             line.clear();
             for ((cell, width), &numeric) in row.iter().zip(&widths).zip(&numeric) {
-                let padding = width.saturating_sub(spell(cell, &mut text)?);
+                let padding = width.saturating_sub(render(cell, &mut text)?);
                 let (before, after) = if numeric { (padding, 2) } else { (0, padding + 2) };
                 line.extend(repeat_n(' ', before));
                 line.push_str(&text);
@@ -143,41 +147,45 @@ impl fmt::Display for Table<'_> {
 /// front.
 ///
 /// # Errors
-/// Writing fails, or a row is not as long as the header.
+/// Fails if writing fails, or a row's length differs from the header's.
 pub fn write_csv<'a>(
     out: impl io::Write,
     header: impl IntoIterator<Item: Into<Cell<'a>>>,
     rows: impl IntoIterator<Item: IntoIterator<Item = Cell<'a>>>,
 ) -> io::Result<()> {
     let mut csv = csv::WriterBuilder::new().buffer_capacity(64 << 10).from_writer(out);
-    // Each column's last cell and its text: numbers often repeat, and are slow to spell.
-    let mut above: Vec<(Cell<'a>, String)> = Vec::new();
+    // Each column's previous cell and its text are cached, because numbers often repeat and are
+    // slow to format.
+    let mut previous_cells: Vec<(Cell<'a>, String)> = Vec::new();
     let mut write_row = |row: &mut dyn Iterator<Item = Cell<'a>>| {
         for (column, cell) in row.enumerate() {
-            if column == above.len() {
-                above.push((Cell::Empty, String::new()));
+            if column == previous_cells.len() {
+                previous_cells.push((Cell::Empty, String::new()));
             }
             if let Cell::Text(text) = &cell {
-                csv.write_field(&*guarded(&printable(text))).map_err(keep_kind)?;
+                csv.write_field(&*guarded(&printable(text))).map_err(to_io_error)?;
                 continue;
             }
-            let (last, field) = &mut above[column];
+            let (last, field) = &mut previous_cells[column];
             if cell != *last {
                 field.clear();
                 write!(field, "{cell}").map_err(io::Error::other)?;
                 *last = cell;
             }
-            csv.write_field(field).map_err(keep_kind)?;
+            csv.write_field(field).map_err(to_io_error)?;
         }
-        csv.write_record(None::<&[u8]>).map_err(keep_kind)
+        csv.write_record(None::<&[u8]>).map_err(to_io_error)
     };
     write_row(&mut header.into_iter().map(Into::into))?;
-    rows.into_iter().try_for_each(|row| write_row(&mut row.into_iter()))?;
+    for row in rows {
+        write_row(&mut row.into_iter())?;
+    }
     csv.flush()
 }
 
-/// Unlike csv's own conversion, this lets a caller recognise a closed pipe.
-fn keep_kind(error: csv::Error) -> io::Error {
+/// Converts the error and keeps its kind. Unlike csv's own conversion, this lets a caller recognize
+/// a closed pipe.
+fn to_io_error(error: csv::Error) -> io::Error {
     match error.kind() {
         csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
         _ => error.into(),

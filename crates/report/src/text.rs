@@ -1,41 +1,43 @@
-//! Text for people to read.
+//! Helpers for text that people read.
 
 use std::borrow::Cow;
 
-/// `text` with the characters that would steer a terminal, reorder a line or break XML spelt out.
+/// Escapes the characters of `text` that would control a terminal, reorder a line or break XML.
 ///
 /// ```
 /// assert_eq!(faultwise_report::printable("naïve\x1B[2J\n"), r"naïve\u{1b}[2J\n");
 /// ```
 pub fn printable(text: &str) -> Cow<'_, str> {
-    // A fold without an early exit is vectorised, and most text is plain ASCII.
+    // A pass without an early exit can be vectorized, and most text is plain ASCII.
     let plain = text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
-    if plain || !text.contains(steers) {
+    if plain || !text.contains(needs_escape) {
         return text.into();
     }
-    let mut shown = String::new();
+    let mut escaped = String::new();
     for c in text.chars() {
-        if steers(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+        if needs_escape(c) { escaped.extend(c.escape_default()) } else { escaped.push(c) }
     }
-    shown.into()
+    escaped.into()
 }
 
-fn steers(c: char) -> bool {
+fn needs_escape(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FFFE}' | '\u{FFFF}')
 }
 
-/// The first `most` characters of `text`, with `…` if it has more.
+/// Truncates `text` to `max_chars` characters, and appends `…` if it was longer.
 ///
 /// ```
 /// assert_eq!(faultwise_report::shortened("naïve", 3), "naï…");
 /// ```
-pub fn shortened(text: &str, most: usize) -> Cow<'_, str> {
-    let end = text.char_indices().nth(most);
-    end.map_or(text.into(), |(end, _)| format!("{}…", &text[..end]).into())
+pub fn shortened(text: &str, max_chars: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(max_chars) {
+        Some((end, _)) => format!("{}…", &text[..end]).into(),
+        None => text.into(),
+    }
 }
 
-/// A count with its noun, which takes a plain "s" in the plural.
+/// Formats a count with its noun, adding "s" for the plural.
 ///
 /// ```
 /// assert_eq!(faultwise_report::counted(1, "failing test"), "1 failing test");

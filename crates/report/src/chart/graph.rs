@@ -1,4 +1,7 @@
-//! Boxes and arrows.
+//! Diagrams of directed acyclic graphs, with boxes for nodes and arrows for edges.
+//!
+//! [`GraphChart`] measures its nodes, has `layout` place them, and renders the result through the
+//! template `graph.svg`.
 
 mod layout;
 
@@ -7,20 +10,20 @@ use std::fmt::Write;
 
 use askama::Template;
 
-use self::layout::Layout;
+use self::layout::{Layout, Point, Size, Waypoint};
 use super::{ChartError, Svg};
 use crate::printable;
 
 const MARGIN: f64 = 8.0;
-const HEAD: f64 = 26.0;
-const ROW: f64 = 16.0;
-const BAR: f64 = 48.0;
-/// The room for a bar and its percentage.
-const BAR_AND_SHARE: f64 = BAR + 50.0;
+const HEADER_HEIGHT: f64 = 26.0;
+const ROW_HEIGHT: f64 = 16.0;
+const BAR_WIDTH: f64 = 48.0;
+/// The width of a bar together with its percentage.
+const BAR_AND_PERCENT_WIDTH: f64 = BAR_WIDTH + 50.0;
 const MAX_BARS: usize = 8;
-const MAX_LETTERS: usize = 28;
+const MAX_LABEL_CHARS: usize = 28;
 
-/// A box with a name, and perhaps a distribution as bars.
+/// A node, drawn as a box with a name and optionally a distribution as bars.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Node {
     name: String,
@@ -29,16 +32,17 @@ pub struct Node {
 }
 
 impl Node {
-    /// A plain box. Edges find it by its name.
+    /// Creates a node without bars. Edges refer to it by its name.
     pub fn new(name: impl Into<String>) -> Self {
         Self { name: name.into(), bars: Vec::new(), fill: "#ddebf7" }
     }
 
-    /// Lists labelled shares from 0 to 1. Of more than eight, the smallest are drawn as one.
+    /// Adds labelled bars with values from 0 to 1. If there are more than eight, the smallest are
+    /// merged into one.
     #[must_use]
     pub fn bars(self, bars: impl IntoIterator<Item = (impl Into<String>, f64)>) -> Self {
         let mut bars: Vec<(String, f64)> =
-            bars.into_iter().map(|(label, share)| (label.into(), share)).collect();
+            bars.into_iter().map(|(label, fraction)| (label.into(), fraction)).collect();
         if bars.len() > MAX_BARS {
             bars.sort_by(|a, b| b.1.total_cmp(&a.1));
             let rest = bars.split_off(MAX_BARS - 1);
@@ -47,31 +51,34 @@ impl Node {
         Self { bars, ..self }
     }
 
-    /// Makes it stand out, as evidence or a goal should.
+    /// Highlights the node, for example to mark evidence or a target.
     #[must_use]
     pub fn highlighted(self) -> Self {
         Self { fill: "#ffd98e", ..self }
     }
 
-    /// Makes it recede, as context should.
+    /// Greys the node out, for example to mark it as context.
     #[must_use]
     pub fn muted(self) -> Self {
         Self { fill: "#eef0f2", ..self }
     }
 
-    fn size(&self) -> (f64, f64) {
-        let label = |bar: &(String, f64)| 0.85 * text_width(&shown(&bar.0)) + BAR_AND_SHARE;
-        let width = self.bars.iter().map(label).fold(text_width(&shown(&self.name)), f64::max);
-        let rows = if self.bars.is_empty() { 0.0 } else { ROW * self.bars.len() as f64 + 6.0 };
-        ((width + 18.0).round(), HEAD + rows)
+    fn size(&self) -> Size {
+        let label =
+            |bar: &(String, f64)| 0.85 * text_width(&label_text(&bar.0)) + BAR_AND_PERCENT_WIDTH;
+        let width = self.bars.iter().map(label).fold(text_width(&label_text(&self.name)), f64::max);
+        let rows =
+            if self.bars.is_empty() { 0.0 } else { ROW_HEIGHT * self.bars.len() as f64 + 6.0 };
+        Size { width: (width + 18.0).round(), height: HEADER_HEIGHT + rows }
     }
 }
 
-fn shown(text: &str) -> String {
-    crate::shortened(&printable(text), MAX_LETTERS).into()
+/// Escapes and shortens `text` for display in a box.
+fn label_text(text: &str) -> String {
+    crate::shortened(&printable(text), MAX_LABEL_CHARS).into()
 }
 
-/// A generous guess, since the reader's browser chooses the font.
+/// Estimates the width of `text` generously, because the viewer's browser chooses the font.
 fn text_width(text: &str) -> f64 {
     let letter = |c: char| match c {
         'i' | 'j' | 'l' | 'f' | 't' | 'r' | 'I' | '.' | ',' | ' ' | '-' => 5.4,
@@ -82,41 +89,46 @@ fn text_width(text: &str) -> f64 {
     text.chars().map(letter).sum()
 }
 
-/// A line between two nodes.
+/// A directed edge between two nodes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Edge {
     ends: [String; 2],
     strength: f64,
     note: String,
-    certain: bool,
+    solid_head: bool,
 }
 
 impl Edge {
-    /// An arrow. Its start is placed above its end.
+    /// Creates an edge between the nodes with these names. `from` is placed above `to`.
     pub fn new(from: impl Into<String>, to: impl Into<String>) -> Self {
-        Self { ends: [from.into(), to.into()], strength: 0.3, note: String::new(), certain: true }
+        Self {
+            ends: [from.into(), to.into()],
+            strength: 0.3,
+            note: String::new(),
+            solid_head: true,
+        }
     }
 
-    /// How heavily it is drawn, from 0 to 1.
+    /// Sets how thick and dark the edge is drawn, from 0 to 1.
     #[must_use]
     pub fn strength(self, strength: f64) -> Self {
-        Self { strength: share(strength), ..self }
+        Self { strength: clamp_to_unit(strength), ..self }
     }
 
-    /// What pointing at it shows, after its ends.
+    /// Sets the text that the edge's tooltip shows after the names of its nodes.
     #[must_use]
     pub fn note(self, note: impl Into<String>) -> Self {
         Self { note: note.into(), ..self }
     }
 
-    /// Draws its head hollow, to say that it could as well point the other way.
+    /// Draws the arrowhead hollow, to show that the edge's direction is not determined.
     #[must_use]
     pub fn reversible(self) -> Self {
-        Self { certain: false, ..self }
+        Self { solid_head: false, ..self }
     }
 }
 
-fn share(value: f64) -> f64 {
+fn clamp_to_unit(value: f64) -> f64 {
     if value.is_nan() { 0.0 } else { value.clamp(0.0, 1.0) }
 }
 
@@ -143,15 +155,16 @@ pub struct GraphChart {
 #[template(path = "graph.svg", escape = "html")]
 struct Drawing<'a> {
     title: &'a str,
-    size: (f64, f64),
+    size: Size,
     boxes: Vec<DrawnNode<'a>>,
     lines: Vec<DrawnEdge>,
 }
 
 struct DrawnNode<'a> {
     node: &'a Node,
-    corner: (f64, f64),
-    size: (f64, f64),
+    /// The top left corner.
+    corner: Point,
+    size: Size,
 }
 
 struct DrawnEdge {
@@ -160,7 +173,7 @@ struct DrawnEdge {
     head: String,
     width: f64,
     colour: String,
-    certain: bool,
+    solid_head: bool,
 }
 
 impl GraphChart {
@@ -186,90 +199,125 @@ impl GraphChart {
     /// Draws the graph.
     ///
     /// # Errors
-    /// An edge's end is not the name of exactly one node, the edges form a cycle, or the nodes and
-    /// the edges' crossings of layers number more than 100,000.
+    /// Fails if an edge's end is not the name of exactly one node, or if the edges form a cycle. It
+    /// also fails above 100,000 layout slots: one per node, and one for each layer that an edge
+    /// passes through.
     pub fn svg(&self) -> Result<Svg, ChartError> {
-        let mut numbers = HashMap::new();
-        for (number, node) in self.nodes.iter().enumerate() {
-            numbers.entry(&node.name).and_modify(|twice| *twice = None).or_insert(Some(number));
-        }
-        let find = |name: &String| {
-            numbers
-                .get(name)
-                .copied()
-                .flatten()
-                .ok_or_else(|| ChartError::End { name: name.clone() })
-        };
-        let ends = self.edges.iter().map(|edge| Ok((find(&edge.ends[0])?, find(&edge.ends[1])?)));
-        let ends: Vec<(usize, usize)> = ends.collect::<Result<_, ChartError>>()?;
-        let sizes: Vec<(f64, f64)> = self.nodes.iter().map(Node::size).collect();
+        let ends = self.edge_indices()?;
+        let sizes: Vec<Size> = self.nodes.iter().map(Node::size).collect();
         let mut layout = layout::arrange(&sizes, &ends)?;
-        attach(&mut layout, &sizes, &ends);
-        let place = |((node, &size), &(x, y)): ((_, &(f64, f64)), &(f64, f64))| DrawnNode {
-            node,
-            corner: ((x - size.0 / 2.0).round(), (y - size.1 / 2.0).round()),
-            size,
+        attach_edges(&mut layout, &sizes, &ends);
+
+        let mut boxes = Vec::new();
+        for ((node, &size), centre) in self.nodes.iter().zip(&sizes).zip(&layout.centres) {
+            let corner = Point {
+                x: (centre.x - size.width / 2.0).round(),
+                y: (centre.y - size.height / 2.0).round(),
+            };
+            boxes.push(DrawnNode { node, corner, size });
+        }
+        let routes = self.edges.iter().zip(&layout.routes);
+        let lines = routes.map(|(edge, route)| draw_edge(edge, route)).collect();
+        let size = Size {
+            width: (layout.size.width + 2.0 * MARGIN).ceil(),
+            height: (layout.size.height + 2.0 * MARGIN).ceil(),
         };
-        let drawing = Drawing {
-            title: &printable(&self.title),
-            size: ((layout.size.0 + 2.0 * MARGIN).ceil(), (layout.size.1 + 2.0 * MARGIN).ceil()),
-            boxes: self.nodes.iter().zip(&sizes).zip(&layout.centres).map(place).collect(),
-            lines: self
-                .edges
-                .iter()
-                .zip(&layout.routes)
-                .map(|(edge, route)| line(edge, route))
-                .collect(),
+        Ok(Svg(Drawing { title: &printable(&self.title), size, boxes, lines }.to_string()))
+    }
+
+    /// Returns the indices of each edge's source and target nodes.
+    fn edge_indices(&self) -> Result<Vec<(usize, usize)>, ChartError> {
+        // A name that several nodes share maps to `None`.
+        let mut indices = HashMap::new();
+        for (index, node) in self.nodes.iter().enumerate() {
+            indices.entry(&node.name).and_modify(|known| *known = None).or_insert(Some(index));
+        }
+        let find = |name: &String| match indices.get(name) {
+            Some(&Some(index)) => Ok(index),
+            _ => Err(ChartError::UnknownNode { name: name.clone() }),
         };
-        Ok(Svg(drawing.to_string()))
+        self.edges.iter().map(|edge| Ok((find(&edge.ends[0])?, find(&edge.ends[1])?))).collect()
     }
 }
 
-/// Makes the routes start and end at the sides of their boxes, spread so that they do not cross there.
-fn attach(layout: &mut Layout, sizes: &[(f64, f64)], ends: &[(usize, usize)]) {
-    // A box, which side, where the edge comes from, and the edge.
-    let mut ports: Vec<(usize, bool, f64, usize)> = Vec::new();
+/// The place where an edge meets a box.
+struct Port {
+    node: usize,
+    /// Whether the edge arrives at the top of the box, rather than leaving from the bottom.
+    is_incoming: bool,
+    /// The edge's horizontal position in the adjacent layer.
+    neighbour_x: f64,
+    edge: usize,
+}
+
+/// Moves the ends of the routes to the borders of their boxes. Edges on the same side of a box
+/// are spread out in an order in which they do not cross.
+fn attach_edges(layout: &mut Layout, sizes: &[Size], ends: &[(usize, usize)]) {
+    let mut ports = Vec::new();
     for (edge, (route, &(from, to))) in layout.routes.iter().zip(ends).enumerate() {
-        ports.extend([(from, false, route[1].0, edge), (to, true, route[route.len() - 2].0, edge)]);
+        ports.push(Port { node: from, is_incoming: false, neighbour_x: route[1].x, edge });
+        ports.push(Port {
+            node: to,
+            is_incoming: true,
+            neighbour_x: route[route.len() - 2].x,
+            edge,
+        });
     }
-    ports.sort_by(|a, b| (a.0, a.1).cmp(&(b.0, b.1)).then(a.2.total_cmp(&b.2)));
-    for side in ports.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
-        for (place, &(node, arrives, _, edge)) in side.iter().enumerate() {
-            let ((x, y), (width, height)) = (layout.centres[node], sizes[node]);
-            let step = ((width - 12.0) / side.len() as f64).min(20.0);
-            let x = x + step * (place as f64 - (side.len() - 1) as f64 / 2.0);
-            match &mut layout.routes[edge][..] {
-                [.., last] if arrives => *last = (x, last.1, y - height / 2.0),
-                [first, ..] => *first = (x, y + height / 2.0, first.2),
-                [] => {}
+    let side = |port: &Port| (port.node, port.is_incoming);
+    ports.sort_by(|a, b| side(a).cmp(&side(b)).then(a.neighbour_x.total_cmp(&b.neighbour_x)));
+    for ports in ports.chunk_by(|a, b| side(a) == side(b)) {
+        for (position, port) in ports.iter().enumerate() {
+            let centre = layout.centres[port.node];
+            let size = sizes[port.node];
+            let spacing = ((size.width - 12.0) / ports.len() as f64).min(20.0);
+            let x = centre.x + spacing * (position as f64 - (ports.len() - 1) as f64 / 2.0);
+            let route = &mut layout.routes[port.edge];
+            if port.is_incoming {
+                let last = route.len() - 1;
+                route[last].x = x;
+                route[last].bottom = centre.y - size.height / 2.0;
+            } else {
+                route[0].x = x;
+                route[0].top = centre.y + size.height / 2.0;
             }
         }
     }
 }
 
-fn line(edge: &Edge, route: &[(f64, f64, f64)]) -> DrawnEdge {
+/// Builds an edge's SVG path, which is vertical within a layer and a cubic Bézier curve between
+/// layers.
+fn draw_edge(edge: &Edge, route: &[Waypoint]) -> DrawnEdge {
     let width = 1.0 + 3.5 * edge.strength;
-    let (length, half) = (7.0 + width, 3.0 + 0.7 * width);
-    let (start, (tip_x, _, tip)) = (route[0], route[route.len() - 1]);
-    let mut path = format!("M{:.1} {:.1}", start.0, start.1);
-    for (at, pair) in route.windows(2).enumerate() {
-        let ((x, _, top), (next_x, mut bottom, _)) = (pair[0], pair[1]);
-        bottom = if at + 2 == route.len() { bottom.min(tip - length) } else { bottom };
-        let middle = top.midpoint(bottom);
+    let head_length = 7.0 + width;
+    let head_half_width = 3.0 + 0.7 * width;
+    let Waypoint { x: tip_x, bottom: tip_y, .. } = route[route.len() - 1];
+    let head_base_y = tip_y - head_length;
+
+    let mut path = format!("M{:.1} {:.1}", route[0].x, route[0].top);
+    for (index, pair) in route.windows(2).enumerate() {
+        let Waypoint { x, bottom: start_y, .. } = pair[0];
+        let Waypoint { x: next_x, top: next_top, .. } = pair[1];
+        let is_last_curve = index + 2 == route.len();
+        let end_y = if is_last_curve { next_top.min(head_base_y) } else { next_top };
+        let middle = start_y.midpoint(end_y);
         _ = write!(
             path,
-            "V{top:.1}C{x:.1} {middle:.1} {next_x:.1} {middle:.1} {next_x:.1} {bottom:.1}"
+            "V{start_y:.1}C{x:.1} {middle:.1} {next_x:.1} {middle:.1} {next_x:.1} {end_y:.1}"
         );
     }
-    _ = write!(path, "V{:.1}", tip - length);
+    _ = write!(path, "V{head_base_y:.1}");
+
     let [from, to] = &edge.ends;
-    let joint = if edge.note.is_empty() { "" } else { ": " };
+    let separator = if edge.note.is_empty() { "" } else { ": " };
     DrawnEdge {
-        note: printable(&format!("{from} → {to}{joint}{}", edge.note)).into(),
+        note: printable(&format!("{from} → {to}{separator}{}", edge.note)).into(),
         path,
-        head: format!("M{tip_x:.1} {tip:.1}l-{half:.1} -{length:.1}h{:.1}z", 2.0 * half),
+        head: format!(
+            "M{tip_x:.1} {tip_y:.1}l-{head_half_width:.1} -{head_length:.1}h{:.1}z",
+            2.0 * head_half_width
+        ),
         width,
         colour: format!("hsl(212,14%,{:.0}%)", 64.0 - 40.0 * edge.strength),
-        certain: edge.certain,
+        solid_head: edge.solid_head,
     }
 }

@@ -1,10 +1,10 @@
-//! Curves and points over a numeric axis.
+//! Line charts and scatter plots.
 
 use std::ops::Range;
 
 use plotters::prelude::*;
 
-use super::frame::{Frame, Plot, WIDTH, colour, span};
+use super::frame::{Frame, Plot, WIDTH, axis_range, colour};
 use super::{ChartError, Svg};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -15,8 +15,8 @@ enum Mark {
     Area,
 }
 
-/// Named points `(x, y)`. Those that are not finite are left out, and so is an empty name from the
-/// legend.
+/// A named series of points `(x, y)`. Points that are not finite are skipped. A series with an
+/// empty name is left out of the legend.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Series {
     name: String,
@@ -26,12 +26,12 @@ pub struct Series {
 }
 
 impl Series {
-    /// Points joined by a line.
+    /// Creates a series of points joined by a line.
     pub fn line(name: impl Into<String>, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
         Self::pieces(name, [points])
     }
 
-    /// Several lines under one name and colour.
+    /// Creates several separate lines that share one name and colour.
     pub fn pieces(
         name: impl Into<String>,
         pieces: impl IntoIterator<Item: IntoIterator<Item = (f64, f64)>>,
@@ -42,22 +42,22 @@ impl Series {
         Self { name: name.into(), pieces, mark: Mark::Line, width: 2 }
     }
 
-    /// Points joined by a dashed line.
+    /// Creates a series of points joined by a dashed line.
     pub fn dashed(name: impl Into<String>, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
         Self { mark: Mark::Dashed, ..Self::line(name, points) }
     }
 
-    /// Points on their own.
+    /// Creates a series of unconnected points.
     pub fn points(name: impl Into<String>, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
         Self { mark: Mark::Points, ..Self::line(name, points) }
     }
 
-    /// The shape within an outline, such as a band of uncertainty. What lies under it shows through.
+    /// Creates a translucent filled polygon, such as a confidence band.
     pub fn area(name: impl Into<String>, outline: impl IntoIterator<Item = (f64, f64)>) -> Self {
         Self { mark: Mark::Area, ..Self::line(name, outline) }
     }
 
-    /// Draws its line half as wide, which suits dense samples.
+    /// Halves the line width, which suits dense samples.
     #[must_use]
     pub fn thin(self) -> Self {
         Self { width: 1, ..self }
@@ -68,37 +68,41 @@ impl Series {
         for points in &self.pieces {
             match self.mark {
                 Mark::Line => {
-                    plot.draw_series(LineSeries::new(Self::visible(points, plot), stroke))
+                    plot.draw_series(LineSeries::new(Self::downsample(points, plot), stroke))
                 }
                 Mark::Dashed => plot.draw_series(DashedLineSeries::new(
-                    Self::visible(points, plot),
+                    Self::downsample(points, plot),
                     7,
                     5,
                     stroke,
                 )),
-                Mark::Points => {
-                    plot.draw_series(points.iter().map(|&at| Circle::new(at, 4, colour.filled())))
-                }
+                Mark::Points => plot.draw_series(
+                    points.iter().map(|&point| Circle::new(point, 4, colour.filled())),
+                ),
                 Mark::Area => plot.draw_series([Polygon::new(points.clone(), colour.mix(0.25))]),
             }?;
         }
         Ok(())
     }
 
-    /// The first, lowest, highest and last point in each column of pixels: a million points look
-    /// the same, and make a small file.
-    fn visible(points: &[(f64, f64)], plot: &Plot<'_, '_>) -> Vec<(f64, f64)> {
+    /// Keeps only the first, lowest, highest and last point in each pixel column. A line of a
+    /// million points then looks the same, but makes a small file.
+    fn downsample(points: &[(f64, f64)], plot: &Plot<'_, '_>) -> Vec<(f64, f64)> {
         let x = plot.x_range();
-        let column = |at: f64| ((at - x.start) / (x.end - x.start) * f64::from(WIDTH)) as i64;
+        let column = |value: f64| ((value - x.start) / (x.end - x.start) * f64::from(WIDTH)) as i64;
         let mut kept = Vec::new();
-        for run in points.chunk_by(|a, b| column(a.0) == column(b.0)) {
-            let by_height = |a: &usize, b: &usize| run[*a].1.total_cmp(&run[*b].1);
-            let extremes = [(0..run.len()).min_by(by_height), (0..run.len()).max_by(by_height)];
-            let mut picks: Vec<_> =
-                extremes.into_iter().flatten().chain([0, run.len() - 1]).collect();
-            picks.sort_unstable();
-            picks.dedup();
-            kept.extend(picks.into_iter().map(|index| run[index]));
+        for column_points in points.chunk_by(|a, b| column(a.0) == column(b.0)) {
+            let by_height =
+                |a: &usize, b: &usize| column_points[*a].1.total_cmp(&column_points[*b].1);
+            let extremes = [
+                (0..column_points.len()).min_by(by_height),
+                (0..column_points.len()).max_by(by_height),
+            ];
+            let mut indices: Vec<_> =
+                extremes.into_iter().flatten().chain([0, column_points.len() - 1]).collect();
+            indices.sort_unstable();
+            indices.dedup();
+            kept.extend(indices.into_iter().map(|index| column_points[index]));
         }
         kept
     }
@@ -116,13 +120,15 @@ pub struct LineChart {
 }
 
 impl LineChart {
-    /// An empty chart with these labels.
+    /// Creates an empty chart with these labels.
     pub fn new(
         title: impl Into<String>,
         x_label: impl Into<String>,
         y_label: impl Into<String>,
     ) -> Self {
-        let (title, x_label, y_label) = (title.into(), x_label.into(), y_label.into());
+        let title = title.into();
+        let x_label = x_label.into();
+        let y_label = y_label.into();
         Self { title, x_label, y_label, x_range: None, y_range: None, series: Vec::new() }
     }
 
@@ -133,13 +139,13 @@ impl LineChart {
         self
     }
 
-    /// Fixes the x axis, which otherwise fits the points.
+    /// Sets the range of the x axis, which otherwise fits the points.
     #[must_use]
     pub fn x_range(self, range: Range<f64>) -> Self {
         Self { x_range: Some(range), ..self }
     }
 
-    /// Fixes the y axis, which otherwise fits the points.
+    /// Sets the range of the y axis, which otherwise fits the points.
     #[must_use]
     pub fn y_range(self, range: Range<f64>) -> Self {
         Self { y_range: Some(range), ..self }
@@ -148,21 +154,29 @@ impl LineChart {
     /// Draws the chart.
     ///
     /// # Errors
-    /// An axis is empty, reversed or infinitely long.
+    /// Fails if an axis range is empty, reversed or infinite.
     pub fn svg(&self) -> Result<Svg, ChartError> {
         let points = || self.series.iter().flat_map(|series| &series.pieces).flatten();
         let frame = Frame {
             title: &self.title,
             x_label: &self.x_label,
             y_label: &self.y_label,
-            x: self.x_range.clone().unwrap_or_else(|| span(points().map(|point| point.0), 0.0)),
-            y: self.y_range.clone().unwrap_or_else(|| span(points().map(|point| point.1), 0.04)),
+            x: self
+                .x_range
+                .clone()
+                .unwrap_or_else(|| axis_range(points().map(|point| point.0), 0.0)),
+            y: self
+                .y_range
+                .clone()
+                .unwrap_or_else(|| axis_range(points().map(|point| point.1), 0.04)),
             x_ticks: true,
             legend: self.series.iter().map(|series| &*series.name).collect(),
         };
         frame.draw(|plot| {
-            let mut all = self.series.iter().enumerate();
-            all.try_for_each(|(index, series)| series.draw(plot, colour(index)))
+            for (index, series) in self.series.iter().enumerate() {
+                series.draw(plot, colour(index))?;
+            }
+            Ok(())
         })
     }
 }

@@ -1,4 +1,4 @@
-//! Boxes and arrows.
+//! Tests of graph diagrams.
 
 use faultwise_report::{ChartError, Edge, GraphChart, Node};
 
@@ -10,7 +10,7 @@ fn chart(nodes: usize, edges: impl IntoIterator<Item = (usize, usize)>) -> Graph
     edges.into_iter().fold(chart, |chart, (from, to)| chart.edge(Edge::new(name(from), name(to))))
 }
 
-/// Each box's left, top, width and height.
+/// Parses the left, top, width and height of each box from the SVG.
 fn boxes(svg: &str) -> Vec<Vec<f64>> {
     let numbers = |text: &str| {
         let (corner, rest) = text.split_once(')').unwrap();
@@ -26,18 +26,20 @@ fn boxes_do_not_overlap_and_arrows_point_down() {
         (1..50).flat_map(|to| [(to * 7 % 11 % to, to), (to * to % 13 % to, to)]).collect();
     let boxes = boxes(&chart(70, edges.clone()).svg().unwrap().to_string());
     assert_eq!(boxes.len(), 70);
-    let before = |a: &[f64], b: &[f64], axis: usize| a[axis] + a[axis + 2] < b[axis];
-    for (at, a) in boxes.iter().enumerate() {
+    let ends_before = |a: &[f64], b: &[f64], axis: usize| a[axis] + a[axis + 2] < b[axis];
+    for (index, a) in boxes.iter().enumerate() {
         assert!(a[0] >= 0.0 && a[1] >= 0.0);
         assert!(
-            boxes[..at].iter().all(|b| (0..2).any(|axis| before(a, b, axis) || before(b, a, axis)))
+            boxes[..index]
+                .iter()
+                .all(|b| (0..2).any(|axis| ends_before(a, b, axis) || ends_before(b, a, axis)))
         );
     }
-    assert!(edges.iter().all(|&(from, to)| before(&boxes[from], &boxes[to], 1)));
+    assert!(edges.iter().all(|&(from, to)| ends_before(&boxes[from], &boxes[to], 1)));
 }
 
 #[test]
-fn names_stay_text() {
+fn names_are_escaped() {
     let name = "<script>\"&\x1B";
     let chart =
         GraphChart::new(name).node(Node::new(name).bars([(name, f64::NAN)])).node(Node::new("b"));
@@ -49,7 +51,7 @@ fn names_stay_text() {
 #[test]
 fn what_cannot_be_drawn_is_an_error() {
     assert_eq!(chart(2, [(0, 1), (1, 0)]).svg(), Err(ChartError::Cycle));
-    assert_eq!(chart(1, [(0, 7)]).svg(), Err(ChartError::End { name: "n7".into() }));
+    assert_eq!(chart(1, [(0, 7)]).svg(), Err(ChartError::UnknownNode { name: "n7".into() }));
     let long = (1..600).flat_map(|to| [(to - 1, to), (0, to)]);
     assert!(matches!(chart(600, long).svg(), Err(ChartError::TooLarge { .. })));
 }

@@ -1,4 +1,4 @@
-//! What is shown, and that users' text stays text.
+//! Tests of the rendered output, and that all text in it is escaped.
 
 mod graph;
 
@@ -24,7 +24,7 @@ f(int,int)\u{1b}
 }
 
 #[test]
-fn csv_holds_no_formula_and_leaves_numbers_alone() {
+fn csv_escapes_formulas_and_leaves_numbers_alone() {
     let mut csv = Vec::new();
     table().write_csv(&mut csv).unwrap();
     let expected = "name,score\n'=1+1,-2.5\n\"f(int,int)\\u{1b}\",\n漢字,0.33\n";
@@ -32,7 +32,7 @@ fn csv_holds_no_formula_and_leaves_numbers_alone() {
 }
 
 #[test]
-fn markup_stays_text_in_pages_and_charts() {
+fn markup_is_escaped_in_pages_and_charts() {
     let lines = LineChart::new(MARKUP, MARKUP, MARKUP).series(Series::line(MARKUP, [(0.0, 1.0)]));
     let bars = BarChart::new(MARKUP, MARKUP, [MARKUP]).series(MARKUP, [1.0]);
     let mut table = Table::new([MARKUP]);
@@ -44,7 +44,7 @@ fn markup_stays_text_in_pages_and_charts() {
 }
 
 #[test]
-fn long_labels_of_bars_take_turns_and_are_shortened() {
+fn long_labels_of_bars_are_staggered_and_are_shortened() {
     let labels = |name: &str| {
         let chart = BarChart::new("", "", (0..10).map(|number| format!("{name}#{number}")));
         let svg = chart.series("", [1.0; 10]).svg().unwrap().to_string();
@@ -94,8 +94,9 @@ fn pieces_stay_apart_and_an_area_is_filled() {
 }
 
 #[test]
-fn sarif_holds_no_link_and_names_no_host() {
-    let (mut log, mut json) = (Sarif::new("rule", "A rule"), Vec::new());
+fn sarif_escapes_links_and_host_names() {
+    let mut log = Sarif::new("rule", "A rule");
+    let mut json = Vec::new();
     for path in ["//example.com/a", "https://example.com/a", r"\\example.com\a"] {
         log.push(path, 1, 1.0, "[see](x) {0}");
     }

@@ -1,241 +1,343 @@
-//! Placing a directed acyclic graph in layers, after Sugiyama, Tagawa and Toda (1981).
+//! Layered layout of a directed acyclic graph, after Sugiyama, Tagawa and Toda (1981).
+//!
+//! Nodes are first assigned to layers. An edge that spans several layers gets a dummy in each layer
+//! between its ends, and nodes and dummies are both called slots. Each connected component is then
+//! laid out on its own: the barycentre heuristic orders the slots of each layer to reduce
+//! crossings, and isotonic regression assigns their horizontal positions. Finally, the components
+//! are packed in rows.
 
 use crate::ChartError;
 
-const GAP: f64 = 22.0;
-const LINE_GAP: f64 = 10.0;
+/// The horizontal gap between two boxes, and the gap between components.
+const BOX_GAP: f64 = 22.0;
+/// The horizontal gap next to an edge that passes through a layer.
+const EDGE_GAP: f64 = 10.0;
 const LAYER_GAP: f64 = 46.0;
-/// Parts that share no edge are set in rows of at least this width.
-const PAGE: f64 = 880.0;
+/// A row of components wraps only beyond this width.
+const MIN_PAGE_WIDTH: f64 = 880.0;
+/// The number of passes over the layers to reduce crossings. Positioning takes twice as many.
 const SWEEPS: usize = 24;
-/// Boxes, and crossings of a layer by an edge.
 const MAX_SLOTS: usize = 100_000;
 
-/// Where everything goes.
-#[derive(Default)]
-pub(super) struct Layout {
-    /// The middle of each box.
-    pub centres: Vec<(f64, f64)>,
-    /// For each edge, its `x`, top and bottom in each layer from its start to its end.
-    pub routes: Vec<Vec<(f64, f64, f64)>>,
-    pub size: (f64, f64),
+#[derive(Clone, Copy)]
+pub(super) struct Point {
+    pub x: f64,
+    pub y: f64,
 }
 
-/// A box, or the place where an edge crosses a layer.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Size {
+    pub width: f64,
+    pub height: f64,
+}
+
+/// The vertical segment of an edge within one layer.
+#[derive(Clone, Copy)]
+pub(super) struct Waypoint {
+    pub x: f64,
+    pub top: f64,
+    pub bottom: f64,
+}
+
+/// The positions of all nodes and edges.
+pub(super) struct Layout {
+    /// The centre of each node's box.
+    pub centres: Vec<Point>,
+    /// For each edge, one waypoint per layer from its source to its target.
+    pub routes: Vec<Vec<Waypoint>>,
+    pub size: Size,
+}
+
+/// A node, or a dummy of size zero where an edge passes through a layer.
 #[derive(Clone, Default)]
 struct Slot {
-    size: (f64, f64),
+    size: Size,
     layer: usize,
-    /// Its neighbours in the layer above, and in the one below.
-    near: [Vec<usize>; 2],
+    /// The adjacent slots in the layer above.
+    above: Vec<usize>,
+    /// The adjacent slots in the layer below.
+    below: Vec<usize>,
+    /// The horizontal centre. While the layers are being ordered, it runs from 0 to 1 in each layer.
     x: f64,
-    /// The top and bottom of its layer.
-    band: (f64, f64),
+    layer_top: f64,
+    layer_bottom: f64,
 }
 
-pub(super) fn arrange(
-    sizes: &[(f64, f64)],
-    edges: &[(usize, usize)],
-) -> Result<Layout, ChartError> {
-    let layers = layers(sizes.len(), edges)?;
-    let count = sizes.len() + edges.iter().map(|&(a, b)| layers[b] - layers[a] - 1).sum::<usize>();
-    if count > MAX_SLOTS {
+/// Lays out boxes of these `sizes`, joined by `edges` of source and target indices.
+pub(super) fn arrange(sizes: &[Size], edges: &[(usize, usize)]) -> Result<Layout, ChartError> {
+    let layers = assign_layers(sizes.len(), edges)?;
+    let dummies: usize = edges.iter().map(|&(from, to)| layers[to] - layers[from] - 1).sum();
+    if sizes.len() + dummies > MAX_SLOTS {
         return Err(ChartError::TooLarge { nodes: sizes.len(), edges: edges.len() });
     }
-    let slot = |(&size, &layer)| Slot { size, layer, ..Slot::default() };
-    let mut slots: Vec<Slot> = sizes.iter().zip(&layers).map(slot).collect();
+    let node_slot = |(&size, &layer)| Slot { size, layer, ..Slot::default() };
+    let mut slots: Vec<Slot> = sizes.iter().zip(&layers).map(node_slot).collect();
     let mut routes = Vec::new();
     for &(from, to) in edges {
-        let first = slots.len();
+        let first_dummy = slots.len();
         slots.extend((layers[from] + 1..layers[to]).map(|layer| Slot { layer, ..Slot::default() }));
-        let route: Vec<usize> = [from].into_iter().chain(first..slots.len()).chain([to]).collect();
+        let route: Vec<usize> =
+            [from].into_iter().chain(first_dummy..slots.len()).chain([to]).collect();
         for pair in route.windows(2) {
-            slots[pair[0]].near[1].push(pair[1]);
-            slots[pair[1]].near[0].push(pair[0]);
+            slots[pair[0]].below.push(pair[1]);
+            slots[pair[1]].above.push(pair[0]);
         }
         routes.push(route);
     }
 
-    let mut layout = Layout::default();
-    let (mut left, mut top) = (0.0, 0.0);
-    for part in parts(&slots) {
-        let mut rows = rows(&slots, &part);
-        order(&mut slots, &mut rows);
-        let width = place(&mut slots, &rows);
-        if left > 0.0 && left + width > layout.size.0.max(PAGE) {
-            (left, top) = (0.0, layout.size.1 + GAP);
+    let size = place_components(&mut slots);
+    let centre = |slot: &Slot| Point { x: slot.x, y: slot.layer_top.midpoint(slot.layer_bottom) };
+    let waypoint = |&index: &usize| {
+        let slot = &slots[index];
+        Waypoint { x: slot.x, top: slot.layer_top, bottom: slot.layer_bottom }
+    };
+    Ok(Layout {
+        centres: slots[..sizes.len()].iter().map(centre).collect(),
+        routes: routes.iter().map(|route| route.iter().map(waypoint).collect()).collect(),
+        size,
+    })
+}
+
+/// Lays out each connected component and packs them in rows. Returns the total size.
+fn place_components(slots: &mut [Slot]) -> Size {
+    let mut total = Size::default();
+    let mut left = 0.0;
+    let mut top = 0.0;
+    for component in connected_components(slots) {
+        let mut rows = group_by_layer(slots, &component);
+        reduce_crossings(slots, &mut rows);
+        let width = assign_x(slots, &rows);
+        if left > 0.0 && left + width > total.width.max(MIN_PAGE_WIDTH) {
+            left = 0.0;
+            top = total.height + BOX_GAP;
         }
         let mut y = top;
         for row in &rows {
-            let height = row.iter().map(|&at| slots[at].size.1).fold(0.0, f64::max);
-            row.iter().for_each(|&at| {
-                (slots[at].x, slots[at].band) = (slots[at].x + left, (y, y + height))
-            });
-            layout.size = (layout.size.0.max(left + width), layout.size.1.max(y + height));
-            // Edges that run far sideways need more room to be told apart.
-            let run = |&at: &usize| {
-                slots[at].near[1]
-                    .iter()
-                    .map(|&to| (slots[to].x + left - slots[at].x).abs())
-                    .fold(0.0, f64::max)
-            };
-            y += height + LAYER_GAP + (row.iter().map(run).fold(0.0, f64::max) / 12.0).min(90.0);
+            let height = row.iter().map(|&index| slots[index].size.height).fold(0.0, f64::max);
+            // Edges that run far sideways need a taller gap to be told apart.
+            let mut max_edge_span = 0.0_f64;
+            for &index in row {
+                slots[index].x += left;
+                slots[index].layer_top = y;
+                slots[index].layer_bottom = y + height;
+                for &child in &slots[index].below {
+                    max_edge_span =
+                        max_edge_span.max((slots[child].x + left - slots[index].x).abs());
+                }
+            }
+            total.width = total.width.max(left + width);
+            total.height = total.height.max(y + height);
+            y += height + LAYER_GAP + (max_edge_span / 12.0).min(90.0);
         }
-        left += width + GAP;
+        left += width + BOX_GAP;
     }
-    layout.centres = slots[..sizes.len()]
-        .iter()
-        .map(|slot| (slot.x, slot.band.0.midpoint(slot.band.1)))
-        .collect();
-    let stop = |&at: &usize| (slots[at].x, slots[at].band.0, slots[at].band.1);
-    layout.routes = routes.iter().map(|route| route.iter().map(stop).collect()).collect();
-    Ok(layout)
+    total
 }
 
-/// Each node's layer: below its parents, and as low as it can be if that shortens its edges.
-fn layers(count: usize, edges: &[(usize, usize)]) -> Result<Vec<usize>, ChartError> {
-    let (mut children, mut parents) = (vec![Vec::new(); count], vec![0; count]);
+/// Assigns each node a layer below all its parents, by longest path. A node with at least as many
+/// children as parents then moves down as far as it can, which shortens its edges.
+fn assign_layers(nodes: usize, edges: &[(usize, usize)]) -> Result<Vec<usize>, ChartError> {
+    let mut children = vec![Vec::new(); nodes];
+    let mut parent_counts = vec![0; nodes];
     for &(from, to) in edges {
         children[from].push(to);
-        parents[to] += 1;
+        parent_counts[to] += 1;
     }
-    let (mut layers, mut waiting) = (vec![0; count], parents.clone());
-    let mut order: Vec<usize> = (0..count).filter(|&node| parents[node] == 0).collect();
-    for done in 0..count {
-        let &node = order.get(done).ok_or(ChartError::Cycle)?;
+    // Kahn's algorithm visits the nodes in topological order.
+    let mut layers = vec![0; nodes];
+    let mut unvisited_parents = parent_counts.clone();
+    let mut order: Vec<usize> = (0..nodes).filter(|&node| parent_counts[node] == 0).collect();
+    for visited in 0..nodes {
+        let &node = order.get(visited).ok_or(ChartError::Cycle)?;
         for &child in &children[node] {
             layers[child] = layers[child].max(layers[node] + 1);
-            waiting[child] -= 1;
-            order.extend((waiting[child] == 0).then_some(child));
+            unvisited_parents[child] -= 1;
+            if unvisited_parents[child] == 0 {
+                order.push(child);
+            }
         }
     }
-    for node in order.into_iter().rev().filter(|&node| children[node].len() >= parents[node]) {
-        layers[node] = children[node].iter().map(|&child| layers[child] - 1).min().unwrap_or(0);
+    for node in order.into_iter().rev() {
+        if children[node].len() >= parent_counts[node] {
+            layers[node] = children[node].iter().map(|&child| layers[child] - 1).min().unwrap_or(0);
+        }
     }
     Ok(layers)
 }
 
-/// The connected parts, largest first, each in depth-first order, which already has few crossings.
-fn parts(slots: &[Slot]) -> Vec<Vec<usize>> {
-    let (mut seen, mut parts) = (vec![false; slots.len()], Vec::new());
+/// Returns the connected components, largest first. Each lists its slots in depth-first order,
+/// which is a starting order with few crossings.
+fn connected_components(slots: &[Slot]) -> Vec<Vec<usize>> {
+    let mut visited = vec![false; slots.len()];
+    let mut components = Vec::new();
     for first in 0..slots.len() {
-        let (mut part, mut stack) = (Vec::new(), vec![first]);
-        while let Some(at) = stack.pop() {
-            if !std::mem::replace(&mut seen[at], true) {
-                part.push(at);
-                stack.extend(slots[at].near.iter().flatten());
+        if visited[first] {
+            continue;
+        }
+        let mut component = Vec::new();
+        let mut stack = vec![first];
+        while let Some(index) = stack.pop() {
+            if !visited[index] {
+                visited[index] = true;
+                component.push(index);
+                stack.extend(slots[index].above.iter().chain(&slots[index].below));
             }
         }
-        parts.extend((!part.is_empty()).then_some(part));
+        components.push(component);
     }
-    parts.sort_by_key(|part| std::cmp::Reverse(part.len()));
-    parts
+    components.sort_by_key(|component| std::cmp::Reverse(component.len()));
+    components
 }
 
-fn rows(slots: &[Slot], part: &[usize]) -> Vec<Vec<usize>> {
-    let mut sorted = part.to_vec();
-    sorted.sort_by_key(|&at| slots[at].layer);
+/// Splits a component into rows of slot indices, one row per layer.
+fn group_by_layer(slots: &[Slot], component: &[usize]) -> Vec<Vec<usize>> {
+    let mut sorted = component.to_vec();
+    sorted.sort_by_key(|&index| slots[index].layer);
     sorted.chunk_by(|&a, &b| slots[a].layer == slots[b].layer).map(Vec::from).collect()
 }
 
-/// Down the rows on even sweeps and up them on odd ones.
-fn sweep(rows: usize, number: usize) -> impl Iterator<Item = usize> {
-    (0..rows).map(move |row| if number.is_multiple_of(2) { row } else { rows - 1 - row })
+/// Returns the row indices for one sweep: downwards for an even `sweep`, and upwards for an odd
+/// one.
+fn sweep_order(rows: usize, sweep: usize) -> impl Iterator<Item = usize> {
+    (0..rows).map(move |row| if sweep.is_multiple_of(2) { row } else { rows - 1 - row })
 }
 
-/// Sorts each row by the mean place of its neighbours, and keeps the order with the fewest crossings.
-fn order(slots: &mut [Slot], rows: &mut Vec<Vec<usize>>) {
-    let number = |slots: &mut [Slot], row: &[usize]| {
-        row.iter()
-            .enumerate()
-            .for_each(|(place, &at)| slots[at].x = (place as f64 + 0.5) / row.len() as f64);
-    };
-    rows.iter().for_each(|row| number(slots, row));
-    let mut best = (crossings(slots, rows), rows.clone());
-    for pass in 0..SWEEPS {
-        for row in sweep(rows.len(), pass) {
-            let mut keyed: Vec<(f64, usize)> = (rows[row].iter())
-                .map(|&at| (mean(slots, &slots[at].near[pass % 2]).unwrap_or(slots[at].x), at))
-                .collect();
+/// Repeatedly sorts each row by the mean position of its slots' neighbours (the barycentre
+/// heuristic), and keeps the order with the fewest crossings.
+fn reduce_crossings(slots: &mut [Slot], rows: &mut Vec<Vec<usize>>) {
+    for row in rows.iter() {
+        space_evenly(slots, row);
+    }
+    let mut best_rows = rows.clone();
+    let mut min_crossings = count_crossings(slots, rows);
+    for sweep in 0..SWEEPS {
+        for row in sweep_order(rows.len(), sweep) {
+            let with_barycentre = |&index: &usize| {
+                let slot = &slots[index];
+                let neighbours = if sweep.is_multiple_of(2) { &slot.above } else { &slot.below };
+                (mean_x(slots, neighbours).unwrap_or(slot.x), index)
+            };
+            let mut keyed: Vec<(f64, usize)> = rows[row].iter().map(with_barycentre).collect();
             keyed.sort_by(|a, b| a.0.total_cmp(&b.0));
-            rows[row] = keyed.into_iter().map(|pair| pair.1).collect();
-            untangle(slots, &mut rows[row]);
-            number(slots, &rows[row]);
+            rows[row] = keyed.into_iter().map(|(_, index)| index).collect();
+            swap_adjacent(slots, &mut rows[row]);
+            space_evenly(slots, &rows[row]);
         }
-        let found = crossings(slots, rows);
-        if found < best.0 {
-            best = (found, rows.clone());
+        let crossings = count_crossings(slots, rows);
+        if crossings < min_crossings {
+            min_crossings = crossings;
+            best_rows = rows.clone();
         }
     }
-    *rows = best.1;
+    *rows = best_rows;
 }
 
-/// Swaps neighbours in a row where that removes crossings.
-fn untangle(slots: &[Slot], row: &mut [usize]) {
-    let crossed = |left: usize, right: usize| -> usize {
-        let sides = slots[left].near.iter().zip(&slots[right].near);
-        let pairs =
-            sides.flat_map(|(a, b)| a.iter().flat_map(move |&a| b.iter().map(move |&b| (a, b))));
-        pairs.filter(|&(a, b)| slots[a].x > slots[b].x).count()
+/// Spreads a row's slots evenly between 0 and 1, in their order.
+fn space_evenly(slots: &mut [Slot], row: &[usize]) {
+    for (position, &index) in row.iter().enumerate() {
+        slots[index].x = (position as f64 + 0.5) / row.len() as f64;
+    }
+}
+
+/// Swaps adjacent slots of a row wherever that removes crossings.
+fn swap_adjacent(slots: &[Slot], row: &mut [usize]) {
+    let inversions = |left: &[usize], right: &[usize]| -> usize {
+        left.iter().map(|&a| right.iter().filter(|&&b| slots[a].x > slots[b].x).count()).sum()
     };
-    for at in (1..row.len()).chain((1..row.len()).rev()) {
-        if crossed(row[at], row[at - 1]) < crossed(row[at - 1], row[at]) {
-            row.swap(at - 1, at);
+    let crossings = |left: usize, right: usize| {
+        inversions(&slots[left].above, &slots[right].above)
+            + inversions(&slots[left].below, &slots[right].below)
+    };
+    for position in (1..row.len()).chain((1..row.len()).rev()) {
+        if crossings(row[position], row[position - 1]) < crossings(row[position - 1], row[position])
+        {
+            row.swap(position - 1, position);
         }
     }
 }
 
-fn mean(slots: &[Slot], some: &[usize]) -> Option<f64> {
-    (!some.is_empty()).then(|| some.iter().map(|&at| slots[at].x).sum::<f64>() / some.len() as f64)
+fn mean_x(slots: &[Slot], indices: &[usize]) -> Option<f64> {
+    if indices.is_empty() {
+        return None;
+    }
+    Some(indices.iter().map(|&index| slots[index].x).sum::<f64>() / indices.len() as f64)
 }
 
-fn crossings(slots: &[Slot], rows: &[Vec<usize>]) -> usize {
+fn count_crossings(slots: &[Slot], rows: &[Vec<usize>]) -> usize {
     let mut count = 0;
     for row in rows {
-        // The lower ends of the edges so far, sorted.
-        let mut ends: Vec<f64> = Vec::new();
-        for below in row.iter().map(|&at| &slots[at].near[1]) {
-            let place = |ends: &[f64], to: usize| ends.partition_point(|&end| end <= slots[to].x);
-            count += below.iter().map(|&to| ends.len() - place(&ends, to)).sum::<usize>();
-            below.iter().for_each(|&to| ends.insert(place(&ends, to), slots[to].x));
+        // An edge crosses each edge from an earlier slot whose lower end lies further right.
+        let mut sorted_ends: Vec<f64> = Vec::new();
+        let position = |ends: &[f64], to: usize| ends.partition_point(|&end| end <= slots[to].x);
+        for &index in row {
+            for &to in &slots[index].below {
+                count += sorted_ends.len() - position(&sorted_ends, to);
+            }
+            for &to in &slots[index].below {
+                sorted_ends.insert(position(&sorted_ends, to), slots[to].x);
+            }
         }
     }
     count
 }
 
-/// Moves each row as close to its neighbours as its order allows. Gives the width, from 0.
-fn place(slots: &mut [Slot], rows: &[Vec<usize>]) -> f64 {
-    rows.iter().flatten().for_each(|&at| slots[at].x = 0.0);
-    for row in (0..2 * SWEEPS).flat_map(|pass| sweep(rows.len(), pass)).map(|row| &rows[row]) {
-        // Less the room that those to its left need, each `x` must not fall: isotonic regression.
-        let (mut offsets, mut pools) = (Vec::new(), Vec::<(f64, f64, usize)>::new());
-        for (place, &at) in row.iter().enumerate() {
-            let own = slots[at].size.0;
-            offsets.push(place.checked_sub(1).map_or(0.0, |before| {
-                let other = slots[row[before]].size.0;
-                offsets[before]
-                    + (own + other) / 2.0
-                    + if own.min(other) > 0.0 { GAP } else { LINE_GAP }
-            }));
-            let near = slots[at].near.concat();
-            let weight = near.len().max(1) as f64 * if own > 0.0 { 1.0 } else { 2.0 };
-            let mut pool = (mean(slots, &near).unwrap_or(0.0) - offsets[place], weight, 1);
-            while let Some(last) = pools.pop_if(|last| last.0 > pool.0) {
-                let weight = last.1 + pool.1;
-                pool = ((last.0 * last.1 + pool.0 * pool.1) / weight, weight, last.2 + pool.2);
-            }
-            pools.push(pool);
-        }
-        let levels = pools.iter().flat_map(|pool| std::iter::repeat_n(pool.0, pool.2));
-        row.iter()
-            .zip(levels.zip(offsets))
-            .for_each(|(&at, (level, offset))| slots[at].x = level + offset);
+/// Assigns horizontal positions that start at 0, and returns the component's width.
+fn assign_x(slots: &mut [Slot], rows: &[Vec<usize>]) -> f64 {
+    let indices = || rows.iter().flatten().copied();
+    for index in indices() {
+        slots[index].x = 0.0;
     }
-    let left = rows
-        .iter()
-        .flatten()
-        .map(|&at| slots[at].x - slots[at].size.0 / 2.0)
+    for sweep in 0..2 * SWEEPS {
+        for row in sweep_order(rows.len(), sweep) {
+            align_row(slots, &rows[row]);
+        }
+    }
+    let left = indices()
+        .map(|index| slots[index].x - slots[index].size.width / 2.0)
         .fold(f64::MAX, f64::min);
-    rows.iter().flatten().for_each(|&at| slots[at].x -= left);
-    rows.iter().flatten().map(|&at| slots[at].x + slots[at].size.0 / 2.0).fold(0.0, f64::max)
+    for index in indices() {
+        slots[index].x -= left;
+    }
+    indices().map(|index| slots[index].x + slots[index].size.width / 2.0).fold(0.0, f64::max)
+}
+
+/// Consecutive slots of a row that are packed tightly and move together.
+struct Pool {
+    shift: f64,
+    weight: f64,
+    slots: usize,
+}
+
+/// Moves each slot of a row as close to the mean of its neighbours as the row's order and gaps
+/// allow.
+///
+/// Each position is the slot's offset in a tightly packed row plus a shift, and the shifts must not
+/// decrease along the row. That is an isotonic regression, solved by pooling adjacent violators.
+fn align_row(slots: &mut [Slot], row: &[usize]) {
+    let mut offsets = vec![0.0; row.len()];
+    let mut pools: Vec<Pool> = Vec::new();
+    for (position, &index) in row.iter().enumerate() {
+        let slot = &slots[index];
+        let width = slot.size.width;
+        if position > 0 {
+            let previous_width = slots[row[position - 1]].size.width;
+            let gap = if width.min(previous_width) > 0.0 { BOX_GAP } else { EDGE_GAP };
+            offsets[position] = offsets[position - 1] + (width + previous_width) / 2.0 + gap;
+        }
+        let neighbours = [&slot.above[..], &slot.below].concat();
+        // Dummies count double, which keeps long edges straight.
+        let weight = neighbours.len().max(1) as f64 * if width > 0.0 { 1.0 } else { 2.0 };
+        let shift = mean_x(slots, &neighbours).unwrap_or(0.0) - offsets[position];
+        let mut pool = Pool { shift, weight, slots: 1 };
+        while let Some(previous) = pools.pop_if(|previous| previous.shift > pool.shift) {
+            let weight = previous.weight + pool.weight;
+            let shift = (previous.shift * previous.weight + pool.shift * pool.weight) / weight;
+            pool = Pool { shift, weight, slots: previous.slots + pool.slots };
+        }
+        pools.push(pool);
+    }
+    let shifts = pools.iter().flat_map(|pool| std::iter::repeat_n(pool.shift, pool.slots));
+    for ((&index, shift), offset) in row.iter().zip(shifts).zip(offsets) {
+        slots[index].x = shift + offset;
+    }
 }
