@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use anyhow::{Context, Result};
 use clap::Parser;
 use faultwise_aging::forecast::{Backtest, ForecastError, Forecaster, Network, Persistence, Task};
-use faultwise_aging::read::Reader;
+use faultwise_aging::read::{Input, Reader};
 use faultwise_core::{Learner, Monitor, Progress};
 use faultwise_evo::Ga;
 use faultwise_evo::ga::Order;
@@ -138,7 +138,8 @@ fn main() -> ExitCode {
 
 fn run(arguments: &Arguments) -> Result<String> {
     let path = arguments.options.data_or("aging/bookshop_mean120.csv");
-    let values = Reader::new().open(&path)?.remove(0).series.values();
+    let input = Input::open(&path)?.on_note(|note| eprintln!("note: {note}"));
+    let values = Reader::new().read(input)?.remove(0).series.values();
     let out = arguments.options.out_folder("nagsa_bp")?;
     let task = Task::new(&values[..values.len() * TRAINING.0 / TRAINING.1], arguments.horizon);
     let seeds = u64::from(arguments.options.seeds.unwrap_or(11));

@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use faultwise_core::Seed;
 use faultwise_examples::shop::{CartMethod, Defect, Module, Shop};
-use faultwise_io::Input;
+use faultwise_io::{Input, table};
 use faultwise_report::Table;
 use rand::RngExt;
 
@@ -88,12 +88,12 @@ impl Bench {
 impl Changes {
     /// A full test counts as one unit of effort, and a smoke test as none.
     pub(crate) fn read(path: &Path) -> Result<Self> {
-        let text = Input::open(path)?.into_text()?;
-        Self::parse(&text).with_context(|| path.display().to_string())
+        let table =
+            table::Table::read(Input::open(path)?.on_note(|note| eprintln!("note: {note}")))?;
+        Self::from_table(&table).with_context(|| path.display().to_string())
     }
 
-    fn parse(text: &str) -> Result<Self> {
-        let table = faultwise_io::table::Table::parse(text)?;
+    fn from_table(table: &table::Table) -> Result<Self> {
         let names = |kind: &str| -> Vec<String> {
             let named = table.header().iter().filter_map(|name| name.split_once(':'));
             named.filter(|it| it.0.eq_ignore_ascii_case(kind)).map(|it| it.1.into()).collect()

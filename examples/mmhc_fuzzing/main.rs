@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use faultwise_examples::{Options, OutFolder, finish};
 use faultwise_fuzzplan::bayesnet::{DynamicNetwork, Evidence, Learn, Mmhc, Mmpc, Test};
-use faultwise_fuzzplan::{Learner, Log, LogReader, Seed};
+use faultwise_fuzzplan::{Input, Learner, Log, LogReader, Seed};
 use faultwise_report::{Cell, Edge, GraphChart, LineChart, Node, Series, Table, counted};
 
 use self::health::{AHEAD, AUDIT, Belief, METHODS};
@@ -49,7 +49,10 @@ fn run(arguments: &Arguments, runs: usize) -> Result<String> {
     let Arguments { options, choices, hidden, follow } = arguments;
     let followed = follow.split_once('=').context("--follow needs COLUMN=STATE")?;
     ensure!(hidden.iter().any(|it| it == followed.0), "--follow must name one of --hidden");
-    let own = options.data.as_ref().map(|path| LogReader::new(choices).open(path)).transpose()?;
+    let read_log = |path| {
+        LogReader::new(choices).read(Input::open(path)?.on_note(|note| eprintln!("note: {note}")))
+    };
+    let own = options.data.as_ref().map(read_log).transpose()?;
     let out = options.out_folder("mmhc_fuzzing")?;
     let mut report = six_nodes(&out)?;
 

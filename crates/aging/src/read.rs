@@ -26,8 +26,7 @@ mod table;
 
 use std::path::Path;
 
-use faultwise_io::Input;
-pub use faultwise_io::ReadError;
+pub use faultwise_io::{Input, ReadError};
 #[cfg(feature = "csv")]
 pub use recording::Recording;
 use serde::Serialize;
@@ -49,16 +48,29 @@ pub struct Measured {
     pub series: Series,
     /// The limit on this very metric, if the file gives one.
     pub limit: Option<Limit>,
+    /// The number of rows in the file that were skipped, because they lack a time or a size.
+    pub skipped_rows: usize,
 }
 
 impl Measured {
+    /// Whether more than a tenth of the rows were skipped. A gate should not pass on the rest.
+    pub fn has_many_gaps(&self) -> bool {
+        10 * self.skipped_rows > self.skipped_rows + self.series.samples().len()
+    }
+
     fn new(
         name: impl Into<String>,
         metric: impl Into<String>,
         samples: impl IntoIterator<Item = (f64, f64)>,
         limit: Option<Limit>,
     ) -> Result<Self, FormatError> {
-        Ok(Self { name: name.into(), metric: metric.into(), series: Series::new(samples)?, limit })
+        Ok(Self {
+            name: name.into(),
+            metric: metric.into(),
+            series: Series::new(samples)?,
+            limit,
+            skipped_rows: 0,
+        })
     }
 }
 
@@ -174,22 +186,43 @@ impl Reader {
     /// # Errors
     /// The file cannot be read, or has a [`FormatError`].
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Vec<Measured>, ReadError> {
-        let input = Input::open(path)?;
-        let name = input.name().to_owned();
-        self.parse(&input.into_text()?).map_err(|cause| ReadError::new(name, cause))
+        self.read(Input::open(path)?)
     }
 
-    /// Reads a file's text. There is at least one series, and none is empty.
+    /// Reads an open file, whose listener is told of any skipped lines.
+    ///
+    /// # Errors
+    /// As for [`open`](Self::open).
+    pub fn read(&self, mut input: Input<'_>) -> Result<Vec<Measured>, ReadError> {
+        let text = input.read_text()?;
+        let all = self.parse_with_notes(&text, &|note| input.note(note));
+        let all = all.map_err(|cause| ReadError::new(input.name(), cause))?;
+        for Measured { name, skipped_rows, .. } in all.iter().filter(|one| one.skipped_rows > 0) {
+            input.note(format_args!("rows without a time or size for {name:?}: {skipped_rows}"));
+        }
+        Ok(all)
+    }
+
+    /// Reads a file's text. At least one of its series has samples.
     ///
     /// # Errors
     /// The format is unknown or broken, or holds no sizes.
     pub fn parse(&self, text: &str) -> Result<Vec<Measured>, FormatError> {
+        self.parse_with_notes(text, &|_| {})
+    }
+
+    #[cfg_attr(not(feature = "csv"), expect(unused_variables, reason = "only tables have notes"))]
+    fn parse_with_notes(
+        &self,
+        text: &str,
+        note: &dyn Fn(&str),
+    ) -> Result<Vec<Measured>, FormatError> {
         // A GC log may share its file with the program's own output.
         let start = &text[..text.floor_char_boundary(1 << 20)];
         match FORMATS.iter().find(|format| (format.matches)(start)) {
             Some(format) => (format.read)(text),
             #[cfg(feature = "csv")]
-            None => table::read(text, &self.columns),
+            None => table::read(text, &self.columns, note),
             #[cfg(not(feature = "csv"))]
             None => Err(FormatError::Unknown),
         }

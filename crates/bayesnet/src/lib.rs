@@ -35,7 +35,7 @@ pub use evidence::Evidence;
 pub use faultwise_core::prelude::*;
 pub use faultwise_core::{CrossValidation, Folds, InvalidSetting, Rows, model_file};
 #[cfg(feature = "files")]
-pub use faultwise_io::ReadError;
+pub use faultwise_io::{Input, ReadError};
 #[cfg(feature = "files")]
 pub use format::Format;
 pub use graph::{Cpdag, Dag, Distance};

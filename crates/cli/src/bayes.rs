@@ -105,12 +105,14 @@ impl Time {
         self.sequence.is_some() || self.step.is_some()
     }
 
-    fn open(&self, reader: &CsvReader, path: &Path) -> Result<Rows> {
-        let rows = match self.is_set() {
-            true => reader
-                .open_sequences(path, self.sequence.as_deref(), self.step.as_deref())
-                .map(Rows::Runs),
-            false => reader.open(path).map(Rows::Independent),
+    fn open(&self, reader: &CsvReader, path: &Path, console: &Console) -> Result<Rows> {
+        let input = console.open(path)?;
+        let rows = if self.is_set() {
+            reader
+                .read_sequences(input, self.sequence.as_deref(), self.step.as_deref())
+                .map(Rows::Runs)
+        } else {
+            reader.read(input).map(Rows::Independent)
         };
         rows.map_err(advised)
     }

@@ -9,6 +9,7 @@ use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result};
 use faultwise_bayesnet::Network;
 use faultwise_core::model_file::{self, Stored};
+use faultwise_io::{Input, ReadError};
 use faultwise_report::{Page, printable};
 use serde::Serialize;
 
@@ -141,6 +142,11 @@ impl Console {
 
     fn remark_saved(&self, path: &Path) {
         self.remark(format_args!("Wrote {}", path.display()));
+    }
+
+    /// Opens an input file. Whatever its reader skips or assumes is printed as a remark.
+    pub(crate) fn open(&self, path: &Path) -> Result<Input<'_>, ReadError> {
+        Ok(Input::open(path)?.on_note(|note| self.remark(format_args!("note: {note}"))))
     }
 
     /// A monitor for long work. Its bar gives way to the spinner when it is dropped.

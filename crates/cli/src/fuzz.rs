@@ -76,11 +76,11 @@ impl Campaign {
             LogReader::new(self.choices.iter().map(|choice| choice.trim())).goal(self.goal());
         let reader = self.sequence.iter().fold(reader, LogReader::sequence);
         let reader = self.step.iter().fold(reader, LogReader::step);
-        let log = self.drop.iter().fold(reader, LogReader::drop).open(&self.log)?;
+        let log = self.drop.iter().fold(reader, LogReader::drop).read(console.open(&self.log)?)?;
         for value in self.goal.iter().flat_map(|goal| goal.absent_values(&log)) {
             console.warning(format_args!("the goal names {value:?}, which the log never shows"));
         }
-        crate::twins::remark(log.choices(), console);
+        crate::similar_values::remark(log.choices(), console);
         Ok(log)
     }
 

@@ -9,12 +9,13 @@ mod fuzz;
 mod invariants;
 mod locate;
 mod method;
+mod out_of_memory;
 mod output;
 mod progress;
 mod select;
 mod signals;
+mod similar_values;
 mod svm;
-mod twins;
 mod units;
 
 use std::borrow::Cow;
@@ -104,6 +105,7 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: &Cli, console: &Console) -> Result<Status> {
+    out_of_memory::exit_instead_of_aborting()?;
     if let Some(threads) = cli.common.threads {
         rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
     }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::log::Column;
+use crate::log::{Column, fold_case};
 use crate::{FuzzError, Log};
 
 /// Which trials count as hits, and perhaps what tells their findings apart.
@@ -147,13 +147,19 @@ fn named<'a>(list: &'a str, column: &Column) -> Vec<&'a str> {
 
 /// For each value of `column`, whether it is `name` in any letter case, or the same number.
 fn equals(column: &Column, name: &str) -> impl Iterator<Item = bool> {
-    // Longer numbers, such as hashes, would be rounded.
-    let number = name.parse().ok().filter(|number: &f64| number.abs() < 1e15);
-    let name = name.to_lowercase();
-    let equal = move |(code, value): (usize, &String)| {
-        value.to_lowercase() == name || (number.is_some() && column.number(code) == number)
-    };
-    column.values.iter().enumerate().map(equal)
+    let name = fold_case(name);
+    // `3` and `3.0` are one number, but `1.1` and `1.10` may be two versions, and `07` and `7` two codes.
+    let has_leading_zero = |text: &str| matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]);
+    let is_spelled_so = column.values.contains(&name);
+    let number = name.parse().ok().filter(|number: &f64| {
+        // Longer numbers, such as hashes, would be rounded.
+        number.abs() < 1e15
+            && !(is_spelled_so && (number.fract() != 0.0 || has_leading_zero(&name)))
+    });
+    column.values.iter().enumerate().map(move |(code, value)| {
+        let is_same_number = number.is_some() && column.number(code) == number;
+        fold_case(value) == name || (is_same_number && !(is_spelled_so && has_leading_zero(value)))
+    })
 }
 
 /// For each trial, whether it is the first of the `counted` ones with its value.

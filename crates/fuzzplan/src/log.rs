@@ -8,6 +8,7 @@ mod states;
 use std::ops::Range;
 
 use indexmap::IndexSet;
+use unicode_normalization::UnicodeNormalization;
 
 #[cfg(feature = "formats")]
 pub use self::file::LogReader;
@@ -171,9 +172,9 @@ impl Log {
 
     /// The position of the column called `name`, in any letter case if none is spelt so.
     fn position(&self, name: &str) -> Option<usize> {
-        let lower = name.to_lowercase();
+        let lower = fold_case(name);
         let exact = self.columns().position(|column| column.name == name);
-        exact.or_else(|| self.columns().position(|column| column.name.to_lowercase() == lower))
+        exact.or_else(|| self.columns().position(|column| fold_case(&column.name) == lower))
     }
 
     pub(crate) fn choice(&self, name: &str) -> Result<usize, FuzzError> {
@@ -208,4 +209,9 @@ impl Log {
         }
         if found < needed { Err(FuzzError::TooFewTrials { found, needed }) } else { Ok(()) }
     }
+}
+
+/// The form in which names are compared: lowercase, and with accents composed (Unicode's NFC).
+pub(crate) fn fold_case(name: &str) -> String {
+    name.nfc().collect::<String>().to_lowercase()
 }

@@ -6,23 +6,22 @@ use indexmap::IndexSet;
 
 use crate::fact::{Fact, Property, Relation, Statement};
 use crate::form::{NEAR, Sample};
-use crate::frame::{Column, Frame};
+use crate::frame::{Column, Frame, RowSet};
 use crate::literal::Literal;
-use crate::point::{Name, Point, Variable};
+use crate::point::{Name, Point, TABLE, Variable};
 use crate::term::Term;
-use crate::trace::{Batch, Sink, TABLE};
+use crate::trace::{Batch, Sink};
 use crate::value::{Kind, NAN, Value, float_of, widened};
 use crate::{Invariant, Invariants, Note, TraceError, Traces};
 
 /// Whether a run kept to the invariants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
-    /// Some were tested, and all of those held.
+    /// Every invariant was tested, on all of the input, and held.
     Held,
     /// At least one is broken.
     Broken,
-    /// None is broken, but none was tested, a trace is empty or cut off, or a point that was reached
-    /// lacks the variables of one.
+    /// None is broken, but an invariant was not tested, or some of the input was not examined.
     Undecided,
 }
 
@@ -62,12 +61,12 @@ impl<'a> Checked<'a> {
 
     /// The verdict, which is never [`Held`](Verdict::Held) for want of evidence.
     pub fn verdict(&self) -> Verdict {
-        let cut_off =
-            self.notes.iter().any(|note| matches!(note, Note::CutOff { .. } | Note::Empty { .. }));
-        let changed = self.outcomes.iter().any(|outcome| outcome.lacks_variable);
+        let is_complete = !self.outcomes.is_empty()
+            && self.outcomes.iter().all(|outcome| outcome.samples > 0)
+            && !self.notes.iter().any(Note::is_unexamined_input);
         if self.broken().next().is_some() {
             Verdict::Broken
-        } else if cut_off || changed || self.outcomes.iter().all(|outcome| outcome.samples == 0) {
+        } else if !is_complete {
             Verdict::Undecided
         } else {
             Verdict::Held
@@ -98,6 +97,7 @@ impl Invariants {
             waiting: HashMap::default(),
             plans: HashMap::default(),
             columns: HashMap::default(),
+            untested_rows: 0,
         };
         for (at, invariant) in self.all().iter().enumerate() {
             checker.outcomes.push(Outcome {
@@ -115,7 +115,10 @@ impl Invariants {
             }
             checker.waiting.entry(invariant.point()).or_default().push(at);
         }
-        let (_, notes) = traces.read(&mut checker, monitor)?;
+        let (_, mut notes) = traces.read(&mut checker, monitor)?;
+        if checker.untested_rows > 0 {
+            notes.push(Note::UntestedRows { rows: checker.untested_rows });
+        }
         let points: IndexSet<&str> = self.all().iter().map(Invariant::point).collect();
         let unreached =
             points.into_iter().filter(|point| checker.waiting.contains_key(point)).collect();
@@ -130,6 +133,8 @@ struct Checker<'a> {
     plans: HashMap<usize, Vec<Plan>>,
     /// The columns that the invariants of tables speak of.
     columns: HashMap<&'a str, Kind>,
+    /// The number of rows of tables in which no invariant could be tested.
+    untested_rows: u64,
 }
 
 /// An invariant, in terms of the new run's variables. One whose variables are gone has no plan.
@@ -246,6 +251,7 @@ impl Plan {
         columns: &[&Column],
         batch: &Batch<'_>,
         frame: &Frame,
+        tested_rows: &mut RowSet,
     ) {
         let fact = &outcome.invariant.fact;
         let mut last = None;
@@ -267,6 +273,7 @@ impl Plan {
                     last.insert((keys, holds)).1
                 }
             };
+            tested_rows.insert(row);
             outcome.samples += 1;
             outcome.breaks += u64::from(!holds);
             if !holds && outcome.values.is_empty() {
@@ -325,12 +332,18 @@ impl Sink for Checker<'_> {
         }
         let frame = Frame::new(batch.cells, batch.rows);
         let mut columns = HashMap::default();
-        for plan in plans {
+        let mut tested_rows = RowSet::default();
+        for plan in plans.iter_mut() {
             for &(term, ..) in &plan.terms {
                 columns.entry(term).or_insert_with(|| frame.column(term));
             }
             let used: Vec<&Column> = plan.terms.iter().map(|(term, ..)| &columns[term]).collect();
-            plan.test(&mut self.outcomes[plan.outcome], &used, &batch, &frame);
+            plan.test(&mut self.outcomes[plan.outcome], &used, &batch, &frame, &mut tested_rows);
+        }
+        // Such rows are expected only if every invariant was inferred from a column with gaps.
+        let has_gaps = |plan: &Plan| self.outcomes[plan.outcome].invariant.has_gaps;
+        if batch.point.name == TABLE && !plans.iter().all(has_gaps) {
+            self.untested_rows += (batch.rows - tested_rows.count()) as u64;
         }
         Ok(())
     }

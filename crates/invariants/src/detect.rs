@@ -21,7 +21,7 @@ pub(crate) use self::report::Found;
 pub(crate) use self::state::Class;
 pub(crate) use self::state::State;
 pub(crate) use self::summary::MAX_DISTINCT;
-use crate::point::{Point, Role};
+use crate::point::{Point, Role, TABLE};
 use crate::trace::{Batch, Sink};
 use crate::{Invariant, Invariants, Note, TraceError, Traces};
 
@@ -87,7 +87,7 @@ impl Detector {
         InvalidSetting::at_most("largest_set", self.largest_set, MAX_DISTINCT - 1)?;
         let mut states = States { detector: self, by_point: Vec::new() };
         let (points, notes) = traces.read(&mut states, monitor)?;
-        Ok(states.conclude(points, notes))
+        states.conclude(points, notes)
     }
 }
 
@@ -129,7 +129,10 @@ pub(crate) struct Conclusion {
 }
 
 impl States<'_> {
-    fn conclude(mut self, points: Vec<Point>, notes: Vec<Note>) -> Conclusion {
+    fn conclude(mut self, points: Vec<Point>, notes: Vec<Note>) -> Result<Conclusion, TraceError> {
+        for state in self.by_point.iter_mut().flatten() {
+            state.drop_excess_inequalities();
+        }
         self.by_point.resize_with(points.len(), || None);
         let found = vec![Vec::new(); points.len()];
         let mut conclusion = Conclusion { points, states: self.by_point, found, notes };
@@ -145,11 +148,11 @@ impl States<'_> {
             if let Some(state) = &conclusion.states[id] {
                 let (point, premises) =
                     (&conclusion.points[id], premises::of(id, state, &conclusion));
-                conclusion.found[id] = report::report(point, state, &premises, self.detector);
+                conclusion.found[id] = report::report(point, state, &premises, self.detector)?;
                 conclusion.notes.extend(state.notes(point));
             }
         }
-        conclusion
+        Ok(conclusion)
     }
 }
 
@@ -167,7 +170,8 @@ impl Conclusion {
             let name = |&variable: &usize| Some(point.variables[variable].name.clone());
             let invariant = |found: &Found| {
                 let fact = found.fact.map(|&term| state.terms[term].term.map(name))?;
-                Some(Invariant::new(point.name.clone(), fact, found.samples))
+                let has_gaps = point.name == TABLE && found.samples < state.samples;
+                Some(Invariant::new(point.name.clone(), fact, found.samples, has_gaps))
             };
             self.found[id].iter().filter_map(invariant).collect::<Vec<_>>()
         };

@@ -33,6 +33,24 @@ pub enum Note {
     NotANumber { point: String, variable: String },
     Huge { point: String, variable: String },
     Unsearched { point: String, what: &'static str },
+    Table(String),
+    EmptyColumn { file: String, column: String },
+    UntestedRows { rows: u64 },
+}
+
+impl Note {
+    /// Whether it tells of input that was not examined, so that a gate must not pass.
+    pub fn is_unexamined_input(&self) -> bool {
+        matches!(
+            self,
+            Self::NoSamples
+                | Self::Empty { .. }
+                | Self::CutOff { .. }
+                | Self::Skipped { .. }
+                | Self::EmptyColumn { .. }
+                | Self::UntestedRows { .. }
+        )
+    }
 }
 
 impl fmt::Display for Note {
@@ -63,6 +81,13 @@ impl fmt::Display for Note {
             ),
             Self::Unsearched { point, what } => {
                 write!(f, "{point} has too many variables to search all {what}")
+            }
+            Self::Table(note) => f.write_str(note),
+            Self::EmptyColumn { file, column } => {
+                write!(f, "{file}: the column {column:?} is missing or has no values")
+            }
+            Self::UntestedRows { rows } => {
+                write!(f, "{rows} row{} lacked the values to test any invariant", plural(rows))
             }
         }
     }

@@ -16,7 +16,7 @@ pub(crate) const MAX_ROWS: usize = 512;
 pub(crate) struct RowSet([u64; MAX_ROWS / 64]);
 
 impl RowSet {
-    fn insert(&mut self, row: usize) {
+    pub(crate) fn insert(&mut self, row: usize) {
         self.0[row / 64] |= 1 << (row % 64);
     }
 

@@ -4,12 +4,13 @@ use std::fmt;
 use std::path::Path;
 
 use faultwise_core::model_file::{self, Stored};
-use faultwise_io::{Input, ReadError, excerpt};
+use faultwise_io::{Input, ReadError, excerpt, normalize};
 use serde::{Deserialize, Serialize};
 
 use crate::Note;
 use crate::fact::{Fact, Property, Statement};
-use crate::point::Name;
+use crate::literal::Literal;
+use crate::point::{Name, TABLE};
 use crate::term::Term;
 
 /// Something that held in every sample of a point in which all its variables had values.
@@ -20,6 +21,9 @@ pub struct Invariant {
     text: String,
     samples: u64,
     pub(crate) fact: Fact<Term<Name>>,
+    /// Whether some rows of the table that it was inferred from had no value for it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) has_gaps: bool,
 }
 
 #[derive(Deserialize)]
@@ -28,12 +32,16 @@ struct Unchecked {
     text: String,
     samples: u64,
     fact: Fact<Term<Name>>,
+    #[serde(default)]
+    has_gaps: bool,
 }
 
 impl TryFrom<Unchecked> for Invariant {
     type Error = String;
 
-    fn try_from(Unchecked { point, text, samples, fact }: Unchecked) -> Result<Self, String> {
+    fn try_from(
+        Unchecked { point, text, samples, fact, has_gaps }: Unchecked,
+    ) -> Result<Self, String> {
         let sound = match &fact.statement {
             Statement::Value(property) | Statement::Elements(property) => {
                 !matches!(property, Property::Modulo { modulus: 0, .. })
@@ -43,16 +51,34 @@ impl TryFrom<Unchecked> for Invariant {
         };
         // Else an edit of the text alone would seem to change what is checked.
         if sound && fact.needs().len() == fact.terms.len() && fact.text() == text {
-            Ok(Self { point, text, samples, fact })
+            // Tables are read in Unicode's NFC, which an older file's names and strings may not be in.
+            let fact = if point == TABLE { normalized(fact) } else { fact };
+            Ok(Self::new(point, fact, samples, has_gaps))
         } else {
             Err(format!("the invariant {:?} does not match its \"fact\"", excerpt(text)))
         }
     }
 }
 
+fn normalized(mut fact: Fact<Term<Name>>) -> Fact<Term<Name>> {
+    for term in &mut fact.terms {
+        if let Term::Variable(variable) | Term::Widened(variable) = term {
+            variable.name = normalize(&variable.name).into_owned();
+        }
+    }
+    if let Statement::Value(Property::OneOf(values)) = &mut fact.statement {
+        for value in values {
+            if let Literal::Text(text) = value {
+                *text = normalize(text).into_owned();
+            }
+        }
+    }
+    fact
+}
+
 impl Invariant {
-    pub(crate) fn new(point: String, fact: Fact<Term<Name>>, samples: u64) -> Self {
-        Self { point, text: fact.text(), samples, fact }
+    pub(crate) fn new(point: String, fact: Fact<Term<Name>>, samples: u64, has_gaps: bool) -> Self {
+        Self { point, text: fact.text(), samples, fact, has_gaps }
     }
 
     /// Where it held, such as `f():::EXIT`.

@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::value::{Kind, Value};
 
+/// The point of every table, so that one can be checked against another's invariants.
+pub(crate) const TABLE: &str = "table:::POINT";
+
 /// Matches every other class of comparability.
 pub(crate) const ANY: i64 = -1;
 

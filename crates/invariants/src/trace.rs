@@ -1,6 +1,8 @@
 //! Reading traces, as a stream of batches of samples.
 
 mod batches;
+#[cfg(feature = "csv")]
+mod column;
 mod declarations;
 mod records;
 mod sites;
@@ -20,9 +22,6 @@ pub(crate) use self::batches::{Batch, Sink};
 use self::records::Reader;
 use crate::point::Point;
 use crate::{Note, TraceError};
-
-/// The point of every table, so that one can be checked against another's invariants.
-pub(crate) const TABLE: &str = "table:::POINT";
 
 #[derive(Clone, Debug)]
 struct Source {
@@ -101,7 +100,7 @@ impl Traces {
             reader.batches.end_run()?;
         }
         #[cfg(feature = "csv")]
-        tables.send(&mut reader.batches)?;
+        tables.send(&mut reader.batches, &mut reader.notes)?;
         reader.finish()
     }
 }

@@ -6,31 +6,31 @@ use std::fmt;
 #[cfg(feature = "junit")]
 pub(crate) type Cause = Box<dyn Error + Send + Sync>;
 
-/// A file could not be read, or holds something that it must not.
+/// A file could not be read, or its content is not valid.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct ReadError {
     /// The file, as the user named it.
     pub file: String,
-    /// The line, counted from 1, if the fault lies in one.
+    /// The line of the error, counted from 1, if it is known.
     pub line: Option<u64>,
     /// What is wrong: an [`std::io::Error`], or the error type of the format.
     pub cause: Box<dyn Error + Send + Sync>,
 }
 
 impl ReadError {
-    /// A fault of `file` as a whole.
+    /// Creates an error about `file` as a whole.
     pub fn new(file: impl fmt::Display, cause: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
         Self { file: file.to_string(), line: None, cause: cause.into() }
     }
 
-    /// Places the fault in a line, counted from 1.
+    /// Adds the line of the error, counted from 1.
     #[must_use]
     pub fn at_line(self, line: u64) -> Self {
         Self { line: Some(line), ..self }
     }
 
-    /// Whether compressed data ended early, as when its writer was killed. What came before is sound.
+    /// Whether compressed data ended early, as when its writer was killed. The data before that is valid.
     pub fn is_cut_off(&self) -> bool {
         let cause = self.cause.downcast_ref::<std::io::Error>().and_then(std::io::Error::get_ref);
         cause.is_some_and(|cause| cause.is::<CutOff>())
@@ -46,8 +46,14 @@ impl fmt::Display for ReadError {
     }
 }
 
-impl Error for ReadError {}
+impl Error for ReadError {
+    /// The message already includes the cause, so the chain continues with the cause's own source.
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        self.cause.source()
+    }
+}
 
+/// The cause of an error that [`ReadError::is_cut_off`] recognizes.
 #[derive(Debug)]
 pub(crate) struct CutOff;
 

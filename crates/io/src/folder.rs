@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::ReadError;
 
-/// A file's name in lower case, without the ending of its compression.
+/// A file's name in lower case, without a `.gz` or `.xz` extension.
 ///
 /// ```
 /// assert_eq!(faultwise_io::plain_name("runs/Results.CSV.gz"), "results.csv");
@@ -25,8 +25,11 @@ pub fn plain_name(path: impl AsRef<Path>) -> String {
 /// # Errors
 /// It cannot be listed.
 pub fn entries(folder: &Path) -> Result<Vec<PathBuf>, ReadError> {
-    let listed = fs::read_dir(folder).and_then(|all| all.map(|entry| Ok(entry?.path())).collect());
-    let mut paths: Vec<_> = listed.map_err(|cause| ReadError::new(folder.display(), cause))?;
+    let read_error = |cause| ReadError::new(folder.display(), cause);
+    let mut paths = Vec::new();
+    for entry in fs::read_dir(folder).map_err(read_error)? {
+        paths.push(entry.map_err(read_error)?.path());
+    }
     paths.sort();
     Ok(paths)
 }

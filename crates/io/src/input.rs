@@ -1,4 +1,8 @@
-//! From a user's file to a stream of UTF-8.
+//! Opening a user's file as a stream of bytes.
+//!
+//! An [`Input`] is a chain of readers: the source, a decompressor if the first bytes call for one, and
+//! a transcoder that removes a byte order mark and turns UTF-16 into UTF-8. Other encodings are
+//! decoded only when text is asked for, because an input may also be an archive or a database.
 
 use std::cell::Cell;
 use std::fmt;
@@ -8,32 +12,36 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use encoding_rs::UTF_8;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use lzma_rust2::XzReader;
 
-use crate::error::CutOff;
-use crate::lines::{NOT_TEXT, line_endings};
-use crate::{Lines, ReadError};
+use crate::error::{CutOff, ReadError};
+use crate::text::decode;
 
 pub(crate) const NO_MEMORY: &str = "there is not enough memory to hold it";
-const GZIP: &[u8] = b"\x1F\x8B";
-const XZ: &[u8] = b"\xFD7zXZ\0";
-const ZIP: &[u8] = b"PK\x03\x04";
+const GZIP_MAGIC: &[u8] = b"\x1F\x8B";
+const XZ_MAGIC: &[u8] = b"\xFD7zXZ\0";
+const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 const MAX_XZ_DICTIONARY_KIB: u32 = 257 << 10;
+/// The maximum size of a file that is read into memory at once.
 const MAX_WHOLE_BYTES: u64 = 1 << 30;
-/// How many times its packed size a file may be, once it is too large to be read whole.
-const MAX_EXPANSION: u64 = 300;
+/// The maximum compression ratio of data that is larger than [`MAX_WHOLE_BYTES`].
+const MAX_COMPRESSION_RATIO: u64 = 300;
+
+type NoteListener<'a> = Box<dyn Fn(&str) + 'a>;
 
 /// An open file that knows its name. Reading it gives its content, decompressed, without a byte
 /// order mark, and as UTF-8 if it was UTF-16. It is not buffered.
 pub struct Input<'a> {
     name: String,
     content: Box<dyn Read + 'a>,
-    /// The bytes that were taken from the source, and those that were handed out.
-    packed: Rc<Cell<u64>>,
-    unpacked: u64,
-    may_expand_freely: bool,
+    /// The number of bytes read from the source, before decompression.
+    source_bytes: Rc<Cell<u64>>,
+    content_bytes: u64,
+    limits_compression_ratio: bool,
+    note_listener: Option<NoteListener<'a>>,
 }
 
 impl Input<'static> {
@@ -42,13 +50,14 @@ impl Input<'static> {
     /// # Errors
     /// The file cannot be opened or read, or standard input was opened before.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, ReadError> {
+        static STDIN_TAKEN: AtomicBool = AtomicBool::new(false);
+
         let path = path.as_ref();
         if path == Path::new("-") {
-            static TAKEN: AtomicBool = AtomicBool::new(false);
-            return match TAKEN.swap(true, Ordering::Relaxed) {
-                false => Self::new("standard input", io::stdin()),
-                true => Err(ReadError::new("standard input", "it can stand for only one file")),
-            };
+            if STDIN_TAKEN.swap(true, Ordering::Relaxed) {
+                return Err(ReadError::new("standard input", "it can stand for only one file"));
+            }
+            return Self::new("standard input", io::stdin());
         }
         let file = File::open(path).map_err(|cause| ReadError::new(path.display(), cause))?;
         Self::new(path.display(), file)
@@ -56,68 +65,100 @@ impl Input<'static> {
 }
 
 impl<'a> Input<'a> {
-    /// Reads from `source`, which messages call `name`.
+    /// Reads from `source`. Messages refer to it as `name`.
     ///
     /// # Errors
     /// Its first bytes cannot be read, or are those of a zip archive.
     pub fn new(name: impl fmt::Display, mut source: impl Read + 'a) -> Result<Self, ReadError> {
         let mut magic = Vec::new();
-        let start = source.by_ref().take(XZ.len() as u64).read_to_end(&mut magic);
-        start.map_err(|cause| ReadError::new(&name, cause))?;
-        let (gzip, xz) = (magic.starts_with(GZIP), magic == XZ);
-        if magic.starts_with(ZIP) {
+        let mut start = source.by_ref().take(XZ_MAGIC.len() as u64);
+        start.read_to_end(&mut magic).map_err(|cause| ReadError::new(&name, cause))?;
+        if magic.starts_with(ZIP_MAGIC) {
             let cause = "it is a zip archive; unpack it or, if it is a workbook, save it as CSV";
             return Err(ReadError::new(name, cause));
         }
-        let packed = Rc::default();
-        let source = Counting(Cursor::new(magic).chain(source), Rc::clone(&packed));
+        let is_gzip = magic.starts_with(GZIP_MAGIC);
+        let is_xz = magic == XZ_MAGIC;
+        let source_bytes = Rc::default();
+        let source = CountingReader {
+            inner: Cursor::new(magic).chain(source),
+            count: Rc::clone(&source_bytes),
+        };
         // Both formats allow several streams in a row, as `cat a.xz b.xz` makes them.
-        let bytes: Box<dyn Read + 'a> = if gzip {
-            Box::new(Unpacking(MultiGzDecoder::new(source)))
-        } else if xz {
+        let bytes: Box<dyn Read + 'a> = if is_gzip {
+            Box::new(Decompressor(MultiGzDecoder::new(source)))
+        } else if is_xz {
             let source = BufReader::new(source);
-            Box::new(Unpacking(XzReader::new_mem_limit(source, true, MAX_XZ_DICTIONARY_KIB)))
+            Box::new(Decompressor(XzReader::new_mem_limit(source, true, MAX_XZ_DICTIONARY_KIB)))
         } else {
             Box::new(source)
         };
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-        let (name, content) = (name.to_string(), Box::new(text));
-        Ok(Self { name, content, packed, unpacked: 0, may_expand_freely: false })
+        Ok(Self {
+            name: name.to_string(),
+            content: Box::new(text),
+            source_bytes,
+            content_bytes: 0,
+            limits_compression_ratio: true,
+            note_listener: None,
+        })
     }
 
     /// Lifts the limit on how far compressed data may expand, for a format that is mostly zeros.
     #[must_use]
     pub fn expanding_freely(self) -> Self {
-        Self { may_expand_freely: true, ..self }
+        Self { limits_compression_ratio: false, ..self }
     }
 
-    /// What messages call the file.
+    /// Calls `listener` with everything that a reader assumes about this file or skips in it, such as
+    /// a title above a table. A program should show these notes to its user.
+    #[must_use]
+    pub fn on_note(self, listener: impl Fn(&str) + 'a) -> Self {
+        Self { note_listener: Some(Box::new(listener)), ..self }
+    }
+
+    /// Passes a note to the listener of [`on_note`](Self::on_note), after the file's name.
+    pub fn note(&self, note: impl fmt::Display) {
+        if let Some(listener) = &self.note_listener {
+            listener(&format!("{}: {note}", self.name));
+        }
+    }
+
+    /// The name of the file in messages.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// Reads the file line by line.
-    pub fn into_lines(self) -> Lines<'a> {
-        Lines::new(self)
-    }
-
-    /// Reads the whole file.
+    /// Reads the whole file as text. An encoding other than Unicode is detected, and noted.
     ///
     /// # Errors
-    /// It cannot be read, is not text, or holds more than 1 GiB.
-    pub fn into_text(mut self) -> Result<String, ReadError> {
-        text_of(self.whole()?, &self.name)
+    /// It cannot be read, is binary, mixes UTF-8 with another encoding, or holds more than 1 GiB.
+    pub fn read_text(&mut self) -> Result<String, ReadError> {
+        let (text, encoding) = decode(self.read_bytes()?, &self.name, 1)?;
+        if encoding != UTF_8 {
+            self.note(format_args!("it is not UTF-8, and was read as {}", encoding.name()));
+        }
+        Ok(text)
     }
 
-    pub(crate) fn whole(&mut self) -> Result<Vec<u8>, ReadError> {
-        let failed = |cause: io::Error| match cause.kind() {
+    /// Does the same as [`read_text`](Self::read_text), and closes the file.
+    ///
+    /// # Errors
+    /// As for [`read_text`](Self::read_text).
+    pub fn into_text(mut self) -> Result<String, ReadError> {
+        self.read_text()
+    }
+
+    pub(crate) fn read_bytes(&mut self) -> Result<Vec<u8>, ReadError> {
+        let read_error = |cause: io::Error| match cause.kind() {
             io::ErrorKind::OutOfMemory => ReadError::new(&self.name, NO_MEMORY),
             _ => ReadError::new(&self.name, cause),
         };
         let mut bytes = Vec::new();
-        // The byte past the limit is kept out of the vector, which would double for it.
-        self.content.by_ref().take(MAX_WHOLE_BYTES).read_to_end(&mut bytes).map_err(failed)?;
-        if bytes.len() as u64 == MAX_WHOLE_BYTES && self.content.read(&mut [0]).map_err(failed)? > 0
+        self.content.by_ref().take(MAX_WHOLE_BYTES).read_to_end(&mut bytes).map_err(read_error)?;
+        // The byte past the limit is read separately, because the vector would double in size for it.
+        if bytes.len() as u64 == MAX_WHOLE_BYTES
+            && self.content.read(&mut [0]).map_err(read_error)? > 0
         {
             return Err(ReadError::new(&self.name, "it holds more than the limit of 1 GiB"));
         }
@@ -125,22 +166,15 @@ impl<'a> Input<'a> {
     }
 }
 
-pub(crate) fn text_of(bytes: Vec<u8>, file: &str) -> Result<String, ReadError> {
-    String::from_utf8(bytes).map_err(|error| {
-        let good = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-        ReadError::new(file, NOT_TEXT).at_line(line_endings(good) + 1)
-    })
-}
-
 impl Read for Input<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let read = self.content.read(buffer)?;
-        self.unpacked += read as u64;
-        let most = MAX_WHOLE_BYTES.max(MAX_EXPANSION.saturating_mul(self.packed.get()));
-        if self.unpacked > most && !self.may_expand_freely {
+        self.content_bytes += read as u64;
+        let limit = MAX_COMPRESSION_RATIO.saturating_mul(self.source_bytes.get());
+        if self.limits_compression_ratio && self.content_bytes > limit.max(MAX_WHOLE_BYTES) {
             let cause = format!(
-                "it expands to over 1 GiB, and past the limit of {MAX_EXPANSION} times its size; if \
-                 that is right, unpack it first"
+                "it expands to over 1 GiB, and past the limit of {MAX_COMPRESSION_RATIO} times its \
+                 size; if that is right, unpack it first"
             );
             return Err(io::Error::new(io::ErrorKind::InvalidData, cause));
         }
@@ -154,21 +188,27 @@ impl fmt::Debug for Input<'_> {
     }
 }
 
-struct Counting<R>(R, Rc<Cell<u64>>);
+/// Counts the bytes that are read through it.
+struct CountingReader<R> {
+    inner: R,
+    count: Rc<Cell<u64>>,
+}
 
-impl<R: Read> Read for Counting<R> {
+impl<R: Read> Read for CountingReader<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).inspect(|&read| self.1.update(|count| count + read as u64))
+        let read = self.inner.read(buffer)?;
+        self.count.set(self.count.get() + read as u64);
+        Ok(read)
     }
 }
 
-/// Puts a decoder's errors in a user's words.
-struct Unpacking<R>(R);
+/// Wraps a gzip or xz decoder, and rewords its errors for users.
+struct Decompressor<R>(R);
 
-impl<R: Read> Read for Unpacking<R> {
+impl<R: Read> Read for Decompressor<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.0.read(buffer).map_err(|error| {
-            // Not `UnexpectedEof`, which some readers take for the proper end.
+            // Some readers would mistake `UnexpectedEof` for the proper end of the file.
             let kind = io::ErrorKind::InvalidData;
             match error.kind() {
                 io::ErrorKind::UnexpectedEof => io::Error::new(kind, CutOff),

@@ -2,9 +2,9 @@
 
 #[cfg(feature = "coverage")]
 pub mod coverage;
+mod csv_injection;
 mod error;
 mod folder;
-mod formula;
 mod input;
 #[cfg(feature = "junit")]
 pub mod junit;
@@ -19,9 +19,9 @@ pub mod time;
 #[cfg(feature = "junit")]
 mod xml;
 
+pub use csv_injection::{guarded, unguarded};
 pub use error::{ReadError, excerpt};
 pub use folder::{entries, plain_name};
-pub use formula::{guarded, unguarded};
 pub use input::Input;
 pub use lines::{Line, Lines};
 pub use text::normalize;

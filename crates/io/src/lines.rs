@@ -1,24 +1,33 @@
-//! Numbered lines, lent from one buffer.
+//! Reading a file line by line, without copying the lines out of the read buffer.
 
+use std::cell::OnceCell;
 use std::error::Error;
 use std::io::{self, Read};
 
-use crate::{Input, ReadError};
+use crate::error::ReadError;
+use crate::input::Input;
+use crate::text::{BINARY, decode};
 
-/// Small enough to stay in the processor's cache between being read and being parsed.
+/// The buffer is small enough to stay in the processor's cache between reading and parsing.
 const BUFFER_BYTES: usize = 128 << 10;
 const MAX_LINE_BYTES: usize = 64 << 20;
-
-/// Above the rows of a spreadsheet, which may save them all.
+/// This is more than the rows of a spreadsheet, which may save all of its empty ones.
 const MAX_EMPTY_LINES: u64 = 2_000_000;
 
-pub(crate) const NOT_TEXT: &str =
-    "this is not text in UTF-8, or in UTF-16 with a byte order mark; save it as UTF-8";
-
-/// How many lines end in `text`.
-pub(crate) fn line_endings(text: &[u8]) -> u64 {
-    let ends_a_line = |&at: &usize| text[at] == b'\n' || text.get(at + 1) != Some(&b'\n');
-    memchr::memchr2_iter(b'\n', b'\r', text).filter(ends_a_line).count() as u64
+impl<'a> Input<'a> {
+    /// Reads the file line by line.
+    pub fn into_lines(self) -> Lines<'a> {
+        Lines {
+            input: self,
+            buffer: vec![0; BUFFER_BYTES],
+            start: 0,
+            end: 0,
+            number: 0,
+            last_non_empty: 0,
+            after_carriage_return: false,
+            decoded: OnceCell::new(),
+        }
+    }
 }
 
 /// One line of a file.
@@ -29,20 +38,26 @@ pub struct Line<'a> {
     pub bytes: &'a [u8],
     /// Its number, counted from 1.
     pub number: u64,
-    /// False for a last line without an ending, which may have been cut off.
+    /// Whether the line has an ending. A last line without one may have been cut off.
     pub ended: bool,
     file: &'a str,
+    decoded: &'a OnceCell<String>,
 }
 
 impl<'a> Line<'a> {
-    /// The line as text.
+    /// The line as text. If it is not UTF-8, its encoding is detected.
     ///
     /// # Errors
-    /// It is not UTF-8, or holds a zero byte, as UTF-16 without a byte order mark does.
+    /// It holds a zero byte, as binary data does.
     pub fn text(&self) -> Result<&'a str, ReadError> {
-        let text =
-            str::from_utf8(self.bytes).ok().filter(|_| memchr::memchr(0, self.bytes).is_none());
-        text.ok_or_else(|| self.error(NOT_TEXT))
+        if memchr::memchr(0, self.bytes).is_some() {
+            return Err(self.error(BINARY));
+        }
+        if let Ok(text) = str::from_utf8(self.bytes) {
+            return Ok(text);
+        }
+        let (text, _) = decode(self.bytes.to_vec(), self.file, self.number)?;
+        Ok(self.decoded.get_or_init(|| text))
     }
 
     /// An error that names this line and its file.
@@ -56,22 +71,20 @@ impl<'a> Line<'a> {
 pub struct Lines<'a> {
     input: Input<'a>,
     buffer: Vec<u8>,
-    /// The bytes from `start` to `end` are read, but not yet handed out.
+    /// The bytes from `start` to `end` have been read, but not yet returned in a line.
     start: usize,
     end: usize,
+    /// The number of the line that was returned last.
     number: u64,
-    last_filled: u64,
-    /// The last line ended in CR, so an LF that follows belongs to it.
-    after_return: bool,
+    last_non_empty: u64,
+    /// Whether the last line ended in CR, so that an LF that follows belongs to it.
+    after_carriage_return: bool,
+    /// The text of the last line, if that had to be decoded.
+    decoded: OnceCell<String>,
 }
 
-impl<'a> Lines<'a> {
-    pub(crate) fn new(input: Input<'a>) -> Self {
-        let buffer = vec![0; BUFFER_BYTES];
-        Self { input, buffer, start: 0, end: 0, number: 0, last_filled: 0, after_return: false }
-    }
-
-    /// What messages call the file.
+impl Lines<'_> {
+    /// The name of the file in messages.
     pub fn name(&self) -> &str {
         self.input.name()
     }
@@ -81,15 +94,17 @@ impl<'a> Lines<'a> {
     /// # Errors
     /// The file cannot be read, the line is longer than 64 MiB, or 2 million empty lines come in a row.
     pub fn next_line(&mut self) -> Result<Option<Line<'_>>, ReadError> {
-        if std::mem::take(&mut self.after_return) && (self.start < self.end || self.refill()?) {
+        if std::mem::take(&mut self.after_carriage_return)
+            && (self.start < self.end || self.refill()?)
+        {
             self.start += usize::from(self.buffer[self.start] == b'\n');
         }
         let mut length = 0;
         let ended = loop {
             let unseen = &self.buffer[self.start + length..self.end];
-            if let Some(at) = memchr::memchr2(b'\n', b'\r', unseen) {
-                self.after_return = unseen[at] == b'\r';
-                length += at;
+            if let Some(index) = memchr::memchr2(b'\n', b'\r', unseen) {
+                self.after_carriage_return = unseen[index] == b'\r';
+                length += index;
                 break true;
             }
             length += unseen.len();
@@ -101,36 +116,39 @@ impl<'a> Lines<'a> {
             return Ok(None);
         }
         if length > 0 {
-            self.last_filled = self.number + 1;
-        } else if self.number - self.last_filled >= MAX_EMPTY_LINES {
+            self.last_non_empty = self.number + 1;
+        } else if self.number - self.last_non_empty >= MAX_EMPTY_LINES {
             return Err(self.error("more empty lines come in a row than the limit of 2 million"));
         }
         let bytes = &self.buffer[self.start..][..length];
         self.start += length + usize::from(ended);
         self.number += 1;
-        Ok(Some(Line { bytes, number: self.number, ended, file: self.input.name() }))
+        self.decoded.take();
+        let file = self.input.name();
+        Ok(Some(Line { bytes, number: self.number, ended, file, decoded: &self.decoded }))
     }
 
-    /// What has been read beyond the last line, for a parser that takes several lines at once where it
-    /// finds them whole. It may be empty or end anywhere. After a CR it is always empty.
+    /// The buffered bytes after the last line, for a parser that handles several lines at once. They
+    /// may end anywhere, or be empty. After a line that ended in CR they are always empty.
     #[inline]
-    pub fn ahead(&self) -> &[u8] {
-        if self.after_return { &[] } else { &self.buffer[self.start..self.end] }
+    pub fn buffered(&self) -> &[u8] {
+        if self.after_carriage_return { &[] } else { &self.buffer[self.start..self.end] }
     }
 
-    /// Passes over the first `bytes` of [`ahead`](Self::ahead), which are `lines` lines that end in LF.
+    /// Consumes the first `bytes` of [`buffered`](Self::buffered), which hold `lines` lines ending in LF.
     #[inline]
-    pub fn pass(&mut self, bytes: usize, lines: u64) {
+    pub fn consume(&mut self, bytes: usize, lines: u64) {
         self.start = (self.start + bytes).min(self.end);
         self.number += lines;
-        self.last_filled = self.number;
+        self.last_non_empty = self.number;
     }
 
-    /// Reads more, keeping what was not handed out. False at the end of the file.
+    /// Moves the unread bytes to the front and reads more. Returns false at the end of the file.
     fn refill(&mut self) -> Result<bool, ReadError> {
         if self.start > 0 {
             self.buffer.copy_within(self.start..self.end, 0);
-            (self.start, self.end) = (0, self.end - self.start);
+            self.end -= self.start;
+            self.start = 0;
         }
         if self.end > MAX_LINE_BYTES {
             return Err(self.error("the line is longer than the limit of 64 MiB"));

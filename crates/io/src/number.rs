@@ -1,8 +1,8 @@
-//! One number, in any locale.
+//! Parsing a number that is written in the style of any locale.
 
-const SPACERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
+const THOUSANDS_SPACES: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 
-/// The number in `text`, if `mark` is the decimal mark. Other marks may part its thousands.
+/// Parses `text` with `mark` as the decimal mark. The other mark, or a space, may separate the thousands.
 pub(crate) fn parse(text: &str, mark: char) -> Option<f64> {
     if (mark == '.' || !text.contains('.'))
         && let Ok(number) = text.parse()
@@ -12,7 +12,7 @@ pub(crate) fn parse(text: &str, mark: char) -> Option<f64> {
     let (sign, text) = text.strip_prefix(['-', '−']).map_or((1.0, text), |rest| (-1.0, rest));
     let (whole, fraction) = text.split_once(mark).unwrap_or((text, ""));
     let other = if mark == '.' { ',' } else { '.' };
-    let groups: Vec<&str> = whole.split(|c| c == other || SPACERS.contains(&c)).collect();
+    let groups: Vec<&str> = whole.split(|c| c == other || THOUSANDS_SPACES.contains(&c)).collect();
     let in_threes = (1..=3).contains(&groups[0].len())
         && !whole.starts_with('0')
         && groups[1..].iter().all(|group| group.len() == 3);

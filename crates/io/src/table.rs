@@ -6,85 +6,58 @@
 //! let table = Table::parse("Soak test\n\nTime;Heap\n31.01.2024 23:59;1.024,5\n01.02.2024 00:01;\n")?;
 //! assert_eq!(table.elapsed(table.column("time")?)?, [Some(0.0), Some(120.0)]);
 //! assert_eq!(table.numbers(table.column("heap")?)?, [Some(1024.5), None]);
+//! assert_eq!(table.notes()[0].to_string(), r#"skipped line 1 above the table: "Soak test""#);
 //! # Ok::<(), faultwise_io::table::TableError>(())
 //! ```
 //!
-//! Commas, semicolons, tabs or bars separate the cells, or spaces between figures, quotes or columns.
-//! These are passed over: lines above the header, empty rows, rules such as Markdown's `|---|`, repeats
-//! of the header, notes in a line of their own, last rows of totals, and spaces around cells. The
-//! spelling of numbers and dates is settled for a whole column, and where it stays ambiguous that is an
-//! error, never a guess.
-//!
-//! A row may have 16 MiB and a million cells. A table that is read whole may have 1 GiB and 50 million
-//! rows; [`Table::parts`] reads one of any length.
+//! Above the first row there may be a title, a header and units. From the first row on, every line with
+//! any content is a row, or an error that names it. The format of numbers and dates is settled for a
+//! whole column, and it is an error if it stays ambiguous. The [crate's front page](crate) has the rules.
 
+mod cell;
 mod dates;
-mod layout;
+mod error;
+mod header;
 mod number;
 mod parts;
 mod records;
-mod start;
-mod strays;
+mod sample;
 
 use std::path::Path;
 use std::sync::OnceLock;
 
-use self::layout::Layout;
+pub use self::cell::is_missing;
+use self::cell::{is_numeric, strip_comment_mark};
+pub use self::error::{TableError, TableNote};
+use self::header::Header;
 pub use self::parts::Parts;
-use self::records::Records;
-use crate::{Input, ReadError, excerpt, unguarded};
+use self::records::{ALIGNED, Records};
+use crate::input::NO_MEMORY;
+use crate::{Input, ReadError, excerpt, normalize, unguarded};
 
+/// Offsets into the text are stored in 32 bits, and normalization may make it three times as long.
 const MAX_BYTES: usize = 1 << 30;
 const MAX_ROWS: usize = 50_000_000;
-/// Callers walk every column of every row, so rows may lack only so many cells for each that they have.
-const LACKING_FOR_EACH_CELL: usize = 15;
-const LACKING_BEYOND_THAT: usize = 16_000_000;
-/// So many columns are named in a message.
-const CHOICES_NAMED: usize = 50;
+/// Callers visit every column of every row, so the cells that short rows omit are limited too.
+const MAX_OMITTED_PER_CELL: usize = 15;
+const MAX_OMITTED_EXTRA: usize = 16_000_000;
+const MAX_NAMES_IN_MESSAGE: usize = 50;
+const TOTAL_LABELS: [&str; 7] = ["total", "totals", "grand total", "sum", "average", "avg", "mean"];
 
-/// Why a table or one of its columns could not be read. Lines count from 1.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "the messages describe the variants and their fields")]
-pub enum TableError {
-    #[error("it holds no table: every line is empty")]
-    Empty,
-    #[error("it holds JSON, not a table; save it as CSV")]
-    Json,
-    #[error("line {line} has {found} cells, but the header has {expected}")]
-    Width { line: u64, expected: usize, found: usize },
-    #[error("line {line} has the header's names in another order; give all rows the same order")]
-    Reordered { line: u64 },
-    #[error("line {line}: a quote opens in this row, and is not closed at the end of a cell")]
-    Unclosed { line: u64 },
-    #[error("line {line}: the file is cut off in the middle of this row")]
-    CutOff { line: u64 },
-    #[error("line {line}: {what}")]
-    TooLarge { line: u64, what: &'static str },
-    #[error("no column is called {name:?}; the columns are {choices:?}")]
-    NoColumn { name: String, choices: Vec<String> },
-    #[error("several columns are called {name:?}")]
-    RepeatedColumn { name: String },
-    #[error("line {line}, column {column:?}: {cell:?} is not {expected}")]
-    Cell { line: u64, column: String, cell: String, expected: &'static str },
-    #[error("line {line}, column {column:?}: {cell:?} is ambiguous, since {why}")]
-    Ambiguous { line: u64, column: String, cell: String, why: &'static str },
-}
-
-/// A header and rows of text. Rows and columns count from 0.
+/// A header and rows of text. Rows and columns count from 0. Cells are trimmed, [`normalize`]d and
+/// [`unguarded`].
 #[derive(Clone, Debug)]
 pub struct Table {
-    title: Vec<String>,
-    header: Vec<String>,
-    separator: u8,
-    /// The cells that the rows really have, end to end: padding short rows could take any amount
-    /// of memory.
+    header: Header,
+    /// All cells, end to end. Short rows are not padded, since that could take any amount of memory.
     text: String,
-    /// Where each cell starts in `text`, and where the last one ends.
+    /// Where each cell starts in `text`, followed by the length of `text`.
     cell_starts: Vec<u32>,
-    /// Each row's first cell, and the number of cells.
+    /// The index of each row's first cell, followed by the number of cells.
     row_starts: Vec<u32>,
+    /// The line in which each row starts.
     lines: Vec<u64>,
+    /// The decimal mark that any cell shows, for the columns that do not show their own.
     decimal_mark: OnceLock<Option<char>>,
 }
 
@@ -97,139 +70,160 @@ impl Table {
         Self::read(Input::open(path)?)
     }
 
-    /// Reads a whole file.
+    /// Reads a whole file, and passes the table's [notes](Self::notes) to the input's listener.
     ///
     /// # Errors
-    /// As for [`parse`](Self::parse), or it cannot be read, or stops before the last row has its cells.
-    pub fn read(input: Input<'_>) -> Result<Self, ReadError> {
-        let name = input.name().to_owned();
-        let text = input.into_text()?;
-        let table = Self::parse(&text).and_then(|table| table.check_end(&text).map(|()| table));
-        table.map_err(|cause| ReadError::new(name, cause))
-    }
-
-    fn check_end(&self, text: &str) -> Result<(), TableError> {
-        let width = layout::used_width(&self.header);
-        match self.row_count().checked_sub(1) {
-            Some(last) if self.row_length(last) < width && !text.ends_with(['\n', '\r']) => {
-                Err(TableError::CutOff { line: self.line(last) })
-            }
-            _ => Ok(()),
+    /// As for [`parse`](Self::parse), or the file cannot be read.
+    pub fn read(mut input: Input<'_>) -> Result<Self, ReadError> {
+        let text = input.read_text()?;
+        let table = Self::parse(&text).map_err(|cause| ReadError::new(input.name(), cause))?;
+        for note in table.notes() {
+            input.note(note);
         }
+        Ok(table)
     }
 
     /// Finds the table in `text`. If it has no header, its columns are called `1`, `2` and so on.
     ///
     /// # Errors
-    /// The text is blank, passes a limit, leaves a quote open, or has a row with more cells than the header.
+    /// The text is blank, too large or cut off, or has a line that cannot be a row.
     pub fn parse(text: &str) -> Result<Self, TableError> {
         if text.len() > MAX_BYTES {
-            return Err(TableError::TooLarge {
-                line: 1,
-                what: "it holds more than the limit of 1 GiB",
-            });
+            let what = "it holds more than the limit of 1 GiB";
+            return Err(TableError::TooLarge { line: 1, what });
         }
-        let layout = Layout::of(text)?;
-        let mut records = Records::new(text, layout.separator, 1, false);
-        let mut table = Self::of_records(&layout, &mut records, text)?;
-        table.drop_totals();
-        Ok(table)
+        let header = Header::find(text)?;
+        let mut records = Records::new(text, header.separator, 1, false);
+        Self::from_records(header, &mut records, text)
     }
 
-    /// The table of `records`, which are those of `text`.
-    fn of_records(
-        layout: &Layout,
+    /// Reads the rows of `records`, which splits `text`.
+    fn from_records(
+        header: Header,
         records: &mut Records<'_>,
         text: &str,
     ) -> Result<Self, TableError> {
+        for _ in 0..header.record_count {
+            records.advance()?;
+        }
         let mut table = Self {
-            title: layout.title.clone(),
-            header: layout.header.clone(),
-            separator: layout.separator,
+            header,
             text: String::new(),
             cell_starts: vec![0],
             row_starts: vec![0],
             lines: Vec::new(),
             decimal_mark: OnceLock::new(),
         };
-        table.text.try_reserve_exact(text.len()).map_err(|_| no_memory(1))?;
-        for _ in 0..layout.skipped {
-            records.next()?;
+        let no_memory = TableError::TooLarge { line: 1, what: NO_MEMORY };
+        table.text.try_reserve_exact(text.len()).map_err(|_| no_memory)?;
+        // Unnamed columns at the right come from trailing separators, which rows need not have.
+        let width =
+            table.header().iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+        let is_plain = text.is_ascii() && !text.contains('\'');
+        let mut first_short_row = None;
+        while let Some(line) = records.advance()? {
+            let row = table.push_row(line, records, is_plain)?;
+            if table.header.is_repeated_by(records) {
+                return Err(TableError::RepeatedHeader { line });
+            }
+            if table.row_length(row) < width {
+                table.check_short_row(row, records)?;
+                first_short_row.get_or_insert(line);
+            }
         }
-        let has_guards = text.contains('\'');
-        while let Some((line, cells)) = records.next()? {
-            table.push(line, cells, has_guards)?;
+        if let Some(line) = first_short_row {
+            table.header.notes.push(TableNote::ShortRow { line });
         }
-        table.drop_strays()?;
+        table.note_total();
         Ok(table)
     }
 
-    fn push<'a>(
+    /// Adds the current record as a row, and returns its index.
+    fn push_row(
         &mut self,
         line: u64,
-        cells: impl Iterator<Item = &'a str>,
-        has_guards: bool,
-    ) -> Result<(), TableError> {
-        let width = self.header.len();
-
-        if self.lines.len() == MAX_ROWS {
-            return Err(TableError::TooLarge {
-                line,
-                what: "it has more rows than the limit of 50 million",
-            });
+        records: &Records<'_>,
+        is_plain: bool,
+    ) -> Result<usize, TableError> {
+        let too_large = |what| Err(TableError::TooLarge { line, what });
+        let width = self.header().len();
+        let row = self.row_count();
+        if row == MAX_ROWS {
+            return too_large("it has more rows than the limit of 50 million");
         }
-        let (rows, present) = (self.lines.len(), self.cell_starts.len());
-        if rows.saturating_mul(width).saturating_sub(present)
-            > LACKING_FOR_EACH_CELL * present + LACKING_BEYOND_THAT
-        {
-            let what = "the rows down to here lack nearly all of the header's columns";
-            return Err(TableError::TooLarge { line, what });
+        let omitted = row.saturating_mul(width).saturating_sub(self.cell_starts.len());
+        if omitted > MAX_OMITTED_PER_CELL * self.cell_starts.len() + MAX_OMITTED_EXTRA {
+            return too_large("the rows down to here lack nearly all of the header's columns");
         }
-        let room = self.cell_starts.try_reserve(width).and(self.row_starts.try_reserve(1));
-        room.and(self.lines.try_reserve(1)).map_err(|_| no_memory(line))?;
-        for (column, cell) in cells.enumerate() {
-            match column < width {
-                true if has_guards => self.push_cell(&unguarded(cell)),
-                true => self.push_cell(cell),
-                false if cell.is_empty() => {}
-                false => {
-                    return Err(TableError::Width { line, expected: width, found: column + 1 });
-                }
+        let reserved = self.cell_starts.try_reserve(width).and(self.row_starts.try_reserve(1));
+        if reserved.and(self.lines.try_reserve(1)).is_err() {
+            return too_large(NO_MEMORY);
+        }
+        for (column, cell) in records.cells().enumerate() {
+            if column >= width && cell.is_empty() {
+                continue;
+            } else if column >= width {
+                let found = records.cells().count();
+                return Err(TableError::Width { line, expected: width, found });
+            } else if is_plain {
+                self.text.push_str(cell);
+            } else {
+                self.text.push_str(&normalize(&unguarded(cell)));
             }
+            self.cell_starts.push(self.text.len() as u32);
         }
-        self.end_row(line);
-        Ok(())
-    }
-
-    #[inline]
-    fn push_cell(&mut self, cell: &str) {
-        self.text.push_str(cell);
-        self.cell_starts.push(self.text.len() as u32);
-    }
-
-    fn end_row(&mut self, line: u64) {
         self.row_starts.push(self.cell_starts.len() as u32 - 1);
         self.lines.push(line);
+        Ok(row)
+    }
+
+    /// Refuses a row with too few cells, unless it merely omits its last, empty ones.
+    fn check_short_row(&self, row: usize, records: &Records<'_>) -> Result<(), TableError> {
+        let line = self.line(row);
+        let found = self.row_length(row);
+        // Where spaces separate the cells, nothing tells which of them is missing.
+        let has_spaces = matches!(self.header.separator, b' ' | ALIGNED);
+        let is_lone_text = found == 1 && !is_numeric(self.cell(row, 0));
+        if !records.source().ends_with(['\n', '\r']) {
+            Err(TableError::CutOff { line })
+        } else if has_spaces || is_lone_text {
+            Err(TableError::Width { line, expected: self.header().len(), found })
+        } else {
+            Ok(())
+        }
+    }
+
+    fn note_total(&mut self) {
+        let Some(last) = self.row_count().checked_sub(1) else { return };
+        let label = self.cell(last, 0).trim_end_matches(':');
+        if TOTAL_LABELS.iter().any(|total| label.eq_ignore_ascii_case(total)) {
+            self.header.notes.push(TableNote::Total { line: self.line(last) });
+        }
+    }
+
+    /// What the reader skipped or assumed. A program should show these notes to its user.
+    pub fn notes(&self) -> &[TableNote] {
+        &self.header.notes
     }
 
     /// The lines above the header that are not empty.
     pub fn title(&self) -> &[String] {
-        &self.title
+        &self.header.title
     }
 
     /// The columns' names. A row of units below them is added to them in brackets.
     pub fn header(&self) -> &[String] {
-        &self.header
+        &self.header.names
     }
 
-    /// Whether a column has no name, or the one that pandas makes up for it. Such a column holds the
-    /// row numbers of R or pandas, or nothing.
+    /// Whether a column has no name, or the one that pandas makes up for it. Such a column usually
+    /// holds the row numbers of R or pandas, or nothing.
     ///
     /// # Panics
     /// There is no such column.
     pub fn is_unnamed(&self, column: usize) -> bool {
-        let name = &self.header[column];
-        name.is_empty() || name.strip_prefix("Unnamed: ").is_some_and(is_figure)
+        let name = &self.header()[column];
+        name.is_empty() || name.strip_prefix("Unnamed: ").is_some_and(is_numeric)
     }
 
     /// The number of rows below the header.
@@ -245,26 +239,34 @@ impl Table {
         self.lines[row]
     }
 
-    /// The column called `name`, in any letter case unless that leaves several.
+    /// Finds the column called `name`. If none has exactly that name, letter case is ignored, and then
+    /// a unit in brackets too.
     ///
     /// # Errors
     /// There is none, or more than one.
     pub fn column(&self, name: &str) -> Result<usize, TableError> {
-        let matching = |same: &dyn Fn(&str) -> bool| -> Vec<usize> {
-            (0..self.header.len()).filter(|&column| same(&self.header[column])).collect()
-        };
-        let (exact, lower) = (matching(&|other| other == name), name.to_lowercase());
-        match (&exact[..], &matching(&|other| other.to_lowercase() == lower)[..]) {
-            ([column], _) | (_, [column]) => Ok(*column),
-            (_, []) if layout::uncommented(name) != name => self.column(layout::uncommented(name)),
-            (_, []) => {
-                let mut choices: Vec<_> =
-                    self.header.iter().take(CHOICES_NAMED).map(excerpt).collect();
-                choices.extend((self.header.len() > CHOICES_NAMED).then(|| "…".into()));
-                Err(TableError::NoColumn { name: name.into(), choices })
+        let wanted = normalize(name);
+        let lowercase = strip_comment_mark(&wanted).to_lowercase();
+        let before_unit = format!("{lowercase} (");
+        let tests: [&dyn Fn(&str) -> bool; 3] =
+            [&|other| other == wanted, &|other| other.to_lowercase() == lowercase, &|other| {
+                other.to_lowercase().starts_with(&before_unit)
+            }];
+        for test in tests {
+            let mut matches =
+                (0..self.header().len()).filter(|&column| test(&self.header()[column]));
+            match (matches.next(), matches.next()) {
+                (Some(column), None) => return Ok(column),
+                (Some(_), Some(_)) => return Err(TableError::RepeatedColumn { name: name.into() }),
+                _ => {}
             }
-            _ => Err(TableError::RepeatedColumn { name: name.into() }),
         }
+        let mut choices: Vec<_> =
+            self.header().iter().take(MAX_NAMES_IN_MESSAGE).map(excerpt).collect();
+        if self.header().len() > MAX_NAMES_IN_MESSAGE {
+            choices.push("…".into());
+        }
+        Err(TableError::NoColumn { name: name.into(), choices })
     }
 
     /// A column's cells from top to bottom. A row that ends before the column has an empty one.
@@ -294,54 +296,45 @@ impl Table {
         }
     }
 
-    /// A column's rows and cells, less those that stand for no value.
-    fn present(&self, column: usize) -> impl Iterator<Item = (usize, &str)> + Clone {
+    /// The rows and cells of a column that are not [missing](is_missing).
+    fn present_cells(&self, column: usize) -> impl Iterator<Item = (usize, &str)> + Clone {
         self.cells(column).enumerate().filter(|(_, cell)| !is_missing(cell))
     }
 
-    /// Reads each cell that has a value, and names the first that is not as `expected`.
-    fn read_column<T: Clone>(
+    /// Parses each cell that is not missing. The error names the first that is not as `expected`.
+    fn parse_column<T: Clone>(
         &self,
         column: usize,
         expected: &'static str,
-        mut read: impl FnMut(&str) -> Option<T>,
+        mut parse: impl FnMut(&str) -> Option<T>,
     ) -> Result<Vec<Option<T>>, TableError> {
         let mut values = vec![None; self.row_count()];
-        for (row, cell) in self.present(column) {
-            values[row] = Some(read(cell).ok_or_else(|| {
-                let (line, column, cell) = self.place(row, column);
-                TableError::Cell { line, column, cell, expected }
-            })?);
+        for (row, cell) in self.present_cells(column) {
+            let Some(value) = parse(cell) else {
+                let column = excerpt(&self.header()[column]);
+                return Err(TableError::Cell {
+                    line: self.line(row),
+                    column,
+                    cell: excerpt(cell),
+                    expected,
+                });
+            };
+            values[row] = Some(value);
         }
         Ok(values)
     }
 
-    fn ambiguous(&self, row: usize, column: usize, why: &'static str) -> TableError {
-        let (line, column, cell) = self.place(row, column);
-        TableError::Ambiguous { line, column, cell, why }
+    /// The error for a cell that can be read in two ways. `why` gives the reason and the remedy.
+    ///
+    /// # Panics
+    /// There is no such row or column.
+    pub fn ambiguous(&self, row: usize, column: usize, why: &'static str) -> TableError {
+        let cell = excerpt(self.cell(row, column));
+        TableError::Ambiguous {
+            line: self.line(row),
+            column: excerpt(&self.header()[column]),
+            cell,
+            why,
+        }
     }
-
-    fn place(&self, row: usize, column: usize) -> (u64, String, String) {
-        (self.lines[row], excerpt(&self.header[column]), excerpt(self.cell(row, column)))
-    }
-}
-
-fn no_memory(line: u64) -> TableError {
-    TableError::TooLarge { line, what: crate::input::NO_MEMORY }
-}
-
-/// Whether a cell is empty, or one of the usual ways to write that there is no value.
-pub fn is_missing(cell: &str) -> bool {
-    const SPELLINGS: [&str; 8] = ["", "-", "na", "n/a", "#n/a", "nan", "null", "undefined"];
-    !cell.starts_with(|first: char| first.is_ascii_digit())
-        && SPELLINGS.iter().any(|spelling| cell.eq_ignore_ascii_case(spelling))
-}
-
-fn is_word(cell: &str) -> bool {
-    !is_figure(cell) && !is_missing(cell)
-}
-
-/// Whether a cell starts as numbers and dates do.
-fn is_figure(cell: &str) -> bool {
-    cell.bytes().find(|byte| !b"-+.".contains(byte)).is_some_and(|first| first.is_ascii_digit())
 }

@@ -7,8 +7,7 @@ use quick_xml::events::{BytesRef, BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
 use crate::error::Cause;
-use crate::input::text_of;
-use crate::lines::line_endings;
+use crate::text::{count_line_endings, decode};
 use crate::{Input, ReadError, excerpt};
 
 const MAX_DEPTH: usize = 100;
@@ -31,7 +30,7 @@ pub(crate) fn walk<V: Visitor>(input: Input<'_>, visitor: &mut V) -> Result<(), 
     let text = decoded(input)?;
     let error = |position: u64, cause: Cause| {
         let before = &text.as_bytes()[..text.len().min(position as usize)];
-        ReadError::new(&name, cause).at_line(line_endings(before) + 1)
+        ReadError::new(&name, cause).at_line(count_line_endings(before) + 1)
     };
     let (mut reader, mut depth, mut has_root) = (Reader::from_str(&text), 0, false);
     reader.config_mut().expand_empty_elements = true;
@@ -74,7 +73,7 @@ pub(crate) fn walk<V: Visitor>(input: Input<'_>, visitor: &mut V) -> Result<(), 
 
 /// The text of a file in Unicode, or in the encoding that it declares.
 fn decoded(mut input: Input<'_>) -> Result<String, ReadError> {
-    let bytes = input.whole()?;
+    let bytes = input.read_bytes()?;
     let declared = || {
         let start = String::from_utf8_lossy(&bytes[..bytes.len().min(200)]);
         let Ok(Event::Decl(declaration)) = Reader::from_str(&start).read_event() else {
@@ -88,7 +87,7 @@ fn decoded(mut input: Input<'_>) -> Result<String, ReadError> {
     };
     match declared() {
         Some(text) => Ok(text.into_owned()),
-        None => text_of(bytes, input.name()),
+        None => Ok(decode(bytes, input.name(), 1)?.0),
     }
 }
 

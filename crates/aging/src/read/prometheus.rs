@@ -42,6 +42,7 @@ fn read(text: &str) -> Result<Vec<Measured>, FormatError> {
     let mut found = Vec::new();
     for Range { mut metric, values } in reply.data.into_iter().flat_map(|data| data.result) {
         let mut samples = Vec::with_capacity(values.len());
+        let point_count = values.len();
         for (seconds, value) in values {
             let no_number = |_| invalid(format!("the value {value:?} at {seconds} is no number"));
             // NaN and the infinities are how Prometheus writes that an expression had no value.
@@ -59,11 +60,13 @@ fn read(text: &str) -> Result<Vec<Measured>, FormatError> {
         }
         let labels: Vec<_> = metric.iter().map(|(key, value)| format!("{key}={value:?}")).collect();
         let selector = format!("{}{{{}}}", name.as_deref().unwrap_or(""), labels.join(", "));
-        if !samples.is_empty() {
-            let metric = name.unwrap_or_else(|| "the query's value, taken as bytes".into());
-            found.push(Measured::new(selector, metric, samples, None)?);
-        }
+        let metric = name.unwrap_or_else(|| "the query's value, taken as bytes".into());
+        let skipped_rows = point_count - samples.len();
+        found.push(Measured { skipped_rows, ..Measured::new(selector, metric, samples, None)? });
     }
-    let hint = "the query matched no series, or was not a range query";
-    if found.is_empty() { Err(FormatError::NoSamples { hint }) } else { Ok(found) }
+    if found.iter().all(|measured| measured.series.samples().is_empty()) {
+        let hint = "the query matched no series, or was not a range query";
+        return Err(FormatError::NoSamples { hint });
+    }
+    Ok(found)
 }

@@ -58,9 +58,13 @@ impl Recording {
     }
 }
 
+pub(super) fn is_recording(text: &str) -> bool {
+    text.starts_with(VERSION)
+}
+
 /// A recording without a last sample that a full disk cut short. Other text stays as it is.
 pub(super) fn whole_lines(text: &str) -> &str {
-    if text.starts_with(VERSION) { text.trim_end_matches(|c| c != '\n' && c != '\r') } else { text }
+    if is_recording(text) { text.trim_end_matches(|c| c != '\n' && c != '\r') } else { text }
 }
 
 /// Takes the metric and limit from the lines above a recording's header.

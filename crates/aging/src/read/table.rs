@@ -4,6 +4,7 @@ mod name;
 mod subjects;
 mod times;
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 
 use faultwise_io::table::{Table, TableError, is_missing};
@@ -19,13 +20,17 @@ pub(super) struct Columns {
     pub values: Vec<String>,
 }
 
-pub(super) fn read(text: &str, named: &Columns) -> Result<Vec<Measured>, FormatError> {
+pub(super) fn read(
+    text: &str,
+    named: &Columns,
+    note: &dyn Fn(&str),
+) -> Result<Vec<Measured>, FormatError> {
     if text.trim_start().starts_with(['{', '<']) {
         return Err(FormatError::Unknown);
     }
-    let table = match Table::parse(recording::whole_lines(text)) {
+    let table = match Table::parse(&without_sadf_events(recording::whole_lines(text))) {
         // Prose and logs split unevenly. A table has a name for its times.
-        Err(TableError::Width { .. })
+        Err(TableError::Width { .. } | TableError::RepeatedHeader { .. })
             if !text.lines().take(20).any(|line| Name::of(line).is_time()) =>
         {
             return Err(FormatError::Unknown);
@@ -53,12 +58,23 @@ pub(super) fn read(text: &str, named: &Columns) -> Result<Vec<Measured>, FormatE
         values => values.iter().map(|name| table.column(name)).collect::<Result<_, _>>()?,
     };
 
+    if !recording::is_recording(text) {
+        for table_note in table.notes() {
+            note(&table_note.to_string());
+        }
+    }
+
     let times = times::seconds(&table, &names, time)?;
     let subjects = subjects::rows(&table, &names, &times, &columns);
     let mut found = Vec::new();
-    for &column in &columns {
-        let (name, unit) = (&table.header()[column], names[column].bytes_unit());
-        let values = bytes(&table, column, unit)?;
+    let sizes = columns.iter().map(|&column| bytes(&table, column, names[column].bytes_unit()));
+    let sizes: Vec<_> = sizes.collect::<Result<_, _>>()?;
+    // Series that share a table need not share their times, so a row with any size is not skipped.
+    let is_skipped =
+        |row: usize| times[row].is_none() || sizes.iter().all(|values| values[row].is_none());
+    for (&column, values) in columns.iter().zip(&sizes) {
+        let name = &table.header()[column];
+        let unit = names[column].bytes_unit();
         let with_unit =
             first_cell(&table, column).is_some_and(|cell| cell.ends_with(char::is_alphabetic));
         let guess = if unit.is_some() || with_unit { "" } else { ", taken as bytes" };
@@ -77,11 +93,32 @@ pub(super) fn read(text: &str, named: &Columns) -> Result<Vec<Measured>, FormatE
                 measured.limit = limit_column(&table, &names, column, &measured.series)?;
             }
             recording::describe(table.title(), &mut measured)?;
-            found.extend((!measured.series.samples().is_empty()).then_some(measured));
+            measured.skipped_rows = rows.iter().filter(|&&row| is_skipped(row)).count();
+            found.push(measured);
         }
     }
-    let hint = "no row has both a time and a size";
-    if found.is_empty() { Err(FormatError::NoSamples { hint }) } else { Ok(found) }
+    if found.iter().all(|measured| measured.series.samples().is_empty()) {
+        return Err(FormatError::NoSamples { hint: "no row has both a time and a size" });
+    }
+    Ok(found)
+}
+
+/// Empties the lines of `sadf -d` that are no samples. It writes restarts and comments with an interval
+/// of -1, and repeats its header after a restart.
+fn without_sadf_events(text: &str) -> Cow<'_, str> {
+    let is_header = |line: &&str| line.starts_with("# hostname;interval;");
+    let Some(header) = text.lines().take(10).find(is_header) else { return text.into() };
+    let mut samples = String::with_capacity(text.len());
+    let mut has_header = false;
+    for line in text.lines() {
+        let is_event = line.split(';').nth(1) == Some("-1");
+        if !(is_event || (has_header && line == header)) {
+            samples.push_str(line);
+        }
+        samples.push('\n');
+        has_header |= line == header;
+    }
+    samples.into()
 }
 
 /// Grafana quotes its header, and each column after the time is a series that the user put on a panel.

@@ -11,10 +11,9 @@ use crate::fixture;
 
 fn use_record(file: &[u8]) {
     let Ok(read) = Reader::new().parse(&String::from_utf8_lossy(file)) else { return };
-    assert!(!read.is_empty());
+    assert!(read.iter().any(|measured| !measured.series.samples().is_empty()));
     for measured in read {
         let (series, limit) = (&measured.series, measured.limit.map(|limit| limit.bytes));
-        assert!(!series.samples().is_empty());
         let found = Check::new().limit(limit.unwrap_or(1e9)).assess(series).unwrap();
         assert!(!found.bytes_per_second.is_nan());
         assert!(

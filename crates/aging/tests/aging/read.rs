@@ -310,6 +310,15 @@ fn the_table_of_sadf_may_be_saved_again() {
 }
 
 #[test]
+fn the_restarts_and_comments_of_sadf_are_no_rows() {
+    let text = std::fs::read_to_string(fixture("raw/sadf_d.csv")).unwrap();
+    let mut lines: Vec<&str> = text.lines().collect();
+    let events = ["vm;-1;2027-01-02 08:38:07 UTC;LINUX-RESTART\t(2 CPU)", lines[0]];
+    lines.splice(3..3, events);
+    assert_eq!(Reader::new().parse(&lines.join("\n")), Reader::new().parse(&text));
+}
+
+#[test]
 fn a_bad_cell_in_the_column_of_the_limit_is_named() {
     for names in ["kbmemused,%memused", "used,limit"] {
         let error = Reader::new().parse(&format!("t,{names}\n0,5,50\n1,6,#REF!\n")).unwrap_err();

@@ -1,10 +1,11 @@
 //! Data from tables as people save them.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use faultwise_core::{BoxError, Rows, quoted_list};
 use faultwise_io::table::Table;
-use faultwise_io::{Input, ReadError, excerpt};
+use faultwise_io::{Input, ReadError, excerpt, normalize};
 use rayon::prelude::*;
 
 use super::{Coder, Column, bin_codes, steps, translate};
@@ -104,7 +105,7 @@ impl CsvReader {
     /// Takes cells with this text as not observed.
     #[must_use]
     pub fn missing(mut self, text: impl Into<String>) -> Self {
-        self.missing.push(text.into());
+        self.missing.push(normalize(&text.into()).into_owned());
         self
     }
 
@@ -126,7 +127,15 @@ impl CsvReader {
     /// # Errors
     /// The file cannot be read, has no rows, or has a column that is unknown or unfit.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Data, ReadError> {
-        self.data(&Sheet::read(Input::open(path)?)?, &[])
+        self.read(Input::open(path)?)
+    }
+
+    /// Reads independent rows from an open file, whose listener is told of any skipped lines.
+    ///
+    /// # Errors
+    /// As for [`open`](Self::open).
+    pub fn read(&self, input: Input<'_>) -> Result<Data, ReadError> {
+        self.data(&Sheet::read(input)?, &[])
     }
 
     /// Reads runs of steps. The column `sequence` tells the runs apart; without it there is one. The
@@ -141,7 +150,20 @@ impl CsvReader {
         sequence: Option<&str>,
         step: Option<&str>,
     ) -> Result<Sequences, ReadError> {
-        let sheet = Sheet::read(Input::open(path)?)?;
+        self.read_sequences(Input::open(path)?, sequence, step)
+    }
+
+    /// Does the same as [`open_sequences`](Self::open_sequences) for an open file.
+    ///
+    /// # Errors
+    /// As for [`open_sequences`](Self::open_sequences).
+    pub fn read_sequences(
+        &self,
+        input: Input<'_>,
+        sequence: Option<&str>,
+        step: Option<&str>,
+    ) -> Result<Sequences, ReadError> {
+        let sheet = Sheet::read(input)?;
         let sequence = sequence.map(|name| sheet.column(name)).transpose()?;
         let step = step.map(|name| sheet.column(name)).transpose()?;
         let data = self.data(&sheet, &sequence.into_iter().chain(step).collect::<Vec<_>>())?;
@@ -156,9 +178,20 @@ impl CsvReader {
     /// # Errors
     /// As for [`open_sequences`](Self::open_sequences).
     pub fn open_observations(&self, path: impl AsRef<Path>) -> Result<Vec<Evidence>, ReadError> {
-        let input = Input::open(path)?;
-        let (name, text) = (input.name().to_owned(), input.into_text()?);
-        let sheet = Sheet::read(Input::new(name, text.as_bytes())?)?;
+        self.read_observations(Input::open(path)?)
+    }
+
+    /// Does the same as [`open_observations`](Self::open_observations) for an open file.
+    ///
+    /// # Errors
+    /// As for [`open_sequences`](Self::open_sequences).
+    pub fn read_observations(&self, mut input: Input<'_>) -> Result<Vec<Evidence>, ReadError> {
+        let text = input.read_text()?;
+        let table = Table::parse(&text).map_err(|cause| ReadError::new(input.name(), cause))?;
+        for note in table.notes() {
+            input.note(note);
+        }
+        let sheet = Sheet { name: input.name().to_owned(), table };
         let is_variable = self.known.iter().flatten().any(|v| v.name.eq_ignore_ascii_case("step"));
         let dropped = sheet.columns(&self.dropped)?;
         let step =
@@ -282,13 +315,17 @@ impl CsvReader {
                 .error(BayesError::TooManyStates { variable: variable.name, most: MAX_STATES }));
         }
         let mut new = vec![MISSING; cells.len()];
+        let mut fractions = HashSet::new();
         for (code, cell) in cells {
-            new[usize::from(code)] = variable.state(cell).map_err(|cause| {
-                sheet.error_in(
-                    coder.codes.iter().position(|&other| other == code).unwrap_or(0),
-                    cause,
-                )
-            })? as u16;
+            let first_row = || coder.codes.iter().position(|&other| other == code).unwrap_or(0);
+            let state = variable.state(cell).map_err(|cause| sheet.error_in(first_row(), cause))?;
+            // `3` and `3.0` are one number, but `1.1` and `1.10` may be two versions.
+            let is_fraction = cell.parse().is_ok_and(|number: f64| number.fract() > 0.0);
+            if is_fraction && !fractions.insert(state) {
+                let why = "the column also spells that number differently; use one spelling";
+                return Err(sheet.error(sheet.table.ambiguous(first_row(), column, why)));
+            }
+            new[usize::from(code)] = state as u16;
         }
         Ok(Column { codes: translate(&coder.codes, &new), variable })
     }

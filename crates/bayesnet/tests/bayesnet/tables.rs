@@ -38,6 +38,12 @@ fn a_whole_number_that_pandas_gave_a_fraction_finds_its_state() {
 }
 
 #[test]
+fn two_versions_are_not_read_as_one_state() {
+    let reader = CsvReader::new().variables(&[Variable::new("version", ["1.1", "2"]).unwrap()]);
+    assert_fails(reader.open(file("version\n1.1\n1.10\n")), "line 3, column \"version\"");
+}
+
+#[test]
 fn ids_and_measurements_are_named_and_can_be_dropped_binned_or_kept() {
     let mut text = String::from(",id,row,ms,kind\n");
     (0..100).for_each(|n| writeln!(text, "{n},u{n},{n},{}.25,k{}", n * n, n % 3).unwrap());

@@ -33,6 +33,7 @@ Examples:
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
     let (reader, judging) = (arguments.columns.reader(), &arguments.judging);
     let (mut series, bar) = (Vec::new(), console.progress());
+    let mut has_many_gaps = false;
     for (done, file) in (0..).zip(&arguments.files) {
         if arguments.files.len() > 1 {
             _ = bar.report(&Progress::new("files", done, Some(arguments.files.len() as u64)));
@@ -56,8 +57,16 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
             let file = Some(file.display().to_string());
             Ok(Finding::of(&tracker, file, measured.name, measured.metric, limit))
         };
-        series.extend(super::each_series(reader.open(file)?, &bar, judge)?);
+        let all = reader.read(console.open(file)?)?;
+        has_many_gaps |= all.iter().any(Measured::has_many_gaps);
+        series.extend(super::each_series(all, &bar, judge)?);
     }
     drop(bar);
-    judging.conclude(&Findings { series, process: None }, console)
+    let status = judging.conclude(&Findings { series, process: None }, console)?;
+    if judging.gate && status == Status::Done && has_many_gaps {
+        console
+            .warning("the gate is undecided, since over a tenth of a file's rows have no sample");
+        return Ok(Status::Undecided);
+    }
+    Ok(status)
 }

@@ -41,7 +41,7 @@ Examples:
 
 pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<Status> {
     let (horizon, bar) = (arguments.horizon.as_secs_f64(), console.progress());
-    let all = arguments.columns.reader().open(&arguments.file)?;
+    let all = arguments.columns.reader().read(console.open(&arguments.file)?)?;
     let steps: &dyn Monitor = if all.len() == 1 { &bar } else { &Silent };
     let forecasts = super::each_series(all, &bar, |measured| {
         let forecast = arguments

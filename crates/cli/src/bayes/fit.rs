@@ -47,7 +47,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let reader = cells
         .reader()
         .variables(dynamic.as_ref().map_or(old.variables(), |dynamic| dynamic.variables()));
-    let refitted = match time.open(&reader, data)? {
+    let refitted = match time.open(&reader, data, console)? {
         Rows::Runs(runs) => {
             let dynamic = dynamic.expect("runs are read for a dynamic network");
             let new = estimating

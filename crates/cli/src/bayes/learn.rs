@@ -103,11 +103,11 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
     let learner = arguments.search.learner(seed)?.estimator(arguments.estimating.estimator());
     let reader = arguments.keep.iter().fold(arguments.cells.reader(), CsvReader::keep);
     let reader = arguments.bins.into_iter().map(usize::from).fold(reader, CsvReader::bins);
-    let rows = arguments.time.open(&reader, &arguments.data)?;
+    let rows = arguments.time.open(&reader, &arguments.data, console)?;
     let found = find(rows, &learner, &arguments.search, console)
         .with_context(|| arguments.data.display().to_string())?;
     let variables = found.basis.variables().iter();
-    crate::twins::remark(
+    crate::similar_values::remark(
         variables.map(|it| (it.name(), it.states().iter().map(String::as_str))),
         console,
     );

@@ -50,7 +50,8 @@ const MAX_LINES: usize = 8;
 pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<()> {
     let dynamic = super::open_dynamic(&arguments.network)?;
     let reader = arguments.cells.reader().variables(dynamic.variables());
-    let observations = reader.open_observations(&arguments.observations).map_err(super::advised)?;
+    let observations =
+        reader.read_observations(console.open(&arguments.observations)?).map_err(super::advised)?;
     let seen = |step: &Evidence| step.iter().len() > 0;
     if observations.len() > 2 && !observations.windows(2).any(|pair| pair.iter().all(seen)) {
         console.remark(

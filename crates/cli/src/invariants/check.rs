@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use faultwise_invariants::{Invariants, Outcome, Verdict};
+use faultwise_invariants::{Invariants, Note, Outcome, Verdict};
 use faultwise_report::{Cell, Table, counted, printable, shortened};
 use serde::Serialize;
 
@@ -27,8 +27,8 @@ const EXAMPLES: &str = "\
 Example:
   faultwise invariants check invariants.json new.dtrace
 
-Exit status: 1 if an invariant is broken; otherwise 3 if a trace is empty or cut off, if a variable is gone
-or has another type, or if none was tested.";
+Exit status: 1 if an invariant is broken; otherwise 3 if an invariant was not tested, or some of
+the input was not examined.";
 
 /// A value is cut to this length for a person.
 const MAX_CHARACTERS: usize = 200;
@@ -44,7 +44,7 @@ struct Report<'a> {
     untested: Vec<Entry<'a>>,
     notes: Vec<String>,
     #[serde(skip)]
-    lacks_variables: bool,
+    unexamined: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -90,7 +90,11 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
         unreached: &checked.unreached,
         untested: untested.into_iter().filter(|entry| !unreached.contains(entry.point)).collect(),
         notes: remark(&checked.notes, console),
-        lacks_variables: checked.outcomes.iter().any(|outcome| outcome.lacks_variable),
+        unexamined: checked
+            .notes
+            .iter()
+            .find(|note| note.is_unexamined_input())
+            .map(Note::to_string),
     })?;
     Ok(status)
 }
@@ -111,10 +115,10 @@ impl Answer for Report<'_> {
             ("held", _) => ("Held", format!("{tested}, and none is broken")),
             ("broken", _) => ("Broken", format!("{} of {tested}", self.invariants.len())),
             (_, 0) => ("Undecided", "the run tested no invariant".to_owned()),
-            _ if self.lacks_variables => {
-                ("Undecided", format!("{tested} held, but a variable is gone or has another type"))
-            }
-            _ => ("Undecided", format!("{tested} held, but a trace is empty or cut off")),
+            _ => match &self.unexamined {
+                Some(note) => ("Undecided", format!("{tested} held, but {}", printable(note))),
+                None => ("Undecided", format!("{tested} held, but the others were not tested")),
+            },
         };
         writeln!(out, "{STRONG}{answer}:{STRONG:#} {reason}.")?;
         for at_point in self.invariants.chunk_by(|one, next| one.entry.point == next.entry.point) {

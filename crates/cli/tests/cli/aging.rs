@@ -45,6 +45,23 @@ fn the_gate_has_three_outcomes() {
 }
 
 #[test]
+fn the_gate_does_not_pass_on_rows_or_columns_without_samples() {
+    let gate = |status, columns: &[&str], last_size: usize| {
+        let mut table = String::from("seconds,heap,native\n");
+        for second in 0..200 {
+            let size =
+                if second <= last_size { (5000 + second % 3).to_string() } else { String::new() };
+            table += &format!("{second},{size},\n");
+        }
+        let mut command = faultwise(&["aging", "check", "-", "--gate"]);
+        ends(status, command.args(columns).write_stdin(table)).1
+    };
+    assert!(gate(0, &[], 197).contains("rows without a time or size for \"heap\": 2"));
+    assert!(gate(3, &[], 100).contains("the gate is undecided"));
+    gate(3, &["--column", "heap", "--column", "native"], 200);
+}
+
+#[test]
 fn the_metric_and_the_source_of_the_limit_are_printed_and_plotted() {
     let folder = tempfile::tempdir().unwrap();
     let page = folder.path().join("page.html");

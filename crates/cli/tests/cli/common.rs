@@ -80,6 +80,42 @@ fn json_escapes_what_would_steer_a_terminal() {
 }
 
 #[test]
+fn every_reader_of_tables_says_what_it_skipped_and_decodes_windows_1252() {
+    let mut table = b"Essai du matin\n\nseconds,heap,r\xE9sultat\n".to_vec();
+    for row in 0..60 {
+        table.extend(format!("{row},{},", 1 + row % 2).bytes());
+        table.extend(if row % 3 == 0 { &b"\xE9chec\n"[..] } else { b"ok\n" });
+    }
+    for command in [
+        "aging check -",
+        "invariants infer -",
+        "bayes learn - --drop seconds",
+        "fuzz explain - --choices heap --drop seconds --goal re\u{301}sultat=e\u{301}chec",
+    ] {
+        let arguments: Vec<_> = command.split(' ').collect();
+        let (_, notes) = ends(0, faultwise(&arguments).write_stdin(table.clone()));
+        assert!(notes.contains("skipped line 1 above the table"), "{command}: {notes}");
+        assert!(notes.contains("read as windows-1252"), "{command}: {notes}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_lack_of_memory_is_an_error_and_no_crash() {
+    let line =
+        |cell: &dyn Fn(u64) -> String| (0..3900).map(cell).collect::<Vec<_>>().join(",") + "\n";
+    let mut table = line(&|column| format!("v{column}"));
+    for row in 0..8 {
+        table +=
+            &line(&|column| (faultwise_core::Seed(column).derive(row).0 % 100_000).to_string());
+    }
+    let mut shell = assert_cmd::Command::new("sh");
+    let script = "ulimit -c 0; ulimit -v 200000; exec \"$0\" invariants infer - --threads 1";
+    shell.args(["-c", script, env!("CARGO_BIN_EXE_faultwise")]).write_stdin(table);
+    assert!(ends(2, &mut shell).1.contains("memory"));
+}
+
+#[test]
 fn standard_input_stands_for_one_file() {
     let mut command = faultwise(&["aging", "check", "-", "-"]);
     assert!(ends(2, command.write_stdin("t,rss\n0,1\n1,2\n")).1.contains("only one file"));

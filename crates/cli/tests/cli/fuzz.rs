@@ -86,12 +86,12 @@ fn names_stay_text_on_the_terminal_in_csv_and_in_the_page() {
 fn a_header_that_may_be_a_row_is_kept_and_remarked_on() {
     let log = format!("deep,crash,x\n{}", "deep,crash,y\nflat,ok,x\n".repeat(20));
     let mut plan = faultwise(&["fuzz", "plan", "-", "--choices", "deep", "--goal", "crash=crash"]);
-    assert!(ends(0, plan.write_stdin(log)).1.contains("If the file has no header"));
+    assert!(ends(0, plan.write_stdin(log)).1.contains("resembles the rows"));
 }
 
 #[test]
 fn an_option_that_is_typed_in_two_ways_is_remarked_on() {
-    for twin in ["Café", "cafe\u{301}"] {
+    for twin in ["Café", "café."] {
         let log = format!("g,o\n{}{twin},ok\n", "café,ok\ntea,crash\n".repeat(20));
         let mut plan = faultwise(&["fuzz", "plan", "-", "--choices", "g", "--goal", "o=crash"]);
         assert!(ends(0, plan.write_stdin(log)).1.contains("which count as two"), "{twin}");

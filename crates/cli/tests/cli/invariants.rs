@@ -61,7 +61,7 @@ fn check_gates() {
 
     ends(0, invariants(&["infer", "-", "-o", &saved]).write_stdin("x,y\n1,2\n"));
     let (text, _) = ends(3, invariants(&["check", &saved, "-"]).write_stdin("x,y\n1,failed\n"));
-    assert!(text.contains("but a variable is gone or has another type"), "{text}");
+    assert!(text.contains("but the others were not tested"), "{text}");
 }
 
 #[test]

@@ -26,7 +26,7 @@ fn the_columns_of_a_goal_are_results_whatever_they_are_called() {
 
 #[test]
 fn a_line_without_its_choices_is_no_trial() {
-    let error = read("x,generator\n1,g\nEND\n").unwrap_err();
+    let error = read("x,generator\n1,g\n2\n").unwrap_err();
     assert_eq!(error.to_string(), "log.csv: line 3 ends before its choices");
 }
 
@@ -59,6 +59,9 @@ fn numbers_count_by_their_value_but_keep_their_text() {
     assert_eq!(hits("g;0,5\r\nh ;12,25\r\nh;n/a\r\n", "x>0.7"), 10);
     assert_eq!(hits("g;139.0\nh;0\nh;139\n", "x=139,11"), 20);
     assert_eq!(hits("g;NA\nh;11\nh;6\n", "x!=NA"), 20);
+    assert_eq!(hits("g;1.1\nh;1.10\nh;2\n", "x=1.10"), 10);
+    assert_eq!(hits("g;07\nh;7\nh;2\n", "x=7"), 10);
+    assert_eq!(hits("g;échec\nh;e\u{301}chec\nh;ok\n", "x=e\u{301}chec"), 20);
     let places = read("generator;x\n1,1;3,1\n1,10;3,10\n").unwrap();
     assert!(places.trial(1).eq(["1,10", "3,10"]));
     let goal: Goal = "x=11,typo".parse().unwrap();

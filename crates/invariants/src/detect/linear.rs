@@ -17,6 +17,8 @@ use crate::value::{Kind, Value};
 const MAX_IN_PLANES: usize = 200;
 /// Any three points lie in a plane. So many such planes may wait for a fourth.
 const MAX_UNTESTED: usize = 10_000;
+/// A fit takes about 400 bytes, and each pair of columns may have one.
+const MAX_FITS: usize = 200_000;
 pub(super) const ENOUGH_POINTS: usize = 8;
 
 #[derive(Clone, Debug)]
@@ -105,7 +107,7 @@ impl Linear {
                 if points.clone().all(|keys| old.equation.holds(&keys)) {
                     let mut fit = Fit { classes: classes.to_vec(), ..old.clone() };
                     fit.count(points);
-                    self.fits.push(fit);
+                    self.keep(fit);
                 } else {
                     changed = true;
                 }
@@ -145,6 +147,14 @@ impl Linear {
             }
             keys
         }));
+    }
+
+    fn keep(&mut self, fit: Fit) {
+        if self.fits.len() < MAX_FITS {
+            self.fits.push(fit);
+        } else {
+            self.is_partial = true;
+        }
     }
 
     /// For each class that varied before this batch, a number that it shares with all that it had
@@ -250,7 +260,7 @@ impl Linear {
             if fit.points.len() > classes.len() || self.fits.len() < MAX_UNTESTED {
                 let before = classes.iter().map(|&class| step.past_samples(class)).min();
                 fit.samples = before.unwrap_or(0) + step.points(classes, rows).count() as u64;
-                self.fits.push(fit);
+                self.keep(fit);
             }
         }
     }

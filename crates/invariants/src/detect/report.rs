@@ -7,18 +7,20 @@ use super::linear::ENOUGH_POINTS;
 use super::state::{Candidate, Class, State};
 use super::summary::{Bound, MAX_DISTINCT, Spread, Summary};
 use super::terms::TermInfo;
-use crate::Detector;
 use crate::fact::{Fact, Property, Relation, Statement};
 use crate::form::{COMPARE, FORMS, INDEX, LESS, MORE, Operand, Orders, mirrored};
 use crate::literal::Literal;
 use crate::point::{Point, Role};
 use crate::term::Term;
 use crate::value::Kind;
+use crate::{Detector, TraceError};
 
 /// A chance below this is taken for no chance.
 const RISK: f64 = 0.01;
 /// As many tosses of a coin agree with less than that chance.
 const TOSSES: u64 = 7;
+/// An invariant takes about 500 bytes until it is printed.
+const MAX_INVARIANTS: usize = 1_000_000;
 
 /// A reported fact, in positions of its point's terms.
 #[derive(Clone, Debug)]
@@ -45,7 +47,7 @@ pub(super) fn report(
     state: &State,
     premises: &[Fact<usize>],
     detector: &Detector,
-) -> Vec<Found> {
+) -> Result<Vec<Found>, TraceError> {
     let mut known = Known::new(state);
     premises.iter().for_each(|premise| _ = known.learn(premise));
     let mut past = vec![false; state.terms.len()];
@@ -63,12 +65,16 @@ pub(super) fn report(
     classes().for_each(|class| report.limits(class));
     classes().for_each(|class| report.equalities(class));
     report.relations();
+    if report.found.len() > MAX_INVARIANTS {
+        let point = point.name.clone();
+        return Err(TraceError::TooWide { point, limit: MAX_INVARIANTS, what: "invariants" });
+    }
     report.found.sort_by_cached_key(|Found { fact, .. }| {
         let equality =
             matches!(fact.statement, Statement::Relation(relation) if relation.is_equality());
         (!equality, fact.terms.len(), fact.terms.clone())
     });
-    report.found
+    Ok(report.found)
 }
 
 impl Report<'_> {
@@ -86,6 +92,7 @@ impl Report<'_> {
         let fact = Fact { statement, kind: self.state.terms[terms[terms.len() - 1]].kind, terms };
         let for_the_entry = self.has_entry && fact.terms.iter().all(|&term| self.past[term]);
         if samples >= self.detector.least_samples
+            && self.found.len() <= MAX_INVARIANTS
             && !for_the_entry
             && (self.known.learn(&fact) || insist)
         {
@@ -288,13 +295,17 @@ impl Report<'_> {
     }
 
     fn relations(&mut self) {
-        let mut offers: Vec<_> = (self.state.candidates.iter())
-            .filter_map(|candidate| Some((self.justified(candidate)?, candidate.evidence.samples)))
+        // Only indices are sorted, because a wide table has millions of candidates.
+        let candidates = &self.state.candidates;
+        let mut order: Vec<usize> = (0..candidates.len())
+            .filter(|&index| self.justified(&candidates[index]).is_some())
             .collect();
         // An order between near neighbours comes before the wider ones that chains of them imply.
-        offers.sort_by_cached_key(|((Relation { form, claim }, classes), _)| {
+        order.sort_by_cached_key(|&index| {
+            let (Relation { form, claim }, classes) = self.justified(&candidates[index])?;
             let means = |at: usize| self.state.classes[classes[at]].summary.means();
-            let position = FORMS.iter().position(|listed| listed == form);
+            let position =
+                FORMS.iter().position(|&listed| listed == form).map(|position| position as u8);
             let (stage, gap) = match (form.orders, claim.allows & (LESS | MORE)) {
                 (Orders::Nothing, _) => (position, 0.0),
                 _ if form.operands[0] == Operand::List && form.orders == Orders::Values => {
@@ -306,9 +317,16 @@ impl Report<'_> {
                 _ => (position, 0.0),
             };
             let of_scalars = form.orders != Orders::Elements;
-            (stage, crate::value::key_of(gap), of_scalars, classes.iter().sum::<usize>())
+            Some((
+                stage,
+                crate::value::key_of(gap),
+                of_scalars,
+                classes.iter().sum::<usize>() as u32,
+            ))
         });
-        for ((relation, classes), samples) in offers {
+        for candidate in order.into_iter().map(|index| &candidates[index]) {
+            let Some((relation, classes)) = self.justified(candidate) else { continue };
+            let samples = candidate.evidence.samples;
             let terms = classes.iter().map(|&class| self.leader(class).0).collect();
             self.offer(Statement::Relation(relation), terms, samples);
         }

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::linear::Linear;
 use super::summary::Summary;
 use super::terms::{self, TermInfo};
-use crate::form::{Evidence, FORMS, Form, Operand};
+use crate::form::{COMPARE, Evidence, FORMS, Form, LESS, MORE, Operand};
 use crate::frame::{Column, Frame, RowSet};
 use crate::point::Point;
 use crate::term::Term;
@@ -16,6 +16,10 @@ use crate::{Detector, Note, TraceError};
 
 /// Time and memory grow with the square of this.
 const MAX_CLASSES: usize = 4000;
+/// This is twice the number of pairs of [`MAX_CLASSES`]. A candidate takes 32 bytes.
+const MAX_CANDIDATES: usize = 16_000_000;
+/// Unrelated columns of a wide table are rarely equal, so beyond this number `!=` is mere chance.
+const MAX_INEQUALITIES: usize = 100_000;
 
 /// A form that has a claim left standing on these classes. A class of several terms is also paired
 /// with itself, since that is the history of any two parts that it splits into.
@@ -50,6 +54,7 @@ pub(crate) struct State {
     pub(crate) samples: u64,
     huge: Vec<usize>,
     lacks_elements: bool,
+    lacks_inequalities: bool,
 }
 
 /// A batch, with the classes as it leaves them but with their summaries from before it.
@@ -80,7 +85,7 @@ impl Step<'_> {
             let pointless = (other_term.is_widened() && last_term.is_widened() && other != last)
                 || (arity > 1 && other == last && alone)
                 || (interchangeable && other > last);
-            if pointless || !other_term.relates_to(last_term) {
+            if pointless || kept.len() == MAX_CANDIDATES || !other_term.relates_to(last_term) {
                 return;
             }
             let mut candidate = Candidate { classes, ..*candidate };
@@ -120,7 +125,16 @@ impl State {
         let class = |members| Class { members, summary: Summary::default() };
         let classes = alike.into_values().map(class).collect();
         let (candidates, linear, huge) = Default::default();
-        Self { terms, classes, candidates, linear, samples: 0, huge, lacks_elements }
+        Self {
+            terms,
+            classes,
+            candidates,
+            linear,
+            samples: 0,
+            huge,
+            lacks_elements,
+            lacks_inequalities: false,
+        }
     }
 
     pub(super) fn add(&mut self, batch: Batch<'_>) -> Result<(), TraceError> {
@@ -154,6 +168,14 @@ impl State {
                 );
             }
         }
+        if kept.len() == MAX_CANDIDATES {
+            let point = batch.point.name.clone();
+            return Err(TraceError::TooWide {
+                point,
+                limit: MAX_CANDIDATES,
+                what: "candidate relations",
+            });
+        }
         self.candidates = kept;
         self.linear.add(&step, batch.point);
         for (class, column) in self.classes.iter_mut().zip(&columns) {
@@ -161,6 +183,20 @@ impl State {
         }
         self.samples += frame.rows as u64;
         Ok(())
+    }
+
+    /// Gives up all `x != y` if there are more than [`MAX_INEQUALITIES`].
+    pub(super) fn drop_excess_inequalities(&mut self) {
+        let is_inequality = |candidate: &Candidate| {
+            candidate.form == &COMPARE && candidate.evidence.seen & (LESS | MORE) == LESS | MORE
+        };
+        if self.candidates.iter().filter(|candidate| is_inequality(candidate)).count()
+            > MAX_INEQUALITIES
+        {
+            self.candidates.retain(|candidate| !is_inequality(candidate));
+            self.candidates.shrink_to_fit();
+            self.lacks_inequalities = true;
+        }
     }
 
     /// Parts the terms that differ in this batch. Returns the new classes' columns, and the new
@@ -245,7 +281,8 @@ impl State {
         let huge = self.huge.iter().copied().filter(own).map(named);
         let unsearched = [
             self.lacks_elements.then_some("elements"),
-            self.linear.is_partial.then_some("relations of three"),
+            self.linear.is_partial.then_some("linear relations"),
+            self.lacks_inequalities.then_some("relations of the form x != y"),
         ];
         let unsearched = unsearched.into_iter().flatten();
         nan.chain(huge.map(|(point, variable)| Note::Huge { point, variable }))

@@ -267,10 +267,10 @@ impl<'a> Reader<'a> {
         };
         let declaration = &self.sites.declarations[id];
         self.row.clear();
-        let (ahead, recent) = (lines.ahead(), &mut self.recent);
+        let (ahead, recent) = (lines.buffered(), &mut self.recent);
         if let Some(record) = tidy::record(ahead, declaration, &site.recent, recent, &mut self.row)
         {
-            lines.pass(record.bytes, record.lines);
+            lines.consume(record.bytes, record.lines);
             return self.deliver(id, record.nonce, lines.name()).map(|()| true);
         }
         self.row.clear();

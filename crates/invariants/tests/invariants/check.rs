@@ -104,7 +104,7 @@ fn a_column_that_changes_its_type_or_goes_does_not_pass() {
     let saved = infer(&table("id,loss,code\n1,0.5,A\n1,0.5,7\n1,0.5,A\n"));
     for (row, expected) in [
         ("1,0.5,7", Verdict::Held),
-        ("1,,", Verdict::Held),
+        ("1,,", Verdict::Undecided),
         ("1,0.5,404", Verdict::Broken),
         ("1,NaN,A", Verdict::Broken),
         ("1,failed,A", Verdict::Undecided),
@@ -122,6 +122,67 @@ fn a_table_that_ends_within_a_row_is_cut_off() {
     assert_eq!(verdict("x,y,z\n1,25,3\n1,2"), Verdict::Undecided);
     assert_eq!(verdict("x,y,z\n1,25,3\n1,25,3"), Verdict::Held);
     assert_eq!(verdict("x,y,z\n1,25,3\n1,25\n"), Verdict::Held);
+}
+
+#[test]
+fn no_row_of_a_table_is_dropped() {
+    let good = "status,ms\nok,10\nok,11\nok,10\n";
+    let saved = infer(&table(good));
+    for row in ["connection refused,", "total,31", "#tag,", "---,", "timed out,10"] {
+        for text in [format!("{good}{row}\n"), format!("{good}\n{row}\nok,11\n")] {
+            assert_eq!(saved.check(&table(&text)).unwrap().verdict(), Verdict::Broken, "{text}");
+        }
+    }
+}
+
+#[test]
+fn input_that_was_not_examined_does_not_pass() {
+    let good = "name,ms\na,10\nb,11\nc,10\nd,11\n";
+    let saved = infer(&table(good));
+    let verdict = |traces: Traces| saved.check(&traces).unwrap().verdict();
+    assert_eq!(verdict(table(good)), Verdict::Held);
+    // A row has no value for any invariant, or a second file has none in the whole column.
+    assert_eq!(verdict(table(&format!("{good}e,\n"))), Verdict::Undecided);
+    assert_eq!(verdict(table(good).bytes("u.csv", "name\ne\nf\n")), Verdict::Undecided);
+
+    let with_gaps = format!("{good}e,NA\n");
+    let file = model_file::to_bytes(&infer(&table(&with_gaps))).unwrap();
+    let saved: Invariants = model_file::from_bytes(&file).unwrap();
+    assert_eq!(saved.check(&table(&with_gaps)).unwrap().verdict(), Verdict::Held);
+}
+
+#[test]
+fn a_point_that_is_not_reached_or_a_skipped_record_does_not_pass() {
+    let declarations =
+        "ppt f:::POINT\nvariable x\nrep-type int\n\nppt g:::POINT\nvariable x\nrep-type int\n\n";
+    let run = |records: &str| Traces::new().bytes("run.dtrace", format!("{declarations}{records}"));
+    let only_f = "f:::POINT\nx\n1\n1\n\n";
+    let both = format!("{only_f}g:::POINT\nx\n2\n1\n\n");
+    let saved = infer(&run(&both));
+    let verdict = |traces: Traces| saved.check(&traces).unwrap().verdict();
+    assert_eq!(verdict(run(&both)), Verdict::Held);
+    assert_eq!(verdict(run(only_f)), Verdict::Undecided);
+    let damaged = run(&format!("{both}f:::POINT\nx\nmany\n1\n\n")).skip_bad_records(true);
+    assert_eq!(verdict(damaged), Verdict::Undecided);
+}
+
+#[test]
+fn identifiers_are_not_numbers() {
+    let check = |old, new| infer(&table(old)).check(&table(new)).map(|checked| checked.verdict());
+    assert_eq!(check("version\n1.1\n", "version\n1.10\n").unwrap(), Verdict::Broken);
+    assert_eq!(check("zip\n02134\n", "zip\n2134\n").unwrap(), Verdict::Broken);
+    assert_eq!(check("zip\n2134\n", "zip\n02134\n").unwrap(), Verdict::Undecided);
+    assert_eq!(check("price\n1.1\n", "price\n1.10\n").unwrap(), Verdict::Held);
+    let error = check("api\n1.1\n", "api\n1.1\n1.10\n").unwrap_err().to_string();
+    assert!(error.contains("line 3") && error.contains("ambiguous"), "{error}");
+}
+
+#[test]
+fn saved_accents_match_in_either_normal_form() {
+    let file = model_file::to_bytes(&infer(&table("café\néchec\n"))).unwrap();
+    let decomposed = String::from_utf8(file).unwrap().replace('é', "e\u{301}");
+    let saved: Invariants = model_file::from_bytes(decomposed.as_bytes()).unwrap();
+    assert_eq!(saved.check(&table("café\ne\u{301}chec\n")).unwrap().verdict(), Verdict::Held);
 }
 
 #[test]

@@ -172,10 +172,9 @@ fn a_table_has_numbers_booleans_and_text() {
         ["x one of { 1.0, 1.5 }"]
     );
     assert_eq!(texts(&infer(&table("x\ninf\nNaN\n"))), ["x one of { Infinity, Double.NaN }"]);
-    assert_eq!(
-        error(&table("x,y\n1,1\n2,1\n6x1,1\n")),
-        "t.csv: line 4, column \"x\": \"6x1\" is not a number"
-    );
+    let message = error(&table("x,y\n1,1\n2,1\n6x1,1\n"));
+    assert!(message.starts_with("t.csv: line 4, column \"x\": \"6x1\" is not a number"));
+    assert!(error(&table("x\n1.5\n(2.5)\n3.5-\n")).contains("line 3"));
     assert_eq!(error(&table("x,x\n1,2\n")), "t.csv: several columns are called \"x\"");
 }
 

@@ -33,6 +33,25 @@ fn dates_are_ordered_in_time_however_they_are_spelt() {
 }
 
 #[test]
+fn an_unnamed_first_column_is_kept_unless_it_labels_the_rows() {
+    assert!(
+        found(&[table(",x", |row| format!("7,{}", noise(row, 0)))])
+            .contains(&"column1 == 7".to_owned())
+    );
+}
+
+#[test]
+fn a_wide_table_has_no_inequalities_by_chance() {
+    let line = |cell: &dyn Fn(u64) -> String| (0..500).map(cell).collect::<Vec<_>>().join(",");
+    let text = table(&line(&|column| format!("v{column}")), |row| {
+        line(&|column| noise(row, column).to_string())
+    });
+    let invariants = infer(&Traces::new().bytes("wide.csv", text));
+    assert!(texts(&invariants).iter().all(|text| !text.contains("!=")));
+    assert!(invariants.notes().iter().any(|note| note.to_string().ends_with("x != y")));
+}
+
+#[test]
 fn a_version_is_no_date() {
     let found = found(&[table("version,n", |at| format!("2024.1.1,{}", noise(at, 0)))]);
     assert!(found.contains(&r#"version == "2024.1.1""#.to_owned()), "{found:?}");

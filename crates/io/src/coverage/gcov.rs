@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 
 use super::{LineNumbers, LineSet};
-use crate::lines::line_endings;
+use crate::text::count_line_endings;
 use crate::{Input, ReadError, excerpt};
 
 const MAX_DEPTH: usize = 100;
@@ -45,7 +45,9 @@ pub fn read_gcov(
     let text = input.into_text()?;
     if let Some(at) = too_deep(text.as_bytes()) {
         let cause = format!("it nests deeper than the limit of {MAX_DEPTH}");
-        return Err(ReadError::new(name, cause).at_line(line_endings(&text.as_bytes()[..at]) + 1));
+        return Err(
+            ReadError::new(name, cause).at_line(count_line_endings(&text.as_bytes()[..at]) + 1)
+        );
     }
     let mut take = |document: Document| {
         let mut covered = LineSet::new();

@@ -1,9 +1,8 @@
 //! Numbers with a decimal point or comma, and with or without marks between the thousands.
 
+use super::cell::{CURRENCIES, is_numeric};
 use super::{Table, TableError};
 use crate::number::parse;
-
-pub(super) const CURRENCIES: [char; 4] = ['$', '€', '£', '¥'];
 
 impl Table {
     /// A column's finite numbers, with `None` for each cell that [`is_missing`](super::is_missing).
@@ -14,7 +13,7 @@ impl Table {
         self.numbers_without(column, |_| false)
     }
 
-    /// As [`numbers`](Self::numbers), also with `None` for each cell that `is_gap`, such as `?`.
+    /// Does the same as [`numbers`](Self::numbers), and also gives `None` where `is_gap` is true.
     ///
     /// # Errors
     /// As for [`numbers`](Self::numbers).
@@ -24,11 +23,11 @@ impl Table {
         is_gap: impl Fn(&str) -> bool,
     ) -> Result<Vec<Option<f64>>, TableError> {
         let mark = self.decimal_mark(column)?;
-        let values = self.read_column(column, "a number", |cell| match is_gap(cell) {
-            true => Some(None),
-            false => quantity(cell, mark, |unit| unit.is_empty().then_some(1.0)).map(Some),
-        })?;
-        Ok(values.into_iter().map(Option::flatten).collect())
+        let no_unit = |unit: &str| unit.is_empty().then_some(1.0);
+        let parse = |cell: &str| {
+            if is_gap(cell) { Some(None) } else { quantity(cell, mark, no_unit).map(Some) }
+        };
+        Ok(self.parse_column(column, "a number", parse)?.into_iter().map(Option::flatten).collect())
     }
 
     /// A column of numbers that may have a unit, as in `5.74 MiB` or `$12`. Each is multiplied by what `factor`
@@ -43,43 +42,42 @@ impl Table {
         factor: impl Fn(&str) -> Option<f64>,
     ) -> Result<Vec<Option<f64>>, TableError> {
         let mark = self.decimal_mark(column)?;
-        self.read_column(column, expected, |cell| quantity(cell, mark, &factor))
+        self.parse_column(column, expected, |cell| quantity(cell, mark, &factor))
     }
 
-    pub(super) fn mark_anywhere(&self) -> Option<char> {
+    /// The first decimal mark that any cell shows beyond doubt.
+    pub(super) fn find_decimal_mark(&self) -> Option<char> {
         let cells =
-            self.cell_starts.windows(2).map(|at| &self.text[at[0] as usize..at[1] as usize]);
-        let is_figure =
-            |cell: &&str| !cell.starts_with(char::is_alphabetic) && cell.contains(['.', ',']);
-        cells.filter(is_figure).find_map(shown_mark)
+            self.cell_starts.windows(2).map(|ends| &self.text[ends[0] as usize..ends[1] as usize]);
+        cells.filter(|cell| is_numeric(cell) && cell.contains(['.', ','])).find_map(evident_mark)
     }
 
-    /// The mark that the column shows, or else the one that the rest of the table shows.
+    /// The decimal mark that the column shows, or else the one that the rest of the table shows.
     fn decimal_mark(&self, column: usize) -> Result<char, TableError> {
-        let shown = |column| self.present(column).find_map(|(_, cell)| shown_mark(cell));
-        let mut marked = self.present(column).filter(|(_, cell)| cell.contains(['.', ',']));
-        let Some((row, cell)) = marked.find(|(_, cell)| {
-            parse(split_unit(cell).0, '.').is_some() || shown_mark(cell).is_some()
-        }) else {
-            return Ok('.');
-        };
-        match shown(column).or_else(|| *self.decimal_mark.get_or_init(|| self.mark_anywhere())) {
-            Some(mark) => Ok(mark),
-            // Semicolons are the separator of places that write a decimal comma.
-            None if !cell.contains(',') && self.separator != b';' => Ok('.'),
-            None => Err(self.ambiguous(
-                row,
-                column,
-                "its mark may be decimal or part the thousands; save numbers without thousands marks, \
-                 or with other than three decimals",
-            )),
+        let marked = self.present_cells(column).filter(|(_, cell)| cell.contains(['.', ',']));
+        if let Some(mark) = marked.clone().find_map(|(_, cell)| evident_mark(cell)) {
+            return Ok(mark);
+        }
+        let mut numbers = marked.filter(|(_, cell)| parse(split_unit(cell).0, '.').is_some());
+        let Some((row, cell)) = numbers.next() else { return Ok('.') };
+        let has_point = !cell.contains(',');
+        match *self.decimal_mark.get_or_init(|| self.find_decimal_mark()) {
+            // In a comma-separated file, a quoted "1,5" in another column may as well be a list.
+            Some(mark) if !(mark == ',' && has_point && self.header.separator == b',') => Ok(mark),
+            // Semicolons are the separator of the countries that write a decimal comma.
+            None if has_point && self.header.separator != b';' => Ok('.'),
+            _ => {
+                let why = "its mark may be decimal or separate the thousands; save numbers without \
+                           thousands marks, or with other than three decimals";
+                Err(self.ambiguous(row, column, why))
+            }
         }
     }
 }
 
 fn quantity(cell: &str, mark: char, factor: impl Fn(&str) -> Option<f64>) -> Option<f64> {
-    if let Some(debt) = cell.strip_prefix('-').filter(|rest| rest.starts_with(CURRENCIES)) {
-        return quantity(debt, mark, factor).map(|amount| -amount);
+    if let Some(amount) = cell.strip_prefix('-').filter(|rest| rest.starts_with(CURRENCIES)) {
+        return quantity(amount, mark, factor).map(|amount| -amount);
     }
     let (digits, unit) = split_unit(cell);
     Some(parse(digits, mark)? * factor(unit)?).filter(|value| value.is_finite())
@@ -93,8 +91,8 @@ fn split_unit(cell: &str) -> (&str, &str) {
     (digits, cell[digits.len()..].trim_start())
 }
 
-/// The decimal mark, if `cell` is a number with one mark and not with the other.
-fn shown_mark(cell: &str) -> Option<char> {
+/// The decimal mark of `cell`, if it is a valid number with only one of the two marks.
+fn evident_mark(cell: &str) -> Option<char> {
     let (digits, _) = split_unit(cell);
     match (parse(digits, '.'), parse(digits, ',')) {
         (Some(_), None) => Some('.'),

@@ -1,32 +1,36 @@
-//! A table of any length, a few megabytes at a time.
+//! Reading a table of any length, about a megabyte at a time.
 
 use std::io::Read;
 
-use super::layout::Layout;
-use super::records::Records;
-use super::start::Start;
-use super::{Table, TableError};
-use crate::input::text_of;
+use super::header::Header;
+use super::records::{MAX_RECORD_BYTES, Records};
+use super::sample::Sample;
+use super::{Table, TableError, TableNote};
+use crate::text::{count_line_endings, decode};
 use crate::{Input, ReadError};
 
 const PART_BYTES: usize = 1 << 20;
-const MAX_EMPTY_BYTES: usize = 64 << 20;
+const MAX_BYTES_WITHOUT_A_ROW: usize = 64 << 20;
 
-/// The parts of a table, from [`Table::parts`].
+/// An iterator over the parts of a table, from [`Table::parts`].
 #[derive(Debug)]
 pub struct Parts<'a> {
     input: Input<'a>,
-    /// What was read beyond the last part, and the line that it starts in.
-    rest: Vec<u8>,
+    /// The text after the last part, and the line that it starts in.
+    pending: String,
     line: u64,
-    layout: Option<Layout>,
+    /// The bytes after `pending`. They wait for the end of their line, so that no character is split.
+    undecoded: Vec<u8>,
+    header: Option<Header>,
     decimal_mark: Option<char>,
+    noted_short_row: bool,
+    bytes_without_a_row: usize,
     ended: bool,
 }
 
 impl Table {
     /// Reads a table as a stream of parts, each with the header and the next rows, so that its size
-    /// has no limit. The spelling of numbers is settled by a part and those before it.
+    /// has no limit. The format of numbers is settled by a part and those before it.
     ///
     /// ```
     /// use faultwise_io::{Input, table::Table};
@@ -40,63 +44,79 @@ impl Table {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn parts(input: Input<'_>) -> Parts<'_> {
-        Parts { input, rest: Vec::new(), line: 1, layout: None, decimal_mark: None, ended: false }
+        Parts {
+            input,
+            pending: String::new(),
+            line: 1,
+            undecoded: Vec::new(),
+            header: None,
+            decimal_mark: None,
+            noted_short_row: false,
+            bytes_without_a_row: 0,
+            ended: false,
+        }
     }
 }
 
 impl Parts<'_> {
-    /// Reads on, and gives all that is not yet in a part, up to the last whole letter.
-    fn text(&mut self) -> Result<String, ReadError> {
+    fn read_more(&mut self) -> Result<(), ReadError> {
         // Doubling keeps a long row from being parsed again and again.
-        let wanted = PART_BYTES.max(self.rest.len());
-        let read = self.input.by_ref().take(wanted as u64).read_to_end(&mut self.rest);
+        let wanted = PART_BYTES.max(self.pending.len() + self.undecoded.len());
+        let read = self.input.by_ref().take(wanted as u64).read_to_end(&mut self.undecoded);
         self.ended = read.map_err(|cause| ReadError::new(self.input.name(), cause))? < wanted;
-        let last_letter = self.rest.iter().rposition(|byte| byte & 0xC0 != 0x80);
-        let held =
-            self.rest.split_off(last_letter.filter(|_| !self.ended).unwrap_or(self.rest.len()));
-        text_of(std::mem::replace(&mut self.rest, held), self.input.name()).map_err(|error| {
-            ReadError { line: error.line.map(|line| line + self.line - 1), ..error }
-        })
+        let complete = match memchr::memrchr2(b'\n', b'\r', &self.undecoded) {
+            Some(ending) if !self.ended => ending + 1,
+            None if !self.ended && self.undecoded.len() <= MAX_RECORD_BYTES => 0,
+            _ => self.undecoded.len(),
+        };
+        let line = self.line + count_line_endings(self.pending.as_bytes());
+        let bytes = self.undecoded.drain(..complete).collect();
+        self.pending += &decode(bytes, self.input.name(), line)?.0;
+        Ok(())
     }
 
-    /// The whole rows of `text`, and where they end, once there is enough to tell its layout.
-    fn part(&mut self, text: &str) -> Result<Option<(Table, usize)>, TableError> {
-        let layout = match &mut self.layout {
-            Some(layout) => layout,
-            None if !self.ended && !Start::is_within(text) => return Ok(None),
-            none => none.insert(Layout::of(text)?),
+    /// Takes the complete rows out of `pending`. Returns `None` if that is too short to find the header in.
+    fn take_rows(&mut self) -> Result<Option<Table>, TableError> {
+        let text = &self.pending;
+        let header = match &mut self.header {
+            Some(header) => header,
+            None if !self.ended && !Sample::fits_in(text) => return Ok(None),
+            unknown => unknown.insert(Header::find(text)?),
         };
-        let mut records = Records::new(text, layout.separator, self.line, !self.ended);
-        let mut table = Table::of_records(layout, &mut records, text)?;
-        if self.ended {
-            table.drop_totals();
-            table.check_end(text)?;
+        let mut records = Records::new(text, header.separator, self.line, !self.ended);
+        let mut table = Table::from_records(header.clone(), &mut records, text)?;
+        header.record_count = 0;
+        header.notes.clear();
+        table.header.notes.retain(|note| match note {
+            TableNote::ShortRow { .. } => !std::mem::replace(&mut self.noted_short_row, true),
+            TableNote::Total { .. } => self.ended,
+            _ => true,
+        });
+        for note in table.notes() {
+            self.input.note(note);
         }
-        layout.skipped = 0;
-        self.decimal_mark = self.decimal_mark.or_else(|| table.mark_anywhere());
-        let end;
-        (end, self.line) = records.rest();
-        Ok(Some((Table { decimal_mark: self.decimal_mark.into(), ..table }, end)))
+        self.decimal_mark = self.decimal_mark.or_else(|| table.find_decimal_mark());
+        table.decimal_mark = self.decimal_mark.into();
+
+        let (end, line) = records.unread_position();
+        self.bytes_without_a_row =
+            if table.row_count() == 0 { self.bytes_without_a_row + end } else { 0 };
+        self.line = line;
+        self.pending.drain(..end);
+        Ok(Some(table))
     }
 
     fn next_part(&mut self) -> Result<Table, ReadError> {
-        let mut passed = 0;
-        loop {
-            let text = self.text()?;
+        while self.bytes_without_a_row <= MAX_BYTES_WITHOUT_A_ROW {
+            self.read_more()?;
             let part =
-                self.part(&text).map_err(|cause| ReadError::new(self.input.name(), cause))?;
-            let end = part.as_ref().map_or(0, |part| part.1);
-            self.rest.splice(..0, text[end..].bytes());
-            passed += end;
-            match part {
-                Some((table, _)) if table.row_count() > 0 || self.ended => return Ok(table),
-                _ if passed > MAX_EMPTY_BYTES => {
-                    let cause = "its empty rows go on for more than the limit of 64 MiB";
-                    return Err(ReadError::new(self.input.name(), cause).at_line(self.line));
-                }
-                _ => {}
+                self.take_rows().map_err(|cause| ReadError::new(self.input.name(), cause))?;
+            if let Some(table) = part.filter(|table| table.row_count() > 0 || self.ended) {
+                return Ok(table);
             }
         }
+        let cause = "its empty rows go on for more than the limit of 64 MiB";
+        Err(ReadError::new(self.input.name(), cause).at_line(self.line))
     }
 }
 
@@ -104,6 +124,11 @@ impl Iterator for Parts<'_> {
     type Item = Result<Table, ReadError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        (!self.ended).then(|| self.next_part().inspect_err(|_| self.ended = true))
+        if self.ended {
+            return None;
+        }
+        let part = self.next_part();
+        self.ended |= part.is_err();
+        Some(part)
     }
 }

@@ -1,3 +1,4 @@
+use std::cell::Cell;
 use std::io::{self, Read, Write};
 
 use faultwise_core::strategies::{damaged, seeded};
@@ -108,7 +109,48 @@ fn data_that_expands_without_end_is_refused() {
 fn errors_name_the_file_and_line() {
     assert!(Input::open("no/such").unwrap_err().to_string().starts_with("no/such: "));
     assert_eq!(lines(&b"a\0b\0"[..]).unwrap_err().line, Some(1));
-    let latin = &b"a\ncaf\xE9\n"[..];
-    assert_eq!(lines(latin).unwrap_err().line, Some(2));
-    assert_eq!(Input::new("file", latin).unwrap().into_text().unwrap_err().line, Some(2));
+    let text = |bytes: &[u8]| Input::new("file", bytes).unwrap().into_text().unwrap_err();
+    assert!(text(b"\x80\x03pickle\0\0").to_string().contains("binary"));
+    let mixed = text(b"caf\xC3\xA9 au lait\ncaf\xE9 noir\n").to_string();
+    assert!(mixed.starts_with("file, line 2: this line is not UTF-8, but line 1 is"), "{mixed}");
+}
+
+#[test]
+fn legacy_encodings_are_detected_and_noted() {
+    use encoding_rs::{SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
+
+    let western = [
+        "échec",
+        "Speichergröße (MB)",
+        "año",
+        "très",
+        "°C",
+        "µs",
+        "5 €",
+        "£3",
+        "naïve – “x”",
+        "Århus",
+        "m²",
+        "São João",
+        "Ø",
+        "ÉTÉ",
+        "±0.5",
+        "Größe",
+    ];
+    let cases = western.map(|word| (WINDOWS_1252, word)).into_iter().chain([
+        (WINDOWS_1251, "использование памяти растёт со временем"),
+        (SHIFT_JIS, "メモリの使用量が増えています"),
+    ]);
+    for (encoding, word) in cases {
+        for repeats in [1, 200] {
+            let text = format!("name,n\n{}", format!("{word},1\n").repeat(repeats));
+            let bytes = encoding.encode(&text).0;
+            let noted = Cell::new(false);
+            let input = Input::new("file", &bytes[..]).unwrap();
+            let input = input.on_note(|note| noted.set(note.ends_with(encoding.name())));
+            assert_eq!(input.into_text().unwrap().lines().nth(1), text.lines().nth(1));
+            assert!(noted.get(), "{word}");
+            assert_eq!(lines(&bytes[..]).unwrap()[1], format!("{word},1"));
+        }
+    }
 }

@@ -1,8 +1,12 @@
+use std::cell::RefCell;
+
 use faultwise_core::strategies::{damaged, seeded};
-use faultwise_io::table::{Table, TableError};
+use faultwise_io::table::{Table, TableError, TableNote};
 use faultwise_io::time::{Clock, timestamp};
-use faultwise_io::{Input, guarded, unguarded};
+use faultwise_io::{Input, guarded, normalize, unguarded};
+use proptest::collection::vec;
 use proptest::prelude::*;
+use proptest::sample::select;
 
 fn numbers(text: &str, name: &str) -> Result<Vec<Option<f64>>, TableError> {
     let table = Table::parse(text)?;
@@ -14,22 +18,66 @@ fn elapsed(cells: &[&str]) -> Result<Vec<f64>, TableError> {
     Ok(Table::parse(&format!("when;n\n{rows}"))?.elapsed(0)?.into_iter().flatten().collect())
 }
 
+fn notes(text: &str) -> Vec<TableNote> {
+    Table::parse(text).unwrap().notes().to_vec()
+}
+
 #[test]
-fn a_last_row_of_totals_is_no_data() {
-    for (text, rows) in [
-        ("kind,count\na,1\nb,2\nTotal,3\n", 2),
-        ("kind;count;note\na;1,5;x\nSum:;1,5;\n", 1),
-        ("kind,count\na,1\nTotal,1\nAverage,1\n\nFrom the export\n", 1),
-        ("kind,count\ntotal,1\nb,2\ntotal,3\n", 3),
-        ("name,outcome\na,PASS\ntotal,FAIL\n", 2),
-        ("name\na\ntotal\n", 2),
-        ("kind,count\na,1\nb,2\nc,2\nsum,5\nmean,1.7\n", 3),
-        ("function,calls\nmin,10\nmax,12\nsum,700\nmean,800\n", 4),
-    ] {
-        assert_eq!(Table::parse(text).unwrap().row_count(), rows, "{text}");
-        let input = faultwise_io::Input::new("table.csv", text.as_bytes()).unwrap();
-        assert_eq!(Table::parts(input).map(|part| part.unwrap().row_count()).sum::<usize>(), rows);
+fn totals_notes_and_drawn_lines_among_the_data_are_rows() {
+    for odd in ["Total,3", "connection refused,", "#tag,", "---,---", "===,", "New York,", "```,"] {
+        for text in
+            [format!("op,n\nget,1\n{odd}\nput,2\n"), format!("op,n\nget,1\nput,2\n\n{odd}\n")]
+        {
+            assert_eq!(Table::parse(&text).unwrap().row_count(), 3, "{text}");
+        }
     }
+    assert_eq!(notes("op,n\nget,1\nSum:,1\n"), [TableNote::Total { line: 3 }]);
+    assert_eq!(notes("op,n,k\nget,1,2\nput,2\nput,3\n"), [TableNote::ShortRow { line: 3 }]);
+}
+
+#[test]
+fn a_line_that_cannot_be_a_row_is_an_error_with_a_remedy() {
+    for text in [
+        "op,n\nget,1\n# restarted\nput,2\n",
+        "op,n\nget,1\n(1 row)\n",
+        "op,n\nget,1\nop,n\nput,2\n",
+        "op,n\nget,1\n\u{FEFF}\"n\",op\n2,put\n",
+        "op,n\nget,1\na note, with, commas\n",
+        "t n k\n0 1 2\n1 2\n2 3 4\n3 4 5\n",
+    ] {
+        let message = Table::parse(text).unwrap_err().to_string();
+        assert!(message.starts_with("line 3 ") && message.contains("delete"), "{text}: {message}");
+    }
+}
+
+#[test]
+fn what_is_skipped_or_assumed_is_noted() {
+    let title = TableNote::Title { first_line: 1, last_line: 2, start: "Oven".into() };
+    assert_eq!(
+        notes("Oven,\n# by us\n\nt,inner\ns,°C\n0,21\n"),
+        [title, TableNote::Units { line: 5 }]
+    );
+    assert_eq!(notes("|a|b|\n|---|---|\n|1|2|\n"), [TableNote::Rule { line: 2 }]);
+    assert_eq!(notes("1,2\n3,4\n"), [TableNote::NoHeader]);
+    assert_eq!(notes("rand,ok\ngram,ok\nrand,crash\n"), [TableNote::DoubtfulHeader { line: 1 }]);
+    assert_eq!(notes("the run began\nit failed\nwe tried it again\n"), [TableNote::OneColumn]);
+    assert_eq!(notes("a,b\n1,2\n"), []);
+
+    let heard = RefCell::new(Vec::new());
+    let input = || {
+        let input = Input::new("f", &b"Oven\nt,n\n0,1\n"[..]).unwrap();
+        input.on_note(|note| heard.borrow_mut().push(note.to_owned()))
+    };
+    Table::read(input()).unwrap();
+    assert_eq!(Table::parts(input()).count(), 1);
+    assert_eq!(heard.into_inner(), [r#"f: skipped line 1 above the table: "Oven""#; 2]);
+}
+
+#[test]
+fn names_and_cells_are_in_one_normal_form() {
+    let table = Table::parse("cafe\u{301},n\ne\u{301}chec,1\néchec,2\n").unwrap();
+    assert_eq!(table.cells(table.column("café").unwrap()).collect::<Vec<_>>(), ["échec"; 2]);
+    assert_eq!(table.column("CAFE\u{301}"), Ok(0));
 }
 
 #[test]
@@ -41,20 +89,20 @@ fn every_way_of_saving_a_table_gives_the_same_numbers() {
         "t\tsize\n0,5\t1\u{a0}234,5\n1\t\n2\t7\n",
         "t|size\n0.5|1.2345E3\n1|NaN\n2|7\n",
         "sep=,\n\"t\",\"size\"\n0.5,\"1,234.5\"\n1,\n2,7\n",
-        "Soak test,\n,\nt , size \n0.5, \"1234.5\"\n  \n1, \nt,size\n2,7\n,\n,\n",
+        "Soak test,\n,\nt , size \n0.5, \"1234.5\"\n  \n1, \n2,7\n,\n,\n",
         "Soak test, March\nExported,2024-01-31\n\nt,size,\n0.5,1234.5,\n1,,\n2,7,\n",
-        "Clock,Memory\nt,size\n0.5,1234.5\n1,\n2,7\n",
-        "```csv\nt,size\n0.5,1234.5\n1,\n2,7\n```\n",
-        "Soak test\n  t   size\n0.5 1234.5\n  1      -\n  2      7\n",
+        "Clock,,Memory\nday,t,size\n1,0.5,1234.5\n1,1,\n1,2,7\n",
+        "t,size\ns,kB\n0.5,1234.5\n1,\n2,7\n",
+        "Our soak test\n  t   size\n0.5 1234.5\n  1      -\n  2      7\n",
         "size\n1234.5\n-\n7\n",
         "Soak test\nwhen            size\n31 Jan 12:00  1234.5\n31 Jan 12:01       -\n1 Feb 0:00         7\n",
         "t (min)  size\n0.5      1234.5\n1        -\n2        7\n",
         "flags,size,note\nR|W,1234.5\nR|X,,lost\nR|W,7\n",
         "| t | size |\n|:--|---:|\n| 0.5 | 1234.5 |\n| 1 | |\n| 2 | 7 |\n",
-        " t | size\n---+-----\n 0.5 | 1234.5\n 1 |\n 2 | 7\n(3 rows)\n",
-        "t,size\n0.5,1234.5\n# restarted\n1,\n\u{FEFF}\"T\",Size\n2,7\n,\nSource: our CI,\n\x1A",
+        " t | size\n---+-----\n 0.5 | 1234.5\n 1 |\n 2 | 7\n",
         ",,Report,\n,,t,size\n,,0.5,1234.5\n,,1,\n,,2,7\n",
         "   t    size\n0  a  1234.5\n1  b     NaN\n2  c       7\n",
+        "# Exported: May 1, 2024\n# size;t\n1234,5;0,5\n;1\n7;2\n",
         "t,size\n\"two\nlines\" ,1234.5\n\"\"\"a\"\"\n\",\nc,7\n",
         "# size,t\n1234.5,0.5\n,1\n7,2\n",
         "# t size\n0.5 1234.5\n1 nan\n2 7\n",
@@ -74,6 +122,22 @@ fn the_header_is_found_above_words_units_or_not_at_all() {
     assert_eq!(Table::parse("n,t,k\n,s\n1,2,3\n4,5,6\n").unwrap().header(), ["n", "t (s)", "k"]);
     assert_eq!(Table::parse("a,b\nno,no\n1,2\n2,2\n1,1\nno,1\n").unwrap().header(), ["a", "b"]);
     assert_eq!(Table::parse(",a,b\nx,1,2\ny,3,4\n").unwrap().header(), ["", "a", "b"]);
+    for (text, header) in [
+        ("latency,status\ntimeout,error\n1,2\n4,2\n", &["latency", "status"][..]),
+        ("op,,k\nget,1,2\nput,4,2\n", &["op", "", "k"]),
+        ("2xx,4xx\n1,2\n4,2\n", &["2xx", "4xx"]),
+        (",0,1\n0,1,2\n1,4,2\n", &["", "0", "1"]),
+        (",0\nx,1\ny,4\n", &["", "0"]),
+        ("Sales\ncountry,2019,2020\nNorway,5,6\n", &["country", "2019", "2020"]),
+        ("#,name\n1,Ann\n2,Bo\n", &["#", "name"]),
+        ("t,speed,hits\ns,km/h,widgets\n1,2,3\n", &["t (s)", "speed (km/h)", "hits (widgets)"]),
+        ("1 1 0\n0 0 1\n", &["1", "2", "3"]),
+        ("12ms,3MB\n15ms,4MB\n", &["1", "2"]),
+        ("rain wet\nyes no\nno no\n", &["rain", "wet"]),
+        ("name\nAnn Lee\nBo Chen\nCy Lee\nDi Fox\n", &["name"]),
+    ] {
+        assert_eq!(Table::parse(text).unwrap().header(), header, "{text}");
+    }
     assert_eq!(numbers("0,5;2\n1,5;3\n", "1"), Ok(vec![Some(0.5), Some(1.5)]));
 }
 
@@ -86,7 +150,6 @@ fn words_that_the_other_rows_show_to_be_values_are_kept() {
         (format!("x,y,z\n\n{rows}"), "x", 4),
         (format!("# by a, b, c, d\n# and e\nx,y,z\n{rows}"), "x", 4),
         (format!("#x,y,z\n{rows}"), "x", 4),
-        (format!("x,y,z\n{rows}Run 2\nx,y,z\n{rows}\nExported, by hand\n"), "x", 8),
         ("yes,yes,a\nno,yes,b\nyes,no,a\n".into(), "1", 3),
         (
             "cloudy,rain,wet\nclear,none,dry\ncloudy,rain,wet\ncloudy,rain,dry\nclear,none,wet\n"
@@ -103,8 +166,9 @@ fn words_that_the_other_rows_show_to_be_values_are_kept() {
         ("A,B\na,b\nb,a\na,a\nb,b\n".into(), "A", 4),
         ("name,age\nAnn Lee,\nBo Chen,30\n".into(), "name", 2),
         ("name,x,y\nb,,\na,1,2\nc,3,4\n".into(), "name", 3),
-        ("a,b\nrare\nno,no\n-,-\n".into(), "a", 3),
-        ("trial,kind,place\n-,,\n1,a,x\n2,b,y\n".into(), "trial", 2),
+        ("a,b\nrare,\nno,no\n-,-\n".into(), "a", 3),
+        ("trial,kind,place\n-,,\n1,a,x\n2,b,y\n".into(), "trial", 3),
+        ("name,city\nAnn,Oslo\n\nBo,Rome\nCy,Bern\n".into(), "name", 3),
     ] {
         let table = Table::parse(&text).unwrap();
         assert_eq!((&*table.header()[0], table.row_count()), (first_name, count), "{text}");
@@ -116,7 +180,7 @@ fn a_mark_before_three_digits_is_settled_by_the_table_or_refused() {
     assert_eq!(numbers("a;b\n1,234;0,5\n", "a"), Ok(vec![Some(1.234)]));
     assert_eq!(numbers("a;b\n1,234;0.5\n", "a"), Ok(vec![Some(1234.0)]));
     assert_eq!(numbers("a,b\n1.234,5\n", "a"), Ok(vec![Some(1.234)]));
-    for text in ["a;b\n1,234;5\n", "a;b\n1.234;5\n", "a,b\n\"1,234\",5\n"] {
+    for text in ["a;b\n1,234;5\n", "a;b\n1.234;5\n", "a,b\n\"1,234\",5\n", "a,b\n1.234,\"1,5\"\n"] {
         assert!(matches!(numbers(text, "a"), Err(TableError::Ambiguous { line: 2, .. })), "{text}");
     }
     assert!(matches!(numbers("a;b\n1,5;1\n2.5;1\n", "a"), Err(TableError::Cell { line: 3, .. })));
@@ -128,15 +192,18 @@ fn errors_name_the_place_and_the_choices() {
     assert_eq!(message(" \n", "a"), "it holds no table: every line is empty");
     assert_eq!(
         message("a,b\r\n\r\n1,2\r\n\r\n1,inf", "b"),
-        r#"line 5, column "b": "inf" is not a number"#
+        r#"line 5, column "b": "inf" is not a number; fix it, or delete the line if it is a note or a total"#
     );
-    assert_eq!(message("a,b\n1,2\n1,2\n1,2,3\n", "a"), "line 4 has 3 cells, but the header has 2");
+    assert!(
+        message("a,b\n1,2\n1,2\n1,2,3\n", "a")
+            .starts_with("line 4 has 3 cells, but the header has 2")
+    );
     assert_eq!(
         message("a,b\n1,2\n", "c"),
         r#"no column is called "c"; the columns are ["a", "b"]"#
     );
-    assert_eq!(message("a,b\n1,2,5\n2,3,5\n", "a"), "line 2 has 3 cells, but the header has 2");
-    assert!(message("a,b\n1,2\nb,a\n2,1\n", "a").starts_with("line 3 has the header's names in"));
+    assert!(message("a,b\n1,2,5\n2,3,5\n", "a").starts_with("line 2 has 3 cells"));
+    assert!(message("size\n1,5\n2,5\n", "size").starts_with("line 2 has 2 cells"));
     assert_eq!(message("ab,AB\n1,2\n", "Ab"), r#"several columns are called "Ab""#);
 }
 
@@ -235,8 +302,8 @@ fn clean_rows() -> impl Strategy<Value = Vec<Vec<String>>> {
         "[RWX](\\|[RWX]){0,2}",
     ];
     prop::collection::vec(prop::sample::select(&KINDS), 3..=5).prop_flat_map(|kinds| {
-        let cell = |(at, kind)| {
-            let gaps = if at < 2 { "" } else { "||NA" };
+        let cell = |(column, kind)| {
+            let gaps = if column < 2 { "" } else { "||NA" };
             prop::string::string_regex(&format!("{kind}|{kind}{gaps}")).unwrap()
         };
         prop::collection::vec(kinds.into_iter().enumerate().map(cell).collect::<Vec<_>>(), 6..=12)
@@ -260,9 +327,73 @@ proptest! {
             text += "\n";
         }
         let table = Table::parse(&text).map_err(|error| TestCaseError::fail(format!("{error}: {text}")))?;
-        let cells = |row| (0..header.len()).map(|at| table.cell(row, at)).collect::<Vec<_>>();
+        let cells = |row| (0..header.len()).map(|column| table.cell(row, column)).collect::<Vec<_>>();
         prop_assert_eq!(table.header(), header, "{}", text);
         prop_assert_eq!((0..table.row_count()).map(cells).collect::<Vec<_>>(), rows, "{}", text);
+    }
+}
+
+/// Cells that resemble notes, totals, rules, missing values and other separators, or are any text.
+fn tricky_cell() -> impl Strategy<Value = String> {
+    let tricky = "|total|Sum:|---|===|# note|#tag|timed out|NA|-|0|1\\.10|2xx|a;b|a\\|b|a,b|a\tb|\"q\"|a\nb|```";
+    let any_text =
+        "\\PC{1,6}".prop_map(|text| normalize(text.replace('\'', "").trim()).into_owned());
+    prop_oneof![3 => tricky, 1 => any_text]
+}
+
+proptest! {
+    #![proptest_config(seeded(1000))]
+
+    #[test]
+    fn a_clean_csv_reads_as_the_csv_crate_reads_it(
+        rows in (2..5_usize).prop_flat_map(|width| vec(vec(tricky_cell(), width), 1..8)),
+        separator in select(b",;\t"),
+    ) {
+        let header: Vec<String> = (0..rows[0].len()).map(|column| format!("name{column}")).collect();
+        let mut writer = csv::WriterBuilder::new().delimiter(separator).from_writer(Vec::new());
+        for row in [&header].into_iter().chain(&rows).filter(|row| !row.concat().is_empty()) {
+            writer.write_record(row)?;
+        }
+        let text = String::from_utf8(writer.into_inner()?)?;
+
+        let table = Table::parse(&text)?;
+        // The one exception is a first row of units, which is noted.
+        prop_assume!(!table.notes().contains(&TableNote::Units { line: 2 }));
+        let mut reader = csv::ReaderBuilder::new().delimiter(separator).from_reader(text.as_bytes());
+        let expected: Vec<_> = reader.records().collect::<Result<_, _>>()?;
+        let cells = |row| (0..header.len()).map(|column| table.cell(row, column)).collect::<Vec<_>>();
+        prop_assert_eq!(table.header(), &header[..], "{}", text);
+        prop_assert_eq!(expected, (0..table.row_count()).map(cells).collect::<Vec<_>>(), "{}", text);
+    }
+
+    #[test]
+    fn every_line_is_read_or_reported(
+        lines in vec("((op|n|s|ms|get|total|# note|---|two words|[0-9]|)[,,,;| ]){0,3}(n|get|[0-9]|)", 1..9),
+    ) {
+        let table = match Table::parse(&(lines.join("\n") + "\n")) {
+            Ok(table) => table,
+            Err(error) => {
+                prop_assert!(error == TableError::Empty || error.to_string().starts_with("line "));
+                return Ok(());
+            }
+        };
+        let mut accounted: Vec<u64> = (0..table.row_count()).map(|row| table.line(row)).collect();
+        for note in table.notes() {
+            match *note {
+                TableNote::Title { first_line, last_line, .. } => accounted.extend(first_line..=last_line),
+                TableNote::Rule { line } | TableNote::Units { line } => accounted.push(line),
+                _ => {}
+            }
+        }
+        let has_content = |line: &str| line.contains(|character| !",;| ".contains(character));
+        let others: Vec<u64> = (1..).zip(&lines)
+            .filter(|(number, line)| has_content(line) && !accounted.contains(number))
+            .map(|(number, _)| number)
+            .collect();
+        // Only the header may be left, and it stands above all rows.
+        let headers = usize::from(!table.notes().contains(&TableNote::NoHeader));
+        prop_assert!(others.len() <= headers, "{:?}", others);
+        prop_assert!(table.row_count() == 0 || others.iter().all(|&line| line < table.line(0)));
     }
 }
 
@@ -282,9 +413,10 @@ fn a_table_that_is_broken_or_too_large_is_refused() {
         ),
         ("{\"a\":1,\"b\":2}\n{\"a\":1,\"b\":3}\n".into(), "it holds JSON"),
         ("a,b\n1,2\n3".into(), "line 3: the file is cut off"),
+        ("a\0,\0b\0\n\0".into(), "binary"),
         (format!("a,b\n{}", "x".repeat(17 << 20)), "line 2: a row is longer"),
         ("a;".repeat(1_000_001), "line 1: a row has more cells"),
-        (format!("{wide}\n").repeat(60) + &"1\n".repeat(9000), "lack nearly all"),
+        (wide + "\n" + &"1\n".repeat(9000), "lack nearly all"),
     ] {
         let input = || Input::new("f", text.as_bytes()).unwrap();
         let in_parts = Table::parts(input()).find_map(Result::err).unwrap();
@@ -319,7 +451,7 @@ proptest! {
     #[test]
     fn a_guarded_cell_holds_no_formula_and_comes_back(text in "[-=@+';a \t\"]{0,8}") {
         let cell = guarded(&text);
-        prop_assert!(!cell.split([';', '\t']).any(|it| it.trim_start().starts_with(['=', '+', '-', '@'])));
+        prop_assert!(!cell.split([';', '\t']).any(|piece| piece.trim_start().starts_with(['=', '+', '-', '@'])));
         prop_assert_eq!(unguarded(&cell), &*text);
     }
 }

@@ -1,11 +1,11 @@
-//! Keeping a spreadsheet from running text as a formula.
+//! Escaping the cells of CSV files, so that a spreadsheet does not run them as formulas (CSV injection).
 
 use std::borrow::Cow;
 
-/// A spreadsheet may cut a cell at these, whatever the file's own separator.
+/// A spreadsheet may split a cell at these, whatever the file's own separator.
 const SEPARATORS: [char; 2] = [';', '\t'];
 
-fn may_run(piece: &str) -> bool {
+fn is_formula(piece: &str) -> bool {
     let start =
         piece.trim_start_matches(|first: char| first.is_whitespace() || "'\"".contains(first));
     // A signed number is no formula, and other programs must find it as it is.
@@ -13,7 +13,7 @@ fn may_run(piece: &str) -> bool {
     start.starts_with(['=', '+', '-', '@']) && !is_number()
 }
 
-/// `text` for a cell of CSV, with a `'` before whatever a spreadsheet would run as a formula.
+/// Escapes `text` for a CSV cell, by putting a `'` before whatever a spreadsheet would run as a formula.
 ///
 /// ```
 /// use faultwise_io::{guarded, unguarded};
@@ -24,23 +24,26 @@ fn may_run(piece: &str) -> bool {
 /// ```
 pub fn guarded(text: &str) -> Cow<'_, str> {
     let is_word = text.as_bytes().first().is_some_and(u8::is_ascii_alphanumeric);
-    if memchr::memchr2(b';', b'\t', text.as_bytes()).is_none() && (is_word || !may_run(text)) {
+    if memchr::memchr2(b';', b'\t', text.as_bytes()).is_none() && (is_word || !is_formula(text)) {
         return text.into();
     }
-    let pieces = text.split_inclusive(SEPARATORS);
-    pieces
-        .flat_map(|piece| [if may_run(piece) { "'" } else { "" }, piece])
-        .collect::<String>()
-        .into()
+    let mut escaped = String::new();
+    for piece in text.split_inclusive(SEPARATORS) {
+        if is_formula(piece) {
+            escaped.push('\'');
+        }
+        escaped.push_str(piece);
+    }
+    escaped.into()
 }
 
-/// Undoes [`guarded`]. The cells of a table have been through this.
+/// Undoes [`guarded`]. The table reader does this to every cell.
 pub fn unguarded(cell: &str) -> Cow<'_, str> {
     if !cell.contains('\'') {
         return cell.into();
     }
     let pieces = cell.split_inclusive(SEPARATORS);
-    let pieces =
-        pieces.map(|piece| piece.strip_prefix('\'').filter(|it| may_run(it)).unwrap_or(piece));
+    let pieces = pieces
+        .map(|piece| piece.strip_prefix('\'').filter(|rest| is_formula(rest)).unwrap_or(piece));
     pieces.collect::<String>().into()
 }

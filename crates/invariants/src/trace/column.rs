@@ -1,0 +1,202 @@
+//! Finding the type of a table's column, and converting its cells to values.
+//!
+//! The types are tried in this order: integers, booleans, other numbers, dates, text. Digits that are
+//! identifiers, such as the zip code `02134` or the version `1.10`, stay text.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use faultwise_io::table::{Table, TableError, is_missing};
+use faultwise_io::time::iso_date;
+use foldhash::HashMap;
+
+use crate::value::{Kind, NAN, Value, key_of};
+
+pub(super) struct TypedColumn {
+    /// `None` if the column has no values, and no earlier run tells its kind.
+    pub kind: Option<Kind>,
+    pub values: Vec<Value>,
+    /// The unit after each number, as in `12 ms`.
+    pub unit: String,
+}
+
+impl TypedColumn {
+    /// Reads a column that had the `saved` kind when the invariants were inferred. Text stays text,
+    /// whatever it looks like now.
+    pub(super) fn read(
+        table: &Table,
+        column: usize,
+        saved: Option<Kind>,
+    ) -> Result<Self, TableError> {
+        let cells = table.cells(column);
+        let present = cells.clone().filter(|cell| !is_missing(cell));
+        if saved == Some(Kind::Text) {
+            return Self::dates_or_text(table, column);
+        }
+        if present.clone().next().is_none() && !cells.clone().any(is_nan) {
+            let values = vec![Value::Missing; table.row_count()];
+            return Ok(Self { kind: saved, values, unit: String::new() });
+        }
+        let are_codes = present.clone().any(has_leading_zero) && present.clone().all(is_digits);
+        let are_versions = saved.is_none()
+            && is_named_like_a_version(&table.header()[column])
+            && present.clone().any(|cell| cell.contains('.'));
+        if are_codes || are_versions {
+            return Ok(Self::text(cells));
+        }
+        if let Some(typed) = Self::parse_all(cells.clone(), Kind::Int, parse_integer)
+            .or_else(|| Self::parse_all(cells.clone(), Kind::Bool, parse_boolean))
+        {
+            return Ok(typed);
+        }
+        let error = match Self::numbers(table, column) {
+            Err(error @ TableError::Cell { .. }) => error,
+            result => return result,
+        };
+        // `Table::numbers` refuses infinities.
+        let parse_float = |cell: &str| Some(Value::Key(key_of(cell.parse().ok()?)));
+        if let Some(typed) = Self::parse_all(cells, Kind::Float, parse_float) {
+            return Ok(typed);
+        }
+        // A typo among numbers is an error, since reading them all as text would put 10 before 9.
+        // That includes negative numbers as accountants write them, `(5)` or `5-`.
+        let is_number = |cell: &str| cell.replace(',', ".").parse::<f64>().is_ok();
+        let numeric = present.clone().filter(|cell| is_number(cell.trim_matches(['(', ')', '-'])));
+        if present.clone().any(is_number) && 2 * numeric.count() > present.count() {
+            return Err(error);
+        }
+        Self::dates_or_text(table, column)
+    }
+
+    fn new(kind: Kind, values: Vec<Value>) -> Self {
+        Self { kind: Some(kind), values, unit: String::new() }
+    }
+
+    /// Returns `None` if `parse` refuses a cell that is not missing.
+    fn parse_all<'a>(
+        cells: impl Iterator<Item = &'a str>,
+        kind: Kind,
+        parse: impl Fn(&str) -> Option<Value>,
+    ) -> Option<Self> {
+        let value = |cell| {
+            if is_missing(cell) && !is_nan(cell) { Some(Value::Missing) } else { parse(cell) }
+        };
+        Some(Self::new(kind, cells.map(value).collect::<Option<_>>()?))
+    }
+
+    /// Reads numbers in any locale, either bare or all with the same unit.
+    fn numbers(table: &Table, column: usize) -> Result<Self, TableError> {
+        let unit = OnceCell::new();
+        let same_unit = |other: &str| {
+            (other != "-" && unit.get_or_init(|| other.to_owned()) == other).then_some(1.0)
+        };
+        let numbers = table
+            .numbers(column)
+            .or_else(|error| table.quantities(column, "a number", same_unit).map_err(|_| error))?;
+        check_for_versions(table, column)?;
+        // Numbers such as `1,000` and `3.0` are integers too.
+        let are_integers = !table.cells(column).any(is_nan)
+            && numbers.iter().flatten().all(|number| number.fract() == 0.0 && number.abs() < 1e15);
+        let values =
+            numbers.into_iter().zip(table.cells(column)).map(|(number, cell)| match number {
+                Some(number) if are_integers => Value::Key(number as i64),
+                Some(number) => Value::Key(key_of(number)),
+                None if is_nan(cell) => Value::Key(NAN),
+                None => Value::Missing,
+            });
+        let kind = if are_integers { Kind::Int } else { Kind::Float };
+        Ok(Self {
+            kind: Some(kind),
+            values: values.collect(),
+            unit: unit.into_inner().unwrap_or_default(),
+        })
+    }
+
+    /// Dates are rewritten in ISO format, so that their text sorts in the order of time.
+    fn dates_or_text(table: &Table, column: usize) -> Result<Self, TableError> {
+        // Without this test, a version such as 1.2.10 or 2024.1.1 would pass for a date.
+        let may_be_date = |cell: &str| {
+            let has_year =
+                cell.split(|c: char| !c.is_ascii_digit()).any(|digits| digits.len() == 4);
+            cell.contains('/') || (has_year && cell.find('.') != Some(4))
+        };
+        if table.cells(column).find(|cell| !is_missing(cell)).is_some_and(may_be_date) {
+            match table.timestamps(column) {
+                Ok(times) => {
+                    let dates: Vec<_> =
+                        times.into_iter().map(|time| time.and_then(iso_date)).collect();
+                    return Ok(Self::text(dates.iter().map(|date| date.as_deref().unwrap_or(""))));
+                }
+                Err(error @ TableError::Ambiguous { .. }) => return Err(error),
+                Err(_) => {}
+            }
+        }
+        Ok(Self::text(table.cells(column)))
+    }
+
+    fn text<'a>(cells: impl Iterator<Item = &'a str>) -> Self {
+        let mut interned = HashMap::default();
+        let value = |cell: &'a str| match cell {
+            "" => Value::Missing,
+            _ => Value::Text(Rc::clone(
+                interned.entry(cell).or_insert_with(|| Rc::new(cell.to_owned())),
+            )),
+        };
+        Self::new(Kind::Text, cells.map(value).collect())
+    }
+}
+
+/// Refuses a column that has both `1.1` and `1.10`, if all of its cells could be versions.
+fn check_for_versions(table: &Table, column: usize) -> Result<(), TableError> {
+    let cells = || table.cells(column).enumerate().filter(|(_, cell)| !is_missing(cell));
+    let may_be_version = |cell: &str| {
+        cell.split_once('.')
+            .is_some_and(|(major, minor)| is_digits(major) && is_digits(minor) && minor.len() <= 2)
+    };
+    if !cells().all(|(_, cell)| may_be_version(cell)) {
+        return Ok(());
+    }
+    let mut spellings = HashMap::default();
+    for (row, cell) in cells() {
+        let shortest = cell.trim_end_matches('0');
+        if !shortest.ends_with('.') && *spellings.entry(shortest).or_insert(cell) != cell {
+            let why = "the column also spells that number differently; use one spelling or, for \
+                       versions, call the column \"version\"";
+            return Err(table.ambiguous(row, column, why));
+        }
+    }
+    Ok(())
+}
+
+fn is_named_like_a_version(name: &str) -> bool {
+    let name = name.to_lowercase();
+    let mut words = name.split(|c: char| !c.is_alphabetic());
+    let ends_in_version =
+        name.ends_with("version") && !name.ends_with("conversion") && !name.ends_with("inversion");
+    ends_in_version
+        || words.next_back().is_some_and(|word| ["ver", "release", "revision"].contains(&word))
+}
+
+fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn has_leading_zero(cell: &str) -> bool {
+    matches!(cell.as_bytes(), [b'0', b'0'..=b'9', ..])
+}
+
+fn is_nan(cell: &str) -> bool {
+    cell.eq_ignore_ascii_case("nan")
+}
+
+fn parse_integer(cell: &str) -> Option<Value> {
+    match cell.parse() {
+        Ok(key) => Some(Value::Key(key)),
+        Err(_) => cell.parse::<i128>().is_ok().then_some(Value::Huge),
+    }
+}
+
+fn parse_boolean(cell: &str) -> Option<Value> {
+    let truth = ["false", "true"].iter().position(|word| cell.eq_ignore_ascii_case(word))?;
+    Some(Value::Key(truth as i64))
+}
