@@ -1,4 +1,4 @@
-//! Our side of `benches/versus svm`.
+//! Times training and prediction, for `benches/versus svm` to compare with the peers.
 //!
 //! usage: svm TRAIN TEST ROWS POSITIVE_LABELS {dense,sparse}-{f32,f64} OPTIONS...
 //!
@@ -9,7 +9,7 @@ use std::collections::HashMap;
 
 use faultwise_benches::{arguments, least_time, report};
 use faultwise_core::BoxError;
-use faultwise_svm::libsvm::{Agreement, Examples};
+use faultwise_svm::libsvm::{Examples, PredictionMetrics};
 use faultwise_svm::{
     Dataset, Inputs, Kernel, Learner, OneClass, Predictor, Rows, SparseRows, Svc, Svr,
 };
@@ -53,6 +53,7 @@ fn main() -> Result<(), BoxError> {
 
 type Data = Dataset<SparseRows<f64>, Vec<f64>>;
 
+/// Runs the benchmark on the inputs that `convert` makes from the sparse rows.
 fn run<X: Inputs>(
     options: &HashMap<&str, f64>,
     train: &Data,
@@ -60,36 +61,41 @@ fn run<X: Inputs>(
     convert: impl Fn(&SparseRows<f64>) -> X,
 ) -> Result<(), BoxError> {
     let option = |name, default| options.get(name).copied().unwrap_or(default);
-    let (gamma, coef0) = (option("-g", 1.0 / train.inputs.columns() as f64), option("-r", 0.0));
+    let gamma = option("-g", 1.0 / train.inputs.columns() as f64);
+    let coef0 = option("-r", 0.0);
     let kernel = match option("-t", 2.0) as u8 {
         0 => Kernel::Linear,
         1 => Kernel::Polynomial { degree: option("-d", 3.0) as u32, gamma, coef0 },
         2 => Kernel::Rbf { gamma },
         _ => Kernel::Sigmoid { gamma, coef0 },
     };
-    let (c, nu, inputs, unseen) =
-        (option("-c", 1.0), option("-n", 0.5), convert(&train.inputs), convert(&test.inputs));
+    let c = option("-c", 1.0);
+    let nu = option("-n", 0.5);
+    let inputs = convert(&train.inputs);
+    let unseen = convert(&test.inputs);
     let classes: Vec<i64> = train.targets.iter().map(|&label| label as i64).collect();
 
+    // This reports the training time, and evaluates to the prediction time and the predictions. It is a
+    // macro because the learners share their setters but no trait.
     macro_rules! measure {
-        ($learner:expr, $targets:expr, $number:expr) => {{
+        ($learner:expr, $targets:expr, $to_f64:expr) => {{
             let learner = $learner
                 .kernel(kernel)
                 .tolerance(option("-e", 1e-3))
-                .cache_megabytes(option("-m", 100.0));
-            let (learner, data) =
-                (learner.probabilities(option("-b", 0.0) > 0.0), Dataset::new(&inputs, $targets));
+                .cache_megabytes(option("-m", 100.0))
+                .probabilities(option("-b", 0.0) > 0.0);
+            let data = Dataset::new(&inputs, $targets);
             let (seconds, model) = least_time(|| learner.fit(&data));
             let model = model?;
             report(seconds, model.machine().support_vectors().rows() as f64);
             let (seconds, predicted) = least_time(|| model.predict(&unseen));
-            (seconds, predicted?.mapv($number).to_vec())
+            (seconds, predicted?.mapv($to_f64).to_vec())
         }};
     }
-    let kind = option("-s", 0.0) as u8;
-    let (seconds, predicted) = match kind {
+    let svm_type = option("-s", 0.0) as u8;
+    let (seconds, predicted) = match svm_type {
         0 | 1 => measure!(
-            if kind == 0 { Svc::new().c(c) } else { Svc::new().nu(nu) },
+            if svm_type == 0 { Svc::new().c(c) } else { Svc::new().nu(nu) },
             &classes,
             |class| class as f64
         ),
@@ -97,11 +103,11 @@ fn run<X: Inputs>(
         3 => measure!(Svr::new().c(c).epsilon(option("-p", 0.1)), &train.targets, f64::from),
         _ => measure!(Svr::new().c(c).nu(nu), &train.targets, f64::from),
     };
-    let agreement = Agreement::of(&predicted, &test.targets);
-    let quality = match kind {
-        0 | 1 => agreement.accuracy(),
+    let metrics = PredictionMetrics::new(&predicted, &test.targets);
+    let quality = match svm_type {
+        0 | 1 => metrics.accuracy(),
         2 => predicted.iter().sum::<f64>() / predicted.len() as f64,
-        _ => agreement.mean_squared_error,
+        _ => metrics.mean_squared_error,
     };
     report(seconds, quality);
     Ok(())

@@ -1,5 +1,6 @@
 //! `faultwise svm`
 
+mod metrics;
 mod options;
 mod output;
 mod predict;

@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::SvmError;
 use crate::machine::Machine;
-use crate::probability::{Coupling, Sigmoid};
-use crate::source::Source;
+use crate::probability::{Sigmoid, couple};
+use crate::rows::RowSource;
 
-/// What an [`Svc`](crate::Svc) learned. It predicts the class that wins most pairs, or, if it was
+/// A fitted [`Svc`](crate::Svc) model. It predicts the class that wins most pairs, or, if it was
 /// trained for probabilities, the most probable one. The earlier class wins a tie.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Unchecked<L>")]
@@ -22,6 +22,7 @@ pub struct Classifier<L> {
     pub(crate) sigmoids: Option<Vec<Sigmoid>>,
 }
 
+/// A classifier as it is read from a file, before its parts are checked against each other.
 #[derive(Deserialize)]
 struct Unchecked<L> {
     classes: Vec<L>,
@@ -35,11 +36,13 @@ impl<L> TryFrom<Unchecked<L>> for Classifier<L> {
     fn try_from(
         Unchecked { classes, machine, sigmoids }: Unchecked<L>,
     ) -> Result<Self, Self::Error> {
-        let fits = classes.len() >= 2
+        let is_consistent = classes.len() >= 2
             && classes.len() == machine.class_sizes.len()
             && sigmoids.as_ref().is_none_or(|sigmoids| sigmoids.len() == machine.rho.len());
-        fits.then_some(Self { classes, machine, sigmoids })
-            .ok_or("its classes do not fit its vectors")
+        if !is_consistent {
+            return Err("its classes do not match its support vectors");
+        }
+        Ok(Self { classes, machine, sigmoids })
     }
 }
 
@@ -63,9 +66,9 @@ impl<L: Clone> Classifier<L> {
     /// positive where the first of the two wins.
     ///
     /// # Errors
-    /// The inputs are empty, not finite, or not as wide as those of training.
+    /// The inputs are empty, not finite, or of another width than the training inputs.
     pub fn decision_values(&self, inputs: impl Inputs) -> Result<Array2<f64>, SvmError> {
-        self.machine.decisions(&inputs.input_view())
+        self.machine.decision_values(&inputs.input_view())
     }
 
     /// For each row, the probability of each class.
@@ -74,7 +77,8 @@ impl<L: Clone> Classifier<L> {
     /// The model was not trained for probabilities, or as for
     /// [`decision_values`](Self::decision_values).
     pub fn probabilities(&self, inputs: impl Inputs) -> Result<Array2<f64>, SvmError> {
-        chances(&self.machine, self.sigmoids.as_deref(), &inputs.input_view())
+        let sigmoids = self.sigmoids.as_deref().ok_or(SvmError::NoProbabilities)?;
+        class_probabilities(&self.machine, sigmoids, &inputs.input_view())
     }
 
     /// For each row, the class that wins most pairs, whether or not there are probabilities.
@@ -82,12 +86,12 @@ impl<L: Clone> Classifier<L> {
     /// # Errors
     /// As for [`decision_values`](Self::decision_values).
     pub fn vote(&self, inputs: impl Inputs) -> Result<Array1<L>, SvmError> {
-        let winners = winners(&self.machine, &inputs.input_view())?;
+        let winners = winning_classes(&self.machine, &inputs.input_view())?;
         Ok(winners.iter().map(|&winner| self.classes[winner as usize].clone()).collect())
     }
 
-    pub(crate) fn most_probable(&self, chances: &Array2<f64>) -> Array1<L> {
-        chances.rows().into_iter().map(|row| self.classes[argmax(row)].clone()).collect()
+    pub(crate) fn most_probable(&self, probabilities: &Array2<f64>) -> Array1<L> {
+        probabilities.rows().into_iter().map(|row| self.classes[argmax(row)].clone()).collect()
     }
 }
 
@@ -103,31 +107,34 @@ impl<L: Clone, X: Inputs> Predictor<X> for Classifier<L> {
     }
 }
 
-fn chances(
+// These two functions are not generic, so they are compiled once for all label and input types.
+
+fn class_probabilities(
     machine: &Machine,
-    sigmoids: Option<&[Sigmoid]>,
-    inputs: &dyn Source,
+    sigmoids: &[Sigmoid],
+    inputs: &dyn RowSource,
 ) -> Result<Array2<f64>, SvmError> {
-    let (sigmoids, count) = (sigmoids.ok_or(SvmError::NoProbabilities)?, machine.class_sizes.len());
-    machine.evaluate(inputs, count, &|decisions, chances| {
-        Coupling::new(sigmoids, count).run(decisions, chances)
+    machine.evaluate(inputs, machine.class_sizes.len(), &|decisions, probabilities| {
+        couple(sigmoids, decisions, probabilities);
     })
 }
 
-fn winners(machine: &Machine, inputs: &dyn Source) -> Result<Array2<f64>, SvmError> {
-    let count = machine.class_sizes.len();
+/// Returns a single column, with the index of the class that wins most pairs.
+fn winning_classes(machine: &Machine, inputs: &dyn RowSource) -> Result<Array2<f64>, SvmError> {
+    let classes = machine.class_sizes.len();
     machine.evaluate(inputs, 1, &|mut decisions, winner| {
         if let &[decision] = decisions {
-            return winner[0] = f64::from(decision <= 0.0);
+            winner[0] = f64::from(decision <= 0.0);
+            return;
         }
-        let mut votes = vec![0_u32; count];
-        for first in 0..count {
-            let (own, rivals) = votes[first..].split_first_mut().expect("the class exists");
-            for (votes, &decision) in rivals.iter_mut().zip(decisions) {
-                *own += u32::from(decision > 0.0);
-                *votes += u32::from(decision <= 0.0);
+        let mut votes = vec![0_u32; classes];
+        for first in 0..classes {
+            let (first_votes, later) = votes[first..].split_first_mut().expect("the class exists");
+            for (second_votes, &decision) in later.iter_mut().zip(decisions) {
+                *first_votes += u32::from(decision > 0.0);
+                *second_votes += u32::from(decision <= 0.0);
             }
-            decisions = &decisions[rivals.len()..];
+            decisions = &decisions[later.len()..];
         }
         winner[0] = argmax(votes) as f64;
     })

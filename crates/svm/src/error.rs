@@ -1,4 +1,4 @@
-//! What can go wrong.
+//! The errors of training and prediction.
 
 use faultwise_core::{DataError, FoldsError, InvalidSetting};
 
@@ -14,19 +14,19 @@ pub enum SvmError {
     #[error(transparent)]
     Folds(#[from] FoldsError),
     #[error(
-        "all rows that have weight are of one class, but a classifier needs two; a one-class SVM needs only one"
+        "all rows with a non-zero weight are of one class, but a classifier needs two; a one-class SVM needs only one"
     )]
     OneClass,
-    #[error("there are more than {most} classes; if the targets are amounts, use regression")]
-    TooManyClasses { most: usize },
-    #[error("nu is {nu}, but classes of such unequal size allow at most {most:.6}")]
-    InfeasibleNu { nu: f64, most: f64 },
+    #[error("there are more than {max} classes; if the targets are quantities, use regression")]
+    TooManyClasses { max: usize },
+    #[error("nu is {nu}, but classes of such unequal size allow at most {max:.6}")]
+    InfeasibleNu { nu: f64, max: f64 },
     #[error("with nu at {nu}, two classes overlap too much to leave a margin: raise nu, or use C")]
     NoMargin { nu: f64 },
     #[error("a precomputed kernel needs a column for each of the {rows} rows, but has {columns}")]
     NotSquare { rows: usize, columns: usize },
-    #[error("probabilities need {least} rows on each side of the boundary, but one has {found}")]
-    TooFewForProbabilities { least: usize, found: usize },
+    #[error("probabilities need {min} rows on each side of the boundary, but one has {found}")]
+    TooFewForProbabilities { min: usize, found: usize },
     #[error("the model was not trained for probabilities")]
     NoProbabilities,
     #[error("the kernel's values are not finite: scale the features, or change its settings")]

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Row;
 
-/// How alike two rows `u` and `v` are. The settings mean what they mean in LIBSVM.
+/// A measure of the similarity of two rows `u` and `v`. The parameters mean what they mean in LIBSVM.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -22,7 +22,7 @@ pub enum Kernel {
     Rbf { gamma: f64 },
     /// `tanh(gamma u·v + coef0)`
     Sigmoid { gamma: f64, coef0: f64 },
-    /// The inputs are the kernel's values: each row has a column for each row of training.
+    /// The inputs are the kernel values themselves, with a column for each training row.
     Precomputed,
     /// Made by [`Kernel::custom`]. A model that uses it cannot be saved.
     #[serde(skip)]
@@ -46,15 +46,15 @@ impl Kernel {
     }
 
     pub(crate) fn check(&self) -> Result<(), InvalidSetting> {
-        let finite = |coef0| InvalidSetting::require("coef0", coef0, true, "finite");
+        let check_coef0 = |coef0| InvalidSetting::require("coef0", coef0, true, "finite");
         match *self {
             Self::Polynomial { degree, gamma, coef0 } => {
                 InvalidSetting::at_most("degree", degree as usize, 1000)?;
-                InvalidSetting::non_negative("gamma", gamma).and(finite(coef0))
+                InvalidSetting::non_negative("gamma", gamma).and(check_coef0(coef0))
             }
             Self::Rbf { gamma } => InvalidSetting::non_negative("gamma", gamma),
             Self::Sigmoid { gamma, coef0 } => {
-                InvalidSetting::non_negative("gamma", gamma).and(finite(coef0))
+                InvalidSetting::non_negative("gamma", gamma).and(check_coef0(coef0))
             }
             Self::Linear | Self::Precomputed | Self::Custom(_) => Ok(()),
         }
@@ -63,7 +63,7 @@ impl Kernel {
 
 pub(crate) type KernelFn = Arc<dyn Fn(&Row, &Row) -> f64 + Send + Sync>;
 
-/// The function of a [`Kernel::Custom`]. It equals its own clones only.
+/// The function of a [`Kernel::Custom`]. It is equal only to its own clones.
 #[derive(Clone)]
 pub struct CustomKernel(pub(crate) KernelFn);
 

@@ -18,21 +18,25 @@
 //!
 //! Index `i` of a file is column `i - 1`. Index 0, which some programs write, is column 4,294,967,294.
 
+mod error;
 mod examples;
 mod model;
 mod number;
 mod options;
+mod predictions;
 mod read_model;
 mod scaling;
+mod svm_type;
 mod training;
 mod write_model;
 
 pub use faultwise_io::{Input, ReadError};
 
+pub use self::error::ExamplesError;
 pub use self::examples::Examples;
-use self::examples::INDEX_ZERO;
-pub use self::model::{Agreement, Fitted, Kind, Model, Predictions};
-pub use self::number::General;
+pub use self::model::{Fitted, Model};
+pub use self::number::PrintfG;
 pub use self::options::{OptionError, Options};
+pub use self::predictions::{PredictionMetrics, Predictions};
 pub use self::scaling::Scaling;
-pub use self::training::ExamplesError;
+pub use self::svm_type::SvmType;

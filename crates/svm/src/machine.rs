@@ -1,26 +1,27 @@
-//! What all fitted models have in common.
+//! The part that all fitted models share: support vectors, coefficients and biases.
 
 use std::sync::{Arc, OnceLock};
 
 use faultwise_core::{DataError, approximately};
 use faultwise_math::{Inputs, SparseRows};
+use hashbrown::HashMap;
 use ndarray::{Array1, Array2};
 use serde::{Deserialize, Serialize};
 
-use crate::evaluate::{Evaluator, Reduce, prepare};
-use crate::source::Source;
+use crate::evaluate::{Evaluator, Postprocess, VectorGroup, kernel_evaluator, linear_evaluator};
+use crate::rows::RowSource;
 use crate::{Kernel, Report, SvmError};
 
-/// The most classes. Their pairs make two million machines.
+/// The maximum number of classes. So many need two million binary machines.
 pub(crate) const MAX_CLASSES: usize = 2000;
 
 /// The pairs of `count` classes, in the order of a classifier's decision values.
-pub(crate) fn pairs(count: usize) -> impl Iterator<Item = (usize, usize)> {
+pub(crate) fn class_pairs(count: usize) -> impl Iterator<Item = (usize, usize)> {
     (0..count).flat_map(move |first| (first + 1..count).map(move |second| (first, second)))
 }
 
-/// The position among [`pairs`] of two classes, the first of which is the lower.
-pub(crate) fn pair_number(count: usize, first: usize, second: usize) -> usize {
+/// The index in [`class_pairs`] of the classes `first` and `second`, where `first < second`.
+pub(crate) fn pair_index(count: usize, first: usize, second: usize) -> usize {
     first * (2 * count - first - 1) / 2 + second - first - 1
 }
 
@@ -29,7 +30,7 @@ pub(crate) fn pair_number(count: usize, first: usize, second: usize) -> usize {
 #[serde(remote = "Self")]
 pub struct Machine {
     pub(crate) kernel: Kernel,
-    /// The width of the inputs, which LIBSVM's files do not state.
+    /// The number of input columns. LIBSVM's files do not state it.
     pub(crate) columns: Option<usize>,
     pub(crate) vectors: SparseRows<f64>,
     /// How many of the vectors belong to each class. Without classes there is one count.
@@ -38,24 +39,25 @@ pub struct Machine {
     pub(crate) rho: Vec<f64>,
     pub(crate) report: Option<Report>,
     #[serde(skip)]
-    pub(crate) prepared: Prepared,
+    pub(crate) evaluators: EvaluatorCache,
 }
 
-/// The vectors as prediction needs them, in single and in double precision, made at first use.
+/// The evaluators for `f64` and for `f32` inputs, each built on first use.
 #[derive(Clone, Default)]
-pub(crate) struct Prepared(Arc<[OnceLock<Preparation>; 2]>);
+pub(crate) struct EvaluatorCache(Arc<[OnceLock<EvaluatorResult>; 2]>);
 
-type Preparation = Result<Box<dyn Evaluator>, SvmError>;
+type EvaluatorResult = Result<Box<dyn Evaluator>, SvmError>;
 
-impl PartialEq for Prepared {
+/// The cache is derived from the rest of the machine, so it does not affect equality.
+impl PartialEq for EvaluatorCache {
     fn eq(&self, _: &Self) -> bool {
         true
     }
 }
 
-impl std::fmt::Debug for Prepared {
+impl std::fmt::Debug for EvaluatorCache {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Prepared").finish_non_exhaustive()
+        f.debug_struct("EvaluatorCache").finish_non_exhaustive()
     }
 }
 
@@ -81,7 +83,7 @@ impl Machine {
         &self.coefficients
     }
 
-    /// What is subtracted from each weighted sum of kernel values to give a decision value.
+    /// The negated biases: each decision value is a weighted sum of kernel values minus its `rho`.
     pub fn rho(&self) -> &[f64] {
         &self.rho
     }
@@ -91,94 +93,121 @@ impl Machine {
         self.report.as_ref()
     }
 
-    /// For a linear kernel, the weight of each column in each decision value.
+    /// For a linear kernel, the weight of each column in each decision value. This is `None` for any
+    /// other kernel, or if a weight is not finite.
     pub fn linear_weights(&self) -> Option<SparseRows<f64>> {
-        (self.kernel == Kernel::Linear).then(|| self.summed_vectors()).flatten()
-    }
-
-    /// For each decision value, the sum of its vectors times their coefficients, if that is finite.
-    pub(crate) fn summed_vectors(&self) -> Option<SparseRows<f64>> {
-        let mut sums = vec![hashbrown::HashMap::<usize, f64>::new(); self.rho.len()];
-        for (vectors, outputs) in self.groups() {
-            for (coefficients, output) in self.coefficients.iter().zip(outputs) {
-                for vector in vectors.clone().filter(|&vector| coefficients[vector] != 0.0) {
+        if self.kernel != Kernel::Linear {
+            return None;
+        }
+        let mut sums = vec![HashMap::<usize, f64>::new(); self.rho.len()];
+        for group in self.vector_groups() {
+            for (coefficients, decision) in self.coefficients.iter().zip(group.decisions) {
+                for vector in group.vectors.clone().filter(|&vector| coefficients[vector] != 0.0) {
                     for (column, value) in self.vectors.row(vector).iter() {
-                        *sums[output].entry(column).or_default() += coefficients[vector] * value;
+                        *sums[decision].entry(column).or_default() += coefficients[vector] * value;
                     }
                 }
             }
         }
-        let mut summed = SparseRows::new(self.vectors.columns());
-        sums.into_iter().try_for_each(|row| summed.push(row)).ok().map(|()| summed)
-    }
-
-    /// Ranges of vectors, each with the decision value that each list of coefficients adds to.
-    pub(crate) fn groups(&self) -> Vec<(std::ops::Range<usize>, Vec<usize>)> {
-        let (count, mut end) = (self.class_sizes.len(), 0);
-        if count <= 2 {
-            return vec![(0..self.vectors.rows(), vec![0])];
+        let mut weights = SparseRows::new(self.vectors.columns());
+        for row in sums {
+            weights.push(row).ok()?;
         }
-        let group = |(class, size): (usize, &usize)| {
-            end += size;
-            let rivals = (0..count).filter(|&rival| rival != class);
-            (
-                end - size..end,
-                rivals
-                    .map(|rival| pair_number(count, class.min(rival), class.max(rival)))
-                    .collect(),
-            )
-        };
-        self.class_sizes.iter().enumerate().map(group).collect()
+        Some(weights)
     }
 
-    /// Checks a machine that was read from a file.
+    /// With more than two classes, each class's vectors are a group. Otherwise all vectors are one.
+    fn vector_groups(&self) -> Vec<VectorGroup> {
+        let classes = self.class_sizes.len();
+        if classes <= 2 {
+            return vec![VectorGroup { vectors: 0..self.vectors.rows(), decisions: vec![0] }];
+        }
+        let mut groups = Vec::new();
+        let mut start = 0;
+        for (class, size) in self.class_sizes.iter().enumerate() {
+            let decisions = (0..classes)
+                .filter(|&other| other != class)
+                .map(|other| pair_index(classes, class.min(other), class.max(other)))
+                .collect();
+            groups.push(VectorGroup { vectors: start..start + size, decisions });
+            start += size;
+        }
+        groups
+    }
+
+    /// Checks that a machine which was read from a file is consistent.
     pub(crate) fn check(&self) -> Result<(), String> {
         self.kernel.check().map_err(|error| error.to_string())?;
-        let (classes, vectors) = (self.class_sizes.len(), self.vectors.rows());
-        let counted = self.class_sizes.iter().try_fold(0_usize, |sum, &size| sum.checked_add(size));
-        let sides = classes.max(2);
-        let fits = (1..=MAX_CLASSES).contains(&classes)
-            && counted == Some(vectors)
-            && self.rho.len() == sides * (sides - 1) / 2
-            && self.coefficients.len() == sides - 1
+        let vectors = self.vectors.rows();
+        let total_size =
+            self.class_sizes.iter().try_fold(0_usize, |sum, &size| sum.checked_add(size));
+        // A machine without classes has the layout of one with two.
+        let classes = self.class_sizes.len().max(2);
+        let is_consistent = (1..=MAX_CLASSES).contains(&self.class_sizes.len())
+            && total_size == Some(vectors)
+            && self.rho.len() == classes * (classes - 1) / 2
+            && self.coefficients.len() == classes - 1
             && self.coefficients.iter().all(|list| list.len() == vectors)
             && self.columns.is_none_or(|columns| columns == self.vectors.columns());
-        if fits {
+        if is_consistent {
             Ok(())
         } else {
             Err("its numbers of classes, vectors and coefficients disagree".into())
         }
     }
 
-    /// For each row of `inputs`, the `width` numbers that `reduce` makes of its decision values.
+    fn build_evaluator(&self, allow_f32: bool) -> EvaluatorResult {
+        // A linear machine can use one weight vector for each decision value, if those are fewer.
+        if self.rho.len() < self.vectors.rows()
+            && let Some(weights) = self.linear_weights()
+        {
+            return linear_evaluator(&self.vectors, &weights, &self.rho);
+        }
+        let groups = self.vector_groups();
+        kernel_evaluator(
+            &self.kernel,
+            &self.vectors,
+            &self.coefficients,
+            &groups,
+            &self.rho,
+            allow_f32,
+        )
+    }
+
+    /// For each row of `inputs`, returns what `postprocess` computes from its decision values.
     pub(crate) fn evaluate(
         &self,
-        inputs: &dyn Source,
-        width: usize,
-        reduce: &Reduce<'_>,
+        inputs: &dyn RowSource,
+        results_per_row: usize,
+        postprocess: &Postprocess<'_>,
     ) -> Result<Array2<f64>, SvmError> {
         inputs.check()?;
-        // Sparse rows may end early, or have columns that training never saw.
+        // Sparse inputs may have any width, since a column that they lack is simply zero.
         if let Some(columns) = self.columns
-            && (inputs.sparse_cells().is_none() || self.kernel == Kernel::Precomputed)
+            && (inputs.stored_values().is_none() || self.kernel == Kernel::Precomputed)
         {
             DataError::same_columns("inputs", columns, inputs.columns())?;
         }
-        let single = inputs.is_single_precision();
-        let evaluator = self.prepared.0[usize::from(single)].get_or_init(|| prepare(self, single));
-        let mut results = vec![0.0; inputs.rows() * width];
-        evaluator.as_ref().map_err(SvmError::clone)?.run(inputs, width, reduce, &mut results)?;
-        Ok(Array2::from_shape_vec((inputs.rows(), width), results)
-            .expect("the shape was just made"))
+        let is_f32 = inputs.is_single_precision();
+        let cached =
+            self.evaluators.0[usize::from(is_f32)].get_or_init(|| self.build_evaluator(is_f32));
+        let evaluator = cached.as_ref().map_err(SvmError::clone)?;
+        let mut results = vec![0.0; inputs.rows() * results_per_row];
+        evaluator.run(inputs, results_per_row, postprocess, &mut results)?;
+        let shape = (inputs.rows(), results_per_row);
+        Ok(Array2::from_shape_vec(shape, results).expect("the results fill the shape"))
     }
 
-    pub(crate) fn decisions(&self, inputs: &dyn Source) -> Result<Array2<f64>, SvmError> {
+    pub(crate) fn decision_values(&self, inputs: &dyn RowSource) -> Result<Array2<f64>, SvmError> {
         self.evaluate(inputs, self.rho.len(), &|decisions, out| out.copy_from_slice(decisions))
     }
 
-    /// The decision values of a machine that has one for each row.
-    pub(crate) fn decision(&self, inputs: impl Inputs) -> Result<Array1<f64>, SvmError> {
-        Ok(self.decisions(&inputs.input_view())?.remove_axis(ndarray::Axis(1)))
+    /// The decision values of a machine that has only one for each row.
+    pub(crate) fn single_decision_values(
+        &self,
+        inputs: impl Inputs,
+    ) -> Result<Array1<f64>, SvmError> {
+        Ok(self.decision_values(&inputs.input_view())?.remove_axis(ndarray::Axis(1)))
     }
 }
 
@@ -194,7 +223,8 @@ impl Serialize for Machine {
 impl<'de> Deserialize<'de> for Machine {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let machine = Self::deserialize(deserializer)?;
-        machine.check().map(|()| machine).map_err(serde::de::Error::custom)
+        machine.check().map_err(serde::de::Error::custom)?;
+        Ok(machine)
     }
 }
 
@@ -209,7 +239,7 @@ approximately!(
 );
 
 /// Deserializes the machine of a model without classes.
-pub(crate) fn without_classes<'de, D: serde::Deserializer<'de>>(
+pub(crate) fn deserialize_without_classes<'de, D: serde::Deserializer<'de>>(
     deserializer: D,
 ) -> Result<Machine, D::Error> {
     let machine = <Machine as Deserialize>::deserialize(deserializer)?;

@@ -6,10 +6,10 @@ use faultwise_math::{Float, Inputs, SparseRows};
 use ndarray::{Array1, ArrayBase, Data, Ix2};
 use serde::{Deserialize, Serialize};
 
-use crate::machine::without_classes;
+use crate::machine::deserialize_without_classes;
 use crate::probability::DensityMarks;
 use crate::settings::{Settings, shared_setters};
-use crate::train::{Formulation, Job, train_single};
+use crate::train::{Formulation, TrainingInput, train_single};
 use crate::{Machine, SvmError};
 
 /// The one-class SVM, which learns the region that most rows lie in. It is fitted to inputs alone, or
@@ -42,13 +42,13 @@ impl OneClass {
         Self::default()
     }
 
-    /// The share of the rows that may lie outside the region.
+    /// The fraction of the training rows that may lie outside the region.
     #[must_use]
     pub fn nu(self, nu: f64) -> Self {
         Self { nu, ..self }
     }
 
-    /// Whether to calibrate [`Region::probabilities`], on the rows of training.
+    /// Whether to calibrate [`Region::probabilities`], on the training rows.
     #[must_use]
     pub fn probabilities(mut self, probabilities: bool) -> Self {
         self.settings.probabilities = probabilities;
@@ -57,16 +57,19 @@ impl OneClass {
 
     shared_setters!();
 
-    pub(crate) fn train(&self, job: Job<'_>) -> Result<Region, SvmError> {
+    pub(crate) fn train(&self, input: TrainingInput<'_>) -> Result<Region, SvmError> {
         InvalidSetting::share("nu", self.nu)?;
-        job.check(job.inputs.rows())?;
-        let (machine, judged) = train_single(job, Formulation::OneClass { nu: self.nu }, &|_| 1.0)?;
-        let marks = job.settings.probabilities.then(|| DensityMarks::fit(&judged)).transpose()?;
+        input.check(input.inputs.rows())?;
+        let (machine, calibration) =
+            train_single(input, Formulation::OneClass { nu: self.nu }, &|_| 1.0)?;
+        let marks =
+            input.settings.probabilities.then(|| DensityMarks::fit(&calibration)).transpose()?;
         Ok(Region { machine, marks })
     }
 }
 
-macro_rules! learns_from {
+/// Implements `Learner` for one type of data, given expressions for its inputs and weights.
+macro_rules! impl_learner {
     ([$($generics:tt)*] $data:ty, $name:ident => $inputs:expr, $weights:expr) => {
         impl<$($generics)*> Learner<$data> for OneClass {
             type Model = Region;
@@ -77,19 +80,19 @@ macro_rules! learns_from {
             }
 
             fn fit_with(&self, $name: &$data, monitor: &dyn Monitor) -> Result<Region, SvmError> {
-                self.train(Job::new(&$inputs.input_view(), $weights, &self.settings, monitor))
+                self.train(TrainingInput::new(&$inputs.input_view(), $weights, &self.settings, monitor))
             }
         }
     };
 }
-learns_from!([X: Inputs, Y] Dataset<X, Y>, data => data.inputs, data.weights.as_deref());
-learns_from!([F: Float, S: Data<Elem = F>] ArrayBase<S, Ix2>, inputs => inputs, None);
-learns_from!([F: Float] SparseRows<F>, inputs => inputs, None);
+impl_learner!([X: Inputs, Y] Dataset<X, Y>, data => data.inputs, data.weights.as_deref());
+impl_learner!([F: Float, S: Data<Elem = F>] ArrayBase<S, Ix2>, inputs => inputs, None);
+impl_learner!([F: Float] SparseRows<F>, inputs => inputs, None);
 
-/// What a [`OneClass`] learned. It predicts `true` for a row inside, and `false` for an outlier.
+/// A fitted [`OneClass`] model. It predicts `true` for a row inside, and `false` for an outlier.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Region {
-    #[serde(deserialize_with = "without_classes")]
+    #[serde(deserialize_with = "deserialize_without_classes")]
     pub(crate) machine: Machine,
     pub(crate) marks: Option<DensityMarks>,
 }
@@ -100,22 +103,22 @@ impl Region {
         &self.machine
     }
 
-    /// For each row, a value that is positive inside the region, and lower the stranger the row is.
+    /// For each row, a value that is positive inside the region, and lower the more unusual the row is.
     ///
     /// # Errors
-    /// The inputs are empty, not finite, or not as wide as those of training.
+    /// The inputs are empty, not finite, or of another width than the training inputs.
     pub fn decision_values(&self, inputs: impl Inputs) -> Result<Array1<f64>, SvmError> {
-        self.machine.decision(inputs)
+        self.machine.single_decision_values(inputs)
     }
 
-    /// For each row, the chance that it is normal, in steps of a tenth. The boundary lies at a half.
+    /// For each row, the probability that it is normal, in steps of a tenth. On the boundary it is a half.
     ///
     /// # Errors
     /// The model was not trained for probabilities, or as for
     /// [`decision_values`](Self::decision_values).
     pub fn probabilities(&self, inputs: impl Inputs) -> Result<Array1<f64>, SvmError> {
         let marks = self.marks.ok_or(SvmError::NoProbabilities)?;
-        Ok(self.decision_values(inputs)?.mapv_into(|decision| marks.chance(decision)))
+        Ok(self.decision_values(inputs)?.mapv_into(|decision| marks.probability(decision)))
     }
 }
 

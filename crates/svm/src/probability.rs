@@ -1,17 +1,28 @@
-//! From decision values to probabilities, by the methods that LIBSVM's model files assume.
+//! Turning decision values into probabilities, by the methods that LIBSVM's model files assume.
+//!
+//! - A classifier fits a [`Sigmoid`] to each pair of classes, and [`couple`] combines the pairs.
+//! - A regressor fits a Laplace distribution to its errors ([`laplace_scale`]).
+//! - A one-class SVM bins its decision values ([`DensityMarks`]).
 
 use faultwise_core::{FromStart, Optimizer};
 use faultwise_math::Bfgs;
 use serde::{Deserialize, Serialize};
 
 use crate::SvmError;
-use crate::machine::pairs;
-use crate::train::Judged;
+use crate::machine::class_pairs;
 
-/// No pair is ever surer than this, which keeps the coupling well-posed.
-const MIN_PAIRWISE: f64 = 1e-7;
+/// Pairwise probabilities stay this far from 0 and 1, which keeps their coupling well-posed.
+const MIN_PAIRWISE_PROBABILITY: f64 = 1e-7;
 
-/// Platt's curve: the first class of a pair has the chance `1 / (1 + exp(slope d + offset))`.
+/// A training row with the decision value that a machine gave it.
+pub(crate) struct CalibrationSample {
+    pub(crate) target: f64,
+    pub(crate) weight: f64,
+    pub(crate) decision: f64,
+}
+
+/// Platt scaling. At the decision value `d`, the first class of a pair has the probability
+/// `1 / (1 + exp(slope d + offset))`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Sigmoid {
     pub(crate) slope: f64,
@@ -19,143 +30,144 @@ pub(crate) struct Sigmoid {
 }
 
 impl Sigmoid {
-    /// Fits by maximum likelihood, to targets that Platt's prior keeps off 0 and 1.
-    pub(crate) fn fit(rows: &[Judged]) -> Self {
-        let weight_of =
-            |side| rows.iter().filter(|row| row.target == side).map(|row| row.weight).sum::<f64>();
-        let (above, below) = (weight_of(1.0), weight_of(-1.0));
-        let total = above + below;
-        let mean = rows.iter().map(|row| row.weight * row.decision).sum::<f64>() / total;
-        let squares: f64 = rows.iter().map(|row| row.weight * (row.decision - mean).powi(2)).sum();
-        let spread = (squares / total).sqrt().max(1e-9 * mean.abs()).max(1e-100);
-        let loss = |point: &[f64], gradient: &mut [f64]| {
-            gradient.fill(0.0);
-            let losses = rows.iter().map(|row| {
-                let wanted = if row.target > 0.0 {
-                    (above + 1.0) / (above + 2.0)
-                } else {
-                    1.0 / (below + 2.0)
-                };
-                let (input, share) = ((row.decision - mean) / spread, row.weight / total);
-                let against = point[0] * input + point[1];
-                let small = (-against.abs()).exp();
-                let chance = if against > 0.0 { small } else { 1.0 } / (1.0 + small);
-                gradient[0] += share * (wanted - chance) * input;
-                gradient[1] += share * (wanted - chance);
-                share * (against.max(0.0) + small.ln_1p() - (1.0 - wanted) * against)
-            });
-            losses.sum::<f64>()
+    /// Fits the sigmoid by maximum likelihood, with Platt's smoothed targets in place of 0 and 1.
+    pub(crate) fn fit(samples: &[CalibrationSample]) -> Self {
+        let class_weight = |target| {
+            let class = samples.iter().filter(|sample| sample.target == target);
+            class.map(|sample| sample.weight).sum::<f64>()
         };
-        let start = [0.0, ((below + 1.0) / (above + 1.0)).ln()];
+        let positives = class_weight(1.0);
+        let negatives = class_weight(-1.0);
+        let total = positives + negatives;
+        let positive_target = (positives + 1.0) / (positives + 2.0);
+        let negative_target = 1.0 / (negatives + 2.0);
+
+        // The fit is made to standardized decision values, which conditions it well at any scale.
+        let mean =
+            samples.iter().map(|sample| sample.weight * sample.decision).sum::<f64>() / total;
+        let squares: f64 =
+            samples.iter().map(|sample| sample.weight * (sample.decision - mean).powi(2)).sum();
+        let deviation = (squares / total).sqrt().max(1e-9 * mean.abs()).max(1e-100);
+
+        let cross_entropy = |parameters: &[f64], gradient: &mut [f64]| {
+            gradient.fill(0.0);
+            let mut loss = 0.0;
+            for sample in samples {
+                let target = if sample.target > 0.0 { positive_target } else { negative_target };
+                let input = (sample.decision - mean) / deviation;
+                let weight = sample.weight / total;
+                let exponent = parameters[0] * input + parameters[1];
+                // Only a non-positive number is exponentiated, so that nothing overflows.
+                let exp = (-exponent.abs()).exp();
+                let probability = if exponent > 0.0 { exp } else { 1.0 } / (1.0 + exp);
+                gradient[0] += weight * (target - probability) * input;
+                gradient[1] += weight * (target - probability);
+                loss += weight * (exponent.max(0.0) + exp.ln_1p() - (1.0 - target) * exponent);
+            }
+            loss
+        };
+        let start = [0.0, ((negatives + 1.0) / (positives + 1.0)).ln()];
         let best = Bfgs::new()
-            .minimize(&FromStart::new(start, loss))
-            .map_or(start.to_vec(), |best| best.point);
-        Self { slope: best[0] / spread, offset: best[1] - best[0] * mean / spread }
+            .minimize(&FromStart::new(start, cross_entropy))
+            .map_or(start.to_vec(), |minimum| minimum.point);
+        Self { slope: best[0] / deviation, offset: best[1] - best[0] * mean / deviation }
     }
 
-    fn chance(self, decision: f64) -> f64 {
-        let chance = 1.0 / (1.0 + (self.slope * decision + self.offset).exp());
-        chance.clamp(MIN_PAIRWISE, 1.0 - MIN_PAIRWISE)
+    fn probability(self, decision: f64) -> f64 {
+        let probability = 1.0 / (1.0 + (self.slope * decision + self.offset).exp());
+        probability.clamp(MIN_PAIRWISE_PROBABILITY, 1.0 - MIN_PAIRWISE_PROBABILITY)
     }
 }
 
-/// Joins the chances of all pairs into one for each class, by the second method of Wu, Lin and Weng
-/// (2004). It stops as early as LIBSVM does, so that a model gives the same probabilities in both.
-pub(crate) struct Coupling<'a> {
-    sigmoids: &'a [Sigmoid],
-    /// The matrix of the quadratic form that the probabilities minimise.
-    form: Vec<f64>,
-    /// That matrix times the probabilities.
-    product: Vec<f64>,
-}
-
-impl<'a> Coupling<'a> {
-    pub(crate) fn new(sigmoids: &'a [Sigmoid], classes: usize) -> Self {
-        Self { sigmoids, form: vec![0.0; classes * classes], product: vec![0.0; classes] }
+/// Computes the probability of each class from the decision value of each pair of classes.
+///
+/// This is the second method of Wu, Lin and Weng (2004), which minimizes `pᵀQp` over the probabilities
+/// `p` by coordinate descent. It stops as early as LIBSVM does, so that both give the same result.
+pub(crate) fn couple(sigmoids: &[Sigmoid], decisions: &[f64], probabilities: &mut [f64]) {
+    if let [first, second] = probabilities {
+        *first = sigmoids[0].probability(decisions[0]);
+        *second = 1.0 - *first;
+        return;
+    }
+    let classes = probabilities.len();
+    let mut q = vec![0.0; classes * classes];
+    for (((first, second), sigmoid), &decision) in class_pairs(classes).zip(sigmoids).zip(decisions)
+    {
+        let first_wins = sigmoid.probability(decision);
+        q[first * classes + first] += (1.0 - first_wins) * (1.0 - first_wins);
+        q[second * classes + second] += first_wins * first_wins;
+        q[first * classes + second] = -first_wins * (1.0 - first_wins);
+        q[second * classes + first] = -first_wins * (1.0 - first_wins);
     }
 
-    pub(crate) fn run(&mut self, decisions: &[f64], chances: &mut [f64]) {
-        let (count, form, product) = (chances.len(), &mut self.form, &mut self.product);
-        if let [first, second] = chances {
-            *first = self.sigmoids[0].chance(decisions[0]);
-            *second = 1.0 - *first;
+    let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+    let mut q_times_p = vec![0.0; classes];
+    probabilities.fill(1.0 / classes as f64);
+    for _ in 0..classes.max(100) {
+        for (product, row) in q_times_p.iter_mut().zip(q.chunks_exact(classes)) {
+            *product = dot(row, probabilities);
+        }
+        let mut objective = dot(probabilities, &q_times_p);
+        if q_times_p.iter().all(|product| (product - objective).abs() < 0.005 / classes as f64) {
             return;
         }
-        form.fill(0.0);
-        for (((first, second), sigmoid), &decision) in
-            pairs(count).zip(self.sigmoids).zip(decisions)
-        {
-            let wins = sigmoid.chance(decision);
-            form[first * count + first] += (1.0 - wins) * (1.0 - wins);
-            form[second * count + second] += wins * wins;
-            form[first * count + second] = -wins * (1.0 - wins);
-            form[second * count + first] = -wins * (1.0 - wins);
-        }
-        let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
-        chances.fill(1.0 / count as f64);
-        for _ in 0..count.max(100) {
-            product
-                .iter_mut()
-                .zip(form.chunks_exact(count))
-                .for_each(|(cell, row)| *cell = dot(row, chances));
-            let mut value = dot(chances, product);
-            if product.iter().all(|cell| (cell - value).abs() < 0.005 / count as f64) {
-                return;
+        for (class, row) in q.chunks_exact(classes).enumerate() {
+            let step = (objective - q_times_p[class]) / row[class];
+            // After the step, this factor makes the probabilities sum to 1 again.
+            let rescale = 1.0 / (1.0 + step);
+            objective = (objective + step * (step * row[class] + 2.0 * q_times_p[class]))
+                * rescale
+                * rescale;
+            probabilities[class] += step;
+            for probability in probabilities.iter_mut() {
+                *probability *= rescale;
             }
-            for (class, row) in form.chunks_exact(count).enumerate() {
-                let step = (value - product[class]) / row[class];
-                let shrink = 1.0 / (1.0 + step);
-                value =
-                    (value + step * (step * row[class] + 2.0 * product[class])) * shrink * shrink;
-                chances[class] += step;
-                chances.iter_mut().for_each(|chance| *chance *= shrink);
-                product
-                    .iter_mut()
-                    .zip(row)
-                    .for_each(|(cell, form)| *cell = (*cell + step * form) * shrink);
+            for (product, entry) in q_times_p.iter_mut().zip(row) {
+                *product = (*product + step * entry) * rescale;
             }
         }
     }
 }
 
-/// The scale of a Laplace distribution of held-out errors, less those beyond five deviations.
-pub(crate) fn laplace_scale(rows: &[Judged]) -> f64 {
-    let mean_up_to = |limit: f64| {
-        let errors = rows.iter().map(|row| ((row.target - row.decision).abs(), row.weight));
-        let kept = errors.filter(|&(error, _)| error <= limit);
-        kept.clone().map(|(error, weight)| error * weight).sum::<f64>()
-            / kept.map(|it| it.1).sum::<f64>()
+/// Returns the scale of a Laplace distribution of the errors, which is their mean absolute value.
+/// Errors beyond five standard deviations are left out as outliers.
+pub(crate) fn laplace_scale(samples: &[CalibrationSample]) -> f64 {
+    let mean_error_up_to = |limit: f64| {
+        let errors = samples
+            .iter()
+            .map(|sample| ((sample.target - sample.decision).abs(), sample.weight))
+            .filter(|&(error, _)| error <= limit);
+        let total_weight: f64 = errors.clone().map(|(_, weight)| weight).sum();
+        errors.map(|(error, weight)| error * weight).sum::<f64>() / total_weight
     };
-    mean_up_to(5.0 * std::f64::consts::SQRT_2 * mean_up_to(f64::INFINITY))
+    mean_error_up_to(5.0 * std::f64::consts::SQRT_2 * mean_error_up_to(f64::INFINITY))
 }
 
-/// Steps from decision values to the chance of being normal, half of them on each side of zero
-/// (Que and Lin, 2022).
+/// Ten thresholds on the decision value of a one-class SVM, five on each side of zero. Each one that a
+/// row passes adds a tenth to its probability of being normal (Que and Lin, 2022).
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct DensityMarks(pub(crate) [f64; 10]);
 
 impl DensityMarks {
-    pub(crate) fn fit(rows: &[Judged]) -> Result<Self, SvmError> {
-        const HALF: usize = 5;
-        let mut decisions: Vec<f64> = rows.iter().map(|row| row.decision).collect();
+    pub(crate) fn fit(samples: &[CalibrationSample]) -> Result<Self, SvmError> {
+        const MARKS_PER_SIDE: usize = 5;
+        let mut decisions: Vec<f64> = samples.iter().map(|sample| sample.decision).collect();
         decisions.sort_unstable_by(f64::total_cmp);
         let outside = decisions.partition_point(|&decision| decision < 0.0);
         let inside = decisions.len() - outside;
-        if outside.min(inside) < HALF {
-            return Err(SvmError::TooFewForProbabilities {
-                least: HALF,
-                found: outside.min(inside),
-            });
+        let found = outside.min(inside);
+        if found < MARKS_PER_SIDE {
+            return Err(SvmError::TooFewForProbabilities { min: MARKS_PER_SIDE, found });
         }
-        let quantile = |index: usize| match index.checked_sub(HALF) {
-            None => decisions[index * outside / HALF],
+        let quantile = |index: usize| match index.checked_sub(MARKS_PER_SIDE) {
+            None => decisions[index * outside / MARKS_PER_SIDE],
             Some(0) => 0.0,
-            Some(index) => decisions[outside - 1 + index * inside / HALF],
+            Some(index) => decisions[outside - 1 + index * inside / MARKS_PER_SIDE],
         };
         Ok(Self(std::array::from_fn(|index| quantile(index).midpoint(quantile(index + 1)))))
     }
 
-    pub(crate) fn chance(&self, decision: f64) -> f64 {
+    pub(crate) fn probability(&self, decision: f64) -> f64 {
         let passed = self.0.iter().filter(|&&mark| mark <= decision).count();
         (passed as f64 / 10.0).clamp(0.001, 0.999)
     }

@@ -1,12 +1,12 @@
-//! How training went.
+//! The report on how training went.
 
 use faultwise_core::Stop;
 use serde::{Deserialize, Serialize};
 
-use crate::source::Source;
+use crate::rows::RowSource;
 
-/// A value beyond this is far from the scale that the defaults expect.
-const LARGEST_SCALED: f64 = 30.0;
+/// A feature with a larger magnitude than this is reported as unscaled.
+const MAX_SCALED_VALUE: f64 = 30.0;
 
 /// How training went. A model read from LIBSVM's file has none.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -14,56 +14,56 @@ const LARGEST_SCALED: f64 = 30.0;
 pub struct Report {
     /// The training row of each support vector.
     pub support: Vec<usize>,
-    /// One problem, or in a classifier one for each pair of classes.
-    pub problems: Vec<Solved>,
-    /// The column that is likely to blame, if a problem stopped short.
-    pub unscaled: Option<Unscaled>,
+    /// The solution of each dual problem. A classifier has one for each pair of classes.
+    pub problems: Vec<SolutionSummary>,
+    /// If a problem did not converge, the unscaled feature that is the likely cause.
+    pub unscaled: Option<UnscaledColumn>,
 }
 
-/// The solution of one dual problem.
+/// A summary of the solution of one dual problem.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Solved {
+pub struct SolutionSummary {
     /// The dual objective, as LIBSVM states it.
     pub objective: f64,
-    /// What is subtracted from the weighted kernel values to give a decision value.
+    /// The negated bias: a decision value is the weighted sum of kernel values minus this.
     pub rho: f64,
-    /// The setting with which the sister formulation gives the same machine.
-    pub equivalent: Option<Equivalent>,
-    /// The rows whose coefficient is not zero.
+    /// The parameter with which the other formulation (C or nu) would give the same machine.
+    pub equivalent: Option<EquivalentParameter>,
+    /// The number of rows whose coefficient is not zero.
     pub support_vectors: usize,
-    /// The rows whose coefficient is at its bound.
+    /// The number of rows whose coefficient is at its bound.
     pub bounded_vectors: usize,
-    /// The steps taken, nearly all of which moved two coefficients.
+    /// The number of solver steps, nearly all of which changed two coefficients.
     pub iterations: u64,
     /// Why the solver stopped.
     pub stop: Stop,
 }
 
-/// A setting that a solution implies.
+/// The parameter with which the other formulation would give the same machine.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Equivalent {
-    /// Of a C-SVC or an epsilon-SVR.
+pub enum EquivalentParameter {
+    /// The nu that corresponds to a C-SVC or an epsilon-SVR.
     Nu(f64),
-    /// Of a nu-SVC.
+    /// The C that corresponds to a nu-SVC.
     C(f64),
-    /// Of a nu-SVR.
+    /// The epsilon that corresponds to a nu-SVR.
     Epsilon(f64),
 }
 
 /// The column with the largest values.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Unscaled {
-    /// Its number, from 0.
+pub struct UnscaledColumn {
+    /// Its index, from 0.
     pub column: usize,
     /// Its value that lies farthest from zero.
     pub value: f64,
 }
 
-impl Unscaled {
-    pub(crate) fn find(inputs: &dyn Source) -> Option<Self> {
+impl UnscaledColumn {
+    pub(crate) fn find(inputs: &dyn RowSource) -> Option<Self> {
         let mut largest = Self { column: 0, value: 0.0 };
         inputs.visit(inputs.all_rows(), |_, row| {
             for (column, value) in row.cells() {
@@ -72,7 +72,7 @@ impl Unscaled {
                 }
             }
         });
-        (largest.value.abs() > LARGEST_SCALED).then_some(largest)
+        (largest.value.abs() > MAX_SCALED_VALUE).then_some(largest)
     }
 }
 
@@ -82,18 +82,19 @@ impl Report {
         self.problems.iter().all(|problem| problem.stop.converged())
     }
 
-    /// What to tell the user, if training stopped short: what happened, and what may help.
+    /// If training did not converge, a message that says what happened and what may help.
     pub fn warning(&self) -> Option<String> {
         self.warning_with(|column| format!("column {column}"))
     }
 
-    pub(crate) fn warning_with(&self, name: impl Fn(usize) -> String) -> Option<String> {
-        let Solved { stop, iterations, .. } =
-            self.problems.iter().find(|it| !it.stop.converged())?;
+    /// Like [`warning`](Self::warning), with a function that names the columns.
+    pub(crate) fn warning_with(&self, column_name: impl Fn(usize) -> String) -> Option<String> {
+        let SolutionSummary { stop, iterations, .. } =
+            self.problems.iter().find(|problem| !problem.stop.converged())?;
         let advice = match self.unscaled {
-            Some(Unscaled { column, value }) => format!(
+            Some(UnscaledColumn { column, value }) => format!(
                 "the features are not scaled, as {} reaches {value:e}; scale each to about [-1, 1]",
-                name(column)
+                column_name(column)
             ),
             None => {
                 "lower C or raise nu, or raise the tolerance or the limit on iterations".to_owned()

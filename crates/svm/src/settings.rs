@@ -11,6 +11,7 @@ pub(crate) struct Settings {
     pub(crate) cache_megabytes: f64,
     pub(crate) shrinking: bool,
     pub(crate) probabilities: bool,
+    /// This is `None` for the default, which depends on the number of rows.
     pub(crate) iterations: Option<u64>,
     pub(crate) seed: Seed,
 }
@@ -30,7 +31,7 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// Checks the settings, and gives the kernel for inputs of this width.
+    /// Checks the settings, and returns the kernel for inputs with this many columns.
     pub(crate) fn checked_kernel(&self, columns: usize) -> Result<Kernel, InvalidSetting> {
         InvalidSetting::positive("tolerance", self.tolerance)?;
         InvalidSetting::positive("cache_megabytes", self.cache_megabytes)?;
@@ -39,19 +40,20 @@ impl Settings {
         }
         let kernel =
             self.kernel.clone().unwrap_or(Kernel::Rbf { gamma: 1.0 / columns.max(1) as f64 });
-        kernel.check().map(|()| kernel)
+        kernel.check()?;
+        Ok(kernel)
     }
 
     pub(crate) fn cache_bytes(&self) -> usize {
         (self.cache_megabytes * f64::from(1 << 20)) as usize
     }
 
-    pub(crate) fn most_iterations(&self, rows: usize) -> u64 {
+    pub(crate) fn max_iterations(&self, rows: usize) -> u64 {
         self.iterations.unwrap_or(30_000_000.max(300 * rows as u64))
     }
 }
 
-/// The setters of a builder's `settings`.
+/// Defines the setters that every learner has for its `settings` field.
 macro_rules! shared_setters {
     () => {
         /// The kernel. The default is RBF, with a gamma of 1 over the number of columns.
@@ -74,7 +76,7 @@ macro_rules! shared_setters {
             self
         }
 
-        /// The memory for kernel values and prepared rows, in MiB. The default is 100. It changes the
+        /// The memory for cached kernel values and copied rows, in MiB. The default is 100. It changes the
         /// time that a fit takes, and never its result.
         #[must_use]
         pub fn cache_megabytes(mut self, megabytes: f64) -> Self {
@@ -82,14 +84,15 @@ macro_rules! shared_setters {
             self
         }
 
-        /// Whether rows that have settled are set aside for a while, as they are by default.
+        /// Whether to use shrinking, which temporarily sets aside the rows that seem to have
+        /// converged. The default is true.
         #[must_use]
         pub fn shrinking(mut self, shrinking: bool) -> Self {
             self.settings.shrinking = shrinking;
             self
         }
 
-        /// The most steps for one problem, which is one pair of classes in a classifier. The default
+        /// The maximum number of solver steps, for each pair of classes in a classifier. The default
         /// is 30 million, or 300 for each row if that is more.
         #[must_use]
         pub fn iterations(mut self, iterations: u64) -> Self {

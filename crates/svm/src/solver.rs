@@ -1,88 +1,99 @@
-//! The one solver behind all five machines. It minimises `½ βᵀKβ + qᵀβ` within bounds on each `β`,
-//! and keeps the sum of each of one or two groups as it is.
+//! The solver of the dual problem behind all five machines.
 //!
-//! A small problem is solved by SMO. A large one hands down a part of its variables as a problem of
-//! their own, and then updates all gradients at once, as a matrix product. That part is a working set
-//! of the worst violators or, in shrinking, all variables that can still move. Where that takes very many
-//! steps, it takes turns with Newton's method.
+//! It minimizes `½ βᵀKβ + qᵀβ`, where `K` is the kernel matrix, subject to bounds on each `β`. The
+//! variables form one or two *groups*, and the sum of each group must stay as it was at the start.
+//!
+//! The gradient of a variable is `(Kβ)ᵢ + qᵢ`, and `Kβ` is called the *outputs*. At the optimum, no
+//! variable that can increase has a smaller gradient than one of its group that can decrease. The *gap*
+//! is the largest violation of this (KKT) condition, and the solver stops when it is within a tolerance.
+//!
+//! [`Solver::decompose`] works recursively on a [`Subproblem`]:
+//!
+//! - A small subproblem is solved by bursts of sequential minimal optimization ([`smo`]).
+//! - A large one solves a *working set* of its worst violators as a subproblem of its own, and then
+//!   updates all outputs at once, as a matrix product ([`selection`]).
+//! - *Shrinking* does the same with all the variables that can still move.
+//!
+//! Where that takes very many steps, [`driver`] alternates it with an active-set method ([`newton`]).
 
+mod cholesky;
+mod driver;
 mod newton;
 mod scan;
-mod select;
+mod selection;
 mod smo;
-mod triangle;
-mod turns;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use faultwise_core::{Monitor, Progress, Stop};
 
-use self::select::{Extremes, WorkingSet};
+use self::selection::{GradientRange, WorkingSet};
 use self::smo::Smo;
 use crate::SvmError;
-use crate::gram::{Change, Engine, Gram, PADDING, Segment};
+use crate::gram::{CoefficientChange, Gram, KernelEngine, PADDING, Segment};
 
-/// A level of up to this many rows is solved by SMO, whose steps then stay in the processor's cache.
-pub(crate) const SMALL: usize = 4096;
-const _: () = assert!(SMALL <= scan::MAX_MEMBERS);
-/// A level of up to this many variables is seldom worth shrinking.
-const TINY: usize = 200;
-/// The most rows that are added to the gradients between two reports to the monitor.
-const CHANGES_AT_ONCE: usize = 1024;
+/// SMO is used for up to this many rows, since its steps then stay in the processor's cache.
+pub(crate) const MAX_SMO_ROWS: usize = 4096;
+const _: () = assert!(MAX_SMO_ROWS <= scan::MAX_SPAN_LENGTH);
+/// A subproblem with up to this many variables is seldom worth shrinking.
+const FEW_VARIABLES: usize = 200;
+/// The maximum number of rows that are added to the outputs between two progress reports.
+const CHANGES_PER_REPORT: usize = 1024;
+/// The maximum number of SMO steps before the gradients are recomputed in double precision.
+const MAX_BURST_STEPS: u64 = 10_000;
 
-/// The most SMO steps before the gradients are made exact again.
-const LONGEST_BURST: u64 = 10_000;
+/// A working set is solved until this fraction of the gap is left. Solving it further is wasted,
+/// because the other variables will disturb it again.
+const WORKING_SET_GAP_FRACTION: f64 = 0.1;
+/// A shrunk problem is solved until this fraction of the gap is left. Then all variables are checked.
+const SHRUNK_GAP_FRACTION: f64 = 0.002;
+/// A burst of SMO stops at this fraction of the gap, which single precision still resolves.
+const BURST_GAP_FRACTION: f64 = 0.004;
+/// Inner solvers aim for this fraction of the tolerance, or the next check would often just miss it.
+const TOLERANCE_FRACTION: f64 = 0.8;
 
-/// The share of the gap that a working set leaves. More is wasted, as the rest will move it again.
-const WORKING_GAP: f64 = 0.1;
-/// The share that the variables left by shrinking leave, before the others are looked at again.
-const SHRUNK_GAP: f64 = 0.002;
-/// The share that a burst of SMO leaves, which its single precision still resolves.
-const BURST_GAP: f64 = 0.004;
-
-/// The share of the goal that is aimed at, or the next check would often just miss it.
-const BEYOND_GOAL: f64 = 0.8;
-
-/// One coefficient. A row has two in regression: one above zero and one below.
+/// One dual variable `β`. In regression a row has two: one above zero and one below.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Variable {
     pub(crate) value: f64,
-    pub(crate) low: f64,
-    pub(crate) high: f64,
-    /// Its `q`.
+    pub(crate) lower: f64,
+    pub(crate) upper: f64,
+    /// Its coefficient `q` in the linear term of the objective.
     pub(crate) linear: f64,
     /// Its row in the training set.
     pub(crate) row: u32,
-    /// Its row's place among the members of all segments. Variables are in the order of these.
-    pub(crate) place: u32,
+    /// The index of its row in the subproblem's outputs. Variables are sorted by this.
+    pub(crate) position: u32,
+    /// Its group, which is 0 or 1.
     pub(crate) group: u8,
 }
 
 impl Variable {
-    fn can_rise(&self) -> bool {
-        self.value < self.high
+    fn can_increase(&self) -> bool {
+        self.value < self.upper
     }
 
-    fn can_fall(&self) -> bool {
-        self.value > self.low
+    fn can_decrease(&self) -> bool {
+        self.value > self.lower
     }
 
+    /// Whether it lies strictly between its bounds.
     fn is_free(&self) -> bool {
-        self.can_rise() && self.can_fall()
+        self.can_increase() && self.can_decrease()
     }
 
     fn gradient(&self, outputs: &[f64]) -> f64 {
-        outputs[self.place as usize] + self.linear
+        outputs[self.position as usize] + self.linear
     }
 }
 
-/// Counts the iterations of all problems of one fit, and tells its monitor.
-pub(crate) struct Watch<'a> {
+/// Counts the iterations of all the problems of one fit, and reports them to its monitor.
+pub(crate) struct ProgressReporter<'a> {
     monitor: &'a dyn Monitor,
     iterations: AtomicU64,
 }
 
-impl<'a> Watch<'a> {
+impl<'a> ProgressReporter<'a> {
     pub(crate) fn new(monitor: &'a dyn Monitor) -> Self {
         Self { monitor, iterations: AtomicU64::new(0) }
     }
@@ -93,213 +104,290 @@ impl<'a> Watch<'a> {
     }
 }
 
-/// A problem, or the part of it that is left after shrinking.
-pub(crate) struct Level<'l, 'a, E: Engine> {
-    pub(crate) variables: &'l mut [Variable],
-    /// `Kβ` for each member of the segments.
-    pub(crate) outputs: &'l mut [f64],
-    pub(crate) segments: &'l mut [Segment<'a, E>],
-    /// The memory that the segments and the levels below share.
-    pub(crate) bytes: usize,
+/// The whole problem, or a subset of its variables with the others held fixed.
+pub(crate) struct Subproblem<'p, 'a, E: KernelEngine> {
+    pub(crate) variables: &'p mut [Variable],
+    /// `Kβ` for each member of the segments, in order.
+    pub(crate) outputs: &'p mut [f64],
+    /// The columns of the kernel matrix for the variables' rows. There are one or two.
+    pub(crate) segments: &'p mut [Segment<'a, E>],
+    /// The memory that the segments share with those of nested subproblems.
+    pub(crate) max_bytes: usize,
 }
 
-impl<E: Engine> Level<'_, '_, E> {
+impl<E: KernelEngine> Subproblem<'_, '_, E> {
     fn is_small(&self) -> bool {
-        self.outputs.len() <= SMALL
+        self.outputs.len() <= MAX_SMO_ROWS
+    }
+
+    /// Returns the kernel values of `row` against all members, without rounding them to `f32`.
+    fn unrounded_kernel_row(&mut self, row: u32) -> Vec<f64> {
+        let mut values = vec![0.0; self.outputs.len()];
+        let mut rest = &mut values[..];
+        for segment in self.segments.iter_mut() {
+            let part = rest.split_off_mut(..segment.members().len());
+            segment.add_unrounded_row(row, part.expect("each member has an output"));
+        }
+        values
     }
 }
 
 pub(crate) struct Solver<'a, E> {
     gram: &'a Gram<'a, E>,
-    watch: &'a Watch<'a>,
+    reporter: &'a ProgressReporter<'a>,
     shrinking: bool,
-    most_iterations: u64,
+    max_iterations: u64,
     pub(crate) iterations: u64,
 }
 
-impl<'a, E: Engine> Solver<'a, E> {
+impl<'a, E: KernelEngine> Solver<'a, E> {
     pub(crate) fn new(
         gram: &'a Gram<'a, E>,
-        watch: &'a Watch<'a>,
+        reporter: &'a ProgressReporter<'a>,
         shrinking: bool,
-        most_iterations: u64,
+        max_iterations: u64,
     ) -> Self {
-        Self { gram, watch, shrinking, most_iterations, iterations: 0 }
+        Self { gram, reporter, shrinking, max_iterations, iterations: 0 }
     }
 
-    /// Lowers the limit on iterations to `most`.
-    pub(crate) fn allow_only(&mut self, most: u64) {
-        self.most_iterations = self.most_iterations.min(most);
+    /// Lowers the maximum number of iterations to `limit`.
+    pub(crate) fn limit_iterations(&mut self, limit: u64) {
+        self.max_iterations = self.max_iterations.min(limit);
     }
 
-    fn count(&mut self, steps: u64) {
+    fn count_iterations(&mut self, steps: u64) {
         self.iterations += steps;
-        self.watch.iterations.fetch_add(steps, Ordering::Relaxed);
+        self.reporter.iterations.fetch_add(steps, Ordering::Relaxed);
     }
 
-    /// Only the `top` level has to leave its outputs up to date.
-    fn descend(
+    /// Reduces the gap of `problem` to `tolerance`, by SMO or through smaller subproblems.
+    ///
+    /// Only the top-level problem has to leave its outputs up to date. Those of a nested one are
+    /// discarded, since its parent recomputes them from the changed variables.
+    fn decompose(
         &mut self,
-        level: &mut Level<'_, 'a, E>,
-        goal: f64,
-        top: bool,
+        problem: &mut Subproblem<'_, 'a, E>,
+        tolerance: f64,
+        is_top_level: bool,
     ) -> Result<Stop, SvmError> {
-        let count = level.variables.len();
-        let (mut working, mut may_shrink) = (WorkingSet::default(), false);
-        let mut burst = TINY.max(count / 5) as u64;
+        let count = problem.variables.len();
+        let mut working_set = WorkingSet::default();
+        let mut try_shrinking = false;
+        let mut burst_steps = FEW_VARIABLES.max(count / 5) as u64;
         loop {
-            let extremes =
-                Extremes::of(level.variables, level.outputs).ok_or(SvmError::Overflow)?;
-            if extremes.gap() <= goal.max(extremes.resolution()) {
+            let range =
+                GradientRange::new(problem.variables, problem.outputs).ok_or(SvmError::Overflow)?;
+            if range.gap() <= tolerance.max(range.rounding_error()) {
                 return Ok(Stop::Converged);
-            } else if self.iterations >= self.most_iterations {
+            }
+            if self.iterations >= self.max_iterations {
                 return Ok(Stop::Iterations);
             }
-            let aim = |share: f64| (extremes.gap() * share).max(BEYOND_GOAL * goal);
-            let before: Vec<f64> = level.variables.iter().map(|variable| variable.value).collect();
-            let active = may_shrink.then(|| extremes.movable(level.variables, level.outputs));
-            let active = active.filter(|active| active.len() <= count / 2);
-            may_shrink = self.shrinking && active.is_none() && count > TINY;
-            if let Some(active) = active {
-                self.solve_part(level, &active, aim(SHRUNK_GAP))?;
-            } else if level.is_small() {
-                let most = if may_shrink { burst } else { LONGEST_BURST };
-                let most = most.min(self.most_iterations - self.iterations);
-                let (steps, reached) =
-                    Smo::new(level, &extremes, self.gram)?.improve(aim(BURST_GAP), most);
-                burst = LONGEST_BURST.min(2 * burst);
-                // Even a tiny level is worth shrinking once it proves hard.
-                may_shrink |= self.shrinking && !reached && count > PADDING;
-                self.count(steps);
-                if reached && aim(BURST_GAP) <= goal && !top {
+            let target_gap =
+                |fraction: f64| (range.gap() * fraction).max(TOLERANCE_FRACTION * tolerance);
+            let old_values: Vec<f64> =
+                problem.variables.iter().map(|variable| variable.value).collect();
+
+            // Shrinking pays only if it sets at least half of the variables aside.
+            let shrunk = try_shrinking
+                .then(|| range.movable_variables(problem.variables, problem.outputs))
+                .filter(|movable| movable.len() <= count / 2);
+            try_shrinking = self.shrinking && shrunk.is_none() && count > FEW_VARIABLES;
+            if let Some(movable) = shrunk {
+                self.solve_subset(problem, &movable, target_gap(SHRUNK_GAP_FRACTION))?;
+            } else if problem.is_small() {
+                let max_steps = if try_shrinking { burst_steps } else { MAX_BURST_STEPS };
+                let max_steps = max_steps.min(self.max_iterations - self.iterations);
+                let target = target_gap(BURST_GAP_FRACTION);
+                let burst = Smo::new(problem, &range, self.gram)?.run(target, max_steps);
+                burst_steps = MAX_BURST_STEPS.min(2 * burst_steps);
+                // Even a subproblem with few variables is worth shrinking once it proves hard.
+                try_shrinking |= self.shrinking && !burst.reached_target && count > PADDING;
+                self.count_iterations(burst.steps);
+                if burst.reached_target && target <= tolerance && !is_top_level {
                     return Ok(Stop::Converged);
                 }
             } else {
-                let chosen = working.renew(level.variables, level.outputs, &extremes);
-                let start = self.iterations;
-                self.solve_part(level, &chosen, aim(WORKING_GAP))?;
-                working.steps = Some(self.iterations - start);
+                let selected = working_set.select(problem.variables, problem.outputs, &range);
+                let iterations_before = self.iterations;
+                self.solve_subset(problem, &selected, target_gap(WORKING_SET_GAP_FRACTION))?;
+                working_set.last_steps = Some(self.iterations - iterations_before);
             }
-            let changes = changes(level.variables, &before, !self.gram.profile.is_cheap());
-            if changes.is_empty() && self.iterations < self.most_iterations {
+
+            let cache_free_rows = !self.gram.profile.is_cheap();
+            let changes = changes_since(problem.variables, &old_values, cache_free_rows);
+            if changes.is_empty() && self.iterations < self.max_iterations {
                 return Ok(Stop::Stalled);
             }
-            self.apply(level, changes)?;
+            self.update_outputs(problem, changes)?;
         }
     }
 
     /// Brings the outputs up to date with `changes`.
-    pub(crate) fn apply(
+    pub(crate) fn update_outputs(
         &self,
-        level: &mut Level<'_, 'a, E>,
-        mut changes: Vec<Change>,
+        problem: &mut Subproblem<'_, 'a, E>,
+        mut changes: Vec<CoefficientChange>,
     ) -> Result<(), SvmError> {
-        if level.is_small() {
-            changes.iter_mut().for_each(|change| change.recurring = true);
+        if problem.is_small() {
+            for change in &mut changes {
+                change.likely_reused = true;
+            }
         }
-        for changes in changes.chunks(CHANGES_AT_ONCE) {
-            self.watch.report()?;
-            let mut rest = &mut *level.outputs;
-            for segment in level.segments.iter_mut() {
+        for changes in changes.chunks(CHANGES_PER_REPORT) {
+            self.reporter.report()?;
+            let mut rest = &mut *problem.outputs;
+            for segment in problem.segments.iter_mut() {
                 let outputs = rest.split_off_mut(..segment.members().len());
-                segment.add(changes, outputs.expect("each member has an output"));
+                segment.add_changes(changes, outputs.expect("each member has an output"));
             }
         }
         Ok(())
     }
 
-    /// Solves the `chosen` variables, which are in rising order, as a problem of their own.
-    fn solve_part(
+    /// Optimizes the variables at the ascending indices `selected`, as a subproblem of their own. This
+    /// changes their values in `parent`, but not its outputs.
+    fn solve_subset(
         &mut self,
-        level: &mut Level<'_, 'a, E>,
-        chosen: &[u32],
-        goal: f64,
+        parent: &mut Subproblem<'_, 'a, E>,
+        selected: &[u32],
+        tolerance: f64,
     ) -> Result<(), SvmError> {
-        let mut variables: Vec<_> = chosen.iter().map(|&at| level.variables[at as usize]).collect();
-        let mut free: Vec<u32> =
-            variables.iter().filter(|it| it.is_free()).map(|it| it.row).collect();
-        free.dedup();
-        let mut places = Vec::new();
-        for variable in &mut variables {
-            if places.last() != Some(&variable.place) {
-                places.push(variable.place);
-            }
-            variable.place = places.len() as u32 - 1;
-        }
-        let mut outputs: Vec<_> = places.iter().map(|&at| level.outputs[at as usize]).collect();
+        let mut variables: Vec<Variable> =
+            selected.iter().map(|&index| parent.variables[index as usize]).collect();
+        let mut free_rows: Vec<u32> = variables
+            .iter()
+            .filter(|variable| variable.is_free())
+            .map(|variable| variable.row)
+            .collect();
+        free_rows.dedup();
 
-        let profile = self.gram.profile;
-        let wanted = places.len() * (size_of::<f32>() * places.len() + profile.row_bytes);
-        // Cheap rows are worth less up here than the part's are down there.
-        let left = level.bytes - wanted.min(level.bytes / if profile.is_costly() { 3 } else { 1 });
-        for segment in level.segments.iter_mut() {
-            segment.trim(left / level.outputs.len() * segment.members().len());
-        }
-        let bytes = level.bytes - level.segments.iter().map(Segment::bytes_in_use).sum::<usize>();
-        let (mut segments, mut first) = (Vec::new(), 0);
-        for wider in level.segments.iter() {
-            let range = first..first + wider.members().len() as u32;
-            let own: Vec<u32> = places
-                .iter()
-                .filter(|place| range.contains(place))
-                .map(|place| place - first)
-                .collect();
-            let members = own.iter().map(|&place| wider.members()[place as usize]).collect();
-            let mut segment = Segment::new(self.gram, members, bytes / places.len() * own.len());
-            if !profile.is_cheap() {
-                segment.adopt(wider, &own, &free);
+        // Renumber the positions from 0, and remember where each one lies in the parent.
+        let mut parent_positions = Vec::new();
+        for variable in &mut variables {
+            if parent_positions.last() != Some(&variable.position) {
+                parent_positions.push(variable.position);
             }
-            segments.extend((!own.is_empty()).then_some(segment));
-            first = range.end;
+            variable.position = parent_positions.len() as u32 - 1;
         }
-        let mut part = Level {
+        let mut outputs: Vec<f64> =
+            parent_positions.iter().map(|&position| parent.outputs[position as usize]).collect();
+
+        let max_bytes = self.free_memory_for_subset(parent, parent_positions.len());
+        let mut segments = self.subset_segments(parent, &parent_positions, &free_rows, max_bytes);
+        let mut subproblem = Subproblem {
             variables: &mut variables,
             outputs: &mut outputs,
             segments: &mut segments,
-            bytes,
+            max_bytes,
         };
-        self.descend(&mut part, goal, false)?;
-        chosen
-            .iter()
-            .zip(variables)
-            .for_each(|(&at, part)| level.variables[at as usize].value = part.value);
+        self.decompose(&mut subproblem, tolerance, false)?;
+        for (&index, solved) in selected.iter().zip(variables) {
+            parent.variables[index as usize].value = solved.value;
+        }
         Ok(())
+    }
+
+    /// Shrinks the parent's caches for a subproblem of `rows` rows, and returns the bytes now free.
+    fn free_memory_for_subset(&self, parent: &mut Subproblem<'_, 'a, E>, rows: usize) -> usize {
+        let profile = self.gram.profile;
+        let wanted = rows * (size_of::<f32>() * rows + profile.bytes_per_block_row);
+        // If kernel rows are cheap to recompute, the parent may give up its whole cache.
+        let offered = if profile.is_expensive() { parent.max_bytes / 3 } else { parent.max_bytes };
+        let kept = parent.max_bytes - wanted.min(offered);
+        for segment in parent.segments.iter_mut() {
+            segment.shrink_to(kept / parent.outputs.len() * segment.members().len());
+        }
+        parent.max_bytes - parent.segments.iter().map(Segment::bytes_in_use).sum::<usize>()
+    }
+
+    /// Returns the parent's segments, narrowed to the members at `positions`. Unless kernel values are
+    /// cheap, they start with the parent's cached values for `free_rows`.
+    fn subset_segments(
+        &self,
+        parent: &Subproblem<'_, 'a, E>,
+        positions: &[u32],
+        free_rows: &[u32],
+        max_bytes: usize,
+    ) -> Vec<Segment<'a, E>> {
+        let mut segments = Vec::new();
+        let mut start = 0;
+        for parent_segment in parent.segments.iter() {
+            let range = start..start + parent_segment.members().len() as u32;
+            let offsets: Vec<u32> = positions
+                .iter()
+                .filter(|position| range.contains(position))
+                .map(|position| position - start)
+                .collect();
+            start = range.end;
+            if offsets.is_empty() {
+                continue;
+            }
+            let members =
+                offsets.iter().map(|&offset| parent_segment.members()[offset as usize]).collect();
+            let mut segment =
+                Segment::new(self.gram, members, max_bytes / positions.len() * offsets.len());
+            if !self.gram.profile.is_cheap() {
+                segment.copy_cached_rows(parent_segment, &offsets, free_rows);
+            }
+            segments.push(segment);
+        }
+        segments
     }
 }
 
-/// What has changed for each row since the variables had the values `before`.
-fn changes(variables: &[Variable], before: &[f64], keep_free: bool) -> Vec<Change> {
-    let mut changes: Vec<Change> = Vec::new();
-    for (variable, before) in
-        variables.iter().zip(before).filter(|(now, before)| now.value != **before)
-    {
-        let (row, weight) = (variable.row, variable.value - before);
+/// Returns the net change of each row since its variables had `old_values`. With `cache_free_rows`, the
+/// rows of free variables are marked as likely to be reused.
+fn changes_since(
+    variables: &[Variable],
+    old_values: &[f64],
+    cache_free_rows: bool,
+) -> Vec<CoefficientChange> {
+    let mut changes: Vec<CoefficientChange> = Vec::new();
+    for (variable, &old_value) in variables.iter().zip(old_values) {
+        if variable.value == old_value {
+            continue;
+        }
+        let delta = variable.value - old_value;
         match changes.last_mut() {
-            Some(last) if last.row == row => last.weight += weight,
-            _ => changes.push(Change { row, weight, recurring: keep_free && variable.is_free() }),
+            Some(last) if last.row == variable.row => last.delta += delta,
+            _ => changes.push(CoefficientChange {
+                row: variable.row,
+                delta,
+                likely_reused: cache_free_rows && variable.is_free(),
+            }),
         }
     }
     changes
 }
 
-/// The gradient that the free variables of `group` share, or the middle of the range that the others
-/// leave for it.
-pub(crate) fn threshold(variables: &[Variable], outputs: &[f64], group: u8) -> f64 {
-    let (mut sum, mut free, mut least, mut most) = (0.0, 0, f64::NEG_INFINITY, f64::INFINITY);
+/// Returns the Lagrange multiplier of a group's sum constraint, from which the model's bias follows.
+///
+/// That is the gradient which the group's free variables share. If none is free, it is the middle of
+/// the range that the bounded variables allow.
+pub(crate) fn group_multiplier(variables: &[Variable], outputs: &[f64], group: u8) -> f64 {
+    let mut free_sum = 0.0;
+    let mut free_count = 0;
+    let mut lower = f64::NEG_INFINITY;
+    let mut upper = f64::INFINITY;
     for variable in variables.iter().filter(|variable| variable.group == group) {
         let gradient = variable.gradient(outputs);
-        match (variable.can_rise(), variable.can_fall()) {
-            (true, true) => (sum, free) = (sum + gradient, free + 1),
-            (true, false) => most = most.min(gradient),
-            (false, true) => least = least.max(gradient),
-            (false, false) => {}
+        if variable.is_free() {
+            free_sum += gradient;
+            free_count += 1;
+        } else if variable.can_increase() {
+            upper = upper.min(gradient);
+        } else if variable.can_decrease() {
+            lower = lower.max(gradient);
         }
     }
-    match (least.is_finite(), most.is_finite()) {
-        _ if free > 0 => sum / f64::from(free),
-        (true, true) => least.midpoint(most),
-        (true, false) => least,
-        (false, true) => most,
+    if free_count > 0 {
+        return free_sum / f64::from(free_count);
+    }
+    match (lower.is_finite(), upper.is_finite()) {
+        (true, true) => lower.midpoint(upper),
+        (true, false) => lower,
+        (false, true) => upper,
         (false, false) => 0.0,
     }
 }

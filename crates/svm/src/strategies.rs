@@ -1,4 +1,4 @@
-//! Valid inputs for property tests.
+//! Proptest strategies for valid kernels and data sets.
 
 use std::ops::RangeInclusive;
 
@@ -23,12 +23,12 @@ pub fn kernel() -> impl Strategy<Value = Kernel> {
     ]
 }
 
-/// This many rows, but at least two, of up to 8 features from -1 to 1, of which many are 0 or 1.
+/// A table with `rows` rows, but at least two, and up to 8 features from -1 to 1, of which many are 0 or 1.
 pub fn inputs(rows: RangeInclusive<usize>) -> impl Strategy<Value = Array2<f64>> {
-    (rows.prop_map(|rows| rows.max(2)), 1..=8_usize).prop_flat_map(|shape| {
+    (rows.prop_map(|rows| rows.max(2)), 1..=8_usize).prop_flat_map(|(rows, columns)| {
         let cell = prop_oneof![3 => -1.0..1.0, 2 => Just(0.0), 1 => Just(1.0)];
-        vec(cell, shape.0 * shape.1).prop_map(move |cells| {
-            Array2::from_shape_vec(shape, cells).expect("the cells fill the shape")
+        vec(cell, rows * columns).prop_map(move |cells| {
+            Array2::from_shape_vec((rows, columns), cells).expect("the cells fill the shape")
         })
     })
 }
@@ -50,7 +50,7 @@ pub fn regression(
     })
 }
 
-/// [`inputs`] in this many classes, but at least two, which are of like size and overlap.
+/// [`inputs`] with labels from `classes` overlapping classes of similar size, but at least two.
 pub fn classification(
     rows: RangeInclusive<usize>,
     classes: RangeInclusive<usize>,
@@ -60,10 +60,9 @@ pub fn classification(
         let mut order: Vec<usize> = (0..rows).collect();
         order.sort_by(|&a, &b| data.targets[a].total_cmp(&data.targets[b]));
         let mut labels = vec![0; rows];
-        order
-            .iter()
-            .enumerate()
-            .for_each(|(rank, &row)| labels[row] = rank * classes.clamp(2, rows) / rows);
+        for (rank, &row) in order.iter().enumerate() {
+            labels[row] = rank * classes.clamp(2, rows) / rows;
+        }
         Dataset::new(data.inputs, labels)
     })
 }

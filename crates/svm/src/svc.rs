@@ -1,14 +1,15 @@
-//! The learner of classes.
+//! Support vector classification.
 
 use std::hash::Hash;
 
 use faultwise_core::{DataError, Dataset, InvalidSetting, Learner, Monitor, Seed, Silent, Table};
 use faultwise_math::Inputs;
 use hashbrown::HashMap;
+use ndarray::ArrayView2;
 
 use crate::machine::MAX_CLASSES;
 use crate::settings::{Settings, shared_setters};
-use crate::train::{Job, Margin, train_pairs};
+use crate::train::{ClassRows, Margin, TrainingInput, train_pairs};
 use crate::{Classifier, SvmError};
 
 /// Support vector classification of labels `L`: C-SVC, or with [`nu`](Self::nu), nu-SVC. Each pair of
@@ -34,13 +35,12 @@ pub struct Svc<L> {
 
 impl<L> Default for Svc<L> {
     fn default() -> Self {
-        let settings = Settings::default();
         Self {
             margin: Margin::C(1.0),
             class_weights: Vec::new(),
             balanced: false,
             first_class: None,
-            settings,
+            settings: Settings::default(),
         }
     }
 }
@@ -57,8 +57,8 @@ impl<L> Svc<L> {
         Self { margin: Margin::C(c), ..self }
     }
 
-    /// Makes this a nu-SVC: at most this share of the rows lie inside the margin, and at least this
-    /// share are support vectors.
+    /// Makes this a nu-SVC: at most this fraction of the rows lie inside the margin, and at least this
+    /// fraction are support vectors.
     #[must_use]
     pub fn nu(self, nu: f64) -> Self {
         Self { margin: Margin::Nu(nu), ..self }
@@ -77,7 +77,7 @@ impl<L> Svc<L> {
         Self { balanced, ..self }
     }
 
-    /// Puts `class` first, so that a positive decision value speaks for it. The others follow in the
+    /// Puts `class` first, so that a positive decision value favours it. The others follow in the
     /// order in which they appear.
     #[must_use]
     pub fn first_class(self, class: L) -> Self {
@@ -105,54 +105,81 @@ impl<L> Svc<L> {
 impl<L: Clone + Eq + Hash> Svc<L> {
     pub(crate) fn train(
         &self,
-        job: Job<'_>,
-        labels: ndarray::ArrayView2<'_, L>,
+        input: TrainingInput<'_>,
+        labels: ArrayView2<'_, L>,
     ) -> Result<Classifier<L>, SvmError> {
         match self.margin {
             Margin::C(c) => InvalidSetting::positive("c", c),
             Margin::Nu(nu) => InvalidSetting::share("nu", nu),
         }?;
-        job.check(labels.nrows())?;
+        input.check(labels.nrows())?;
         DataError::same_columns("targets", 1, labels.ncols())?;
 
-        let (mut numbers, mut names, mut classes) = (HashMap::new(), Vec::new(), Vec::new());
-        let left_out: Vec<&L> =
-            self.class_weights.iter().filter(|it| it.1 == 0.0).map(|it| &it.0).collect();
-        let counts = |&(row, label): &(u32, &L)| {
-            job.weight(row as usize) > 0.0 && !left_out.contains(&label)
-        };
-        let weighed = || (0..).zip(&labels).filter(counts);
-        let first =
-            self.first_class.iter().filter(|&first| weighed().any(|(_, label)| label == first));
-        for (row, label) in
-            first.map(|label| (None, label)).chain(weighed().map(|(row, label)| (Some(row), label)))
-        {
-            let number = *numbers.entry(label).or_insert(names.len());
-            if number == MAX_CLASSES {
-                return Err(SvmError::TooManyClasses { most: MAX_CLASSES });
-            } else if number == names.len() {
-                names.push(label.clone());
-                classes.push((Vec::new(), 1.0));
-            }
-            classes[number].0.extend(row);
-        }
+        let (names, mut classes) = self.group_by_class(input, labels)?;
         if classes.len() < 2 {
             return Err(SvmError::OneClass);
         }
         if self.balanced {
-            let size = |rows: &[u32]| rows.iter().map(|&row| job.weight(row as usize)).sum::<f64>();
-            let share =
-                classes.iter().map(|(rows, _)| size(rows)).sum::<f64>() / classes.len() as f64;
-            classes.iter_mut().for_each(|(rows, weight)| *weight = share / size(rows));
+            let row_weight = |class: &ClassRows| {
+                class.rows.iter().map(|&row| input.weight(row as usize)).sum::<f64>()
+            };
+            let mean_weight = classes.iter().map(row_weight).sum::<f64>() / classes.len() as f64;
+            for class in &mut classes {
+                class.weight = mean_weight / row_weight(class);
+            }
         }
-        // A class may be absent, as a rare one is from some folds.
         for (label, weight) in &self.class_weights {
             InvalidSetting::non_negative("class_weight", *weight)?;
-            numbers.get(label).inspect(|&&number| classes[number].1 *= weight);
+            // A class may be absent, as a rare one is from some folds.
+            if let Some(class) = names.iter().position(|name| name == label) {
+                classes[class].weight *= weight;
+            }
         }
 
-        let (machine, sigmoids) = train_pairs(job, self.margin, &classes)?;
+        let (machine, sigmoids) = train_pairs(input, self.margin, &classes)?;
         Ok(Classifier { classes: names, machine, sigmoids })
+    }
+
+    /// Returns the label and the rows of each class. Rows and classes of weight 0 are left out.
+    fn group_by_class(
+        &self,
+        input: TrainingInput<'_>,
+        labels: ArrayView2<'_, L>,
+    ) -> Result<(Vec<L>, Vec<ClassRows>), SvmError> {
+        let excluded: Vec<&L> = self
+            .class_weights
+            .iter()
+            .filter(|(_, weight)| *weight == 0.0)
+            .map(|(label, _)| label)
+            .collect();
+        let included_rows = || {
+            (0_u32..).zip(&labels).filter(|&(row, label)| {
+                input.weight(row as usize) > 0.0 && !excluded.contains(&label)
+            })
+        };
+
+        let mut class_of_label = HashMap::new();
+        let mut names = Vec::new();
+        let mut classes = Vec::new();
+        if let Some(first) = &self.first_class
+            && included_rows().any(|(_, label)| label == first)
+        {
+            class_of_label.insert(first, 0);
+            names.push(first.clone());
+            classes.push(ClassRows { rows: Vec::new(), weight: 1.0 });
+        }
+        for (row, label) in included_rows() {
+            let class = *class_of_label.entry(label).or_insert(classes.len());
+            if class == MAX_CLASSES {
+                return Err(SvmError::TooManyClasses { max: MAX_CLASSES });
+            }
+            if class == classes.len() {
+                names.push(label.clone());
+                classes.push(ClassRows { rows: Vec::new(), weight: 1.0 });
+            }
+            classes[class].rows.push(row);
+        }
+        Ok((names, classes))
     }
 }
 
@@ -175,9 +202,7 @@ where
         monitor: &dyn Monitor,
     ) -> Result<Classifier<L>, SvmError> {
         let inputs = &data.inputs.input_view();
-        self.train(
-            Job::new(inputs, data.weights.as_deref(), &self.settings, monitor),
-            data.targets.table(),
-        )
+        let input = TrainingInput::new(inputs, data.weights.as_deref(), &self.settings, monitor);
+        self.train(input, data.targets.table())
     }
 }

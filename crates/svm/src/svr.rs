@@ -1,4 +1,4 @@
-//! Regression.
+//! Support vector regression.
 
 use faultwise_core::metrics::Number;
 use faultwise_core::model_file::Stored;
@@ -10,10 +10,10 @@ use faultwise_math::Inputs;
 use ndarray::{Array1, ArrayView2};
 use serde::{Deserialize, Serialize};
 
-use crate::machine::without_classes;
+use crate::machine::deserialize_without_classes;
 use crate::probability::laplace_scale;
 use crate::settings::{Settings, shared_setters};
-use crate::train::{Formulation, Job, Tube, train_single};
+use crate::train::{Formulation, TrainingInput, Tube, train_single};
 use crate::{Machine, SvmError};
 
 /// Support vector regression: epsilon-SVR, or with [`nu`](Self::nu), nu-SVR. The defaults are LIBSVM's.
@@ -59,7 +59,7 @@ impl Svr {
         Self { tube: Tube::Epsilon(epsilon), ..self }
     }
 
-    /// Makes this a nu-SVR, whose tube is so wide that at most this share of the rows lie outside.
+    /// Makes this a nu-SVR, whose tube is so wide that at most this fraction of the rows lie outside.
     #[must_use]
     pub fn nu(self, nu: f64) -> Self {
         Self { tube: Tube::Nu(nu), ..self }
@@ -83,7 +83,7 @@ impl Svr {
 
     pub(crate) fn train(
         &self,
-        job: Job<'_>,
+        input: TrainingInput<'_>,
         targets: ArrayView2<'_, f64>,
     ) -> Result<Regressor, SvmError> {
         InvalidSetting::positive("c", self.c)?;
@@ -91,14 +91,14 @@ impl Svr {
             Tube::Epsilon(epsilon) => InvalidSetting::non_negative("epsilon", epsilon),
             Tube::Nu(nu) => InvalidSetting::share("nu", nu),
         }?;
-        job.check(targets.nrows())?;
+        input.check(targets.nrows())?;
         DataError::same_columns("targets", 1, targets.ncols())?;
         check_finite("targets", targets)?;
         let formulation = Formulation::Regression { c: self.c, tube: self.tube };
-        let (machine, judged) = train_single(job, formulation, &|row| targets[[row, 0]])?;
+        let (machine, calibration) = train_single(input, formulation, &|row| targets[[row, 0]])?;
         Ok(Regressor {
             machine,
-            error_scale: job.settings.probabilities.then(|| laplace_scale(&judged)),
+            error_scale: input.settings.probabilities.then(|| laplace_scale(&calibration)),
         })
     }
 }
@@ -112,19 +112,17 @@ impl<X: Inputs, Y: Table<Cell: Number>> Learner<Dataset<X, Y>> for Svr {
     }
 
     fn fit_with(&self, data: &Dataset<X, Y>, monitor: &dyn Monitor) -> Result<Regressor, SvmError> {
-        let (inputs, targets) =
-            (&data.inputs.input_view(), data.targets.table().mapv(Number::to_f64));
-        self.train(
-            Job::new(inputs, data.weights.as_deref(), &self.settings, monitor),
-            targets.view(),
-        )
+        let inputs = &data.inputs.input_view();
+        let targets = data.targets.table().mapv(Number::to_f64);
+        let input = TrainingInput::new(inputs, data.weights.as_deref(), &self.settings, monitor);
+        self.train(input, targets.view())
     }
 }
 
-/// What an [`Svr`] learned.
+/// A fitted [`Svr`] model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Regressor {
-    #[serde(deserialize_with = "without_classes")]
+    #[serde(deserialize_with = "deserialize_without_classes")]
     pub(crate) machine: Machine,
     pub(crate) error_scale: Option<f64>,
 }
@@ -135,7 +133,7 @@ impl Regressor {
         &self.machine
     }
 
-    /// The scale of a Laplace distribution of the errors on new rows, which is their mean size, if
+    /// The scale of a Laplace distribution of the errors on new rows, which is their mean absolute value, if
     /// the model was trained for probabilities.
     pub fn error_scale(&self) -> Option<f64> {
         self.error_scale
@@ -147,7 +145,7 @@ impl<X: Inputs> Predictor<X> for Regressor {
     type Error = SvmError;
 
     fn predict(&self, inputs: X) -> Result<Array1<f64>, SvmError> {
-        self.machine.decision(inputs)
+        self.machine.single_decision_values(inputs)
     }
 }
 

@@ -1,67 +1,68 @@
-//! From checked data to a [`Machine`].
+//! Training: from validated data to a [`Machine`].
+//!
+//! A learner describes its data in a [`TrainingInput`]. [`train_pairs`] then solves one problem for each
+//! pair of classes, or [`train_single`] solves the only problem of a regressor or one-class SVM. Both go
+//! through [`dual`], which states each machine as a problem for the solver.
 
 mod dual;
+mod formulation;
 mod pairs;
 mod single;
 
 use faultwise_core::{DataError, InvalidSetting, Monitor, check_weights};
 use faultwise_math::{InputView, SparseRows};
 
-pub(crate) use self::dual::{Formulation, Margin, Tube};
-pub(crate) use self::pairs::train_pairs;
+pub(crate) use self::formulation::{Formulation, Margin, Tube};
+pub(crate) use self::pairs::{ClassRows, train_pairs};
 pub(crate) use self::single::train_single;
-use crate::gram::{AnyEngine, Engine, Gram};
-use crate::machine::{Machine, Prepared};
-use crate::report::{Report, Solved, Unscaled};
+use crate::gram::{AnyEngine, Gram, KernelEngine};
+use crate::machine::{EvaluatorCache, Machine};
+use crate::report::{Report, SolutionSummary, UnscaledColumn};
+use crate::rows::RowSource;
 use crate::settings::Settings;
-use crate::solver::Watch;
-use crate::source::Source;
+use crate::solver::ProgressReporter;
 use crate::{Kernel, SvmError};
 
-/// What is to be learned from, apart from the targets.
+/// Everything that training needs, except for the targets.
 #[derive(Clone, Copy)]
-pub(crate) struct Job<'a> {
-    pub(crate) inputs: &'a dyn Source,
-    /// For a precomputed kernel, the column that stands for each row, if it is not the row's number.
-    pub(crate) serials: Option<&'a [usize]>,
+pub(crate) struct TrainingInput<'a> {
+    pub(crate) inputs: &'a dyn RowSource,
+    /// For a precomputed kernel, the column that belongs to each row. By default it is the row's index.
+    pub(crate) kernel_columns: Option<&'a [usize]>,
     pub(crate) weights: Option<&'a [f64]>,
     pub(crate) settings: &'a Settings,
     pub(crate) monitor: &'a dyn Monitor,
 }
 
-/// A row's target and weight, and what the machine says of it.
-pub(crate) struct Judged {
-    pub(crate) target: f64,
-    pub(crate) weight: f64,
-    pub(crate) decision: f64,
-}
-
-/// A job whose settings and inputs have been checked.
+/// The state that all the problems of one fit share.
 struct Training<'a> {
-    job: Job<'a>,
+    input: TrainingInput<'a>,
     kernel: Kernel,
-    /// For a precomputed kernel, the rows that pick each training row's column from a query.
-    pickers: Option<SparseRows<f64>>,
-    watch: Watch<'a>,
+    /// For a precomputed kernel, a one-hot row for each training row, which selects its kernel column.
+    one_hot_rows: Option<SparseRows<f64>>,
+    reporter: ProgressReporter<'a>,
 }
 
-impl<'a> Job<'a> {
+impl<'a> TrainingInput<'a> {
     pub(crate) fn new(
-        inputs: &'a dyn Source,
+        inputs: &'a dyn RowSource,
         weights: Option<&'a [f64]>,
         settings: &'a Settings,
         monitor: &'a dyn Monitor,
     ) -> Self {
-        Self { inputs, serials: None, weights, settings, monitor }
+        Self { inputs, kernel_columns: None, weights, settings, monitor }
     }
 
-    /// Checks the inputs, and that there are as many weights and `targets`.
-    pub(crate) fn check(&self, targets: usize) -> Result<(), SvmError> {
+    /// Checks the inputs, and that they have as many rows as there are weights and targets.
+    pub(crate) fn check(&self, target_count: usize) -> Result<(), SvmError> {
         self.inputs.check()?;
         let rows = self.inputs.rows();
         InvalidSetting::at_most("rows", rows, u32::MAX as usize / 2)?;
-        DataError::same_rows("targets", rows, targets)?;
-        Ok(self.weights.map_or(Ok(()), |weights| check_weights(weights, rows))?)
+        DataError::same_rows("targets", rows, target_count)?;
+        if let Some(weights) = self.weights {
+            check_weights(weights, rows)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn weight(&self, row: usize) -> f64 {
@@ -70,68 +71,77 @@ impl<'a> Job<'a> {
 }
 
 impl<'a> Training<'a> {
-    fn new(job: Job<'a>) -> Result<Self, SvmError> {
-        let (rows, columns) = (job.inputs.rows(), job.inputs.columns());
-        let kernel = job.settings.checked_kernel(columns)?;
-        let pickers = match (&kernel, job.serials) {
-            (Kernel::Precomputed, None) if rows != columns => {
+    fn new(input: TrainingInput<'a>) -> Result<Self, SvmError> {
+        let rows = input.inputs.rows();
+        let columns = input.inputs.columns();
+        let kernel = input.settings.checked_kernel(columns)?;
+        let mut one_hot_rows = None;
+        if kernel == Kernel::Precomputed {
+            if input.kernel_columns.is_none() && rows != columns {
                 return Err(SvmError::NotSquare { rows, columns });
             }
-            (Kernel::Precomputed, serials) => {
-                let ones = (0..rows).map(|row| [serials.map_or(row, |serials| serials[row])]);
-                Some(SparseRows::from_ones(columns, ones).expect("each row has its column"))
-            }
-            _ => None,
-        };
-        Ok(Self { job, kernel, pickers, watch: Watch::new(job.monitor) })
+            let column_of = |row| input.kernel_columns.map_or(row, |columns| columns[row]);
+            let ones = (0..rows).map(|row| [column_of(row)]);
+            one_hot_rows =
+                Some(SparseRows::from_ones(columns, ones).expect("each row has its column"));
+        }
+        Ok(Self { input, kernel, one_hot_rows, reporter: ProgressReporter::new(input.monitor) })
     }
 
-    /// Calls `work` with the rows that queries are multiplied with.
-    fn with_targets<T>(&self, work: impl FnOnce(&dyn Source) -> T) -> T {
-        match &self.pickers {
-            Some(pickers) => work(&InputView::Sparse(pickers)),
-            None => work(self.job.inputs),
+    /// Calls `work` with the rows that are the second argument of the kernel. They are the inputs
+    /// themselves, unless the kernel is precomputed.
+    fn with_target_rows<T>(&self, work: impl FnOnce(&dyn RowSource) -> T) -> T {
+        match &self.one_hot_rows {
+            Some(one_hot_rows) => work(&InputView::Sparse(one_hot_rows)),
+            None => work(self.input.inputs),
         }
     }
 
-    /// An engine that is exact enough for coefficients up to `largest`.
-    fn engine(&self, targets: &dyn Source, largest: f64) -> Result<AnyEngine, SvmError> {
-        // The errors of an output's terms add up like random ones, and few come near their bound.
-        let terms = (targets.rows() as f64).sqrt().max(10.0) / 10.0;
-        // Where rows lie far from zero, though, all values of an unbounded kernel do.
-        let unbounded = matches!(self.kernel, Kernel::Linear | Kernel::Polynomial { .. });
-        let growth = largest * terms * if unbounded { 4.0 } else { 1.0 };
-        AnyEngine::new(&self.kernel, targets, self.job.settings.tolerance / growth)
+    /// Returns an engine that is precise enough for dual coefficients up to `max_coefficient`.
+    fn engine(&self, targets: &dyn RowSource, max_coefficient: f64) -> Result<AnyEngine, SvmError> {
+        // The rounding errors in an output add up like random ones, and few come near their bound.
+        let error_growth = (targets.rows() as f64).sqrt().max(10.0) / 10.0;
+        // With an unbounded kernel and rows far from the origin, though, all of them come near it.
+        let is_unbounded = matches!(self.kernel, Kernel::Linear | Kernel::Polynomial { .. });
+        let amplification = max_coefficient * error_growth * if is_unbounded { 4.0 } else { 1.0 };
+        AnyEngine::new(&self.kernel, targets, self.input.settings.tolerance / amplification)
     }
 
-    fn gram<'g, E: Engine>(&'g self, engine: &'g E, targets: &'g dyn Source) -> Gram<'g, E> {
-        Gram::new(engine, self.job.inputs, targets)
+    fn gram<'g, E: KernelEngine>(
+        &'g self,
+        engine: &'g E,
+        targets: &'g dyn RowSource,
+    ) -> Gram<'g, E> {
+        Gram::new(engine, self.input.inputs, targets)
     }
 
-    /// The model's core, from the rows of each class's support vectors and their coefficients.
+    /// Assembles the machine from the training rows of each class's support vectors.
     fn machine(
         &self,
-        support: &[Vec<u32>],
+        support_by_class: &[Vec<u32>],
         coefficients: Vec<Vec<f64>>,
-        problems: Vec<Solved>,
+        problems: Vec<SolutionSummary>,
     ) -> Machine {
-        let rows = support.concat();
-        let stopped_short = problems.iter().any(|problem| !problem.stop.converged());
-        let unscaled =
-            (stopped_short && self.pickers.is_none()).then(|| Unscaled::find(self.job.inputs));
+        let support = support_by_class.concat();
+        let converged = problems.iter().all(|problem| problem.stop.converged());
+        let unscaled = if converged || self.kernel == Kernel::Precomputed {
+            None
+        } else {
+            UnscaledColumn::find(self.input.inputs)
+        };
         Machine {
             kernel: self.kernel.clone(),
-            columns: Some(self.job.inputs.columns()),
-            vectors: self.with_targets(|targets| targets.copy(&rows)),
-            class_sizes: support.iter().map(Vec::len).collect(),
+            columns: Some(self.input.inputs.columns()),
+            vectors: self.with_target_rows(|targets| targets.copy_rows(&support)),
+            class_sizes: support_by_class.iter().map(Vec::len).collect(),
             coefficients,
             rho: problems.iter().map(|problem| problem.rho).collect(),
             report: Some(Report {
-                support: rows.into_iter().map(|row| row as usize).collect(),
+                support: support.into_iter().map(|row| row as usize).collect(),
                 problems,
-                unscaled: unscaled.flatten(),
+                unscaled,
             }),
-            prepared: Prepared::default(),
+            evaluators: EvaluatorCache::default(),
         }
     }
 }

@@ -5,12 +5,12 @@ use faultwise_core::{BoxError, Gene, Scorer, Search, Space, TuneError, Tuned, tu
 use crate::{Kernel, Svc, Svr};
 
 /// C from 2^-5 to 2^15 and gamma from 2^-15 to 2^3, as in LIBSVM's guide. Both suit scaled features.
-pub(crate) fn space(has_gamma: bool) -> Space {
+pub(crate) fn search_space(has_gamma: bool) -> Space {
     let gamma = if has_gamma { Gene::Log(2_f64.powi(-15), 8.0) } else { Gene::Real(1.0, 1.0) };
     Space::new([Gene::Log(2_f64.powi(-5), 32768.0), gamma]).expect("the bounds are in order")
 }
 
-/// `kernel` with another gamma, if it has one. No kernel is the default one.
+/// Returns `kernel` with another gamma, or `None` if it has no gamma. The default kernel is RBF.
 fn with_gamma(kernel: Option<&Kernel>, gamma: f64) -> Option<Kernel> {
     match kernel {
         None | Some(Kernel::Rbf { .. }) => Some(Kernel::Rbf { gamma }),
@@ -22,6 +22,7 @@ fn with_gamma(kernel: Option<&Kernel>, gamma: f64) -> Option<Kernel> {
     }
 }
 
+/// Defines the method `tune`, whose documentation includes the given example.
 macro_rules! tune_c_and_gamma {
     ($(#[$example:meta])*) => {
         /// Finds the C, and the gamma if the kernel has one, that `scorer` rates highest. That is
@@ -37,8 +38,14 @@ macro_rules! tune_c_and_gamma {
             S: Scorer<Self, Error: Into<BoxError>> + Sync,
         {
             let kernel = |gamma| with_gamma(self.settings.kernel.as_ref(), gamma);
-            let build = |point: &[f64]| kernel(point[1]).into_iter().fold(self.clone().c(point[0]), Self::kernel);
-            tune(optimizer, &space(kernel(1.0).is_some()), build, scorer)
+            let build = |point: &[f64]| {
+                let learner = self.clone().c(point[0]);
+                match kernel(point[1]) {
+                    Some(kernel) => learner.kernel(kernel),
+                    None => learner,
+                }
+            };
+            tune(optimizer, &search_space(kernel(1.0).is_some()), build, scorer)
         }
     };
 }

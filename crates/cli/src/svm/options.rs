@@ -1,4 +1,4 @@
-//! `svm-train`'s options on the command line. The library knows what they mean.
+//! The options of `svm-train` as clap arguments. The library's [`Options`] interprets their values.
 
 use std::ffi::OsString;
 
@@ -6,19 +6,19 @@ use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use faultwise_svm::libsvm::Options;
 
-/// Each option, the name of its value, and its help.
+/// The flag, the name of the value and the help text of each option.
 const OPTIONS: [(&str, &str, &str); 12] = [
     ("-s", "TYPE", "0 C-SVC, 1 nu-SVC, 2 one-class, 3 epsilon-SVR, 4 nu-SVR [default: 0]"),
     ("-t", "KERNEL", "0 linear, 1 polynomial, 2 RBF, 3 sigmoid, 4 precomputed [default: 2]"),
-    ("-d", "DEGREE", "Of the polynomial kernel [default: 3]"),
-    ("-g", "GAMMA", "Of the polynomial, RBF and sigmoid kernels [default: 1 / features]"),
-    ("-r", "COEF0", "Of the polynomial and sigmoid kernels [default: 0]"),
+    ("-d", "DEGREE", "The degree of the polynomial kernel [default: 3]"),
+    ("-g", "GAMMA", "Gamma of the polynomial, RBF and sigmoid kernels [default: 1 / features]"),
+    ("-r", "COEF0", "The constant of the polynomial and sigmoid kernels [default: 0]"),
     ("-c", "COST", "C of C-SVC, epsilon-SVR and nu-SVR [default: 1]"),
-    ("-n", "NU", "Of nu-SVC, one-class and nu-SVR [default: 0.5]"),
-    ("-p", "EPSILON", "The error that costs an epsilon-SVR nothing [default: 0.1]"),
+    ("-n", "NU", "Nu of nu-SVC, one-class and nu-SVR [default: 0.5]"),
+    ("-p", "EPSILON", "The largest error that epsilon-SVR ignores [default: 0.1]"),
     ("-m", "MEGABYTES", "The size of the kernel cache [default: 100]"),
-    ("-e", "TOLERANCE", "When to stop [default: 0.001]"),
-    ("-h", "0|1", "Whether to shrink [default: 1]"),
+    ("-e", "TOLERANCE", "The stopping tolerance [default: 0.001]"),
+    ("-h", "0|1", "Whether to use shrinking [default: 1]"),
     ("-b", "0|1", "Whether to train for probabilities [default: 0]"),
 ];
 
@@ -27,22 +27,29 @@ pub(super) struct TrainOptions(pub(super) Options);
 
 impl clap::Args for TrainOptions {
     fn augment_args(command: Command) -> Command {
-        let option = |(option, value, help): (&'static str, &'static str, &'static str)| {
-            let letter = option.chars().next_back();
-            Arg::new(option).short(letter).value_name(value).help(help).allow_hyphen_values(true)
+        let argument = |(flag, value_name, help): (&'static str, &'static str, &'static str)| {
+            let letter = flag.chars().next_back();
+            Arg::new(flag).short(letter).value_name(value_name).help(help).allow_hyphen_values(true)
         };
-        let weight =
-            option(("-w", "", "Multiply the C of one class, written as in `-w1 3` or `-w-1 0.5`"));
-        let limit = Arg::new("max-iterations").long("max-iterations").value_name("N");
-        let limit =
-            limit.help("The most steps for one pair of classes [default: 30 million or more]");
-        command
-            .disable_help_flag(true)
-            .args_override_self(true)
-            .args(OPTIONS.map(option))
-            .arg(weight.num_args(2).value_names(["CLASS", "WEIGHT"]).action(ArgAction::Append))
-            .arg(limit.value_parser(clap::value_parser!(u64).range(1..)))
-            .arg(Arg::new("help").long("help").help("Print help").action(ArgAction::Help))
+        let weight_help = "Multiply the C of one class, written as in `-w1 3` or `-w-1 0.5`";
+        let weight = argument(("-w", "", weight_help))
+            .num_args(2)
+            .value_names(["CLASS", "WEIGHT"])
+            .action(ArgAction::Append);
+        let max_iterations = Arg::new("max-iterations")
+            .long("max-iterations")
+            .value_name("N")
+            .value_parser(clap::value_parser!(u64).range(1..))
+            .help(
+                "The maximum number of steps for one pair of classes [default: 30 million or more]",
+            );
+        // In LIBSVM `-h` means shrinking, so help has only its long form.
+        let help = Arg::new("help").long("help").help("Print help").action(ArgAction::Help);
+        command.disable_help_flag(true).args_override_self(true).args(OPTIONS.map(argument)).args([
+            weight,
+            max_iterations,
+            help,
+        ])
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -52,42 +59,48 @@ impl clap::Args for TrainOptions {
 
 impl clap::FromArgMatches for TrainOptions {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let plain = OPTIONS.iter().filter_map(|&(option, ..)| {
-            Some((option.to_owned(), matches.get_one::<String>(option)?))
-        });
-        let weights = matches.get_occurrences::<String>("-w").into_iter().flatten();
-        let weights =
-            weights.filter_map(|mut pair| Some((format!("-w{}", pair.next()?), pair.next()?)));
         let mut options = Options::default();
-        for (option, value) in plain.chain(weights) {
-            let refused = |error| clap::Error::raw(ErrorKind::ValueValidation, error);
-            options.set(&option, value).map_err(refused)?;
+        let mut set = |flag: &str, value: &str| {
+            options
+                .set(flag, value)
+                .map_err(|error| clap::Error::raw(ErrorKind::ValueValidation, error))
+        };
+        for (flag, ..) in OPTIONS {
+            if let Some(value) = matches.get_one::<String>(flag) {
+                set(flag, value)?;
+            }
         }
-        Ok(Self(
-            matches
-                .get_one("max-iterations")
-                .copied()
-                .into_iter()
-                .fold(options, Options::iterations),
-        ))
+        for mut values in matches.get_occurrences::<String>("-w").into_iter().flatten() {
+            if let (Some(class), Some(weight)) = (values.next(), values.next()) {
+                set(&format!("-w{class}"), weight)?;
+            }
+        }
+        if let Some(&limit) = matches.get_one("max-iterations") {
+            options = options.iterations(limit);
+        }
+        Ok(Self(options))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        Self::from_arg_matches(matches).map(|options| *self = options)
+        *self = Self::from_arg_matches(matches)?;
+        Ok(())
     }
 }
 
 /// Rewrites `svm`'s `-w1 3` as `-w 1 3`, since clap takes no second value after an attached one.
 pub(crate) fn split_class_weights(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
-    let (mut split, mut in_svm, mut past_options) = (Vec::new(), false, false);
+    let mut rewritten = Vec::new();
+    let mut after_svm = false;
+    let mut after_double_dash = false;
     for argument in arguments {
-        in_svm |= argument == "svm";
-        past_options |= argument == "--";
-        let class = argument.to_str().and_then(|text| text.strip_prefix("-w"));
-        match class.filter(|class| in_svm && !past_options && !class.is_empty()) {
-            Some(class) => split.extend(["-w".into(), class.into()]),
-            None => split.push(argument),
+        after_svm |= argument == "svm";
+        after_double_dash |= argument == "--";
+        match argument.to_str().and_then(|text| text.strip_prefix("-w")) {
+            Some(class) if after_svm && !after_double_dash && !class.is_empty() => {
+                rewritten.extend(["-w".into(), class.into()]);
+            }
+            _ => rewritten.push(argument),
         }
     }
-    split
+    rewritten
 }

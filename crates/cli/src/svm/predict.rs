@@ -4,10 +4,10 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use faultwise_report::write_csv;
-use faultwise_svm::libsvm::{Agreement, Examples, Fitted, General, Model};
+use faultwise_svm::libsvm::{Examples, Fitted, Model, PredictionMetrics};
 use serde::Serialize;
 
+use super::metrics::{Metrics, libsvm_number, write_error_scale};
 use super::output::Output;
 use crate::console::{Answer, Console};
 use crate::output::FileKind;
@@ -22,123 +22,72 @@ pub(super) struct Arguments {
     /// Whether to write probabilities too, and predict the most probable class
     #[arg(short = 'b', value_name = "0|1", default_value_t = 0, value_parser = clap::value_parser!(u8).range(0..=1))]
     probabilities: u8,
-    /// The rows to predict for, scaled like those of training. Their labels only serve to score
+    /// The data to predict for, scaled like the training data. Its labels are used only to score the predictions
     data: PathBuf,
-    /// A model of `faultwise svm train` or of LIBSVM
+    /// A model that `faultwise svm train` or LIBSVM wrote
     model: PathBuf,
-    /// Where to write a line for each row
+    /// Where to write the predictions, one on each line
     output: PathBuf,
 }
 
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let (output, probabilities) = (
-        Output::new(
-            &arguments.output,
-            FileKind::SvmPredictions,
-            &[&arguments.data, &arguments.model],
-        )?,
-        arguments.probabilities == 1,
-    );
+    let inputs = [arguments.data.as_path(), &arguments.model];
+    let output = Output::new(&arguments.output, FileKind::SvmPredictions, &inputs)?;
+    let with_probabilities = arguments.probabilities == 1;
     let (model, examples) =
         rayon::join(|| Model::open(&arguments.model), || Examples::open(&arguments.data));
-    let (model, examples) = (model?, examples?);
+    let model = model?;
+    let examples = examples?;
     ensure!(
-        model.has_probabilities() || !probabilities,
+        model.has_probabilities() || !with_probabilities,
         "{} has no probabilities; train it with -b 1",
         arguments.model.display()
     );
-    if model.has_probabilities() && !probabilities {
+    if model.has_probabilities() && !with_probabilities {
         console.remark("The model has probabilities, which -b 1 would use.");
     }
-    let predictions = model.predict(&examples, probabilities)?;
+    let predictions = model.predict(&examples, with_probabilities)?;
     output.write(console, |out| predictions.write(out))?;
     if output.is_stdout() || console.is_hushed() {
         return Ok(());
     }
     let error_scale = match model.fitted() {
-        Fitted::Regressor(model) if probabilities => model.error_scale(),
+        Fitted::Regressor(model) if with_probabilities => model.error_scale(),
         _ => None,
     };
-    let agreement = Agreement::of(&predictions.labels, examples.labels());
-    console.answer(&Predicted {
-        figures: Figures::new(agreement, model.kind().is_regression()),
-        error_scale,
-    })
-}
-
-/// How well predictions match their labels.
-#[derive(Clone, Copy, Serialize)]
-#[serde(untagged)]
-pub(super) enum Figures {
-    Classes { rows: usize, correct: usize, accuracy: f64 },
-    Amounts { rows: usize, mean_squared_error: f64, squared_correlation: f64 },
-}
-
-impl Figures {
-    pub(super) fn new(agreement: Agreement, regression: bool) -> Self {
-        let Agreement { rows, correct, mean_squared_error, squared_correlation, .. } = agreement;
-        match regression {
-            true => Self::Amounts { rows, mean_squared_error, squared_correlation },
-            false => Self::Classes { rows, correct, accuracy: agreement.accuracy() },
-        }
-    }
-
-    pub(super) fn csv(self, out: &mut dyn Write) -> io::Result<()> {
-        let (header, row) = match self {
-            Self::Classes { rows, correct, accuracy } => {
-                (["rows", "correct", "accuracy"], [rows.into(), correct.into(), accuracy.into()])
-            }
-            Self::Amounts { rows, mean_squared_error, squared_correlation } => (
-                ["rows", "mean_squared_error", "squared_correlation"],
-                [rows.into(), mean_squared_error.into(), squared_correlation.into()],
-            ),
-        };
-        write_csv(out, header, [row])
-    }
+    let metrics = PredictionMetrics::new(&predictions.labels, examples.labels());
+    let metrics = Metrics::new(metrics, model.svm_type());
+    console.answer(&PredictionSummary { metrics, error_scale })
 }
 
 #[derive(Serialize)]
-struct Predicted {
+struct PredictionSummary {
     #[serde(flatten)]
-    figures: Figures,
+    metrics: Metrics,
     #[serde(skip_serializing_if = "Option::is_none")]
     error_scale: Option<f64>,
 }
 
-impl Answer for Predicted {
+impl Answer for PredictionSummary {
     fn text(&self, out: &mut dyn Write) -> io::Result<()> {
-        self.error_scale.map_or(Ok(()), |scale| describe_errors(out, "sigma=", scale))?;
-        match self.figures {
-            Figures::Classes { rows, correct, accuracy } => {
-                writeln!(
-                    out,
-                    "Accuracy = {}% ({correct}/{rows}) (classification)",
-                    General(100.0 * accuracy, 6)
-                )
+        if let Some(scale) = self.error_scale {
+            write_error_scale(out, "sigma=", scale)?;
+        }
+        match self.metrics {
+            Metrics::Classification { rows, correct, accuracy } => {
+                let percent = libsvm_number(100.0 * accuracy);
+                writeln!(out, "Accuracy = {percent}% ({correct}/{rows}) (classification)")
             }
-            Figures::Amounts { mean_squared_error, squared_correlation, .. } => {
-                writeln!(
-                    out,
-                    "Mean squared error = {} (regression)",
-                    General(mean_squared_error, 6)
-                )?;
-                writeln!(
-                    out,
-                    "Squared correlation coefficient = {} (regression)",
-                    General(squared_correlation, 6)
-                )
+            Metrics::Regression { mean_squared_error, squared_correlation, .. } => {
+                let error = libsvm_number(mean_squared_error);
+                let correlation = libsvm_number(squared_correlation);
+                writeln!(out, "Mean squared error = {error} (regression)")?;
+                writeln!(out, "Squared correlation coefficient = {correlation} (regression)")
             }
         }
     }
 
     fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
-        self.figures.csv(out)
+        self.metrics.write_csv(out)
     }
-}
-
-/// The lines in which scripts find a regressor's error scale, behind a `key` that each program spells
-/// in its own way.
-pub(super) fn describe_errors(out: &mut dyn Write, key: &str, scale: f64) -> io::Result<()> {
-    writeln!(out, "Prob. model for test data: target value = predicted value + z,")?;
-    writeln!(out, "z: Laplace distribution e^(-|z|/sigma)/(2sigma),{key}{}", General(scale, 6))
 }

@@ -1,6 +1,6 @@
 //! `faultwise svm scale`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use faultwise_svm::libsvm::{Examples, Scaling};
@@ -22,13 +22,13 @@ pub(super) struct Arguments {
     /// Scale the labels too
     #[arg(short = 'y', num_args = 2, allow_hyphen_values = true, value_names = ["LOWER", "UPPER"], action = clap::ArgAction::Set)]
     labels: Option<Vec<f64>>,
-    /// Save the ranges, to scale other files alike
+    /// Save the ranges, to scale other files the same way
     #[arg(short, value_name = "FILE", conflicts_with = "restore")]
     save: Option<PathBuf>,
     /// Use saved ranges, and their limits
     #[arg(short, value_name = "FILE")]
     restore: Option<PathBuf>,
-    /// The rows to scale
+    /// The data to scale
     data: PathBuf,
 }
 
@@ -39,15 +39,13 @@ Examples:
 
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     ensure!(console.is_for_a_person(), "svm scale prints a data file, so it takes no --format");
-    let saved = arguments
-        .save
-        .as_deref()
-        .map(|path| Output::new(path, FileKind::SvmRanges, &[&arguments.data]))
-        .transpose()?;
-    ensure!(
-        !saved.as_ref().is_some_and(Output::is_stdout),
-        "-s needs a file, as the scaled data goes to standard output"
-    );
+    let mut range_file = None;
+    if let Some(path) = &arguments.save {
+        let output = Output::new(path, FileKind::SvmRanges, &[&arguments.data])?;
+        ensure!(!output.is_stdout(), "-s needs a file, as the scaled data goes to standard output");
+        range_file = Some(output);
+    }
+
     let examples = Examples::open(&arguments.data)?;
     let label_limits = arguments.labels.as_ref().map(|limits| (limits[0], limits[1]));
     let scaling = match &arguments.restore {
@@ -59,25 +57,35 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
                 "-y needs the labels' range, which {} lacks",
                 path.display()
             );
-            if let [first, more @ ..] = &scaling.unknown_features(&examples)[..] {
-                let others = if more.is_empty() {
-                    String::new()
-                } else {
-                    format!(" and {} more", more.len())
-                };
-                console.warning(format_args!(
-                    "{} has no range for feature {first}{others}, which it leaves out",
-                    path.display()
-                ));
-            }
+            warn_of_unknown_features(&scaling.unknown_features(&examples), path, console);
             scaling
         }
     };
-    saved.map_or(Ok(()), |file| file.write(console, |out| scaling.write(out)))?;
-    let (before, mut after) = (examples.inputs().stored(), 0);
-    console.print(|out| scaling.write_scaled(&examples, out).map(|count| after = count))?;
-    if after > 2 * before && arguments.restore.is_none() {
-        console.remark(format_args!("The {before} values became {after}. With -l 0, features that are not negative stay sparse."));
+    if let Some(file) = range_file {
+        file.write(console, |out| scaling.write(out))?;
+    }
+
+    let values_read = examples.inputs().stored();
+    let mut values_written = 0;
+    console.print(|out| {
+        values_written = scaling.write_scaled(&examples, out)?;
+        Ok(())
+    })?;
+    if values_written > 2 * values_read && arguments.restore.is_none() {
+        console.remark(format_args!(
+            "Scaling turned {values_read} non-zero values into {values_written}. With -l 0, \
+             non-negative features stay sparse."
+        ));
     }
     Ok(())
+}
+
+fn warn_of_unknown_features(features: &[usize], range_file: &Path, console: &Console) {
+    let [first, others @ ..] = features else { return };
+    let more =
+        if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+    console.warning(format_args!(
+        "{} has no range for feature {first}{more}, which it leaves out",
+        range_file.display()
+    ));
 }

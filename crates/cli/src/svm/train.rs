@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use faultwise_core::{Learner, Seed};
 use faultwise_report::{Cell, write_csv};
-use faultwise_svm::libsvm::{Agreement, Examples, Fitted, General, Model};
-use faultwise_svm::{Equivalent, Solved};
+use faultwise_svm::libsvm::{Examples, Fitted, Model, Options};
+use faultwise_svm::{EquivalentParameter, SolutionSummary};
 use serde::Serialize;
 
+use super::metrics::{Metrics, libsvm_number, write_error_scale};
 use super::options::TrainOptions;
 use super::output::Output;
-use super::predict::{Figures, describe_errors};
 use crate::console::{Answer, Console};
 use crate::output::FileKind;
 
@@ -20,13 +20,13 @@ use crate::output::FileKind;
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
-    /// The rows to learn from, best with each feature scaled
+    /// The training data, preferably with each feature scaled
     data: PathBuf,
-    /// Where to write the model [default: DATA's name and .model, in this folder]
+    /// Where to write the model [default: DATA.model, in the current folder]
     model: Option<PathBuf>,
     #[command(flatten)]
     options: TrainOptions,
-    /// Write no model, but cross-validate with N folds
+    /// Cross-validate with N folds instead of writing a model
     #[arg(short = 'v', value_name = "N", value_parser = clap::value_parser!(u32).range(2..))]
     folds: Option<u32>,
 }
@@ -39,65 +39,80 @@ Examples:
 pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<()> {
     let options = arguments.options.0.clone().seed(seed);
     options.check()?;
-    let read = || {
-        let examples = Examples::open(&arguments.data)?;
-        for class in options.idle_weights(&examples) {
-            console.warning(format_args!(
-                "-w{class} does nothing: it needs a C-SVC and rows of that class"
-            ));
-        }
-        anyhow::Ok(examples)
-    };
-    if let Some(count) = arguments.folds {
-        let examples = read()?;
-        let folds = options.folds(&examples, count as usize)?;
-        let (agreement, warning) =
-            options.cross_validate(&examples, &folds, &console.progress())?;
-        warning.inspect(|warning| console.warning(warning));
-        return console.answer(&Validated::new(agreement, options.kind().is_regression()));
+    match arguments.folds {
+        Some(folds) => cross_validate(&arguments.data, &options, folds as usize, console),
+        None => train(arguments, &options, console),
     }
+}
 
-    let named = arguments.model.is_some() || arguments.data != Path::new("-");
-    ensure!(named, "the data comes from standard input, so the model needs a name");
-    let mut beside = arguments.data.file_name().unwrap_or_default().to_owned();
-    beside.push(".model");
-    let output = Output::new(
-        arguments.model.as_deref().unwrap_or(beside.as_ref()),
-        FileKind::SvmModel,
-        &[&arguments.data],
-    )?;
-    let model = options.fit_with(&read()?, &console.progress())?;
-    model.warning().inspect(|warning| console.warning(warning));
+fn read_examples(path: &Path, options: &Options, console: &Console) -> Result<Examples> {
+    let examples = Examples::open(path)?;
+    for class in options.unused_class_weights(&examples) {
+        console.warning(format_args!(
+            "-w{class} does nothing: it needs a C-SVC and rows of that class"
+        ));
+    }
+    Ok(examples)
+}
+
+fn cross_validate(data: &Path, options: &Options, folds: usize, console: &Console) -> Result<()> {
+    let examples = read_examples(data, options, console)?;
+    let folds = options.folds(&examples, folds)?;
+    let (metrics, warning) = options.cross_validate(&examples, &folds, &console.progress())?;
+    if let Some(warning) = warning {
+        console.warning(warning);
+    }
+    console.answer(&ValidationSummary(Metrics::new(metrics, options.svm_type())))
+}
+
+fn train(arguments: &Arguments, options: &Options, console: &Console) -> Result<()> {
+    let data = &arguments.data;
+    let model_path = match &arguments.model {
+        Some(path) => path.clone(),
+        None => {
+            ensure!(
+                data != Path::new("-"),
+                "the data comes from standard input, so the model needs a name"
+            );
+            let mut name = data.file_name().unwrap_or_default().to_owned();
+            name.push(".model");
+            name.into()
+        }
+    };
+    let output = Output::new(&model_path, FileKind::SvmModel, &[data])?;
+    let model = options.fit_with(&read_examples(data, options, console)?, &console.progress())?;
+    if let Some(warning) = model.warning() {
+        console.warning(warning);
+    }
     output.write(console, |out| model.write(out))?;
     if output.is_stdout() || console.is_hushed() {
         return Ok(());
     }
-    console.answer(&Trained::of(&model))
+    console.answer(&TrainingSummary::new(&model))
 }
 
 #[derive(Serialize)]
-struct Trained<'a> {
+struct TrainingSummary<'a> {
     svm_type: &'static str,
     classes: Option<&'a [i32]>,
     support_vectors: usize,
     converged: bool,
     error_scale: Option<f64>,
-    problems: &'a [Solved],
+    problems: &'a [SolutionSummary],
 }
 
-impl<'a> Trained<'a> {
-    fn of(model: &'a Model) -> Self {
+impl<'a> TrainingSummary<'a> {
+    fn new(model: &'a Model) -> Self {
         let (classes, error_scale) = match model.fitted() {
             Fitted::Classifier(model) => (Some(model.classes()), None),
             Fitted::Regressor(model) => (None, model.error_scale()),
             Fitted::Region(_) => (None, None),
         };
         let report = model.machine().report().expect("the model was just trained");
-        let (svm_type, support_vectors) = (model.kind().name(), report.support.len());
         Self {
-            svm_type,
+            svm_type: model.svm_type().name(),
             classes,
-            support_vectors,
+            support_vectors: report.support.len(),
             converged: report.converged(),
             error_scale,
             problems: &report.problems,
@@ -105,37 +120,42 @@ impl<'a> Trained<'a> {
     }
 }
 
-impl Answer for Trained<'_> {
+impl Answer for TrainingSummary<'_> {
+    /// Prints the same lines as `svm-train`.
     fn text(&self, out: &mut dyn Write) -> io::Result<()> {
         for problem in self.problems {
             writeln!(out, "*\noptimization finished, #iter = {}", problem.iterations)?;
             match problem.equivalent {
-                Some(Equivalent::Nu(nu)) => writeln!(out, "nu = {nu:.6}"),
-                Some(Equivalent::C(c)) => writeln!(out, "C = {c:.6}"),
-                Some(Equivalent::Epsilon(epsilon)) => writeln!(out, "epsilon = {epsilon:.6}"),
-                None => Ok(()),
-            }?;
+                Some(EquivalentParameter::Nu(nu)) => writeln!(out, "nu = {nu:.6}")?,
+                Some(EquivalentParameter::C(c)) => writeln!(out, "C = {c:.6}")?,
+                Some(EquivalentParameter::Epsilon(epsilon)) => {
+                    writeln!(out, "epsilon = {epsilon:.6}")?
+                }
+                None => {}
+            }
             writeln!(out, "obj = {:.6}, rho = {:.6}", problem.objective, problem.rho)?;
             writeln!(out, "nSV = {}, nBSV = {}", problem.support_vectors, problem.bounded_vectors)?;
         }
         if self.classes.is_some() {
             writeln!(out, "Total nSV = {}", self.support_vectors)?;
         }
-        self.error_scale.map_or(Ok(()), |scale| describe_errors(out, "sigma= ", scale))
+        if let Some(scale) = self.error_scale {
+            write_error_scale(out, "sigma= ", scale)?;
+        }
+        Ok(())
     }
 
     fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
         let header =
             ["objective", "rho", "support_vectors", "bounded_vectors", "iterations", "stop"];
-        let row = |it: &Solved| -> [Cell<'_>; 6] {
-            let stop = it.stop.to_string().into();
+        let row = |problem: &SolutionSummary| -> [Cell<'_>; 6] {
             [
-                it.objective.into(),
-                it.rho.into(),
-                it.support_vectors.into(),
-                it.bounded_vectors.into(),
-                it.iterations.into(),
-                stop,
+                problem.objective.into(),
+                problem.rho.into(),
+                problem.support_vectors.into(),
+                problem.bounded_vectors.into(),
+                problem.iterations.into(),
+                problem.stop.to_string().into(),
             ]
         };
         write_csv(out, header, self.problems.iter().map(row))
@@ -143,36 +163,24 @@ impl Answer for Trained<'_> {
 }
 
 #[derive(Serialize)]
-struct Validated(Figures);
+struct ValidationSummary(Metrics);
 
-impl Validated {
-    fn new(agreement: Agreement, regression: bool) -> Self {
-        Self(Figures::new(agreement, regression))
-    }
-}
-
-impl Answer for Validated {
+impl Answer for ValidationSummary {
     fn text(&self, out: &mut dyn Write) -> io::Result<()> {
         match self.0 {
-            Figures::Classes { accuracy, .. } => {
-                writeln!(out, "Cross Validation Accuracy = {}%", General(100.0 * accuracy, 6))
+            Metrics::Classification { accuracy, .. } => {
+                writeln!(out, "Cross Validation Accuracy = {}%", libsvm_number(100.0 * accuracy))
             }
-            Figures::Amounts { mean_squared_error, squared_correlation, .. } => {
-                writeln!(
-                    out,
-                    "Cross Validation Mean squared error = {}",
-                    General(mean_squared_error, 6)
-                )?;
-                writeln!(
-                    out,
-                    "Cross Validation Squared correlation coefficient = {}",
-                    General(squared_correlation, 6)
-                )
+            Metrics::Regression { mean_squared_error, squared_correlation, .. } => {
+                let error = libsvm_number(mean_squared_error);
+                let correlation = libsvm_number(squared_correlation);
+                writeln!(out, "Cross Validation Mean squared error = {error}")?;
+                writeln!(out, "Cross Validation Squared correlation coefficient = {correlation}")
             }
         }
     }
 
     fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
-        self.0.csv(out)
+        self.0.write_csv(out)
     }
 }

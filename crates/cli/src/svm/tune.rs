@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use faultwise_core::{GridSearch, Seed};
 use faultwise_report::write_csv;
-use faultwise_svm::libsvm::{Examples, General, Kind};
+use faultwise_svm::libsvm::{Examples, PrintfG, SvmType};
 use serde::Serialize;
 
 use super::options::TrainOptions;
@@ -15,9 +15,9 @@ use crate::console::{Answer, Console, STRONG};
 /// Search for the -c and -g that cross-validate best
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  faultwise svm tune -v 10 train.scaled")]
-#[command(mut_arg("-c", |it| it.hide(true)), mut_arg("-g", |it| it.hide(true)), mut_arg("-b", |it| it.hide(true)))]
+#[command(mut_arg("-c", |option| option.hide(true)), mut_arg("-g", |option| option.hide(true)), mut_arg("-b", |option| option.hide(true)))]
 pub(super) struct Arguments {
-    /// The rows to learn from, with each feature scaled
+    /// The training data, with each feature scaled
     data: PathBuf,
     #[command(flatten)]
     options: TrainOptions,
@@ -33,25 +33,25 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
     options.set("-g", "0")?;
     options.check()?;
     ensure!(
-        !matches!(options.kind(), Kind::NuSvc | Kind::OneClass),
+        !matches!(options.svm_type(), SvmType::NuSvc | SvmType::OneClass),
         "{} has no C to tune; use -s 0, 3 or 4",
-        options.kind().name()
+        options.svm_type().name()
     );
     let examples = Examples::open(&arguments.data)?;
     let folds = options.folds(&examples, arguments.folds as usize)?;
     let tuned = options.tune(&examples, &folds, &GridSearch::new(), &console.progress())?;
-    let regression = options.kind().is_regression();
-    console.answer(&Best {
+    let is_regression = options.svm_type().is_regression();
+    console.answer(&BestParameters {
         c: tuned.search.point[0],
         gamma: options.has_gamma().then(|| tuned.search.point[1]),
-        accuracy: (!regression).then_some(tuned.score),
-        mean_squared_error: regression.then_some(-tuned.score),
+        accuracy: (!is_regression).then_some(tuned.score),
+        mean_squared_error: is_regression.then_some(-tuned.score),
         candidates: tuned.search.evaluations,
     })
 }
 
 #[derive(Serialize)]
-struct Best {
+struct BestParameters {
     c: f64,
     gamma: Option<f64>,
     accuracy: Option<f64>,
@@ -59,20 +59,24 @@ struct Best {
     candidates: u64,
 }
 
-impl Answer for Best {
+impl Answer for BestParameters {
     fn text(&self, out: &mut dyn Write) -> io::Result<()> {
-        let gamma =
-            self.gamma.map(|gamma| format!(" -g {}", General(gamma, 6))).unwrap_or_default();
-        writeln!(out, "Train with {STRONG}-c {}{gamma}{STRONG:#}", General(self.c, 6))?;
-        match (self.accuracy, self.mean_squared_error.unwrap_or_default()) {
-            (Some(accuracy), _) => {
-                write!(out, "Its cross-validated accuracy is {}%", General(100.0 * accuracy, 4))
-            }
-            (None, error) => {
-                write!(out, "Its cross-validated mean squared error is {}", General(error, 4))
-            }
-        }?;
-        writeln!(out, ". As the best of {} tries, that flatters it a little.", self.candidates)
+        write!(out, "Train with {STRONG}-c {}", PrintfG::new(self.c, 6))?;
+        if let Some(gamma) = self.gamma {
+            write!(out, " -g {}", PrintfG::new(gamma, 6))?;
+        }
+        writeln!(out, "{STRONG:#}")?;
+        if let Some(accuracy) = self.accuracy {
+            write!(out, "Its cross-validated accuracy is {}%.", PrintfG::new(100.0 * accuracy, 4))?;
+        }
+        if let Some(error) = self.mean_squared_error {
+            write!(out, "Its cross-validated mean squared error is {}.", PrintfG::new(error, 4))?;
+        }
+        writeln!(
+            out,
+            " As the best of {} candidates, that is slightly optimistic.",
+            self.candidates
+        )
     }
 
     fn csv(&self, out: &mut dyn Write) -> io::Result<()> {

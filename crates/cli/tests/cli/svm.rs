@@ -8,8 +8,9 @@ use tempfile::TempDir;
 
 use crate::{ends, faultwise};
 
-/// A folder with `raw`, three noisy classes on unscaled features, and `data`, the same scaled.
-fn folder() -> TempDir {
+/// Returns a folder with the file `raw`, which has three noisy classes and unscaled features, and the
+/// file `data`, which has the same rows scaled.
+fn data_folder() -> TempDir {
     let line = |row: u32| {
         let [a, b, noise] = [37, 59, 83].map(|step| row * step % 101);
         let rare = if row.is_multiple_of(7) { " 5:2" } else { "" };
@@ -17,15 +18,15 @@ fn folder() -> TempDir {
     };
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("raw"), (0..150).map(line).collect::<String>()).unwrap();
-    fs::write(folder.path().join("data"), ours(&folder, 0, "scale -s ranges raw").0).unwrap();
+    fs::write(folder.path().join("data"), run_ours(&folder, 0, "scale -s ranges raw").0).unwrap();
     folder
 }
 
-fn ours(folder: &TempDir, status: i32, arguments: &str) -> (String, String) {
+fn run_ours(folder: &TempDir, status: i32, arguments: &str) -> (String, String) {
     ends(status, faultwise(&["svm"]).args(arguments.split(' ')).current_dir(folder))
 }
 
-fn theirs(folder: &TempDir, arguments: &str) -> String {
+fn run_libsvm(folder: &TempDir, arguments: &str) -> String {
     let (program, arguments) = arguments.split_once(' ').unwrap();
     let run = Command::new(format!("svm-{program}"))
         .args(arguments.split(' '))
@@ -37,7 +38,7 @@ fn theirs(folder: &TempDir, arguments: &str) -> String {
 }
 
 fn json(folder: &TempDir, arguments: &str) -> Value {
-    serde_json::from_str(&ours(folder, 0, &format!("{arguments} --format json")).0).unwrap()
+    serde_json::from_str(&run_ours(folder, 0, &format!("{arguments} --format json")).0).unwrap()
 }
 
 fn read(folder: &TempDir, name: &str) -> String {
@@ -46,20 +47,20 @@ fn read(folder: &TempDir, name: &str) -> String {
 
 #[test]
 fn scale_tune_train_and_predict() {
-    let folder = folder();
-    assert_eq!(ours(&folder, 0, "scale -r ranges raw").0, read(&folder, "data"));
+    let folder = data_folder();
+    assert_eq!(run_ours(&folder, 0, "scale -r ranges raw").0, read(&folder, "data"));
     let best = json(&folder, "tune -v 3 data");
     assert!(best["accuracy"].as_f64().unwrap() > 0.85);
     let (trained, _) =
-        ours(&folder, 0, &format!("train -c {} -g {} -b 1 data", best["c"], best["gamma"]));
+        run_ours(&folder, 0, &format!("train -c {} -g {} -b 1 data", best["c"], best["gamma"]));
     assert_eq!(trained.matches("optimization finished").count(), 3);
 
-    let (accuracy, _) = ours(&folder, 0, "predict -b 1 data data.model out");
+    let (accuracy, _) = run_ours(&folder, 0, "predict -b 1 data data.model out");
     assert!(accuracy.starts_with("Accuracy = ") && accuracy.ends_with("/150) (classification)\n"));
     assert!(read(&folder, "out").starts_with("labels 1 3 5\n1 0."));
-    assert_eq!(ours(&folder, 0, "predict -q data data.model -").0.lines().count(), 150);
+    assert_eq!(run_ours(&folder, 0, "predict -q data data.model -").0.lines().count(), 150);
     assert!(
-        ours(&folder, 0, "train -q -s 3 -v 4 data")
+        run_ours(&folder, 0, "train -q -s 3 -v 4 data")
             .0
             .starts_with("Cross Validation Mean squared error = ")
     );
@@ -67,25 +68,25 @@ fn scale_tune_train_and_predict() {
 
 #[test]
 fn options_are_spelled_as_in_libsvm() {
-    let folder = folder();
+    let folder = data_folder();
     let objective = |options: &str| {
         json(&folder, &format!("train {options} data"))["problems"][0]["objective"].clone()
     };
     assert_eq!(objective("-h 0 -w1 4 -w3 4 -w5 4"), objective("-c 1 -h 0 -r -1 -c 4"));
-    let (silence, warning) = ours(&folder, 0, "train -q -w-1 0.5 data");
-    assert!(silence.is_empty() && warning.contains("-w-1 does nothing"));
-    assert!(ours(&folder, 0, "train --help").0.contains("Whether to shrink"));
+    let (output, warning) = run_ours(&folder, 0, "train -q -w-1 0.5 data");
+    assert!(output.is_empty() && warning.contains("-w-1 does nothing"));
+    assert!(run_ours(&folder, 0, "train --help").0.contains("Whether to use shrinking"));
     assert!(
-        ours(&folder, 2, "train -c -1 data")
+        run_ours(&folder, 2, "train -c -1 data")
             .1
             .contains("-c is \"-1\", but must be a positive number")
     );
-    assert!(ours(&folder, 2, "train -s 1 -n 0.95 data").1.contains("data: nu is 0.95"));
+    assert!(run_ours(&folder, 2, "train -s 1 -n 0.95 data").1.contains("data: nu is 0.95"));
 }
 
 #[test]
 fn an_option_that_is_not_used_may_have_any_value() {
-    let folder = folder();
+    let folder = data_folder();
     for (used, unused) in [
         ("-s 0 -t 0", "-n 5 -p -1 -g -1 -d -1 -w8 -1"),
         ("-s 1 -n 0.1", "-c 0 -p -1 -d 5000 -r inf -w1 -1"),
@@ -93,24 +94,27 @@ fn an_option_that_is_not_used_may_have_any_value() {
         ("-s 3", "-n 0"),
         ("-s 4", "-p -1"),
     ] {
-        let plain = ours(&folder, 0, &format!("train {used} data -")).0;
-        assert_eq!(ours(&folder, 0, &format!("train {unused} {used} data -")).0, plain);
+        let plain = run_ours(&folder, 0, &format!("train {used} data -")).0;
+        assert_eq!(run_ours(&folder, 0, &format!("train {unused} {used} data -")).0, plain);
     }
     for used in ["-s 4 -c 0", "-s 2 -n 5", "-s 3 -p -1", "-g -1", "-t 1 -d -1", "-w1 -1"] {
-        assert!(ours(&folder, 2, &format!("train {used} data")).1.contains("must be"), "{used}");
+        assert!(
+            run_ours(&folder, 2, &format!("train {used} data")).1.contains("must be"),
+            "{used}"
+        );
     }
 }
 
 #[test]
-fn a_fit_that_stops_short_warns_even_when_quiet() {
-    let (_, warning) = ours(&folder(), 0, "train -q -t 0 --max-iterations 50 raw");
+fn a_fit_that_does_not_converge_warns_even_when_quiet() {
+    let (_, warning) = run_ours(&data_folder(), 0, "train -q -t 0 --max-iterations 50 raw");
     assert!(warning.contains("not scaled, as feature 2 reaches"), "{warning}");
 }
 
 #[test]
 fn arguments_in_the_wrong_order_destroy_nothing() {
-    let folder = folder();
-    ours(&folder, 0, "train data model");
+    let folder = data_folder();
+    run_ours(&folder, 0, "train data model");
     fs::write(folder.path().join("labels"), "1\n-1\n").unwrap();
     let before = ["raw", "data", "model"].map(|name| read(&folder, name));
     for arguments in [
@@ -121,21 +125,21 @@ fn arguments_in_the_wrong_order_destroy_nothing() {
         "predict data out model",
         "scale -s raw data",
     ] {
-        assert!(ours(&folder, 2, arguments).1.contains("would be replaced"), "{arguments}");
+        assert!(run_ours(&folder, 2, arguments).1.contains("would be replaced"), "{arguments}");
     }
-    assert!(ours(&folder, 2, "predict model data out").1.contains("data, line 1"));
-    assert!(ours(&folder, 2, "predict -b 1 data model out").1.contains("train it with -b 1"));
+    assert!(run_ours(&folder, 2, "predict model data out").1.contains("data, line 1"));
+    assert!(run_ours(&folder, 2, "predict -b 1 data model out").1.contains("train it with -b 1"));
     assert_eq!(["raw", "data", "model"].map(|name| read(&folder, name)), before);
 }
 
 #[test]
 #[ignore = "needs LIBSVM's programs"]
-fn libsvm_and_we_read_each_others_files() {
-    let folder = folder();
+fn files_are_interchangeable_with_libsvm() {
+    let folder = data_folder();
     for limits in ["-l 0 -u 2 -y -1 1", "-l -1"] {
         assert_eq!(
-            ours(&folder, 0, &format!("scale {limits} -s ours raw")).0,
-            theirs(&folder, &format!("scale {limits} -s theirs raw"))
+            run_ours(&folder, 0, &format!("scale {limits} -s ours raw")).0,
+            run_libsvm(&folder, &format!("scale {limits} -s theirs raw"))
         );
         assert_eq!(read(&folder, "ours"), read(&folder, "theirs"));
     }
@@ -149,16 +153,16 @@ fn libsvm_and_we_read_each_others_files() {
 
     let plain = ["-c 5", "-s 1 -n 0.2 -t 0", "-s 2 -n 0.1", "-s 3 -t 1 -r 1", "-s 4 -t 3 -g 0.05"]
         .map(|options| (options, 0, "data"));
-    for (options, probable, data) in
+    for (options, probabilities, data) in
         plain.into_iter().chain([("-s 0", 1, "data"), ("-s 3", 1, "data"), ("-t 4", 0, "gram")])
     {
-        ours(&folder, 0, &format!("train {options} -b {probable} {data} our.model"));
-        theirs(&folder, &format!("train {options} -b {probable} {data} their.model"));
+        run_ours(&folder, 0, &format!("train {options} -b {probabilities} {data} our.model"));
+        run_libsvm(&folder, &format!("train {options} -b {probabilities} {data} their.model"));
         for model in ["our.model", "their.model"] {
-            let predict = |out| format!("predict -b {probable} {data} {model} {out}");
+            let predict = |out| format!("predict -b {probabilities} {data} {model} {out}");
             assert_eq!(
-                ours(&folder, 0, &predict("our.out")).0,
-                theirs(&folder, &predict("their.out")),
+                run_ours(&folder, 0, &predict("our.out")).0,
+                run_libsvm(&folder, &predict("their.out")),
                 "{options}"
             );
             let [our, their] = ["our.out", "their.out"].map(|name| read(&folder, name));

@@ -1,46 +1,49 @@
-//! The rows of the kernel matrix that are kept. Those unused for longest go first.
+//! A least-recently-used cache of rows of the kernel matrix.
+//!
+//! Time is counted in ticks. A row that was used in the current tick is never evicted, so a caller can
+//! rely on several rows being present at once.
 
 use hashbrown::HashMap;
 use rayon::prelude::*;
 
-/// The fewest values that are worth a thread to clear or to copy.
-const VALUES_PER_THREAD: usize = 1 << 15;
+/// Clearing or copying fewer values than this is not worth a thread.
+const MIN_VALUES_PER_THREAD: usize = 1 << 15;
 
 #[derive(Debug)]
 struct Entry {
     values: Box<[f32]>,
-    used: u64,
+    last_used: u64,
 }
 
 #[derive(Debug)]
-pub(super) struct Cache {
+pub(super) struct RowCache {
     rows: HashMap<u32, Entry>,
-    /// The buffers of rows that were dropped. Fresh memory is slow to touch.
-    spare: Vec<Box<[f32]>>,
-    width: usize,
+    /// The buffers of evicted rows. They are reused because fresh memory is slow to touch.
+    free_buffers: Vec<Box<[f32]>>,
+    row_length: usize,
     capacity: usize,
     now: u64,
 }
 
-impl Cache {
-    /// Room for `capacity` rows of `width` values.
-    pub(super) fn new(width: usize, capacity: usize) -> Self {
-        Self { rows: HashMap::new(), spare: Vec::new(), width, capacity, now: 0 }
+impl RowCache {
+    /// Creates a cache for up to `capacity` rows of `row_length` values.
+    pub(super) fn new(row_length: usize, capacity: usize) -> Self {
+        Self { rows: HashMap::new(), free_buffers: Vec::new(), row_length, capacity, now: 0 }
     }
 
-    pub(super) fn bytes(&self) -> usize {
-        (self.rows.len() + self.spare.len()) * self.width * size_of::<f32>()
+    pub(super) fn bytes_in_use(&self) -> usize {
+        (self.rows.len() + self.free_buffers.len()) * self.row_length * size_of::<f32>()
     }
 
-    /// Frees rows until at most `bytes` are in use. The cache may grow again later.
-    pub(super) fn trim(&mut self, bytes: usize) {
-        let most = bytes / (self.width.max(1) * size_of::<f32>());
+    /// Frees rows until at most `max_bytes` are in use. The cache may grow again later.
+    pub(super) fn shrink_to(&mut self, max_bytes: usize) {
+        let max_rows = max_bytes / (self.row_length.max(1) * size_of::<f32>());
         self.tick();
-        self.drop_oldest(self.rows.len().saturating_sub(most));
-        self.spare.truncate(most - self.rows.len());
+        self.evict(self.rows.len().saturating_sub(max_rows));
+        self.free_buffers.truncate(max_rows - self.rows.len());
     }
 
-    /// Starts a new use. The rows that it touches or inserts are safe until the next one starts.
+    /// Advances the clock, after which the rows used so far may be evicted.
     pub(super) fn tick(&mut self) {
         self.now += 1;
     }
@@ -49,63 +52,79 @@ impl Cache {
         self.rows.get(&row).map(|entry| &*entry.values)
     }
 
-    /// Marks `row` as used, and says whether it is there.
+    /// Marks `row` as used in this tick, and returns whether it is cached.
     pub(super) fn touch(&mut self, row: u32) -> bool {
-        self.rows.get_mut(&row).map(|entry| entry.used = self.now).is_some()
+        let Some(entry) = self.rows.get_mut(&row) else { return false };
+        entry.last_used = self.now;
+        true
     }
 
-    /// Up to `wanted` buffers, to be filled and [inserted](Self::insert).
-    pub(super) fn buffers(&mut self, wanted: usize) -> Vec<Box<[f32]>> {
-        let (count, width) = (self.make_room(wanted), self.width);
-        let mut buffers = self.spare.split_off(self.spare.len().saturating_sub(count));
-        // Allocated here, to stay in one heap, but first touched by all threads.
-        let fresh: Vec<_> = (buffers.len()..count).map(|_| Vec::with_capacity(width)).collect();
-        let clear = |mut buffer: Vec<f32>| {
-            buffer.resize(width, 0.0);
-            buffer.into_boxed_slice()
-        };
-        buffers.par_extend(fresh.into_par_iter().with_min_len(self.least_rows()).map(clear));
+    /// Returns up to `wanted` buffers, which the caller fills and [inserts](Self::insert).
+    pub(super) fn take_buffers(&mut self, wanted: usize) -> Vec<Box<[f32]>> {
+        let count = self.make_room(wanted);
+        let row_length = self.row_length;
+        let mut buffers =
+            self.free_buffers.split_off(self.free_buffers.len().saturating_sub(count));
+        // This thread allocates the buffers, so that they stay in one heap. All threads zero them.
+        let fresh: Vec<_> =
+            (buffers.len()..count).map(|_| Vec::with_capacity(row_length)).collect();
+        let zeroed =
+            fresh.into_par_iter().with_min_len(self.min_rows_per_thread()).map(|mut buffer| {
+                buffer.resize(row_length, 0.0);
+                buffer.into_boxed_slice()
+            });
+        buffers.par_extend(zeroed);
         buffers
     }
 
-    /// The fewest rows that are worth a thread to clear or to copy.
-    pub(super) fn least_rows(&self) -> usize {
-        VALUES_PER_THREAD / self.width.max(1) + 1
+    /// Returns one buffer, if there is room for another row.
+    pub(super) fn take_buffer(&mut self) -> Option<Box<[f32]>> {
+        if self.make_room(1) == 0 {
+            return None;
+        }
+        Some(self.free_buffers.pop().unwrap_or_else(|| vec![0.0; self.row_length].into()))
     }
 
-    pub(super) fn buffer(&mut self) -> Option<Box<[f32]>> {
-        (self.make_room(1) > 0)
-            .then(|| self.spare.pop().unwrap_or_else(|| vec![0.0; self.width].into()))
+    /// How many rows are worth one thread to clear or copy.
+    pub(super) fn min_rows_per_thread(&self) -> usize {
+        MIN_VALUES_PER_THREAD / self.row_length.max(1) + 1
     }
 
-    /// Drops rows until `wanted` more fit, as far as it can, and says how many do.
+    /// Evicts rows to make room for `wanted` more, and returns how many of those fit.
     fn make_room(&mut self, wanted: usize) -> usize {
         let excess = (self.rows.len() + wanted).saturating_sub(self.capacity);
-        // A few more than needed, so that the search for them is rare.
-        self.drop_oldest(if excess > 0 { excess.max(self.capacity / 32) } else { 0 });
+        if excess > 0 {
+            // Evicting a few more than needed makes the search for the oldest rows rare.
+            self.evict(excess.max(self.capacity / 32));
+        }
         wanted.min(self.capacity - self.rows.len())
     }
 
-    fn drop_oldest(&mut self, count: usize) {
+    /// Evicts up to `count` of the least recently used rows.
+    fn evict(&mut self, count: usize) {
         if count == 0 {
             return;
         }
-        let ages = self.rows.iter().map(|(&row, entry)| (entry.used, row));
-        let mut ages: Vec<_> = ages.filter(|&(used, _)| used < self.now).collect();
-        if count < ages.len() {
-            ages.select_nth_unstable(count);
+        let mut candidates: Vec<(u64, u32)> = self
+            .rows
+            .iter()
+            .filter(|(_, entry)| entry.last_used < self.now)
+            .map(|(&row, entry)| (entry.last_used, row))
+            .collect();
+        if count < candidates.len() {
+            candidates.select_nth_unstable(count);
         }
-        let dropped = ages.iter().take(count).filter_map(|(_, row)| self.rows.remove(row));
-        self.spare.extend(dropped.map(|entry| entry.values));
+        let evicted = candidates.iter().take(count).filter_map(|(_, row)| self.rows.remove(row));
+        self.free_buffers.extend(evicted.map(|entry| entry.values));
     }
 
     pub(super) fn insert(&mut self, row: u32, values: Box<[f32]>) {
-        self.rows.insert(row, Entry { values, used: self.now });
+        self.rows.insert(row, Entry { values, last_used: self.now });
     }
 
-    /// Drops all other rows.
+    /// Evicts every row for which `keep` returns false.
     pub(super) fn retain(&mut self, keep: impl Fn(u32) -> bool) {
-        let dropped = self.rows.extract_if(|&row, _| !keep(row));
-        self.spare.extend(dropped.map(|(_, entry)| entry.values));
+        let evicted = self.rows.extract_if(|&row, _| !keep(row));
+        self.free_buffers.extend(evicted.map(|(_, entry)| entry.values));
     }
 }

@@ -1,92 +1,101 @@
-//! The engine that calls a function for each pair of rows.
+//! The engine that calls a function for each pair of rows. It serves custom and precomputed kernels,
+//! and the RBF kernel where dot products would lose too many digits.
 
 use std::sync::Arc;
 
 use faultwise_math::MatrixViewMut;
 
-use super::{BLOCK, Change, Engine, Profile};
+use super::{BLOCK_ROWS, CoefficientChange, EngineProfile, KernelEngine};
 use crate::Row;
 use crate::kernel::KernelFn;
-use crate::source::Source;
+use crate::rows::RowSource;
 
-pub(crate) struct Pairwise {
+pub(crate) struct PairwiseEngine {
     kernel: KernelFn,
-    /// The cells of a target, on average.
-    cells: usize,
+    /// The mean number of values that a target row stores.
+    values_per_row: usize,
 }
 
-impl Pairwise {
-    pub(super) fn new(kernel: KernelFn, targets: &dyn Source) -> Self {
-        let sparse = targets.sparse_cells().map(|cells| cells / targets.rows().max(1));
-        Self { kernel, cells: sparse.unwrap_or(targets.columns()) }
+impl PairwiseEngine {
+    pub(super) fn new(kernel: KernelFn, targets: &dyn RowSource) -> Self {
+        let values_per_row = match targets.stored_values() {
+            Some(stored) => stored / targets.rows().max(1),
+            None => targets.columns(),
+        };
+        Self { kernel, values_per_row }
     }
 
-    /// A query holds the kernel's values, and a target has one cell, in the column that is its own.
+    /// The engine for a precomputed kernel. A query row holds the kernel values, and a target row is
+    /// one-hot, with its 1 in the column to look up.
     pub(super) fn precomputed() -> Self {
         let look_up =
-            |query: &Row, target: &Row| target.cells().map(|cell| query.get(cell.0)).sum();
-        Self { kernel: Arc::new(look_up), cells: 1 }
+            |query: &Row, target: &Row| target.cells().map(|(column, _)| query.get(column)).sum();
+        Self { kernel: Arc::new(look_up), values_per_row: 1 }
     }
 
-    pub(super) fn rbf(gamma: f64, targets: &dyn Source) -> Self {
+    /// The engine for an RBF kernel that subtracts the rows from each other.
+    pub(super) fn rbf(gamma: f64, targets: &dyn RowSource) -> Self {
         let kernel = move |u: &Row, v: &Row| {
-            let distance: f64 = match (u.dense(), v.dense()) {
+            let squared_distance: f64 = match (u.as_dense(), v.as_dense()) {
                 (Some(u), Some(v)) if u.len() == v.len() => {
                     u.iter().zip(v).map(|(u, v)| (u - v) * (u - v)).sum()
                 }
                 _ => u.pairs(v).map(|(u, v)| (u - v) * (u - v)).sum(),
             };
-            (-gamma * distance).exp()
+            (-gamma * squared_distance).exp()
         };
         Self::new(Arc::new(kernel), targets)
     }
 }
 
-impl Engine for Pairwise {
+impl KernelEngine for PairwiseEngine {
     type Float = f64;
     type Block = Vec<Row>;
     type Batch = Vec<Row>;
 
-    fn block(&self, source: &dyn Source, rows: &[u32]) -> Vec<Row> {
+    fn make_block(&self, source: &dyn RowSource, rows: &[u32]) -> Vec<Row> {
         let mut copies = Vec::new();
-        self.load(source, rows, &mut copies);
+        self.load_batch(source, rows, &mut copies);
         copies
     }
 
-    fn load(&self, source: &dyn Source, rows: &[u32], copies: &mut Vec<Row>) {
+    fn load_batch(&self, source: &dyn RowSource, rows: &[u32], copies: &mut Vec<Row>) {
         copies.resize_with(rows.len(), Row::default);
-        copies.iter_mut().zip(rows).for_each(|(copy, &row)| source.read(row as usize, copy));
+        for (copy, &row) in copies.iter_mut().zip(rows) {
+            source.read(row as usize, copy);
+        }
     }
 
-    fn combined(&self, _: &dyn Source, _: &[Change]) -> Option<Vec<Row>> {
+    fn combine_queries(&self, _: &dyn RowSource, _: &[CoefficientChange]) -> Option<Vec<Row>> {
         None
     }
 
-    fn fill(&self, batch: &Vec<Row>, block: &Vec<Row>, mut out: MatrixViewMut<'_, f64>) {
-        for (place, query) in batch.iter().enumerate() {
-            for (cell, target) in out.row(place).iter_mut().zip(block) {
-                *cell = (self.kernel)(query, target);
+    fn compute_tile(&self, batch: &Vec<Row>, block: &Vec<Row>, mut out: MatrixViewMut<'_, f64>) {
+        for (index, query) in batch.iter().enumerate() {
+            for (value, target) in out.row(index).iter_mut().zip(block) {
+                *value = (self.kernel)(query, target);
             }
         }
     }
 
-    fn diagonal(&self, queries: &dyn Source, targets: &dyn Source, rows: &[u32]) -> Vec<f32> {
-        let (mut query, mut values) = (Row::default(), vec![0.0; rows.len()]);
-        targets.visit(rows.iter().copied(), |place, target| {
-            queries.read(rows[place] as usize, &mut query);
-            values[place] = (self.kernel)(&query, target) as f32;
+    fn diagonal(&self, queries: &dyn RowSource, targets: &dyn RowSource, rows: &[u32]) -> Vec<f32> {
+        let mut query = Row::default();
+        let mut values = vec![0.0; rows.len()];
+        targets.visit(rows.iter().copied(), |index, target| {
+            queries.read(rows[index] as usize, &mut query);
+            values[index] = (self.kernel)(&query, target) as f32;
         });
         values
     }
 
-    fn profile(&self) -> Profile {
-        Profile {
-            block_rows: BLOCK,
+    fn profile(&self) -> EngineProfile {
+        EngineProfile {
+            block_rows: BLOCK_ROWS,
             batch_rows: 16,
-            least_batch_rows: 1,
-            nanoseconds: 10.0 + self.cells as f64,
-            row_bytes: 2 * size_of::<Row>() + 12 * self.cells,
-            linear: false,
+            min_batch_rows: 1,
+            nanoseconds_per_value: 10.0 + self.values_per_row as f64,
+            bytes_per_block_row: 2 * size_of::<Row>() + 12 * self.values_per_row,
+            is_linear: false,
         }
     }
 }

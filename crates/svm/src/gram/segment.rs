@@ -1,59 +1,69 @@
-//! The kernel matrix of a training set, of which only a bounded part is ever held.
+//! Columns of the kernel matrix, in bounded memory.
+//!
+//! A [`Segment`] covers the columns of some training rows, which are called its *members*. It divides
+//! its memory between the members' blocks and a cache of matrix rows. A classifier has a segment for
+//! each class, so that the values within a class serve every pair of classes that it is in.
 
 use faultwise_math::Float;
 use rayon::prelude::*;
 
 use super::blocks::Blocks;
-use super::cache::Cache;
-use super::loops::add_rows;
+use super::cache::RowCache;
+use super::simd::add_weighted_rows;
 use super::tile::Tile;
-use super::{Engine, Gram, ROW_READING};
+use super::{CoefficientChange, Gram, KernelEngine, ROW_LOAD_COST};
 
-/// Cached rows are padded to a multiple of this, the lanes of the widest vector.
+/// Cached rows are padded to a multiple of this, which is the lane count of the widest SIMD vector.
 pub(crate) const PADDING: usize = 16;
 
-/// A change of one row's coefficient.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Change {
-    pub(crate) row: u32,
-    pub(crate) weight: f64,
-    /// Whether the row is likely to be needed again.
-    pub(crate) recurring: bool,
-}
-
-/// Some columns of the kernel matrix, with a cache of rows. Each class is a segment, so that its
-/// rows against itself serve every pair that it is in.
-pub(crate) struct Segment<'a, E: Engine> {
+/// The kernel values of any training row against this segment's members.
+pub(crate) struct Segment<'a, E: KernelEngine> {
     gram: &'a Gram<'a, E>,
     blocks: Blocks<'a, E>,
-    cache: Cache,
+    cache: RowCache,
+    /// This is empty until it is first asked for.
     diagonal: Vec<f32>,
 }
 
-/// Room to compute one row, and the row that it is ready for.
-pub(crate) struct Scratch<E: Engine> {
-    row: Option<u32>,
+/// Reusable buffers for computing a single row of the kernel matrix.
+pub(crate) struct RowScratch<E: KernelEngine> {
+    /// The training row that `batch` holds.
+    loaded_row: Option<u32>,
     batch: E::Batch,
     tile: Tile<E>,
 }
 
-impl<E: Engine> Scratch<E> {
+impl<E: KernelEngine> RowScratch<E> {
     pub(crate) fn new(gram: &Gram<'_, E>) -> Self {
-        Self { row: None, batch: E::Batch::default(), tile: Tile::new(1, gram.profile.block_rows) }
+        let tile = Tile::new(1, gram.profile.block_rows);
+        Self { loaded_row: None, batch: E::Batch::default(), tile }
     }
 }
 
-/// A row to be added to the sums, with its values if they are cached.
-type Term<'t> = (Option<&'t [f32]>, f64);
+/// A row of the kernel matrix that is to be added to some sums.
+struct Term<'t> {
+    /// Its values, unless they have yet to be computed.
+    cached: Option<&'t [f32]>,
+    weight: f64,
+}
 
-impl<'a, E: Engine> Segment<'a, E> {
-    /// The columns of `members`, in at most `bytes` of memory, or in the little that two rows need.
-    pub(crate) fn new(gram: &'a Gram<'a, E>, members: Vec<u32>, bytes: usize) -> Self {
-        let width = members.len().next_multiple_of(PADDING);
-        let blocks =
-            Blocks::new(gram, members, if gram.profile.linear { bytes } else { bytes / 3 * 2 });
-        let capacity = (bytes - blocks.most_bytes()) / (size_of::<f32>() * width.max(1));
-        Self { gram, blocks, cache: Cache::new(width, capacity.max(2)), diagonal: Vec::new() }
+/// Where the results for one block of members go.
+struct BlockOutput<'o> {
+    first_member: usize,
+    /// This block's part of each cache buffer that is being filled.
+    cache_parts: Vec<&'o mut [f32]>,
+    sums: &'o mut [f64],
+}
+
+impl<'a, E: KernelEngine> Segment<'a, E> {
+    /// Creates the segment of `members`. It uses at most `max_bytes`, but always has room for two rows.
+    pub(crate) fn new(gram: &'a Gram<'a, E>, members: Vec<u32>, max_bytes: usize) -> Self {
+        let row_length = members.len().next_multiple_of(PADDING);
+        let block_bytes = if gram.profile.is_linear { max_bytes } else { max_bytes / 3 * 2 };
+        let blocks = Blocks::new(gram, members, block_bytes);
+        let capacity = (max_bytes - blocks.max_bytes()) / (size_of::<f32>() * row_length.max(1));
+        let cache = RowCache::new(row_length, capacity.max(2));
+        Self { gram, blocks, cache, diagonal: Vec::new() }
     }
 
     pub(crate) fn members(&self) -> &[u32] {
@@ -61,23 +71,23 @@ impl<'a, E: Engine> Segment<'a, E> {
     }
 
     pub(crate) fn bytes_in_use(&self) -> usize {
-        self.cache.bytes() + self.blocks.bytes()
+        self.cache.bytes_in_use() + self.blocks.bytes_in_use()
     }
 
-    /// Gives memory back for now, until at most `bytes` are in use.
-    pub(crate) fn trim(&mut self, bytes: usize) {
-        if self.blocks.bytes() > bytes {
-            self.blocks.release();
+    /// Frees memory until at most `max_bytes` are in use. The segment may grow again later.
+    pub(crate) fn shrink_to(&mut self, max_bytes: usize) {
+        if self.blocks.bytes_in_use() > max_bytes {
+            self.blocks.clear();
         }
-        self.cache.trim(bytes - self.blocks.bytes());
+        self.cache.shrink_to(max_bytes - self.blocks.bytes_in_use());
     }
 
-    /// Forgets the rows that are not among the members, which have to be in rising order.
-    pub(crate) fn forget_strangers(&mut self) {
+    /// Evicts the cached rows that are not members. The members must be in ascending order.
+    pub(crate) fn evict_non_members(&mut self) {
         self.cache.retain(|row| self.blocks.members.binary_search(&row).is_ok());
     }
 
-    /// Each member's value against itself, give or take rounding.
+    /// The kernel value of each member with itself, up to rounding.
     pub(crate) fn diagonal(&mut self) -> &[f32] {
         if self.diagonal.is_empty() {
             let Gram { engine, queries, targets, .. } = *self.gram;
@@ -91,173 +101,200 @@ impl<'a, E: Engine> Segment<'a, E> {
         self.cache.get(row)
     }
 
-    /// Starts a new use of the cache, in which `rows` stay. Says whether they are all there.
-    pub(crate) fn hold(&mut self, rows: &[u32]) -> bool {
+    /// Protects `rows` from eviction until the next call, and returns whether they are all cached.
+    pub(crate) fn pin(&mut self, rows: &[u32]) -> bool {
         self.cache.tick();
-        rows.iter().fold(true, |all, &row| self.cache.touch(row) & all)
+        let mut all_cached = true;
+        for &row in rows {
+            all_cached &= self.cache.touch(row);
+        }
+        all_cached
     }
 
-    /// Caches as many of these different `rows` as fit beside those that are held, from the first on.
-    pub(crate) fn fetch(&mut self, rows: &[u32], scratch: &mut Scratch<E>) {
+    /// Caches as many of the distinct `rows` as fit beside the pinned ones, starting with the first.
+    pub(crate) fn fetch(&mut self, rows: &[u32], scratch: &mut RowScratch<E>) {
         if let &[row] = rows
-            && (self.cache.touch(row) || self.fetch_one(row, scratch).is_some())
+            && (self.cache.touch(row) || self.try_fetch_one(row, scratch))
         {
             return;
         }
         let mut missing: Vec<u32> =
             rows.iter().copied().filter(|&row| !self.cache.touch(row)).collect();
-        let buffers = self.cache.buffers(missing.len());
+        let buffers = self.cache.take_buffers(missing.len());
         missing.truncate(buffers.len());
-        self.compute(&missing, buffers.into_iter().map(Some).collect(), &[], &mut []);
+        self.compute_rows(&missing, buffers.into_iter().map(Some).collect(), &[], &mut []);
     }
 
-    /// One cheap row is too little work to plan, to share or to allocate for.
-    fn fetch_one(&mut self, row: u32, scratch: &mut Scratch<E>) -> Option<()> {
+    /// The fast path for a single row, which needs no threads or allocation. Returns false if the blocks
+    /// do not all fit in memory, or the cache has no room.
+    fn try_fetch_one(&mut self, row: u32, scratch: &mut RowScratch<E>) -> bool {
         let Gram { engine, queries, profile, .. } = *self.gram;
-        let blocks = self.blocks.all()?;
-        let mut buffer = self.cache.buffer()?;
-        if scratch.row.replace(row) != Some(row) {
-            engine.load(queries, &[row], &mut scratch.batch);
+        let Some(blocks) = self.blocks.all() else { return false };
+        let Some(mut buffer) = self.cache.take_buffer() else { return false };
+        if scratch.loaded_row != Some(row) {
+            engine.load_batch(queries, &[row], &mut scratch.batch);
+            scratch.loaded_row = Some(row);
         }
-        for (block, piece) in blocks.zip(buffer.chunks_mut(profile.block_rows)) {
-            piece[..block.1]
-                .copy_from_slice(scratch.tile.fill(engine, (&scratch.batch, 1), block).row(0));
+        for ((block, targets), part) in blocks.zip(buffer.chunks_mut(profile.block_rows)) {
+            let values = scratch.tile.compute(engine, (&scratch.batch, 1), (block, targets));
+            part[..targets].copy_from_slice(values.row(0));
         }
         self.cache.insert(row, buffer);
-        Some(())
+        true
     }
 
-    /// Caches the `rows` that `wider` has, whose members at `places` are those of this segment.
-    pub(crate) fn adopt(&mut self, wider: &Self, places: &[u32], rows: &[u32]) {
-        let known: Vec<_> =
-            rows.iter().filter_map(|&row| Some((row, wider.cached(row)?))).collect();
-        let mut buffers = self.cache.buffers(known.len());
-        let copies = buffers.par_iter_mut().zip(&known).with_min_len(self.cache.least_rows());
-        copies.for_each(|(buffer, (_, values))| {
-            buffer.iter_mut().zip(places).for_each(|(cell, &place)| *cell = values[place as usize]);
-        });
-        for (buffer, (row, _)) in buffers.into_iter().zip(known) {
+    /// Copies those of `rows` that `parent` has cached. This segment's members are the members of
+    /// `parent` at `positions`.
+    pub(crate) fn copy_cached_rows(&mut self, parent: &Self, positions: &[u32], rows: &[u32]) {
+        let available: Vec<_> =
+            rows.iter().filter_map(|&row| Some((row, parent.cached(row)?))).collect();
+        let mut buffers = self.cache.take_buffers(available.len());
+        buffers
+            .par_iter_mut()
+            .zip(&available)
+            .with_min_len(self.cache.min_rows_per_thread())
+            .for_each(|(buffer, (_, values))| {
+                for (out, &position) in buffer.iter_mut().zip(positions) {
+                    *out = values[position as usize];
+                }
+            });
+        for (buffer, (row, _)) in buffers.into_iter().zip(available) {
             self.cache.insert(row, buffer);
         }
     }
 
-    /// Adds each change's row of the kernel matrix, times its weight, to the members' `sums`.
-    pub(crate) fn add(&mut self, changes: &[Change], sums: &mut [f64]) {
+    /// Adds each changed row of the kernel matrix, times its delta, to the members' `sums`.
+    pub(crate) fn add_changes(&mut self, changes: &[CoefficientChange], sums: &mut [f64]) {
         let gram = self.gram;
-        if let Some(batch) = gram.engine.combined(gram.queries, changes) {
-            return self.add_query(&batch, sums);
+        if let Some(combined) = gram.engine.combine_queries(gram.queries, changes) {
+            self.add_query(&combined, sums);
+            return;
         }
         self.cache.tick();
         let missing: Vec<_> =
             changes.iter().filter(|change| !self.cache.touch(change.row)).collect();
-        let worth_keeping = |change: &Change| change.recurring || gram.profile.is_costly();
-        let mut spare =
-            self.cache.buffers(missing.iter().filter(|change| worth_keeping(change)).count());
+        let is_worth_caching =
+            |change: &CoefficientChange| change.likely_reused || gram.profile.is_expensive();
+        let wanted = missing.iter().filter(|change| is_worth_caching(change)).count();
+        let mut free_buffers = self.cache.take_buffers(wanted);
         let buffers = missing
             .iter()
-            .map(|change| worth_keeping(change).then(|| spare.pop()).flatten())
+            .map(|change| if is_worth_caching(change) { free_buffers.pop() } else { None })
             .collect();
-        self.compute(
-            &missing.iter().map(|change| change.row).collect::<Vec<_>>(),
-            buffers,
-            changes,
-            sums,
-        );
+        let missing_rows: Vec<u32> = missing.iter().map(|change| change.row).collect();
+        self.compute_rows(&missing_rows, buffers, changes, sums);
     }
 
-    /// Adds the values of `row` to the members' `sums`, in the engine's own precision.
-    pub(crate) fn add_unrounded(&mut self, row: u32, sums: &mut [f64]) {
+    /// Adds the values of `row` to the members' `sums`, without rounding them to `f32`.
+    pub(crate) fn add_unrounded_row(&mut self, row: u32, sums: &mut [f64]) {
         let mut batch = E::Batch::default();
-        self.gram.engine.load(self.gram.queries, &[row], &mut batch);
+        self.gram.engine.load_batch(self.gram.queries, &[row], &mut batch);
         self.add_query(&batch, sums);
     }
 
+    /// Adds the values of the one query in `batch` to the members' `sums`.
     fn add_query(&mut self, batch: &E::Batch, sums: &mut [f64]) {
-        let (engine, parts) = (self.gram.engine, sums.chunks_mut(self.blocks.width).collect());
-        self.blocks.each(1, 1, parts, &|tile, block, width, sums: &mut [f64]| {
-            let values = tile.fill_unrounded(engine, (batch, 1), (block(), width));
-            sums.iter_mut().zip(values.row(0)).for_each(|(sum, value)| *sum += value.widen());
+        let engine = self.gram.engine;
+        let parts = sums.chunks_mut(self.blocks.block_rows).collect();
+        self.blocks.for_each_block(1, 1, parts, &|tile, block, targets, sums: &mut [f64]| {
+            let values = tile.compute_unrounded(engine, (batch, 1), (block(), targets));
+            for (sum, value) in sums.iter_mut().zip(values.row(0)) {
+                *sum += value.widen();
+            }
         });
     }
 
-    /// Computes the `missing` rows, and caches those that have a buffer. If there are `changes`, among
-    /// which the missing rows come in their order, it also adds them all to `sums`.
-    fn compute(
+    /// Computes the `missing` rows, and caches each one that has a buffer in `buffers`.
+    ///
+    /// In the same pass it adds `changes` to `sums`, as [`add_changes`](Self::add_changes) describes.
+    /// The changes that are not cached must be the `missing` rows, in the same order.
+    fn compute_rows(
         &mut self,
         missing: &[u32],
         mut buffers: Vec<Option<Box<[f32]>>>,
-        changes: &[Change],
+        changes: &[CoefficientChange],
         sums: &mut [f64],
     ) {
         let Gram { engine, queries, profile, .. } = *self.gram;
-        let height = profile.batch_rows.min(missing.len()).max(1);
-        let batches =
-            missing.par_chunks(height).with_min_len(self.gram.least_tasks(ROW_READING * height));
-        let load = |rows: &[u32]| {
-            let mut batch = E::Batch::default();
-            engine.load(queries, rows, &mut batch);
-            (batch, rows.len())
-        };
-        let batches: Vec<_> = batches.map(load).collect();
-        let terms: Vec<Term<'_>> =
-            changes.iter().map(|change| (self.cache.get(change.row), change.weight)).collect();
-        let kept: Vec<bool> = buffers.iter().map(Option::is_some).collect();
+        let batch_rows = profile.batch_rows.min(missing.len()).max(1);
+        let batches: Vec<(E::Batch, usize)> = missing
+            .par_chunks(batch_rows)
+            .with_min_len(self.gram.min_tasks_per_thread(ROW_LOAD_COST * batch_rows))
+            .map(|rows| {
+                let mut batch = E::Batch::default();
+                engine.load_batch(queries, rows, &mut batch);
+                (batch, rows.len())
+            })
+            .collect();
+        let terms: Vec<Term<'_>> = changes
+            .iter()
+            .map(|change| Term { cached: self.cache.get(change.row), weight: change.delta })
+            .collect();
+        let has_buffer: Vec<bool> = buffers.iter().map(Option::is_some).collect();
 
         let mut sums = sums.chunks_mut(profile.block_rows);
-        let part = |index: usize| {
-            (
-                index * profile.block_rows,
-                Vec::with_capacity(missing.len()),
-                sums.next().unwrap_or_default(),
-            )
-        };
-        let mut parts: Vec<_> = (0..self.blocks.count()).map(part).collect();
+        let mut outputs: Vec<BlockOutput<'_>> = (0..self.blocks.count())
+            .map(|block| BlockOutput {
+                first_member: block * profile.block_rows,
+                cache_parts: Vec::with_capacity(missing.len()),
+                sums: sums.next().unwrap_or_default(),
+            })
+            .collect();
         for buffer in buffers.iter_mut().flatten() {
-            parts
-                .iter_mut()
-                .zip(buffer.chunks_mut(profile.block_rows))
-                .for_each(|(part, piece)| part.1.push(piece));
-        }
-        self.blocks.each(height, missing.len() + changes.len() / 4, parts, &|tile,
-                                                                             block,
-                                                                             width,
-                                                                             (
-            first,
-            pieces,
-            sums,
-        )| {
-            let (mut pieces, mut kept, mut terms) = (pieces.into_iter(), kept.iter(), &terms[..]);
-            for (batch, rows) in &batches {
-                let values = tile.fill(engine, (batch, *rows), (block(), width));
-                let mut computed = (0..*rows).map(|row| values.row(row));
-                for (row, _) in computed.clone().zip(&mut kept).filter(|(_, kept)| **kept) {
-                    pieces
-                        .next()
-                        .into_iter()
-                        .for_each(|piece: &mut [f32]| piece[..width].copy_from_slice(row));
-                }
-                terms = add_terms(terms, first, &mut computed, sums);
+            for (output, part) in outputs.iter_mut().zip(buffer.chunks_mut(profile.block_rows)) {
+                output.cache_parts.push(part);
             }
-            add_terms(terms, first, &mut std::iter::empty(), sums);
-        });
+        }
+
+        let cost_in_rows = missing.len() + changes.len() / 4;
+        self.blocks.for_each_block(
+            batch_rows,
+            cost_in_rows,
+            outputs,
+            &|tile, block, targets, output| {
+                let BlockOutput { first_member, cache_parts, sums } = output;
+                let mut cache_parts = cache_parts.into_iter();
+                let mut has_buffer = has_buffer.iter();
+                let mut terms = &terms[..];
+                for (batch, rows) in &batches {
+                    let values = tile.compute(engine, (batch, *rows), (block(), targets));
+                    let mut computed = (0..*rows).map(|row| values.row(row));
+                    for (row, &has_buffer) in computed.clone().zip(&mut has_buffer) {
+                        if has_buffer && let Some(part) = cache_parts.next() {
+                            part[..targets].copy_from_slice(row);
+                        }
+                    }
+                    terms = add_available_terms(terms, first_member, &mut computed, sums);
+                }
+                add_available_terms(terms, first_member, &mut std::iter::empty(), sums);
+            },
+        );
+
         for (&row, buffer) in missing.iter().zip(buffers) {
-            buffer.into_iter().for_each(|values| self.cache.insert(row, values));
+            if let Some(values) = buffer {
+                self.cache.insert(row, values);
+            }
         }
     }
 }
 
-/// Adds `terms` in their order to the `sums` of the members from `first` on, until one is neither
-/// cached nor `computed`. Returns the rest.
-fn add_terms<'t, 'c>(
+/// Adds `terms` in order to the `sums` of the members from `first_member` on. A term that is not cached
+/// takes the next `computed` row. When those run out, it returns the remaining terms.
+///
+/// Keeping the order makes the sums independent of which rows happen to be cached.
+fn add_available_terms<'t>(
     terms: &'t [Term<'t>],
-    first: usize,
-    computed: &mut dyn Iterator<Item = &'c [f32]>,
+    first_member: usize,
+    computed: &mut dyn Iterator<Item = &[f32]>,
     sums: &mut [f64],
 ) -> &'t [Term<'t>] {
-    let values = |&(cached, weight): &Term<'t>| {
-        Some((cached.map(|row| &row[first..]).or_else(|| computed.next())?, weight))
-    };
-    let ready: Vec<(&[f32], f64)> = terms.iter().map_while(values).collect();
-    add_rows(&ready, sums);
-    &terms[ready.len()..]
+    let available: Vec<(&[f32], f64)> = terms
+        .iter()
+        .map_while(|term| match term.cached {
+            Some(row) => Some((&row[first_member..], term.weight)),
+            None => Some((computed.next()?, term.weight)),
+        })
+        .collect();
+    add_weighted_rows(&available, sums);
+    &terms[available.len()..]
 }

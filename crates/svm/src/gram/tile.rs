@@ -1,54 +1,59 @@
-//! Room for the values of one batch against one block.
+//! A reusable buffer for the kernel values of one batch against one block.
 
 use std::any::Any;
 
 use faultwise_math::{Float, Matrix, MatrixView, MatrixViewMut};
 
-use super::Engine;
+use super::KernelEngine;
 
-pub(super) struct Tile<E: Engine> {
-    computed: Matrix<E::Float>,
-    narrowed: Option<Matrix<f32>>,
+pub(super) struct Tile<E: KernelEngine> {
+    values: Matrix<E::Float>,
+    /// The values rounded to `f32`. It is allocated only if the engine works in `f64`.
+    rounded: Option<Matrix<f32>>,
 }
 
-impl<E: Engine> Tile<E> {
-    pub(super) fn new(rows: usize, targets: usize) -> Self {
-        Self { computed: Matrix::zeros(rows, targets), narrowed: None }
+impl<E: KernelEngine> Tile<E> {
+    pub(super) fn new(max_queries: usize, max_targets: usize) -> Self {
+        Self { values: Matrix::zeros(max_queries, max_targets), rounded: None }
     }
 
-    pub(super) fn fill_unrounded(
+    /// Computes the values in the engine's own precision. The batch and the block each come with their
+    /// number of rows.
+    pub(super) fn compute_unrounded(
         &mut self,
         engine: &E,
-        (batch, rows): (&E::Batch, usize),
-        (block, width): (&E::Block, usize),
+        (batch, queries): (&E::Batch, usize),
+        (block, targets): (&E::Block, usize),
     ) -> MatrixView<'_, E::Float> {
-        engine.fill(batch, block, corner(&mut self.computed, rows, width));
-        self.computed.view().row_range(0..rows).narrowed(width)
+        engine.compute_tile(batch, block, top_left(&mut self.values, queries, targets));
+        self.values.view().row_range(0..queries).narrowed(targets)
     }
 
-    /// The values in `f32`, in which the solver takes them, as LIBSVM's does, to halve the cache.
-    pub(super) fn fill(
+    /// Computes the values and rounds them to `f32`. Like LIBSVM, the solver takes them in that
+    /// precision, which halves the memory that the cache needs.
+    pub(super) fn compute(
         &mut self,
         engine: &E,
-        (batch, rows): (&E::Batch, usize),
-        (block, width): (&E::Block, usize),
+        (batch, queries): (&E::Batch, usize),
+        (block, targets): (&E::Block, usize),
     ) -> MatrixView<'_, f32> {
-        self.fill_unrounded(engine, (batch, rows), (block, width));
-        let computed = self.computed.view();
-        let single = (&self.computed as &dyn Any).downcast_ref().unwrap_or_else(|| {
-            let room = || Matrix::zeros(computed.rows(), computed.columns());
-            let narrowed = self.narrowed.get_or_insert_with(room);
-            let mut cells = corner(narrowed, rows, width);
-            for row in 0..rows {
-                let pairs = cells.row(row).iter_mut().zip(computed.row(row));
-                pairs.for_each(|(cell, value)| *cell = value.widen() as f32);
+        self.compute_unrounded(engine, (batch, queries), (block, targets));
+        if let Some(values) = (&self.values as &dyn Any).downcast_ref::<Matrix<f32>>() {
+            return values.view().row_range(0..queries).narrowed(targets);
+        }
+        let values = self.values.view();
+        let rounded =
+            self.rounded.get_or_insert_with(|| Matrix::zeros(values.rows(), values.columns()));
+        let mut out = top_left(rounded, queries, targets);
+        for query in 0..queries {
+            for (rounded, value) in out.row(query).iter_mut().zip(values.row(query)) {
+                *rounded = value.widen() as f32;
             }
-            narrowed
-        });
-        single.view().row_range(0..rows).narrowed(width)
+        }
+        rounded.view().row_range(0..queries).narrowed(targets)
     }
 }
 
-fn corner<F: Float>(matrix: &mut Matrix<F>, rows: usize, width: usize) -> MatrixViewMut<'_, F> {
-    matrix.view_mut().row_range(0..rows).narrowed(width)
+fn top_left<F: Float>(matrix: &mut Matrix<F>, rows: usize, columns: usize) -> MatrixViewMut<'_, F> {
+    matrix.view_mut().row_range(0..rows).narrowed(columns)
 }

@@ -1,22 +1,23 @@
-//! Data files: a line for each row, `label index:value ...`.
+//! Reading data files, which have a line `label index:value ...` for each row.
 
 use std::path::Path;
+use std::str::SplitAsciiWhitespace;
 
 use faultwise_core::Rows;
 use faultwise_io::{Input, Line, ReadError, excerpt};
 use faultwise_math::{SparseError, SparseRow, SparseRows};
 
-use super::number::finite;
+use super::number::parse_finite;
 
-/// The column that holds index 0: the last that there can be. A file that counts from 0 thus agrees
-/// with any other about the rest, whether or not both happen to use that index.
-pub(super) const INDEX_ZERO: usize = u32::MAX as usize - 1;
+/// The column that holds index 0. Index `i` is otherwise column `i - 1`, so index 0 goes to the last
+/// possible column. Two files then agree on all other columns, whether or not both use index 0.
+pub(super) const INDEX_ZERO_COLUMN: usize = u32::MAX as usize - 1;
 
-/// Rows of a data file, or support vectors of a model.
+/// The maximum number of rows in a data file, or of support vectors in a model.
 const MAX_ROWS: usize = 30_000_000;
 
-pub(super) const UNENDED: &str =
-    "the last line has no line break, so the file may be cut off; add one if it is whole";
+pub(super) const MISSING_LAST_NEWLINE: &str =
+    "the last line has no line break, so the file may be cut off; add one if it is complete";
 
 /// The rows of a data file.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,9 +25,17 @@ pub struct Examples {
     pub(super) inputs: SparseRows<f64>,
     pub(super) labels: Vec<f64>,
     pub(super) file: String,
-    /// Each row's line, and the greatest index on it.
-    lines: Vec<(u64, usize)>,
-    pub(super) greatest_index: usize,
+    origins: Vec<RowOrigin>,
+    /// The largest feature index in the file.
+    pub(super) max_index: usize,
+}
+
+/// The line that a row was read from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct RowOrigin {
+    line: u64,
+    /// The largest index on that line, even if its value is zero.
+    max_index: usize,
 }
 
 impl Examples {
@@ -38,55 +47,57 @@ impl Examples {
         Self::read(Input::open(path)?)
     }
 
-    /// Reads a data file. Empty lines and `#` comments are passed over, and indices may come in any
-    /// order, up to 4,294,967,294.
+    /// Reads a data file. Empty lines and `#` comments are skipped. Indices may come in any order, and
+    /// may be as large as 4,294,967,294.
     ///
     /// # Errors
-    /// The file has no rows or more than 30 million, or a line is malformed, which is named.
+    /// The file has no rows or more than 30 million, or a line is malformed. The error names that line.
     pub fn read(input: Input<'_>) -> Result<Self, ReadError> {
         let file = input.name().to_owned();
-        let mut rows = RowReader::new();
-        let (mut text, mut labels, mut lines) = (input.into_lines(), Vec::new(), Vec::new());
-        while let Some(line) = text.next_line()? {
+        let mut lines = input.into_lines();
+        let mut rows = RowParser::new();
+        let mut labels = Vec::new();
+        let mut origins = Vec::new();
+        while let Some(line) = lines.next_line()? {
             let mut words = words(&line)?;
             let Some(label) = words.next() else { continue };
             if label.contains(':') {
-                return Err(line
-                    .error(format!("it starts with {:?}, where a label belongs", excerpt(label))));
+                let cause = format!("it starts with {:?}, where a label belongs", excerpt(label));
+                return Err(line.error(cause));
             }
-            labels.push(finite(label, "the label").map_err(|cause| line.error(cause))?);
-            lines.push((line.number, rows.push(words).map_err(|cause| line.error(cause))?));
+            labels.push(parse_finite(label, "the label").map_err(|cause| line.error(cause))?);
+            let max_index = rows.push(words).map_err(|cause| line.error(cause))?;
+            origins.push(RowOrigin { line: line.number, max_index });
         }
         if labels.is_empty() {
             return Err(ReadError::new(file, "it has no rows"));
         }
-        Ok(Self { inputs: rows.table, labels, file, lines, greatest_index: rows.greatest_index })
+        Ok(Self { inputs: rows.table, labels, file, origins, max_index: rows.max_index })
     }
 
-    /// A row for each example.
+    /// The features, with a row for each example.
     pub fn inputs(&self) -> &SparseRows<f64> {
         &self.inputs
     }
 
-    /// A label for each example.
+    /// The label of each example.
     pub fn labels(&self) -> &[f64] {
         &self.labels
     }
 
-    /// An error that names the line of `row`.
-    pub(super) fn error(&self, row: usize, cause: String) -> ReadError {
-        ReadError::new(&self.file, cause).at_line(self.lines[row].0)
+    /// Returns an error that names the line of `row`.
+    pub(super) fn error_at(&self, row: usize, cause: impl Into<String>) -> ReadError {
+        ReadError::new(&self.file, cause.into()).at_line(self.origins[row].line)
     }
 
-    /// Requires that every row of a precomputed kernel goes on to this index.
-    pub(super) fn check_kernel_rows(&self, needed: usize) -> Result<(), ReadError> {
-        let cause = || {
-            format!("a precomputed kernel needs each value up to index {needed}, also the zeros")
+    /// Checks that every row of a precomputed kernel has values up to `index`.
+    pub(super) fn check_kernel_rows_reach(&self, index: usize) -> Result<(), ReadError> {
+        let Some(row) = self.origins.iter().position(|origin| origin.max_index < index) else {
+            return Ok(());
         };
-        self.lines
-            .iter()
-            .position(|line| line.1 < needed)
-            .map_or(Ok(()), |row| Err(self.error(row, cause())))
+        let cause =
+            format!("a precomputed kernel needs each value up to index {index}, even zeros");
+        Err(self.error_at(row, cause))
     }
 }
 
@@ -102,47 +113,56 @@ impl Rows for Examples {
             inputs: self.inputs.select_rows(rows),
             labels: self.labels.select_rows(rows),
             file: self.file.clone(),
-            lines: self.lines.select_rows(rows),
-            greatest_index: self.greatest_index,
+            origins: self.origins.select_rows(rows),
+            max_index: self.max_index,
         }
     }
 }
 
-/// The words of a line, up to a comment.
-pub(super) fn words<'a>(line: &Line<'a>) -> Result<std::str::SplitAsciiWhitespace<'a>, ReadError> {
+/// Returns the words of a line, up to a comment.
+pub(super) fn words<'a>(line: &Line<'a>) -> Result<SplitAsciiWhitespace<'a>, ReadError> {
     let text = line.text()?;
     Ok(text.split_once('#').map_or(text, |(content, _)| content).split_ascii_whitespace())
 }
 
-pub(super) fn index_of(column: usize) -> usize {
-    if column == INDEX_ZERO { 0 } else { column + 1 }
+/// Converts a column of the table to the index that files use for it.
+pub(super) fn index_of_column(column: usize) -> usize {
+    if column == INDEX_ZERO_COLUMN { 0 } else { column + 1 }
 }
 
-/// Each `(index, value)` of a row, by rising index.
-pub(super) fn indexed(row: SparseRow<'_, f64>) -> impl Iterator<Item = (usize, f64)> {
-    let cells = row.iter().map(|(column, value)| (index_of(column), value));
-    cells.clone().filter(|cell| cell.0 == 0).chain(cells.filter(|cell| cell.0 > 0))
+/// Returns each `(index, value)` of a row, in ascending order of index.
+pub(super) fn indexed_values(row: SparseRow<'_, f64>) -> impl Iterator<Item = (usize, f64)> {
+    let values = row.iter().map(|(column, value)| (index_of_column(column), value));
+    let index_zero = values.clone().filter(|&(index, _)| index == 0);
+    index_zero.chain(values.filter(|&(index, _)| index > 0))
+}
+
+/// Returns the `N` of a row's `0:N`. With a precomputed kernel, that is the row's serial number.
+pub(super) fn value_at_index_zero(row: SparseRow<'_, f64>) -> Option<f64> {
+    let (column, value) = row.iter().last()?;
+    (column == INDEX_ZERO_COLUMN).then_some(value)
 }
 
 pub(super) fn parse_index(word: &str) -> Result<usize, String> {
-    word.parse().ok().filter(|&index| index <= INDEX_ZERO).ok_or_else(|| {
-        format!("the index {:?} is not a whole number from 0 to {INDEX_ZERO}", excerpt(word))
+    word.parse().ok().filter(|&index| index <= INDEX_ZERO_COLUMN).ok_or_else(|| {
+        format!("the index {:?} is not a whole number from 0 to {INDEX_ZERO_COLUMN}", excerpt(word))
     })
 }
 
-/// Collects rows of `index:value` words.
-pub(super) struct RowReader {
+/// Parses rows of `index:value` words into a sparse table.
+pub(super) struct RowParser {
     pub(super) table: SparseRows<f64>,
-    greatest_index: usize,
-    cells: Vec<(usize, f64)>,
+    max_index: usize,
+    /// A buffer for the columns and values of the current row.
+    entries: Vec<(usize, f64)>,
 }
 
-impl RowReader {
+impl RowParser {
     pub(super) fn new() -> Self {
-        Self { table: SparseRows::new(0), greatest_index: 0, cells: Vec::new() }
+        Self { table: SparseRows::new(0), max_index: 0, entries: Vec::new() }
     }
 
-    /// Adds a row, and gives its greatest index.
+    /// Adds a row, and returns its largest index.
     pub(super) fn push<'a>(
         &mut self,
         mut words: impl Iterator<Item = &'a str>,
@@ -150,29 +170,29 @@ impl RowReader {
         if self.table.rows() == MAX_ROWS {
             return Err(format!("there are more rows than the limit of {MAX_ROWS}"));
         }
-        let mut greatest = 0;
+        let mut max_index = 0;
         while let Some(word) = words.next() {
-            let colon = word.bytes().position(|byte| byte == b':');
-            let (index, mut value) = colon
-                .map(|at| (&word[..at], &word[at + 1..]))
-                .ok_or_else(|| format!("{:?} stands where `index:value` belongs", excerpt(word)))?;
-            // LIBSVM lets a space follow the colon.
+            let Some(colon) = word.bytes().position(|byte| byte == b':') else {
+                return Err(format!("{:?} stands where `index:value` belongs", excerpt(word)));
+            };
+            let mut value = &word[colon + 1..];
+            // LIBSVM allows a space after the colon.
             if value.is_empty() {
                 value = words.next().ok_or_else(|| format!("{:?} has no value", excerpt(word)))?;
             }
-            let index = parse_index(index)?;
-            let column = index.checked_sub(1).unwrap_or(INDEX_ZERO);
-            greatest = index.max(greatest);
+            let index = parse_index(&word[..colon])?;
+            let column = index.checked_sub(1).unwrap_or(INDEX_ZERO_COLUMN);
+            max_index = index.max(max_index);
             self.table.widen(column + 1);
-            let value = finite(value, "a value")?;
-            self.cells.push((column, value));
+            self.entries.push((column, parse_finite(value, "a value")?));
         }
-        self.greatest_index = self.greatest_index.max(greatest);
-        self.table.push(self.cells.drain(..)).map(|()| greatest).map_err(|error| match error {
-            SparseError::Repeated { column, .. } => {
-                format!("index {} occurs twice", index_of(column))
+        self.max_index = self.max_index.max(max_index);
+        match self.table.push(self.entries.drain(..)) {
+            Ok(()) => Ok(max_index),
+            Err(SparseError::Repeated { column, .. }) => {
+                Err(format!("index {} occurs twice", index_of_column(column)))
             }
-            error => error.to_string(),
-        })
+            Err(error) => Err(error.to_string()),
+        }
     }
 }

@@ -4,8 +4,8 @@ use std::str::FromStr;
 
 use faultwise_core::Seed;
 
-use super::Kind;
-use super::number::class;
+use super::SvmType;
+use super::number::exact_i32;
 use crate::Kernel;
 use crate::settings::Settings;
 
@@ -17,7 +17,7 @@ const SIGMOID: u8 = 3;
 
 /// The values that an option may take.
 #[derive(Clone, Copy)]
-enum Range {
+enum ValidValues {
     Finite,
     Positive,
     NonNegative,
@@ -27,7 +27,7 @@ enum Range {
     ZeroToFour,
 }
 
-impl Range {
+impl ValidValues {
     fn contains(self, value: f64) -> bool {
         let is_whole_up_to = |max: f64| value.fract() == 0.0 && (0.0..=max).contains(&value);
         match self {
@@ -41,7 +41,7 @@ impl Range {
         }
     }
 
-    fn name(self) -> &'static str {
+    fn description(self) -> &'static str {
         match self {
             Self::Finite => "a number",
             Self::Positive => "a positive number",
@@ -65,14 +65,14 @@ pub enum OptionError {
     Value { option: String, value: String, expected: &'static str },
 }
 
-/// The options of `svm-train` that shape a model, with its defaults. They parse from text such as
+/// The options of `svm-train` that affect the model, with its defaults. They parse from text such as
 /// `-s 0 -c 10 -w-1 0.5`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Options {
-    pub(super) kind: Kind,
+    pub(super) svm_type: SvmType,
     pub(super) kernel_type: u8,
     pub(super) degree: f64,
-    /// 0 stands for the default.
+    /// Zero stands for the default, which is 1 over the number of features.
     pub(super) gamma: f64,
     pub(super) coef0: f64,
     pub(super) c: f64,
@@ -85,7 +85,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
-            kind: Kind::CSvc,
+            svm_type: SvmType::CSvc,
             kernel_type: RBF,
             degree: 3.0,
             gamma: 0.0,
@@ -109,23 +109,27 @@ impl Options {
         let invalid =
             |expected| OptionError::Value { option: option.into(), value: value.into(), expected };
         let number = || value.parse::<f64>().map_err(|_| invalid("a number"));
-        let within = |range: Range| {
-            value.parse().ok().filter(|&number| range.contains(number)).ok_or(invalid(range.name()))
+        let within = |range: ValidValues| {
+            value
+                .parse()
+                .ok()
+                .filter(|&number| range.contains(number))
+                .ok_or(invalid(range.description()))
         };
         match option {
-            "-s" => self.kind = Kind::ALL[within(Range::ZeroToFour)? as usize],
-            "-t" => self.kernel_type = within(Range::ZeroToFour)? as u8,
+            "-s" => self.svm_type = SvmType::ALL[within(ValidValues::ZeroToFour)? as usize],
+            "-t" => self.kernel_type = within(ValidValues::ZeroToFour)? as u8,
             "-d" => self.degree = number()?,
             "-g" => self.gamma = number()?,
             "-r" => self.coef0 = number()?,
             "-c" => self.c = number()?,
             "-n" => self.nu = number()?,
             "-p" => self.epsilon = number()?,
-            "-m" => self.settings.cache_megabytes = within(Range::Positive)?,
-            "-e" => self.settings.tolerance = within(Range::Positive)?,
-            "-h" => self.settings.shrinking = within(Range::ZeroOrOne)? == 1.0,
-            "-b" => self.settings.probabilities = within(Range::ZeroOrOne)? == 1.0,
-            _ => match option.strip_prefix("-w").and_then(|label| class(label.parse().ok()?)) {
+            "-m" => self.settings.cache_megabytes = within(ValidValues::Positive)?,
+            "-e" => self.settings.tolerance = within(ValidValues::Positive)?,
+            "-h" => self.settings.shrinking = within(ValidValues::ZeroOrOne)? == 1.0,
+            "-b" => self.settings.probabilities = within(ValidValues::ZeroOrOne)? == 1.0,
+            _ => match option.strip_prefix("-w").and_then(|label| exact_i32(label.parse().ok()?)) {
                 Some(label) => self.class_weights.push((label, number()?)),
                 None => return Err(OptionError::Unknown { option: option.into() }),
             },
@@ -139,30 +143,30 @@ impl Options {
     /// # Errors
     /// An option that is used is out of its range.
     pub fn check(&self) -> Result<(), OptionError> {
-        let require = |option: &str, value: f64, range: Range| {
+        let require = |option: &str, value: f64, range: ValidValues| {
             if range.contains(value) {
                 return Ok(());
             }
             let value = value.to_string();
-            Err(OptionError::Value { option: option.into(), value, expected: range.name() })
+            Err(OptionError::Value { option: option.into(), value, expected: range.description() })
         };
-        if matches!(self.kind, Kind::CSvc | Kind::EpsilonSvr | Kind::NuSvr) {
-            require("-c", self.c, Range::Positive)?;
+        if matches!(self.svm_type, SvmType::CSvc | SvmType::EpsilonSvr | SvmType::NuSvr) {
+            require("-c", self.c, ValidValues::Positive)?;
         }
-        if matches!(self.kind, Kind::NuSvc | Kind::OneClass | Kind::NuSvr) {
-            require("-n", self.nu, Range::Fraction)?;
+        if matches!(self.svm_type, SvmType::NuSvc | SvmType::OneClass | SvmType::NuSvr) {
+            require("-n", self.nu, ValidValues::Fraction)?;
         }
-        if self.kind == Kind::EpsilonSvr {
-            require("-p", self.epsilon, Range::NonNegative)?;
+        if self.svm_type == SvmType::EpsilonSvr {
+            require("-p", self.epsilon, ValidValues::NonNegative)?;
         }
         if self.has_gamma() {
-            require("-g", self.gamma, Range::NonNegative)?;
+            require("-g", self.gamma, ValidValues::NonNegative)?;
         }
         if matches!(self.kernel_type, POLYNOMIAL | SIGMOID) {
-            require("-r", self.coef0, Range::Finite)?;
+            require("-r", self.coef0, ValidValues::Finite)?;
         }
         if self.kernel_type == POLYNOMIAL {
-            require("-d", self.degree, Range::Degree)?;
+            require("-d", self.degree, ValidValues::Degree)?;
         }
         Ok(())
     }
@@ -174,16 +178,16 @@ impl Options {
         self
     }
 
-    /// The most steps for one problem, as in [`Svc::iterations`](crate::Svc::iterations).
+    /// The maximum number of solver steps, as in [`Svc::iterations`](crate::Svc::iterations).
     #[must_use]
     pub fn iterations(mut self, iterations: u64) -> Self {
         self.settings.iterations = Some(iterations);
         self
     }
 
-    /// The machine that `-s` chose.
-    pub fn kind(&self) -> Kind {
-        self.kind
+    /// The type of machine that `-s` chose.
+    pub fn svm_type(&self) -> SvmType {
+        self.svm_type
     }
 
     /// Whether the kernel that `-t` chose has a gamma.
@@ -191,9 +195,10 @@ impl Options {
         matches!(self.kernel_type, POLYNOMIAL | RBF | SIGMOID)
     }
 
-    pub(super) fn kernel(&self, greatest_index: usize) -> Kernel {
+    /// Returns the kernel for data whose largest feature index is `max_index`.
+    pub(super) fn kernel(&self, max_index: usize) -> Kernel {
         let Self { degree, coef0, .. } = *self;
-        let gamma = if self.gamma > 0.0 { self.gamma } else { 1.0 / greatest_index.max(1) as f64 };
+        let gamma = if self.gamma > 0.0 { self.gamma } else { 1.0 / max_index.max(1) as f64 };
         match self.kernel_type {
             LINEAR => Kernel::Linear,
             POLYNOMIAL => Kernel::Polynomial { degree: degree as u32, gamma, coef0 },
@@ -208,8 +213,9 @@ impl FromStr for Options {
     type Err = OptionError;
 
     fn from_str(text: &str) -> Result<Self, OptionError> {
-        let (mut options, mut words) =
-            (Self::default(), text.split_whitespace().filter(|&word| word != "-q"));
+        let mut options = Self::default();
+        // `-q` takes no value, and does not affect the model.
+        let mut words = text.split_whitespace().filter(|&word| word != "-q");
         while let Some(option) = words.next() {
             options.set(option, words.next().unwrap_or_default())?;
         }

@@ -1,4 +1,5 @@
-//! Reading a model file.
+//! Reading a LIBSVM model file: a header of `key value ...` lines, the line `SV`, and then a line of
+//! coefficients and features for each support vector.
 
 use std::path::Path;
 
@@ -6,10 +7,10 @@ use faultwise_io::{Input, Lines, ReadError, excerpt};
 use faultwise_math::SparseRows;
 use hashbrown::HashMap;
 
-use super::examples::{RowReader, UNENDED, words};
-use super::number::{class, finite};
-use super::{Fitted, INDEX_ZERO, Kind, Model};
-use crate::machine::{MAX_CLASSES, Prepared};
+use super::examples::{MISSING_LAST_NEWLINE, RowParser, value_at_index_zero, words};
+use super::number::{exact_i32, parse_finite};
+use super::{Fitted, Model, SvmType};
+use crate::machine::{EvaluatorCache, MAX_CLASSES};
 use crate::probability::{DensityMarks, Sigmoid};
 use crate::{Classifier, Kernel, Machine, Region, Regressor};
 
@@ -29,10 +30,16 @@ const KEYS: [&str; 13] = [
     "nr_sv",
 ];
 
-/// The lines before `SV`: for each key, its line's number and the rest of that line.
+/// The lines before `SV`, by their key.
 struct Header {
     file: String,
-    entries: HashMap<&'static str, (u64, String)>,
+    entries: HashMap<&'static str, HeaderEntry>,
+}
+
+struct HeaderEntry {
+    line: u64,
+    /// The words after the key, separated by spaces.
+    values: String,
 }
 
 impl Header {
@@ -44,92 +51,108 @@ impl Header {
                 None => continue,
                 Some("SV") => return Ok(header),
                 Some(word) => KEYS.into_iter().find(|&key| key == word).ok_or_else(|| {
-                    line.error(format!("{:?} starts no line of a LIBSVM model", excerpt(word)))
+                    line.error(format!("{:?} is not a keyword of a LIBSVM model", excerpt(word)))
                 })?,
             };
-            let rest = words.flat_map(|word| [word, " "]).collect();
-            if header.entries.insert(key, (line.number, rest)).is_some() {
+            let values = words.flat_map(|word| [word, " "]).collect();
+            if header.entries.insert(key, HeaderEntry { line: line.number, values }).is_some() {
                 return Err(line.error(format!("{key} occurs twice")));
             }
         }
-        Err(ReadError::new(header.file, "it has no line `SV`, so it is cut off or no LIBSVM model"))
+        let cause = "it has no line `SV`, so it is cut off or not a LIBSVM model";
+        Err(ReadError::new(header.file, cause))
     }
 
+    /// Returns an error that names the line of `key`, if there is one.
     fn error(&self, key: &str, cause: impl Into<String>) -> ReadError {
         let error = ReadError::new(&self.file, cause.into());
-        self.entries.get(key).into_iter().fold(error, |error, entry| error.at_line(entry.0))
+        match self.entries.get(key) {
+            Some(entry) => error.at_line(entry.line),
+            None => error,
+        }
     }
 
-    /// The `count` values of `key`, each of which `parse` has to take.
+    /// Parses the values of `key`, of which there must be exactly `count`.
     fn list<T>(
         &self,
         key: &str,
         count: usize,
         parse: impl Fn(&str) -> Result<T, String>,
     ) -> Result<Vec<T>, ReadError> {
-        let (_, rest) = self
-            .entries
-            .get(key)
-            .ok_or_else(|| self.error(key, format!("it lacks the line {key}")))?;
-        let found = rest.split_ascii_whitespace().count();
+        let Some(entry) = self.entries.get(key) else {
+            return Err(self.error(key, format!("it lacks the line {key}")));
+        };
+        let words = entry.values.split_ascii_whitespace();
+        let found = words.clone().count();
         if found != count {
             return Err(self.error(key, format!("{key} needs {count} values, but has {found}")));
         }
-        rest.split_ascii_whitespace()
-            .map(|word| parse(word).map_err(|cause| self.error(key, cause)))
-            .collect()
+        words.map(|word| parse(word).map_err(|cause| self.error(key, cause))).collect()
     }
 
     fn numbers(&self, key: &str, count: usize) -> Result<Vec<f64>, ReadError> {
-        self.list(key, count, |word| finite(word, key))
+        self.list(key, count, |word| parse_finite(word, key))
     }
 
-    fn optional(&self, key: &str, count: usize) -> Result<Option<Vec<f64>>, ReadError> {
-        self.entries.contains_key(key).then(|| self.numbers(key, count)).transpose()
+    fn optional_numbers(&self, key: &str, count: usize) -> Result<Option<Vec<f64>>, ReadError> {
+        if self.entries.contains_key(key) { self.numbers(key, count).map(Some) } else { Ok(None) }
     }
 
-    fn counts(&self, key: &str, count: usize) -> Result<Vec<usize>, ReadError> {
-        let parse = |word: &str| {
-            word.parse::<u32>()
-                .map_err(|_| format!("{key} is {:?}, which is no count", excerpt(word)))
-        };
-        self.list(key, count, |word| parse(word).map(|count| count as usize))
+    fn integers(&self, key: &str, count: usize) -> Result<Vec<usize>, ReadError> {
+        self.list(key, count, |word| match word.parse::<u32>() {
+            Ok(integer) => Ok(integer as usize),
+            Err(_) => Err(format!("{key} is {:?}, which is not a count", excerpt(word))),
+        })
+    }
+
+    fn number(&self, key: &str) -> Result<f64, ReadError> {
+        Ok(self.numbers(key, 1)?[0])
+    }
+
+    fn integer(&self, key: &str) -> Result<usize, ReadError> {
+        Ok(self.integers(key, 1)?[0])
     }
 
     fn word(&self, key: &str) -> Result<String, ReadError> {
         Ok(self.list(key, 1, |word| Ok(excerpt(word)))?.remove(0))
     }
 
+    fn svm_type(&self) -> Result<SvmType, ReadError> {
+        let name = self.word("svm_type")?;
+        SvmType::ALL
+            .into_iter()
+            .find(|svm_type| svm_type.name() == name)
+            .ok_or_else(|| self.error("svm_type", format!("there is no svm_type {name:?}")))
+    }
+
     fn kernel(&self) -> Result<Kernel, ReadError> {
-        let number = |key| self.numbers(key, 1).map(|numbers| numbers[0]);
         Ok(match &self.word("kernel_type")?[..] {
             "linear" => Kernel::Linear,
-            "polynomial" => {
-                let degree = self.counts("degree", 1)?[0] as u32;
-                Kernel::Polynomial { degree, gamma: number("gamma")?, coef0: number("coef0")? }
+            "polynomial" => Kernel::Polynomial {
+                degree: self.integer("degree")? as u32,
+                gamma: self.number("gamma")?,
+                coef0: self.number("coef0")?,
+            },
+            "rbf" => Kernel::Rbf { gamma: self.number("gamma")? },
+            "sigmoid" => {
+                Kernel::Sigmoid { gamma: self.number("gamma")?, coef0: self.number("coef0")? }
             }
-            "rbf" => Kernel::Rbf { gamma: number("gamma")? },
-            "sigmoid" => Kernel::Sigmoid { gamma: number("gamma")?, coef0: number("coef0")? },
             "precomputed" => Kernel::Precomputed,
             other => return Err(self.error("kernel_type", format!("there is no kernel {other:?}"))),
         })
     }
 
     fn classifier(&self, machine: Machine) -> Result<Classifier<i32>, ReadError> {
-        let label = |word: &str| {
-            class(finite(word, "label")?).ok_or(format!("the label {} is not whole", excerpt(word)))
-        };
-        let classes = self.list("label", machine.class_sizes.len(), label)?;
+        let classes = self.list("label", machine.class_sizes.len(), |word| {
+            exact_i32(parse_finite(word, "label")?)
+                .ok_or_else(|| format!("the label {} is not a whole number", excerpt(word)))
+        })?;
         let pairs = machine.rho.len();
-        let slopes = self.optional("probA", pairs)?;
-        let offsets = slopes.as_ref().map(|_| self.numbers("probB", pairs)).transpose()?;
-        let sigmoids = slopes.zip(offsets).map(|(slopes, offsets)| {
-            slopes
-                .into_iter()
-                .zip(offsets)
-                .map(|(slope, offset)| Sigmoid { slope, offset })
-                .collect()
-        });
+        let mut sigmoids = None;
+        if let Some(slopes) = self.optional_numbers("probA", pairs)? {
+            let parameters = slopes.into_iter().zip(self.numbers("probB", pairs)?);
+            sigmoids = Some(parameters.map(|(slope, offset)| Sigmoid { slope, offset }).collect());
+        }
         Ok(Classifier { classes, machine, sigmoids })
     }
 }
@@ -146,98 +169,104 @@ impl Model {
     /// Reads a file that `svm-train` or [`write`](Self::write) wrote.
     ///
     /// # Errors
-    /// It is cut off or malformed, and the line is named.
+    /// It is cut off or malformed. The error names the line.
     pub fn read(input: Input<'_>) -> Result<Self, ReadError> {
         let mut lines = input.into_lines();
         let header = Header::read(&mut lines)?;
-        let name = header.word("svm_type")?;
-        let kind = Kind::ALL.into_iter().find(|kind| kind.name() == name);
-        let kind =
-            kind.ok_or_else(|| header.error("svm_type", format!("there is no svm_type {name:?}")))?;
-        let (kernel, classes, total) =
-            (header.kernel()?, header.counts("nr_class", 1)?[0], header.counts("total_sv", 1)?[0]);
-        let most = if kind.has_classes() { MAX_CLASSES } else { 2 };
-        if !(2..=most).contains(&classes) {
-            return Err(header.error(
-                "nr_class",
-                format!("nr_class is {classes}, but must be from 2 to {most}"),
-            ));
-        }
-        let rho = header.numbers("rho", classes * (classes - 1) / 2)?;
-        let class_sizes =
-            if kind.has_classes() { header.counts("nr_sv", classes)? } else { vec![total] };
-        let (coefficients, vectors) =
-            read_vectors(&mut lines, classes - 1, kernel == Kernel::Precomputed)?;
-        if vectors.rows() != total {
-            let cause = format!(
-                "total_sv is {total}, but {} vectors follow; is the file cut off?",
-                vectors.rows()
-            );
-            return Err(header.error("total_sv", cause));
-        }
-        let (report, prepared) = (None, Prepared::default());
-        let machine = Machine {
-            kernel,
-            columns: None,
-            vectors,
-            class_sizes,
-            coefficients,
-            rho,
-            report,
-            prepared,
-        };
-        machine.check().map_err(|cause| ReadError::new(&header.file, cause))?;
-        let fitted = match kind {
-            Kind::CSvc | Kind::NuSvc => Fitted::Classifier(header.classifier(machine)?),
-            Kind::OneClass => {
-                let marks = header
-                    .optional("prob_density_marks", 10)?
-                    .and_then(|marks| marks.try_into().ok());
-                Fitted::Region(Region { machine, marks: marks.map(DensityMarks) })
+        let svm_type = header.svm_type()?;
+        let machine = read_machine(&header, svm_type, &mut lines)?;
+        let fitted = match svm_type {
+            SvmType::CSvc | SvmType::NuSvc => Fitted::Classifier(header.classifier(machine)?),
+            SvmType::OneClass => {
+                let marks = header.optional_numbers("prob_density_marks", 10)?;
+                let marks = marks.and_then(|marks| marks.try_into().ok()).map(DensityMarks);
+                Fitted::Region(Region { machine, marks })
             }
-            Kind::EpsilonSvr | Kind::NuSvr => {
-                let error_scale = header.optional("probA", 1)?.map(|scale| scale[0]);
+            SvmType::EpsilonSvr | SvmType::NuSvr => {
+                let error_scale = header.optional_numbers("probA", 1)?.map(|scale| scale[0]);
                 Fitted::Regressor(Regressor { machine, error_scale })
             }
         };
-        Ok(Self { kind, fitted })
+        Ok(Self { svm_type, fitted })
     }
 }
 
+fn read_machine(
+    header: &Header,
+    svm_type: SvmType,
+    lines: &mut Lines<'_>,
+) -> Result<Machine, ReadError> {
+    let kernel = header.kernel()?;
+    let classes = header.integer("nr_class")?;
+    let total_vectors = header.integer("total_sv")?;
+    let max_classes = if svm_type.is_classification() { MAX_CLASSES } else { 2 };
+    if !(2..=max_classes).contains(&classes) {
+        let cause = format!("nr_class is {classes}, but must be from 2 to {max_classes}");
+        return Err(header.error("nr_class", cause));
+    }
+    let rho = header.numbers("rho", classes * (classes - 1) / 2)?;
+    let class_sizes = if svm_type.is_classification() {
+        header.integers("nr_sv", classes)?
+    } else {
+        vec![total_vectors]
+    };
+    let (coefficients, vectors) = read_vectors(lines, classes - 1, kernel == Kernel::Precomputed)?;
+    if vectors.rows() != total_vectors {
+        let found = vectors.rows();
+        let cause = format!(
+            "total_sv is {total_vectors}, but {found} vectors follow; is the file cut off?"
+        );
+        return Err(header.error("total_sv", cause));
+    }
+    let machine = Machine {
+        kernel,
+        columns: None,
+        vectors,
+        class_sizes,
+        coefficients,
+        rho,
+        report: None,
+        evaluators: EvaluatorCache::default(),
+    };
+    machine.check().map_err(|cause| ReadError::new(&header.file, cause))?;
+    Ok(machine)
+}
+
+/// Reads the lines after `SV`, and returns the lists of coefficients and the support vectors.
 fn read_vectors(
     lines: &mut Lines<'_>,
-    lists: usize,
-    precomputed: bool,
+    coefficients_per_line: usize,
+    is_precomputed: bool,
 ) -> Result<(Vec<Vec<f64>>, SparseRows<f64>), ReadError> {
-    let (mut coefficients, mut rows, mut pickers) =
-        (vec![Vec::new(); lists], RowReader::new(), SparseRows::new(0));
+    let mut coefficients = vec![Vec::new(); coefficients_per_line];
+    let mut rows = RowParser::new();
+    let mut one_hot_rows = SparseRows::new(0);
     while let Some(line) = lines.next_line()? {
         let mut words = words(&line)?.peekable();
         if words.peek().is_none() {
             continue;
         }
-        let widest = rows.table.columns();
         for list in &mut coefficients {
-            list.push(
-                finite(words.next().unwrap_or_default(), "a coefficient")
-                    .map_err(|cause| line.error(cause))?,
-            );
+            let coefficient = parse_finite(words.next().unwrap_or_default(), "a coefficient");
+            list.push(coefficient.map_err(|cause| line.error(cause))?);
         }
-        let last = rows.push(words).map_err(|cause| line.error(cause))?;
-        // A space follows each cell, and none can follow that of the last index.
-        if !(line.ended || (last > 0 && last == widest && line.bytes.ends_with(b" "))) {
-            return Err(line.error(UNENDED));
+        let earlier_max_index = rows.table.columns();
+        let max_index = rows.push(words).map_err(|cause| line.error(cause))?;
+        // Even without a line break, a line is complete if it reaches the last feature of the earlier
+        // lines and has the space that LIBSVM writes after each value.
+        let looks_complete =
+            max_index > 0 && max_index == earlier_max_index && line.bytes.ends_with(b" ");
+        if !line.ended && !looks_complete {
+            return Err(line.error(MISSING_LAST_NEWLINE));
         }
-        if precomputed {
-            let cell =
-                rows.table.row(pickers.rows()).iter().last().filter(|cell| cell.0 == INDEX_ZERO);
-            let serial = cell.and_then(|cell| class(cell.1)).filter(|&serial| serial > 0);
-            let serial = serial
-                .ok_or_else(|| line.error("a precomputed vector is `0:N`, with N from 1"))?
-                as usize;
-            pickers.widen(serial);
-            pickers.push([(serial - 1, 1.0)]).map_err(|cause| line.error(cause))?;
+        if is_precomputed {
+            let serial = value_at_index_zero(rows.table.row(one_hot_rows.rows()))
+                .and_then(exact_i32)
+                .filter(|&serial| serial > 0)
+                .ok_or_else(|| line.error("a precomputed vector is `0:N`, with N from 1"))?;
+            one_hot_rows.widen(serial as usize);
+            one_hot_rows.push([(serial as usize - 1, 1.0)]).map_err(|cause| line.error(cause))?;
         }
     }
-    Ok((coefficients, if precomputed { pickers } else { rows.table }))
+    Ok((coefficients, if is_precomputed { one_hot_rows } else { rows.table }))
 }

@@ -1,6 +1,10 @@
-//! What `svm-scale` does, and its range files.
+//! Scaling features as `svm-scale` does, and its range files.
+//!
+//! A range file has the line `x`, a line with the lower and upper limit, and a line `index min max` for
+//! each feature. If the labels are scaled too, it starts with `y`, their limits, and their range.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -8,14 +12,62 @@ use faultwise_core::InvalidSetting;
 use faultwise_io::{Input, ReadError};
 use hashbrown::HashMap;
 
-use super::examples::{UNENDED, indexed, parse_index, words};
-use super::number::finite;
-use super::{Examples, General};
+use super::examples::{MISSING_LAST_NEWLINE, indexed_values, parse_index, words};
+use super::number::parse_finite;
+use super::{Examples, PrintfG};
 
-/// A least and a greatest value.
-type Span = (f64, f64);
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Interval {
+    min: f64,
+    max: f64,
+}
 
-/// A linear map of each feature, and perhaps of the labels, from its range in training to another.
+impl Interval {
+    fn parse(min: &str, max: &str) -> Result<Self, String> {
+        let min = parse_finite(min, "the lower end")?;
+        let max = parse_finite(max, "the upper end")?;
+        if min > max {
+            return Err(format!("the lower end {min} lies above the upper end {max}"));
+        }
+        Ok(Self { min, max })
+    }
+
+    /// Converts the limits that a user gave, of which the lower must be below the upper.
+    fn from_limits((min, max): (f64, f64)) -> Result<Self, InvalidSetting> {
+        let is_valid = min < max && (max - min).is_finite();
+        let requirement = format_args!("above the lower limit {min}");
+        InvalidSetting::require("the upper limit", max, is_valid, requirement)?;
+        Ok(Self { min, max })
+    }
+
+    /// Maps `value` linearly from this interval to `target`.
+    fn map_to(self, target: Self, value: f64) -> f64 {
+        if value == self.min || self.min == self.max {
+            target.min
+        } else if value == self.max {
+            target.max
+        } else {
+            // Everything is halved, so that even the widest interval has a finite width.
+            target.min
+                + (target.max - target.min) * (value / 2.0 - self.min / 2.0)
+                    / (self.max / 2.0 - self.min / 2.0)
+        }
+    }
+}
+
+impl fmt::Display for Interval {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", PrintfG::new(self.min, 17), PrintfG::new(self.max, 17))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct LabelScaling {
+    limits: Interval,
+    range: Interval,
+}
+
+/// A linear map of each feature, and optionally of the labels, from its training range to given limits.
 ///
 /// ```
 /// use faultwise_svm::libsvm::{Examples, Input, Scaling};
@@ -28,65 +80,58 @@ type Span = (f64, f64);
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scaling {
-    limits: Span,
+    limits: Interval,
     /// The range of each feature that is not constant, by index.
-    features: BTreeMap<usize, Span>,
-    /// The limits and the range of the labels.
-    labels: Option<(Span, Span)>,
-    /// The file and number of a last line without an ending. It was whole if no feature follows it.
-    unended: Option<(String, u64)>,
+    ranges: BTreeMap<usize, Interval>,
+    labels: Option<LabelScaling>,
+    /// The file name and line number, if the range file's last line had no line break. Whether it was
+    /// cut off shows only when data has a feature beyond that line's.
+    unterminated_line: Option<(String, u64)>,
 }
 
-fn scale(value: f64, (least, most): Span, (lower, upper): Span) -> f64 {
-    match value {
-        _ if value == least || least == most => lower,
-        _ if value == most => upper,
-        // Halved, so that the widest range stays finite.
-        _ => lower + (upper - lower) * (value / 2.0 - least / 2.0) / (most / 2.0 - least / 2.0),
+/// Returns the range of each feature that is not constant. A value that a row lacks counts as 0.
+fn feature_ranges(examples: &Examples) -> BTreeMap<usize, Interval> {
+    let inputs = examples.inputs();
+    let mut seen: HashMap<usize, (usize, Interval)> = HashMap::new();
+    for row in 0..inputs.rows() {
+        for (index, value) in indexed_values(inputs.row(row)) {
+            let (count, range) =
+                seen.entry(index).or_insert((0, Interval { min: value, max: value }));
+            *count += 1;
+            *range = Interval { min: value.min(range.min), max: value.max(range.max) };
+        }
     }
-}
-
-/// The range of each feature that is not constant, counting an absent cell as 0.
-fn ranges(examples: &Examples) -> BTreeMap<usize, Span> {
-    let (inputs, mut seen) = (examples.inputs(), HashMap::new());
-    for (index, value) in (0..inputs.rows()).flat_map(|row| indexed(inputs.row(row))) {
-        let (count, least, most) = seen.entry(index).or_insert((0, value, value));
-        (*count, *least, *most) = (*count + 1, value.min(*least), value.max(*most));
-    }
-    let range = |(index, (count, least, most)): (usize, (usize, f64, f64))| {
-        (index, if count < inputs.rows() { (least.min(0.0), most.max(0.0)) } else { (least, most) })
-    };
-    seen.into_iter().map(range).filter(|(_, (least, most))| least < most).collect()
+    seen.into_iter()
+        .map(|(index, (count, mut range))| {
+            if count < inputs.rows() {
+                range = Interval { min: range.min.min(0.0), max: range.max.max(0.0) };
+            }
+            (index, range)
+        })
+        .filter(|(_, range)| range.min < range.max)
+        .collect()
 }
 
 impl Scaling {
-    /// Maps the range of each feature of `examples` to `limits`, and of the labels to `label_limits`.
+    /// Maps the range of each feature of `examples` to `limits`, and that of the labels to
+    /// `label_limits`. Limits are `(lower, upper)`.
     ///
     /// # Errors
     /// A lower limit is not below its upper one.
     pub fn fit(
         examples: &Examples,
-        limits: Span,
-        label_limits: Option<Span>,
+        limits: (f64, f64),
+        label_limits: Option<(f64, f64)>,
     ) -> Result<Self, InvalidSetting> {
-        for (lower, upper) in label_limits.into_iter().chain([limits]) {
-            let holds = lower < upper && (upper - lower).is_finite();
-            InvalidSetting::require(
-                "the upper limit",
-                upper,
-                holds,
-                format_args!("above the lower limit {lower}"),
-            )?;
+        let mut labels = None;
+        if let Some(limits) = label_limits {
+            let min = examples.labels().iter().copied().fold(f64::INFINITY, f64::min);
+            let max = examples.labels().iter().copied().fold(f64::NEG_INFINITY, f64::max);
+            let limits = Interval::from_limits(limits)?;
+            labels = Some(LabelScaling { limits, range: Interval { min, max } });
         }
-        let labels = || examples.labels().iter().copied();
-        let range =
-            (labels().fold(f64::INFINITY, f64::min), labels().fold(f64::NEG_INFINITY, f64::max));
-        Ok(Self {
-            limits,
-            features: ranges(examples),
-            labels: label_limits.map(|limits| (limits, range)),
-            unended: None,
-        })
+        let limits = Interval::from_limits(limits)?;
+        Ok(Self { limits, ranges: feature_ranges(examples), labels, unterminated_line: None })
     }
 
     /// Whether the labels are scaled too.
@@ -96,55 +141,77 @@ impl Scaling {
 
     /// The indices that vary in `examples` but have no range here, and so are left out.
     pub fn unknown_features(&self, examples: &Examples) -> Vec<usize> {
-        ranges(examples).into_keys().filter(|index| !self.features.contains_key(index)).collect()
+        feature_ranges(examples)
+            .into_keys()
+            .filter(|index| !self.ranges.contains_key(index))
+            .collect()
     }
 
-    /// Writes the scaled examples, with six digits in each value, and counts the values.
+    /// Writes the scaled examples, with six significant digits, and returns the number of values written.
     ///
     /// # Errors
     /// A scaled value is not finite, the range file was cut off before the last feature, or whatever
     /// `out` reports.
     pub fn write_scaled(&self, examples: &Examples, out: &mut dyn Write) -> io::Result<usize> {
-        if let Some((file, line)) = &self.unended
-            && self.unknown_features(examples).last() > self.features.keys().last()
+        if let Some((file, line)) = &self.unterminated_line
+            && self.unknown_features(examples).last() > self.ranges.keys().last()
         {
-            return Err(io::Error::other(ReadError::new(file, UNENDED).at_line(*line)));
+            return Err(io::Error::other(
+                ReadError::new(file, MISSING_LAST_NEWLINE).at_line(*line),
+            ));
         }
-        let zeros =
-            self.features.iter().map(|(&index, &range)| (index, scale(0.0, range, self.limits)));
-        let zeros = zeros.filter(|&(_, value)| value != 0.0);
-        let zeros: Vec<_> = zeros
-            .map(|(index, value)| (index, format!("{index}:{} ", General(value, 6))))
+        // A value that a row lacks is 0, and may scale to something else. Its text is the same in each row.
+        let scaled_zeros: Vec<(usize, String)> = self
+            .ranges
+            .iter()
+            .map(|(&index, range)| (index, range.map_to(self.limits, 0.0)))
+            .filter(|&(_, value)| value != 0.0)
+            .map(|(index, value)| (index, format!("{index}:{} ", PrintfG::new(value, 6))))
             .collect();
-        let mut count = 0;
-        for (row, &label) in examples.labels().iter().enumerate() {
-            let label = self.labels.map_or(label, |(limits, range)| scale(label, range, limits));
-            write!(out, "{} ", General(label, 17))?;
-            let mut zeros = zeros.iter().peekable();
-            for (index, value) in indexed(examples.inputs().row(row)).chain([(usize::MAX, 0.0)]) {
-                while let Some((absent, text)) = zeros.next_if(|zero| zero.0 <= index) {
-                    if *absent < index {
-                        out.write_all(text.as_bytes())?;
-                        count += 1;
-                    }
-                }
-                let value = self
-                    .features
-                    .get(&index)
-                    .map_or(0.0, |&range| scale(value, range, self.limits));
-                if !(value + label).is_finite() {
-                    return Err(io::Error::other(
-                        examples.error(row, "it lies too far outside the ranges".into()),
-                    ));
-                }
-                if value != 0.0 {
-                    write!(out, "{index}:{} ", General(value, 6))?;
-                    count += 1;
+        let mut written = 0;
+        for row in 0..examples.labels().len() {
+            written += self.write_scaled_row(examples, row, &scaled_zeros, out)?;
+        }
+        Ok(written)
+    }
+
+    /// Writes one row, merging its own values with the `scaled_zeros` of the features that it lacks.
+    fn write_scaled_row(
+        &self,
+        examples: &Examples,
+        row: usize,
+        scaled_zeros: &[(usize, String)],
+        out: &mut dyn Write,
+    ) -> io::Result<usize> {
+        let mut label = examples.labels()[row];
+        if let Some(LabelScaling { limits, range }) = self.labels {
+            label = range.map_to(limits, label);
+        }
+        write!(out, "{} ", PrintfG::new(label, 17))?;
+        let mut written = 0;
+        let mut scaled_zeros = scaled_zeros.iter().peekable();
+        // The sentinel at the end flushes the zeros that follow the row's last value.
+        for (index, value) in indexed_values(examples.inputs().row(row)).chain([(usize::MAX, 0.0)])
+        {
+            while let Some((zero_index, text)) = scaled_zeros.next_if(|(next, _)| *next <= index) {
+                if *zero_index < index {
+                    out.write_all(text.as_bytes())?;
+                    written += 1;
                 }
             }
-            writeln!(out)?;
+            let scaled =
+                self.ranges.get(&index).map_or(0.0, |range| range.map_to(self.limits, value));
+            if !(scaled + label).is_finite() {
+                let error = examples.error_at(row, "it lies too far outside the ranges");
+                return Err(io::Error::other(error));
+            }
+            if scaled != 0.0 {
+                write!(out, "{index}:{} ", PrintfG::new(scaled, 6))?;
+                written += 1;
+            }
         }
-        Ok(count)
+        writeln!(out)?;
+        Ok(written)
     }
 
     /// Writes the range file of `-s`.
@@ -152,14 +219,14 @@ impl Scaling {
     /// # Errors
     /// Whatever `out` reports.
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        let span = |(low, high): Span| format!("{} {}", General(low, 17), General(high, 17));
-        if let Some((limits, range)) = self.labels {
-            writeln!(out, "y\n{}\n{}", span(limits), span(range))?;
+        if let Some(LabelScaling { limits, range }) = self.labels {
+            writeln!(out, "y\n{limits}\n{range}")?;
         }
-        writeln!(out, "x\n{}", span(self.limits))?;
-        self.features
-            .iter()
-            .try_for_each(|(index, &range)| writeln!(out, "{index} {}", span(range)))
+        writeln!(out, "x\n{}", self.limits)?;
+        for (index, range) in &self.ranges {
+            writeln!(out, "{index} {range}")?;
+        }
+        Ok(())
     }
 
     /// Reads the file at `path`, or standard input if that is `-`.
@@ -173,44 +240,79 @@ impl Scaling {
     /// Reads the range file of `-r`.
     ///
     /// # Errors
-    /// It is cut off or malformed, and the line is named.
+    /// It is cut off or malformed. The error names the line.
     pub fn read(input: Input<'_>) -> Result<Self, ReadError> {
+        let file = input.name().to_owned();
         let mut lines = input.into_lines();
-        let (mut section, mut label_spans, mut limits, mut features) =
-            (' ', Vec::new(), None, BTreeMap::new());
-        let mut unended = None;
+        let mut parser = RangeFileParser::default();
+        let mut unterminated_line = None;
         while let Some(line) = lines.next_line()? {
-            let span =
-                |low, high| match (finite(low, "the lower end")?, finite(high, "the upper end")?) {
-                    (low, high) if low <= high => Ok((low, high)),
-                    (low, high) => {
-                        Err(format!("the lower end {low} lies above the upper end {high}"))
-                    }
-                };
-            let read = match (section, &words(&line)?.take(4).collect::<Vec<_>>()[..]) {
-                (_, []) => Ok(()),
-                (' ', ["y"]) => { section = 'y'; Ok(()) }
-                (' ', ["x"]) => { section = 'x'; Ok(()) }
-                ('y', ["x"]) if label_spans.len() == 2 => { section = 'x'; Ok(()) }
-                ('y', &[low, high]) if label_spans.len() < 2 => span(low, high).map(|span| label_spans.push(span)),
-                ('x', &[low, high]) if limits.is_none() => span(low, high).map(|span| limits = Some(span)),
-                ('x', &[index, low, high]) if limits.is_some() => parse_index(index).and_then(|index| {
-                    features.insert(index, span(low, high)?).map_or(Ok(()), |_| Err(format!("index {index} occurs twice")))
-                }),
-                _ => Err("a range file has `x`, then two limits, then `index least greatest` on each line".into()),
-            };
-            read.map_err(|cause| line.error(cause))?;
-            unended = (!line.ended).then_some(line.number);
+            // No valid line has four words, so there is no need to collect more.
+            let words: Vec<&str> = words(&line)?.take(4).collect();
+            parser.parse_line(&words).map_err(|cause| line.error(cause))?;
+            if !line.ended {
+                unterminated_line = Some((file.clone(), line.number));
+            }
         }
-        let limits = limits.ok_or_else(|| {
-            ReadError::new(lines.name(), "it has no limits, so it is cut off or no range file")
-        })?;
-        features.retain(|_, (least, most)| least < most);
-        Ok(Self {
-            limits,
-            features,
-            labels: label_spans.first().copied().zip(label_spans.get(1).copied()),
-            unended: unended.map(|line| (lines.name().to_owned(), line)),
-        })
+        let RangeFileParser { label_intervals, limits, mut ranges, .. } = parser;
+        let Some(limits) = limits else {
+            return Err(ReadError::new(
+                file,
+                "it has no limits, so it is cut off or not a range file",
+            ));
+        };
+        ranges.retain(|_, range| range.min < range.max);
+        let labels = match label_intervals[..] {
+            [limits, range] => Some(LabelScaling { limits, range }),
+            _ => None,
+        };
+        Ok(Self { limits, ranges, labels, unterminated_line })
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+enum Section {
+    #[default]
+    Start,
+    Labels,
+    Features,
+}
+
+/// What has been read of a range file so far.
+#[derive(Default)]
+struct RangeFileParser {
+    section: Section,
+    /// The limits of the labels, and then their range.
+    label_intervals: Vec<Interval>,
+    limits: Option<Interval>,
+    ranges: BTreeMap<usize, Interval>,
+}
+
+impl RangeFileParser {
+    fn parse_line(&mut self, words: &[&str]) -> Result<(), String> {
+        let labels_are_complete = self.label_intervals.len() == 2;
+        match (self.section, words) {
+            (_, []) => {}
+            (Section::Start, ["y"]) => self.section = Section::Labels,
+            (Section::Start, ["x"]) => self.section = Section::Features,
+            (Section::Labels, ["x"]) if labels_are_complete => self.section = Section::Features,
+            (Section::Labels, [min, max]) if !labels_are_complete => {
+                self.label_intervals.push(Interval::parse(min, max)?);
+            }
+            (Section::Features, [min, max]) if self.limits.is_none() => {
+                self.limits = Some(Interval::parse(min, max)?);
+            }
+            (Section::Features, [index, min, max]) if self.limits.is_some() => {
+                let index = parse_index(index)?;
+                if self.ranges.insert(index, Interval::parse(min, max)?).is_some() {
+                    return Err(format!("index {index} occurs twice"));
+                }
+            }
+            _ => {
+                let expected = "`x`, then two limits, then `index min max` on each line";
+                return Err(format!("a range file has {expected}"));
+            }
+        }
+        Ok(())
     }
 }

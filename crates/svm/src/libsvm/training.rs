@@ -1,143 +1,151 @@
-//! What `svm-train` does with its options.
+//! Training, cross-validation and tuning with the options of `svm-train`.
 
 use faultwise_core::{
-    CrossValidation, Folds, Learner, Monitor, Rows, Search, Silent, Table, TuneError, Tuned,
-    tune_with,
+    CrossValidation, DataError, Folds, Learner, Monitor, Rows, Search, Silent, Table, TuneError,
+    Tuned, tune_with,
 };
 use faultwise_io::ReadError;
 use faultwise_math::InputView;
 use rayon::prelude::*;
 
-use super::number::class;
-use super::{Agreement, Examples, Fitted, General, INDEX_ZERO, Kind, Model, OptionError, Options};
+use super::examples::value_at_index_zero;
+use super::number::exact_i32;
+use super::{Examples, ExamplesError, Fitted, Model, Options, PredictionMetrics, PrintfG, SvmType};
 use crate::settings::Settings;
-use crate::train::Job;
+use crate::train::TrainingInput;
+use crate::tuning::search_space;
 use crate::{Kernel, OneClass, Svc, SvmError, Svr};
 
-/// Why a data file could not be trained on or predicted for.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "the messages describe the variants and their fields")]
-pub enum ExamplesError {
-    #[error(transparent)]
-    Line(#[from] ReadError),
-    #[error("{file}: {cause}")]
-    Whole { file: String, cause: SvmError },
-    #[error(transparent)]
-    Option(#[from] OptionError),
+/// Returns the labels as classes, which must be whole numbers.
+fn class_labels(examples: &Examples) -> Result<Vec<i32>, ReadError> {
+    let class = |(row, &label): (usize, &f64)| {
+        exact_i32(label).ok_or_else(|| {
+            let label = PrintfG::new(label, 15);
+            let cause = format!(
+                "the label {label} is not a whole number, as a class must be; for regression, use -s 3"
+            );
+            examples.error_at(row, cause)
+        })
+    };
+    examples.labels.iter().enumerate().map(class).collect()
 }
 
-impl Examples {
-    pub(super) fn blame(&self, cause: SvmError) -> ExamplesError {
-        match cause {
-            SvmError::OutputOverflow { row } => self
-                .error(row, "its values are so large that the result is not finite".into())
-                .into(),
-            cause => ExamplesError::Whole { file: self.file.clone(), cause },
+/// Returns the column of a precomputed kernel that belongs to each row, from the row's `0:N`.
+fn kernel_columns(examples: &Examples) -> Result<Vec<usize>, ReadError> {
+    let max_index = examples.max_index;
+    let mut columns = Vec::with_capacity(examples.labels.len());
+    for row in 0..examples.labels.len() {
+        match value_at_index_zero(examples.inputs.row(row)) {
+            Some(serial) if serial.fract() == 0.0 && (1.0..=max_index as f64).contains(&serial) => {
+                columns.push(serial as usize - 1);
+            }
+            _ => {
+                let cause = format!(
+                    "a precomputed kernel needs `0:N` first, where N is the row's number from 1 to \
+                     {max_index}"
+                );
+                return Err(examples.error_at(row, cause));
+            }
         }
     }
+    examples.check_kernel_rows_reach(columns.iter().max().map_or(0, |last| last + 1))?;
+    Ok(columns)
+}
 
-    fn classes(&self) -> Result<Vec<i32>, ReadError> {
-        let class = |(row, &label): (usize, &f64)| {
-            class(label).ok_or_else(|| {
-                let label = General(label, 15);
-                self.error(
-                    row,
-                    format!(
-                        "the label {label} is no class, which is a whole number; -s 3 is regression"
-                    ),
-                )
-            })
-        };
-        self.labels.iter().enumerate().map(class).collect()
-    }
-
-    /// The column of a precomputed kernel that each row has as its own.
-    fn serials(&self) -> Result<Vec<usize>, ReadError> {
-        let serial = |row: usize| {
-            let cell = self.inputs.row(row).iter().last().filter(|cell| cell.0 == INDEX_ZERO);
-            let serial = cell
-                .map(|cell| cell.1)
-                .filter(|it| it.fract() == 0.0 && (1.0..=self.greatest_index as f64).contains(it));
-            serial.map(|serial| serial as usize - 1).ok_or_else(|| {
-                let most = self.greatest_index;
-                self.error(row, format!("a precomputed kernel needs `0:N` first, where N is the row's number from 1 to {most}"))
-            })
-        };
-        let serials: Vec<usize> = (0..self.labels.len()).map(serial).collect::<Result<_, _>>()?;
-        self.check_kernel_rows(serials.iter().max().map_or(0, |last| last + 1)).map(|()| serials)
-    }
+/// The predictions for the held-out rows of one cross-validation fold.
+struct FoldResult {
+    predicted: Vec<f64>,
+    actual: Vec<f64>,
+    warning: Option<String>,
 }
 
 impl Options {
     fn train(&self, examples: &Examples, monitor: &dyn Monitor) -> Result<Model, ExamplesError> {
         self.check()?;
         let inputs = &InputView::Sparse(&examples.inputs);
-        let kernel = self.kernel(examples.greatest_index);
-        let serials = (kernel == Kernel::Precomputed).then(|| examples.serials()).transpose()?;
+        let kernel = self.kernel(examples.max_index);
+        let columns =
+            if kernel == Kernel::Precomputed { Some(kernel_columns(examples)?) } else { None };
         let settings = Settings { kernel: Some(kernel), ..self.settings.clone() };
-        let job = Job { serials: serials.as_deref(), ..Job::new(inputs, None, &settings, monitor) };
-        let regress =
-            |svr: Svr| svr.c(self.c).train(job, examples.labels.table()).map(Fitted::Regressor);
-        let fitted = match self.kind {
-            Kind::CSvc | Kind::NuSvc => {
-                let classes = examples.classes()?;
-                let mut svc = Svc::new().nu(self.nu);
-                if self.kind == Kind::CSvc {
-                    svc = svc.c(self.c);
-                    for &(class, weight) in &self.class_weights {
-                        // As in LIBSVM, the weight of an absent class may have any value.
-                        if classes.contains(&class) {
-                            svc = svc.class_weight(class, weight);
-                        }
-                    }
-                }
-                if classes.iter().all(|class| class.unsigned_abs() == 1) {
-                    svc = svc.first_class(1);
-                }
-                svc.train(job, classes.table()).map(Fitted::Classifier)
-            }
-            Kind::OneClass => OneClass::new().nu(self.nu).train(job).map(Fitted::Region),
-            Kind::EpsilonSvr => regress(Svr::new().epsilon(self.epsilon)),
-            Kind::NuSvr => regress(Svr::new().nu(self.nu)),
+        let input = TrainingInput {
+            kernel_columns: columns.as_deref(),
+            ..TrainingInput::new(inputs, None, &settings, monitor)
         };
-        let mut model =
-            Model { kind: self.kind, fitted: fitted.map_err(|cause| examples.blame(cause))? };
-        // A data file is only as wide as its last index happens to be.
+        let regress =
+            |svr: Svr| svr.c(self.c).train(input, examples.labels.table()).map(Fitted::Regressor);
+        let fitted = match self.svm_type {
+            SvmType::CSvc | SvmType::NuSvc => {
+                let classes = class_labels(examples)?;
+                self.svc(&classes).train(input, classes.table()).map(Fitted::Classifier)
+            }
+            SvmType::OneClass => OneClass::new().nu(self.nu).train(input).map(Fitted::Region),
+            SvmType::EpsilonSvr => regress(Svr::new().epsilon(self.epsilon)),
+            SvmType::NuSvr => regress(Svr::new().nu(self.nu)),
+        };
+        let fitted = fitted.map_err(|cause| ExamplesError::new(examples, cause))?;
+        let mut model = Model { svm_type: self.svm_type, fitted };
+        // A data file does not state its width, so the model must accept inputs of any width.
         model.machine_mut().columns = None;
         Ok(model)
     }
 
-    /// The labels, less those of classes that a weight of 0 leaves out.
-    fn weighed(&self, examples: &Examples) -> impl Iterator<Item = f64> {
+    /// Returns the classifier that these options describe, for rows with these `classes`.
+    fn svc(&self, classes: &[i32]) -> Svc<i32> {
+        let mut svc = Svc::new();
+        if self.svm_type == SvmType::CSvc {
+            svc = svc.c(self.c);
+            for &(class, weight) in &self.class_weights {
+                // As in LIBSVM, the weight of an absent class may have any value.
+                if classes.contains(&class) {
+                    svc = svc.class_weight(class, weight);
+                }
+            }
+        } else {
+            svc = svc.nu(self.nu);
+        }
+        // With the labels +1 and -1, LIBSVM makes a positive decision value mean +1.
+        if classes.iter().all(|class| class.unsigned_abs() == 1) {
+            svc = svc.first_class(1);
+        }
+        svc
+    }
+
+    /// Returns the labels, except those of classes that a weight of 0 leaves out.
+    fn included_labels(&self, examples: &Examples) -> impl Iterator<Item = f64> {
         examples.labels.iter().copied().filter(|&label| {
-            self.kind != Kind::CSvc || !self.class_weights.contains(&(label as i32, 0.0))
+            self.svm_type != SvmType::CSvc || !self.class_weights.contains(&(label as i32, 0.0))
         })
     }
 
-    /// The classes that have a weight which does nothing: no row has them, or this is no C-SVC.
-    pub fn idle_weights(&self, examples: &Examples) -> Vec<i32> {
-        let idle =
-            |&class: &i32| self.kind != Kind::CSvc || !examples.labels.contains(&class.into());
-        self.class_weights.iter().map(|weight| weight.0).filter(idle).collect()
+    /// Returns the classes whose weight has no effect, because no row has that class or the machine is
+    /// not a C-SVC.
+    pub fn unused_class_weights(&self, examples: &Examples) -> Vec<i32> {
+        let is_unused = |&class: &i32| {
+            self.svm_type != SvmType::CSvc || !examples.labels.contains(&class.into())
+        };
+        self.class_weights.iter().map(|&(class, _)| class).filter(is_unused).collect()
     }
 
-    /// `count` random folds, which keep the shares of the classes. There are no more than rows.
+    /// Returns `count` random folds, stratified by class. There are never more folds than rows.
     ///
     /// # Errors
-    /// There are fewer than two folds or rows, or a class label is not whole.
+    /// There are fewer than two folds, rows or classes, or a class label is not a whole number.
     pub fn folds(&self, examples: &Examples, count: usize) -> Result<Folds, ExamplesError> {
         let rows = examples.labels.len();
-        let classes = if self.kind.has_classes() { examples.classes()? } else { vec![0; rows] };
-        let first = self.weighed(examples).next();
-        if self.kind.has_classes() && self.weighed(examples).all(|label| Some(label) == first) {
-            return Err(examples.blame(SvmError::OneClass));
+        let mut strata = vec![0; rows];
+        if self.svm_type.is_classification() {
+            strata = class_labels(examples)?;
+            let first = self.included_labels(examples).next();
+            if self.included_labels(examples).all(|label| Some(label) == first) {
+                return Err(ExamplesError::new(examples, SvmError::OneClass));
+            }
         }
-        let folds = Folds::stratified(&classes, count.min(rows.max(2)), self.settings.seed);
-        folds.map_err(|cause| examples.blame(cause.into()))
+        Folds::stratified(&strata, count.min(rows.max(2)), self.settings.seed)
+            .map_err(|cause| ExamplesError::new(examples, cause.into()))
     }
 
-    /// Predicts each fold from the others, as `-v` does. The text is the first fit's warning, if any.
+    /// Predicts each fold from the others, as `-v` does. Returns the metrics, and the warning of the
+    /// first fit that did not converge, if any.
     ///
     /// # Errors
     /// The folds are for another number of rows, or a fold cannot be trained.
@@ -146,42 +154,52 @@ impl Options {
         examples: &Examples,
         folds: &Folds,
         monitor: &dyn Monitor,
-    ) -> Result<(Agreement, Option<String>), ExamplesError> {
-        faultwise_core::DataError::same_rows("folds", examples.labels.len(), folds.rows())
-            .map_err(|cause| examples.blame(cause.into()))?;
-        let predict = |index: usize| {
-            let fold = folds.fold(index);
-            let (train, test) =
-                (examples.select_rows(&fold.train), examples.select_rows(&fold.test));
-            match self.train(&train, monitor) {
-                Err(ExamplesError::Whole { cause: SvmError::OneClass, .. }) => {
-                    let only = self.weighed(&train).next().unwrap_or(train.labels[0]);
-                    Ok((vec![only; fold.test.len()], test.labels, None))
-                }
-                model => {
-                    let model = model?;
-                    Ok((
-                        model.predict(&test, self.settings.probabilities)?.labels,
-                        test.labels,
-                        model.warning(),
-                    ))
-                }
-            }
-        };
-        let results: Vec<Result<_, ExamplesError>> =
-            (0..folds.count()).into_par_iter().map(predict).collect();
-        let (mut predicted, mut actual, mut first_warning) = (Vec::new(), Vec::new(), None);
+    ) -> Result<(PredictionMetrics, Option<String>), ExamplesError> {
+        DataError::same_rows("folds", examples.labels.len(), folds.rows())
+            .map_err(|cause| ExamplesError::new(examples, cause.into()))?;
+        let results: Vec<_> = (0..folds.count())
+            .into_par_iter()
+            .map(|index| {
+                let fold = folds.fold(index);
+                let train = examples.select_rows(&fold.train);
+                self.predict_fold(&train, examples.select_rows(&fold.test), monitor)
+            })
+            .collect();
+        let mut predicted = Vec::new();
+        let mut actual = Vec::new();
+        let mut first_warning = None;
         for result in results {
-            let (ours, theirs, warning) = result?;
-            predicted.extend(ours);
-            actual.extend(theirs);
-            first_warning = first_warning.or(warning);
+            let fold = result?;
+            predicted.extend(fold.predicted);
+            actual.extend(fold.actual);
+            first_warning = first_warning.or(fold.warning);
         }
-        Ok((Agreement::of(&predicted, &actual), first_warning))
+        Ok((PredictionMetrics::new(&predicted, &actual), first_warning))
+    }
+
+    fn predict_fold(
+        &self,
+        train: &Examples,
+        test: Examples,
+        monitor: &dyn Monitor,
+    ) -> Result<FoldResult, ExamplesError> {
+        match self.train(train, monitor) {
+            Ok(model) => {
+                let predicted = model.predict(&test, self.settings.probabilities)?.labels;
+                Ok(FoldResult { predicted, actual: test.labels, warning: model.warning() })
+            }
+            // With one class to train on, that class is the prediction.
+            Err(ExamplesError::Whole { cause: SvmError::OneClass, .. }) => {
+                let class = self.included_labels(train).next().unwrap_or(train.labels[0]);
+                let predicted = vec![class; test.labels.len()];
+                Ok(FoldResult { predicted, actual: test.labels, warning: None })
+            }
+            Err(error) => Err(error),
+        }
     }
 
     /// Searches for the `-c` and `-g` with the best cross-validated accuracy, or in regression the
-    /// least squared error, over the ranges of [`Svc::tune`]. The point found is `[c, gamma]`.
+    /// lowest squared error, over the ranges of [`Svc::tune`]. The point found is `[c, gamma]`.
     ///
     /// # Errors
     /// No candidate could be trained.
@@ -192,19 +210,16 @@ impl Options {
         optimizer: &(impl Search + ?Sized),
         monitor: &dyn Monitor,
     ) -> Result<Tuned<Self>, TuneError> {
-        let judge = |model: &Model, test: &Examples| {
-            let agreement = Agreement::of(&model.predict(test, false)?.labels, &test.labels);
-            Ok::<_, ExamplesError>(if self.kind.is_regression() {
-                -agreement.mean_squared_error
-            } else {
-                agreement.accuracy()
-            })
+        let score = |model: &Model, test: &Examples| -> Result<f64, ExamplesError> {
+            let metrics = PredictionMetrics::new(&model.predict(test, false)?.labels, &test.labels);
+            let is_regression = self.svm_type.is_regression();
+            Ok(if is_regression { -metrics.mean_squared_error } else { metrics.accuracy() })
         };
-        let mut plain = self.clone();
-        plain.settings.probabilities = false;
-        let build = |point: &[f64]| Self { c: point[0], gamma: point[1], ..plain.clone() };
-        let validation = CrossValidation::new(examples, folds, judge).monitor(monitor);
-        tune_with(optimizer, &crate::tuning::space(self.has_gamma()), build, &validation, &Silent)
+        let mut base = self.clone();
+        base.settings.probabilities = false;
+        let candidate = |point: &[f64]| Self { c: point[0], gamma: point[1], ..base.clone() };
+        let validation = CrossValidation::new(examples, folds, score).monitor(monitor);
+        tune_with(optimizer, &search_space(self.has_gamma()), candidate, &validation, &Silent)
     }
 }
 

@@ -1,11 +1,12 @@
-//! Writing a model file.
+//! Writing a LIBSVM model file.
 
-use std::fmt::Debug;
+use std::fmt::{self, Debug};
 use std::io::{self, Write};
 
-use super::examples::{index_of, indexed};
+use super::examples::{index_of_column, indexed_values};
+use super::number::exact_i32;
 use super::{Fitted, Model};
-use crate::Kernel;
+use crate::{Kernel, Machine};
 
 impl Model {
     /// Writes the file that `svm-predict` reads. Numbers keep every bit, where LIBSVM rounds the
@@ -29,62 +30,75 @@ impl Model {
                 return Err(io::Error::other("a model with a custom kernel cannot be stored"));
             }
         };
-        writeln!(out, "svm_type {}\nkernel_type {kernel}", self.kind.name())?;
-        writeln!(
-            out,
-            "nr_class {}\ntotal_sv {}",
-            machine.class_sizes.len().max(2),
-            machine.vectors.rows()
-        )?;
-        list(out, "rho", &machine.rho)?;
+        writeln!(out, "svm_type {}", self.svm_type.name())?;
+        writeln!(out, "kernel_type {kernel}")?;
+        writeln!(out, "nr_class {}", machine.class_sizes.len().max(2))?;
+        writeln!(out, "total_sv {}", machine.vectors.rows())?;
+        write_list(out, "rho", &machine.rho)?;
         match &self.fitted {
             Fitted::Classifier(model) => {
-                list(out, "label", &model.classes)?;
+                write_list(out, "label", &model.classes)?;
                 if let Some(sigmoids) = &model.sigmoids {
-                    list(out, "probA", sigmoids.iter().map(|sigmoid| sigmoid.slope))?;
-                    list(out, "probB", sigmoids.iter().map(|sigmoid| sigmoid.offset))?;
+                    write_list(out, "probA", sigmoids.iter().map(|sigmoid| sigmoid.slope))?;
+                    write_list(out, "probB", sigmoids.iter().map(|sigmoid| sigmoid.offset))?;
                 }
-                list(out, "nr_sv", &machine.class_sizes)
+                write_list(out, "nr_sv", &machine.class_sizes)?;
             }
             Fitted::Region(model) => {
-                model.marks.map_or(Ok(()), |marks| list(out, "prob_density_marks", marks.0))
+                if let Some(marks) = model.marks {
+                    write_list(out, "prob_density_marks", marks.0)?;
+                }
             }
             Fitted::Regressor(model) => {
-                model.error_scale.map_or(Ok(()), |scale| list(out, "probA", [scale]))
+                if let Some(scale) = model.error_scale {
+                    write_list(out, "probA", [scale])?;
+                }
             }
-        }?;
-        writeln!(out, "SV")?;
-        for vector in 0..machine.vectors.rows() {
-            machine
-                .coefficients
-                .iter()
-                .try_for_each(|list| write!(out, "{} ", Shortest(list[vector])))?;
-            let row = machine.vectors.row(vector);
-            if machine.kernel == Kernel::Precomputed {
-                row.iter().try_for_each(|(column, _)| write!(out, "0:{} ", index_of(column)))?;
-            } else {
-                indexed(row)
-                    .try_for_each(|(index, value)| write!(out, "{index}:{} ", Shortest(value)))?;
-            }
-            writeln!(out)?;
         }
-        Ok(())
+        writeln!(out, "SV")?;
+        write_support_vectors(out, machine)
     }
 }
 
-fn list(out: &mut dyn Write, key: &str, values: impl IntoIterator<Item: Debug>) -> io::Result<()> {
+fn write_list(
+    out: &mut dyn Write,
+    key: &str,
+    values: impl IntoIterator<Item: Debug>,
+) -> io::Result<()> {
     write!(out, "{key}")?;
-    values.into_iter().try_for_each(|value| write!(out, " {value:?}"))?;
+    for value in values {
+        write!(out, " {value:?}")?;
+    }
     writeln!(out)
 }
 
-/// The shortest text that reads back as the same number.
-struct Shortest(f64);
+fn write_support_vectors(out: &mut dyn Write, machine: &Machine) -> io::Result<()> {
+    for vector in 0..machine.vectors.rows() {
+        for list in &machine.coefficients {
+            write!(out, "{} ", RoundTrip(list[vector]))?;
+        }
+        let row = machine.vectors.row(vector);
+        if machine.kernel == Kernel::Precomputed {
+            for (column, _) in row.iter() {
+                write!(out, "0:{} ", index_of_column(column))?;
+            }
+        } else {
+            for (index, value) in indexed_values(row) {
+                write!(out, "{index}:{} ", RoundTrip(value))?;
+            }
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}
 
-impl std::fmt::Display for Shortest {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match super::number::class(self.0) {
-            Some(whole) => write!(f, "{whole}"),
+/// Displays a number as the shortest text that reads back as the same number.
+struct RoundTrip(f64);
+
+impl fmt::Display for RoundTrip {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match exact_i32(self.0) {
+            Some(integer) => write!(f, "{integer}"),
             None => write!(f, "{:?}", self.0),
         }
     }

@@ -1,195 +1,262 @@
-//! An active-set method for problems on which SMO crawls, as it does on unscaled features or at a
-//! high C.
+//! An active-set method, for problems on which SMO is very slow, such as those with unscaled features
+//! or a high C.
 //!
-//! It moves a small basis of variables at once, to their joint optimum or until one meets its bound and
-//! leaves. At an optimum, the worst violator joins. The number of steps does not depend on how the
-//! kernel matrix is conditioned, but each costs the basis times the rows.
+//! It keeps a small *basis* of variables, and holds the others fixed. Each step is a Newton step towards
+//! the joint optimum of the basis. If a variable reaches its bound on the way, the step ends there and
+//! that variable leaves the basis. Once the basis is optimal, the worst violator enters it.
+//!
+//! The number of steps does not depend on the condition number of the kernel matrix, but each step
+//! costs the size of the basis times the number of rows.
 
 use faultwise_math::vector::{add_scaled, dot};
 
-use super::select::Extremes;
-use super::triangle::Triangle;
-use super::{Level, Variable};
-use crate::gram::{Engine, Gram, rounding};
+use super::cholesky::Cholesky;
+use super::selection::GradientRange;
+use super::{Subproblem, Variable};
+use crate::gram::{Gram, KernelEngine, machine_epsilon};
 
-/// The most kernel values that the basis holds: 32 MiB.
-const MAX_VALUES: usize = 4 << 20;
-/// What it costs to look at a variable, in multiplications.
-const LOOK: usize = 24;
-/// A pivot is at least this many roundings of its diagonal.
-const MIN_PIVOT: f64 = 16.0;
+/// The maximum number of kernel values that the basis holds, which take 32 MiB.
+const MAX_BASIS_VALUES: usize = 4 << 20;
+/// The cost of checking one variable for a violation, in multiplications.
+const VARIABLE_CHECK_COST: usize = 24;
+/// A Cholesky pivot is at least this many times the rounding error of its diagonal entry.
+const MIN_PIVOT_ROUNDINGS: f64 = 16.0;
 
-/// A variable of the basis, with its row of the kernel matrix.
-struct Member {
-    at: usize,
-    values: Vec<f64>,
+struct BasisVariable {
+    /// Its index among the problem's variables.
+    index: usize,
+    kernel_row: Vec<f64>,
 }
 
-pub(super) struct Newton<'n, 'l, 'a, E: Engine> {
-    level: &'n mut Level<'l, 'a, E>,
+pub(super) struct Newton<'n, 'p, 'a, E: KernelEngine> {
+    problem: &'n mut Subproblem<'p, 'a, E>,
     gram: &'n Gram<'a, E>,
-    basis: Vec<Member>,
-    /// Of the basis's kernel matrix, with `lift` added within each group. That changes no move that
-    /// keeps the sums, and makes the matrix regular.
-    factor: Triangle,
-    lift: f64,
-    /// Whether the basis is at its optimum.
-    settled: bool,
-    /// The multiplications that it may still spend.
+    basis: Vec<BasisVariable>,
+    /// The factor of the basis's kernel matrix, after `shift` is added to each entry within a group.
+    factor: Cholesky,
+    /// Adding this makes the matrix non-singular, and has no effect on moves that keep the groups' sums.
+    shift: f64,
+    basis_is_optimal: bool,
+    /// The number of multiplications that it may still spend.
     budget: f64,
 }
 
-impl<'n, 'l, 'a, E: Engine> Newton<'n, 'l, 'a, E> {
-    /// Whether `budget` multiplications pay for renewing the outputs, and for building a basis that fits.
-    pub(super) fn is_worth_it(level: &Level<'_, 'a, E>, gram: &Gram<'a, E>, budget: f64) -> bool {
-        let free = level.variables.iter().filter(|it| it.is_free()).count();
-        let size = free.min(gram.greatest_rank() + 2);
-        let set = level.variables.iter().filter(|it| it.value != 0.0);
-        let renewed = if gram.profile.linear { 0 } else { set.count() };
-        let start =
-            (size + renewed) as f64 * row_cost(level, gram) + size as f64 * step_cost(level, size);
-        size * level.outputs.len() <= MAX_VALUES && start <= budget
-    }
-
-    /// Starts on a whole problem, whose outputs are sums of unrounded values.
-    pub(super) fn new(level: &'n mut Level<'l, 'a, E>, gram: &'n Gram<'a, E>, budget: f64) -> Self {
-        let (basis, factor) = (Vec::new(), Triangle::default());
-        Self { level, gram, basis, factor, lift: 0.0, settled: true, budget }
-    }
-
-    /// Takes a step, unless the gap is down to `goal`, or it cannot go on.
-    pub(super) fn advance(&mut self, goal: f64) -> Option<()> {
-        self.budget -= step_cost(self.level, self.basis.len());
-        if self.settled {
-            let extremes = Extremes::of(self.level.variables, self.level.outputs)?;
-            (extremes.gap() > goal.max(extremes.resolution())).then_some(())?;
-            self.admit(extremes.worst_pair())?;
-        }
-        (self.budget > 0.0).then_some(())?;
-        self.step()
-    }
-
-    fn variable(&self, member: &Member) -> &Variable {
-        &self.level.variables[member.at]
-    }
-
-    fn gradient(&self, at: usize) -> f64 {
-        self.level.variables[at].gradient(self.level.outputs)
-    }
-
-    /// Adds whichever of the pair is farther from the gradient that the basis shares, or both if it has
-    /// none of their group. Only then is the next step sure to move it inwards.
-    fn admit(&mut self, [riser, faller]: [usize; 2]) -> Option<()> {
-        let group = self.level.variables[riser].group;
-        let shared = self.basis.iter().find(|member| self.variable(member).group == group);
-        let middle = self.gradient(riser).midpoint(self.gradient(faller));
-        let joining = match shared.map(|member| self.gradient(member.at)) {
-            Some(shared) if shared > middle => &[riser][..],
-            Some(_) => &[faller],
-            None => &[riser, faller],
+impl<'n, 'p, 'a, E: KernelEngine> Newton<'n, 'p, 'a, E> {
+    /// Whether the basis would fit in memory, and `budget` multiplications would pay for recomputing
+    /// the outputs and building that basis.
+    pub(super) fn is_affordable(
+        problem: &Subproblem<'_, 'a, E>,
+        gram: &Gram<'a, E>,
+        budget: f64,
+    ) -> bool {
+        let variables = &*problem.variables;
+        let free = variables.iter().filter(|variable| variable.is_free()).count();
+        let basis_size = free.min(gram.max_rank() + 2);
+        let recomputed_rows = if gram.profile.is_linear {
+            0
+        } else {
+            variables.iter().filter(|variable| variable.value != 0.0).count()
         };
-        for &at in joining {
-            if self.basis.iter().all(|member| member.at != at) {
-                (self.basis.len() * self.level.outputs.len() < MAX_VALUES).then_some(())?;
-                self.push(at);
+        let startup_cost = (basis_size + recomputed_rows) as f64 * kernel_row_cost(problem, gram)
+            + basis_size as f64 * step_cost(problem, basis_size);
+        basis_size * problem.outputs.len() <= MAX_BASIS_VALUES && startup_cost <= budget
+    }
+
+    /// Starts on a whole problem, whose outputs must have been computed from unrounded kernel values.
+    pub(super) fn new(
+        problem: &'n mut Subproblem<'p, 'a, E>,
+        gram: &'n Gram<'a, E>,
+        budget: f64,
+    ) -> Self {
+        Self {
+            problem,
+            gram,
+            basis: Vec::new(),
+            factor: Cholesky::default(),
+            shift: 0.0,
+            basis_is_optimal: true,
+            budget,
+        }
+    }
+
+    /// Takes one step. Returns false instead if the gap is within `tolerance`, the budget or memory is
+    /// used up, or no progress is possible.
+    pub(super) fn try_step(&mut self, tolerance: f64) -> bool {
+        self.budget -= step_cost(self.problem, self.basis.len());
+        if self.basis_is_optimal {
+            let Some(range) = GradientRange::new(self.problem.variables, self.problem.outputs)
+            else {
+                return false;
+            };
+            let is_violated = range.gap() > tolerance.max(range.rounding_error());
+            if !is_violated || !self.try_add_violator(range.max_violating_pair()) {
+                return false;
             }
         }
-        Some(())
+        self.budget > 0.0 && self.try_move_basis()
     }
 
-    fn push(&mut self, at: usize) {
-        let Variable { row, place, group, .. } = self.level.variables[at];
-        let values = self.level.unrounded_row(row);
-        self.budget -= row_cost(self.level, self.gram);
-        if self.basis.is_empty() {
-            self.lift = values.iter().fold(f64::MIN_POSITIVE, |most, value| value.abs().max(most));
-        }
-        let lifted = |other: &Variable| {
-            values[other.place as usize] + if other.group == group { self.lift } else { 0.0 }
+    fn variable(&self, member: &BasisVariable) -> &Variable {
+        &self.problem.variables[member.index]
+    }
+
+    fn gradient(&self, index: usize) -> f64 {
+        self.problem.variables[index].gradient(self.problem.outputs)
+    }
+
+    /// Adds one or both variables of a violating pair to the basis. Returns false if it is full.
+    ///
+    /// It adds the one whose gradient is farther from the gradient that the basis shares, because only
+    /// that one is sure to move away from its bound. If the basis has none of their group, it adds both.
+    fn try_add_violator(&mut self, [up, down]: [usize; 2]) -> bool {
+        let group = self.problem.variables[up].group;
+        let same_group = self.basis.iter().find(|member| self.variable(member).group == group);
+        let middle = self.gradient(up).midpoint(self.gradient(down));
+        let entering = match same_group.map(|member| self.gradient(member.index)) {
+            Some(shared_gradient) if shared_gradient > middle => &[up][..],
+            Some(_) => &[down],
+            None => &[up, down],
         };
-        let diagonal = values[place as usize] + self.lift;
-        let column = self.basis.iter().map(|member| lifted(self.variable(member)));
-        let least = MIN_PIVOT * rounding::<E::Float>() * diagonal.abs().max(self.lift);
-        self.factor.push(column.chain([diagonal]).collect(), least);
-        self.basis.push(Member { at, values });
+        for &index in entering {
+            if self.basis.iter().all(|member| member.index != index) {
+                if self.basis.len() * self.problem.outputs.len() >= MAX_BASIS_VALUES {
+                    return false;
+                }
+                self.add_to_basis(index);
+            }
+        }
+        true
     }
 
-    /// The gradients of the basis less their group's mean, and the move that would make them all equal.
-    fn direction(&self) -> (Vec<f64>, Vec<f64>) {
+    fn add_to_basis(&mut self, index: usize) {
+        let Variable { row, position, group, .. } = self.problem.variables[index];
+        let kernel_row = self.problem.unrounded_kernel_row(row);
+        self.budget -= kernel_row_cost(self.problem, self.gram);
+        if self.basis.is_empty() {
+            self.shift =
+                kernel_row.iter().fold(f64::MIN_POSITIVE, |max, value| value.abs().max(max));
+        }
+        let shifted_entry = |other: &Variable| {
+            kernel_row[other.position as usize]
+                + if other.group == group { self.shift } else { 0.0 }
+        };
+        let off_diagonal = self.basis.iter().map(|member| shifted_entry(self.variable(member)));
+        let diagonal = kernel_row[position as usize] + self.shift;
+        let min_pivot =
+            MIN_PIVOT_ROUNDINGS * machine_epsilon::<E::Float>() * diagonal.abs().max(self.shift);
+        self.factor.push(off_diagonal.chain([diagonal]).collect(), min_pivot);
+        self.basis.push(BasisVariable { index, kernel_row });
+    }
+
+    /// Returns the projected gradient of the basis, and the Newton direction that keeps the groups' sums.
+    fn gradient_and_direction(&self) -> (Vec<f64>, Vec<f64>) {
+        // A group's constraint is that the direction is orthogonal to the group's indicator vector.
         let indicator = |group| -> Vec<f64> {
             self.basis
                 .iter()
                 .map(|member| f64::from(self.variable(member).group == group))
                 .collect()
         };
-        let groups: Vec<_> =
-            [0, 1].map(indicator).into_iter().filter(|it| it.contains(&1.0)).collect();
-        let remove = |vector: &mut [f64], along: &[f64]| {
-            add_scaled(vector, -dot(vector, along) / dot(along, along), along);
-        };
-        let mut slopes: Vec<f64> =
-            self.basis.iter().map(|member| self.gradient(member.at)).collect();
-        groups.iter().for_each(|group| remove(&mut slopes, group));
+        let constraints: Vec<Vec<f64>> =
+            [0, 1].map(indicator).into_iter().filter(|vector| vector.contains(&1.0)).collect();
 
-        let (mut moves, mut kept) =
-            (slopes.iter().map(|slope| -slope).collect::<Vec<_>>(), Vec::new());
-        self.factor.divide(&mut moves);
-        for mut sum in groups.iter().cloned() {
-            self.factor.divide(&mut sum);
-            kept.iter().for_each(|earlier: &Vec<f64>| remove(&mut sum, earlier));
-            remove(&mut moves, &sum);
-            kept.push(sum);
+        let mut gradient: Vec<f64> =
+            self.basis.iter().map(|member| self.gradient(member.index)).collect();
+        for constraint in &constraints {
+            project_out(&mut gradient, constraint);
         }
-        self.factor.divide_transposed(&mut moves);
-        // Rounding must not change the sums.
-        groups.iter().for_each(|group| remove(&mut moves, group));
-        (slopes, moves)
-    }
 
-    /// Moves the basis as far as it gains and may, and lets go of those that are then on a bound.
-    fn step(&mut self) -> Option<()> {
-        let (slopes, moves) = self.direction();
-        let gain = -dot(&slopes, &moves);
-        if !(gain > 0.0 && gain.is_finite()) {
-            // Just after an admission, only rounding leaves nothing to gain.
-            return (!std::mem::replace(&mut self.settled, true)).then_some(());
-        }
-        let mut changes = vec![0.0; self.level.outputs.len()];
-        let moving = || self.basis.iter().zip(moves.iter().copied());
-        moving().for_each(|(member, by)| add_scaled(&mut changes, by, &member.values));
-        let bend =
-            |(member, by): (&Member, f64)| by * changes[self.variable(member).place as usize];
-        let curvature: f64 = moving().map(bend).sum();
-        let room = |(member, by): (&Member, f64)| {
-            let Variable { value, low, high, .. } = *self.variable(member);
-            if by == 0.0 { f64::INFINITY } else { (if by > 0.0 { high } else { low } - value) / by }
-        };
-        let rooms: Vec<f64> = moving().map(room).collect();
-        let best = if curvature > 0.0 { gain / curvature } else { f64::INFINITY };
-        let length = rooms.iter().fold(best, |length, &room| length.min(room));
-        (length.is_finite() && curvature.is_finite()).then_some(())?;
-
-        add_scaled(self.level.outputs, length, &changes);
-        self.settled = true;
-        for index in (0..self.basis.len()).rev() {
-            let (variable, by) = (&mut self.level.variables[self.basis[index].at], moves[index]);
-            if rooms[index] > length * (1.0 + 1e-12) {
-                variable.value = (variable.value + length * by).clamp(variable.low, variable.high);
-                continue;
+        // After the change of variables by `L`, the Newton step is an orthogonal projection.
+        let mut direction: Vec<f64> = gradient.iter().map(|slope| -slope).collect();
+        self.factor.solve_lower(&mut direction);
+        let mut orthogonal_constraints: Vec<Vec<f64>> = Vec::new();
+        for mut constraint in constraints.iter().cloned() {
+            self.factor.solve_lower(&mut constraint);
+            for earlier in &orthogonal_constraints {
+                project_out(&mut constraint, earlier);
             }
-            variable.value = if by > 0.0 { variable.high } else { variable.low };
-            self.basis.remove(index);
-            self.factor.remove(index);
-            self.settled = false;
+            project_out(&mut direction, &constraint);
+            orthogonal_constraints.push(constraint);
         }
-        Some(())
+        self.factor.solve_upper(&mut direction);
+
+        // Project once more, so that rounding does not change the sums.
+        for constraint in &constraints {
+            project_out(&mut direction, constraint);
+        }
+        (gradient, direction)
+    }
+
+    /// Moves the basis to its optimum or to the first bound on the way, and removes the variables that
+    /// end on a bound. Returns false if no progress is possible.
+    fn try_move_basis(&mut self) -> bool {
+        let (gradient, direction) = self.gradient_and_direction();
+        let descent = -dot(&gradient, &direction);
+        if !(descent > 0.0 && descent.is_finite()) {
+            // If a violator has just entered, only rounding can have left nothing to gain.
+            let violator_just_entered = self.basis_is_optimal;
+            self.basis_is_optimal = true;
+            return !violator_just_entered;
+        }
+
+        let moving = || self.basis.iter().zip(direction.iter().copied());
+        let mut output_changes = vec![0.0; self.problem.outputs.len()];
+        for (member, rate) in moving() {
+            add_scaled(&mut output_changes, rate, &member.kernel_row);
+        }
+        let curvature: f64 = moving()
+            .map(|(member, rate)| rate * output_changes[self.variable(member).position as usize])
+            .sum();
+        let lengths_to_bound: Vec<f64> =
+            moving().map(|(member, rate)| length_to_bound(self.variable(member), rate)).collect();
+        let optimal_length = if curvature > 0.0 { descent / curvature } else { f64::INFINITY };
+        let length = lengths_to_bound.iter().copied().fold(optimal_length, f64::min);
+        if !(length.is_finite() && curvature.is_finite()) {
+            return false;
+        }
+
+        add_scaled(self.problem.outputs, length, &output_changes);
+        self.basis_is_optimal = true;
+        for member in (0..self.basis.len()).rev() {
+            let variable = &mut self.problem.variables[self.basis[member].index];
+            let rate = direction[member];
+            if lengths_to_bound[member] > length * (1.0 + 1e-12) {
+                variable.value =
+                    (variable.value + length * rate).clamp(variable.lower, variable.upper);
+            } else {
+                variable.value = if rate > 0.0 { variable.upper } else { variable.lower };
+                self.basis.remove(member);
+                self.factor.remove(member);
+                self.basis_is_optimal = false;
+            }
+        }
+        true
     }
 }
 
-fn row_cost<E: Engine>(level: &Level<'_, '_, E>, gram: &Gram<'_, E>) -> f64 {
-    10.0 * gram.profile.nanoseconds * level.outputs.len() as f64
+/// Removes from `vector` its component along `direction`.
+fn project_out(vector: &mut [f64], direction: &[f64]) {
+    add_scaled(vector, -dot(vector, direction) / dot(direction, direction), direction);
 }
 
-fn step_cost<E: Engine>(level: &Level<'_, '_, E>, size: usize) -> f64 {
-    (level.outputs.len() * size + LOOK * level.variables.len() + 4 * size * size) as f64
+/// The step length at which `variable`, changing at `rate`, reaches a bound.
+fn length_to_bound(variable: &Variable, rate: f64) -> f64 {
+    if rate == 0.0 {
+        return f64::INFINITY;
+    }
+    let bound = if rate > 0.0 { variable.upper } else { variable.lower };
+    (bound - variable.value) / rate
+}
+
+/// The cost of computing one row of the kernel matrix, in multiplications.
+fn kernel_row_cost<E: KernelEngine>(problem: &Subproblem<'_, '_, E>, gram: &Gram<'_, E>) -> f64 {
+    10.0 * gram.profile.nanoseconds_per_value * problem.outputs.len() as f64
+}
+
+/// The cost of one step, in multiplications.
+fn step_cost<E: KernelEngine>(problem: &Subproblem<'_, '_, E>, basis_size: usize) -> f64 {
+    let update_outputs = problem.outputs.len() * basis_size;
+    let find_violator = VARIABLE_CHECK_COST * problem.variables.len();
+    let solve_triangles = 4 * basis_size * basis_size;
+    (update_outputs + find_violator + solve_triangles) as f64
 }

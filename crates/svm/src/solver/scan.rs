@@ -1,4 +1,11 @@
-//! The passes of an SMO step over all gradients, in vectors.
+//! The two SIMD passes of an SMO step: one updates the gradients and finds the worst violator, and the
+//! other finds its best partner.
+//!
+//! The gradients are stored in *cells*, one for each row in each group. A *span* is the cells of one
+//! group for all members of one segment, so that it lines up with that segment's cached kernel rows.
+//!
+//! Both passes need the position of a minimum or maximum. To find it without a second pass, they
+//! overwrite the low bits of each value with the index of its SIMD vector (see [`IndexTagger`]).
 
 use std::ops::Range;
 
@@ -6,19 +13,19 @@ use faultwise_math::fearless_simd::prelude::*;
 use faultwise_math::lanes::{load, store};
 use faultwise_math::vectorized;
 
-/// Added to the gradient of a cell that cannot move one way, to take it out of a search.
-pub(super) const BARRED: f32 = 1e30;
-/// Stands in for a curvature that is not positive.
+/// The offset that excludes a cell from a search, because its variable is at its bound.
+pub(super) const EXCLUDED: f32 = 1e30;
+/// This replaces a curvature that is not positive.
 pub(super) const MIN_CURVATURE: f32 = 1e-12;
-/// A search keeps the number of each vector in these bits of the values that it compares.
-const STAMP_BITS: u32 = 0x7FF;
-/// The most members of a segment whose vectors can be numbered so, however narrow they are.
-pub(super) const MAX_MEMBERS: usize = 4 * (STAMP_BITS as usize + 1);
+/// The bits of a value that hold the index of its SIMD vector during a search.
+const INDEX_BITS: u32 = 0x7FF;
+/// The longest span whose vectors can be indexed, even with only four lanes in a vector.
+pub(super) const MAX_SPAN_LENGTH: usize = 4 * (INDEX_BITS as usize + 1);
 
-/// One row of the kernel matrix, by segment.
+/// One row of the kernel matrix, as a slice for each segment.
 pub(super) type KernelRow<'a> = [&'a [f32]; 2];
 
-/// The cells of one group for all members of one segment, and padding.
+/// The cells of one group for all members of one segment, including padding.
 #[derive(Clone, Debug)]
 struct Span {
     cells: Range<usize>,
@@ -26,86 +33,111 @@ struct Span {
     group: usize,
 }
 
-/// A cell for each row in each group that the row's segment has.
+/// The single-precision gradients that SMO works on. Each vector has one entry per cell.
 #[derive(Debug, Default)]
 pub(super) struct Cells {
     spans: Vec<Span>,
     pub(super) gradients: Vec<f32>,
-    /// What is added to a gradient to give the slope of rising, and of falling.
-    pub(super) rising: Vec<f32>,
-    pub(super) falling: Vec<f32>,
+    /// Added to a cell's gradient, this gives the gradient of its variable that would increase next. It
+    /// is [`EXCLUDED`] if none can increase.
+    pub(super) up_offsets: Vec<f32>,
+    /// The same for the variable that would decrease next, with `-EXCLUDED` if there is none.
+    pub(super) down_offsets: Vec<f32>,
     diagonal: Vec<f32>,
 }
 
-/// The worst violation, which lies within one group.
+/// The largest violation of the optimality conditions.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Violation {
     group: usize,
-    /// The cell that should rise most.
-    pub(super) riser: usize,
+    /// The cell with the smallest gradient among those that can increase.
+    pub(super) up_cell: usize,
     pub(super) gap: f32,
 }
 
+/// The extreme gradients of a span or a group.
+#[derive(Clone, Copy)]
+struct Extremes {
+    /// The smallest gradient among the cells that can increase, and its cell.
+    min_up: f32,
+    up_cell: usize,
+    /// The largest gradient among the cells that can decrease.
+    max_down: f32,
+}
+
+impl Extremes {
+    fn gap(self) -> f32 {
+        self.max_down - self.min_up
+    }
+}
+
 impl Cells {
+    /// Appends a span of `length` zeroed cells, whose members have this kernel `diagonal`.
     pub(super) fn add_span(&mut self, segment: usize, group: u8, diagonal: &[f32], length: usize) {
-        assert!(length <= MAX_MEMBERS, "SMO is for small levels");
+        assert!(length <= MAX_SPAN_LENGTH, "SMO is only for small subproblems");
         let cells = self.gradients.len()..self.gradients.len() + length;
         self.diagonal.extend(diagonal);
-        for buffer in [&mut self.gradients, &mut self.rising, &mut self.falling, &mut self.diagonal]
-        {
-            buffer.resize(cells.end, 0.0);
-        }
+        self.diagonal.resize(cells.end, 0.0);
+        self.gradients.resize(cells.end, 0.0);
+        self.up_offsets.resize(cells.end, 0.0);
+        self.down_offsets.resize(cells.end, 0.0);
         self.spans.push(Span { cells, segment, group: group.into() });
     }
 
-    pub(super) fn value(&self, row: KernelRow<'_>, cell: usize) -> f32 {
+    /// The entry of a kernel `row` that belongs to `cell`.
+    pub(super) fn kernel_value(&self, row: KernelRow<'_>, cell: usize) -> f32 {
         let span = self.spans.iter().find(|span| cell < span.cells.end).expect("the cell exists");
         row[span.segment][cell - span.cells.start]
     }
 
-    /// What is gained at first by moving weight from `faller` to `riser`.
-    pub(super) fn slope(&self, riser: usize, faller: usize) -> f32 {
-        (self.gradients[faller] + self.falling[faller])
-            - (self.gradients[riser] + self.rising[riser])
+    /// The rate at which the objective falls when `up_cell` increases and `down_cell` decreases.
+    pub(super) fn slope(&self, up_cell: usize, down_cell: usize) -> f32 {
+        (self.gradients[down_cell] + self.down_offsets[down_cell])
+            - (self.gradients[up_cell] + self.up_offsets[up_cell])
     }
 
-    /// The cells in the outer thirds of the worst violation, each behind a key that is least for the
-    /// farthest out.
+    /// Returns `(key, cell)` for each cell whose gradient lies in the outer thirds of the `worst`
+    /// violation. The cells that lie farthest out have the smallest keys.
     pub(super) fn violators(&self, worst: Violation) -> Vec<(u32, u32)> {
-        let middle = self.gradients[worst.riser] + self.rising[worst.riser] + worst.gap / 2.0;
-        let (mut found, mut count) = (vec![(0, 0); self.gradients.len() + 1], 0);
-        for cell in self
-            .spans
-            .iter()
-            .filter(|span| span.group == worst.group)
-            .flat_map(|span| span.cells.clone())
-        {
-            let offset = self.gradients[cell] - middle;
-            let distance = (offset + self.falling[cell]).max(-(offset + self.rising[cell]));
-            found[count] = (!distance.to_bits(), cell as u32);
-            count += usize::from(distance > worst.gap / 6.0);
+        let middle =
+            self.gradients[worst.up_cell] + self.up_offsets[worst.up_cell] + worst.gap / 2.0;
+        let mut found = vec![(0, 0); self.gradients.len() + 1];
+        let mut count = 0;
+        for span in self.spans.iter().filter(|span| span.group == worst.group) {
+            for cell in span.cells.clone() {
+                let centred = self.gradients[cell] - middle;
+                let distance =
+                    (centred + self.down_offsets[cell]).max(-(centred + self.up_offsets[cell]));
+                // The cell is always written and only sometimes counted, which avoids a branch.
+                found[count] = (!distance.to_bits(), cell as u32);
+                count += usize::from(distance > worst.gap / 6.0);
+            }
         }
         found.truncate(count);
         found
     }
 
-    pub(super) fn worst(&mut self) -> Violation {
+    pub(super) fn worst_violation(&mut self) -> Violation {
         let zeros = vec![0.0; self.gradients.len()];
-        self.update([[&zeros; 2].map(|row| &row[..]); 2], 0.0)
+        let zero_row = [&zeros[..]; 2];
+        self.update([zero_row, zero_row], 0.0)
     }
 
-    /// Adds `length` times the first row less the second to the gradients, and finds the worst
+    /// Adds `length` times the difference of two kernel rows to the gradients, and finds the worst
     /// violation in the same pass.
     pub(super) fn update(&mut self, rows: [KernelRow<'_>; 2], length: f32) -> Violation {
-        let (mut lowest, mut highest) = ([(BARRED, 0); 2], [-BARRED; 2]);
-        vectorized!(simd => for index in 0..self.spans.len() {
-            let (low, high) = self.update_span(simd, index, rows, length);
-            let group = self.spans[index].group;
-            lowest[group] = if low.0 < lowest[group].0 { low } else { lowest[group] };
-            highest[group] = highest[group].max(high);
+        let mut groups = [Extremes { min_up: EXCLUDED, up_cell: 0, max_down: -EXCLUDED }; 2];
+        vectorized!(simd => for span in 0..self.spans.len() {
+            let found = self.update_span(simd, span, rows, length);
+            let group = &mut groups[self.spans[span].group];
+            if found.min_up < group.min_up {
+                group.min_up = found.min_up;
+                group.up_cell = found.up_cell;
+            }
+            group.max_down = group.max_down.max(found.max_down);
         });
-        let group = usize::from(highest[1] - lowest[1].0 > highest[0] - lowest[0].0);
-        Violation { group, riser: lowest[group].1, gap: highest[group] - lowest[group].0 }
+        let group = usize::from(groups[1].gap() > groups[0].gap());
+        Violation { group, up_cell: groups[group].up_cell, gap: groups[group].gap() }
     }
 
     #[inline(always)]
@@ -113,90 +145,108 @@ impl Cells {
         &mut self,
         simd: S,
         span: usize,
-        [up, down]: [KernelRow<'_>; 2],
+        [up_row, down_row]: [KernelRow<'_>; 2],
         length: f32,
-    ) -> ((f32, usize), f32) {
-        let (Span { cells, segment, .. }, width) = (&self.spans[span], S::f32s::LEN);
-        let (mut lowest, mut stamps) = (S::f32s::splat(simd, BARRED), Stamps::new(simd));
-        let mut highest = -lowest;
-        let rows = up[*segment][..cells.len()]
+    ) -> Extremes {
+        let Span { cells, segment, .. } = &self.spans[span];
+        let width = S::f32s::LEN;
+        let mut tagger = IndexTagger::new(simd);
+        let mut min_up = S::f32s::splat(simd, EXCLUDED);
+        let mut max_down = -min_up;
+        let rows = up_row[*segment][..cells.len()]
             .chunks_exact(width)
-            .zip(down[*segment][..cells.len()].chunks_exact(width));
-        let offsets = self.rising[cells.clone()]
+            .zip(down_row[*segment][..cells.len()].chunks_exact(width));
+        let offsets = self.up_offsets[cells.clone()]
             .chunks_exact(width)
-            .zip(self.falling[cells.clone()].chunks_exact(width));
+            .zip(self.down_offsets[cells.clone()].chunks_exact(width));
         let gradients = self.gradients[cells.clone()].chunks_exact_mut(width);
-        for ((gradients, (up, down)), (rising, falling)) in gradients.zip(rows).zip(offsets) {
+        for ((gradients, (up, down)), (up_offsets, down_offsets)) in
+            gradients.zip(rows).zip(offsets)
+        {
             let gradient =
                 (load(simd, up) - load(simd, down)).mul_add(length, load(simd, gradients));
             store::<f32, S>(gradient, gradients);
-            lowest = lowest.min(stamps.stamp(gradient + load(simd, rising)));
-            highest = highest.max(gradient + load(simd, falling));
+            min_up = min_up.min(tagger.tag(gradient + load(simd, up_offsets)));
+            max_down = max_down.max(gradient + load(simd, down_offsets));
         }
-        let least = lowest.reduce_min();
-        ((least, locate::<S>(lowest, least, cells)), highest.reduce_max())
+        let min = min_up.reduce_min();
+        Extremes {
+            min_up: min,
+            up_cell: tagged_cell::<S>(min_up, min, cells),
+            max_down: max_down.reduce_max(),
+        }
     }
 
-    /// The cell whose fall gains most together with the rise of the worst, which has the `row`.
-    pub(super) fn partner(&self, worst: Violation, row: KernelRow<'_>) -> Option<usize> {
-        let mut best = (0.0, None);
+    /// Returns the cell whose decrease, paired with the increase of the worst violator, would lower the
+    /// objective most. `up_row` is the violator's kernel row.
+    pub(super) fn best_partner(&self, worst: Violation, up_row: KernelRow<'_>) -> Option<usize> {
+        let mut best_gain = 0.0;
+        let mut best_cell = None;
         vectorized!(simd => for span in &self.spans {
             if span.group == worst.group {
-                let (gain, cell) = self.partner_in(simd, span, worst.riser, row);
-                best = if gain > best.0 { (gain, Some(cell)) } else { best };
+                let (gain, cell) = self.best_partner_in(simd, span, worst.up_cell, up_row);
+                if gain > best_gain {
+                    best_gain = gain;
+                    best_cell = Some(cell);
+                }
             }
         });
-        best.1
+        best_cell
     }
 
+    /// Returns the largest gain in one span, which is the squared slope over the curvature, and its cell.
     #[inline(always)]
-    fn partner_in<S: Simd>(
+    fn best_partner_in<S: Simd>(
         &self,
         simd: S,
         Span { cells, segment, .. }: &Span,
-        riser: usize,
-        row: KernelRow<'_>,
+        up_cell: usize,
+        up_row: KernelRow<'_>,
     ) -> (f32, usize) {
-        let (lowest, own, width) =
-            (self.gradients[riser] + self.rising[riser], self.diagonal[riser], S::f32s::LEN);
-        let (mut best, mut stamps) = (S::f32s::splat(simd, 0.0), Stamps::new(simd));
-        let slopes = self.gradients[cells.clone()]
+        let up_gradient = self.gradients[up_cell] + self.up_offsets[up_cell];
+        let up_diagonal = self.diagonal[up_cell];
+        let width = S::f32s::LEN;
+        let mut tagger = IndexTagger::new(simd);
+        let mut max_gain = S::f32s::splat(simd, 0.0);
+        let gradients = self.gradients[cells.clone()]
             .chunks_exact(width)
-            .zip(self.falling[cells.clone()].chunks_exact(width));
-        let values = self.diagonal[cells.clone()]
+            .zip(self.down_offsets[cells.clone()].chunks_exact(width));
+        let kernel_values = self.diagonal[cells.clone()]
             .chunks_exact(width)
-            .zip(row[*segment][..cells.len()].chunks_exact(width));
-        for ((gradient, falling), (diagonal, shared)) in slopes.zip(values) {
-            let slope = (load(simd, gradient) + load(simd, falling) - lowest).max(0.0);
-            let curvature = load(simd, shared).mul_add(-2.0, load(simd, diagonal) + own);
-            best = best.max(stamps.stamp(slope * slope / curvature.max(MIN_CURVATURE)));
+            .zip(up_row[*segment][..cells.len()].chunks_exact(width));
+        for ((gradient, offset), (diagonal, cross)) in gradients.zip(kernel_values) {
+            let slope = (load(simd, gradient) + load(simd, offset) - up_gradient).max(0.0);
+            let curvature = load(simd, cross).mul_add(-2.0, load(simd, diagonal) + up_diagonal);
+            max_gain = max_gain.max(tagger.tag(slope * slope / curvature.max(MIN_CURVATURE)));
         }
-        let gain = best.reduce_max();
-        (gain, locate::<S>(best, gain, cells))
+        let gain = max_gain.reduce_max();
+        (gain, tagged_cell::<S>(max_gain, gain, cells))
     }
 }
 
-/// Numbers one vector after another.
-struct Stamps<S: Simd>(S::u32s);
+/// Writes 0, 1, 2 and so on into the low bits of successive SIMD vectors.
+struct IndexTagger<S: Simd> {
+    next_index: S::u32s,
+}
 
-impl<S: Simd> Stamps<S> {
+impl<S: Simd> IndexTagger<S> {
     #[inline(always)]
     fn new(simd: S) -> Self {
-        Self(S::u32s::splat(simd, 0))
+        Self { next_index: S::u32s::splat(simd, 0) }
     }
 
     #[inline(always)]
-    fn stamp(&mut self, values: S::f32s) -> S::f32s {
-        let stamped = S::f32s::from_bits(values.to_bits() & !STAMP_BITS | self.0);
-        self.0 += 1;
-        stamped
+    fn tag(&mut self, values: S::f32s) -> S::f32s {
+        let tagged = S::f32s::from_bits(values.to_bits() & !INDEX_BITS | self.next_index);
+        self.next_index += 1;
+        tagged
     }
 }
 
-/// The cell that the stamped `value`, which is one of the `lanes`, came from.
+/// Returns the cell that a tagged `value`, which is one of `lanes`, came from.
 #[inline(always)]
-fn locate<S: Simd>(lanes: S::f32s, value: f32, cells: &Range<usize>) -> usize {
+fn tagged_cell<S: Simd>(lanes: S::f32s, value: f32, cells: &Range<usize>) -> usize {
     let lane = lanes.simd_eq(value).to_bitmask().trailing_zeros() as usize;
-    let vector = (value.to_bits() & STAMP_BITS) as usize;
+    let vector = (value.to_bits() & INDEX_BITS) as usize;
     (cells.start + vector * S::f32s::LEN + lane).min(cells.end - 1)
 }

@@ -1,221 +1,258 @@
-//! Sequential minimal optimisation of a small level, with the second-order choice of pairs of Fan,
-//! Chen and Lin (2005).
+//! Sequential minimal optimization (SMO) of a small subproblem, with the second-order selection of
+//! pairs of Fan, Chen and Lin (2005).
 //!
-//! It runs in `f32`, on gradients that are centred and divided by the gap. Its rounding is thus small
-//! beside the gap, and the next burst, which starts from exact gradients, corrects it.
+//! Each step increases one variable and decreases another of its group by the same amount. An [`Smo`]
+//! runs one *burst* of such steps, on the gradients in [`Cells`]. Those are in `f32`, centred and
+//! divided by the starting gap, so their rounding is small beside the gap. The next burst starts from
+//! exact gradients, which corrects it.
 
 use faultwise_math::vector::all_finite;
 
-use super::scan::{BARRED, Cells, MIN_CURVATURE, Violation};
-use super::select::Extremes;
-use super::{Level, Variable};
+use super::scan::{Cells, EXCLUDED, KernelRow, MIN_CURVATURE, Violation};
+use super::selection::GradientRange;
+use super::{Subproblem, Variable};
 use crate::SvmError;
-use crate::gram::{Engine, Gram, PADDING, Profile, Scratch, Segment};
+use crate::gram::{EngineProfile, Gram, KernelEngine, PADDING, RowScratch, Segment};
 
-/// The share by which the diagonal is raised when the exact gradients come from other arithmetic than
-/// the cached rows. A step that only their rounding favours is then short.
+/// With a linear kernel, the diagonal is raised by this fraction. The exact gradients are then computed
+/// differently from the cached rows, and damping shortens the steps that only rounding favours.
 const DAMPING: f64 = 1e-6;
+/// Scaled gradients are clamped to this magnitude, which stays far below [`EXCLUDED`].
+const MAX_SCALED_GRADIENT: f64 = 1e20;
 
-/// The variables of one row in one group, which are two in an epsilon-SVR.
+/// The consecutive variables that share one cell. An epsilon-SVR has two in each, and the others one.
 #[derive(Clone, Copy, Debug, Default)]
-struct Owners {
+struct CellVariables {
     first: u32,
     count: u32,
-    /// The `q` that the cell's gradient includes.
+    /// The linear coefficient `q` that the cell's gradient includes.
     linear: f64,
 }
 
-pub(super) struct Smo<'s, 'a, E: Engine> {
-    variables: &'s mut [Variable],
-    segments: &'s mut [Segment<'a, E>],
-    profile: Profile,
-    scratch: Scratch<E>,
-    cells: Cells,
-    owners: Vec<Owners>,
-    /// The unit of the gradients.
-    unit: f64,
+/// How a burst of steps ended.
+pub(super) struct Burst {
+    pub(super) steps: u64,
+    pub(super) reached_target: bool,
 }
 
-impl<'s, 'a, E: Engine> Smo<'s, 'a, E> {
+pub(super) struct Smo<'s, 'a, E: KernelEngine> {
+    variables: &'s mut [Variable],
+    segments: &'s mut [Segment<'a, E>],
+    profile: EngineProfile,
+    scratch: RowScratch<E>,
+    cells: Cells,
+    cell_variables: Vec<CellVariables>,
+    /// The cells' gradients are the true ones divided by this.
+    scale: f64,
+}
+
+impl<'s, 'a, E: KernelEngine> Smo<'s, 'a, E> {
     pub(super) fn new(
-        level: &'s mut Level<'_, 'a, E>,
-        extremes: &Extremes,
+        problem: &'s mut Subproblem<'_, 'a, E>,
+        range: &GradientRange,
         gram: &Gram<'_, E>,
     ) -> Result<Self, SvmError> {
-        let (unit, mut cells, mut owners) = (extremes.gap(), Cells::default(), Vec::new());
-        let (mut first_place, mut first_variable) = (0, 0);
-        for (index, segment) in level.segments.iter_mut().enumerate() {
+        let scale = range.gap();
+        let mut cells = Cells::default();
+        let mut cell_variables = Vec::new();
+        let mut first_position = 0;
+        let mut first_variable = 0;
+        for (segment_index, segment) in problem.segments.iter_mut().enumerate() {
             if !all_finite(segment.diagonal()) {
                 return Err(SvmError::Overflow);
             }
-            let count = segment.members().len();
-            let end =
-                level.variables.partition_point(|it| (it.place as usize) < first_place + count);
+            let members = segment.members().len();
+            let end_variable = problem.variables.partition_point(|variable| {
+                (variable.position as usize) < first_position + members
+            });
             for group in 0..2 {
-                let mut own = (first_variable..end)
-                    .filter(|&at| level.variables[at].group == group)
+                let mut indices = (first_variable..end_variable)
+                    .filter(|&index| problem.variables[index].group == group)
                     .peekable();
-                if own.peek().is_none() {
+                if indices.peek().is_none() {
                     continue;
                 }
-                let (start, centre) = (owners.len(), extremes.centre(group));
-                cells.add_span(index, group, segment.diagonal(), count.next_multiple_of(PADDING));
-                owners.resize(cells.gradients.len(), Owners::default());
-                for at in own {
-                    let variable = &level.variables[at];
-                    let cell = start + variable.place as usize - first_place;
-                    let gradient = ((variable.gradient(level.outputs) - centre) / unit)
-                        .clamp(-1e20, 1e20) as f32;
-                    let owner = &mut owners[cell];
-                    if owner.count == 0 {
-                        owner.first = at as u32;
+                let first_cell = cell_variables.len();
+                let centre = range.centre(group);
+                let length = members.next_multiple_of(PADDING);
+                cells.add_span(segment_index, group, segment.diagonal(), length);
+                cell_variables.resize(cells.gradients.len(), CellVariables::default());
+                for index in indices {
+                    let variable = &problem.variables[index];
+                    let cell = first_cell + variable.position as usize - first_position;
+                    let gradient = scaled(variable.gradient(problem.outputs) - centre, scale);
+                    let shared = &mut cell_variables[cell];
+                    if shared.count == 0 {
+                        shared.first = index as u32;
                     }
-                    // Of two, the gradient nearer the centre is kept, since only that needs its digits.
-                    if owner.count == 0 || gradient.abs() < cells.gradients[cell].abs() {
-                        (cells.gradients[cell], owner.linear) = (gradient, variable.linear);
+                    // Of two gradients, store the one nearer the centre, which needs the precision.
+                    if shared.count == 0 || gradient.abs() < cells.gradients[cell].abs() {
+                        cells.gradients[cell] = gradient;
+                        shared.linear = variable.linear;
                     }
-                    owner.count += 1;
+                    shared.count += 1;
                 }
             }
-            (first_place, first_variable) = (first_place + count, end);
+            first_position += members;
+            first_variable = end_variable;
         }
         let mut smo = Self {
-            variables: level.variables,
-            segments: level.segments,
+            variables: problem.variables,
+            segments: problem.segments,
             profile: gram.profile,
-            scratch: Scratch::new(gram),
+            scratch: RowScratch::new(gram),
             cells,
-            owners,
-            unit,
+            cell_variables,
+            scale,
         };
-        (0..smo.owners.len()).for_each(|cell| smo.mark(cell));
+        for cell in 0..smo.cell_variables.len() {
+            smo.update_offsets(cell);
+        }
         Ok(smo)
     }
 
-    /// The variables of a cell that are next to rise and to fall.
-    fn movers(&self, cell: usize) -> [Option<usize>; 2] {
-        let Owners { first, count, .. } = self.owners[cell];
-        // A row's variable above zero comes first, and has the greater `q`.
-        let mut own = first as usize..(first + count) as usize;
-        [
-            own.clone().rfind(|&at| self.variables[at].can_rise()),
-            own.find(|&at| self.variables[at].can_fall()),
-        ]
-    }
-
-    fn mark(&mut self, cell: usize) {
-        let offset = |at: usize| {
-            ((self.variables[at].linear - self.owners[cell].linear) / self.unit).clamp(-1e20, 1e20)
-                as f32
-        };
-        let [riser, faller] = self.movers(cell);
-        self.cells.rising[cell] = riser.map_or(BARRED, offset);
-        self.cells.falling[cell] = faller.map_or(-BARRED, offset);
-    }
-
-    fn row_of(&self, cell: usize) -> u32 {
-        self.variables[self.owners[cell].first as usize].row
-    }
-
-    /// Takes up to `most` steps. Returns their number, and whether the gap fell to `aim`.
-    pub(super) fn improve(&mut self, aim: f64, most: u64) -> (u64, bool) {
-        let aim = (aim / self.unit) as f32;
-        let mut worst = self.cells.worst();
-        for steps in 0..most {
-            if worst.gap <= aim {
-                return (steps, true);
+    /// Takes steps until the gap is at most `target_gap`, but no more than `max_steps`.
+    pub(super) fn run(&mut self, target_gap: f64, max_steps: u64) -> Burst {
+        let target_gap = (target_gap / self.scale) as f32;
+        let mut worst = self.cells.worst_violation();
+        for steps in 0..max_steps {
+            if worst.gap <= target_gap {
+                return Burst { steps, reached_target: true };
             }
-            let Some(next) = self.step(worst) else { return (steps, false) };
-            worst = next;
+            match self.step(worst) {
+                Some(next) => worst = next,
+                None => return Burst { steps, reached_target: false },
+            }
         }
-        (most, worst.gap <= aim)
+        Burst { steps: max_steps, reached_target: worst.gap <= target_gap }
     }
 
-    /// Moves weight to the worst riser from its best partner.
-    fn step(&mut self, worst: Violation) -> Option<Violation> {
-        let riser = worst.riser;
-        let up_row = self.row_of(riser);
-        self.need(&[up_row], worst);
-        let faller = self.cells.partner(worst, rows(self.segments, up_row))?;
-        let ([Some(up), _], [_, Some(down)]) = (self.movers(riser), self.movers(faller)) else {
-            return None;
-        };
-        let down_row = self.row_of(faller);
-        self.need(&[down_row, up_row], worst);
+    /// The indices of a cell's variables. The one above zero comes first, and has the larger `q`.
+    fn variables_of(&self, cell: usize) -> std::ops::Range<usize> {
+        let CellVariables { first, count, .. } = self.cell_variables[cell];
+        first as usize..(first + count) as usize
+    }
 
-        let both = [rows(self.segments, up_row), rows(self.segments, down_row)];
-        let value = |row: usize, cell: usize| f64::from(self.cells.value(both[row], cell));
-        let damping = if self.profile.linear {
-            [value(0, riser), value(1, faller)].map(|it| DAMPING * it)
-        } else {
-            [0.0; 2]
+    fn next_to_increase(&self, cell: usize) -> Option<usize> {
+        self.variables_of(cell).rfind(|&index| self.variables[index].can_increase())
+    }
+
+    fn next_to_decrease(&self, cell: usize) -> Option<usize> {
+        self.variables_of(cell).find(|&index| self.variables[index].can_decrease())
+    }
+
+    /// Sets a cell's offsets, which depend on which of its variables are at their bounds.
+    fn update_offsets(&mut self, cell: usize) {
+        let offset = |index: usize| {
+            scaled(self.variables[index].linear - self.cell_variables[cell].linear, self.scale)
         };
-        let curvature = (value(0, riser) - value(1, riser))
-            + (value(1, faller) - value(0, faller))
-            + damping[0]
-            + damping[1];
-        let slope = f64::from(self.cells.slope(riser, faller)) * self.unit;
-        let (rising, falling) = (self.variables[up], self.variables[down]);
-        let (headroom, footroom) = (rising.high - rising.value, falling.value - falling.low);
-        let length = (slope / curvature.max(MIN_CURVATURE.into())).min(headroom).min(footroom);
+        let up_offset = self.next_to_increase(cell).map_or(EXCLUDED, offset);
+        let down_offset = self.next_to_decrease(cell).map_or(-EXCLUDED, offset);
+        self.cells.up_offsets[cell] = up_offset;
+        self.cells.down_offsets[cell] = down_offset;
+    }
+
+    fn training_row(&self, cell: usize) -> u32 {
+        self.variables[self.cell_variables[cell].first as usize].row
+    }
+
+    /// Increases the worst violator and decreases its best partner. Returns the next worst violation, or
+    /// `None` if no step is possible.
+    fn step(&mut self, worst: Violation) -> Option<Violation> {
+        let up_cell = worst.up_cell;
+        let up_row = self.training_row(up_cell);
+        self.ensure_cached(&[up_row], worst);
+        let down_cell = self.cells.best_partner(worst, cached_row(self.segments, up_row))?;
+        let up_index = self.next_to_increase(up_cell)?;
+        let down_index = self.next_to_decrease(down_cell)?;
+        let down_row = self.training_row(down_cell);
+        self.ensure_cached(&[down_row, up_row], worst);
+
+        let up_values = cached_row(self.segments, up_row);
+        let down_values = cached_row(self.segments, down_row);
+        let kernel = |row, cell| f64::from(self.cells.kernel_value(row, cell));
+        let up_diagonal = kernel(up_values, up_cell);
+        let down_diagonal = kernel(down_values, down_cell);
+        let up_damping = if self.profile.is_linear { DAMPING * up_diagonal } else { 0.0 };
+        let down_damping = if self.profile.is_linear { DAMPING * down_diagonal } else { 0.0 };
+        let curvature = (up_diagonal - kernel(down_values, up_cell))
+            + (down_diagonal - kernel(up_values, down_cell))
+            + up_damping
+            + down_damping;
+        let slope = f64::from(self.cells.slope(up_cell, down_cell)) * self.scale;
+
+        let up = self.variables[up_index];
+        let down = self.variables[down_index];
+        let max_increase = up.upper - up.value;
+        let max_decrease = down.value - down.lower;
+        let length =
+            (slope / curvature.max(MIN_CURVATURE.into())).min(max_increase).min(max_decrease);
         if !(slope > 0.0 && length > 0.0) {
             return None;
         }
-        // A variable that comes within rounding of its bound is put on it exactly.
-        let reach = length * (1.0 + 1e-12);
-        self.variables[up].value =
-            if reach >= headroom { rising.high } else { rising.value + length };
-        self.variables[down].value =
-            if reach >= footroom { falling.low } else { falling.value - length };
-        self.mark(riser);
-        self.mark(faller);
+        // A variable that comes within rounding error of its bound is set to the bound exactly.
+        let length_rounded_up = length * (1.0 + 1e-12);
+        self.variables[up_index].value =
+            if length_rounded_up >= max_increase { up.upper } else { up.value + length };
+        self.variables[down_index].value =
+            if length_rounded_up >= max_decrease { down.lower } else { down.value - length };
+        self.update_offsets(up_cell);
+        self.update_offsets(down_cell);
 
-        let length = length / self.unit;
-        self.cells.gradients[riser] += (length * damping[0]) as f32;
-        self.cells.gradients[faller] -= (length * damping[1]) as f32;
-        Some(
-            self.cells.update(
-                [rows(self.segments, up_row), rows(self.segments, down_row)],
-                length as f32,
-            ),
-        )
+        let scaled_length = length / self.scale;
+        self.cells.gradients[up_cell] += (scaled_length * up_damping) as f32;
+        self.cells.gradients[down_cell] -= (scaled_length * down_damping) as f32;
+        let rows = [cached_row(self.segments, up_row), cached_row(self.segments, down_row)];
+        Some(self.cells.update(rows, scaled_length as f32))
     }
 
-    /// Has these rows cached in every segment.
-    fn need(&mut self, needed: &[u32], worst: Violation) {
-        let held = self.segments.iter_mut().fold(true, |all, segment| segment.hold(needed) & all);
-        if !held {
-            let ahead = (self.profile.least_batch_rows > 1)
-                .then(|| self.with_likely_rows(needed[0], worst));
-            let wanted = ahead.as_deref().unwrap_or(&needed[..1]);
-            self.segments.iter_mut().for_each(|segment| segment.fetch(wanted, &mut self.scratch));
+    /// Makes sure that `rows` are cached in every segment. Only the first may be missing.
+    fn ensure_cached(&mut self, rows: &[u32], worst: Violation) {
+        let mut all_cached = true;
+        for segment in self.segments.iter_mut() {
+            all_cached &= segment.pin(rows);
+        }
+        if all_cached {
+            return;
+        }
+        let with_prefetch =
+            (self.profile.min_batch_rows > 1).then(|| self.rows_to_prefetch(rows[0], worst));
+        let wanted = with_prefetch.as_deref().unwrap_or(&rows[..1]);
+        for segment in self.segments.iter_mut() {
+            segment.fetch(wanted, &mut self.scratch);
         }
     }
 
-    /// `row`, then rows that are not cached and will likely be needed soon, since a batch costs far
-    /// less than its rows one by one.
-    fn with_likely_rows(&self, row: u32, worst: Violation) -> Vec<u32> {
-        let mut wanted = vec![row];
-        let count = self.profile.least_batch_rows;
+    /// Returns `needed`, followed by uncached rows that will probably be needed soon. Computing them in
+    /// one batch costs far less than computing them one by one.
+    fn rows_to_prefetch(&self, needed: u32, worst: Violation) -> Vec<u32> {
+        let batch_rows = self.profile.min_batch_rows;
+        let is_missing = |row| self.segments.iter().any(|segment| segment.cached(row).is_none());
         let mut violators = self.cells.violators(worst);
-        let missing = |row| self.segments.iter().any(|segment| segment.cached(row).is_none());
-        violators.retain(|&(_, cell)| missing(self.row_of(cell as usize)));
-        if count < violators.len() {
-            violators.select_nth_unstable(count);
-            violators.truncate(count);
+        violators.retain(|&(_, cell)| is_missing(self.training_row(cell as usize)));
+        if batch_rows < violators.len() {
+            violators.select_nth_unstable(batch_rows);
+            violators.truncate(batch_rows);
         }
-        for row in violators.into_iter().map(|(_, cell)| self.row_of(cell as usize)) {
-            if wanted.len() < count && !wanted.contains(&row) {
-                wanted.push(row);
+        let mut rows = vec![needed];
+        for (_, cell) in violators {
+            let row = self.training_row(cell as usize);
+            if rows.len() < batch_rows && !rows.contains(&row) {
+                rows.push(row);
             }
         }
-        wanted
+        rows
     }
 }
 
-/// The cached values of `row` in each of the one or two segments.
-fn rows<'s, E: Engine>(segments: &'s [Segment<'_, E>], row: u32) -> [&'s [f32]; 2] {
-    [0, 1].map(|index| {
-        segments.get(index).map_or(&[][..], |segment| segment.cached(row).expect("the row is held"))
+fn scaled(gradient: f64, scale: f64) -> f32 {
+    (gradient / scale).clamp(-MAX_SCALED_GRADIENT, MAX_SCALED_GRADIENT) as f32
+}
+
+/// Returns the cached values of `row` in each segment. If there is one segment, the second is empty.
+fn cached_row<'s, E: KernelEngine>(segments: &'s [Segment<'_, E>], row: u32) -> KernelRow<'s> {
+    [0, 1].map(|index| match segments.get(index) {
+        Some(segment) => segment.cached(row).expect("the row is pinned"),
+        None => &[],
     })
 }

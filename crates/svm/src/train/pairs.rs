@@ -1,189 +1,239 @@
-//! Training a classifier: one machine for each pair of classes.
+//! Training a classifier one-vs-one, with one binary machine for each pair of classes.
+//!
+//! The pairs are scheduled in rounds in which each class occurs at most once. The pairs of a round run
+//! in parallel, and each can own the kernel caches of its two classes without a lock.
 
 use rayon::prelude::*;
 
-use super::dual::{Case, Formulation, Margin, Problem};
-use super::{Job, Judged, Training};
+use super::dual::DualProblem;
+use super::formulation::{Formulation, Margin, Sample};
+use super::{Training, TrainingInput};
 use crate::SvmError;
-use crate::gram::{Engine, Gram, Segment, with_engine};
-use crate::machine::{Machine, pair_number, pairs};
-use crate::probability::Sigmoid;
-use crate::report::Solved;
+use crate::gram::{Gram, KernelEngine, Segment, with_engine};
+use crate::machine::{Machine, class_pairs, pair_index};
+use crate::probability::{CalibrationSample, Sigmoid};
+use crate::report::SolutionSummary;
 
-/// The C that a nu is taken for in choosing the precision, since the true one is known only later.
-const NU_AS_C: f64 = 30.0;
+/// The C that is assumed for a nu-SVC when the precision is chosen. The true one is known only later.
+const ASSUMED_C_OF_NU_SVC: f64 = 30.0;
 
-/// What is kept of one pair's solution.
-struct Trained {
-    /// The support vectors of each class, by row, with their coefficients.
+/// The training rows of one class.
+pub(crate) struct ClassRows {
+    /// The indices of the rows, in ascending order.
+    pub(crate) rows: Vec<u32>,
+    pub(crate) weight: f64,
+}
+
+/// The binary machine of one pair of classes.
+struct PairModel {
+    /// For each of the two classes, the row and coefficient of each support vector.
     support: [Vec<(u32, f64)>; 2],
-    solved: Solved,
+    summary: SolutionSummary,
     sigmoid: Option<Sigmoid>,
 }
 
-/// Trains on the checked `job`. Each of the `classes` has its rows, rising, and its weight.
+/// Trains on the checked `input`. If it asks for probabilities, each pair gets a sigmoid.
 pub(crate) fn train_pairs(
-    job: Job<'_>,
+    input: TrainingInput<'_>,
     margin: Margin,
-    classes: &[(Vec<u32>, f64)],
+    classes: &[ClassRows],
 ) -> Result<(Machine, Option<Vec<Sigmoid>>), SvmError> {
-    let training = Training::new(job)?;
-    let cases = |(rows, weight): &(Vec<u32>, f64)| {
-        let case =
-            |&row: &u32| Case { row, target: 1.0, weight: weight * job.weight(row as usize) };
-        rows.iter().map(case).collect()
+    let training = Training::new(input)?;
+    let samples_of = |class: &ClassRows| {
+        let sample = |&row: &u32| Sample {
+            row,
+            target: 1.0,
+            weight: class.weight * input.weight(row as usize),
+        };
+        class.rows.iter().map(sample).collect()
     };
-    let classes: Vec<Vec<Case>> = classes.iter().map(cases).collect();
-    let heaviest = classes.iter().flatten().map(|case| case.weight).fold(0.0, f64::max);
-    let largest = match margin {
-        Margin::C(c) => heaviest * c,
-        Margin::Nu(nu) => check_feasible(nu, &classes).map(|()| heaviest * NU_AS_C)?,
+    let classes: Vec<Vec<Sample>> = classes.iter().map(samples_of).collect();
+    let max_weight = classes.iter().flatten().map(|sample| sample.weight).fold(0.0, f64::max);
+    let max_coefficient = match margin {
+        Margin::C(c) => max_weight * c,
+        Margin::Nu(nu) => {
+            check_nu_is_feasible(nu, &classes)?;
+            max_weight * ASSUMED_C_OF_NU_SVC
+        }
     };
-    let trained = training.with_targets(|targets| {
-        with_engine!(&training.engine(targets, largest)?, engine => {
+    let models = training.with_target_rows(|targets| {
+        with_engine!(&training.engine(targets, max_coefficient)?, engine => {
             let gram = &training.gram(engine, targets);
-            Tournament { training: &training, gram, margin, classes: &classes }.run()
+            OneVsOne { training: &training, gram, margin, classes: &classes }.train_all()
         })
     })?;
-    let sigmoids = trained.iter().map(|pair| pair.sigmoid).collect();
-    Ok((assemble(&training, classes.len(), trained), sigmoids))
+    let sigmoids = models.iter().map(|model| model.sigmoid).collect();
+    Ok((assemble(&training, classes.len(), models), sigmoids))
 }
 
-fn check_feasible(nu: f64, classes: &[Vec<Case>]) -> Result<(), SvmError> {
-    let sizes = classes.iter().map(|cases| cases.iter().map(|case| case.weight).sum::<f64>());
-    let (least, greatest) =
-        (sizes.clone().fold(f64::INFINITY, f64::min), sizes.fold(0.0, f64::max));
-    let most = 2.0 * least / (least + greatest);
-    if nu > most * (1.0 + 1e-12) { Err(SvmError::InfeasibleNu { nu, most }) } else { Ok(()) }
+/// The most unequal pair of classes limits nu to twice the smaller one's share of their weight.
+fn check_nu_is_feasible(nu: f64, classes: &[Vec<Sample>]) -> Result<(), SvmError> {
+    let weights = classes.iter().map(|class| class.iter().map(|sample| sample.weight).sum::<f64>());
+    let lightest = weights.clone().fold(f64::INFINITY, f64::min);
+    let heaviest = weights.fold(0.0, f64::max);
+    let max = 2.0 * lightest / (lightest + heaviest);
+    if nu > max * (1.0 + 1e-12) { Err(SvmError::InfeasibleNu { nu, max }) } else { Ok(()) }
 }
 
-/// Plays every class against every other, in rounds in which each plays once. A pair can thus own
-/// the caches of its two classes without a lock.
-struct Tournament<'a, E> {
+struct OneVsOne<'a, E> {
     training: &'a Training<'a>,
     gram: &'a Gram<'a, E>,
     margin: Margin,
-    classes: &'a [Vec<Case>],
+    classes: &'a [Vec<Sample>],
 }
 
-/// Two classes, with their segments if those are kept from round to round.
-type Game<'a, E> = ([usize; 2], Option<[Segment<'a, E>; 2]>);
+/// A pair of classes that is trained in the current round.
+struct PairTask<'a, E: KernelEngine> {
+    classes: [usize; 2],
+    /// The segments of the two classes, if those are kept from one round to the next.
+    segments: Option<[Segment<'a, E>; 2]>,
+}
 
-impl<'a, E: Engine> Tournament<'a, E> {
-    /// The pairs, in the order of [`pairs`].
-    fn run(&self) -> Result<Vec<Trained>, SvmError> {
-        let (count, bytes) = (self.classes.len(), self.training.job.settings.cache_bytes());
-        let rows: usize = self.classes.iter().map(Vec::len).sum();
-        let largest = self.classes.iter().map(Vec::len).max().unwrap_or(0);
-        // Spread over all classes, a small cache would hold too few rows of each to be of use.
-        let shared = count > 2 && bytes / 2 / (4 * rows) >= largest / 2;
-        let tables = rayon::current_num_threads().min(count / 2);
-        let table_bytes = if shared { bytes / 2 } else { bytes } / tables;
-        let segment = |class: usize, row_bytes: usize| {
-            let members: Vec<u32> = self.classes[class].iter().map(|case| case.row).collect();
-            let size = members.len();
-            Segment::new(self.gram, members, row_bytes * size)
-        };
-        let play = |(pair, kept): &mut Game<'a, E>| match kept {
-            Some(segments) => self.play(*pair, segments, table_bytes),
-            None => {
-                let rows: usize = pair.iter().map(|&class| self.classes[class].len()).sum();
-                self.play(
-                    *pair,
-                    &mut pair.map(|class| segment(class, table_bytes / rows)),
-                    table_bytes,
-                )
+impl<'a, E: KernelEngine> OneVsOne<'a, E> {
+    /// Trains all pairs, and returns them in the order of [`class_pairs`].
+    fn train_all(&self) -> Result<Vec<PairModel>, SvmError> {
+        let class_count = self.classes.len();
+        let cache_bytes = self.training.input.settings.cache_bytes();
+        let total_rows: usize = self.classes.iter().map(Vec::len).sum();
+        let largest_class = self.classes.iter().map(Vec::len).max().unwrap_or(0);
+        // Half of the cache keeps each class's segment between rounds, if it holds enough rows to pay.
+        let keep_segments = class_count > 2
+            && cache_bytes / 2 / (size_of::<f32>() * total_rows) >= largest_class / 2;
+        let threads = rayon::current_num_threads().min(class_count / 2);
+        let bytes_per_thread = if keep_segments { cache_bytes / 2 } else { cache_bytes } / threads;
+
+        let mut idle_segments: Vec<Option<Segment<'a, E>>> = (0..class_count)
+            .map(|class| keep_segments.then(|| self.segment(class, cache_bytes / 2 / total_rows)))
+            .collect();
+        let mut models = Vec::new();
+        for round in rounds(class_count).filter(|round| !round.is_empty()) {
+            let mut tasks = Vec::new();
+            for classes @ [first, second] in round {
+                let segments = idle_segments[first].take().zip(idle_segments[second].take());
+                tasks.push(PairTask { classes, segments: segments.map(Into::into) });
             }
-        };
-
-        let mut waiting: Vec<_> =
-            (0..count).map(|class| shared.then(|| segment(class, bytes / 2 / rows))).collect();
-        let mut trained = Vec::new();
-        for round in rounds(count).filter(|round| !round.is_empty()) {
-            let game = |[a, b]: [usize; 2]| {
-                ([a, b], waiting[a].take().zip(waiting[b].take()).map(Into::into))
-            };
-            let mut games: Vec<Game<'a, E>> = round.into_iter().map(game).collect();
-            let each = games.len().div_ceil(tables);
-            let played =
-                games.par_chunks_mut(each).flat_map_iter(|games| games.iter_mut().map(play));
-            for (result, (pair, kept)) in played.collect::<Vec<_>>().into_iter().zip(games) {
-                trained.push((pair, result?));
-                for (class, mut segment) in pair.into_iter().zip(kept.into_iter().flatten()) {
-                    segment.forget_strangers();
-                    waiting[class] = Some(segment);
+            let tasks_per_thread = tasks.len().div_ceil(threads);
+            let results: Vec<_> = tasks
+                .par_chunks_mut(tasks_per_thread)
+                .flat_map_iter(|tasks| {
+                    tasks.iter_mut().map(|task| self.run_task(task, bytes_per_thread))
+                })
+                .collect();
+            for (result, task) in results.into_iter().zip(tasks) {
+                models.push((task.classes, result?));
+                let Some(segments) = task.segments else { continue };
+                for (class, mut segment) in task.classes.into_iter().zip(segments) {
+                    segment.evict_non_members();
+                    idle_segments[class] = Some(segment);
                 }
             }
         }
-        trained.sort_unstable_by_key(|&(pair, _)| pair);
-        Ok(trained.into_iter().map(|(_, trained)| trained).collect())
+        models.sort_unstable_by_key(|&(classes, _)| classes);
+        Ok(models.into_iter().map(|(_, model)| model).collect())
     }
 
-    fn play(
+    fn segment(&self, class: usize, bytes_per_member: usize) -> Segment<'a, E> {
+        let members: Vec<u32> = self.classes[class].iter().map(|sample| sample.row).collect();
+        let max_bytes = bytes_per_member * members.len();
+        Segment::new(self.gram, members, max_bytes)
+    }
+
+    fn run_task(
+        &self,
+        task: &mut PairTask<'a, E>,
+        max_bytes: usize,
+    ) -> Result<PairModel, SvmError> {
+        if let Some(segments) = &mut task.segments {
+            return self.train_pair(task.classes, segments, max_bytes);
+        }
+        let rows: usize = task.classes.iter().map(|&class| self.classes[class].len()).sum();
+        let mut segments = task.classes.map(|class| self.segment(class, max_bytes / rows));
+        self.train_pair(task.classes, &mut segments, max_bytes)
+    }
+
+    fn train_pair(
         &self,
         [first, second]: [usize; 2],
         segments: &mut [Segment<'a, E>],
-        bytes: usize,
-    ) -> Result<Trained, SvmError> {
+        max_bytes: usize,
+    ) -> Result<PairModel, SvmError> {
         let Self { training, gram, .. } = *self;
-        let below = self.classes[second].iter().map(|&case| Case { target: -1.0, ..case });
-        let cases: Vec<Case> = self.classes[first].iter().copied().chain(below).collect();
-        let formulation = Formulation::Classes(self.margin);
-        let mut problem = Problem { training, gram, formulation, cases, segments, bytes };
+        let negatives =
+            self.classes[second].iter().map(|&sample| Sample { target: -1.0, ..sample });
+        let samples = self.classes[first].iter().copied().chain(negatives).collect();
+        let formulation = Formulation::Classification(self.margin);
+        let mut problem = DualProblem { training, gram, formulation, samples, segments, max_bytes };
         let solution = problem.solve()?;
 
-        let (settings, mut sigmoid) = (training.job.settings, None);
+        let settings = training.input.settings;
+        let mut sigmoid = None;
         if settings.probabilities {
-            let seed = settings.seed.derive(pair_number(self.classes.len(), first, second) as u64);
-            let decisions = problem.held_out_decisions(&solution, seed)?;
-            // Class weights move the boundary, but say nothing of how common a class is.
-            let judged = problem.cases.iter().zip(decisions).map(|(case, decision)| Judged {
-                target: case.target,
-                weight: training.job.weight(case.row as usize),
-                decision,
-            });
-            sigmoid = Some(Sigmoid::fit(&judged.collect::<Vec<_>>()));
+            let seed = settings.seed.derive(pair_index(self.classes.len(), first, second) as u64);
+            let decisions = problem.held_out_decision_values(&solution, seed)?;
+            // Class weights are left out, since they say nothing about how common a class is.
+            let calibration: Vec<_> = problem
+                .samples
+                .iter()
+                .zip(decisions)
+                .map(|(sample, decision)| CalibrationSample {
+                    target: sample.target,
+                    weight: training.input.weight(sample.row as usize),
+                    decision,
+                })
+                .collect();
+            sigmoid = Some(Sigmoid::fit(&calibration));
         }
-        let split = self.classes[first].len();
-        let support = [0..split, split..problem.cases.len()].map(|cases| {
-            let all = cases.map(|case| (problem.cases[case].row, solution.coefficient(case)));
-            all.filter(|&(_, coefficient)| coefficient != 0.0).collect()
+
+        let positives = self.classes[first].len();
+        let support = [0..positives, positives..problem.samples.len()].map(|class_samples| {
+            class_samples
+                .map(|sample| (problem.samples[sample].row, solution.coefficient(sample)))
+                .filter(|&(_, coefficient)| coefficient != 0.0)
+                .collect()
         });
-        Ok(Trained { support, solved: solution.solved, sigmoid })
+        Ok(PairModel { support, summary: solution.summary, sigmoid })
     }
 }
 
-/// Round `r` pairs the classes whose numbers add up to `r`, modulo their count.
-fn rounds(count: usize) -> impl Iterator<Item = Vec<[usize; 2]>> {
-    (0..count).map(move |round| {
-        let pairs = (0..count).map(|first| [first, (round + count - first) % count]);
-        pairs.filter(|[first, second]| first < second).collect()
+/// Round `r` pairs the classes whose indices add up to `r`, modulo the number of classes.
+fn rounds(class_count: usize) -> impl Iterator<Item = Vec<[usize; 2]>> {
+    (0..class_count).map(move |round| {
+        (0..class_count)
+            .map(|first| [first, (round + class_count - first) % class_count])
+            .filter(|[first, second]| first < second)
+            .collect()
     })
 }
 
-fn assemble(training: &Training<'_>, count: usize, trained: Vec<Trained>) -> Machine {
-    let sides = || {
-        pairs(count).zip(&trained).flat_map(|((first, second), pair)| {
-            [(first, second - 1, &pair.support[0]), (second, first, &pair.support[1])]
-        })
-    };
-    let mut support = vec![Vec::new(); count];
-    sides().for_each(|(class, _, vectors)| {
-        support[class].extend(vectors.iter().map(|vector| vector.0))
-    });
-    let mut positions = vec![0; training.job.inputs.rows()];
-    let mut total = 0;
-    for rows in &mut support {
+/// Combines the pairs' models in LIBSVM's layout, in which they share their support vectors.
+fn assemble(training: &Training<'_>, class_count: usize, models: Vec<PairModel>) -> Machine {
+    let mut support_by_class = vec![Vec::new(); class_count];
+    for ((first, second), model) in class_pairs(class_count).zip(&models) {
+        for (class, vectors) in [first, second].into_iter().zip(&model.support) {
+            support_by_class[class].extend(vectors.iter().map(|&(row, _)| row));
+        }
+    }
+
+    let mut vector_of_row = vec![0; training.input.inputs.rows()];
+    let mut vector_count = 0;
+    for rows in &mut support_by_class {
         rows.sort_unstable();
         rows.dedup();
-        rows.iter().zip(total..).for_each(|(&row, position)| positions[row as usize] = position);
-        total += rows.len();
+        for &row in rows.iter() {
+            vector_of_row[row as usize] = vector_count;
+            vector_count += 1;
+        }
     }
-    let mut coefficients = vec![vec![0.0; total]; count - 1];
-    for (_, rival, vectors) in sides() {
-        vectors
-            .iter()
-            .for_each(|&(row, value)| coefficients[rival][positions[row as usize]] = value);
+
+    // List `r` holds each vector's coefficient against the `r`-th of the classes other than its own.
+    let mut coefficients = vec![vec![0.0; vector_count]; class_count - 1];
+    for ((first, second), model) in class_pairs(class_count).zip(&models) {
+        for (list, vectors) in [second - 1, first].into_iter().zip(&model.support) {
+            for &(row, coefficient) in vectors {
+                coefficients[list][vector_of_row[row as usize]] = coefficient;
+            }
+        }
     }
-    training.machine(&support, coefficients, trained.into_iter().map(|pair| pair.solved).collect())
+    let summaries = models.into_iter().map(|model| model.summary).collect();
+    training.machine(&support_by_class, coefficients, summaries)
 }

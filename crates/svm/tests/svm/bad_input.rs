@@ -1,4 +1,4 @@
-//! What is refused, and how.
+//! Invalid settings and data give clear errors, and fits that do not converge say so.
 
 use std::ops::ControlFlow;
 
@@ -7,11 +7,11 @@ use faultwise_svm::{
     DataError, Dataset, Kernel, Learner, OneClass, Predictor, Progress, Stop, Svc, SvmError, Svr,
 };
 
-use crate::layers;
+use crate::layered_data;
 
 #[test]
 fn a_bad_setting_is_named() {
-    let data = layers(20, 2, 2);
+    let data = layered_data(20, 2, 2);
     for (svc, name) in [
         (Svc::new().c(0.0), "c"),
         (Svc::new().c(f64::NAN), "c"),
@@ -24,28 +24,25 @@ fn a_bad_setting_is_named() {
         (Svc::new().class_weight(1, -2.0), "class_weight"),
     ] {
         assert!(
-            matches!(svc.fit(&data), Err(SvmError::Setting(bad)) if bad.name == name),
+            matches!(svc.fit(&data), Err(SvmError::Setting(error)) if error.name == name),
             "{name}"
         );
     }
     assert!(
-        matches!(Svr::new().epsilon(-0.1).fit(&data), Err(SvmError::Setting(bad)) if bad.name == "epsilon")
+        matches!(Svr::new().epsilon(-0.1).fit(&data), Err(SvmError::Setting(error)) if error.name == "epsilon")
     );
     assert!(
-        matches!(OneClass::new().nu(0.0).fit(&data), Err(SvmError::Setting(bad)) if bad.name == "nu")
+        matches!(OneClass::new().nu(0.0).fit(&data), Err(SvmError::Setting(error)) if error.name == "nu")
     );
 }
 
 #[test]
-fn data_that_cannot_be_learned_has_its_error() {
+fn data_that_cannot_be_learned_gives_a_specific_error() {
     let inputs = array![[0.0], [1.0], [2.0], [3.0]];
     let fit =
         |svc: Svc<i32>, labels: [i32; 4]| svc.fit(&Dataset::new(&inputs, &labels[..])).unwrap_err();
     assert_eq!(fit(Svc::new(), [1; 4]), SvmError::OneClass);
-    assert_eq!(
-        fit(Svc::new().nu(0.6), [1, 1, 1, 2]),
-        SvmError::InfeasibleNu { nu: 0.6, most: 0.5 }
-    );
+    assert_eq!(fit(Svc::new().nu(0.6), [1, 1, 1, 2]), SvmError::InfeasibleNu { nu: 0.6, max: 0.5 });
     assert_eq!(
         fit(Svc::new().kernel(Kernel::Precomputed), [1, 1, 2, 2]),
         SvmError::NotSquare { rows: 4, columns: 1 }
@@ -54,31 +51,44 @@ fn data_that_cannot_be_learned_has_its_error() {
         fit(Svc::new().kernel(Kernel::custom(|_, _| f64::NAN)), [1, 1, 2, 2]),
         SvmError::Overflow
     );
-    let steep = Kernel::Polynomial { degree: 200, gamma: 1.0, coef0: 1.0 };
-    assert_eq!(fit(Svc::new().kernel(steep), [1, 1, 2, 2]), SvmError::Overflow);
+    let high_degree = Kernel::Polynomial { degree: 200, gamma: 1.0, coef0: 1.0 };
+    assert_eq!(fit(Svc::new().kernel(high_degree), [1, 1, 2, 2]), SvmError::Overflow);
 
     let weightless = Dataset::new(&inputs, vec![1, 1, 2, 2]).weighted([1.0, 1.0, 0.0, 0.0]);
     assert_eq!(Svc::new().fit(&weightless).unwrap_err(), SvmError::OneClass);
-    let same = Dataset::new(Array2::<f64>::ones((4, 1)), vec![1, 1, 2, 2]);
-    assert_eq!(Svc::new().nu(0.5).fit(&same).unwrap_err(), SvmError::NoMargin { nu: 0.5 });
-    let gap = Dataset::new(&inputs, vec![0.0, f64::NAN, 1.0, 2.0]);
-    assert!(matches!(Svr::new().fit(&gap), Err(SvmError::Data(DataError::Value { row: 1, .. }))));
-    let amounts = Dataset::new(Array2::<f64>::zeros((3000, 1)), (0..3000).collect::<Vec<_>>());
-    assert_eq!(Svc::new().fit(&amounts).unwrap_err(), SvmError::TooManyClasses { most: 2000 });
+    let identical_rows = Dataset::new(Array2::<f64>::ones((4, 1)), vec![1, 1, 2, 2]);
+    assert_eq!(
+        Svc::new().nu(0.5).fit(&identical_rows).unwrap_err(),
+        SvmError::NoMargin { nu: 0.5 }
+    );
+    let with_nan = Dataset::new(&inputs, vec![0.0, f64::NAN, 1.0, 2.0]);
+    assert!(matches!(
+        Svr::new().fit(&with_nan),
+        Err(SvmError::Data(DataError::Value { row: 1, .. }))
+    ));
+    let regression_data =
+        Dataset::new(Array2::<f64>::zeros((3000, 1)), (0..3000).collect::<Vec<_>>());
+    assert_eq!(
+        Svc::new().fit(&regression_data).unwrap_err(),
+        SvmError::TooManyClasses { max: 2000 }
+    );
 }
 
 #[test]
-fn a_nu_that_leaves_no_margin_is_refused_soon() {
-    let soon = |progress: &Progress<'_>| {
+fn a_nu_that_leaves_no_margin_is_refused_quickly() {
+    let cancel_if_slow = |progress: &Progress<'_>| {
         if progress.done < 1_000_000 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     };
-    let refused = Svc::new().nu(0.02).kernel(Kernel::Linear).fit_with(&layers(300, 10, 2), &soon);
+    let refused = Svc::new()
+        .nu(0.02)
+        .kernel(Kernel::Linear)
+        .fit_with(&layered_data(300, 10, 2), &cancel_if_slow);
     assert_eq!(refused.unwrap_err(), SvmError::NoMargin { nu: 0.02 });
 }
 
 #[test]
 fn one_huge_target_counts_like_a_large_one() {
-    let inputs = layers(100, 3, 2).inputs;
+    let inputs = layered_data(100, 3, 2).inputs;
     let predict = |outlier| {
         let mut targets = inputs.column(0).to_owned();
         targets[0] = outlier;
@@ -88,7 +98,7 @@ fn one_huge_target_counts_like_a_large_one() {
 }
 
 #[test]
-fn a_model_without_support_vectors_predicts_its_offset() {
+fn a_model_without_support_vectors_predicts_its_bias() {
     let model =
         Svr::new().epsilon(5.0).fit(&Dataset::new(array![[0.0], [1.0]], vec![1.0, 3.0])).unwrap();
     assert_eq!(
@@ -99,7 +109,7 @@ fn a_model_without_support_vectors_predicts_its_offset() {
 
 #[test]
 fn prediction_refuses_what_it_cannot_answer() {
-    let data = layers(40, 2, 2);
+    let data = layered_data(40, 2, 2);
     let model = Svc::new()
         .kernel(Kernel::Polynomial { degree: 3, gamma: 1.0, coef0: 0.0 })
         .fit(&data)
@@ -109,7 +119,7 @@ fn prediction_refuses_what_it_cannot_answer() {
         model.predict(array![[0.0, 0.0], [1e200, 0.0]]).unwrap_err(),
         SvmError::OutputOverflow { row: 1 }
     );
-    // Far from all vectors, an RBF machine is left with its offset, whatever overflows on the way.
+    // Far from all support vectors an RBF machine returns its bias, even if the distances overflow.
     let model = Svc::new().fit(&data).unwrap();
     for decision in [
         model.decision_values(array![[1e308, -1e308]]),
@@ -125,26 +135,27 @@ fn a_fit_can_be_cancelled() {
         if progress.done < 300 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     };
     assert_eq!(
-        Svc::new().c(100.0).fit_with(&layers(1000, 5, 2), &stop).unwrap_err(),
+        Svc::new().c(100.0).fit_with(&layered_data(1000, 5, 2), &stop).unwrap_err(),
         SvmError::Cancelled
     );
 }
 
 #[test]
-fn a_fit_that_drowns_in_rounding_is_not_called_converged() {
+fn a_fit_that_is_dominated_by_rounding_is_not_called_converged() {
     let square = Kernel::Polynomial { degree: 2, gamma: 0.25, coef0: 0.0 };
     for (kernel, offset) in [(Kernel::Linear, 1.7e9), (square, 3e5)] {
-        let mut data = layers(300, 4, 2);
+        let mut data = layered_data(300, 4, 2);
         data.inputs.column_mut(2).mapv_inplace(|value| offset * (1.0 + 0.1 * value));
         let model = Svc::new().kernel(kernel).iterations(200_000).fit(&data).unwrap();
         let warning = model.machine().report().unwrap().warning();
-        assert!(warning.is_some_and(|it| it.contains("not scaled, as column 2")));
+        assert!(warning.is_some_and(|warning| warning.contains("not scaled, as column 2")));
     }
 }
 
 #[test]
-fn a_fit_that_hits_its_limit_says_so_and_blames_an_unscaled_feature() {
-    let (mut data, svc) = (layers(300, 3, 2), Svc::new().kernel(Kernel::Linear));
+fn a_fit_that_hits_its_limit_says_so_and_names_an_unscaled_feature() {
+    let mut data = layered_data(300, 3, 2);
+    let svc = Svc::new().kernel(Kernel::Linear);
     let report = |svc: Svc<usize>, data| svc.fit(data).unwrap().machine().report().unwrap().clone();
     let scaled = data.clone();
     assert_eq!(report(svc.clone(), &scaled).warning(), None);

@@ -1,13 +1,14 @@
-//! LIBSVM's files.
+//! Reading and writing LIBSVM's data, model and range files.
 
 use faultwise_svm::Learner;
-use faultwise_svm::libsvm::{Examples, General, Input, Model, Options, ReadError, Scaling};
+use faultwise_svm::libsvm::{Examples, Input, Model, Options, PrintfG, ReadError, Scaling};
 use faultwise_svm::strategies::{classification, seeded};
 use proptest::prelude::*;
 
 pub(crate) const TOY: &str =
     "1 1:0.9 3:1\n1 1:1 2:0.2\n-1 1:-0.8\n-1 2:-1 3:-0.5\n2 2:1\n2 2:0.8 3:-1\n";
 
+/// Reads `text` as a file called `file`, and returns any error as its message.
 pub(crate) fn read<T>(
     reader: impl Fn(Input<'_>) -> Result<T, ReadError>,
     text: impl AsRef<[u8]>,
@@ -15,13 +16,14 @@ pub(crate) fn read<T>(
     Input::new("file", text.as_ref()).and_then(reader).map_err(|error| error.to_string())
 }
 
+/// Returns the text that `write` produces.
 fn written(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> String {
     let mut bytes = Vec::new();
     write(&mut bytes).unwrap();
     String::from_utf8(bytes).unwrap()
 }
 
-pub(crate) fn model_file(options: &str, data: &str) -> String {
+pub(crate) fn trained_model_text(options: &str, data: &str) -> String {
     let model =
         options.parse::<Options>().unwrap().fit(&read(Examples::read, data).unwrap()).unwrap();
     written(|out| model.write(out))
@@ -30,7 +32,7 @@ pub(crate) fn model_file(options: &str, data: &str) -> String {
 #[test]
 fn a_data_file_may_be_written_loosely() {
     let loose = "\u{FEFF}# toy\r\n+1\t3:1.0  1: 9e-1\r\n\r\n1.0 1:1 2:.2 # note\n-1 1:-0.8 2:0 \n-1 2:-1 3:-0.5\n2 2:1\n2 2:0.8 3:-1";
-    assert_eq!(model_file("", loose), model_file("", TOY));
+    assert_eq!(trained_model_text("", loose), trained_model_text("", TOY));
 }
 
 #[test]
@@ -54,16 +56,16 @@ fn a_malformed_line_is_reported_with_its_number() {
     assert_eq!(read(Examples::read, "\n# nothing\n").unwrap_err(), "file: it has no rows");
     let refused =
         Options::default().fit(&read(Examples::read, "1 1:1\n2.5 1:2\n").unwrap()).unwrap_err();
-    assert!(refused.to_string().starts_with("file, line 2: the label 2.5 is no class"));
+    assert!(refused.to_string().starts_with("file, line 2: the label 2.5 is not a whole number"));
 }
 
 #[test]
-fn index_zero_and_an_index_in_the_billions_are_features_like_any() {
-    let odd = TOY.replace(" 1:", " 0:").replace(" 3:", " 4000000000:");
-    let file = model_file("-g 0.5", &odd);
+fn index_zero_and_an_index_in_the_billions_are_ordinary_features() {
+    let unusual = TOY.replace(" 1:", " 0:").replace(" 3:", " 4000000000:");
+    let file = trained_model_text("-g 0.5", &unusual);
     assert!(file.contains(" 0:0.9 4000000000:1 \n"));
     let predictions =
-        read(Model::read, file).unwrap().predict(&read(Examples::read, &odd).unwrap(), false);
+        read(Model::read, file).unwrap().predict(&read(Examples::read, &unusual).unwrap(), false);
     assert_eq!(predictions.unwrap().labels, [1.0, 1.0, -1.0, -1.0, 2.0, 2.0]);
 }
 
@@ -77,7 +79,7 @@ fn a_precomputed_file_may_hold_some_rows_of_a_larger_matrix() {
             .collect();
         format!("{} 0:{}{values}\n", f64::signum(points[row]), row + 1)
     };
-    let file = model_file("-t 4 -c 10", &[4, 3, 1, 0].map(line).concat());
+    let file = trained_model_text("-t 4 -c 10", &[4, 3, 1, 0].map(line).concat());
     assert!(file.ends_with("SV\n0.5 0:5 \n-0.5 0:2 \n"), "{file}");
     let model = read(Model::read, file).unwrap();
     assert_eq!(
@@ -107,10 +109,11 @@ fn a_precomputed_file_may_hold_some_rows_of_a_larger_matrix() {
 
 #[test]
 fn a_model_that_is_cut_off_anywhere_is_refused() {
-    let file = model_file("-b 1", TOY);
-    // The last line break alone holds nothing.
-    (0..file.len() - 1)
-        .for_each(|length| assert!(read(Model::read, &file[..length]).is_err(), "{length}"));
+    let file = trained_model_text("-b 1", TOY);
+    // Cutting off only the last line break loses nothing, so that case is not tested here.
+    for length in 0..file.len() - 1 {
+        assert!(read(Model::read, &file[..length]).is_err(), "{length}");
+    }
     for (good, bad, cause) in [
         ("nr_class 3", "nr_class 4000000000", "line 4: nr_class is 4000000000"),
         ("total_sv 6", "total_sv 4000000000", "line 5: total_sv is 4000000000, but 6"),
@@ -126,19 +129,19 @@ fn a_model_that_is_cut_off_anywhere_is_refused() {
 #[test]
 fn a_weight_of_zero_leaves_its_class_out() {
     let without: String = TOY.split_inclusive('\n').filter(|row| !row.starts_with('2')).collect();
-    let [ours, theirs] = [model_file("-w2 0", TOY), model_file("", &without)]
+    let [weighted, filtered] = [trained_model_text("-w2 0", TOY), trained_model_text("", &without)]
         .map(|file| read(Model::read, file).unwrap());
-    approx::assert_abs_diff_eq!(ours.machine(), theirs.machine(), epsilon = 1e-5);
-    let (options, toy) =
-        ("-w2 0 -w1 0".parse::<Options>().unwrap(), read(Examples::read, TOY).unwrap());
-    assert!(options.fit(&toy).unwrap_err().to_string().contains("of one class"));
+    approx::assert_abs_diff_eq!(weighted.machine(), filtered.machine(), epsilon = 1e-5);
+    let options: Options = "-w2 0 -w1 0".parse().unwrap();
+    let toy = read(Examples::read, TOY).unwrap();
+    assert!(crate::with_causes(&options.fit(&toy).unwrap_err()).contains("of one class"));
     assert!(options.folds(&toy, 2).is_err());
 }
 
 #[test]
 fn a_last_line_break_may_be_missing_where_nothing_can_be_lost() {
     let dense = "1 1:0.9 2:1\n1 1:1 2:0.2\n-1 1:-0.8 2:-1\n";
-    let model = model_file("", dense);
+    let model = trained_model_text("", dense);
     assert_eq!(read(Model::read, model.trim_end_matches('\n')), read(Model::read, &model));
     let examples = read(Examples::read, dense).unwrap();
     let scaled =
@@ -182,26 +185,33 @@ proptest! {
     #![proptest_config(seeded(40))]
 
     #[test]
-    fn a_model_file_keeps_every_bit(data in classification(4..=40, 2..=4), kind in 0..5, kernel in 0..4, probable: bool) {
-        let line = |(row, label): (faultwise_svm::ndarray::ArrayView1<'_, f64>, usize)| {
-            format!("{label}{}\n", (1..).zip(row).map(|(index, value)| format!(" {index}:{value}")).collect::<String>())
-        };
-        let examples = read(Examples::read, data.inputs.rows().into_iter().zip(data.targets).map(line).collect::<String>()).unwrap();
-        let options: Options = format!("-s {kind} -t {kernel} -n 0.6 -b {}", u8::from(probable)).parse()?;
+    fn a_model_file_keeps_every_bit(data in classification(4..=40, 2..=4), kind in 0..5, kernel in 0..4, probabilities: bool) {
+        let mut text = String::new();
+        for (row, label) in data.inputs.rows().into_iter().zip(data.targets) {
+            text += &label.to_string();
+            for (index, value) in (1..).zip(row) {
+                text += &format!(" {index}:{value}");
+            }
+            text.push('\n');
+        }
+        let examples = read(Examples::read, text).unwrap();
+        let options: Options = format!("-s {kind} -t {kernel} -n 0.6 -b {}", u8::from(probabilities)).parse()?;
         let model = options.fit(&examples);
         prop_assume!(model.is_ok());
         let model = model?;
         let reloaded = read(Model::read, written(|out| model.write(out))).unwrap();
         prop_assert_eq!(reloaded.machine().coefficients(), model.machine().coefficients());
-        let (ours, theirs) = (model.predict(&examples, probable)?, reloaded.predict(&examples, probable)?);
-        approx::assert_abs_diff_eq!(ours.labels[..], theirs.labels[..], epsilon = 1e-12);
+        let before = model.predict(&examples, probabilities)?;
+        let after = reloaded.predict(&examples, probabilities)?;
+        approx::assert_abs_diff_eq!(before.labels[..], after.labels[..], epsilon = 1e-12);
     }
 
     #[test]
-    fn six_digits_are_rounded_exactly(figures in -99_999_999..99_999_999, decimals in 0..13) {
-        let value = f64::from(figures) / 10_f64.powi(decimals);
+    fn six_digits_are_rounded_exactly(significand in -99_999_999..99_999_999, decimals in 0..13) {
+        let value = f64::from(significand) / 10_f64.powi(decimals);
         for value in [value, (value * 1e5).round() / 1e5, value.next_up()] {
-            let (text, exact) = (General(value, 6).to_string(), format!("{value:.5e}"));
+            let text = PrintfG::new(value, 6).to_string();
+            let exact = format!("{value:.5e}");
             prop_assert_eq!(text.parse::<f64>()?, exact.parse::<f64>()?);
             prop_assert!(text.contains('e') || !(text.contains('.') && text.ends_with('0')));
         }
@@ -209,6 +219,6 @@ proptest! {
 
     #[test]
     fn seventeen_digits_read_back(value in proptest::num::f64::NORMAL) {
-        prop_assert_eq!(General(value, 17).to_string().parse::<f64>()?, value);
+        prop_assert_eq!(PrintfG::new(value, 17).to_string().parse::<f64>()?, value);
     }
 }

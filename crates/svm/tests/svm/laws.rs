@@ -1,4 +1,4 @@
-//! Different ways to the same machine.
+//! Equivalent inputs and settings give the same machine.
 
 use approx::assert_abs_diff_eq;
 use faultwise_core::conformance::{check_learner, check_table_learner};
@@ -10,8 +10,8 @@ use faultwise_svm::{
 use proptest::prelude::*;
 use rand::RngExt;
 
-use crate::layers;
-use crate::optimality::value;
+use crate::layered_data;
+use crate::optimality::kernel_value;
 
 /// The same rows, with their columns spread over billions.
 fn scattered(inputs: &Array2<f64>) -> SparseRows<f64> {
@@ -40,14 +40,15 @@ proptest! {
 
     #[test]
     fn precomputed_and_custom_kernels_equal_the_built_in(data in regression(4..=60), kernel in kernel()) {
-        let (svr, rows) = (Svr::new().tolerance(1e-6), data.inputs.nrows());
+        let svr = Svr::new().tolerance(1e-6);
+        let rows = data.inputs.nrows();
         let expected = svr.clone().kernel(kernel.clone()).fit(&data)?.predict(&data.inputs)?;
-        let gram = Array2::from_shape_fn((rows, rows), |(a, b)| value(&kernel, data.inputs.row(a), data.inputs.row(b)));
+        let gram = Array2::from_shape_fn((rows, rows), |(a, b)| kernel_value(&kernel, data.inputs.row(a), data.inputs.row(b)));
         let precomputed = svr.clone().kernel(Kernel::Precomputed).fit(&Dataset::new(&gram, &data.targets))?;
         assert_abs_diff_eq!(precomputed.predict(&gram)?, expected, epsilon = 1e-4);
         let custom = Kernel::custom(move |u, v| {
             let (u, v): (Vec<f64>, Vec<f64>) = u.pairs(v).unzip();
-            value(&kernel, (&u).into(), (&v).into())
+            kernel_value(&kernel, (&u).into(), (&v).into())
         });
         assert_abs_diff_eq!(svr.kernel(custom).fit(&data)?.predict(&data.inputs)?, expected, epsilon = 1e-4);
     }
@@ -66,7 +67,8 @@ proptest! {
     fn each_pair_of_classes_is_its_own_machine(data in classification(4..=120, 2..=5), kernel in kernel()) {
         let svc = Svc::new().kernel(kernel).tolerance(1e-6).class_weight(1, 3.0);
         let model = svc.fit(&data)?;
-        let (classes, decisions) = (model.classes(), model.decision_values(&data.inputs)?);
+        let classes = model.classes();
+        let decisions = model.decision_values(&data.inputs)?;
         let pairs = (0..classes.len()).flat_map(|a| (a + 1..classes.len()).map(move |b| [classes[a], classes[b]]));
         for (pair, expected) in pairs.zip(decisions.columns()) {
             let rows: Vec<usize> = (0..data.targets.len()).filter(|&row| pair.contains(&data.targets[row])).collect();
@@ -78,19 +80,23 @@ proptest! {
     #[test]
     fn the_predicted_class_is_the_most_probable(data in classification(4..=60, 2..=4), kernel in kernel()) {
         let model = Svc::new().kernel(kernel).probabilities(true).fit(&data)?;
-        for (class, chances) in model.predict(&data.inputs)?.into_iter().zip(model.probabilities(&data.inputs)?.rows()) {
-            let own = chances[model.classes().iter().position(|&it| it == class).unwrap()];
-            prop_assert!(chances.iter().all(|&chance| chance > 0.0 && chance <= own));
-            assert_abs_diff_eq!(chances.sum(), 1.0, epsilon = 1e-9);
+        for (class, probabilities) in model.predict(&data.inputs)?.into_iter().zip(model.probabilities(&data.inputs)?.rows()) {
+            let predicted = probabilities[model.classes().iter().position(|&other| other == class).unwrap()];
+            prop_assert!(probabilities.iter().all(|&probability| probability > 0.0 && probability <= predicted));
+            assert_abs_diff_eq!(probabilities.sum(), 1.0, epsilon = 1e-9);
         }
     }
 }
 
-/// Rows of words, of which a few are common and most are rare.
+/// Returns bag-of-words rows, in which a few words are common and most are rare.
 fn documents(rows: usize) -> Dataset<Array2<f64>, Vec<bool>> {
-    let (mut rng, mut inputs) = (Seed(3).rng(), Array2::zeros((rows, 600)));
+    let mut rng = Seed(3).rng();
+    let mut inputs = Array2::zeros((rows, 600));
     for (row, mut cells) in inputs.rows_mut().into_iter().enumerate() {
-        (0..12).for_each(|_| cells[(590_f64.powf(rng.random()) as usize) + row % 2 * 3] += 0.3);
+        for _ in 0..12 {
+            let word = 590_f64.powf(rng.random()) as usize + row % 2 * 3;
+            cells[word] += 0.3;
+        }
     }
     Dataset::new(inputs, (0..rows).map(|row| row % 2 == 0).collect())
 }
@@ -98,8 +104,8 @@ fn documents(rows: usize) -> Dataset<Array2<f64>, Vec<bool>> {
 #[test]
 fn text_like_rows_equal_their_dense_form_and_may_bring_new_words() {
     let data = documents(1400);
-    let (train, unseen) =
-        (data.select_rows(&(0..1300).collect::<Vec<_>>()), data.inputs.slice(s![1300.., ..]));
+    let train = data.select_rows(&(0..1300).collect::<Vec<_>>());
+    let unseen = data.inputs.slice(s![1300.., ..]);
     let sparse = Dataset::new(SparseRows::from_dense(train.inputs.view()).unwrap(), &train.targets);
     for kernel in [Kernel::Linear, Kernel::Rbf { gamma: 0.5 }] {
         let svc = Svc::new().kernel(kernel.clone()).tolerance(1e-5);
@@ -113,11 +119,16 @@ fn text_like_rows_equal_their_dense_form_and_may_bring_new_words() {
 
         let machine = model.machine();
         let terms = machine.report().unwrap().support.iter().zip(&machine.coefficients()[0]);
-        let plain = |row| {
-            terms.clone().map(|(&at, c)| c * value(&kernel, row, train.inputs.row(at))).sum::<f64>()
+        let kernel_sum = |row| {
+            terms
+                .clone()
+                .map(|(&vector, coefficient)| {
+                    coefficient * kernel_value(&kernel, row, train.inputs.row(vector))
+                })
+                .sum::<f64>()
         };
         for (row, decision) in unseen.rows().into_iter().zip(decisions) {
-            assert_abs_diff_eq!(plain(row) - machine.rho()[0], decision, epsilon = 1e-10);
+            assert_abs_diff_eq!(kernel_sum(row) - machine.rho()[0], decision, epsilon = 1e-10);
         }
     }
 }
@@ -126,23 +137,24 @@ fn text_like_rows_equal_their_dense_form_and_may_bring_new_words() {
 fn the_size_of_the_cache_changes_no_bit() {
     let text = documents(600);
     let text = Dataset::new(SparseRows::from_dense(text.inputs.view()).unwrap(), text.targets);
-    let (long, wide) = (layers(4400, 4, 2), layers(500, 150, 4));
+    let long = layered_data(4400, 4, 2);
+    let wide = layered_data(500, 150, 4);
     let fit = |megabytes| {
         let svc = Svc::new().cache_megabytes(megabytes);
-        let probable = svc.clone().probabilities(true).fit(&wide).unwrap();
+        let with_probabilities = svc.clone().probabilities(true).fit(&wide).unwrap();
         (
             svc.fit(&long).unwrap(),
-            probable,
+            with_probabilities,
             Svc::new().c(100.0).cache_megabytes(megabytes).fit(&text).unwrap(),
         )
     };
-    let roomy = fit(200.0);
-    assert!(fit(0.5) == roomy && fit(0.001) == roomy);
+    let with_large_cache = fit(200.0);
+    assert!(fit(0.5) == with_large_cache && fit(0.001) == with_large_cache);
 }
 
 #[test]
 fn single_precision_predicts_nearly_the_same() {
-    let data = layers(600, 20, 3);
+    let data = layered_data(600, 20, 3);
     for kernel in
         [Kernel::Rbf { gamma: 0.1 }, Kernel::Sigmoid { gamma: 0.02, coef0: -0.5 }, Kernel::Linear]
     {
@@ -154,7 +166,7 @@ fn single_precision_predicts_nearly_the_same() {
 
 #[test]
 fn linear_weights_give_the_decision_values() {
-    let data = layers(200, 5, 3);
+    let data = layered_data(200, 5, 3);
     let model = Svc::new().kernel(Kernel::Linear).fit(&data).unwrap();
     let weights = model.machine().linear_weights().unwrap().to_dense();
     let expected =
@@ -165,16 +177,18 @@ fn linear_weights_give_the_decision_values() {
 
 #[test]
 fn balancing_rescues_a_rare_class() {
-    let mut data = layers(600, 2, 10);
-    data.targets.iter_mut().for_each(|class| *class = usize::from(*class == 5));
+    let mut data = layered_data(600, 2, 10);
+    for class in &mut data.targets {
+        *class = usize::from(*class == 5);
+    }
     let found = |svc: Svc<usize>| svc.fit(&data).unwrap().predict(&data.inputs).unwrap().sum();
     assert!(found(Svc::new().c(0.1)) == 0 && found(Svc::new().c(0.1).balanced(true)) > 60);
 }
 
 #[test]
 fn probabilities_are_calibrated_on_rows_that_were_held_out() {
-    // Labels that are noise, which the machine learns by heart.
-    let inputs = layers(300, 10, 2).inputs;
+    // The labels are noise, which the machine memorizes but cannot predict.
+    let inputs = layered_data(300, 10, 2).inputs;
     let noise: Vec<usize> = (0..300).map(|row| row % 2).collect();
     let model = Svc::new()
         .c(100.0)
@@ -184,7 +198,11 @@ fn probabilities_are_calibrated_on_rows_that_were_held_out() {
         .unwrap();
     assert_eq!(model.vote(&inputs).unwrap().to_vec(), noise);
     assert!(
-        model.probabilities(&inputs).unwrap().iter().all(|chance| (0.25..0.75).contains(chance))
+        model
+            .probabilities(&inputs)
+            .unwrap()
+            .iter()
+            .all(|probability| (0.25..0.75).contains(probability))
     );
 
     let model = Svr::new()
@@ -196,9 +214,10 @@ fn probabilities_are_calibrated_on_rows_that_were_held_out() {
     assert_abs_diff_eq!(model.error_scale().unwrap(), 0.5, epsilon = 0.05);
 
     let region = OneClass::new().nu(0.2).probabilities(true).fit(&inputs).unwrap();
-    let chances = region.probabilities(&inputs).unwrap();
+    let probabilities = region.probabilities(&inputs).unwrap();
     assert_abs_diff_eq!(
-        chances.mapv(|it| f64::from(it < 0.5)).mean_axis(Axis(0)).unwrap()[()],
+        probabilities.mapv(|probability| f64::from(probability < 0.5)).mean_axis(Axis(0)).unwrap()
+            [()],
         0.2,
         epsilon = 0.04
     );
@@ -206,19 +225,20 @@ fn probabilities_are_calibrated_on_rows_that_were_held_out() {
 
 #[test]
 fn every_learner_conforms() {
-    let data = layers(150, 4, 4);
-    let (inputs, amounts) = (data.inputs.view(), data.inputs.column(0).to_owned());
+    let data = layered_data(150, 4, 4);
+    let inputs = data.inputs.view();
+    let regression_targets = data.inputs.column(0).to_owned();
     check_table_learner(&Svc::new().probabilities(true), inputs, &data.targets).unwrap();
     check_table_learner(
         &Svc::new().nu(0.3),
-        data.inputs.mapv(|it| it as f32).view(),
+        data.inputs.mapv(|value| value as f32).view(),
         &data.targets,
     )
     .unwrap();
-    check_table_learner(&Svr::new().nu(0.4), inputs, &amounts).unwrap();
+    check_table_learner(&Svr::new().nu(0.4), inputs, &regression_targets).unwrap();
     let empty = Array2::zeros((0, 4));
     check_learner(&OneClass::new(), &data.inputs, &[&empty], |model| model.decision_values(inputs))
         .unwrap();
-    let large = layers(5000, 8, 2);
+    let large = layered_data(5000, 8, 2);
     check_learner(&Svc::new(), &large, &[], |model| model.decision_values(&large.inputs)).unwrap();
 }

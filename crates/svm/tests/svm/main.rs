@@ -1,4 +1,4 @@
-//! The machines against LIBSVM's answers, the optimality conditions and each other.
+//! Tests of the machines against LIBSVM's results, the optimality conditions, and each other.
 
 mod bad_input;
 mod damage;
@@ -9,18 +9,27 @@ mod reference;
 mod resources;
 mod storage;
 
+use std::error::Error;
 use std::path::{Path, PathBuf};
 
 use faultwise_svm::ndarray::Array2;
 use faultwise_svm::{Dataset, Seed};
 use rand::RngExt;
 
+/// Formats an error with its causes, as the command prints it.
+fn with_causes(error: &dyn Error) -> String {
+    match error.source() {
+        Some(cause) => format!("{error}: {}", with_causes(cause)),
+        None => error.to_string(),
+    }
+}
+
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/svm").join(name)
 }
 
-/// Random points in a cube, in `classes` wavy and noisy layers.
-fn layers(rows: usize, columns: usize, classes: usize) -> Dataset<Array2<f64>, Vec<usize>> {
+/// Returns random points in a cube. Their classes are wavy, noisy layers along the first feature.
+fn layered_data(rows: usize, columns: usize, classes: usize) -> Dataset<Array2<f64>, Vec<usize>> {
     let mut rng = Seed(7).rng();
     let inputs = Array2::from_shape_simple_fn((rows, columns), || rng.random_range(-1.0..1.0_f64));
     let heights = inputs

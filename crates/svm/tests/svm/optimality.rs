@@ -1,16 +1,18 @@
-//! The optimality conditions, checked with kernel values that are computed here, plainly.
+//! Checks of the optimality (KKT) conditions, with kernel values from an independent, naive formula.
 
 use faultwise_svm::ndarray::{Array2, ArrayView1};
 use faultwise_svm::strategies::{classification, inputs, kernel, regression, seeded};
-use faultwise_svm::{Dataset, Equivalent, Kernel, Learner, Machine, OneClass, Svc, SvmError, Svr};
+use faultwise_svm::{
+    Dataset, EquivalentParameter, Kernel, Learner, Machine, OneClass, Svc, SvmError, Svr,
+};
 use proptest::prelude::*;
 
-use crate::layers;
+use crate::layered_data;
 
 /// The default tolerance, and as much again for rounding.
-const SLACK: f64 = 2e-3;
+const TOLERANCE: f64 = 2e-3;
 
-pub(crate) fn value(kernel: &Kernel, u: ArrayView1<'_, f64>, v: ArrayView1<'_, f64>) -> f64 {
+pub(crate) fn kernel_value(kernel: &Kernel, u: ArrayView1<'_, f64>, v: ArrayView1<'_, f64>) -> f64 {
     match *kernel {
         Kernel::Linear => u.dot(&v),
         Kernel::Polynomial { degree, gamma, coef0 } => {
@@ -24,28 +26,42 @@ pub(crate) fn value(kernel: &Kernel, u: ArrayView1<'_, f64>, v: ArrayView1<'_, f
     }
 }
 
-/// Each row's coefficient and decision value, in a machine of one problem.
-fn solution(machine: &Machine, inputs: &Array2<f64>) -> Vec<(f64, f64)> {
+/// What a machine of one problem says about one training row.
+#[derive(Clone, Copy)]
+struct RowSolution {
+    coefficient: f64,
+    decision: f64,
+}
+
+fn solution(machine: &Machine, inputs: &Array2<f64>) -> Vec<RowSolution> {
     let report = machine.report().unwrap();
     assert!(report.converged());
     let support = || report.support.iter().zip(&machine.coefficients()[0]);
-    let decide = |row| {
-        support().map(|(&at, c)| c * value(machine.kernel(), row, inputs.row(at))).sum::<f64>()
-    };
-    let mut rows: Vec<_> =
-        inputs.rows().into_iter().map(|row| (0.0, decide(row) - machine.rho()[0])).collect();
-    support().for_each(|(&at, &coefficient)| rows[at].0 = coefficient);
+    let mut rows = Vec::new();
+    for row in inputs.rows() {
+        let terms = support().map(|(&vector, coefficient)| {
+            coefficient * kernel_value(machine.kernel(), row, inputs.row(vector))
+        });
+        rows.push(RowSolution {
+            coefficient: 0.0,
+            decision: terms.sum::<f64>() - machine.rho()[0],
+        });
+    }
+    for (&vector, &coefficient) in support() {
+        rows[vector].coefficient = coefficient;
+    }
     rows
 }
 
-/// `size` lies from 0 to `bound`. It is 0 where there is a `surplus`, and the bound where that lacks.
+/// Checks complementary slackness. `alpha` must lie from 0 to `bound`. It must be 0 if its constraint
+/// holds with a positive `slack`, and at the bound if the constraint is violated.
 #[track_caller]
-fn assert_complementary(size: f64, bound: f64, surplus: f64) {
-    assert!((0.0..=bound * (1.0 + 1e-9)).contains(&size), "{size} is beyond {bound}");
-    assert!(surplus < SLACK || size == 0.0, "{size} with a surplus of {surplus}");
+fn assert_complementary(alpha: f64, bound: f64, slack: f64) {
+    assert!((0.0..=bound * (1.0 + 1e-9)).contains(&alpha), "{alpha} is beyond {bound}");
+    assert!(slack < TOLERANCE || alpha == 0.0, "{alpha} with a slack of {slack}");
     assert!(
-        surplus > -SLACK || size >= bound * (1.0 - 1e-9),
-        "{size} of {bound} with a surplus of {surplus}"
+        slack > -TOLERANCE || alpha >= bound * (1.0 - 1e-9),
+        "{alpha} of {bound} with a slack of {slack}"
     );
 }
 
@@ -55,6 +71,7 @@ fn assert_sum(values: impl Iterator<Item = f64>, expected: f64, scale: f64) {
     assert!((sum - expected).abs() < 1e-8 * scale, "{sum} is not {expected}");
 }
 
+/// Checks a C-SVC with this `c`, or a nu-SVC with this `nu`, for which `c` is ignored.
 fn check_classifier(
     svc: &Svc<usize>,
     data: &Dataset<Array2<f64>, Vec<usize>>,
@@ -66,46 +83,48 @@ fn check_classifier(
         result => result.unwrap(),
     };
     let c = match model.machine().report().unwrap().problems[0].equivalent {
-        // So narrow a margin is solved less exactly.
-        Some(Equivalent::C(c)) if c > 1e3 => return,
-        Some(Equivalent::C(c)) => c,
+        // A nu-SVC with such a narrow margin is solved less exactly.
+        Some(EquivalentParameter::C(c)) if c > 1e3 => return,
+        Some(EquivalentParameter::C(c)) => c,
         _ => c,
     };
     let rows = solution(model.machine(), &data.inputs);
     let weight = |row: usize| data.weights.as_ref().map_or(1.0, |weights| weights[row]);
-    for (row, &(coefficient, decision)) in rows.iter().enumerate() {
+    for (row, &RowSolution { coefficient, decision }) in rows.iter().enumerate() {
         let sign = if data.targets[row] == model.classes()[0] { 1.0 } else { -1.0 };
         assert_complementary(sign * coefficient, c * weight(row), sign * decision - 1.0);
     }
-    assert_sum(rows.iter().map(|row| row.0), 0.0, c);
+    assert_sum(rows.iter().map(|row| row.coefficient), 0.0, c);
     if let Some(nu) = nu {
         assert_sum(
-            rows.iter().map(|row| row.0.abs()),
+            rows.iter().map(|row| row.coefficient.abs()),
             c * nu * (0..rows.len()).map(weight).sum::<f64>(),
             c,
         );
     }
 }
 
+/// Checks a regressor. For a nu-SVR, `epsilon` is ignored in favour of the one that it reports.
 fn check_regressor(svr: &Svr, data: &Dataset<Array2<f64>, Vec<f64>>, c: f64, epsilon: f64) {
     let model = svr.fit(data).unwrap();
     let epsilon = match model.machine().report().unwrap().problems[0].equivalent {
-        Some(Equivalent::Epsilon(epsilon)) => epsilon,
+        Some(EquivalentParameter::Epsilon(epsilon)) => epsilon,
         _ => epsilon,
     };
     let rows = solution(model.machine(), &data.inputs);
-    for (&(coefficient, decision), target) in rows.iter().zip(&data.targets) {
+    for (&RowSolution { coefficient, decision }, target) in rows.iter().zip(&data.targets) {
         assert_complementary(coefficient.max(0.0), c, decision - target + epsilon);
         assert_complementary((-coefficient).max(0.0), c, target - decision + epsilon);
     }
-    assert_sum(rows.iter().map(|row| row.0), 0.0, c);
+    assert_sum(rows.iter().map(|row| row.coefficient), 0.0, c);
 }
 
 fn check_region(learner: &OneClass, inputs: &Array2<f64>, nu: f64) {
     let rows = solution(learner.fit(inputs).unwrap().machine(), inputs);
-    rows.iter()
-        .for_each(|&(coefficient, decision)| assert_complementary(coefficient, 1.0, decision));
-    assert_sum(rows.iter().map(|row| row.0), nu * rows.len() as f64, 1.0);
+    for row in &rows {
+        assert_complementary(row.coefficient, 1.0, row.decision);
+    }
+    assert_sum(rows.iter().map(|row| row.coefficient), nu * rows.len() as f64, 1.0);
 }
 
 proptest! {
@@ -113,7 +132,8 @@ proptest! {
 
     #[test]
     fn c_svc(data in classification(4..=300, 2..=2), kernel in kernel(), power in -2.0..2.0, shrinking: bool, step in 1..4_usize) {
-        let (c, weights) = (10_f64.powf(power), (0..data.targets.len()).map(|row| 0.5 + (row % step) as f64));
+        let c = 10_f64.powf(power);
+        let weights = (0..data.targets.len()).map(|row| 0.5 + (row % step) as f64);
         let data = data.weighted(weights.collect::<Vec<_>>());
         check_classifier(&Svc::new().c(c).kernel(kernel).shrinking(shrinking), &data, c, None);
     }
@@ -150,7 +170,7 @@ proptest! {
         degree in 1..=2_u32,
         c in 0.1..10.0,
     ) {
-        let mut data = layers(rows, scales.len(), 2);
+        let mut data = layered_data(rows, scales.len(), 2);
         for (mut column, power) in data.inputs.columns_mut().into_iter().zip(scales) {
             column.mapv_inplace(|value| (value + 1.0) * 10_f64.powf(power));
         }
@@ -161,38 +181,38 @@ proptest! {
             1 => Kernel::Linear,
             _ => Kernel::Polynomial { degree, gamma: 0.01, coef0: 1.0 },
         };
-        let most = 100_000;
-        let svc = Svc::new().kernel(kernel.clone()).iterations(most);
+        let max_iterations = 100_000;
+        let svc = Svc::new().kernel(kernel.clone()).iterations(max_iterations);
         check_classifier(&svc.clone().c(c), &data, c, None);
         // A nu-SVC's margin is so narrow here that the kernel's rounding shows in its conditions.
         match svc.nu(0.3).fit(&data) {
             Err(SvmError::NoMargin { .. }) => {}
-            model => prop_assert!(model?.machine().report().unwrap().problems[0].iterations < most),
+            model => prop_assert!(model?.machine().report().unwrap().problems[0].iterations < max_iterations),
         }
-        let amounts = Dataset::new(data.inputs, data.targets.iter().map(|&it| it as f64).collect());
-        let svr = Svr::new().kernel(kernel).c(c).iterations(most);
-        check_regressor(&svr.clone().epsilon(0.1), &amounts, c, 0.1);
-        check_regressor(&svr.nu(0.4), &amounts, c, f64::NAN);
+        let regression_data = Dataset::new(data.inputs, data.targets.iter().map(|&class| class as f64).collect());
+        let svr = Svr::new().kernel(kernel).c(c).iterations(max_iterations);
+        check_regressor(&svr.clone().epsilon(0.1), &regression_data, c, 0.1);
+        check_regressor(&svr.nu(0.4), &regression_data, c, f64::NAN);
     }
 }
 
 #[test]
 fn problems_that_need_working_sets_are_solved_too() {
-    let data = layers(4500, 3, 2);
+    let data = layered_data(4500, 3, 2);
     check_classifier(&Svc::new().c(10.0).rbf(2.0).cache_megabytes(1.0), &data, 10.0, None);
     check_classifier(&Svc::new().c(0.1).kernel(Kernel::Linear), &data, 0.1, None);
     check_classifier(&Svc::new().nu(0.3).shrinking(false), &data, f64::NAN, Some(0.3));
     check_region(&OneClass::new().nu(0.1), &data.inputs, 0.1);
-    let amounts =
+    let regression_data =
         Dataset::new(data.inputs, data.targets.iter().map(|&class| class as f64).collect());
-    check_regressor(&Svr::new().epsilon(0.3), &amounts, 1.0, 0.3);
-    check_regressor(&Svr::new().nu(0.2), &amounts, 1.0, f64::NAN);
+    check_regressor(&Svr::new().epsilon(0.3), &regression_data, 1.0, 0.3);
+    check_regressor(&Svr::new().nu(0.2), &regression_data, 1.0, f64::NAN);
 }
 
 #[test]
 fn features_far_from_zero_or_of_huge_size_lose_no_digits() {
     for (offset, scale) in [(1.7e9, 1.0), (0.0, 1e4), (0.0, 1e200)] {
-        let mut data = layers(200, 3, 2);
+        let mut data = layered_data(200, 3, 2);
         data.inputs.column_mut(2).mapv_inplace(|value| offset + scale * (value * 2.0).round());
         check_classifier(&Svc::new().c(10.0), &data, 10.0, None);
     }

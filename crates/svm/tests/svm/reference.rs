@@ -1,9 +1,9 @@
-//! LIBSVM's own answers and models.
+//! Comparisons with the results and model files that LIBSVM produced.
 
 use std::path::PathBuf;
 
 use approx::{assert_abs_diff_eq, assert_relative_eq};
-use faultwise_svm::libsvm::{Agreement, Examples, Fitted, Input, Kind, Model, Options};
+use faultwise_svm::libsvm::{Examples, Fitted, Input, Model, Options, PredictionMetrics, SvmType};
 use faultwise_svm::ndarray::Axis;
 use faultwise_svm::{Learner, Predictor};
 use serde_json::Value;
@@ -16,6 +16,7 @@ fn data(path: &str) -> PathBuf {
         .join(path)
 }
 
+/// Reads the first `rows` rows of a case's training or test file, with the labels that the case uses.
 fn examples(case: &Value, part: &str, rows: usize) -> Examples {
     let text = Input::open(data("public/svm").join(case[part].as_str().unwrap()))
         .unwrap()
@@ -23,7 +24,7 @@ fn examples(case: &Value, part: &str, rows: usize) -> Examples {
         .unwrap();
     let relabel = |line: &str| match (case["positive_labels"].as_array(), line.split_once(' ')) {
         (Some(positive), Some((label, rest))) => {
-            let positive = positive.iter().any(|it| it.as_f64() == label.parse().ok());
+            let positive = positive.iter().any(|class| class.as_f64() == label.parse().ok());
             format!("{} {rest}\n", if positive { 1 } else { -1 })
         }
         _ => format!("{line}\n"),
@@ -45,7 +46,8 @@ fn all_reference_cases_match() {
     assert_eq!(cases.len(), 23);
     for case in cases {
         let train = examples(case, "train", case["shape"]["train"].as_u64().unwrap() as usize);
-        let (test, expected) = (examples(case, "test", usize::MAX), &case["libsvm"]);
+        let test = examples(case, "test", usize::MAX);
+        let expected = &case["libsvm"];
         let model =
             case["options"].as_str().unwrap().parse::<Options>().unwrap().fit(&train).unwrap();
         let report = model.machine().report().unwrap();
@@ -82,23 +84,24 @@ fn all_reference_cases_match() {
         assert_relative_eq!(
             objective,
             theirs,
-            max_relative = if model.kind() == Kind::NuSvc { 1e-3 } else { 1e-5 }
+            max_relative = if model.svm_type() == SvmType::NuSvc { 1e-3 } else { 1e-5 }
         );
         assert!(error < 1e-2);
 
-        let agreement = Agreement::of(&model.predict(&test, false).unwrap().labels, test.labels());
+        let metrics =
+            PredictionMetrics::new(&model.predict(&test, false).unwrap().labels, test.labels());
         let score = expected["test_score"].as_f64().unwrap();
-        match model.kind() {
-            Kind::OneClass => {}
-            Kind::CSvc | Kind::NuSvc => {
-                assert_abs_diff_eq!(agreement.accuracy(), score, epsilon = 2e-3)
+        match model.svm_type() {
+            SvmType::OneClass => {}
+            SvmType::CSvc | SvmType::NuSvc => {
+                assert_abs_diff_eq!(metrics.accuracy(), score, epsilon = 2e-3)
             }
-            _ => assert_relative_eq!(agreement.mean_squared_error, score, max_relative = 1e-3),
+            _ => assert_relative_eq!(metrics.mean_squared_error, score, max_relative = 1e-3),
         }
         if let (Some(theirs), Fitted::Classifier(model)) =
             (expected["test_log_loss"].as_f64(), model.fitted())
         {
-            let chances = model.probabilities(test.inputs()).unwrap();
+            let probabilities = model.probabilities(test.inputs()).unwrap();
             let column = |label: f64| {
                 model.classes().iter().position(|&class| f64::from(class) == label).unwrap()
             };
@@ -106,7 +109,7 @@ fn all_reference_cases_match() {
                 .labels()
                 .iter()
                 .enumerate()
-                .map(|(row, &label)| -chances[[row, column(label)]].ln());
+                .map(|(row, &label)| -probabilities[[row, column(label)]].ln());
             assert_relative_eq!(
                 losses.sum::<f64>() / test.labels().len() as f64,
                 theirs,
@@ -118,7 +121,7 @@ fn all_reference_cases_match() {
 
 #[test]
 #[ignore = "needs FAULTWISE_DATA: LIBSVM's models"]
-fn libsvms_models_predict_what_it_predicts() {
+fn libsvm_models_give_libsvm_predictions() {
     let heart = ["linear", "nu", "oneclass", "poly", "prob", "rbf", "sigmoid"]
         .map(|name| format!("heart-{name}"));
     for name in
@@ -132,9 +135,10 @@ fn libsvms_models_predict_what_it_predicts() {
         let model = Model::read(file(format!("{name}.model"))).unwrap();
         let predictions =
             model.predict(&Examples::read(input).unwrap(), name.ends_with("prob")).unwrap();
-        let (mut ours, theirs) = (Vec::new(), file(format!("{name}.out")).into_text().unwrap());
+        let theirs = file(format!("{name}.out")).into_text().unwrap();
+        let mut ours = Vec::new();
         predictions.write(&mut ours).unwrap();
-        if model.kind().is_regression() {
+        if model.svm_type().is_regression() {
             let theirs: Vec<f64> = theirs.lines().map(|line| line.parse().unwrap()).collect();
             assert_relative_eq!(predictions.labels[..], theirs[..], max_relative = 1e-12);
         } else {

@@ -1,10 +1,10 @@
-//! Our own model files.
+//! Saving and loading models in Faultwise's JSON format.
 
 use approx::assert_abs_diff_eq;
 use faultwise_svm::ndarray::array;
 use faultwise_svm::{Classifier, Kernel, Learner, Predictor, Region, Regressor, Svc, model_file};
 
-use crate::{fixture, layers};
+use crate::{fixture, layered_data};
 
 #[test]
 fn models_of_version_1_open() {
@@ -49,7 +49,7 @@ fn an_edited_file_is_refused() {
 fn a_custom_kernel_is_not_stored() {
     let model = Svc::new()
         .kernel(Kernel::custom(|u, v| u.get(0) * v.get(0)))
-        .fit(&layers(20, 2, 2))
+        .fit(&layered_data(20, 2, 2))
         .unwrap();
     assert!(model_file::to_bytes(&model).unwrap_err().to_string().contains("custom kernel"));
 }

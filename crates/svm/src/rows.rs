@@ -1,5 +1,7 @@
-//! The caller's inputs, read a row at a time whatever their layout and precision, so that they are
-//! never copied whole and the heavy code is compiled once.
+//! Reading the caller's inputs one row at a time.
+//!
+//! [`RowSource`] hides whether they are dense or sparse, and `f32` or `f64`. So they are never copied as a
+//! whole, and the solver is compiled only once.
 
 use faultwise_core::{DataError, check_finite};
 use faultwise_math::{Float, InputView, SparseRows};
@@ -7,37 +9,41 @@ use faultwise_math::{Float, InputView, SparseRows};
 /// One row of inputs, dense or sparse, as a [custom kernel](crate::Kernel::custom) sees it.
 #[derive(Clone, Debug, Default)]
 pub struct Row {
-    /// The column of each value, rising. A dense row lists none.
+    /// The column of each value, in ascending order. This is empty for a dense row.
     columns: Vec<u32>,
     values: Vec<f64>,
 }
 
 impl Row {
-    /// The value in `column`, which is zero beyond the last.
+    /// The value in `column`. Columns past the end of the row are zero.
     pub fn get(&self, column: usize) -> f64 {
-        let at = match self.is_dense() {
-            true => Some(column),
-            false => self.columns.binary_search_by_key(&column, |&found| found as usize).ok(),
+        let index = if self.is_dense() {
+            Some(column)
+        } else {
+            self.columns.binary_search_by_key(&column, |&stored| stored as usize).ok()
         };
-        at.and_then(|at| self.values.get(at).copied()).unwrap_or(0.0)
+        index.and_then(|index| self.values.get(index).copied()).unwrap_or(0.0)
     }
 
-    /// Each `(column, value)` that is not zero, by rising column.
+    /// Each `(column, value)` that is not zero, in ascending order of column.
     pub fn cells(&self) -> impl Iterator<Item = (usize, f64)> {
-        let column = |at: usize| self.columns.get(at).map_or(at, |&column| column as usize);
+        let column =
+            |index: usize| self.columns.get(index).map_or(index, |&column| column as usize);
         let cells = self.values.iter().enumerate().filter(|(_, value)| **value != 0.0);
-        cells.map(move |(at, &value)| (column(at), value))
+        cells.map(move |(index, &value)| (column(index), value))
     }
 
     /// The values of both rows, for each column in which either is not zero.
     pub fn pairs(&self, other: &Self) -> impl Iterator<Item = (f64, f64)> {
-        let (mut ours, mut theirs) = (self.cells().peekable(), other.cells().peekable());
+        let mut ours = self.cells().peekable();
+        let mut theirs = other.cells().peekable();
         std::iter::from_fn(move || {
-            let next =
-                [ours.peek(), theirs.peek()].into_iter().flatten().map(|cell| cell.0).min()?;
-            let value = |cell: Option<(usize, f64)>| cell.map_or(0.0, |cell| cell.1);
-            let here = |cell: &(usize, f64)| cell.0 == next;
-            Some((value(ours.next_if(here)), value(theirs.next_if(here))))
+            let upcoming = [ours.peek(), theirs.peek()].into_iter().flatten();
+            let next_column = upcoming.map(|&(column, _)| column).min()?;
+            let is_next = |&(column, _): &(usize, f64)| column == next_column;
+            let our_value = ours.next_if(is_next).map_or(0.0, |(_, value)| value);
+            let their_value = theirs.next_if(is_next).map_or(0.0, |(_, value)| value);
+            Some((our_value, their_value))
         })
     }
 
@@ -45,25 +51,26 @@ impl Row {
         self.columns.is_empty()
     }
 
-    /// All values from column 0 on, if they are stored so.
-    pub(crate) fn dense(&self) -> Option<&[f64]> {
+    /// All values from column 0 on, if the row is dense.
+    pub(crate) fn as_dense(&self) -> Option<&[f64]> {
         self.is_dense().then_some(&self.values)
     }
 }
 
-pub(crate) trait Source: Sync {
+/// A table of inputs.
+pub(crate) trait RowSource: Sync {
     fn rows(&self) -> usize;
     fn columns(&self) -> usize;
-    /// The number of cells that are stored, if that is not all of them.
-    fn sparse_cells(&self) -> Option<usize>;
+    /// The number of values that a sparse table stores, or `None` for a dense table.
+    fn stored_values(&self) -> Option<usize>;
     fn is_single_precision(&self) -> bool;
     /// Overwrites `into` with a row.
     fn read(&self, row: usize, into: &mut Row);
-    /// Requires rows, columns and finite numbers.
+    /// Checks that the table is not empty, and that its values are finite.
     fn check(&self) -> Result<(), DataError>;
 }
 
-impl<F: Float> Source for InputView<'_, F> {
+impl<F: Float> RowSource for InputView<'_, F> {
     fn rows(&self) -> usize {
         match self {
             Self::Dense(table) => table.nrows(),
@@ -78,7 +85,7 @@ impl<F: Float> Source for InputView<'_, F> {
         }
     }
 
-    fn sparse_cells(&self) -> Option<usize> {
+    fn stored_values(&self) -> Option<usize> {
         match self {
             Self::Dense(_) => None,
             Self::Sparse(table) => Some(table.stored()),
@@ -113,17 +120,17 @@ impl<F: Float> Source for InputView<'_, F> {
     }
 }
 
-impl dyn Source + '_ {
-    /// Calls `visit` with each of these rows and its place among them.
+impl dyn RowSource + '_ {
+    /// Calls `visit` with each of `rows` and its position in that sequence.
     pub(crate) fn visit(
         &self,
         rows: impl IntoIterator<Item = u32>,
         mut visit: impl FnMut(usize, &Row),
     ) {
         let mut buffer = Row::default();
-        for (place, row) in rows.into_iter().enumerate() {
+        for (position, row) in rows.into_iter().enumerate() {
             self.read(row as usize, &mut buffer);
-            visit(place, &buffer);
+            visit(position, &buffer);
         }
     }
 
@@ -131,8 +138,8 @@ impl dyn Source + '_ {
         0..self.rows() as u32
     }
 
-    /// A copy of these rows.
-    pub(crate) fn copy(&self, rows: &[u32]) -> SparseRows<f64> {
+    /// Copies `rows` into a new sparse table.
+    pub(crate) fn copy_rows(&self, rows: &[u32]) -> SparseRows<f64> {
         let mut copy = SparseRows::new(self.columns());
         self.visit(rows.iter().copied(), |_, row| {
             copy.push(row.cells()).expect("the inputs were checked");
