@@ -8,7 +8,7 @@ use std::error::Error;
 use std::path::Path;
 
 use faultwise_testselect::{
-    Goal, History, Learner, Method, Ranker, RankerTraining, Replay, Replayed,
+    Goal, History, Learner, Method, Ranker, RankerTraining, Replay, ReplayResult,
 };
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -56,7 +56,7 @@ fn figures(history: &History, ranking: RankerTraining, blank: &RankerTraining) -
     let replay = Replay::new().training(ranking);
     let full = replay.clone().goals(GOALS).run(history)?;
     let alone = replay.clone().goals(GOALS).selected_only(true).run(history)?;
-    let saved = |replayed: &Replayed<'_>, goal: usize, names: [&'static str; 3]| {
+    let saved = |replayed: &ReplayResult<'_>, goal: usize, names: [&'static str; 3]| {
         let it = &replayed.savings[goal];
         names.into_iter().zip([it.builds.share(), it.new_builds.share(), it.time_share()])
     };

@@ -1,4 +1,5 @@
-//! JUnit XML reports, in the dialects of Surefire, Gradle, pytest, nextest, ctest, Jest and others.
+//! Reads JUnit XML reports, in the dialects of Surefire, Gradle, pytest, nextest, ctest, Jest and
+//! others.
 //!
 //! ```
 //! use faultwise_io::Input;
@@ -12,101 +13,107 @@
 //! # Ok::<(), faultwise_io::ReadError>(())
 //! ```
 //!
-//! Every `testcase` counts once, at any depth, and the totals in suites' attributes are ignored.
-//! XML's five escapes and character references are decoded. Any other entity is an error: none is
-//! ever resolved.
+//! Every `testcase` element becomes one [`Case`], at any depth. A suite that failed as a whole
+//! becomes one too. XML's five predefined entities and character references are decoded. Any other
+//! entity is an error, so a report can never make the reader open another file.
 
 mod parse;
+mod status;
+mod time;
 
 use std::path::Path;
 
+pub use self::status::Status;
 use crate::{Input, ReadError};
 
-/// How a case ended. A case with several results has the greatest.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Status {
-    /// It passed.
-    #[default]
-    Passed,
-    /// It passed when the runner tried it again.
-    Flaky,
-    /// It was skipped or disabled, or did not run.
-    Skipped,
-    /// An assertion failed.
-    Failed,
-    /// It crashed, or could not be set up or torn down.
-    Error,
-}
+/// The text between the names of nested suites in [`Case::suite_path`].
+pub const SUITE_SEPARATOR: &str = " > ";
 
-/// One `testcase`. Text that the report lacks is empty. A class and name may come several times,
-/// for parameters or retries.
+/// One `testcase` element, or the failure of a whole suite.
+///
+/// Text that the report lacks is empty. The same class and name may occur several times, for
+/// parameters or retries.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Case {
-    /// The name of the innermost suite that has one.
+    /// The name of the innermost enclosing suite that has a name.
     pub suite: String,
-    /// The `classname`: a class, a module or a test binary.
+    /// The names of all enclosing `testsuite` elements, joined by [`SUITE_SEPARATOR`].
+    pub suite_path: String,
+    /// The `classname` or `class` attribute: a class, a module or a test binary. Node's runner
+    /// writes `test` for every case, so its cases get their [`suite_path`](Self::suite_path).
     pub class: String,
     /// The test's name within its class.
     pub name: String,
-    /// The test's source file, as the case or a suite around it gives it.
+    /// The test's source file, as the case or its suite gives it.
     pub file: String,
-    /// How it ended.
+    /// What the result meant to the test runner.
     pub status: Status,
-    /// How long it took; 0 if that is absent or negative.
+    /// The result as the XML marks it, which is what [`Totals`] counts. It differs from
+    /// [`status`](Self::status) for a test that ctest could not start (marked as skipped, but it
+    /// fails the run) and for a failing `todo` test (marked as failed, but it does not).
+    pub marked_status: Status,
+    /// Whether this is the failure of a whole suite. Its class and name are then the suite's name.
+    pub is_suite: bool,
+    /// Whether the case seems to come from Node's runner, which writes each test exactly once.
+    pub is_from_node: bool,
+    /// The duration, or 0 if it is unknown.
     pub seconds: f64,
-    /// The messages of its failures and errors, one to a line.
+    /// The messages of its failures and errors, one per line.
     pub message: String,
-    /// The text of its failures and errors: usually a stack trace.
+    /// The text of its failures and errors, which is usually a stack trace.
     pub details: String,
 }
 
-/// The cases of one report, in its order.
+/// The contents of one report.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Report {
-    /// The cases.
+    /// The cases, in the order of the file.
     pub cases: Vec<Case>,
-    /// When the run began, as the first suite that tells spells it, or else empty.
+    /// The first `timestamp` attribute of a suite, unparsed. It is empty if there is none.
     pub timestamp: String,
+    /// The first few status words that the reader does not know. Their cases count as skipped, so
+    /// that they are never taken for passes. A program should show these words to its user.
+    pub unknown_statuses: Vec<String>,
 }
 
 impl Report {
-    /// Reads the report at `path`, or standard input if that is `-`.
+    /// Reads the report at `path`, or standard input if `path` is `-`.
     ///
     /// # Errors
-    /// As for [`read`](Self::read).
+    /// See [`read`](Self::read).
     pub fn open(path: impl AsRef<Path>) -> Result<Self, ReadError> {
         Self::read(Input::open(path)?)
     }
 
     /// Reads a report of up to 1 GiB and 2 million cases, nested up to 100 elements deep. Its names,
-    /// messages and traces may take 512 MiB.
+    /// messages and traces may take up to 512 MiB.
     ///
     /// # Errors
-    /// It cannot be read, is cut off, is not XML or not JUnit, or has a time that is no number.
+    /// The input cannot be read, is truncated, is not JUnit XML, or has a malformed time.
     pub fn read(input: Input<'_>) -> Result<Self, ReadError> {
-        let mut walk = parse::Walk::default();
-        crate::xml::walk(input, &mut walk)?;
-        Ok(walk.finish())
+        let mut parser = parse::Parser::default();
+        crate::xml::walk(input, &mut parser)?;
+        Ok(parser.finish())
     }
 }
 
-/// Counts of cases.
+/// Counts of cases by their [`marked_status`](Case::marked_status).
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Totals {
-    /// All cases.
+    /// The number of `testcase` elements.
     pub tests: usize,
-    /// Those that are [`Status::Failed`].
+    /// The number of cases and suites marked [`Status::Failed`].
     pub failures: usize,
-    /// Those that are [`Status::Error`].
+    /// The number of cases and suites marked [`Status::Error`].
     pub errors: usize,
-    /// Those that are [`Status::Skipped`].
+    /// The number of cases marked [`Status::Skipped`].
     pub skips: usize,
-    /// Those that are [`Status::Flaky`].
+    /// The number of cases marked [`Status::Flaky`].
     pub flaky: usize,
-    /// The sum of their times.
+    /// The sum of the cases' durations.
     pub seconds: f64,
 }
 
@@ -114,9 +121,11 @@ impl<'a> FromIterator<&'a Case> for Totals {
     fn from_iter<I: IntoIterator<Item = &'a Case>>(cases: I) -> Self {
         let mut totals = Self::default();
         for case in cases {
-            totals.tests += 1;
+            if !case.is_suite {
+                totals.tests += 1;
+            }
             totals.seconds += case.seconds;
-            match case.status {
+            match case.marked_status {
                 Status::Passed => {}
                 Status::Flaky => totals.flaky += 1,
                 Status::Skipped => totals.skips += 1,

@@ -5,6 +5,7 @@ pub mod coverage;
 mod csv_injection;
 mod error;
 mod folder;
+mod git_path;
 mod input;
 #[cfg(feature = "junit")]
 pub mod junit;
@@ -22,6 +23,7 @@ mod xml;
 pub use csv_injection::{guarded, unguarded};
 pub use error::{ReadError, excerpt};
 pub use folder::{entries, plain_name};
+pub use git_path::unquote_git_path;
 pub use input::Input;
 pub use lines::{Line, Lines};
 pub use text::normalize;

@@ -12,7 +12,7 @@ pub use faultwise_core::InvalidSetting;
 pub use faultwise_core::prelude::*;
 #[cfg(all(feature = "suite", unix))]
 pub use faultwise_io::coverage;
-pub use git::{GitError, Head, Repository};
+pub use git::{ChangedFiles, GitError, Head, Repository};
 #[cfg(all(feature = "suite", unix))]
 pub use suite::{Suite, SuiteError, SuiteRun};
 pub use watch::{Fate, Metric, Reading, Target, Watch, WatchError, Watching};

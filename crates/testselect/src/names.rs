@@ -1,26 +1,33 @@
-//! What the names of tests and of changed files say about each other.
+//! Relates the names of tests to the paths of changed files.
+//!
+//! [`NameIndex`] splits each test's name once, and answers three questions for a change:
+//!
+//! - Which tests were edited? See [`test_files`].
+//! - Which tests are named after a changed file, as `CartTest` is after `Cart.java`? See [`words`].
+//! - How similar is each test's name to the changed paths? See [`similarity`].
+//!
+//! For the first two, a test and a path each give a few hashed keys, and match if they share one.
 
-mod homes;
-mod likeness;
-pub(crate) mod listed;
+mod similarity;
+mod test_files;
 mod words;
 
 use foldhash::HashMap;
 
-pub(crate) use self::homes::is_build_file;
-pub(crate) use self::likeness::Likeness;
-pub(crate) use self::words::hash;
-use crate::history::Tests;
-use crate::tally::Tally;
+pub(crate) use self::similarity::Similarity;
+pub(crate) use self::words::stable_hash;
+use crate::catalog::Catalog;
+use crate::id_map::IdMap;
+use crate::test_name::SUITE_SUFFIX;
 
-/// Numbers hashes from 0, in the order that they come.
+/// Gives each distinct hash a consecutive id.
 #[derive(Clone, Debug, Default)]
-struct Numbering(HashMap<u64, u32>);
+struct Interner(HashMap<u64, u32>);
 
-impl Numbering {
+impl Interner {
     fn add(&mut self, hash: u64) -> u32 {
-        let next = self.0.len() as u32;
-        *self.0.entry(hash).or_insert(next)
+        let next_id = self.0.len() as u32;
+        *self.0.entry(hash).or_insert(next_id)
     }
 
     fn find(&self, hash: u64) -> Option<u32> {
@@ -32,127 +39,145 @@ impl Numbering {
     }
 }
 
-/// A short list of numbers for each test.
+/// A short, sorted list of ids for each test, stored in one allocation.
 #[derive(Clone, Debug, Default)]
-struct Lists {
-    items: Vec<u32>,
+struct IdLists {
+    ids: Vec<u32>,
     ends: Vec<usize>,
 }
 
-impl Lists {
-    /// Adds the next test's list, and leaves `list` empty.
+impl IdLists {
+    /// Moves the contents of `list` into the list of the next test.
     fn push(&mut self, list: &mut Vec<u32>) {
         list.sort_unstable();
         list.dedup();
-        self.items.append(list);
-        self.ends.push(self.items.len());
+        self.ids.append(list);
+        self.ends.push(self.ids.len());
     }
 
     fn of(&self, test: u32) -> &[u32] {
-        let start = test.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
-        &self.items[start..self.ends[test as usize]]
+        let start = if test == 0 { 0 } else { self.ends[test as usize - 1] };
+        &self.ids[start..self.ends[test as usize]]
     }
 }
 
-/// The tests' names, taken apart once.
+/// The words and keys of every test in a [`Catalog`].
 #[derive(Clone, Debug, Default)]
 pub(crate) struct NameIndex {
-    vocabulary: Numbering,
-    words: Lists,
-    /// Homes and subjects share one numbering.
-    keys: Numbering,
-    /// Keys of the files that may define the test.
-    homes: Lists,
-    /// Keys of the files that the test is named after.
-    subjects: Lists,
-    group_numbers: Numbering,
+    vocabulary: Interner,
+    words: IdLists,
+    /// The ids in both `file_keys` and `subject_keys`.
+    keys: Interner,
+    /// The keys of the files that may define each test.
+    file_keys: IdLists,
+    /// The keys of the files that each test may be named after.
+    subject_keys: IdLists,
+    group_ids: Interner,
     groups: Vec<u32>,
     hashes: Vec<u64>,
+    /// The entries that are failures of whole suites, and not tests, sorted by id.
+    suites: Vec<(u32, String)>,
 }
 
 impl NameIndex {
-    /// Takes in the tests that were added to `tests` since the last call.
-    pub(crate) fn extend(&mut self, tests: &Tests) {
+    /// Indexes the tests that were added to `tests` since the last call.
+    pub(crate) fn extend(&mut self, tests: &Catalog) {
         let mut list = Vec::new();
         for test in self.hashes.len() as u32..tests.len() as u32 {
             let name = tests.name(test);
-            words::each_word(words::without_extension(name), |word| {
-                list.push(self.vocabulary.add(word));
-            });
+            words::visit_words_of_test(name, |word| list.push(self.vocabulary.add(word)));
             self.words.push(&mut list);
-            homes::of_test(name, tests.file(test), |key| list.push(self.keys.add(key)));
-            self.homes.push(&mut list);
-            words::each_subject(name, |key| list.push(self.keys.add(key)));
-            self.subjects.push(&mut list);
-            self.groups.push(self.group_numbers.add(hash(words::group(name))));
-            self.hashes.push(hash(name));
+            test_files::visit_test_keys(name, tests.file(test), &mut |key| {
+                list.push(self.keys.add(key));
+            });
+            self.file_keys.push(&mut list);
+            words::visit_subjects(name, |key| list.push(self.keys.add(key)));
+            self.subject_keys.push(&mut list);
+            self.groups.push(self.group_ids.add(stable_hash(words::group(name))));
+            self.hashes.push(stable_hash(name));
+            if let Some(suite) = name.strip_suffix(SUITE_SUFFIX) {
+                self.suites.push((test, suite.into()));
+            }
         }
     }
 
-    /// The number of the test's class, module or folder.
+    /// Returns the id of the test's class, module or folder.
     pub(crate) fn group(&self, test: u32) -> usize {
         self.groups[test as usize] as usize
     }
 
     pub(crate) fn group_count(&self) -> usize {
-        self.group_numbers.len()
+        self.group_ids.len()
     }
 
-    /// Breaks ties in a way that no outcome and no order of recording can affect.
+    /// Returns the hash of the test's name. It breaks ties independently of outcomes and of the order
+    /// of recording.
     pub(crate) fn hash(&self, test: u32) -> u64 {
         self.hashes[test as usize]
     }
 
-    /// For each of `tests`, the position in `paths` of a file that may define it.
-    pub(crate) fn edited(&self, paths: &[String], tests: &[u32]) -> Vec<Option<u32>> {
-        self.matches(&self.homes, paths, tests, homes::of_path)
+    /// Returns the id and name of each suite that once failed as a whole while its tests were unknown.
+    pub(crate) fn suites(&self) -> &[(u32, String)] {
+        &self.suites
     }
 
-    /// For each of `tests`, the position in `paths` of a file that it is named after.
-    pub(crate) fn namesakes(&self, paths: &[String], tests: &[u32]) -> Vec<Option<u32>> {
-        self.matches(&self.subjects, paths, tests, |path, add| add(words::subject_of_path(path)))
+    /// Returns whether `test` is one of the [`suites`](Self::suites).
+    pub(crate) fn is_suite(&self, test: u32) -> bool {
+        self.suites.binary_search_by_key(&test, |(id, _)| *id).is_ok()
     }
 
-    fn matches(
+    /// For each of `tests`, returns the index in `paths` of a file that may define it.
+    pub(crate) fn defining_paths(&self, paths: &[String], tests: &[u32]) -> Vec<Option<u32>> {
+        self.match_paths(&self.file_keys, paths, tests, test_files::visit_path_keys)
+    }
+
+    /// For each of `tests`, returns the index in `paths` of a file that it is named after.
+    pub(crate) fn subject_paths(&self, paths: &[String], tests: &[u32]) -> Vec<Option<u32>> {
+        self.match_paths(&self.subject_keys, paths, tests, |path, visit| {
+            visit(words::subject_of_path(path));
+        })
+    }
+
+    /// Returns the first of `test_files` whose tests cannot be identified among `tests`.
+    pub(crate) fn find_untraced<'a>(
         &self,
-        lists: &Lists,
+        test_files: &[&'a str],
+        tests: &[u32],
+    ) -> Option<&'a str> {
+        if test_files.is_empty() {
+            return None;
+        }
+        let mut has_test = IdMap::<bool>::new(self.keys.len(), tests.len());
+        for &key in tests.iter().flat_map(|&test| self.file_keys.of(test)) {
+            *has_test.entry(key) = true;
+        }
+        test_files.iter().copied().find(|path| {
+            let mut is_traced = false;
+            test_files::visit_conclusive_keys(path, &mut |key| {
+                is_traced |=
+                    self.keys.find(key).is_some_and(|key| has_test.get(key) == Some(&true));
+            });
+            !is_traced
+        })
+    }
+
+    fn match_paths(
+        &self,
+        keys_of_tests: &IdLists,
         paths: &[String],
         tests: &[u32],
-        keys_of: impl Fn(&str, &mut dyn FnMut(u64)),
+        visit_keys: impl Fn(&str, &mut dyn FnMut(u64)),
     ) -> Vec<Option<u32>> {
-        let mut path_of_key = Tally::<Option<u32>>::new(self.keys.len(), tests.len() + paths.len());
-        for (position, path) in paths.iter().enumerate() {
-            keys_of(path, &mut |key| {
+        let mut path_of_key = IdMap::<Option<u32>>::new(self.keys.len(), tests.len() + paths.len());
+        for (index, path) in paths.iter().enumerate() {
+            visit_keys(path, &mut |key| {
                 if let Some(key) = self.keys.find(key) {
-                    path_of_key.at(key).get_or_insert(position as u32);
+                    path_of_key.entry(key).get_or_insert(index as u32);
                 }
             });
         }
-        let find = |&test| lists.of(test).iter().find_map(|&key| *path_of_key.get(key)?);
-        tests.iter().map(find).collect()
+        let find_path =
+            |&test| keys_of_tests.of(test).iter().find_map(|&key| *path_of_key.get(key)?);
+        tests.iter().map(find_path).collect()
     }
-}
-
-/// A test's class, which may be empty, and its name within the class.
-pub(crate) fn class_and_case(name: &str) -> (&str, &str) {
-    name.split_once('#').unwrap_or(("", name))
-}
-
-/// The class of a test, and the classes or the module that it is nested in.
-pub(crate) fn enclosing(name: &str) -> impl Iterator<Item = &str> {
-    let class = class_and_case(name).0;
-    let marks = class.match_indices(['$', '.']);
-    let nested =
-        marks.filter(|&(at, mark)| mark == "$" || class[at + 1..].starts_with(char::is_uppercase));
-    nested.map(|(at, _)| &class[..at]).chain((!class.is_empty()).then_some(class))
-}
-
-/// A path's folder, which may be empty, and its last part.
-pub(crate) fn folder_and_file(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or(("", path))
-}
-
-/// At most `most` of `items`, evenly spread, with their positions.
-pub(crate) fn spread<T>(items: &[T], most: usize) -> impl Iterator<Item = (usize, &T)> + Clone {
-    items.iter().enumerate().step_by(items.len().div_ceil(most).max(1))
 }

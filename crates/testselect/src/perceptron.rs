@@ -1,4 +1,8 @@
 //! The change-risk perceptron of Danilov and Mugatina (2018).
+//!
+//! [`Observations`] counts, for each set of changed methods, how often each module had a defect.
+//! [`ChangeRisk`] fits a small neural network to those frequencies. The resulting [`RiskModel`] gives
+//! a module a full test if its predicted risk is above a threshold, and a smoke test otherwise.
 
 use std::collections::BTreeMap;
 
@@ -9,10 +13,10 @@ use faultwise_core::{
 use faultwise_nn::{Activation, Loss, Mlp, Perceptron, Scaling, Trainer};
 use serde::{Deserialize, Serialize};
 
-/// Beyond this many weights, BFGS's square matrix costs more than it gains, and L-BFGS takes over.
+/// With more weights than this, L-BFGS is faster than BFGS, whose matrix grows quadratically.
 const MAX_BFGS_WEIGHTS: usize = 300;
 
-/// Why the perceptron could not be trained or asked.
+/// The reason why the perceptron could not be trained or could not predict.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the messages describe the variants and their fields")]
@@ -27,40 +31,62 @@ pub enum RiskError {
 
 /// The paper's table: for each set of changed methods, how often each module had a defect.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(into = "Listed", try_from = "Listed")]
+#[serde(into = "SavedObservations", try_from = "SavedObservations")]
 pub struct Observations {
     methods: usize,
     modules: usize,
     rows: BTreeMap<Vec<bool>, Counts>,
 }
 
-/// The number of changes, and of defects in each module.
-type Counts = (u32, Vec<u32>);
+/// What was observed for one set of changed methods.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Counts {
+    changes: u32,
+    /// The number of defects in each module.
+    defects: Vec<u32>,
+}
 
-/// JSON has no maps with lists as keys.
-#[derive(Serialize, Deserialize)]
-struct Listed(usize, usize, Vec<(Vec<bool>, Counts)>);
-
-impl From<Observations> for Listed {
-    fn from(table: Observations) -> Self {
-        Self(table.methods, table.modules, table.rows.into_iter().collect())
+impl Counts {
+    fn defect_frequency(&self, module: usize) -> f64 {
+        f64::from(self.defects[module]) / f64::from(self.changes)
     }
 }
 
-impl TryFrom<Listed> for Observations {
+/// The serialized form of [`Observations`]: the numbers of methods and modules, and the rows. JSON
+/// cannot use lists as the keys of a map.
+#[derive(Serialize, Deserialize)]
+struct SavedObservations(usize, usize, Vec<SavedRow>);
+
+/// The changed methods, and the two fields of [`Counts`].
+type SavedRow = (Vec<bool>, (u32, Vec<u32>));
+
+impl From<Observations> for SavedObservations {
+    fn from(table: Observations) -> Self {
+        let rows = table
+            .rows
+            .into_iter()
+            .map(|(changed, counts)| (changed, (counts.changes, counts.defects)));
+        Self(table.methods, table.modules, rows.collect())
+    }
+}
+
+impl TryFrom<SavedObservations> for Observations {
     type Error = DataError;
 
-    fn try_from(Listed(methods, modules, rows): Listed) -> Result<Self, DataError> {
-        for (changed, (_, defects)) in &rows {
-            DataError::same_columns("changed methods", methods, changed.len())?;
-            DataError::same_columns("modules' defects", modules, defects.len())?;
+    fn try_from(
+        SavedObservations(methods, modules, rows): SavedObservations,
+    ) -> Result<Self, DataError> {
+        let mut table = Self::new(methods, modules);
+        for (changed, (changes, defects)) in rows {
+            table.check_lengths(changed.len(), defects.len())?;
+            table.rows.insert(changed, Counts { changes, defects });
         }
-        Ok(Self { methods, modules, rows: rows.into_iter().collect() })
+        Ok(table)
     }
 }
 
 impl Observations {
-    /// An empty table for this many methods and modules.
+    /// Creates an empty table for this many methods and modules.
     pub fn new(methods: usize, modules: usize) -> Self {
         Self { methods, modules, rows: BTreeMap::new() }
     }
@@ -68,33 +94,43 @@ impl Observations {
     /// Adds one change: whether each method changed, and whether each module then had a defect.
     ///
     /// # Errors
-    /// A list is not as long as the table is wide.
+    /// `changed` does not have an entry for each method, or `defects` for each module.
     pub fn add(&mut self, changed: &[bool], defects: &[bool]) -> Result<(), DataError> {
-        DataError::same_columns("changed methods", self.methods, changed.len())?;
-        DataError::same_columns("modules' defects", self.modules, defects.len())?;
-        let row = self.rows.entry(changed.into()).or_insert_with(|| (0, vec![0; defects.len()]));
-        row.0 += 1;
-        row.1.iter_mut().zip(defects).for_each(|(count, &defect)| *count += u32::from(defect));
+        self.check_lengths(changed.len(), defects.len())?;
+        let no_counts = || Counts { changes: 0, defects: vec![0; defects.len()] };
+        let counts = self.rows.entry(changed.into()).or_insert_with(no_counts);
+        counts.changes += 1;
+        for (count, &has_defect) in counts.defects.iter_mut().zip(defects) {
+            *count += u32::from(has_defect);
+        }
         Ok(())
     }
 
-    /// Each set of changed methods, with how often it was seen and each module's defect frequency.
+    /// Returns each set of changed methods, how often it occurred, and each module's defect frequency.
     pub fn rows(&self) -> impl ExactSizeIterator<Item = (&[bool], u32, Vec<f64>)> {
-        self.rows.iter().map(|(changed, (changes, defects))| {
-            let frequency = |&count: &u32| f64::from(count) / f64::from(*changes);
-            (&changed[..], *changes, defects.iter().map(frequency).collect())
+        self.rows.iter().map(|(changed, counts)| {
+            let frequencies = (0..self.modules).map(|module| counts.defect_frequency(module));
+            (changed.as_slice(), counts.changes, frequencies.collect())
         })
     }
 
-    /// A set of changed methods weighs as often as it was seen.
+    fn check_lengths(&self, methods: usize, modules: usize) -> Result<(), DataError> {
+        DataError::same_columns("changed methods", self.methods, methods)?;
+        DataError::same_columns("modules' defects", self.modules, modules)
+    }
+
+    /// Returns one training example for each set of changed methods, weighted by how often it occurred.
     fn dataset(&self) -> Dataset<Array2<f64>, Array2<f64>> {
-        let rows: Vec<_> = self.rows().collect();
-        let inputs =
-            Array2::from_shape_fn((rows.len(), self.methods), |(row, at)| rows[row].0[at].into());
-        let targets =
-            Array2::from_shape_fn((rows.len(), self.modules), |(row, at)| rows[row].2[at]);
-        Dataset::new(inputs, targets)
-            .weighted(rows.iter().map(|row| row.1.into()).collect::<Vec<f64>>())
+        let changed: Vec<&Vec<bool>> = self.rows.keys().collect();
+        let counts: Vec<&Counts> = self.rows.values().collect();
+        let inputs = Array2::from_shape_fn((changed.len(), self.methods), |(row, method)| {
+            changed[row][method].into()
+        });
+        let targets = Array2::from_shape_fn((counts.len(), self.modules), |(row, module)| {
+            counts[row].defect_frequency(module)
+        });
+        let weights: Vec<f64> = counts.iter().map(|counts| counts.changes.into()).collect();
+        Dataset::new(inputs, targets).weighted(weights)
     }
 }
 
@@ -133,37 +169,37 @@ impl Default for ChangeRisk {
 }
 
 impl ChangeRisk {
-    /// The paper's settings: five hidden units, and a threshold of 0.3.
+    /// Uses the paper's settings: five hidden units, and a threshold of 0.3.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// The number of hidden units.
+    /// Sets the number of hidden units.
     #[must_use]
     pub fn hidden(self, hidden: usize) -> Self {
         Self { hidden, ..self }
     }
 
-    /// The chance of a defect above which a module is tested in full.
+    /// Sets the probability of a defect above which a module is tested in full.
     #[must_use]
     pub fn threshold(self, threshold: f64) -> Self {
         Self { threshold, ..self }
     }
 
-    /// The most iterations of BFGS. The default is 200.
+    /// Sets the maximum number of BFGS iterations. The default is 200.
     #[must_use]
     pub fn iterations(self, iterations: usize) -> Self {
         Self { iterations, ..self }
     }
 
-    /// The penalty on the weights. The paper has none, but without one a frequency of 0 saturates
+    /// Sets the L2 penalty on the weights. The paper has none, but without one a frequency of 0 saturates
     /// its unit, and further training cannot move it. The default is 0.00001.
     #[must_use]
     pub fn l2(self, l2: f64) -> Self {
         Self { l2, ..self }
     }
 
-    /// The source of the first weights.
+    /// Sets the seed of the initial weights.
     #[must_use]
     pub fn seed(self, seed: impl Into<Seed>) -> Self {
         Self { seed: seed.into(), ..self }
@@ -177,8 +213,8 @@ impl ChangeRisk {
     ) -> Result<RiskModel, RiskError> {
         InvalidSetting::probability("threshold", self.threshold)?;
         InvalidSetting::at_least("iterations", self.iterations, 1)?;
-        let weights = self.hidden.saturating_mul(table.methods.saturating_add(table.modules));
-        let trainer = if weights <= MAX_BFGS_WEIGHTS { Trainer::Bfgs } else { Trainer::Lbfgs };
+        let weight_count = self.hidden.saturating_mul(table.methods.saturating_add(table.modules));
+        let trainer = if weight_count <= MAX_BFGS_WEIGHTS { Trainer::Bfgs } else { Trainer::Lbfgs };
         let learner = start.trainer(trainer).epochs(self.iterations).l2(self.l2);
         Ok(RiskModel {
             network: learner.fit_with(&table.dataset(), monitor)?,
@@ -216,13 +252,13 @@ impl Learner<Observations> for ChangeRisk {
 /// How thoroughly to test a module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Depth {
-    /// Only its smoke test.
+    /// Run only its smoke test.
     Smoke,
-    /// All its tests.
+    /// Run all its tests.
     Full,
 }
 
-/// A trained [`ChangeRisk`]. Given which methods changed, it predicts each module's chance of a defect.
+/// A trained [`ChangeRisk`]. Given which methods changed, it predicts each module's probability of a defect.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RiskModel {
     network: Perceptron<f64>,
@@ -231,7 +267,7 @@ pub struct RiskModel {
 }
 
 impl RiskModel {
-    /// How to test each module after a change to these methods.
+    /// Returns how to test each module after a change to these methods.
     ///
     /// # Errors
     /// `changed` does not have an entry for each method.
@@ -240,8 +276,8 @@ impl RiskModel {
         Ok(self.predict(changed)?.into_iter().map(depth).collect())
     }
 
-    /// This model, trained further with one more change in its table. The paper does so whenever a
-    /// smoke test finds a defect.
+    /// Returns a copy of this model, trained further with one more change. The paper does that
+    /// whenever a smoke test finds a defect.
     ///
     /// # Errors
     /// As for [`Observations::add`].
@@ -251,7 +287,7 @@ impl RiskModel {
         self.settings.train(Mlp::warm_start(&self.network), table, &Silent)
     }
 
-    /// The network, which tells how its training went.
+    /// Returns the network, which also reports whether its training converged.
     pub fn network(&self) -> &Perceptron<f64> {
         &self.network
     }
@@ -262,7 +298,8 @@ impl Predictor<&[bool]> for RiskModel {
     type Error = RiskError;
 
     fn predict(&self, changed: &[bool]) -> Result<Vec<f64>, RiskError> {
-        let inputs = Array2::from_shape_fn((1, changed.len()), |(_, at)| f64::from(changed[at]));
+        let inputs =
+            Array2::from_shape_fn((1, changed.len()), |(_, method)| f64::from(changed[method]));
         Ok(self.network.predict(&inputs)?.into_iter().collect())
     }
 }

@@ -1,4 +1,7 @@
-//! Which tests to run for a change, and in what order.
+//! Decides which tests to run for a change, and in what order.
+//!
+//! A [`Request`] holds the change, the tests that exist, and a [`Goal`]. The [`Ranker`] assesses the
+//! tests, the goal selects some of them, and the resulting [`Plan`] gives a [`Reason`] for each.
 
 mod goal;
 mod reason;
@@ -7,12 +10,14 @@ use std::borrow::Cow;
 
 use faultwise_core::{InvalidSetting, Predictor};
 
-pub use self::goal::{Caution, Goal};
+pub use self::goal::Goal;
+use self::reason::Explainer;
 pub use self::reason::Reason;
-use crate::names::listed::reported_name;
-use crate::{Change, Ranker};
+use crate::listed::reported_name;
+use crate::ranker::assessment::Assessment;
+use crate::{Caution, Change, Ranker};
 
-/// What a [`Ranker`] is asked.
+/// The input from which a [`Ranker`] makes a [`Plan`].
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Request {
     change: Change,
@@ -21,19 +26,20 @@ pub struct Request {
 }
 
 impl Request {
-    /// Asks for the order of the tests that ran lately, leaving none out.
+    /// Asks for the order of the tests that ran recently, without leaving any out.
     pub fn new(change: Change) -> Self {
         Self { change, ..Self::default() }
     }
 
     /// Lists the tests that exist now, by their names in the history or as nextest or pytest lists
-    /// them. Without a list, a plan lacks new and overdue tests: run all but what it leaves out.
+    /// them. Without a list, the plan lacks new and overdue tests, so the caller must run everything
+    /// except the tests that the plan leaves out.
     #[must_use]
     pub fn tests(self, tests: impl IntoIterator<Item: Into<String>>) -> Self {
         Self { tests: Some(tests.into_iter().map(Into::into).collect()), ..self }
     }
 
-    /// How much to run.
+    /// Sets how much of the suite to run.
     #[must_use]
     pub fn goal(self, goal: Goal) -> Self {
         Self { goal, ..self }
@@ -43,27 +49,29 @@ impl Request {
 /// One test of a [`Plan`].
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Planned {
-    /// Its name in the history.
+pub struct PlannedTest {
+    /// The test's name in the history.
     pub name: String,
-    /// How the request's list spelled it, if otherwise.
-    listed: Option<String>,
+    /// Its name in the request's list, if that is different.
+    listed_name: Option<String>,
+    /// The number of the last build that reported it, or 0 if none did.
+    pub(crate) last_build: u32,
     /// Whether to run it.
     pub runs: bool,
-    /// Its share of the risk: if one test of this build fails, the chance that it is this one.
+    /// Its share of the risk: if one test of this build fails, the probability that it is this one.
     pub risk: f64,
-    /// What it is expected to take.
+    /// Its expected duration.
     pub seconds: f64,
-    /// The chance that a failure of it is a flake. Its risk is lowered by this share.
+    /// The probability that a failure of it is a flake. Its risk is lowered by this fraction.
     pub flakiness: f64,
     /// The strongest reason to run it.
     pub reason: Reason,
 }
 
-impl Planned {
-    /// Its name as the request listed it, or else as the history has it.
+impl PlannedTest {
+    /// Returns the test's name as the request listed it, or else as the history has it.
     pub fn listed_name(&self) -> &str {
-        self.listed.as_ref().unwrap_or(&self.name)
+        self.listed_name.as_ref().unwrap_or(&self.name)
     }
 }
 
@@ -71,24 +79,31 @@ impl Planned {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Plan {
-    /// The tests, by falling risk per second.
-    pub tests: Vec<Planned>,
-    /// Why all run, if the goal asked for fewer.
+    /// The tests, by decreasing risk per second.
+    pub tests: Vec<PlannedTest>,
+    /// The reason why all tests run, if the goal asked for fewer.
     pub caution: Option<Caution>,
-    /// Whether the request listed the tests. If not, there may be others, which must run too.
+    /// Whether the request listed the tests. If not, there may be other tests, which must run too.
     pub is_complete: bool,
 }
 
 impl Plan {
-    /// The tests to run, in order.
-    pub fn selected(&self) -> impl Iterator<Item = &Planned> + Clone {
+    /// Returns the tests to run, in order.
+    pub fn selected(&self) -> impl Iterator<Item = &PlannedTest> + Clone {
         self.tests.iter().filter(|test| test.runs)
     }
 
-    /// The tests that are left out.
-    pub fn left_out(&self) -> impl Iterator<Item = &Planned> + Clone {
+    /// Returns the tests that are left out.
+    pub fn left_out(&self) -> impl Iterator<Item = &PlannedTest> + Clone {
         self.tests.iter().filter(|test| !test.runs)
     }
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate<'a> {
+    test: u32,
+    /// The name in the request's list, if it differs from the name in the history.
+    listed_name: Option<&'a String>,
 }
 
 impl Predictor<&Request> for Ranker {
@@ -96,52 +111,70 @@ impl Predictor<&Request> for Ranker {
     type Error = InvalidSetting;
 
     fn predict(&self, request: &Request) -> Result<Plan, InvalidSetting> {
-        let Request { change, tests, goal } = request;
-        goal.check()?;
-        let (mut known, mut names) = (Cow::Borrowed(&self.tests), Cow::Borrowed(&self.names));
-        let mut candidates: Vec<(u32, Option<&String>)> = Vec::new();
-        if let Some(tests) = tests {
-            for listed in tests {
+        let Request { change, tests: list, goal } = request;
+        goal.validate()?;
+        // These two are copied only if the list has new tests.
+        let mut catalog = Cow::Borrowed(&self.tests);
+        let mut names = Cow::Borrowed(&self.names);
+        let mut candidates = Vec::new();
+        if let Some(list) = list {
+            for listed in list {
                 let name = reported_name(listed, &self.tests);
-                let test = known.find(&name).unwrap_or_else(|| known.to_mut().add(&name, ""));
-                candidates.push((test, Some(listed).filter(|listed| **listed != name)));
+                let test = catalog.find(&name).unwrap_or_else(|| catalog.to_mut().add(&name, ""));
+                candidates
+                    .push(Candidate { test, listed_name: (*listed != name).then_some(listed) });
             }
             candidates.sort_unstable();
             candidates.dedup();
-            if known.len() > self.tests.len() {
-                names.to_mut().extend(&known);
+            if catalog.len() > self.tests.len() {
+                names.to_mut().extend(&catalog);
             }
         } else {
-            // An overdue test may have been deleted. If not, it runs because it is not left out.
-            let lately = |&test: &u32| !self.memory.is_overdue(&names, test);
-            candidates.extend((0..known.len() as u32).filter(lately).map(|test| (test, None)));
+            // An overdue test may have been deleted. If it still exists, it runs, because the plan
+            // does not leave it out.
+            for test in 0..catalog.len() as u32 {
+                if !self.state.is_overdue(&names, test) && !names.is_suite(test) {
+                    candidates.push(Candidate { test, listed_name: None });
+                }
+            }
         }
 
-        let assessed =
-            self.memory.assess(&names, change, candidates.iter().map(|it| it.0).collect());
-        let order = assessed.order(&names);
-        let selection = goal.select(&self.memory, change, &assessed, &order);
-        let mut reasons = reason::explain(self, change, &assessed);
-        let planned = order.iter().map(|&row| row as usize).map(|row| Planned {
-            name: known.name(assessed.tests[row]).into(),
-            listed: candidates[row].1.cloned(),
-            runs: selection.as_ref().map_or(true, |runs| runs[row]),
-            risk: assessed.shares[row].into(),
-            seconds: assessed.described.seconds[row].into(),
-            flakiness: self.memory.record(assessed.tests[row]).flakiness().into(),
-            reason: std::mem::replace(&mut reasons[row], Reason::Nothing),
-        });
-        Ok(Plan {
-            tests: planned.collect(),
-            caution: selection.err(),
-            is_complete: tests.is_some(),
-        })
+        let tests = candidates.iter().map(|candidate| candidate.test).collect();
+        let mut assessment = Assessment::new(&self.state, &names, change, tests);
+        if let Some(line) = &change.ambiguous_line {
+            assessment.caution = Some(Caution::AmbiguousChange(line.clone()));
+        } else if change.paths.is_empty() {
+            assessment.caution = Some(Caution::UnknownChange);
+        }
+        let order = assessment.order(&names);
+        let (selection, caution) = match goal.select(&self.state, &assessment, &order) {
+            Ok(selection) => (selection, None),
+            Err(caution) => (vec![true; order.len()], Some(caution)),
+        };
+
+        let explainer = Explainer::new(self, change, &assessment);
+        let plan_row = |row: usize| {
+            let test = assessment.tests[row];
+            let stats = self.state.stats(test);
+            PlannedTest {
+                name: catalog.name(test).into(),
+                listed_name: candidates[row].listed_name.cloned(),
+                last_build: stats.last_listed,
+                runs: selection[row],
+                risk: assessment.risks[row].into(),
+                seconds: assessment.features.seconds[row].into(),
+                flakiness: stats.flakiness().into(),
+                reason: explainer.reason(row),
+            }
+        };
+        let tests = order.iter().map(|&row| plan_row(row as usize)).collect();
+        Ok(Plan { tests, caution, is_complete: list.is_some() })
     }
 }
 
 faultwise_core::approximately!(
-    /// Compares the name, the choice, the risk and the time.
-    Planned,
+    /// Compares the name, whether the test runs, the risk and the duration.
+    PlannedTest,
     |a, b, epsilon, relative| {
         (&a.name, a.runs) == (&b.name, b.runs)
             && [a.risk, a.seconds][..].relative_eq(&[b.risk, b.seconds], epsilon, relative)

@@ -1,65 +1,80 @@
-//! The default ranker: what it remembers, and how it learns.
+//! The default ranker, which learns online from one build at a time.
+//!
+//! [`Ranker`] holds the catalog of tests, an index of their names, and the learned [`State`]. For a
+//! change, [`features`] describes each test by 25 numbers, [`model`] turns those into risks, and
+//! [`assessment`] adds the rules for the tests that must run.
+//!
+//! After a build, [`Ranker::learn`] first updates the model and the [`calibration`] with the features
+//! as they were before the build. Only then does it add the build to the statistics that the features
+//! are computed from: [`test_stats`], [`past_changes`] and [`branches`].
 
 pub(crate) mod assessment;
 mod branches;
 mod calibration;
-mod episodes;
 pub(crate) mod features;
 mod model;
+mod past_changes;
 mod prior;
-mod record;
+pub(crate) mod state;
+mod test_stats;
 
 use faultwise_core::{InvalidSetting, Learner};
 use serde::{Deserialize, Serialize};
 
 use self::assessment::Assessment;
-use self::branches::Branches;
-use self::calibration::Calibration;
-use self::episodes::Episodes;
-use self::model::Model;
-use self::record::{Company, Record};
-use crate::history::{Run, Tests};
+use self::state::State;
+use self::test_stats::BuildContext;
+use crate::catalog::Catalog;
+use crate::caution::MIN_BUILDS;
 use crate::names::NameIndex;
+use crate::result::Run;
 use crate::{Change, History, Outcome, TestResult};
 
-/// With fewer builds than this, nothing is left out.
-pub(crate) const MIN_BUILDS: u32 = 5;
-/// The share of a build's lesson that goes to its new failures alone, since they are the news.
-const NOVELTY: f64 = 0.1;
+/// The fraction of a build's training weight that is reserved for its newly failing tests.
+const NEW_FAILURE_WEIGHT: f64 = 0.1;
+/// The failure of a test that is flakier than this is not attributed to the changed files.
+const MAX_ATTRIBUTED_FLAKINESS: f32 = 0.5;
+/// A build counts as a full run if it lacks at most one recent test for this many that it ran.
+const RUNS_PER_ABSENT_TEST: usize = 20;
 
 /// Fits a [`Ranker`] to a [`History`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct RankerTraining {
-    start: Vec<f64>,
+    start_weights: Vec<f64>,
 }
 
 impl Default for RankerTraining {
     fn default() -> Self {
-        Self { start: prior::WEIGHTS.into() }
+        Self { start_weights: prior::WEIGHTS.into() }
     }
 }
 
 impl RankerTraining {
-    /// Starts from weights learned on six public projects.
+    /// Starts from weights that were learned on six public projects.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Starts from other [`weights`](Ranker::weights), such as those of a sister project.
+    /// Starts from other [`weights`](Ranker::weights), such as those of a related project.
     #[must_use]
     pub fn start_weights(self, weights: impl Into<Vec<f64>>) -> Self {
-        Self { start: weights.into() }
+        Self { start_weights: weights.into() }
     }
 
-    /// A ranker that knows the names of `tests`, and no build.
-    pub(crate) fn begin(&self, tests: Tests) -> Result<Ranker, InvalidSetting> {
-        let (count, expected) = (self.start.len(), features::COUNT);
-        let wanted = format_args!("{expected} numbers");
-        InvalidSetting::require("start_weights", count as f64, count == expected, wanted)?;
-        for &weight in &self.start {
+    /// Returns a ranker that knows the names of `tests`, but has not learned from any build.
+    pub(crate) fn untrained(&self, tests: Catalog) -> Result<Ranker, InvalidSetting> {
+        let count = self.start_weights.len();
+        let expected = format_args!("{} numbers", model::FEATURE_COUNT);
+        InvalidSetting::require(
+            "start_weights",
+            count as f64,
+            count == model::FEATURE_COUNT,
+            expected,
+        )?;
+        for &weight in &self.start_weights {
             InvalidSetting::require("start_weights", weight, weight.abs() <= 100.0, "within ±100")?;
         }
-        Ok(Ranker::from_parts(tests, Memory::new(&self.start)))
+        Ok(Ranker::from_parts(tests, State::new(&self.start_weights)))
     }
 }
 
@@ -68,164 +83,177 @@ impl Learner<History> for RankerTraining {
     type Error = InvalidSetting;
 
     fn fit(&self, history: &History) -> Result<Ranker, InvalidSetting> {
-        let mut ranker = self.begin(history.tests.clone())?;
-        history.builds.iter().for_each(|build| ranker.absorb(&build.change, &build.runs, None));
+        let mut ranker = self.untrained(history.tests.clone())?;
+        for build in &history.builds {
+            ranker.learn_runs(&build.change, &build.runs, None);
+        }
         Ok(ranker)
     }
 }
 
-/// All that builds have taught. Tests are positions in [`Tests`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Memory {
-    pub builds: u32,
-    /// Tests beyond the end have not been seen.
-    records: Vec<Record>,
-    /// At least the tests that are not overdue, once they were asked for. A long history has many others.
-    #[serde(skip)]
-    current: Option<Vec<u32>>,
-    episodes: Episodes,
-    branches: Branches,
-    model: Model,
-    pub calibration: Calibration,
-}
-
-impl Default for Memory {
-    fn default() -> Self {
-        Self::new(&prior::WEIGHTS)
-    }
-}
-
-impl Memory {
-    fn new(weights: &[f64]) -> Self {
-        let (records, episodes, branches, calibration) = Default::default();
-        Self {
-            builds: 0,
-            records,
-            current: None,
-            episodes,
-            branches,
-            model: Model::new(weights.into()),
-            calibration,
-        }
-    }
-
-    pub(crate) fn record(&self, test: u32) -> Record {
-        self.records.get(test as usize).copied().unwrap_or_default()
-    }
-
-    /// Whether a memory that was read from somewhere can be used with this many tests.
-    pub(crate) fn is_sound(&self, tests: usize) -> bool {
-        self.records.len() <= tests
-            && self.episodes.is_sound(self.records.len())
-            && self.model.is_sound()
-    }
-}
-
-/// Knows which tests a change is likely to break, and makes [`Plan`](crate::Plan)s.
+/// Predicts which tests a change is likely to break, and makes [`Plan`](crate::Plan)s.
 ///
-/// It learns from each test's failures, from what broke when like files changed, from the likeness
-/// of names, and from times. Its serialized form is a cache for one release: keep the history.
+/// It learns from each test's failures, from what broke when similar files changed, from the
+/// similarity of names, and from durations. Its serialized form is a cache that is valid for one
+/// release only, so keep the history too.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(try_from = "Saved")]
+#[serde(try_from = "SavedRanker")]
 pub struct Ranker {
-    pub(crate) tests: Tests,
-    pub(crate) memory: Memory,
+    pub(crate) tests: Catalog,
+    pub(crate) state: State,
     #[serde(skip)]
     pub(crate) names: NameIndex,
 }
 
 #[derive(Deserialize)]
-struct Saved {
-    tests: Tests,
-    memory: Memory,
+struct SavedRanker {
+    tests: Catalog,
+    state: State,
 }
 
-impl TryFrom<Saved> for Ranker {
+impl TryFrom<SavedRanker> for Ranker {
     type Error = &'static str;
 
-    fn try_from(Saved { tests, memory }: Saved) -> Result<Self, Self::Error> {
-        let sound = memory.is_sound(tests.len());
-        sound
-            .then(|| Self::from_parts(tests, memory))
-            .ok_or("the ranker's parts do not fit together")
+    fn try_from(saved: SavedRanker) -> Result<Self, Self::Error> {
+        if !saved.state.is_valid(saved.tests.len()) {
+            return Err("the ranker's state does not match its list of tests");
+        }
+        Ok(Self::from_parts(saved.tests, saved.state))
     }
 }
 
 impl Ranker {
-    /// A ranker that has seen no build.
+    /// Creates a ranker that has not seen any build.
     pub fn new() -> Self {
         Self::default()
     }
 
-    pub(crate) fn from_parts(tests: Tests, memory: Memory) -> Self {
+    pub(crate) fn from_parts(tests: Catalog, state: State) -> Self {
         let mut names = NameIndex::default();
         names.extend(&tests);
-        Self { tests, memory, names }
+        Self { tests, state, names }
     }
 
-    /// Learns from one more build. A test that `results` lacks did not run.
+    /// Learns from one more build. A test that is not in `results` did not run.
     pub fn learn(&mut self, change: &Change, results: &[TestResult]) {
-        let has_moved = |it: &TestResult| {
-            self.tests.find(&it.name).is_some_and(|test| self.tests.has_moved(test, &it.file))
+        let has_moved = |result: &TestResult| {
+            self.tests
+                .find(&result.name)
+                .is_some_and(|test| self.tests.has_moved(test, &result.file))
         };
+        // The index can only append tests, so it is rebuilt if the file of a known test has changed.
         if results.iter().any(has_moved) {
             self.names = NameIndex::default();
         }
-        let runs = self.tests.runs_of(results);
+        let runs = self.tests.add_results(results);
         self.names.extend(&self.tests);
-        self.absorb(change, &runs, None);
+        self.learn_runs(change, &runs, None);
     }
 
-    /// The number of builds that it has learned from.
+    /// Returns the number of builds that the ranker has learned from.
     pub fn build_count(&self) -> usize {
-        self.memory.builds as usize
+        self.state.build_count as usize
     }
 
-    /// The weight of each feature. Their number and meaning may change between releases.
+    /// Returns the weight of each feature. Their number and meaning may change between releases.
     pub fn weights(&self) -> &[f64] {
-        &self.memory.model.weights
+        &self.state.model.weights
     }
 
-    /// Learns from a build. `assessed` is the assessment of just its tests, if one is at hand.
-    pub(crate) fn absorb(&mut self, change: &Change, runs: &[Run], assessed: Option<Assessment>) {
-        let (memory, names) = (&mut self.memory, &self.names);
-        let Some(last) = runs.last() else { return };
-        memory.records.resize(memory.records.len().max(last.test as usize + 1), Record::default());
+    /// Learns from a build whose tests are already indexed. A caller that has assessed exactly these
+    /// tests passes the result, to save computing it again.
+    pub(crate) fn learn_runs(
+        &mut self,
+        change: &Change,
+        runs: &[Run],
+        assessment: Option<Assessment>,
+    ) {
+        let Some(last_run) = runs.last() else { return };
+        self.state.grow_to(last_run.test as usize + 1);
         let tests: Vec<u32> = runs.iter().map(|run| run.test).collect();
-        let failing: Vec<usize> =
+        let failing_rows: Vec<usize> =
             (0..runs.len()).filter(|&row| runs[row].outcome == Outcome::Failed).collect();
-        let mut broken: Vec<u32> = failing.iter().map(|&row| tests[row]).collect();
-        broken.retain(|&test| !memory.record(test).failed_last());
+        let mut newly_failing: Vec<u32> = failing_rows.iter().map(|&row| tests[row]).collect();
+        newly_failing.retain(|&test| !self.state.stats(test).failed_last());
+        let new_failure_count = newly_failing.len();
 
-        // Only a build in which some tests failed and some passed tells one order from another.
-        if !failing.is_empty() && runs.iter().any(|run| run.outcome == Outcome::Passed) {
-            let assessed = assessed.unwrap_or_else(|| memory.assess(names, change, tests.clone()));
-            let weigh = |&row: &usize| {
-                let record = memory.record(tests[row]);
-                let news = if record.failed_last() { 0.0 } else { NOVELTY / broken.len() as f64 };
-                let weight = (1.0 - NOVELTY) / failing.len() as f64 + news;
-                (row, weight * f64::from(1.0 - record.flakiness()))
-            };
-            let failures: Vec<(usize, f64)> = failing.iter().map(weigh).collect();
-            memory.model.update(&assessed.described.rows, &failures);
-            if memory.was_selected(names, change, &tests) {
-                memory.calibration.pass_over();
-            } else if memory.builds >= MIN_BUILDS {
-                memory.calibration.add(&assessed, &failing);
+        // Only a build with both failures and passes shows that one order is better than another.
+        if !failing_rows.is_empty() && runs.iter().any(|run| run.outcome == Outcome::Passed) {
+            let assessment = assessment.unwrap_or_else(|| {
+                Assessment::new(&self.state, &self.names, change, tests.clone())
+            });
+            self.update_model(&assessment, &failing_rows, new_failure_count);
+            if self.looks_selected(change, &tests) {
+                self.state.calibration.skip_build();
+            } else if self.state.build_count >= MIN_BUILDS {
+                self.state.calibration.add(assessment.cutoff_to_catch(&failing_rows));
             }
         }
 
-        let namesakes = names.namesakes(&change.paths, &tests);
-        let touched: Vec<u32> =
-            tests.iter().zip(namesakes).filter_map(|(&test, path)| path.and(Some(test))).collect();
-        let onsets = broken.len();
-        broken.retain(|&test| memory.record(test).flakiness() < 0.5);
-        memory.episodes.add(&change.paths, &broken, &touched);
-        memory.branches.update(&change.branch, runs);
-        memory.note_as_current(&tests);
-        memory.builds = memory.builds.saturating_add(1);
-        let failing_share = failing.len() as f32 / runs.len() as f32;
-        let company = Company { build: memory.builds, failing_share, onsets };
-        runs.iter().for_each(|&run| memory.records[run.test as usize].update(run, company));
+        let mut named_after_change = Vec::new();
+        for (&test, path) in tests.iter().zip(self.names.subject_paths(&change.paths, &tests)) {
+            if path.is_some() {
+                named_after_change.push(test);
+            }
+        }
+        let state = &mut self.state;
+        newly_failing.retain(|&test| state.stats(test).flakiness() < MAX_ATTRIBUTED_FLAKINESS);
+        state.past_changes.add(&change.paths, &newly_failing, &named_after_change);
+        state.branches.update(&change.branch, runs, |test| self.names.is_suite(test));
+        let context = BuildContext {
+            number: state.build_count.saturating_add(1),
+            failure_rate: failing_rows.len() as f32 / runs.len() as f32,
+            new_failure_count,
+        };
+        state.add_runs(runs, context);
+    }
+
+    /// Trains the model on one build, whose failures share a total weight of at most 1.
+    fn update_model(
+        &mut self,
+        assessment: &Assessment,
+        failing_rows: &[usize],
+        new_failure_count: usize,
+    ) {
+        let mut failures = Vec::with_capacity(failing_rows.len());
+        for &row in failing_rows {
+            let stats = self.state.stats(assessment.tests[row]);
+            let mut weight = (1.0 - NEW_FAILURE_WEIGHT) / failing_rows.len() as f64;
+            if !stats.failed_last() {
+                weight += NEW_FAILURE_WEIGHT / new_failure_count as f64;
+            }
+            failures.push((row, weight * f64::from(1.0 - stats.flakiness())));
+        }
+        self.state.model.update(&assessment.features.rows, &failures);
+    }
+
+    /// Returns whether a build that ran only the tests `ran` seems to have left out the low-risk ones.
+    /// Such a build cannot show what a cutoff misses, and calibrating on it would tighten the cutoff
+    /// without end.
+    fn looks_selected(&mut self, change: &Change, ran: &[u32]) -> bool {
+        let mut absent = self.state.recent_tests(&self.names);
+        absent.retain(|&test| {
+            ran.binary_search(&test).is_err()
+                && self.state.stats(test).runs > 0
+                && !self.names.is_suite(test)
+        });
+        if RUNS_PER_ABSENT_TEST * absent.len() <= ran.len() {
+            return false;
+        }
+        let assessment = Assessment::new(&self.state, &self.names, change, [ran, &absent].concat());
+        let (ran_lifts, absent_lifts) = assessment.lifts.split_at(ran.len());
+        let mut optional_lifts: Vec<f32> = (0..ran.len())
+            .filter(|&row| assessment.required[row].is_none())
+            .map(|row| ran_lifts[row])
+            .collect();
+        if optional_lifts.is_empty() {
+            return true;
+        }
+        let middle = (optional_lifts.len() - 1) / 2;
+        let median = *optional_lifts.select_nth_unstable_by(middle, f32::total_cmp).1;
+        // If the tests were absent for any other reason, about half of them would lie above the median.
+        // Under a fifth is taken as evidence of selection.
+        let above_median = absent_lifts.iter().filter(|&&lift| lift > median).count();
+        5 * above_median < absent.len()
     }
 }

@@ -1,23 +1,31 @@
-//! Running a history again, to see what ordering and selecting would have done.
+//! Replays a history, to measure what ordering and selecting tests would have achieved.
+//!
+//! [`Replay`] holds the settings. For each build in turn, it orders the tests by a [`Method`], scores
+//! that order against the real outcomes, and only then lets the ranker learn from the build.
 
 #[cfg(feature = "perceptron")]
-mod folders;
+mod folder_net;
 mod method;
 mod scores;
 
 use faultwise_core::{InvalidSetting, Monitor, Progress, Seed, Silent};
 
 pub use self::method::Method;
-pub use self::scores::{Catch, Saving, Scores};
-use crate::history::Run;
+use self::scores::Failure;
+pub use self::scores::{Recall, Saving, Scores};
+use crate::ranker::assessment::Assessment;
+use crate::result::Run;
 use crate::{Goal, History, Outcome, RankerTraining};
 
 const MIN_SCORED_TESTS: usize = 5;
 
-/// Orders each build of a history from the builds before it, its change and the names of its tests.
+/// Orders each build of a history from the earlier builds, its change and the names of its tests.
 ///
 /// A build is scored if it comes after the warm-up, ran at least five tests, and had both a failure
-/// and a pass. A failure is new if the test's previous run passed, or it had none.
+/// and a pass. A failure is new if the test's previous run passed, or if it had none.
+///
+/// A build without paths is replayed as a change that touched no test file and no build file. A
+/// [`Plan`](crate::Plan) for such a change would run every test.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Replay {
     method: Method,
@@ -28,7 +36,7 @@ pub struct Replay {
     seed: Seed,
 }
 
-/// Why a history could not be replayed.
+/// The reason why a history could not be replayed.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the messages describe the variants and their fields")]
@@ -44,77 +52,95 @@ pub enum ReplayError {
     Cancelled,
 }
 
-/// The outcome of a [`Replay`].
+/// The result of a [`Replay`].
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Replayed<'a> {
-    /// The number of builds that were only learned from.
+pub struct ReplayResult<'a> {
+    /// The number of builds that were learned from, but not scored.
     pub warm_up: usize,
-    /// How soon failures came.
+    /// How early the order found failures.
     pub failures: Scores,
-    /// How soon new failures came.
+    /// How early the order found new failures.
     pub new_failures: Scores,
     /// What each goal would have saved and missed.
     pub savings: Vec<Saving>,
     history: &'a History,
+    /// For each build, the indices of its runs in the chosen order.
     orders: Vec<Vec<u32>>,
 }
 
-impl Replayed<'_> {
-    /// Each build's id, with its tests in the order that they were given.
+impl ReplayResult<'_> {
+    /// Returns each build's id, with its tests in the chosen order.
     pub fn orders(&self) -> impl Iterator<Item = (&str, impl Iterator<Item = &str>)> {
         self.history.builds.iter().zip(&self.orders).map(|(build, order)| {
             let name = |&row: &u32| self.history.tests.name(build.runs[row as usize].test);
-            (&*build.id, order.iter().map(name))
+            (build.id.as_str(), order.iter().map(name))
         })
+    }
+
+    fn score_order(&mut self, runs: &[Run], order: &[u32], failures: &[Failure]) {
+        if failures.is_empty() {
+            return;
+        }
+        let failed = |row: usize| runs[row].outcome == Outcome::Failed;
+        let newly_failed =
+            |row| failed(row) && failures.binary_search(&Failure { row, is_new: true }).is_ok();
+        self.failures.add(runs, order, failed);
+        self.new_failures.add(runs, order, newly_failed);
     }
 }
 
 impl Default for Replay {
     fn default() -> Self {
-        let (method, training, goals, seed) = Default::default();
-        Self { method, training, goals, selected_only: false, warm_up: 0.3, seed }
+        Self {
+            method: Method::default(),
+            training: RankerTraining::default(),
+            goals: Vec::new(),
+            selected_only: false,
+            warm_up: 0.3,
+            seed: Seed::default(),
+        }
     }
 }
 
 impl Replay {
-    /// A replay of the default ranker, without goals.
+    /// Creates a replay of the default ranker, without goals.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// The way to order tests.
+    /// Sets how the tests are ordered.
     #[must_use]
     pub fn method(self, method: Method) -> Self {
         Self { method, ..self }
     }
 
-    /// How the ranker is trained.
+    /// Sets how the ranker is trained.
     #[must_use]
     pub fn training(self, training: RankerTraining) -> Self {
         Self { training, ..self }
     }
 
-    /// The goals to measure a [`Saving`] for.
+    /// Sets the goals for which a [`Saving`] is measured.
     #[must_use]
     pub fn goals(self, goals: impl IntoIterator<Item = Goal>) -> Self {
         Self { goals: goals.into_iter().collect(), ..self }
     }
 
-    /// Whether, after the warm-up, the ranker sees only the results of what the first goal selects,
-    /// as where no full run follows. By default it sees all.
+    /// After the warm-up, shows the ranker only the results of the tests that the first goal selects,
+    /// as in a project without full runs. By default it sees all results.
     #[must_use]
     pub fn selected_only(self, selected_only: bool) -> Self {
         Self { selected_only, ..self }
     }
 
-    /// The share of the builds that are only learned from. The default is 0.3.
+    /// Sets the fraction of the builds that are learned from, but not scored. The default is 0.3.
     #[must_use]
     pub fn warm_up(self, share: f64) -> Self {
         Self { warm_up: share, ..self }
     }
 
-    /// The source of the random order and of the perceptron's first weights.
+    /// Sets the seed of the random order and of the perceptron's initial weights.
     #[must_use]
     pub fn seed(self, seed: impl Into<Seed>) -> Self {
         Self { seed: seed.into(), ..self }
@@ -124,26 +150,28 @@ impl Replay {
     ///
     /// # Errors
     /// A setting is out of range, or the history is empty.
-    pub fn run<'a>(&self, history: &'a History) -> Result<Replayed<'a>, ReplayError> {
+    pub fn run<'a>(&self, history: &'a History) -> Result<ReplayResult<'a>, ReplayError> {
         self.run_with(history, &Silent)
     }
 
-    /// Replays `history` while reporting to `monitor`.
+    /// Replays `history`, and reports the progress to `monitor`.
     ///
     /// # Errors
-    /// As for [`run`](Self::run), or the monitor stopped it.
+    /// As for [`run`](Self::run), or the monitor cancelled the work.
     pub fn run_with<'a>(
         &self,
         history: &'a History,
         monitor: &dyn Monitor,
-    ) -> Result<Replayed<'a>, ReplayError> {
+    ) -> Result<ReplayResult<'a>, ReplayError> {
         InvalidSetting::probability("warm_up", self.warm_up)?;
-        self.goals.iter().try_for_each(|goal| goal.check())?;
+        for goal in &self.goals {
+            goal.validate()?;
+        }
         let builds = &history.builds;
         if builds.is_empty() {
             return Err(ReplayError::NoBuilds);
         }
-        let mut replayed = Replayed {
+        let mut result = ReplayResult {
             warm_up: (builds.len() as f64 * self.warm_up + 1e-9) as usize,
             failures: Scores::default(),
             new_failures: Scores::default(),
@@ -151,74 +179,69 @@ impl Replay {
             history,
             orders: Vec::new(),
         };
-        let mut ranker = self.training.begin(history.tests.clone())?;
-        let mut red = vec![false; history.tests.len()];
+        let mut ranker = self.training.untrained(history.tests.clone())?;
+        let mut failed_last = vec![false; history.tests.len()];
         #[cfg(feature = "perceptron")]
-        let mut net = folders::FolderNet::default();
+        let mut net = folder_net::FolderNet::default();
 
-        for (number, build) in builds.iter().enumerate() {
-            let progress = Progress::new("builds", number as u64, Some(builds.len() as u64));
+        for (index, build) in builds.iter().enumerate() {
+            let progress = Progress::new("builds", index as u64, Some(builds.len() as u64));
             progress.report_or(monitor, ReplayError::Cancelled)?;
-            let (change, runs, seed) =
-                (&build.change, &build.runs, self.seed.derive(number as u64));
-            let tests = runs.iter().map(|run| run.test).collect();
-            let mut assessed = ranker.memory.assess(&ranker.names, change, tests);
-            if let Some(risks) = self.method.simple_risks(&ranker, &assessed, seed) {
-                assessed.set_risks(risks);
+            let seed = self.seed.derive(index as u64);
+            let tests = build.runs.iter().map(|run| run.test).collect();
+            let mut assessment =
+                Assessment::new(&ranker.state, &ranker.names, &build.change, tests);
+            if let Some(risks) = self.method.baseline_risks(&ranker, &assessment, seed) {
+                assessment.set_risks(risks);
             }
             #[cfg(feature = "perceptron")]
             if self.method == Method::Perceptron {
-                assessed.set_risks(net.risks(&builds[..number], change, &assessed.tests, seed)?);
+                let risks = net.risks(&builds[..index], &build.change, &assessment.tests, seed)?;
+                assessment.set_risks(risks);
             }
-            let order = assessed.order(&ranker.names);
+            let order = assessment.order(&ranker.names);
 
-            // Only now are the build's outcomes looked at.
-            let failing = scored_failures(runs, &mut red);
-            let mut seen = None;
-            if number >= replayed.warm_up {
-                replayed.score(runs, &order, &failing);
-                for (position, saving) in replayed.savings.iter_mut().enumerate() {
-                    let chosen = saving.goal.select(&ranker.memory, change, &assessed, &order).ok();
-                    saving.add(runs, chosen.as_deref(), &failing);
-                    if position == 0 && self.selected_only {
-                        seen = chosen;
+            // The outcomes of this build must not be read before this point.
+            let failures = scored_failures(&build.runs, &mut failed_last);
+            let mut visible_rows = None;
+            if index >= result.warm_up {
+                result.score_order(&build.runs, &order, &failures);
+                for (goal_index, saving) in result.savings.iter_mut().enumerate() {
+                    let selection = saving.goal.select(&ranker.state, &assessment, &order).ok();
+                    saving.add(&build.runs, selection.as_deref(), &failures);
+                    if goal_index == 0 && self.selected_only {
+                        visible_rows = selection;
                     }
                 }
             }
-            match seen {
-                Some(seen) => {
-                    let runs: Vec<Run> =
-                        runs.iter().zip(seen).filter(|it| it.1).map(|it| *it.0).collect();
-                    ranker.absorb(change, &runs, None);
-                }
-                None => ranker.absorb(change, runs, Some(assessed)),
+            if let Some(is_visible) = visible_rows {
+                let rows = (0..build.runs.len()).filter(|&row| is_visible[row]);
+                let runs: Vec<Run> = rows.map(|row| build.runs[row]).collect();
+                ranker.learn_runs(&build.change, &runs, None);
+            } else {
+                ranker.learn_runs(&build.change, &build.runs, Some(assessment));
             }
-            replayed.orders.push(order);
+            result.orders.push(order);
         }
-        Ok(replayed)
+        Ok(result)
     }
 }
 
-impl Replayed<'_> {
-    fn score(&mut self, runs: &[Run], order: &[u32], failing: &[(usize, bool)]) {
-        if !failing.is_empty() {
-            let fails = |row: usize| runs[row].outcome == Outcome::Failed;
-            self.failures.add(runs, order, fails);
-            let is_new = |row| fails(row) && failing.binary_search(&(row, true)).is_ok();
-            self.new_failures.add(runs, order, is_new);
+/// Returns the failures of a build, or none if the build cannot be scored. It also updates
+/// `failed_last`, which says for each test whether its last run failed.
+fn scored_failures(runs: &[Run], failed_last: &mut [bool]) -> Vec<Failure> {
+    let mut failures = Vec::new();
+    let mut run_count = 0;
+    for (row, run) in runs.iter().enumerate() {
+        if run.outcome == Outcome::Skipped {
+            continue;
         }
-    }
-}
-
-/// The failing rows, each with whether it is new, or none if the build cannot be scored. `red` holds
-/// whether each test's last run failed, and is brought up to date.
-fn scored_failures(runs: &[Run], red: &mut [bool]) -> Vec<(usize, bool)> {
-    let (mut failing, mut ran) = (Vec::new(), 0);
-    for (row, run) in runs.iter().enumerate().filter(|(_, run)| run.outcome != Outcome::Skipped) {
         let failed = run.outcome == Outcome::Failed;
-        let was_red = std::mem::replace(&mut red[run.test as usize], failed);
-        failing.extend(failed.then_some((row, !was_red)));
-        ran += 1;
+        if failed {
+            failures.push(Failure { row, is_new: !failed_last[run.test as usize] });
+        }
+        failed_last[run.test as usize] = failed;
+        run_count += 1;
     }
-    if ran >= MIN_SCORED_TESTS && failing.len() < ran { failing } else { Vec::new() }
+    if run_count >= MIN_SCORED_TESTS && failures.len() < run_count { failures } else { Vec::new() }
 }

@@ -1,87 +1,57 @@
-//! A history in a SQLite file.
+//! Keeps a history in a SQLite file.
+//!
+//! [`schema`] defines the file's format, and [`rows`] reads it. All changes go through a
+//! [`Writer`] inside one transaction. [`checkpoints`] caches the ranker's state, so that a command
+//! need not learn the whole history again.
 
+mod build_check;
 mod checkpoints;
+mod error;
 mod rows;
 mod schema;
+mod writer;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use faultwise_core::{BoxError, Monitor, Progress, Silent};
+use faultwise_core::{Monitor, Progress, Silent};
+use foldhash::HashSet;
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
+use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 use xxhash_rust::xxh3::Xxh3Default;
 
-use self::rows::Writer;
-use crate::history::{Build, Tests};
+pub use self::build_check::BuildCheck;
+pub use self::error::{StoreError, StoreProblem};
+use self::rows::BuildPosition;
+use self::writer::Writer;
+use crate::history::Build;
 use crate::{Change, History, Ranker, TestResult};
 
-/// How long to wait for other jobs that are writing.
-const PATIENCE: Duration = Duration::from_secs(600);
+/// How long to wait for other processes that are writing.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(600);
 
-/// A history could not be read or written. The file is as it was.
-#[derive(Debug, thiserror::Error)]
-#[error("{}: {problem}", path.display())]
-#[non_exhaustive]
-pub struct StoreError {
-    /// The file.
-    pub path: PathBuf,
-    /// What is wrong.
-    pub problem: StoreProblem,
-}
-
-/// The cause of a [`StoreError`].
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "the messages describe the variants and their fields")]
-pub enum StoreProblem {
-    #[error("there is no such file")]
-    Missing,
-    #[error("it is not a history of tests")]
-    Foreign,
-    #[error(
-        "it is version {found} of a history, and this release knows only up to version {}",
-        schema::VERSION
-    )]
-    Newer { found: i32 },
-    #[error("{what} is damaged")]
-    Damaged { what: String },
-    #[error("the work was cancelled")]
-    Cancelled,
-    #[error("{0}")]
-    Database(BoxError),
-}
-
-impl From<rusqlite::Error> for StoreProblem {
-    fn from(error: rusqlite::Error) -> Self {
-        match error.sqlite_error_code() {
-            Some(ErrorCode::NotADatabase) => Self::Foreign,
-            _ => Self::Database(error.into()),
-        }
-    }
-}
-
-/// The results of one report.
+/// The results of one report, ready to be recorded.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Submission {
     results: Vec<TestResult>,
-    stamp: Option<u64>,
+    /// A hash of the results and of the time when they ran, if that is known.
+    fingerprint: Option<u64>,
 }
 
 impl Submission {
-    /// Results that count for whichever build they are recorded in.
+    /// Creates a submission that counts for every build in which it is recorded.
     pub fn new(results: Vec<TestResult>) -> Self {
-        Self { results, stamp: None }
+        Self { results, fingerprint: None }
     }
 
-    /// Says when the tests ran, in any spelling. The same results with the same `time` then count
-    /// only once, so a report left over from an earlier build is not taken for a new run.
+    /// Sets when the tests ran, in any format. The same results with the same `time` then count only
+    /// once, so a report that is left over from an earlier build is not mistaken for a new run.
     #[must_use]
     pub fn ran_at(self, time: &str) -> Self {
-        Self { stamp: (!time.is_empty()).then(|| self.digest(time)), ..self }
+        Self { fingerprint: (!time.is_empty()).then(|| self.digest(time)), ..self }
     }
 
-    /// A hash of the results and of `salt`, which is the same in every release.
+    /// Returns a hash of the results and of `salt`, which is the same in every release.
     pub fn digest(&self, salt: &str) -> u64 {
         let mut hasher = Xxh3Default::new();
         hasher.update(salt.as_bytes());
@@ -97,15 +67,15 @@ impl Submission {
 /// What a call to [`Store::record`] did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Recorded {
-    /// It added or amended the build.
+    /// It added the build, or added results to it.
     Added,
-    /// The history knew it all, or there were no results.
+    /// The history already had all the results, or there were none.
     NothingNew,
 }
 
-/// A history in one file, which several processes may use at once.
+/// A history in one file, which several processes may use at the same time.
 ///
-/// Each call is one transaction: it happens whole or not at all, even if the process is killed.
+/// Each call is one transaction: it happens completely or not at all, even if the process is killed.
 ///
 /// ```
 /// use faultwise_testselect::{Change, Outcome, Recorded, Store, Submission, TestResult};
@@ -127,12 +97,12 @@ pub struct Store {
 }
 
 impl Store {
-    /// Opens the history at `path`, and makes the file and its folder if they are missing.
+    /// Opens the history at `path`, and creates the file and its folder if they are missing.
     ///
     /// # Errors
-    /// That cannot be done, or the file is no history or comes from a newer release.
+    /// The file cannot be opened or created, is not a history, or comes from a newer release.
     pub fn create(path: impl AsRef<Path>) -> Result<Self, StoreError> {
-        Self::connect(path.as_ref(), true)
+        Self::new(path.as_ref(), true)
     }
 
     /// Opens the history at `path`, which may be read-only.
@@ -140,37 +110,20 @@ impl Store {
     /// # Errors
     /// As for [`create`](Self::create), or the file is [`Missing`](StoreProblem::Missing).
     pub fn open(path: impl AsRef<Path>) -> Result<Self, StoreError> {
-        Self::connect(path.as_ref(), false)
+        Self::new(path.as_ref(), false)
     }
 
-    fn connect(path: &Path, create: bool) -> Result<Self, StoreError> {
-        let connect = || {
-            let io = |error: std::io::Error| StoreProblem::Database(error.into());
-            // SQLite gives meanings of its own to names such as `:memory:`.
-            let file = std::path::absolute(path).map_err(io)?;
-            // Even a reader has to write, to undo what a killed writer left.
-            let mut flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-            if file.is_dir() {
-                return Err(StoreProblem::Foreign);
-            } else if create {
-                file.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(io)?;
-                flags |= OpenFlags::SQLITE_OPEN_CREATE;
-            } else if !file.try_exists().map_err(io)? {
-                return Err(StoreProblem::Missing);
-            }
-            let database = Connection::open_with_flags(file, flags)?;
-            database.busy_timeout(PATIENCE)?;
-            // A history has neither, and in a file from elsewhere they could run without end.
-            database.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
-            database.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false)?;
-            Ok(Self { path: path.into(), database })
-        };
-        let store = connect().map_err(|problem| StoreError { path: path.into(), problem })?;
-        store.read(|_| Ok(())).map(|()| store)
+    fn new(path: &Path, create: bool) -> Result<Self, StoreError> {
+        let database =
+            connect(path, create).map_err(|problem| StoreError { path: path.into(), problem })?;
+        let store = Self { path: path.into(), database };
+        // An empty read checks the kind and the version of the file.
+        store.read(|_| Ok(()))?;
+        Ok(store)
     }
 
     /// Adds reports to the build called `build`. Shards and retries may come in any order. If that
-    /// build ran on another branch, new results make a build of their own, called `BUILD@BRANCH`.
+    /// build ran on another branch, new results form a build of their own, called `BUILD@BRANCH`.
     ///
     /// # Errors
     /// The file cannot be written, or is damaged.
@@ -180,77 +133,89 @@ impl Store {
         change: &Change,
         reports: &[Submission],
     ) -> Result<Recorded, StoreError> {
-        // A kill needs no sync to be undone. A power cut does, but an empty file has nothing to lose.
+        // Syncing protects only against a power cut, and an empty file has nothing to lose in one.
         let is_empty = self.path.metadata().is_ok_and(|file| file.len() == 0);
-        self.write(if is_empty { "OFF" } else { "NORMAL" }, &Silent, |writer| {
+        let synchronous = if is_empty { "OFF" } else { "NORMAL" };
+        self.write(synchronous, &Silent, |writer| {
             let mut runs = Vec::new();
             for report in reports {
-                if report.stamp.map_or(Ok(true), |stamp| writer.claim(stamp))? {
-                    runs.extend(writer.runs_of(&report.results)?);
+                if let Some(fingerprint) = report.fingerprint
+                    && !writer.add_fingerprint(fingerprint)?
+                {
+                    continue;
                 }
+                runs.extend(writer.add_results(&report.results)?);
             }
-            let added = !runs.is_empty()
-                && writer.record(Build {
-                    id: build.into(),
-                    time: 0,
-                    change: change.clone(),
-                    runs,
-                })?;
-            Ok(if added { Recorded::Added } else { Recorded::NothingNew })
+            let build = Build { id: build.into(), time: 0, change: change.clone(), runs };
+            if !build.runs.is_empty() && writer.record_build(build)? {
+                Ok(Recorded::Added)
+            } else {
+                Ok(Recorded::NothingNew)
+            }
         })
     }
 
-    /// Adds the builds of other histories, and counts those that brought something new. Builds of
-    /// one id are joined, and all are ordered by when they were first recorded.
+    /// Adds the builds of other histories, and returns the number that were new or gained results.
+    /// Builds with the same id are merged, and all are ordered by when they were first recorded.
     ///
     /// # Errors
     /// As for [`record`](Self::record).
     pub fn import(&mut self, histories: &[History]) -> Result<usize, StoreError> {
-        self.import_with(histories, &Silent)
+        self.import_with(histories, BuildCheck::None, &Silent)
     }
 
-    /// [`import`](Self::import), reporting the builds to `monitor`.
+    /// Imports as [`import`](Self::import) does, but applies `check` to builds with the same id, and
+    /// reports the progress to `monitor`.
     ///
     /// # Errors
-    /// As for [`record`](Self::record), or the monitor cancelled.
+    /// As for [`record`](Self::record), the check found a
+    /// [`DifferentBuild`](StoreProblem::DifferentBuild), or the monitor cancelled the work.
     pub fn import_with(
         &mut self,
         histories: &[History],
+        check: BuildCheck,
         monitor: &dyn Monitor,
     ) -> Result<usize, StoreError> {
-        let (mut done, all) = (0, histories.iter().map(|it| it.builds.len() as u64).sum());
+        let total = histories.iter().map(|history| history.builds.len() as u64).sum();
         self.write("FULL", monitor, |writer| {
-            let mut added = foldhash::HashSet::default();
+            let mut done = 0;
+            let mut changed_ids = HashSet::default();
             for history in histories {
-                let ids = writer.ids_of(history)?;
+                let test_ids = writer.add_tests_of(history)?;
                 for build in &history.builds {
                     done += 1;
-                    report(monitor, "builds stored", done, all)?;
+                    Progress::new("builds stored", done, Some(total))
+                        .report_or(monitor, StoreProblem::Cancelled)?;
                     let mut copy = build.clone();
-                    copy.runs.iter_mut().for_each(|run| run.test = ids[run.test as usize]);
-                    added.extend(writer.join(copy)?.then_some(&build.id));
+                    for run in &mut copy.runs {
+                        run.test = test_ids[run.test as usize];
+                    }
+                    if writer.merge_build(copy, check)? {
+                        changed_ids.insert(&build.id);
+                    }
                 }
             }
-            Ok(added.len())
+            Ok(changed_ids.len())
         })
     }
 
-    /// The default ranker, having learned from every build. The cost does not grow with their number.
+    /// Returns the default ranker, trained on every build. The cost does not grow with their number.
     ///
     /// # Errors
     /// The file cannot be read, or is damaged.
     pub fn ranker(&self) -> Result<Ranker, StoreError> {
-        self.read(|database| checkpoints::ranker(database, rows::tests(database)?))
+        self.read(|database| checkpoints::load_ranker(database, rows::read_tests(database)?))
     }
 
-    /// Every build.
+    /// Returns every build.
     ///
     /// # Errors
     /// As for [`ranker`](Self::ranker).
     pub fn history(&self) -> Result<History, StoreError> {
         self.read(|database| {
-            let (tests, mut builds): (Tests, _) = (rows::tests(database)?, Vec::new());
-            rows::each_build(database, (i64::MIN, ""), tests.len(), |build| {
+            let tests = rows::read_tests(database)?;
+            let mut builds = Vec::new();
+            rows::visit_builds_after(database, &BuildPosition::START, tests.len(), |build| {
                 builds.push(build);
                 Ok(())
             })?;
@@ -258,17 +223,19 @@ impl Store {
         })
     }
 
+    /// Calls `work` in a read transaction. A file without tables gives the default value.
     fn read<T: Default>(
         &self,
         work: impl FnOnce(&Connection) -> Result<T, StoreProblem>,
     ) -> Result<T, StoreError> {
         let read = || {
             let transaction = self.database.unchecked_transaction()?;
-            if schema::is_laid_out(&transaction)? { work(&transaction) } else { Ok(T::default()) }
+            if schema::has_tables(&transaction)? { work(&transaction) } else { Ok(T::default()) }
         };
         read().map_err(|problem| StoreError { path: self.path.clone(), problem })
     }
 
+    /// Calls `work` in a write transaction, with this value of SQLite's `synchronous` pragma.
     fn write<T>(
         &mut self,
         synchronous: &str,
@@ -277,11 +244,11 @@ impl Store {
     ) -> Result<T, StoreError> {
         let write = || {
             self.database.pragma_update(None, "synchronous", synchronous)?;
-            // Taking the lock first makes writers queue, where upgrading a read would fail at once.
+            // Taking the lock first makes writers queue. Upgrading a read lock would fail at once.
             let transaction =
                 self.database.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            if !schema::is_laid_out(&transaction)? {
-                schema::lay_out(&transaction)?;
+            if !schema::has_tables(&transaction)? {
+                schema::create_tables(&transaction)?;
             }
             let mut writer = Writer::new(&transaction)?;
             let result = work(&mut writer)?;
@@ -293,6 +260,26 @@ impl Store {
     }
 }
 
-fn report(monitor: &dyn Monitor, unit: &str, done: u64, all: u64) -> Result<(), StoreProblem> {
-    Progress::new(unit, done, Some(all)).report_or(monitor, StoreProblem::Cancelled)
+fn connect(path: &Path, create: bool) -> Result<Connection, StoreProblem> {
+    // SQLite gives a special meaning to relative names such as `:memory:`.
+    let path = std::path::absolute(path)?;
+    if path.is_dir() {
+        return Err(StoreProblem::NotAHistory);
+    }
+    // Even a reader may have to write, to roll back the transaction of a writer that was killed.
+    let mut flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    if create {
+        if let Some(folder) = path.parent() {
+            std::fs::create_dir_all(folder)?;
+        }
+        flags |= OpenFlags::SQLITE_OPEN_CREATE;
+    } else if !path.try_exists()? {
+        return Err(StoreProblem::Missing);
+    }
+    let database = Connection::open_with_flags(path, flags)?;
+    database.busy_timeout(BUSY_TIMEOUT)?;
+    // A history has no views or triggers, and those in a crafted file could run forever.
+    database.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
+    database.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false)?;
+    Ok(database)
 }

@@ -8,7 +8,7 @@ use proptest::prelude::*;
 
 use crate::{Change, Goal, History, Outcome, TestResult};
 
-/// An outcome, which is mostly a pass.
+/// Generates an outcome, which is usually a pass.
 pub fn outcome() -> impl Strategy<Value = Outcome> {
     prop_oneof![
         20 => Just(Outcome::Passed),
@@ -19,23 +19,23 @@ pub fn outcome() -> impl Strategy<Value = Outcome> {
     ]
 }
 
-/// A change to a few of the files that the tests of [`results`] are named after or defined in.
+/// Generates a change to a few of the files that the tests of [`results`] are named after or defined in.
 pub fn change() -> impl Strategy<Value = Change> {
     let paths = vec("(src/|tests/test_)(cart|user|order)\\.py", 0..3);
     (paths, "(main|topic)?").prop_map(|(paths, branch)| Change::new(paths).on_branch(branch))
 }
 
-/// Results for some of 24 tests. A test may come twice.
+/// Generates results for some of 24 tests. A test may occur twice.
 pub fn results() -> impl Strategy<Value = Vec<TestResult>> {
     let result = (0..24_usize, outcome(), prop_oneof![Just(0.0), 0.0..100.0]);
-    let named = |(test, outcome, seconds): (usize, _, _)| {
+    let to_result = |(test, outcome, seconds): (usize, _, _)| {
         let module = ["cart", "user", "order"][test % 3];
         TestResult::new(format!("tests.test_{module}#test_{test}"), outcome, seconds)
     };
-    vec(result.prop_map(named), 1..30)
+    vec(result.prop_map(to_result), 1..30)
 }
 
-/// A history with a number of builds in this range.
+/// Generates a history whose number of builds lies in this range.
 pub fn history(builds: RangeInclusive<usize>) -> impl Strategy<Value = History> {
     vec((change(), results()), builds).prop_map(|builds| {
         let mut history = History::new();
@@ -46,7 +46,7 @@ pub fn history(builds: RangeInclusive<usize>) -> impl Strategy<Value = History> 
     })
 }
 
-/// A valid goal of any kind.
+/// Generates a valid goal of any kind.
 pub fn goal() -> impl Strategy<Value = Goal> {
     prop_oneof![
         Just(Goal::Everything),

@@ -1,39 +1,44 @@
-//! `faultwise select order`
+//! `faultwise select order`: makes a plan for a change, and prints it for a person or a test runner.
 
 use std::io::{self, IsTerminal, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, bail, ensure};
 use faultwise_report::{Cell, Table, counted, printable, write_csv};
 use faultwise_testselect::{
-    EmitError, Goal, Plan, Planned, Predictor, Ranker, Request, Store, Syntax, open_test_list,
+    Caution, EmitError, Goal, Plan, PlannedTest, Predictor, Ranker, Reason, Request, Store, Syntax,
+    open_test_list,
 };
 use serde::{Serialize, Serializer};
 
-use super::goal::Wanted;
-use super::{Changed, Database};
+use super::change::ChangeOptions;
+use super::database::{DatabaseOption, read_store};
+use super::goal::GoalOptions;
 use crate::console::{Answer, Console, STRONG};
 use crate::units;
 
-/// Order the tests for a change, and leave some out if asked to
+/// A test is labelled as flaky if more than this share of its recent failures were flakes.
+const FLAKY_LABEL_THRESHOLD: f64 = 0.4;
+
+/// Order the tests for a change and, with a budget or a confidence, leave some out
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
     #[command(flatten)]
-    database: Database,
+    database: DatabaseOption,
     #[command(flatten)]
-    changed: Changed,
-    /// The tests that exist now, one to a line, as nextest or pytest lists them [default: those that
-    /// ran lately]
+    change: ChangeOptions,
+    /// The tests that exist now, one per line, as nextest or pytest lists them [default: those that
+    /// ran recently]
     #[arg(long, value_name = "FILE")]
     tests: Option<PathBuf>,
     #[command(flatten)]
-    wanted: Wanted,
+    goal_options: GoalOptions,
     /// Print the plan for a test runner
     #[arg(long, value_enum, value_name = "RUNNER", ignore_case = true)]
     emit: Option<Runner>,
-    /// How many tests to show a person
+    /// The maximum number of tests in the text output
     #[arg(long, value_name = "N", default_value = "15")]
     top: NonZeroUsize,
 }
@@ -42,20 +47,20 @@ const EXAMPLES: &str = "\
 Examples:
   faultwise select order --base origin/main
   cargo nextest run -E \"$(faultwise select order --base origin/main --budget 20% --emit nextest)\"
-  faultwise select order --confidence 95% --emit pytest-plugin > faultwise_plan.py
+  faultwise select order --base origin/main --confidence 95% --emit pytest-plugin > faultwise_plan.py
   mvn test $(faultwise select order --base origin/main --budget 10m --emit maven)";
 
-#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 enum Runner {
-    /// The tests to run, in order, one to a line; needs --tests
+    /// The tests to run, in order, one per line; needs --tests
     Names,
     /// A filterset for `cargo nextest run -E`
     Nextest,
-    /// A file for nextest's --tool-config-file, which imposes the order; needs --tests to leave any out
+    /// A file for nextest's --tool-config-file, which sets the order; needs --tests to leave any out
     NextestConfig,
     /// Node ids in order, for `pytest @FILE`; needs --tests
     Pytest,
-    /// A module for `python -m pytest -p MODULE`, which also imposes the order
+    /// A module for `python -m pytest -p MODULE`, which also sets the order
     PytestPlugin,
     /// Arguments for `mvn test`
     Maven,
@@ -77,60 +82,80 @@ impl From<Runner> for Syntax {
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     ensure!(
         arguments.emit.is_none() || console.is_for_a_person(),
-        "--emit and --format exclude each other"
+        "--emit and --format cannot be used together"
     );
-    let piped = |file: &Option<PathBuf>| file.as_deref() == Some(Path::new("-"));
+    let is_piped = |file: &Option<PathBuf>| file.as_deref() == Some(Path::new("-"));
     ensure!(
-        !(piped(&arguments.tests) && piped(&arguments.changed.changed)),
+        !(is_piped(&arguments.tests) && is_piped(&arguments.change.changed)),
         "--tests and --changed cannot both read standard input"
     );
-    let goal = arguments.wanted.goal().unwrap_or_default();
-    let change = arguments.changed.read()?.1;
-    if arguments.changed.is_known() && change.paths().is_empty() {
-        console.remark("The change has no files");
-    }
+    let goal = arguments.goal_options.goal().unwrap_or_default();
+    let (_, change) = arguments.change.read()?;
     let mut request = Request::new(change).goal(goal);
     if let Some(file) = &arguments.tests {
         request = request.tests(open_test_list(file)?);
     }
-    let database = &arguments.database.db;
-    // The first run in CI has none yet.
-    let ranker = if database.try_exists().unwrap_or(true) {
-        super::read_store(database, Store::ranker)?
-    } else {
-        console.remark(format_args!("There is no history at {} yet", database.display()));
-        Ranker::new()
-    };
+    let ranker = load_ranker(&arguments.database.db, console)?;
     let plan = ranker.predict(&request)?;
-    if goal != Goal::Everything && !arguments.changed.is_known() {
-        console.remark("Without --base or --changed, edited tests and build files cannot be seen");
-    }
-    let ordered = Ordered::new(&plan, goal, ranker.build_count(), arguments.top.get());
-    let Some(runner) = arguments.emit else { return console.answer(&ordered) };
 
-    let emitted = plan.emit(runner.into()).map_err(|error| match (&error, runner) {
-        (EmitError::Incomplete, Runner::Pytest) => {
-            anyhow!("{error}; give --tests, or use --emit pytest-plugin")
+    if plan.caution == Some(Caution::UnknownChange) && !arguments.change.is_given() {
+        console.remark("To leave tests out, give the change with --base or --changed");
+    }
+    if let Some(file) = &arguments.tests
+        && ranker.build_count() > 0
+        && plan.tests.iter().all(|test| test.reason == Reason::New)
+    {
+        console.warning(format_args!("the history has none of the tests in {}", file.display()));
+    }
+    let summary = Summary::new(&plan, goal, ranker.build_count(), arguments.top.get());
+    match arguments.emit {
+        Some(runner) => emit(&summary, runner, console),
+        None => console.answer(&summary),
+    }
+}
+
+/// A missing history is not an error, because the first run in CI has none yet.
+fn load_ranker(database: &Path, console: &Console) -> Result<Ranker> {
+    if database == Path::new("-") || database.try_exists().unwrap_or(true) {
+        return read_store(database, Store::ranker);
+    }
+    console.remark(format_args!("There is no history at {} yet", database.display()));
+    Ok(Ranker::new())
+}
+
+/// Prints the plan for a runner, and the summary on standard error.
+fn emit(summary: &Summary<'_>, runner: Runner, console: &Console) -> Result<()> {
+    let emitted = match summary.plan.emit(runner.into()) {
+        Err(error @ EmitError::Incomplete) if runner == Runner::Pytest => {
+            bail!("{error}; give --tests, or use --emit pytest-plugin")
         }
-        (EmitError::Incomplete, _) => anyhow!("{error}; give --tests"),
-        _ => error.into(),
-    })?;
-    console.remark(ordered.headline());
-    ordered.overrun().into_iter().for_each(|why| console.remark(why));
-    if emitted.left_out < ordered.left_out {
-        let left_out = emitted.left_out;
+        Err(error @ EmitError::Incomplete) => bail!("{error}; give --tests"),
+        result => result?,
+    };
+    console.remark(summary.headline());
+    if let Some(note) = summary.over_budget_note() {
+        console.remark(note);
+    }
+    if emitted.left_out < summary.left_out {
         console.remark(format_args!(
-            "Only {left_out} of those can be named to this runner, so the others run"
+            "This runner can exclude only {} of those, so the others run",
+            emitted.left_out
         ));
     }
-    console.print(|out| match io::stdout().is_terminal() {
-        true => emitted.text.lines().try_for_each(|line| writeln!(out, "{}", printable(line))),
-        false => out.write_all(emitted.text.as_bytes()),
+    console.print(|out| {
+        if !io::stdout().is_terminal() {
+            return out.write_all(emitted.text.as_bytes());
+        }
+        for line in emitted.text.lines() {
+            writeln!(out, "{}", printable(line))?;
+        }
+        Ok(())
     })
 }
 
+/// A plan with its totals. The serialized fields are the JSON output.
 #[derive(Debug, Serialize)]
-struct Ordered<'a> {
+struct Summary<'a> {
     builds: usize,
     tests: usize,
     selected: usize,
@@ -138,15 +163,15 @@ struct Ordered<'a> {
     seconds: f64,
     all_seconds: f64,
     budget_seconds: Option<f64>,
-    /// Why everything runs although less was asked for.
+    /// The reason why every test runs although the goal asked for fewer.
     caution: Option<String>,
-    #[serde(rename = "order", serialize_with = "entries")]
+    #[serde(rename = "order", serialize_with = "serialize_tests")]
     plan: &'a Plan,
     #[serde(skip)]
-    top: usize,
+    max_rows: usize,
 }
 
-fn entries<S: Serializer>(plan: &Plan, serializer: S) -> Result<S::Ok, S::Error> {
+fn serialize_tests<S: Serializer>(plan: &Plan, serializer: S) -> Result<S::Ok, S::Error> {
     #[derive(Serialize)]
     struct Entry<'a> {
         test: &'a str,
@@ -168,8 +193,9 @@ fn entries<S: Serializer>(plan: &Plan, serializer: S) -> Result<S::Ok, S::Error>
     }))
 }
 
-impl<'a> Ordered<'a> {
-    fn new(plan: &'a Plan, goal: Goal, builds: usize, top: usize) -> Self {
+impl<'a> Summary<'a> {
+    fn new(plan: &'a Plan, goal: Goal, builds: usize, max_rows: usize) -> Self {
+        // `sum` would give -0 for an empty plan.
         let all_seconds = plan.tests.iter().fold(0.0, |sum, test| sum + test.seconds);
         Self {
             builds,
@@ -181,71 +207,84 @@ impl<'a> Ordered<'a> {
             budget_seconds: goal.budget(all_seconds),
             caution: plan.caution.as_ref().map(ToString::to_string),
             plan,
-            top,
+            max_rows,
         }
     }
 
-    fn always(&self) -> usize {
+    fn required_count(&self) -> usize {
         self.plan.selected().filter(|test| test.reason.always_runs()).count()
     }
 
-    /// Why the plan takes longer than its budget, if it does and the headline does not say.
-    fn overrun(&self) -> Option<String> {
-        let budget =
-            self.budget_seconds.filter(|it| self.seconds > 1.001 * it && self.caution.is_none())?;
-        let why = match self.always() {
+    /// Says why the plan takes longer than its budget, unless the headline already does.
+    fn over_budget_note(&self) -> Option<String> {
+        let budget = self.budget_seconds?;
+        if self.seconds <= 1.001 * budget || self.caution.is_some() {
+            return None;
+        }
+        let cause = match self.required_count() {
             0 => "no test is that quick".into(),
-            always => {
-                format!("{} must run: new, edited, overdue or just failed", counted(always, "test"))
+            count => {
+                format!("{} must run: new, edited, overdue or just failed", counted(count, "test"))
             }
         };
-        Some(format!("That is over the budget of {}, because {why}", units::time(budget)))
+        Some(format!("That is over the budget of {}, because {cause}", units::time(budget)))
     }
 
     fn headline(&self) -> String {
+        let Self { selected, left_out, .. } = *self;
         let tests = counted(self.tests, if self.plan.is_complete { "test" } else { "known test" });
-        let (time, all_time) = (units::time(self.seconds), units::time(self.all_seconds));
-        match (&self.caution, self.left_out) {
-            (Some(why), _) => format!("Run everything, leaving 0 out, because {why}"),
-            (None, 0) => format!("Run all {tests} in about {time}, leaving 0 out"),
-            (None, left_out) => {
-                format!(
-                    "Run {} of {tests} in about {time} of {all_time}, leaving {left_out} out",
-                    self.selected
-                )
-            }
+        let time = units::time(self.seconds);
+        if let Some(caution) = &self.caution {
+            format!("Run everything, leaving 0 out, because {caution}")
+        } else if left_out == 0 {
+            format!("Run all {tests} in about {time}, leaving 0 out")
+        } else {
+            let all_time = units::time(self.all_seconds);
+            format!(
+                "Run {selected} of {tests} in about {time} of {all_time}, leaving {left_out} out"
+            )
         }
     }
 }
 
-fn why(test: &Planned) -> String {
-    format!("{}{}", test.reason, if test.flakiness > 0.4 { "; flaky" } else { "" })
+fn reason_text(test: &PlannedTest) -> String {
+    let label = if test.flakiness > FLAKY_LABEL_THRESHOLD { "; flaky" } else { "" };
+    format!("{}{label}", test.reason)
 }
 
-impl Answer for Ordered<'_> {
+impl Answer for Summary<'_> {
     fn text(&self, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "{STRONG}{}{STRONG:#}", printable(&self.headline()))?;
-        let overrun = self.overrun();
-        overrun.iter().try_for_each(|why| writeln!(out, "{why}."))?;
+        let over_budget_note = self.over_budget_note();
+        if let Some(note) = &over_budget_note {
+            writeln!(out, "{note}.")?;
+        }
         if self.selected == 0 {
             return Ok(());
         }
         let mut table = Table::new(["test", "risk %", "seconds", "why"]);
-        for test in self.plan.selected().take(self.top) {
-            let (risk, seconds) =
-                (Cell::Rounded(100.0 * test.risk, 1), Cell::Rounded(test.seconds, 3));
-            table.push([test.listed_name().into(), risk, seconds, why(test).into()]);
+        for test in self.plan.selected().take(self.max_rows) {
+            table.push([
+                test.listed_name().into(),
+                Cell::Rounded(100.0 * test.risk, 1),
+                Cell::Rounded(test.seconds, 3),
+                reason_text(test).into(),
+            ]);
         }
         writeln!(out, "\n{table}")?;
-        if self.selected > self.top {
-            writeln!(out, "and {} more; --format csv lists them all", self.selected - self.top)?;
+        if self.selected > self.max_rows {
+            writeln!(
+                out,
+                "and {} more; --format csv lists them all",
+                self.selected - self.max_rows
+            )?;
         }
-        let always = self.always();
         write!(out, "\nLearned from {}.", counted(self.builds, "build"))?;
-        if self.left_out > 0 && always > 0 && overrun.is_none() {
+        let required = self.required_count();
+        if self.left_out > 0 && required > 0 && over_budget_note.is_none() {
             write!(
                 out,
-                " Whatever the goal, {always} had to run: new, edited, overdue or just failed."
+                " Whatever the goal, {required} had to run: new, edited, overdue or just failed."
             )?;
         }
         if !self.plan.is_complete {
@@ -256,9 +295,13 @@ impl Answer for Ordered<'_> {
 
     fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
         let rows = self.plan.tests.iter().map(|test| {
-            let run = if test.runs { "true" } else { "false" };
-            let (risk, seconds) = (Cell::Rounded(test.risk, 9), Cell::Rounded(test.seconds, 3));
-            [test.listed_name().into(), run.into(), risk, seconds, why(test).into()]
+            [
+                test.listed_name().into(),
+                test.runs.to_string().into(),
+                Cell::Rounded(test.risk, 9),
+                Cell::Rounded(test.seconds, 3),
+                reason_text(test).into(),
+            ]
         });
         write_csv(out, ["test", "run", "risk", "seconds", "reason"], rows)
     }

@@ -1,4 +1,4 @@
-//! What `select order --emit` prints, under the real runners.
+//! Runs the output of `select order --emit` under the real runners.
 //!
 //! Each toy project is run once in full. Its report is recorded with times of our choosing, which fix
 //! the order and what a budget leaves out. Then it gains tests that the history does not know.
@@ -17,7 +17,10 @@ struct Project(tempfile::TempDir);
 impl Project {
     fn new(files: &[(&str, &str)]) -> Self {
         let project = Self(tempfile::tempdir().unwrap());
-        files.iter().for_each(|(path, text)| project.write(path, text));
+        project.write("changed", "README.md");
+        for (path, text) in files {
+            project.write(path, text);
+        }
         project
     }
 
@@ -38,36 +41,42 @@ impl Project {
         shell.args(["-ec", line]).current_dir(self.0.path()).env("PATH", path);
         let output =
             shell.env_remove("CARGO_TARGET_DIR").env_remove("NEXTEST_PROFILE").output().unwrap();
-        let said = [output.stdout, output.stderr].concat();
-        assert!(output.status.success(), "{line}\n{}", String::from_utf8_lossy(&said));
+        let printed = [output.stdout, output.stderr].concat();
+        assert!(output.status.success(), "{line}\n{}", String::from_utf8_lossy(&printed));
     }
 
-    /// The tests that `line` runs, in the order of the reports that it leaves in `reports`.
-    fn ran(&self, line: &str, reports: &str) -> Vec<String> {
+    /// Returns the tests that `line` runs, in the order of the reports that it leaves in `reports`.
+    fn tests_run_by(&self, line: &str, reports: &str) -> Vec<String> {
         _ = fs::remove_dir_all(self.path(reports));
         self.shell(line);
         let mut files: Vec<_> =
-            fs::read_dir(self.path(reports)).unwrap().map(|it| it.unwrap().path()).collect();
-        files.retain(|file| file.extension().is_some_and(|ending| ending == "xml"));
+            fs::read_dir(self.path(reports)).unwrap().map(|entry| entry.unwrap().path()).collect();
+        files.retain(|file| file.extension().is_some_and(|extension| extension == "xml"));
         files.sort();
         let results =
             files.iter().flat_map(|file| TestResult::from_junit(&Report::open(file).unwrap()));
-        results.filter(|it| it.outcome != Outcome::Skipped).map(|it| it.name).collect()
+        results
+            .filter(|result| result.outcome != Outcome::Skipped)
+            .map(|result| result.name)
+            .collect()
     }
 
     /// Records that `quick` take 1, 2, 4... milliseconds, and the rest of `all` an hour.
-    fn teach(&self, all: &[String], quick: &[&str]) {
-        assert!(quick.iter().all(|test| all.iter().any(|it| it == test)), "{all:#?}");
+    fn record_times(&self, all: &[String], quick: &[&str]) {
+        assert!(quick.iter().all(|test| all.iter().any(|name| name == test)), "{all:#?}");
         let seconds = |test: &str| {
-            quick.iter().position(|it| *it == test).map_or(3600.0, |at| 0.001 * f64::from(1 << at))
+            quick
+                .iter()
+                .position(|name| *name == test)
+                .map_or(3600.0, |index| 0.001 * f64::from(1 << index))
         };
         let results = all.iter().map(|test| TestResult::new(test, Outcome::Passed, seconds(test)));
         let report = [Submission::new(results.collect())];
         let mut store = Store::create(self.path(".faultwise/tests.db")).unwrap();
-        (0..5).for_each(|build| {
-            _ = store.record(&build.to_string(), &Change::default(), &report).unwrap()
-        });
-        let (text, _) = select(0, self.0.path(), "order --budget 1m");
+        for build in 0..5 {
+            store.record(&build.to_string(), &Change::default(), &report).unwrap();
+        }
+        let (text, _) = select(0, self.0.path(), "order --changed changed --budget 1m");
         assert!(text.contains(&format!("leaving {} out", all.len() - quick.len())), "{text}");
     }
 }
@@ -78,8 +87,8 @@ fn sorted(tests: impl IntoIterator<Item: Into<String>>) -> Vec<String> {
     tests
 }
 
-/// A harness of its own can give a test any name.
-const ODD_HARNESS: &str = r#"fn main() {
+/// A custom harness can give a test any name.
+const CUSTOM_HARNESS: &str = r#"fn main() {
     let has = |flag| std::env::args().any(|argument| argument == flag);
     if has("--list") && !has("--ignored") {
         for name in ["a b), 'c' \"d\"", "x | all() & \\ /$HOME/ `y` *", "e#f [1]"] { println!("{name}: test"); }
@@ -95,13 +104,13 @@ fn nextest_leaves_out_exactly_the_plan_and_follows_priorities() {
         ("Cargo.toml", manifest),
         (".config/nextest.toml", "[profile.default]\ntest-threads = 1\njunit.path = 'junit.xml'"),
         ("src/lib.rs", library),
-        ("tests/odd.rs", ODD_HARNESS),
+        ("tests/odd.rs", CUSTOM_HARNESS),
         ("tests/other.rs", "mod r#mod { #[test] fn same() {} }"),
         ("tests/gone.rs", "#[test] fn old() {}"),
     ]);
-    let ran = |line: &str| project.ran(line, "target/nextest/default");
+    let ran = |line: &str| project.tests_run_by(line, "target/nextest/default");
     let quick = ["my-toy::other#r#mod::same", "my-toy#ab", "my-toy::odd#e#f [1]"];
-    project.teach(&ran("cargo nextest run"), &quick);
+    project.record_times(&ran("cargo nextest run"), &quick);
     fs::remove_file(project.path("tests/gone.rs")).unwrap();
     project.write("tests/new.rs", "#[test] fn a() {}");
     let expected = ["my-toy::new#a", quick[0], quick[1], quick[2]];
@@ -109,17 +118,19 @@ fn nextest_leaves_out_exactly_the_plan_and_follows_priorities() {
     // A filter leaves nextest to its own order: by binary, then by name.
     let own_order = [quick[1], expected[0], quick[2], quick[0]];
     assert_eq!(
-        ran(r#"cargo nextest run -E "$(faultwise select order --budget 1m --emit nextest)""#),
+        ran(
+            r#"cargo nextest run -E "$(faultwise select order --changed changed --budget 1m --emit nextest)""#
+        ),
         own_order
     );
     project.shell("cargo nextest list --message-format oneline > tests.txt");
-    let listed = r#"cargo nextest run -E "$(faultwise select order --tests tests.txt --budget 61m --emit nextest)""#;
+    let listed = r#"cargo nextest run -E "$(faultwise select order --changed changed --tests tests.txt --budget 61m --emit nextest)""#;
     assert_eq!(ran(listed).len(), expected.len(), "the new test takes the hour");
 
     // The report groups tests by binary, so the order comes from the log.
     let order = |options: &str| -> Vec<String> {
         project.shell(&format!(
-            r#"faultwise select order {options} --emit nextest-config > plan.toml
+            r#"faultwise select order --changed changed {options} --emit nextest-config > plan.toml
             cargo nextest run --color never --tool-config-file "faultwise:$PWD/plan.toml" 2> log"#
         ));
         let log = fs::read_to_string(project.path("log")).unwrap();
@@ -135,7 +146,7 @@ fn nextest_leaves_out_exactly_the_plan_and_follows_priorities() {
     assert_eq!(all[..4], expected);
 }
 
-const ODD_PYTHON: &str = r#"
+const UNUSUAL_PYTHON_TESTS: &str = r#"
 import pytest
 
 def test_a(): pass
@@ -153,11 +164,11 @@ class TestOuter:
 #[ignore = "needs pytest"]
 fn pytest_runs_exactly_the_plan_in_its_order() {
     let project = Project::new(&[
-        ("tests/test_odd.py", ODD_PYTHON),
+        ("tests/test_odd.py", UNUSUAL_PYTHON_TESTS),
         ("tests/a b.c/test_z.py", "def test_z(): pass"),
     ]);
     let ran = |before: &str, arguments: &str| {
-        project.ran(
+        project.tests_run_by(
             &format!("{before}\npython3 -m pytest --junitxml reports/junit.xml {arguments}"),
             "reports",
         )
@@ -171,18 +182,21 @@ fn pytest_runs_exactly_the_plan_in_its_order() {
         "tests.test_odd#test_odd[$(pwd) `x` *]",
         "tests.test_odd#test_odd[x::y]",
     ];
-    project.teach(&ran("", ""), &quick);
-    project.write("tests/test_odd.py", &format!("{ODD_PYTHON}\ndef test_ab(): pass"));
+    project.record_times(&ran("", ""), &quick);
+    project.write("tests/test_odd.py", &format!("{UNUSUAL_PYTHON_TESTS}\ndef test_ab(): pass"));
     let new = "tests.test_odd#test_ab";
 
-    let plugin = "faultwise select order --budget 1m --emit pytest-plugin > faultwise_plan.py";
+    let plugin = "faultwise select order --changed changed --budget 1m --emit pytest-plugin > faultwise_plan.py";
     assert_eq!(ran(plugin, "-p faultwise_plan"), [&[new], &quick[..]].concat());
     let list = "python3 -m pytest --collect-only -q > tests.txt
-        faultwise select order --tests tests.txt --budget 1m --emit pytest > plan.txt";
+        faultwise select order --changed changed --tests tests.txt --budget 1m --emit pytest > plan.txt";
     let mut listed = ran(list, "@plan.txt");
     listed.remove(listed.iter().position(|test| test == new).unwrap());
     assert_eq!(listed, quick);
-    let all = ran("faultwise select order --tests tests.txt --emit pytest > plan.txt", "@plan.txt");
+    let all = ran(
+        "faultwise select order --changed changed --tests tests.txt --emit pytest > plan.txt",
+        "@plan.txt",
+    );
     assert_eq!(sorted(all), sorted(ran("", "")));
 }
 
@@ -203,8 +217,10 @@ const MAVEN: &str =
 
 fn check_maven(dependency: &str, annotation: &str, parameterised: &str, cases: [&str; 2]) {
     let class = |package: &str, name: &str, methods: &[&str]| {
-        let methods: String =
-            methods.iter().map(|it| format!("@{annotation} public void {it}() {{}}\n")).collect();
+        let methods: String = methods
+            .iter()
+            .map(|method| format!("@{annotation} public void {method}() {{}}\n"))
+            .collect();
         format!("package {package}; public class {name} {{\n{methods}}}")
     };
     let project = Project::new(&[
@@ -212,24 +228,32 @@ fn check_maven(dependency: &str, annotation: &str, parameterised: &str, cases: [
         ("src/test/java/a/BTest.java", &class("a", "BTest", &["m", "m2", "größe$x"])),
         ("src/test/java/x/a/BTest.java", &class("x.a", "BTest", &["m", "z"])),
         ("src/test/java/a/ServerIT.java", &class("a", "ServerIT", &["starts"])),
+        ("src/test/java/a/ITLogin.java", &class("a", "ITLogin", &["starts"])),
         ("src/test/java/a/PTest.java", parameterised),
     ]);
-    let ran =
-        |arguments: &str| project.ran(&format!("{MAVEN} {arguments}"), "target/surefire-reports");
-    let (all, quick) = (ran(""), ["x.a.BTest#z", "x.a.BTest#m", "a.BTest#m2"]);
-    project.teach(&all, &quick);
+    let ran = |arguments: &str| {
+        project.tests_run_by(&format!("{MAVEN} {arguments}"), "target/surefire-reports")
+    };
+    let all = ran("");
+    let quick = ["x.a.BTest#z", "x.a.BTest#m", "a.BTest#m2"];
+    project.record_times(&all, &quick);
     project
         .write("src/test/java/a/BTest.java", &class("a", "BTest", &["m", "m2", "größe$x", "m3"]));
-    let expected = quick.into_iter().chain(["a.BTest#m3"]);
+    // Surefire runs these two by default, although Failsafe's patterns match them too.
+    project.write("src/test/java/a/ITaxTest.java", &class("a", "ITaxTest", &["m"]));
+    project.write("src/test/java/a/TestEDIT.java", &class("a", "TestEDIT", &["m"]));
+    let expected = quick.into_iter().chain(["a.BTest#m3", "a.ITaxTest#m", "a.TestEDIT#m"]);
 
     // Without a list, a parameterised method may have gained a case, and so runs.
-    let mut unlisted = ran("$(faultwise select order --budget 1m --emit maven)");
+    let mut unlisted = ran("$(faultwise select order --changed changed --budget 1m --emit maven)");
     assert_eq!(sorted(&unlisted), sorted(expected.clone().chain(cases)));
     unlisted.retain(|test| test.starts_with("x.a."));
     assert_eq!(unlisted, [quick[1], quick[0]], "JUnit keeps its own order");
     project.write("tests.txt", &all.join("\n"));
     assert_eq!(
-        sorted(ran("$(faultwise select order --tests tests.txt --budget 1m --emit maven)")),
+        sorted(ran(
+            "$(faultwise select order --changed changed --tests tests.txt --budget 1m --emit maven)"
+        )),
         sorted(expected)
     );
 }

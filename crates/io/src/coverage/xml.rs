@@ -83,8 +83,9 @@ impl Visitor for Walk<'_> {
         Ok(())
     }
 
-    fn end(&mut self) {
+    fn end(&mut self) -> Result<(), Cause> {
         self.in_source = false;
+        Ok(())
     }
 
     fn text<'a>(&mut self, text: impl FnOnce() -> Cow<'a, str>) -> Result<(), Cause> {

@@ -1,41 +1,51 @@
-//! Node ids and a plugin for pytest.
+//! Writes node ids and a plugin for pytest.
 //!
-//! `--deselect` is of no use: it matches prefixes, so leaving out `test_a` would hide a new `test_ab`.
+//! `--deselect` cannot be used, because it matches prefixes: leaving out `test_a` would also hide a
+//! new `test_ab`.
 
 use super::{EmitError, Emitted};
-use crate::names::listed::from_node_id;
-use crate::{Plan, Planned};
+use crate::listed::from_node_id;
+use crate::{Plan, PlannedTest};
 
-pub(super) fn argument(id: &str) -> Result<String, EmitError> {
+/// Converts a node id to a line of an argument file.
+pub(super) fn argument(mut id: &str) -> Result<String, EmitError> {
     if from_node_id(id).is_none() {
         return Err(EmitError::NotNodeId { name: id.into() });
     }
-    // Python ends a line at any of these, so run all cases of a function that has one in a parameter.
+    // Python would split the line at such a character, so run all cases of the function instead.
     let breaks_line = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}');
-    let id = id
-        .split_once('[')
-        .filter(|_| id.contains(breaks_line))
-        .map_or(id, |(function, _)| function);
+    if id.contains(breaks_line)
+        && let Some((function, _)) = id.split_once('[')
+    {
+        id = function;
+    }
+    // pytest would read a leading `-` as an option, and `@` as another argument file.
     Ok(if id.starts_with(['-', '@']) { format!("./{id}") } else { id.into() })
 }
 
 pub(super) fn plugin(plan: &Plan) -> Emitted {
-    let list = |tests: &mut dyn Iterator<Item = &Planned>| -> String {
-        tests.flat_map(|test| ["    \"".into(), literal(&test.name), "\",\n".into()]).collect()
-    };
-    let (order, left_out) = (list(&mut plan.selected()), list(&mut plan.left_out()));
     let code = include_str!("plugin.py.in");
+    let order = python_list(plan.selected());
+    let left_out = python_list(plan.left_out());
     Emitted {
-        text: format!("{code}\n\nORDER = [\n{order}]\n\nLEFT_OUT = [\n{left_out}]\n"),
+        text: format!("{code}\n\nORDER = {order}\n\nLEFT_OUT = {left_out}\n"),
         left_out: plan.left_out().count(),
     }
 }
 
-/// The inside of a Python string.
-fn literal(text: &str) -> String {
-    let spell = |c: char| match c {
-        ' '..='~' if !matches!(c, '"' | '\\') => c.to_string(),
-        _ => format!("\\U{:08x}", u32::from(c)),
-    };
-    text.chars().map(spell).collect()
+/// Formats the names of `tests` as a Python list, in ASCII.
+fn python_list<'a>(tests: impl Iterator<Item = &'a PlannedTest>) -> String {
+    let mut list = "[\n".to_owned();
+    for test in tests {
+        list.push_str("    \"");
+        for character in test.name.chars() {
+            if matches!(character, ' '..='~') && !matches!(character, '"' | '\\') {
+                list.push(character);
+            } else {
+                list += &format!("\\U{:08x}", u32::from(character));
+            }
+        }
+        list.push_str("\",\n");
+    }
+    list + "]"
 }

@@ -1,120 +1,143 @@
-//! Taking names apart.
+//! Splits the names of tests and files into words, and hashes them.
 
+use unicode_normalization::UnicodeNormalization;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{class_and_case, folder_and_file};
+use crate::paths::{split_folder, without_extension};
+use crate::test_name::split_class;
 
-/// Files that take their meaning from their folder.
-const PLAIN_STEMS: [&str; 7] = ["mod", "lib", "main", "index", "__init__", "tests", "test"];
+/// File names that say nothing by themselves, so that the folder's name stands for the file.
+const GENERIC_STEMS: [&str; 7] = ["mod", "lib", "main", "index", "__init__", "tests", "test"];
 
-/// The same on every machine and in every release.
-pub(crate) fn hash(text: &str) -> u64 {
+/// Returns a hash that is the same on every machine and in every release.
+pub(crate) fn stable_hash(text: &str) -> u64 {
     xxh3_64(text.as_bytes())
 }
 
-/// A hash of the letters and digits of `parts`, whatever their case. So `FooBar` is `foo_bar`.
+/// Hashes the letters and digits of `parts`, ignoring ASCII case and Unicode normal form. So `FooBar`
+/// and `foo_bar` have the same key.
 pub(super) fn key(parts: &[&str]) -> u64 {
     let mix = |hash: u64, byte: u8| {
         (hash.rotate_left(5) ^ u64::from(byte)).wrapping_mul(0x517C_C1B7_2722_0A95)
     };
-    parts.iter().fold(1, |hash, part| {
-        let letters = part.bytes().filter(|&byte| is_letter(byte));
-        letters.fold(mix(hash, b'/'), |hash, byte| mix(hash, byte.to_ascii_lowercase()))
-    })
+    let mut hash = 1;
+    for part in parts {
+        hash = mix(hash, b'/');
+        let normalized: Option<String> = (!part.is_ascii()).then(|| part.nfc().collect());
+        for byte in normalized.as_deref().unwrap_or(part).bytes() {
+            if is_word_byte(byte) {
+                hash = mix(hash, byte.to_ascii_lowercase());
+            }
+        }
+    }
+    hash
 }
 
-fn is_letter(byte: u8) -> bool {
+fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || !byte.is_ascii()
 }
 
-/// Calls `visit` with the key of each word of `text`, in the singular: `HTTPServers2` has three.
-pub(super) fn each_word(text: &str, mut visit: impl FnMut(u64)) {
+/// Visits the key of each word of `text`, without a plural `s`. `HTTPServers2` has the words `http`,
+/// `server` and `2`.
+pub(super) fn visit_words(text: &str, mut visit: impl FnMut(u64)) {
     let bytes = text.as_bytes();
     let mut start = 0;
     for end in 1..=bytes.len() {
         let last = bytes[end - 1];
-        if !is_letter(last) {
+        if !is_word_byte(last) {
             start = end;
             continue;
         }
-        let ends = bytes.get(end).is_none_or(|&next| {
-            let opens_word = || bytes.get(end + 1).is_some_and(u8::is_ascii_lowercase);
-            !is_letter(next)
+        let is_word_end = bytes.get(end).is_none_or(|&next| {
+            let next_is_capitalized = || bytes.get(end + 1).is_some_and(u8::is_ascii_lowercase);
+            !is_word_byte(next)
                 || last.is_ascii_digit() != next.is_ascii_digit()
-                || (next.is_ascii_uppercase() && (!last.is_ascii_uppercase() || opens_word()))
+                || (next.is_ascii_uppercase()
+                    && (!last.is_ascii_uppercase() || next_is_capitalized()))
         });
-        if ends {
+        if is_word_end {
             let word = &text[start..end];
-            visit(key(&[word.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or(word)]));
+            let singular = word.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or(word);
+            visit(key(&[singular]));
             start = end;
         }
     }
 }
 
-/// `name` less a file's ending, if it is a path.
-pub(super) fn without_extension(name: &str) -> &str {
-    if name.contains('/') && !name.contains('#') { stem(name) } else { name }
+/// Visits the words of a test's name. If the name is a path, its extension is not a word.
+pub(super) fn visit_words_of_test(name: &str, visit: impl FnMut(u64)) {
+    let is_path = name.contains('/') && !name.contains('#');
+    visit_words(if is_path { without_extension(name) } else { name }, visit);
 }
 
-pub(super) fn stem(path: &str) -> &str {
-    match path.rsplit_once('.') {
-        Some((stem, ending)) if !ending.contains('/') && !stem.is_empty() => stem,
-        _ => path,
-    }
+/// Returns the part of a path that says what the file is about: its stem, or else its folder.
+pub(super) fn topic(path: &str) -> &str {
+    let mut parts = without_extension(path).rsplit('/');
+    let stem = parts.next().unwrap_or_default();
+    if GENERIC_STEMS.contains(&stem) { parts.next().unwrap_or_default() } else { stem }
 }
 
-/// The word or words that say what a file is about: its stem, or else its folder.
-pub(super) fn title(path: &str) -> &str {
-    let mut parts = stem(path).rsplit('/');
-    let own = parts.next().unwrap_or("");
-    if PLAIN_STEMS.contains(&own) { parts.next().unwrap_or("") } else { own }
-}
-
+/// Returns the key that a file shares with the tests that are named after it.
 pub(super) fn subject_of_path(path: &str) -> u64 {
-    subject(title(path))
+    subject_key(topic(path))
 }
 
-/// Calls `visit` with the key of each thing that the test may be named after.
-pub(super) fn each_subject(name: &str, mut visit: impl FnMut(u64)) {
-    let (class, case) = class_and_case(name);
-    let unit = if class.is_empty() { case } else { class };
-    if unit.contains('/') {
-        visit(subject_of_path(unit));
+/// Visits the key of each file that the test may be named after.
+pub(super) fn visit_subjects(name: &str, mut visit: impl FnMut(u64)) {
+    let (class, case) = split_class(name);
+    let container = if class.is_empty() { case } else { class };
+    if container.contains('/') {
+        visit(subject_of_path(container));
     } else {
-        let mut parts = unit.rsplit(['.', ':', '$']).filter(|part| !part.is_empty());
-        let own = parts.next();
-        // Python's classes lie in a module, and Java's in a package.
-        let module = parts.next().filter(|part| *part != without_test_words(part));
-        own.into_iter().chain(module).for_each(|part| visit(subject(part)));
+        let mut parts = container.rsplit(['.', ':', '$']).filter(|part| !part.is_empty());
+        if let Some(innermost) = parts.next() {
+            visit(subject_key(innermost));
+        }
+        // A Python module such as `test_cart` names a subject too, but a Java package does not.
+        if let Some(module) = parts.next()
+            && module != strip_test_affix(module)
+        {
+            visit(subject_key(module));
+        }
     }
     if !class.is_empty() {
-        case.split("::")
-            .filter(|part| !PLAIN_STEMS.contains(part))
-            .for_each(|it| visit(subject(it)));
+        for part in case.split("::").filter(|part| !GENERIC_STEMS.contains(part)) {
+            visit(subject_key(part));
+        }
     }
 }
 
-fn subject(part: &str) -> u64 {
-    key(&["subject", without_test_words(part)])
+fn subject_key(part: &str) -> u64 {
+    key(&["subject", strip_test_affix(part)])
 }
 
-fn without_test_words(part: &str) -> &str {
-    let strip_end = |ending: &str| {
-        let (rest, end) = part.split_at_checked(part.len().checked_sub(ending.len())?)?;
-        end.eq_ignore_ascii_case(ending).then_some(rest)
+/// Removes a suffix such as `Test` or `Spec`, or else the prefix `test`.
+fn strip_test_affix(part: &str) -> &str {
+    let strip_suffix = |suffix: &str| {
+        let (rest, end) = part.split_at_checked(part.len().checked_sub(suffix.len())?)?;
+        end.eq_ignore_ascii_case(suffix).then_some(rest)
     };
-    let start = part.split_at_checked(4).filter(|(start, _)| start.eq_ignore_ascii_case("test"));
-    let rest = ["tests", "test", "suite", "spec"].into_iter().find_map(strip_end);
-    rest.or(start.map(|(_, rest)| rest)).filter(|rest| rest.len() > 1).unwrap_or(part)
+    let strip_prefix = || {
+        let (start, rest) = part.split_at_checked("test".len())?;
+        start.eq_ignore_ascii_case("test").then_some(rest)
+    };
+    match ["tests", "test", "suite", "spec"]
+        .into_iter()
+        .find_map(strip_suffix)
+        .or_else(strip_prefix)
+    {
+        Some(rest) if rest.len() > 1 => rest,
+        _ => part,
+    }
 }
 
-/// The part of its name that a test shares with its neighbours.
+/// Returns the prefix of a test's name that names its module, class or folder.
 pub(super) fn group(name: &str) -> &str {
-    let (class, case) = class_and_case(name);
+    let (class, case) = split_class(name);
     let end = match case.rfind("::") {
-        Some(at) => name.len() - case.len() + at,
+        Some(index) => name.len() - case.len() + index,
         None if !class.is_empty() => class.len(),
-        None if name.contains('/') => folder_and_file(name).0.len(),
+        None if name.contains('/') => split_folder(name).0.len(),
         None => name.rfind('.').unwrap_or(0),
     };
     &name[..end]

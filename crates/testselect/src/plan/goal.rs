@@ -1,28 +1,28 @@
-//! How much to run, and which tests that means.
+//! How much of a suite to run, and which tests that selects.
 
 use std::fmt;
 
 use faultwise_core::InvalidSetting;
 
-use crate::Change;
+use crate::caution::{Caution, MIN_BUILDS};
 use crate::ranker::assessment::Assessment;
-use crate::ranker::{MIN_BUILDS, Memory};
+use crate::ranker::state::State;
 
 /// How much of a suite to run.
 ///
-/// Whatever the goal, tests that are new, edited, overdue or just failed always run, and so does at
-/// least one test. All run when a lock or build file changed, or the history is too short.
+/// Whatever the goal, tests that are new, edited or overdue or have just failed always run, and so
+/// does at least one test. All tests run in the cases that [`Caution`] lists.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Goal {
     /// Leave nothing out.
     #[default]
     Everything,
-    /// Spend this share of the suite's time, from above 0 to 1.
+    /// Spend this fraction of the suite's time. It must be above 0 and at most 1.
     Share(f64),
     /// Spend this many seconds, summed over the tests.
     Seconds(f64),
-    /// Run enough that this share of failing builds, from above 0 to 1, still fail.
+    /// Run enough tests to catch this fraction of failing builds. It must be above 0 and at most 1.
     Confidence(f64),
 }
 
@@ -38,45 +38,8 @@ impl fmt::Display for Goal {
     }
 }
 
-/// Why every test runs although the goal asked for fewer.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Caution {
-    /// This lock or build file changed.
-    BuildFile(String),
-    /// The history has only this many builds.
-    FewBuilds(usize),
-    /// Only this many full runs have failed, which cannot vouch for the confidence.
-    FewFailures(usize),
-    /// The last failing builds all left tests out, so nothing shows that the confidence still holds.
-    Unchecked,
-}
-
-impl fmt::Display for Caution {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::BuildFile(path) => write!(f, "{path} changed, which can affect any test"),
-            Self::Unchecked => f.write_str(
-                "no recent failing build ran everything, which the confidence is measured on",
-            ),
-            Self::FewBuilds(builds) => {
-                write!(
-                    f,
-                    "the history is too short: it has {builds} of the {MIN_BUILDS} builds needed"
-                )
-            }
-            Self::FewFailures(builds) => {
-                write!(
-                    f,
-                    "the history is too short for this confidence: its failing full runs number {builds}"
-                )
-            }
-        }
-    }
-}
-
 impl Goal {
-    /// The seconds that it allows a suite of `all_seconds`, if it is a budget.
+    /// If the goal is a budget, returns the seconds that it allows for a suite of `all_seconds`.
     pub fn budget(self, all_seconds: f64) -> Option<f64> {
         match self {
             Self::Share(share) => Some(share * all_seconds),
@@ -85,7 +48,7 @@ impl Goal {
         }
     }
 
-    pub(crate) fn check(self) -> Result<(), InvalidSetting> {
+    pub(crate) fn validate(self) -> Result<(), InvalidSetting> {
         match self {
             Self::Everything => Ok(()),
             Self::Share(budget) => InvalidSetting::share("budget", budget),
@@ -94,49 +57,45 @@ impl Goal {
         }
     }
 
-    /// Whether each test of `assessed` runs, or why all do.
+    /// Returns whether each row of `assessment` runs, or the reason why all must.
     pub(crate) fn select(
         self,
-        memory: &Memory,
-        change: &Change,
-        assessed: &Assessment,
+        state: &State,
+        assessment: &Assessment,
         order: &[u32],
     ) -> Result<Vec<bool>, Caution> {
-        let seconds = |row: usize| f64::from(assessed.described.seconds[row]);
-        let musts = || assessed.musts.iter().map(Option::is_some).collect::<Vec<_>>();
-        let within = |budget: f64| {
-            let mut runs = musts();
-            let owed: f64 = (0..runs.len()).filter(|&row| runs[row]).map(seconds).sum();
-            // Rounding must not drop the test that just fills the budget.
-            let mut left = budget * (1.0 + 1e-6) - owed;
-            for row in order.iter().map(|&row| row as usize) {
-                if !runs[row] && seconds(row) <= left {
-                    (runs[row], left) = (true, left - seconds(row));
+        if matches!(self, Self::Everything | Self::Confidence(1.0)) {
+            return Ok(vec![true; order.len()]);
+        }
+        if let Some(caution) = &assessment.caution {
+            return Err(caution.clone());
+        }
+        if state.build_count < MIN_BUILDS {
+            return Err(Caution::FewBuilds(state.build_count as usize));
+        }
+
+        let mut runs: Vec<bool> = assessment.required.iter().map(Option::is_some).collect();
+        let seconds = |row: usize| f64::from(assessment.features.seconds[row]);
+        let rows = order.iter().map(|&row| row as usize);
+        if let Some(budget) = self.budget(assessment.total_seconds()) {
+            let required_seconds: f64 = (0..runs.len()).filter(|&row| runs[row]).map(seconds).sum();
+            // The margin keeps rounding from dropping a test that exactly fills the budget.
+            let mut remaining = budget * (1.0 + 1e-6) - required_seconds;
+            for row in rows {
+                if !runs[row] && seconds(row) <= remaining {
+                    runs[row] = true;
+                    remaining -= seconds(row);
                 }
             }
-            runs
-        };
-        let mut runs = match (self, assessed.build_file) {
-            (Self::Everything | Self::Confidence(1.0), _) => vec![true; order.len()],
-            (_, Some(path)) => return Err(Caution::BuildFile(change.paths[path].clone())),
-            _ if memory.builds < MIN_BUILDS => {
-                return Err(Caution::FewBuilds(memory.builds as usize));
+        } else if let Self::Confidence(confidence) = self {
+            let cutoff = state.calibration.cutoff(confidence)?;
+            let mut remaining = f64::from(cutoff.time_share) * assessment.total_seconds();
+            for row in rows {
+                runs[row] |= remaining > 0.0 || assessment.lifts[row] >= cutoff.min_lift;
+                remaining -= seconds(row);
             }
-            (Self::Share(_) | Self::Seconds(_), _) => {
-                within(self.budget(assessed.total_seconds()).unwrap_or(0.0))
-            }
-            (Self::Confidence(confidence), _) => {
-                let cut = memory.calibration.cut(confidence)?;
-                let (mut runs, mut left) =
-                    (musts(), f64::from(cut.share) * assessed.total_seconds());
-                for row in order.iter().map(|&row| row as usize) {
-                    runs[row] |= left > 0.0 || assessed.lifts[row] >= cut.lift;
-                    left -= seconds(row);
-                }
-                runs
-            }
-        };
-        // Runners take an empty selection for an error, or for everything.
+        }
+        // Runners treat an empty selection as an error, or as a request to run everything.
         if let Some(&first) = order.first()
             && !runs.contains(&true)
         {

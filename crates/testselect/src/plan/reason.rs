@@ -1,45 +1,48 @@
-//! Why a test stands where it does.
+//! Explains a test's place in the order.
+//!
+//! The model is linear, so each group of features adds a known amount to a test's score. The reason
+//! is the group that raises the score most, compared with the average test of the build.
 
 use std::fmt;
 
-use crate::ranker::assessment::{Assessment, Must};
-use crate::ranker::features::{COUNT, Evidence, KINDS};
+use crate::ranker::assessment::{Assessment, Required};
+use crate::ranker::features::{FeatureGroup, GROUP_COLUMNS, RUN_COUNT_COLUMN};
 use crate::{Change, Ranker};
 
-/// Evidence that raises the odds by less than a third goes unmentioned.
-const MIN_EVIDENCE: f64 = 0.3;
+/// A group that raises the log odds by less than this, or the odds by about a third, is not a reason.
+const MIN_CONTRIBUTION: f64 = 0.3;
 
-/// The strongest reason to run a test. Displaying it gives a phrase.
+/// The strongest reason to run a test. `Display` gives a short phrase.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the fields are named by their variants' docs")]
+#[expect(missing_docs, reason = "the docs of the variants describe their fields")]
 pub enum Reason {
-    /// The history does not know it. It always runs.
+    /// The test is not in the history. It always runs.
     New,
-    /// The file that seems to define it changed. It always runs.
+    /// The file at `path`, which seems to define the test, changed. The test always runs.
     Edited { path: String },
-    /// It failed in its last run, here or on this branch. It always runs.
+    /// The test failed in its last run, or in its last run on this branch. It always runs.
     JustFailed,
-    /// It has not run for this many builds, or was skipped. It always runs.
+    /// The test has not run for this many `builds`, or was skipped. It always runs.
     Overdue { builds: u32 },
-    /// It failed in some of its runs, and has passed this often since.
+    /// The test had this many `failures` in its `runs`, and has passed `since` times after the last.
     Failures { failures: u32, runs: u32, since: u32 },
-    /// It has run only this often.
+    /// The test has had only this many `runs`.
     Young { runs: u32 },
-    /// Its name is like that of a changed file.
+    /// The test's name is similar to the changed `path`.
     NamedLike { path: String },
-    /// It broke when these or like files changed before.
+    /// The test broke when the same or similar files changed before.
     PastChanges,
-    /// The tests beside it fail, or are tied to such changes.
+    /// Other tests in its class, module or folder are at risk.
     Neighbours,
-    /// Nothing points to it, but it takes less time than most.
+    /// There is no sign of risk, but the test takes less than half the average time.
     Quick,
-    /// Nothing points to it.
+    /// There is no sign of risk.
     Nothing,
 }
 
 impl Reason {
-    /// Whether the test runs whatever the goal.
+    /// Returns whether the test runs whatever the goal.
     pub fn always_runs(&self) -> bool {
         matches!(self, Self::New | Self::Edited { .. } | Self::JustFailed | Self::Overdue { .. })
     }
@@ -67,53 +70,95 @@ impl fmt::Display for Reason {
     }
 }
 
-/// A reason for each test of `assessed`: the kind of evidence that lifts it most above the others.
-pub(super) fn explain(ranker: &Ranker, change: &Change, assessed: &Assessment) -> Vec<Reason> {
-    let (described, count) = (&assessed.described, assessed.tests.len() as f64);
-    let mut means = [0.0; COUNT];
-    for row in &described.rows {
-        means.iter_mut().zip(row).for_each(|(mean, &value)| *mean += f64::from(value) / count);
-    }
-    let mean_seconds = assessed.total_seconds() / count;
-    let explain = |row: usize| {
-        let record = ranker.memory.record(assessed.tests[row]);
-        let path = |position: Option<u32>| {
-            change.paths[position.unwrap_or(described.likeness[row].nearest) as usize].clone()
-        };
-        match assessed.musts[row] {
-            Some(Must::New) => return Reason::New,
-            Some(Must::Edited) => return Reason::Edited { path: path(described.edited[row]) },
-            Some(Must::JustFailed) => return Reason::JustFailed,
-            Some(Must::Overdue) => {
-                return Reason::Overdue {
-                    builds: ranker.memory.builds.saturating_sub(record.last_run),
-                };
+/// Finds the reason for each row of an assessment.
+pub(super) struct Explainer<'a> {
+    ranker: &'a Ranker,
+    change: &'a Change,
+    assessment: &'a Assessment,
+    feature_means: Vec<f64>,
+    mean_seconds: f64,
+}
+
+impl<'a> Explainer<'a> {
+    pub(super) fn new(ranker: &'a Ranker, change: &'a Change, assessment: &'a Assessment) -> Self {
+        let count = assessment.tests.len() as f64;
+        let mut feature_means = vec![0.0; ranker.weights().len()];
+        for row in &assessment.features.rows {
+            for (mean, &value) in feature_means.iter_mut().zip(row) {
+                *mean += f64::from(value) / count;
             }
-            None => {}
         }
-        let values = &described.rows[row];
-        let lift = |at: usize| ranker.weights()[at] * (f64::from(values[at]) - means[at]);
-        // A negative weight can lift a test for what it lacks, and that is no reason.
-        let present = KINDS.into_iter().filter(|(kind, features)| match kind {
-            Evidence::Failures => record.failures > 0,
-            Evidence::Youth => f64::from(values[features.start + 1]) < means[features.start + 1],
-            Evidence::Name => {
-                described.namesakes[row].is_some() || described.likeness[row].cosine > 0.0
+        let mean_seconds = assessment.total_seconds() / count;
+        Self { ranker, change, assessment, feature_means, mean_seconds }
+    }
+
+    pub(super) fn reason(&self, row: usize) -> Reason {
+        let features = &self.assessment.features;
+        let stats = self.ranker.state.stats(self.assessment.tests[row]);
+        let path_or_nearest = |index: Option<u32>| {
+            let index = index.unwrap_or(features.similarities[row].nearest_path);
+            self.change.paths[index as usize].clone()
+        };
+        if let Some(required) = self.assessment.required[row] {
+            return match required {
+                Required::New => Reason::New,
+                Required::Edited => {
+                    Reason::Edited { path: path_or_nearest(features.defining_paths[row]) }
+                }
+                Required::JustFailed => Reason::JustFailed,
+                Required::Overdue => Reason::Overdue {
+                    builds: self.ranker.state.build_count.saturating_sub(stats.last_run),
+                },
+            };
+        }
+        match self.strongest_group(row) {
+            Some(FeatureGroup::Failures) => Reason::Failures {
+                failures: stats.failures,
+                runs: stats.runs,
+                since: stats.consecutive_passes,
+            },
+            Some(FeatureGroup::Age) => Reason::Young { runs: stats.runs },
+            Some(FeatureGroup::Name) => {
+                Reason::NamedLike { path: path_or_nearest(features.subject_paths[row]) }
             }
-            _ => values[features.clone()].iter().any(|&value| value > 0.0),
-        });
-        let lifts = present.map(|(kind, features)| (kind, features.map(lift).sum::<f64>()));
-        let strongest = lifts.filter(|it| it.1 > MIN_EVIDENCE).max_by(|a, b| a.1.total_cmp(&b.1));
-        let (failures, runs, since) = (record.failures, record.runs, record.passes_in_a_row);
-        match strongest.map(|(kind, _)| kind) {
-            Some(Evidence::Failures) => Reason::Failures { failures, runs, since },
-            Some(Evidence::Youth) => Reason::Young { runs },
-            Some(Evidence::Name) => Reason::NamedLike { path: path(described.namesakes[row]) },
-            Some(Evidence::PastChanges) => Reason::PastChanges,
-            Some(Evidence::Neighbours) => Reason::Neighbours,
-            None if f64::from(described.seconds[row]) < mean_seconds / 2.0 => Reason::Quick,
+            Some(FeatureGroup::PastChanges) => Reason::PastChanges,
+            Some(FeatureGroup::Neighbours) => Reason::Neighbours,
+            None if f64::from(features.seconds[row]) < self.mean_seconds / 2.0 => Reason::Quick,
             None => Reason::Nothing,
         }
-    };
-    (0..assessed.tests.len()).map(explain).collect()
+    }
+
+    fn strongest_group(&self, row: usize) -> Option<FeatureGroup> {
+        let features = &self.assessment.features;
+        let values = &features.rows[row];
+        let above_mean = |column: usize| f64::from(values[column]) - self.feature_means[column];
+        let mut strongest = None;
+        let mut max_contribution = MIN_CONTRIBUTION;
+        for (group, columns) in GROUP_COLUMNS {
+            // A negative weight can raise a score for something that the test lacks. That would be a
+            // confusing reason, so a group counts only if the test has its signal.
+            let has_signal = match group {
+                FeatureGroup::Failures => {
+                    self.ranker.state.stats(self.assessment.tests[row]).failures > 0
+                }
+                FeatureGroup::Age => above_mean(RUN_COUNT_COLUMN) < 0.0,
+                FeatureGroup::Name => {
+                    features.subject_paths[row].is_some() || features.similarities[row].cosine > 0.0
+                }
+                FeatureGroup::PastChanges | FeatureGroup::Neighbours => {
+                    values[columns.clone()].iter().any(|&value| value > 0.0)
+                }
+            };
+            if !has_signal {
+                continue;
+            }
+            let contribution =
+                columns.map(|column| self.ranker.weights()[column] * above_mean(column)).sum();
+            if contribution > max_contribution {
+                max_contribution = contribution;
+                strongest = Some(group);
+            }
+        }
+        strongest
+    }
 }

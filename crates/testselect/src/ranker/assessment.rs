@@ -1,125 +1,131 @@
-//! The tests of one build, in order, with what must run whatever the goal.
+//! The risks of the tests of one build, and the rules for what runs whatever the goal.
 
-use super::Memory;
-use super::features::{Described, describe};
+use super::calibration::Cutoff;
+use super::features::Features;
 use super::model::normalize;
-use crate::Change;
-use crate::names::{NameIndex, is_build_file};
+use super::state::State;
+use crate::file_kind::FileKind;
+use crate::names::NameIndex;
+use crate::{Caution, Change};
 
-/// A test is overdue after this many builds without a run, and up to twice as many.
-const PATIENCE: u32 = 25;
-
-/// Why a test always runs.
+/// The reason why a test runs whatever the goal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Must {
+pub(crate) enum Required {
     New,
     Edited,
     JustFailed,
     Overdue,
 }
 
-/// Each list has an entry for each of `tests`.
+/// What the ranker concludes before a build. Each list has one entry, or row, for each of `tests`.
 #[derive(Debug)]
 pub(crate) struct Assessment {
     pub tests: Vec<u32>,
-    pub described: Described,
-    pub musts: Vec<Option<Must>>,
-    /// The position of a changed lock or build file.
-    pub build_file: Option<usize>,
-    /// Each test's share of the risk.
-    pub shares: Vec<f32>,
-    /// Its share of the risk over its share of the time.
+    pub features: Features,
+    pub required: Vec<Option<Required>>,
+    /// A reason to run every test that lies in the changed files or in the last build.
+    pub caution: Option<Caution>,
+    /// Each test's share of the build's risk. The shares sum to 1.
+    pub risks: Vec<f32>,
+    /// Each test's share of the risk divided by its share of the time. The average test has 1.
     pub lifts: Vec<f32>,
 }
 
-impl Memory {
-    /// Tests differ in their patience, so that they do not all fall due in one build.
-    pub(crate) fn is_overdue(&self, names: &NameIndex, test: u32) -> bool {
-        let patience = PATIENCE + (names.hash(test) % u64::from(PATIENCE)) as u32;
-        self.builds.saturating_sub(self.record(test).last_listed) >= patience
-    }
-
-    /// The tests that are not overdue, in rising order.
-    pub(super) fn current_tests(&mut self, names: &NameIndex) -> Vec<u32> {
-        let all = || (0..self.records.len() as u32).collect();
-        let mut current = self.current.take().unwrap_or_else(all);
-        current.retain(|&test| !self.is_overdue(names, test));
-        current.sort_unstable();
-        current.dedup();
-        self.current.insert(current).clone()
-    }
-
-    /// Call this before the records of `tests` are brought up to date.
-    pub(super) fn note_as_current(&mut self, tests: &[u32]) {
-        let may_be_missing = |&&test: &&u32| match self.records[test as usize].last_listed {
-            0 => true,
-            last => self.builds.saturating_sub(last) >= PATIENCE,
-        };
-        if let Some(current) = &mut self.current {
-            current.extend(tests.iter().filter(may_be_missing));
-        }
-    }
-
-    pub(crate) fn assess(&self, names: &NameIndex, change: &Change, tests: Vec<u32>) -> Assessment {
-        let described = describe(self, names, &change.paths, &tests);
-        let red_here = self.branches.red_on(&change.branch);
-        let must = |(&test, edited): (&u32, &Option<u32>)| {
-            let record = self.record(test);
-            if record.last_listed == 0 {
-                Some(Must::New)
-            } else if record.red || red_here.binary_search(&test).is_ok() {
-                Some(Must::JustFailed)
-            } else if edited.is_some() {
-                Some(Must::Edited)
-            } else if record.last_run < record.last_listed || self.is_overdue(names, test) {
-                // A test that was skipped last time may have been switched on since.
-                Some(Must::Overdue)
+impl Assessment {
+    pub(crate) fn new(state: &State, names: &NameIndex, change: &Change, tests: Vec<u32>) -> Self {
+        let features = Features::compute(state, names, &change.paths, &tests);
+        let failing_on_branch = state.branches.failing_on(&change.branch);
+        let mut risks = state.model.risks(&features.rows);
+        let mut required = Vec::with_capacity(tests.len());
+        for (row, &test) in tests.iter().enumerate() {
+            let stats = state.stats(test);
+            risks[row] *= 1.0 - stats.flakiness();
+            required.push(if stats.last_listed == 0 {
+                Some(Required::New)
+            } else if stats.failed_build || failing_on_branch.binary_search(&test).is_ok() {
+                Some(Required::JustFailed)
+            } else if features.defining_paths[row].is_some() {
+                Some(Required::Edited)
+            } else if stats.last_run < stats.last_listed || state.is_overdue(names, test) {
+                // A test that was skipped last time may have been enabled since.
+                Some(Required::Overdue)
             } else {
                 None
-            }
-        };
-        let musts = tests.iter().zip(&described.edited).map(must).collect();
-        let mut shares = self.model.shares(&described.rows);
-        for (share, &test) in shares.iter_mut().zip(&tests) {
-            *share *= 1.0 - self.record(test).flakiness();
+            });
         }
-        let build_file = change.paths.iter().position(|path| is_build_file(path));
-        let mut assessment = Assessment {
-            tests,
-            described,
-            musts,
-            build_file,
-            shares: Vec::new(),
-            lifts: Vec::new(),
-        };
-        assessment.set_risks(shares);
+        let caution = caution_for_paths(names, &change.paths, &tests)
+            .or_else(|| caution_for_suites(state, names, failing_on_branch));
+        let mut assessment =
+            Self { tests, features, required, caution, risks: Vec::new(), lifts: Vec::new() };
+        assessment.set_risks(risks);
         assessment
     }
-}
 
-impl Assessment {
-    /// Takes positive `risks` of any scale.
+    /// Replaces the risks. They must be positive, but may have any scale.
     pub(crate) fn set_risks(&mut self, mut risks: Vec<f32>) {
         normalize(&mut risks);
-        let (total, seconds) = (self.total_seconds() as f32, &self.described.seconds);
-        self.lifts =
-            risks.iter().zip(seconds).map(|(share, seconds)| share * total / seconds).collect();
-        self.shares = risks;
+        let total_seconds = self.total_seconds() as f32;
+        let pairs = risks.iter().zip(&self.features.seconds);
+        self.lifts = pairs.map(|(risk, seconds)| risk * total_seconds / seconds).collect();
+        self.risks = risks;
     }
 
     pub(crate) fn total_seconds(&self) -> f64 {
-        self.described.seconds.iter().copied().map(f64::from).sum()
+        self.features.seconds.iter().copied().map(f64::from).sum()
     }
 
-    /// Positions in `tests`, by falling risk per second.
+    /// Returns the rows in order of decreasing risk per second.
     pub(crate) fn order(&self, names: &NameIndex) -> Vec<u32> {
-        // Positive floats sort as their bits do.
-        let key = |(row, (lift, &test)): (usize, (&f32, &u32))| {
-            (u64::from(!lift.to_bits()) << 32 | names.hash(test) >> 32, row as u32)
-        };
-        let mut keyed: Vec<(u64, u32)> =
-            self.lifts.iter().zip(&self.tests).enumerate().map(key).collect();
-        keyed.sort_unstable_by_key(|&(key, _)| key);
-        keyed.into_iter().map(|(_, row)| row).collect()
+        // Positive floats sort like their bits. The hash of the name breaks ties.
+        let mut keyed_rows: Vec<(u64, u32)> = Vec::with_capacity(self.tests.len());
+        for (row, (lift, &test)) in self.lifts.iter().zip(&self.tests).enumerate() {
+            let key = (u64::from(!lift.to_bits()) << 32) | (names.hash(test) >> 32);
+            keyed_rows.push((key, row as u32));
+        }
+        keyed_rows.sort_unstable_by_key(|&(key, _)| key);
+        keyed_rows.into_iter().map(|(_, row)| row).collect()
     }
+
+    /// Returns the tightest cutoff that selects at least one of the failing rows.
+    pub(super) fn cutoff_to_catch(&self, failing_rows: &[usize]) -> Cutoff {
+        let mut min_lift: f32 = 0.0;
+        for &row in failing_rows {
+            let always_runs = self.caution.is_some() || self.required[row].is_some();
+            min_lift = min_lift.max(if always_runs { f32::MAX } else { self.lifts[row] });
+        }
+        let mut selected_seconds = 0.0;
+        for (&lift, seconds) in self.lifts.iter().zip(&self.features.seconds) {
+            if lift >= min_lift {
+                selected_seconds += seconds;
+            }
+        }
+        Cutoff { min_lift, time_share: selected_seconds / self.total_seconds() as f32 }
+    }
+}
+
+fn caution_for_paths(names: &NameIndex, paths: &[String], tests: &[u32]) -> Option<Caution> {
+    let mut test_files = Vec::new();
+    for path in paths {
+        match FileKind::of(path) {
+            FileKind::Build => return Some(Caution::BuildFile(path.clone())),
+            FileKind::TestCode | FileKind::TestData => test_files.push(path.as_str()),
+            FileKind::Source | FileKind::Document => {}
+        }
+    }
+    let untraced = names.find_untraced(&test_files, tests)?;
+    Some(Caution::UntracedTestFile(untraced.into()))
+}
+
+/// Looks for a suite with unknown tests that failed in the last build, or in the last on this branch.
+fn caution_for_suites(
+    state: &State,
+    names: &NameIndex,
+    failing_on_branch: &[u32],
+) -> Option<Caution> {
+    let (_, suite) = names.suites().iter().find(|(id, _)| {
+        let stats = state.stats(*id);
+        (stats.failed_build && stats.last_run == state.build_count)
+            || failing_on_branch.contains(id)
+    })?;
+    Some(Caution::SuiteFailed(suite.clone()))
 }

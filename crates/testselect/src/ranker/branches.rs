@@ -1,35 +1,45 @@
-//! The tests that are red on each branch, whatever they have done elsewhere since.
+//! Tracks the tests that are failing on each branch, even if they have since passed on another.
 
 use serde::{Deserialize, Serialize};
 
-use crate::Outcome;
-use crate::history::Run;
+use crate::result::{Outcome, Run};
 
 const MAX_BRANCHES: usize = 500;
 
-/// Branches with their red tests, sorted. The branch that was built last comes last.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Branch {
+    name: String,
+    /// The ids of the failing tests, sorted.
+    failing: Vec<u32>,
+}
+
+/// The branches that have failing tests, from the least to the most recently built.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Branches(Vec<(String, Vec<u32>)>);
+pub(crate) struct Branches(Vec<Branch>);
 
 impl Branches {
-    pub(super) fn red_on(&self, branch: &str) -> &[u32] {
-        self.0.iter().find(|(name, _)| name == branch).map_or(&[], |(_, red)| red)
+    pub(super) fn failing_on(&self, name: &str) -> &[u32] {
+        self.0.iter().find(|branch| branch.name == name).map_or(&[], |branch| &branch.failing)
     }
 
-    pub(super) fn update(&mut self, branch: &str, runs: &[Run]) {
-        if branch.is_empty() {
+    /// Adds a build of the branch. A test stays failing until it runs again. A whole suite is only
+    /// reported when it fails, so its failure ends with the next build.
+    pub(super) fn update(&mut self, name: &str, runs: &[Run], is_suite: impl Fn(u32) -> bool) {
+        if name.is_empty() {
             return;
         }
-        let known = self.0.iter().position(|(name, _)| name == branch);
-        let mut red = known.map_or(Vec::new(), |position| self.0.remove(position).1);
-        red.retain(|test| {
-            let run = runs.binary_search_by_key(test, |run| run.test);
-            run.map_or(true, |at| runs[at].outcome == Outcome::Skipped)
+        let mut failing = match self.0.iter().position(|branch| branch.name == name) {
+            Some(index) => self.0.remove(index).failing,
+            None => Vec::new(),
+        };
+        failing.retain(|&test| match runs.binary_search_by_key(&test, |run| run.test) {
+            Ok(row) => runs[row].outcome == Outcome::Skipped,
+            Err(_) => !is_suite(test),
         });
-        red.extend(runs.iter().filter(|run| run.outcome.is_red()).map(|run| run.test));
-        red.sort_unstable();
-        if !red.is_empty() {
-            self.0.push((branch.into(), red));
+        failing.extend(runs.iter().filter(|run| run.outcome.fails_build()).map(|run| run.test));
+        failing.sort_unstable();
+        if !failing.is_empty() {
+            self.0.push(Branch { name: name.into(), failing });
         }
         if self.0.len() > MAX_BRANCHES {
             self.0.remove(0);

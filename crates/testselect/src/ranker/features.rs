@@ -1,181 +1,213 @@
-//! The numbers that describe a test before a build. Each is scaled to vary by about 1.
+//! Computes the features that describe each test before a build.
+//!
+//! Each feature is scaled so that it varies by about 1. Scores without a natural scale are divided by
+//! their mean over the build first, so that the same weights suit small and large projects.
 
 use std::ops::Range;
 
-use super::Memory;
-use super::episodes::Echo;
-use super::record::Record;
-use crate::history::MIN_SECONDS;
-use crate::names::{Likeness, NameIndex};
+use super::model::FeatureRow;
+use super::past_changes::CoChangeScore;
+use super::state::State;
+use super::test_stats::TestStats;
+use crate::names::{NameIndex, Similarity};
+use crate::result::MIN_SECONDS;
 
-pub(crate) const COUNT: usize = 25;
-pub(crate) type Row = [f32; COUNT];
-
-/// The kinds of evidence, which a choice is explained by.
+/// A group of features. The reason shown for a test is the group that raises its score most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Evidence {
+pub(crate) enum FeatureGroup {
     Failures,
-    Youth,
+    Age,
     Name,
     PastChanges,
     Neighbours,
 }
 
-/// The features of each kind. The last feature, the test's time, explains nothing.
-pub(crate) const KINDS: [(Evidence, Range<usize>); 5] = [
-    (Evidence::Failures, 0..10),
-    (Evidence::Youth, 10..13),
-    (Evidence::Name, 13..18),
-    (Evidence::PastChanges, 18..20),
-    (Evidence::Neighbours, 20..24),
+/// The columns of each group. The last column, the test's duration, is in no group.
+pub(crate) const GROUP_COLUMNS: [(FeatureGroup, Range<usize>); 5] = [
+    (FeatureGroup::Failures, 0..10),
+    (FeatureGroup::Age, 10..13),
+    (FeatureGroup::Name, 13..18),
+    (FeatureGroup::PastChanges, 18..20),
+    (FeatureGroup::Neighbours, 20..24),
 ];
+/// The column with the logarithm of the number of runs.
+pub(crate) const RUN_COUNT_COLUMN: usize = 11;
 
-/// The tests of one build, as they looked before it.
+/// The features of the tests of one build. Each list has one entry for each test.
 #[derive(Debug)]
-pub(crate) struct Described {
-    pub rows: Vec<Row>,
-    /// What each is expected to take.
+pub(crate) struct Features {
+    pub rows: Vec<FeatureRow>,
+    /// The expected duration.
     pub seconds: Vec<f32>,
-    /// Positions among the changed paths.
-    pub edited: Vec<Option<u32>>,
-    pub namesakes: Vec<Option<u32>>,
-    pub likeness: Vec<Likeness>,
+    /// The index of a changed path that may define the test.
+    pub defining_paths: Vec<Option<u32>>,
+    /// The index of a changed path that the test is named after.
+    pub subject_paths: Vec<Option<u32>>,
+    pub similarities: Vec<Similarity>,
 }
 
-/// Compares a value with its mean over the build, so that its scale does not matter.
+/// Scales a value by its mean over the build.
 #[derive(Clone, Copy)]
-struct Relative(f32);
+struct MeanScaler {
+    inverse_mean: f32,
+}
 
-impl Relative {
-    /// `floor` keeps faint evidence faint when there is no other.
-    fn to(values: impl ExactSizeIterator<Item = f32>, floor: f32) -> Self {
+impl MeanScaler {
+    /// `smoothing` is added to the sum, so that a weak signal stays weak when it is the only one.
+    fn new(values: impl ExactSizeIterator<Item = f32>, smoothing: f32) -> Self {
         let count = values.len() as f32;
-        Self(count / (values.sum::<f32>() + floor))
+        Self { inverse_mean: count / (values.sum::<f32>() + smoothing) }
     }
 
-    fn of(self, value: f32) -> f32 {
-        log(value * self.0)
+    fn scale(self, value: f32) -> f32 {
+        log_scale(value * self.inverse_mean)
     }
 }
 
-fn log(count: f32) -> f32 {
+/// Compresses a count to about the range from 0 to 2.
+fn log_scale(count: f32) -> f32 {
     if count > 1e-3 { (count + 1.0).ln() / 3.0 } else { 0.0 }
 }
 
-pub(super) fn describe(
-    memory: &Memory,
-    names: &NameIndex,
-    paths: &[String],
-    tests: &[u32],
-) -> Described {
-    let never_seen = Record::default();
-    let records: Vec<&Record> = tests
-        .iter()
-        .map(|&test| memory.records.get(test as usize).unwrap_or(&never_seen))
-        .collect();
-    let seconds = expected_seconds(&records);
-    let (edited, namesakes) = (names.edited(paths, tests), names.namesakes(paths, tests));
-    let likeness = names.likeness(paths, tests);
-    let echoes = memory.episodes.echoes(paths, tests, memory.records.len());
-    let neighbours = neighbours(names, tests, &records, &echoes);
+impl Features {
+    pub(super) fn compute(
+        state: &State,
+        names: &NameIndex,
+        paths: &[String],
+        tests: &[u32],
+    ) -> Self {
+        let unseen = TestStats::default();
+        let all_stats: Vec<&TestStats> = tests
+            .iter()
+            .map(|&test| state.test_stats.get(test as usize).unwrap_or(&unseen))
+            .collect();
+        let seconds = expected_seconds(&all_stats);
+        let defining_paths = names.defining_paths(paths, tests);
+        let subject_paths = names.subject_paths(paths, tests);
+        let similarities = names.similarities(paths, tests);
+        let co_changes = state.past_changes.scores(paths, tests, state.test_stats.len());
+        let neighbours = neighbour_features(names, tests, &all_stats, &co_changes);
 
-    let lone =
-        [0, 1].map(|speed| Relative::to(records.iter().map(|it| it.lone_onsets[speed]), 1.0));
-    let files = Relative::to(echoes.iter().map(|it| it.files), 0.1);
-    let alike = Relative::to(echoes.iter().map(|it| it.alike), 0.1);
-    let cosine = Relative::to(likeness.iter().map(|it| it.cosine.powi(4)), 0.01);
-    let title = Relative::to(likeness.iter().map(|it| it.title.powi(2)), 0.1);
-    let few_namesakes = (namesakes.iter().flatten().count().max(1) as f32).sqrt().recip();
-    let reds = records.iter().filter(|it| it.failed_last()).count();
-    let few_reds = (tests.len() as f32 / reds.max(1) as f32).ln() / 3.0;
+        let fast_new = MeanScaler::new(all_stats.iter().map(|stats| stats.fast_new_failures), 1.0);
+        let slow_new = MeanScaler::new(all_stats.iter().map(|stats| stats.slow_new_failures), 1.0);
+        let same_files =
+            MeanScaler::new(co_changes.iter().map(|score| score.broken_by_same_files), 0.1);
+        let similar_files =
+            MeanScaler::new(co_changes.iter().map(|score| score.broken_by_similar), 0.1);
+        // The powers suppress weak similarities.
+        let cosine = MeanScaler::new(similarities.iter().map(|name| name.cosine.powi(4)), 0.01);
+        let topic =
+            MeanScaler::new(similarities.iter().map(|name| name.topic_overlap.powi(2)), 0.1);
+        // A signal means more when few tests have it.
+        let subject_weight = (subject_paths.iter().flatten().count().max(1) as f32).sqrt().recip();
+        let failing_count = all_stats.iter().filter(|stats| stats.failed_last()).count();
+        let failing_weight = (tests.len() as f32 / failing_count.max(1) as f32).ln() / 3.0;
 
-    let describe = |row: usize| {
-        let (it, like, echo) = (records[row], likeness[row], echoes[row]);
-        let red = f32::from(it.failed_last());
-        let green = 1.0 - red;
-        let passes = it.runs.saturating_sub(it.failures) as f32;
-        let idle = if it.runs > 0 { memory.builds.saturating_sub(it.last_run) } else { 0 };
-        let group = neighbours[names.group(tests[row])];
-        [
-            red,
-            red * few_reds,
-            log(it.failures_in_a_row as f32 - 1.0),
-            red * (2.0 * (it.relapses + 1.0) / (it.retries + 2.0) - 1.0),
-            green * it.rates[0].sqrt(),
-            it.rates[1].sqrt(),
-            2.0 * it.excess,
-            green * (((it.onsets + 0.1) / (passes + 10.0)).ln() / 3.0 + 1.5),
-            green * lone[0].of(it.lone_onsets[0]),
-            green * lone[1].of(it.lone_onsets[1]),
-            // Youth
-            f32::from(it.runs == 0),
-            log(it.runs as f32),
-            green * log(idle as f32),
-            // Name
-            f32::from(edited[row].is_some()),
-            f32::from(namesakes[row].is_some()) * few_namesakes,
-            cosine.of(like.cosine.powi(4)),
-            like.title,
-            title.of(like.title.powi(2)),
-            // Past changes
-            files.of(echo.files),
-            alike.of(echo.alike),
-            // Neighbours
-            group[0],
-            group[1],
-            group[2],
-            group[3],
-            if it.runs > 0 { it.log_seconds } else { seconds[row].ln() } / 3.0,
-        ]
-    };
-    Described {
-        rows: (0..tests.len()).map(describe).collect(),
-        seconds,
-        edited,
-        namesakes,
-        likeness,
+        let compute_row = |row: usize| {
+            let stats = all_stats[row];
+            let similarity = similarities[row];
+            let co_change = co_changes[row];
+            let group = neighbours[names.group(tests[row])];
+            let failed = f32::from(stats.failed_last());
+            let passed = 1.0 - failed;
+            let passes = stats.runs.saturating_sub(stats.failures) as f32;
+            let has_run = stats.runs > 0;
+            let idle_builds =
+                if has_run { state.build_count.saturating_sub(stats.last_run) } else { 0 };
+            let log_seconds = if has_run { stats.log_seconds } else { seconds[row].ln() };
+            [
+                // Failures
+                failed,
+                failed * failing_weight,
+                log_scale(stats.consecutive_failures as f32 - 1.0),
+                failed
+                    * (2.0 * (stats.failures_after_failure + 1.0)
+                        / (stats.runs_after_failure + 2.0)
+                        - 1.0),
+                passed * stats.fast_failure_rate.sqrt(),
+                stats.slow_failure_rate.sqrt(),
+                2.0 * stats.excess_failure_rate,
+                passed * (((stats.new_failures + 0.1) / (passes + 10.0)).ln() / 3.0 + 1.5),
+                passed * fast_new.scale(stats.fast_new_failures),
+                passed * slow_new.scale(stats.slow_new_failures),
+                // Age
+                f32::from(!has_run),
+                log_scale(stats.runs as f32),
+                passed * log_scale(idle_builds as f32),
+                // Name
+                f32::from(defining_paths[row].is_some()),
+                f32::from(subject_paths[row].is_some()) * subject_weight,
+                cosine.scale(similarity.cosine.powi(4)),
+                similarity.topic_overlap,
+                topic.scale(similarity.topic_overlap.powi(2)),
+                // Past changes
+                same_files.scale(co_change.broken_by_same_files),
+                similar_files.scale(co_change.broken_by_similar),
+                // Neighbours
+                group[0],
+                group[1],
+                group[2],
+                group[3],
+                // Duration
+                log_seconds / 3.0,
+            ]
+        };
+        let rows = (0..tests.len()).map(compute_row).collect();
+        Self { rows, seconds, defining_paths, subject_paths, similarities }
     }
 }
 
-/// For each group of tests: how much they fail, break, broke after like changes, and were touched
-/// by those.
-fn neighbours(
+/// For each class, module or folder, returns the scaled means of four signals of its tests: the failure
+/// rate, the new failures, and the two scores from similar changes.
+fn neighbour_features(
     names: &NameIndex,
     tests: &[u32],
-    records: &[&Record],
-    echoes: &[Echo],
+    all_stats: &[&TestStats],
+    co_changes: &[CoChangeScore],
 ) -> Vec<[f32; 4]> {
-    // Two tests without any evidence temper a small group.
+    // Each group starts with two imaginary tests, which shrink the means of small groups towards 0.
     let mut sizes = vec![2.0; names.group_count()];
     let mut groups = vec![[0.0_f32; 4]; names.group_count()];
-    for ((&test, record), echo) in tests.iter().zip(records).zip(echoes) {
-        let own = [record.rates[1], record.lone_onsets[1], echo.alike, echo.touched];
-        groups[names.group(test)].iter_mut().zip(own).for_each(|(sum, own)| *sum += own);
+    for ((&test, stats), co_change) in tests.iter().zip(all_stats).zip(co_changes) {
+        let signals = [
+            stats.slow_failure_rate,
+            stats.slow_new_failures,
+            co_change.broken_by_similar,
+            co_change.named_in_similar,
+        ];
+        for (sum, signal) in groups[names.group(test)].iter_mut().zip(signals) {
+            *sum += signal;
+        }
         sizes[names.group(test)] += 1.0;
     }
-    for part in 0..4 {
-        let mean = |&test: &u32| groups[names.group(test)][part] / sizes[names.group(test)];
-        let relative = Relative::to(tests.iter().map(mean), 0.1);
-        groups
-            .iter_mut()
-            .zip(&sizes)
-            .for_each(|(sums, size)| sums[part] = relative.of(sums[part] / size));
+    for signal in 0..4 {
+        let group_mean = |&test: &u32| groups[names.group(test)][signal] / sizes[names.group(test)];
+        let scaler = MeanScaler::new(tests.iter().map(group_mean), 0.1);
+        for (sums, size) in groups.iter_mut().zip(&sizes) {
+            sums[signal] = scaler.scale(sums[signal] / size);
+        }
     }
     groups
 }
 
-/// A test that never ran is taken to need the median time, unless it has only ever been skipped.
-fn expected_seconds(records: &[&Record]) -> Vec<f32> {
-    let mut known: Vec<f32> =
-        records.iter().filter(|it| it.runs > 0).map(|it| it.log_seconds).collect();
-    let usual = match known.len() {
-        some if some == 0 || some == records.len() => 1.0,
-        some => known.select_nth_unstable_by(some / 2, f32::total_cmp).1.exp(),
+/// A new test is expected to take the median time, and one that has always been skipped no time.
+fn expected_seconds(all_stats: &[&TestStats]) -> Vec<f32> {
+    let mut log_seconds: Vec<f32> =
+        all_stats.iter().filter(|stats| stats.runs > 0).map(|stats| stats.log_seconds).collect();
+    let known_count = log_seconds.len();
+    // The median is needed only if some tests have run and others have not.
+    let mut median = 1.0;
+    if known_count > 0 && known_count < all_stats.len() {
+        median = log_seconds.select_nth_unstable_by(known_count / 2, f32::total_cmp).1.exp();
+    }
+    let expected = |stats: &&TestStats| {
+        if stats.runs > 0 {
+            stats.log_seconds.exp()
+        } else if stats.last_listed > 0 {
+            MIN_SECONDS
+        } else {
+            median
+        }
     };
-    let expected = |it: &&Record| match (it.runs, it.last_listed) {
-        (0, 0) => usual,
-        (0, _) => MIN_SECONDS,
-        _ => it.log_seconds.exp(),
-    };
-    records.iter().map(expected).collect()
+    all_stats.iter().map(expected).collect()
 }

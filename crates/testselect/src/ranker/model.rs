@@ -1,93 +1,124 @@
-//! The weights of the features, and how a failing build refines them.
+//! The weights of the features, and their Bayesian update after a failing build.
 //!
 //! The model is a conditional logit: given that a build fails, a test's share of the risk is the
 //! softmax of its score. That is the limit of a logistic regression with an intercept for each build,
-//! in which every test is also a heavily weighted negative.
+//! in which every test is also a heavily weighted negative example. So an update is one logistic fit
+//! with the current belief as its prior, and the Laplace approximation of the result is the new belief.
 
 use faultwise_math::ndarray::Array2;
 use faultwise_math::vector::dot;
 use faultwise_math::{Dataset, Learner, Logistic};
 use serde::{Deserialize, Serialize};
 
-use super::features::{COUNT, Row};
-use crate::names::spread;
+use crate::sample::evenly_spaced;
 
-/// The starting weights are taken to be right within about a half.
-const FIRST_PRECISION: f64 = 4.0;
-/// The share of its certainty that the model gives up at each failing build, as projects change.
-const FORGETTING: f64 = 0.002;
+pub(crate) const FEATURE_COUNT: usize = 25;
+pub(crate) type FeatureRow = [f32; FEATURE_COUNT];
+
+/// Gives each starting weight a standard deviation of 0.5.
+const PRIOR_PRECISION: f64 = 4.0;
+/// The fraction by which the precision returns to the prior at each update, because projects change.
+const FORGETTING_RATE: f64 = 0.002;
 const NEGATIVE_WEIGHT: f64 = 1e3;
-/// About how many tests stand in for all those of a build.
-const SAMPLED: f64 = 150.0;
-const MAX_FAILURES: usize = 100;
+/// The approximate number of negative examples that are sampled from a build.
+const NEGATIVE_SAMPLES: f64 = 150.0;
+const MAX_POSITIVE_SAMPLES: usize = 100;
+/// Keeps every risk above 0.
+const MIN_RELATIVE_SCORE: f32 = -40.0;
 
 /// A Gaussian belief about the weights.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Model {
+pub(crate) struct Model {
     pub weights: Vec<f64>,
     precision: Array2<f64>,
 }
 
+struct Example {
+    row: usize,
+    failed: bool,
+    weight: f64,
+}
+
 impl Model {
     pub(super) fn new(weights: Vec<f64>) -> Self {
-        Self { weights, precision: Array2::eye(COUNT) * FIRST_PRECISION }
+        Self { weights, precision: Array2::eye(FEATURE_COUNT) * PRIOR_PRECISION }
     }
 
-    pub(super) fn is_sound(&self) -> bool {
-        self.weights.len() == COUNT
-            && self.precision.dim() == (COUNT, COUNT)
+    pub(super) fn is_valid(&self) -> bool {
+        self.weights.len() == FEATURE_COUNT
+            && self.precision.dim() == (FEATURE_COUNT, FEATURE_COUNT)
             && self.weights.iter().all(|weight| weight.abs() < 1e6)
     }
 
-    /// Each row's share of the risk. They sum to 1.
-    pub(super) fn shares(&self, rows: &[Row]) -> Vec<f32> {
-        let weights: Row = std::array::from_fn(|feature| self.weights[feature] as f32);
-        let mut shares: Vec<f32> = rows.iter().map(|row| dot(row, &weights)).collect();
-        let top = shares.iter().copied().fold(f32::NEG_INFINITY, f32::max);
-        shares.iter_mut().for_each(|score| *score = (*score - top).max(-40.0).exp());
-        normalize(&mut shares);
-        shares
+    /// Returns each row's share of the risk. The shares sum to 1.
+    pub(super) fn risks(&self, rows: &[FeatureRow]) -> Vec<f32> {
+        let weights: FeatureRow = std::array::from_fn(|feature| self.weights[feature] as f32);
+        let mut scores: Vec<f32> = rows.iter().map(|row| dot(row, &weights)).collect();
+        let max_score = scores.iter().copied().fold(f32::NEG_INFINITY, f32::max);
+        for score in &mut scores {
+            *score = (*score - max_score).max(MIN_RELATIVE_SCORE).exp();
+        }
+        normalize(&mut scores);
+        scores
     }
 
-    /// Learns that the rows in `failures` failed, each with a weight.
-    pub(super) fn update(&mut self, rows: &[Row], failures: &[(usize, f64)]) {
-        let shares = self.shares(rows);
-        let mut chances: Vec<f64> = shares
-            .iter()
-            .map(|&share| SAMPLED * (f64::from(share) + 1.0 / rows.len() as f64) / 2.0)
-            .collect();
-        let mut sample = Vec::new();
-        let kept = spread(failures, MAX_FAILURES);
-        let scale = failures.len() as f64 / kept.clone().count() as f64;
-        for (_, &(row, weight)) in kept {
-            sample.push((row, true, weight * scale));
-            chances[row] = 1.0;
-        }
-        // Systematic sampling: a row is drawn whenever the sum of the chances passes a whole number.
-        let mut sum = 0.5;
-        for (row, chance) in chances.into_iter().map(|chance| chance.min(1.0)).enumerate() {
-            sum += chance;
-            if sum >= 1.0 {
-                sum -= 1.0;
-                sample.push((row, false, NEGATIVE_WEIGHT / chance));
-            }
-        }
-        let inputs = Array2::from_shape_fn((sample.len(), COUNT), |(at, feature)| {
-            f64::from(rows[sample[at].0][feature])
+    /// Learns from one build. `failures` holds the index and the weight of each row that failed.
+    pub(super) fn update(&mut self, rows: &[FeatureRow], failures: &[(usize, f64)]) {
+        let examples = self.sample_examples(rows, failures);
+        let inputs = Array2::from_shape_fn((examples.len(), FEATURE_COUNT), |(index, feature)| {
+            f64::from(rows[examples[index].row][feature])
         });
-        let (targets, weights): (Vec<bool>, Vec<f64>) =
-            sample.iter().map(|it| (it.1, it.2)).unzip();
-        let mut precision = &self.precision * (1.0 - FORGETTING);
-        precision.diag_mut().mapv_inplace(|kept| kept + FORGETTING * FIRST_PRECISION);
+        let targets: Vec<bool> = examples.iter().map(|example| example.failed).collect();
+        let weights: Vec<f64> = examples.iter().map(|example| example.weight).collect();
+
+        let mut precision = &self.precision * (1.0 - FORGETTING_RATE);
+        precision.diag_mut().mapv_inplace(|value| value + FORGETTING_RATE * PRIOR_PRECISION);
         let learner = Logistic::new().prior(&self.weights, precision.view());
-        // A build that cannot be fitted, as when its failures have no weight, teaches nothing.
+        // The fit fails if the failures have no weight, and then there is nothing to learn.
         if let Ok(fit) = learner.fit(&Dataset::new(inputs, targets).weighted(weights)) {
             *self = Self { weights: fit.weights().to_vec(), precision: fit.precision().to_owned() };
         }
     }
+
+    /// Draws a small, importance-weighted sample, so that the cost of a fit does not depend on the
+    /// number of tests.
+    fn sample_examples(&self, rows: &[FeatureRow], failures: &[(usize, f64)]) -> Vec<Example> {
+        // Half of the negatives are drawn by risk, and half uniformly.
+        let uniform = 1.0 / rows.len() as f64;
+        let mut probabilities: Vec<f64> = self
+            .risks(rows)
+            .iter()
+            .map(|&risk| (NEGATIVE_SAMPLES * (f64::from(risk) + uniform) / 2.0).min(1.0))
+            .collect();
+
+        let mut examples = Vec::new();
+        let positives = evenly_spaced(failures, MAX_POSITIVE_SAMPLES);
+        let scale = failures.len() as f64 / positives.clone().count() as f64;
+        for (_, &(row, weight)) in positives {
+            examples.push(Example { row, failed: true, weight: weight * scale });
+            probabilities[row] = 1.0;
+        }
+        // Systematic sampling draws a row whenever the running sum passes a whole number.
+        let mut sum = 0.5;
+        for (row, probability) in probabilities.into_iter().enumerate() {
+            sum += probability;
+            if sum >= 1.0 {
+                sum -= 1.0;
+                examples.push(Example {
+                    row,
+                    failed: false,
+                    weight: NEGATIVE_WEIGHT / probability,
+                });
+            }
+        }
+        examples
+    }
 }
 
-pub(super) fn normalize(shares: &mut [f32]) {
-    let total: f64 = shares.iter().copied().map(f64::from).sum();
-    shares.iter_mut().for_each(|share| *share /= total as f32);
+/// Scales `values` so that they sum to 1.
+pub(super) fn normalize(values: &mut [f32]) {
+    let total: f64 = values.iter().copied().map(f64::from).sum();
+    for value in values {
+        *value /= total as f32;
+    }
 }

@@ -12,18 +12,18 @@ use crate::ranker::assessment::Assessment;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Method {
-    /// The [`Ranker`].
+    /// By the risk per second that the [`Ranker`] predicts.
     #[default]
     Learned,
-    /// By a moving failure rate per second.
+    /// By a moving average of the failure rate, per second.
     FailureRate,
-    /// By the runs since the last failure.
+    /// The most recently failed first.
     Recent,
-    /// Quickest first.
+    /// The fastest first.
     Shortest,
-    /// At random.
+    /// In random order.
     Random,
-    /// By [`ChangeRisk`](crate::ChangeRisk) per second, with folders as its methods.
+    /// By [`ChangeRisk`](crate::ChangeRisk) per second, with the changed folders as its inputs.
     #[cfg(feature = "perceptron")]
     Perceptron,
 }
@@ -40,7 +40,7 @@ impl Method {
         Self::Perceptron,
     ];
 
-    /// The name that it is parsed from.
+    /// Returns the method's name, which `FromStr` accepts.
     pub fn name(self) -> &'static str {
         match self {
             Self::Learned => "learned",
@@ -53,28 +53,31 @@ impl Method {
         }
     }
 
-    /// The risks of a method that only needs the tests' records.
-    pub(super) fn simple_risks(
+    /// Returns the risks for a baseline method, which needs no model. Returns `None` for the others.
+    pub(super) fn baseline_risks(
         self,
         ranker: &Ranker,
-        assessed: &Assessment,
+        assessment: &Assessment,
         seed: Seed,
     ) -> Option<Vec<f32>> {
-        let risk = |(&test, &seconds): (&u32, &f32)| {
-            let record = ranker.memory.record(test);
-            // A risk times the seconds makes an order that ignores time.
-            Some(match self {
-                Self::FailureRate => record.rates[1] + 0.001,
-                Self::Recent if record.failures == 0 => seconds * 1e-9,
-                Self::Recent => seconds / (record.passes_in_a_row as f32 + 1.0),
+        let mut risks = Vec::new();
+        for (&test, &seconds) in assessment.tests.iter().zip(&assessment.features.seconds) {
+            let stats = ranker.state.stats(test);
+            // Tests are ordered by risk per second, so multiplying by the seconds ignores time.
+            risks.push(match self {
+                Self::FailureRate => stats.slow_failure_rate + 0.001,
+                Self::Recent if stats.failures == 0 => seconds * 1e-9,
+                Self::Recent => seconds / (stats.consecutive_passes as f32 + 1.0),
                 Self::Shortest => 1.0,
                 Self::Random => {
-                    seconds * ((seed.derive(ranker.names.hash(test)).0 >> 40) + 1) as f32
+                    // An `f32` holds 24 bits exactly.
+                    let random_bits = seed.derive(ranker.names.hash(test)).0 >> 40;
+                    seconds * (random_bits + 1) as f32
                 }
                 _ => return None,
-            })
-        };
-        assessed.tests.iter().zip(&assessed.described.seconds).map(risk).collect()
+            });
+        }
+        Some(risks)
     }
 }
 

@@ -1,118 +1,144 @@
-//! What a replay measures.
+//! The measures of a replay.
 
 use crate::Goal;
-use crate::history::{Outcome, Run};
+use crate::result::{Outcome, Run};
 
-/// How soon an order reached one kind of failure, over the builds that had one.
+/// A failing run of a scored build.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Failure {
+    pub row: usize,
+    /// Whether the test's previous run did not fail.
+    pub is_new: bool,
+}
+
+/// How early an order found one kind of failure, over the builds that had such a failure.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scores {
-    area: f64,
-    /// For each build, the share of its time that had passed when its first failure ended.
-    firsts: Vec<f64>,
+    apfdc_sum: f64,
+    /// For each build, the fraction of its time that had passed when its first failing test ended.
+    first_failure_times: Vec<f64>,
 }
 
 impl Scores {
-    /// The number of builds.
+    /// Returns the number of builds.
     pub fn builds(&self) -> usize {
-        self.firsts.len()
+        self.first_failure_times.len()
     }
 
-    /// The mean APFDc: the share of a build's time that is left at the middle of a failing test.
-    /// A random order has 0.5.
+    /// Returns the mean APFDc (cost-cognizant average percentage of faults detected). That is the
+    /// fraction of a build's time that remains at the middle of a failing test. A random order has 0.5.
     pub fn apfdc(&self) -> Option<f64> {
-        self.mean_of(self.area)
+        self.per_build(self.apfdc_sum)
     }
 
-    /// The share of the builds whose first failure ended within this `share` of their time.
+    /// Returns the fraction of the builds whose first failing test ended within this `share` of their
+    /// time.
     pub fn caught_within(&self, share: f64) -> Option<f64> {
-        self.mean_of(self.firsts.iter().filter(|&&first| first <= share + 1e-9).count() as f64)
+        let caught = self.first_failure_times.iter().filter(|&&time| time <= share + 1e-9).count();
+        self.per_build(caught as f64)
     }
 
-    fn mean_of(&self, sum: f64) -> Option<f64> {
-        (!self.firsts.is_empty()).then(|| sum / self.firsts.len() as f64)
+    fn per_build(&self, sum: f64) -> Option<f64> {
+        (self.builds() > 0).then(|| sum / self.builds() as f64)
     }
 
-    pub(super) fn add(&mut self, runs: &[Run], order: &[u32], counts: impl Fn(usize) -> bool) {
-        let total: f64 = runs.iter().map(charge).sum();
-        let (mut end, mut area, mut found) = (0.0, 0.0, 0);
-        for row in order.iter().map(|&row| row as usize) {
-            let share = charge(&runs[row]) / total;
-            end += share;
-            if counts(row) {
-                area += 1.0 - end + share / 2.0;
-                found += 1;
-                self.firsts.extend((found == 1).then_some(end));
+    pub(super) fn add(&mut self, runs: &[Run], order: &[u32], is_failure: impl Fn(usize) -> bool) {
+        let total_seconds: f64 = runs.iter().map(seconds_spent).sum();
+        let mut elapsed = 0.0;
+        let mut remaining_sum = 0.0;
+        let mut failure_count = 0;
+        for &row in order {
+            let share = seconds_spent(&runs[row as usize]) / total_seconds;
+            elapsed += share;
+            if is_failure(row as usize) {
+                if failure_count == 0 {
+                    self.first_failure_times.push(elapsed);
+                }
+                failure_count += 1;
+                remaining_sum += 1.0 - elapsed + share / 2.0;
             }
         }
-        self.area += area / f64::from(found.max(1));
+        self.apfdc_sum += remaining_sum / f64::from(failure_count.max(1));
     }
 }
 
-fn charge(run: &Run) -> f64 {
+fn seconds_spent(run: &Run) -> f64 {
     if run.outcome == Outcome::Skipped { 0.0 } else { run.cost().into() }
 }
 
-/// How many of something a selection caught.
+/// How many failures or failing builds a selection caught.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Catch {
-    /// Those that it caught.
+pub struct Recall {
+    /// The number that the selection caught.
     pub caught: usize,
-    /// All that there were.
-    pub of: usize,
+    /// The number that there were.
+    pub total: usize,
 }
 
-impl Catch {
-    /// The share that was caught, if there was anything to catch.
+impl Recall {
+    /// Returns the fraction that was caught, if there was anything to catch.
     pub fn share(self) -> Option<f64> {
-        (self.of > 0).then(|| self.caught as f64 / self.of as f64)
+        (self.total > 0).then(|| self.caught as f64 / self.total as f64)
     }
 
-    fn add(&mut self, caught: bool) {
-        self.caught += usize::from(caught);
-        self.of += 1;
+    /// Returns the number that the selection missed.
+    pub fn missed(self) -> usize {
+        self.total - self.caught
+    }
+
+    fn add(&mut self, is_caught: bool) {
+        self.caught += usize::from(is_caught);
+        self.total += 1;
     }
 }
 
-/// What selecting for one goal would have saved and missed.
+/// What selecting tests for one goal would have saved and missed.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Saving {
     /// The goal.
     pub goal: Goal,
-    /// The time of the tests that would have run, in passing builds too.
+    /// The time of the tests that would have run, including those of passing builds.
     pub seconds: f64,
     /// The time of all tests.
     pub all_seconds: f64,
-    /// The builds in which everything would have run, for a [`Caution`](crate::Caution).
+    /// The number of builds in which a [`Caution`](crate::Caution) would have run every test.
     pub full_builds: usize,
-    /// Scored builds that would still have failed.
-    pub builds: Catch,
-    /// Scored builds with a new failure, of which one would have been seen.
-    pub new_builds: Catch,
-    /// Single failures in scored builds.
-    pub failures: Catch,
+    /// The scored builds in which at least one failure would have been caught.
+    pub builds: Recall,
+    /// The scored builds with new failures in which at least one of those would have been caught.
+    pub new_builds: Recall,
+    /// The individual failures of scored builds that would have been caught.
+    pub failures: Recall,
 }
 
 impl Saving {
-    /// The share of the test time that would have been spent.
+    /// Returns the fraction of the test time that would have been spent.
     pub fn time_share(&self) -> Option<f64> {
         (self.all_seconds > 0.0).then(|| self.seconds / self.all_seconds)
     }
 
-    /// Adds a build, with its failing rows and whether each is new. `chosen` is `None` for all.
-    pub(super) fn add(&mut self, runs: &[Run], chosen: Option<&[bool]>, failing: &[(usize, bool)]) {
-        let ran = |row: usize| chosen.is_none_or(|chosen| chosen[row]);
+    /// Adds a build. `selection` says whether each row would have run, and is `None` if all would.
+    pub(super) fn add(&mut self, runs: &[Run], selection: Option<&[bool]>, failures: &[Failure]) {
+        let is_selected = |row: usize| selection.is_none_or(|selection| selection[row]);
         for (row, run) in runs.iter().enumerate() {
-            self.all_seconds += charge(run);
-            self.seconds += f64::from(ran(row)) * charge(run);
-        }
-        self.full_builds += usize::from(chosen.is_none());
-        failing.iter().for_each(|&(row, _)| self.failures.add(ran(row)));
-        for (catch, only_new) in [(&mut self.builds, false), (&mut self.new_builds, true)] {
-            let mut rows = failing.iter().filter(|(_, new)| *new || !only_new).peekable();
-            if rows.peek().is_some() {
-                catch.add(rows.any(|&(row, _)| ran(row)));
+            self.all_seconds += seconds_spent(run);
+            if is_selected(row) {
+                self.seconds += seconds_spent(run);
             }
+        }
+        if selection.is_none() {
+            self.full_builds += 1;
+        }
+        for failure in failures {
+            self.failures.add(is_selected(failure.row));
+        }
+        if !failures.is_empty() {
+            self.builds.add(failures.iter().any(|failure| is_selected(failure.row)));
+        }
+        if failures.iter().any(|failure| failure.is_new) {
+            self.new_builds
+                .add(failures.iter().any(|failure| failure.is_new && is_selected(failure.row)));
         }
     }
 }

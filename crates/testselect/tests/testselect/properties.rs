@@ -1,4 +1,4 @@
-//! What holds for any history.
+//! Properties that hold for any history, and the checks of settings.
 
 use approx::assert_relative_eq;
 use faultwise_core::conformance::check_learner;
@@ -10,7 +10,7 @@ use faultwise_testselect::{
 };
 use proptest::prelude::*;
 
-fn order(history: &History, method: Method, build: usize) -> Vec<String> {
+fn order_of_build(history: &History, method: Method, build: usize) -> Vec<String> {
     let replayed = Replay::new().method(method).run(history).unwrap();
     replayed.orders().nth(build).unwrap().1.map(String::from).collect()
 }
@@ -19,28 +19,32 @@ proptest! {
     #![proptest_config(seeded(24))]
 
     #[test]
-    fn scrambling_the_outcomes_from_a_build_on_does_not_move_its_order(
+    fn the_order_of_a_build_does_not_depend_on_its_own_or_later_outcomes(
         history in history(20..=30),
         from in 0..20_usize,
         noise in prop::collection::vec((outcome(), 0.0..500.0), 97),
     ) {
-        let (mut scrambled, mut noise) = (History::new(), noise.into_iter().cycle());
+        let mut scrambled = History::new();
+        let mut noise = noise.into_iter().cycle();
         for (number, (id, change, mut results)) in history.builds().enumerate() {
-            for result in results.iter_mut().filter(|_| number >= from) {
-                (result.outcome, result.seconds) = noise.next().unwrap();
+            if number >= from {
+                for result in &mut results {
+                    (result.outcome, result.seconds) = noise.next().unwrap();
+                }
             }
             scrambled.push(id, change.clone(), &results);
         }
         for &method in Method::ALL {
-            prop_assert_eq!(order(&history, method, from), order(&scrambled, method, from));
+            prop_assert_eq!(order_of_build(&history, method, from), order_of_build(&scrambled, method, from));
         }
     }
 
     #[test]
     fn a_replay_orders_as_a_ranker_that_learns_build_by_build(history in history(1..=30)) {
-        let (replayed, mut ranker) = (Replay::new().run(&history).unwrap(), Ranker::new());
+        let replayed = Replay::new().run(&history).unwrap();
+        let mut ranker = Ranker::new();
         for ((_, change, results), (_, order)) in history.builds().zip(replayed.orders()) {
-            let request = Request::new(change.clone()).tests(results.iter().map(|it| &it.name));
+            let request = Request::new(change.clone()).tests(results.iter().map(|result| &result.name));
             let plan = ranker.predict(&request).unwrap();
             prop_assert!(plan.tests.iter().map(|test| &*test.name).eq(order));
             ranker.learn(change, &results);
@@ -48,7 +52,7 @@ proptest! {
     }
 
     #[test]
-    fn a_plan_keeps_its_promises(history in history(0..=40), change in change(), goal in goal()) {
+    fn a_plan_is_ordered_and_respects_its_goal(history in history(0..=40), change in change(), goal in goal()) {
         let ranker = RankerTraining::new().fit(&history).unwrap();
         let request = Request::new(change).goal(goal);
         let plan = ranker.predict(&request).unwrap();
@@ -62,8 +66,8 @@ proptest! {
             prop_assert_eq!(plan.left_out().count(), 0);
         } else if let Goal::Seconds(budget) = goal {
             let spent: f64 = plan.selected().map(|test| test.seconds).sum();
-            let chose_freely = plan.selected().any(|test| !test.reason.always_runs());
-            prop_assert!(spent <= budget * 1.0001 || !chose_freely || plan.selected().count() == 1);
+            let has_optional_test = plan.selected().any(|test| !test.reason.always_runs());
+            prop_assert!(spent <= budget * 1.0001 || !has_optional_test || plan.selected().count() == 1);
             prop_assert!(plan.left_out().all(|test| spent + test.seconds > budget));
         }
     }
@@ -80,7 +84,7 @@ fn the_scores_of_a_small_history_match_a_calculation_by_hand() {
         };
         history.push("b", Default::default(), &[10.0, 4.0, 3.0, 2.0, 1.0].map(result));
     }
-    // Of 20 seconds, the middles of the two tests lie at 2 and at 8.
+    // The tests take 20 seconds in all, and the two failing ones are half done at 2 and at 8.
     let replayed = Replay::new().method(Method::Shortest).run(&history).unwrap();
     assert_relative_eq!(replayed.failures.apfdc().unwrap(), (0.9 + 0.75) / 2.0, epsilon = 1e-9);
     assert_relative_eq!(replayed.new_failures.apfdc().unwrap(), (0.9 + 0.6) / 2.0, epsilon = 1e-9);
