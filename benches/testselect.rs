@@ -1,7 +1,7 @@
-//! Our side of `benches/versus testselect` that is not the command: a replay, and a long history.
+//! The library benchmarks of `benches/versus testselect`: a timed replay, and a very long history.
 //!
 //!     testselect replay HISTORY     prints the seconds of a replay without loading, and its APFDc
-//!     testselect grow DB TESTS N    adds N builds of TESTS made-up tests to a history
+//!     testselect grow DB TESTS N    adds N builds of TESTS synthetic tests to a history
 
 use std::error::Error;
 
@@ -25,13 +25,15 @@ fn main() -> Result<()> {
     }
 }
 
-/// A class has 20 tests. A build changes five classes, and one build in four breaks a test of theirs.
+/// Adds synthetic builds to a history. Each class has 20 tests, each build changes five classes, and
+/// every fourth build breaks a test of one of them.
 fn grow(database: &str, tests: usize, builds: usize) -> Result<()> {
     const WORDS: [&str; 12] = [
         "Cart", "Order", "User", "Price", "Stock", "Mail", "Search", "Login", "Tax", "Queue",
         "Report", "Audit",
     ];
-    let class = |class: usize| {
+    let class_path = |class: usize| {
+        // The name spells the number of the class in base 12.
         let [a, b, c] = [1, 12, 144].map(|place| WORDS[class / place % 12]);
         format!("com/shop/part{}/{a}{b}{c}", class / 50)
     };
@@ -40,21 +42,23 @@ fn grow(database: &str, tests: usize, builds: usize) -> Result<()> {
         .map(|test| {
             let name = format!(
                 "{}Test#checks{}{test}",
-                class(test / 20).replace('/', "."),
+                class_path(test / 20).replace('/', "."),
                 WORDS[test % 12]
             );
             TestResult::new(name, Outcome::Passed, rng.random_range(-7.0..2.0_f64).exp())
         })
         .collect();
-    let (mut store, mut batch) = (Store::create(database)?, History::new());
+    let mut store = Store::create(database)?;
+    let mut batch = History::new();
     for build in 0..builds {
-        let touched = [(); 5].map(|()| rng.random_range(0..tests));
-        let change =
-            Change::new(touched.map(|test| format!("src/main/java/{}.java", class(test / 20))));
-        results[touched[0]].outcome =
+        let changed_tests = [(); 5].map(|()| rng.random_range(0..tests));
+        let change = Change::new(
+            changed_tests.map(|test| format!("src/main/java/{}.java", class_path(test / 20))),
+        );
+        results[changed_tests[0]].outcome =
             if build % 4 == 0 { Outcome::Failed } else { Outcome::Passed };
         batch.push(build.to_string(), change, &results);
-        results[touched[0]].outcome = Outcome::Passed;
+        results[changed_tests[0]].outcome = Outcome::Passed;
         if build % 100 == 99 || build + 1 == builds {
             store.import(&[std::mem::take(&mut batch)])?;
         }

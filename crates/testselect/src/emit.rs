@@ -36,7 +36,7 @@ pub enum Syntax {
 pub enum EmitError {
     #[error("a list of tests made from the history alone would miss the new ones")]
     Incomplete,
-    #[error("{name:?} is not a node id, as `pytest --collect-only -q` prints them")]
+    #[error("{name:?} is not a node id, as `pytest --collect-only --verbosity=-1` prints them")]
     NotNodeId { name: String },
     #[error("the name {name:?} contains a line break")]
     LineBreak { name: String },

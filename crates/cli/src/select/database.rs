@@ -50,11 +50,11 @@ pub(super) fn read_store<T>(
     })
 }
 
-/// Reads a history in CSV, and says which lines were skipped.
+/// Reads a history in CSV, and says what the reader skipped or assumed.
 pub(super) fn read_csv_history(folder: &Path, console: &Console) -> Result<History> {
     let csv = CsvHistory::open(folder, &console.progress())?;
     for note in &csv.notes {
-        console.remark(note);
+        console.remark(format_args!("note: {note}"));
     }
     Ok(csv.history)
 }

@@ -188,7 +188,7 @@ fn pytest_runs_exactly_the_plan_in_its_order() {
 
     let plugin = "faultwise select order --changed changed --budget 1m --emit pytest-plugin > faultwise_plan.py";
     assert_eq!(ran(plugin, "-p faultwise_plan"), [&[new], &quick[..]].concat());
-    let list = "python3 -m pytest --collect-only -q > tests.txt
+    let list = "python3 -m pytest -v --collect-only --verbosity=-1 > tests.txt
         faultwise select order --changed changed --tests tests.txt --budget 1m --emit pytest > plan.txt";
     let mut listed = ran(list, "@plan.txt");
     listed.remove(listed.iter().position(|test| test == new).unwrap());

@@ -37,13 +37,13 @@ impl History {
     }
 }
 
-/// A history that was read from CSV, with the lines that were not part of its tables.
+/// A history that was read from CSV, with notes on how its tables were read.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct CsvHistory {
     /// The history.
     pub history: History,
-    /// A message for each file in which lines above the header were skipped.
+    /// What the reader skipped or assumed, such as a title above the header. Show these to the user.
     pub notes: Vec<String>,
 }
 
@@ -59,16 +59,14 @@ impl CsvHistory {
         // The format of the dates is decided by all of them, so this table is read whole.
         let path = find_file(folder.as_ref(), "changes.csv")?;
         let changes = TableFile { path: &path, table: Table::open(&path)? };
-        notes.extend(changes.skipped_lines_note());
+        notes.extend(changes.notes());
         builder.add_changes(&changes)?;
 
         let path = find_file(folder.as_ref(), "results.csv")?;
         let mut row_count = 0;
-        for (index, part) in Table::parts(Input::open(&path)?).enumerate() {
+        for part in Table::parts(Input::open(&path)?) {
             let results = TableFile { path: &path, table: part? };
-            if index == 0 {
-                notes.extend(results.skipped_lines_note());
-            }
+            notes.extend(results.notes());
             builder.add_results(&results)?;
             row_count += results.table.row_count() as u64;
             if row_count > MAX_RESULTS {
@@ -230,9 +228,8 @@ impl TableFile<'_> {
         self.error(cause).at_line(self.table.line(row))
     }
 
-    fn skipped_lines_note(&self) -> Option<String> {
-        let first = self.table.title().first()?;
-        Some(format!("{}: skipped {:?} above the header", self.path.display(), excerpt(first)))
+    fn notes(&self) -> impl Iterator<Item = String> {
+        self.table.notes().iter().map(|note| format!("{}: {note}", self.path.display()))
     }
 
     fn column(&self, name: &str) -> Result<usize, ReadError> {
