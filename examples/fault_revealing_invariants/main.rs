@@ -27,13 +27,19 @@ fn main() -> ExitCode {
 }
 
 fn run(options: &Options) -> Result<String> {
-    let (folder, out) =
-        (options.data_or("invariants/pairs"), options.out_folder("fault_revealing_invariants")?);
+    let folder = options.data_or("invariants/pairs");
+    let out = options.out_folder("fault_revealing_invariants")?;
     let read = |method: Method| Pair::open_all(&folder, &method.detector(), &progress_bar());
-    let (plain, with_sets) = (read(Method::Svr)?, read(Method::default())?);
-    let reversal = reversal::report(&plain, &out)?;
-    let study =
-        study::report(&folder, &plain, &with_sets, options.seeds.unwrap_or(5).into(), &out)?;
+    let default_pairs = read(Method::Svr)?;
+    let pairs_with_sets = read(Method::default())?;
+    let reversal = reversal::report(&default_pairs, &out)?;
+    let study = study::report(
+        &folder,
+        &default_pairs,
+        &pairs_with_sets,
+        options.seeds.unwrap_or(5).into(),
+        &out,
+    )?;
     Ok(format!("{reversal}\n\n{study}\n\nThe traces and tables are in {}.", out.path().display()))
 }
 

@@ -11,13 +11,16 @@ const TESTS: usize = 30;
 
 /// The buggy version swaps with the cell after the right one, and goes on one step too long.
 fn reverse(orig: &[f64], buggy: bool) {
-    let (num, slip) = (orig.len(), usize::from(buggy));
+    let num = orig.len();
+    let off_by = usize::from(buggy);
     let mut out = orig.to_vec();
-    // The cell after the array, which C lets the bug read and write.
-    out.extend(buggy.then_some(0.0));
+    // This stands for the cell after the array, which C lets the bug read and write.
+    if buggy {
+        out.push(0.0);
+    }
     let mut i = 0;
-    while i < num / 2 + slip {
-        out.swap(i, num - 1 + slip - i);
+    while i < num / 2 + off_by {
+        out.swap(i, num - 1 + off_by - i);
         i += 1;
     }
     point!("end", orig, out, num, i);
@@ -43,24 +46,25 @@ pub(crate) fn report(pairs: &[Pair], out: &OutFolder) -> Result<String> {
         let training: Vec<Labelled> = pairs.iter().map(|pair| method.labelled(pair)).collect();
         Ok(method.fit(&training)?.predict(method.labelled(&pair).inputs.view())?)
     };
-    let (svr, svc) = (scores(Method::Svr)?, scores(Method::Svc)?);
+    let svr = scores(Method::Svr)?;
+    let svc = scores(Method::Svc)?;
     let default = Ranker::pretrained().predict(Method::default().labelled(&pair).inputs.view())?;
-    let (invariants, revealing) =
-        (pair.suspects().invariants().all(), pair.labels(Label::FaultRevealing));
+    let invariants = pair.suspects().invariants().all();
+    let revealing = pair.labels(Label::FaultRevealing);
 
     let mut order: Vec<usize> = (0..invariants.len()).collect();
-    order.sort_by(|&one, &other| svr[other].total_cmp(&svr[one]));
+    order.sort_by(|&a, &b| svr[b].total_cmp(&svr[a]));
     let mut listing =
         Table::new(["invariant", "SVR", "flagged", "default ranker", "reveals the fault"]);
-    let word = |yes: bool| Cell::from(if yes { "yes" } else { "no" });
-    for at in order {
-        let [svr, default] = [svr[at], default[at]].map(|score| Cell::Rounded(score, 3));
+    let word = |is_true: bool| Cell::from(if is_true { "yes" } else { "no" });
+    for index in order {
+        let [svr, default] = [svr[index], default[index]].map(|score| Cell::Rounded(score, 3));
         listing.push([
-            invariants[at].text().into(),
+            invariants[index].text().into(),
             svr,
-            word(svc[at] > 0.0),
+            word(svc[index] > 0.0),
             default,
-            word(revealing[at]),
+            word(revealing[index]),
         ]);
     }
     let flagged =

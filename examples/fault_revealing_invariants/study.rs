@@ -1,4 +1,4 @@
-//! Each ranker on programs that it was not trained on.
+//! Cross-validates each ranker on programs that it was not trained on.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
@@ -13,15 +13,15 @@ const FOLDS: usize = 5;
 const LABELS: [(&str, Label); 2] =
     [("not printed", Label::FaultRevealing), ("broken", Label::BrokenByFixed)];
 
-/// Some detector's invariants of all pairs, under one label, for each method that can rank them.
+/// One row of the results: one detector's invariants and one label, with each method's training data.
 struct Study {
     invariants: &'static str,
     label: &'static str,
     methods: Vec<(Method, Vec<Labelled>)>,
 }
 
-/// Daikon's invariants, with slots that were filled apart from this crate, if `folder` has them.
-fn supplied(folder: &Path, pairs: &[Pair], label: Label) -> Result<Option<Vec<Labelled>>> {
+/// Reads Daikon's invariants and their independently computed slots, if `folder` has them.
+fn daikon_pairs(folder: &Path, pairs: &[Pair], label: Label) -> Result<Option<Vec<Labelled>>> {
     let read = |name| std::fs::read_to_string(folder.join(name)).ok();
     let (Some(rows), Some(slots)) = (read("invariants.tsv"), read("slots44.libsvm")) else {
         return Ok(None);
@@ -49,14 +49,14 @@ fn supplied(folder: &Path, pairs: &[Pair], label: Label) -> Result<Option<Vec<La
     Ok(Some(found.into_values().collect()))
 }
 
-fn studies(folder: &Path, plain: &[Pair], with_sets: &[Pair]) -> Result<Vec<Study>> {
+fn studies(folder: &Path, default_pairs: &[Pair], pairs_with_sets: &[Pair]) -> Result<Vec<Study>> {
     let mut studies = Vec::new();
     for (name, label) in LABELS {
-        if let Some(pairs) = supplied(folder, plain, label)? {
+        if let Some(pairs) = daikon_pairs(folder, default_pairs, label)? {
             let methods = [Method::Svc, Method::Svr].map(|method| (method, pairs.clone())).into();
             studies.push(Study { invariants: "Daikon's", label: name, methods });
         }
-        for (invariants, pairs) in [("ours", plain), ("ours with sets", with_sets)] {
+        for (invariants, pairs) in [("ours", default_pairs), ("ours with sets", pairs_with_sets)] {
             let labelled = |method: Method| {
                 let relabelled = |pair: &Pair| Labelled {
                     labels: pair.labels(label).into(),
@@ -79,8 +79,8 @@ fn top_three(pairs: &[Labelled], scores: &[Vec<f64>]) -> f64 {
 
 pub(crate) fn report(
     folder: &Path,
-    plain: &[Pair],
-    with_sets: &[Pair],
+    default_pairs: &[Pair],
+    pairs_with_sets: &[Pair],
     seeds: u64,
     out: &OutFolder,
 ) -> Result<String> {
@@ -95,7 +95,7 @@ pub(crate) fn report(
         "default",
         "perfect",
     ]);
-    for Study { invariants, label, methods } in studies(folder, plain, with_sets)? {
+    for Study { invariants, label, methods } in studies(folder, default_pairs, pairs_with_sets)? {
         let mut record = |order: &'static str, seed: Cell<'static>, relevance: f64| {
             runs.push([
                 invariants.into(),
@@ -109,7 +109,7 @@ pub(crate) fn report(
         let pairs = &methods[0].1;
         let [random, perfect] = [("random", 0.0), ("perfect", 1.0)].map(|(order, score)| {
             let scores = |pair: &Labelled| {
-                pair.labels.iter().map(|&yes| if yes { score } else { 0.0 }).collect()
+                pair.labels.iter().map(|&is_true| if is_true { score } else { 0.0 }).collect()
             };
             Cell::Rounded(
                 record(
@@ -140,11 +140,11 @@ pub(crate) fn report(
     out.csv("runs.csv", &runs)?;
     out.csv("table.csv", &table)?;
     Ok(format!(
-        "Relevance of the top 3, as a mean over {} pairs and {seeds} ways to deal their programs into \
+        "Relevance of the top 3, as a mean over {} pairs and {seeds} ways to split their programs into \
          {FOLDS} folds:\n\n{table}\n\n\
-         The paper counts an invariant if it is not printed for the fix; \"broken\" ones are false of it.\n\
+         The paper counts an invariant if it is not printed for the fix; \"broken\" ones are false for the fix.\n\
          \"With sets\" adds sets of up to eight values, as `faultwise invariants rank` does.\n\
          The paper's 0.67 is for one function. Compare each ranker with the random order in its row.",
-        plain.len()
+        default_pairs.len()
     ))
 }

@@ -15,7 +15,7 @@ use serde::Serialize;
 use crate::Status;
 use crate::console::Console;
 
-/// Find what always holds in traces, and which of it looks like a bug
+/// Infer likely invariants from traces or tables, check runs against them, and rank them
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Arguments {
@@ -51,7 +51,7 @@ struct Files {
     /// Daikon's .decls and .dtrace files, or a CSV with a column for each variable
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// Pass over a damaged record, or an exit without an entry, and do not stop at it
+    /// Skip damaged records, and exits without an entry, instead of stopping with an error
     #[arg(long)]
     skip_bad_records: bool,
 }
@@ -62,16 +62,16 @@ impl Files {
     }
 }
 
-/// What `infer` and `rank` both take.
+/// The detector's options, which `infer` and `rank` share.
 #[derive(Debug, clap::Args)]
-struct Detecting {
-    /// Report nothing that rests on fewer samples
+struct DetectorOptions {
+    /// The minimum number of samples for an invariant
     #[arg(long, value_name = "N", default_value_t = 1)]
     least_samples: u64,
-    /// The most values in "x one of {...}" [default: 3, and 8 for the default ranker]
+    /// The maximum number of values in "x one of {...}" [default: 3, and 8 for the default ranker]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=8))]
     largest_set: Option<u8>,
-    /// Report the least and greatest value of every number, even if it occurred only once
+    /// Report the minimum and maximum of every number, even if they occurred only once
     #[arg(long)]
     all_ranges: bool,
     /// Also relate the first element of each list to the other variables
@@ -79,34 +79,37 @@ struct Detecting {
     first_elements: bool,
 }
 
-impl Detecting {
-    fn adjust(&self, detector: Detector) -> Detector {
-        let detector =
-            self.largest_set.iter().map(|&size| size.into()).fold(detector, Detector::largest_set);
+impl DetectorOptions {
+    fn apply(&self, mut detector: Detector) -> Detector {
+        if let Some(size) = self.largest_set {
+            detector = detector.max_set_size(size.into());
+        }
         detector
-            .least_samples(self.least_samples)
+            .min_samples(self.least_samples)
             .all_ranges(self.all_ranges)
             .first_elements(self.first_elements)
     }
 }
 
 #[derive(Serialize)]
-struct Entry<'a> {
+struct InvariantJson<'a> {
     point: &'a str,
     text: &'a str,
     samples: u64,
 }
 
-impl<'a> From<&'a Invariant> for Entry<'a> {
+impl<'a> From<&'a Invariant> for InvariantJson<'a> {
     fn from(invariant: &'a Invariant) -> Self {
         Self { point: invariant.point(), text: invariant.text(), samples: invariant.samples() }
     }
 }
 
-/// Remarks on the first few notes, and returns all of them for JSON.
-fn remark(notes: &[Note], console: &Console) -> Vec<String> {
+/// Prints the first few notes, and returns all of them for the JSON output.
+fn print_notes(notes: &[Note], console: &Console) -> Vec<String> {
     const MAX_NOTES: usize = 10;
-    notes.iter().take(MAX_NOTES).for_each(|note| console.remark(format_args!("note: {note}")));
+    for note in notes.iter().take(MAX_NOTES) {
+        console.remark(format_args!("note: {note}"));
+    }
     if notes.len() > MAX_NOTES {
         console
             .remark(format_args!("note: {} more; --format json has all", notes.len() - MAX_NOTES));

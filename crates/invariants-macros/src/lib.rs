@@ -10,7 +10,7 @@ use syn::{
 };
 
 /// Records each call of a function: its parameters at entry, and at exit its result and what its
-/// references then point to. Values of types that do not implement `Observe` are passed over.
+/// references then point to. Values of types that do not implement `Observe` are skipped.
 ///
 /// - `#[trace(size = self.len(), LIMIT)]` also records these expressions, at entry and exit.
 /// - `#[trace(skip(key, self))]` leaves out these parameters.
@@ -19,7 +19,7 @@ use syn::{
 /// exit, and have no value there. So write `Iter<'_, T>`, not `Iter<T>`.
 #[proc_macro_attribute]
 pub fn trace(arguments: TokenStream, function: TokenStream) -> TokenStream {
-    traced(arguments.into(), function.into()).unwrap_or_else(Error::into_compile_error).into()
+    expand_trace(arguments.into(), function.into()).unwrap_or_else(Error::into_compile_error).into()
 }
 
 /// Implements `Observe`: for a struct as those of its fields that implement it, and for an enum as the
@@ -27,52 +27,54 @@ pub fn trace(arguments: TokenStream, function: TokenStream) -> TokenStream {
 #[proc_macro_derive(Observe)]
 pub fn derive_observe(item: TokenStream) -> TokenStream {
     syn::parse(item)
-        .and_then(|item| observed(&item))
+        .and_then(|item| expand_observe(&item))
         .unwrap_or_else(Error::into_compile_error)
         .into()
 }
 
-fn site() -> Tokens {
-    quote!(::faultwise_invariants::record::site)
+fn support() -> Tokens {
+    quote!(::faultwise_invariants::record::macro_support)
 }
 
-fn mentions(tokens: Tokens, wanted: &[&str]) -> bool {
+fn contains_any(tokens: Tokens, wanted: &[&str]) -> bool {
     tokens.into_iter().any(|token| match token {
-        TokenTree::Group(group) => mentions(group.stream(), wanted),
+        TokenTree::Group(group) => contains_any(group.stream(), wanted),
         token => wanted.contains(&&*token.to_string()),
     })
 }
 
 /// How a parameter is passed. A `&str` counts as a value, since nothing can change it.
 #[derive(Clone, Copy, PartialEq)]
-enum Passed {
+enum PassedBy {
     Value,
-    Shared,
-    Unique,
+    SharedReference,
+    MutableReference,
 }
 
-fn passed(of: &Type) -> Passed {
-    match of {
-        Type::Reference(to) if to.mutability.is_some() => Passed::Unique,
-        Type::Reference(to) if to.elem.to_token_stream().to_string() != "str" => Passed::Shared,
-        _ => Passed::Value,
+fn passed_by(parameter_type: &Type) -> PassedBy {
+    match parameter_type {
+        Type::Reference(to) if to.mutability.is_some() => PassedBy::MutableReference,
+        Type::Reference(to) if to.elem.to_token_stream().to_string() != "str" => {
+            PassedBy::SharedReference
+        }
+        _ => PassedBy::Value,
     }
 }
 
 /// A parameter's name and how it is passed, unless it is a pattern.
-fn parameter(input: &FnArg) -> Option<(Tokens, Passed)> {
+fn parameter(input: &FnArg) -> Option<(Tokens, PassedBy)> {
     match input {
         FnArg::Receiver(receiver) => Some((
             receiver.self_token.to_token_stream(),
             match &receiver.kind {
-                ReceiverKind::Reference(_, _, Some(_)) => Passed::Unique,
-                ReceiverKind::Reference(..) => Passed::Shared,
-                ReceiverKind::Typed(_, of) => passed(of),
-                _ => Passed::Value,
+                ReceiverKind::Reference(_, _, Some(_)) => PassedBy::MutableReference,
+                ReceiverKind::Reference(..) => PassedBy::SharedReference,
+                ReceiverKind::Typed(_, receiver_type) => passed_by(receiver_type),
+                _ => PassedBy::Value,
             },
         )),
         FnArg::Typed(typed) => match &*typed.pat {
-            Pat::Ident(name) => Some((name.ident.to_token_stream(), passed(&typed.ty))),
+            Pat::Ident(name) => Some((name.ident.to_token_stream(), passed_by(&typed.ty))),
             _ => None,
         },
     }
@@ -83,7 +85,8 @@ type Extra = (String, Expr);
 
 /// The names in `skip(…)`, and the other arguments with their names.
 fn options(arguments: Tokens) -> syn::Result<(Vec<Tokens>, Vec<Extra>)> {
-    let (mut skipped, mut extras) = (Vec::new(), Vec::new());
+    let mut skipped = Vec::new();
+    let mut extras = Vec::new();
     let name = |expression: &Expr| expression.to_token_stream().to_string().replace(' ', "");
     for argument in Punctuated::<Expr, Token![,]>::parse_terminated.parse2(arguments)? {
         match argument {
@@ -97,9 +100,11 @@ fn options(arguments: Tokens) -> syn::Result<(Vec<Tokens>, Vec<Extra>)> {
     Ok((skipped, extras))
 }
 
-fn traced(arguments: Tokens, function: Tokens) -> syn::Result<Tokens> {
+/// Wraps the function's body in a closure, so that every `return` and `?` passes the recording of the exit.
+fn expand_trace(arguments: Tokens, function: Tokens) -> syn::Result<Tokens> {
     let mut function: ItemFn = syn::parse2(function)?;
-    let (signature, site) = (&function.sig, site());
+    let signature = &function.sig;
+    let support = support();
     if signature.asyncness.is_some() || signature.constness.is_some() {
         let message = "#[trace] takes no async or const function; use point! in an async one";
         return Err(Error::new_spanned(signature, message));
@@ -107,81 +112,90 @@ fn traced(arguments: Tokens, function: Tokens) -> syn::Result<Tokens> {
     let (skipped, extras) = options(arguments)?;
     let mut parameters: Vec<_> = signature.inputs.iter().filter_map(parameter).collect();
     for name in skipped {
-        let at = parameters.iter().position(|(other, _)| other.to_string() == name.to_string());
+        let index = parameters.iter().position(|(other, _)| other.to_string() == name.to_string());
         parameters
-            .remove(at.ok_or_else(|| Error::new_spanned(name, "no parameter has this name"))?);
+            .remove(index.ok_or_else(|| Error::new_spanned(name, "no parameter has this name"))?);
     }
     let output = signature.output.to_token_stream();
-    let borrows = mentions(output.clone(), &["&", "'", "impl"]);
+    let result_borrows = contains_any(output.clone(), &["&", "'", "impl"]);
     let annotation = match signature.output {
         ReturnType::Default => quote!(-> ()),
-        _ if mentions(output.clone(), &["impl"]) => Tokens::new(),
+        _ if contains_any(output.clone(), &["impl"]) => Tokens::new(),
         _ => output,
     };
 
     let [record, call, result] =
         ["record", "call", "result"].map(|name| syn::Ident::new(name, Span::mixed_site()));
-    let [mut probes, mut at_entry, mut at_exit, mut reborrows] = [(); 4].map(|()| Tokens::new());
-    for (at, (name, passed)) in parameters.iter().enumerate() {
-        let (probe, text) =
-            (format_ident!("probe{at}", span = Span::mixed_site()), name.to_string());
-        let by_value = *passed == Passed::Value;
-        let now = if by_value { quote!(Some(&#name)) } else { quote!(Some(&*#name)) };
-        let later = if by_value || (*passed == Passed::Unique && borrows) {
+    let mut probes = Tokens::new();
+    let mut at_entry = Tokens::new();
+    let mut at_exit = Tokens::new();
+    let mut reborrows = Tokens::new();
+    for (index, (name, passed_by)) in parameters.iter().enumerate() {
+        let probe = format_ident!("probe{index}", span = Span::mixed_site());
+        let text = name.to_string();
+        let by_value = *passed_by == PassedBy::Value;
+        let entry_value = if by_value { quote!(Some(&#name)) } else { quote!(Some(&*#name)) };
+        let exit_value = if by_value || (*passed_by == PassedBy::MutableReference && result_borrows)
+        {
             quote!(None)
         } else {
-            now.clone()
+            entry_value.clone()
         };
-        let mark = quote!(#site::by_value(#record, #by_value););
-        probes.extend(quote!(let #probe = #site::Probe::of(#now);));
-        at_entry.extend(quote!(#mark (&#probe).add(#record, #text, #now);));
-        at_exit.extend(quote!(#mark (&#probe).add(#record, #text, #later);));
-        // The body may move its reference or point it elsewhere, and the exit needs the first one.
-        match passed {
-            Passed::Shared if text != "self" => reborrows.extend(quote!(let mut #name = #name;)),
-            Passed::Unique if text != "self" && !borrows => {
+        let mark = quote!(#support::by_value(#record, #by_value););
+        probes.extend(quote!(let #probe = #support::Probe::of(#entry_value);));
+        at_entry.extend(quote!(#mark (&#probe).add(#record, #text, #entry_value);));
+        at_exit.extend(quote!(#mark (&#probe).add(#record, #text, #exit_value);));
+        // The body may move its reference or point it elsewhere, so it gets a copy and the exit keeps the original.
+        match passed_by {
+            PassedBy::SharedReference if text != "self" => {
+                reborrows.extend(quote!(let mut #name = #name;))
+            }
+            PassedBy::MutableReference if text != "self" && !result_borrows => {
                 reborrows.extend(quote!(let mut #name = &mut *#name;))
             }
             _ => {}
         }
     }
     let extras = extras.iter().map(|(name, value)| quote!(#record.add(#name, Some(&#value));));
-    let extras = quote!(#site::by_value(#record, false); #(#extras)*);
-    let (body, imports) = (&function.block, quote!(use #site::{Recorded as _, Skipped as _};));
+    let extras = quote!(#support::by_value(#record, false); #(#extras)*);
+    let body = &function.block;
+    let imports = quote!(use #support::{Recorded as _, Skipped as _};);
     *function.block = syn::parse2(quote!({
         #probes
-        let #call = #site::Call::enter(::core::any::type_name_of_val(&|| ()), &|#record| {
+        let #call = #support::Call::enter(::core::any::type_name_of_val(&|| ()), &|#record| {
             #imports #at_entry #extras
         });
-        let #result = #site::run(|| #annotation { #reborrows #body });
+        let #result = #support::run(|| #annotation { #reborrows #body });
         if let Some(#call) = #call {
             #call.exit(&|#record| {
                 #imports #at_exit #extras
-                (&#site::Probe::of(Some(&#result))).add(#record, "return", Some(&#result));
+                (&#support::Probe::of(Some(&#result))).add(#record, "return", Some(&#result));
             });
         }
         #result
     }))?;
-    let quiet = quote!(#[allow(unused_mut, unused_braces, unused_imports, unreachable_code)]);
-    Ok(quote!(#quiet #function))
+    let allowances = quote!(#[allow(unused_mut, unused_braces, unused_imports, unreachable_code)]);
+    Ok(quote!(#allowances #function))
 }
 
-fn observed(item: &DeriveInput) -> syn::Result<Tokens> {
-    let (name, site) = (&item.ident, site());
+fn expand_observe(item: &DeriveInput) -> syn::Result<Tokens> {
+    let name = &item.ident;
+    let support = support();
     let body = match &item.data {
         Data::Struct(data) => {
             let fields = data.fields.members().map(|field| {
                 let text = field.to_token_stream().to_string();
                 quote! {
                     let field = value.map(|value| &value.#field);
-                    (&#site::Probe::of(field)).add(record, #text, field);
+                    (&#support::Probe::of(field)).add(record, #text, field);
                 }
             });
-            quote!(use #site::{Recorded as _, Skipped as _}; #(#fields)*)
+            quote!(use #support::{Recorded as _, Skipped as _}; #(#fields)*)
         }
         Data::Enum(data) => {
             let arms = data.variants.iter().map(|variant| {
-                let (variant, text) = (&variant.ident, variant.ident.to_string());
+                let variant = &variant.ident;
+                let text = variant.to_string();
                 quote!(Self::#variant { .. } => #text)
             });
             quote! {

@@ -1,20 +1,21 @@
-//! Checking a new run against saved invariants.
+//! Checking a new run against saved invariants, and deciding the verdict of a gate.
+
+mod bound;
 
 use faultwise_core::{Monitor, Silent};
 use foldhash::HashMap;
 use indexmap::IndexSet;
 
-use crate::fact::{Fact, Property, Relation, Statement};
-use crate::form::{NEAR, Sample};
+use self::bound::BoundInvariant;
+use crate::error::{Note, TraceError};
 use crate::frame::{Column, Frame, RowSet};
-use crate::literal::Literal;
-use crate::point::{Name, Point, TABLE, Variable};
+use crate::invariants::{Invariant, Invariants};
+use crate::point::{Name, Point, TABLE};
 use crate::term::Term;
-use crate::trace::{Batch, Sink};
-use crate::value::{Kind, NAN, Value, float_of, widened};
-use crate::{Invariant, Invariants, Note, TraceError, Traces};
+use crate::trace::{Batch, Sink, Traces};
+use crate::value::Kind;
 
-/// Whether a run kept to the invariants.
+/// Whether a run satisfied the invariants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
     /// Every invariant was tested, on all of the input, and held.
@@ -25,31 +26,31 @@ pub enum Verdict {
     Undecided,
 }
 
-/// What a run did to one invariant.
+/// The result of checking one invariant.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Outcome<'a> {
     /// The invariant.
     pub invariant: &'a Invariant,
-    /// The samples in which all its variables had values. With none, it was not tested.
+    /// The number of samples in which all its variables had values. If zero, it was not tested.
     pub samples: u64,
-    /// The samples in which it was false.
+    /// The number of samples in which it was false.
     pub breaks: u64,
     /// Its terms and their values in the first such sample.
     pub values: Vec<(String, String)>,
-    /// Its point was reached, but one of its variables is gone from there or has another type.
+    /// Whether its point was reached, but one of its variables is missing there or has another type.
     pub lacks_variable: bool,
 }
 
-/// What a run did to some invariants.
+/// The result of checking a run.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Checked<'a> {
-    /// One for each invariant, in their order.
+    /// The outcome of each invariant, in their order.
     pub outcomes: Vec<Outcome<'a>>,
     /// The points that have invariants, and of which the run has no sample.
     pub unreached: Vec<&'a str>,
-    /// What was odd about the traces.
+    /// Notes on anything unusual in the traces.
     pub notes: Vec<Note>,
 }
 
@@ -59,7 +60,7 @@ impl<'a> Checked<'a> {
         self.outcomes.iter().filter(|outcome| outcome.breaks > 0)
     }
 
-    /// The verdict, which is never [`Held`](Verdict::Held) for want of evidence.
+    /// The verdict, which is [`Held`](Verdict::Held) only if everything was examined.
     pub fn verdict(&self) -> Verdict {
         let is_complete = !self.outcomes.is_empty()
             && self.outcomes.iter().all(|outcome| outcome.samples > 0)
@@ -92,14 +93,41 @@ impl Invariants {
         traces: &Traces,
         monitor: &dyn Monitor,
     ) -> Result<Checked<'_>, TraceError> {
-        let mut checker = Checker {
+        let mut checker = Checker::new(self);
+        let (_, mut notes) = traces.read(&mut checker, monitor)?;
+        if checker.untested_rows > 0 {
+            notes.push(Note::UntestedRows { rows: checker.untested_rows });
+        }
+        let points: IndexSet<&str> = self.all().iter().map(Invariant::point).collect();
+        let unreached =
+            points.into_iter().filter(|point| checker.unreached.contains_key(point)).collect();
+        Ok(Checked { outcomes: checker.outcomes, unreached, notes })
+    }
+}
+
+/// Receives the batches of a run, and tests the invariants of their points.
+struct Checker<'a> {
+    outcomes: Vec<Outcome<'a>>,
+    /// The indices of the invariants of each point that has not been reached yet.
+    unreached: HashMap<&'a str, Vec<usize>>,
+    /// For each point that has been reached, its invariants by index, bound to its variables.
+    bound: HashMap<usize, Vec<(usize, BoundInvariant)>>,
+    /// The columns that the invariants of tables refer to, with their kinds.
+    columns: HashMap<&'a str, Kind>,
+    /// The number of rows of tables in which no invariant could be tested.
+    untested_rows: u64,
+}
+
+impl<'a> Checker<'a> {
+    fn new(invariants: &'a Invariants) -> Self {
+        let mut checker = Self {
             outcomes: Vec::new(),
-            waiting: HashMap::default(),
-            plans: HashMap::default(),
+            unreached: HashMap::default(),
+            bound: HashMap::default(),
             columns: HashMap::default(),
             untested_rows: 0,
         };
-        for (at, invariant) in self.all().iter().enumerate() {
+        for (index, invariant) in invariants.all().iter().enumerate() {
             checker.outcomes.push(Outcome {
                 invariant,
                 samples: 0,
@@ -107,242 +135,79 @@ impl Invariants {
                 values: Vec::new(),
                 lacks_variable: false,
             });
+            checker.unreached.entry(invariant.point()).or_default().push(index);
             if invariant.point() == TABLE {
-                for (term, (kind, _)) in invariant.fact.terms.iter().zip(invariant.fact.needs()) {
-                    let kind = if matches!(term, Term::Widened(_)) { Kind::Int } else { kind };
+                for (term, required) in invariant.fact.terms.iter().zip(invariant.fact.term_types())
+                {
+                    let kind =
+                        if matches!(term, Term::Widened(_)) { Kind::Int } else { required.kind };
                     checker.columns.insert(&term.base().name, kind);
                 }
             }
-            checker.waiting.entry(invariant.point()).or_default().push(at);
         }
-        let (_, mut notes) = traces.read(&mut checker, monitor)?;
-        if checker.untested_rows > 0 {
-            notes.push(Note::UntestedRows { rows: checker.untested_rows });
+        checker
+    }
+
+    /// Binds the invariants of a point that is reached for the first time.
+    fn bind(&mut self, point: &Point) -> Vec<(usize, BoundInvariant)> {
+        let indices: HashMap<_, _> =
+            point.variables.iter().map(|variable| &variable.name).zip(0..).collect();
+        let find = |name: &Name| match indices.get(name) {
+            Some(&index) => Some(index),
+            None if point.name == TABLE => point.variables.iter().position(|variable| {
+                let column = &*variable.name.name;
+                !self.columns.contains_key(column) && eq_ignore_case(column, &name.name)
+            }),
+            None => None,
+        };
+        let mut bound = Vec::new();
+        for index in self.unreached.remove(&*point.name).unwrap_or_default() {
+            let outcome = &mut self.outcomes[index];
+            match BoundInvariant::new(&outcome.invariant.fact, &point.variables, &find) {
+                Some(invariant) => bound.push((index, invariant)),
+                None => outcome.lacks_variable = true,
+            }
         }
-        let points: IndexSet<&str> = self.all().iter().map(Invariant::point).collect();
-        let unreached =
-            points.into_iter().filter(|point| checker.waiting.contains_key(point)).collect();
-        Ok(Checked { outcomes: checker.outcomes, unreached, notes })
+        bound
     }
 }
 
-struct Checker<'a> {
-    outcomes: Vec<Outcome<'a>>,
-    /// The invariants of each point that has not been reached.
-    waiting: HashMap<&'a str, Vec<usize>>,
-    plans: HashMap<usize, Vec<Plan>>,
-    /// The columns that the invariants of tables speak of.
-    columns: HashMap<&'a str, Kind>,
-    /// The number of rows of tables in which no invariant could be tested.
-    untested_rows: u64,
-}
-
-/// An invariant, in terms of the new run's variables. One whose variables are gone has no plan.
-struct Plan {
-    outcome: usize,
-    /// Each term with its kind, which may be the other sort of number, and whether it is a list.
-    terms: Vec<(Term<usize>, Kind, bool)>,
-    /// What a term that should never change began as.
-    first: Option<Value>,
-}
-
-impl Plan {
-    fn new(
-        outcome: usize,
-        fact: &Fact<Term<Name>>,
-        variables: &[Variable],
-        find: &dyn Fn(&Name) -> Option<usize>,
-    ) -> Option<Self> {
-        let resolve = |(term, (kind, list)): (&Term<Name>, (Kind, Option<bool>))| {
-            let term = match term.map(find)? {
-                Term::Widened(variable) => Term::Variable(variable),
-                term => term,
-            };
-            let (found, is_list) = term.shape(variables)?;
-            let numbers = [found, kind].iter().all(|kind| matches!(kind, Kind::Int | Kind::Float));
-            let fits =
-                (found == kind || (numbers && !is_list)) && list.is_none_or(|list| list == is_list);
-            fits.then_some((term, found, is_list))
-        };
-        let terms = fact.terms.iter().zip(fact.needs()).map(resolve).collect::<Option<_>>()?;
-        Some(Self { outcome, terms, first: None })
-    }
-
-    /// `None` if the values cannot be judged: one is a fraction where integers were seen.
-    fn holds(
-        &mut self,
-        fact: &Fact<Term<Name>>,
-        mut keys: [i64; 3],
-        frame: &Frame,
-    ) -> Option<bool> {
-        for (key, &(_, found, _)) in keys.iter_mut().zip(&self.terms) {
-            *key = match (found, fact.kind) {
-                (Kind::Int, Kind::Float) => widened(*key),
-                (Kind::Float, Kind::Int) => {
-                    Some(float_of(*key) as i64).filter(|&n| widened(n) == *key && *key != NAN)?
-                }
-                _ => *key,
-            };
-        }
-        let (kind, list) = (fact.kind, self.terms[0].2);
-        let mut has = |property: &Property, key: i64, list: bool| {
-            let value = || frame.value(key, list, kind == Kind::Text);
-            let ordered = kind != Kind::Float || key != NAN;
-            match property {
-                Property::OneOf(values) => {
-                    Literal::new(&value()).is_some_and(|v| values.contains(&v))
-                }
-                Property::AtLeast(bound) => ordered && key >= *bound,
-                Property::AtMost(bound) => ordered && key <= *bound,
-                Property::NonZero => key != 0,
-                Property::Modulo { modulus, remainder } => {
-                    i128::from(key).rem_euclid((*modulus).into()) == (*remainder).into()
-                }
-                Property::Single => *self.first.get_or_insert_with(value) == value(),
-                Property::SingleList(length) => {
-                    let items = frame.lists.get(key as usize).map_or(&[][..], |items| items.keys());
-                    let whole = list && items.len() == *length && !items.contains(&0);
-                    whole && *self.first.get_or_insert_with(value) == value()
-                }
-            }
-        };
-        Some(match &fact.statement {
-            Statement::Value(property) => has(property, keys[0], list),
-            Statement::Elements(property) => {
-                frame.lists[keys[0] as usize].keys().iter().all(|&key| has(property, key, false))
-            }
-            Statement::Relation(Relation { form, claim }) => {
-                // Floats that are near are too weak to suggest `!=`, but do not break it.
-                form.observe(&Sample { keys, lists: &frame.lists, kind }) & !(claim.allows | NEAR)
-                    == 0
-            }
-            Statement::Linear(equation) => equation.holds(&keys),
-        })
-    }
-
-    /// The same where a number has become a fraction, which only an order or a bound can survive.
-    fn holds_of_fractions(
-        &mut self,
-        fact: &Fact<Term<Name>>,
-        keys: [i64; 3],
-        frame: &Frame,
-    ) -> bool {
-        let statement = match &fact.statement {
-            Statement::Value(Property::AtLeast(bound)) => {
-                Statement::Value(Property::AtLeast(widened(*bound)))
-            }
-            Statement::Value(Property::AtMost(bound)) => {
-                Statement::Value(Property::AtMost(widened(*bound)))
-            }
-            Statement::Linear(equation) => Statement::Linear(equation.of_floats()),
-            same @ Statement::Value(Property::NonZero) => same.clone(),
-            same @ Statement::Relation(relation) if relation.form == &crate::form::COMPARE => {
-                same.clone()
-            }
-            _ => return false,
-        };
-        self.holds(&Fact { statement, kind: Kind::Float, terms: Vec::new() }, keys, frame)
-            == Some(true)
-    }
-
-    fn test(
-        &mut self,
-        outcome: &mut Outcome<'_>,
-        columns: &[&Column],
-        batch: &Batch<'_>,
-        frame: &Frame,
-        tested_rows: &mut RowSet,
-    ) {
-        let fact = &outcome.invariant.fact;
-        let mut last = None;
-        for row in 0..frame.rows {
-            let huge = columns.iter().any(|column| column.huge.contains(row));
-            if !columns
-                .iter()
-                .all(|column| column.present.contains(row) || column.huge.contains(row))
-            {
-                continue;
-            }
-            let keys = [0, 1, 2].map(|at| columns.get(at).map_or(0, |column| column.keys[row]));
-            let holds = match last {
-                _ if huge => false,
-                Some((same, holds)) if same == keys => holds,
-                _ => {
-                    let holds = self.holds(fact, keys, frame);
-                    let holds = holds.unwrap_or_else(|| self.holds_of_fractions(fact, keys, frame));
-                    last.insert((keys, holds)).1
-                }
-            };
-            tested_rows.insert(row);
-            outcome.samples += 1;
-            outcome.breaks += u64::from(!holds);
-            if !holds && outcome.values.is_empty() {
-                outcome.values = self.values(batch.point, frame, row);
-            }
-        }
-    }
-
-    /// The terms in one row, and the indices that they use.
-    fn values(&self, point: &Point, frame: &Frame, row: usize) -> Vec<(String, String)> {
-        let indices = self.terms.iter().filter_map(|(term, ..)| term.index());
-        let indices = indices.map(|&index| (Term::Variable(index), Kind::Int, false));
-        let terms: IndexSet<_> = self.terms.iter().copied().chain(indices).collect();
-        let describe = |(term, kind, list): (Term<usize>, Kind, bool)| {
-            let name = term.map(|&at| Some(point.variables[at].name.clone()))?;
-            let value =
-                frame.column(term).get(row).map(|key| frame.value(key, list, kind == Kind::Text));
-            let text = value.as_ref().and_then(Literal::new).map(|literal| literal.text(kind));
-            Some((name.to_string(), text.unwrap_or_else(|| "beyond 64 bits".to_owned())))
-        };
-        terms.into_iter().filter_map(describe).collect()
-    }
-}
-
-/// A spreadsheet's header may be typed in another case.
-fn is_same_header(one: &str, other: &str) -> bool {
-    one.chars().flat_map(char::to_lowercase).eq(other.chars().flat_map(char::to_lowercase))
+/// A table's header may be typed in another letter case than in the run that was saved.
+fn eq_ignore_case(a: &str, b: &str) -> bool {
+    a.chars().flat_map(char::to_lowercase).eq(b.chars().flat_map(char::to_lowercase))
 }
 
 impl Sink for Checker<'_> {
     fn take(&mut self, batch: Batch<'_>) -> Result<(), TraceError> {
-        let plans = self.plans.entry(batch.id).or_insert_with(|| {
-            let variables = &batch.point.variables;
-            let names: HashMap<_, _> =
-                variables.iter().map(|variable| &variable.name).zip(0..).collect();
-            let loosely = |name: &Name| {
-                variables.iter().position(|Variable { name: new, .. }| {
-                    !self.columns.contains_key(&*new.name) && is_same_header(&new.name, &name.name)
-                })
-            };
-            let is_table = batch.point.name == TABLE;
-            let find = |name: &Name| {
-                names.get(name).copied().or_else(|| is_table.then(|| loosely(name))?)
-            };
-            let waiting = self.waiting.remove(&batch.point.name[..]).unwrap_or_default();
-            let plan = |at: usize| {
-                let outcome = &mut self.outcomes[at];
-                let plan = Plan::new(at, &outcome.invariant.fact, variables, &find);
-                outcome.lacks_variable = plan.is_none();
-                plan
-            };
-            waiting.into_iter().filter_map(plan).collect()
-        });
-        if plans.is_empty() {
-            return Ok(());
+        if !self.bound.contains_key(&batch.id) {
+            let bound = self.bind(batch.point);
+            self.bound.insert(batch.id, bound);
         }
+        let Some(bound) = self.bound.get_mut(&batch.id).filter(|bound| !bound.is_empty()) else {
+            return Ok(());
+        };
         let frame = Frame::new(batch.cells, batch.rows);
         let mut columns = HashMap::default();
         let mut tested_rows = RowSet::default();
-        for plan in plans.iter_mut() {
-            for &(term, ..) in &plan.terms {
+        for (index, invariant) in bound.iter_mut() {
+            for term in invariant.terms() {
                 columns.entry(term).or_insert_with(|| frame.column(term));
             }
-            let used: Vec<&Column> = plan.terms.iter().map(|(term, ..)| &columns[term]).collect();
-            plan.test(&mut self.outcomes[plan.outcome], &used, &batch, &frame, &mut tested_rows);
+            let used: Vec<&Column> = invariant.terms().map(|term| &columns[&term]).collect();
+            let outcome = &mut self.outcomes[*index];
+            let result = invariant.test(&outcome.invariant.fact, &used, &frame);
+            tested_rows = tested_rows.or(&result.tested_rows);
+            outcome.samples += result.tested_rows.count() as u64;
+            outcome.breaks += result.broken_rows.count() as u64;
+            if outcome.values.is_empty()
+                && let Some(row) = result.broken_rows.iter().next()
+            {
+                outcome.values = invariant.values_in(row, batch.point, &frame);
+            }
         }
-        // Such rows are expected only if every invariant was inferred from a column with gaps.
-        let has_gaps = |plan: &Plan| self.outcomes[plan.outcome].invariant.has_gaps;
-        if batch.point.name == TABLE && !plans.iter().all(has_gaps) {
+        // Untested rows are expected only if every invariant was inferred from a column with gaps.
+        let all_have_gaps = bound.iter().all(|(index, _)| self.outcomes[*index].invariant.has_gaps);
+        if batch.point.name == TABLE && !all_have_gaps {
             self.untested_rows += (batch.rows - tested_rows.count()) as u64;
         }
         Ok(())
@@ -356,16 +221,17 @@ impl Sink for Checker<'_> {
         true
     }
 
-    /// Addresses differ from run to run.
     fn end_run(&mut self) {
-        self.plans.values_mut().flatten().for_each(|plan| plan.first = None);
+        for (_, invariant) in self.bound.values_mut().flatten() {
+            invariant.start_new_run();
+        }
     }
 
     fn column_kind(&self, name: &str) -> Option<Kind> {
-        let loosely = || {
-            let alike = self.columns.iter().filter(|(saved, _)| is_same_header(saved, name));
-            alike.min_by_key(|(saved, _)| **saved).map(|(_, kind)| kind)
-        };
-        self.columns.get(name).or_else(loosely).copied()
+        if let Some(&kind) = self.columns.get(name) {
+            return Some(kind);
+        }
+        let similar = self.columns.iter().filter(|(saved, _)| eq_ignore_case(saved, name));
+        similar.min_by_key(|(saved, _)| **saved).map(|(_, &kind)| kind)
     }
 }

@@ -1,36 +1,44 @@
-//! Inferring invariants.
+//! Inferring likely invariants, with the incremental algorithm of Daikon (Perkins and Ernst, 2004).
 //!
-//! Each point's terms are kept in classes that have had equal values so far, and only one term of each
-//! class is tested. A batch of samples first splits the classes, whose parts inherit all that held of
-//! the whole, and then refutes what it can. What is left at the end is reported, less what chance
-//! explains or the rest implies. No sample is kept.
+//! Each program point has a [`State`], which holds all that is still true there. Its terms are grouped
+//! into equality classes: terms that have been equal in every sample so far. Only the leader of each
+//! class is tested. A batch of samples first splits the classes whose members now differ, and then
+//! falsifies candidate relations. No sample is kept.
+//!
+//! At the end, `report` chooses what to print. It drops what chance explains, and what `implication`
+//! derives from the facts printed earlier, or from the `premises` that other points state.
 
-mod graph;
-mod known;
+mod difference_bounds;
+mod implication;
 mod linear;
+mod linear_span;
 mod premises;
 mod report;
 mod state;
+mod step;
 mod summary;
 mod terms;
 
 use faultwise_core::{InvalidSetting, Learner, Monitor, Silent};
 
-pub(crate) use self::report::Found;
-#[cfg(feature = "rank")]
-pub(crate) use self::state::Class;
+use self::implication::DEFAULT_SET_SIZE;
+pub(crate) use self::report::Finding;
+use self::report::ReportSettings;
 pub(crate) use self::state::State;
+#[cfg(feature = "rank")]
+pub(crate) use self::step::EqualityClass;
 pub(crate) use self::summary::MAX_DISTINCT;
+use crate::error::{Note, TraceError};
+use crate::invariants::{Invariant, Invariants};
 use crate::point::{Point, Role, TABLE};
-use crate::trace::{Batch, Sink};
-use crate::{Invariant, Invariants, Note, TraceError, Traces};
+use crate::trace::{Batch, Sink, Traces};
 
-/// Settings for inferring invariants. [`fit`](Learner::fit) reads the [`Traces`] and gives their
+/// Settings for inferring invariants. [`fit`](Learner::fit) reads the [`Traces`] and returns their
 /// [`Invariants`].
 #[derive(Clone, Debug)]
 pub struct Detector {
-    largest_set: usize,
-    least_samples: u64,
+    max_set_size: usize,
+    min_samples: u64,
     all_ranges: bool,
     first_elements: bool,
 }
@@ -38,8 +46,8 @@ pub struct Detector {
 impl Default for Detector {
     fn default() -> Self {
         Self {
-            largest_set: known::SMALL,
-            least_samples: 1,
+            max_set_size: DEFAULT_SET_SIZE,
+            min_samples: 1,
             all_ranges: false,
             first_elements: false,
         }
@@ -47,48 +55,82 @@ impl Default for Detector {
 }
 
 impl Detector {
-    /// The defaults, which report about what Daikon's do.
+    /// Creates the default detector, which reports about what Daikon's defaults do.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// The most values in `x one of { … }`, from 1 to 8. The default is 3.
+    /// Sets the maximum number of values in `x one of { … }`, from 1 to 8. The default is 3.
     #[must_use]
-    pub fn largest_set(self, largest_set: usize) -> Self {
-        Self { largest_set, ..self }
+    pub fn max_set_size(self, max_set_size: usize) -> Self {
+        Self { max_set_size, ..self }
     }
 
-    /// Reports nothing that rests on fewer samples. By default one sample is enough for a constant, a
-    /// small set or an equality, and most other forms need seven.
+    /// Sets the minimum number of samples for any invariant. By default one sample is enough for a
+    /// constant, a small set or an equality, and most other forms need seven.
     #[must_use]
-    pub fn least_samples(self, least_samples: u64) -> Self {
-        Self { least_samples, ..self }
+    pub fn min_samples(self, min_samples: u64) -> Self {
+        Self { min_samples, ..self }
     }
 
-    /// Whether to report the least and greatest value of every number. By default a bound is reported
-    /// only if the samples keep coming back to it.
+    /// Sets whether to report the minimum and maximum of every number. By default a bound is reported
+    /// only if the samples reach it repeatedly.
     #[must_use]
     pub fn all_ranges(self, all_ranges: bool) -> Self {
         Self { all_ranges, ..self }
     }
 
-    /// Whether to derive `a[0]` from each list, beside `a[i]` and `a[i-1]`. The default is no.
+    /// Sets whether to derive `a[0]` from each list, besides `a[i]` and `a[i-1]`. The default is false.
     #[must_use]
     pub fn first_elements(self, first_elements: bool) -> Self {
         Self { first_elements, ..self }
     }
 
-    pub(crate) fn conclude(
+    pub(crate) fn infer(
         &self,
         traces: &Traces,
         monitor: &dyn Monitor,
-    ) -> Result<Conclusion, TraceError> {
-        InvalidSetting::at_least("largest_set", self.largest_set, 1)?;
-        InvalidSetting::at_most("largest_set", self.largest_set, MAX_DISTINCT - 1)?;
-        let mut states = States { detector: self, by_point: Vec::new() };
-        let (points, notes) = traces.read(&mut states, monitor)?;
-        states.conclude(points, notes)
+    ) -> Result<Inference, TraceError> {
+        InvalidSetting::at_least("max_set_size", self.max_set_size, 1)?;
+        InvalidSetting::at_most("max_set_size", self.max_set_size, MAX_DISTINCT - 1)?;
+        let mut sink = StateSink { first_elements: self.first_elements, states: Vec::new() };
+        let (points, mut notes) = traces.read(&mut sink, monitor)?;
+        let mut states = sink.states;
+        states.resize_with(points.len(), || None);
+        for state in states.iter_mut().flatten() {
+            state.drop_excess_inequalities();
+        }
+
+        let settings = ReportSettings {
+            max_set_size: self.max_set_size,
+            min_samples: self.min_samples,
+            all_ranges: self.all_ranges,
+        };
+        let mut findings = vec![Vec::new(); points.len()];
+        for id in reporting_order(&points) {
+            if let Some(state) = &states[id] {
+                let premises = premises::collect(id, state, &points, &states, &findings);
+                findings[id] = report::report(&points[id], state, &premises, settings)?;
+                notes.extend(state.notes(&points[id]));
+            }
+        }
+        Ok(Inference { points, states, findings, notes })
     }
+}
+
+/// Orders the points so that each comes after its parents and its entry, whose facts it must not repeat.
+fn reporting_order(points: &[Point]) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..points.len()).collect();
+    order.sort_by_key(|&id| {
+        let stage = match points[id].role {
+            Role::Other => 0,
+            Role::Entry => 1,
+            Role::Exit => 2,
+            Role::ReturnSite => 3,
+        };
+        (stage, points[id].parents.len())
+    });
+    order
 }
 
 impl Learner<Traces> for Detector {
@@ -100,81 +142,63 @@ impl Learner<Traces> for Detector {
     }
 
     fn fit_with(&self, traces: &Traces, monitor: &dyn Monitor) -> Result<Invariants, TraceError> {
-        Ok(self.conclude(traces, monitor)?.invariants())
+        Ok(self.infer(traces, monitor)?.invariants())
     }
 }
 
-/// What the samples so far show at each point.
-struct States<'a> {
-    detector: &'a Detector,
-    by_point: Vec<Option<State>>,
+/// Adds each batch of samples to the state of its point.
+struct StateSink {
+    first_elements: bool,
+    states: Vec<Option<State>>,
 }
 
-impl Sink for States<'_> {
+impl Sink for StateSink {
     fn take(&mut self, batch: Batch<'_>) -> Result<(), TraceError> {
-        if self.by_point.len() <= batch.id {
-            self.by_point.resize_with(batch.id + 1, || None);
+        if self.states.len() <= batch.id {
+            self.states.resize_with(batch.id + 1, || None);
         }
-        let state = &mut self.by_point[batch.id];
-        state.get_or_insert_with(|| State::new(batch.point, self.detector)).add(batch)
+        let state = &mut self.states[batch.id];
+        state.get_or_insert_with(|| State::new(batch.point, self.first_elements)).add(batch)
     }
 }
 
-/// The points, each with what was found there.
-pub(crate) struct Conclusion {
+/// The result of inference. The three vectors have an entry for each point.
+pub(crate) struct Inference {
     pub(crate) points: Vec<Point>,
+    /// A point without samples has no state.
     pub(crate) states: Vec<Option<State>>,
-    pub(crate) found: Vec<Vec<Found>>,
+    pub(crate) findings: Vec<Vec<Finding>>,
     notes: Vec<Note>,
 }
 
-impl States<'_> {
-    fn conclude(mut self, points: Vec<Point>, notes: Vec<Note>) -> Result<Conclusion, TraceError> {
-        for state in self.by_point.iter_mut().flatten() {
-            state.drop_excess_inequalities();
-        }
-        self.by_point.resize_with(points.len(), || None);
-        let found = vec![Vec::new(); points.len()];
-        let mut conclusion = Conclusion { points, states: self.by_point, found, notes };
-        // A point does not repeat what its parents and its entry say, so they come first.
-        let mut order: Vec<usize> = (0..conclusion.points.len()).collect();
-        order.sort_by_key(|&id| {
-            let point = &conclusion.points[id];
-            let stage =
-                [Role::Other, Role::Entry, Role::Exit].iter().position(|&r| r == point.role);
-            (stage.unwrap_or(3), point.parents.len())
-        });
-        for id in order {
-            if let Some(state) = &conclusion.states[id] {
-                let (point, premises) =
-                    (&conclusion.points[id], premises::of(id, state, &conclusion));
-                conclusion.found[id] = report::report(point, state, &premises, self.detector)?;
-                conclusion.notes.extend(state.notes(point));
-            }
-        }
-        Ok(conclusion)
-    }
-}
-
-impl Conclusion {
-    /// The points that had samples, in the order of their declarations.
-    pub(crate) fn reached(&self) -> Vec<(usize, &Point, &State)> {
-        let reached = |id: usize| Some((id, &self.points[id], self.states[id].as_ref()?));
-        let mut reached: Vec<_> = (0..self.points.len()).filter_map(reached).collect();
-        reached.sort_by_key(|(_, point, _)| point.order);
+impl Inference {
+    /// The ids and states of the points that had samples, in the order of their declarations.
+    pub(crate) fn reached(&self) -> Vec<(usize, &State)> {
+        let states = self.states.iter().enumerate();
+        let mut reached: Vec<_> =
+            states.filter_map(|(id, state)| Some((id, state.as_ref()?))).collect();
+        reached.sort_by_key(|&(id, _)| self.points[id].order);
         reached
     }
 
+    /// Turns the findings into invariants, which refer to variables by name.
     pub(crate) fn invariants(&self) -> Invariants {
-        let at_point = |(id, point, state): (usize, &Point, &State)| {
+        let mut invariants = Vec::new();
+        for (id, state) in self.reached() {
+            let point = &self.points[id];
             let name = |&variable: &usize| Some(point.variables[variable].name.clone());
-            let invariant = |found: &Found| {
-                let fact = found.fact.map(|&term| state.terms[term].term.map(name))?;
-                let has_gaps = point.name == TABLE && found.samples < state.samples;
-                Some(Invariant::new(point.name.clone(), fact, found.samples, has_gaps))
-            };
-            self.found[id].iter().filter_map(invariant).collect::<Vec<_>>()
-        };
-        Invariants::new(self.reached().into_iter().flat_map(at_point).collect(), self.notes.clone())
+            for finding in &self.findings[id] {
+                if let Some(fact) = finding.fact.map(|&term| state.terms[term].term.map(name)) {
+                    let has_gaps = point.name == TABLE && finding.samples < state.samples;
+                    invariants.push(Invariant::new(
+                        point.name.clone(),
+                        fact,
+                        finding.samples,
+                        has_gaps,
+                    ));
+                }
+            }
+        }
+        Invariants::new(invariants, self.notes.clone())
     }
 }

@@ -14,7 +14,7 @@ pub enum TraceError {
     Read(#[from] ReadError),
     #[error(transparent)]
     Setting(#[from] InvalidSetting),
-    #[error("{point} has more than the limit of {limit} {what}; trace fewer variables there")]
+    #[error("{point} has more than the maximum of {limit} {what}; use fewer variables or columns")]
     TooWide { point: String, limit: usize, what: &'static str },
     #[error("reading the traces was cancelled")]
     Cancelled,
@@ -77,7 +77,7 @@ impl fmt::Display for Note {
             ),
             Self::Huge { point, variable } => write!(
                 f,
-                "{point}: {variable} held an integer beyond 64 bits with a sign, so it is left out"
+                "{point}: {variable} held an integer that does not fit 64 bits, so it is left out"
             ),
             Self::Unsearched { point, what } => {
                 write!(f, "{point} has too many variables to search all {what}")

@@ -1,13 +1,14 @@
-//! What an invariant states, and its text.
+//! Facts: what an invariant states about its terms, and how that is printed.
 
 use serde::{Deserialize, Serialize};
 
+use crate::catalogue::{COMPARE, FORMS, LEXICAL, SORTED};
 use crate::equation::Equation;
-use crate::form::{Claim, FORMS, Form, LEXICAL, Operand, SORTED};
+use crate::form::{Claim, Form, Operand};
 use crate::literal::Literal;
 use crate::value::Kind;
 
-/// A claim of a form. Files hold their names.
+/// One claim of one form. It is saved as the pair of their names.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "(String, String)", into = "(String, String)")]
 pub(crate) struct Relation {
@@ -16,9 +17,9 @@ pub(crate) struct Relation {
 }
 
 impl Relation {
-    /// Both terms have the same value.
+    /// The relation `==`, of two lists or of two scalars.
     pub(crate) fn equal(list: bool) -> Self {
-        let form = if list { &LEXICAL } else { &crate::form::COMPARE };
+        let form = if list { &LEXICAL } else { &COMPARE };
         Self { form, claim: &form.claims[0] }
     }
 
@@ -51,13 +52,13 @@ pub(crate) enum Property {
     OneOf(Vec<Literal>),
     AtLeast(i64),
     AtMost(i64),
-    /// For an address: not null.
+    /// For an address, this means that it is not null.
     NonZero,
     Modulo {
         modulus: u64,
         remainder: u64,
     },
-    /// It never changes within a run. Said of addresses, which differ from run to run.
+    /// An address that never changes within a run. Its value is not saved, as it differs between runs.
     Single,
     /// A list of addresses that never changes, has this length, and holds no null.
     SingleList(usize),
@@ -72,11 +73,31 @@ pub(crate) enum Statement {
     Linear(Equation),
 }
 
-/// A statement about terms, which are named or are positions in a point's list of terms.
+impl Statement {
+    /// States `property` of each element if the term is a list, and otherwise of its value.
+    pub(crate) fn of_scalars(property: Property, is_list: bool) -> Self {
+        if is_list { Self::Elements(property) } else { Self::Value(property) }
+    }
+
+    /// Whether it has the form `x == 5`.
+    pub(crate) fn is_constant(&self) -> bool {
+        matches!(self, Self::Value(Property::OneOf(values)) if values.len() == 1)
+    }
+}
+
+/// The type that a statement requires of one of its terms.
+#[derive(Clone, Copy)]
+pub(crate) struct TermType {
+    pub(crate) kind: Kind,
+    /// `None` if both a list and a scalar would do.
+    pub(crate) is_list: Option<bool>,
+}
+
+/// A statement about terms. `T` is a term with names, or an index into a point's terms.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Fact<T> {
     pub(crate) statement: Statement,
-    /// That of the terms or their elements, but for a condition.
+    /// The kind of the terms or of their elements. The condition of an equivalence is always boolean.
     pub(crate) kind: Kind,
     pub(crate) terms: Vec<T>,
 }
@@ -88,27 +109,23 @@ impl<T> Fact<T> {
         Some(Fact { statement: self.statement.clone(), kind: self.kind, terms })
     }
 
-    /// For each term that the statement needs, its kind and whether it is a list, if that is fixed.
-    pub(crate) fn needs(&self) -> Vec<(Kind, Option<bool>)> {
-        let kind = self.kind;
+    /// The type that the statement requires of each of its terms.
+    pub(crate) fn term_types(&self) -> Vec<TermType> {
+        let typed = |is_list| TermType { kind: self.kind, is_list: Some(is_list) };
         match &self.statement {
             Statement::Value(Property::OneOf(values)) => {
-                vec![(kind, Some(matches!(values.first(), Some(Literal::List(_)))))]
+                vec![typed(matches!(values.first(), Some(Literal::List(_))))]
             }
-            Statement::Value(Property::Single) => vec![(kind, None)],
-            Statement::Value(Property::SingleList(_)) | Statement::Elements(_) => {
-                vec![(kind, Some(true))]
-            }
-            Statement::Value(_) => vec![(kind, Some(false))],
-            Statement::Linear(equation) => {
-                vec![(kind, Some(false)); equation.factors().len().min(3)]
-            }
+            Statement::Value(Property::Single) => vec![TermType { kind: self.kind, is_list: None }],
+            Statement::Value(Property::SingleList(_)) | Statement::Elements(_) => vec![typed(true)],
+            Statement::Value(_) => vec![typed(false)],
+            Statement::Linear(equation) => vec![typed(false); equation.factors().len().min(3)],
             Statement::Relation(relation) => {
-                let need = |&operand: &Operand| match operand {
-                    Operand::Condition => (Kind::Bool, Some(false)),
-                    _ => (kind, Some(operand == Operand::List)),
+                let operand_type = |&operand: &Operand| match operand {
+                    Operand::Condition => TermType { kind: Kind::Bool, is_list: Some(false) },
+                    _ => typed(operand == Operand::List),
                 };
-                relation.form.operands.iter().map(need).collect()
+                relation.form.operands.iter().map(operand_type).collect()
             }
         }
     }
@@ -129,13 +146,16 @@ impl<T: ToString> Fact<T> {
                     "==" if relation.form == &SORTED => "{0} elements are equal",
                     _ => relation.form.text,
                 };
-                // In one pass, since a name may itself hold `{1}`.
-                let piece = |(at, piece): (usize, &str)| match (at % 2, piece.parse::<usize>()) {
-                    (0, _) => piece.to_owned(),
-                    (_, Ok(operand)) => terms[operand].clone(),
-                    _ => relation.claim.op.to_owned(),
-                };
-                template.split(['{', '}']).enumerate().map(piece).collect()
+                // The template is filled in one pass, since a name may itself contain `{1}`.
+                let mut text = String::new();
+                for (index, piece) in template.split(['{', '}']).enumerate() {
+                    text += match piece.parse::<usize>() {
+                        _ if index % 2 == 0 => piece,
+                        Ok(operand) => &terms[operand],
+                        Err(_) => relation.claim.op,
+                    };
+                }
+                text
             }
         }
     }

@@ -1,85 +1,91 @@
-//! Relations between terms, and how samples are tested against them. The forms are in `catalogue`.
+//! The templates of relations between terms, and how samples are tested against them.
+//!
+//! A [`Form`] is a family of invariants, such as the comparisons `x < y`, `x <= y` and `x != y`. Testing
+//! it on a sample gives a set of [`Observed`] bits, such as "less". The bits of all samples are combined,
+//! and each [`Claim`] of the form holds as long as they contain only the bits that it allows. So one pass
+//! tests the whole family. The forms themselves are in `catalogue`.
 
-mod catalogue;
+use crate::frame::{Column, Frame, ListKeys};
+use crate::value::{Kind, NAN, float_to_key, key_to_float};
 
-pub(crate) use self::catalogue::*;
-use crate::frame::{Column, Frame, Items};
-use crate::value::{Kind, NAN, float_of, key_of};
-
-/// What samples showed, as a set of the bits below. A sample that says nothing shows none.
-pub(crate) type Seen = u16;
-pub(crate) const LESS: Seen = 1;
-pub(crate) const SAME: Seen = 2;
-pub(crate) const MORE: Seen = 4;
-/// Shifts an order that was seen while a condition was false.
-const OTHERWISE: u32 = 3;
+/// A set of the bits below. A sample that is no evidence either way has none of them.
+pub(crate) type Observed = u16;
+pub(crate) const LESS: Observed = 1;
+pub(crate) const EQUAL: Observed = 2;
+pub(crate) const GREATER: Observed = 4;
+/// For an equivalence, the three bits above are shifted by this much while its condition is false.
+pub(crate) const CONDITION_FALSE_SHIFT: u32 = 3;
 /// Two floats differed by so little that rounding may be the cause.
-pub(crate) const NEAR: Seen = 1 << 6;
-const UNORDERED: Seen = 1 << 7;
-const YES: Seen = SAME;
-const NO: Seen = 1 << 8;
+pub(crate) const NEAR: Observed = 1 << 6;
+/// An operand was NaN.
+pub(crate) const UNORDERED: Observed = 1 << 7;
+/// The two outcomes of a form that is simply true or false.
+pub(crate) const HOLDS: Observed = EQUAL;
+pub(crate) const VIOLATED: Observed = 1 << 8;
 
-/// What the same samples show with the last two operands of a symmetric form exchanged.
-pub(crate) fn mirrored(seen: Seen) -> Seen {
-    const LOW: Seen = LESS | LESS << OTHERWISE;
-    const HIGH: Seen = MORE | MORE << OTHERWISE;
-    seen & !(LOW | HIGH) | (seen & LOW) << 2 | (seen & HIGH) >> 2
+/// What the same samples would show if the last two operands of a symmetric form were swapped.
+pub(crate) fn mirrored(seen: Observed) -> Observed {
+    const ANY_LESS: Observed = LESS | LESS << CONDITION_FALSE_SHIFT;
+    const ANY_GREATER: Observed = GREATER | GREATER << CONDITION_FALSE_SHIFT;
+    seen & !(ANY_LESS | ANY_GREATER) | (seen & ANY_LESS) << 2 | (seen & ANY_GREATER) >> 2
 }
 
-/// Something that can be said of the operands of a form.
+/// One invariant of a form, such as `<=` among the comparisons.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Claim {
-    /// Stands for `{op}` in the form's text, and names the claim in files.
+    /// The operator. It replaces `{op}` in the form's text, and names the claim in saved files.
     pub(crate) op: &'static str,
-    /// It holds while samples show nothing else.
-    pub(crate) allows: Seen,
-    /// The kinds that it makes sense for.
-    kinds: u8,
+    /// The claim holds as long as the samples show no other bits than these.
+    pub(crate) allows: Observed,
+    /// The kinds of operand that it applies to, as a bit set of [`Kind`].
+    pub(crate) kinds: u8,
 }
 
-/// What an operand has to be.
+/// What a term must be to serve as an operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Operand {
     Scalar,
-    /// A declared number or a size.
+    /// A scalar variable or a size, but not an element of a list.
     Plain,
-    /// A boolean that is worth explaining, such as a result.
+    /// A boolean result or column, for the left side of an equivalence.
     Condition,
     List,
 }
 
-/// How a form's claims order their operands, so that chains of them imply others.
+/// What a form's claims put in order. Orderings can be chained, so that some imply others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Orders {
     Nothing,
     Values,
-    /// Each element of a list, and scalars as they are.
+    /// Every element of a list operand, and the value of a scalar one.
     Elements,
 }
 
-/// A family of invariants that one look at a sample tests together.
+/// A family of invariants that are tested together.
 #[derive(Debug)]
 pub(crate) struct Form {
-    /// Names it in files.
+    /// Its name in saved files.
     pub(crate) name: &'static str,
-    /// With `{0}`, `{1}` and `{2}` for the operands.
+    /// Its text, with `{0}`, `{1}` and `{2}` for the operands.
     pub(crate) text: &'static str,
     pub(crate) operands: &'static [Operand],
-    /// The kinds of operand, or of their elements. All but a condition are of one kind.
-    kinds: u8,
-    /// The last two operands may be exchanged, which mirrors what is seen.
+    /// The allowed kinds of operand or element, as a bit set. All operands but a condition share one kind.
+    pub(crate) kinds: u8,
+    /// Whether swapping the last two operands merely mirrors what is observed.
     pub(crate) symmetric: bool,
-    observe: fn(&Sample<'_>) -> Seen,
-    /// The strongest first.
+    pub(crate) observe: fn(&Sample<'_>) -> Observed,
+    /// Whether `observe` just compares two scalars, so that whole columns can be compared at once.
+    pub(crate) is_comparison: bool,
+    /// Its claims, from the strongest to the weakest.
     pub(crate) claims: &'static [Claim],
-    /// Fewer samples may agree by chance.
-    pub(crate) least_samples: u64,
-    /// The same for samples that say something, and differ from the one before.
-    pub(crate) least_changes: u32,
+    /// With fewer samples than this, a claim may hold by chance.
+    pub(crate) min_samples: u64,
+    /// The minimum number of samples that are evidence, and differ from the sample before them.
+    pub(crate) min_changes: u32,
     pub(crate) orders: Orders,
-    /// Forms whose claims imply ours on the same operands, where they allow no more.
+    /// The forms whose claims imply the corresponding claims of this one, on the same operands.
     pub(crate) implied_by: &'static [&'static Form],
-    /// The paper's slots that it sets, beside its operator's.
+    /// The features ("slots") of the paper's ranker that it sets, besides that of its operator.
     #[cfg_attr(not(feature = "rank"), expect(dead_code))]
     pub(crate) slots: &'static [usize],
 }
@@ -93,50 +99,65 @@ impl PartialEq for Form {
 /// The operands' values in one row.
 pub(crate) struct Sample<'a> {
     pub(crate) keys: [i64; 3],
-    pub(crate) lists: &'a [Items],
+    /// The lists of the batch, which the key of a list operand indexes.
+    pub(crate) lists: &'a [ListKeys],
     pub(crate) kind: Kind,
 }
 
 impl Sample<'_> {
-    fn items(&self, operand: usize) -> &Items {
-        &self.lists[self.keys[operand] as usize]
+    /// The keys of the elements of a list operand.
+    pub(crate) fn list(&self, operand: usize) -> &[i64] {
+        self.lists[self.keys[operand] as usize].keys()
     }
 
-    fn list(&self, operand: usize) -> &[i64] {
-        self.items(operand).keys()
+    /// The minimum and maximum key in a list operand. For an empty list, the first exceeds the second.
+    pub(crate) fn range(&self, operand: usize) -> [i64; 2] {
+        let list = &self.lists[self.keys[operand] as usize];
+        [list.low, list.high]
     }
 
-    fn order(&self, one: i64, other: i64) -> Seen {
-        let order = order(one, other);
-        let nan = self.kind == Kind::Float && (one == NAN || other == NAN);
-        if nan { order | UNORDERED } else { order }
+    /// Compares two keys, and adds [`UNORDERED`] if one is NaN.
+    pub(crate) fn compare(&self, left: i64, right: i64) -> Observed {
+        let has_nan = self.kind == Kind::Float && (left == NAN || right == NAN);
+        compare(left, right) | if has_nan { UNORDERED } else { 0 }
     }
 
-    /// Every order between a key from `one` to `other`'s, though `SAME` only at their ends.
-    fn order_ranges(&self, one: [i64; 2], other: [i64; 2]) -> Seen {
-        let empty = one[0] > one[1] || other[0] > other[1];
-        if empty { 0 } else { self.order(one[0], other[1]) | self.order(one[1], other[0]) }
+    /// Compares the opposite ends of two ranges, which settles any ordering of all their elements.
+    pub(crate) fn compare_ranges(
+        &self,
+        [left_low, left_high]: [i64; 2],
+        [right_low, right_high]: [i64; 2],
+    ) -> Observed {
+        if left_low > left_high || right_low > right_high {
+            return 0;
+        }
+        self.compare(left_low, right_high) | self.compare(left_high, right_low)
     }
 }
 
-fn order(one: i64, other: i64) -> Seen {
-    Seen::from(one < other) | Seen::from(one == other) << 1 | Seen::from(one > other) << 2
+/// Returns [`LESS`], [`EQUAL`] or [`GREATER`], without a branch.
+pub(crate) fn compare(left: i64, right: i64) -> Observed {
+    Observed::from(left < right)
+        | Observed::from(left == right) << 1
+        | Observed::from(left > right) << 2
 }
 
-/// Whether two floats differ, but within the tolerance of Daikon's `==`.
-fn near(one: i64, other: i64) -> bool {
+/// Whether two floats, given by their keys, differ by no more than the tolerance of Daikon's `==`.
+pub(crate) fn are_near(left: i64, right: i64) -> bool {
     // Keys this far apart differ by over 2 parts in 10,000, which settles most pairs cheaply.
-    if one.abs_diff(other) > 1 << 41 && one.abs() > key_of(2e-4) {
+    if left.abs_diff(right) > 1 << 41 && left.abs() > float_to_key(2e-4) {
         return false;
     }
-    let (x, y) = (float_of(one), float_of(other));
-    one != other && (x - y).abs() <= (1e-4 * x.abs().max(y.abs())).clamp(1e-8, f64::MAX)
+    let x = key_to_float(left);
+    let y = key_to_float(right);
+    left != right && (x - y).abs() <= (1e-4 * x.abs().max(y.abs())).clamp(1e-8, f64::MAX)
 }
 
-/// What the samples so far say of one form on some operands.
+/// What the samples so far show about one form on some operands.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Evidence {
-    pub(crate) seen: Seen,
+    pub(crate) seen: Observed,
+    /// The number of samples that were evidence, and differed from the sample before them.
     pub(crate) changes: u32,
     pub(crate) samples: u64,
 }
@@ -146,16 +167,16 @@ impl Form {
         self.kinds & kind as u8 != 0
     }
 
-    pub(crate) fn observe(&self, sample: &Sample<'_>) -> Seen {
+    pub(crate) fn observe(&self, sample: &Sample<'_>) -> Observed {
         (self.observe)(sample)
     }
 
-    /// The strongest claim that `seen` leaves standing.
-    pub(crate) fn strongest(&self, seen: Seen, kind: Kind) -> Option<&'static Claim> {
+    /// The strongest claim that `seen` does not falsify.
+    pub(crate) fn strongest(&self, seen: Observed, kind: Kind) -> Option<&'static Claim> {
         self.claims.iter().find(|claim| seen & !claim.allows == 0 && claim.kinds & kind as u8 != 0)
     }
 
-    /// Adds a batch to `evidence`. False as soon as no claim stands.
+    /// Adds a batch to `evidence`. Returns false as soon as every claim is falsified.
     pub(crate) fn scan(
         &self,
         evidence: &mut Evidence,
@@ -163,29 +184,35 @@ impl Form {
         kind: Kind,
         frame: &Frame,
     ) -> bool {
-        let full = columns.iter().all(|column| column.full);
-        if let ([one, other], true) = (columns, full && self == &COMPARE)
-            && (kind != Kind::Float || one.high.max(other.high) != NAN)
+        let is_full = columns.iter().all(|column| column.full);
+        if self.is_comparison
+            && is_full
+            && let [left, right] = columns
+            && (kind != Kind::Float || left.high.max(right.high) != NAN)
         {
             evidence.samples += frame.rows as u64;
-            evidence.seen |= order_columns(one, other);
-            if kind == Kind::Float && evidence.seen & (SAME | NEAR) == 0 && come_near(one, other) {
+            evidence.seen |= compare_columns(left, right);
+            if kind == Kind::Float
+                && evidence.seen & (EQUAL | NEAR) == 0
+                && are_near_in_any_row(left, right)
+            {
                 evidence.seen |= NEAR;
             }
             return self.strongest(evidence.seen, kind).is_some();
         }
-        let rows = Column::joint(columns);
-        evidence.samples += if full { frame.rows } else { rows.count() } as u64;
-        let still = columns.iter().all(|column| column.low == column.high);
-        let keys: [&[i64]; 3] = std::array::from_fn(|at| &*columns[at % columns.len()].keys);
-        let mut last = None;
-        for row in rows.iter().take(if still { 1 } else { frame.rows }) {
+        let rows = Column::rows_present_in_all(columns);
+        evidence.samples += if is_full { frame.rows } else { rows.count() } as u64;
+        let is_constant = columns.iter().all(|column| column.low == column.high);
+        let keys: [&[i64]; 3] = std::array::from_fn(|index| &*columns[index % columns.len()].keys);
+        let mut previous = None;
+        for row in rows.iter().take(if is_constant { 1 } else { frame.rows }) {
             let keys = keys.map(|keys| keys[row]);
-            if last.replace(keys) == Some(keys) {
+            if previous == Some(keys) {
                 continue;
             }
+            previous = Some(keys);
             let seen = self.observe(&Sample { keys, lists: &frame.lists, kind });
-            evidence.changes = evidence.changes.saturating_add((seen != 0 && !still).into());
+            evidence.changes = evidence.changes.saturating_add((seen != 0 && !is_constant).into());
             if seen & !evidence.seen != 0 {
                 evidence.seen |= seen;
                 if self.strongest(evidence.seen, kind).is_none() {
@@ -197,25 +224,25 @@ impl Form {
     }
 }
 
-/// Whether two full columns of floats are near in some row.
-fn come_near(one: &Column, other: &Column) -> bool {
-    let apart = |low: &Column, high: &Column| low.high < high.low && !near(low.high, high.low);
-    !(apart(one, other) || apart(other, one))
-        && one.keys.iter().zip(&other.keys).any(|(&x, &y)| near(x, y))
+fn are_near_in_any_row(left: &Column, right: &Column) -> bool {
+    let is_well_below = |a: &Column, b: &Column| a.high < b.low && !are_near(a.high, b.low);
+    !(is_well_below(left, right) || is_well_below(right, left))
+        && left.keys.iter().zip(&right.keys).any(|(&x, &y)| are_near(x, y))
 }
 
-/// The orders between two full columns. Most pairs are settled by their ranges or first rows.
-fn order_columns(one: &Column, other: &Column) -> Seen {
-    if one.high < other.low || one.low > other.high {
-        return order(one.low, other.low);
+/// Compares two columns without gaps. Most pairs are settled by their ranges or by their first rows.
+fn compare_columns(left: &Column, right: &Column) -> Observed {
+    if left.high < right.low || left.low > right.high {
+        return compare(left.low, right.low);
     }
-    if std::ptr::eq(one, other) {
-        return SAME;
+    if std::ptr::eq(left, right) {
+        return EQUAL;
     }
     let mut seen = 0;
-    for (one, other) in one.keys.chunks(32).zip(other.keys.chunks(32)) {
-        seen = one.iter().zip(other).fold(seen, |seen, (&x, &y)| seen | order(x, y));
-        if seen == LESS | SAME | MORE {
+    // The chunks let the inner loop be vectorized, and still allow an early exit.
+    for (left, right) in left.keys.chunks(32).zip(right.keys.chunks(32)) {
+        seen = left.iter().zip(right).fold(seen, |seen, (&x, &y)| seen | compare(x, y));
+        if seen == LESS | EQUAL | GREATER {
             break;
         }
     }

@@ -1,5 +1,7 @@
-//! A batch of samples as columns of keys. A text's key is its rank within the batch, and a list's is
-//! its position among the batch's distinct lists, so equal keys always mean equal values.
+//! A batch of samples in columnar form, with every value as an `i64` key.
+//!
+//! A string's key is its rank among the batch's strings, and a list's key is its index among the batch's
+//! distinct lists. So within a batch, equal keys always mean equal values.
 
 use std::rc::Rc;
 
@@ -7,11 +9,11 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
 use crate::term::Term;
-use crate::value::{List, Value, widened};
+use crate::value::{Kind, List, Value, integer_to_float_key};
 
 pub(crate) const MAX_ROWS: usize = 512;
 
-/// Some rows of a batch.
+/// A bit set of the rows of a batch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct RowSet([u64; MAX_ROWS / 64]);
 
@@ -32,42 +34,55 @@ impl RowSet {
         Self(std::array::from_fn(|word| self.0[word] & other.0[word]))
     }
 
+    pub(crate) fn or(&self, other: &Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
+    }
+
     pub(crate) fn iter(self) -> impl Iterator<Item = usize> + Clone {
-        let (mut words, mut at) = (self.0, 0);
+        let mut words = self.0;
+        let mut index = 0;
         std::iter::from_fn(move || {
-            while *words.get(at)? == 0 {
-                at += 1;
+            while *words.get(index)? == 0 {
+                index += 1;
             }
-            let bit = words[at].trailing_zeros() as usize;
-            words[at] &= words[at] - 1;
-            Some(64 * at + bit)
+            let bit = words[index].trailing_zeros() as usize;
+            words[index] &= words[index] - 1;
+            Some(64 * index + bit)
         })
     }
 }
 
-/// One term in each row of a batch.
+/// The values of one term in a batch.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Column {
-    /// Zero where there is no value.
+    /// The key in each row, or zero where there is no value.
     pub(crate) keys: Vec<i64>,
     pub(crate) present: RowSet,
     /// The rows whose value is too large for a key. They are not `present`.
     pub(crate) huge: RowSet,
-    /// Every row has a value.
+    /// Whether every row has a value.
     pub(crate) full: bool,
+    /// The minimum and maximum key.
     pub(crate) low: i64,
     pub(crate) high: i64,
 }
 
 impl Column {
     fn new(rows: usize, huge: RowSet, mut key: impl FnMut(usize) -> Option<i64>) -> Self {
-        let (keys, present) = (vec![0; rows], RowSet::default());
-        let mut column = Self { keys, present, huge, full: true, low: i64::MAX, high: i64::MIN };
+        let mut column = Self {
+            keys: vec![0; rows],
+            present: RowSet::default(),
+            huge,
+            full: true,
+            low: i64::MAX,
+            high: i64::MIN,
+        };
         for row in 0..rows {
             if let Some(key) = key(row) {
                 column.keys[row] = key;
                 column.present.insert(row);
-                (column.low, column.high) = (column.low.min(key), column.high.max(key));
+                column.low = column.low.min(key);
+                column.high = column.high.max(key);
             } else {
                 column.full = false;
             }
@@ -80,21 +95,22 @@ impl Column {
     }
 
     /// The rows in which all of `columns` have a value.
-    pub(crate) fn joint(columns: &[&Self]) -> RowSet {
+    pub(crate) fn rows_present_in_all(columns: &[&Self]) -> RowSet {
         columns.iter().fold(columns[0].present, |rows, column| rows.and(&column.present))
     }
 }
 
-/// A list of a batch, with its least and greatest key.
+/// A list in a batch, with the minimum and maximum of its keys.
 #[derive(Debug)]
-pub(crate) struct Items {
+pub(crate) struct ListKeys {
     list: Rc<List>,
+    /// The keys of its strings, if it is a list of strings.
     ranks: Vec<i64>,
     pub(crate) low: i64,
     pub(crate) high: i64,
 }
 
-impl Items {
+impl ListKeys {
     pub(crate) fn keys(&self) -> &[i64] {
         if self.ranks.is_empty() { &self.list.keys } else { &self.ranks }
     }
@@ -104,12 +120,12 @@ impl Items {
 pub(crate) struct Frame {
     pub(crate) rows: usize,
     pub(crate) variables: Vec<Column>,
-    pub(crate) lists: Vec<Items>,
+    pub(crate) lists: Vec<ListKeys>,
     texts: IndexSet<Rc<String>, RandomState>,
 }
 
 impl Frame {
-    /// `cells` holds one row after the other.
+    /// Converts `cells`, which are in row-major order.
     pub(crate) fn new(cells: &[Value], rows: usize) -> Self {
         let width = cells.len().checked_div(rows).unwrap_or(0);
         let mut texts = IndexSet::<Rc<String>, RandomState>::default();
@@ -134,22 +150,23 @@ impl Frame {
         };
         let mut variables: Vec<Column> = (0..width).map(&mut column).collect();
 
+        // The strings were numbered as they came. Their keys must sort as they do, so they are renumbered.
         texts.extend(lists.iter().flat_map(|list| list.texts.iter().cloned()));
-        let as_met: Vec<_> = texts.iter().cloned().collect();
+        let in_first_order: Vec<_> = texts.iter().cloned().collect();
         texts.sort_unstable();
         let rank = |text: &Rc<String>| texts.get_index_of(text).unwrap_or_default() as i64;
-        let ranks: Vec<i64> = as_met.iter().map(rank).collect();
+        let ranks: Vec<i64> = in_first_order.iter().map(rank).collect();
         for (column, _) in variables.iter_mut().zip(has_texts).filter(|(_, texts)| *texts) {
             *column = Column::new(rows, column.huge, |row| Some(ranks[column.get(row)? as usize]));
         }
-        let items = |list: Rc<List>| {
+        let list_keys = |list: Rc<List>| {
             let ranks: Vec<i64> = list.texts.iter().map(rank).collect();
             let keys = if ranks.is_empty() { &list.keys } else { &ranks };
-            let widen = |(low, high): (i64, i64), &key| (low.min(key), high.max(key));
-            let (low, high) = keys.iter().fold((i64::MAX, i64::MIN), widen);
-            Items { list, ranks, low, high }
+            let low = keys.iter().copied().min().unwrap_or(i64::MAX);
+            let high = keys.iter().copied().max().unwrap_or(i64::MIN);
+            ListKeys { list, ranks, low, high }
         };
-        let lists = lists.into_iter().map(items).collect();
+        let lists = lists.into_iter().map(list_keys).collect();
         Self { rows, variables, lists, texts }
     }
 
@@ -157,28 +174,33 @@ impl Frame {
     pub(crate) fn column(&self, term: Term<usize>) -> Column {
         let base = &self.variables[*term.base()];
         let list = |row| base.get(row).map(|key| self.lists[key as usize].keys());
-        let element = |row, at: i64| list(row)?.get(usize::try_from(at).ok()?).copied();
-        let index = |variable: usize, row| self.variables[variable].get(row);
-        let (rows, huge) = (self.rows, base.huge);
+        let element = |row, index: i64| list(row)?.get(usize::try_from(index).ok()?).copied();
+        let integer = |variable: usize, row| self.variables[variable].get(row);
+        let rows = self.rows;
+        let huge = base.huge;
         match term {
             Term::Variable(_) => base.clone(),
-            Term::Widened(_) => Column::new(rows, huge, |row| base.get(row).map(widened)),
+            Term::Widened(_) => {
+                Column::new(rows, huge, |row| base.get(row).map(integer_to_float_key))
+            }
             Term::Size(_) => Column::new(rows, huge, |row| Some(list(row)?.len() as i64)),
             Term::LastIndex(_) => Column::new(rows, huge, |row| Some(list(row)?.len() as i64 - 1)),
             Term::First(_) => Column::new(rows, huge, |row| element(row, 0)),
-            Term::At(_, at) => Column::new(rows, huge, |row| element(row, index(at, row)?)),
-            Term::Before(_, at) => {
-                Column::new(rows, huge, |row| element(row, index(at, row)?.checked_sub(1)?))
+            Term::At(_, index) => Column::new(rows, huge, |row| element(row, integer(index, row)?)),
+            Term::Before(_, index) => {
+                Column::new(rows, huge, |row| element(row, integer(index, row)?.checked_sub(1)?))
             }
         }
     }
 
-    /// The value that a key of a list, a text or else a number stands for.
-    pub(crate) fn value(&self, key: i64, list: bool, text: bool) -> Value {
-        match (list, text) {
-            (true, _) => Value::List(self.lists[key as usize].list.clone()),
-            (_, true) => Value::Text(self.texts[key as usize].clone()),
-            _ => Value::Key(key),
+    /// Converts a key back to its value.
+    pub(crate) fn value(&self, key: i64, kind: Kind, is_list: bool) -> Value {
+        if is_list {
+            Value::List(self.lists[key as usize].list.clone())
+        } else if kind == Kind::Text {
+            Value::Text(self.texts[key as usize].clone())
+        } else {
+            Value::Key(key)
         }
     }
 }

@@ -7,7 +7,7 @@ use faultwise_core::model_file::{self, Stored};
 use faultwise_io::{Input, ReadError, excerpt, normalize};
 use serde::{Deserialize, Serialize};
 
-use crate::Note;
+use crate::error::Note;
 use crate::fact::{Fact, Property, Statement};
 use crate::literal::Literal;
 use crate::point::{Name, TABLE};
@@ -15,7 +15,7 @@ use crate::term::Term;
 
 /// Something that held in every sample of a point in which all its variables had values.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Unchecked")]
+#[serde(try_from = "Unvalidated")]
 pub struct Invariant {
     point: String,
     text: String,
@@ -27,7 +27,7 @@ pub struct Invariant {
 }
 
 #[derive(Deserialize)]
-struct Unchecked {
+struct Unvalidated {
     point: String,
     text: String,
     samples: u64,
@@ -36,21 +36,21 @@ struct Unchecked {
     has_gaps: bool,
 }
 
-impl TryFrom<Unchecked> for Invariant {
+impl TryFrom<Unvalidated> for Invariant {
     type Error = String;
 
     fn try_from(
-        Unchecked { point, text, samples, fact, has_gaps }: Unchecked,
+        Unvalidated { point, text, samples, fact, has_gaps }: Unvalidated,
     ) -> Result<Self, String> {
-        let sound = match &fact.statement {
+        let is_valid = match &fact.statement {
             Statement::Value(property) | Statement::Elements(property) => {
                 !matches!(property, Property::Modulo { modulus: 0, .. })
             }
             Statement::Linear(equation) => (2..=3).contains(&equation.factors().len()),
             Statement::Relation(_) => true,
         };
-        // Else an edit of the text alone would seem to change what is checked.
-        if sound && fact.needs().len() == fact.terms.len() && fact.text() == text {
+        // Without this test, editing the text alone would appear to change what is checked.
+        if is_valid && fact.term_types().len() == fact.terms.len() && fact.text() == text {
             // Tables are read in Unicode's NFC, which an older file's names and strings may not be in.
             let fact = if point == TABLE { normalized(fact) } else { fact };
             Ok(Self::new(point, fact, samples, has_gaps))
@@ -81,12 +81,12 @@ impl Invariant {
         Self { point, text: fact.text(), samples, fact, has_gaps }
     }
 
-    /// Where it held, such as `f():::EXIT`.
+    /// The program point where it held, such as `f():::EXIT`.
     pub fn point(&self) -> &str {
         &self.point
     }
 
-    /// What held, in Daikon's spelling, such as `return > orig(x)`.
+    /// The invariant in Daikon's spelling, such as `return > orig(x)`.
     pub fn text(&self) -> &str {
         &self.text
     }
@@ -124,17 +124,17 @@ impl Invariants {
         load(path.as_ref())
     }
 
-    /// All of them, with those of one point together.
+    /// All invariants, grouped by point.
     pub fn all(&self) -> &[Invariant] {
         &self.invariants
     }
 
-    /// What was odd about the traces. Notes are not saved.
+    /// Notes on anything unusual in the traces. They are not saved with the invariants.
     pub fn notes(&self) -> &[Note] {
         &self.notes
     }
 
-    /// Keeps only those that are wanted, as for a gate that should check some.
+    /// Keeps only the invariants for which `wanted` is true, for example to narrow a gate.
     pub fn retain(&mut self, wanted: impl FnMut(&Invariant) -> bool) {
         self.invariants.retain(wanted);
     }
@@ -149,9 +149,11 @@ pub(crate) fn load<M: Stored>(path: &Path) -> Result<M, ReadError> {
 
 impl fmt::Display for Invariants {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for at_point in self.invariants.chunk_by(|one, next| one.point == next.point) {
+        for at_point in self.invariants.chunk_by(|a, b| a.point == b.point) {
             writeln!(f, "{:=<75}\n{}", "", at_point[0].point)?;
-            at_point.iter().try_for_each(|invariant| writeln!(f, "{}", invariant.text))?;
+            for invariant in at_point {
+                writeln!(f, "{}", invariant.text)?;
+            }
         }
         Ok(())
     }

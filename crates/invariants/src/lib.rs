@@ -4,6 +4,7 @@
     doc = "Infers likely invariants from traces, and checks runs against them."
 )]
 
+mod catalogue;
 mod check;
 mod detect;
 mod equation;

@@ -4,9 +4,9 @@ use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
 
-use crate::value::{Kind, Value, float_of};
+use crate::value::{Kind, Value, key_to_float};
 
-/// A [`Value`] that can be stored and sent. Floats stay keys, so they keep every bit.
+/// A [`Value`] that can be saved, and sent between threads. Floats are saved as keys, which is exact.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(untagged)]
 pub(crate) enum Literal {
@@ -34,7 +34,7 @@ impl Literal {
 
     pub(crate) fn text(&self, kind: Kind) -> String {
         match (self, kind) {
-            (&Self::Key(key), Kind::Float) => float_text(float_of(key)),
+            (&Self::Key(key), Kind::Float) => float_text(key_to_float(key)),
             (Self::Key(key), Kind::Bool) => (*key != 0).to_string(),
             (Self::Key(0), Kind::Id) => "null".to_owned(),
             (Self::Key(key), _) => key.to_string(),
@@ -50,20 +50,20 @@ impl Literal {
     }
 }
 
-/// The shortest digits that read back as `number`, laid out as Java does.
+/// The shortest digits that read back as `number`, formatted as Java does.
 pub(crate) fn float_text(number: f64) -> String {
-    let with_point = |digits: &str| match digits.contains('.') {
-        true => digits.to_owned(),
-        false => format!("{digits}.0"),
-    };
-    match (number, format!("{number:E}").split_once('E')) {
-        _ if number.is_nan() => "Double.NaN".to_owned(),
-        (..0.0, None) => "-Infinity".to_owned(),
-        (_, None) => "Infinity".to_owned(),
-        _ if number == 0.0 || (1e-3..1e7).contains(&number.abs()) => {
-            with_point(&number.to_string())
-        }
-        (_, Some((digits, power))) => format!("{}E{power}", with_point(digits)),
+    if number.is_nan() {
+        return "Double.NaN".to_owned();
+    }
+    if number.is_infinite() {
+        return if number < 0.0 { "-Infinity" } else { "Infinity" }.to_owned();
+    }
+    let with_point =
+        |digits: &str| if digits.contains('.') { digits.to_owned() } else { format!("{digits}.0") };
+    let needs_exponent = number != 0.0 && !(1e-3..1e7).contains(&number.abs());
+    match format!("{number:E}").split_once('E') {
+        Some((digits, exponent)) if needs_exponent => format!("{}E{exponent}", with_point(digits)),
+        _ => with_point(&number.to_string()),
     }
 }
 

@@ -1,22 +1,30 @@
 //! Program points and their variables, as the detector and the checker see them.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::value::{Kind, Value};
 
-/// The point of every table, so that one can be checked against another's invariants.
+/// The name of the point of every table, so that one can be checked against another's invariants.
 pub(crate) const TABLE: &str = "table:::POINT";
 
-/// Matches every other class of comparability.
-pub(crate) const ANY: i64 = -1;
+/// The comparability class that is compatible with every other.
+pub(crate) const ANY_CLASS: i64 = -1;
 
 /// A variable's name, in Daikon's printed spelling.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Name {
     pub(crate) name: String,
-    /// Its value when the call began.
+    /// Whether this is `orig(name)`, the value when the call began.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) orig: bool,
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.orig { write!(f, "orig({})", self.name) } else { f.write_str(&self.name) }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -27,20 +35,20 @@ pub(crate) struct Variable {
     /// The type in the program's source.
     pub(crate) source_type: String,
     pub(crate) parameter: bool,
-    /// Only variables of one class are related. A list's class is that of its elements.
-    pub(crate) class: i64,
-    /// The class of what may index a list.
-    pub(crate) index_class: i64,
+    /// Only variables of one comparability class are related. A list has the class of its elements.
+    pub(crate) comparability: i64,
+    /// For a list, the comparability class of its indices.
+    pub(crate) index_comparability: i64,
     pub(crate) declared: Declared,
 }
 
 /// What a declaration already says of a variable, and so need not be reported.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Declared {
-    /// The value of a variable that records leave out.
+    /// The value of a constant, which the records do not repeat.
     pub(crate) constant: Option<Value>,
     pub(crate) non_null: bool,
-    /// Least and greatest key.
+    /// The minimum and maximum key.
     pub(crate) range: [Option<i64>; 2],
     pub(crate) length: [Option<i64>; 2],
     /// The values that it, or its elements, may have.
@@ -55,8 +63,8 @@ impl Variable {
             list: false,
             source_type: String::new(),
             parameter: false,
-            class: ANY,
-            index_class: ANY,
+            comparability: ANY_CLASS,
+            index_comparability: ANY_CLASS,
             declared: Declared::default(),
         }
     }
@@ -67,8 +75,8 @@ impl Variable {
     }
 }
 
-pub(crate) fn comparable(one: i64, other: i64) -> bool {
-    one == other || one < 0 || other < 0
+pub(crate) fn are_comparable(left_class: i64, right_class: i64) -> bool {
+    left_class == right_class || left_class < 0 || right_class < 0
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,26 +90,26 @@ pub(crate) enum Role {
     Other,
 }
 
-/// A place where samples are taken. Points refer to each other by position.
+/// A program point: a place where samples are taken. Points refer to each other by index.
 #[derive(Clone, Debug)]
 pub(crate) struct Point {
     pub(crate) name: String,
     pub(crate) role: Role,
-    /// At an exit, those of the entry follow as `orig`.
+    /// At an exit, its own variables are followed by those of the entry, as `orig(x)`.
     pub(crate) variables: Vec<Variable>,
-    /// An exit's entry.
+    /// For an exit, the entry of the same function.
     pub(crate) entry: Option<usize>,
-    /// The points that get all of this one's samples too.
+    /// The points that also receive all samples of this one, such as the object of a method.
     pub(crate) parents: Vec<Link>,
-    /// Its place in the output: as declared, with an object before its methods and an exit after its
-    /// return sites.
+    /// The sort key for the output. Points come as declared, with an object before its methods and an
+    /// exit after its return sites.
     pub(crate) order: usize,
 }
 
-/// How samples flow to another point.
+/// A connection along which samples are copied to another point.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Link {
     pub(crate) point: usize,
-    /// For each variable there, the one here that gives its value.
+    /// For each variable of that point, the variable of this one that supplies its value.
     pub(crate) sources: Vec<Option<usize>>,
 }

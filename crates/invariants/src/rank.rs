@@ -15,45 +15,23 @@
 //! # Ok::<(), faultwise_invariants::rank::RankError>(())
 //! ```
 
+mod error;
 mod features;
+mod labelled;
 mod logistic;
 mod method;
 mod pairs;
 mod paper;
-mod parts;
 mod ranker;
 mod relevance;
 mod slots;
 mod suspects;
+mod variable_roles;
 
-use faultwise_core::{DataError, InvalidSetting};
-
-pub use self::method::{Labelled, Method};
+pub use self::error::RankError;
+pub use self::labelled::Labelled;
+pub use self::method::Method;
 pub use self::pairs::{Label, Pair};
 pub use self::ranker::{Ranked, Ranker};
 pub use self::relevance::Relevance;
 pub use self::suspects::Suspects;
-use crate::{ReadError, TraceError};
-
-/// Why a ranker could not be trained or used.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "the messages describe the variants and their fields")]
-pub enum RankError {
-    #[error(transparent)]
-    Trace(#[from] TraceError),
-    #[error(transparent)]
-    Read(#[from] ReadError),
-    #[error(transparent)]
-    Setting(#[from] InvalidSetting),
-    #[error(transparent)]
-    Data(#[from] DataError),
-    #[error(transparent)]
-    Svm(#[from] faultwise_svm::SvmError),
-    #[error(transparent)]
-    Logistic(#[from] faultwise_math::LogisticError),
-    #[error(
-        "{revealing} of the {invariants} invariants reveal a fault, and training needs some that do and some that do not"
-    )]
-    OneSided { revealing: usize, invariants: usize },
-}

@@ -35,9 +35,9 @@
 //! Any thread may record. Each record goes to the file as it is made, so a panic, an abort or a kill
 //! loses nothing before it, and a call that never returns keeps its entry.
 
-mod observe;
 #[doc(hidden)]
-pub mod site;
+pub mod macro_support;
+mod observe;
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -53,14 +53,15 @@ pub use self::observe::{Observe, Record};
 const HEADER: &str = "decl-version 2.0\ninput-language Rust\nvar-comparability none\n\n";
 
 static RECORDING: Mutex<Option<Recording>> = Mutex::new(None);
-/// The number of the recording that is under way, or 0.
+/// The number of the active recording, or 0 if there is none.
 static CURRENT: AtomicU64 = AtomicU64::new(0);
 static NEXT_NUMBER: AtomicU64 = AtomicU64::new(1);
 
 struct Recording {
     path: PathBuf,
     file: File,
-    /// The shapes that each point has been declared with. All but the first have a numbered name.
+    /// For each point, the hashes of the variable lists that it was declared with. A generic function
+    /// may have several, and all but the first get a numbered name.
     declared: HashMap<String, Vec<u64>>,
     /// After a failed write, nothing more is written.
     failure: Option<io::Error>,
@@ -74,18 +75,19 @@ impl Recording {
     }
 }
 
-/// No code of the user's runs under this lock, so a poisoned one still guards whole records.
+/// The user's code never runs under this lock, so its data is consistent even if it is poisoned.
 fn recording() -> MutexGuard<'static, Option<Recording>> {
     RECORDING.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Begins to record this process into a new file at `path`. If that is under way already, nothing
+/// Starts recording this process into a new file at `path`. If that is already running, nothing
 /// happens, so each test of a suite may call this. Each process needs a path of its own.
 ///
 /// # Errors
 /// The file cannot be written, or a recording into another file is under way.
 pub fn start(path: impl AsRef<Path>) -> io::Result<()> {
-    let (path, mut slot) = (path.as_ref(), recording());
+    let path = path.as_ref();
+    let mut slot = recording();
     match &*slot {
         Some(current) if current.path == path => return Ok(()),
         Some(current) => {
@@ -96,27 +98,27 @@ pub fn start(path: impl AsRef<Path>) -> io::Result<()> {
     }
     let file =
         File::create(path).and_then(|mut file| file.write_all(HEADER.as_bytes()).map(|()| file));
-    let file = file.map_err(|cause| named(path, &cause))?;
+    let file = file.map_err(|cause| write_error(path, &cause))?;
     *slot =
         Some(Recording { path: path.into(), file, declared: HashMap::default(), failure: None });
     CURRENT.store(NEXT_NUMBER.fetch_add(1, Ordering::Relaxed), Ordering::Relaxed);
     Ok(())
 }
 
-/// Ends the recording, if there is one. The file is whole without this call.
+/// Ends the recording, if there is one. The file is complete even without this call.
 ///
 /// # Errors
-/// A record could not be written, so the file lacks all from there on.
+/// A record could not be written, so the file lacks it and all later ones.
 pub fn stop() -> io::Result<()> {
     let mut slot = recording();
     CURRENT.store(0, Ordering::Relaxed);
     match slot.take() {
-        Some(Recording { path, failure: Some(cause), .. }) => Err(named(&path, &cause)),
+        Some(Recording { path, failure: Some(cause), .. }) => Err(write_error(&path, &cause)),
         _ => Ok(()),
     }
 }
 
-fn named(path: &Path, cause: &io::Error) -> io::Error {
+fn write_error(path: &Path, cause: &io::Error) -> io::Error {
     io::Error::new(cause.kind(), format!("cannot write {}: {cause}", path.display()))
 }
 
@@ -142,7 +144,7 @@ macro_rules! point {
     };
     (@field $record:ident,) => {};
     ($name:literal, $($values:tt)+) => {
-        $crate::record::site::point(::core::any::type_name_of_val(&|| ()), $name, &|record| {
+        $crate::record::macro_support::point(::core::any::type_name_of_val(&|| ()), $name, &|record| {
             $crate::point!(@field record, $($values)+);
         })
     };

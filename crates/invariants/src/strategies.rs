@@ -19,7 +19,7 @@ pub struct State {
     pub lists: [Option<Vec<i64>>; 2],
 }
 
-/// The calls of a function `f` of some global variables: their states at each entry and exit.
+/// The calls of a function `f`, each as the state of its global variables at entry and at exit.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Calls(pub Vec<[State; 2]>);
 
@@ -61,14 +61,14 @@ fn integer() -> impl Strategy<Value = i64> {
     prop_oneof![4 => -3..9_i64, 1 => (limit, -3..4_i64).prop_map(|(limit, step)| limit + step)]
 }
 
-/// Tenths, and some of NaN, the infinities, negative zero and the extremes.
+/// Multiples of 0.1, and sometimes NaN, an infinity, negative zero or an extreme value.
 fn float() -> impl Strategy<Value = f64> {
-    let odd =
+    let special =
         select(vec![f64::NAN, f64::INFINITY, f64::NEG_INFINITY, -0.0, f64::MAX, 5e-324, 1.000_001]);
-    prop_oneof![4 => (-30..90).prop_map(|tenths| f64::from(tenths) / 10.0), 1 => odd]
+    prop_oneof![4 => (-30..90).prop_map(|tenths| f64::from(tenths) / 10.0), 1 => special]
 }
 
-fn wild_state() -> impl Strategy<Value = State> {
+fn arbitrary_state() -> impl Strategy<Value = State> {
     use proptest::array::{uniform2, uniform3};
     use proptest::option::weighted;
     let lists = uniform2(weighted(0.9, vec(integer(), 0..4)));
@@ -76,59 +76,58 @@ fn wild_state() -> impl Strategy<Value = State> {
         .prop_map(|(integers, floats, lists)| State { integers, floats, lists })
 }
 
-/// This many calls, but at least one, that mostly keep to some random laws, so that invariants come
-/// and go: a variable may follow another, stay still for a while, or be replaced in a few calls by
-/// any value.
+/// The number of alternatives for each variable in [`regular_state`].
+const RULE_COUNT: usize = 6;
+
+/// A state in which `y`, `z`, `v`, `a` and `b` each follow the rule that `rules` selects for them.
+/// `i`, `j` and `k` are random, and `is_early` makes one rule keep `y` constant for a while.
+fn regular_state(rules: &[usize], base: i64, is_early: bool, [i, j, k]: [i64; 3]) -> State {
+    let x = base.saturating_add(i);
+    let y_rules = [j, x.saturating_mul(2), x, if is_early { 0 } else { j }, i * i, x / 2];
+    let y = y_rules[rules[0]];
+    let z_rules = [k, x.saturating_add(y), x.saturating_sub(1), 7, y.saturating_mul(k), x.max(y)];
+    let z = z_rules[rules[1]];
+    let u = j as f64 / 10.0;
+    let v_rules = [k as f64, 3.0 * u + 0.1, u, u.abs() + 1.0, x as f64, u + 1e-7];
+    let v = v_rules[rules[2]];
+    let a_rules = [
+        vec![],
+        vec![x, y, z],
+        (0..=i).collect(),
+        vec![k; 6],
+        vec![j, j + 1],
+        vec![5, 4, 3, 2, 1, 0],
+    ];
+    let a = a_rules[rules[3]].clone();
+    let reversed = a.iter().rev().copied().collect();
+    let tail = a.iter().skip(1).copied().collect();
+    let b_rules = [vec![j], reversed, tail, a.clone(), [&a[..], &[y]].concat(), vec![30, 40 + k]];
+    let b = b_rules[rules[4]].clone();
+    State { integers: [x, y, z].map(Some), floats: [u, v].map(Some), lists: [a, b].map(Some) }
+}
+
+/// Generates `count` calls, but at least one. Their variables follow randomly chosen rules, such as
+/// `y == 2 * x`, except for a few outliers. So some invariants hold, and others are falsified late.
 pub fn calls(count: RangeInclusive<usize>) -> impl Strategy<Value = Calls> {
     let count = 1.max(*count.start())..=1.max(*count.end());
-    let laws = (vec(0..6_usize, 5), prop_oneof![Just(0), integer()], any::<Index>());
-    let slips = vec((any::<Index>(), 0..2_usize, 0..NAMES.len(), wild_state()), 0..4);
-    (laws, vec([0..6_i64, -4..20, -4..20], count), slips).prop_map(
-        |((laws, base, calm), draws, slips)| {
-            let calm = calm.index(draws.len());
-            let state = |at: usize, [i, j, k]: [i64; 3]| {
-                let x = base.saturating_add(i);
-                let y = [j, x.saturating_mul(2), x, if at < calm { 0 } else { j }, i * i, x / 2]
-                    [laws[0]];
-                let z =
-                    [k, x.saturating_add(y), x.saturating_sub(1), 7, y.saturating_mul(k), x.max(y)]
-                        [laws[1]];
-                let u = j as f64 / 10.0;
-                let v = [k as f64, 3.0 * u + 0.1, u, u.abs() + 1.0, x as f64, u + 1e-7][laws[2]];
-                let a = [
-                    vec![],
-                    vec![x, y, z],
-                    (0..=i).collect(),
-                    vec![k; 6],
-                    vec![j, j + 1],
-                    vec![5, 4, 3, 2, 1, 0],
-                ];
-                let a = a[laws[3]].clone();
-                let (reversed, tail) =
-                    (a.iter().rev().copied().collect(), a.iter().skip(1).copied().collect());
-                let b =
-                    [vec![j], reversed, tail, a.clone(), [&a[..], &[y]].concat(), vec![30, 40 + k]]
-                        [laws[4]]
-                        .clone();
-                State {
-                    integers: [x, y, z].map(Some),
-                    floats: [u, v].map(Some),
-                    lists: [a, b].map(Some),
-                }
-            };
-            let call = |(at, &[i, j, k]): (usize, &[i64; 3])| {
-                [state(at, [i, j, k]), state(at, [i, j + 1, k])]
-            };
-            let mut calls: Vec<_> = draws.iter().enumerate().map(call).collect();
-            for (call, side, variable, wild) in slips {
-                let state = &mut call.get_mut(&mut calls)[side];
-                match variable {
-                    0..3 => state.integers[variable] = wild.integers[variable],
-                    3..5 => state.floats[variable - 3] = wild.floats[variable - 3],
-                    _ => state.lists[variable - 5].clone_from(&wild.lists[variable - 5]),
-                }
+    let setup = (vec(0..RULE_COUNT, 5), prop_oneof![Just(0), integer()], any::<Index>());
+    let outliers = vec((any::<Index>(), 0..2_usize, 0..NAMES.len(), arbitrary_state()), 0..4);
+    let draws = vec([0..6_i64, -4..20, -4..20], count);
+    (setup, draws, outliers).prop_map(|((rules, base, early_calls), draws, outliers)| {
+        let early_calls = early_calls.index(draws.len());
+        let mut calls = Vec::new();
+        for (index, &[i, j, k]) in draws.iter().enumerate() {
+            let state = |draw| regular_state(&rules, base, index < early_calls, draw);
+            calls.push([state([i, j, k]), state([i, j + 1, k])]);
+        }
+        for (call, entry_or_exit, variable, outlier) in outliers {
+            let state = &mut call.get_mut(&mut calls)[entry_or_exit];
+            match variable {
+                0..3 => state.integers[variable] = outlier.integers[variable],
+                3..5 => state.floats[variable - 3] = outlier.floats[variable - 3],
+                _ => state.lists[variable - 5].clone_from(&outlier.lists[variable - 5]),
             }
-            Calls(calls)
-        },
-    )
+        }
+        Calls(calls)
+    })
 }

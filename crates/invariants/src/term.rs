@@ -1,4 +1,4 @@
-//! What invariants speak of: variables, and the values derived from them.
+//! Terms: the variables that invariants are about, and the values derived from them.
 
 use std::fmt;
 
@@ -7,16 +7,17 @@ use serde::{Deserialize, Serialize};
 use crate::point::{Name, Variable};
 use crate::value::Kind;
 
-/// `V` is a variable's [`Name`], or its position in a point.
+/// A variable or a derived value. `V` is a variable's [`Name`], or its index in a point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Term<V> {
     Variable(V),
-    /// An integer as a float, to relate it to floats.
+    /// An integer converted to a float, so that it can be related to floats.
     Widened(V),
     Size(V),
-    /// The size less one.
+    /// `size(list)-1`
     LastIndex(V),
+    /// `list[0]`
     First(V),
     /// `list[index]`
     At(V, V),
@@ -68,22 +69,17 @@ impl<V> Term<V> {
 }
 
 impl Term<usize> {
-    /// Its kind and whether it is a list, unless it cannot be derived from such variables.
+    /// Its kind and whether it is a list, or `None` if the variables have the wrong types for this term.
     pub(crate) fn shape(&self, variables: &[Variable]) -> Option<(Kind, bool)> {
-        let integer = |at: &usize| variables[*at].kind == Kind::Int && !variables[*at].list;
+        let is_integer =
+            |index: &usize| variables[*index].kind == Kind::Int && !variables[*index].list;
         let base = &variables[*self.base()];
         match self {
             Self::Variable(_) => Some((base.kind, base.list)),
-            Self::Widened(variable) => integer(variable).then_some((Kind::Float, false)),
+            Self::Widened(variable) => is_integer(variable).then_some((Kind::Float, false)),
             Self::Size(_) | Self::LastIndex(_) => base.list.then_some((Kind::Int, false)),
-            _ => (base.list && self.index().is_none_or(integer)).then_some((base.kind, false)),
+            _ => (base.list && self.index().is_none_or(is_integer)).then_some((base.kind, false)),
         }
-    }
-}
-
-impl fmt::Display for Name {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.orig { write!(f, "orig({})", self.name) } else { f.write_str(&self.name) }
     }
 }
 
@@ -103,7 +99,7 @@ impl fmt::Display for Term<Name> {
             Self::First(_) | Self::At(..) => format!("{front}[{index}]{back}"),
             Self::Before(..) => format!("{front}[{index}-1]{back}"),
         };
-        let less = if matches!(self, Self::LastIndex(_)) { "-1" } else { "" };
-        write!(f, "{}{less}", Name { name: inner, orig: *orig })
+        let suffix = if matches!(self, Self::LastIndex(_)) { "-1" } else { "" };
+        write!(f, "{}{suffix}", Name { name: inner, orig: *orig })
     }
 }

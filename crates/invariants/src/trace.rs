@@ -1,14 +1,18 @@
-//! Reading traces, as a stream of batches of samples.
+//! Reading traces and tables as a stream of samples.
+//!
+//! `records` parses Daikon's format, and `table` reads tables. `routing` decides which points each record
+//! is a sample of. `batches` collects the samples of each point, and passes them in batches to a [`Sink`]:
+//! the detector or the checker.
 
 mod batches;
 #[cfg(feature = "csv")]
 mod column;
 mod declarations;
+mod fast_path;
 mod records;
-mod sites;
+mod routing;
 #[cfg(feature = "csv")]
 mod table;
-mod tidy;
 mod values;
 
 use std::io::{Cursor, Read};
@@ -20,8 +24,8 @@ use faultwise_io::{Input, ReadError, plain_name};
 
 pub(crate) use self::batches::{Batch, Sink};
 use self::records::Reader;
+use crate::error::{Note, TraceError};
 use crate::point::Point;
-use crate::{Note, TraceError};
 
 #[derive(Clone, Debug)]
 struct Source {
@@ -41,7 +45,7 @@ pub struct Traces {
 }
 
 impl Traces {
-    /// No files yet.
+    /// Creates an empty list of files.
     pub fn new() -> Self {
         Self::default()
     }
@@ -52,14 +56,14 @@ impl Traces {
         self.with(Source { path: path.into(), content: None })
     }
 
-    /// Adds the content of a file, which messages call `name`.
+    /// Adds the content of a file, with a `name` for messages.
     #[must_use]
     pub fn bytes(self, name: impl Into<PathBuf>, content: impl AsRef<[u8]>) -> Self {
         self.with(Source { path: name.into(), content: Some(content.as_ref().into()) })
     }
 
-    /// Whether to pass over a damaged record, or an exit without an entry, with a [`Note`]. By default
-    /// it is an error. A record that the end of its file cuts off is always passed over.
+    /// Sets whether to skip a damaged record, or an exit without an entry, with a [`Note`]. By default
+    /// it is an error. A record that the end of its file cuts off is always skipped.
     #[must_use]
     pub fn skip_bad_records(self, skip_bad_records: bool) -> Self {
         Self { skip_bad_records, ..self }
@@ -77,26 +81,30 @@ impl Traces {
         monitor: &dyn Monitor,
     ) -> Result<(Vec<Point>, Vec<Note>), TraceError> {
         let mut sources: Vec<&Source> = self.sources.iter().collect();
-        sources.sort_by_key(|source| !source.is_named("decls"));
+        sources.sort_by_key(|source| !source.has_extension("decls"));
         let mut reader = Reader::new(sink, monitor, self.skip_bad_records);
         #[cfg(feature = "csv")]
         let mut tables = table::Tables::default();
         for source in sources {
             let (input, is_table) = source.open()?;
             let file = input.name().to_owned();
-            let is_empty = match is_table {
-                #[cfg(feature = "csv")]
-                true => !tables.add(input, reader.batches.sink, &mut reader.notes)?,
+            let has_samples = if is_table {
                 #[cfg(not(feature = "csv"))]
-                true => {
-                    Err(ReadError::new(&file, "it is no trace, and tables need the feature `csv`"))?
-                }
-                false => match reader.read(input)? {
-                    (false, true) => source.is_named("dtrace"),
-                    (has_records, _) => !has_records,
-                },
+                return Err(ReadError::new(
+                    file,
+                    "it is no trace, and tables need the feature `csv`",
+                )
+                .into());
+                #[cfg(feature = "csv")]
+                tables.add(input, reader.batches.sink, &mut reader.notes)?
+            } else {
+                // A file of declarations needs no records, unless its name says that it is a trace.
+                let content = reader.read(input)?;
+                content.has_records || (content.has_declarations && !source.has_extension("dtrace"))
             };
-            reader.notes.extend(is_empty.then_some(Note::Empty { file }));
+            if !has_samples {
+                reader.notes.push(Note::Empty { file });
+            }
             reader.batches.end_run()?;
         }
         #[cfg(feature = "csv")]
@@ -106,22 +114,26 @@ impl Traces {
 }
 
 impl Source {
-    /// Whether its ending, less that of any compression, is `ending`.
-    fn is_named(&self, ending: &str) -> bool {
-        plain_name(&self.path).rsplit_once('.').is_some_and(|(_, last)| last == ending)
+    /// Whether the file has this extension, apart from `.gz` or `.xz`.
+    fn has_extension(&self, extension: &str) -> bool {
+        plain_name(&self.path).rsplit_once('.').is_some_and(|(_, last)| last == extension)
     }
 
-    /// The content, and whether it is a table.
+    /// Opens the file, and returns whether it is a table too. Its extension tells, or else its first line.
     fn open(&self) -> Result<(Input<'_>, bool), ReadError> {
         let mut input = match &self.content {
             Some(content) => Input::new(self.path.display(), &content[..])?,
             None => Input::open(&self.path)?,
         };
-        if let Some(ending) = ["dtrace", "decls", "csv", "tsv"].iter().find(|e| self.is_named(e)) {
-            return Ok((input, ending.ends_with("sv")));
+        if self.has_extension("dtrace") || self.has_extension("decls") {
+            return Ok((input, false));
         }
-        let (name, mut start) = (input.name().to_owned(), Vec::new());
-        // The reader meets any error again, and then knows its line.
+        if self.has_extension("csv") || self.has_extension("tsv") {
+            return Ok((input, true));
+        }
+        let name = input.name().to_owned();
+        let mut start = Vec::new();
+        // An error is ignored here, because the parser will meet it again and can then name its line.
         _ = input.by_ref().take(16 << 10).read_to_end(&mut start);
         let is_table = !records::starts_a_trace(&start);
         Ok((Input::new(name, Cursor::new(start).chain(input))?, is_table))

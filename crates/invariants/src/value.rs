@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-/// The key of NaN, above that of infinity.
+/// The key of NaN, which is greater than that of infinity.
 pub(crate) const NAN: i64 = i64::MAX;
 
 /// What a variable, or each element of a list, holds.
@@ -17,33 +17,40 @@ pub(crate) enum Kind {
     Float = 2,
     Text = 4,
     Bool = 8,
-    /// An address or hash code, which means nothing in another run. Null is 0.
+    /// An address or hash code, which is meaningless in another run. Null is 0.
     Id = 16,
 }
 
 impl Kind {
     /// The number that a key stands for.
     pub(crate) fn number(self, key: i64) -> f64 {
-        if self == Self::Float { float_of(key) } else { key as f64 }
+        if self == Self::Float { key_to_float(key) } else { key as f64 }
     }
 }
 
-pub(crate) fn key_of(number: f64) -> i64 {
-    let size = number.abs().to_bits() as i64;
-    match number {
-        _ if number.is_nan() => NAN,
-        ..0.0 => -size,
-        _ => size,
+/// The bits of a non-negative float sort as the float does, so the key is those bits with the float's sign.
+pub(crate) fn float_to_key(number: f64) -> i64 {
+    let magnitude = number.abs().to_bits() as i64;
+    if number.is_nan() {
+        NAN
+    } else if number < 0.0 {
+        -magnitude
+    } else {
+        magnitude
     }
 }
 
-pub(crate) fn float_of(key: i64) -> f64 {
+pub(crate) fn key_to_float(key: i64) -> f64 {
     f64::from_bits(key.unsigned_abs()).copysign(key as f64)
 }
 
 /// The key of the float that equals `integer`, or of NaN if there is none.
-pub(crate) fn widened(integer: i64) -> i64 {
-    if integer.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS { key_of(integer as f64) } else { NAN }
+pub(crate) fn integer_to_float_key(integer: i64) -> i64 {
+    if integer.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS {
+        float_to_key(integer as f64)
+    } else {
+        NAN
+    }
 }
 
 /// One variable in one sample.
@@ -51,14 +58,14 @@ pub(crate) fn widened(integer: i64) -> i64 {
 pub(crate) enum Value {
     #[default]
     Missing,
-    /// An integer that needs more than 64 bits with a sign.
+    /// An integer that does not fit `i64`.
     Huge,
     Key(i64),
     Text(Rc<String>),
     List(Rc<List>),
 }
 
-/// A list of keys or of texts.
+/// A list of numbers or of strings. One of the two vectors is empty.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct List {
     hash: u64,
@@ -80,8 +87,8 @@ impl Hash for List {
 }
 
 impl Value {
-    /// Roughly the words of memory that this value alone keeps alive.
-    pub(crate) fn weight(&self) -> usize {
+    /// Estimates the memory that this value keeps alive, in words of 8 bytes.
+    pub(crate) fn size_in_words(&self) -> usize {
         2 + match self {
             Self::Text(text) => text.len() / 8,
             Self::List(list) => {

@@ -8,7 +8,7 @@ use faultwise_invariants::{Invariants, Note, Outcome, Verdict};
 use faultwise_report::{Cell, Table, counted, printable, shortened};
 use serde::Serialize;
 
-use super::{Entry, Files, remark};
+use super::{Files, InvariantJson, print_notes};
 use crate::Status;
 use crate::console::{Answer, Console, STRONG};
 
@@ -16,7 +16,7 @@ use crate::console::{Answer, Console, STRONG};
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
-    /// What `infer -o` saved
+    /// The file that `infer -o` saved
     #[arg(value_name = "INVARIANTS")]
     invariants: PathBuf,
     #[command(flatten)]
@@ -30,18 +30,18 @@ Example:
 Exit status: 1 if an invariant is broken; otherwise 3 if an invariant was not tested, or some of
 the input was not examined.";
 
-/// A value is cut to this length for a person.
+/// In text output, a value is shortened to this length.
 const MAX_CHARACTERS: usize = 200;
 
 #[derive(Serialize)]
 struct Report<'a> {
     verdict: &'static str,
     tested: usize,
-    /// Those that are broken.
+    /// The invariants that are broken.
     invariants: Vec<Broken<'a>>,
     unreached: &'a [&'a str],
-    /// At points that were reached.
-    untested: Vec<Entry<'a>>,
+    /// The invariants that were not tested, although their point was reached.
+    untested: Vec<InvariantJson<'a>>,
     notes: Vec<String>,
     #[serde(skip)]
     unexamined: Option<String>,
@@ -50,7 +50,7 @@ struct Report<'a> {
 #[derive(Serialize)]
 struct Broken<'a> {
     #[serde(flatten)]
-    entry: Entry<'a>,
+    entry: InvariantJson<'a>,
     breaks: u64,
     #[serde(serialize_with = "as_map")]
     values: &'a [(String, String)],
@@ -63,8 +63,8 @@ fn as_map<S: serde::Serializer>(
     serializer.collect_map(values.iter().map(|(name, value)| (name, value)))
 }
 
-fn entry<'a>(outcome: &Outcome<'a>) -> Entry<'a> {
-    Entry { samples: outcome.samples, ..outcome.invariant.into() }
+fn entry<'a>(outcome: &Outcome<'a>) -> InvariantJson<'a> {
+    InvariantJson { samples: outcome.samples, ..outcome.invariant.into() }
 }
 
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
@@ -77,7 +77,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
     };
     let unreached: std::collections::HashSet<_> = checked.unreached.iter().copied().collect();
     let (tested, untested): (Vec<_>, Vec<_>) =
-        checked.outcomes.iter().map(entry).partition(|e| e.samples > 0);
+        checked.outcomes.iter().map(entry).partition(|entry| entry.samples > 0);
     let broken = checked.broken().map(|outcome| Broken {
         entry: entry(outcome),
         breaks: outcome.breaks,
@@ -89,7 +89,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
         invariants: broken.collect(),
         unreached: &checked.unreached,
         untested: untested.into_iter().filter(|entry| !unreached.contains(entry.point)).collect(),
-        notes: remark(&checked.notes, console),
+        notes: print_notes(&checked.notes, console),
         unexamined: checked
             .notes
             .iter()
@@ -100,9 +100,9 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
 }
 
 impl Broken<'_> {
-    fn values(&self, most_characters: usize) -> String {
+    fn values(&self, max_characters: usize) -> String {
         let shown = |(name, value): &(String, String)| {
-            format!("{name} = {}", shortened(value, most_characters))
+            format!("{name} = {}", shortened(value, max_characters))
         };
         self.values.iter().map(shown).collect::<Vec<_>>().join(", ")
     }
@@ -121,9 +121,11 @@ impl Answer for Report<'_> {
             },
         };
         writeln!(out, "{STRONG}{answer}:{STRONG:#} {reason}.")?;
-        for at_point in self.invariants.chunk_by(|one, next| one.entry.point == next.entry.point) {
+        for at_point in self.invariants.chunk_by(|a, b| a.entry.point == b.entry.point) {
             writeln!(out, "\n{STRONG}{}{STRONG:#}", printable(at_point[0].entry.point))?;
-            for broken @ Broken { entry: Entry { text, samples, .. }, breaks, .. } in at_point {
+            for broken @ Broken { entry: InvariantJson { text, samples, .. }, breaks, .. } in
+                at_point
+            {
                 let values = broken.values(MAX_CHARACTERS);
                 writeln!(out, "  {}", printable(text))?;
                 writeln!(
@@ -135,24 +137,27 @@ impl Answer for Report<'_> {
         }
         if !self.unreached.is_empty() {
             writeln!(out, "\nThe run did not reach {}:", counted(self.unreached.len(), "point"))?;
-            self.unreached.iter().try_for_each(|point| writeln!(out, "  {}", printable(point)))?;
+            for point in self.unreached {
+                writeln!(out, "  {}", printable(point))?;
+            }
         }
         if !self.untested.is_empty() {
             writeln!(
                 out,
-                "\nNot tested, since a variable is gone, has another type, or had no value:"
+                "\nNot tested, since a variable is missing, has another type, or had no value:"
             )?;
         }
-        let mut untested = self.untested.iter();
-        untested.try_for_each(|entry| {
-            writeln!(out, "  {}  {}", printable(entry.point), printable(entry.text))
-        })
+        for entry in &self.untested {
+            writeln!(out, "  {}  {}", printable(entry.point), printable(entry.text))?;
+        }
+        Ok(())
     }
 
     fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut table = Table::new(["point", "text", "samples", "breaks", "values"]);
         for broken @ Broken { entry, breaks, .. } in &self.invariants {
-            let (samples, values) = (Cell::Count(entry.samples), broken.values(usize::MAX));
+            let samples = Cell::Count(entry.samples);
+            let values = broken.values(usize::MAX);
             table.push([
                 entry.point.into(),
                 entry.text.into(),

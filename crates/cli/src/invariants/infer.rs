@@ -8,11 +8,11 @@ use faultwise_invariants::{Detector, Invariants, Learner, Note};
 use faultwise_report::{Cell, Table, counted, printable};
 use serde::Serialize;
 
-use super::{Detecting, Entry, Files, remark};
+use super::{DetectorOptions, Files, InvariantJson, print_notes};
 use crate::Status;
 use crate::console::{Answer, Console, STRONG};
 
-/// List what held in every sample
+/// List the invariants that held in every sample
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
@@ -22,7 +22,7 @@ pub(super) struct Arguments {
     #[arg(long, short, value_name = "INVARIANTS", value_parser = crate::output::model::<Invariants>())]
     output: Option<PathBuf>,
     #[command(flatten)]
-    detecting: Detecting,
+    detector: DetectorOptions,
 }
 
 const EXAMPLES: &str = "\
@@ -32,22 +32,26 @@ Examples:
 
 #[derive(Serialize)]
 struct Inferred<'a> {
-    invariants: Vec<Entry<'a>>,
+    invariants: Vec<InvariantJson<'a>>,
     notes: Vec<String>,
     #[serde(skip)]
     has_samples: bool,
 }
 
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
-    let detector = arguments.detecting.adjust(Detector::new());
+    let detector = arguments.detector.apply(Detector::new());
     let found = detector.fit_with(&arguments.files.traces(), &console.progress())?;
     let has_samples = !found.notes().contains(&Note::NoSamples);
     if let Some(path) = &arguments.output {
         ensure!(has_samples, "there were no samples, so {} was not written", path.display());
         console.save_model(path, &found)?;
     }
-    let invariants = found.all().iter().map(Entry::from).collect();
-    console.answer(&Inferred { invariants, notes: remark(found.notes(), console), has_samples })?;
+    let invariants = found.all().iter().map(InvariantJson::from).collect();
+    console.answer(&Inferred {
+        invariants,
+        notes: print_notes(found.notes(), console),
+        has_samples,
+    })?;
     Ok(Status::Done)
 }
 
@@ -56,13 +60,15 @@ impl Answer for Inferred<'_> {
         if !self.has_samples {
             return writeln!(out, "{STRONG}No invariants:{STRONG:#} there were no samples.");
         }
-        let points = self.invariants.chunk_by(|one, next| one.point == next.point);
-        let counts =
-            (counted(self.invariants.len(), "invariant"), counted(points.clone().count(), "point"));
-        writeln!(out, "{STRONG}{} at {}{STRONG:#}", counts.0, counts.1)?;
+        let points = self.invariants.chunk_by(|a, b| a.point == b.point);
+        let invariant_count = counted(self.invariants.len(), "invariant");
+        let point_count = counted(points.clone().count(), "point");
+        writeln!(out, "{STRONG}{invariant_count} at {point_count}{STRONG:#}")?;
         for entries in points {
             writeln!(out, "{:=<75}\n{STRONG}{}{STRONG:#}", "", printable(entries[0].point))?;
-            entries.iter().try_for_each(|entry| writeln!(out, "{}", printable(entry.text)))?;
+            for entry in entries {
+                writeln!(out, "{}", printable(entry.text))?;
+            }
         }
         Ok(())
     }

@@ -9,24 +9,24 @@ use faultwise_invariants::rank::{Ranked, Ranker};
 use faultwise_report::{Cell, Table, counted, printable};
 use serde::Serialize;
 
-use super::{Detecting, Entry, Files, remark};
+use super::{DetectorOptions, Files, InvariantJson, print_notes};
 use crate::Status;
 use crate::console::{Answer, Console, STRONG};
 
-/// Put first the invariants that a fix is likeliest to break
+/// Rank invariants by how likely they are to reveal a bug
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
     #[command(flatten)]
     files: Files,
-    /// What `train` saved [default: one trained on small C and Python exercises]
+    /// The ranker that `train` saved [default: one trained on small C and Python exercises]
     #[arg(long, value_name = "MODEL")]
     model: Option<PathBuf>,
     /// Show the first N [default: 10 as text, otherwise all]
     #[arg(long, value_name = "N")]
     top: Option<NonZeroUsize>,
     #[command(flatten)]
-    detecting: Detecting,
+    detector: DetectorOptions,
 }
 
 const EXAMPLES: &str = "\
@@ -38,7 +38,7 @@ Examples:
 struct Ranking<'a> {
     method: &'static str,
     trained_on: &'a str,
-    /// Before `--top`.
+    /// The number of invariants, including those that `--top` cuts off.
     found: usize,
     invariants: Vec<Scored<'a>>,
     notes: Vec<String>,
@@ -47,14 +47,14 @@ struct Ranking<'a> {
 #[derive(Serialize)]
 struct Scored<'a> {
     #[serde(flatten)]
-    entry: Entry<'a>,
+    entry: InvariantJson<'a>,
     score: f64,
     reasons: Vec<&'static str>,
 }
 
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
     let ranker = arguments.model.as_ref().map_or_else(|| Ok(Ranker::pretrained()), Ranker::open)?;
-    let detector = arguments.detecting.adjust(ranker.method().detector());
+    let detector = arguments.detector.apply(ranker.method().detector());
     let suspects = detector.suspects_with(&arguments.files.traces(), &console.progress())?;
     let ranked = ranker.rank(&suspects)?;
     let top = arguments
@@ -72,7 +72,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
         trained_on: ranker.trained_on(),
         found,
         invariants: scored.collect(),
-        notes: remark(suspects.invariants().notes(), console),
+        notes: print_notes(suspects.invariants().notes(), console),
     })?;
     Ok(Status::Done)
 }
@@ -82,7 +82,8 @@ impl Answer for Ranking<'_> {
         if self.found == 0 {
             return writeln!(out, "{STRONG}No invariants to rank.{STRONG:#}");
         }
-        let (shown, found) = (self.invariants.len(), counted(self.found, "invariant"));
+        let shown = self.invariants.len();
+        let found = counted(self.found, "invariant");
         writeln!(
             out,
             "{STRONG}The {shown} most suspicious of {found}.{STRONG:#} Should each be true?\n"

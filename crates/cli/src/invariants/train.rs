@@ -23,11 +23,11 @@ pub(super) struct Arguments {
     /// Where to save the ranker
     #[arg(long, short, value_name = "MODEL", value_parser = crate::output::model::<Ranker>())]
     output: PathBuf,
-    /// The default, or the paper's ranker or classifier
+    /// The default logistic regression, or the paper's SVR or SVC
     #[arg(long, value_name = "NAME", default_value = Method::default().name(), ignore_case = true,
           value_parser = crate::method::parser(Method::ALL, Method::name))]
     method: Method,
-    /// What sort of programs these are, for `rank` to say
+    /// A description of these programs, which `rank` will print
     #[arg(long, value_name = "TEXT")]
     about: Option<String>,
 }
@@ -53,8 +53,10 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
     let method = arguments.method;
     let pairs = Pair::open_all(&arguments.pairs, &method.detector(), &console.progress())?;
     let pairs: Vec<Labelled> = pairs.iter().map(|pair| method.labelled(pair)).collect();
-    let ranker =
-        arguments.about.iter().map(String::as_str).fold(method.fit(&pairs)?, Ranker::about);
+    let mut ranker = method.fit(&pairs)?;
+    if let Some(about) = &arguments.about {
+        ranker = ranker.about(about);
+    }
     console.save_model(&arguments.output, &ranker)?;
     let top_three = |scores: Vec<Vec<f64>>| {
         let each = scores
@@ -79,8 +81,12 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
 impl Answer for Trained<'_> {
     fn text(&self, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "{STRONG}Trained on {}.{STRONG:#}", printable(self.trained_on))?;
-        let (all, count) = (100.0 * self.relevance, self.invariants);
-        writeln!(out, "Of their {count} invariants, {all:.1}% in the mean pair reveal its fault.")?;
+        let all = 100.0 * self.relevance;
+        let count = self.invariants;
+        writeln!(
+            out,
+            "Of their {count} invariants, {all:.1}% reveal their pair's fault, on average."
+        )?;
         match self.top_3_relevance {
             Some(top) => writeln!(
                 out,

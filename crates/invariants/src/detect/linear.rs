@@ -1,41 +1,54 @@
-//! Finding linear relations in a stream.
+//! Finding linear relations of two terms (lines) and of three terms (planes) in a stream of samples.
 //!
-//! A relation can be fitted only once the samples leave just one, and must then hold of the earlier
-//! ones too, which are gone. So it is fitted only where a few kept rows span all the earlier ones:
-//! a line where both terms were constant, and a plane where the three had moved along one line.
+//! A relation can be fitted only once the samples determine it, and it must then also hold for the
+//! earlier samples, which are no longer stored. So a new relation is proposed only where a few stored
+//! rows span all earlier samples: a line if both terms were constant until now, and a plane if its three
+//! terms had so far moved along one line. Later batches then confirm each [`Fit`] or drop it.
 
 use foldhash::HashSet;
 
-use super::state::{Step, for_each_choice};
-use crate::equation::{Equation, Keys, TOLERANCES};
+use super::step::{Step, for_each_choice};
+use crate::equation::{Equation, F32_TOLERANCE, F64_TOLERANCE, Keys};
 use crate::frame::{Column, MAX_ROWS};
 use crate::point::Point;
 use crate::term::Term;
 use crate::value::{Kind, Value};
 
-/// Of a point's varying numbers, so many are searched for relations of three.
-const MAX_IN_PLANES: usize = 200;
-/// Any three points lie in a plane. So many such planes may wait for a fourth.
-const MAX_UNTESTED: usize = 10_000;
+/// The search for planes is cubic, so it considers only this many of a point's varying numbers.
+const MAX_PLANE_TERMS: usize = 200;
+/// Any three points lie in a plane. Such unconfirmed fits are kept only while there are this few.
+const MAX_UNCONFIRMED_FITS: usize = 10_000;
 /// A fit takes about 400 bytes, and each pair of columns may have one.
 const MAX_FITS: usize = 200_000;
-pub(super) const ENOUGH_POINTS: usize = 8;
+/// No form of equation needs more distinct points than this as evidence.
+pub(super) const MAX_STORED_POINTS: usize = 8;
+/// Rows are visited with this stride, since scattered rows falsify a fit sooner than adjacent ones.
+const ROW_STRIDE: usize = 317;
 
+/// An equation that has held in every sample so far.
 #[derive(Clone, Debug)]
 pub(super) struct Fit {
     pub(super) classes: Vec<u16>,
     pub(super) equation: Equation,
     pub(super) samples: u64,
-    /// The first distinct ones.
+    /// The first distinct points on it.
     pub(super) points: Vec<Keys>,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Linear {
+pub(super) struct LinearFits {
     pub(super) fits: Vec<Fit>,
-    /// Keys by term, but for elements: in the first sample, and in each where a term first moved.
-    witnesses: Vec<Vec<i64>>,
+    /// The keys of all variables and sizes in the first sample, and in each sample in which one of them
+    /// first changed.
+    stored_rows: Vec<Vec<i64>>,
+    /// Whether a limit kept some relations from being searched.
     pub(super) is_partial: bool,
+}
+
+/// The first row of a batch in which a class that was constant until then has another value.
+struct FirstChange {
+    class: u16,
+    row: usize,
 }
 
 impl Step<'_> {
@@ -43,36 +56,38 @@ impl Step<'_> {
         &self.columns[usize::from(class)]
     }
 
-    /// Its distinct values before this batch.
-    fn past(&self, class: u16) -> &[Value] {
-        &self.classes[usize::from(class)].summary.whole.values
+    /// The distinct values of a class before this batch.
+    fn earlier_values(&self, class: u16) -> &[Value] {
+        &self.classes[usize::from(class)].summary.values.distinct
     }
 
-    fn past_samples(&self, class: u16) -> u64 {
+    fn earlier_samples_of(&self, class: u16) -> u64 {
         self.classes[usize::from(class)].summary.samples()
     }
 
-    /// The first row that shows a class to vary, if it had not before.
-    fn first_move(&self, class: u16) -> Option<usize> {
+    fn first_change(&self, class: u16) -> Option<FirstChange> {
         let column = self.column(class);
-        let first = match self.past(class) {
+        let constant = match self.earlier_values(class) {
             [] => column.keys[column.present.iter().next()?],
             [Value::Key(key)] => *key,
             _ => return None,
         };
-        let moves = column.low != first || column.high != first;
-        moves.then(|| column.present.iter().find(|&row| column.keys[row] != first))?
+        if column.low == constant && column.high == constant {
+            return None;
+        }
+        let row = column.present.iter().find(|&row| column.keys[row] != constant)?;
+        Some(FirstChange { class, row })
     }
 
-    fn is_linear(&self, class: u16) -> bool {
+    fn can_be_in_equation(&self, class: u16) -> bool {
         let term = self.leader(class);
-        let number = matches!(term.kind, Kind::Int | Kind::Float) && !term.list;
-        number && !matches!(term.term, Term::LastIndex(_))
+        let is_number = matches!(term.kind, Kind::Int | Kind::Float) && !term.list;
+        is_number && !matches!(term.term, Term::LastIndex(_))
     }
 
-    /// The rows that `classes` share, in a scattered order, which refutes sooner than a sorted one.
+    /// The keys of `classes` in each of the `rows` in which all of them have a value.
     fn points(&self, classes: &[u16], rows: &[usize]) -> impl Iterator<Item = Keys> + Clone {
-        let columns = [0, 1, 2].map(|at| classes.get(at).map(|&class| self.column(class)));
+        let columns = [0, 1, 2].map(|index| classes.get(index).map(|&class| self.column(class)));
         rows.iter().filter_map(move |&row| {
             let [x, y, z] = columns.map(|column| column.map_or(Some(0), |column| column.get(row)));
             Some([x?, y?, z?])
@@ -81,72 +96,68 @@ impl Step<'_> {
 }
 
 impl Fit {
-    /// Counts a batch that is known to fit.
+    /// Counts points that are known to satisfy the equation.
     fn count(&mut self, points: impl Iterator<Item = Keys>) {
         for keys in points {
             self.samples += 1;
-            if self.points.len() < ENOUGH_POINTS && !self.points.contains(&keys) {
+            if self.points.len() < MAX_STORED_POINTS && !self.points.contains(&keys) {
                 self.points.push(keys);
             }
         }
     }
 }
 
-impl Linear {
+impl LinearFits {
     pub(super) fn add(&mut self, step: &Step<'_>, point: &Point) {
-        let scattered = (0..MAX_ROWS).map(|at| at * 317 % MAX_ROWS);
+        let scattered = (0..MAX_ROWS).map(|index| index * ROW_STRIDE % MAX_ROWS);
         let rows: Vec<usize> = scattered.filter(|&row| row < step.frame.rows).collect();
-        let lines_before = self.lines_before(step);
-        let mut changed = step.parts.iter().any(|parts| parts.len() > 1);
+        let earlier_lines = self.earlier_lines(step);
+        let lost_a_fit = self.retest(step, &rows);
+        let split_a_class = step.successors.iter().any(|successors| successors.len() > 1);
+
+        let numbers: Vec<u16> = (0..step.classes.len() as u16)
+            .filter(|&class| step.can_be_in_equation(class))
+            .collect();
+        let changes: Vec<_> =
+            numbers.iter().filter_map(|&class| step.first_change(class)).collect();
+        for (index, x) in changes.iter().enumerate() {
+            for y in &changes[index + 1..] {
+                let earlier = match (step.earlier_values(x.class), step.earlier_values(y.class)) {
+                    ([Value::Key(x)], [Value::Key(y)]) => Some([*x, *y, 0]),
+                    _ => None,
+                };
+                self.propose(step, point, &[x.class, y.class], earlier.as_slice(), &rows, &rows);
+            }
+        }
+        if lost_a_fit || split_a_class || !changes.is_empty() {
+            let varying = numbers.into_iter().filter(|&class| {
+                step.earlier_values(class).len() > 1
+                    || changes.iter().any(|change| change.class == class)
+            });
+            self.propose_planes(step, point, varying, &earlier_lines, &rows);
+        }
+        self.store_rows(step, &changes);
+    }
+
+    /// Tests the fits on the successors of their classes, and returns whether any was falsified.
+    fn retest(&mut self, step: &Step<'_>, rows: &[usize]) -> bool {
+        let mut lost_a_fit = false;
         for old in std::mem::take(&mut self.fits) {
             let choices: Vec<&[u16]> =
-                old.classes.iter().map(|&c| &*step.parts[usize::from(c)]).collect();
+                old.classes.iter().map(|&class| &*step.successors[usize::from(class)]).collect();
             for_each_choice(&choices, |classes| {
                 let classes = &classes[..choices.len()];
-                let points = step.points(classes, &rows);
+                let points = step.points(classes, rows);
                 if points.clone().all(|keys| old.equation.holds(&keys)) {
                     let mut fit = Fit { classes: classes.to_vec(), ..old.clone() };
                     fit.count(points);
                     self.keep(fit);
                 } else {
-                    changed = true;
+                    lost_a_fit = true;
                 }
             });
         }
-
-        let numbers: Vec<u16> =
-            (0..step.classes.len() as u16).filter(|&c| step.is_linear(c)).collect();
-        let moves: Vec<_> =
-            numbers.iter().filter_map(|&c| Some((c, step.first_move(c)?))).collect();
-        for (at, &(x, _)) in moves.iter().enumerate() {
-            for &(y, _) in &moves[at + 1..] {
-                let past = match (step.past(x), step.past(y)) {
-                    ([Value::Key(x)], [Value::Key(y)]) => Some([*x, *y, 0]),
-                    _ => None,
-                };
-                self.propose(step, point, &[x, y], past.as_slice(), [&rows; 2]);
-            }
-        }
-        if changed || !moves.is_empty() {
-            let moved = |class: &u16| moves.iter().any(|(moved, _)| moved == class);
-            let varying = numbers.into_iter().filter(|c| step.past(*c).len() > 1 || moved(c));
-            self.propose_planes(step, point, varying, &lines_before, &rows);
-        }
-
-        let plain = moves.iter().filter(|(class, _)| !step.leader(*class).term.is_element());
-        let first = (step.earlier == 0).then_some(0);
-        let mut telling: Vec<usize> = first.into_iter().chain(plain.map(|(_, row)| *row)).collect();
-        telling.sort_unstable();
-        telling.dedup();
-        self.witnesses.extend(telling.into_iter().map(|row| {
-            let mut keys =
-                vec![0; step.terms.partition_point(|t| !t.term.is_element() && !t.is_widened())];
-            for (class, column) in step.classes.iter().zip(step.columns) {
-                let members = class.members.iter().map_while(|&m| (m < keys.len()).then_some(m));
-                members.collect::<Vec<_>>().into_iter().for_each(|m| keys[m] = column.keys[row]);
-            }
-            keys
-        }));
+        lost_a_fit
     }
 
     fn keep(&mut self, fit: Fit) {
@@ -157,28 +168,47 @@ impl Linear {
         }
     }
 
-    /// For each class that varied before this batch, a number that it shares with all that it had
-    /// been on one line with.
-    fn lines_before(&self, step: &Step<'_>) -> Vec<Option<usize>> {
-        let mut line: Vec<usize> = (0..step.parts.len()).collect();
-        let complete = |old: u16| {
-            step.parts[usize::from(old)]
-                .first()
-                .is_some_and(|&c| step.past_samples(c) == step.earlier)
+    fn store_rows(&mut self, step: &Step<'_>, changes: &[FirstChange]) {
+        let changes = changes.iter().filter(|change| !step.leader(change.class).term.is_element());
+        let mut rows: Vec<usize> = changes.map(|change| change.row).collect();
+        if step.earlier_samples == 0 {
+            rows.push(0);
+        }
+        rows.sort_unstable();
+        rows.dedup();
+        let width =
+            step.terms.partition_point(|term| !term.term.is_element() && !term.is_widened());
+        for row in rows {
+            let mut keys = vec![0; width];
+            for (class, column) in step.classes.iter().zip(step.columns) {
+                for &member in class.members.iter().take_while(|&&member| member < width) {
+                    keys[member] = column.keys[row];
+                }
+            }
+            self.stored_rows.push(keys);
+        }
+    }
+
+    /// Gives each class that varied before this batch an id. Classes that lay on one line share their id.
+    fn earlier_lines(&self, step: &Step<'_>) -> Vec<Option<usize>> {
+        let mut line_of_old: Vec<usize> = (0..step.successors.len()).collect();
+        let had_no_gaps = |old: u16| {
+            let successor = step.successors[usize::from(old)].first();
+            successor.is_some_and(|&class| step.earlier_samples_of(class) == step.earlier_samples)
         };
         for fit in &self.fits {
             if let [x, y] = fit.classes[..]
-                && complete(x)
-                && complete(y)
+                && had_no_gaps(x)
+                && had_no_gaps(y)
             {
                 let later = usize::from(x.max(y));
-                line[later] = line[later].min(x.min(y).into());
+                line_of_old[later] = line_of_old[later].min(x.min(y).into());
             }
         }
         let mut lines = vec![None; step.classes.len()];
-        for (old, parts) in step.parts.iter().enumerate() {
-            for &class in parts.iter().filter(|&&class| step.past(class).len() > 1) {
-                lines[usize::from(class)] = Some(line[old]);
+        for (old, successors) in step.successors.iter().enumerate() {
+            for &class in successors.iter().filter(|&&class| step.earlier_values(class).len() > 1) {
+                lines[usize::from(class)] = Some(line_of_old[old]);
             }
         }
         lines
@@ -189,79 +219,96 @@ impl Linear {
         step: &Step<'_>,
         point: &Point,
         varying: impl Iterator<Item = u16>,
-        lines_before: &[Option<usize>],
+        earlier_lines: &[Option<usize>],
         rows: &[usize],
     ) {
-        let witnessed = |&class: &u16| {
+        // The stored rows span the earlier samples only for integers that always had a value.
+        let is_spanned = |&class: &u16| {
             let term = step.leader(class);
-            let exact = term.kind == Kind::Int && !term.term.is_element();
-            step.earlier == 0 || (exact && step.past_samples(class) == step.earlier)
+            let is_exact = term.kind == Kind::Int && !term.term.is_element();
+            step.earlier_samples == 0
+                || (is_exact && step.earlier_samples_of(class) == step.earlier_samples)
         };
-        let mut varying: Vec<u16> = varying.filter(witnessed).collect();
-        self.is_partial |= varying.len() > MAX_IN_PLANES;
-        varying.truncate(MAX_IN_PLANES);
-        let in_line =
-            self.fits.iter().filter_map(|fit| <[u16; 2]>::try_from(&fit.classes[..]).ok());
-        let in_line: HashSet<[u16; 2]> = in_line.flat_map(|[x, y]| [[x, y], [y, x]]).collect();
-        let mut met = HashSet::default();
-        let in_row = |row: usize| Vec::from_iter(varying.iter().map(|&c| step.column(c).get(row)));
-        let distinct: Vec<usize> =
-            rows.iter().copied().filter(|&row| met.insert(in_row(row))).collect();
-        let apart = |x: u16, y: u16| {
-            let lines = lines_before[usize::from(x)].zip(lines_before[usize::from(y)]);
-            lines.is_some_and(|(x, y)| x != y)
-                || in_line.contains(&[x, y])
-                || !step.leader(x).relates_to(step.leader(y))
+        let mut varying: Vec<u16> = varying.filter(is_spanned).collect();
+        self.is_partial |= varying.len() > MAX_PLANE_TERMS;
+        varying.truncate(MAX_PLANE_TERMS);
+
+        let mut lines = HashSet::default();
+        for fit in &self.fits {
+            if let [x, y] = fit.classes[..] {
+                lines.extend([[x, y], [y, x]]);
+            }
+        }
+        let may_share_a_plane = |x: u16, y: u16| {
+            let earlier = earlier_lines[usize::from(x)].zip(earlier_lines[usize::from(y)]);
+            earlier.is_none_or(|(x_line, y_line)| x_line == y_line)
+                && !lines.contains(&[x, y])
+                && step.leader(x).is_comparable(step.leader(y))
         };
-        let mut past = Vec::new();
+        let mut seen = HashSet::default();
+        let keys_in =
+            |row: usize| Vec::from_iter(varying.iter().map(|&class| step.column(class).get(row)));
+        let distinct_rows: Vec<usize> =
+            rows.iter().copied().filter(|&row| seen.insert(keys_in(row))).collect();
+
+        let mut earlier = Vec::new();
         for (i, &x) in varying.iter().enumerate() {
-            for (j, &y) in varying.iter().enumerate().skip(i + 1).filter(|(_, y)| !apart(x, **y)) {
-                for &z in varying[j + 1..].iter().filter(|&&z| !apart(x, z) && !apart(y, z)) {
-                    let terms = [x, y, z].map(|class| step.classes[usize::from(class)].members[0]);
-                    past.clear();
-                    past.extend(self.witnesses.iter().map(|keys| terms.map(|term| keys[term])));
-                    self.propose(step, point, &[x, y, z], &past, [&distinct, rows]);
+            for (j, &y) in varying.iter().enumerate().skip(i + 1) {
+                if !may_share_a_plane(x, y) {
+                    continue;
+                }
+                for &z in &varying[j + 1..] {
+                    if may_share_a_plane(x, z) && may_share_a_plane(y, z) {
+                        let terms =
+                            [x, y, z].map(|class| step.classes[usize::from(class)].members[0]);
+                        earlier.clear();
+                        earlier.extend(
+                            self.stored_rows.iter().map(|keys| terms.map(|term| keys[term])),
+                        );
+                        self.propose(step, point, &[x, y, z], &earlier, &distinct_rows, rows);
+                    }
                 }
             }
         }
     }
 
-    /// Fits `classes` to the `distinct` ones of this batch's `rows` and to `past`,
-    /// which spans their earlier samples.
+    /// Fits an equation in `classes` to the `distinct_rows` of this batch and to the `earlier` points,
+    /// which span the earlier samples. All `rows` count as its samples.
     fn propose(
         &mut self,
         step: &Step<'_>,
         point: &Point,
         classes: &[u16],
-        past: &[Keys],
-        [distinct, rows]: [&[usize]; 2],
+        earlier: &[Keys],
+        distinct_rows: &[usize],
+        rows: &[usize],
     ) {
-        let terms = classes.iter().map(|&class| step.leader(class));
+        let terms = || classes.iter().map(|&class| step.leader(class));
         let first = step.leader(classes[0]);
-        if terms.clone().any(|term| !term.relates_to(first))
-            || terms.clone().all(|t| t.is_widened())
-        {
+        if terms().any(|term| !term.is_comparable(first)) || terms().all(|term| term.is_widened()) {
             return;
         }
-        let points = step.points(classes, distinct);
-        let all = points.clone().chain(past.iter().copied());
+        let points = step.points(classes, distinct_rows);
+        let all_points = points.clone().chain(earlier.iter().copied());
         let equation = if first.kind == Kind::Int {
-            Equation::exact(classes.len(), all)
+            Equation::fit_integers(classes.len(), all_points)
         } else {
-            let mut types = terms.map(|term| &point.variables[*term.term.base()].source_type);
-            let single = types.any(|name| matches!(name.trim_end_matches("[]"), "float" | "f32"));
-            Equation::near(classes.len(), all, TOLERANCES[usize::from(single)])
+            let mut types = terms().map(|term| &point.variables[*term.term.base()].source_type);
+            let has_f32 = types.any(|name| matches!(name.trim_end_matches("[]"), "float" | "f32"));
+            Equation::fit_floats(
+                classes.len(),
+                all_points,
+                if has_f32 { F32_TOLERANCE } else { F64_TOLERANCE },
+            )
         };
-        if let Some(equation) = equation {
-            let mut fit =
-                Fit { classes: classes.to_vec(), equation, samples: 0, points: Vec::new() };
-            fit.count(past.iter().copied());
-            fit.count(points);
-            if fit.points.len() > classes.len() || self.fits.len() < MAX_UNTESTED {
-                let before = classes.iter().map(|&class| step.past_samples(class)).min();
-                fit.samples = before.unwrap_or(0) + step.points(classes, rows).count() as u64;
-                self.keep(fit);
-            }
+        let Some(equation) = equation else { return };
+        let mut fit = Fit { classes: classes.to_vec(), equation, samples: 0, points: Vec::new() };
+        fit.count(earlier.iter().copied());
+        fit.count(points);
+        if fit.points.len() > classes.len() || self.fits.len() < MAX_UNCONFIRMED_FITS {
+            let earlier_samples = classes.iter().map(|&class| step.earlier_samples_of(class)).min();
+            fit.samples = earlier_samples.unwrap_or(0) + step.points(classes, rows).count() as u64;
+            self.keep(fit);
         }
     }
 }

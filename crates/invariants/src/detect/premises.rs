@@ -1,78 +1,100 @@
-//! What is already said of a point elsewhere: by its parents, by its entry, and by its declaration.
+//! The premises of a point: facts that its parents, its entry or its declaration already state, and that
+//! it therefore need not repeat.
 
-use super::summary::{Spread, Summary};
-use super::{Conclusion, State};
+use super::report::Finding;
+use super::state::State;
+use super::summary::{Summary, ValueStats};
 use crate::fact::{Fact, Property, Statement};
 use crate::literal::Literal;
 use crate::point::{Declared, Point, Role};
 use crate::term::Term;
 use crate::value::Kind;
 
-/// The premises of the point `id`, in its own terms.
-pub(super) fn of(id: usize, state: &State, conclusion: &Conclusion) -> Vec<Fact<usize>> {
-    let (point, here) = (&conclusion.points[id], state.class_by_term());
-    let said_at = |there: usize, source: &dyn Fn(usize) -> Option<usize>| {
-        let terms = conclusion.states[there].as_ref().map_or(&[][..], |state| &state.terms);
-        let own = |&term: &usize| here.get(&terms[term].term.map(|&at| source(at))?).copied();
-        conclusion.found[there].iter().filter_map(|found| found.fact.map(own)).collect::<Vec<_>>()
-    };
-    let parents = point.parents.iter();
-    let mut said: Vec<_> =
-        parents.flat_map(|link| said_at(link.point, &|at| link.sources[at])).collect();
-    if let Some(entry) = point.entry {
-        let shift = point.variables.len() - conclusion.points[entry].variables.len();
-        let inherited = conclusion.points[entry].parents.iter();
-        let inherited =
-            inherited.flat_map(|link| said_at(link.point, &|at| Some(link.sources[at]? + shift)));
-        // What an exit says of the present state stands on its own, even if nothing changed.
-        let of_the_past = |fact: &Fact<(usize, usize)>| {
-            let leader =
-                |&(_, class): &(usize, usize)| &state.terms[state.classes[class].members[0]];
-            point.role == Role::ReturnSite || fact.terms.iter().all(|term| leader(term).original)
+/// Collects the premises of the point `id`, which has `state`. The slices have an entry for each point.
+pub(super) fn collect(
+    id: usize,
+    state: &State,
+    points: &[Point],
+    states: &[Option<State>],
+    findings: &[Vec<Finding>],
+) -> Vec<Fact<usize>> {
+    let point = &points[id];
+    let term_indices = state.term_indices();
+    // Restates the findings of another point, given the variable here for each variable there.
+    let translate = |other: usize, variable_here: &dyn Fn(usize) -> Option<usize>| {
+        let Some(other_state) = &states[other] else { return Vec::new() };
+        let term_here = |&term: &usize| {
+            let term = other_state.terms[term].term.map(|&variable| variable_here(variable))?;
+            term_indices.get(&term).copied()
         };
-        said.extend(
-            said_at(entry, &|at| Some(at + shift)).into_iter().chain(inherited).filter(of_the_past),
-        );
+        findings[other].iter().filter_map(|finding| finding.fact.map(term_here)).collect()
+    };
+
+    let mut premises = Vec::new();
+    for link in &point.parents {
+        premises.extend(translate(link.point, &|variable| link.sources[variable]));
     }
-    let mut premises: Vec<_> =
-        said.iter().filter_map(|fact| fact.map(|&(term, _)| Some(term))).collect();
-    premises.extend(declared(point, state));
+    if let Some(entry) = point.entry {
+        // The entry's variables follow the exit's own, as `orig(x)`.
+        let offset = point.variables.len() - points[entry].variables.len();
+        let mut at_entry = translate(entry, &|variable| Some(variable + offset));
+        for link in &points[entry].parents {
+            at_entry
+                .extend(translate(link.point, &|variable| Some(link.sources[variable]? + offset)));
+        }
+        // An exit states what holds of the current values, even if they are unchanged since the entry.
+        if point.role != Role::ReturnSite {
+            let class_of = state.class_of_each_term();
+            let is_original =
+                |&term: &usize| state.terms[state.classes[class_of[term]].members[0]].is_original;
+            at_entry.retain(|fact| fact.terms.iter().all(is_original));
+        }
+        premises.extend(at_entry);
+    }
+    premises.extend(declared_facts(point, state));
     premises
 }
 
-/// What the declarations say, as far as the samples agree.
-fn declared(point: &Point, state: &State) -> Vec<Fact<usize>> {
+/// The facts in the declarations that the samples confirm.
+fn declared_facts(point: &Point, state: &State) -> Vec<Fact<usize>> {
     let mut facts = Vec::new();
     for class in &state.classes {
         for &member in &class.members {
-            let (term, summary) = (&state.terms[member], &class.summary);
+            let term = &state.terms[member];
             let declared = &point.variables[*term.term.base()].declared;
-            let properties = match term.term {
-                Term::Size(_) => bounds(declared.length, &summary.whole, Kind::Int),
+            let stats = class.summary.scalars(term);
+            let mut state_fact =
+                |statement| facts.push(Fact { statement, kind: term.kind, terms: vec![member] });
+            match term.term {
+                Term::Size(_) => {
+                    for property in confirmed_bounds(declared.length, stats, Kind::Int) {
+                        state_fact(Statement::Value(property));
+                    }
+                }
                 Term::Variable(_) => {
-                    let spread = if term.list { &summary.elements } else { &summary.whole };
-                    let mut properties = bounds(declared.range, spread, term.kind);
-                    let non_null = declared.non_null && term.kind == Kind::Id && !term.list;
-                    properties.extend(non_null.then_some(Property::NonZero));
+                    let mut properties = confirmed_bounds(declared.range, stats, term.kind);
+                    if declared.non_null && term.kind == Kind::Id && !term.list {
+                        properties.push(Property::NonZero);
+                    }
                     if let Some(Literal::List(valid)) =
                         declared.values.as_ref().and_then(Literal::new)
-                        && spread.values.iter().filter_map(Literal::new).all(|v| valid.contains(&v))
+                        && stats
+                            .distinct
+                            .iter()
+                            .filter_map(Literal::new)
+                            .all(|value| valid.contains(&value))
                     {
                         properties.push(Property::OneOf(valid));
                     }
-                    properties
+                    for property in properties {
+                        state_fact(Statement::of_scalars(property, term.list));
+                    }
+                    if let Some(value) = only_value(declared, &class.summary) {
+                        state_fact(Statement::Value(Property::OneOf(vec![value])));
+                    }
                 }
-                _ => continue,
-            };
-            let wrap = if term.list { Statement::Elements } else { Statement::Value };
-            let constant = only_value(declared, summary).filter(|_| !term.term.is_size());
-            let constant = constant.map(|value| Property::OneOf(vec![value]));
-            let statements = properties.into_iter().map(wrap).chain(constant.map(Statement::Value));
-            facts.extend(statements.map(|statement| Fact {
-                statement,
-                kind: term.kind,
-                terms: vec![member],
-            }));
+                _ => {}
+            }
         }
     }
     facts
@@ -80,23 +102,29 @@ fn declared(point: &Point, state: &State) -> Vec<Fact<usize>> {
 
 /// The value of a constant, or of a list that is declared with one length and one possible element.
 fn only_value(declared: &Declared, summary: &Summary) -> Option<Literal> {
-    let [value] = &summary.whole.values[..] else { return None };
+    let [value] = &summary.values.distinct[..] else { return None };
     let value = Literal::new(value)?;
-    let filled = match (&value, declared.values.as_ref().and_then(Literal::new)) {
+    let is_fixed_list = match (&value, declared.values.as_ref().and_then(Literal::new)) {
         (Literal::List(items), Some(Literal::List(valid))) => {
             declared.length == [Some(items.len() as i64); 2]
                 && items.iter().all(|item| valid == std::slice::from_ref(item))
         }
         _ => false,
     };
-    (filled || declared.constant.is_some()).then_some(value)
+    (is_fixed_list || declared.constant.is_some()).then_some(value)
 }
 
-fn bounds([low, high]: [Option<i64>; 2], spread: &Spread, kind: Kind) -> Vec<Property> {
-    let low = low.filter(|&low| low <= spread.low.key && kind != Kind::Text);
-    let high = high.filter(|&high| high >= spread.high.key && kind != Kind::Text);
+fn confirmed_bounds(
+    [low, high]: [Option<i64>; 2],
+    stats: &ValueStats,
+    kind: Kind,
+) -> Vec<Property> {
+    let low = low.filter(|&low| low <= stats.low.key && kind != Kind::Text);
+    let high = high.filter(|&high| high >= stats.high.key && kind != Kind::Text);
     match (low, high) {
         (Some(low), Some(high)) if low == high => vec![Property::OneOf(vec![Literal::Key(low)])],
-        _ => low.map(Property::AtLeast).into_iter().chain(high.map(Property::AtMost)).collect(),
+        _ => {
+            [low.map(Property::AtLeast), high.map(Property::AtMost)].into_iter().flatten().collect()
+        }
     }
 }

@@ -1,4 +1,6 @@
-//! What the values of one term have been.
+//! Running statistics of the values of one equality class, from which its unary invariants come.
+
+use std::hash::BuildHasher;
 
 use num_integer::Integer;
 
@@ -6,79 +8,89 @@ use super::terms::TermInfo;
 use crate::frame::{Column, Frame};
 use crate::value::{Kind, NAN, Value};
 
-/// Counting stops here. So many values are odd, say, once in 256 times.
+/// Distinct values are counted up to this number. So many share a parity by chance once in 256 times.
 pub(crate) const MAX_DISTINCT: usize = 9;
-/// More returns to a bound make it no surer.
-const ENOUGH_HITS: u64 = 1000;
+/// Counting stops here, because further visits to a bound would not make it more certain.
+const MAX_VISITS: u64 = 1000;
 
-/// The least or greatest key.
+/// The minimum or the maximum so far.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Bound {
     pub(crate) key: i64,
-    /// How often it occurred, and how often it was arrived at from another value.
+    /// The number of samples on the bound.
     pub(super) hits: u64,
+    /// The number of runs of consecutive samples on the bound.
     pub(super) visits: u64,
 }
 
 impl Bound {
-    /// Meets `keys`, whose extreme is `key`. `further` tells whether that lies beyond the bound.
-    fn meet(&mut self, key: i64, further: bool, keys: impl Iterator<Item = i64>) {
-        if further {
-            *self = Self { key, hits: 0, visits: 0 };
-        }
-        if key == self.key && self.visits < ENOUGH_HITS {
-            let mut was_there = false;
-            for is_there in keys.map(|other| other == key) {
-                self.hits += u64::from(is_there);
-                self.visits += u64::from(is_there && !was_there);
-                was_there = is_there;
+    fn new(key: i64) -> Self {
+        Self { key, hits: 0, visits: 0 }
+    }
+
+    /// Counts the hits and visits among `keys`, whose minimum or maximum is `extreme`.
+    fn count(&mut self, extreme: i64, keys: impl Iterator<Item = i64>) {
+        if extreme == self.key && self.visits < MAX_VISITS {
+            let mut was_on_bound = false;
+            for is_on_bound in keys.map(|key| key == extreme) {
+                self.hits += u64::from(is_on_bound);
+                self.visits += u64::from(is_on_bound && !was_on_bound);
+                was_on_bound = is_on_bound;
             }
         }
     }
 }
 
-/// Of a term's values, or of its elements.
+/// Statistics of a term's values, or of the elements of its lists.
 #[derive(Clone, Debug)]
-pub(crate) struct Spread {
-    /// The first distinct ones.
-    pub(crate) values: Vec<Value>,
+pub(crate) struct ValueStats {
+    /// The first [`MAX_DISTINCT`] distinct values.
+    pub(crate) distinct: Vec<Value>,
     pub(crate) low: Bound,
     pub(crate) high: Bound,
     pub(super) count: u64,
     pub(super) has_zero: bool,
 }
 
-impl Default for Spread {
+impl Default for ValueStats {
     fn default() -> Self {
-        let [low, high] = [i64::MAX, i64::MIN].map(|key| Bound { key, hits: 0, visits: 0 });
-        Self { values: Vec::new(), low, high, count: 0, has_zero: false }
+        Self {
+            distinct: Vec::new(),
+            low: Bound::new(i64::MAX),
+            high: Bound::new(i64::MIN),
+            count: 0,
+            has_zero: false,
+        }
     }
 }
 
-impl Spread {
-    fn add(
-        &mut self,
-        keys: impl Iterator<Item = i64> + Clone,
-        [low, high]: [i64; 2],
-        value: impl Fn(i64) -> Value,
-    ) {
-        let mut met = [0; MAX_DISTINCT];
-        let mut count = 0;
-        for key in keys.clone() {
-            if self.values.len() == MAX_DISTINCT {
+impl ValueStats {
+    /// Adds `keys`, which range from `low` to `high`. `value_of` converts a key back to its value.
+    fn add(&mut self, keys: &[i64], [low, high]: [i64; 2], value_of: impl Fn(i64) -> Value) {
+        let mut seen_keys = [0; MAX_DISTINCT];
+        let mut seen_count = 0;
+        for &key in keys {
+            if self.distinct.len() == MAX_DISTINCT {
                 break;
-            } else if !met[..count].contains(&key) {
-                (met[count], count) = (key, count + 1);
-                let value = value(key);
-                if !self.values.contains(&value) {
-                    self.values.push(value);
+            }
+            if !seen_keys[..seen_count].contains(&key) {
+                seen_keys[seen_count] = key;
+                seen_count += 1;
+                let value = value_of(key);
+                if !self.distinct.contains(&value) {
+                    self.distinct.push(value);
                 }
             }
         }
-        self.low.meet(low, low < self.low.key, keys.clone());
-        self.high.meet(high, high > self.high.key, keys.clone());
-        self.has_zero =
-            self.has_zero || ((low..=high).contains(&0) && keys.clone().any(|k| k == 0));
+        if low < self.low.key {
+            self.low = Bound::new(low);
+        }
+        if high > self.high.key {
+            self.high = Bound::new(high);
+        }
+        self.low.count(low, keys.iter().copied());
+        self.high.count(high, keys.iter().copied());
+        self.has_zero = self.has_zero || ((low..=high).contains(&0) && keys.contains(&0));
     }
 
     pub(super) fn has_nan(&self, kind: Kind) -> bool {
@@ -88,74 +100,93 @@ impl Spread {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Summary {
-    /// Its bounds mean nothing for a text or a list. Its count is of the samples with a value.
-    pub(crate) whole: Spread,
-    pub(crate) elements: Spread,
-    /// Equal for terms that had values in the same samples.
-    pub(super) presence: u64,
-    /// How often it differed from the sample before.
+    /// Statistics of the values themselves. The bounds are meaningless for strings and lists.
+    pub(crate) values: ValueStats,
+    /// Statistics of the elements, if the values are lists.
+    pub(crate) elements: ValueStats,
+    /// A hash of which samples had a value. It is equal for terms that are missing together.
+    pub(super) presence_hash: u64,
+    /// The number of samples that differed from the one before.
     pub(crate) changes: u64,
-    /// What all differences between its integers are multiples of.
-    pub(super) step: u64,
-    /// Of its numbers, or of its lists' least and greatest elements.
+    /// The greatest common divisor of the differences between its integers.
+    pub(super) modulus: u64,
+    /// The sums of its lists' minima and of their maxima. A number is its own minimum and maximum.
     sums: [f64; 2],
     pub(super) empty_lists: u64,
 }
 
 impl Summary {
+    /// The number of samples that had a value.
     pub(crate) fn samples(&self) -> u64 {
-        self.whole.count
+        self.values.count
     }
 
-    /// The mean of its values, or of its lists' least and greatest elements.
+    /// The statistics of the elements if `term` is a list, and otherwise of its values.
+    pub(super) fn scalars(&self, term: &TermInfo) -> &ValueStats {
+        if term.list { &self.elements } else { &self.values }
+    }
+
+    /// The means of its lists' minima and of their maxima. For a number, both are its mean.
     pub(crate) fn means(&self) -> [f64; 2] {
         self.sums.map(|sum| sum / (self.samples() - self.empty_lists).max(1) as f64)
     }
 
     pub(super) fn add(&mut self, term: &TermInfo, column: &Column, frame: &Frame) {
         let hasher = foldhash::quality::FixedState::default();
-        self.presence = std::hash::BuildHasher::hash_one(&hasher, (self.presence, column.present));
-        let gathered: Vec<i64>;
+        self.presence_hash = hasher.hash_one((self.presence_hash, column.present));
+        let present_keys: Vec<i64>;
         let keys = if column.full {
             &column.keys
         } else {
-            gathered = column.present.iter().map(|row| column.keys[row]).collect();
-            &gathered
+            present_keys = column.present.iter().map(|row| column.keys[row]).collect();
+            &present_keys
         };
         if keys.is_empty() {
             return;
         }
-        let (text, range) = (term.kind == Kind::Text, [column.low, column.high]);
-        self.whole.count += keys.len() as u64;
-        self.whole.add(keys.iter().copied(), range, |key| frame.value(key, term.list, text));
+        self.values.count += keys.len() as u64;
+        self.values
+            .add(keys, [column.low, column.high], |key| frame.value(key, term.kind, term.list));
         self.changes += keys.windows(2).filter(|pair| pair[0] != pair[1]).count() as u64;
         if term.list {
-            for run in keys.chunk_by(|one, next| one == next) {
-                let (items, times) = (&frame.lists[run[0] as usize], run.len() as u64);
-                if items.keys().is_empty() {
-                    self.empty_lists += times;
-                    continue;
-                }
-                let range = [items.low, items.high];
-                self.elements.count += times * items.keys().len() as u64;
-                self.elements
-                    .add(items.keys().iter().copied(), range, |k| frame.value(k, false, text));
-                let bounds = [&mut self.elements.low, &mut self.elements.high];
-                for (end, bound) in bounds.into_iter().enumerate() {
-                    self.sums[end] += term.kind.number(range[end]) * times as f64;
-                    bound.hits += if bound.key == range[end] { times - 1 } else { 0 };
+            self.add_lists(term.kind, keys, frame);
+        } else {
+            self.add_numbers(term.kind, keys);
+        }
+    }
+
+    fn add_lists(&mut self, kind: Kind, keys: &[i64], frame: &Frame) {
+        // A list that stays the same in consecutive samples is scanned only once.
+        for run in keys.chunk_by(|a, b| a == b) {
+            let list = &frame.lists[run[0] as usize];
+            let repeats = run.len() as u64;
+            if list.keys().is_empty() {
+                self.empty_lists += repeats;
+                continue;
+            }
+            let range = [list.low, list.high];
+            self.elements.count += repeats * list.keys().len() as u64;
+            self.elements.add(list.keys(), range, |key| frame.value(key, kind, false));
+            for (end, bound) in
+                [&mut self.elements.low, &mut self.elements.high].into_iter().enumerate()
+            {
+                self.sums[end] += kind.number(range[end]) * repeats as f64;
+                if bound.key == range[end] {
+                    bound.hits += repeats - 1;
                 }
             }
-            return;
         }
-        let sum: f64 = keys.iter().map(|&key| term.kind.number(key)).sum();
+    }
+
+    fn add_numbers(&mut self, kind: Kind, keys: &[i64]) {
+        let sum: f64 = keys.iter().map(|&key| kind.number(key)).sum();
         self.sums = self.sums.map(|earlier| earlier + sum);
-        if let (Kind::Int, Value::Key(first)) = (term.kind, &self.whole.values[0]) {
+        if let (Kind::Int, Value::Key(first)) = (kind, &self.values.distinct[0]) {
             for key in keys {
-                if self.step == 1 {
+                if self.modulus == 1 {
                     break;
                 }
-                self.step = self.step.gcd(&key.abs_diff(*first));
+                self.modulus = self.modulus.gcd(&key.abs_diff(*first));
             }
         }
     }

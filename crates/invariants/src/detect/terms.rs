@@ -1,34 +1,53 @@
-//! The terms of a point. Their order settles which of several equal ones is printed.
+//! Deriving the terms of a point from its variables. Of several equal terms, the earliest is printed, so
+//! they are listed from the simplest: variables, sizes, elements, and integers as floats.
 
-use crate::Detector;
 use crate::form::Operand;
-use crate::point::{Point, Role, Variable, comparable};
+use crate::point::{Point, Role, Variable, are_comparable};
 use crate::term::Term;
 use crate::value::Kind;
 
 const MAX_ELEMENTS: usize = 10_000;
 
+/// A term with its type.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct TermInfo {
     pub(crate) term: Term<usize>,
     pub(crate) kind: Kind,
     pub(crate) list: bool,
-    /// Of comparability.
-    pub(super) class: i64,
-    pub(super) index_class: i64,
-    /// It depends on nothing but the values at entry.
-    pub(crate) original: bool,
-    /// It may be the condition of an equivalence.
-    condition: bool,
+    pub(super) comparability: i64,
+    pub(super) index_comparability: i64,
+    /// Whether it depends only on `orig` variables, the values at entry.
+    pub(crate) is_original: bool,
+    /// Whether it may be the left side of an equivalence.
+    is_condition: bool,
 }
 
 impl TermInfo {
-    pub(super) fn serves_as(&self, operand: Operand) -> bool {
+    fn new(term: Term<usize>, point: &Point) -> Option<Self> {
+        let (kind, list) = term.shape(&point.variables)?;
+        let base = &point.variables[*term.base()];
+        let is_outcome = base.is_result() || point.role == Role::Other;
+        Some(Self {
+            term,
+            kind,
+            list,
+            comparability: if term.is_size() {
+                base.index_comparability
+            } else {
+                base.comparability
+            },
+            index_comparability: if list { base.index_comparability } else { 0 },
+            is_original: term.variables().all(|&index| point.variables[index].name.orig),
+            is_condition: kind == Kind::Bool && !list && !term.is_element() && is_outcome,
+        })
+    }
+
+    pub(super) fn can_be(&self, operand: Operand) -> bool {
         match operand {
             Operand::List => self.list,
             Operand::Scalar => !self.list,
             Operand::Plain => !self.list && matches!(self.term, Term::Variable(_) | Term::Size(_)),
-            Operand::Condition => self.condition,
+            Operand::Condition => self.is_condition,
         }
     }
 
@@ -36,62 +55,57 @@ impl TermInfo {
         matches!(self.term, Term::Widened(_))
     }
 
-    pub(super) fn relates_to(&self, other: &Self) -> bool {
-        self.kind == other.kind && comparable(self.class, other.class)
+    pub(super) fn is_comparable(&self, other: &Self) -> bool {
+        self.kind == other.kind && are_comparable(self.comparability, other.comparability)
     }
 }
 
-/// The terms, and whether some elements had to be left out.
-pub(super) fn derive(point: &Point, detector: &Detector) -> (Vec<TermInfo>, bool) {
+/// Returns the terms, and whether there were too many elements to derive them all.
+pub(super) fn derive(point: &Point, first_elements: bool) -> (Vec<TermInfo>, bool) {
     let variables = &point.variables;
-    // The caller cannot see what a function assigns to its parameters, and a constant has no past.
-    let hidden = |v: &Variable| match v.name.orig {
-        true => v.declared.constant.is_some(),
-        false => point.entry.is_some() && v.parameter && !v.list,
+    let is_hidden = |variable: &Variable| {
+        if variable.name.orig {
+            // The value of a constant at entry says nothing new.
+            variable.declared.constant.is_some()
+        } else {
+            // The caller cannot see what a function assigns to its parameters.
+            point.entry.is_some() && variable.parameter && !variable.list
+        }
     };
-    let shown: Vec<usize> = (0..variables.len()).filter(|&at| !hidden(&variables[at])).collect();
-    let those = |wanted: fn(&Variable) -> bool| -> Vec<usize> {
-        shown.iter().copied().filter(|&at| wanted(&variables[at])).collect()
+    let select = |is_wanted: fn(&Variable) -> bool| -> Vec<usize> {
+        let is_selected = |variable: &Variable| is_wanted(variable) && !is_hidden(variable);
+        (0..variables.len()).filter(|&index| is_selected(&variables[index])).collect()
     };
-    let (lists, integers) = (those(|v| v.list), those(|v| v.kind == Kind::Int && !v.list));
-    let has_floats = !those(|v| v.kind == Kind::Float && !v.list).is_empty();
+    let lists = select(|variable| variable.list);
+    let integers = select(|variable| variable.kind == Kind::Int && !variable.list);
+    let floats = select(|variable| variable.kind == Kind::Float && !variable.list);
 
-    // `a[].field` is as long as `a[]`.
-    let sized = lists.iter().filter(|&&list| {
+    let mut terms: Vec<_> = select(|_| true).into_iter().map(Term::Variable).collect();
+    for &list in &lists {
+        // `a[].field` is as long as `a[]`, so it needs no size of its own.
         let name = &variables[list].name.name;
-        name.ends_with("[]") || !name.contains("[]")
-    });
-    let sizes = sized.flat_map(|&list| [Term::Size(list), Term::LastIndex(list)]);
+        if name.ends_with("[]") || !name.contains("[]") {
+            terms.extend([Term::Size(list), Term::LastIndex(list)]);
+        }
+    }
+
     let elements = lists.iter().flat_map(|&list| {
-        let fits = move |&&index: &&usize| {
-            let index = &variables[index];
-            comparable(variables[list].index_class, index.class) && index.source_type != "boolean"
-        };
-        let indexed = integers.iter().filter(fits);
-        let first = detector.first_elements.then_some(Term::First(list));
-        first
-            .into_iter()
-            .chain(indexed.flat_map(move |&at| [Term::At(list, at), Term::Before(list, at)]))
+        let indices = integers.iter().filter(move |&&index| {
+            are_comparable(variables[list].index_comparability, variables[index].comparability)
+                && variables[index].source_type != "boolean"
+        });
+        let indexed =
+            indices.flat_map(move |&index| [Term::At(list, index), Term::Before(list, index)]);
+        first_elements.then_some(Term::First(list)).into_iter().chain(indexed)
     });
     let mut elements: Vec<_> = elements.take(MAX_ELEMENTS + 1).collect();
-    let too_many = elements.len() > MAX_ELEMENTS;
-    elements.sort_by_key(|term| term.variables().filter(|&&at| variables[at].name.orig).count());
-    let widened = integers.iter().filter(|_| has_floats).map(|&at| Term::Widened(at));
+    let has_too_many = elements.len() > MAX_ELEMENTS;
+    elements
+        .sort_by_key(|term| term.variables().filter(|&&index| variables[index].name.orig).count());
+    terms.extend(elements);
 
-    let describe = |term: Term<usize>| {
-        let ((kind, list), base) = (term.shape(variables)?, &variables[*term.base()]);
-        let explained = base.is_result() || point.role == Role::Other;
-        Some(TermInfo {
-            term,
-            kind,
-            list,
-            class: if term.is_size() { base.index_class } else { base.class },
-            index_class: if list { base.index_class } else { 0 },
-            original: term.variables().all(|&at| variables[at].name.orig),
-            condition: kind == Kind::Bool && !list && !term.is_element() && explained,
-        })
-    };
-    let terms =
-        shown.iter().map(|&at| Term::Variable(at)).chain(sizes).chain(elements).chain(widened);
-    (terms.filter_map(describe).collect(), too_many)
+    if !floats.is_empty() {
+        terms.extend(integers.into_iter().map(Term::Widened));
+    }
+    (terms.into_iter().filter_map(|term| TermInfo::new(term, point)).collect(), has_too_many)
 }

@@ -1,90 +1,115 @@
-//! What the default ranker knows of an invariant. No feature depends on a name or on a test's verdict.
+//! The features of the default ranker. No feature depends on a name or on a test's verdict.
 //!
 //! Stored rankers hold a weight for each feature in this order, so a change needs a new version of
 //! their file.
 
-use super::parts::{Part, parts};
-use crate::detect::{Class, Conclusion, Found, MAX_DISTINCT, State};
+use super::variable_roles::{VariableRole, variable_roles};
+use crate::catalogue::{COMPARE, MEMBER};
+use crate::detect::{EqualityClass, Finding, Inference, MAX_DISTINCT, State};
 use crate::fact::{Fact, Property, Statement};
-use crate::form::{COMPARE, MEMBER, Orders, SAME};
+use crate::form::{EQUAL, Orders};
 use crate::point::{Point, Role, Variable};
 use crate::value::Kind;
 
-pub(super) const FEATURES: usize = SORTS.len() + OF_FACT.len() + OF_TERMS.len();
+pub(super) const FEATURES: usize = CATEGORIES.len() + FACT_FEATURES.len() + TERM_FEATURES.len();
 
-/// What a high value of a feature says, as a reason for a rank.
+/// Describes what a high value of a feature means, to explain a rank.
 pub(super) fn reason(feature: usize) -> &'static str {
-    let measures = OF_FACT.iter().map(|(reason, _)| reason);
-    let mut all = SORTS.iter().chain(measures).chain(OF_TERMS.iter().map(|(reason, _)| reason));
-    all.nth(feature).copied().unwrap_or_default()
+    let categories = CATEGORIES.iter().map(|(reason, _)| *reason);
+    let of_facts = FACT_FEATURES.iter().map(|(reason, _)| *reason);
+    let of_terms = TERM_FEATURES.iter().map(|(reason, _)| *reason);
+    categories.chain(of_facts).chain(of_terms).nth(feature).unwrap_or_default()
 }
 
-/// Each invariant is of one sort.
-const SORTS: [&str; 15] = [
-    "a constant",
-    "one of two values",
-    "one of three values",
-    "one of several values",
-    "a bound from -1 to 2",
-    "a far bound",
-    "an equality",
-    "an unchanged variable",
-    "a strict order",
-    "a loose order",
-    "an inequality",
-    "a linear relation",
-    "a membership",
-    "a bound on elements",
-    "a rare form",
+/// The form of an invariant, which is one-hot encoded.
+#[derive(Clone, Copy, PartialEq)]
+enum Category {
+    Constant,
+    TwoValues,
+    ThreeValues,
+    SeveralValues,
+    SmallBound,
+    LargeBound,
+    Equality,
+    Unchanged,
+    StrictOrder,
+    WeakOrder,
+    Inequality,
+    Linear,
+    Membership,
+    ElementBound,
+    Rare,
+}
+
+const CATEGORIES: [(&str, Category); 15] = [
+    ("a constant", Category::Constant),
+    ("one of two values", Category::TwoValues),
+    ("one of three values", Category::ThreeValues),
+    ("one of several values", Category::SeveralValues),
+    ("a bound from -1 to 2", Category::SmallBound),
+    ("a far bound", Category::LargeBound),
+    ("an equality", Category::Equality),
+    ("an unchanged variable", Category::Unchanged),
+    ("a strict order", Category::StrictOrder),
+    ("a loose order", Category::WeakOrder),
+    ("an inequality", Category::Inequality),
+    ("a linear relation", Category::Linear),
+    ("a membership", Category::Membership),
+    ("a bound on elements", Category::ElementBound),
+    ("a rare form", Category::Rare),
 ];
 
-type OfFact = fn(&Context<'_>, &Found) -> f64;
+type FactFeature = fn(&PointContext<'_>, &Finding) -> f64;
 
-const OF_FACT: [(&str, OfFact); 5] = [
+const FACT_FEATURES: [(&str, FactFeature); 5] = [
     ("at an entry", |context, _| flag(context.point.role == Role::Entry)),
-    ("many samples", |_, found| (found.samples as f64).ln()),
-    ("some calls never return", |context, _| context.unreturned),
-    ("among many invariants", |context, _| (context.found as f64).ln()),
-    ("far apart", |context, found| context.gap(&found.fact)),
+    ("many samples", |_, finding| (finding.samples as f64).ln()),
+    ("some calls never return", |context, _| context.unreturned_share),
+    ("among many invariants", |context, _| (context.finding_count as f64).ln()),
+    ("far apart", |context, finding| context.relative_gap(&finding.fact)),
 ];
 
-type OfTerm = fn(&Subject<'_>) -> f64;
+type TermFeature = fn(&TermContext<'_>) -> f64;
 
-/// Of several terms, the least value counts.
-const OF_TERMS: [(&str, OfTerm); 21] = [
-    ("of the result", |s| flag(s.equals.result)),
-    ("as at entry", |s| flag(s.equals.original)),
-    ("of a parameter", |s| flag(s.part.is_passed)),
-    ("of a local variable", |s| {
+/// The features of a term. An invariant with several terms gets the minimum over them.
+const TERM_FEATURES: [(&str, TermFeature); 21] = [
+    ("of the result", |term| flag(term.contents.result)),
+    ("as at entry", |term| flag(term.contents.original)),
+    ("of a parameter", |term| flag(term.role.is_passed)),
+    ("of a local variable", |term| {
         flag(
-            s.context.point.role != Role::Entry
-                && !s.part.has_entry_value
-                && !s.variable.is_result(),
+            term.context.point.role != Role::Entry
+                && !term.role.has_entry_value
+                && !term.variable.is_result(),
         )
     }),
-    ("of a global or a field", |s| flag(s.part.has_entry_value && !s.part.is_passed)),
-    ("of an element", |s| flag(s.context.state.terms[s.term].term.is_element())),
-    ("of a size", |s| flag(s.context.state.terms[s.term].term.is_size())),
-    ("as large as a list", |s| flag(s.equals.size)),
-    ("of a list", |s| flag(s.context.state.terms[s.term].list)),
-    ("of a float", |s| flag(s.kind() == Kind::Float)),
-    ("of a string", |s| flag(s.kind() == Kind::Text)),
-    ("never varies", |s| flag(s.distinct() == 1.0)),
-    ("many values", |s| s.distinct().ln()),
-    ("seldom repeats", |s| {
-        s.distinct() / s.class.summary.samples().min(MAX_DISTINCT as u64) as f64
+    ("of a global or a field", |term| flag(term.role.has_entry_value && !term.role.is_passed)),
+    ("of an element", |term| flag(term.context.state.terms[term.term].term.is_element())),
+    ("of a size", |term| flag(term.context.state.terms[term.term].term.is_size())),
+    ("as large as a list", |term| flag(term.contents.size)),
+    ("of a list", |term| flag(term.context.state.terms[term.term].list)),
+    ("of a float", |term| flag(term.kind() == Kind::Float)),
+    ("of a string", |term| flag(term.kind() == Kind::Text)),
+    ("never varies", |term| flag(term.distinct() == 1.0)),
+    ("many values", |term| term.distinct().ln()),
+    ("seldom repeats", |term| {
+        term.distinct() / term.class.summary.samples().min(MAX_DISTINCT as u64) as f64
     }),
-    ("equals other variables", |s| (s.equals.plain_terms.max(1) as f64).ln()),
-    ("left unchanged", |s| flag(!s.context.state.terms[s.term].original && s.equals.original)),
-    ("declared late", |s| s.part.position),
-    ("from -1 to 1", |s| flag(s.range().is_some_and(|[low, high]| low >= -1.0 && high <= 1.0))),
-    ("fills its range", |s| match (s.kind(), s.range()) {
-        (Kind::Int, Some([low, high])) => s.distinct() / (high - low + 1.0).max(s.distinct()),
+    ("equals other variables", |term| (term.contents.plain_terms.max(1) as f64).ln()),
+    ("left unchanged", |term| {
+        flag(!term.context.state.terms[term.term].is_original && term.contents.original)
+    }),
+    ("declared late", |term| term.role.position),
+    ("from -1 to 1", |term| {
+        flag(term.range().is_some_and(|[low, high]| low >= -1.0 && high <= 1.0))
+    }),
+    ("fills its range", |term| match (term.kind(), term.range()) {
+        (Kind::Int, Some([low, high])) => term.distinct() / (high - low + 1.0).max(term.distinct()),
         _ => 0.0,
     }),
-    ("very large", |s| flag(s.range().is_some_and(|[low, high]| high.max(-low) > 1e4))),
-    ("sometimes has no value", |s| {
-        1.0 - s.class.summary.samples() as f64 / s.context.state.samples as f64
+    ("very large", |term| flag(term.range().is_some_and(|[low, high]| high.max(-low) > 1e4))),
+    ("sometimes has no value", |term| {
+        1.0 - term.class.summary.samples() as f64 / term.context.state.samples as f64
     }),
 ];
 
@@ -92,149 +117,175 @@ fn flag(holds: bool) -> f64 {
     u8::from(holds).into()
 }
 
-pub(super) struct Context<'a> {
+/// What the features of all invariants at one point are computed from.
+pub(super) struct PointContext<'a> {
     point: &'a Point,
     state: &'a State,
     class_of: Vec<usize>,
-    /// For each class.
-    equals: Vec<Equals>,
-    /// For each variable.
-    pub(super) parts: Vec<Part>,
-    found: usize,
-    /// At an exit, the share of calls that did not come to it.
-    unreturned: f64,
+    /// The contents of each equality class.
+    contents: Vec<ClassContents>,
+    /// The role of each variable.
+    pub(super) roles: Vec<VariableRole>,
+    finding_count: usize,
+    /// At an exit, the share of calls that did not reach it.
+    unreturned_share: f64,
 }
 
-/// What a class of equal terms includes.
+/// Which kinds of term an equality class contains.
 #[derive(Clone, Copy)]
-struct Equals {
+struct ClassContents {
     result: bool,
     original: bool,
     size: bool,
-    /// How many are no element of a list.
+    /// The number of its terms that are not elements of lists.
     plain_terms: usize,
 }
 
-impl Equals {
-    fn of(class: &Class, point: &Point, state: &State) -> Self {
+impl ClassContents {
+    fn of(class: &EqualityClass, point: &Point, state: &State) -> Self {
         let terms = || class.members.iter().map(|&member| &state.terms[member]);
         Self {
-            result: terms().any(|it| point.variables[*it.term.base()].is_result()),
-            original: terms().any(|it| it.original),
-            size: terms().any(|it| it.term.is_size()),
-            plain_terms: terms().filter(|it| !it.term.is_element()).count(),
+            result: terms().any(|info| point.variables[*info.term.base()].is_result()),
+            original: terms().any(|info| info.is_original),
+            size: terms().any(|info| info.term.is_size()),
+            plain_terms: terms().filter(|info| !info.term.is_element()).count(),
         }
     }
 }
 
 /// One term of an invariant.
-struct Subject<'a> {
-    context: &'a Context<'a>,
+struct TermContext<'a> {
+    context: &'a PointContext<'a>,
     term: usize,
     variable: &'a Variable,
-    part: Part,
-    class: &'a Class,
-    equals: Equals,
+    role: VariableRole,
+    class: &'a EqualityClass,
+    contents: ClassContents,
 }
 
-impl<'a> Context<'a> {
-    pub(super) fn new(conclusion: &'a Conclusion, id: usize, state: &'a State) -> Self {
-        let point = &conclusion.points[id];
+impl<'a> PointContext<'a> {
+    pub(super) fn new(inference: &'a Inference, id: usize, state: &'a State) -> Self {
+        let point = &inference.points[id];
         let entry = point.entry.filter(|_| point.role == Role::Exit);
-        let entered = entry.and_then(|entry| conclusion.states[entry].as_ref());
-        let unreturned =
+        let entered = entry.and_then(|entry| inference.states[entry].as_ref());
+        let unreturned_share =
             entered.map_or(0.0, |entered| 1.0 - state.samples as f64 / entered.samples as f64);
         Self {
             point,
             state,
-            class_of: state.class_of(),
-            equals: state.classes.iter().map(|class| Equals::of(class, point, state)).collect(),
-            parts: parts(point),
-            found: conclusion.found[id].len(),
-            unreturned,
+            class_of: state.class_of_each_term(),
+            contents: state
+                .classes
+                .iter()
+                .map(|class| ClassContents::of(class, point, state))
+                .collect(),
+            roles: variable_roles(point),
+            finding_count: inference.findings[id].len(),
+            unreturned_share,
         }
     }
 
-    fn subject(&self, term: usize) -> Subject<'_> {
-        let (base, class) = (*self.state.terms[term].term.base(), self.class_of[term]);
-        Subject {
+    fn term_context(&self, term: usize) -> TermContext<'_> {
+        let base = *self.state.terms[term].term.base();
+        let class = self.class_of[term];
+        TermContext {
             context: self,
             term,
             variable: &self.point.variables[base],
-            part: self.parts[base],
+            role: self.roles[base],
             class: &self.state.classes[class],
-            equals: self.equals[class],
+            contents: self.contents[class],
         }
     }
 
-    pub(super) fn features(&self, found: &Found) -> Vec<f64> {
-        let sort = self.sort(&found.fact);
-        let subjects: Vec<_> = found.fact.terms.iter().map(|&term| self.subject(term)).collect();
-        let sorts = (0..SORTS.len()).map(|other| flag(other == sort));
-        let of_fact = OF_FACT.iter().map(|(_, measure)| measure(self, found));
-        let of_terms =
-            OF_TERMS.iter().map(|(_, of)| subjects.iter().map(of).fold(f64::INFINITY, f64::min));
-        sorts.chain(of_fact).chain(of_terms).map(|x| if x.is_finite() { x } else { 0.0 }).collect()
+    pub(super) fn features(&self, finding: &Finding) -> Vec<f64> {
+        let category = self.category(&finding.fact);
+        let terms: Vec<_> =
+            finding.fact.terms.iter().map(|&term| self.term_context(term)).collect();
+        let categories = CATEGORIES.iter().map(|(_, other)| flag(*other == category));
+        let of_fact = FACT_FEATURES.iter().map(|(_, measure)| measure(self, finding));
+        let of_terms = TERM_FEATURES
+            .iter()
+            .map(|(_, measure)| terms.iter().map(measure).fold(f64::INFINITY, f64::min));
+        categories
+            .chain(of_fact)
+            .chain(of_terms)
+            .map(|x| if x.is_finite() { x } else { 0.0 })
+            .collect()
     }
 
-    /// A position in [`SORTS`].
-    fn sort(&self, fact: &Fact<usize>) -> usize {
-        let name = |at: usize| &self.subject(fact.terms[at]).variable.name.name;
+    fn category(&self, fact: &Fact<usize>) -> Category {
+        let name = |operand: usize| &self.term_context(fact.terms[operand]).variable.name.name;
         match &fact.statement {
             Statement::Value(property) | Statement::Elements(property) => match property {
-                Property::OneOf(values) => values.len().min(4) - 1,
+                Property::OneOf(values) => match values.len() {
+                    1 => Category::Constant,
+                    2 => Category::TwoValues,
+                    3 => Category::ThreeValues,
+                    _ => Category::SeveralValues,
+                },
                 Property::AtLeast(key) | Property::AtMost(key) => {
-                    4 + usize::from(fact.kind.number(*key).abs() > 2.0)
+                    if fact.kind.number(*key).abs() > 2.0 {
+                        Category::LargeBound
+                    } else {
+                        Category::SmallBound
+                    }
                 }
-                _ => 14,
+                _ => Category::Rare,
             },
             Statement::Relation(relation) if relation.is_equality() => {
-                6 + usize::from(
-                    name(0) == name(1) && !self.state.terms[fact.terms[0]].term.is_element(),
-                )
+                let is_element = self.state.terms[fact.terms[0]].term.is_element();
+                if name(0) == name(1) && !is_element {
+                    Category::Unchanged
+                } else {
+                    Category::Equality
+                }
             }
             Statement::Relation(relation) if relation.form == &COMPARE => match relation.claim.op {
-                "!=" => 10,
-                _ => 8 + usize::from(relation.claim.allows & SAME != 0),
+                "!=" => Category::Inequality,
+                _ if relation.claim.allows & EQUAL == 0 => Category::StrictOrder,
+                _ => Category::WeakOrder,
             },
-            Statement::Linear(_) => 11,
-            Statement::Relation(relation) if relation.form == &MEMBER => 12,
-            Statement::Relation(relation) if relation.form.orders == Orders::Elements => 13,
-            Statement::Relation(_) => 14,
+            Statement::Linear(_) => Category::Linear,
+            Statement::Relation(relation) if relation.form == &MEMBER => Category::Membership,
+            Statement::Relation(relation) if relation.form.orders == Orders::Elements => {
+                Category::ElementBound
+            }
+            Statement::Relation(_) => Category::Rare,
         }
     }
 
-    /// How far apart two compared numbers are on average, as a share of their joint range.
-    fn gap(&self, fact: &Fact<usize>) -> f64 {
-        let (Statement::Relation(relation), &[one, other]) = (&fact.statement, &fact.terms[..])
+    /// For a comparison of two numbers, the distance between their means as a share of their joint range.
+    fn relative_gap(&self, fact: &Fact<usize>) -> f64 {
+        if !matches!(fact.statement, Statement::Relation(relation) if relation.form == &COMPARE) {
+            return 0.0;
+        }
+        let left = self.term_context(fact.terms[0]);
+        let right = self.term_context(fact.terms[1]);
+        let Some(([left_low, left_high], [right_low, right_high])) =
+            left.range().zip(right.range())
         else {
             return 0.0;
         };
-        let [one, other] = [one, other].map(|term| self.subject(term));
-        let (Some([a, b]), Some([c, d]), true) =
-            (one.range(), other.range(), relation.form == &COMPARE)
-        else {
-            return 0.0;
-        };
-        (one.class.summary.means()[0] - other.class.summary.means()[0]).abs()
-            / (b.max(d) - a.min(c))
+        let distance = (left.class.summary.means()[0] - right.class.summary.means()[0]).abs();
+        distance / (left_high.max(right_high) - left_low.min(right_low))
     }
 }
 
-impl Subject<'_> {
+impl TermContext<'_> {
     fn kind(&self) -> Kind {
         self.context.state.terms[self.term].kind
     }
 
     fn distinct(&self) -> f64 {
-        self.class.summary.whole.values.len() as f64
+        self.class.summary.values.distinct.len() as f64
     }
 
-    /// The least and greatest value of a number.
+    /// The minimum and maximum, if the term is a number.
     fn range(&self) -> Option<[f64; 2]> {
-        let number = !matches!(self.kind(), Kind::Text | Kind::Id)
+        let is_number = !matches!(self.kind(), Kind::Text | Kind::Id)
             && !self.context.state.terms[self.term].list;
-        let spread = &self.class.summary.whole;
-        number.then(|| [spread.low.key, spread.high.key].map(|key| self.kind().number(key)))
+        let stats = &self.class.summary.values;
+        is_number.then(|| [stats.low.key, stats.high.key].map(|key| self.kind().number(key)))
     }
 }

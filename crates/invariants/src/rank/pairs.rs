@@ -11,18 +11,19 @@ use faultwise_io::{Input, ReadError, entries, plain_name};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::{RankError, Suspects};
+use super::error::RankError;
+use super::suspects::Suspects;
 use crate::{Detector, Learner, Note, TraceError, Traces};
 
-/// The most that the archives of one folder may unpack to.
+/// The maximum size of all archives in one folder, once unpacked.
 const MAX_UNPACKED_BYTES: u64 = 1 << 30;
 
 /// When an invariant of a buggy program counts as revealing its fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Label {
-    /// The paper's: the same text is not printed for the fix.
+    /// The paper's label: the same invariant is not inferred for the fixed program.
     FaultRevealing,
-    /// Stricter: it is false on the trace of the fix.
+    /// A stricter label: the invariant is false on the trace of the fixed program.
     BrokenByFixed,
 }
 
@@ -32,7 +33,8 @@ pub struct Pair {
     name: String,
     program: String,
     suspects: Suspects,
-    labels: [Vec<bool>; 2],
+    not_printed: Vec<bool>,
+    broken: Vec<bool>,
 }
 
 impl Pair {
@@ -46,24 +48,23 @@ impl Pair {
         buggy: &Traces,
         fixed: &Traces,
     ) -> Result<Self, RankError> {
-        let (suspects, of_fix) = (detector.suspects(buggy)?, detector.fit(fixed)?);
-        let notes = suspects.invariants().notes().iter().chain(of_fix.notes());
-        if let Some(note) =
-            notes.into_iter().find(|note| matches!(note, Note::NoSamples | Note::CutOff { .. }))
+        let suspects = detector.suspects(buggy)?;
+        let of_fix = detector.fit(fixed)?;
+        let mut notes = suspects.invariants().notes().iter().chain(of_fix.notes());
+        if let Some(note) = notes.find(|note| matches!(note, Note::NoSamples | Note::CutOff { .. }))
         {
             return Err(ReadError::new(name, format!("it cannot be labelled: {note}")).into());
         }
         let printed: HashSet<_> =
-            of_fix.all().iter().map(|one| (one.point(), one.text())).collect();
-        let outcomes = suspects.invariants().check(fixed)?.outcomes.into_iter();
-        let labels = outcomes.map(|outcome| {
-            (
-                !printed.contains(&(outcome.invariant.point(), outcome.invariant.text())),
-                outcome.breaks > 0,
-            )
-        });
-        let labels = <(Vec<_>, Vec<_>)>::from_iter(labels).into();
-        Ok(Self { name: name.to_owned(), program: name.to_owned(), suspects, labels })
+            of_fix.all().iter().map(|invariant| (invariant.point(), invariant.text())).collect();
+        let mut not_printed = Vec::new();
+        let mut broken = Vec::new();
+        for outcome in suspects.invariants().check(fixed)?.outcomes {
+            not_printed
+                .push(!printed.contains(&(outcome.invariant.point(), outcome.invariant.text())));
+            broken.push(outcome.breaks > 0);
+        }
+        Ok(Self { name: name.to_owned(), program: name.to_owned(), suspects, not_printed, broken })
     }
 
     /// Reads `NAME/buggy.dtrace` and `NAME/fixed.dtrace` for each `NAME` in `folder`, or in its tar
@@ -78,22 +79,24 @@ impl Pair {
         monitor: &dyn Monitor,
     ) -> Result<Vec<Self>, RankError> {
         let folder = folder.as_ref();
-        let (sides, programs) = (find(folder)?, programs(folder)?);
-        if sides.is_empty() {
+        let files = find_pairs(folder)?;
+        let programs = programs(folder)?;
+        if files.is_empty() {
             return Err(ReadError::new(folder.display(), "it holds no NAME/buggy.dtrace").into());
         }
-        let (done, total) = (AtomicU64::new(0), Some(sides.len() as u64));
-        let pair = |(name, sides): (&String, &[Option<Traces>; 2])| -> Result<_, RankError> {
+        let done = AtomicU64::new(0);
+        let total = Some(files.len() as u64);
+        let pair = |(name, files): (&String, &PairFiles)| -> Result<_, RankError> {
             let progress = Progress::new("pairs", done.fetch_add(1, Ordering::Relaxed), total);
             progress.report_or(monitor, TraceError::Cancelled)?;
-            let [Some(buggy), Some(fixed)] = sides else {
+            let PairFiles { buggy: Some(buggy), fixed: Some(fixed) } = files else {
                 let cause = "a pair needs both buggy.dtrace and fixed.dtrace";
                 return Err(ReadError::new(folder.join(name).display(), cause).into());
             };
             let program = programs.get(name).unwrap_or(name).clone();
             Ok(Self { program, ..Self::new(name, detector, buggy, fixed)? })
         };
-        all_or_first_error(sides.par_iter().map(pair))
+        all_or_first_error(files.par_iter().map(pair))
     }
 
     /// The pair's name.
@@ -113,52 +116,72 @@ impl Pair {
 
     /// Whether each of them reveals the fault.
     pub fn labels(&self, label: Label) -> &[bool] {
-        &self.labels[label as usize]
+        match label {
+            Label::FaultRevealing => &self.not_printed,
+            Label::BrokenByFixed => &self.broken,
+        }
     }
 }
 
-/// The name of the pair and the side, 0 for buggy, if `path` is part of one.
-fn side_of(path: &Path) -> Option<(String, usize)> {
-    let name = plain_name(path);
-    let stem = name.strip_suffix(".dtrace").or(name.strip_suffix(".decls"))?;
-    let side = ["buggy", "fixed"].iter().position(|side| *side == stem)?;
-    Some((path.parent()?.file_name()?.to_string_lossy().into_owned(), side))
+/// The files that were found for one pair.
+#[derive(Default)]
+struct PairFiles {
+    buggy: Option<Traces>,
+    fixed: Option<Traces>,
 }
 
-fn find(folder: &Path) -> Result<BTreeMap<String, [Option<Traces>; 2]>, ReadError> {
-    let mut pairs = BTreeMap::<String, [Option<Traces>; 2]>::new();
-    let mut add = |(name, side): (String, usize), more: &dyn Fn(Traces) -> Traces| {
-        let traces = &mut pairs.entry(name).or_default()[side];
-        *traces = Some(more(traces.take().unwrap_or_default()));
+/// If `path` is a trace or declarations of a pair, returns the place where that side's files are listed.
+fn side_for<'a>(pairs: &'a mut BTreeMap<String, PairFiles>, path: &Path) -> Option<&'a mut Traces> {
+    let is_buggy = match plain_name(path).as_str() {
+        "buggy.dtrace" | "buggy.decls" => true,
+        "fixed.dtrace" | "fixed.decls" => false,
+        _ => return None,
     };
-    let mut room = MAX_UNPACKED_BYTES;
+    let pair = pairs.entry(path.parent()?.file_name()?.to_string_lossy().into_owned()).or_default();
+    Some(if is_buggy { &mut pair.buggy } else { &mut pair.fixed }.get_or_insert_default())
+}
+
+fn find_pairs(folder: &Path) -> Result<BTreeMap<String, PairFiles>, ReadError> {
+    let mut pairs = BTreeMap::new();
+    let mut unpacked_bytes = 0;
     for path in entries(folder)? {
         if path.is_dir() {
             for file in entries(&path)? {
-                side_of(&file).into_iter().for_each(|side| add(side, &|traces| traces.file(&file)));
+                if let Some(traces) = side_for(&mut pairs, &file) {
+                    *traces = std::mem::take(traces).file(&file);
+                }
             }
         } else if plain_name(&path).ends_with(".tar") {
-            let mut archive = tar::Archive::new(Input::open(&path)?);
-            let mut unpack = || {
-                for entry in archive.entries()? {
-                    let mut entry = entry?;
-                    let too_large =
-                        || io::Error::other("it unpacks to more than 1 GiB; unpack it first");
-                    room = room.checked_sub(entry.size()).ok_or_else(too_large)?;
-                    let (name, mut content) = (path.join(entry.path()?), Vec::new());
-                    if let Some(side) = side_of(&name) {
-                        entry.read_to_end(&mut content)?;
-                        add(side, &|traces| traces.bytes(&name, &content));
-                    }
-                }
-                Ok(())
-            };
-            unpack().map_err(|cause: io::Error| ReadError::new(path.display(), cause))?;
+            let unpacked = unpack(Input::open(&path)?, &path, &mut pairs, &mut unpacked_bytes);
+            unpacked.map_err(|cause| ReadError::new(path.display(), cause))?;
         }
     }
     Ok(pairs)
 }
 
+fn unpack(
+    archive: Input<'_>,
+    path: &Path,
+    pairs: &mut BTreeMap<String, PairFiles>,
+    unpacked_bytes: &mut u64,
+) -> io::Result<()> {
+    for entry in tar::Archive::new(archive).entries()? {
+        let mut entry = entry?;
+        *unpacked_bytes = unpacked_bytes.saturating_add(entry.size());
+        if *unpacked_bytes > MAX_UNPACKED_BYTES {
+            return Err(io::Error::other("it unpacks to more than 1 GiB; unpack it first"));
+        }
+        let name = path.join(entry.path()?);
+        if let Some(traces) = side_for(pairs, &name) {
+            let mut content = Vec::new();
+            entry.read_to_end(&mut content)?;
+            *traces = std::mem::take(traces).bytes(&name, &content);
+        }
+    }
+    Ok(())
+}
+
+/// Reads the program of each pair from `index.tsv`, if there is one.
 fn programs(folder: &Path) -> Result<HashMap<String, String>, ReadError> {
     let path = folder.join("index.tsv");
     if !path.is_file() {

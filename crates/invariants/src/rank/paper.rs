@@ -1,17 +1,18 @@
-//! The paper's learners. It gives no settings, so these are LIBSVM's defaults, on slots scaled to run
-//! from 0 to 1.
+//! The SVMs of Yang, Liu and Sun (2010). The paper gives no settings, so they use LIBSVM's defaults, on
+//! slots that are scaled to a range of 1.
 
 use faultwise_core::ndarray::{Array2, ArrayView1, ArrayView2, Axis};
 use faultwise_core::{Dataset, Learner, Predictor};
 use faultwise_svm::{Classifier, Regressor, Svc, Svr};
 use serde::{Deserialize, Serialize};
 
-use super::method::stacked;
-use super::{Labelled, RankError};
+use super::error::RankError;
+use super::labelled::{Labelled, to_dataset};
 
-/// A pair counts for at most so many invariants, so that the large ones do not rule.
+/// A pair weighs at most as much as this many invariants, so that large programs do not dominate.
 const MAX_WEIGHT: f64 = 40.0;
 
+/// An SVM with the scaling of its inputs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Scaled<Machine> {
     /// What each slot is divided by.
@@ -22,11 +23,12 @@ pub(super) struct Scaled<Machine> {
 type Data = Dataset<Array2<f64>, Vec<bool>>;
 
 fn scaled(pairs: &[Labelled]) -> Result<(Vec<f64>, Data), RankError> {
-    let mut data = stacked(pairs, |slots| slots.to_owned(), |rows| (MAX_WEIGHT / rows).min(1.0))?;
-    let least = data.inputs.fold_axis(Axis(0), f64::INFINITY, |least, &slot| slot.min(*least));
-    let most = data.inputs.fold_axis(Axis(0), 0.0, |most, &slot| slot.max(*most));
+    let mut data =
+        to_dataset(pairs, |slots| slots.to_owned(), |rows| (MAX_WEIGHT / rows).min(1.0))?;
+    let min = data.inputs.fold_axis(Axis(0), f64::INFINITY, |min, &slot| slot.min(*min));
+    let max = data.inputs.fold_axis(Axis(0), 0.0, |max, &slot| slot.max(*max));
     // The kernel depends only on differences, so the slots need not be shifted.
-    let scales = (most - least).mapv(|range| range.max(1.0));
+    let scales = (max - min).mapv(|range| range.max(1.0));
     data.inputs /= &scales;
     Ok((scales.to_vec(), data))
 }

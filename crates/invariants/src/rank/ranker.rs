@@ -4,42 +4,46 @@ use std::path::Path;
 
 use faultwise_core::model_file::{self, Stored};
 use faultwise_core::ndarray::ArrayView2;
-use faultwise_core::{DataError, Predictor, check_finite};
+use faultwise_core::{DataError, Learner, Predictor, Seed, check_finite};
 use faultwise_svm::{Classifier, Regressor};
 use serde::{Deserialize, Serialize};
 
-use super::logistic::Weights;
-use super::paper::Scaled;
-use super::{Method, RankError, Suspects, features};
+use super::error::RankError;
+use super::features;
+use super::labelled::{Labelled, out_of_fold_scores, program_names};
+use super::logistic::{self, Weights};
+use super::method::Method;
+use super::paper::{self, Scaled};
+use super::suspects::Suspects;
 use crate::{Invariant, ReadError};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Model {
+enum Model {
     Logistic(Weights),
     Svr(Scaled<Regressor>),
     Svc(Scaled<Classifier<bool>>),
 }
 
 /// Scores invariants: the higher, the likelier to reveal a fault. [`predict`](Predictor::predict) takes
-/// the rows of one program, as in [`Labelled`](super::Labelled). It is saved with [`model_file::save`].
+/// the rows of one program, as in [`Labelled`]. It is saved with [`model_file::save`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Unchecked")]
+#[serde(try_from = "Unvalidated")]
 pub struct Ranker {
     trained_on: String,
     model: Model,
 }
 
 #[derive(Deserialize)]
-struct Unchecked {
+struct Unvalidated {
     trained_on: String,
     model: Model,
 }
 
-impl TryFrom<Unchecked> for Ranker {
+impl TryFrom<Unvalidated> for Ranker {
     type Error = DataError;
 
-    fn try_from(Unchecked { trained_on, model }: Unchecked) -> Result<Self, DataError> {
+    fn try_from(Unvalidated { trained_on, model }: Unvalidated) -> Result<Self, DataError> {
         let ranker = Self { trained_on, model };
         let (Model::Logistic(Weights { weights: numbers, .. })
         | Model::Svr(Scaled { scales: numbers, .. })
@@ -60,17 +64,13 @@ impl Stored for Ranker {
 pub struct Ranked<'a> {
     /// The invariant.
     pub invariant: &'a Invariant,
-    /// Higher is more suspicious. Scores order the invariants of one program, and no more.
+    /// Higher is more suspicious. Scores are comparable only within one program.
     pub score: f64,
     /// What raises the score most, in a few words. Only the default method has reasons.
     pub reasons: Vec<&'static str>,
 }
 
 impl Ranker {
-    pub(super) fn new(model: Model, trained_on: String) -> Self {
-        Self { trained_on, model }
-    }
-
     /// The default method, trained on small C and Python exercises: students' programs from ITSP (Yi,
     /// Ahmed, Karkare, Tan and Roychoudhury) and programs from QuixBugs (Koppel and others).
     pub fn pretrained() -> Self {
@@ -85,13 +85,13 @@ impl Ranker {
         crate::invariants::load(path.as_ref())
     }
 
-    /// Adds to [`trained_on`](Self::trained_on) what sort of programs they were.
+    /// Adds a description of the training programs to [`trained_on`](Self::trained_on).
     #[must_use]
     pub fn about(self, programs: &str) -> Self {
         Self { trained_on: format!("{programs} ({})", self.trained_on), ..self }
     }
 
-    /// What it learned from, in words. It may do no better than chance on other sorts of program.
+    /// A description of its training data. It may do no better than chance on other sorts of program.
     pub fn trained_on(&self) -> &str {
         &self.trained_on
     }
@@ -110,22 +110,23 @@ impl Ranker {
     /// # Errors
     /// The model was edited, and does not fit its method.
     pub fn rank<'a>(&self, suspects: &'a Suspects) -> Result<Vec<Ranked<'a>>, RankError> {
-        let (inputs, invariants) = (self.method().inputs(suspects), suspects.invariants().all());
+        let inputs = self.method().inputs(suspects);
+        let invariants = suspects.invariants().all();
         if invariants.is_empty() {
             return Ok(Vec::new());
         }
-        let strongest = match &self.model {
-            Model::Logistic(weights) => weights.strongest(inputs),
+        let top_features = match &self.model {
+            Model::Logistic(weights) => weights.top_features(inputs),
             _ => vec![Vec::new(); invariants.len()],
         };
-        let mut ranked: Vec<_> = (invariants.iter().zip(self.predict(inputs)?).zip(strongest))
-            .map(|((invariant, score), strongest)| Ranked {
+        let mut ranked: Vec<_> = (invariants.iter().zip(self.predict(inputs)?).zip(top_features))
+            .map(|((invariant, score), top_features)| Ranked {
                 invariant,
                 score,
-                reasons: strongest.into_iter().map(features::reason).collect(),
+                reasons: top_features.into_iter().map(features::reason).collect(),
             })
             .collect();
-        ranked.sort_by(|one, other| other.score.total_cmp(&one.score));
+        ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
         Ok(ranked)
     }
 }
@@ -142,5 +143,47 @@ impl Predictor<ArrayView2<'_, f64>> for Ranker {
             Model::Svr(svr) => svr.scores(inputs),
             Model::Svc(svc) => svc.scores(inputs),
         }
+    }
+}
+
+impl Method {
+    /// Scores each pair with a ranker that was trained without any version of its program. With seed 0,
+    /// the programs are assigned to folds in the order of their names, and otherwise at random.
+    ///
+    /// # Errors
+    /// There are fewer than two folds or more folds than programs, or a fold cannot be trained.
+    pub fn held_out_scores(
+        self,
+        pairs: &[Labelled],
+        folds: usize,
+        seed: impl Into<Seed>,
+    ) -> Result<Vec<Vec<f64>>, RankError> {
+        out_of_fold_scores(pairs, folds, seed.into(), |train| {
+            let ranker = self.fit(train)?;
+            Ok(move |pair: &Labelled| ranker.predict(pair.inputs.view()))
+        })
+    }
+}
+
+impl Learner<[Labelled]> for Method {
+    type Model = Ranker;
+    type Error = RankError;
+
+    fn fit(&self, pairs: &[Labelled]) -> Result<Ranker, RankError> {
+        for Labelled { inputs, labels, .. } in pairs {
+            DataError::same_rows("labels", inputs.nrows(), labels.len())?;
+            DataError::same_columns("inputs", self.width(), inputs.ncols())?;
+            if !labels.is_empty() {
+                check_finite("inputs", inputs.view())?;
+            }
+        }
+        let model = match self {
+            Self::Logistic => Model::Logistic(logistic::fit(pairs)?),
+            Self::Svr => Model::Svr(paper::fit_svr(pairs)?),
+            Self::Svc => Model::Svc(paper::fit_svc(pairs)?),
+        };
+        let programs = program_names(pairs).len();
+        let trained_on = format!("{} buggy and fixed pairs of {programs} programs", pairs.len());
+        Ok(Ranker { trained_on, model })
     }
 }

@@ -1,4 +1,4 @@
-//! The paper's measures of a list of invariants.
+//! Relevance and brevity, the paper's measures of a list of invariants. Relevance is its precision.
 
 use std::iter::Sum;
 
@@ -19,44 +19,44 @@ use std::iter::Sum;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Relevance {
     revealing: f64,
-    among: f64,
+    total: f64,
 }
 
 impl Relevance {
-    /// Of invariants with these labels.
+    /// The relevance of invariants with these labels.
     pub fn of(labels: impl IntoIterator<Item = bool>) -> Self {
-        labels.into_iter().map(|label| Self { revealing: u8::from(label).into(), among: 1.0 }).sum()
+        labels.into_iter().map(|label| Self { revealing: u8::from(label).into(), total: 1.0 }).sum()
     }
 
-    /// Of the `count` best scored, or of all if they are fewer. Ties count at their expected value.
+    /// The relevance of the `count` invariants with the highest scores. Ties count at their expected value.
     pub fn of_top(count: usize, scores: &[f64], labels: &[bool]) -> Self {
         // Scores that differ only by rounding are tied.
         let mut rows: Vec<(f64, bool)> =
             scores.iter().map(|score| (score * 1e9).round()).zip(labels.iter().copied()).collect();
-        rows.sort_by(|one, other| other.0.total_cmp(&one.0));
-        let mut left = count;
+        rows.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut remaining = count;
         let tie = |tied: &[(f64, bool)]| {
-            let taken = left.min(tied.len());
-            left -= taken;
+            let taken = remaining.min(tied.len());
+            remaining -= taken;
             let share = Self::of(tied.iter().map(|row| row.1)).share();
-            Self { revealing: share * taken as f64, among: taken as f64 }
+            Self { revealing: share * taken as f64, total: taken as f64 }
         };
-        rows.chunk_by(|one, other| one.0 == other.0).map(tie).sum()
+        rows.chunk_by(|a, b| a.0 == b.0).map(tie).sum()
     }
 
-    /// The mean share over several programs, where summing would pool their invariants.
+    /// The macro average over several programs. Summing gives the micro average instead.
     pub fn mean(programs: impl IntoIterator<Item = Self>) -> Self {
-        programs.into_iter().map(|program| Self { revealing: program.share(), among: 1.0 }).sum()
+        programs.into_iter().map(|program| Self { revealing: program.share(), total: 1.0 }).sum()
     }
 
-    /// From 0 to 1. That of no invariants is 0.
+    /// The relevance as a number from 0 to 1. It is 0 if there are no invariants.
     pub fn share(self) -> f64 {
-        if self.among > 0.0 { self.revealing / self.among } else { 0.0 }
+        if self.total > 0.0 { self.revealing / self.total } else { 0.0 }
     }
 
-    /// How many invariants one reads to meet one that reveals a fault. Infinite if none does.
+    /// The number of invariants per fault-revealing one. It is infinite if none reveals a fault.
     pub fn brevity(self) -> f64 {
-        if self.revealing > 0.0 { self.among / self.revealing } else { f64::INFINITY }
+        if self.revealing > 0.0 { self.total / self.revealing } else { f64::INFINITY }
     }
 }
 
@@ -64,7 +64,7 @@ impl Sum for Relevance {
     fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
         parts.fold(Self::default(), |sum, part| Self {
             revealing: sum.revealing + part.revealing,
-            among: sum.among + part.among,
+            total: sum.total + part.total,
         })
     }
 }

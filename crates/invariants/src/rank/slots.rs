@@ -1,16 +1,18 @@
-//! The paper's 44 slots, which say what sort of invariant something is without naming anything.
+//! The 44 features of Yang, Liu and Sun (2010), which they call slots. They describe an invariant's form
+//! and the types of its variables, but no names, so that they carry over between programs.
 
-use super::parts::Part;
+use super::variable_roles::VariableRole;
+use crate::catalogue::INDEX;
 use crate::detect::State;
 use crate::fact::{Fact, Property, Statement};
-use crate::form::{INDEX, Orders};
+use crate::form::Orders;
 use crate::point::{Point, Variable};
 use crate::term::Term;
 use crate::value::Kind;
 
 pub(super) const SLOTS: usize = 44;
 
-/// Slots 1 to 8, 9 to 14, and the rest by the paper's names. They are numbered from 1.
+// Slots are numbered from 1, as in the paper. The types are slots 1 to 8, and the operators 9 to 14.
 const TYPES: [&str; 8] = ["char", "double", "float", "int", "long", "short", "void", "string"];
 const OPERATORS: [&str; 6] = ["==", ">=", ">", "<=", "<", "!="];
 const SUBSET: usize = 15;
@@ -36,56 +38,61 @@ const IS_INDEX: usize = 43;
 const IS_POINTER: usize = 44;
 
 fn operator(op: &str) -> Option<usize> {
-    OPERATORS.iter().position(|known| *known == op).map(|at| at + 9)
+    OPERATORS.iter().position(|known| *known == op).map(|index| index + 9)
 }
 
-/// Of several variables, flags are joined, the index is the least and the depth the greatest.
-/// Derived terms share the index after the last variable's.
+/// Computes the slots of a fact. Over several terms, it takes the union of the flags, the minimum index
+/// and the maximum depth. All derived terms have the index after that of the last variable.
 /// Slot 40, IsClosure, has no meaning in a trace and stays 0.
 pub(super) fn slots(
     fact: &Fact<usize>,
     point: &Point,
     state: &State,
-    parts: &[Part],
+    roles: &[VariableRole],
 ) -> [f64; SLOTS] {
     let mut flags = statement_flags(&fact.statement);
     let terms = fact.terms.iter().map(|&term| &state.terms[term]);
     for term in terms.clone() {
         let base = &point.variables[*term.term.base()];
-        let variables = || term.term.variables().map(|&at| &point.variables[at]);
+        let variables = || term.term.variables().map(|&index| &point.variables[index]);
         let set = [
             (type_slot(base, term.term.is_size()), true),
             (ARRAY, term.list),
             (IS_STATIC_CONSTANT, base.declared.constant.is_some()),
             (PRESTATE_DERIVED, variables().any(|variable| variable.name.orig)),
             (IS_PARAMETER, base.parameter && !base.list),
-            (IS_REFERENCE, base.list && parts[*term.term.base()].is_passed),
+            (IS_REFERENCE, base.list && roles[*term.term.base()].is_passed),
             (IS_INDEX, term.kind == Kind::Int && !term.list),
             (IS_POINTER, term.list || term.kind == Kind::Id || base.source_type.ends_with('*')),
         ];
         flags.extend(set.into_iter().filter_map(|(slot, set)| set.then_some(slot)));
     }
     let mut slots = [0.0; SLOTS];
-    flags.into_iter().for_each(|slot| slots[slot - 1] = 1.0);
-    let position =
-        |term: Term<usize>| if let Term::Variable(at) = term { at } else { point.variables.len() };
+    for slot in flags {
+        slots[slot - 1] = 1.0;
+    }
+    let position = |term: Term<usize>| {
+        if let Term::Variable(index) = term { index } else { point.variables.len() }
+    };
     let depth = |term: Term<usize>| u8::from(term.is_size() || term.is_element());
     slots[NUM_VARS - 1] = fact.terms.len() as f64;
-    slots[VARINFO_INDEX - 1] = terms.clone().map(|t| position(t.term)).min().unwrap_or(0) as f64;
+    slots[VARINFO_INDEX - 1] =
+        terms.clone().map(|info| position(info.term)).min().unwrap_or(0) as f64;
     slots[DERIVED_DEPTH - 1] = terms.map(|term| depth(term.term)).max().unwrap_or(0).into();
     slots
 }
 
 fn type_slot(variable: &Variable, of_size: bool) -> usize {
     let word = variable.source_type.trim_end_matches(['[', ']']).rsplit(' ').next();
-    let named = TYPES.iter().position(|name| Some(*name) == word).filter(|_| !of_size);
-    1 + named.unwrap_or(match variable.kind {
-        _ if of_size => 3,
-        Kind::Int | Kind::Bool => 3,
-        Kind::Float => 1,
-        Kind::Id => 6,
-        Kind::Text => 7,
-    })
+    let name = match (word, variable.kind) {
+        _ if of_size => "int",
+        (Some(declared), _) if TYPES.contains(&declared) => declared,
+        (_, Kind::Int | Kind::Bool) => "int",
+        (_, Kind::Float) => "double",
+        (_, Kind::Id) => "void",
+        (_, Kind::Text) => "string",
+    };
+    1 + TYPES.iter().take_while(|&&other| other != name).count()
 }
 
 fn statement_flags(statement: &Statement) -> Vec<usize> {
@@ -93,7 +100,8 @@ fn statement_flags(statement: &Statement) -> Vec<usize> {
     let (op, flags): (_, Vec<usize>) = match statement {
         Statement::Linear(_) => ("==", vec![LINEAR, CONSTANT]),
         Statement::Relation(relation) => {
-            let (form, op) = (relation.form, relation.claim.op);
+            let form = relation.form;
+            let op = relation.claim.op;
             match op {
                 _ if relation.is_equality() && form.orders == Orders::Values => (op, Vec::new()),
                 "!=" if form == &INDEX => (op, vec![NEVER_ITS_INDEX]),

@@ -1,13 +1,13 @@
-//! A program's invariants, with all that is known of each without a fix.
+//! A program's invariants with their features, ready to be ranked.
 
 use faultwise_core::ndarray::Array2;
 use faultwise_core::{Monitor, Silent};
 
-use super::features::{Context, FEATURES};
+use super::features::{FEATURES, PointContext};
 use super::slots::{SLOTS, slots};
 use crate::{Detector, Invariants, TraceError, Traces};
 
-/// Invariants, described in numbers for a [`Ranker`](super::Ranker).
+/// Invariants with their features, as the input of a [`Ranker`](super::Ranker).
 #[derive(Clone, Debug)]
 pub struct Suspects {
     invariants: Invariants,
@@ -23,7 +23,7 @@ impl Suspects {
 }
 
 impl Detector {
-    /// Infers the invariants of `traces`, and describes each.
+    /// Infers the invariants of `traces`, and computes their features.
     ///
     /// # Errors
     /// A setting is out of range, or a trace cannot be read.
@@ -31,7 +31,7 @@ impl Detector {
         self.suspects_with(traces, &Silent)
     }
 
-    /// Finds suspects while reporting to `monitor`.
+    /// Does the same as [`suspects`](Self::suspects), and reports progress to `monitor`.
     ///
     /// # Errors
     /// As for [`suspects`](Self::suspects), or the monitor cancelled.
@@ -40,19 +40,23 @@ impl Detector {
         traces: &Traces,
         monitor: &dyn Monitor,
     ) -> Result<Suspects, TraceError> {
-        let conclusion = self.conclude(traces, monitor)?;
-        let (mut slot_rows, mut feature_rows) = (Vec::new(), Vec::new());
-        for (id, point, state) in conclusion.reached() {
-            let (found, context) = (&conclusion.found[id], Context::new(&conclusion, id, state));
-            slot_rows
-                .extend(found.iter().map(|found| slots(&found.fact, point, state, &context.parts)));
-            feature_rows.extend(found.iter().map(|found| context.features(found)));
+        let inference = self.infer(traces, monitor)?;
+        let mut slot_rows = Vec::new();
+        let mut feature_rows = Vec::new();
+        for (id, state) in inference.reached() {
+            let context = PointContext::new(&inference, id, state);
+            for finding in &inference.findings[id] {
+                slot_rows.push(slots(&finding.fact, &inference.points[id], state, &context.roles));
+                feature_rows.push(context.features(finding));
+            }
         }
         let rows = slot_rows.len();
         Ok(Suspects {
-            invariants: conclusion.invariants(),
-            slots: Array2::from_shape_fn((rows, SLOTS), |(row, at)| slot_rows[row][at]),
-            features: Array2::from_shape_fn((rows, FEATURES), |(row, at)| feature_rows[row][at]),
+            invariants: inference.invariants(),
+            slots: Array2::from_shape_fn((rows, SLOTS), |(row, index)| slot_rows[row][index]),
+            features: Array2::from_shape_fn((rows, FEATURES), |(row, index)| {
+                feature_rows[row][index]
+            }),
         })
     }
 }

@@ -1,4 +1,4 @@
-//! From Rust's values to a record's variables.
+//! The [`Observe`] trait, which turns Rust values into the variables of a record.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::fmt::{Display, Write};
@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use crate::literal::{float_text, quoted};
 
-/// A type that holds itself, as a linked list does, is followed this many fields deep.
+/// A recursive type, such as a linked list, is followed this many fields deep.
 const MAX_DEPTH: usize = 4;
 
 /// A type whose values can be recorded. `#[derive(Observe)]` implements it for a struct, as those of
@@ -53,7 +53,7 @@ pub struct Record {
     depth: usize,
     pub(super) parameter: bool,
     pub(super) values: String,
-    /// Written only when asked for: each point is declared once.
+    /// This is filled only if it is `Some`, because each point is declared just once.
     pub(super) declarations: Option<String>,
     /// A hash of the variables' names and types.
     pub(super) shape: u64,
@@ -75,8 +75,10 @@ impl Record {
         }
     }
 
+    /// Writes one variable. `types` holds its type in the source and Daikon's representation type.
     fn variable(&mut self, suffix: &str, types: [&str; 2], value: Option<&dyn Fn(&mut String)>) {
-        let (name, [source, stored]) = (&self.name, types);
+        let name = &self.name;
+        let [source, stored] = types;
         self.shape =
             foldhash::fast::FixedState::default().hash_one((self.shape, name, suffix, stored));
         if let Some(declarations) = &mut self.declarations {
@@ -108,7 +110,7 @@ impl Record {
     }
 
     fn list(&mut self, types: [&str; 2], items: Option<impl Iterator<Item: Display>>) {
-        // Daikon hangs a list on a variable for its address, which means nothing after a move.
+        // Daikon requires a variable for the list's address. It gets no value, since a move changes it.
         self.variable("", [&format!("{}[]", types[0]), "hashcode"], None);
         let text = items.map(|items| {
             items.fold(String::new(), |mut text, item| {
@@ -122,7 +124,7 @@ impl Record {
     }
 }
 
-/// A name as one word of the format.
+/// Appends `name` with its spaces and backslashes escaped, as the format requires.
 pub(super) fn escape_into(out: &mut String, name: &str) {
     for c in name.chars() {
         match c {
@@ -224,10 +226,10 @@ impl Observe for () {
 }
 
 macro_rules! tuples {
-    ($(($($at:tt: $type:ident),+))+) => {$(
+    ($(($($index:tt: $type:ident),+))+) => {$(
         impl<$($type: Observe),+> Observe for ($($type,)+) {
             fn observe(value: Option<&Self>, record: &mut Record) {
-                $(record.add(stringify!($at), value.map(|tuple| &tuple.$at));)+
+                $(record.add(stringify!($index), value.map(|tuple| &tuple.$index));)+
             }
         }
     )+};

@@ -1,33 +1,34 @@
-//! Holding each point's samples until there are enough to work on together.
+//! Buffering the samples of each point, so that they can be processed in batches.
 
 use faultwise_core::{Monitor, Progress};
 
-use crate::TraceError;
+use crate::error::TraceError;
 use crate::frame::MAX_ROWS;
 use crate::point::Point;
 use crate::value::{Kind, Value};
 
-/// In words of memory: for one point, and for all together.
-const MAX_WEIGHT: usize = 1 << 18;
-const MAX_TOTAL_WEIGHT: usize = 1 << 22;
-/// Linear relations are fitted to a point's first batch, however heavy its rows are.
+/// The limits on buffered samples, in words of 8 bytes.
+const MAX_WORDS_PER_POINT: usize = 1 << 18;
+const MAX_TOTAL_WORDS: usize = 1 << 22;
+/// Linear relations are fitted to a point's first batch, so even a batch of large rows needs this many.
 const MIN_ROWS: usize = 16;
 
 /// Some samples of one point.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Batch<'a> {
-    /// The point's position among all.
+    /// The index of the point.
     pub(crate) id: usize,
     pub(crate) point: &'a Point,
-    /// One row after the other.
+    /// The values, in row-major order.
     pub(crate) cells: &'a [Value],
     pub(crate) rows: usize,
 }
 
+/// A consumer of batches: the detector or the checker.
 pub(crate) trait Sink {
     fn take(&mut self, batch: Batch<'_>) -> Result<(), TraceError>;
 
-    /// Whether a function's only return statement is a point of its own, beside its exit.
+    /// Whether it wants samples for a function's only return statement, besides those for its exit.
     fn wants_lone_return_sites(&self) -> bool {
         false
     }
@@ -39,7 +40,7 @@ pub(crate) trait Sink {
 
     fn end_run(&mut self) {}
 
-    /// What a table's column held in earlier runs.
+    /// The kind of value that a table's column had when the invariants were inferred.
     #[cfg_attr(not(feature = "csv"), expect(dead_code))]
     fn column_kind(&self, _name: &str) -> Option<Kind> {
         None
@@ -50,13 +51,13 @@ pub(crate) trait Sink {
 struct Buffer {
     cells: Vec<Value>,
     rows: usize,
-    weight: usize,
+    words: usize,
 }
 
 pub(super) struct Batches<'a> {
     pub(super) points: Vec<Point>,
     buffers: Vec<Buffer>,
-    weight: usize,
+    words: usize,
     pub(super) samples: u64,
     pub(super) sink: &'a mut dyn Sink,
     monitor: &'a dyn Monitor,
@@ -64,7 +65,7 @@ pub(super) struct Batches<'a> {
 
 impl<'a> Batches<'a> {
     pub(super) fn new(sink: &'a mut dyn Sink, monitor: &'a dyn Monitor) -> Self {
-        Self { points: Vec::new(), buffers: Vec::new(), weight: 0, samples: 0, sink, monitor }
+        Self { points: Vec::new(), buffers: Vec::new(), words: 0, samples: 0, sink, monitor }
     }
 
     pub(super) fn add_point(&mut self, point: Point) -> usize {
@@ -78,16 +79,17 @@ impl<'a> Batches<'a> {
         id: usize,
         row: impl Iterator<Item = Value>,
     ) -> Result<(), TraceError> {
-        let (buffer, mut weight) = (&mut self.buffers[id], 0);
-        buffer.cells.extend(row.inspect(|value| weight += value.weight()));
+        let buffer = &mut self.buffers[id];
+        let mut words = 0;
+        buffer.cells.extend(row.inspect(|value| words += value.size_in_words()));
         buffer.rows += 1;
-        buffer.weight += weight;
-        self.weight += weight;
+        buffer.words += words;
+        self.words += words;
         let rows = buffer.rows;
-        if rows == MAX_ROWS || (rows >= MIN_ROWS && buffer.weight > MAX_WEIGHT) {
+        if rows == MAX_ROWS || (rows >= MIN_ROWS && buffer.words > MAX_WORDS_PER_POINT) {
             self.flush(id)?;
         }
-        if self.weight > MAX_TOTAL_WEIGHT {
+        if self.words > MAX_TOTAL_WORDS {
             self.flush_all(MIN_ROWS)?;
         }
         Ok(())
@@ -101,23 +103,23 @@ impl<'a> Batches<'a> {
         Ok(())
     }
 
-    /// Hands over each batch that has at least so many rows, and frees its memory.
-    pub(super) fn flush_all(&mut self, least_rows: usize) -> Result<(), TraceError> {
+    /// Passes each buffer with at least `min_rows` rows to the sink, and frees unused memory.
+    pub(super) fn flush_all(&mut self, min_rows: usize) -> Result<(), TraceError> {
         for id in 0..self.buffers.len() {
-            if self.buffers[id].rows >= least_rows {
+            if self.buffers[id].rows >= min_rows {
                 self.flush(id)?;
             }
             self.buffers[id].cells.shrink_to_fit();
         }
-        self.weight = 0;
+        self.words = 0;
         Ok(())
     }
 
     fn flush(&mut self, id: usize) -> Result<(), TraceError> {
-        let Buffer { cells, rows, weight } = &mut self.buffers[id];
+        let Buffer { cells, rows, words } = &mut self.buffers[id];
         self.sink.take(Batch { id, point: &self.points[id], cells, rows: *rows })?;
         self.samples += std::mem::take(rows) as u64;
-        self.weight = self.weight.saturating_sub(std::mem::take(weight));
+        self.words = self.words.saturating_sub(std::mem::take(words));
         cells.clear();
         Progress::new("samples", self.samples, None).report_or(self.monitor, TraceError::Cancelled)
     }

@@ -10,7 +10,7 @@ use faultwise_io::table::{Table, TableError, is_missing};
 use faultwise_io::time::iso_date;
 use foldhash::HashMap;
 
-use crate::value::{Kind, NAN, Value, key_of};
+use crate::value::{Kind, NAN, Value, float_to_key};
 
 pub(super) struct TypedColumn {
     /// `None` if the column has no values, and no earlier run tells its kind.
@@ -54,7 +54,7 @@ impl TypedColumn {
             result => return result,
         };
         // `Table::numbers` refuses infinities.
-        let parse_float = |cell: &str| Some(Value::Key(key_of(cell.parse().ok()?)));
+        let parse_float = |cell: &str| Some(Value::Key(float_to_key(cell.parse().ok()?)));
         if let Some(typed) = Self::parse_all(cells, Kind::Float, parse_float) {
             return Ok(typed);
         }
@@ -100,7 +100,7 @@ impl TypedColumn {
         let values =
             numbers.into_iter().zip(table.cells(column)).map(|(number, cell)| match number {
                 Some(number) if are_integers => Value::Key(number as i64),
-                Some(number) => Value::Key(key_of(number)),
+                Some(number) => Value::Key(float_to_key(number)),
                 None if is_nan(cell) => Value::Key(NAN),
                 None => Value::Missing,
             });

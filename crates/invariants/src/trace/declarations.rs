@@ -3,42 +3,42 @@
 use faultwise_io::excerpt;
 
 use super::values::parse;
-use crate::point::{ANY, Role, Variable};
+use crate::point::{ANY_CLASS, Role, Variable};
 use crate::value::{Kind, Value};
 
-/// A line of a declaration, and its number.
-pub(super) type Numbered = (u64, String);
-/// The number of a line, and what is wrong with it.
-pub(super) type Fault = (u64, String);
+/// A line number, and the text of that line.
+pub(super) type NumberedLine = (u64, String);
+/// A line number, and what is wrong with that line.
+pub(super) type LineError = (u64, String);
 
 #[derive(Clone, Debug)]
 pub(super) struct Declaration {
     pub(super) name: String,
     pub(super) role: Role,
     pub(super) variables: Vec<Variable>,
-    /// The variables' names as records spell them.
-    pub(super) spellings: Vec<String>,
+    /// The variables' names as they appear in records, with their escapes.
+    pub(super) raw_names: Vec<String>,
     pub(super) parents: Vec<Parent>,
 }
 
-/// A point that gets this one's samples of some variables.
+/// A point that also receives this one's samples of some variables.
 #[derive(Clone, Debug)]
 pub(super) struct Parent {
     pub(super) point: String,
     id: String,
-    /// A variable here, and its name there.
+    /// The index of each shared variable, and its name in the parent.
     pub(super) variables: Vec<(usize, String)>,
 }
 
-/// A name without the format's escapes.
-pub(super) fn unescaped(name: &str) -> String {
+/// Resolves the format's escapes for a space and a backslash.
+pub(super) fn unescape_name(name: &str) -> String {
     let parts: Vec<String> = name.split(r"\\").map(|part| part.replace(r"\_", " ")).collect();
     parts.join(r"\")
 }
 
 impl Declaration {
     fn new(name: &str) -> Self {
-        let name = unescaped(name);
+        let name = unescape_name(name);
         let role = match name.rsplit_once(":::").map(|(_, place)| place) {
             Some("ENTER") => Role::Entry,
             Some("EXIT") => Role::Exit,
@@ -47,59 +47,68 @@ impl Declaration {
             }
             _ => Role::Other,
         };
-        Self { name, role, variables: Vec::new(), spellings: Vec::new(), parents: Vec::new() }
+        Self { name, role, variables: Vec::new(), raw_names: Vec::new(), parents: Vec::new() }
     }
 
-    /// The name less `:::` and what follows.
+    /// The part of the name before `:::`.
     pub(super) fn function(&self) -> &str {
         self.name.rsplit_once(":::").map_or(&self.name, |(function, _)| function)
     }
 
     /// Reads a block that starts with `ppt` or `DECLARE`. Without `comparability`, all variables may
     /// be related.
-    pub(super) fn parse(lines: &[Numbered], comparability: bool) -> Result<Self, Fault> {
+    pub(super) fn parse(lines: &[NumberedLine], comparability: bool) -> Result<Self, LineError> {
         let mut declaration = match lines[0].1.strip_prefix("ppt") {
             Some(name) => Self::version_2(name.trim(), &lines[1..])?,
             None => Self::version_1(lines)?,
         };
         let mut names = foldhash::HashSet::default();
-        if let Some(twice) = declaration.variables.iter().find(|v| !names.insert(&v.name)) {
-            let name = excerpt(&twice.name.name);
+        if let Some(repeated) =
+            declaration.variables.iter().find(|variable| !names.insert(&variable.name))
+        {
+            let name = excerpt(&repeated.name.name);
             return Err((lines[0].0, format!("the variable {name} is declared twice")));
         }
-        for variable in declaration.variables.iter_mut().filter(|_| !comparability) {
-            (variable.class, variable.index_class) = (ANY, ANY);
+        if !comparability {
+            for variable in &mut declaration.variables {
+                variable.comparability = ANY_CLASS;
+                variable.index_comparability = ANY_CLASS;
+            }
         }
         Ok(declaration)
     }
 
-    fn version_1(lines: &[Numbered]) -> Result<Self, Fault> {
+    fn version_1(lines: &[NumberedLine]) -> Result<Self, LineError> {
         let incomplete = || {
             let cause = "a declaration needs a name, and four lines for each variable";
             (lines[lines.len() - 1].0, cause.to_owned())
         };
         let mut declaration = Self::new(&lines.get(1).ok_or_else(incomplete)?.1);
         for lines in lines[2..].chunks(4) {
-            let [(_, name), (_, source), stored, class] = lines else { return Err(incomplete()) };
+            let [(_, name), (_, source), rep_type_line, class] = lines else {
+                return Err(incomplete());
+            };
             let (source, extras) = source.split_once('#').unwrap_or((source, ""));
             let mut variable = Variable::new(name, Kind::Int);
             variable.parameter = extras.replace(' ', "").contains("isParam=true");
-            let (stored_type, constant) = stored.1.split_once(" = ").unzip();
+            let (rep_type, constant) = rep_type_line.1.split_once(" = ").unzip();
             let mut set = |line: u64, key, text: &str| {
-                describe(&mut variable, key, text.trim()).map_err(|cause| (line, cause))
+                set_property(&mut variable, key, text.trim()).map_err(|cause| (line, cause))
             };
-            set(stored.0, "dec-type", source)?;
-            set(stored.0, "rep-type", stored_type.unwrap_or(&stored.1))?;
-            constant.map_or(Ok(()), |constant| set(stored.0, "constant", constant))?;
-            // Older front ends wrote lists of names here, which say nothing that we use.
+            set(rep_type_line.0, "dec-type", source)?;
+            set(rep_type_line.0, "rep-type", rep_type.unwrap_or(&rep_type_line.1))?;
+            if let Some(constant) = constant {
+                set(rep_type_line.0, "constant", constant)?;
+            }
+            // Older front ends wrote lists of names here, which we do not need, so an error is ignored.
             _ = set(class.0, "comparability", &class.1);
             declaration.variables.push(variable);
-            declaration.spellings.push(name.clone());
+            declaration.raw_names.push(name.clone());
         }
         Ok(declaration)
     }
 
-    fn version_2(name: &str, lines: &[Numbered]) -> Result<Self, Fault> {
+    fn version_2(name: &str, lines: &[NumberedLine]) -> Result<Self, LineError> {
         let mut declaration = Self::new(name);
         let lines: Vec<(u64, &str, &str)> = lines
             .iter()
@@ -120,13 +129,13 @@ impl Declaration {
                     }
                     ("parent", ["parent" | "user", point, id]) => {
                         declaration.parents.push(Parent {
-                            point: unescaped(point),
+                            point: unescape_name(point),
                             id: (*id).to_owned(),
                             variables: Vec::new(),
                         })
                     }
                     ("ppt-type" | "flags" | "parent", _) => {}
-                    _ => return Err((line, unknown(key))),
+                    _ => return Err((line, unknown_keyword(key))),
                 }
             }
         }
@@ -138,42 +147,44 @@ impl Declaration {
         line: u64,
         name: &str,
         properties: &[(u64, &str, &str)],
-    ) -> Result<(), Fault> {
-        let mut variable = Variable::new(&unescaped(name), Kind::Int);
-        // Values in the other properties are read by this type, wherever it stands.
-        let stored_type = properties.iter().find(|(_, key, _)| *key == "rep-type");
-        let stored_type = stored_type
+    ) -> Result<(), LineError> {
+        let mut variable = Variable::new(&unescape_name(name), Kind::Int);
+        // The type is applied first, because the values in other properties are parsed by it.
+        let rep_type = properties.iter().find(|(_, key, _)| *key == "rep-type");
+        let rep_type = rep_type
             .ok_or_else(|| (line, format!("the variable {} has no rep-type", excerpt(name))))?;
-        for &(line, key, text) in std::iter::once(stored_type).chain(properties) {
-            describe(&mut variable, key, text).map_err(|cause| (line, cause))?;
+        for &(line, key, text) in std::iter::once(rep_type).chain(properties) {
+            set_property(&mut variable, key, text).map_err(|cause| (line, cause))?;
             if key == "parent"
                 && let [point, id, rest @ ..] = &text.split_whitespace().collect::<Vec<_>>()[..]
-                && let point = unescaped(point)
+                && let point = unescape_name(point)
                 && let Some(parent) =
-                    self.parents.iter_mut().find(|p| p.point == point && p.id == *id)
+                    self.parents.iter_mut().find(|parent| parent.point == point && parent.id == *id)
             {
-                let there = Variable::new(&unescaped(rest.first().unwrap_or(&name)), Kind::Int);
-                parent.variables.push((self.variables.len(), there.name.name));
+                let in_parent =
+                    Variable::new(&unescape_name(rest.first().unwrap_or(&name)), Kind::Int);
+                parent.variables.push((self.variables.len(), in_parent.name.name));
             }
         }
         self.variables.push(variable);
-        self.spellings.push(name.to_owned());
+        self.raw_names.push(name.to_owned());
         Ok(())
     }
 }
 
-fn unknown(key: &str) -> String {
-    format!("{:?} is no part of a declaration; is a blank line missing above?", excerpt(key))
+fn unknown_keyword(key: &str) -> String {
+    format!("{:?} is not a keyword of a declaration; is a blank line missing above?", excerpt(key))
 }
 
-/// Applies one property of version 2.
-fn describe(variable: &mut Variable, key: &str, text: &str) -> Result<(), String> {
+/// Applies one property of a variable, given by its keyword in version 2 of the format.
+fn set_property(variable: &mut Variable, key: &str, text: &str) -> Result<(), String> {
     let invalid = || format!("{:?} is not a valid {key}", excerpt(text));
     let key_as = |kind| match parse(text.as_bytes(), kind, false) {
         Some(Value::Key(key)) => Some(key),
         _ => None,
     };
-    let (kind, declared) = (variable.kind, &mut variable.declared);
+    let kind = variable.kind;
+    let declared = &mut variable.declared;
     match key {
         "rep-type" => {
             variable.list = text.ends_with("[]");
@@ -186,15 +197,17 @@ fn describe(variable: &mut Variable, key: &str, text: &str) -> Result<(), String
                 _ => return Err(invalid()),
             };
         }
-        "dec-type" => variable.source_type = unescaped(text),
+        "dec-type" => variable.source_type = unescape_name(text),
         "flags" => {
             variable.parameter |= text.split_whitespace().any(|flag| flag == "is_param");
             declared.non_null |= text.split_whitespace().any(|flag| flag == "non_null");
         }
         "comparability" => {
             let mut classes = text.split(['[', ']']).filter(|class| !class.is_empty());
-            let mut next = || classes.next().map_or(Ok(ANY), str::parse).map_err(|_| invalid());
-            (variable.class, variable.index_class) = (next()?, next()?);
+            let mut next =
+                || classes.next().map_or(Ok(ANY_CLASS), str::parse).map_err(|_| invalid());
+            variable.comparability = next()?;
+            variable.index_comparability = next()?;
         }
         "constant" => {
             declared.constant =
@@ -207,7 +220,7 @@ fn describe(variable: &mut Variable, key: &str, text: &str) -> Result<(), String
         "valid-values" => declared.values = parse(text.as_bytes(), kind, true),
         "var-kind" | "enclosing-var" | "reference-type" | "array" | "function-args"
         | "lang-flags" | "parent" => {}
-        _ => return Err(unknown(key)),
+        _ => return Err(unknown_keyword(key)),
     }
     Ok(())
 }

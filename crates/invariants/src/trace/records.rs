@@ -1,4 +1,7 @@
-//! Reading the blocks of a trace, and pairing each exit with its entry.
+//! Parsing a trace in Daikon's format, and pairing each exit with its entry.
+//!
+//! A trace is a sequence of blocks that end in blank lines: declarations of points, and records of their
+//! values. An entry's values are kept until the exit with the same nonce arrives, which gets them as `orig(x)`.
 
 use std::collections::BTreeMap;
 
@@ -7,19 +10,19 @@ use faultwise_io::{Input, Line, Lines, ReadError, excerpt};
 use foldhash::HashMap;
 
 use super::batches::{Batches, Sink};
-use super::declarations::{Declaration, Numbered, unescaped};
-use super::sites::{Route, Sites};
-use super::tidy::{self, NONCE, Recent};
-use super::values::{decoded, short_integer};
+use super::declarations::{Declaration, NumberedLine, unescape_name};
+use super::fast_path::{self, NONCE, ValueCache};
+use super::routing::{Route, Router};
+use super::values::{decode, short_integer};
+use crate::error::{Note, TraceError};
 use crate::point::{Name, Point, Role, Variable};
 use crate::value::{Kind, Value};
-use crate::{Note, TraceError};
 
 const MAX_DECLARATION_LINES: usize = 1_000_000;
 const MAX_DECLARATION_BYTES: usize = 64 << 20;
 /// The values at entry are kept until the call returns.
 const MAX_OPEN_CALLS: usize = 3_000_000;
-const HEADINGS: [&str; 7] = [
+const KEYWORDS: [&str; 7] = [
     "ppt",
     "DECLARE",
     "decl-version",
@@ -33,18 +36,18 @@ fn is_comment(line: &[u8]) -> bool {
     line.starts_with(b"#") || line.starts_with(b"//")
 }
 
-/// Whether a file that begins so is in Daikon's format.
+/// Whether a file that begins with these bytes is in Daikon's format.
 pub(super) fn starts_a_trace(start: &[u8]) -> bool {
     let mut lines = start.split(|byte| matches!(byte, b'\n' | b'\r')).map(<[u8]>::trim_ascii);
-    lines.find(|line| !line.is_empty() && !is_comment(line)).map(decoded).is_none_or(|line| {
-        line.contains(":::") || HEADINGS.iter().any(|&word| line.split(' ').next() == Some(word))
+    lines.find(|line| !line.is_empty() && !is_comment(line)).map(decode).is_none_or(|line| {
+        line.contains(":::") || KEYWORDS.iter().any(|&word| line.split(' ').next() == Some(word))
     })
 }
 
 /// Why a block was not read.
-enum Stop {
+enum BlockError {
     CutOff,
-    /// Reading can go on after the next blank line, unless it is already past one.
+    /// Reading can resume after the record's blank line, which may already have been consumed.
     BadRecord {
         error: Box<ReadError>,
         past_blank: bool,
@@ -52,7 +55,7 @@ enum Stop {
     Fatal(Box<TraceError>),
 }
 
-impl<E: Into<TraceError>> From<E> for Stop {
+impl<E: Into<TraceError>> From<E> for BlockError {
     fn from(error: E) -> Self {
         match error.into() {
             TraceError::Read(error) if error.is_cut_off() => Self::CutOff,
@@ -62,42 +65,50 @@ impl<E: Into<TraceError>> From<E> for Stop {
 }
 
 #[cold]
-fn bad(line: &Line<'_>, cause: String) -> Stop {
+fn bad_record(line: &Line<'_>, cause: String) -> BlockError {
     let past_blank = line.bytes.trim_ascii().is_empty();
     if line.ended {
-        Stop::BadRecord { error: line.error(cause).into(), past_blank }
+        BlockError::BadRecord { error: line.error(cause).into(), past_blank }
     } else {
-        Stop::CutOff
+        BlockError::CutOff
     }
 }
 
-/// A declaration that has had records.
-struct Site {
+/// What is computed for a declaration when its first record arrives.
+struct Prepared {
     route: Route,
-    /// For each variable, its place among the [`Recent`].
-    recent: Vec<usize>,
+    /// For each variable, the index of its [`ValueCache`].
+    cache_slots: Vec<usize>,
+}
+
+/// What a file has held so far.
+#[derive(Clone, Copy, Default)]
+pub(super) struct FileContent {
+    pub has_records: bool,
+    pub has_declarations: bool,
 }
 
 pub(super) struct Reader<'a> {
     pub(super) batches: Batches<'a>,
-    sites: Sites,
-    by_spelling: HashMap<Vec<u8>, usize>,
-    routed: Vec<Option<Site>>,
-    recent: Vec<Recent>,
-    recent_by_name: HashMap<(Name, Kind, bool), usize>,
-    /// The entries that await their exits: by nonce and declaration, or without nonces as a stack.
-    calls: HashMap<(i64, usize), Vec<Value>>,
-    stack: Vec<(usize, Vec<Value>)>,
+    router: Router,
+    by_raw_name: HashMap<Vec<u8>, usize>,
+    prepared: Vec<Option<Prepared>>,
+    caches: Vec<ValueCache>,
+    cache_slot_by_variable: HashMap<(Name, Kind, bool), usize>,
+    /// The values of the entries that await their exits, by nonce and declaration.
+    open_calls: HashMap<(i64, usize), Vec<Value>>,
+    /// The same for a trace without nonces, in which calls must nest.
+    call_stack: Vec<(usize, Vec<Value>)>,
+    /// For each declaration of an entry, the number of calls that never returned.
     unreturned: BTreeMap<usize, u64>,
     row: Vec<Value>,
     comparability: bool,
-    /// Whether this file has had a whole record, and a declaration.
-    has_records: bool,
-    has_declarations: bool,
+    content: FileContent,
     skip_bad_records: bool,
+    /// The number of bad records that were skipped, and the error of the first.
     skipped: Option<(u64, String)>,
     pub(super) notes: Vec<Note>,
-    /// The last line of the file that began a block.
+    /// The line in which the current block starts.
     line: u64,
 }
 
@@ -105,18 +116,17 @@ impl<'a> Reader<'a> {
     pub(super) fn new(sink: &'a mut dyn Sink, monitor: &'a dyn Monitor, skip_bad: bool) -> Self {
         Self {
             batches: Batches::new(sink, monitor),
-            sites: Sites::default(),
-            by_spelling: HashMap::default(),
-            routed: Vec::new(),
-            recent: Vec::new(),
-            recent_by_name: HashMap::default(),
-            calls: HashMap::default(),
-            stack: Vec::new(),
+            router: Router::default(),
+            by_raw_name: HashMap::default(),
+            prepared: Vec::new(),
+            caches: Vec::new(),
+            cache_slot_by_variable: HashMap::default(),
+            open_calls: HashMap::default(),
+            call_stack: Vec::new(),
             unreturned: BTreeMap::new(),
             row: Vec::new(),
             comparability: true,
-            has_records: false,
-            has_declarations: false,
+            content: FileContent::default(),
             skip_bad_records: skip_bad,
             skipped: None,
             notes: Vec::new(),
@@ -124,13 +134,14 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Returns whether the file had records, and whether it had declarations.
-    pub(super) fn read(&mut self, input: Input<'_>) -> Result<(bool, bool), TraceError> {
-        (self.line, self.has_records, self.has_declarations) = (1, false, false);
+    /// Reads one file.
+    pub(super) fn read(&mut self, input: Input<'_>) -> Result<FileContent, TraceError> {
+        self.line = 1;
+        self.content = FileContent::default();
         let mut lines = input.into_lines();
         loop {
             let step = match self.block(&mut lines) {
-                Err(Stop::BadRecord { error, past_blank }) if self.skip_bad_records => {
+                Err(BlockError::BadRecord { error, past_blank }) if self.skip_bad_records => {
                     self.skipped.get_or_insert_with(|| (0, error.to_string())).0 += 1;
                     if past_blank { Ok(true) } else { skip_block(&mut lines) }
                 }
@@ -139,27 +150,29 @@ impl<'a> Reader<'a> {
             match step {
                 Ok(true) => continue,
                 Ok(false) => {}
-                Err(Stop::CutOff) => {
+                Err(BlockError::CutOff) => {
                     self.notes
                         .push(Note::CutOff { file: lines.name().to_owned(), line: self.line });
                 }
-                Err(Stop::BadRecord { error, .. }) => return Err((*error).into()),
-                Err(Stop::Fatal(error)) => return Err(*error),
+                Err(BlockError::BadRecord { error, .. }) => return Err((*error).into()),
+                Err(BlockError::Fatal(error)) => return Err(*error),
             }
-            // Nonces begin anew in each file.
-            let open = self.calls.drain().map(|((_, site), _)| site);
-            for site in open.chain(self.stack.drain(..).map(|(site, _)| site)) {
+            // Each file has its own nonces, so the calls that are still open will never return.
+            let open = self.open_calls.drain().map(|((_, site), _)| site);
+            for site in open.chain(self.call_stack.drain(..).map(|(site, _)| site)) {
                 *self.unreturned.entry(site).or_default() += 1;
             }
-            return Ok((self.has_records, self.has_declarations));
+            return Ok(self.content);
         }
     }
 
     pub(super) fn finish(mut self) -> Result<(Vec<Point>, Vec<Note>), TraceError> {
         self.batches.flush_all(1)?;
-        self.notes.extend(self.skipped.map(|(records, first)| Note::Skipped { records, first }));
+        if let Some((records, first)) = self.skipped {
+            self.notes.push(Note::Skipped { records, first });
+        }
         self.notes.extend(self.unreturned.into_iter().map(|(site, calls)| Note::Unreturned {
-            point: self.sites.declarations[site].name.clone(),
+            point: self.router.declarations[site].name.clone(),
             calls,
         }));
         if self.batches.samples == 0 {
@@ -169,20 +182,20 @@ impl<'a> Reader<'a> {
         Ok((self.batches.points, self.notes))
     }
 
-    /// Reads a record, a declaration, a heading or a comment. False at the end of the file.
-    fn block(&mut self, lines: &mut Lines<'_>) -> Result<bool, Stop> {
+    /// Reads a record, a declaration, a setting or a comment. Returns false at the end of the file.
+    fn block(&mut self, lines: &mut Lines<'_>) -> Result<bool, BlockError> {
         let Some(line) = lines.next_line()? else { return Ok(false) };
         self.line = line.number;
-        if let Some(&site) = self.by_spelling.get(line.bytes) {
+        if let Some(&site) = self.by_raw_name.get(line.bytes) {
             return self.record(site, lines);
         }
-        let text = decoded(line.bytes.trim_ascii());
+        let text = decode(line.bytes.trim_ascii());
         if text.is_empty() || is_comment(text.as_bytes()) {
             self.comment(&text);
             return Ok(true);
         }
-        if let Some(site) = self.sites.find(&unescaped(&text)) {
-            self.by_spelling.insert(line.bytes.to_vec(), site);
+        if let Some(site) = self.router.find(&unescape_name(&text)) {
+            self.by_raw_name.insert(line.bytes.to_vec(), site);
             return self.record(site, lines);
         }
         let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((&text, ""));
@@ -193,119 +206,141 @@ impl<'a> Reader<'a> {
                 self.comparability = rest.trim() != "none"
             }
             ("VarComparability", "") => {
-                let line = lines.next_line()?.ok_or(Stop::CutOff)?;
+                let line = lines.next_line()?.ok_or(BlockError::CutOff)?;
                 self.comparability = line.bytes.trim_ascii() == b"implicit";
             }
             ("ListImplementors", "") => return skip_block(lines),
-            _ if HEADINGS.contains(&word) && line.ended => {
+            _ if KEYWORDS.contains(&word) && line.ended => {
                 return Err(line.error(format!("{:?} is not supported", excerpt(&text))).into());
             }
             _ => {
                 let name = excerpt(&text);
-                let cause = format!("{name:?} is no declared point; is a .decls file missing?");
-                return Err(bad(&line, cause));
+                let cause = format!("{name:?} is not a declared point; is a .decls file missing?");
+                return Err(bad_record(&line, cause));
             }
         }
         Ok(true)
     }
 
-    /// Heeds the recorder's `# unwound NONCE POINT`, which it writes for a call that panicked.
+    /// Handles the recorder's `# unwound NONCE POINT`, which it writes for a call that panicked.
     fn comment(&mut self, text: &str) {
         if let Some((nonce, point)) =
             text.strip_prefix("# unwound ").and_then(|rest| rest.split_once(' '))
-            && let Some(call) = nonce.parse().ok().zip(self.sites.find(&unescaped(point)))
-            && self.calls.remove(&call).is_some()
+            && let Some(call) = nonce.parse().ok().zip(self.router.find(&unescape_name(point)))
+            && self.open_calls.remove(&call).is_some()
         {
             *self.unreturned.entry(call.1).or_default() += 1;
         }
     }
 
-    fn declaration(&mut self, first: Numbered, lines: &mut Lines<'_>) -> Result<(), Stop> {
-        let (mut block, mut closed, mut ended) = (vec![first], false, false);
+    fn declaration(
+        &mut self,
+        first: NumberedLine,
+        lines: &mut Lines<'_>,
+    ) -> Result<(), BlockError> {
+        let mut block = vec![first];
+        let mut has_blank_line = false;
+        let mut has_line_ending = false;
         let mut bytes = 0;
-        while !closed && let Some(line) = lines.next_line()? {
+        while !has_blank_line && let Some(line) = lines.next_line()? {
             let text = line.bytes.trim_ascii();
-            (closed, ended) = (text.is_empty(), line.ended);
+            has_blank_line = text.is_empty();
+            has_line_ending = line.ended;
             bytes += text.len();
             if block.len() == MAX_DECLARATION_LINES || bytes > MAX_DECLARATION_BYTES {
                 let cause = "the declaration is longer than the limit of a million lines or 64 MiB";
                 return Err(line.error(cause).into());
-            } else if !closed && !is_comment(text) {
-                block.push((line.number, decoded(text)));
+            } else if !has_blank_line && !is_comment(text) {
+                block.push((line.number, decode(text)));
             }
         }
         let declared = Declaration::parse(&block, self.comparability)
-            .and_then(|parsed| self.sites.declare(parsed).map_err(|cause| (block[0].0, cause)));
-        // Where records came before, the writer meant to go on.
-        self.has_declarations = true;
+            .and_then(|parsed| self.router.declare(parsed).map_err(|cause| (block[0].0, cause)));
+        self.content.has_declarations = true;
         match declared {
-            _ if !closed && self.has_records && (!ended || declared.is_err()) => Err(Stop::CutOff),
-            Err(_) if !ended => Err(Stop::CutOff),
+            // In a file with records, more would have followed this declaration.
+            _ if !has_blank_line
+                && self.content.has_records
+                && (!has_line_ending || declared.is_err()) =>
+            {
+                Err(BlockError::CutOff)
+            }
+            Err(_) if !has_line_ending => Err(BlockError::CutOff),
             Err((line, cause)) => Err(ReadError::new(lines.name(), cause).at_line(line).into()),
             Ok(()) => Ok(()),
         }
     }
 
     fn prepare(&mut self, site: usize) {
-        let route = self.sites.route(site, &mut self.batches);
-        let recent = self.sites.declarations[site].variables.iter().map(|variable| {
+        let route = self.router.route(site, &mut self.batches);
+        let slots = self.router.declarations[site].variables.iter().map(|variable| {
             let key = (variable.name.clone(), variable.kind, variable.list);
-            *self.recent_by_name.entry(key).or_insert_with(|| {
-                self.recent.push(Recent::default());
-                self.recent.len() - 1
+            *self.cache_slot_by_variable.entry(key).or_insert_with(|| {
+                self.caches.push(ValueCache::default());
+                self.caches.len() - 1
             })
         });
-        let prepared = Site { route, recent: recent.collect() };
-        self.routed.resize_with(self.sites.declarations.len(), || None);
-        self.routed[site] = Some(prepared);
+        let prepared = Prepared { route, cache_slots: slots.collect() };
+        self.prepared.resize_with(self.router.declarations.len(), || None);
+        self.prepared[site] = Some(prepared);
     }
 
-    fn record(&mut self, id: usize, lines: &mut Lines<'_>) -> Result<bool, Stop> {
-        let Some(Some(site)) = self.routed.get(id) else {
+    /// Reads the rest of a record of the declaration `id`. Returns false at the end of the file.
+    fn record(&mut self, id: usize, lines: &mut Lines<'_>) -> Result<bool, BlockError> {
+        let Some(Some(site)) = self.prepared.get(id) else {
             self.prepare(id);
             return self.record(id, lines);
         };
-        let declaration = &self.sites.declarations[id];
+        let declaration = &self.router.declarations[id];
         self.row.clear();
-        let (ahead, recent) = (lines.buffered(), &mut self.recent);
-        if let Some(record) = tidy::record(ahead, declaration, &site.recent, recent, &mut self.row)
-        {
+        if let Some(record) = fast_path::parse_record(
+            lines.buffered(),
+            declaration,
+            &site.cache_slots,
+            &mut self.caches,
+            &mut self.row,
+        ) {
             lines.consume(record.bytes, record.lines);
-            return self.deliver(id, record.nonce, lines.name()).map(|()| true);
+            return self.send_row(id, record.nonce, lines.name()).map(|()| true);
         }
         self.row.clear();
         let mut line = lines.next_line()?;
         let mut nonce = None;
         if line.is_some_and(|line| line.bytes.trim_ascii() == NONCE) {
-            let number = lines.next_line()?.filter(|line| line.ended).ok_or(Stop::CutOff)?;
+            let number = lines.next_line()?.filter(|line| line.ended).ok_or(BlockError::CutOff)?;
             let Some((parsed, [])) = short_integer(number.bytes.trim_ascii()) else {
-                return Err(bad(&number, format!("{:?} is not a nonce", excerpt(number.bytes))));
+                return Err(bad_record(
+                    &number,
+                    format!("{:?} is not a nonce", excerpt(number.bytes)),
+                ));
             };
             nonce = Some(parsed);
             line = lines.next_line()?;
         }
-        for (at, variable) in declaration.variables.iter().enumerate() {
+        for (index, variable) in declaration.variables.iter().enumerate() {
             if let Some(constant) = &variable.declared.constant {
                 self.row.push(constant.clone());
                 continue;
             }
-            let (name, expected) = (line.ok_or(Stop::CutOff)?, &declaration.spellings[at]);
+            let name = line.ok_or(BlockError::CutOff)?;
+            let expected = &declaration.raw_names[index];
             if name.bytes != expected.as_bytes()
-                && unescaped(&decoded(name.bytes.trim_ascii())) != unescaped(expected)
+                && unescape_name(&decode(name.bytes.trim_ascii())) != unescape_name(expected)
             {
-                let (found, point) = (excerpt(name.bytes), &declaration.name);
+                let found = excerpt(name.bytes);
+                let point = &declaration.name;
                 let cause = format!("expected the variable {expected} of {point}, found {found:?}");
-                return Err(bad(&name, cause));
+                return Err(bad_record(&name, cause));
             }
-            let text = lines.next_line()?.ok_or(Stop::CutOff)?;
-            let value = self.recent[site.recent[at]].parse(text.bytes, variable);
+            let text = lines.next_line()?.ok_or(BlockError::CutOff)?;
+            let value = self.caches[site.cache_slots[index]].parse(text.bytes, variable);
             let value = value.ok_or_else(|| bad_value(&text, variable))?;
-            let flag = lines.next_line()?.ok_or(Stop::CutOff)?;
+            let flag = lines.next_line()?.ok_or(BlockError::CutOff)?;
             self.row.push(match flag.bytes.trim_ascii() {
                 b"0" | b"1" => value,
                 b"2" => Value::Missing,
                 other => {
-                    return Err(bad(
+                    return Err(bad_record(
                         &flag,
                         format!("expected 0, 1 or 2, found {:?}", excerpt(other)),
                     ));
@@ -316,63 +351,70 @@ impl<'a> Reader<'a> {
         let more = line.is_some();
         if let Some(line) = line.filter(|line| !line.bytes.trim_ascii().is_empty()) {
             if !is_comment(line.bytes) {
-                let (found, point) = (excerpt(line.bytes), &declaration.name);
-                return Err(bad(&line, format!("expected the end of {point}, found {found:?}")));
+                let found = excerpt(line.bytes);
+                let point = &declaration.name;
+                return Err(bad_record(
+                    &line,
+                    format!("expected the end of {point}, found {found:?}"),
+                ));
             }
-            let comment = decoded(line.bytes);
-            self.deliver(id, nonce, lines.name())?;
+            let comment = decode(line.bytes);
+            self.send_row(id, nonce, lines.name())?;
             self.comment(&comment);
             return Ok(true);
         }
-        // With no variable to miss, only the lack of a blank line shows that the nonce was lost.
+        // If the point has no variables, only the missing blank line shows that the nonce was cut off.
         if !more && nonce.is_none() && self.row.is_empty() {
-            return Err(Stop::CutOff);
+            return Err(BlockError::CutOff);
         }
-        self.deliver(id, nonce, lines.name())?;
+        self.send_row(id, nonce, lines.name())?;
         Ok(more)
     }
 
     /// Completes the row with the values at entry, and sends it along its route.
-    fn deliver(&mut self, id: usize, nonce: Option<i64>, file: &str) -> Result<(), Stop> {
-        let Some(Site { route, .. }) = &self.routed[id] else { return Ok(()) };
+    fn send_row(&mut self, id: usize, nonce: Option<i64>, file: &str) -> Result<(), BlockError> {
+        let Some(Prepared { route, .. }) = &self.prepared[id] else { return Ok(()) };
         if let Some(entry) = route.entry {
-            let before = match nonce {
-                Some(nonce) => self.calls.remove(&(nonce, entry)),
-                None => self.stack.iter().rposition(|call| call.0 == entry).and_then(|at| {
-                    for (skipped, _) in self.stack.drain(at + 1..) {
-                        *self.unreturned.entry(skipped).or_default() += 1;
-                    }
-                    self.stack.pop().map(|(_, values)| values)
-                }),
+            let before = if let Some(nonce) = nonce {
+                self.open_calls.remove(&(nonce, entry))
+            } else if let Some(depth) = self.call_stack.iter().rposition(|call| call.0 == entry) {
+                // The calls above this one on the stack were left without returning.
+                for (inner, _) in self.call_stack.drain(depth + 1..) {
+                    *self.unreturned.entry(inner).or_default() += 1;
+                }
+                self.call_stack.pop().map(|(_, values)| values)
+            } else {
+                None
             };
             let Some(before) = before else {
-                let point = &self.sites.declarations[id].name;
+                let point = &self.router.declarations[id].name;
                 let call = nonce.map_or(String::new(), |nonce| format!(" with nonce {nonce}"));
                 let error = ReadError::new(file, format!("{point} has no entry{call} before it"));
-                return Err(Stop::BadRecord {
+                return Err(BlockError::BadRecord {
                     error: error.at_line(self.line).into(),
                     past_blank: true,
                 });
             };
             self.row.extend(before);
         }
-        self.has_records = true;
+        self.content.has_records = true;
         for link in &route.links {
-            let value = |source: &Option<usize>| source.and_then(|at| self.row.get(at)).cloned();
+            let value =
+                |source: &Option<usize>| source.and_then(|index| self.row.get(index)).cloned();
             let row = link.sources.iter().map(|source| value(source).unwrap_or_default());
             self.batches.push(link.point, row)?;
         }
-        if self.sites.declarations[id].role == Role::Entry {
-            if self.calls.len() + self.stack.len() == MAX_OPEN_CALLS {
+        if self.router.declarations[id].role == Role::Entry {
+            if self.open_calls.len() + self.call_stack.len() == MAX_OPEN_CALLS {
                 let cause =
                     format!("more calls than the limit of {MAX_OPEN_CALLS} have not returned");
                 return Err(ReadError::new(file, cause).at_line(self.line).into());
             }
             let values = self.row.drain(..).collect();
             match nonce {
-                None => self.stack.push((id, values)),
+                None => self.call_stack.push((id, values)),
                 Some(nonce) => {
-                    if self.calls.insert((nonce, id), values).is_some() {
+                    if self.open_calls.insert((nonce, id), values).is_some() {
                         *self.unreturned.entry(id).or_default() += 1;
                     }
                 }
@@ -383,7 +425,7 @@ impl<'a> Reader<'a> {
 }
 
 #[cold]
-fn bad_value(line: &Line<'_>, variable: &Variable) -> Stop {
+fn bad_value(line: &Line<'_>, variable: &Variable) -> BlockError {
     let expected = match variable.kind {
         Kind::Int => "integer",
         Kind::Float => "number",
@@ -391,13 +433,14 @@ fn bad_value(line: &Line<'_>, variable: &Variable) -> Stop {
         Kind::Bool => "boolean",
         Kind::Id => "hash code",
     };
-    let (found, name) = (excerpt(line.bytes), &variable.name);
+    let found = excerpt(line.bytes);
+    let name = &variable.name;
     let list = if variable.list { " list" } else { "" };
-    bad(line, format!("{found:?} is not a valid {expected}{list}, which {name} has to be"))
+    bad_record(line, format!("{found:?} is not a valid {expected}{list}, which {name} has to be"))
 }
 
-/// Reads up to the next blank line. False at the end of the file.
-fn skip_block(lines: &mut Lines<'_>) -> Result<bool, Stop> {
+/// Reads up to the next blank line. Returns false at the end of the file.
+fn skip_block(lines: &mut Lines<'_>) -> Result<bool, BlockError> {
     while let Some(line) = lines.next_line()? {
         if line.bytes.trim_ascii().is_empty() {
             return Ok(true);

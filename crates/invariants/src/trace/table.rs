@@ -11,7 +11,7 @@ use super::batches::{Batches, Sink};
 use super::column::TypedColumn;
 use crate::error::{Note, TraceError};
 use crate::point::{Point, Role, TABLE, Variable};
-use crate::value::{Kind, Value, key_of};
+use crate::value::{Kind, Value, float_to_key};
 
 struct TypedTable {
     file: String,
@@ -104,7 +104,7 @@ impl Tables {
                     let Some(column) = column else { return Value::Missing };
                     match column.values[row] {
                         Value::Key(integer) if column.kind != Some(common.kind) => {
-                            Value::Key(key_of(integer as f64))
+                            Value::Key(float_to_key(integer as f64))
                         }
                         ref value => value.clone(),
                     }
@@ -180,7 +180,7 @@ fn point(types: &IndexMap<&str, ColumnType<'_>>) -> Point {
     let variables = types.iter().map(|(name, column)| {
         let mut variable = Variable::new(name, column.kind);
         if let Some(class) = units.get_index_of(column.unit) {
-            variable.class = class as i64;
+            variable.comparability = class as i64;
         }
         variable
     });

@@ -1,10 +1,10 @@
-//! Values as Daikon's format spells them.
+//! Parsing values in Daikon's format.
 
 use std::rc::Rc;
 
-use crate::value::{Kind, List, Value, key_of};
+use crate::value::{Kind, List, Value, float_to_key};
 
-/// `None` if `text` is not a value of this kind.
+/// Parses a value, or returns `None` if `text` is not one of this kind.
 pub(super) fn parse(text: &[u8], kind: Kind, list: bool) -> Option<Value> {
     match (text.trim_ascii(), list) {
         (text, false) => scalar(text, kind),
@@ -14,13 +14,15 @@ pub(super) fn parse(text: &[u8], kind: Kind, list: bool) -> Option<Value> {
     }
 }
 
-/// A decimal that is too short to overflow, and the text after it.
+/// Parses an integer of up to 18 digits, which cannot overflow, and returns the rest of the text too.
 #[inline]
 pub(super) fn short_integer(text: &[u8]) -> Option<(i64, &[u8])> {
     let (sign, digits) = text.strip_prefix(b"-").map_or((1, text), |digits| (-1, digits));
-    let (mut number, mut length) = (0, 0);
+    let mut number = 0;
+    let mut length = 0;
     while let Some(digit @ b'0'..=b'9') = digits.get(length).filter(|_| length < 18) {
-        (number, length) = (10 * number + i64::from(digit - b'0'), length + 1);
+        number = 10 * number + i64::from(digit - b'0');
+        length += 1;
     }
     (length > 0).then(|| (sign * number, &digits[length..]))
 }
@@ -30,10 +32,10 @@ fn scalar(text: &[u8], kind: Kind) -> Option<Value> {
         (_, b"nonsensical" | b"uninit" | b"missing") | (Kind::Text, b"null") => {
             return Some(Value::Missing);
         }
-        (Kind::Text, [b'"', inner @ .., b'"']) => return Some(Value::Text(unescaped(inner))),
+        (Kind::Text, [b'"', inner @ .., b'"']) => return Some(Value::Text(unescape(inner))),
         (Kind::Text, [] | [b'"', ..]) => return None,
-        (Kind::Text, _) => return Some(Value::Text(unescaped(text))),
-        (Kind::Float, _) => key_of(str::from_utf8(text).ok()?.parse().ok()?),
+        (Kind::Text, _) => return Some(Value::Text(unescape(text))),
+        (Kind::Float, _) => float_to_key(str::from_utf8(text).ok()?.parse().ok()?),
         (Kind::Bool | Kind::Int, b"true") | (Kind::Bool, b"1") => 1,
         (Kind::Bool | Kind::Int, b"false") | (Kind::Bool, b"0") | (Kind::Id, b"null") => 0,
         (Kind::Bool, _) => return None,
@@ -47,19 +49,20 @@ fn integer(text: &str, kind: Kind) -> Option<Value> {
         Some(hex) => i128::from_str_radix(hex, 16).ok()?,
         None => text.parse().ok()?,
     };
-    // An address is only ever compared for equality, so its top bit may pass for a sign.
+    // An address is only ever compared for equality, so its top bit can be reused as the sign.
     let address = u64::try_from(number).ok().filter(|_| kind == Kind::Id).map(u64::cast_signed);
     Some(address.or(i64::try_from(number).ok()).map_or(Value::Huge, Value::Key))
 }
 
-/// A list with an element that has no value has no value itself.
+/// Parses the elements of a list. If one is missing or too large, so is the whole list.
 fn list(mut rest: &[u8], kind: Kind) -> Option<Value> {
-    let (mut keys, mut texts, mut spoilt) = (Vec::new(), Vec::new(), None);
-    keys.reserve(if kind == Kind::Text { 0 } else { rest.len() / 3 + 1 });
+    let mut keys = Vec::with_capacity(if kind == Kind::Text { 0 } else { rest.len() / 3 + 1 });
+    let mut texts = Vec::new();
+    let mut bad_element = None;
     loop {
         rest = rest.trim_ascii_start();
         if rest.is_empty() {
-            return Some(spoilt.unwrap_or_else(|| List::value(keys, texts)));
+            return Some(bad_element.unwrap_or_else(|| List::value(keys, texts)));
         }
         if kind == Kind::Int
             && let Some((key, after @ ([] | [b' ', ..]))) = short_integer(rest)
@@ -73,7 +76,8 @@ fn list(mut rest: &[u8], kind: Kind) -> Option<Value> {
         match scalar(item, kind)? {
             Value::Key(key) => keys.push(key),
             Value::Text(text) => texts.push(text),
-            other => spoilt = spoilt.filter(|value| *value == Value::Huge).or(Some(other)),
+            _ if bad_element == Some(Value::Huge) => {}
+            other => bad_element = Some(other),
         }
     }
 }
@@ -82,22 +86,25 @@ fn item_length(text: &[u8]) -> Option<usize> {
     if text[0] != b'"' {
         return Some(text.iter().position(u8::is_ascii_whitespace).unwrap_or(text.len()));
     }
-    let mut at = 1;
-    while *text.get(at)? != b'"' {
-        at += 1 + usize::from(text[at] == b'\\');
+    let mut index = 1;
+    while *text.get(index)? != b'"' {
+        index += 1 + usize::from(text[index] == b'\\');
     }
-    Some(at + 1)
+    Some(index + 1)
 }
 
-/// C programs trace any bytes. Those that are not UTF-8 are read as Latin-1, which keeps them apart.
-pub(super) fn decoded(bytes: &[u8]) -> String {
+/// A C string may hold any bytes. Those that are not UTF-8 are read as Latin-1, so that different strings
+/// stay different.
+pub(super) fn decode(bytes: &[u8]) -> String {
     let latin = |_| bytes.iter().map(|&byte| char::from(byte)).collect();
     str::from_utf8(bytes).map_or_else(latin, str::to_owned)
 }
 
-fn unescaped(bytes: &[u8]) -> Rc<String> {
-    let escaped = decoded(bytes);
-    let (mut text, mut rest) = (String::new(), &escaped[..]);
+/// Resolves the backslash escapes of Java and C. An unknown escape is kept as it is.
+fn unescape(bytes: &[u8]) -> Rc<String> {
+    let escaped = decode(bytes);
+    let mut text = String::new();
+    let mut rest = &escaped[..];
     while let Some((plain, after)) = rest.split_once('\\') {
         let code =
             |digits: Option<&str>, radix| char::from_u32(u32::from_str_radix(digits?, radix).ok()?);

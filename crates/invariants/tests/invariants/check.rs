@@ -23,7 +23,7 @@ fn a_broken_invariant_comes_with_its_values() {
 }
 
 #[test]
-fn it_never_passes_on_nothing() {
+fn the_gate_never_passes_without_samples() {
     let odd = |case: &str| Traces::new().file(fixture(&format!("odd-input/{case}.dtrace")));
     let saved = infer(&odd("clean"));
     assert_eq!(saved.check(&odd("crlf")).unwrap().verdict(), Verdict::Held);
@@ -92,15 +92,15 @@ fn version_1_of_the_file_opens_and_an_edited_text_is_refused() {
 
 #[test]
 fn the_detector_keeps_the_contract_of_a_learner() {
-    let (valid, invalid) =
-        (Traces::new().file(fixture("java/ledger.dtrace.xz")), Traces::new().file("none"));
+    let valid = Traces::new().file(fixture("java/ledger.dtrace.xz"));
+    let invalid = Traces::new().file("none");
     let outcomes =
         |found: &Invariants| found.check(&valid).map(|checked| format!("{:?}", checked.outcomes));
     check_learner(&Detector::new(), &valid, &[&invalid], outcomes).unwrap();
 }
 
 #[test]
-fn a_column_that_changes_its_type_or_goes_does_not_pass() {
+fn a_column_that_changes_its_type_or_is_missing_does_not_pass() {
     let saved = infer(&table("id,loss,code\n1,0.5,A\n1,0.5,7\n1,0.5,A\n"));
     for (row, expected) in [
         ("1,0.5,7", Verdict::Held),
@@ -202,11 +202,13 @@ fn floats_that_are_near_suggest_no_inequality_and_break_none() {
 #[test]
 fn it_does_not_matter_which_return_a_run_takes_first() {
     let run = |records: [&str; 2]| {
-        let (x, local) = ("variable x\nrep-type int\n", "variable local\nrep-type int\n");
+        let x = "variable x\nrep-type int\n";
+        let local = "variable local\nrep-type int\n";
         let text = format!("ppt f():::EXIT1\n{x}\nppt f():::EXIT2\n{x}{local}\n");
         Traces::new().bytes("f.dtrace", text + &records.concat())
     };
-    let (first, second) = ("f():::EXIT1\nx\n1\n1\n\n", "f():::EXIT2\nx\n1\n1\nlocal\n5\n1\n\n");
+    let first = "f():::EXIT1\nx\n1\n1\n\n";
+    let second = "f():::EXIT2\nx\n1\n1\nlocal\n5\n1\n\n";
     let saved = infer(&run([second, first]));
     let verdict = |records| saved.check(&run(records)).unwrap().verdict();
     assert_eq!(verdict([first, second]), Verdict::Held);

@@ -1,4 +1,4 @@
-//! Damaged files are refused by name, or else can be used.
+//! A damaged file either gives an error that names it, or can be used without a panic.
 
 use faultwise_core::strategies::{damaged, seeded};
 use faultwise_invariants::rank::Ranker;
@@ -24,7 +24,8 @@ variable u\n rep-type double\nvariable s\n rep-type java.lang.String
 \nppt C.f():::EXIT1\nvariable return\n rep-type int\nvariable p\n rep-type hashcode\n",
     );
     for call in 0..8 {
-        let (i, nonce) = (call % 3, format!("this_invocation_nonce\n{call}"));
+        let i = call % 3;
+        let nonce = format!("this_invocation_nonce\n{call}");
         text += &format!(
             "\nC.f():::ENTER\n{nonce}\na[..]\n[1 {call} 9]\n1\ni\n{i}\n1\nu\n{call}.5\n1\ns\n\"\\u00e9\"\n1\n"
         );
@@ -33,7 +34,7 @@ variable u\n rep-type double\nvariable s\n rep-type java.lang.String
     text
 }
 
-fn use_trace(file: &[u8]) {
+fn infer_and_check(file: &[u8]) {
     let traces = Traces::new().bytes("file", file).skip_bad_records(file.len().is_multiple_of(2));
     let detector = Detector::new().first_elements(true).all_ranges(file.len().is_multiple_of(3));
     match detector.suspects(&traces) {
@@ -43,13 +44,13 @@ fn use_trace(file: &[u8]) {
             let checked = saved.check(&traces).unwrap();
             assert_eq!(checked.broken().next(), None);
             let ranked = Ranker::pretrained().rank(&suspects).unwrap();
-            assert!(ranked.iter().all(|one| one.score.is_finite()));
+            assert!(ranked.iter().all(|ranked| ranked.score.is_finite()));
         }
         Err(error) => assert!(error.to_string().starts_with("file"), "{error}"),
     }
 }
 
-fn use_stored(file: &[u8]) {
+fn load_and_use(file: &[u8]) {
     let traces = Traces::new().bytes("a.dtrace", version_2()).bytes("b.csv", TABLE);
     if let Ok(saved) = model_file::from_bytes::<Invariants>(file) {
         saved.check(&traces).unwrap();
@@ -70,18 +71,18 @@ proptest! {
     #![proptest_config(seeded(1500))]
 
     #[test]
-    fn a_trace_or_table(file in damaged([VERSION_1, &version_2(), TABLE])) {
-        use_trace(&file);
+    fn a_damaged_trace_or_table_is_refused_or_usable(file in damaged([VERSION_1, &version_2(), TABLE])) {
+        infer_and_check(&file);
     }
 
     #[test]
-    fn a_stored_file(file in damaged(stored())) {
-        use_stored(&file);
+    fn a_damaged_saved_file_is_refused_or_usable(file in damaged(stored())) {
+        load_and_use(&file);
     }
 }
 
 #[test]
-fn the_samples_are_sound() {
+fn the_undamaged_samples_are_valid() {
     for sample in [VERSION_1, &version_2(), TABLE] {
         let found = Detector::new().fit(&Traces::new().bytes("file", sample)).unwrap();
         assert!(!found.all().is_empty() && found.notes().is_empty(), "{:?}", found.notes());

@@ -1,4 +1,4 @@
-//! Training and using rankers. The example's test holds their cross-validated figures.
+//! Training and using rankers. Their cross-validated accuracy is tested by the paper's example.
 
 use std::sync::LazyLock;
 
@@ -19,16 +19,17 @@ fn labelled(method: Method, count: usize) -> Vec<Labelled> {
 #[test]
 fn the_shipped_ranker_is_what_training_on_the_pairs_gives() {
     let pairs = labelled(Method::default(), usize::MAX);
-    let (trained, shipped) = (Method::default().fit(&pairs).unwrap(), Ranker::pretrained());
+    let trained = Method::default().fit(&pairs).unwrap();
+    let shipped = Ranker::pretrained();
     assert_eq!(
         shipped.trained_on(),
         "small C and Python exercises (93 buggy and fixed pairs of 49 programs)"
     );
     for pair in &pairs {
-        let [one, other] =
+        let [trained_scores, shipped_scores] =
             [&trained, &shipped].map(|ranker| ranker.predict(pair.inputs.view()).unwrap());
         assert!(
-            one.iter().zip(other).all(|(x, y)| (x - y).abs() < 1e-6),
+            trained_scores.iter().zip(shipped_scores).all(|(x, y)| (x - y).abs() < 1e-6),
             "retrain it: see docs/invariants.md"
         );
     }
@@ -37,7 +38,8 @@ fn the_shipped_ranker_is_what_training_on_the_pairs_gives() {
 #[test]
 fn the_two_labels_differ_where_the_fix_only_narrows_a_set() {
     let table = |text| Traces::new().bytes("t.csv", text);
-    let (buggy, fixed) = (table("x,y,z\n1,5,7\n2,5,7\n"), table("x,y,z\n1,6,7\n1,6,7\n"));
+    let buggy = table("x,y,z\n1,5,7\n2,5,7\n");
+    let fixed = table("x,y,z\n1,6,7\n1,6,7\n");
     let pair = Pair::new("one", &Detector::new(), &buggy, &fixed).unwrap();
     assert_eq!(texts(pair.suspects().invariants()), ["x one of { 1, 2 }", "y == 5", "z == 7"]);
     assert_eq!(pair.labels(Label::FaultRevealing), [true, true, false]);
@@ -48,21 +50,26 @@ fn the_two_labels_differ_where_the_fix_only_narrows_a_set() {
 #[test]
 fn slots_agree_with_those_filled_independently_from_daikons_text() {
     let read = |name| std::fs::read_to_string(fixture(name)).unwrap();
-    let (rows, slots) = (read("pairs/invariants.tsv"), read("pairs/slots44.libsvm"));
-    let (mut compared, mut differing) = (0, Vec::new());
+    let rows = read("pairs/invariants.tsv");
+    let slots = read("pairs/slots44.libsvm");
+    let mut compared = 0;
+    let mut differing = Vec::new();
     for (row, slots) in rows.lines().skip(1).zip(slots.lines()) {
         let cells: Vec<&str> = row.split('\t').collect();
         let pair = PAIRS.iter().find(|pair| pair.name() == cells[0]).unwrap();
         let mut ours = pair.suspects().invariants().all().iter();
         // Daikon numbers and flags derived variables in its own way.
         let plain = !slots.contains("39:");
-        if let Some(at) = ours.position(|one| plain && [one.point(), one.text()] == cells[1..3]) {
+        if let Some(index) =
+            ours.position(|invariant| plain && [invariant.point(), invariant.text()] == cells[1..3])
+        {
             let inputs = Method::Svr.labelled(pair).inputs;
-            let set = inputs.row(at).into_iter().zip(1..).filter(|(value, _)| **value != 0.0);
+            let set = inputs.row(index).into_iter().zip(1..).filter(|(value, _)| **value != 0.0);
             let ours = Vec::from_iter(set.map(|(value, slot)| format!("{slot}:{value}"))).join(" ");
             compared += 1;
-            differing
-                .extend((ours != slots[3..]).then(|| format!("{}: {ours} / {slots}", cells[2])));
+            if ours != slots[3..] {
+                differing.push(format!("{}: {ours} / {slots}", cells[2]));
+            }
         }
     }
     assert!(compared > 700 && differing.is_empty(), "of {compared}: {differing:#?}");
@@ -72,22 +79,28 @@ fn slots_agree_with_those_filled_independently_from_daikons_text() {
 fn each_method_keeps_the_contract_of_a_learner() {
     for method in Method::ALL.iter().copied() {
         let pairs = labelled(method, 20);
-        let mut spoilt = pairs.clone();
-        spoilt[0].inputs[[0, 0]] = f64::NAN;
+        let mut invalid = pairs.clone();
+        invalid[0].inputs[[0, 0]] = f64::NAN;
         let scores = |ranker: &Ranker| ranker.predict(pairs[3].inputs.view());
-        check_learner(&method, &pairs[..], &[&[], &spoilt], scores).unwrap();
-        spoilt[1].labels.fill(false);
-        assert!(matches!(method.fit(&spoilt[1..2]), Err(RankError::OneSided { revealing: 0, .. })));
+        check_learner(&method, &pairs[..], &[&[], &invalid], scores).unwrap();
+        invalid[1].labels.fill(false);
+        assert!(matches!(
+            method.fit(&invalid[1..2]),
+            Err(RankError::OneSided { revealing: 0, .. })
+        ));
     }
 }
 
 #[test]
 fn held_out_scores_never_see_their_own_programs_labels() {
-    let (method, mut pairs) = (Method::Svr, labelled(Method::Svr, 30));
+    let method = Method::Svr;
+    let mut pairs = labelled(Method::Svr, 30);
     let before = method.held_out_scores(&pairs, 3, 1).unwrap();
     let program = pairs[3].program.clone();
     let flipped = pairs.iter_mut().filter(|pair| pair.program == program);
-    flipped.flat_map(|pair| &mut pair.labels).for_each(|label| *label = !*label);
+    for label in flipped.flat_map(|pair| &mut pair.labels) {
+        *label = !*label;
+    }
     let after = method.held_out_scores(&pairs, 3, 1).unwrap();
     assert!(before[3] == after[3] && before != after);
 }

@@ -1,4 +1,4 @@
-//! Traces and tables, whole and damaged.
+//! Reading traces and tables, both valid and damaged.
 
 use std::io::Write;
 use std::ops::ControlFlow;
@@ -12,7 +12,7 @@ use crate::{fixture, infer, texts};
 
 const LINE: &str = "return - 2 * orig(x) - 1 == 0";
 
-fn odd(case: &str) -> Traces {
+fn odd_input(case: &str) -> Traces {
     Traces::new().file(fixture(&format!("odd-input/{case}.dtrace")))
 }
 
@@ -25,7 +25,7 @@ fn table(text: &str) -> Traces {
 }
 
 #[test]
-fn odd_traces_give_what_is_right() {
+fn unusual_traces_give_the_right_invariants_and_notes() {
     for (case, invariants, note) in [
         ("clean", &[LINE][..], ""),
         ("crlf", &[LINE], ""),
@@ -39,10 +39,13 @@ fn odd_traces_give_what_is_right() {
         ("big-integers", &["return == 1  (mod 2)", "return > orig(x)"], ""),
         ("near-equal-floats", &["20 * return - 20 * orig(x) - 1 == 0"], ""),
     ] {
-        let found = infer(&odd(case));
+        let found = infer(&odd_input(case));
         assert_eq!(texts(&found), invariants, "{case}");
-        let said = found.notes().first().map(Note::to_string).unwrap_or_default();
-        assert!(said.contains(note) && said.is_empty() == note.is_empty(), "{case}: {said}");
+        let first_note = found.notes().first().map(Note::to_string).unwrap_or_default();
+        assert!(
+            first_note.contains(note) && first_note.is_empty() == note.is_empty(),
+            "{case}: {first_note}"
+        );
     }
 }
 
@@ -54,11 +57,11 @@ fn a_damaged_record_is_an_error_unless_it_is_to_be_skipped() {
         ("bad-number", "line 208: \"6x1\" is not a valid integer, which return has to be"),
     ] {
         assert!(
-            error(&odd(case)).ends_with(&format!("{case}.dtrace, {message}")),
+            error(&odd_input(case)).ends_with(&format!("{case}.dtrace, {message}")),
             "{}",
-            error(&odd(case))
+            error(&odd_input(case))
         );
-        let found = infer(&odd(case).skip_bad_records(true));
+        let found = infer(&odd_input(case).skip_bad_records(true));
         assert_eq!(texts(&found), [LINE]);
         assert!(found.notes()[0].to_string().ends_with(message));
     }
@@ -66,12 +69,12 @@ fn a_damaged_record_is_an_error_unless_it_is_to_be_skipped() {
 
 #[test]
 fn a_trace_that_is_cut_anywhere_gives_nothing_false() {
-    let whole = std::fs::read(fixture("odd-input/clean.dtrace")).unwrap();
-    for length in 900..whole.len() {
-        let found = infer(&Traces::new().bytes("cut.dtrace", &whole[..length]));
+    let complete = std::fs::read(fixture("odd-input/clean.dtrace")).unwrap();
+    for length in 900..complete.len() {
+        let found = infer(&Traces::new().bytes("cut.dtrace", &complete[..length]));
         assert!(texts(&found).contains(&LINE), "{length}");
-        let at_boundary =
-            whole[..length].ends_with(b"\n1") || whole[..length].trim_ascii_end().ends_with(b"\n1");
+        let at_boundary = complete[..length].ends_with(b"\n1")
+            || complete[..length].trim_ascii_end().ends_with(b"\n1");
         assert!(at_boundary || matches!(found.notes()[0], Note::CutOff { .. }), "{length}");
     }
 }
@@ -99,7 +102,7 @@ fn version_1_has_comparability_constants_and_calls_without_nonces() {
     let record = |place, n: i32| format!("f:::{place}\nn\n{n}\n1\nm\n{n}\n1\n\n");
     let nested = (0..8).map(|n| record("ENTER", n)).chain((0..8).rev().map(|n| record("EXIT3", n)));
     let traces = Traces::new().bytes("run.dtrace", nested.collect::<String>());
-    assert!(error(&traces).contains("line 1: \"f:::ENTER\" is no declared point"));
+    assert!(error(&traces).contains("line 1: \"f:::ENTER\" is not a declared point"));
     let found = infer(&traces.bytes("f.decls", declarations));
     assert_eq!(texts(&found), ["n < LIMIT", "n == orig(n)", "m == orig(m)", "n < LIMIT"]);
 }
@@ -108,7 +111,13 @@ fn version_1_has_comparability_constants_and_calls_without_nonces() {
 fn what_holds_of_an_object_or_an_exit_is_not_repeated_below_it() {
     let found = infer(&Traces::new().file(fixture("java/ledger.dtrace.xz")));
     let points = |text| {
-        Vec::from_iter(found.all().iter().filter(|one| one.text() == text).map(|one| one.point()))
+        Vec::from_iter(
+            found
+                .all()
+                .iter()
+                .filter(|invariant| invariant.text() == text)
+                .map(|invariant| invariant.point()),
+        )
     };
     assert_eq!(
         points("this.paidIn - this.paidOut - this.balance == 0"),
@@ -121,12 +130,8 @@ fn what_holds_of_an_object_or_an_exit_is_not_repeated_below_it() {
 #[test]
 fn a_constant_is_stated_where_only_equalities_would_imply_it() {
     let found = infer(&Traces::new().file(fixture("java/heap.dtrace.xz")));
-    assert!(
-        found
-            .all()
-            .iter()
-            .any(|one| one.point().ends_with("Heap():::EXIT") && one.text() == "this.size == 0")
-    );
+    assert!(found.all().iter().any(|invariant| invariant.point().ends_with("Heap():::EXIT")
+        && invariant.text() == "this.size == 0"));
 }
 
 #[test]
@@ -181,10 +186,17 @@ fn a_table_has_numbers_booleans_and_text() {
 #[test]
 fn a_point_that_is_too_wide_is_refused_and_a_monitor_can_cancel() {
     let row = |cell: fn(usize) -> String| Vec::from_iter((0..5000).map(cell)).join(",");
-    let wide = table(&format!("{}\n{}\n", row(|at| format!("c{at}")), row(|at| at.to_string())));
+    let wide = table(&format!(
+        "{}\n{}\n",
+        row(|index| format!("c{index}")),
+        row(|index| index.to_string())
+    ));
     assert!(matches!(Detector::new().fit(&wide), Err(TraceError::TooWide { .. })));
     let stop = |_: &Progress<'_>| ControlFlow::Break(());
-    assert!(matches!(Detector::new().fit_with(&odd("clean"), &stop), Err(TraceError::Cancelled)));
+    assert!(matches!(
+        Detector::new().fit_with(&odd_input("clean"), &stop),
+        Err(TraceError::Cancelled)
+    ));
 }
 
 proptest! {
@@ -197,12 +209,13 @@ proptest! {
         skip: bool,
     ) {
         let mut lines: Vec<String> = calls.dtrace().lines().map(String::from).collect();
-        for (at, other, text, how) in edits {
-            let (at, other) = (at.index(lines.len()), other.index(lines.len()));
+        for (index, other, text, how) in edits {
+            let index = index.index(lines.len());
+            let other = other.index(lines.len());
             match how {
-                0 => lines[at] += &text,
-                1 => lines[at] = lines[other].clone(),
-                _ => _ = lines.remove(at),
+                0 => lines[index] += &text,
+                1 => lines[index] = lines[other].clone(),
+                _ => _ = lines.remove(index),
             }
         }
         let traces = Traces::new().bytes("damaged.dtrace", lines.join("\n")).skip_bad_records(skip);

@@ -97,10 +97,10 @@ fn functions_and_places_are_recorded_across_threads_and_panics() {
         hidden: Opaque,
         next: None,
     };
-    for at in 1..20 {
-        store.push(at * 37 % 101, Opaque);
+    for number in 1..20 {
+        store.push(number * 37 % 101, Opaque);
         assert!(store.last().is_some());
-        double(&mut [at.into(), 100]);
+        double(&mut [number.into(), 100]);
     }
     assert_eq!(store.into_items().count(), 19);
     assert!(parse(" \"\n").is_err() && parse(" ") == Ok(0));
@@ -109,8 +109,9 @@ fn functions_and_places_are_recorded_across_threads_and_panics() {
     // Nothing is held back, so the file can be read before the recording ends.
     let found = infer(&Traces::new().file(&path));
     record::stop().unwrap();
-    let listing =
-        Vec::from_iter(found.all().iter().map(|one| format!("{} {}", one.point(), one.text())));
+    let listing = Vec::from_iter(
+        found.all().iter().map(|invariant| format!("{} {}", invariant.point(), invariant.text())),
+    );
     for wanted in [
         "record::checked():::EXIT return - 3 * orig(x) - 1 == 0",
         "record::checked():::half way 2 * x - twice == 0",

@@ -4,7 +4,7 @@ use faultwise_invariants::Traces;
 
 use crate::{infer, noise, texts};
 
-fn found(tables: &[String]) -> Vec<String> {
+fn invariants_of(tables: &[String]) -> Vec<String> {
     let traces = tables.iter().fold(Traces::new(), |traces, text| traces.bytes("t.csv", text));
     texts(&infer(&traces)).into_iter().map(String::from).collect()
 }
@@ -16,26 +16,27 @@ fn table(header: &str, row: impl Fn(i64) -> String) -> String {
 #[test]
 fn row_numbers_and_the_case_of_a_header_make_no_variables() {
     let row = |number: i64| format!("{},{}", number * number, 2 * number * number + 1);
-    let clean = found(&[table("x,y", row), table("x,y", row)]);
+    let clean = invariants_of(&[table("x,y", row), table("x,y", row)]);
     let numbered = |number| format!("{number},{}", row(number));
     assert!(clean.iter().any(|text| text.contains('x') && text.contains('y')), "{clean:?}");
-    assert_eq!(found(&[table(",x,y", numbered), table("Unnamed: 0,X,Y", numbered)]), clean);
+    assert_eq!(invariants_of(&[table(",x,y", numbered), table("Unnamed: 0,X,Y", numbered)]), clean);
 }
 
 #[test]
 fn dates_are_ordered_in_time_however_they_are_spelt() {
-    let iso = table("start,end", |at| format!("2024-12-{:02},2025-01-{:02}", at + 1, 30 - at));
-    let german = table("start,end", |at| format!("{:02}.12.2024,{:02}.01.2025", at + 1, 30 - at));
-    let american = table("start,end", |at| format!("12/{}/2024,1/{}/2025", at + 1, 30 - at));
+    let iso = table("start,end", |row| format!("2024-12-{:02},2025-01-{:02}", row + 1, 30 - row));
+    let german =
+        table("start,end", |row| format!("{:02}.12.2024,{:02}.01.2025", row + 1, 30 - row));
+    let american = table("start,end", |row| format!("12/{}/2024,1/{}/2025", row + 1, 30 - row));
     for spelt in [iso, german, american] {
-        assert_eq!(found(&[spelt]), ["start < end"]);
+        assert_eq!(invariants_of(&[spelt]), ["start < end"]);
     }
 }
 
 #[test]
 fn an_unnamed_first_column_is_kept_unless_it_labels_the_rows() {
     assert!(
-        found(&[table(",x", |row| format!("7,{}", noise(row, 0)))])
+        invariants_of(&[table(",x", |row| format!("7,{}", noise(row, 0)))])
             .contains(&"column1 == 7".to_owned())
     );
 }
@@ -53,15 +54,15 @@ fn a_wide_table_has_no_inequalities_by_chance() {
 
 #[test]
 fn a_version_is_no_date() {
-    let found = found(&[table("version,n", |at| format!("2024.1.1,{}", noise(at, 0)))]);
+    let found = invariants_of(&[table("version,n", |row| format!("2024.1.1,{}", noise(row, 0)))]);
     assert!(found.contains(&r#"version == "2024.1.1""#.to_owned()), "{found:?}");
 }
 
 #[test]
 fn numbers_in_different_units_are_not_compared() {
     let with = |unit: &str| {
-        let row = |at| format!("{} ms,{} {unit}", 5000 + noise(at, 0).abs(), at * at % 23);
-        found(&[table("took,limit", row)]).contains(&"took > limit".to_owned())
+        let row = |row| format!("{} ms,{} {unit}", 5000 + noise(row, 0).abs(), row * row % 23);
+        invariants_of(&[table("took,limit", row)]).contains(&"took > limit".to_owned())
     };
     assert!(with("ms") && !with("s"));
 }

@@ -1,4 +1,4 @@
-//! Nothing that is printed is false, by an evaluator that reads only the text.
+//! Every printed invariant is true. An independent evaluator parses its text and tests it on the calls.
 
 use faultwise_core::strategies::seeded;
 use faultwise_invariants::strategies::{Calls, State, calls};
@@ -13,17 +13,17 @@ enum Value {
 }
 use Value::{Float, Int, List};
 
-/// The states at entry, now and at exit.
-type Moment<'a> = [&'a State; 3];
+/// The states at a call's entry, at the point that is evaluated, and at its exit.
+type CallStates<'a> = [&'a State; 3];
 
-/// `None` if it has no value. Panics on what it cannot read.
-fn value(text: &str, moment @ [before, now, after]: Moment<'_>) -> Option<Value> {
+/// Evaluates a term, or returns `None` if it has no value. It panics on text that it cannot parse.
+fn value(text: &str, states @ [before, now, after]: CallStates<'_>) -> Option<Value> {
     let inside = |name: &str| text.strip_prefix(name)?.strip_suffix(')');
     let list = |text: &str| {
-        if let List(items) = value(text, moment)? { Some(items) } else { panic!("{text}") }
+        if let List(items) = value(text, states)? { Some(items) } else { panic!("{text}") }
     };
     let int = |text: &str| {
-        if let Int(number) = value(text, moment)? { Some(number) } else { panic!("{text}") }
+        if let Int(number) = value(text, states)? { Some(number) } else { panic!("{text}") }
     };
     if let Ok(number) = text.parse() {
         Some(Int(number))
@@ -41,12 +41,12 @@ fn value(text: &str, moment @ [before, now, after]: Moment<'_>) -> Option<Value>
         value(inner, [before, after, after])
     } else if let Some(inner) = inside("size(") {
         Some(Int(list(inner)?.len() as i128))
-    } else if let Some(at) = ["x", "y", "z"].iter().position(|name| *name == text) {
-        now.integers[at].map(|number| Int(number.into()))
-    } else if let Some(at) = ["u", "v"].iter().position(|name| *name == text) {
-        now.floats[at].map(Float)
-    } else if let Some(at) = ["a[]", "b[]"].iter().position(|name| *name == text) {
-        Some(List(now.lists[at].as_ref()?.iter().map(|&item| item.into()).collect()))
+    } else if let Some(index) = ["x", "y", "z"].iter().position(|name| *name == text) {
+        now.integers[index].map(|number| Int(number.into()))
+    } else if let Some(index) = ["u", "v"].iter().position(|name| *name == text) {
+        now.floats[index].map(Float)
+    } else if let Some(index) = ["a[]", "b[]"].iter().position(|name| *name == text) {
+        Some(List(now.lists[index].as_ref()?.iter().map(|&item| item.into()).collect()))
     } else {
         let (name, index) =
             text.strip_suffix(']').and_then(|text| text.split_once('[')).expect(text);
@@ -54,20 +54,20 @@ fn value(text: &str, moment @ [before, now, after]: Moment<'_>) -> Option<Value>
     }
 }
 
-fn compare(one: &Value, op: &str, other: &Value) -> bool {
-    let order = match (one, other) {
+fn compare(left: &Value, op: &str, right: &Value) -> bool {
+    let order = match (left, right) {
         (Float(x), Float(y)) if x.is_nan() && y.is_nan() => return op == "==",
         (&Int(x), Float(y)) => (x as f64).partial_cmp(y).filter(|_| x as f64 as i128 == x),
         (Float(x), &Int(y)) => x.partial_cmp(&(y as f64)).filter(|_| y as f64 as i128 == y),
-        _ => one.partial_cmp(other),
+        _ => left.partial_cmp(right),
     };
     let symbol = order.map_or('?', |order| ['<', '=', '>'][(order as i8 + 1) as usize]);
     if op == "!=" { symbol != '=' } else { op.contains(symbol) }
 }
 
-/// `None` if a term has no value.
-fn holds(text: &str, moment: Moment<'_>) -> Option<bool> {
-    let get = |text: &str| value(text, moment);
+/// Evaluates an invariant, or returns `None` if one of its terms has no value.
+fn holds(text: &str, states: CallStates<'_>) -> Option<bool> {
+    let get = |text: &str| value(text, states);
     let items = |text: &str| {
         if let List(items) = get(text)? {
             Some(Vec::from_iter(items.into_iter().map(Int)))
@@ -106,7 +106,7 @@ fn holds(text: &str, moment: Moment<'_>) -> Option<bool> {
         [a, "elements", "are", "equal"] => items(a)?.is_sorted_by(|x, y| x == y),
         [a, "sorted", "by", op] => items(a)?.is_sorted_by(|x, y| compare(x, op, y)),
         [a, "elements", op, "their", "index"] => {
-            items(a)?.iter().zip(0..).all(|(x, at)| compare(x, op, &Int(at)))
+            items(a)?.iter().zip(0..).all(|(x, index)| compare(x, op, &Int(index)))
         }
         [a, "elements", op, y] => all(&mut items(a)?.iter().zip(std::iter::repeat(&get(y)?)), op),
         [a, "elements", op, b, "elements"] => {
@@ -119,19 +119,21 @@ fn holds(text: &str, moment: Moment<'_>) -> Option<bool> {
         [a, "is", "the", "reverse", "of", b] => items(a)?.iter().eq(items(b)?.iter().rev()),
         [a, "is", "a", relation, "of", b] => match (items(a)?, items(b)?) {
             (part, whole) if relation == "subset" => part.iter().all(|x| whole.contains(x)),
-            (part, whole) => (0..=whole.len()).any(|at| whole[at..].starts_with(&part)),
+            (part, whole) => (0..=whole.len()).any(|index| whole[index..].starts_with(&part)),
         },
-        [.., "==", "0"] => sums_to_zero(text, moment)?,
+        [.., "==", "0"] => sums_to_zero(text, states)?,
         _ => panic!("unknown form: {text}"),
     })
 }
 
-fn sums_to_zero(text: &str, moment: Moment<'_>) -> Option<bool> {
-    let (mut exact, mut parts) = (Some(0), Vec::new());
+fn sums_to_zero(text: &str, states: CallStates<'_>) -> Option<bool> {
+    let mut exact = Some(0);
+    let mut parts = Vec::new();
     for part in text.trim_end_matches(" == 0").replace(" - ", " + -1 * ").split(" + ") {
-        let (mut whole, mut product) = (Some(1), 1.0);
+        let mut whole = Some(1);
+        let mut product = 1.0;
         for factor in part.split(" * ") {
-            (whole, product) = match value(factor, moment)? {
+            (whole, product) = match value(factor, states)? {
                 Int(x) => (whole.map(|whole| whole * x), product * x as f64),
                 Float(x) => (None, product * x),
                 List(_) => panic!("{text}"),
@@ -140,7 +142,7 @@ fn sums_to_zero(text: &str, moment: Moment<'_>) -> Option<bool> {
         exact = exact.zip(whole).map(|(sum, whole)| sum + whole);
         parts.push(product);
     }
-    let largest = parts.iter().fold(0.0, |most: f64, part| most.max(part.abs()));
+    let largest = parts.iter().fold(0.0, |max: f64, part| max.max(part.abs()));
     Some(
         exact.map_or(
             largest.is_finite() && parts.iter().sum::<f64>().abs() <= 2e-9 * largest,
@@ -172,8 +174,8 @@ proptest! {
     #![proptest_config(seeded(300))]
 
     #[test]
-    fn nothing_is_false_of_a_short_run(calls in calls(1..=40), more: bool) {
-        all_is_true(&calls, &Detector::new().all_ranges(more).first_elements(more).largest_set(if more { 8 } else { 3 }))?;
+    fn nothing_is_false_of_a_short_run(calls in calls(1..=40), widest_settings: bool) {
+        all_is_true(&calls, &Detector::new().all_ranges(widest_settings).first_elements(widest_settings).max_set_size(if widest_settings { 8 } else { 3 }))?;
     }
 
     #[test]
@@ -181,7 +183,8 @@ proptest! {
         let invariants = crate::infer(&traces(&Calls(calls.0.iter().take(first).cloned().collect())));
         let checked = invariants.check(&traces(&calls)).unwrap();
         for outcome in &checked.outcomes {
-            let (point, text) = (outcome.invariant.point(), outcome.invariant.text());
+            let point = outcome.invariant.point();
+            let text = outcome.invariant.text();
             prop_assert!((outcome.breaks > 0) == is_broken(point, text, &calls), "{:?}", outcome);
         }
         prop_assert!(first < calls.0.len() || checked.verdict() == Verdict::Held);

@@ -266,7 +266,8 @@ proptest! {
         "|a|b|\n|---|---|\n|x|1|\nA note\n|A|B|\n|y|2|\n",
     ])) {
         let input = || Input::new("f", &file[..]).unwrap();
-        let (whole, part) = (Table::read(input()).ok(), Table::parts(input()).next().unwrap().ok());
+        let whole = Table::read(input()).ok();
+        let part = Table::parts(input()).next().unwrap().ok();
         prop_assert_eq!(whole.as_ref().map(rows), part.as_ref().map(rows));
         for column in whole.iter().flat_map(|table| [table.elapsed(0), table.numbers(1)]).flatten() {
             prop_assert!(column.iter().flatten().all(|value| value.is_finite()));

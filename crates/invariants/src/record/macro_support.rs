@@ -1,4 +1,4 @@
-//! What the macros expand to. It is public only for them.
+//! The functions that `#[trace]`, `#[derive(Observe)]` and `point!` expand to. They are not a public API.
 
 use std::cell::Cell;
 use std::marker::PhantomData;
@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::observe::escape_into;
 use super::{CURRENT, Observe, Record, recording};
 
+/// A closure that adds the values at a point to a record.
 type Fill<'a> = &'a dyn Fn(&mut Record);
 
 static NEXT_NONCE: AtomicU64 = AtomicU64::new(0);
@@ -15,8 +16,8 @@ thread_local! {
     static BUSY: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Lets a macro record a value if its type allows, and pass over it if not: `(&Probe::of(x)).add(…)`
-/// finds [`Recorded`] first, and [`Skipped`] only with one more reference.
+/// Lets a macro record a value if its type implements [`Observe`], and skip it otherwise, by autoref
+/// specialization: `(&Probe::of(x)).add(…)` resolves to [`Recorded`] if it can, and else to [`Skipped`].
 #[derive(Debug)]
 pub struct Probe<T: ?Sized>(PhantomData<T>);
 
@@ -48,10 +49,10 @@ pub fn run<R>(body: impl FnOnce() -> R) -> R {
     body()
 }
 
-/// The path of the function around a closure of this type, as one word.
-fn function(closure: &str) -> String {
+/// The escaped path of the function that contains a closure, from the closure's type name.
+fn function(closure_type: &str) -> String {
     let mut name = String::new();
-    escape_into(&mut name, &closure.replace("::{{closure}}", ""));
+    escape_into(&mut name, &closure_type.replace("::{{closure}}", ""));
     name
 }
 
@@ -60,30 +61,32 @@ pub fn by_value(record: &mut Record, by_value: bool) {
     record.parameter = by_value;
 }
 
-/// Writes a record into the recording `number`, after its declaration if that is new, and returns its
-/// point. `name` makes the point's name of a mark, which tells apart other types at the same place.
+/// Writes a record, after its declaration if that is new, and returns the name of its point. `name`
+/// builds that name from a suffix such as `#2`, which tells apart the instances of a generic function.
 fn write(
-    number: u64,
+    recording_id: u64,
     name: &dyn Fn(&str) -> String,
     kind: &str,
     nonce: Option<u64>,
     fill: Fill<'_>,
 ) -> Option<String> {
-    let (plain, mut record) = (name(""), Record::default());
+    let base_name = name("");
+    let mut record = Record::default();
     fill(&mut record);
     loop {
         let mut slot = recording();
-        let recording = slot.as_mut().filter(|_| CURRENT.load(Ordering::Relaxed) == number)?;
-        let shapes = recording.declared.get(&plain).map_or(&[][..], Vec::as_slice);
+        let recording =
+            slot.as_mut().filter(|_| CURRENT.load(Ordering::Relaxed) == recording_id)?;
+        let shapes = recording.declared.get(&base_name).map_or(&[][..], Vec::as_slice);
         let known = shapes.iter().position(|&shape| shape == record.shape);
         let point = match known.unwrap_or(shapes.len()) {
-            0 => plain.clone(),
+            0 => base_name.clone(),
             earlier => name(&format!("#{}", earlier + 1)),
         };
         let mut text = match (known, &record.declarations) {
             (Some(_), _) => String::with_capacity(point.len() + record.values.len() + 48),
             (None, Some(declarations)) => {
-                recording.declared.entry(plain).or_default().push(record.shape);
+                recording.declared.entry(base_name).or_default().push(record.shape);
                 format!("ppt {point}\nppt-type {kind}\n{declarations}\n")
             }
             (None, None) => {
@@ -103,48 +106,52 @@ fn write(
     }
 }
 
-/// Runs `work` if a recording is under way, and this thread is not making a record already: what a
-/// record's values are taken from may be traced too.
+/// Runs `work` if a recording is active. It does nothing while this thread is making another record,
+/// since the expressions that are recorded may call traced functions themselves.
 #[inline]
-fn unless_nested<T>(work: impl FnOnce(u64) -> Option<T>) -> Option<T> {
+fn if_recording<T>(work: impl FnOnce(u64) -> Option<T>) -> Option<T> {
     struct Busy;
     impl Drop for Busy {
         fn drop(&mut self) {
             BUSY.set(false);
         }
     }
-    let number = CURRENT.load(Ordering::Relaxed);
-    if number == 0 || BUSY.replace(true) {
+    let recording_id = CURRENT.load(Ordering::Relaxed);
+    if recording_id == 0 || BUSY.replace(true) {
         return None;
     }
     let _busy = Busy;
-    work(number)
+    work(recording_id)
 }
 
 /// Records values at a named place in a function.
 #[inline]
-pub fn point(closure: &str, place: &str, fill: Fill<'_>) {
-    let name = |mark: &str| format!("{}(){mark}:::{}", function(closure), function(place));
-    unless_nested(|number| write(number, &name, "point", None, fill));
+pub fn point(closure_type: &str, place: &str, fill: Fill<'_>) {
+    let name = |suffix: &str| format!("{}(){suffix}:::{}", function(closure_type), function(place));
+    if_recording(|recording_id| write(recording_id, &name, "point", None, fill));
 }
 
 /// A call that has been entered.
 #[derive(Debug)]
 pub struct Call {
-    number: u64,
+    recording_id: u64,
     nonce: u64,
-    /// Empty once the call has returned.
+    /// The name of the entry point, which is cleared once the call has returned.
     entry: String,
 }
 
 impl Call {
     /// Records an entry, if a recording is under way.
     #[inline]
-    pub fn enter(closure: &str, fill: Fill<'_>) -> Option<Self> {
-        unless_nested(|number| {
+    pub fn enter(closure_type: &str, fill: Fill<'_>) -> Option<Self> {
+        if_recording(|recording_id| {
             let nonce = NEXT_NONCE.fetch_add(1, Ordering::Relaxed);
-            let name = |mark: &str| format!("{}(){mark}:::ENTER", function(closure));
-            Some(Self { number, nonce, entry: write(number, &name, "enter", Some(nonce), fill)? })
+            let name = |suffix: &str| format!("{}(){suffix}:::ENTER", function(closure_type));
+            Some(Self {
+                recording_id,
+                nonce,
+                entry: write(recording_id, &name, "enter", Some(nonce), fill)?,
+            })
         })
     }
 
@@ -152,8 +159,8 @@ impl Call {
     pub fn exit(mut self, fill: Fill<'_>) {
         let function = self.entry.strip_suffix(":::ENTER").unwrap_or_default();
         let name =
-            |mark: &str| format!("{function}:::EXIT{}", mark.strip_prefix('#').unwrap_or("1"));
-        unless_nested(|_| write(self.number, &name, "subexit", Some(self.nonce), fill));
+            |suffix: &str| format!("{function}:::EXIT{}", suffix.strip_prefix('#').unwrap_or("1"));
+        if_recording(|_| write(self.recording_id, &name, "subexit", Some(self.nonce), fill));
         self.entry.clear();
     }
 }
@@ -163,7 +170,7 @@ impl Drop for Call {
     fn drop(&mut self) {
         if !self.entry.is_empty()
             && let Some(recording) = &mut *recording()
-            && CURRENT.load(Ordering::Relaxed) == self.number
+            && CURRENT.load(Ordering::Relaxed) == self.recording_id
         {
             recording.write(&format!("# unwound {} {}\n\n", self.nonce, self.entry));
         }

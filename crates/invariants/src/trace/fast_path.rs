@@ -1,5 +1,5 @@
-//! The quick way through a record that is laid out exactly as front ends write it, and lies whole in
-//! the buffer. It gives up at anything else, which `records` then reads line by line.
+//! A fast parser for a record that is formatted exactly as Daikon's front ends write it, and that is
+//! entirely in the read buffer. It gives up on anything else, which `records` then reads line by line.
 
 use super::declarations::Declaration;
 use super::values::{parse, short_integer};
@@ -8,14 +8,14 @@ use crate::value::{Kind, Value};
 
 pub(super) const NONCE: &[u8] = b"this_invocation_nonce";
 
-/// A variable's last text and value: lists and strings seldom change from one record to the next.
+/// A variable's last text and its value, since lists and strings rarely change between records.
 #[derive(Default)]
-pub(super) struct Recent {
+pub(super) struct ValueCache {
     text: Vec<u8>,
     value: Option<Value>,
 }
 
-impl Recent {
+impl ValueCache {
     pub(super) fn parse(&mut self, text: &[u8], variable: &Variable) -> Option<Value> {
         if self.text != text || self.value.is_none() {
             self.value = parse(text, variable.kind, variable.list);
@@ -25,28 +25,32 @@ impl Recent {
     }
 }
 
-/// What a record took up after its point's name, with the blank line that ends it.
+/// A record's nonce, and its length from after the point's name to the blank line that ends it.
 pub(super) struct Record {
     pub(super) nonce: Option<i64>,
     pub(super) bytes: usize,
     pub(super) lines: u64,
 }
 
-/// Reads the record that `text` starts with into `row`. `places` are its variables' in `recent`.
-pub(super) fn record(
+/// Parses the record at the start of `text` into `row`. `cache_slots` has each variable's index in `caches`.
+pub(super) fn parse_record(
     text: &[u8],
     declaration: &Declaration,
-    places: &[usize],
-    recent: &mut [Recent],
+    cache_slots: &[usize],
+    caches: &mut [ValueCache],
     row: &mut Vec<Value>,
 ) -> Option<Record> {
-    let (mut rest, mut nonce, mut lines) = (text, None, 1);
+    let mut rest = text;
+    let mut nonce = None;
+    let mut lines = 1;
     if let Some(after) = rest.strip_prefix(NONCE) {
         let (number, after) = short_integer(after.strip_prefix(b"\n")?)?;
-        (rest, nonce, lines) = (after.strip_prefix(b"\n")?, Some(number), 3);
+        rest = after.strip_prefix(b"\n")?;
+        nonce = Some(number);
+        lines += 2;
     }
-    for ((variable, name), &place) in
-        declaration.variables.iter().zip(&declaration.spellings).zip(places)
+    for ((variable, name), &slot) in
+        declaration.variables.iter().zip(&declaration.raw_names).zip(cache_slots)
     {
         if let Some(constant) = &variable.declared.constant {
             row.push(constant.clone());
@@ -54,7 +58,8 @@ pub(super) fn record(
         }
         rest = rest.strip_prefix(name.as_bytes())?.strip_prefix(b"\n")?;
         let is_integer = !variable.list && matches!(variable.kind, Kind::Int | Kind::Id);
-        let value = match is_integer.then(|| short_integer(rest)).flatten() {
+        let integer = if is_integer { short_integer(rest) } else { None };
+        let value = match integer {
             Some((key, after @ [b'\n', ..])) => {
                 rest = after;
                 Value::Key(key)
@@ -62,12 +67,14 @@ pub(super) fn record(
             _ => {
                 let line;
                 (line, rest) = rest.split_at(memchr::memchr2(b'\n', b'\r', rest)?);
-                recent[place].parse(line, variable)?
+                caches[slot].parse(line, variable)?
             }
         };
+        // The last line of a variable is its modification flag, in which 2 means that it has no value.
         let [b'\n', flag @ b'0'..=b'2', b'\n', after @ ..] = rest else { return None };
         row.push(if *flag == b'2' { Value::Missing } else { value });
-        (rest, lines) = (after, lines + 3);
+        rest = after;
+        lines += 3;
     }
     Some(Record { nonce, bytes: text.len() - rest.strip_prefix(b"\n")?.len(), lines })
 }

@@ -1,0 +1,72 @@
+//! The training data of rankers, and cross-validation over its programs.
+
+use std::collections::BTreeSet;
+
+use faultwise_core::ndarray::{Array2, ArrayView2, Axis, concatenate};
+use faultwise_core::{DataError, Dataset, InvalidSetting, Seed, all_or_first_error};
+use foldhash::HashMap;
+use rand::seq::SliceRandom;
+use rayon::prelude::*;
+
+use super::error::RankError;
+
+/// The features and labels of the invariants of one buggy program.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Labelled {
+    /// The name of the program. Cross-validation keeps all versions of a program in one fold.
+    pub program: String,
+    /// A row of features for each invariant. For the paper's methods, these are its 44 slots.
+    pub inputs: Array2<f64>,
+    /// Whether each invariant reveals the fault.
+    pub labels: Vec<bool>,
+}
+
+/// The distinct programs, sorted.
+pub(super) fn program_names(pairs: &[Labelled]) -> Vec<&str> {
+    BTreeSet::from_iter(pairs.iter().map(|pair| &*pair.program)).into_iter().collect()
+}
+
+/// Scores each pair with a model that `fit` trained on the other folds. `fit` returns a scoring function.
+pub(super) fn out_of_fold_scores<Score: Fn(&Labelled) -> Result<Vec<f64>, RankError> + Send>(
+    pairs: &[Labelled],
+    folds: usize,
+    seed: Seed,
+    fit: impl Fn(&[Labelled]) -> Result<Score, RankError> + Sync,
+) -> Result<Vec<Vec<f64>>, RankError> {
+    let mut programs = program_names(pairs);
+    InvalidSetting::at_least("folds", folds, 2)?;
+    InvalidSetting::at_least("the number of programs", programs.len(), folds)?;
+    if seed != Seed::default() {
+        programs.shuffle(&mut seed.rng());
+    }
+    let fold_of: HashMap<&str, usize> = programs.into_iter().zip((0..folds).cycle()).collect();
+    let fit_without = |fold| {
+        let others = pairs.iter().filter(|pair| fold_of[&*pair.program] != fold);
+        fit(&Vec::from_iter(others.cloned()))
+    };
+    let models = all_or_first_error((0..folds).into_par_iter().map(fit_without))?;
+    let score = |pair: &Labelled| {
+        if pair.labels.is_empty() { Ok(Vec::new()) } else { models[fold_of[&*pair.program]](pair) }
+    };
+    pairs.iter().map(score).collect()
+}
+
+/// Joins the pairs into one data set. `prepare` transforms the rows of a pair, and `row_weight` gives
+/// their weight from their number.
+pub(super) fn to_dataset(
+    pairs: &[Labelled],
+    prepare: impl Fn(ArrayView2<'_, f64>) -> Array2<f64>,
+    row_weight: impl Fn(f64) -> f64,
+) -> Result<Dataset<Array2<f64>, Vec<bool>>, RankError> {
+    let labels: Vec<bool> = pairs.iter().flat_map(|pair| pair.labels.iter().copied()).collect();
+    let revealing = labels.iter().filter(|&&label| label).count();
+    if revealing == 0 || revealing == labels.len() {
+        return Err(RankError::OneSided { revealing, invariants: labels.len() });
+    }
+    let inputs: Vec<_> = pairs.iter().map(|pair| prepare(pair.inputs.view())).collect();
+    let inputs = concatenate(Axis(0), &Vec::from_iter(inputs.iter().map(|rows| rows.view())));
+    let weights =
+        pairs.iter().flat_map(|pair| vec![row_weight(pair.labels.len() as f64); pair.labels.len()]);
+    Ok(Dataset::new(inputs.map_err(|_| DataError::NoRows)?, labels)
+        .weighted(Vec::from_iter(weights)))
+}
