@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod analysis;
+mod assessment;
 mod check;
 #[cfg(feature = "forecast")]
 pub mod forecast;
@@ -19,7 +20,8 @@ mod tracker;
 pub mod trend;
 mod verdict;
 
-pub use check::{Assessment, Check, Exhaustion};
+pub use assessment::{Assessment, Exhaustion};
+pub use check::Check;
 pub use faultwise_core::prelude::*;
 pub use faultwise_core::{DataError, InvalidSetting, UnknownMethod, model_file};
 pub use series::{Sample, Series, SeriesError};

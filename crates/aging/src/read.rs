@@ -12,9 +12,6 @@
 mod gc_log;
 #[cfg(feature = "jstat")]
 mod jstat;
-#[cfg(any(feature = "gc-log", feature = "jstat", feature = "sysstat"))]
-#[allow(dead_code, reason = "each of those formats uses only some of it")]
-mod printed;
 #[cfg(feature = "prometheus")]
 mod prometheus;
 #[cfg(feature = "csv")]
@@ -23,6 +20,9 @@ mod recording;
 mod sysstat;
 #[cfg(feature = "csv")]
 mod table;
+#[cfg(any(feature = "gc-log", feature = "jstat", feature = "sysstat"))]
+#[allow(dead_code, reason = "each of those formats uses only some of it")]
+mod text;
 
 use std::path::Path;
 
@@ -40,13 +40,13 @@ const HOST_METRIC: &str = "the host's memory in use";
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Measured {
-    /// What tells it from the file's other series.
+    /// A name that tells it from the file's other series.
     pub name: String,
     /// What was measured, in words.
     pub metric: String,
     /// The samples.
     pub series: Series,
-    /// The limit on this very metric, if the file gives one.
+    /// The limit on this metric, if the file gives one.
     pub limit: Option<Limit>,
     /// The number of rows in the file that were skipped, because they lack a time or a size.
     pub skipped_rows: usize,
@@ -74,7 +74,7 @@ impl Measured {
     }
 }
 
-/// The most memory that may be used.
+/// The maximum memory that may be used.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Limit {
     /// The limit.
@@ -84,13 +84,13 @@ pub struct Limit {
 }
 
 impl Limit {
-    /// A limit from a file, unless the file's figure cannot be one.
+    /// Creates a limit, unless `bytes` is not a positive number.
     #[cfg(any(feature = "csv", feature = "gc-log", feature = "sysstat"))]
     fn found(bytes: f64, source: impl Into<String>) -> Option<Self> {
         (bytes > 0.0 && bytes.is_finite()).then(|| Self { bytes, source: source.into() })
     }
 
-    /// The host's memory, from sysstat's figures for the part in use.
+    /// Computes the host's total memory from the used bytes and the used percentage that sysstat prints.
     #[cfg(any(feature = "csv", feature = "sysstat"))]
     fn of_host(used: f64, percent: f64) -> Option<Self> {
         Self::found((100.0 * used / percent).round(), "the host's memory, as %memused implies it")
@@ -102,7 +102,7 @@ impl Limit {
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the messages describe the variants and their fields")]
 pub enum FormatError {
-    #[error("its format is none of those known: {}", known_formats())]
+    #[error("its format is not one of these: {}", known_formats())]
     Unknown,
     #[error("it holds no samples: {hint}")]
     NoSamples { hint: &'static str },
@@ -160,7 +160,7 @@ pub struct Reader {
 }
 
 impl Reader {
-    /// A reader that finds a table's columns by their names.
+    /// Creates a reader that finds a table's columns by their names.
     pub fn new() -> Self {
         Self::default()
     }

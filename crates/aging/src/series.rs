@@ -3,20 +3,20 @@
 use serde::Serialize;
 
 /// Beyond this, squares and products of samples could overflow.
-const LARGEST: f64 = 1e100;
+const MAX_MAGNITUDE: f64 = 1e100;
 
 /// One reading of memory use.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Sample {
-    /// When, from any origin.
+    /// The time, from any origin.
     pub seconds: f64,
-    /// How much.
+    /// The memory in use.
     pub bytes: f64,
 }
 
 impl Sample {
     pub(crate) fn checked(index: usize, seconds: f64, bytes: f64) -> Result<Self, SeriesError> {
-        if seconds.abs() <= LARGEST && bytes.abs() <= LARGEST {
+        if seconds.abs() <= MAX_MAGNITUDE && bytes.abs() <= MAX_MAGNITUDE {
             Ok(Self { seconds, bytes })
         } else {
             Err(SeriesError::NotFinite { index, seconds, bytes })
@@ -24,7 +24,7 @@ impl Sample {
     }
 }
 
-/// Why some samples make no series. Samples count from 0.
+/// Why samples do not form a valid series. Samples count from 0.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the messages describe the variants and their fields")]
@@ -56,7 +56,7 @@ impl Series {
         Ok(Self(samples))
     }
 
-    /// Values at the times 0, 1, 2 and so on.
+    /// Creates a series with its values at the times 0, 1, 2 and so on.
     ///
     /// # Errors
     /// A value is not finite.

@@ -11,14 +11,14 @@ use rand::RngExt;
 
 use crate::Series;
 
-/// Any valid series with a length in this range: times repeat or jump, and values tie or go wild.
+/// Any valid series with a length in this range: times may repeat or jump, and values may tie or jump.
 pub fn series(samples: RangeInclusive<usize>) -> impl Strategy<Value = Series> {
     let step = prop_oneof![1 => Just(0.0), 20 => 0.1..2.0, 1 => 0.0..1e4];
     let change = prop_oneof![3 => Just(0.0), 9 => -1e3..2e3, 1 => -1e6..1e6];
     vec((step, change), samples).prop_map(|moves: Vec<(f64, f64)>| {
-        let samples = moves.into_iter().scan((0.0, 1e5), |at, (step, change)| {
-            *at = (at.0 + step, at.1 + change);
-            Some(*at)
+        let samples = moves.into_iter().scan((0.0, 1e5), |sample, (step, change)| {
+            *sample = (sample.0 + step, sample.1 + change);
+            Some(*sample)
         });
         Series::new(samples).expect("the sums are finite")
     })
@@ -77,7 +77,7 @@ pub struct Process {
     pub kind: Kind,
     /// Its memory use.
     pub series: Series,
-    /// Its leak, or 0.
+    /// The rate of its leak, or 0.
     pub bytes_per_second: f64,
 }
 
@@ -87,38 +87,45 @@ impl Process {
     pub fn simulate(kind: Kind, seed: impl Into<Seed>) -> Self {
         let rng = &mut seed.into().rng();
         let count = log_uniform(rng, 300.0, 10_000.0) as u32;
-        let (seconds, bytes) = (log_uniform(rng, 60.0, 2.6e6), log_uniform(rng, 1e6, 1e11));
-        let (size, place) = (rng.random_range(0.5..2.0), rng.random_range(0.3..0.5));
-        let (cycles, phase) = (rng.random_range(4.0..10.0), rng.random_range(0.0..1.0));
+        let seconds = log_uniform(rng, 60.0, 2.6e6);
+        let bytes = log_uniform(rng, 1e6, 1e11);
+        let size = rng.random_range(0.5..2.0);
+        let onset = rng.random_range(0.3..0.5);
+        let cycles = rng.random_range(4.0..10.0);
+        let phase = rng.random_range(0.0..1.0);
         let restarts = matches!(kind, Kind::Restarts | Kind::LeakWithRestarts);
-        let lives = if restarts { f64::from(rng.random_range(2..5)) } else { 1.0 };
-        let (depth, teeth) = (rng.random_range(0.1..0.8), rng.random_range(8.0..25.0));
+        let runs = if restarts { f64::from(rng.random_range(2..5)) } else { 1.0 };
+        let depth = rng.random_range(0.1..0.8);
+        let teeth = rng.random_range(8.0..25.0);
         let collectors = rng.random_range(0..3);
         let noise = if rng.random() { rng.random_range(0.0..0.03) } else { 0.0 };
 
-        // In units of the level at the start, at `age` from 0 to 1 of a life.
+        // This is the live memory relative to its start, at an `age` from 0 to 1 of one run.
         let live = |age: f64| {
-            let warm = 1.0 - (-age / (place / 5.0)).exp();
+            let warm = 1.0 - (-age / (onset / 5.0)).exp();
             let load = 0.5 * size * (1.0 + (TAU * (cycles * age + phase)).sin());
             1.0 + match kind {
                 Kind::Flat => 0.0,
                 Kind::WarmUp => size * warm,
-                Kind::Cache => size * (age / place).min(1.0),
+                Kind::Cache => size * (age / onset).min(1.0),
                 Kind::Cycle => load,
-                Kind::Shift => size * f64::from(age > place),
+                Kind::Shift => size * f64::from(age > onset),
                 Kind::Restarts => 4.0 * size * warm,
                 Kind::Leak => size * age,
-                Kind::LateLeak => size * (age - place).max(0.0),
+                Kind::LateLeak => size * (age - onset).max(0.0),
                 Kind::LeakInCycles => size * age + 0.3 * load,
                 Kind::LeakWithRestarts => 4.0 * size * (age + (age * 20.0).min(1.0) / 2.0),
             }
         };
         let sample = |index: u32| {
             let time = (f64::from(index) + rng.random_range(0.0..0.5)) / f64::from(count);
-            let age = (time * lives).fract();
-            let turn = teeth * age + if restarts { 0.0 } else { phase };
-            let garbage =
-                [0.0, turn.fract(), turn.fract() + 0.3 * (5.0 * turn).fract()][collectors];
+            let age = (time * runs).fract();
+            let tooth_position = teeth * age + if restarts { 0.0 } else { phase };
+            let garbage = [
+                0.0,
+                tooth_position.fract(),
+                tooth_position.fract() + 0.3 * (5.0 * tooth_position).fract(),
+            ][collectors];
             (
                 seconds * time,
                 bytes * (live(age) + depth * garbage + noise * rng.random_range(-1.0..1.0)),
@@ -128,7 +135,7 @@ impl Process {
         let leak = if !kind.leaks() {
             0.0
         } else if restarts {
-            4.0 * size * lives
+            4.0 * size * runs
         } else {
             size
         };

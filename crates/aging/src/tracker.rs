@@ -1,14 +1,16 @@
-//! A check that is fed sample by sample, in bounded memory.
+//! A check that takes samples as they arrive, and downsamples them to stay within bounded memory.
 
-use crate::{Assessment, Check, Sample, SeriesError, analysis};
+use crate::analysis;
+use crate::assessment::Assessment;
+use crate::series::{Sample, SeriesError};
 
-/// Even, and enough that a stretch is far shorter than anything a verdict rests on.
-const MAX_STRETCHES: usize = 2048;
+/// This must be even. It is large enough that a bucket is far shorter than any pattern in a verdict.
+const MAX_BUCKETS: usize = 2048;
 
-/// Follows a running process in 64 KiB, and answers exactly as [`Check::assess`] would.
+/// Follows a running process in 64 KiB, and gives the same result as [`Check::assess`](crate::Check::assess).
 ///
-/// It keeps the first 4,096 samples whole. After that it keeps the lowest and the highest sample of
-/// each of up to 2,048 stretches, which double in length as needed.
+/// It keeps all of the first 4,096 samples. After that it keeps the lowest and the highest sample in
+/// each of up to 2,048 buckets, which double in size as needed.
 ///
 /// ```
 /// use faultwise_aging::{Check, Verdict};
@@ -24,40 +26,50 @@ const MAX_STRETCHES: usize = 2048;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Tracker {
-    check: Check,
-    stretches: Vec<Extremes>,
-    /// The number of samples in a full stretch.
-    width: usize,
-    kept: usize,
-    seen: usize,
+    limit: Option<f64>,
+    notice: f64,
+    buckets: Vec<Extremes>,
+    /// The number of samples in a full bucket.
+    bucket_size: usize,
+    valid_samples: usize,
+    all_samples: usize,
     /// The times of the first and the last sample.
     times: Option<(f64, f64)>,
 }
 
-/// The lowest and the highest sample of a stretch, in the order that they came.
+/// The lowest and the highest sample of a bucket, in their order of time.
 #[derive(Clone, Copy, Debug)]
 struct Extremes([Sample; 2]);
 
 impl Extremes {
-    fn then(self, later: Self) -> Self {
+    fn merge(self, later: Self) -> Self {
         let all = [self.0[0], self.0[1], later.0[0], later.0[1]];
         let order = |a: &usize, b: &usize| all[*a].bytes.total_cmp(&all[*b].bytes);
-        let (low, high) = ((0..4).min_by(order).unwrap_or(0), (0..4).max_by(order).unwrap_or(0));
+        let low = (0..4).min_by(order).unwrap_or(0);
+        let high = (0..4).max_by(order).unwrap_or(0);
         Self([all[low.min(high)], all[low.max(high)]])
     }
 }
 
 impl Tracker {
-    pub(crate) fn new(check: Check) -> Self {
-        Self { check, stretches: Vec::new(), width: 2, kept: 0, seen: 0, times: None }
+    pub(crate) fn new(limit: Option<f64>, notice: f64) -> Self {
+        Self {
+            limit,
+            notice,
+            buckets: Vec::new(),
+            bucket_size: 2,
+            valid_samples: 0,
+            all_samples: 0,
+            times: None,
+        }
     }
 
-    /// Adds the next sample. A size of zero or less is taken for a failed reading, and passed over.
+    /// Adds the next sample. A size of zero or less counts as a failed reading, and is skipped.
     ///
     /// # Errors
     /// A number is not finite, or the time lies before the previous sample's. The tracker is unchanged.
     pub fn push(&mut self, seconds: f64, bytes: f64) -> Result<(), SeriesError> {
-        let index = self.seen;
+        let index = self.all_samples;
         let sample = Sample::checked(index, seconds, bytes)?;
         if let Some((_, previous)) = self.times.filter(|&(_, last)| seconds < last) {
             return Err(SeriesError::OutOfOrder { index, seconds, previous });
@@ -67,26 +79,28 @@ impl Tracker {
     }
 
     pub(crate) fn add(&mut self, sample: Sample) {
-        self.seen += 1;
+        self.all_samples += 1;
         self.times = Some((self.times.map_or(sample.seconds, |(first, _)| first), sample.seconds));
         if sample.bytes <= 0.0 {
             return;
         }
-        if self.kept == self.width * MAX_STRETCHES {
-            self.stretches = self.stretches.chunks(2).map(|pair| pair[0].then(pair[1])).collect();
-            self.width *= 2;
+        if self.valid_samples == self.bucket_size * MAX_BUCKETS {
+            self.buckets = self.buckets.chunks(2).map(|pair| pair[0].merge(pair[1])).collect();
+            self.bucket_size *= 2;
         }
-        let alone = Extremes([sample; 2]);
-        match self.stretches.last_mut() {
-            Some(open) if !self.kept.is_multiple_of(self.width) => *open = open.then(alone),
-            _ => self.stretches.push(alone),
+        let single = Extremes([sample; 2]);
+        match self.buckets.last_mut() {
+            Some(open) if !self.valid_samples.is_multiple_of(self.bucket_size) => {
+                *open = open.merge(single)
+            }
+            _ => self.buckets.push(single),
         }
-        self.kept += 1;
+        self.valid_samples += 1;
     }
 
-    /// How many samples have come.
+    /// The number of samples that were pushed.
     pub fn sample_count(&self) -> usize {
-        self.seen
+        self.all_samples
     }
 
     /// The time from the first sample to the last.
@@ -96,13 +110,21 @@ impl Tracker {
 
     /// The samples that are kept, oldest first. Drawn as a line, they look like the whole series.
     pub fn outline(&self) -> Vec<Sample> {
-        let mut samples: Vec<Sample> = self.stretches.iter().flat_map(|pair| pair.0).collect();
-        samples.truncate(samples.len() - usize::from(self.kept % self.width == 1));
+        let mut samples: Vec<Sample> = self.buckets.iter().flat_map(|pair| pair.0).collect();
+        // A bucket with one sample holds it twice.
+        if self.valid_samples % self.bucket_size == 1 {
+            samples.pop();
+        }
         samples
     }
 
-    /// Assesses what has come so far. It looks only at the outline, so its cost is bounded too.
+    /// Assesses the samples so far. It uses only the [`outline`](Self::outline), so its cost is bounded too.
     pub fn assess(&self) -> Assessment {
-        analysis::assess(&self.outline(), self.times.map_or(0.0, |(_, last)| last), &self.check)
+        analysis::assess(
+            &self.outline(),
+            self.times.map_or(0.0, |(_, last)| last),
+            self.limit,
+            self.notice,
+        )
     }
 }

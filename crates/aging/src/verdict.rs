@@ -1,4 +1,4 @@
-//! The three answers, and the reasons for them.
+//! The three verdicts, and the reasons for them.
 
 use std::fmt;
 
@@ -10,9 +10,9 @@ use serde::Serialize;
 pub enum Verdict {
     /// Memory that is never given back keeps growing.
     Leak,
-    /// It does not, as far as a record of this length can show.
+    /// Memory does not keep growing, as far as a record of this length can show.
     Healthy,
-    /// The record fits both.
+    /// The record is consistent with both.
     Unsure,
 }
 
@@ -26,7 +26,7 @@ impl fmt::Display for Verdict {
     }
 }
 
-/// What a [`Verdict`] rests on. It displays as a sentence.
+/// The reason for a [`Verdict`]. It displays as a sentence.
 ///
 /// The *floor* is the level that memory falls back to after each full collection or cycle of load.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,19 +35,19 @@ impl fmt::Display for Verdict {
 pub enum Reason {
     Rising,
     Creeping,
-    RisingInEachLife { lives: usize },
+    RisingInEachRun { runs: usize },
     RoseToLimit,
     Flat,
     Settled,
     Shifted,
-    SettlesInEachLife { lives: usize },
+    SettlesInEachRun { runs: usize },
     TooFewSamples { found: usize, needed: usize },
     NoTime,
     FewCollections,
-    Faint,
+    UnevenRise,
     SlightCreep,
     RecentRise,
-    ShortLives { lives: usize },
+    ShortRuns { runs: usize },
     CollectionsOrRestarts,
     AtLimit,
     LittleRoom,
@@ -58,10 +58,12 @@ impl Reason {
     pub fn verdict(self) -> Verdict {
         use Reason::*;
         match self {
-            Rising | Creeping | RisingInEachLife { .. } | RoseToLimit => Verdict::Leak,
-            Flat | Settled | Shifted | SettlesInEachLife { .. } => Verdict::Healthy,
-            TooFewSamples { .. } | NoTime | FewCollections | Faint | RecentRise => Verdict::Unsure,
-            ShortLives { .. } | CollectionsOrRestarts | SlightCreep => Verdict::Unsure,
+            Rising | Creeping | RisingInEachRun { .. } | RoseToLimit => Verdict::Leak,
+            Flat | Settled | Shifted | SettlesInEachRun { .. } => Verdict::Healthy,
+            TooFewSamples { .. } | NoTime | FewCollections | UnevenRise | RecentRise => {
+                Verdict::Unsure
+            }
+            ShortRuns { .. } | CollectionsOrRestarts | SlightCreep => Verdict::Unsure,
             AtLimit | LittleRoom => Verdict::Unsure,
         }
     }
@@ -71,7 +73,7 @@ impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match *self {
             Self::Rising => "the floor keeps rising, and shows no sign of settling",
-            Self::Creeping => "the floor rises slowly, but at one pace and far beyond its scatter",
+            Self::Creeping => "the floor rises slowly, but steadily and by far more than its noise",
             Self::RoseToLimit => "the floor rose until it met the limit",
             Self::Flat => "the floor is level",
             Self::Settled => {
@@ -80,13 +82,15 @@ impl fmt::Display for Reason {
             Self::Shifted => "the floor stepped up once, and has stayed level since",
             Self::NoTime => "all samples have the same time",
             Self::FewCollections => "memory has not come back down often enough to show its floor",
-            Self::Faint => {
+            Self::UnevenRise => {
                 "the floor has risen, but too unevenly to tell a leak from a cache filling"
             }
             Self::SlightCreep => {
                 "the floor still creeps up after warm-up: a small leak, or fragmentation"
             }
-            Self::RecentRise => "the floor rose only lately: a leak just begun looks like a step",
+            Self::RecentRise => {
+                "the floor rose only recently, and a new leak cannot be told from a step"
+            }
             Self::AtLimit => "memory stands at or above the limit, where no growth can show",
             Self::LittleRoom => {
                 "the floor may have settled, but as much growth again would take it to the limit"
@@ -94,20 +98,20 @@ impl fmt::Display for Reason {
             Self::CollectionsOrRestarts => {
                 "memory climbs and drops back a few times, which may be collections or restarts"
             }
-            Self::RisingInEachLife { lives } => {
-                return write!(f, "the floor keeps rising between restarts ({lives} runs)");
+            Self::RisingInEachRun { runs } => {
+                return write!(f, "the floor keeps rising between restarts ({runs} runs)");
             }
-            Self::SettlesInEachLife { lives } => {
-                return write!(f, "the floor settles between restarts ({lives} runs)");
+            Self::SettlesInEachRun { runs } => {
+                return write!(f, "the floor settles between restarts ({runs} runs)");
             }
-            Self::ShortLives { lives } => {
+            Self::ShortRuns { runs } => {
                 return write!(
                     f,
-                    "the {lives} runs between restarts are too short to get past warm-up"
+                    "the {runs} runs between restarts are too short to get past warm-up"
                 );
             }
             Self::TooFewSamples { found, needed } => {
-                let unused = "failed readings and those before a long gap aside";
+                let unused = "not counting failed readings and those before a long gap";
                 return write!(
                     f,
                     "too few samples: {found} can be used ({unused}), and {needed} are needed"

@@ -1,46 +1,51 @@
-//! Leaving out the samples that say nothing about the running process.
+//! Removing the samples that say nothing about the running process.
 
-use super::extent;
-use crate::Sample;
-use crate::series::span;
+use super::statistics::{MIN_SAMPLES, byte_range};
+use crate::series::{Sample, span};
 
-/// A move by this share of the series' range is a jump.
-const JUMP: f64 = 0.25;
+/// A change by more than this share of the series' range is a jump.
+const JUMP_SHARE: f64 = 0.25;
 
 pub(super) fn usable(samples: &[Sample]) -> Vec<Sample> {
     let mut samples = without_glitches(after_long_gap(samples));
-    samples.truncate(before_shutdown(&samples));
+    samples.truncate(samples.len() - shutdown_length(&samples));
     samples
 }
 
-/// Across a gap longer than all the rest, one change of level would pass for steady growth.
+/// Returns the samples after a gap that is longer than the rest of the record. Across such a gap, a single
+/// change of level would look like steady growth.
 pub(crate) fn after_long_gap(samples: &[Sample]) -> &[Sample] {
-    let long = |pair: &[Sample]| span(pair) > span(samples) / 2.0;
-    // Among a handful of samples such a gap is only their spacing.
-    let gap = samples.windows(2).position(long).filter(|_| samples.len() >= super::MIN_SAMPLES);
-    &samples[gap.map_or(0, |gap| gap + 1)..]
+    // Among a handful of samples, such a gap is just their spacing.
+    if samples.len() < MIN_SAMPLES {
+        return samples;
+    }
+    match samples.windows(2).position(|pair| span(pair) > span(samples) / 2.0) {
+        Some(last_before) => &samples[last_before + 1..],
+        None => samples,
+    }
 }
 
-/// Lone samples far from both neighbours are misreadings if they are rare, and teeth if not.
+/// Removes single samples that are far from both neighbours. If those are frequent, they are real.
 fn without_glitches(samples: &[Sample]) -> Vec<Sample> {
-    let (low, high) = extent(samples);
-    let lone = |index: usize| {
+    let jump = JUMP_SHARE * byte_range(samples);
+    let is_spike = |index: usize| {
         let Some([before, sample, after]) = samples.get(index.wrapping_sub(1)..index + 2) else {
             return false;
         };
-        let (lower, higher) = (before.bytes.min(after.bytes), before.bytes.max(after.bytes));
-        (lower - sample.bytes).max(sample.bytes - higher) > JUMP * (high - low)
+        let dip = before.bytes.min(after.bytes) - sample.bytes;
+        let peak = sample.bytes - before.bytes.max(after.bytes);
+        dip.max(peak) > jump
     };
-    let rare = (0..samples.len()).filter(|&index| lone(index)).count() <= 1 + samples.len() / 200;
-    (0..samples.len()).filter(|&index| !(rare && lone(index))).map(|index| samples[index]).collect()
+    let others: Vec<Sample> =
+        (0..samples.len()).filter(|&index| !is_spike(index)).map(|index| samples[index]).collect();
+    let are_rare = samples.len() - others.len() <= 1 + samples.len() / 200;
+    if are_rare { others } else { samples.to_vec() }
 }
 
-/// A process frees even what it leaked as it exits. So a fall that the record ends in counts only
-/// once another sample has followed it.
-fn before_shutdown(samples: &[Sample]) -> usize {
-    let (low, high) = extent(samples);
+/// The number of samples in a short, deep fall at the very end. An exiting process frees even what it leaked.
+fn shutdown_length(samples: &[Sample]) -> usize {
     let falling = samples.windows(2).rev().take_while(|pair| pair[1].bytes < pair[0].bytes).count();
-    let (bottom, top) = extent(&samples[samples.len().saturating_sub(falling + 1)..]);
-    let brief = falling <= 1 + samples.len() / 50;
-    samples.len() - if brief && top - bottom > JUMP * (high - low) { falling } else { 0 }
+    let depth = byte_range(&samples[samples.len().saturating_sub(falling + 1)..]);
+    let is_short = falling <= 1 + samples.len() / 50;
+    if is_short && depth > JUMP_SHARE * byte_range(samples) { falling } else { 0 }
 }

@@ -1,16 +1,17 @@
-//! The linear forecasters.
+//! The linear forecasters: persistence, and autoregression on differences by the normal equations.
 
 use faultwise_core::ndarray::Array2;
 use faultwise_core::{InvalidSetting, Learner};
 use faultwise_math::factor::Cholesky;
 use faultwise_math::vector::dot;
 
-use super::model::{Rule, differences};
-use super::{ForecastError, Forecaster, Task};
+use super::error::ForecastError;
+use super::model::{Forecaster, Rule, differences};
+use super::task::Task;
 
 const MAX_LAGS: usize = 4096;
-/// The share of the inputs' variance that is added to keep the equations solvable for a series that
-/// repeats itself exactly.
+/// This share of the inputs' variance is added to the diagonal, so that the equations can be solved even
+/// for a series that repeats itself exactly.
 const RIDGE: f64 = 1e-9;
 
 /// Forecasts that nothing changes.
@@ -22,7 +23,7 @@ impl Learner<Task<'_>> for Persistence {
     type Error = ForecastError;
 
     fn fit(&self, task: &Task<'_>) -> Result<Forecaster, ForecastError> {
-        task.examples(1, 1)?;
+        task.count_examples(1, 1)?;
         let rule = Rule::Linear { drift: 0.0, weights: Vec::new() };
         Ok(Forecaster::new("persistence", task.horizon, rule))
     }
@@ -36,7 +37,7 @@ pub struct Autoregression {
 }
 
 impl Autoregression {
-    /// One that looks at this many differences, up to 4,096. With none, it is a steady drift.
+    /// Creates a forecaster that uses this many past differences, up to 4,096. With 0, it fits a steady drift.
     pub fn new(lags: usize) -> Self {
         Self { lags }
     }
@@ -47,9 +48,10 @@ impl Learner<Task<'_>> for Autoregression {
     type Error = ForecastError;
 
     fn fit(&self, task: &Task<'_>) -> Result<Forecaster, ForecastError> {
-        let (lags, values) = (self.lags, task.values);
+        let lags = self.lags;
+        let values = task.values;
         InvalidSetting::at_most("lags", lags, MAX_LAGS)?;
-        let rows = task.examples(lags + 1, 2 * lags + 1)?;
+        let rows = task.count_examples(lags + 1, 2 * lags + 1)?;
         let steps: Vec<f64> = differences(values).collect();
         let changes: Vec<f64> =
             (lags..lags + rows).map(|last| values[last + task.horizon] - values[last]).collect();
@@ -59,7 +61,8 @@ impl Learner<Task<'_>> for Autoregression {
         let means: Vec<f64> = (0..lags).map(|lag| mean(column(lag))).collect();
         let mean_change = mean(&changes);
 
-        // Each column is the one before it, moved by a row. So is each product, but for its two ends.
+        // Each column is the one before it, shifted by a row. So each entry of the covariance matrix follows
+        // from the previous one on its diagonal, by updating the two ends of the dot product.
         let mut products = Array2::zeros((lags, lags));
         for gap in 0..lags {
             let mut product = dot(column(0), column(gap));

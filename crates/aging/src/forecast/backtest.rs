@@ -1,4 +1,4 @@
-//! Choosing a forecaster by how it did on the series' own past.
+//! Choosing a forecaster by its error on the series' own past (walk-forward validation).
 
 use std::fmt;
 use std::sync::Arc;
@@ -6,7 +6,10 @@ use std::sync::Arc;
 use faultwise_core::{Learner, Monitor, Progress, Seed, Silent, all_or_first_error};
 use rayon::prelude::*;
 
-use super::{Autoregression, ForecastError, Forecaster, Persistence, Task};
+use super::autoregression::{Autoregression, Persistence};
+use super::error::ForecastError;
+use super::model::Forecaster;
+use super::task::Task;
 
 /// The later half of the values is forecast in this many parts, each from all that came before it.
 const FOLDS: usize = 3;
@@ -15,8 +18,8 @@ const LAGS: [usize; 5] = [0, 4, 32, 128, 256];
 pub(super) type Candidate =
     Arc<dyn for<'a> Learner<Task<'a>, Model = Forecaster, Error = ForecastError> + Send + Sync>;
 
-/// Fits whichever of its candidates has the least squared error on the later half of the values, when
-/// it only ever learns from earlier ones. On a tie the first wins.
+/// Fits whichever of its candidates has the lowest squared error on the later half of the values, when
+/// it is trained only on earlier ones. On a tie the first wins.
 #[derive(Clone)]
 pub struct Backtest {
     candidates: Vec<Candidate>,
@@ -30,7 +33,7 @@ impl Default for Backtest {
 
 impl Backtest {
     /// Chooses among persistence, autoregression with 0, 4, 32, 128 and 256 lags and, with the feature
-    /// `networks`, a net on differences. One for which the series is too short is passed over.
+    /// `networks`, a net on differences. One for which the series is too short is skipped.
     pub fn new() -> Self {
         Self::default()
     }
@@ -45,7 +48,7 @@ impl Backtest {
         linear
     }
 
-    /// A backtest with this one candidate.
+    /// Creates a backtest with a single candidate.
     pub fn of<L>(learner: L) -> Self
     where
         L: for<'a> Learner<Task<'a>, Model = Forecaster, Error = ForecastError>
@@ -69,8 +72,11 @@ impl Backtest {
         self
     }
 
-    pub(super) fn or_autoregression(self) -> Self {
-        LAGS.into_iter().map(Autoregression::new).fold(self, Self::or)
+    pub(super) fn or_autoregression(mut self) -> Self {
+        for lags in LAGS {
+            self = self.or(Autoregression::new(lags));
+        }
+        self
     }
 
     /// The best candidate, with its errors.
@@ -79,7 +85,8 @@ impl Backtest {
         task: &Task<'_>,
         monitor: &dyn Monitor,
     ) -> Result<(&Candidate, Vec<f64>), ForecastError> {
-        let (mut tried, mut too_short) = (Vec::new(), None);
+        let mut tried = Vec::new();
+        let mut too_short = None;
         for (done, candidate) in (0..).zip(&self.candidates) {
             let progress = Progress::new("forecasters", done, Some(self.candidates.len() as u64));
             progress.report_or(monitor, ForecastError::Cancelled)?;
@@ -101,16 +108,21 @@ impl Backtest {
     }
 }
 
-/// What came less what was forecast, for each value of the later half.
+/// The actual value minus the forecast, for each value of the later half.
 pub(super) fn errors(candidate: &Candidate, task: &Task<'_>) -> Result<Vec<f64>, ForecastError> {
-    task.examples(1, 1)?;
+    task.count_examples(1, 1)?;
     let Task { values, horizon } = *task;
-    let cut = |fold: usize| values.len() * (FOLDS + fold) / (2 * FOLDS);
+    let fold_start = |fold: usize| values.len() * (FOLDS + fold) / (2 * FOLDS);
     let of_fold = |fold: usize| -> Result<Vec<f64>, ForecastError> {
-        let (start, end) = (cut(fold), cut(fold + 1));
+        let start = fold_start(fold);
+        let end = fold_start(fold + 1);
         let model = candidate.fit(&Task::new(&values[..start], horizon))?;
         let forecasts = model.replay(&values[..end], start)?;
-        Ok(values[start..end].iter().zip(forecasts).map(|(value, guess)| value - guess).collect())
+        Ok(values[start..end]
+            .iter()
+            .zip(forecasts)
+            .map(|(value, forecast)| value - forecast)
+            .collect())
     };
     Ok(all_or_first_error((0..FOLDS).into_par_iter().map(of_fold))?.concat())
 }

@@ -12,19 +12,22 @@ use serde::Serialize;
 
 #[cfg(feature = "networks")]
 use super::Network;
+use super::autoregression::{Autoregression, Persistence};
+use super::backtest::Backtest;
 use super::backtest::{errors, root_mean_square};
-use super::steps::Steps;
-use super::{Autoregression, Backtest, ForecastError, Persistence, Task};
+use super::error::ForecastError;
+use super::resample::Resampled;
+use super::task::Task;
 use crate::analysis::clean::after_long_gap;
 use crate::series::span;
 use crate::{Sample, Series};
 
 const MIN_SAMPLES: usize = 20;
 
-/// The horizon, and evenly spaced times on the way to it.
-const POINTS: usize = 4;
+/// A forecast is made for the horizon, and for evenly spaced times before it.
+const MAX_POINTS: usize = 4;
 
-/// A way to forecast.
+/// A forecasting method.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Method {
@@ -52,7 +55,7 @@ pub enum Method {
     NagsaBp,
 }
 
-/// A series' future, and how well the method did on its past.
+/// Forecasts for a series, with the method's error on its past.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Forecast {
@@ -103,10 +106,10 @@ impl Method {
 
     /// The name for command lines and files.
     pub fn name(self) -> &'static str {
-        self.parts(Seed::default()).0
+        self.name_and_backtest(Seed::default()).0
     }
 
-    fn parts(self, seed: Seed) -> (&'static str, Backtest) {
+    fn name_and_backtest(self, seed: Seed) -> (&'static str, Backtest) {
         #[cfg(feature = "networks")]
         let net = |network: Network| Backtest::of(network.seed(seed));
         match self {
@@ -148,34 +151,40 @@ impl Method {
         let samples: Vec<Sample> =
             series.samples().iter().copied().filter(|sample| sample.bytes != 0.0).collect();
         let samples = after_long_gap(&samples);
-        let (found, span) = (samples.len(), span(samples));
+        let found = samples.len();
+        let span = span(samples);
         if found < MIN_SAMPLES {
             return Err(ForecastError::TooShort { found, needed: MIN_SAMPLES });
         } else if 4.0 * horizon > span {
             return Err(ForecastError::TooFar { horizon, span });
         }
-        let even = Steps::of(samples);
-        let (values, step) = (&even.values[..], even.seconds);
-        let tested = |errors, horizon| {
-            let errors = even.outside_gaps(errors, horizon);
+        let resampled = Resampled::of(samples);
+        let values = &resampled.values[..];
+        let step = resampled.step_seconds;
+        let outside_gaps = |errors, horizon| {
+            let errors = resampled.outside_gaps(errors, horizon);
             if errors.len() < MIN_SAMPLES / 2 { Err(ForecastError::Gaps) } else { Ok(errors) }
         };
         let task = Task::new(values, ((horizon / step).round() as usize).max(1));
-        let backtest = self.parts(seed.into()).1;
-        let (learner, farthest) = backtest.choose(&task, monitor)?;
+        let backtest = self.name_and_backtest(seed.into()).1;
+        let (learner, horizon_errors) = backtest.choose(&task, monitor)?;
 
         let mut horizons: Vec<usize> =
-            (1..=POINTS).map(|point| (task.horizon * point).div_ceil(POINTS)).collect();
+            (1..=MAX_POINTS).map(|point| (task.horizon * point).div_ceil(MAX_POINTS)).collect();
         horizons.dedup();
-        let (done, total) = (AtomicU64::new(0), Some(horizons.len() as u64));
+        let done = AtomicU64::new(0);
+        let total = Some(horizons.len() as u64);
         let point = |&steps: &usize| -> Result<_, ForecastError> {
             let progress = Progress::new("horizons", done.fetch_add(1, Ordering::Relaxed), total);
             progress.report_or(monitor, ForecastError::Cancelled)?;
             let nearer = Task::new(values, steps);
-            let errors =
-                if steps == task.horizon { farthest.clone() } else { errors(learner, &nearer)? };
+            let errors = if steps == task.horizon {
+                horizon_errors.clone()
+            } else {
+                errors(learner, &nearer)?
+            };
             // Leaving out the gaps may only widen the range.
-            let ranges = [tested(errors.clone(), steps)?, errors].map(most_of);
+            let ranges = [outside_gaps(errors.clone(), steps)?, errors].map(central_90_percent);
             let model = learner.fit(&nearer)?;
             let bytes = model.predict(values)?;
             let low = bytes + ranges[0].0.min(ranges[1].0).min(0.0);
@@ -186,14 +195,14 @@ impl Method {
             all_or_first_error(horizons.par_iter().map(point))?.into_iter().unzip();
         let method = names.pop().unwrap_or_default();
         let persistence = Backtest::of(Persistence).choose(&task, monitor)?.1;
-        let error_bytes = root_mean_square(&tested(farthest, task.horizon)?);
-        let persistence_error_bytes = root_mean_square(&tested(persistence, task.horizon)?);
+        let error_bytes = root_mean_square(&outside_gaps(horizon_errors, task.horizon)?);
+        let persistence_error_bytes = root_mean_square(&outside_gaps(persistence, task.horizon)?);
         Ok(Forecast { method, error_bytes, persistence_error_bytes, points })
     }
 }
 
-/// The range that holds 90% of `errors`.
-fn most_of(mut errors: Vec<f64>) -> (f64, f64) {
+/// The 5th and 95th percentiles of `errors`.
+fn central_90_percent(mut errors: Vec<f64>) -> (f64, f64) {
     errors.sort_unstable_by(f64::total_cmp);
     let tail = errors.len() / 20;
     (errors[tail], errors[errors.len() - 1 - tail])

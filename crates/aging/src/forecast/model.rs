@@ -4,9 +4,9 @@ use faultwise_core::model_file::Stored;
 use faultwise_core::{Predictor, Table, check_finite};
 use serde::{Deserialize, Serialize};
 
-use super::ForecastError;
+use super::error::ForecastError;
 
-/// Predicts, from the latest values of a series, the one that lies its horizon ahead.
+/// Predicts the value of a series a fixed number of steps ahead, from its latest values.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Forecaster {
     name: String,
@@ -24,7 +24,7 @@ pub(super) enum Rule {
 }
 
 impl Forecaster {
-    /// `horizon` has been checked.
+    /// The caller has checked that `horizon` is not zero.
     pub(super) fn new(name: impl Into<String>, horizon: usize, rule: Rule) -> Self {
         Self {
             name: name.into(),
@@ -38,7 +38,7 @@ impl Forecaster {
         &self.name
     }
 
-    /// How many of the latest values it looks at.
+    /// The number of latest values that it uses.
     fn window(&self) -> usize {
         match &self.rule {
             Rule::Linear { weights, .. } => weights.len() + 1,
@@ -63,13 +63,15 @@ impl Predictor<&[f64]> for Forecaster {
     type Output = f64;
     type Error = ForecastError;
 
-    /// `past` ends with the latest value.
+    /// Forecasts from `past`, which ends with the latest value.
     fn predict(&self, past: &[f64]) -> Result<f64, ForecastError> {
-        let (found, needed) = (past.len(), self.window());
+        let found = past.len();
+        let needed = self.window();
         let window =
             &past[found.checked_sub(needed).ok_or(ForecastError::TooShort { found, needed })?..];
         check_finite("latest values", window.table())?;
-        let (last, differences) = (window[needed - 1], differences(window));
+        let last = window[needed - 1];
+        let differences = differences(window);
         match &self.rule {
             Rule::Linear { drift, weights } => Ok(last
                 + drift

@@ -1,4 +1,4 @@
-//! The paper's perceptrons, and one on differences.
+//! Neural forecasters: the perceptrons of the NAGSA-BP paper, and one that works on differences.
 
 use std::fmt;
 use std::sync::Arc;
@@ -8,18 +8,19 @@ use faultwise_core::{BoxError, Dataset, Learner, Monitor, Search, Seed, Silent};
 use faultwise_evo::Ga;
 use faultwise_nn::{Activation, Mlp, Scaling, Trainer};
 
-use super::model::Rule;
-use super::{ForecastError, Forecaster, Task};
+use super::error::ForecastError;
+use super::model::{Forecaster, Rule};
+use super::task::Task;
 
 const INPUTS: usize = 3;
 const HIDDEN: usize = 10;
-/// The search for starting weights covers this distance from zero.
-const REACH: f64 = 1.0;
+/// The search for starting weights covers the range from minus this to plus this.
+const WEIGHT_BOUND: f64 = 1.0;
 
 /// A 3-10-1 perceptron with tanh units, on data scaled to the range from -1 to 1. A search over its 51
 /// weights finds where Levenberg-Marquardt starts (Pei, Bai, Dang and Pan 2019).
 ///
-/// On levels, as in the paper, it cannot follow a leak above the values that it was trained on.
+/// If it predicts the values themselves, as in the paper, it cannot follow a leak above the values that it was trained on.
 ///
 /// ```
 /// use faultwise_aging::forecast::{Network, Task};
@@ -93,13 +94,13 @@ impl Network {
         Self { name: name.into(), start: Start::Searched(Arc::new(search)), ..Self::bp() }
     }
 
-    /// The most iterations of Levenberg-Marquardt. The default is 100, and 30 on differences.
+    /// Sets the maximum number of iterations of Levenberg-Marquardt. The default is 100, and 30 on differences.
     #[must_use]
     pub fn epochs(self, epochs: usize) -> Self {
         Self { epochs, ..self }
     }
 
-    /// The source of the starting weights.
+    /// Sets the seed of the starting weights.
     #[must_use]
     pub fn seed(self, seed: impl Into<Seed>) -> Self {
         Self { seed: seed.into(), ..self }
@@ -109,8 +110,9 @@ impl Network {
         &self,
         task: &Task<'_>,
     ) -> Result<Dataset<Array2<f64>, Array1<f64>>, ForecastError> {
-        let (values, window) = (task.values, INPUTS + usize::from(self.differences));
-        let rows = task.examples(window, 2)?;
+        let values = task.values;
+        let window = INPUTS + usize::from(self.differences);
+        let rows = task.count_examples(window, 2)?;
         let base = |index: usize| if self.differences { values[index] } else { 0.0 };
         let inputs = Array2::from_shape_fn((rows, INPUTS), |(row, input)| {
             values[row + input + window - INPUTS] - base(row + input)
@@ -127,7 +129,7 @@ impl Network {
         let net = Mlp::new([HIDDEN]).activation(Activation::Tanh);
         let net = net.scale_inputs(Scaling::MinMax).scale_targets(Scaling::MinMax);
         let surface = net.surface(data)?;
-        let problem = surface.within(REACH)?;
+        let problem = surface.within(WEIGHT_BOUND)?;
         let start = match &self.start {
             Start::Random => problem.space().sample(&mut self.seed.rng()),
             Start::Genetic(ga) => ga.clone().seed(self.seed).search(&problem, monitor)?.point,
@@ -158,7 +160,7 @@ impl Learner<Task<'_>> for Network {
         self.fit_with(task, &Silent)
     }
 
-    /// Reports generations, then epochs. A cancelled fit returns the net as far as it came.
+    /// Reports generations, then epochs. A cancelled fit returns the partly trained net.
     fn fit_with(
         &self,
         task: &Task<'_>,

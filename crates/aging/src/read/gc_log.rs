@@ -2,7 +2,7 @@
 
 use faultwise_io::time::timestamp;
 
-use super::printed::{bad_line, lines, number, size};
+use super::text::{bad_line, lines, number, size};
 use super::{Format, FormatError, Limit, Measured};
 
 pub(super) const UNIFIED: Format = Format {
@@ -17,7 +17,7 @@ pub(super) const LEGACY: Format = Format {
     read: legacy,
 };
 
-/// Lines such as `[4.8s][info][gc] GC(2) Pause Young (Normal) 6M->3M(40M) 35.7ms`.
+/// Reads lines such as `[4.8s][info][gc] GC(2) Pause Young (Normal) 6M->3M(40M) 35.7ms`.
 fn unified(text: &str) -> Result<Vec<Measured>, FormatError> {
     let mut events = Events::default();
     for (line, text) in lines(text) {
@@ -41,10 +41,12 @@ fn unified(text: &str) -> Result<Vec<Measured>, FormatError> {
 
 fn uptime(decoration: &str) -> Option<f64> {
     let units = [("ms", 1e3), ("ns", 1e9), ("s", 1.0)];
-    units.iter().find_map(|(unit, parts)| Some(number(decoration.strip_suffix(unit)?)? / parts))
+    units
+        .iter()
+        .find_map(|(unit, per_second)| Some(number(decoration.strip_suffix(unit)?)? / per_second))
 }
 
-/// Events such as `1.9: [GC [PSYoungGen: 6144K->1001K(7168K)] 6144K->1001K(23552K), 0.004 secs]`,
+/// Reads events such as `1.9: [GC [PSYoungGen: 6144K->1001K(7168K)] 6144K->1001K(23552K), 0.004 secs]`,
 /// which other output may break over several lines.
 fn legacy(text: &str) -> Result<Vec<Measured>, FormatError> {
     let mut events = Events::default();
@@ -75,10 +77,10 @@ fn is_detail(event: &str) -> bool {
 
 /// The first size after an arrow whose pair has no label, or has G1's label `Heap:`.
 fn whole_heap(line: &str) -> Option<f64> {
-    line.match_indices("->").find_map(|(at, _)| {
-        let bytes = size_before_bracket(&line[at + 2..])?;
-        let near = &line[line.floor_char_boundary(at.saturating_sub(80))..at];
-        let label = near.trim_end_matches(|c| c != ' ').trim_end();
+    line.match_indices("->").find_map(|(index, _)| {
+        let bytes = size_before_bracket(&line[index + 2..])?;
+        let context = &line[line.floor_char_boundary(index.saturating_sub(80))..index];
+        let label = context.trim_end_matches(|c| c != ' ').trim_end();
         (!label.ends_with(':') || label.ends_with(" Heap:")).then_some(bytes)
     })
 }
@@ -90,35 +92,45 @@ fn size_before_bracket(text: &str) -> Option<f64> {
 
 #[derive(Default)]
 struct Events {
-    /// The uptime and the size at each collection. A part ends where the uptime starts again.
-    parts: Vec<Vec<(f64, f64)>>,
-    /// How many of the last collections were full ones that freed next to nothing.
-    futile: usize,
+    /// The uptime and the size at each collection. A segment ends where the uptime starts again.
+    segments: Vec<Vec<(f64, f64)>>,
+    /// The number of consecutive full collections at the end that freed almost nothing.
+    futile_collections: usize,
 }
 
 impl Events {
-    /// `event` is the line that gives the sizes.
+    /// Adds a collection. `event` is the line that gives its sizes.
     fn push(&mut self, uptime: f64, bytes: f64, event: &str) {
-        let forced =
+        let is_full_collection =
             event.contains("Full") && !event.contains("(System") && !event.contains("Diagnostic");
-        let stuck = self.last().is_some_and(|last| (bytes - last.1).abs() < 0.01 * bytes);
-        self.futile =
-            if forced && stuck && nearly_full(event, bytes) { self.futile + 1 } else { 0 };
+        let freed_nothing = self.last().is_some_and(|last| (bytes - last.1).abs() < 0.01 * bytes);
+        self.futile_collections =
+            if is_full_collection && freed_nothing && nearly_full(event, bytes) {
+                self.futile_collections + 1
+            } else {
+                0
+            };
         // Concurrent events are a little out of order. A new JVM starts again from zero.
-        match self.parts.last_mut() {
-            Some(part) if uptime >= part[part.len() - 1].0 / 2.0 => part.push((uptime, bytes)),
-            _ => self.parts.push(vec![(uptime, bytes)]),
+        match self.segments.last_mut() {
+            Some(segment) if uptime >= segment[segment.len() - 1].0 / 2.0 => {
+                segment.push((uptime, bytes))
+            }
+            _ => self.segments.push(vec![(uptime, bytes)]),
         }
     }
 
     fn last(&self) -> Option<(f64, f64)> {
-        self.parts.last()?.last().copied()
+        self.segments.last()?.last().copied()
     }
 
-    /// Whether the parts are rotated logs of one JVM, joined in another order: each then starts
-    /// about where another ends.
+    /// Whether the segments are the rotated logs of one JVM, concatenated out of order. In that case each
+    /// starts about where another ends.
     fn are_rotated(&self) -> bool {
-        let mut spans: Vec<_> = self.parts.iter().map(|it| (it[0].0, it[it.len() - 1].0)).collect();
+        let mut spans: Vec<_> = self
+            .segments
+            .iter()
+            .map(|segment| (segment[0].0, segment[segment.len() - 1].0))
+            .collect();
         spans.sort_by(|a, b| a.0.total_cmp(&b.0));
         spans
             .windows(2)
@@ -127,29 +139,30 @@ impl Events {
 
     /// The samples, with each run of the JVM after the one before it.
     fn samples(&self) -> Vec<(f64, f64)> {
-        let (mut samples, are_runs) = (Vec::<(f64, f64)>::new(), !self.are_rotated());
-        for part in &self.parts {
+        let mut samples = Vec::<(f64, f64)>::new();
+        let are_runs = !self.are_rotated();
+        for segment in &self.segments {
             let start = samples.last().filter(|_| are_runs).map_or(0.0, |last| last.0);
-            samples.extend(part.iter().map(|&(uptime, bytes)| (start + uptime, bytes)));
+            samples.extend(segment.iter().map(|&(uptime, bytes)| (start + uptime, bytes)));
         }
         samples
     }
 
-    /// A heap that full collections, one after the other, neither empty nor enlarge is at its maximum.
-    fn stuck_at(&self) -> Option<Limit> {
-        let (_, bytes) = self.last().filter(|_| self.futile >= 3)?;
+    /// If repeated full collections neither free nor enlarge the heap, it is at its maximum size.
+    fn implied_limit(&self) -> Option<Limit> {
+        let (_, bytes) = self.last().filter(|_| self.futile_collections >= 3)?;
         Limit::found(bytes, "the level at which full collections stopped freeing memory")
     }
 
     fn finish(self, log: &str) -> Result<Vec<Measured>, FormatError> {
-        if self.parts.is_empty() {
+        if self.segments.is_empty() {
             return Err(FormatError::NoSamples {
                 hint: "no collection gives the size of the heap",
             });
         }
         let limit =
             maximum_heap(log).and_then(|bytes| Limit::found(bytes, "the log's maximum heap"));
-        let limit = limit.or_else(|| self.stuck_at());
+        let limit = limit.or_else(|| self.implied_limit());
         Ok(vec![Measured::new("heap", "heap after collection", self.samples(), limit)?])
     }
 }
@@ -160,7 +173,8 @@ fn nearly_full(event: &str, bytes: f64) -> bool {
     capacities.reduce(f64::max).is_some_and(|capacity| bytes > 0.8 * capacity)
 }
 
-/// The size in brackets after each collection is no limit: it is what the heap has grown to so far.
+/// The maximum heap size that the log states. The size in brackets after each collection is not that,
+/// but only the heap's current capacity.
 fn maximum_heap(log: &str) -> Option<f64> {
     let after = |label: &str| {
         let rest = &log[log.rfind(label)? + label.len()..];

@@ -1,6 +1,6 @@
 //! The output of `jstat -gc`: the heap in use.
 
-use super::printed::{bad_line, lines, number, whole_rows};
+use super::text::{bad_line, lines, number, without_cut_off_row};
 use super::{Format, FormatError, Measured};
 
 pub(super) const FORMAT: Format = Format {
@@ -17,15 +17,13 @@ fn is_header(line: &str) -> bool {
 }
 
 fn read(text: &str) -> Result<Vec<Measured>, FormatError> {
-    let mut lines = lines(whole_rows(text)).skip_while(|(_, line)| !is_header(line));
+    let mut lines = lines(without_cut_off_row(text)).skip_while(|(_, line)| !is_header(line));
     let header: Vec<&str> = lines.next().map_or("", |(_, line)| line).split_whitespace().collect();
     let column = |name| header.iter().position(|other| *other == name);
     let hint = "it has no sizes of the heap's spaces, only percentages or counts; use jstat -gc -t";
     let spaces: Option<Vec<usize>> = SPACES.into_iter().map(column).collect();
-    let (spaces, time) = (
-        spaces.ok_or(FormatError::NoSamples { hint })?,
-        header.iter().position(|name| name.contains("Timestamp")),
-    );
+    let spaces = spaces.ok_or(FormatError::NoSamples { hint })?;
+    let time = header.iter().position(|name| name.contains("Timestamp"));
 
     let mut samples = Vec::new();
     for (line, text) in lines {

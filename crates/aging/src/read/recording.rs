@@ -1,4 +1,4 @@
-//! The file that a watch writes: CSV under a few lines that say what was measured.
+//! The file that `aging watch` writes: CSV, below a few comment lines that say what was measured.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -62,8 +62,8 @@ pub(super) fn is_recording(text: &str) -> bool {
     text.starts_with(VERSION)
 }
 
-/// A recording without a last sample that a full disk cut short. Other text stays as it is.
-pub(super) fn whole_lines(text: &str) -> &str {
+/// Drops a recording's last line if it is incomplete, as after a full disk. Other files are unchanged.
+pub(super) fn without_cut_off_sample(text: &str) -> &str {
     if is_recording(text) { text.trim_end_matches(|c| c != '\n' && c != '\r') } else { text }
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use faultwise_io::time::{Clock, timestamp};
 use serde::Deserialize;
 
-use super::printed::{bad_line, lines, number, size, whole_rows};
+use super::text::{bad_line, lines, number, size, without_cut_off_row};
 use super::{Format, FormatError, HOST_METRIC, Limit, Measured};
 
 pub(super) const TEXT: Format = Format {
@@ -13,27 +13,27 @@ pub(super) const TEXT: Format = Format {
     matches: |start| {
         let has = |line: &str, name| line.split_whitespace().any(|word| word == name);
         let banner = |line: &str| line.starts_with("Linux ") && line.trim_end().ends_with(" CPU)");
-        // That of `sadf -d` names the host, and is a table's.
+        // A header with `hostname` is that of `sadf -d`, which the table reader handles.
         let header =
             |line| (has(line, "kbmemfree") || has(line, "minflt/s")) && !has(line, "hostname");
         lines(start).take(20).any(|(_, line)| banner(line) || header(line))
     },
-    read: text,
+    read: read_text,
 };
 
 pub(super) const JSON: Format = Format {
     name: "sadf -j",
     matches: |start| start.trim_start().starts_with('{') && start.contains("\"sysstat\""),
-    read: json,
+    read: read_json,
 };
 
 const NO_MEMORY: FormatError =
     FormatError::NoSamples { hint: "it reports no memory; run sysstat's tools with -r" };
 
-/// Where the fields of a row are, counting from the one after the time.
+/// The indices of the fields in a row, counting from the one after the time.
 struct Header {
     memory: usize,
-    share: Option<usize>,
+    percent: Option<usize>,
     pid: Option<usize>,
     command: Option<usize>,
 }
@@ -43,17 +43,27 @@ impl Header {
         let find = |wanted: &[&str]| names.iter().position(|name| wanted.contains(name));
         Some(Self {
             memory: find(&["RSS", "kbmemused"])?,
-            share: find(&["%memused"]),
+            percent: find(&["%memused"]),
             pid: find(&["PID", "TGID"]),
             command: find(&["Command"]),
         })
     }
 }
 
-fn text(text: &str) -> Result<Vec<Measured>, FormatError> {
-    let (mut header, mut clock, mut limit) = (None, Clock::default(), None);
-    let (mut found, mut places) = (Vec::<(&str, String, Vec<_>)>::new(), HashMap::new());
-    for (line, text) in lines(whole_rows(text)) {
+/// The samples of one process, or of the host.
+struct NamedSamples<'a> {
+    name: &'a str,
+    metric: String,
+    samples: Vec<(f64, f64)>,
+}
+
+fn read_text(text: &str) -> Result<Vec<Measured>, FormatError> {
+    let mut header = None;
+    let mut clock = Clock::default();
+    let mut limit = None;
+    let mut found: Vec<NamedSamples> = Vec::new();
+    let mut indices = HashMap::new();
+    for (line, text) in lines(without_cut_off_row(text)) {
         let words: Vec<&str> = text.trim_start_matches('#').split_whitespace().collect();
         let meridiem = words.get(1).is_some_and(|word| ["AM", "PM", "am", "pm"].contains(word));
         let Some((time, fields)) = words.split_at_checked(1 + usize::from(meridiem)) else {
@@ -79,27 +89,26 @@ fn text(text: &str) -> Result<Vec<Measured>, FormatError> {
 
         let name = field(header.pid).unwrap_or("kbmemused");
         if name == "-" {
-            // A thread, whose row repeats the memory of its process.
+            // This is a thread, whose row repeats the memory of its process.
             continue;
         }
-        let place = *places.entry(name).or_insert_with(|| {
+        let index = *indices.entry(name).or_insert_with(|| {
             let process = |command| format!("resident memory (RSS) of {command}");
-            found.push((
-                name,
-                field(header.command).map_or(HOST_METRIC.into(), process),
-                Vec::new(),
-            ));
+            let metric = field(header.command).map_or(HOST_METRIC.into(), process);
+            found.push(NamedSamples { name, metric, samples: Vec::new() });
             found.len() - 1
         });
-        found[place].2.push(sample);
-        let percent = field(header.share).and_then(|share| number(share.trim_end_matches('%')));
+        found[index].samples.push(sample);
+        let percent = field(header.percent).and_then(|share| number(share.trim_end_matches('%')));
         limit = percent.map(|percent| (sample.1, percent)).or(limit);
     }
     if found.is_empty() {
         return Err(NO_MEMORY);
     }
     let limit = limit.and_then(|(used, percent)| Limit::of_host(used, percent));
-    let measured = |(name, metric, samples)| Measured::new(name, metric, samples, limit.clone());
+    let measured = |NamedSamples { name, metric, samples }| {
+        Measured::new(name, metric, samples, limit.clone())
+    };
     found.into_iter().map(measured).collect()
 }
 
@@ -137,13 +146,14 @@ struct Memory {
     percent: f64,
 }
 
-fn json(text: &str) -> Result<Vec<Measured>, FormatError> {
+fn read_json(text: &str) -> Result<Vec<Measured>, FormatError> {
     let invalid = |cause| FormatError::Json { expected: "the output of sadf -j", cause };
     let document: Document =
         serde_json::from_str(text).map_err(|error| invalid(error.to_string()))?;
     let mut found = Vec::new();
     for host in document.sysstat.hosts {
-        let (mut samples, mut limit) = (Vec::new(), None);
+        let mut samples = Vec::new();
+        let mut limit = None;
         for row in host.statistics {
             let Some((stamp, memory)) = row.timestamp.zip(row.memory) else { continue };
             let stamp = format!("{} {}", stamp.date, stamp.time);

@@ -1,4 +1,7 @@
-//! Tables: which columns hold the time and the memory, and in which units.
+//! Reading series from a table: finding the columns of times and of memory use, and their units.
+//!
+//! Columns are chosen by the words in their names. If that leaves several candidates, the error asks the
+//! user to name one.
 
 mod name;
 mod subjects;
@@ -28,8 +31,8 @@ pub(super) fn read(
     if text.trim_start().starts_with(['{', '<']) {
         return Err(FormatError::Unknown);
     }
-    let table = match Table::parse(&without_sadf_events(recording::whole_lines(text))) {
-        // Prose and logs split unevenly. A table has a name for its times.
+    let table = match Table::parse(&without_sadf_events(recording::without_cut_off_sample(text))) {
+        // Prose and logs also have uneven rows. Only a file that names a time column counts as a bad table.
         Err(TableError::Width { .. } | TableError::RepeatedHeader { .. })
             if !text.lines().take(20).any(|line| Name::of(line).is_time()) =>
         {
@@ -67,7 +70,8 @@ pub(super) fn read(
     let times = times::seconds(&table, &names, time)?;
     let subjects = subjects::rows(&table, &names, &times, &columns);
     let mut found = Vec::new();
-    let sizes = columns.iter().map(|&column| bytes(&table, column, names[column].bytes_unit()));
+    let sizes =
+        columns.iter().map(|&column| parse_sizes(&table, column, names[column].bytes_unit()));
     let sizes: Vec<_> = sizes.collect::<Result<_, _>>()?;
     // Series that share a table need not share their times, so a row with any size is not skipped.
     let is_skipped =
@@ -77,19 +81,19 @@ pub(super) fn read(
         let unit = names[column].bytes_unit();
         let with_unit =
             first_cell(&table, column).is_some_and(|cell| cell.ends_with(char::is_alphabetic));
-        let guess = if unit.is_some() || with_unit { "" } else { ", taken as bytes" };
+        let assumption = if unit.is_some() || with_unit { "" } else { ", taken as bytes" };
         for (label, rows) in &subjects {
             let samples = rows.iter().filter_map(|&row| times[row].zip(values[row]));
             let title = if label.is_empty() { name.clone() } else { format!("{name} of {label}") };
             let mut measured =
-                Measured::new(title, format!("column {name}{guess}"), samples, None)?;
-            let alone = subjects.len() == 1;
+                Measured::new(title, format!("column {name}{assumption}"), samples, None)?;
+            let is_only_subject = subjects.len() == 1;
             if names[column].starts_with(&["kib", "memused"]) {
                 measured.metric = HOST_METRIC.into();
-                if alone {
+                if is_only_subject {
                     measured.limit = host_memory(&table, &names, &measured.series, &times)?;
                 }
-            } else if columns.len() == 1 && alone {
+            } else if columns.len() == 1 && is_only_subject {
                 measured.limit = limit_column(&table, &names, column, &measured.series)?;
             }
             recording::describe(table.title(), &mut measured)?;
@@ -140,31 +144,35 @@ fn time_column(table: &Table, names: &[Name]) -> Result<usize, FormatError> {
         &|name| name.has(&TIME_WORDS) && !name.is_memory() && !name.is_duration(),
         &|name| name.seconds_unit().is_some() && !name.is_memory() && !name.is_duration(),
     ];
-    let dated = |&column: &usize| {
+    let has_dates = |&column: &usize| {
         first_cell(table, column).is_some()
-            && table.elapsed(column).is_ok_and(|times| times.windows(2).any(|it| it[0] != it[1]))
+            && table
+                .elapsed(column)
+                .is_ok_and(|times| times.windows(2).any(|pair| pair[0] != pair[1]))
     };
-    // Beside dates, numbers that go up and down are how long something took. Those of appended runs
-    // seldom turn back.
-    let wanders = |column: usize| {
+    // A column of numbers that often go down holds durations. Times go down only where a new run starts.
+    let goes_up_and_down = |column: usize| {
         let numbers: Vec<f64> = table.numbers(column).into_iter().flatten().flatten().collect();
         let steps =
-            |order| numbers.windows(2).filter(|it| it[0].total_cmp(&it[1]) == order).count();
-        let (rises, falls) = (steps(Ordering::Less), steps(Ordering::Greater));
+            |order| numbers.windows(2).filter(|pair| pair[0].total_cmp(&pair[1]) == order).count();
+        let rises = steps(Ordering::Less);
+        let falls = steps(Ordering::Greater);
         rises.min(falls) * subjects::MIN_ROWS_OF_A_RUN > rises.max(falls)
     };
-    // A date that many rows share gives way to a count of seconds, but is refined by an hour.
+    // If a date is shared by many rows, another column with a finer time is preferred.
     let is_coarse = |column: usize| {
         names[column].0 == ["date"]
             && table.row_count() > 2
             && table.cell(0, column) == table.cell(2, column)
     };
     let finer = all().filter(|&column| !is_coarse(column));
-    match first_single(all(), names, &tests).or_else(|| first_single(finer, names, &tests[..2])) {
-        Some(named) if !wanders(named) => Some(named),
-        named => single(all().filter(dated)).or(named),
+    match first_unique_match(all(), names, &tests)
+        .or_else(|| first_unique_match(finer, names, &tests[..2]))
+    {
+        Some(named) if !goes_up_and_down(named) => Some(named),
+        named => only_one(all().filter(has_dates)).or(named),
     }
-    .ok_or_else(|| which(table, "times", "--time-column", all()))
+    .ok_or_else(|| which_column_error(table, "times", "--time-column", all()))
 }
 
 fn memory_columns(
@@ -175,26 +183,26 @@ fn memory_columns(
 ) -> Result<Vec<usize>, FormatError> {
     let first = |column| first_cell(table, column);
     let unit = |column| {
-        // A slip in the first cell is named later.
+        // Two cells are tried, so that a typo in the first is reported later as an error in that cell.
         let cell = table
             .cells(column)
             .filter(|cell| !is_missing(cell))
             .take(2)
             .find(|cell| starts_with_digit(cell))?;
-        let unit = cell.rsplit(|c: char| c.is_ascii_digit()).next()?.trim();
+        let unit = cell.rsplit(|character: char| character.is_ascii_digit()).next()?.trim();
         unit_bytes(unit).map(|_| unit)
     };
     let others: Vec<usize> =
-        (0..names.len()).filter(|&c| c != time && first(c).is_some()).collect();
-    let sizes: Vec<usize> = others.iter().copied().filter(|&c| unit(c).is_some()).collect();
+        (0..names.len()).filter(|&column| column != time && first(column).is_some()).collect();
+    let sizes: Vec<usize> =
+        others.iter().copied().filter(|&column| unit(column).is_some()).collect();
     let with_units = !sizes.is_empty() && sizes.iter().all(|&column| unit(column) != Some(""));
     if let [only] = others[..] {
         let name = &table.header()[only];
         // Prometheus's labels follow the metric in braces.
         let metric = Name::of(name.split('{').next().unwrap_or(name));
-        if metric.is_spare() || metric.has(&["cpu", "percent", "pct", "%"]) {
-            let why =
-                "its name says that it is no size of memory in use; if it is, give it as --column";
+        if metric.is_free_memory() || metric.has(&["cpu", "percent", "pct", "%"]) {
+            let why = "its name says that it is not the size of the memory in use; if it is, give it as --column";
             return Err(FormatError::Column { name: name.clone(), why });
         }
     }
@@ -203,39 +211,46 @@ fn memory_columns(
     } else if (grafana && !sizes.is_empty()) || (with_units && names[time].0 == ["time"]) {
         return Ok(sizes);
     }
-    let plausible = |&c: &usize| {
-        !(names[c].has(&LIMIT_WORDS) || names[c].has(&OTHER_WORDS) || names[c].is_spare())
+    let plausible = |&column: &usize| {
+        !(names[column].has(&LIMIT_WORDS)
+            || names[column].has(&OTHER_WORDS)
+            || names[column].is_free_memory())
     };
     let tests: [&dyn Fn(&Name) -> bool; 3] =
         [&|name| name.has(&USE_WORDS), &Name::is_memory, &|_| true];
-    // `gpu_usage` and `connections_used` give way to a column that is surely memory.
-    let sure = |&c: &usize| names[c].is_surely_memory() || unit(c) != Some("");
-    let any_sure = sizes.iter().copied().filter(plausible).any(|column| sure(&column));
-    let candidates = sizes.iter().copied().filter(|c| plausible(c) && (sure(c) || !any_sure));
+    // A column that is surely memory is preferred to names such as `gpu_usage` or `connections_used`.
+    let is_surely_memory =
+        |&column: &usize| names[column].is_surely_memory() || unit(column) != Some("");
+    let any_sure = sizes.iter().copied().filter(plausible).any(|column| is_surely_memory(&column));
+    let candidates = sizes
+        .iter()
+        .copied()
+        .filter(|column| plausible(column) && (is_surely_memory(column) || !any_sure));
     // Beside a column of memory in use, one that is just called `heap` could be meant as well.
-    let rivals =
-        candidates.clone().filter(|&c| names[c].has(&USE_WORDS) || names[c].has(&MEMORY_WORDS));
-    first_single(candidates, names, &tests)
+    let rivals = candidates
+        .clone()
+        .filter(|&column| names[column].has(&USE_WORDS) || names[column].has(&MEMORY_WORDS));
+    first_unique_match(candidates, names, &tests)
         .filter(|_| rivals.count() <= 1)
         .map(|column| vec![column])
-        .ok_or_else(|| which(table, "memory use", "--column", others.into_iter()))
+        .ok_or_else(|| which_column_error(table, "memory use", "--column", others.into_iter()))
 }
 
-/// The one column that passes the first of `tests` that any passes.
-fn first_single(
+/// Finds the first of `tests` that any column passes, and returns that column if it is the only one.
+fn first_unique_match(
     columns: impl Iterator<Item = usize> + Clone,
     names: &[Name],
     tests: &[&dyn Fn(&Name) -> bool],
 ) -> Option<usize> {
     let test = tests.iter().find(|test| columns.clone().any(|column| test(&names[column])))?;
-    single(columns.filter(|&column| test(&names[column])))
+    only_one(columns.filter(|&column| test(&names[column])))
 }
 
-fn single(mut columns: impl Iterator<Item = usize>) -> Option<usize> {
+fn only_one(mut columns: impl Iterator<Item = usize>) -> Option<usize> {
     columns.next().filter(|_| columns.next().is_none())
 }
 
-fn which(
+fn which_column_error(
     table: &Table,
     what: &'static str,
     option: &'static str,
@@ -243,7 +258,8 @@ fn which(
 ) -> FormatError {
     // Prose, code and logs also split at commas, but have no column that holds only figures.
     let figure = |cell: &str| is_missing(cell) || starts_with_digit(cell);
-    let has_figures = |c| table.cells(c).all(figure) && !table.cells(c).all(is_missing);
+    let has_figures =
+        |column| table.cells(column).all(figure) && !table.cells(column).all(is_missing);
     if !(0..table.header().len()).any(has_figures) {
         return FormatError::Unknown;
     }
@@ -251,30 +267,34 @@ fn which(
     FormatError::WhichColumn { what, option, choices }
 }
 
-fn bytes(table: &Table, column: usize, unit: Option<f64>) -> Result<Vec<Option<f64>>, FormatError> {
+fn parse_sizes(
+    table: &Table,
+    column: usize,
+    unit: Option<f64>,
+) -> Result<Vec<Option<f64>>, FormatError> {
     // `top` prints KiB without a unit, and larger sizes with one.
     let sizes = || table.cells(column).filter(|cell| starts_with_digit(cell) && *cell != "0");
     let has_unit = |cell: &str| cell.ends_with(char::is_alphabetic);
-    let bare = unit.unwrap_or(1.0);
-    let factor = |unit: &str| if unit.is_empty() { Some(bare) } else { unit_bytes(unit) };
+    let default_unit = unit.unwrap_or(1.0);
+    let factor = |unit: &str| if unit.is_empty() { Some(default_unit) } else { unit_bytes(unit) };
     let mut values = table.quantities(column, "a size, such as 1048576 or 1.5 MiB", factor)?;
     if unit.is_none() && sizes().any(has_unit) && !sizes().all(has_unit) {
         let why =
             "only some sizes have a unit; put that of the others in its name, as in `RES (KiB)`";
         return Err(FormatError::Column { name: table.header()[column].clone(), why });
     }
-    // A size in a larger unit stands for whole bytes. A bare number is left as it is.
+    // A size with a unit is rounded to whole bytes. A number without one is left as it is.
     for (value, cell) in values.iter_mut().zip(table.cells(column)) {
         if has_unit(cell) {
             *value = value.map(f64::round_ties_even);
         }
-        // Scripts and the JVM write -1 for a failed reading, which would pass for the floor.
-        value.take_if(|value| *value == -bare);
+        // Scripts and the JVM write -1 for a failed reading, which would otherwise be taken for the floor.
+        value.take_if(|value| *value == -default_unit);
     }
     Ok(values)
 }
 
-/// A column such as `totalMemory` beside `usedMemory`, or one just called `limit`, that never changes.
+/// Finds the limit in a column such as `totalMemory` beside `usedMemory`, or one just called `limit`, if it is constant.
 fn limit_column(
     table: &Table,
     names: &[Name],
@@ -287,9 +307,10 @@ fn limit_column(
             || names[memory].0.contains(word)
     };
     let is_limit = |name: &Name| name.has(&LIMIT_WORDS) && name.0.iter().all(same_subject);
-    // One that says `max` or `unlimited` has no limit to give.
+    // A column whose cells say `max` or `unlimited` gives no limit.
     let has_sizes = |&column: &usize| first_cell(table, column).is_some_and(starts_with_digit);
-    let column = single((0..names.len()).filter(|&c| c != memory && is_limit(&names[c])));
+    let column =
+        only_one((0..names.len()).filter(|&column| column != memory && is_limit(&names[column])));
     let Some(column) = column.filter(has_sizes) else { return Ok(None) };
     // A runtime's "total heap" is only what it has taken so far.
     let grows = names[column].has(&["total"]) && names[column].has(&["heap"]);
@@ -300,13 +321,13 @@ fn limit_column(
         return Ok(None);
     }
     let unit = names[column].bytes_unit();
-    let values: Vec<f64> = bytes(table, column, unit)?.into_iter().flatten().collect();
+    let values: Vec<f64> = parse_sizes(table, column, unit)?.into_iter().flatten().collect();
     let constant = values.first().filter(|first| values.iter().all(|value| value == *first));
     let Some(constant) = constant else { return Ok(None) };
-    // A bare figure that would be too small in bytes has the unit of the memory beside it.
-    let bare = unit.is_none() && table.numbers(column).is_ok();
+    // A number without a unit that would be too small as bytes has the unit of the memory column.
+    let has_no_unit = unit.is_none() && table.numbers(column).is_ok();
     let too_small = series.samples().iter().all(|sample| sample.bytes > *constant);
-    let scale = names[memory].bytes_unit().filter(|_| bare && too_small).unwrap_or(1.0);
+    let scale = names[memory].bytes_unit().filter(|_| has_no_unit && too_small).unwrap_or(1.0);
     Ok(Limit::found(constant * scale, format!("column {}", table.header()[column])))
 }
 

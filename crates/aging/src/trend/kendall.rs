@@ -7,8 +7,11 @@ use rustfft::num_complex::Complex64;
 use serde::Serialize;
 use statrs::function::erf::erfc;
 
+use super::error::TrendError;
+use super::seasons::{Seasons, groups};
+use super::sen::Sen;
 use super::slopes::Slopes;
-use super::{Seasons, Sen, Ties, TrendError, groups, two_sided_z};
+use super::ties::{Ties, two_sided_z};
 use crate::{Sample, Series};
 
 /// Tests whether later samples tend to be higher, or lower, than earlier ones.
@@ -27,7 +30,7 @@ enum Variant {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Trend {
-    /// Rising pairs less falling ones. Pairs from one time count as neither.
+    /// The number of rising pairs minus that of falling ones. Pairs with the same time count as neither.
     pub s: i64,
     /// The variance of `s` without a trend. Hamed and Rao's correction can make it negative.
     pub variance: f64,
@@ -81,7 +84,7 @@ impl MannKendall {
         if slopes.count() == 0 {
             return Err(TrendError::NoPairs);
         }
-        let s = slopes.balance();
+        let s = slopes.kendall_s();
         let mut variance = groups.iter().map(|group| variance(group)).sum();
         if let Variant::HamedRao(lags) = self.0 {
             variance *= correction(series, lags.unwrap_or(usize::MAX))?;
@@ -98,11 +101,12 @@ fn variance(group: &[Sample]) -> f64 {
         + times.triples * values.triples / (9.0 * all.triples.max(1.0))
 }
 
-/// The number of samples over the number of independent ones that they are worth.
+/// Hamed and Rao's factor for the variance: the sample size divided by the effective sample size.
 fn correction(series: &Series, lags: usize) -> Result<f64, TrendError> {
     let slope = Sen::new().line(series)?.slope;
     let samples = series.samples();
-    let residual = |s: &Sample| s.bytes - (s.seconds - samples[0].seconds + 1.0) * slope;
+    let residual =
+        |sample: &Sample| sample.bytes - (sample.seconds - samples[0].seconds + 1.0) * slope;
     let covariances = autocovariances(&centred_ranks(samples.iter().map(residual)));
     let significant = two_sided_z(0.95) / (samples.len() as f64).sqrt();
     let triples = |lag: usize| Ties::of_size(samples.len() - lag).triples;
@@ -115,27 +119,31 @@ fn correction(series: &Series, lags: usize) -> Result<f64, TrendError> {
     Ok(1.0 + 2.0 * sum / triples(0).max(1.0))
 }
 
-/// Each value's rank less the mean rank. Equal values share the mean of their ranks.
+/// Each value's rank minus the mean rank. Equal values share the mean of their ranks.
 fn centred_ranks(values: impl Iterator<Item = f64>) -> Vec<f64> {
     let mut sorted: Vec<(usize, f64)> = values.enumerate().collect();
     sorted.sort_unstable_by(|a, b| a.1.total_cmp(&b.1));
     let mut ranks = vec![0.0; sorted.len()];
     let mut start = -(sorted.len() as f64) / 2.0;
     for run in sorted.chunk_by(|a, b| a.1 == b.1) {
-        run.iter().for_each(|&(index, _)| ranks[index] = start + run.len() as f64 / 2.0);
+        for &(index, _) in run {
+            ranks[index] = start + run.len() as f64 / 2.0;
+        }
         start += run.len() as f64;
     }
     ranks
 }
 
-/// The sums of products at each lag, up to a common factor.
+/// The autocovariance at each lag, up to a common factor, computed by FFT.
 fn autocovariances(values: &[f64]) -> Vec<f64> {
     let mut padded: Vec<Complex64> = values.iter().map(Complex64::from).collect();
     padded.resize((2 * values.len()).next_power_of_two(), Complex64::ZERO);
     let fft = FftPlannerScalar::new().plan_fft_forward(padded.len());
     fft.process(&mut padded);
     // The power spectrum is real and symmetric, so the forward transform also inverts it.
-    padded.iter_mut().for_each(|value| *value = value.norm_sqr().into());
+    for value in &mut padded {
+        *value = value.norm_sqr().into();
+    }
     fft.process(&mut padded);
     padded[..values.len()].iter().map(|value| value.re).collect()
 }

@@ -3,8 +3,10 @@
 use faultwise_core::InvalidSetting;
 use serde::Serialize;
 
+use super::error::TrendError;
+use super::seasons::{Seasons, groups};
 use super::slopes::Slopes;
-use super::{Seasons, Ties, TrendError, groups, two_sided_z};
+use super::ties::{Ties, two_sided_z};
 use crate::Series;
 use crate::series::median;
 
@@ -19,7 +21,7 @@ pub struct Sen {
 /// A straight line.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Line {
-    /// In bytes per second.
+    /// The slope, in bytes per second.
     pub slope: f64,
     /// The value at time 0.
     pub intercept: f64,
@@ -53,7 +55,7 @@ impl Sen {
 
     /// The lowest and highest slope at a `confidence` such as 0.95.
     ///
-    /// It assumes independent errors, and is far too narrow for samples that follow each other closely.
+    /// It assumes independent errors, and is far too narrow for autocorrelated samples.
     ///
     /// # Errors
     /// As for [`line`](Self::line).
@@ -67,8 +69,8 @@ impl Sen {
             .map(|group| Ties::of_group(group).map(Ties::variance))
             .map(|[all, times, values]| all - times - values)
             .sum();
-        let reach = two_sided_z(confidence) * variance.max(0.0).sqrt();
+        let half_width = two_sided_z(confidence) * variance.max(0.0).sqrt();
         let rank = |offset: f64| ((slopes.count() as f64 + offset) / 2.0).round_ties_even() as u64;
-        Ok(slopes.select([rank(-reach).saturating_sub(1), rank(reach).min(last)]))
+        Ok(slopes.select([rank(-half_width).saturating_sub(1), rank(half_width).min(last)]))
     }
 }

@@ -1,9 +1,10 @@
-//! The slopes between all pairs of samples, ranked without being listed.
+//! Selecting the k-th smallest of all pairwise slopes in O(n log n) expected time, without listing them
+//! (randomized slope selection, after Matoušek 1991 and Dillencourt, Mount and Netanyahu 1992).
 //!
-//! Order the samples by `y - slope * t`: the pairs that this order has the wrong way round are those
-//! with a lower slope. So one sort ranks a slope, and the pairs between two slopes are the inversions
-//! between two orders. Drawing from those narrows the range until it is small enough to list.
-//! Samples are held as integers, which makes every comparison exact, however many slopes tie.
+//! If the samples are sorted by `y - slope * t`, the inversions of that order are the pairs with a lower
+//! slope. So one sort gives the rank of a slope, and the pairs between two slopes are the inversions between
+//! two such orders, each a [`Cut`]. Sampling those pairs narrows the range until it is small enough to
+//! list. Samples are converted to integers, so that every comparison is exact, however many slopes tie.
 
 use std::cmp::Ordering;
 use std::ops::Range;
@@ -28,14 +29,14 @@ impl Slope {
     }
 }
 
-/// A place between two slopes: the order of the points there, and how many slopes are lower.
+/// A boundary between two slopes: the order of the points there, and the number of slopes below it.
 struct Cut {
     order: Vec<u32>,
     below: u64,
 }
 
-/// What a search for one rank ends with: some slopes, and the ranks that they have between them.
-enum Found {
+/// The slopes around a wanted rank, with their range of ranks: either one tied value, or a short list.
+enum SearchResult {
     Equal(Slope, Range<u64>),
     Listed(Vec<Slope>, Range<u64>),
 }
@@ -44,7 +45,7 @@ pub(super) struct Slopes {
     /// `(t, y)`, sorted within each group.
     points: Vec<(i64, i64)>,
     groups: Vec<Range<usize>>,
-    /// What a slope of the integers is multiplied by.
+    /// The factor that converts a slope of the scaled integers back to the original units.
     unit: f64,
     count: u64,
 }
@@ -54,9 +55,13 @@ impl Slopes {
     pub(super) fn within(groups: &[Vec<Sample>]) -> Self {
         let time_scale = scale(groups.iter().flatten().map(|sample| sample.seconds));
         let value_scale = scale(groups.iter().flatten().map(|sample| sample.bytes));
-        let point = |s: &Sample| ((s.seconds * time_scale) as i64, (s.bytes * value_scale) as i64);
+        let point = |sample: &Sample| {
+            ((sample.seconds * time_scale) as i64, (sample.bytes * value_scale) as i64)
+        };
         let pairs = |size: usize| size as u64 * (size as u64).saturating_sub(1) / 2;
-        let (mut points, mut ranges, mut count) = (Vec::new(), Vec::new(), 0);
+        let mut points = Vec::new();
+        let mut ranges = Vec::new();
+        let mut count = 0;
         for group in groups {
             let start = points.len();
             points.extend(group.iter().map(point));
@@ -72,8 +77,8 @@ impl Slopes {
         self.count
     }
 
-    /// Rising pairs less falling ones.
-    pub(super) fn balance(&self) -> i64 {
+    /// The number of rising pairs minus the number of falling ones.
+    pub(super) fn kendall_s(&self) -> i64 {
         let [before, after] = self.cuts_around(Slope { rise: 0, run: 1 });
         (self.count - after.below) as i64 - before.below as i64
     }
@@ -82,12 +87,12 @@ impl Slopes {
     pub(super) fn select<const N: usize>(&self, ranks: [u64; N]) -> [f64; N] {
         // The seed changes only how long the search takes.
         let mut rng = Seed::default().rng();
-        let mut found = Found::Listed(Vec::new(), 0..0);
+        let mut found = SearchResult::Listed(Vec::new(), 0..0);
         ranks.map(|rank| {
             let slope = loop {
                 match &mut found {
-                    Found::Equal(slope, ranks) if ranks.contains(&rank) => break *slope,
-                    Found::Listed(slopes, ranks) if ranks.contains(&rank) => {
+                    SearchResult::Equal(slope, ranks) if ranks.contains(&rank) => break *slope,
+                    SearchResult::Listed(slopes, ranks) if ranks.contains(&rank) => {
                         break nth(slopes, (rank - ranks.start) as usize);
                     }
                     _ => found = self.search(rank, &mut rng),
@@ -97,34 +102,37 @@ impl Slopes {
         })
     }
 
-    fn search(&self, rank: u64, rng: &mut Generator) -> Found {
+    fn search(&self, rank: u64, rng: &mut Generator) -> SearchResult {
         let size = self.points.len();
         let mut low = Cut { order: (0..size as u32).collect(), below: 0 };
         let mut high = Cut { order: low.order.clone(), below: self.count };
         for group in &self.groups {
-            self.latest_first(&mut high.order[group.clone()]);
+            self.reverse_by_time(&mut high.order[group.clone()]);
         }
         let draws = size.max(64);
         loop {
             let inside = high.below - low.below;
             if inside <= 6 * draws as u64 {
-                return Found::Listed(self.between(&low, &high, 0..inside), low.below..high.below);
+                return SearchResult::Listed(
+                    self.between(&low, &high, 0..inside),
+                    low.below..high.below,
+                );
             }
-            // One draw from each of equal stretches comes out sorted.
+            // Stratified sampling gives the numbers in ascending order, as `between` needs them.
             let stride = inside / draws as u64;
             let wanted = (0..inside / stride).map(|i| i * stride + rng.random_range(0..stride));
             let mut drawn = self.between(&low, &high, wanted);
             let centre = ((rank - low.below) / stride) as usize;
             let margin = drawn.len().isqrt();
-            for place in [centre.saturating_sub(margin), centre + margin] {
+            for position in [centre.saturating_sub(margin), centre + margin] {
                 let last = drawn.len() - 1;
-                let pivot = nth(&mut drawn, place.min(last));
+                let pivot = nth(&mut drawn, position.min(last));
                 let [before, after] = self.cuts_around(pivot);
                 if rank < before.below {
                     high = before;
                     break;
                 } else if rank < after.below {
-                    return Found::Equal(pivot, before.below..after.below);
+                    return SearchResult::Equal(pivot, before.below..after.below);
                 }
                 low = after;
             }
@@ -137,7 +145,7 @@ impl Slopes {
             i128::from(y) * i128::from(slope.run) - i128::from(t) * i128::from(slope.rise)
         };
         let heights: Vec<i128> = self.points.iter().map(height).collect();
-        // Sorting is quickest on one word: the height's leading bits, then the index.
+        // Sorting is fastest on single words, so each key packs the height's leading bits and the index.
         let index_bits = usize::BITS - heights.len().leading_zeros();
         let lowest = heights.iter().copied().min().unwrap_or(0);
         let range = heights.iter().map(|height| height.abs_diff(lowest)).max().unwrap_or(0);
@@ -147,7 +155,8 @@ impl Slopes {
         };
         let mut keys: Vec<u64> = heights.iter().enumerate().map(key).collect();
 
-        let (mut order, mut level) = (Vec::with_capacity(keys.len()), Vec::new());
+        let mut order = Vec::with_capacity(keys.len());
+        let mut tied_runs = Vec::new();
         for group in &self.groups {
             keys[group.clone()].sort_unstable();
             for close in keys[group.clone()].chunk_by(|a, b| a >> index_bits == b >> index_bits) {
@@ -157,7 +166,7 @@ impl Slopes {
                     order[start..].sort_by_key(|&index| heights[index as usize]);
                     let same = |a: &u32, b: &u32| heights[*a as usize] == heights[*b as usize];
                     for run in order[start..].chunk_by(same) {
-                        level.push(start..start + run.len());
+                        tied_runs.push(start..start + run.len());
                         start += run.len();
                     }
                 }
@@ -166,16 +175,17 @@ impl Slopes {
 
         let before = Cut { below: inversions::count(&order), order };
         let mut after = Cut { order: before.order.clone(), below: before.below };
-        for run in level {
-            after.below += self.latest_first(&mut after.order[run]);
+        for run in tied_runs {
+            after.below += self.reverse_by_time(&mut after.order[run]);
         }
         [before, after]
     }
 
     /// Reverses ascending indices, except among equal times, and counts the pairs that it swapped.
-    fn latest_first(&self, indices: &mut [u32]) -> u64 {
+    fn reverse_by_time(&self, indices: &mut [u32]) -> u64 {
         indices.reverse();
-        let (mut swapped, mut earlier) = (0, indices.len() as u64);
+        let mut swapped = 0;
+        let mut earlier = indices.len() as u64;
         let time = |index: &u32| self.points[*index as usize].0;
         for run in indices.chunk_by_mut(|a, b| time(a) == time(b)) {
             run.reverse();
@@ -187,15 +197,16 @@ impl Slopes {
 
     /// The `wanted` ones of the slopes between two cuts, under some fixed numbering.
     fn between(&self, low: &Cut, high: &Cut, wanted: impl Iterator<Item = u64>) -> Vec<Slope> {
-        let mut place = vec![0; self.points.len()];
-        for (position, &index) in low.order.iter().enumerate() {
-            place[index as usize] = position as u32;
+        let mut position = vec![0; self.points.len()];
+        for (rank, &index) in low.order.iter().enumerate() {
+            position[index as usize] = rank as u32;
         }
-        let permutation = high.order.iter().map(|&index| place[index as usize]).collect();
+        let permutation = high.order.iter().map(|&index| position[index as usize]).collect();
         let points: Vec<_> = low.order.iter().map(|&index| self.points[index as usize]).collect();
         let mut slopes = Vec::with_capacity(wanted.size_hint().0);
         inversions::pick(permutation, wanted, |later, earlier| {
-            let (later, earlier) = (points[later as usize], points[earlier as usize]);
+            let later = points[later as usize];
+            let earlier = points[earlier as usize];
             slopes.push(Slope { rise: later.1 - earlier.1, run: later.0 - earlier.0 });
         });
         slopes

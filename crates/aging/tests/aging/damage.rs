@@ -13,7 +13,8 @@ fn use_record(file: &[u8]) {
     let Ok(read) = Reader::new().parse(&String::from_utf8_lossy(file)) else { return };
     assert!(read.iter().any(|measured| !measured.series.samples().is_empty()));
     for measured in read {
-        let (series, limit) = (&measured.series, measured.limit.map(|limit| limit.bytes));
+        let series = &measured.series;
+        let limit = measured.limit.map(|limit| limit.bytes);
         let found = Check::new().limit(limit.unwrap_or(1e9)).assess(series).unwrap();
         assert!(!found.bytes_per_second.is_nan());
         assert!(
@@ -36,7 +37,7 @@ fn use_stored(file: &[u8]) {
 /// The first lines of each recorded format, and whole replies in JSON.
 fn records() -> Vec<String> {
     let mut paths: Vec<_> =
-        fixture("raw").read_dir().unwrap().map(|it| it.unwrap().path()).collect();
+        fixture("raw").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.sort();
     paths.extend(["recording-v1.csv", "bookshop.csv"].map(fixture));
     let start = |path| {

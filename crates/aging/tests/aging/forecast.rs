@@ -41,7 +41,8 @@ fn the_default_is_as_good_as_the_best_baseline() {
 #[test]
 fn autoregression_is_the_least_squares_fit() {
     let values = &recorded("runs/node_steady.csv").values()[..300];
-    let (lags, horizon) = (7, 5);
+    let lags = 7;
+    let horizon = 5;
     let design = |rows: usize| {
         Array2::from_shape_fn((rows, lags + 1), |(row, lag)| {
             if lag == lags { 1e5 } else { values[row + lag + 1] - values[row + lag] }
@@ -69,7 +70,8 @@ fn wave() -> Vec<f64> {
 fn conforms(
     learner: impl for<'a> Learner<Task<'a>, Model = Forecaster, Error = ForecastError> + Sync,
 ) {
-    let (values, spoilt) = (wave(), [f64::NAN; 120]);
+    let values = wave();
+    let spoilt = [f64::NAN; 120];
     let invalid = [
         Task::new(&[], 1),
         Task::new(&spoilt, 1),

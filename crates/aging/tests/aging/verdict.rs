@@ -38,8 +38,8 @@ fn plain_shapes_get_their_reasons() {
         (Reason::SlightCreep, &|x| 500.0 * (20.0 * x).min(1.0) + 12.0 * x),
         (Reason::RecentRise, &|x| if x < 0.9 { 100.0 } else { 200.0 }),
         (Reason::CollectionsOrRestarts, &|x| 100.0 + 300.0 * saw(x, 3.0)),
-        (Reason::SettlesInEachLife { lives: 3 }, &|x| 10.0 + 900.0 * saw(x, 3.0).min(0.1)),
-        (Reason::RisingInEachLife { lives: 3 }, &|x| {
+        (Reason::SettlesInEachRun { runs: 3 }, &|x| 10.0 + 900.0 * saw(x, 3.0).min(0.1)),
+        (Reason::RisingInEachRun { runs: 3 }, &|x| {
             10.0 + 900.0 * saw(x, 3.0).min(0.1) + 200.0 * saw(x, 3.0)
         }),
     ];
@@ -114,7 +114,8 @@ fn a_level_at_the_limit_is_never_healthy() {
 fn a_pause_with_little_room_is_unsure_and_keeps_its_time_left() {
     let paused = shaped(|x| 100.0 + 600.0 * x.min(0.5));
     let within = |limit: f64| Check::new().limit(limit).assess(&paused).unwrap();
-    let (roomy, tight) = (within(800e6), within(500e6));
+    let roomy = within(800e6);
+    let tight = within(500e6);
     assert_eq!((roomy.reason, roomy.exhaustion), (Reason::Settled, None));
     assert_eq!((tight.reason, tight.verdict), (Reason::LittleRoom, Verdict::Unsure));
     assert_eq!(tight.restart_now, Some(false));
@@ -184,7 +185,8 @@ fn scaling_a_recorded_run_scales_its_answers() {
     let index = std::fs::read_to_string(fixture("runs/index.csv")).unwrap();
     for row in index.lines().skip(1) {
         let cells: Vec<&str> = row.split(',').collect();
-        let (series, limit) = (recorded(&format!("runs/{}", cells[0])), cells[6].parse().unwrap());
+        let series = recorded(&format!("runs/{}", cells[0]));
+        let limit = cells[6].parse().unwrap();
         assert_scales(&series, limit, 3600.7, 0.013);
     }
 }

@@ -1,10 +1,10 @@
-//! What a column's name says.
+//! Interpreting the name of a column: whether it holds times or sizes, and in which unit.
 
 use crate::read::unit_bytes;
 
 pub(super) const TIME_WORDS: [&str; 9] =
     ["t", "ts", "time", "timestamp", "datetime", "date", "epoch", "elapsed", "uptime"];
-/// These take time, and do not tell it.
+/// A column with one of these words holds durations, not the times of samples.
 const DURATION_WORDS: [&str; 7] = ["response", "latency", "duration", "pause", "wait", "gc", "cpu"];
 pub(super) const USE_WORDS: [&str; 8] =
     ["used", "usage", "rss", "pss", "uss", "resident", "working", "memused"];
@@ -17,7 +17,7 @@ pub(super) struct Name(pub Vec<String>);
 
 impl Name {
     pub(super) fn of(name: &str) -> Self {
-        // sysstat runs the unit into the name, and its kB are KiB.
+        // sysstat writes the unit as a prefix, as in `kbmemused`, and means KiB by it.
         let name = name
             .to_lowercase()
             .strip_prefix("kbmem")
@@ -31,7 +31,7 @@ impl Name {
             spaced.push(letter);
         }
         let words = spaced.split(|c: char| !c.is_alphanumeric() && c != '%');
-        Self(words.filter(|word| !word.is_empty()).flat_map(apart).collect())
+        Self(words.filter(|word| !word.is_empty()).flat_map(split_compound).collect())
     }
 
     pub(super) fn has(&self, words: &[&str]) -> bool {
@@ -63,17 +63,17 @@ impl Name {
         self.has(&DURATION_WORDS)
     }
 
-    /// Whether it is of the memory that is not in use, which falls in a leak.
-    pub(super) fn is_spare(&self) -> bool {
-        let is_spare = |word: &str| word.ends_with("free") || word.contains("avail");
-        self.0.iter().any(|word| is_spare(word)) || self.has(&["remaining", "left", "unused"])
+    /// Whether it names free or available memory, which falls during a leak.
+    pub(super) fn is_free_memory(&self) -> bool {
+        let is_free_memory = |word: &str| word.ends_with("free") || word.contains("avail");
+        self.0.iter().any(|word| is_free_memory(word)) || self.has(&["remaining", "left", "unused"])
     }
 
     pub(super) fn is_time(&self) -> bool {
         self.has(&TIME_WORDS) || self.seconds_unit().is_some()
     }
 
-    /// Whether it cannot be the use of something else.
+    /// Whether it can only mean memory. A name such as `gpu_usage` may mean something else.
     pub(super) fn is_surely_memory(&self) -> bool {
         let is_vague = |word: &String| ["used", "usage"].contains(&word.as_str());
         let rest = Self(self.0.iter().filter(|word| !is_vague(word)).cloned().collect());
@@ -98,12 +98,14 @@ pub(super) fn unit_seconds(unit: &str) -> Option<f64> {
     }
 }
 
-/// Parts a word such as `rssmb` or `heapusedkb` into its subjects and its unit.
-fn apart(word: &str) -> Vec<String> {
+/// Splits a word such as `rssmb` or `heapusedkb` into its subjects and its unit.
+fn split_compound(word: &str) -> Vec<String> {
     let word = word.to_lowercase();
     let subjects = || USE_WORDS.iter().chain(&MEMORY_WORDS).chain(&["time", "elapsed"]).copied();
-    let (mut parts, mut rest) = (Vec::new(), &*word);
-    while let Some(subject) = subjects().find(|it| rest.starts_with(it)).filter(|_| parts.len() < 2)
+    let mut parts = Vec::new();
+    let mut rest = &*word;
+    while let Some(subject) =
+        subjects().find(|subject| rest.starts_with(subject)).filter(|_| parts.len() < 2)
     {
         parts.push(subject.to_owned());
         rest = &rest[subject.len()..];

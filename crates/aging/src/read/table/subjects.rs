@@ -1,5 +1,5 @@
-//! Tables whose rows take turns among several processes. Read as one series, their floor would be
-//! that of the smallest process, and hide a leak in any other.
+//! Splitting a table whose rows are about several subjects, such as processes, pods or runs. Read as one
+//! series, its floor would be that of the smallest subject, which would hide a leak in any other.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -14,7 +14,7 @@ const SUBJECT_WORDS: [&str; 24] = [
     "instance", "node", "host", "hostname", "server", "machine", "job", "shard", "replica", "target",
     "series", "metric", "run",
 ];
-/// Rows in no order have shorter stretches than this in which the time rises.
+/// If times rise for fewer rows than this on average, the rows are merely unsorted.
 pub(super) const MIN_ROWS_OF_A_RUN: usize = 10;
 
 /// The rows of each subject, by its label. A table about one subject has the empty label.
@@ -25,7 +25,8 @@ pub(super) fn rows(
     measured: &[usize],
 ) -> BTreeMap<String, Vec<usize>> {
     let columns = (0..names.len()).filter(|column| !measured.contains(column));
-    let columns = columns.filter(|&column| tells_apart(table, column, &names[column], times));
+    let columns =
+        columns.filter(|&column| identifies_subjects(table, column, &names[column], times));
     let columns: Vec<Vec<&str>> = columns.map(|column| table.cells(column).collect()).collect();
     if columns.is_empty() {
         return runs(table, times).unwrap_or([(String::new(), (0..times.len()).collect())].into());
@@ -38,64 +39,67 @@ pub(super) fn rows(
     rows
 }
 
-/// The stretches of a table whose times start again, as when runs are appended to one file.
+/// Splits a table where its times start again, as when runs are appended to one file.
 fn runs(table: &Table, times: &[Option<f64>]) -> Option<BTreeMap<String, Vec<usize>>> {
     let timed: Vec<(f64, usize)> =
         times.iter().zip(0..).filter_map(|(time, row)| Some(((*time)?, row))).collect();
     let runs: Vec<_> = timed.chunk_by(|a, b| a.0 <= b.0).collect();
-    let same = |a, b| (0..table.header().len()).all(|at| table.cell(a, at) == table.cell(b, at));
-    // Exports that overlap have the same rows there.
-    let passes_again = |pair: &[&[(f64, usize)]]| {
+    let same = |a, b| {
+        (0..table.header().len()).all(|column| table.cell(a, column) == table.cell(b, column))
+    };
+    // Two overlapping exports of one run also repeat times, but then they repeat whole rows.
+    let repeats_the_times = |pair: &[&[(f64, usize)]]| {
         let (earlier, (time, row)) = (pair[0], pair[1][pair[1].len() / 2]);
-        let there = earlier.partition_point(|other| other.0 < time);
-        there > 0
-            && !earlier[there..].iter().any(|other| other.0 == time && same(other.1, row))
+        let position = earlier.partition_point(|other| other.0 < time);
+        position > 0
+            && !earlier[position..].iter().any(|other| other.0 == time && same(other.1, row))
             && pair[1][0].0 < earlier[earlier.len() / 2].0
     };
     let are_runs = runs.len() > 1
         && runs.len() * MIN_ROWS_OF_A_RUN <= timed.len()
-        && runs.windows(2).all(passes_again);
+        && runs.windows(2).all(repeats_the_times);
     let digits = runs.len().to_string().len();
     let labelled = runs.iter().zip(1..).map(|(run, number): (_, usize)| {
-        (format!("run {number:0digits$}"), run.iter().map(|it| it.1).collect())
+        (format!("run {number:0digits$}"), run.iter().map(|&(_, row)| row).collect())
     });
     are_runs.then(|| labelled.collect())
 }
 
-fn tells_apart(table: &Table, column: usize, name: &Name, times: &[Option<f64>]) -> bool {
+fn identifies_subjects(table: &Table, column: usize, name: &Name, times: &[Option<f64>]) -> bool {
     let has_words =
         first_cell(table, column).is_some_and(|cell| cell.starts_with(char::is_alphabetic));
-    // The figures under `tests_run` or `rps_target` are amounts.
+    // Numbers under a name such as `tests_run` or `rps_target` are amounts, not labels.
     let has_amounts = || {
         !name.has(&["pid", "id"])
             && (name.0.len() > 1 || name.has(&["target"]))
             && table.numbers(column).is_ok()
     };
     let named =
-        name.0.last().is_some_and(|it| SUBJECT_WORDS.contains(&it.as_str())) && !has_amounts();
+        name.0.last().is_some_and(|word| SUBJECT_WORDS.contains(&word.as_str())) && !has_amounts();
     let labelled =
         || table.cells(column).zip(times).filter_map(|(cell, time)| Some((cell, (*time)?)));
-    // Without such a name, only times that come again can show subjects.
+    // Without such a name, the only evidence of several subjects is a time that occurs twice.
     if !named && times.iter().flatten().is_sorted_by(|a, b| a < b) {
         return false;
     }
-    let mut lives = BTreeMap::new();
+    let mut lifetimes = BTreeMap::new();
     for (cell, time) in labelled() {
-        let (start, end) = lives.entry(cell).or_insert((time, time));
-        (*start, *end) = (time.min(*start), time.max(*end));
+        let (start, end) = lifetimes.entry(cell).or_insert((time, time));
+        *start = time.min(*start);
+        *end = time.max(*end);
     }
     // Subjects that follow one another, as after a restart, make one series.
-    let mut lives: Vec<(f64, f64)> = lives.into_values().collect();
-    lives.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
-    if lives.windows(2).all(|pair| pair[0].1 <= pair[1].0) {
+    let mut lifetimes: Vec<(f64, f64)> = lifetimes.into_values().collect();
+    lifetimes.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
+    if lifetimes.windows(2).all(|pair| pair[0].1 <= pair[1].0) {
         return false;
     }
-    // Other labels may be a state or a phase, unless they are what parts the rows of each time.
+    // Other labels may be a state or a phase, unless they distinguish the rows that share a time.
     named || {
         let pairs: HashSet<_> = labelled().map(|(cell, time)| (cell, time.to_bits())).collect();
         let instants: HashSet<_> = pairs.iter().map(|pair| pair.1).collect();
         // Numbers may be measurements, which have many more values than a time has rows.
-        let are_labels = has_words || lives.len() * instants.len() <= 2 * pairs.len();
+        let are_labels = has_words || lifetimes.len() * instants.len() <= 2 * pairs.len();
         are_labels && pairs.len() == labelled().count() && 2 * pairs.len() > 3 * instants.len()
     }
 }

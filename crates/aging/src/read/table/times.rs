@@ -1,4 +1,4 @@
-//! A table's times, in seconds.
+//! Converting a table's column of times to seconds.
 
 use faultwise_io::table::Table;
 use faultwise_io::time::spreadsheet_date;
@@ -8,8 +8,8 @@ use super::name::{Name, unit_seconds};
 use crate::read::FormatError;
 use crate::series::median;
 
-/// As in `1/2/24`. Less is a weekday, or the number of a day.
-const SHORTEST_DATE: usize = 6;
+/// The shortest date is like `1/2/24`. Anything shorter is a weekday, or the number of a day.
+const MIN_DATE_LENGTH: usize = 6;
 
 /// The times in `column`. A date's hour, minute and second may have a column each.
 pub(super) fn seconds(
@@ -17,11 +17,11 @@ pub(super) fn seconds(
     names: &[Name],
     column: usize,
 ) -> Result<Vec<Option<f64>>, FormatError> {
-    let mut times = own_seconds(table, names, column)?;
-    if names[column].has(&["date", "day"]) && !table.cells(column).any(|it| it.contains(':')) {
+    let mut times = column_seconds(table, names, column)?;
+    if names[column].has(&["date", "day"]) && !table.cells(column).any(|cell| cell.contains(':')) {
         for (part, unit) in [("hour", 3600.0), ("minute", 60.0), ("second", 1.0)] {
-            let Some(at) = names.iter().position(|name| name.0 == [part]) else { break };
-            let Ok(counts) = table.numbers(at) else { break };
+            let Some(part_column) = names.iter().position(|name| name.0 == [part]) else { break };
+            let Ok(counts) = table.numbers(part_column) else { break };
             for (time, count) in times.iter_mut().zip(counts) {
                 *time = time.zip(count).map(|(time, count)| time + unit * count);
             }
@@ -30,25 +30,26 @@ pub(super) fn seconds(
     Ok(times)
 }
 
-fn own_seconds(
+fn column_seconds(
     table: &Table,
     names: &[Name],
     column: usize,
 ) -> Result<Vec<Option<f64>>, FormatError> {
-    let (name, first) = (&names[column], first_cell(table, column).unwrap_or(""));
+    let name = &names[column];
+    let first = first_cell(table, column).unwrap_or("");
     let parts = first.split(|c: char| !c.is_ascii_digit()).filter(|part| !part.is_empty()).count();
     if parts == 2 && first.contains(':') && name.has(&["elapsed", "uptime"]) {
         let why =
             "its times may be hours and minutes, or minutes and seconds; save them as seconds";
         return Err(FormatError::Column { name: table.header()[column].clone(), why });
     }
-    let is_date = |&c: &usize| {
-        c != column
-            && (names[c].starts_with(&["date"]) || names[c].starts_with(&["day"]))
-            && first_cell(table, c).is_some_and(|cell| {
+    let is_date = |&other: &usize| {
+        other != column
+            && (names[other].starts_with(&["date"]) || names[other].starts_with(&["day"]))
+            && first_cell(table, other).is_some_and(|cell| {
                 !cell.contains(':')
-                    && cell.len() >= SHORTEST_DATE
-                    && cell.contains(|it: char| it.is_ascii_digit())
+                    && cell.len() >= MIN_DATE_LENGTH
+                    && cell.contains(|c: char| c.is_ascii_digit())
             })
     };
     if let Some(date) = (0..names.len()).find(is_date)
@@ -74,13 +75,15 @@ fn own_seconds(
             table.numbers(column)?
         });
     };
-    let unit = name.seconds_unit().unwrap_or_else(|| unnamed_unit(&numbers, name));
-    numbers.iter_mut().flatten().for_each(|number| *number *= unit);
+    let unit = name.seconds_unit().unwrap_or_else(|| infer_unit(&numbers, name));
+    for number in numbers.iter_mut().flatten() {
+        *number *= unit;
+    }
     Ok(numbers)
 }
 
-/// Unix times show their unit by their size, and so do a spreadsheet's days since 1900.
-fn unnamed_unit(times: &[Option<f64>], name: &Name) -> f64 {
+/// Infers the seconds per unit from the magnitude of Unix times, or of a spreadsheet's days since 1900.
+fn infer_unit(times: &[Option<f64>], name: &Name) -> f64 {
     let times: Vec<f64> = times.iter().flatten().copied().collect();
     let this_century = times.len() > 1 && times.iter().all(|&day| spreadsheet_date(day).is_some());
     let step = || median(times.windows(2).map(|pair| (pair[1] - pair[0]).abs()));

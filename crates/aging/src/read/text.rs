@@ -1,4 +1,4 @@
-//! What the readers of tools' printed output share.
+//! Helpers for the readers of the text that jstat, sysstat and the JVM print.
 
 use super::{FormatError, unit_bytes};
 
@@ -12,19 +12,19 @@ pub(super) fn number(text: &str) -> Option<f64> {
     text.parse().or_else(|_| text.replace(',', ".").parse()).ok().filter(|n: &f64| n.is_finite())
 }
 
-/// The bytes in a size such as `24.5M`, or `bare` times a size without a unit.
-pub(super) fn size(text: &str, bare: f64) -> Option<f64> {
+/// The bytes in a size such as `24.5M`. A size without a unit is multiplied by `default_unit`.
+pub(super) fn size(text: &str, default_unit: f64) -> Option<f64> {
     let digits = text.trim_end_matches(char::is_alphabetic);
     let unit = &text[digits.len()..];
-    Some(number(digits)? * if unit.is_empty() { bare } else { unit_bytes(unit)? })
+    Some(number(digits)? * if unit.is_empty() { default_unit } else { unit_bytes(unit)? })
 }
 
 pub(super) fn bad_line(line: usize, text: &str, expected: &'static str) -> FormatError {
     FormatError::Line { line, text: faultwise_io::excerpt(text.trim()), expected }
 }
 
-/// The text without a last line that was cut off, as when the tool still writes or was killed.
-pub(super) fn whole_rows(text: &str) -> &str {
+/// The text without a last line that was cut off, as when the tool is still writing or was killed.
+pub(super) fn without_cut_off_row(text: &str) -> &str {
     let Some((before, last)) = text.rsplit_once(['\n', '\r']) else { return text };
     let previous = before.trim_end().rsplit(['\n', '\r']).next().unwrap_or("");
     if last.split_whitespace().count() < previous.split_whitespace().count() {

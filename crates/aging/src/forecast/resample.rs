@@ -1,0 +1,49 @@
+//! Resampling a series at equal steps of time.
+
+use crate::Sample;
+use crate::series::{median, span};
+
+/// A longer series is resampled at wider steps.
+const MAX_STEPS: usize = 20_000;
+/// A time between samples that is this many times the usual one is a gap.
+const GAP_FACTOR: f64 = 10.0;
+
+pub(super) struct Resampled {
+    /// Each value is that of the nearest sample, since interpolation would invent values during a collection.
+    pub values: Vec<f64>,
+    pub step_seconds: f64,
+    /// Whether each value is near a real sample, and not in a gap.
+    measured: Vec<bool>,
+}
+
+impl Resampled {
+    /// The samples must not all have the same time.
+    pub(super) fn of(samples: &[Sample]) -> Self {
+        let count = (samples.len() - 1).min(MAX_STEPS);
+        let seconds = span(samples) / count as f64;
+        let usual = median(samples.windows(2).map(span).filter(|&time| time > 0.0));
+        let max_distance = (GAP_FACTOR * usual).max(seconds) / 2.0;
+        let nearest = |index: usize| {
+            let time = samples[0].seconds + index as f64 * seconds;
+            let next = samples.partition_point(|sample| sample.seconds <= time);
+            let before = samples[next - 1];
+            let after = samples[next.min(samples.len() - 1)];
+            let near = if time - before.seconds <= after.seconds - time { before } else { after };
+            (near.bytes, (near.seconds - time).abs() <= max_distance)
+        };
+        let (values, measured) = (0..=count).map(nearest).unzip();
+        Self { values, step_seconds: seconds, measured }
+    }
+
+    /// Keeps those `errors` for the last values where neither the forecast's origin nor its target is in a
+    /// gap. A filled gap is flat, and would make any forecaster look good.
+    pub(super) fn outside_gaps(&self, errors: Vec<f64>, horizon: usize) -> Vec<f64> {
+        let targets = self.values.len() - errors.len()..;
+        let is_measured = |target: usize| self.measured[target] && self.measured[target - horizon];
+        targets
+            .zip(errors)
+            .filter(|&(target, _)| is_measured(target))
+            .map(|(_, error)| error)
+            .collect()
+    }
+}
