@@ -7,7 +7,7 @@ use faultwise_benches::{arguments, least_time, report};
 
 const PERIOD: usize = 120;
 
-/// As in pymannkendall, each test comes with Sen's line, and rows stand for time.
+/// As in pymannkendall, each test also fits Sen's line, and the row number is the time.
 fn by_rows(values: &[f64], test: MannKendall, sen: Sen) -> Result<f64, Box<dyn std::error::Error>> {
     let rows = Series::evenly_spaced(values.iter().copied())?;
     std::hint::black_box(sen.line(&rows)?);
@@ -25,7 +25,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         return Ok(());
     };
     let series = Reader::new().open(file)?.remove(0).series;
-    let (values, period) = (series.values(), PERIOD as f64);
+    let values = series.values();
+    let period = PERIOD as f64;
     let (seconds, quality) = least_time(|| match case.as_str() {
         "original" => by_rows(&values, MannKendall::new(), Sen::new()),
         "hamed_rao" => by_rows(&values, MannKendall::hamed_rao(None), Sen::new()),

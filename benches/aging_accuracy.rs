@@ -14,7 +14,7 @@ use faultwise_io::table::Table;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// The shares of the time from onset to death at which the time left is asked for.
-const CUTS: [f64; 5] = [0.4, 0.5, 0.6, 0.7, 0.8];
+const QUERY_POINTS: [f64; 5] = [0.4, 0.5, 0.6, 0.7, 0.8];
 
 struct Run {
     name: String,
@@ -41,7 +41,8 @@ fn load(folder: &Path) -> Result<Vec<Run>> {
         Ok(Table::parse(&faultwise_io::Input::open(folder.join(name))?.into_text()?)?)
     };
     let numbers = |table: &Table, name| table.numbers(table.column(name)?);
-    let (index, truth) = (table("index.csv")?, table("truth.csv")?);
+    let index = table("index.csv")?;
+    let truth = table("truth.csv")?;
     let onsets: Vec<_> =
         truth.cells(truth.column("file")?).zip(numbers(&truth, "onset")?).collect();
     let [leaks, limits, deaths] = [
@@ -75,21 +76,22 @@ struct Report {
 
 impl Report {
     fn detection(&mut self, runs: &[Run], percent: usize) -> Result<()> {
-        let mut said = Vec::new();
+        let mut verdicts = Vec::new();
         for run in runs {
             let prefix = run.series.prefix(run.series.samples().len() * percent / 100);
             let Assessment { verdict, reason, .. } = Check::new().assess(&prefix)?;
-            if percent == 100 && verdict != if run.leaks { Verdict::Leak } else { Verdict::Healthy }
-            {
+            let expected = if run.leaks { Verdict::Leak } else { Verdict::Healthy };
+            if percent == 100 && verdict != expected {
                 self.misses.push(format!("{}: {verdict}, {reason:?}", run.name));
             }
-            said.push((run.leaks, verdict));
+            verdicts.push((run.leaks, verdict));
         }
         let counts = |leaks| {
             [Verdict::Leak, Verdict::Unsure, Verdict::Healthy]
-                .map(|verdict| said.iter().filter(|&&case| case == (leaks, verdict)).count())
+                .map(|verdict| verdicts.iter().filter(|&&case| case == (leaks, verdict)).count())
         };
-        let (leaking, others) = (counts(true), counts(false));
+        let leaking = counts(true);
+        let others = counts(false);
         let f1 = share(2 * leaking[0], leaking[0] + others[0] + leaking.iter().sum::<usize>());
         self.figures.push(format!(
             "first {percent}%: F1 {f1:.3}; [leak, unsure, healthy] of leaks {leaking:?}, of others {others:?}"
@@ -98,10 +100,12 @@ impl Report {
     }
 
     fn exhaustion(&mut self, runs: &[Run]) -> Result<()> {
-        let (mut errors, mut widths, mut covered) = (Vec::new(), Vec::new(), 0);
+        let mut errors = Vec::new();
+        let mut widths = Vec::new();
+        let mut covered = 0;
         for (run, death) in runs.iter().filter_map(|run| Some((run, run.death?))) {
-            for cut in CUTS {
-                let prefix = run.until(run.onset + cut * (death - run.onset));
+            for point in QUERY_POINTS {
+                let prefix = run.until(run.onset + point * (death - run.onset));
                 let truth = death - prefix.samples().last().ok_or("an empty prefix")?.seconds;
                 let answer = run.with_limit(&prefix)?.exhaustion;
                 errors.push(answer.map_or(f64::INFINITY, |a| (a.seconds - truth).abs() / truth));
@@ -120,7 +124,8 @@ impl Report {
     }
 
     fn restarts(&mut self, runs: &[Run]) -> Result<()> {
-        let (mut used, mut needless) = (Vec::new(), 0);
+        let mut lifetime_used = Vec::new();
+        let mut needless = 0;
         for run in runs.iter().filter(|run| !run.leaks || run.death.is_some()) {
             let end = run.series.samples().last().map_or(0.0, |sample| sample.seconds);
             let mut advised = None;
@@ -131,7 +136,7 @@ impl Report {
                 }
             }
             match (advised, run.death.filter(|_| run.leaks)) {
-                (Some(now), Some(death)) if now <= death - 5.0 => used.push(now / death),
+                (Some(now), Some(death)) if now <= death - 5.0 => lifetime_used.push(now / death),
                 (_, Some(_)) => self.misses.push(format!("{}: not restarted in time", run.name)),
                 (Some(now), None) => {
                     needless += 1;
@@ -142,9 +147,9 @@ impl Report {
         }
         self.figures.push(format!(
             "restarts: {} of {} saved, median life used {:.2}, {needless} of {} needless",
-            used.len(),
+            lifetime_used.len(),
             runs.iter().filter(|run| run.death.is_some()).count(),
-            median(&mut used),
+            median(&mut lifetime_used),
             runs.iter().filter(|run| !run.leaks).count(),
         ));
         Ok(())
@@ -168,13 +173,19 @@ fn score(title: &str, runs: &[Run], with_misses: bool) -> Result<()> {
     report.exhaustion(runs)?;
     report.restarts(runs)?;
     println!("{title}: {} runs", runs.len());
-    report.figures.iter().for_each(|line| println!("  {line}"));
-    report.misses.iter().filter(|_| with_misses).for_each(|line| println!("    {line}"));
+    for line in &report.figures {
+        println!("  {line}");
+    }
+    if with_misses {
+        for line in &report.misses {
+            println!("    {line}");
+        }
+    }
     Ok(())
 }
 
 fn main() -> Result<()> {
-    // Cargo starts a benchmark in its package's folder; paths are meant from the workspace's.
+    // Cargo starts a benchmark in its package's folder; paths are relative to the workspace.
     let root = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("..");
     let (flags, mut folders): (Vec<_>, Vec<_>) =
         faultwise_benches::arguments().into_iter().partition(|argument| argument == "--misses");

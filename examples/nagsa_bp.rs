@@ -3,8 +3,8 @@
 //!
 //!     cargo run --release --example nagsa_bp
 //!
-//! `--data` takes any file that `faultwise aging check` reads. Its first series is taken to be evenly
-//! spaced, and is cut as in the paper: 49% to train, the rest to test. `docs/nagsa-bp.md` discusses
+//! `--data` takes any file that `faultwise aging check` reads. Its first series is treated as evenly
+//! spaced, and is split as in the paper: 49% to train, the rest to test. `docs/nagsa-bp.md` discusses
 //! the results.
 
 use std::fmt::Write;
@@ -23,7 +23,8 @@ use faultwise_report::{Cell, LineChart, Series, Table};
 use rayon::prelude::*;
 
 /// The paper trains on 7,000 of its 14,281 samples.
-const TRAINING: (usize, usize) = (7000, 14_281);
+const PAPER_TRAINING_SAMPLES: usize = 7000;
+const PAPER_SAMPLES: usize = 14_281;
 const MIB: f64 = 1_048_576.0;
 
 /// Reproduces NAGSA-BP's table of errors and its figures 3 and 4
@@ -34,7 +35,7 @@ struct Arguments {
     /// How many samples ahead to forecast
     #[arg(long, value_name = "N", default_value_t = 1)]
     horizon: usize,
-    /// The most iterations of Levenberg-Marquardt
+    /// The maximum number of Levenberg-Marquardt iterations
     #[arg(long, value_name = "N", default_value_t = 100)]
     epochs: usize,
 }
@@ -45,7 +46,7 @@ enum Method {
     Backtest,
 }
 
-/// A row of the table.
+/// A forecasting method in the comparison, which is one row of the table.
 struct Contender {
     name: &'static str,
     method: Method,
@@ -88,7 +89,7 @@ impl Method {
 struct Trial {
     seed: u64,
     model: String,
-    /// The forecast less the truth, for each test sample.
+    /// The forecast minus the true value, for each test sample.
     errors: Vec<f64>,
     mse: f64,
     mae: f64,
@@ -96,7 +97,8 @@ struct Trial {
 
 impl Trial {
     fn run(method: &Method, task: &Task<'_>, values: &[f64], seed: u64) -> Result<Self> {
-        let (model, first) = (method.fit(task, seed)?, task.values.len());
+        let model = method.fit(task, seed)?;
+        let first = task.values.len();
         let forecasts = model.replay(values, first)?;
         let errors: Vec<f64> = forecasts.iter().zip(&values[first..]).map(|(a, b)| a - b).collect();
         let mean = |size: fn(f64) -> f64| {
@@ -141,12 +143,17 @@ fn run(arguments: &Arguments) -> Result<String> {
     let input = Input::open(&path)?.on_note(|note| eprintln!("note: {note}"));
     let values = Reader::new().read(input)?.remove(0).series.values();
     let out = arguments.options.out_folder("nagsa_bp")?;
-    let task = Task::new(&values[..values.len() * TRAINING.0 / TRAINING.1], arguments.horizon);
+    let task = Task::new(
+        &values[..values.len() * PAPER_TRAINING_SAMPLES / PAPER_SAMPLES],
+        arguments.horizon,
+    );
     let seeds = u64::from(arguments.options.seeds.unwrap_or(11));
 
     let contenders = contenders(arguments.epochs);
-    let (bar, done, total) = (progress_bar(), AtomicU64::new(0), seeds * contenders.len() as u64);
-    let try_out = |contender: Contender| {
+    let bar = progress_bar();
+    let done = AtomicU64::new(0);
+    let total = seeds * contenders.len() as u64;
+    let run_trials = |contender: Contender| {
         let trial = |seed| {
             let trial = Trial::run(&contender.method, &task, &values, seed);
             _ = bar.report(&Progress::new(
@@ -161,7 +168,7 @@ fn run(arguments: &Arguments) -> Result<String> {
         trials.sort_by(|a, b| a.mse.total_cmp(&b.mse));
         Ok(Outcome { contender, trials })
     };
-    let outcomes: Vec<Outcome> = contenders.into_iter().map(try_out).collect::<Result<_>>()?;
+    let outcomes: Vec<Outcome> = contenders.into_iter().map(run_trials).collect::<Result<_>>()?;
 
     let table = summary(&outcomes);
     out.csv("table.csv", &table)?;
@@ -182,7 +189,8 @@ fn summary(outcomes: &[Outcome]) -> Table<'static> {
     let mut table =
         Table::new(["method", "paper's MSE", "median MSE", "best", "worst", "RMSE", "MAE"]);
     for outcome @ Outcome { contender, trials } in outcomes {
-        let (median, worst) = (outcome.median(), &trials[trials.len() - 1]);
+        let median = outcome.median();
+        let worst = &trials[trials.len() - 1];
         let ours = [median.mse, trials[0].mse, worst.mse, median.mse.sqrt(), median.mae].map(Some);
         let figures = [contender.published].into_iter().chain(ours);
         let cells = figures.map(|figure| Cell::from(figure.map(|figure| format!("{figure:.2e}"))));
@@ -213,7 +221,8 @@ fn runs(outcomes: &[Outcome], task: &Task<'_>, epochs: usize) -> Table<'static> 
     table
 }
 
-/// NAGSA-BP against each rival: the ratio of their errors, and how often luck decides.
+/// Compares NAGSA-BP with each other method: the ratio of their median errors, and the share of
+/// pairs of seeds in which NAGSA-BP has the lower error.
 fn claims(outcomes: &[Outcome]) -> Result<String> {
     let (nagsa, rivals) = outcomes.split_first().context("there are no methods")?;
     let mut table =
@@ -241,7 +250,7 @@ fn claims(outcomes: &[Outcome]) -> Result<String> {
     Ok(text)
 }
 
-/// The paper's four methods and persistence, each with its median seed.
+/// Plots the paper's four methods and persistence, each with the seed of its median error.
 fn draw_figures(outcomes: &[Outcome], values: &[f64], first: usize, out: &OutFolder) -> Result<()> {
     let in_mib = |series: &mut dyn Iterator<Item = f64>| -> Vec<(f64, f64)> {
         (first..).zip(series).map(|(sample, bytes)| (sample as f64, bytes / MIB)).collect()
@@ -249,17 +258,18 @@ fn draw_figures(outcomes: &[Outcome], values: &[f64], first: usize, out: &OutFol
     let mut forecasts =
         LineChart::new("Figure 3: forecasts of the test samples", "Sample", "Heap (MiB)");
     let mut errors =
-        LineChart::new("Figure 4: their errors", "Sample", "Forecast less truth (MiB)");
+        LineChart::new("Figure 4: their errors", "Sample", "Forecast minus truth (MiB)");
     for outcome in outcomes {
-        let (Contender { name, method, published }, misses) =
-            (&outcome.contender, &outcome.median().errors);
+        let Contender { name, method, published } = &outcome.contender;
+        let median_errors = &outcome.median().errors;
         if published.is_some() {
             let mut forecast =
-                values[first..].iter().zip(misses).map(|(truth, error)| truth + error);
+                values[first..].iter().zip(median_errors).map(|(truth, error)| truth + error);
             forecasts = forecasts.series(Series::line(*name, in_mib(&mut forecast)).thin());
         }
         if published.is_some() || matches!(method, Method::Persistence) {
-            errors = errors.series(Series::line(*name, in_mib(&mut misses.iter().copied())).thin());
+            errors = errors
+                .series(Series::line(*name, in_mib(&mut median_errors.iter().copied())).thin());
         }
     }
     let truth = Series::line("truth", in_mib(&mut values[first..].iter().copied())).thin();

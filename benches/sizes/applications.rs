@@ -66,7 +66,8 @@ pub(crate) const CALLS: &[(&str, usize, Call)] = &[
         for _ in 0..trials {
             let options = [(); 3].map(|()| rng.random_range(0..7_u8));
             let crash = rng.random_bool(0.05 + 0.04 * f64::from(options[1]));
-            log.push(options.map(|it| it.to_string()), [crash.to_string()]).expect("it fits");
+            log.push(options.map(|option| option.to_string()), [crash.to_string()])
+                .expect("it fits");
         }
         Box::new(move || Ok(Explain::new("crash=true".parse()?).fit(&log)?.hits.expected.value))
     }),
@@ -80,7 +81,8 @@ pub(crate) const CALLS: &[(&str, usize, Call)] = &[
 fn locate(method: Method, tests: usize, lines: usize) -> Box<dyn Fn() -> Outcome> {
     use faultwise_faultloc::Outcome::{Failed, Passed};
 
-    let (mut spectrum, mut rng) = (Spectrum::new(), Seed(2).rng());
+    let mut spectrum = Spectrum::new();
+    let mut rng = Seed(2).rng();
     for line in 0..lines {
         spectrum.add_element(format!("f{}.c:{}", line / 400, line % 400 + 1)).expect("it fits");
     }
@@ -103,9 +105,11 @@ fn locate(method: Method, tests: usize, lines: usize) -> Box<dyn Fn() -> Outcome
 fn history(builds: usize, tests: usize, renamed: bool) -> History {
     use faultwise_testselect::Outcome::{Failed, Passed};
 
-    let (mut history, mut rng) = (History::new(), Seed(4).rng());
+    let mut history = History::new();
+    let mut rng = Seed(4).rng();
     for build in 0..builds {
-        let (unit, breaks) = (rng.random_range(0..tests), rng.random_bool(0.3));
+        let unit = rng.random_range(0..tests);
+        let breaks = rng.random_bool(0.3);
         let result = |test: usize| {
             let case = test + if renamed { build * tests } else { 0 };
             let name = format!("tests/part{}/test_unit{}.py::case[{case}]", test / 100, test / 10);
@@ -127,7 +131,8 @@ fn replay(history: History) -> Box<dyn Fn() -> Outcome> {
 
 /// CSV in which every other column depends on the one before it.
 fn values(rows: usize, columns: usize) -> String {
-    let (mut rng, mut last) = (Seed(6).rng(), 0);
+    let mut rng = Seed(6).rng();
+    let mut last = 0;
     let mut lines = vec![Vec::from_iter((0..columns).map(|at| format!("c{at}"))).join(",")];
     for _ in 0..rows {
         let cell = |at: usize| {

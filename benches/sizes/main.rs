@@ -22,7 +22,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let word = arguments().pop().unwrap_or_default();
     let calls = [numeric::CALLS, networks::CALLS, applications::CALLS].concat();
     println!("call,size,ms,result");
-    for (name, usual, call) in calls.iter().filter(|it| word == "tiny" || it.0.contains(&word)) {
+    for (name, usual, call) in
+        calls.iter().filter(|(name, ..)| word == "tiny" || name.contains(&word))
+    {
         let sizes = [usual / 100, *usual, usual * 10];
         for size in sizes.into_iter().take(if word == "tiny" { 1 } else { 3 }) {
             let (seconds, result) = least_time(call(size));

@@ -39,7 +39,9 @@ pub(crate) const CALLS: &[(&str, usize, Call)] = &[
     }),
     ("Lbfgs: variables", 10_000, |variables| {
         let chain = |x: &[f64], slopes: &mut [f64]| {
-            slopes.iter_mut().zip(x).for_each(|(slope, x)| *slope = x - 1.0);
+            for (slope, x) in slopes.iter_mut().zip(x) {
+                *slope = x - 1.0;
+            }
             let value: f64 = slopes.iter().map(|slope| slope * slope).sum();
             (1..x.len()).fold(value / 2.0, |value, at| {
                 let step = x[at] - x[at - 1] - (at as f64).sin();
@@ -103,7 +105,7 @@ pub(crate) const CALLS: &[(&str, usize, Call)] = &[
         let (x, y) = table(rows, 17);
         let data = Dataset::new(x, y.mapv(|y| y > 0.0));
         Box::new(move || {
-            Ok(Svc::new().fit(&data)?.predict(&data.inputs)?.iter().filter(|&&it| it).count()
+            Ok(Svc::new().fit(&data)?.predict(&data.inputs)?.iter().filter(|&&label| label).count()
                 as f64)
         })
     }),

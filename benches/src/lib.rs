@@ -7,7 +7,7 @@ use cpu_time::ProcessTime;
 const BUDGET_SECONDS: f64 = 2.0;
 const MAX_CALLS: usize = 20;
 
-/// The least CPU time of up to 20 calls, or of as many as two seconds allow, and the last result.
+/// The minimum CPU time of up to 20 calls, or of as many as two seconds allow, and the last result.
 pub fn least_time<T>(mut work: impl FnMut() -> T) -> (f64, T) {
     let mut times = Vec::new();
     loop {
@@ -20,7 +20,7 @@ pub fn least_time<T>(mut work: impl FnMut() -> T) -> (f64, T) {
     }
 }
 
-/// The program's arguments, less the flag that `cargo bench` adds.
+/// The program's arguments, without the flag that `cargo bench` adds.
 pub fn arguments() -> Vec<String> {
     std::env::args().skip(1).filter(|argument| argument != "--bench").collect()
 }

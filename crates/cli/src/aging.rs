@@ -1,4 +1,4 @@
-//! `faultwise aging`
+//! `faultwise aging`: the subcommands, and the options that they share.
 
 mod chart;
 mod check;
@@ -47,17 +47,18 @@ pub(crate) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
     }
 }
 
-/// The result of `work` for each series, or the error of the first that fails.
-fn each_series<T: Send>(
+/// Runs `work` on each series in parallel. Returns the results in order, or the first error.
+fn map_series<T: Send>(
     all: Vec<Measured>,
     monitor: &dyn Monitor,
     work: impl Fn(Measured) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
-    let (total, done) = (all.len() as u64, AtomicU64::new(0));
+    let total = all.len() as u64;
+    let done = AtomicU64::new(0);
     if total == 1 {
         return all.into_iter().map(work).collect();
     }
-    let counted = |measured| {
+    let work_with_progress = |measured| {
         _ = monitor.report(&Progress::new(
             "series",
             done.fetch_add(1, Ordering::Relaxed),
@@ -65,31 +66,34 @@ fn each_series<T: Send>(
         ));
         work(measured)
     };
-    faultwise_core::all_or_first_error(all.into_par_iter().map(counted))
+    faultwise_core::all_or_first_error(all.into_par_iter().map(work_with_progress))
 }
 
 /// Which columns of a table to read.
 #[derive(Debug, clap::Args)]
-struct Columns {
-    /// A table's column of memory use, if its name does not tell. May be given several times
+struct ColumnOptions {
+    /// A table's column of memory use, if it is not recognized by its name. May be repeated
     #[arg(long, value_name = "NAME")]
     column: Vec<String>,
-    /// A table's column of times, if its name does not tell
+    /// A table's column of times, if it is not recognized by its name
     #[arg(long, value_name = "NAME")]
     time_column: Option<String>,
 }
 
-impl Columns {
+impl ColumnOptions {
     fn reader(&self) -> Reader {
-        let reader = self.column.iter().fold(Reader::new(), Reader::column);
-        self.time_column.iter().fold(reader, Reader::time_column)
+        let mut reader = self.column.iter().fold(Reader::new(), Reader::column);
+        if let Some(name) = &self.time_column {
+            reader = reader.time_column(name);
+        }
+        reader
     }
 }
 
-/// What `check` and `watch` both take.
+/// The options that `check` and `watch` share.
 #[derive(Debug, clap::Args)]
-struct Judging {
-    /// The most memory that may be used, by the same measure as the samples, such as 512MiB
+struct VerdictOptions {
+    /// The maximum memory use, measured in the same way as the samples, such as 512MiB
     #[arg(long, value_name = "SIZE", value_parser = units::parse_size)]
     limit: Option<f64>,
     /// Also advise a restart if memory may run out within this time, such as 1h
@@ -103,7 +107,7 @@ struct Judging {
     html: Option<PathBuf>,
 }
 
-impl Judging {
+impl VerdictOptions {
     /// The user's limit, or else the one that was `found`.
     fn limit_or(&self, found: Option<Limit>) -> Option<Limit> {
         self.limit.map(|bytes| Limit { bytes, source: "--limit".into() }).or(found)
@@ -114,7 +118,8 @@ impl Judging {
         Check::new().limit(limit.map(|limit| limit.bytes)).notice(notice)
     }
 
-    fn conclude(&self, findings: &Findings, console: &Console) -> Result<Status> {
+    /// Prints the findings, writes the page if asked, and returns the exit status.
+    fn report(&self, findings: &Findings, console: &Console) -> Result<Status> {
         console.answer(findings)?;
         if let Some(path) = &self.html {
             console.save_page(path, &findings.page()?)?;

@@ -1,4 +1,4 @@
-//! Where results, remarks and errors go.
+//! Prints results to standard output, and remarks and errors to standard error.
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
@@ -16,13 +16,13 @@ use serde::Serialize;
 use crate::output::{self, FileKind};
 use crate::progress::{ProgressBar, StatusLine};
 
-/// For the answer itself: `{STRONG}text{STRONG:#}`.
+/// Bold text for the main result, used as `{STRONG}text{STRONG:#}`.
 pub(crate) const STRONG: Style = Style::new().bold();
-const ALARM: Style = AnsiColor::Red.on_default().bold();
+const ERROR: Style = AnsiColor::Red.on_default().bold();
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Format {
-    /// For a person
+    /// Readable text
     #[default]
     Text,
     /// One JSON document
@@ -33,11 +33,11 @@ pub(crate) enum Format {
 
 /// A command's result in each [`Format`]. Its JSON is what it serializes to.
 pub(crate) trait Answer: Serialize {
-    /// The answer first, in a screenful. Styles are dropped where they are not wanted, and text from
-    /// the user's files must go through a `Table` or [`printable`].
+    /// Writes about a screenful of text, with the main result first. The console strips styles if
+    /// needed. Text from the user's files must go through a `Table` or [`printable`].
     fn text(&self, out: &mut dyn Write) -> io::Result<()>;
 
-    /// The main table.
+    /// Writes the main table as CSV.
     fn csv(&self, out: &mut dyn Write) -> io::Result<()>;
 }
 
@@ -76,7 +76,10 @@ impl Console {
                 out.write_all(&text)
             }
             Format::Json => {
-                answer.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, Inert))?;
+                answer.serialize(&mut serde_json::Serializer::with_formatter(
+                    &mut *out,
+                    TerminalSafeJson,
+                ))?;
                 writeln!(out)
             }
             Format::Csv => answer.csv(out),
@@ -92,7 +95,8 @@ impl Console {
         }
     }
 
-    /// Prints a file's content: as it is into a pipe, and as mere text on a terminal.
+    /// Prints a file's content: unchanged into a pipe, and with control characters escaped on a
+    /// terminal.
     pub(crate) fn print_file(
         &self,
         fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
@@ -103,7 +107,10 @@ impl Console {
             }
             let mut content = Vec::new();
             fill(&mut content)?;
-            shown(&String::from_utf8_lossy(&content)).try_for_each(|line| writeln!(out, "{line}"))
+            for line in printable_lines(&String::from_utf8_lossy(&content)) {
+                writeln!(out, "{line}")?;
+            }
+            Ok(())
         })
     }
 
@@ -149,34 +156,39 @@ impl Console {
         Ok(Input::open(path)?.on_note(|note| self.remark(format_args!("note: {note}"))))
     }
 
-    /// A monitor for long work. Its bar gives way to the spinner when it is dropped.
+    /// A monitor for long work. When it is dropped, the spinner replaces its bar.
     pub(crate) fn progress(&self) -> ProgressBar {
         ProgressBar(self.line.clone())
     }
 
-    /// Says something beside the result, in one line.
+    /// Prints one line to standard error, unless `--quiet` was given.
     pub(crate) fn remark(&self, text: impl Display) {
         if !self.quiet {
-            self.say(format_args!("{}", printable(&text.to_string())));
+            self.print_to_stderr(format_args!("{}", printable(&text.to_string())));
         }
     }
 
-    /// Says that the result is not what was asked for, even under `--quiet`.
+    /// Prints a warning, even under `--quiet`.
     pub(crate) fn warning(&self, text: impl Display) {
-        self.say(format_args!("{STRONG}warning:{STRONG:#} {}", printable(&text.to_string())));
+        self.print_to_stderr(format_args!(
+            "{STRONG}warning:{STRONG:#} {}",
+            printable(&text.to_string())
+        ));
     }
 
-    /// Passes on what another program said, to explain an error.
+    /// Prints another program's output to standard error, to explain an error.
     pub(crate) fn relay(&self, output: &str) {
-        shown(&anstream::adapter::strip_str(output).to_string()).for_each(|line| self.say(line));
+        for line in printable_lines(&anstream::adapter::strip_str(output).to_string()) {
+            self.print_to_stderr(line);
+        }
     }
 
     pub(crate) fn error(&self, error: &anyhow::Error) {
         let message = format!("{error:#}");
-        self.say(format_args!("{ALARM}error:{ALARM:#} {}", printable(&message)));
+        self.print_to_stderr(format_args!("{ERROR}error:{ERROR:#} {}", printable(&message)));
     }
 
-    fn say(&self, line: impl Display) {
+    fn print_to_stderr(&self, line: impl Display) {
         // There is nowhere left to report that standard error is closed.
         _ = self.line.paused(|| writeln!(anstream::stderr(), "{line}"));
     }
@@ -188,29 +200,33 @@ impl Drop for Console {
     }
 }
 
-/// The lines of `text`, with nothing in them that would steer a terminal.
-fn shown(text: &str) -> impl Iterator<Item = String> {
+/// The lines of `text`, with terminal control characters escaped.
+fn printable_lines(text: &str) -> impl Iterator<Item = String> {
     text.lines().map(|line| printable(&line.replace('\t', "    ")).into_owned())
 }
 
 type Out = BufWriter<io::StdoutLock<'static>>;
 
-/// JSON that also escapes what would steer a terminal, which the standard does not require.
-struct Inert;
+/// A JSON formatter that also escapes the terminal control characters that JSON allows unescaped.
+struct TerminalSafeJson;
 
-impl serde_json::ser::Formatter for Inert {
+impl serde_json::ser::Formatter for TerminalSafeJson {
     fn write_string_fragment<W: ?Sized + Write>(
         &mut self,
         out: &mut W,
         text: &str,
     ) -> io::Result<()> {
-        let is_inert = |text: &str| printable(text).len() == text.len();
-        if is_inert(text) {
+        let is_printable = |text: &str| printable(text).len() == text.len();
+        if is_printable(text) {
             return out.write_all(text.as_bytes());
         }
-        text.chars().try_for_each(|letter| match is_inert(&letter.to_string()) {
-            true => write!(out, "{letter}"),
-            false => write!(out, "\\u{:04x}", u32::from(letter)),
-        })
+        for character in text.chars() {
+            if is_printable(&character.to_string()) {
+                write!(out, "{character}")?;
+            } else {
+                write!(out, "\\u{:04x}", u32::from(character))?;
+            }
+        }
+        Ok(())
     }
 }

@@ -29,7 +29,8 @@ use faultwise_report::printable;
 
 use crate::console::{Console, Format};
 
-/// Learns from what tests and running programs leave behind.
+/// Fault localization, test selection, leak detection, invariants, fuzzing analysis, SVMs and
+/// Bayesian networks
 #[derive(Debug, Parser)]
 #[command(version, max_term_width = 100, after_help = EXAMPLE)]
 struct Cli {
@@ -74,14 +75,14 @@ struct Common {
     quiet: bool,
 }
 
-/// How a command ends. An error ends it as `BadInput`.
+/// The exit status of a command. Any error gives `BadInput`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Status {
     Done = 0,
     Failed = 1,
     BadInput = 2,
     Undecided = 3,
-    /// As shells report a Ctrl-C.
+    /// The status that shells report after Ctrl-C.
     Interrupted = 130,
 }
 
@@ -89,7 +90,7 @@ fn main() -> ExitCode {
     let is_plain = |word: OsString| matches!(printable(&word.to_string_lossy()), Cow::Borrowed(_));
     let cli = match Cli::try_parse_from(svm::split_class_weights(std::env::args_os())) {
         Ok(cli) => cli,
-        // clap repeats an argument as it is, with whatever in it would steer a terminal.
+        // clap echoes a bad argument unescaped, so control characters would reach the terminal.
         Err(error) if error.use_stderr() && !std::env::args_os().all(is_plain) => {
             Console::new(Format::Text, true).relay(&error.to_string());
             return ExitCode::from(Status::BadInput as u8);

@@ -1,4 +1,4 @@
-//! The line that shows that a command is at work: a library's reports as a bar, or else a spinner.
+//! The status line: a progress bar while a library reports progress, and otherwise a spinner.
 
 use std::io::{self, IsTerminal};
 use std::ops::ControlFlow;
@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 use faultwise_core::{Monitor, Progress};
 use indicatif::{ProgressFinish, ProgressStyle};
 
-/// The time between two drawings. Work that ends sooner shows nothing.
-const PATIENCE: Duration = Duration::from_millis(200);
+/// The time between redraws. Work that ends sooner shows nothing.
+const REDRAW_INTERVAL: Duration = Duration::from_millis(200);
 
 /// Draws on standard error, and only if that is a terminal.
 #[derive(Clone, Debug)]
@@ -18,23 +18,33 @@ pub(crate) struct StatusLine(Option<Arc<Mutex<State>>>);
 
 #[derive(Debug, Default)]
 struct State {
-    /// What was last reported: the unit, how many are done, and of how many.
-    counts: Option<(String, u64, Option<u64>)>,
+    /// The last report, or `None` while the spinner is shown.
+    counts: Option<Counts>,
     /// Dropping it clears the line.
     drawn: Option<indicatif::ProgressBar>,
     /// How many callers need the terminal for themselves.
     pauses: usize,
 }
 
+#[derive(Clone, Debug, Default)]
+struct Counts {
+    unit: String,
+    done: u64,
+    total: Option<u64>,
+}
+
 impl StatusLine {
-    pub(crate) fn new(wanted: bool) -> Self {
-        let line = Self((wanted && io::stderr().is_terminal()).then(Arc::default));
+    pub(crate) fn new(enabled: bool) -> Self {
+        let line = Self((enabled && io::stderr().is_terminal()).then(Arc::default));
         if line.0.is_some() {
-            let (line, start) = (line.clone(), Instant::now());
+            let line = line.clone();
+            let start = Instant::now();
             thread::spawn(move || {
                 loop {
-                    thread::sleep(PATIENCE);
-                    line.state().iter_mut().for_each(|state| state.draw(start.elapsed()));
+                    thread::sleep(REDRAW_INTERVAL);
+                    if let Some(mut state) = line.state() {
+                        state.draw(start.elapsed());
+                    }
                 }
             });
         }
@@ -45,11 +55,13 @@ impl StatusLine {
     pub(crate) fn paused<T>(&self, print: impl FnOnce() -> T) -> T {
         self.hide();
         let result = print();
-        self.state().iter_mut().for_each(|state| state.pauses -= 1);
+        if let Some(mut state) = self.state() {
+            state.pauses -= 1;
+        }
         result
     }
 
-    /// Clears the line for good.
+    /// Clears the line and stops drawing it.
     pub(crate) fn hide(&self) {
         if let Some(mut state) = self.state() {
             state.pauses += 1;
@@ -68,15 +80,17 @@ impl State {
             return;
         }
         let template = match self.counts {
-            Some((.., Some(_))) => "{bar:30} {human_pos}/{human_len} {msg}, {elapsed}",
-            Some((.., None)) => "{spinner} {human_pos} {msg}, {elapsed}",
+            Some(Counts { total: Some(_), .. }) => {
+                "{bar:30} {human_pos}/{human_len} {msg}, {elapsed}"
+            }
+            Some(_) => "{spinner} {human_pos} {msg}, {elapsed}",
             None => "{spinner} working, {elapsed}",
         };
         let bar = self.drawn.get_or_insert_with(|| {
             let bar = indicatif::ProgressBar::no_length();
             bar.with_elapsed(elapsed).with_finish(ProgressFinish::AndClear)
         });
-        let (unit, done, total) = self.counts.clone().unwrap_or_default();
+        let Counts { unit, done, total } = self.counts.clone().unwrap_or_default();
         bar.set_style(ProgressStyle::with_template(template).expect("the template is valid"));
         let bar = bar.clone().with_message(unit);
         bar.update(|state| {
@@ -92,11 +106,12 @@ pub(crate) struct ProgressBar(pub(crate) StatusLine);
 
 impl Monitor for ProgressBar {
     fn report(&self, progress: &Progress<'_>) -> ControlFlow<()> {
-        // The work does not wait for a drawing, or for another thread's report.
+        // `try_lock` keeps the work from waiting for a redraw or for another thread's report.
         if let Some(Ok(mut state)) = self.0.0.as_ref().map(|state| state.try_lock()) {
-            let (unit, done, total) = state.counts.get_or_insert_default();
-            progress.unit.clone_into(unit);
-            (*done, *total) = (progress.done, progress.total);
+            let counts = state.counts.get_or_insert_default();
+            progress.unit.clone_into(&mut counts.unit);
+            counts.done = progress.done;
+            counts.total = progress.total;
         }
         ControlFlow::Continue(())
     }
@@ -104,6 +119,8 @@ impl Monitor for ProgressBar {
 
 impl Drop for ProgressBar {
     fn drop(&mut self) {
-        self.0.state().iter_mut().for_each(|state| state.counts = None);
+        if let Some(mut state) = self.0.state() {
+            state.counts = None;
+        }
     }
 }

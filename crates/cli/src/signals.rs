@@ -1,4 +1,5 @@
-//! Hearing Ctrl-C and its kin. Our children have process groups of their own, so it is for us to end them.
+//! Catches Ctrl-C and other termination signals. Child processes run in their own process groups
+//! and do not receive these signals, so the command must stay alive to stop them.
 
 use std::io;
 use std::sync::Arc;
@@ -7,27 +8,31 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use signal_hook::{consts, flag};
 
 pub(crate) struct Interruptions {
-    heard: Arc<AtomicBool>,
+    received: Arc<AtomicBool>,
+    /// Once set, a signal ends the process as it normally would.
     fatal: Arc<AtomicBool>,
 }
 
 impl Interruptions {
     pub(crate) fn catch() -> io::Result<Self> {
-        let (heard, fatal) = (Arc::default(), Arc::default());
+        let received = Arc::default();
+        let fatal = Arc::default();
         let catch = |signal| {
             flag::register_conditional_default(signal, Arc::clone(&fatal))?;
-            flag::register(signal, Arc::clone(&heard)).map(drop)
+            flag::register(signal, Arc::clone(&received)).map(drop)
         };
-        consts::TERM_SIGNALS.iter().copied().try_for_each(catch)?;
+        for &signal in consts::TERM_SIGNALS {
+            catch(signal)?;
+        }
         #[cfg(unix)]
-        if !outlives_its_terminal() {
+        if !ignores_hangup() {
             catch(consts::SIGHUP)?;
         }
-        Ok(Self { heard, fatal })
+        Ok(Self { received, fatal })
     }
 
     pub(crate) fn any(&self) -> bool {
-        self.heard.load(Ordering::Relaxed)
+        self.received.load(Ordering::Relaxed)
     }
 
     /// Lets further signals end the process again, and says whether there was one.
@@ -38,16 +43,18 @@ impl Interruptions {
     }
 }
 
-/// Whether we were started as `nohup` does it. Only Linux tells; elsewhere, having no terminal stands for it.
+/// Whether the process was started with SIGHUP ignored, as under `nohup`. Only Linux reports this,
+/// so elsewhere it is assumed whenever no terminal is attached.
 #[cfg(unix)]
-fn outlives_its_terminal() -> bool {
+fn ignores_hangup() -> bool {
     use io::IsTerminal;
 
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     let ignored = status
         .lines()
         .find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
-    ignored.map_or(!io::stdout().is_terminal() && !io::stderr().is_terminal(), |mask| {
-        mask >> (consts::SIGHUP - 1) & 1 == 1
-    })
+    match ignored {
+        Some(mask) => mask >> (consts::SIGHUP - 1) & 1 == 1,
+        None => !io::stdout().is_terminal() && !io::stderr().is_terminal(),
+    }
 }

@@ -1,11 +1,11 @@
-//! Sizes and times, as people type and read them.
+//! Parses and formats sizes and durations with units, such as `512MiB` and `10m`.
 
 use std::time::Duration;
 
 use faultwise_aging::read::unit_bytes;
 use jiff::{Span, SpanRelativeTo};
 
-/// Names with their size, smallest first.
+/// The name and size of each unit, smallest first.
 type Units = [(&'static str, f64)];
 
 const MIB: f64 = 1024.0 * 1024.0;
@@ -17,35 +17,37 @@ const TIMES: &Units =
 pub(crate) fn parse_size(text: &str) -> Result<f64, &'static str> {
     let digits = text.trim_end_matches(char::is_alphabetic);
     let size = decimal(digits.trim()).zip(unit_bytes(&text[digits.len()..]));
-    let bytes = size.map(|(number, unit)| number * unit).filter(|b| *b > 0.0 && b.is_finite());
+    let bytes =
+        size.map(|(number, unit)| number * unit).filter(|bytes| *bytes > 0.0 && bytes.is_finite());
     bytes.ok_or("expected a positive size, such as 512MiB, 2G or 1048576")
 }
 
-/// A number with a decimal point or comma. A comma before three digits may part thousands instead.
+/// Parses a number with a decimal point or comma. A comma before exactly three digits is refused,
+/// because it could be a thousands separator.
 pub(crate) fn decimal(text: &str) -> Option<f64> {
-    let is_clear = text.rsplit_once(',').is_none_or(|(_, digits)| digits.len() != 3);
-    text.replace(',', ".").parse().ok().filter(|_| is_clear)
+    let is_unambiguous = text.rsplit_once(',').is_none_or(|(_, digits)| digits.len() != 3);
+    if is_unambiguous { text.replace(',', ".").parse().ok() } else { None }
 }
 
 pub(crate) fn parse_time(text: &str) -> Result<Duration, &'static str> {
-    let spelled = || {
+    let with_unit = || {
         let span: Span = text.parse().ok()?;
         Some(span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?.as_secs_f64())
     };
-    let seconds = text.parse().ok().or_else(spelled).filter(|seconds| *seconds > 0.0);
+    let seconds = text.parse().ok().or_else(with_unit).filter(|seconds| *seconds > 0.0);
     let time = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     time.ok_or("expected a positive time, such as 250ms, 10m or 2d")
 }
 
 pub(crate) fn size_unit(bytes: f64) -> (&'static str, f64) {
-    largest_within(SIZES, bytes)
+    largest_unit_within(SIZES, bytes)
 }
 
 pub(crate) fn time_unit(seconds: f64) -> (&'static str, f64) {
-    largest_within(TIMES, seconds / 2.0)
+    largest_unit_within(TIMES, seconds / 2.0)
 }
 
-fn largest_within(units: &Units, amount: f64) -> (&'static str, f64) {
+fn largest_unit_within(units: &Units, amount: f64) -> (&'static str, f64) {
     units.iter().copied().rfind(|(_, size)| *size <= amount.abs()).unwrap_or(units[0])
 }
 
@@ -60,12 +62,14 @@ pub(crate) fn time(seconds: f64) -> String {
 /// Growth per minute, hour or day, whichever suits a record that spans `seconds`.
 pub(crate) fn rate(bytes_per_second: f64, seconds: f64) -> String {
     let periods = [("a second", 1.0), ("a minute", 60.0), ("an hour", 3600.0), ("a day", 86_400.0)];
-    let (name, period) = largest_within(&periods, seconds);
+    let (name, period) = largest_unit_within(&periods, seconds);
     format!("{} {name}", size(bytes_per_second * period))
 }
 
+/// Formats `amount` in the given unit, to three significant digits.
 fn three_digits(amount: f64, (name, size): (&str, f64)) -> String {
     let number = amount / size;
     let rounded: f64 = format!("{number:.2e}").parse().unwrap_or(number);
+    // Adding zero turns -0 into 0.
     format!("{} {name}", rounded + 0.0)
 }

@@ -1,4 +1,4 @@
-//! Damaged files are refused, or else can be used.
+//! A damaged file must either be refused or give a result that can be used without a panic.
 
 use faultwise_aging::forecast::{Forecaster, Method};
 use faultwise_aging::read::Reader;
@@ -59,12 +59,12 @@ proptest! {
     #![proptest_config(seeded(2000))]
 
     #[test]
-    fn a_record(file in damaged(records())) {
+    fn a_damaged_file_is_refused_or_usable(file in damaged(records())) {
         use_record(&file);
     }
 
     #[test]
-    fn a_stored_forecaster(file in damaged(stored())) {
+    fn a_damaged_forecaster_is_refused_or_usable(file in damaged(stored())) {
         use_stored(&file);
     }
 }

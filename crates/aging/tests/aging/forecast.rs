@@ -105,7 +105,7 @@ fn every_forecaster_keeps_the_contract_of_a_learner() {
 }
 
 #[test]
-fn each_start_gives_its_own_net() {
+fn each_initialization_gives_a_different_net() {
     let starts = [
         Network::bp(),
         Network::ga_bp(),

@@ -1,4 +1,4 @@
-//! The crate against reference answers, brute force, recorded runs and its own laws.
+//! Tests the crate against reference answers, brute force and recorded runs, and checks its properties.
 
 mod damage;
 mod forecast;

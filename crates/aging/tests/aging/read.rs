@@ -109,7 +109,7 @@ fn rotated_gc_logs_may_be_joined_in_any_order() {
 }
 
 #[test]
-fn other_reports_of_sar_and_a_cut_off_row_are_passed_over() {
+fn other_reports_of_sar_and_a_cut_off_row_are_skipped() {
     let text = "Linux 6.1 (vm) \t01/02/27 \t_x86_64_\t(2 CPU)\n\n\
                 10:00:00 CPU %user %nice\n10:00:01 all 1.0 2.0\n\n\
                 10:00:00 kbmemfree kbmemused %memused\n10:00:01 5 1 10.00\n\
@@ -204,7 +204,7 @@ fn numbered_processes_and_appended_runs_are_series_of_their_own() {
 }
 
 #[test]
-fn amounts_hours_and_dates_part_no_series() {
+fn amounts_hours_and_dates_do_not_split_a_series() {
     let lengths = |header: &str, row: &dyn Fn(usize) -> String| -> Vec<_> {
         let rows: String = (0..48).map(|at| format!("{},{}\n", row(at), 900 + at)).collect();
         let read = Reader::new().parse(&format!("{header},rss_mb\n{rows}")).unwrap();
@@ -220,7 +220,7 @@ fn amounts_hours_and_dates_part_no_series() {
 }
 
 #[test]
-fn a_limit_column_is_in_the_unit_that_fits_and_a_peak_is_no_limit() {
+fn a_limit_column_gets_the_unit_that_fits_and_a_peak_is_not_a_limit() {
     let limit = |text| Reader::new().parse(text).unwrap().remove(0).limit.map(|l| l.bytes);
     assert_eq!(limit("time,used_mib,limit\n0,1,8\n1,2,8\n"), Some(8.0 * MIB));
     assert_eq!(limit("time,used_mib,limit\n0,1,8388608\n1,2,8388608\n"), Some(8.0 * MIB));
@@ -247,7 +247,7 @@ fn a_column_that_would_be_misread_is_refused() {
 }
 
 #[test]
-fn a_doubtful_column_or_format_is_an_error_that_names_the_choices() {
+fn an_ambiguous_column_or_format_is_an_error_that_names_the_choices() {
     let text = "time,rss,heap\n0,1,2\n1,3,4\n";
     let message = Reader::new().parse(text).unwrap_err().to_string();
     assert!(message.contains(r#"["rss", "heap"] with --column"#), "{message}");
@@ -310,7 +310,7 @@ fn the_table_of_sadf_may_be_saved_again() {
 }
 
 #[test]
-fn the_restarts_and_comments_of_sadf_are_no_rows() {
+fn sadf_restarts_and_comments_are_not_rows() {
     let text = std::fs::read_to_string(fixture("raw/sadf_d.csv")).unwrap();
     let mut lines: Vec<&str> = text.lines().collect();
     let events = ["vm;-1;2027-01-02 08:38:07 UTC;LINUX-RESTART\t(2 CPU)", lines[0]];

@@ -88,7 +88,7 @@ fn statistics_by_time_match_scipy() {
 }
 
 #[test]
-fn a_cycle_alone_is_no_seasonal_trend() {
+fn a_cycle_alone_is_not_a_seasonal_trend() {
     let times = (0..2000).map(|i| f64::from(i) * 0.37);
     let series = Series::new(times.map(|t| (t, (t % 400.0 / 50.0).floor()))).unwrap();
     assert!(MannKendall::new().test(&series).unwrap().p().unwrap() < 1e-6);

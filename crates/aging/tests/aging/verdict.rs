@@ -11,7 +11,7 @@ fn assess(series: &Series) -> Assessment {
     Check::new().assess(series).unwrap()
 }
 
-/// 600 samples, a second apart, of a function of the share of the record that has passed.
+/// 600 samples, a second apart, of a function whose argument runs from 0 to 1.
 fn shaped(megabytes: impl Fn(f64) -> f64) -> Series {
     Series::evenly_spaced((0..600).map(|second| 1e6 * megabytes(f64::from(second) / 600.0)))
         .unwrap()
@@ -22,7 +22,7 @@ fn changed(series: &Series, change: impl Fn(f64, f64) -> Option<(f64, f64)>) -> 
 }
 
 #[test]
-fn plain_shapes_get_their_reasons() {
+fn simple_shapes_get_the_expected_reasons() {
     let saw = |x: f64, teeth: f64| (x * teeth + 1e-9).fract();
     let cases: [(Reason, &dyn Fn(f64) -> f64); 15] = [
         (Reason::Flat, &|_| 100.0),
@@ -66,7 +66,7 @@ fn simulated_processes_are_mostly_decided_and_rarely_misjudged() {
 }
 
 #[test]
-fn noise_alone_is_not_told_as_a_step() {
+fn noise_alone_is_not_reported_as_a_step() {
     for seed in 0..30 {
         let noise = |index: u64| {
             500.0
@@ -146,7 +146,7 @@ fn gaps_glitches_and_a_shutdown_hide_no_leak() {
 }
 
 #[test]
-fn too_little_is_unsure_and_bad_input_an_error() {
+fn too_few_samples_are_unsure_and_bad_input_is_an_error() {
     for found in [0, 1, 19] {
         let assessment = assess(&shaped(|x| 1.0 + x).prefix(found));
         assert_eq!(assessment.reason, Reason::TooFewSamples { found, needed: 20 });

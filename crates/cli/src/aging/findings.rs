@@ -1,4 +1,4 @@
-//! What `check` and `watch` found, in each format.
+//! The results of `check` and `watch`, as text, JSON, CSV and an HTML page.
 
 use std::io::{self, Write};
 
@@ -13,7 +13,7 @@ use crate::Status;
 use crate::console::{Answer, STRONG};
 
 /// More series than this are printed as a table, to fit a screen.
-const MAX_IN_FULL: usize = 3;
+const MAX_DETAILED_SERIES: usize = 3;
 
 #[derive(Debug, Serialize)]
 pub(super) struct Findings {
@@ -29,6 +29,7 @@ pub(super) struct Process {
     pub ending: String,
 }
 
+/// The verdict on one series, with the figures behind it.
 #[derive(Debug, Serialize)]
 pub(super) struct Finding {
     name: String,
@@ -50,7 +51,7 @@ pub(super) struct Finding {
 }
 
 impl Finding {
-    pub(super) fn of(
+    pub(super) fn new(
         tracker: &Tracker,
         file: Option<String>,
         name: String,
@@ -77,9 +78,10 @@ impl Finding {
     }
 
     fn title(&self) -> String {
-        self.file
-            .as_ref()
-            .map_or_else(|| self.name.clone(), |file| format!("{file}, {}", self.name))
+        match &self.file {
+            Some(file) => format!("{file}, {}", self.name),
+            None => self.name.clone(),
+        }
     }
 
     fn rate(&self, bytes_per_second: f64) -> String {
@@ -92,21 +94,23 @@ impl Finding {
         Some(format!("{} (90%: {} to {high})", units::time(seconds), units::time(low)))
     }
 
-    /// The reason and what follows from it, a sentence each.
+    /// The sentences that explain the verdict: its reason, the growth, the time left and the limit.
     fn sentences(&self) -> Vec<String> {
         let mut sentences = vec![format!("Why: {}.", self.reason)];
-        sentences.extend(match (self.verdict, self.smallest_visible_bytes_per_second) {
+        sentences.push(match (self.verdict, self.smallest_visible_bytes_per_second) {
             (Verdict::Leak, _) => {
-                Some(format!("It grows by {}.", self.rate(self.bytes_per_second)))
+                format!("It grows by {}.", self.rate(self.bytes_per_second))
             }
-            (_, Some(least)) => {
-                Some(format!("A leak of {} or more would have shown.", self.rate(least)))
+            (_, Some(smallest)) => {
+                format!("A leak of {} or more would have shown.", self.rate(smallest))
             }
-            _ => Some("A longer record may tell.".into()),
+            _ => "A longer record may tell.".into(),
         });
         let condition =
             if self.verdict == Verdict::Leak { "Memory" } else { "If it is a leak, memory" };
-        sentences.extend(self.time_left().map(|left| format!("{condition} runs out in {left}.")));
+        if let Some(left) = self.time_left() {
+            sentences.push(format!("{condition} runs out in {left}."));
+        }
         match self.restart_now {
             Some(true) => sentences.push("Restart now.".into()),
             Some(false) if self.exhaustion.is_some() => {
@@ -114,7 +118,8 @@ impl Finding {
             }
             _ => {}
         }
-        let (samples, span) = (counted(self.samples, "sample"), units::time(self.span_seconds));
+        let samples = counted(self.samples, "sample");
+        let span = units::time(self.span_seconds);
         sentences.push(format!("Metric: {}; {samples} over {span}.", self.metric));
         sentences.push(match &self.limit {
             Some(Limit { bytes, source }) => {
@@ -138,7 +143,7 @@ impl Findings {
         }
     }
 
-    fn tally(&self) -> String {
+    fn summary(&self) -> String {
         let count =
             |verdict| self.series.iter().filter(|finding| finding.verdict == verdict).count();
         let [leak, unsure, healthy] = [Verdict::Leak, Verdict::Unsure, Verdict::Healthy].map(count);
@@ -152,11 +157,10 @@ impl Findings {
         let mut table = Table::new(["verdict", "series", "growth", "runs out in", "why"]);
         for finding in &self.series {
             let restart = if finding.restart_now == Some(true) { "restart now: " } else { "" };
-            let seen = finding.smallest_visible_bytes_per_second;
-            let growth = seen.map_or_else(
-                || finding.rate(finding.bytes_per_second),
-                |least| format!("under {}", finding.rate(least)),
-            );
+            let growth = match finding.smallest_visible_bytes_per_second {
+                Some(smallest) => format!("under {}", finding.rate(smallest)),
+                None => finding.rate(finding.bytes_per_second),
+            };
             let why = format!("{restart}{}", finding.reason);
             let left = finding.time_left().unwrap_or_default();
             table.push(
@@ -166,8 +170,8 @@ impl Findings {
         table
     }
 
-    /// Each metric with the source of its limit, once.
-    fn measures(&self) -> std::collections::BTreeSet<String> {
+    /// Describes each distinct pair of a metric and the source of its limit.
+    fn metric_lines(&self) -> std::collections::BTreeSet<String> {
         let measure = |finding: &Finding| match &finding.limit {
             Some(limit) => format!("{}, against {}", finding.metric, limit.source),
             None => format!("{}, without a limit", finding.metric),
@@ -180,10 +184,12 @@ impl Findings {
     }
 
     pub(super) fn page(&self) -> Result<Page<'static>> {
-        let mut page =
-            self.ending().into_iter().fold(Page::new("Memory over time"), Page::paragraph);
+        let mut page = Page::new("Memory over time");
+        if let Some(ending) = self.ending() {
+            page = page.paragraph(ending);
+        }
         if self.series.len() > 1 {
-            page = page.paragraph(self.tally()).table(self.table());
+            page = page.paragraph(self.summary()).table(self.table());
         }
         for finding in &self.series {
             page = page.heading(format!("{}: {}", finding.verdict, finding.title()));
@@ -195,12 +201,12 @@ impl Findings {
 
 impl Answer for Findings {
     fn text(&self, out: &mut dyn Write) -> io::Result<()> {
-        if self.series.len() > MAX_IN_FULL {
-            writeln!(out, "{STRONG}{}{STRONG:#}\n\n{}\n", self.tally(), self.table())?;
-            return self
-                .measures()
-                .iter()
-                .try_for_each(|line| writeln!(out, "Metric: {}.", printable(line)));
+        if self.series.len() > MAX_DETAILED_SERIES {
+            writeln!(out, "{STRONG}{}{STRONG:#}\n\n{}\n", self.summary(), self.table())?;
+            for line in self.metric_lines() {
+                writeln!(out, "Metric: {}.", printable(&line))?;
+            }
+            return Ok(());
         }
         for (index, finding) in self.series.iter().enumerate() {
             let gap = if index == 0 { "" } else { "\n" };
@@ -210,12 +216,14 @@ impl Answer for Findings {
                 finding.verdict,
                 printable(&finding.title())
             )?;
-            finding
-                .sentences()
-                .iter()
-                .try_for_each(|line| writeln!(out, "  {}", printable(line)))?;
+            for sentence in finding.sentences() {
+                writeln!(out, "  {}", printable(&sentence))?;
+            }
         }
-        self.ending().map_or(Ok(()), |ending| writeln!(out, "  {ending}"))
+        if let Some(ending) = self.ending() {
+            writeln!(out, "  {ending}")?;
+        }
+        Ok(())
     }
 
     fn csv(&self, out: &mut dyn Write) -> io::Result<()> {

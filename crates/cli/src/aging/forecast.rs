@@ -1,4 +1,4 @@
-//! `faultwise aging forecast`
+//! `faultwise aging forecast`: forecasts the next values of recorded memory use.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -10,11 +10,11 @@ use faultwise_core::{Monitor, Seed, Silent};
 use faultwise_report::{Cell, Page, Table, printable, write_csv};
 use serde::Serialize;
 
-use super::{Columns, chart, units};
+use super::{ColumnOptions, chart, units};
 use crate::Status;
 use crate::console::{Answer, Console, STRONG};
 
-/// Forecast memory use a short time ahead, teeth and all
+/// Forecast memory use a short time ahead, including the rises and falls of garbage collection
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
@@ -23,12 +23,12 @@ pub(super) struct Arguments {
     /// How far ahead, such as 10m: at most a quarter of the record's length
     #[arg(long, value_name = "TIME", value_parser = units::parse_time)]
     horizon: Duration,
-    /// How to forecast. `auto` takes whichever did best on the series' own past
+    /// How to forecast. `auto` takes the method with the lowest error on the series itself
     #[arg(long, value_name = "NAME", default_value = Method::default().name(), ignore_case = true,
           value_parser = crate::method::parser(Method::ALL, Method::name))]
     method: Method,
     #[command(flatten)]
-    columns: Columns,
+    columns: ColumnOptions,
     /// Also write a page that plots the forecast
     #[arg(long, value_name = "FILE", value_parser = crate::output::page())]
     html: Option<PathBuf>,
@@ -40,31 +40,33 @@ Examples:
   faultwise aging forecast heap.csv --horizon 1s --method nagsa-bp --format json";
 
 pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<Status> {
-    let (horizon, bar) = (arguments.horizon.as_secs_f64(), console.progress());
-    let all = arguments.columns.reader().read(console.open(&arguments.file)?)?;
-    let steps: &dyn Monitor = if all.len() == 1 { &bar } else { &Silent };
-    let forecasts = super::each_series(all, &bar, |measured| {
+    let horizon = arguments.horizon.as_secs_f64();
+    let bar = console.progress();
+    let in_file = arguments.columns.reader().read(console.open(&arguments.file)?)?;
+    let step_monitor: &dyn Monitor = if in_file.len() == 1 { &bar } else { &Silent };
+    let forecasts = super::map_series(in_file, &bar, |measured| {
         let forecast = arguments
             .method
-            .forecast(&measured.series, horizon, seed, steps)
+            .forecast(&measured.series, horizon, seed, step_monitor)
             .with_context(|| format!("{}, {}", arguments.file.display(), measured.name))?;
         Ok((measured, forecast))
     })?;
     drop(bar);
-    let (mut series, mut page) = (Vec::new(), Page::new("Memory forecast"));
+    let mut series = Vec::new();
+    let mut page = Page::new("Memory forecast");
     for (measured, forecast) in forecasts {
         let samples = measured.series.samples();
-        let one = Named {
+        let result = SeriesForecast {
             name: measured.name,
             metric: measured.metric,
             samples: samples.len(),
             forecast,
         };
         if arguments.html.is_some() {
-            page = page.heading(one.headline()).paragraph(one.explanation());
-            page = page.chart(chart::forecast(samples, &one.forecast)?).table(one.table());
+            page = page.heading(result.headline()).paragraph(result.explanation());
+            page = page.chart(chart::forecast(samples, &result.forecast)?).table(result.table());
         }
-        series.push(one);
+        series.push(result);
     }
     console.answer(&Forecasts { series })?;
     if let Some(path) = &arguments.html {
@@ -75,11 +77,11 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
 
 #[derive(Debug, Serialize)]
 struct Forecasts {
-    series: Vec<Named>,
+    series: Vec<SeriesForecast>,
 }
 
 #[derive(Debug, Serialize)]
-struct Named {
+struct SeriesForecast {
     name: String,
     metric: String,
     samples: usize,
@@ -87,7 +89,7 @@ struct Named {
     forecast: Forecast,
 }
 
-impl Named {
+impl SeriesForecast {
     fn headline(&self) -> String {
         let last = self.forecast.points.last().expect("a forecast has a point");
         let [bytes, low, high] = [last.bytes, last.low, last.high].map(units::size);
@@ -116,25 +118,25 @@ impl Named {
 
 impl Answer for Forecasts {
     fn text(&self, out: &mut dyn Write) -> io::Result<()> {
-        for one in &self.series {
+        for result in &self.series {
             writeln!(
                 out,
                 "{STRONG}{}{STRONG:#}\n{}",
-                printable(&one.headline()),
-                one.explanation()
+                printable(&result.headline()),
+                result.explanation()
             )?;
         }
         match &self.series[..] {
-            [one] => writeln!(out, "\n{}", one.table()),
+            [result] => writeln!(out, "\n{}", result.table()),
             _ => Ok(()),
         }
     }
 
     fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
-        let rows = self.series.iter().flat_map(|one| {
-            one.forecast.points.iter().map(|point| {
+        let rows = self.series.iter().flat_map(|result| {
+            result.forecast.points.iter().map(|point| {
                 let figures = [point.seconds, point.bytes, point.low, point.high].map(Cell::from);
-                [one.name.as_str().into()].into_iter().chain(figures)
+                [result.name.as_str().into()].into_iter().chain(figures)
             })
         });
         write_csv(out, ["name", "seconds", "bytes", "low", "high"], rows)

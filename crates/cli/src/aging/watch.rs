@@ -1,4 +1,4 @@
-//! `faultwise aging watch`
+//! `faultwise aging watch`: samples a running process and judges its memory use.
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
@@ -14,17 +14,17 @@ use faultwise_core::{Monitor, Progress};
 use faultwise_runner::{Fate, Metric, Target, Watch};
 
 use super::findings::{Finding, Findings, Process};
-use super::{Judging, units};
+use super::{VerdictOptions, units};
 use crate::Status;
 use crate::console::Console;
 use crate::output::FileKind;
 
-/// Sample a running process with its children, then judge it (Linux)
+/// Sample a running process and its children, then check for a leak (Linux)
 #[derive(Debug, clap::Args)]
 #[command(override_usage = "faultwise aging watch [OPTIONS] (--pid <N> | -- <COMMAND>...)")]
 #[command(after_help = EXAMPLES, group = clap::ArgGroup::new("target").required(true))]
 pub(super) struct Arguments {
-    /// A process that runs already. It is never signalled
+    /// The id of a running process. No signal is sent to it
     #[arg(long, value_name = "N", group = "target")]
     pid: Option<u32>,
     /// The time between samples
@@ -41,8 +41,8 @@ pub(super) struct Arguments {
     #[arg(long, short, alias = "output", value_name = "FILE", value_parser = crate::output::file_of(FileKind::MemoryRecording))]
     out: Option<PathBuf>,
     #[command(flatten)]
-    judging: Judging,
-    /// A command to start, and to end with the watch. Its output goes to standard error
+    options: VerdictOptions,
+    /// A command to start, which is stopped when the watch ends. Its output goes to standard error
     #[arg(last = true, value_name = "COMMAND", group = "target")]
     command: Vec<OsString>,
 }
@@ -64,7 +64,7 @@ impl Arguments {
     fn settings(&self) -> Watch {
         let metric = match self.metric {
             Some(MetricName::Cgroup) => Some(Metric::Cgroup),
-            None if self.judging.limit.is_none() => None,
+            None if self.options.limit.is_none() => None,
             _ => Some(Metric::Process),
         };
         Watch::new().every(self.every).duration(self.duration).metric(metric)
@@ -93,8 +93,8 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
     let found = watching
         .limit()
         .map(|(bytes, file)| Limit { bytes: bytes as f64, source: file.display().to_string() });
-    let limit = arguments.judging.limit_or(found);
-    let mut tracker = arguments.judging.check(limit.as_ref()).tracker()?;
+    let limit = arguments.options.limit_or(found);
+    let mut tracker = arguments.options.check(limit.as_ref()).tracker()?;
 
     let mut recording = None;
     if let Some(path) = &arguments.out {
@@ -115,21 +115,22 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
         if interrupted.any() { ControlFlow::Break(()) } else { bar.report(progress) }
     };
     if arguments.pid.is_none() {
-        // A command has not even been loaded at the first reading.
+        // The first reading is discarded, because the new process has not loaded its program yet.
         watching.next_reading(&monitor)?;
     }
-    let mut unrecorded = None;
+    let mut write_error = None;
     while let Some(reading) = watching.next_reading(&monitor)? {
         let sample = Sample {
             seconds: reading.elapsed.as_micros() as f64 / 1e6,
             bytes: reading.bytes as f64,
         };
         tracker.push(sample.seconds, sample.bytes)?;
-        // A full disk must not cost the verdict of a long soak test.
+        // A write error is reported at the end, so a full disk does not lose the verdict of a long
+        // soak test.
         if let Some((file, path)) = &mut recording
             && let Err(cause) = file.push(sample)
         {
-            unrecorded =
+            write_error =
                 Some(anyhow::Error::new(cause).context(format!("cannot write {}", path.display())));
             recording = None;
         }
@@ -141,9 +142,12 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
         console.remark(format_args!("The process {}.", process.ending));
     }
     let process = Some(process);
-    let series = vec![Finding::of(&tracker, None, name, metric, limit)];
-    let status = arguments.judging.conclude(&Findings { series, process }, console)?;
-    unrecorded.map_or(Ok(status), Err)
+    let series = vec![Finding::new(&tracker, None, name, metric, limit)];
+    let status = arguments.options.report(&Findings { series, process }, console)?;
+    match write_error {
+        Some(error) => Err(error),
+        None => Ok(status),
+    }
 }
 
 fn describe(ending: Fate) -> Process {

@@ -79,7 +79,7 @@ fn the_metric_and_the_source_of_the_limit_are_printed_and_plotted() {
 #[test]
 fn bad_input_is_named() {
     let error = |arguments: &[&str]| ends(2, faultwise(&["aging"]).args(arguments)).1;
-    assert!(error(&["check", "LICENSE"]).contains("LICENSE: its format is none of those known"));
+    assert!(error(&["check", "LICENSE"]).contains("LICENSE: its format is not one of these"));
     assert!(
         error(&["check", "fixtures/aging/raw/jstat_gcutil_t_serial.txt"]).contains("jstat -gc")
     );

@@ -1,4 +1,4 @@
-//! Each page of `--html`, as Chromium lays it out.
+//! Opens each `--html` page in Chromium and checks its layout.
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::{ends, faultwise, helps};
 
-/// A command, its arguments, its least number of charts, and what a reader must see.
+/// A command, its arguments, its minimum number of charts, and what a reader must see.
 const PAGES: &[(&str, &str, usize, &[&str])] = &[
     ("locate", "fixtures/faultloc/tcas-v1", 1, &["tcas.c#alt_sep_test:139", "132 of 132"]),
     ("select replay", "--db fixtures/testselect/history-v1.db", 0, &["build"]),
@@ -96,7 +96,7 @@ fn every_page_shows_its_answer() {
     for (number, &(command, arguments, charts, words)) in PAGES.iter().enumerate() {
         let page = folder.path().join(format!("{number}.html"));
         let arguments =
-            arguments.split(' ').map(|it| it.replace("MARKUP", markup.to_str().unwrap()));
+            arguments.split(' ').map(|word| word.replace("MARKUP", markup.to_str().unwrap()));
         let mut run = faultwise(&command.split(' ').collect::<Vec<_>>());
         ends(0, run.arg("--html").arg(&page).args(arguments));
         let seen = browser.inspect(&page);
@@ -115,7 +115,7 @@ fn every_page_shows_its_answer() {
     assert_eq!(browser.inspect(&bad)["faults"], expected);
 }
 
-/// Chromium, spoken to in its DevTools protocol through pipes, so that no port is opened.
+/// Chromium, driven with its DevTools protocol through pipes, so that no port is opened.
 struct Browser {
     process: Child,
     requests: ChildStdin,
@@ -132,7 +132,8 @@ impl Browser {
         let mut shell = Command::new("sh");
         shell.args(["-c", script]).arg(folder.join("profile"));
         let mut process = shell.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let (requests, answers) = (process.stdin.take().unwrap(), process.stdout.take().unwrap());
+        let requests = process.stdin.take().unwrap();
+        let answers = process.stdout.take().unwrap();
         Self { process, requests, answers: BufReader::new(answers) }
     }
 
@@ -143,7 +144,9 @@ impl Browser {
         let url = format!("file://{}", page.display());
         self.call(Some(&session), "Page.enable", json!({}));
         self.call(Some(&session), "Page.navigate", json!({"url": url}));
-        self.next(|it| it["method"] == "Page.loadEventFired" && it["sessionId"] == session);
+        self.next(|message| {
+            message["method"] == "Page.loadEventFired" && message["sessionId"] == session
+        });
         let script = json!({"expression": INSPECTION, "returnByValue": true});
         self.call(Some(&session), "Runtime.evaluate", script)["result"]["value"].take()
     }
@@ -154,14 +157,14 @@ impl Browser {
             request["sessionId"] = session.clone();
         }
         self.requests.write_all(format!("{request}\0").as_bytes()).unwrap();
-        let mut answer = self.next(|it| it["id"] == 1);
+        let mut answer = self.next(|message| message["id"] == 1);
         assert!(answer["error"].is_null(), "{method}: {answer}");
         answer["result"].take()
     }
 
     fn next(&mut self, wanted: impl Fn(&Value) -> bool) -> Value {
         let messages = (&mut self.answers).split(0);
-        let mut messages = messages.map(|it| serde_json::from_slice(&it.unwrap()).unwrap());
+        let mut messages = messages.map(|bytes| serde_json::from_slice(&bytes.unwrap()).unwrap());
         messages.find(wanted).expect("chromium is on PATH, and keeps running")
     }
 }

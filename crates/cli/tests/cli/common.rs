@@ -18,7 +18,7 @@ fn completions_are_printed() {
 }
 
 #[test]
-fn bad_usage_ends_with_2() {
+fn bad_usage_exits_with_2() {
     for arguments in [&[][..], &["nothing"], &["completions", "bash", "--threads", "0"]] {
         let (output, error) = ends(2, &mut faultwise(arguments));
         assert!(output.is_empty() && error.contains("--help"));
@@ -71,7 +71,7 @@ fn a_bad_name_for_an_output_is_refused_before_the_work() {
 }
 
 #[test]
-fn json_escapes_what_would_steer_a_terminal() {
+fn json_escapes_terminal_control_characters() {
     let mut command = faultwise(&["bayes", "learn", "-", "--format", "json"]);
     let table = "a\u{9B}2J,b\u{202E}\n".to_owned() + &"x,x\ny,y\n".repeat(20);
     let (output, _) = ends(0, command.write_stdin(table));
@@ -101,7 +101,7 @@ fn every_reader_of_tables_says_what_it_skipped_and_decodes_windows_1252() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn a_lack_of_memory_is_an_error_and_no_crash() {
+fn running_out_of_memory_is_an_error_and_not_a_crash() {
     let line =
         |cell: &dyn Fn(u64) -> String| (0..3900).map(cell).collect::<Vec<_>>().join(",") + "\n";
     let mut table = line(&|column| format!("v{column}"));
@@ -123,7 +123,7 @@ fn standard_input_stands_for_one_file() {
 
 #[cfg(unix)]
 #[test]
-fn a_kill_or_a_lack_of_room_while_saving_leaves_the_old_model() {
+fn a_kill_or_a_full_disk_while_saving_leaves_the_old_model() {
     let folder = tempfile::tempdir().unwrap();
     let model = folder.path().join("model.json");
     let old = std::fs::read(crate::workspace().join("fixtures/bayesnet/network-1.json")).unwrap();

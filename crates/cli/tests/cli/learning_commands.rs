@@ -4,11 +4,13 @@ use std::fs;
 
 use crate::{ends, faultwise};
 
-/// A formula, a terminal's command, a change of direction, markup, and the end of a DOT string.
+/// Hostile names: a spreadsheet formula, a terminal escape, a Unicode direction override, HTML markup,
+/// and the end of a DOT string.
 const NAME: &str = "=1+1\x1B[2J\u{202E}<script>&\"]";
 
 fn folder() -> tempfile::TempDir {
-    let (folder, cell) = (tempfile::tempdir().unwrap(), NAME.replace('"', "\"\""));
+    let folder = tempfile::tempdir().unwrap();
+    let cell = NAME.replace('"', "\"\"");
     let table = |header: &str, row: &dyn Fn(usize) -> String| {
         let rows: String = (0..80).map(|number| row(number) + "\n").collect();
         format!("{header}\n{rows}").replace('N', &format!("\"{cell}\""))
@@ -67,12 +69,12 @@ fn names_stay_text_wherever_they_are_written() {
     assert!(refusal.contains("<script>") && !refusal.contains('\u{202E}'), "{refusal}");
 }
 
-/// A cap on the size of files stands for a full disk if its signal is ignored, and else for a kill.
+/// A file size limit simulates a full disk if its signal is ignored, and otherwise a kill.
 #[cfg(unix)]
 #[test]
 fn a_kill_or_a_full_disk_leaves_the_old_file_whole() {
-    let (folder, pairs) =
-        (folder(), concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/invariants/pairs"));
+    let folder = folder();
+    let pairs = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/invariants/pairs");
     for (command, file) in [
         ("svm train data", "my.model"),
         ("svm scale data -s", "ranges"),

@@ -44,7 +44,8 @@ fn ends(status: i32, command: &mut assert_cmd::Command) -> (String, String) {
 /// The `--help` of each command and subcommand, under a name such as `bayes learn`.
 fn helps() -> &'static BTreeMap<String, String> {
     static HELPS: LazyLock<BTreeMap<String, String>> = LazyLock::new(|| {
-        let (mut helps, mut unread) = (BTreeMap::new(), vec![String::new()]);
+        let mut helps = BTreeMap::new();
+        let mut unread = vec![String::new()];
         while let Some(command) = unread.pop() {
             let words: Vec<_> = command.split_whitespace().chain(["--help"]).collect();
             let (help, _) = ends(0, &mut faultwise(&words));

@@ -1,4 +1,4 @@
-//! The commands that the docs and `--help` show.
+//! Runs the commands that the docs and `--help` show.
 //!
 //! Each page gets a fresh copy of the folder that `tests/stage.sh` makes, and its commands run there
 //! in order. With `FAULTWISE_COMMAND` set, they run that binary, such as an installed one.
@@ -14,7 +14,8 @@ use rayon::prelude::*;
 use self::pages::{Example, Page};
 use crate::{helps, workspace};
 
-/// Notes how each call ends, wherever in a pipe it is, and stands in for what only takes its output.
+/// Shell functions that log the exit status of each `faultwise` call, even inside a pipeline, and
+/// stub the programs that only consume its output.
 const PRELUDE: &str = r#"
 faultwise() {
   local status=0
@@ -41,20 +42,22 @@ fn the_examples_with_other_test_runners_run() {
 #[test]
 fn the_commands_and_options_that_are_named_exist() {
     let pages = pages::all();
-    let named = pages.iter().flat_map(|page| page.named.iter().map(move |it| (page, it)));
+    let named = pages.iter().flat_map(|page| page.named.iter().map(move |command| (page, command)));
     let faults: Vec<_> = named
-        .filter_map(|(page, it)| Some(format!("{}: {} in `{it}`", page.name, unknown_word(it)?)))
+        .filter_map(|(page, command)| {
+            Some(format!("{}: {} in `{command}`", page.name, unknown_word(command)?))
+        })
         .collect();
     assert!(faults.is_empty(), "{faults:#?}");
 }
 
 #[test]
-fn a_wrong_page_is_found_out() {
+fn a_wrong_page_is_detected() {
     let folder = tempfile::tempdir().unwrap();
     let fault = |text: &str| {
         let page = Page::from_markdown("", text);
         let unknown = page.named.iter().find_map(|command| unknown_word(command));
-        let failed = || page.examples.iter().find_map(|it| fault(it, folder.path()));
+        let failed = || page.examples.iter().find_map(|command| fault(command, folder.path()));
         unknown.map(str::to_owned).or_else(failed)
     };
     for right in [
@@ -95,7 +98,9 @@ fn run(with_runners: bool) {
     if with_runners {
         pages.retain(|page| page.examples.iter().any(needs_runner));
     } else {
-        pages.iter_mut().for_each(|page| page.examples.retain(|it| !needs_runner(it)));
+        for page in &mut pages {
+            page.examples.retain(|example| !needs_runner(example));
+        }
         pages.retain(|page| !page.examples.is_empty());
     }
     assert!(pages.len() > if with_runners { 2 } else { 30 });
@@ -131,7 +136,8 @@ fn fault(example: &Example, folder: &Path) -> Option<String> {
     let statuses = tempfile::NamedTempFile::new().unwrap();
     let ended = shell(&example.script, folder, statuses.path()).output().unwrap();
     let statuses = fs::read_to_string(statuses).unwrap();
-    let (output, errors) = (&ended.stdout, String::from_utf8_lossy(&ended.stderr));
+    let output = &ended.stdout;
+    let errors = String::from_utf8_lossy(&ended.stderr);
     let output = String::from_utf8_lossy(output);
     let ran = ended.status.code().is_some_and(|code| code != 127)
         && statuses.is_empty() != example.script.contains("faultwise ")
@@ -146,7 +152,7 @@ fn lines(text: &str) -> Vec<&str> {
     text.trim_end().lines().map(str::trim_end).collect()
 }
 
-/// Whether `found` is what is `shown`, where a line `...` stands for any lines.
+/// Whether the output `found` matches the output `shown` in the docs, where a line `...` stands for any lines.
 fn matches(shown: &[&str], found: &[&str]) -> bool {
     match shown {
         [] => found.is_empty(),
@@ -159,7 +165,8 @@ fn matches(shown: &[&str], found: &[&str]) -> bool {
 fn unknown_word(command: &str) -> Option<&str> {
     let (_, arguments) = command.split_once("faultwise ")?;
     let words = arguments.split_whitespace().take_while(|word| !["--", "#"].contains(word));
-    let (helps, mut path) = (helps(), String::new());
+    let helps = helps();
+    let mut path = String::new();
     for word in words.map(|word| word.trim_matches(['[', ']', '(', ')', '"', '.'])) {
         let help = &helps[&path];
         if word.starts_with("--") {

@@ -69,21 +69,26 @@ impl Page {
             "console" => {
                 for step in format!("\n{}", code.replace("\\\n", "")).split("\n$ ").skip(1) {
                     let (script, output) = step.split_once('\n').unwrap_or((step, ""));
-                    let (script, output) = (script.into(), Some(output.into()));
+                    let script = script.into();
+                    let output = Some(output.into());
                     self.examples.push(Example { script, output });
                 }
             }
             "sh" | "bash" => self.examples.push(Example { script: code.into(), output: None }),
             "" => self.add_lines(code),
-            _ => code.lines().for_each(|line| self.name_only(line)),
+            _ => {
+                for line in code.lines() {
+                    self.name_only(line);
+                }
+            }
         }
     }
 
-    /// Adds a block of one command to a line.
+    /// Adds a code block that has one command on each line.
     fn add_lines(&mut self, code: &str) {
         for line in code.replace("\\\n", "").lines().map(str::trim) {
             let builds =
-                ["test", "install", "bench", "run", "build"].map(|it| format!("cargo {it}"));
+                ["test", "install", "bench", "run", "build"].map(|verb| format!("cargo {verb}"));
             let is_synopsis = line.contains('[') || line.contains("...");
             if is_synopsis || builds.iter().any(|start| line.starts_with(start)) {
                 self.name_only(line);
