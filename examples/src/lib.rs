@@ -1,5 +1,5 @@
-//! What the examples share: their options, their fixtures, the files that they write, how they end,
-//! and a shop to test, with a fuzzer for it.
+//! Code that the examples share: options, fixture paths, output files and error reporting, and a
+//! small web shop with a fuzzer for it.
 
 pub mod fuzzing;
 pub mod shop;
@@ -103,3 +103,8 @@ pub fn finish(report: Result<String>) -> ExitCode {
         }
     }
 }
+
+/// Runs the Rust code in the workspace's README as a doc test.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;
