@@ -1,6 +1,7 @@
 //! Our side of `benches/versus nn`: one case, given by name, with the data of `peers/versus_nn.py`.
 //!
-//! `cargo bench --bench nn -- deep/train SEED`, or `-- tiny-lm SEED LOSS` for the time to reach a loss.
+//! `cargo bench --bench nn -- deep/train SEED`, or `-- tiny-lm SEED LOSS` for the time to reach a
+//! loss.
 
 use std::error::Error;
 use std::hint::black_box;

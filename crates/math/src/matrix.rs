@@ -1,8 +1,8 @@
 //! Matrices whose rows are padded to a multiple of the SIMD width, so that kernels need no
 //! remainder loop.
 //!
-//! [`Matrix`] owns its cells. The kernels take a [`MatrixView`] or a [`MatrixViewMut`], which borrows all or
-//! part of one.
+//! [`Matrix`] owns its cells. The kernels take a [`MatrixView`] or a [`MatrixViewMut`], which
+//! borrows all or part of one.
 
 use std::ops::Range;
 

@@ -1,7 +1,7 @@
 //! Validates, scales and weights the user's data.
 //!
-//! [`RawData`] erases the types of a data set. [`Samples`] validates it, and consists of [`InputMatrix`]
-//! and [`Targets`]. A [`Scaler`] is then fitted to the training rows.
+//! [`RawData`] erases the types of a data set. [`Samples`] validates it, and consists of
+//! [`InputMatrix`] and [`Targets`]. A [`Scaler`] is then fitted to the training rows.
 
 mod inputs;
 mod samples;

@@ -7,7 +7,8 @@ use super::quasi_newton::{InverseHessian, TOLERANCE, minimize_quasi_newton};
 use super::run::{Limits, limit_setters};
 use crate::vector::{add_scaled, dot};
 
-/// The quasi-Newton method of Broyden, Fletcher, Goldfarb and Shanno, with a strong Wolfe line search.
+/// The quasi-Newton method of Broyden, Fletcher, Goldfarb and Shanno, with a strong Wolfe line
+/// search.
 ///
 /// It needs fewer evaluations than [`Lbfgs`](crate::Lbfgs), but its time and memory are quadratic
 /// in the number of variables. It takes at most 10,000 variables.

@@ -109,7 +109,7 @@ fn conjugate_probe(
                 add_scaled(&mut step, -overlap / other.curvature, &other.step);
             }
         }
-        for cell in step.iter_mut() {
+        for cell in &mut step {
             *cell *= stretch;
         }
     }

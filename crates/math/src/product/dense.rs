@@ -181,10 +181,10 @@ impl<F: Float> Product<'_, F> {
             first..first + lanes
         };
         let mut sums = [[splat::<F, S>(simd, 0.0); VECTORS]; ROWS];
-        // SAFETY: `multiply` checked that `left` has a cell for each row of `out` and each term, that
-        // `right` has a row for each term and the columns of `out`, and that `PerRow` has a value for
-        // each row. The callers keep the rows, terms and vectors of a tile within those shapes, and a
-        // matrix view's rows are padded to whole vectors.
+        // SAFETY: `multiply` checked that `left` has a cell for each row of `out` and each term,
+        // that `right` has a row for each term and the columns of `out`, and that `PerRow` has a
+        // value for each row. The callers keep the rows, terms and vectors of a tile within those
+        // shapes, and a matrix view's rows are padded to whole vectors.
         unsafe {
             match self.start {
                 Start::Zero => {}

@@ -18,7 +18,8 @@ pub enum Trainer {
     Bfgs,
     /// L-BFGS, for any number of weights.
     Lbfgs,
-    /// Levenberg-Marquardt, for squared error and up to a few hundred weights. It takes at most 10,000.
+    /// Levenberg-Marquardt, for squared error and up to a few hundred weights. It takes at most
+    /// 10,000.
     #[cfg(feature = "factor")]
     LevenbergMarquardt,
 }

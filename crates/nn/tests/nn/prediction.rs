@@ -48,7 +48,7 @@ fn check<F: Real>(model: &Perceptron<F>, inputs: &Array2<F>, epsilon: f64) {
         let agrees = |found: ArrayView1<'_, F>| {
             assert_abs_diff_eq!(found.mapv(F::widen), expected, epsilon = epsilon);
         };
-        for table in tables.iter() {
+        for table in &tables {
             agrees(table.row(index));
         }
         agrees(row_predictor.predict(&row.to_vec()).unwrap().into());

@@ -57,7 +57,8 @@ struct Slot {
     above: Vec<usize>,
     /// The adjacent slots in the layer below.
     below: Vec<usize>,
-    /// The horizontal centre. While the layers are being ordered, it runs from 0 to 1 in each layer.
+    /// The horizontal centre. While the layers are being ordered, it runs from 0 to 1 in each
+    /// layer.
     x: f64,
     layer_top: f64,
     layer_bottom: f64,
