@@ -1,4 +1,5 @@
-//! Our side of `benches/versus bayesnet`.
+//! Times Faultwise for `benches/versus bayesnet`, which compares it with other libraries. Each task
+//! prints what is listed on the right. SHD is the structural Hamming distance.
 //!
 //! ```text
 //! bayesnet mmhc|mmhc-adf|hc|default NETWORK DATA    seconds, and the SHD from NETWORK
@@ -25,23 +26,27 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     let network = Network::open(network)?;
     let shd = |dag: Dag| dag.cpdag().distance(&network.dag().cpdag()).shd() as f64;
-    let checksum = |found: Posteriors<'_>| found.marginals.iter().map(|(_, p)| p[0]).sum();
+    let checksum = |posteriors: Posteriors<'_>| {
+        posteriors.marginals.iter().map(|(_, distribution)| distribution[0]).sum()
+    };
     match (*task, rest) {
         ("marginals", []) => {
-            let (seconds, found) = least_time(|| network.query(Evidence::new())?.all_posteriors());
-            report(seconds, checksum(found?));
+            let (seconds, posteriors) =
+                least_time(|| network.query(Evidence::new())?.all_posteriors());
+            report(seconds, checksum(posteriors?));
         }
         ("tree", []) => {
             let mut tree = JunctionTree::new(&network)?;
-            let (seconds, found) = least_time(|| tree.posteriors(Evidence::new()));
-            report(seconds, checksum(found?));
+            let (seconds, posteriors) = least_time(|| tree.posteriors(Evidence::new()));
+            report(seconds, checksum(posteriors?));
         }
         ("shd", [arcs]) => {
             let arcs: Vec<(String, String)> = serde_json::from_slice(&std::fs::read(arcs)?)?;
             report(0.0, shd(Dag::new(network.dag().nodes(), arcs)?));
         }
         ("sample", [rows]) => {
-            let (data, mut out) = (network.sample(rows.parse()?, 1)?, BufWriter::new(stdout()));
+            let data = network.sample(rows.parse()?, 1)?;
+            let mut out = BufWriter::new(stdout());
             let names: Vec<_> = data.variables().iter().map(|variable| variable.name()).collect();
             writeln!(out, "{}", names.join(","))?;
             for row in 0..data.rows() {
@@ -63,7 +68,7 @@ fn main() -> Result<(), Box<dyn Error>> {
                 least_time(|| method.structure(&data, &Constraints::new(), &Silent));
             report(seconds, shd(dag?));
         }
-        _ => return Err("the arguments fit no task".into()),
+        _ => return Err("unknown task or wrong number of arguments".into()),
     }
     Ok(())
 }

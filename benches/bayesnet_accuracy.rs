@@ -6,9 +6,10 @@
 //!   that breaking ties by name cannot be lucky.
 //! - `random`: random networks, from nearly deterministic to weakly coupled.
 //!
-//! The first two need `FAULTWISE_DATA`. The default's constants were chosen on seeds 100 to 103.
+//! The first two suites need `FAULTWISE_DATA`. The default method was tuned on seeds 100 to 103.
 
 use std::error::Error;
+use std::ops::Range;
 use std::path::Path;
 
 use cpu_time::ProcessTime;
@@ -18,7 +19,7 @@ use faultwise_bayesnet::{
 };
 use rand::seq::SliceRandom;
 
-/// A network, and thousands of rows.
+/// The name of each published network, and the size of its sample in thousands of rows.
 const PUBLISHED: [(&str, usize); 9] = [
     ("asia", 5),
     ("sachs", 5),
@@ -30,18 +31,35 @@ const PUBLISHED: [(&str, usize); 9] = [
     ("hailfinder", 5),
     ("win95pts", 5),
 ];
-/// Nodes, the concentration of the tables' rows, and rows.
-const RANDOM: [(usize, f64, usize); 6] = [
-    (15, 1.0, 200),
-    (30, 0.2, 1000),
-    (30, 1.0, 1000),
-    (30, 4.0, 5000),
-    (50, 0.5, 300),
-    (50, 0.1, 5000),
+const RANDOM: [RandomCase; 6] = [
+    RandomCase { nodes: 15, concentration: 1.0, rows: 200 },
+    RandomCase { nodes: 30, concentration: 0.2, rows: 1000 },
+    RandomCase { nodes: 30, concentration: 1.0, rows: 1000 },
+    RandomCase { nodes: 30, concentration: 4.0, rows: 5000 },
+    RandomCase { nodes: 50, concentration: 0.5, rows: 300 },
+    RandomCase { nodes: 50, concentration: 0.1, rows: 5000 },
 ];
 
-type Case = (String, Vec<(Network, Data)>);
+struct RandomCase {
+    nodes: usize,
+    /// The Dirichlet concentration of the tables' rows. Small values give strong dependence.
+    concentration: f64,
+    rows: usize,
+}
 
+/// A column of the results, with one sample for each seed.
+struct Case {
+    name: String,
+    samples: Vec<Sample>,
+}
+
+/// Data, and the true network that it was drawn from.
+struct Sample {
+    network: Network,
+    data: Data,
+}
+
+/// Copies a network, and names its variables `v0`, `v1` and so on in a random order.
 fn renamed(network: &Network, seed: u64) -> Result<Network, BayesError> {
     let mut nodes = network.dag().nodes().to_vec();
     nodes.shuffle(&mut Seed(seed).rng());
@@ -57,21 +75,30 @@ fn renamed(network: &Network, seed: u64) -> Result<Network, BayesError> {
     builder.build()
 }
 
-fn cases(suite: &str, seeds: std::ops::Range<u64>) -> Result<Vec<Case>, Box<dyn Error>> {
-    let drawn = |rows: usize, network: &dyn Fn(u64) -> Result<Network, BayesError>| {
-        let draw = |seed| {
-            network(seed).and_then(|n| Ok((n.clone(), n.sample(rows, Seed(seed).derive(1))?)))
-        };
-        seeds.clone().map(draw).collect::<Result<Vec<_>, _>>()
-    };
+/// Draws `rows` rows for each seed, from the network that `network_for` gives for that seed.
+fn draw_samples(
+    seeds: Range<u64>,
+    rows: usize,
+    network_for: impl Fn(u64) -> Result<Network, BayesError>,
+) -> Result<Vec<Sample>, BayesError> {
+    let mut samples = Vec::new();
+    for seed in seeds {
+        let network = network_for(seed)?;
+        let data = network.sample(rows, Seed(seed).derive(1))?;
+        samples.push(Sample { network, data });
+    }
+    Ok(samples)
+}
+
+fn cases(suite: &str, seeds: Range<u64>) -> Result<Vec<Case>, Box<dyn Error>> {
     let mut cases = Vec::new();
     if suite == "random" {
-        for (nodes, concentration, rows) in RANDOM {
+        for RandomCase { nodes, concentration, rows } in RANDOM {
             let random = RandomNetwork::new(nodes).concentration(concentration);
-            cases.push((
-                format!("{nodes}/{concentration}/{rows}"),
-                drawn(rows, &|seed| random.draw(seed))?,
-            ));
+            cases.push(Case {
+                name: format!("{nodes}/{concentration}/{rows}"),
+                samples: draw_samples(seeds.clone(), rows, |seed| random.draw(seed))?,
+            });
         }
         return Ok(cases);
     }
@@ -82,12 +109,15 @@ fn cases(suite: &str, seeds: std::ops::Range<u64>) -> Result<Vec<Case>, Box<dyn 
         let name = format!("{name}-{thousands}k");
         let samples = match suite {
             "stored" => {
-                vec![(network, CsvReader::new().open(fixtures.join(format!("{name}.csv.gz")))?)]
+                let data = CsvReader::new().open(fixtures.join(format!("{name}.csv.gz")))?;
+                vec![Sample { network, data }]
             }
-            "fresh" => drawn(1000 * thousands, &|seed| renamed(&network, seed))?,
+            "fresh" => {
+                draw_samples(seeds.clone(), 1000 * thousands, |seed| renamed(&network, seed))?
+            }
             _ => return Err("the suites are stored, fresh and random".into()),
         };
-        cases.push((name, samples));
+        cases.push(Case { name, samples });
     }
     Ok(cases)
 }
@@ -95,10 +125,11 @@ fn cases(suite: &str, seeds: std::ops::Range<u64>) -> Result<Vec<Case>, Box<dyn 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments = faultwise_benches::arguments();
     let number =
-        |at: usize, default: u64| arguments.get(at).map_or(Ok(default), |text| text.parse());
-    let (first, count) = (number(1, 0)?, number(2, 10)?);
-    let cases =
-        cases(arguments.first().map_or("random", String::as_str), first..first + count.max(1))?;
+        |index: usize, default: u64| arguments.get(index).map_or(Ok(default), |text| text.parse());
+    let suite = arguments.first().map_or("random", String::as_str);
+    let first_seed = number(1, 0)?;
+    let seed_count = number(2, 10)?.max(1);
+    let cases = cases(suite, first_seed..first_seed + seed_count)?;
     let methods: [(&str, &dyn StructureLearner); 7] = [
         ("default", &OrderSearch::new()),
         ("order with BDeu", &OrderSearch::new().score(Score::default())),
@@ -108,31 +139,35 @@ fn main() -> Result<(), Box<dyn Error>> {
         ("tabu", &HillClimb::new().tabu(100).restarts(20)),
         ("pc", &PcStable::new()),
     ];
-    let names: Vec<&str> = cases.iter().map(|case| case.0.as_str()).collect();
+    let names: Vec<&str> = cases.iter().map(|case| case.name.as_str()).collect();
     println!("method,{},sum,standard_error,bdeu_above_truth,seconds", names.join(","));
     for (name, method) in methods {
-        let runs = cases[0].1.len();
-        let (mut sums, mut above, start) = (vec![0.0; runs], 0.0, ProcessTime::now());
+        let runs = cases[0].samples.len();
+        let mut shd_per_seed = vec![0.0; runs];
+        let mut bdeu_above_truth = 0.0;
+        let start = ProcessTime::now();
         print!("{name}");
-        for (_, samples) in &cases {
-            let mut total = 0.0;
-            for (sum, (network, data)) in sums.iter_mut().zip(samples) {
+        for case in &cases {
+            let mut case_shd = 0.0;
+            for (seed_shd, Sample { network, data }) in shd_per_seed.iter_mut().zip(&case.samples) {
                 let dag = method.structure(data, &Constraints::new(), &Silent)?;
                 let shd = dag.cpdag().distance(&network.dag().cpdag()).shd() as f64;
-                (*sum, total) = (*sum + shd, total + shd);
-                above +=
+                *seed_shd += shd;
+                case_shd += shd;
+                bdeu_above_truth +=
                     Score::default().of(&dag, data)? - Score::default().of(network.dag(), data)?;
             }
-            print!(",{:.1}", total / runs as f64);
+            print!(",{:.1}", case_shd / runs as f64);
         }
-        let (runs, seconds) = (runs as f64, start.elapsed().as_secs_f64());
-        let mean = sums.iter().sum::<f64>() / runs;
-        let variance =
-            sums.iter().map(|sum| (sum - mean).powi(2)).sum::<f64>() / (runs - 1.0).max(1.0);
+        let seconds = start.elapsed().as_secs_f64();
+        let runs = runs as f64;
+        let mean = shd_per_seed.iter().sum::<f64>() / runs;
+        let squared_deviations: f64 = shd_per_seed.iter().map(|shd| (shd - mean).powi(2)).sum();
+        let variance = squared_deviations / (runs - 1.0).max(1.0);
+        let standard_error = (variance / runs).sqrt();
         println!(
-            ",{mean:.1},{:.1},{:.0},{:.2}",
-            (variance / runs).sqrt(),
-            above / runs,
+            ",{mean:.1},{standard_error:.1},{:.0},{:.2}",
+            bdeu_above_truth / runs,
             seconds / runs
         );
     }

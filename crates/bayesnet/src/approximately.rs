@@ -1,8 +1,8 @@
-//! `approx`'s traits for the numeric results.
+//! Approximate equality, through `approx`'s traits, for the numeric result types.
 
 use faultwise_core::approximately;
 
-use crate::{Joint, Marginals, Network, Posteriors, Tested};
+use crate::{Joint, Marginals, Network, Posteriors, TestResult};
 
 approximately!(Network, |a, b, epsilon, relative| {
     (&a.dag, &a.variables) == (&b.dag, &b.variables)
@@ -11,9 +11,9 @@ approximately!(Network, |a, b, epsilon, relative| {
 
 approximately!(Marginals<'_>, |a, b, epsilon, relative| {
     a.0.len() == b.0.len()
-        && a.iter()
-            .zip(b.iter())
-            .all(|(a, b)| a.0 == b.0 && a.1.relative_eq(b.1, epsilon, relative))
+        && a.iter().zip(b.iter()).all(|((variable_a, a), (variable_b, b))| {
+            variable_a == variable_b && a.relative_eq(b, epsilon, relative)
+        })
 });
 
 approximately!(Posteriors<'_>, |a, b, epsilon, relative| {
@@ -26,6 +26,6 @@ approximately!(Joint<'_>, |a, b, epsilon, relative| {
         && a.probabilities[..].relative_eq(&b.probabilities, epsilon, relative)
 });
 
-approximately!(Tested, |a, b, epsilon, relative| {
+approximately!(TestResult, |a, b, epsilon, relative| {
     [a.statistic, a.df, a.ln_p][..].relative_eq(&[b.statistic, b.df, b.ln_p], epsilon, relative)
 });

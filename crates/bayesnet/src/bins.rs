@@ -1,16 +1,18 @@
-//! Cutting measurements into states called `<5`, `5..7.5` and `>=7.5`.
+//! Equal-frequency binning of measurements into states such as `<5`, `5..7.5` and `>=7.5`.
 
-/// Up to `count - 1` round numbers that cut the sorted `values` into bins of nearly equal size.
+/// Returns up to `count - 1` round cut points that split the sorted `values` into bins of nearly
+/// equal size.
 pub(crate) fn cuts(values: &[f64], count: usize) -> Vec<f64> {
     let mut cuts: Vec<f64> = Vec::new();
     let mut start = 0;
-    for left in (2..=count).rev() {
-        // Equal values stay together, and the bins after them share what remains.
-        let Some(&last) = values.get(start + ((values.len() - start) / left).max(1) - 1) else {
+    for remaining_bins in (2..=count).rev() {
+        // Equal values stay in one bin, and the later bins share the remaining values evenly.
+        let Some(&last) = values.get(start + ((values.len() - start) / remaining_bins).max(1) - 1)
+        else {
             break;
         };
-        let (first, end) =
-            (values.partition_point(|&v| v < last), values.partition_point(|&v| v <= last));
+        let first = values.partition_point(|&value| value < last);
+        let end = values.partition_point(|&value| value <= last);
         start = if end < values.len() { end } else { first };
         if start == 0 || cuts.last().is_some_and(|&cut| cut > values[start - 1]) {
             break;
@@ -20,7 +22,7 @@ pub(crate) fn cuts(values: &[f64], count: usize) -> Vec<f64> {
     cuts
 }
 
-/// A number with few digits that is above `low` and at most `high`.
+/// Returns a number with as few digits as possible that is above `low` and at most `high`.
 fn round_between(low: f64, high: f64) -> f64 {
     let middle = low.midpoint(high);
     let rounded = (0..17).filter_map(|digits| format!("{middle:.digits$e}").parse().ok());
@@ -29,11 +31,13 @@ fn round_between(low: f64, high: f64) -> f64 {
 
 pub(crate) fn labels(cuts: &[f64]) -> Vec<String> {
     let (Some(first), Some(last)) = (cuts.first(), cuts.last()) else { return vec!["any".into()] };
-    let inner = cuts.windows(2).map(|pair| format!("{}..{}", pair[0], pair[1]));
-    [format!("<{first}")].into_iter().chain(inner).chain([format!(">={last}")]).collect()
+    let mut labels = vec![format!("<{first}")];
+    labels.extend(cuts.windows(2).map(|pair| format!("{}..{}", pair[0], pair[1])));
+    labels.push(format!(">={last}"));
+    labels
 }
 
-/// The cuts that have these labels.
+/// Recovers the cut points from bin labels. Returns `None` if `states` are not such labels.
 pub(crate) fn cuts_of(states: &[String]) -> Option<Vec<f64>> {
     let lower_end = |state: &String| {
         state.strip_prefix(">=").or_else(|| Some(state.split_once("..")?.0))?.parse().ok()

@@ -1,8 +1,13 @@
-//! Rows of discrete observations.
+//! Data sets of discrete observations.
+//!
+//! [`Data`] stores each [`Column`] as `u16` state codes, with a reserved code for missing values.
+//! [`Sequences`] adds an order in time, and `CsvReader` reads either from a file.
 
 #[cfg(feature = "files")]
 mod read;
 mod sequences;
+#[cfg(feature = "files")]
+mod sheet;
 #[cfg(feature = "files")]
 mod steps;
 
@@ -17,7 +22,7 @@ use crate::limits::MAX_STATES;
 use crate::variable::{MISSING, Names};
 use crate::{BayesError, Variable, bins};
 
-/// One variable and its state in each row.
+/// One variable, and its state in each row.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Column {
     variable: Variable,
@@ -25,25 +30,30 @@ pub struct Column {
 }
 
 impl Column {
-    /// A column of states. An empty cell was not observed; any other text, `NA` too, is a state.
-    /// The states are sorted: numbers by value, then the rest by their spelling.
+    /// Creates a column from its cells. An empty cell is a missing value, and any other text is a
+    /// state, even `NA`. The states are sorted: numbers by value first, and then the rest
+    /// alphabetically.
     ///
     /// # Errors
-    /// All cells are empty, or there are more than 4,096 states.
+    /// Fails if all cells are empty, or there are more than 4,096 states.
     pub fn new(
         name: impl Into<String>,
         cells: impl IntoIterator<Item: AsRef<str>>,
     ) -> Result<Self, BayesError> {
-        let (name, mut coder) = (name.into(), Coder::default());
-        cells.into_iter().for_each(|cell| coder.push(cell.as_ref()));
-        coder.finish(name)
+        let name = name.into();
+        let mut encoder = StateEncoder::default();
+        for cell in cells {
+            encoder.push(cell.as_ref());
+        }
+        encoder.finish(name)
     }
 
-    /// A column of measurements, cut at round numbers into at most `count` bins of nearly equal
-    /// size. Its states are called `<5`, `5..7.5` and `>=7.5`. `None` was not observed.
+    /// Creates a column by cutting measurements at round numbers into at most `count` bins of
+    /// nearly equal size. The states have names such as `<5`, `5..7.5` and `>=7.5`. `None` is a
+    /// missing value.
     ///
     /// # Errors
-    /// `count` is below 2 or above 4,096, there is no value, or one is not finite.
+    /// Fails if `count` is not between 2 and 4,096, there are no values, or a value is not finite.
     pub fn binned(
         name: impl Into<String>,
         values: &[Option<f64>],
@@ -66,17 +76,21 @@ impl Column {
 }
 
 fn bin_codes(cuts: &[f64], values: &[Option<f64>]) -> Vec<u16> {
-    values.iter().map(|value| value.map_or(MISSING, |v| bins::bin(cuts, v) as u16)).collect()
+    values
+        .iter()
+        .map(|value| value.map_or(MISSING, |number| bins::bin(cuts, number) as u16))
+        .collect()
 }
 
-/// Numbers the states of a column as they come, up to one more than the limit.
+/// Assigns codes to a column's states in order of first appearance. It stops at one state over the
+/// limit, which `finish` then rejects.
 #[derive(Default)]
-struct Coder {
+struct StateEncoder {
     known: HashMap<String, u16>,
     codes: Vec<u16>,
 }
 
-impl Coder {
+impl StateEncoder {
     fn push(&mut self, cell: &str) {
         let code = match self.known.get(cell) {
             Some(&code) => code,
@@ -90,24 +104,32 @@ impl Coder {
     }
 
     fn finish(self, name: String) -> Result<Column, BayesError> {
-        let value = |state: &str| state.parse().ok().filter(|v: &f64| !v.is_nan());
-        let mut states: Vec<(f64, String, u16)> = (self.known.into_iter())
-            .map(|(state, code)| (value(&state).unwrap_or(f64::INFINITY), state, code))
-            .collect();
-        states.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1)));
+        // Numbers sort by value, and before all other states.
+        let sort_value = |state: &str| match state.parse::<f64>() {
+            Ok(number) if !number.is_nan() => number,
+            _ => f64::INFINITY,
+        };
+        let mut states: Vec<(f64, String, u16)> =
+            self.known.into_iter().map(|(state, code)| (sort_value(&state), state, code)).collect();
+        states.sort_unstable_by(|(value_a, state_a, _), (value_b, state_b, _)| {
+            value_a.total_cmp(value_b).then_with(|| state_a.cmp(state_b))
+        });
         let mut ranks = vec![0; states.len()];
-        states.iter().zip(0..).for_each(|(state, rank)| ranks[usize::from(state.2)] = rank);
-        let variable = Variable::new(name, states.into_iter().map(|state| state.1))?;
+        for (&(_, _, code), rank) in states.iter().zip(0..) {
+            ranks[usize::from(code)] = rank;
+        }
+        let variable = Variable::new(name, states.into_iter().map(|(_, state, _)| state))?;
         Ok(Column { variable, codes: translate(&self.codes, &ranks) })
     }
 }
 
-fn translate(codes: &[u16], new: &[u16]) -> Vec<u16> {
-    codes.iter().map(|&code| new.get(usize::from(code)).copied().unwrap_or(MISSING)).collect()
+/// Maps each code through `new_codes`. Missing values stay missing.
+fn translate(codes: &[u16], new_codes: &[u16]) -> Vec<u16> {
+    codes.iter().map(|&code| new_codes.get(usize::from(code)).copied().unwrap_or(MISSING)).collect()
 }
 
-/// Rows of observations. Its variables are kept sorted by name, so that nothing depends on the
-/// order in which they came.
+/// A table of discrete observations. Its variables are sorted by name, so that no result depends on
+/// the order of the columns.
 ///
 /// ```
 /// use faultwise_bayesnet::{Column, Data};
@@ -129,44 +151,52 @@ pub struct Data {
 }
 
 impl Data {
-    /// The data of these columns.
+    /// Creates a data set from its columns.
     ///
     /// # Errors
-    /// There are none, a name comes twice, or they differ in length.
+    /// Fails if there are no columns, a name is repeated, or the columns differ in length.
     pub fn new(columns: impl IntoIterator<Item = Column>) -> Result<Self, BayesError> {
-        Self::of(columns.into_iter().map(|column| (column.variable, column.codes)).collect())
+        Self::from_encoded(
+            columns.into_iter().map(|column| (column.variable, column.codes)).collect(),
+        )
     }
 
-    /// Data without rows, to [`push`](Self::push) onto. A learned network has all these states, even
-    /// those that no row shows.
+    /// Creates a data set without rows, to [`push`](Self::push) onto. A network learned from it has
+    /// all these states, even those that no row has.
     ///
     /// # Errors
-    /// There are no variables, or a name comes twice.
+    /// Fails if there are no variables, or a name is repeated.
     pub fn empty(variables: impl IntoIterator<Item = Variable>) -> Result<Self, BayesError> {
-        Self::of(variables.into_iter().map(|variable| (variable, Vec::new())).collect())
+        Self::from_encoded(variables.into_iter().map(|variable| (variable, Vec::new())).collect())
     }
 
-    pub(crate) fn of(mut columns: Vec<(Variable, Vec<u16>)>) -> Result<Self, BayesError> {
-        let expected = columns.first().ok_or(BayesError::NoVariables)?.1.len();
-        if let Some((variable, codes)) = columns.iter().find(|column| column.1.len() != expected) {
-            let (column, found) = (variable.name.clone(), codes.len());
+    pub(crate) fn from_encoded(mut columns: Vec<(Variable, Vec<u16>)>) -> Result<Self, BayesError> {
+        let (_, first_codes) = columns.first().ok_or(BayesError::NoVariables)?;
+        let expected = first_codes.len();
+        if let Some((variable, codes)) = columns.iter().find(|(_, codes)| codes.len() != expected) {
+            let column = variable.name.clone();
+            let found = codes.len();
             return Err(BayesError::ColumnLength { column, expected, found });
         }
-        columns.sort_by(|a, b| a.0.name.cmp(&b.0.name));
+        columns.sort_by(|(a, _), (b, _)| a.name.cmp(&b.name));
         let (variables, columns): (Vec<_>, _) = columns.into_iter().unzip();
-        Ok(Self { names: Names::of(&variables)?, variables, columns })
+        Ok(Self { names: Names::from_variables(&variables)?, variables, columns })
     }
 
-    /// Adds a row of `(variable, state)`. The variables that it leaves out were not observed.
+    /// Adds a row of `(variable, state)` pairs. Variables that it leaves out are missing in that
+    /// row.
     ///
     /// # Errors
-    /// A variable or state is unknown, or a variable has two states. Then nothing is added.
+    /// Fails if a variable or state is unknown, or a variable has two states. Nothing is added
+    /// then.
     pub fn push<S: AsRef<str>>(
         &mut self,
         row: impl IntoIterator<Item = (S, S)>,
     ) -> Result<(), BayesError> {
         let codes = crate::evidence::encode(&self.names, &self.variables, row)?;
-        self.columns.iter_mut().zip(codes).for_each(|(column, code)| column.push(code));
+        for (column, code) in self.columns.iter_mut().zip(codes) {
+            column.push(code);
+        }
         Ok(())
     }
 
@@ -180,43 +210,49 @@ impl Data {
         self.columns[0].len()
     }
 
-    /// The state of each variable in a row, or `None` where it was not observed.
+    /// Returns the state of each variable in a row, or `None` where it is missing.
     ///
     /// # Panics
-    /// There is no such row.
+    /// Panics if `row` is out of range.
     pub fn row(&self, row: usize) -> impl ExactSizeIterator<Item = Option<&str>> {
         self.variables.iter().zip(&self.columns).map(move |(variable, column)| {
             variable.states.get(usize::from(column[row])).map(String::as_str)
         })
     }
 
-    /// The number of cells that were not observed.
+    /// The number of missing values.
     pub fn missing_cells(&self) -> usize {
-        self.columns.iter().map(|column| missing_in(column)).sum()
+        self.columns.iter().map(|column| count_missing(column)).sum()
     }
 
-    /// A column for each of `variables`, coded by their states. One that the data lacks was never
-    /// observed.
+    /// Returns one column per entry of `variables`, using their state codes. A variable that the
+    /// data lacks is missing in every row.
     pub(crate) fn recoded(&self, variables: &[Variable]) -> Result<Vec<Vec<u16>>, BayesError> {
-        let names = Names::of(variables)?;
+        let names = Names::from_variables(variables)?;
         let mut columns = vec![None; variables.len()];
-        for (own, codes) in self.variables.iter().zip(&self.columns) {
-            let node = names.find(&own.name)?;
-            let mut new = vec![MISSING; own.states.len()];
+        for (data_variable, codes) in self.variables.iter().zip(&self.columns) {
+            let node = names.find(&data_variable.name)?;
+            let mut new_codes = vec![MISSING; data_variable.states.len()];
+            // Only the states that occur are looked up, so an unused state need not be
+            // known.
             for &code in codes {
-                if let Some(slot @ &mut MISSING) = new.get_mut(usize::from(code)) {
-                    *slot = variables[node].state(&own.states[usize::from(code)])? as u16;
+                if let Some(slot @ &mut MISSING) = new_codes.get_mut(usize::from(code)) {
+                    *slot = variables[node].state(&data_variable.states[usize::from(code)])? as u16;
                 }
             }
-            if columns[node].replace(translate(codes, &new)).is_some() {
+            if columns[node].replace(translate(codes, &new_codes)).is_some() {
                 return Err(BayesError::RepeatedVariable { name: variables[node].name.clone() });
             }
         }
-        Ok(columns.into_iter().map(|c| c.unwrap_or_else(|| vec![MISSING; self.rows()])).collect())
+        Ok(columns
+            .into_iter()
+            .map(|column| column.unwrap_or_else(|| vec![MISSING; self.rows()]))
+            .collect())
     }
 
-    /// This many of the rows, which has to be at most all. Which they are depends only on their content.
-    pub(crate) fn thinned(&self, count: usize) -> Self {
+    /// Returns a pseudo-random sample of `count` rows, which must not exceed the number of rows.
+    /// Rows are chosen by a hash of their content, so their order does not matter.
+    pub(crate) fn subsample(&self, count: usize) -> Self {
         let mut rows: Vec<(u64, usize)> = (0..self.rows()).map(|row| (0, row)).collect();
         for column in &self.columns {
             for ((hash, _), &code) in rows.iter_mut().zip(column) {
@@ -224,14 +260,14 @@ impl Data {
             }
         }
         rows.par_sort_unstable();
-        self.select_rows(
-            &(0..count)
-                .map(|at| rows[(at as u64 * rows.len() as u64 / count as u64) as usize].1)
-                .collect::<Vec<_>>(),
-        )
+        let evenly_spaced = (0..count).map(|index| {
+            let (_, row) = rows[(index as u64 * rows.len() as u64 / count as u64) as usize];
+            row
+        });
+        self.select_rows(&evenly_spaced.collect::<Vec<_>>())
     }
 
-    /// The same rows in an order that depends only on their content.
+    /// Returns the rows sorted by their content.
     pub(crate) fn sorted(&self) -> Self {
         let mut rows: Vec<usize> = (0..self.rows()).collect();
         let cells = |row: usize| self.columns.iter().map(move |column| column[row]);
@@ -240,7 +276,8 @@ impl Data {
     }
 }
 
-pub(crate) fn missing_in(codes: &[u16]) -> usize {
+pub(crate) fn count_missing(codes: &[u16]) -> usize {
+    // Summing in `u16` vectorizes well, and the blocks are small enough not to overflow.
     let in_block =
         |block: &[u16]| block.iter().map(|&code| u16::from(code == MISSING)).sum::<u16>();
     codes.chunks(1 << 15).map(|block| usize::from(in_block(block))).sum()

@@ -1,4 +1,8 @@
-//! Networks that repeat in time.
+//! Dynamic Bayesian networks, which model a process over time.
+//!
+//! A [`DynamicNetwork`] is a two-slice network. A [`Filter`] follows one run through it, and also
+//! provides smoothing and the most probable path. All of these use a `Stepper` for inference within
+//! one step.
 
 mod filter;
 mod learn;
@@ -12,19 +16,20 @@ use serde::{Deserialize, Serialize};
 
 pub use self::filter::Filter;
 pub use self::track::{Path, Track};
-use crate::limits::{MEMORY, check_room};
+use crate::limits::{DEFAULT_MEMORY_LIMIT, check_allocation};
 use crate::variable::Names;
 use crate::{BayesError, Cpdag, Dag, Data, Network, Sequences, Variable};
 
-/// A dynamic Bayesian network, held as a [`Network`] of two slices.
+/// A dynamic Bayesian network, stored as a [`Network`] with two time slices.
 ///
-/// Each variable `X` has the nodes `X_0`, for the first step, and `X_t`, for any later one. A `_0`
-/// parent of a `_t` node means the step before. Evidence and answers use the plain name `X`.
+/// Each variable `X` has the node `X_0` for the first step, and `X_t` for every later step. A `_0`
+/// parent of a `_t` node refers to the previous step. Evidence and answers use the plain name `X`.
 ///
 /// ```
 /// use faultwise_bayesnet::{DynamicNetwork, Network};
 ///
-/// let (health, alarm) = (["up", "down"], ["quiet", "ringing"]);
+/// let health = ["up", "down"];
+/// let alarm = ["quiet", "ringing"];
 /// let network = Network::builder()
 ///     .node("health_0", health, &[], [1.0, 0.0])
 ///     .node("alarm_0", alarm, &["health_0"], [0.9, 0.1, 0.2, 0.8])
@@ -46,51 +51,63 @@ pub struct DynamicNetwork {
     network: Network,
     names: Names,
     variables: Vec<Variable>,
-    /// For each variable, its `_0` node, and then for each its `_t` node.
+    /// Each variable's `_0` node, and each variable's `_t` node.
     slices: [Vec<usize>; 2],
-    /// The variables that have a child in the next step. They are all that the future needs to know.
+    /// The variables that have a child in the next step. Given these, the future is independent of
+    /// the past.
     interface: Vec<usize>,
 }
 
 impl DynamicNetwork {
-    /// Reads `network` as two slices.
+    /// Interprets `network` as two time slices.
     ///
     /// # Errors
-    /// A node has no twin with the same states in the other slice, or an arc goes back in time.
+    /// Fails if a node has no counterpart with the same states in the other slice, or an arc goes
+    /// back in time.
     pub fn new(network: Network) -> Result<Self, BayesError> {
-        let (mut variables, mut slices) = (Vec::new(), [Vec::new(), Vec::new()]);
+        let mut variables = Vec::new();
+        let mut slices = [Vec::new(), Vec::new()];
         let is_later = |node: &usize| network.dag.name(*node).ends_with("_t");
         for (node, Variable { name, states }) in network.variables.iter().enumerate() {
-            let fault = |why| BayesError::NotDynamic { variable: name.clone(), why };
-            let (stem, ending) = match (name.strip_suffix("_0"), name.strip_suffix("_t")) {
+            let not_dynamic = |why| BayesError::NotDynamic { variable: name.clone(), why };
+            let (stem, other_suffix) = match (name.strip_suffix("_0"), name.strip_suffix("_t")) {
                 (Some(stem), _) => (stem, "_t"),
                 (_, Some(stem)) => (stem, "_0"),
-                _ => return Err(fault("ends in neither _0 nor _t")),
+                _ => return Err(not_dynamic("ends in neither _0 nor _t")),
             };
-            let twin = network.dag.names.exactly(&format!("{stem}{ending}"));
-            let twin = twin.ok_or_else(|| fault("has no twin in the other slice"))?;
-            if network.variables[twin].states != *states {
-                return Err(fault("has other states than its twin, or in another order"));
+            let counterpart = network.dag.names.find_exact(&format!("{stem}{other_suffix}"));
+            let counterpart =
+                counterpart.ok_or_else(|| not_dynamic("has no counterpart in the other slice"))?;
+            if network.variables[counterpart].states != *states {
+                return Err(not_dynamic(
+                    "does not have the same states, in the same order, as its counterpart",
+                ));
             }
             if !is_later(&node) {
                 if network.dag.parents[node].iter().any(is_later) {
-                    return Err(fault("has a parent in a later step"));
+                    return Err(not_dynamic("has a parent in a later step"));
                 }
                 variables.push(Variable { name: stem.into(), states: states.clone() });
                 slices[0].push(node);
-                slices[1].push(twin);
+                slices[1].push(counterpart);
             }
         }
-        let mut remembered = vec![false; network.variables.len()];
-        slices[1]
-            .iter()
-            .flat_map(|&node| &network.dag.parents[node])
-            .for_each(|&v| remembered[v] = true);
-        let interface = (0..variables.len()).filter(|&v| remembered[slices[0][v]]).collect();
-        Ok(Self { names: Names::of(&variables)?, network, variables, slices, interface })
+        let mut has_later_child = vec![false; network.variables.len()];
+        for &parent in slices[1].iter().flat_map(|&node| &network.dag.parents[node]) {
+            has_later_child[parent] = true;
+        }
+        let interface =
+            (0..variables.len()).filter(|&variable| has_later_child[slices[0][variable]]).collect();
+        Ok(Self {
+            names: Names::from_variables(&variables)?,
+            network,
+            variables,
+            slices,
+            interface,
+        })
     }
 
-    /// Both slices, to look at or to save.
+    /// The underlying two-slice network.
     pub fn network(&self) -> &Network {
         &self.network
     }
@@ -100,39 +117,45 @@ impl DynamicNetwork {
         &self.variables
     }
 
-    /// The class of the graphs that state the same about a transition. Unlike [`Dag::cpdag`], it knows
-    /// that no arc goes back in time, which fixes the direction of more arcs.
+    /// Returns the Markov equivalence class of the transition model. Unlike [`Dag::cpdag`], it uses
+    /// the fact that no arc goes back in time, which orients more arcs.
     pub fn transition_class(&self) -> Cpdag {
         let dag = &self.network.dag;
         let mut parents = dag.parents.clone();
-        self.slices[0].iter().for_each(|&node| parents[node].clear());
-        Cpdag::of(&Dag { parents, ..dag.clone() }, &self.slices[0])
+        for &node in &self.slices[0] {
+            parents[node].clear();
+        }
+        Cpdag::from_dag(&Dag { parents, ..dag.clone() }, &self.slices[0])
     }
 
     /// Draws this many runs of this many steps.
     ///
     /// # Errors
-    /// They would take more than 2 GiB.
+    /// Fails if the sample would take more than 2 GiB.
     pub fn sample(
         &self,
         runs: usize,
         steps: usize,
         seed: impl Into<Seed>,
     ) -> Result<Sequences, BayesError> {
-        check_room(runs as f64 * steps as f64 * (2.0 * self.variables.len() as f64 + 8.0), MEMORY)?;
-        let (network, mut rng) = (&self.network, seed.into().rng());
+        check_allocation(
+            runs as f64 * steps as f64 * (2.0 * self.variables.len() as f64 + 8.0),
+            DEFAULT_MEMORY_LIMIT,
+        )?;
+        let network = &self.network;
+        let mut rng = seed.into().rng();
         let in_slice = |later: bool| -> Vec<usize> {
             network
                 .dag
                 .order
                 .iter()
                 .copied()
-                .filter(|&v| network.dag.name(v).ends_with("_t") == later)
+                .filter(|&node| network.dag.name(node).ends_with("_t") == later)
                 .collect()
         };
         let orders = [in_slice(false), in_slice(true)];
-        let (mut columns, mut states) =
-            (vec![Vec::new(); self.variables.len()], vec![0; network.variables.len()]);
+        let mut columns = vec![Vec::new(); self.variables.len()];
+        let mut states = vec![0; network.variables.len()];
         for row in 0..runs * steps {
             let slice = usize::from(row % steps > 0);
             for &node in &orders[slice] {
@@ -143,7 +166,7 @@ impl DynamicNetwork {
                 column.push(states[self.slices[0][variable]]);
             }
         }
-        let data = Data::of(self.variables.iter().cloned().zip(columns).collect())?;
+        let data = Data::from_encoded(self.variables.iter().cloned().zip(columns).collect())?;
         Sequences::new(data, std::iter::repeat_n(steps, if steps == 0 { 0 } else { runs }))
     }
 }
@@ -162,7 +185,7 @@ impl From<DynamicNetwork> for Network {
     }
 }
 
-/// Its file is that of its network.
+/// A dynamic network is stored as its two-slice network.
 impl Stored for DynamicNetwork {
     const KIND: &'static str = Network::KIND;
     const VERSION: u32 = Network::VERSION;

@@ -1,23 +1,26 @@
-//! Learning the tables of a given graph.
+//! Parameter learning: estimates the probability tables for a given graph.
+//!
+//! With complete data, the [`Estimator`] adds the [`Prior`] to the counts and normalizes them. With
+//! missing values it runs expectation maximization (EM), whose E-step is in [`Expectation`].
 
 mod expectation;
 
 use faultwise_core::{Generator, InvalidSetting, Monitor, Progress, Silent};
 
 use self::expectation::Expectation;
-use crate::limits::{MEMORY, check_memory, table_size};
+use crate::limits::{DEFAULT_MEMORY_LIMIT, check_memory, table_size};
 use crate::{BayesError, Dag, Data, Network, Variable};
 
-/// What is believed about a table before any data: a Dirichlet distribution for each row. The default
-/// is `Bdeu(1.0)`, which keeps what was never seen from being impossible.
+/// A Dirichlet prior for each row of a table. The default is `Bdeu(1.0)`, which gives unseen
+/// combinations a nonzero probability.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Prior {
-    /// Nothing: maximum likelihood. A row that never occurs is uniform.
+    /// No prior, which gives maximum-likelihood estimates. A row that never occurs is uniform.
     None,
-    /// This many imagined rows of data, spread evenly over the whole table.
+    /// This equivalent sample size, spread evenly over the whole table.
     Bdeu(f64),
-    /// This count in each cell. 1 is Laplace's rule.
+    /// This pseudo-count in each cell. A count of 1 is Laplace smoothing.
     PerCell(f64),
 }
 
@@ -27,8 +30,9 @@ impl Default for Prior {
     }
 }
 
-/// Estimates tables by counting, and by expectation maximisation (EM) where cells are empty. EM
-/// assumes that whether a cell is empty does not depend on the state that it hides.
+/// Estimates tables by counting, or by expectation maximization (EM) if values are missing. EM
+/// assumes that they are missing at random: whether a value is missing does not depend on that
+/// value.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Estimator {
     prior: Prior,
@@ -48,60 +52,64 @@ impl Default for Estimator {
 pub struct Fitted {
     /// The network.
     pub network: Network,
-    /// The natural logarithm of the probability that it gives the observed cells.
+    /// The log-likelihood of the observed values.
     pub ln_likelihood: f64,
-    /// The rounds of EM: none if no cell was empty.
+    /// The number of EM iterations, which is 0 if no value was missing.
     pub iterations: usize,
-    /// Whether EM came to rest, rather than reach its limit or be stopped.
+    /// Whether EM converged, rather than reaching its iteration limit or being cancelled.
     pub converged: bool,
     rows: usize,
 }
 
 impl Fitted {
-    /// The Bayesian information criterion of the observed cells. Unlike a [`Score`](crate::Score), it
-    /// can compare graphs where cells are empty. Higher is better.
+    /// Returns the Bayesian information criterion (BIC) of the observed values. Higher is better.
+    /// Unlike a [`Score`](crate::Score), it can compare graphs on data with missing values.
     pub fn bic(&self) -> f64 {
         self.ln_likelihood - 0.5 * (self.rows as f64).ln() * self.network.free_parameters() as f64
     }
 }
 
 impl Estimator {
-    /// The default [`Prior`], and EM for up to 1,000 rounds at a tolerance of 1e-8.
+    /// Creates an estimator with the default [`Prior`], at most 1,000 EM iterations, and a
+    /// tolerance of 1e-8.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// The prior. Estimates are the means of the posterior.
+    /// Sets the prior. The estimates are posterior means.
     #[must_use]
     pub fn prior(self, prior: Prior) -> Self {
         Self { prior, ..self }
     }
 
-    /// The most rounds of EM.
+    /// Sets the maximum number of EM iterations.
     #[must_use]
     pub fn iterations(self, iterations: usize) -> Self {
         Self { iterations, ..self }
     }
 
-    /// EM ends when a round changes the log-likelihood by less than this for each row.
+    /// Sets the tolerance: EM stops when an iteration changes the log-likelihood per row by at most
+    /// this.
     #[must_use]
     pub fn tolerance(self, tolerance: f64) -> Self {
         Self { tolerance, ..self }
     }
 
-    /// Gives the nodes of `dag` the states of their columns, and tables. Other columns are ignored.
+    /// Estimates a table for each node of `dag` from the column of the same name. Other columns are
+    /// ignored.
     ///
     /// # Errors
-    /// A setting is invalid, a node has no column, there are no rows, or a table or the inference
-    /// over one row's empty cells is too large.
+    /// Fails if a setting is invalid, a node has no column, or there are no rows. It also fails if
+    /// a table is too large, or inference over one row's missing values needs too much memory.
     pub fn fit(&self, dag: &Dag, data: &Data) -> Result<Fitted, BayesError> {
         self.fit_with(dag, data, &Silent)
     }
 
-    /// As [`fit`](Self::fit), reporting the rounds of EM to `monitor`, which may end them.
+    /// Like [`fit`](Self::fit), but reports each EM iteration to `monitor`, which can stop EM
+    /// early.
     ///
     /// # Errors
-    /// As for [`fit`](Self::fit).
+    /// Fails in the same cases as [`fit`](Self::fit).
     pub fn fit_with(
         &self,
         dag: &Dag,
@@ -114,25 +122,33 @@ impl Estimator {
             states: data.variables[column].states.clone(),
         };
         let variables: Vec<Variable> = dag.nodes().iter().zip(&columns).map(variable).collect();
-        let size =
-            |node| table_size(dag.name(node), dag.family(node).map(|v| variables[v].states.len()));
+        let size = |node| {
+            table_size(
+                dag.name(node),
+                dag.family(node).map(|member| variables[member].states.len()),
+            )
+        };
         let sizes: Vec<usize> = (0..variables.len()).map(size).collect::<Result<_, _>>()?;
-        check_memory(8.0 * sizes.iter().sum::<usize>() as f64, MEMORY)?;
-        let uniform =
-            Network::of(dag.clone(), variables, sizes.iter().map(|&n| vec![1.0; n]).collect())?;
-        self.improve(
+        check_memory(8.0 * sizes.iter().sum::<usize>() as f64, DEFAULT_MEMORY_LIMIT)?;
+        let uniform = Network::from_tables(
+            dag.clone(),
+            variables,
+            sizes.iter().map(|&size| vec![1.0; size]).collect(),
+        )?;
+        self.estimate_tables(
             uniform,
-            &columns.iter().map(|&at| &data.columns[at][..]).collect::<Vec<_>>(),
+            &columns.iter().map(|&column| &data.columns[column][..]).collect::<Vec<_>>(),
             monitor,
         )
     }
 
-    /// Estimates the tables of `network` anew, keeping its graph and states. A variable without a
-    /// column is hidden, and EM starts from its present table and those of its children, which
+    /// Re-estimates the tables of `network`, keeping its graph and states. A variable without a
+    /// column is latent. EM then starts from its current table and those of its children, which
     /// therefore must not be uniform.
     ///
     /// # Errors
-    /// As for [`fit`](Self::fit), or the data has a variable or state that the network lacks.
+    /// Fails like [`fit`](Self::fit), or if the data has a variable or state that the network
+    /// lacks.
     pub fn refit(
         &self,
         network: &Network,
@@ -140,14 +156,14 @@ impl Estimator {
         monitor: &dyn Monitor,
     ) -> Result<Fitted, BayesError> {
         let columns = data.recoded(&network.variables)?;
-        self.improve(
+        self.estimate_tables(
             network.clone(),
             &columns.iter().map(Vec::as_slice).collect::<Vec<_>>(),
             monitor,
         )
     }
 
-    fn improve(
+    fn estimate_tables(
         &self,
         mut network: Network,
         columns: &[&[u16]],
@@ -163,23 +179,27 @@ impl Estimator {
         }
         InvalidSetting::non_negative("tolerance", self.tolerance)?;
         InvalidSetting::at_least("iterations", self.iterations, 1)?;
-        let (expectation, rows) = (Expectation::new(&network, columns)?, columns[0].len());
+        let expectation = Expectation::new(&network, columns)?;
+        let rows = columns[0].len();
         if expectation.is_complete() {
             self.maximize(&mut network, expectation.counted.clone());
             let ln_likelihood = expectation.ln_likelihood_of_counted(&network);
             return Ok(Fitted { network, ln_likelihood, iterations: 0, converged: true, rows });
         }
-        // EM starts from the families that were seen whole, and no cell starts at zero, where it
-        // would stay.
+        // EM starts from the counts of the fully observed families. A small constant keeps every
+        // cell above zero, because a zero would never change.
         for (node, counts) in expectation.counted.iter().enumerate() {
             let mut table = std::mem::take(&mut network.tables[node]);
-            table.iter_mut().zip(counts).for_each(|(cell, count)| *cell += count + 1e-3);
-            scale_rows(&mut table, network.size(node));
+            for (cell, count) in table.iter_mut().zip(counts) {
+                *cell += count + 1e-3;
+            }
+            normalize_rows(&mut table, network.state_count(node));
             network.set_table(node, table);
         }
-        let (mut previous, mut iterations) = (f64::NEG_INFINITY, 0);
+        let mut previous = f64::NEG_INFINITY;
+        let mut iterations = 0;
         loop {
-            let (counts, ln_likelihood) = expectation.expect(&network)?;
+            let (counts, ln_likelihood) = expectation.expected_counts(&network)?;
             let converged = (ln_likelihood - previous).abs() <= self.tolerance * rows as f64;
             let progress =
                 Progress::new("rounds of EM", iterations as u64, None).value(ln_likelihood);
@@ -187,47 +207,54 @@ impl Estimator {
                 return Ok(Fitted { network, ln_likelihood, iterations, converged, rows });
             }
             self.maximize(&mut network, counts);
-            (previous, iterations) = (ln_likelihood, iterations + 1);
+            previous = ln_likelihood;
+            iterations += 1;
         }
     }
 
+    /// Sets the tables from `counts` and the prior. This is the M-step of EM.
     fn maximize(&self, network: &mut Network, counts: Vec<Vec<f64>>) {
         for (node, mut table) in counts.into_iter().enumerate() {
-            let imagined = match self.prior {
+            let pseudo_count = match self.prior {
                 Prior::None => 0.0,
                 Prior::Bdeu(rows) => rows / table.len() as f64,
                 Prior::PerCell(count) => count,
             };
-            table.iter_mut().for_each(|cell| *cell += imagined);
-            scale_rows(&mut table, network.size(node));
+            for cell in &mut table {
+                *cell += pseudo_count;
+            }
+            normalize_rows(&mut table, network.state_count(node));
             network.set_table(node, table);
         }
     }
 }
 
-fn scale_rows(table: &mut [f64], width: usize) {
+fn normalize_rows(table: &mut [f64], width: usize) {
     for row in table.chunks_exact_mut(width) {
         let sum: f64 = row.iter().sum();
-        row.iter_mut()
-            .for_each(|cell| *cell = if sum > 0.0 { *cell / sum } else { 1.0 / width as f64 });
+        for cell in row.iter_mut() {
+            *cell = if sum > 0.0 { *cell / sum } else { 1.0 / width as f64 };
+        }
     }
 }
 
 impl Network {
-    /// The natural logarithm of the probability of the observed cells of `data`: minus infinity if a
-    /// row is impossible. On held-out rows, it judges a learned network.
+    /// Returns the log-likelihood of the observed values in `data`, which is minus infinity if a
+    /// row is impossible. Use it on held-out rows to evaluate a learned network.
     ///
     /// # Errors
-    /// The data has no rows, or a variable or state that the network lacks, or the inference over
-    /// one row's empty cells is too large.
+    /// Fails if the data has no rows, or has a variable or state that the network lacks. It also
+    /// fails if inference over one row's missing values needs too much memory.
     pub fn ln_likelihood(&self, data: &Data) -> Result<f64, BayesError> {
         let columns = data.recoded(&self.variables)?;
         let columns: Vec<&[u16]> = columns.iter().map(Vec::as_slice).collect();
-        Ok(Expectation::new(self, &columns)?.expect(self)?.1)
+        let (_, ln_likelihood) = Expectation::new(self, &columns)?.expected_counts(self)?;
+        Ok(ln_likelihood)
     }
 
-    /// `data`, which has this network's variables, with each empty cell drawn from its posterior.
-    pub(crate) fn complete(&self, data: &Data, rng: &mut Generator) -> Result<Data, BayesError> {
+    /// Returns `data` with each missing value drawn from its posterior. The data must have this
+    /// network's variables.
+    pub(crate) fn impute(&self, data: &Data, rng: &mut Generator) -> Result<Data, BayesError> {
         let columns: Vec<&[u16]> = data.columns.iter().map(Vec::as_slice).collect();
         let mut complete = data.clone();
         Expectation::new(self, &columns)?.draw(self, &mut complete.columns, rng)?;

@@ -1,9 +1,9 @@
-//! What was observed.
+//! Evidence: the observed states of some variables.
 
 use crate::variable::{MISSING, Names};
 use crate::{BayesError, Variable};
 
-/// The states that some variables were observed in. Names are checked when it is used.
+/// The observed states of some variables. The names are checked when the evidence is used.
 ///
 /// ```
 /// use faultwise_bayesnet::Evidence;
@@ -15,29 +15,29 @@ use crate::{BayesError, Variable};
 pub struct Evidence(Vec<(String, String)>);
 
 impl Evidence {
-    /// Nothing was observed.
+    /// Creates empty evidence.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Adds that `variable` is in `state`.
+    /// Adds the observation that `variable` is in `state`.
     #[must_use]
     pub fn given(mut self, variable: impl Into<String>, state: impl Into<String>) -> Self {
         self.0.push((variable.into(), state.into()));
         self
     }
 
-    /// Each variable and its state.
+    /// Iterates over the pairs of a variable and its state.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &str)> {
         self.0.iter().map(|(variable, state)| (variable.as_str(), state.as_str()))
     }
 
-    /// The state of `variable`, if it has one.
+    /// Returns the state of `variable`, if it was observed.
     pub fn state(&self, variable: &str) -> Option<&str> {
-        self.iter().find(|finding| finding.0 == variable).map(|finding| finding.1)
+        self.iter().find(|&(name, _)| name == variable).map(|(_, state)| state)
     }
 
-    /// The findings for which `codes` has a state.
+    /// Converts state codes to evidence, skipping those that are `MISSING`.
     pub(crate) fn decode(variables: &[Variable], codes: &[u16]) -> Self {
         let finding = |(variable, &code): (&Variable, &u16)| {
             Some((variable.name.clone(), variable.states.get(usize::from(code))?.clone()))
@@ -48,7 +48,9 @@ impl Evidence {
 
 impl<S: Into<String>> FromIterator<(S, S)> for Evidence {
     fn from_iter<I: IntoIterator<Item = (S, S)>>(findings: I) -> Self {
-        findings.into_iter().fold(Self::new(), |all, (variable, state)| all.given(variable, state))
+        Self(
+            findings.into_iter().map(|(variable, state)| (variable.into(), state.into())).collect(),
+        )
     }
 }
 
@@ -58,7 +60,7 @@ impl<S: Into<String>, const N: usize> From<[(S, S); N]> for Evidence {
     }
 }
 
-/// As a map from variables to states.
+/// Serializes as a map from variables to states.
 impl serde::Serialize for Evidence {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(self.iter())
@@ -71,7 +73,7 @@ impl From<&Self> for Evidence {
     }
 }
 
-/// A state's code for each variable, and `MISSING` for those without a finding.
+/// Converts observations to one state code per variable, with `MISSING` for unobserved variables.
 pub(crate) fn encode<S: AsRef<str>>(
     names: &Names,
     variables: &[Variable],

@@ -1,4 +1,7 @@
-//! Networks in the files of other tools.
+//! Reads and writes networks in the file formats of other tools.
+//!
+//! BIF and Hugin NET share a tokenizer, and XMLBIF and XDSL share an XML reader. Every reader fills
+//! a `Draft`, which resolves the names, lays out the tables and validates the network.
 
 mod bif;
 mod bif_names;
@@ -15,29 +18,29 @@ use std::path::Path;
 use faultwise_core::model_file;
 use faultwise_io::{Input, ReadError, normalize};
 
-use self::tokens::{Fault, Tokens};
+use self::tokens::{ParseError, Tokens};
 use crate::Network;
 
 /// The formats that a network can be written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Format {
-    /// The Bayesian Interchange Format. It allows few characters in names, so others are respelt, and
-    /// a comment keeps the exact ones for [`Network::open`]. A constant gets a second state in the same
-    /// way, which never occurs.
+    /// The Bayesian Interchange Format. It allows few characters in names, so other names are
+    /// rewritten, and a comment keeps the originals for [`Network::open`]. In the same way, a
+    /// variable with one state gets a second state that never occurs.
     Bif,
     /// XMLBIF 0.3, which keeps any name.
     #[cfg(feature = "xml")]
     XmlBif,
-    /// The graph alone, for Graphviz.
+    /// Only the graph, for Graphviz.
     Dot,
     /// Faultwise's own model file.
     Json,
 }
 
 impl Format {
-    /// The format that the ending of a file's name stands for: `bif`; `xmlbif`, `bifxml` or `xml`;
-    /// `dot` or `gv`; `json`.
+    /// Returns the format for a file's extension: `bif`; `xmlbif`, `bifxml` or `xml`; `dot` or
+    /// `gv`; or `json`.
     pub fn of(path: impl AsRef<Path>) -> Option<Self> {
         match &*path.as_ref().extension()?.to_str()?.to_lowercase() {
             "bif" => Some(Self::Bif),
@@ -51,22 +54,24 @@ impl Format {
 }
 
 impl Network {
-    /// Reads a file of BIF, XMLBIF, Hugin NET or XDSL, or a model file, whichever its content is. It
-    /// may be compressed, and `-` is standard input. Rows are scaled to sum to 1.
+    /// Reads a BIF, XMLBIF, Hugin NET, XDSL or model file, detecting the format from its content.
+    /// The file may be compressed, and `-` means standard input. Each row of a table is normalized
+    /// to sum to 1.
     ///
     /// # Errors
-    /// It cannot be read or is no valid network. The error names the file and the line.
+    /// Fails if the file cannot be read or is not a valid network. The error names the file and
+    /// line.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, ReadError> {
         let input = Input::open(path)?;
         let name = input.name().to_owned();
         Self::parse(&name, &input.into_text()?)
     }
 
-    /// Reads text in any format of [`open`](Self::open). Errors call it `name`. Names are converted to
-    /// Unicode normal form C.
+    /// Parses text in any format that [`open`](Self::open) reads. `name` identifies it in errors.
+    /// Names are converted to Unicode normal form C.
     ///
     /// # Errors
-    /// It is no valid network.
+    /// Fails if the text is not a valid network.
     pub fn parse(name: &str, text: &str) -> Result<Self, ReadError> {
         let normal = normalize(text);
         match Self::parse_exactly(name, &normal) {
@@ -82,27 +87,32 @@ impl Network {
         {
             "{" => {
                 return model_file::from_bytes(text.as_bytes())
-                    .map_err(|e| ReadError::new(name, e));
+                    .map_err(|error| ReadError::new(name, error));
             }
             #[cfg(feature = "xml")]
             first if first.starts_with('<') => xml::read(text),
             "network" | "variable" | "probability" => bif::read(text),
             "net" | "class" | "node" | "discrete" | "continuous" | "decision" | "utility"
             | "potential" => hugin::read(text),
-            _ => return Err(ReadError::new(name, "it is no network in BIF, XMLBIF, NET or XDSL")),
+            _ => {
+                return Err(ReadError::new(
+                    name,
+                    "it is not a network in BIF, XMLBIF, NET or XDSL",
+                ));
+            }
         };
-        draft.and_then(draft::Draft::finish).map_err(|Fault { at, cause }| {
-            let before = &text[..text.floor_char_boundary(at)];
+        draft.and_then(draft::Draft::finish).map_err(|ParseError { offset, cause }| {
+            let before = &text[..text.floor_char_boundary(offset)];
             // Lines end in LF, CRLF or CR.
             let line = 1 + before.matches(['\n', '\r']).count() - before.matches("\r\n").count();
             ReadError::new(name, cause).at_line(line as u64)
         })
     }
 
-    /// Writes the network, with every digit of its probabilities.
+    /// Writes the network, with its probabilities at full precision.
     ///
     /// # Errors
-    /// Writing fails, or XML cannot hold a control character in a name.
+    /// Fails if writing fails, or if the format is XML and a name has a control character.
     pub fn write(&self, format: Format, mut out: impl io::Write) -> io::Result<()> {
         match format {
             Format::Bif => write::bif(self, &mut out),
@@ -113,10 +123,10 @@ impl Network {
         }
     }
 
-    /// Writes a file, whole or not at all, in the format of its name's ending.
+    /// Writes a file atomically, in the format that its extension names.
     ///
     /// # Errors
-    /// The ending is none that [`Format::of`] knows, or as for [`write`](Self::write).
+    /// Fails like [`write`](Self::write), or if [`Format::of`] does not know the extension.
     pub fn save(&self, path: impl AsRef<Path>) -> io::Result<()> {
         match Format::of(&path) {
             Some(Format::Json) => model_file::save(self, path).map_err(io::Error::other),

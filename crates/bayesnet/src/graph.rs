@@ -1,14 +1,15 @@
-//! Directed acyclic graphs over names.
+//! Directed acyclic graphs (DAGs) with named nodes.
 
 pub(crate) mod arcs;
 mod cpdag;
 
+pub(crate) use self::cpdag::Direction;
 pub use self::cpdag::{Cpdag, Distance};
 use crate::BayesError;
 use crate::limits::MAX_VARIABLES;
 use crate::variable::{Names, repeated};
 
-/// The structure of a network: named nodes, and arcs without a cycle.
+/// The structure of a network: a directed acyclic graph with named nodes.
 ///
 /// ```
 /// use faultwise_bayesnet::Dag;
@@ -23,15 +24,17 @@ use crate::variable::{Names, repeated};
 pub struct Dag {
     pub(crate) names: Names,
     pub(crate) parents: Vec<Vec<usize>>,
-    /// Parents come before their children.
+    /// The nodes in topological order, with parents before their children.
     pub(crate) order: Vec<usize>,
 }
 
 impl Dag {
-    /// The graph of these nodes and arcs `(from, to)`. Parents keep the order of their arcs.
+    /// Creates a graph from its nodes and its arcs `(from, to)`. Each node's parents keep the order
+    /// of their arcs.
     ///
     /// # Errors
-    /// A node or an arc comes twice, an arc names no node, or the arcs form a cycle.
+    /// Fails if a node or an arc appears twice, an arc names an unknown node, or the arcs form a
+    /// cycle.
     pub fn new<S: AsRef<str>>(
         nodes: impl IntoIterator<Item: Into<String>>,
         arcs: impl IntoIterator<Item = (S, S)>,
@@ -41,15 +44,15 @@ impl Dag {
         for (from, to) in arcs {
             parents[names.find(to.as_ref())?].push(names.find(from.as_ref())?);
         }
-        Self::of(names, parents)
+        Self::from_parents(names, parents)
     }
 
-    pub(crate) fn of(names: Names, parents: Vec<Vec<usize>>) -> Result<Self, BayesError> {
+    pub(crate) fn from_parents(names: Names, parents: Vec<Vec<usize>>) -> Result<Self, BayesError> {
         let name = |node: usize| names.list[node].clone();
         match parents.len() {
             0 => return Err(BayesError::NoVariables),
             1..=MAX_VARIABLES => {}
-            found => return Err(BayesError::TooManyVariables { found, most: MAX_VARIABLES }),
+            found => return Err(BayesError::TooManyVariables { found, max: MAX_VARIABLES }),
         }
         for (node, parents) in parents.iter().enumerate() {
             if let Some(&parent) = repeated(parents) {
@@ -73,7 +76,7 @@ impl Dag {
     /// The arcs `(from, to)`, sorted by name.
     pub fn arcs(&self) -> Vec<(&str, &str)> {
         let mut arcs: Vec<_> =
-            arcs::of(&self.parents).map(|(from, to)| (self.name(from), self.name(to))).collect();
+            arcs::iter(&self.parents).map(|(from, to)| (self.name(from), self.name(to))).collect();
         arcs.sort_unstable();
         arcs
     }
@@ -81,16 +84,16 @@ impl Dag {
     /// The parents of `node`, in the order of its table.
     ///
     /// # Errors
-    /// There is no such node.
+    /// Fails if there is no such node.
     pub fn parents(&self, node: &str) -> Result<Vec<&str>, BayesError> {
         Ok(self.parents[self.names.find(node)?].iter().map(|&parent| self.name(parent)).collect())
     }
 
-    /// The parents of `node`, its children and their other parents, sorted by name. Given these,
-    /// nothing else tells anything about it.
+    /// Returns the Markov blanket of `node`, sorted by name: its parents, its children, and their
+    /// other parents. Given these, the node is independent of all others.
     ///
     /// # Errors
-    /// There is no such node.
+    /// Fails if there is no such node.
     pub fn markov_blanket(&self, node: &str) -> Result<Vec<&str>, BayesError> {
         let node = self.names.find(node)?;
         let families = (0..self.parents.len())
@@ -103,46 +106,54 @@ impl Dag {
         Ok(blanket)
     }
 
-    /// Whether `given` blocks every path between `x` and `y`, which makes them independent in every
-    /// network of this structure. A node that is given is separated from everything.
+    /// Whether `given` d-separates `x` from `y`, which makes them conditionally independent in
+    /// every network with this structure. A node in `given` is separated from every node.
     ///
     /// # Errors
-    /// A name is no node's.
+    /// Fails if a name is unknown.
     pub fn d_separated(&self, x: &str, y: &str, given: &[&str]) -> Result<bool, BayesError> {
-        let (x, y) = (self.names.find(x)?, self.names.find(y)?);
+        let x = self.names.find(x)?;
+        let y = self.names.find(y)?;
         let mut observed = vec![false; self.parents.len()];
-        self.names.find_all(given)?.into_iter().for_each(|node| observed[node] = true);
+        for node in self.names.find_all(given)? {
+            observed[node] = true;
+        }
         let children = arcs::children(&self.parents);
-        // Shachter's Bayes ball: a visit is a node, and whether the ball came from a child.
+        // This is Shachter's Bayes-ball algorithm. A visit is a node, and whether the ball came
+        // from a child.
         let mut seen = vec![[false; 2]; observed.len()];
         let mut visits = vec![(x, true)];
-        while let Some((node, rising)) = visits.pop() {
-            if std::mem::replace(&mut seen[node][usize::from(rising)], true) {
+        while let Some((node, from_child)) = visits.pop() {
+            if seen[node][usize::from(from_child)] {
                 continue;
             }
+            seen[node][usize::from(from_child)] = true;
             if !observed[node] {
                 if node == y {
                     return Ok(false);
                 }
                 visits.extend(children[node].iter().map(|&child| (child, false)));
             }
-            if rising != observed[node] {
+            // The ball goes on to the parents if it passes up through an unobserved node, or
+            // bounces off an observed one.
+            if from_child != observed[node] {
                 visits.extend(self.parents[node].iter().map(|&parent| (parent, true)));
             }
         }
         Ok(true)
     }
 
-    /// The class of the graphs that state the same independences as this one.
+    /// Returns the Markov equivalence class of this graph: all graphs with the same independences.
     pub fn cpdag(&self) -> Cpdag {
-        Cpdag::of(self, &[])
+        Cpdag::from_dag(self, &[])
     }
 
     pub(crate) fn name(&self, node: usize) -> &str {
         &self.names.list[node]
     }
 
-    /// The parents of `node`, then itself: the axes of its table, from the slowest.
+    /// Returns the parents of `node`, followed by `node`. These are the axes of its table, slowest
+    /// first.
     pub(crate) fn family(&self, node: usize) -> impl DoubleEndedIterator<Item = usize> + Clone {
         self.parents[node].iter().copied().chain([node])
     }

@@ -1,15 +1,20 @@
-//! Learning a structure.
+//! Structure learning.
+//!
+//! Each [`StructureLearner`] finds a graph for complete data. [`HillClimb`] and [`OrderSearch`]
+//! maximize a score, [`PcStable`] uses independence tests, and [`Mmhc`] combines both. They share a
+//! `Problem`, which holds the indexed data and the resolved [`Constraints`]. [`Learn`] wraps any of
+//! them to handle missing values and to estimate the tables.
 
 mod climb;
 mod climber;
 mod constraints;
-mod families;
 mod mmpc;
+mod network_learner;
 mod order;
 mod orient;
 mod pc;
+mod problem;
 mod subsets;
-mod whole;
 
 use std::fmt::Debug;
 
@@ -18,19 +23,19 @@ use faultwise_core::Monitor;
 pub use self::climb::{HillClimb, Mmhc};
 pub use self::constraints::Constraints;
 pub use self::mmpc::{Mmpc, MmpcAction, MmpcStep};
+pub use self::network_learner::Learn;
 pub use self::order::OrderSearch;
 pub use self::pc::PcStable;
-pub use self::whole::Learn;
 use crate::{BayesError, Dag, Data};
 
-/// A way to find the arcs that explain some data. [`Learn`] adds the parameters, empty cells and
-/// sequences to any of them, yours too.
+/// An algorithm that learns a graph from complete data. [`Learn`] extends any implementation with
+/// parameter estimation, missing values and sequences.
 pub trait StructureLearner: Debug + Send + Sync {
-    /// A graph over the variables of `data` that keeps `constraints`.
+    /// Learns a graph over the variables of `data` that satisfies `constraints`.
     ///
     /// # Errors
-    /// A setting or constraint is invalid, the data has no rows or an empty cell, or the monitor
-    /// cancelled.
+    /// Fails if a setting or constraint is invalid, the data has no rows or a missing value, or the
+    /// monitor cancels.
     fn structure(
         &self,
         data: &Data,

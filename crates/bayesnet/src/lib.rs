@@ -39,7 +39,7 @@ pub use faultwise_io::{Input, ReadError};
 #[cfg(feature = "files")]
 pub use format::Format;
 pub use graph::{Cpdag, Dag, Distance};
-pub use independence::{Test, Tested};
+pub use independence::{Test, TestResult};
 pub use infer::{Estimate, Explanation, Joint, JunctionTree, Marginals, Posteriors, Query};
 pub use learn::{
     Constraints, HillClimb, Learn, Mmhc, Mmpc, MmpcAction, MmpcStep, OrderSearch, PcStable,

@@ -1,28 +1,29 @@
-//! Limits of size.
+//! Size and memory limits.
 
 use crate::BayesError;
 
-/// States of one variable.
+/// The maximum number of states of one variable.
 pub(crate) const MAX_STATES: usize = 4096;
-/// Variables of a network.
+/// The maximum number of variables in a network.
 pub(crate) const MAX_VARIABLES: usize = 20_000;
-/// Columns that a structure is learned over: the searches keep a number for each pair.
+/// The maximum number of columns for structure learning, which keeps a number for each pair of
+/// them.
 pub(crate) const MAX_COLUMNS: usize = 5_000;
-/// Values in one variable's table.
+/// The maximum number of values in one variable's table.
 pub(crate) const MAX_CELLS: usize = 1 << 24;
-/// Steps that one call predicts.
+/// The maximum number of steps that one call predicts.
 pub(crate) const MAX_AHEAD: usize = 100_000;
-/// Bytes for one piece of work, unless its settings say otherwise.
-pub(crate) const MEMORY: u64 = 2 << 30;
+/// The default memory limit for one computation, in bytes.
+pub(crate) const DEFAULT_MEMORY_LIMIT: u64 = 2 << 30;
 
 pub(crate) fn check_memory(bytes: f64, limit: u64) -> Result<(), BayesError> {
     let limit = limit as f64;
     if bytes <= limit { Ok(()) } else { Err(BayesError::TooLarge { bytes, limit }) }
 }
 
-/// As [`check_memory`], just before allocating. It also asks the system, whose own cap may be lower:
-/// an allocation that fails would abort the process.
-pub(crate) fn check_room(bytes: f64, limit: u64) -> Result<(), BayesError> {
+/// Like [`check_memory`], but also checks that the system can provide the memory, because a failed
+/// allocation would abort the process. Call it just before allocating.
+pub(crate) fn check_allocation(bytes: f64, limit: u64) -> Result<(), BayesError> {
     check_memory(bytes, limit)?;
     let mut trial = Vec::<u8>::new();
     let refused =
@@ -30,18 +31,15 @@ pub(crate) fn check_room(bytes: f64, limit: u64) -> Result<(), BayesError> {
     if refused { Err(BayesError::OutOfMemory { bytes }) } else { Ok(()) }
 }
 
-/// The size of the table of `variable`, whose family has these numbers of states.
+/// Returns the size of the table of `variable`, whose family has these numbers of states. Fails if
+/// it is too large.
 pub(crate) fn table_size(
     variable: &str,
     states: impl IntoIterator<Item = usize>,
 ) -> Result<usize, BayesError> {
     let cells: f64 = states.into_iter().map(|count| count as f64).product();
     if cells > MAX_CELLS as f64 {
-        return Err(BayesError::TableTooLarge {
-            variable: variable.into(),
-            cells,
-            most: MAX_CELLS,
-        });
+        return Err(BayesError::TableTooLarge { variable: variable.into(), cells, max: MAX_CELLS });
     }
     Ok(cells as usize)
 }

@@ -1,17 +1,17 @@
-//! A network: a graph, and a table of probabilities for each node.
+//! A Bayesian network: a graph, and a conditional probability table for each node.
 
 use faultwise_core::model_file::Stored;
 use serde::{Deserialize, Serialize};
 
-use crate::infer::run::least_positive;
 use crate::limits::table_size;
+use crate::special::min_positive;
 use crate::variable::{Names, row_states};
 use crate::{BayesError, Dag, Evidence, Variable};
 
 /// A discrete Bayesian network.
 ///
-/// A variable's table has a row for each combination of its parents' states, the first parent
-/// changing slowest, and in each row a probability for each of its own states.
+/// A variable's table has one row per combination of its parents' states, with the first parent
+/// changing slowest. Each row has one probability per state of the variable.
 ///
 /// ```
 /// use faultwise_bayesnet::Network;
@@ -29,27 +29,30 @@ pub struct Network {
     pub(crate) dag: Dag,
     pub(crate) variables: Vec<Variable>,
     pub(crate) tables: Vec<Vec<f64>>,
-    /// The least value above zero of each table, which tells inference when a product may underflow.
-    pub(crate) least: Vec<f64>,
+    /// The smallest positive value in each table, which tells inference when a product may
+    /// underflow.
+    pub(crate) min_positives: Vec<f64>,
 }
 
 impl Network {
-    /// Starts a network without nodes.
+    /// Returns a builder for a network, with no nodes yet.
     pub fn builder() -> NetworkBuilder {
         NetworkBuilder::default()
     }
 
-    /// Checks the tables, and scales their rows to sum to 1.
-    pub(crate) fn of(
+    /// Validates the tables, and normalizes their rows.
+    pub(crate) fn from_tables(
         dag: Dag,
         variables: Vec<Variable>,
         mut tables: Vec<Vec<f64>>,
     ) -> Result<Self, BayesError> {
         for (node, table) in tables.iter_mut().enumerate() {
             let Variable { name, states } = &variables[node];
-            let expected = table_size(name, dag.family(node).map(|v| variables[v].states.len()))?;
+            let expected =
+                table_size(name, dag.family(node).map(|member| variables[member].states.len()))?;
             if table.len() != expected {
-                let (variable, found) = (name.clone(), table.len());
+                let variable = name.clone();
+                let found = table.len();
                 return Err(BayesError::TableLength { variable, expected, found });
             }
             for (index, row) in table.chunks_exact_mut(states.len()).enumerate() {
@@ -57,77 +60,87 @@ impl Network {
                 if !(sum > 0.0 && sum.is_finite()) || row.iter().any(|&value| value < 0.0) {
                     return Err(BayesError::TableRow { variable: name.clone(), row: index + 1 });
                 }
-                // Scaling twice would move the last bits of a stored network.
+                // Normalizing a row again would change the last bits of a stored network.
                 if (sum - 1.0).abs() > f64::EPSILON * row.len() as f64 {
-                    row.iter_mut().for_each(|value| *value /= sum);
+                    for value in row.iter_mut() {
+                        *value /= sum;
+                    }
                 }
             }
         }
-        let least = tables.iter().map(|table| least_positive(table)).collect();
-        Ok(Self { dag, variables, tables, least })
+        let min_positives = tables.iter().map(|table| min_positive(table)).collect();
+        Ok(Self { dag, variables, tables, min_positives })
     }
 
-    /// Replaces a table by one whose rows sum to 1.
+    /// Replaces a table. The rows of the new one must sum to 1.
     pub(crate) fn set_table(&mut self, node: usize, table: Vec<f64>) {
-        (self.least[node], self.tables[node]) = (least_positive(&table), table);
+        self.min_positives[node] = min_positive(&table);
+        self.tables[node] = table;
     }
 
-    /// Its structure.
+    /// The network's graph.
     pub fn dag(&self) -> &Dag {
         &self.dag
     }
 
-    /// Its variables.
+    /// The network's variables.
     pub fn variables(&self) -> &[Variable] {
         &self.variables
     }
 
-    /// The variable called `name`, in any letter case unless that leaves several.
+    /// Returns the variable called `name`. Letter case is ignored, unless that makes the name
+    /// ambiguous.
     ///
     /// # Errors
-    /// There is none.
+    /// Fails if there is no such variable.
     pub fn variable(&self, name: &str) -> Result<&Variable, BayesError> {
         Ok(&self.variables[self.dag.names.find(name)?])
     }
 
-    /// The table of a variable, row after row.
+    /// Returns a variable's table in row-major order.
     ///
     /// # Errors
-    /// There is no such variable.
+    /// Fails if there is no such variable.
     pub fn table(&self, name: &str) -> Result<&[f64], BayesError> {
         Ok(&self.tables[self.dag.names.find(name)?])
     }
 
-    /// Each row of each table: its variable, the states of the parents, and the probabilities.
+    /// Iterates over the rows of all tables. Each item is a variable, the states of its parents,
+    /// and its probabilities.
     pub fn rows(&self) -> impl Iterator<Item = (&Variable, Evidence, &[f64])> {
         self.variables.iter().enumerate().flat_map(move |(node, variable)| {
             let parents: Vec<&Variable> =
-                self.dag.parents[node].iter().map(|&v| &self.variables[v]).collect();
-            self.tables[node].chunks_exact(self.size(node)).enumerate().map(move |(at, row)| {
-                let given =
-                    parents.iter().map(|parent| parent.name()).zip(row_states(&parents, at));
-                (variable, given.collect(), row)
-            })
+                self.dag.parents[node].iter().map(|&member| &self.variables[member]).collect();
+            self.tables[node].chunks_exact(self.state_count(node)).enumerate().map(
+                move |(index, row)| {
+                    let given =
+                        parents.iter().map(|parent| parent.name()).zip(row_states(&parents, index));
+                    (variable, given.collect(), row)
+                },
+            )
         })
     }
 
-    /// The number of probabilities that can be chosen freely.
+    /// The number of free parameters: one fewer than the number of states, for each row of each
+    /// table.
     pub fn free_parameters(&self) -> usize {
-        let free = |(node, table): (usize, &Vec<f64>)| table.len() - table.len() / self.size(node);
+        let free =
+            |(node, table): (usize, &Vec<f64>)| table.len() - table.len() / self.state_count(node);
         self.tables.iter().enumerate().map(free).sum()
     }
 
     /// The number of states of `node`.
     #[inline]
-    pub(crate) fn size(&self, node: usize) -> usize {
+    pub(crate) fn state_count(&self, node: usize) -> usize {
         self.variables[node].states.len()
     }
 
-    /// Where the row of `node` starts in its table, when each variable is in its `state`.
+    /// Returns the offset of the row in the table of `node` that matches each parent's `state`.
     #[inline]
     pub(crate) fn row_start(&self, node: usize, state: impl Fn(usize) -> u16) -> usize {
         let parents = self.dag.parents[node].iter();
-        parents.fold(0, |row, &v| row * self.size(v) + usize::from(state(v))) * self.size(node)
+        parents.fold(0, |row, &member| row * self.state_count(member) + usize::from(state(member)))
+            * self.state_count(node)
     }
 }
 
@@ -136,7 +149,7 @@ impl Stored for Network {
     const VERSION: u32 = 1;
 }
 
-/// The nodes of a [`Network`], in any order. They are checked when it is built.
+/// Collects the nodes of a [`Network`] in any order. They are validated by [`build`](Self::build).
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct NetworkBuilder {
     nodes: Vec<Node>,
@@ -151,7 +164,7 @@ struct Node {
 }
 
 impl NetworkBuilder {
-    /// Adds a variable. The rows of its table may be weights, which are scaled to sum to 1.
+    /// Adds a variable. The rows of its table may be unnormalized weights.
     #[must_use]
     pub fn node(
         mut self,
@@ -169,20 +182,22 @@ impl NetworkBuilder {
         self
     }
 
-    /// The network.
+    /// Builds the network.
     ///
     /// # Errors
-    /// A name comes twice or is unknown, the arcs form a cycle, or a table has the wrong length or a
-    /// row that is no distribution.
+    /// Fails if a name is repeated or unknown, the arcs form a cycle, or a table has the wrong
+    /// length or a row that is not a distribution.
     pub fn build(self) -> Result<Network, BayesError> {
         let names = Names::new(self.nodes.iter().map(|node| node.name.clone()).collect())?;
-        let (mut parents, mut variables, mut tables) = (Vec::new(), Vec::new(), Vec::new());
+        let mut parents = Vec::new();
+        let mut variables = Vec::new();
+        let mut tables = Vec::new();
         for node in self.nodes {
             parents.push(names.find_all(&node.parents)?);
             variables.push(Variable::new(node.name, node.states)?);
             tables.push(node.table);
         }
-        Network::of(Dag::of(names, parents)?, variables, tables)
+        Network::from_tables(Dag::from_parents(names, parents)?, variables, tables)
     }
 }
 

@@ -11,7 +11,8 @@ use crate::limits::{MAX_STATES, MAX_VARIABLES, table_size};
 use crate::variable::Names;
 use crate::{BayesError, Dag, Network, Variable};
 
-/// Draws networks whose names, `v0`, `v1` and so on, tell nothing about their arcs.
+/// A generator of random networks. The nodes are named `v0`, `v1` and so on, independently of their
+/// topological order.
 #[derive(Clone, Debug, PartialEq)]
 pub struct RandomNetwork {
     nodes: usize,
@@ -21,34 +22,36 @@ pub struct RandomNetwork {
 }
 
 impl RandomNetwork {
-    /// Networks of this many nodes.
+    /// Creates a generator of networks with this many nodes.
     pub fn new(nodes: usize) -> Self {
         Self { nodes, parents: 0..=3, states: 2..=4, concentration: 0.5 }
     }
 
-    /// How many parents a node has, as far as there are nodes before it. The default is 0 to 3.
+    /// Sets the range of the number of parents per node. The first nodes in the order may have
+    /// fewer. The default is 0 to 3.
     #[must_use]
     pub fn parents(self, parents: RangeInclusive<usize>) -> Self {
         Self { parents, ..self }
     }
 
-    /// How many states a node has. The default is 2 to 4.
+    /// Sets the range of the number of states per node. The default is 2 to 4.
     #[must_use]
     pub fn states(self, states: RangeInclusive<usize>) -> Self {
         Self { states, ..self }
     }
 
-    /// The parameter of the symmetric Dirichlet distribution of each row. Small values give rows
-    /// that are nearly certain, and large ones weak arcs. The default is 0.5.
+    /// Sets the parameter of the symmetric Dirichlet distribution from which each row is drawn.
+    /// Small values give nearly deterministic rows, and large values give weak arcs. The default is
+    /// 0.5.
     #[must_use]
     pub fn concentration(self, concentration: f64) -> Self {
         Self { concentration, ..self }
     }
 
-    /// One network.
+    /// Draws one network.
     ///
     /// # Errors
-    /// A setting is out of range, or a table would be too large.
+    /// Fails if a setting is out of range, or a table would be too large.
     pub fn draw(&self, seed: impl Into<Seed>) -> Result<Network, BayesError> {
         InvalidSetting::at_most("nodes", self.nodes, MAX_VARIABLES)?;
         InvalidSetting::at_least("parents", *self.parents.end(), *self.parents.start())?;
@@ -64,15 +67,23 @@ impl RandomNetwork {
         let variables: Vec<_> = (0..self.nodes).map(variable).collect::<Result<_, _>>()?;
         let mut order: Vec<usize> = (0..self.nodes).collect();
         order.shuffle(&mut rng);
-        let (mut parents, mut tables) = (vec![vec![]; self.nodes], vec![vec![]; self.nodes]);
+        let mut parents = vec![vec![]; self.nodes];
+        let mut tables = vec![vec![]; self.nodes];
         for (earlier, &node) in order.iter().enumerate() {
             let count = rng.random_range(self.parents.clone()).min(earlier);
-            parents[node] =
-                index::sample(&mut rng, earlier, count).iter().map(|i| order[i]).collect();
-            let family = parents[node].iter().chain([&node]).map(|&v| variables[v].states.len());
+            parents[node] = index::sample(&mut rng, earlier, count)
+                .iter()
+                .map(|position| order[position])
+                .collect();
+            let family =
+                parents[node].iter().chain([&node]).map(|&member| variables[member].states.len());
             let cells = table_size(&variables[node].name, family)?;
             tables[node] = (0..cells).map(|_| gamma.sample(&mut rng).max(1e-30)).collect();
         }
-        Network::of(Dag::of(Names::of(&variables)?, parents)?, variables, tables)
+        Network::from_tables(
+            Dag::from_parents(Names::from_variables(&variables)?, parents)?,
+            variables,
+            tables,
+        )
     }
 }

@@ -1,14 +1,14 @@
-//! Scores of a variable and its parents.
+//! Decomposable scores: a graph's score is the sum of its families' scores.
 
 use faultwise_core::{InvalidSetting, Scorer};
 
-use crate::count::{Counter, Index, Strata};
+use crate::count::{BitIndex, Strata, TableCounter};
 use crate::limits::table_size;
-use crate::special::Rising;
+use crate::special::LnRisingFactorial;
 use crate::{BayesError, Dag, Data};
 
-/// The counts of one variable, the child, under each combination of its parents' states. A
-/// [`Scorer`] of families is all that a search needs.
+/// The counts of one variable, the child, for each combination of its parents' states. Implement
+/// [`Scorer`] for this type to give a structure search your own score.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Family<'a> {
     pub(crate) counts: &'a [u32],
@@ -17,16 +17,21 @@ pub struct Family<'a> {
 }
 
 impl<'a> Family<'a> {
-    /// A whole table: for each combination of the parents, a row of `states` counts.
+    /// Wraps a full table, which has one row of `states` counts per combination of the parents.
     ///
     /// # Errors
-    /// `counts` is not one or more whole rows, or they are all zero or sum to more than `u32::MAX`.
+    /// Fails if `counts` does not consist of whole rows, or its sum is 0 or above `u32::MAX`.
     pub fn new(counts: &'a [u32], states: usize) -> Result<Self, BayesError> {
-        let whole = states > 0 && counts.len().is_multiple_of(states);
-        InvalidSetting::require("states", states as f64, whole, "the length of a row of counts")?;
+        let has_whole_rows = states > 0 && counts.len().is_multiple_of(states);
+        InvalidSetting::require(
+            "states",
+            states as f64,
+            has_whole_rows,
+            "the length of a row of counts",
+        )?;
         let total: f64 = counts.iter().map(|&count| f64::from(count)).sum();
-        let countable = (1.0..=u32::MAX.into()).contains(&total);
-        InvalidSetting::require("the sum of the counts", total, countable, "from 1 to 2^32 - 1")?;
+        let in_range = (1.0..=u32::MAX.into()).contains(&total);
+        InvalidSetting::require("the sum of the counts", total, in_range, "from 1 to 2^32 - 1")?;
         Ok(Self { counts, states, combinations: (counts.len() / states) as f64 })
     }
 
@@ -40,18 +45,21 @@ impl<'a> Family<'a> {
         self.combinations
     }
 
-    /// For each combination that occurs, the count of each of the child's states, and their sum.
+    /// Iterates over the parent combinations that occur. Each item is the counts of the child's
+    /// states, and their sum.
     #[inline]
     pub fn rows(&self) -> impl Iterator<Item = (&'a [u32], u32)> + use<'a> {
         let rows = self.counts.chunks_exact(self.states);
-        rows.map(|row| (row, row.iter().sum())).filter(|row| row.1 > 0)
+        rows.map(|row| (row, row.iter().sum())).filter(|&(_, sum)| sum > 0)
     }
 
-    /// The marginal likelihood under a Dirichlet prior of this weight in each cell.
+    /// Returns the log marginal likelihood under a Dirichlet prior with this pseudo-count in each
+    /// cell.
     fn dirichlet(&self, weight: f64) -> f64 {
-        let (cell, whole) = (Rising::new(weight), Rising::new(weight * self.states as f64));
+        let cell = LnRisingFactorial::new(weight);
+        let row_total = LnRisingFactorial::new(weight * self.states as f64);
         let row = |(row, sum): (&[u32], u32)| {
-            row.iter().map(|&count| cell.ln(count)).sum::<f64>() - whole.ln(sum)
+            row.iter().map(|&count| cell.ln(count)).sum::<f64>() - row_total.ln(sum)
         };
         self.rows().map(row).sum()
     }
@@ -65,7 +73,7 @@ impl<'a> Family<'a> {
     }
 }
 
-/// The usual scores, in natural logarithms. The default is `Bdeu(1.0)`.
+/// The standard scores, in natural logarithms. The default is `Bdeu(1.0)`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Score {
@@ -73,9 +81,10 @@ pub enum Score {
     Bdeu(f64),
     /// Cooper and Herskovits' score: a prior count of 1 in each cell.
     K2,
-    /// The log-likelihood, less half of `ln(rows)` for each free parameter.
+    /// The Bayesian information criterion: the log-likelihood minus `ln(rows) / 2` per free
+    /// parameter.
     Bic,
-    /// The log-likelihood at its maximum. Every arc raises it, so it is no guide for a search.
+    /// The maximum log-likelihood. Adding an arc never lowers it, so it is unsuitable for a search.
     LogLikelihood,
 }
 
@@ -91,18 +100,18 @@ impl Scorer<Family<'_>> for Score {
     fn score(&self, family: &Family<'_>) -> Result<f64, BayesError> {
         Ok(match *self {
             Self::Bdeu(size) => {
-                let sound = (1e-12..=1e12).contains(&size);
+                let in_range = (1e-12..=1e12).contains(&size);
                 InvalidSetting::require(
                     "the equivalent sample size",
                     size,
-                    sound,
+                    in_range,
                     "from 1e-12 to 1e12",
                 )?;
                 family.dirichlet(size / (family.combinations * family.states as f64))
             }
             Self::K2 => family.dirichlet(1.0),
             Self::Bic => {
-                let rows: u32 = family.rows().map(|row| row.1).sum();
+                let rows: u32 = family.rows().map(|(_, sum)| sum).sum();
                 let parameters = family.combinations * (family.states - 1) as f64;
                 family.ln_likelihood() - 0.5 * f64::from(rows).ln() * parameters
             }
@@ -112,24 +121,25 @@ impl Scorer<Family<'_>> for Score {
 }
 
 impl Score {
-    /// The score of a graph: the sum of [`by_node`](Self::by_node).
+    /// Returns the score of a graph, which is the sum of [`by_node`](Self::by_node).
     ///
     /// # Errors
-    /// As for [`by_node`](Self::by_node).
+    /// Fails in the same cases as [`by_node`](Self::by_node).
     pub fn of(self, dag: &Dag, data: &Data) -> Result<f64, BayesError> {
         Ok(self.by_node(dag, data)?.iter().sum())
     }
 
-    /// The score of each node of a graph. Only states that occur count.
+    /// Returns the score of each node of a graph. States that never occur are ignored.
     ///
     /// # Errors
-    /// A node has no column, or one with an empty cell, or there are no rows.
+    /// Fails if there are no rows, or a node has no column or a column with a missing value.
     pub fn by_node(self, dag: &Dag, data: &Data) -> Result<Vec<f64>, BayesError> {
-        let index = Index::of(data, &data.names.find_all(dag.nodes())?)?;
-        let mut counter = Counter::new(&index, Strata::Seen);
+        let index = BitIndex::for_columns(data, &data.names.find_all(dag.nodes())?)?;
+        let mut counter = TableCounter::new(&index, Strata::NonEmpty);
         let node = |(child, parents): (usize, &Vec<usize>)| {
             table_size(dag.name(child), dag.family(child).map(|node| index.states(node)))?;
-            let (states, combinations) = (index.states(child), index.combinations(parents));
+            let states = index.states(child);
+            let combinations = index.combinations(parents);
             self.score(&Family { counts: counter.family(child, parents), states, combinations })
         };
         dag.parents.iter().enumerate().map(node).collect()

@@ -7,8 +7,8 @@ use proptest::prelude::*;
 
 use crate::{Data, Evidence, Network, RandomNetwork};
 
-/// Networks of this many nodes, with up to three parents and one to three states each. Some have
-/// rows that are all but certain.
+/// Generates networks with this many nodes, each with up to three parents and one to three states.
+/// Some have nearly deterministic rows.
 pub fn network(nodes: RangeInclusive<usize>) -> impl Strategy<Value = Network> {
     (nodes, prop::sample::select(&[0.05, 0.5, 3.0][..]), any::<u64>()).prop_map(
         |(nodes, concentration, seed)| {
@@ -19,7 +19,7 @@ pub fn network(nodes: RangeInclusive<usize>) -> impl Strategy<Value = Network> {
     )
 }
 
-/// A network, and this many rows drawn from it.
+/// Generates a network, and this many rows drawn from it.
 pub fn data(
     nodes: RangeInclusive<usize>,
     rows: RangeInclusive<usize>,
@@ -30,12 +30,17 @@ pub fn data(
     })
 }
 
-/// A network, and evidence on about a third of its variables that is possible in it.
+/// Generates a network, and possible evidence on about a third of its variables.
 pub fn evidence(nodes: RangeInclusive<usize>) -> impl Strategy<Value = (Network, Evidence)> {
-    let most = *nodes.end();
-    let shown = prop::collection::vec(prop::bool::weighted(1.0 / 3.0), most);
-    (data(nodes, 1..=1), shown).prop_map(|((network, data), shown)| {
-        let cells = data.variables().iter().zip(data.row(0)).zip(shown).filter(|cell| cell.1);
+    let max_nodes = *nodes.end();
+    let is_observed = prop::collection::vec(prop::bool::weighted(1.0 / 3.0), max_nodes);
+    (data(nodes, 1..=1), is_observed).prop_map(|((network, data), is_observed)| {
+        let cells = data
+            .variables()
+            .iter()
+            .zip(data.row(0))
+            .zip(is_observed)
+            .filter(|&(_, observed)| observed);
         let evidence =
             cells.filter_map(|((variable, state), _)| Some((variable.name(), state?))).collect();
         (network, evidence)

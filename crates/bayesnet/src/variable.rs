@@ -1,13 +1,13 @@
-//! Variables, and finding names.
+//! Discrete variables, and lookup by name.
 
 use crate::BayesError;
 use crate::bins;
 use crate::limits::MAX_STATES;
 
-/// The code of a state that was not observed.
+/// The state code of a missing value.
 pub(crate) const MISSING: u16 = u16::MAX;
 
-/// A name and its states, which may be any text.
+/// A discrete variable: a name and a list of states, which may be any text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Variable {
     pub(crate) name: String,
@@ -15,10 +15,10 @@ pub struct Variable {
 }
 
 impl Variable {
-    /// A variable with these states.
+    /// Creates a variable with these states.
     ///
     /// # Errors
-    /// There are no states, more than 4,096, or one comes twice.
+    /// Fails if there are no states or more than 4,096, or if a state is repeated.
     pub fn new(
         name: impl Into<String>,
         states: impl IntoIterator<Item: Into<String>>,
@@ -29,7 +29,7 @@ impl Variable {
             return Err(BayesError::NoStates { variable: name });
         }
         if states.len() > MAX_STATES {
-            return Err(BayesError::TooManyStates { variable: name, most: MAX_STATES });
+            return Err(BayesError::TooManyStates { variable: name, max: MAX_STATES });
         }
         match repeated(&states) {
             Some(state) => Err(BayesError::RepeatedState { variable: name, state: state.clone() }),
@@ -37,48 +37,47 @@ impl Variable {
         }
     }
 
-    /// Its name.
+    /// The variable's name.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// Its states, in the order of its probabilities.
+    /// The variable's states, in the order of its probabilities.
     pub fn states(&self) -> &[String] {
         &self.states
     }
 
-    /// The position of a state: the one spelt so, or else the only one spelt so in another letter
-    /// case. A number finds the same number, as `3.0` finds `3`, or its bin, if the states are such as
-    /// `<5`, `5..7.5` and `>=7.5`.
+    /// Returns the index of a state. An exact match comes first, and then a unique match in another
+    /// letter case. A number also matches an equal number (`3.0` finds `3`), or its bin if the
+    /// states are intervals such as `<5`, `5..7.5` and `>=7.5`.
     ///
     /// # Errors
-    /// There is no such state.
+    /// Fails if there is no such state.
     pub fn state(&self, state: &str) -> Result<usize, BayesError> {
         let exact = self.states.iter().position(|other| other == state);
         let by_value = || {
             let number: f64 = state.parse().ok().filter(|number: &f64| number.is_finite())?;
-            // Longer numbers, such as hashes, would be rounded.
-            let mut same = (0..self.states.len())
-                .filter(|&at| number.abs() < 1e15 && self.states[at].parse() == Ok(number));
-            let only = same.next().filter(|_| same.next().is_none());
-            only.or_else(|| Some(bins::bin(&bins::cuts_of(&self.states)?, number)))
+            // Longer numbers, such as hashes, would be rounded and could match wrongly.
+            let equal = (0..self.states.len())
+                .filter(|&index| number.abs() < 1e15 && self.states[index].parse() == Ok(number));
+            only_item(equal).or_else(|| Some(bins::bin(&bins::cuts_of(&self.states)?, number)))
         };
-        exact.or_else(|| only_caseless(&self.states, state)).or_else(by_value).ok_or_else(|| {
-            BayesError::UnknownState {
+        exact.or_else(|| find_ignoring_case(&self.states, state)).or_else(by_value).ok_or_else(
+            || BayesError::UnknownState {
                 variable: self.name.clone(),
                 state: state.into(),
                 choices: self.states.clone(),
-            }
-        })
+            },
+        )
     }
 
-    /// `name=state`.
+    /// Formats an observation as `name=state`.
     pub(crate) fn finding(&self, state: u16) -> String {
         format!("{}={}", self.name, self.states[usize::from(state)])
     }
 }
 
-/// The state of each of `parents` in a row of their child's table.
+/// Returns the state of each of `parents` in one row of their child's table.
 pub(crate) fn row_states<'a>(parents: &[&'a Variable], mut row: usize) -> Vec<&'a str> {
     let mut states = vec![""; parents.len()];
     for (state, parent) in states.iter_mut().zip(parents).rev() {
@@ -88,28 +87,37 @@ pub(crate) fn row_states<'a>(parents: &[&'a Variable], mut row: usize) -> Vec<&'
     states
 }
 
-/// An item that comes twice.
+/// Returns an item that appears more than once, if there is one.
 pub(crate) fn repeated<T: Ord>(items: &[T]) -> Option<&T> {
     let mut sorted: Vec<&T> = items.iter().collect();
     sorted.sort_unstable();
     sorted.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0])
 }
 
-fn only_caseless(names: &[String], name: &str) -> Option<usize> {
-    let lower = name.to_lowercase();
-    let same = |other: &str| match other.is_ascii() {
-        true => other.eq_ignore_ascii_case(&lower),
-        false => other.to_lowercase() == lower,
-    };
-    let mut matching = (0..names.len()).filter(|&index| same(&names[index]));
-    matching.next().filter(|_| matching.next().is_none())
+/// Returns the iterator's item if it has exactly one.
+fn only_item<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
+    let first = items.next()?;
+    if items.next().is_some() { None } else { Some(first) }
 }
 
-/// Distinct names, which can be looked up.
+/// Returns the index of the only name that equals `name` when letter case is ignored.
+fn find_ignoring_case(names: &[String], name: &str) -> Option<usize> {
+    let lower = name.to_lowercase();
+    let same = |other: &str| {
+        if other.is_ascii() {
+            other.eq_ignore_ascii_case(&lower)
+        } else {
+            other.to_lowercase() == lower
+        }
+    };
+    only_item((0..names.len()).filter(|&index| same(&names[index])))
+}
+
+/// A list of distinct names that supports lookup.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Names {
     pub list: Vec<String>,
-    /// The positions in `list`, in the order of their names.
+    /// The indices of `list`, sorted by name.
     pub sorted: Vec<usize>,
 }
 
@@ -123,18 +131,18 @@ impl Names {
         Ok(Self { list, sorted })
     }
 
-    pub(crate) fn of(variables: &[Variable]) -> Result<Self, BayesError> {
+    pub(crate) fn from_variables(variables: &[Variable]) -> Result<Self, BayesError> {
         Self::new(variables.iter().map(|variable| variable.name.clone()).collect())
     }
 
-    pub(crate) fn exactly(&self, name: &str) -> Option<usize> {
+    pub(crate) fn find_exact(&self, name: &str) -> Option<usize> {
         let found = self.sorted.binary_search_by(|&index| self.list[index].as_str().cmp(name));
         found.ok().map(|rank| self.sorted[rank])
     }
 
-    /// The position of `name`, in any letter case unless that leaves several.
+    /// Returns the index of `name`. Letter case is ignored, unless that makes the name ambiguous.
     pub(crate) fn find(&self, name: &str) -> Result<usize, BayesError> {
-        self.exactly(name).or_else(|| only_caseless(&self.list, name)).ok_or_else(|| {
+        self.find_exact(name).or_else(|| find_ignoring_case(&self.list, name)).ok_or_else(|| {
             BayesError::UnknownVariable { name: name.into(), choices: self.list.clone() }
         })
     }

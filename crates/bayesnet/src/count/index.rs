@@ -1,51 +1,58 @@
-//! A bit set of rows for each state.
+//! A bitmap index: for each state of each variable, the set of rows that have it.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u16x32};
 use rayon::prelude::*;
 
-use crate::limits::{MEMORY, check_room};
+use crate::limits::{DEFAULT_MEMORY_LIMIT, check_allocation};
 use crate::variable::MISSING;
 use crate::{BayesError, Data};
 
-/// Complete data as bit sets. A variable has only the states that occur.
-pub(crate) struct Index {
+/// Data without missing values, as bit sets. States that never occur are left out.
+pub(crate) struct BitIndex {
     pub rows: usize,
+    /// The number of 64-bit words in each bit set.
     pub(super) words: usize,
     pub(super) level: Level,
-    columns: Vec<Bits>,
+    columns: Vec<ColumnBits>,
 }
 
-struct Bits {
-    /// The bit set of each state, one after the other.
+struct ColumnBits {
+    /// The bit sets of the states, concatenated.
     sets: Vec<u64>,
+    /// The number of rows in each state.
     totals: Vec<u32>,
 }
 
-impl Index {
+impl BitIndex {
     pub(crate) fn new(data: &Data) -> Result<Self, BayesError> {
-        Self::of(data, &(0..data.columns.len()).collect::<Vec<_>>())
+        Self::for_columns(data, &(0..data.columns.len()).collect::<Vec<_>>())
     }
 
-    /// An index of some columns, which it numbers from 0.
-    pub(crate) fn of(data: &Data, columns: &[usize]) -> Result<Self, BayesError> {
-        let (rows, level) = (data.rows(), Level::new());
+    /// Indexes only these columns, and renumbers them from 0.
+    pub(crate) fn for_columns(data: &Data, columns: &[usize]) -> Result<Self, BayesError> {
+        let rows = data.rows();
+        let level = Level::new();
         if rows == 0 {
             return Err(BayesError::NoRows);
         }
         let words = rows.div_ceil(64);
         let states = |column: usize| data.variables[column].states.len();
         let sets: usize = columns.iter().map(|&column| states(column)).sum();
-        // This also keeps counts far below the range of `u32`.
-        check_room((8.0 * sets as f64).max(64.0) * words as f64, MEMORY)?;
-        let bits = |&column: &usize| dispatch!(level, simd => Bits::new(simd, &data.columns[column], states(column)));
-        let all: Vec<Bits> =
+        // The memory limit also keeps all counts far below `u32::MAX`.
+        check_allocation((8.0 * sets as f64).max(64.0) * words as f64, DEFAULT_MEMORY_LIMIT)?;
+        let bits = |&column: &usize| {
+            let codes = &data.columns[column];
+            dispatch!(level, simd => ColumnBits::new(simd, codes, states(column)))
+        };
+        let column_bits: Vec<ColumnBits> =
             columns.par_iter().with_min_len(1 + (1 << 20) / rows).map(bits).collect();
-        match all.iter().position(|bits| bits.totals.iter().sum::<u32>() as usize != rows) {
-            Some(at) => {
-                Err(BayesError::Incomplete { column: data.names.list[columns[at]].clone() })
+        // A row that is in no bit set has a missing value.
+        match column_bits.iter().position(|bits| bits.totals.iter().sum::<u32>() as usize != rows) {
+            Some(position) => {
+                Err(BayesError::Incomplete { column: data.names.list[columns[position]].clone() })
             }
-            None => Ok(Self { rows, words, level, columns: all }),
+            None => Ok(Self { rows, words, level, columns: column_bits }),
         }
     }
 
@@ -69,30 +76,34 @@ impl Index {
         &self.columns[variable].totals
     }
 
+    /// Returns the bit set of the rows in which `variable` has `state`.
     #[inline(always)]
     pub(super) fn set(&self, variable: usize, state: usize) -> &[u64] {
         &self.columns[variable].sets[state * self.words..][..self.words]
     }
 }
 
-impl Bits {
+impl ColumnBits {
     #[inline(always)]
     fn new<S: Simd>(simd: S, codes: &[u16], states: usize) -> Self {
         let (blocks, rest) = codes.as_chunks::<64>();
         let mut padded = [MISSING; 64];
         padded[..rest.len()].copy_from_slice(rest);
         let words = codes.len().div_ceil(64);
-        let (mut sets, mut totals) = (vec![0; states * words], Vec::new());
+        let mut sets = vec![0; states * words];
+        let mut totals = Vec::new();
         for state in 0..states as u16 {
             let mut total = 0;
-            for (at, word) in sets[totals.len() * words..][..words].iter_mut().enumerate() {
-                let block = blocks.get(at).unwrap_or(&padded);
+            for (position, word) in sets[totals.len() * words..][..words].iter_mut().enumerate() {
+                let block = blocks.get(position).unwrap_or(&padded);
                 let low = u16x32::from_slice(simd, &block[..32]).simd_eq(state).to_bitmask();
                 let high = u16x32::from_slice(simd, &block[32..]).simd_eq(state).to_bitmask();
                 *word = low | high << 32;
                 total += word.count_ones();
             }
-            totals.extend((total > 0).then_some(total));
+            if total > 0 {
+                totals.push(total);
+            }
         }
         sets.truncate(totals.len() * words);
         Self { sets, totals }

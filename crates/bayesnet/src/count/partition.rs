@@ -1,18 +1,19 @@
-//! The cells that some variables cut the rows into.
+//! A partition of the rows into strata and cells, stored as sparse bit sets.
 
 use std::ops::Range;
 
 use fearless_simd::dispatch;
 
-use super::{Index, Strata};
+use super::{BitIndex, Strata};
 
-/// Up to 64 rows: those of `mask` in the word numbered `word`.
+/// A nonzero word of a bit set: the bits `mask` at the word index `word`.
 #[derive(Clone, Copy, Default)]
 struct Entry {
     mask: u64,
     word: usize,
 }
 
+/// The rows of one stratum that have one state of the target.
 struct Cell {
     entries: Range<usize>,
     rows: u32,
@@ -21,8 +22,8 @@ struct Cell {
     state: usize,
 }
 
-/// Strata, in the lexicographic order of their states, each with a cell for each state of the target
-/// that it has rows of.
+/// The strata in lexicographic order of their states. Each has one cell per state of the target
+/// that occurs in it.
 #[derive(Default)]
 pub(super) struct Partition {
     cells: Vec<Cell>,
@@ -30,15 +31,16 @@ pub(super) struct Partition {
     strata: usize,
     /// The number of states of the target.
     states: usize,
-    /// If the cells hold all rows, the one with the most entries. It is never counted, being what the
-    /// others leave.
+    /// The cell with the most entries, if the cells cover all rows. Its counts are found by
+    /// subtracting the other cells from the totals, which is cheaper than counting it.
     largest: Option<usize>,
 }
 
 impl Partition {
-    /// Becomes one stratum of all rows.
-    pub(super) fn start(&mut self, index: &Index, target: usize) {
-        (self.strata, self.states) = (1, index.states(target));
+    /// Resets to a single stratum that holds all rows.
+    pub(super) fn start(&mut self, index: &BitIndex, target: usize) {
+        self.strata = 1;
+        self.states = index.states(target);
         self.clear(index, index.words * self.states);
         let mut end = 0;
         for (state, &rows) in index.totals(target).iter().enumerate() {
@@ -52,41 +54,54 @@ impl Partition {
         self.find_largest(index);
     }
 
-    /// Becomes the strata of `coarse`, cut by `variable`.
-    pub(super) fn refine(&mut self, coarse: &Self, index: &Index, variable: usize, keep: Strata) {
-        (self.strata, self.states) = (0, coarse.states);
+    /// Resets to the strata of `coarse`, each split by the states of `variable`.
+    pub(super) fn refine(
+        &mut self,
+        coarse: &Self,
+        index: &BitIndex,
+        variable: usize,
+        keep: Strata,
+    ) {
+        self.strata = 0;
+        self.states = coarse.states;
         self.clear(
             index,
             coarse.cells.last().map_or(0, |cell| cell.entries.end) * index.states(variable),
         );
-        dispatch!(index.level, _ => self.cut(coarse, index, variable, keep));
+        dispatch!(index.level, _ => self.split(coarse, index, variable, keep));
         self.find_largest(index);
     }
 
-    fn clear(&mut self, index: &Index, most_entries: usize) {
-        let room = most_entries.min(index.rows) + 1;
-        self.entries.resize(room.max(self.entries.len()), Entry::default());
+    fn clear(&mut self, index: &BitIndex, max_entries: usize) {
+        let capacity = max_entries.min(index.rows) + 1;
+        self.entries.resize(capacity.max(self.entries.len()), Entry::default());
         self.cells.clear();
     }
 
-    fn find_largest(&mut self, index: &Index) {
-        let whole = self.cells.iter().map(|cell| cell.rows as usize).sum::<usize>() == index.rows;
-        self.largest =
-            (0..self.cells.len()).max_by_key(|&at| self.cells[at].entries.len()).filter(|_| whole);
+    fn find_largest(&mut self, index: &BitIndex) {
+        let covers_all_rows =
+            self.cells.iter().map(|cell| cell.rows as usize).sum::<usize>() == index.rows;
+        let largest = (0..self.cells.len()).max_by_key(|&cell| self.cells[cell].entries.len());
+        self.largest = if covers_all_rows { largest } else { None };
     }
 
     #[inline(always)]
-    fn cut(&mut self, coarse: &Self, index: &Index, variable: usize, keep: Strata) {
-        let (mut end, entries) = (0, &mut self.entries[..]);
+    fn split(&mut self, coarse: &Self, index: &BitIndex, variable: usize, keep: Strata) {
+        let mut end = 0;
+        let entries = &mut self.entries[..];
         for cells in coarse.cells.chunk_by(|a, b| a.stratum == b.stratum) {
-            let mut left: u32 = cells.iter().map(|cell| cell.rows).sum();
+            let mut remaining_rows: u32 = cells.iter().map(|cell| cell.rows).sum();
             for state in 0..index.states(variable) {
-                let (set, before) = (index.set(variable, state), (self.cells.len(), end));
+                let set = index.set(variable, state);
+                let first_cell = self.cells.len();
+                let first_entry = end;
                 for cell in cells {
-                    let (start, mut rows) = (end, 0);
+                    let start = end;
+                    let mut rows = 0;
                     for entry in &coarse.entries[cell.entries.clone()] {
                         let mask = entry.mask & set[entry.word];
-                        // Writing always and advancing sometimes has no branch to mispredict.
+                        // Always writing and conditionally advancing avoids an unpredictable
+                        // branch.
                         entries[end] = Entry { mask, word: entry.word };
                         end += usize::from(mask != 0);
                         rows += mask.count_ones();
@@ -98,84 +113,91 @@ impl Partition {
                             stratum: self.strata,
                             state: cell.state,
                         });
-                        left -= rows;
+                        remaining_rows -= rows;
                     }
                 }
-                if self.cells.len() - before.0 > usize::from(keep == Strata::Mixed) {
+                let min_cells = if keep == Strata::VaryingTarget { 2 } else { 1 };
+                if self.cells.len() - first_cell >= min_cells {
                     self.strata += 1;
                 } else {
-                    self.cells.truncate(before.0);
-                    end = before.1;
+                    self.cells.truncate(first_cell);
+                    end = first_entry;
                 }
-                if left == 0 {
+                if remaining_rows == 0 {
                     break;
                 }
             }
         }
     }
 
-    pub(super) fn own(&self, table: &mut Vec<u32>) {
+    pub(super) fn target_counts(&self, table: &mut Vec<u32>) {
         table.clear();
         table.resize(self.strata * self.states, 0);
-        self.cells
-            .iter()
-            .for_each(|cell| table[cell.stratum * self.states + cell.state] = cell.rows);
+        for cell in &self.cells {
+            table[cell.stratum * self.states + cell.state] = cell.rows;
+        }
     }
 
-    pub(super) fn crossed_size(&self, index: &Index, variable: usize) -> usize {
+    pub(super) fn crossed_size(&self, index: &BitIndex, variable: usize) -> usize {
         self.strata * index.states(variable) * self.states
     }
 
-    pub(super) fn cross(&self, index: &Index, variable: usize, table: &mut Vec<u32>) {
+    pub(super) fn cross(&self, index: &BitIndex, variable: usize, table: &mut Vec<u32>) {
         table.clear();
         table.resize(self.crossed_size(index, variable), 0);
         dispatch!(index.level, _ => self.count(index, variable, table));
     }
 
     #[inline(always)]
-    fn count(&self, index: &Index, variable: usize, table: &mut [u32]) {
-        let (totals, step) = (index.totals(variable), self.states);
-        let place = |cell: &Cell| cell.stratum * totals.len() * step + cell.state;
-        let rest = self.largest.map(|largest| place(&self.cells[largest]));
-        if let Some(rest) = rest {
-            table[rest..]
-                .iter_mut()
-                .step_by(step)
-                .zip(totals)
-                .for_each(|(cell, &total)| *cell = total);
+    fn count(&self, index: &BitIndex, variable: usize, table: &mut [u32]) {
+        let totals = index.totals(variable);
+        let stride = self.states;
+        let table_offset = |cell: &Cell| cell.stratum * totals.len() * stride + cell.state;
+        let largest_offset = self.largest.map(|largest| table_offset(&self.cells[largest]));
+        if let Some(largest_offset) = largest_offset {
+            for (cell, &total) in table[largest_offset..].iter_mut().step_by(stride).zip(totals) {
+                *cell = total;
+            }
         }
-        // The last state is what the others leave, too.
+        // The count of the last state is also found by subtraction.
         let last = totals.len() - 1;
-        for (_, cell) in self.cells.iter().enumerate().filter(|cell| Some(cell.0) != self.largest) {
-            let (entries, own) = (&self.entries[cell.entries.clone()], place(cell));
+        for (position, cell) in self.cells.iter().enumerate() {
+            if Some(position) == self.largest {
+                continue;
+            }
+            let entries = &self.entries[cell.entries.clone()];
+            let offset = table_offset(cell);
             let mut put = |state: usize, count: u32| {
-                table[own + state * step] = count;
-                if let Some(rest) = rest {
-                    table[rest + state * step] -= count;
+                table[offset + state * stride] = count;
+                if let Some(largest_offset) = largest_offset {
+                    table[largest_offset + state * stride] -= count;
                 }
             };
-            let (mut state, mut left) = (0, cell.rows);
-            while state < last && left > 0 {
+            let mut state = 0;
+            let mut remaining_rows = cell.rows;
+            while state < last && remaining_rows > 0 {
                 let counts: &[u32] = match last - state {
-                    1 => &overlaps::<1>(entries, index, variable, state),
-                    2 | 4 => &overlaps::<2>(entries, index, variable, state),
-                    _ => &overlaps::<3>(entries, index, variable, state),
+                    1 => &count_intersections::<1>(entries, index, variable, state),
+                    2 | 4 => &count_intersections::<2>(entries, index, variable, state),
+                    _ => &count_intersections::<3>(entries, index, variable, state),
                 };
                 for &count in counts {
                     put(state, count);
-                    (state, left) = (state + 1, left - count);
+                    state += 1;
+                    remaining_rows -= count;
                 }
             }
-            put(last, left);
+            put(last, remaining_rows);
         }
     }
 }
 
-/// How many rows of `entries` have each of `N` states, from `first` on.
+/// Counts the rows of `entries` in each of `N` consecutive states of `variable`, starting at
+/// `first`.
 #[inline(always)]
-fn overlaps<const N: usize>(
+fn count_intersections<const N: usize>(
     entries: &[Entry],
-    index: &Index,
+    index: &BitIndex,
     variable: usize,
     first: usize,
 ) -> [u32; N] {

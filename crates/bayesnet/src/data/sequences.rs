@@ -1,4 +1,4 @@
-//! Rows that follow one another in time.
+//! Data sets whose rows are ordered in time.
 
 use std::ops::Range;
 
@@ -6,21 +6,22 @@ use faultwise_core::{InvalidSetting, Rows};
 
 use crate::{BayesError, Data, Variable};
 
-/// Runs of consecutive steps. The last step of one run is never paired with the first of the next.
+/// Sequences (runs) of consecutive time steps. The last step of one run and the first step of the
+/// next do not form a transition.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Sequences {
     pub(crate) data: Data,
     /// The first row of each run.
     pub(crate) starts: Vec<usize>,
-    /// The rows that come directly after the row above them.
+    /// The rows that directly follow the previous row in time.
     pub(crate) successors: Vec<usize>,
 }
 
 impl Sequences {
-    /// Cuts the rows of `data`, in their order, into runs of these lengths.
+    /// Splits the rows of `data`, in order, into runs of these lengths.
     ///
     /// # Errors
-    /// The lengths do not add up to the number of rows.
+    /// Fails if the lengths do not add up to the number of rows.
     pub fn new(data: Data, lengths: impl IntoIterator<Item = usize>) -> Result<Self, BayesError> {
         let mut runs: Vec<Range<usize>> = Vec::new();
         let mut end = 0_usize;
@@ -43,22 +44,23 @@ impl Sequences {
         &self.data
     }
 
-    /// The first step of each run, with each variable `X` called `X_0`.
+    /// Returns the first step of each run, with each variable `X` renamed to `X_0`.
     pub fn first_steps(&self) -> Data {
-        Data::of(self.columns(&self.starts, "_0").collect()).expect("the names stay distinct")
+        Data::from_encoded(self.columns(&self.starts, "_0").collect())
+            .expect("the names stay distinct")
     }
 
-    /// Each pair of consecutive steps, with the earlier one's variables called `X_0` and the later
-    /// one's `X_t`.
+    /// Returns each pair of consecutive steps as one row. The earlier step's variables are named
+    /// `X_0`, and the later step's `X_t`.
     pub fn transitions(&self) -> Data {
         let earlier: Vec<usize> = self.successors.iter().map(|row| row - 1).collect();
         let columns = self.columns(&earlier, "_0").chain(self.columns(&self.successors, "_t"));
-        Data::of(columns.collect()).expect("the names stay distinct")
+        Data::from_encoded(columns.collect()).expect("the names stay distinct")
     }
 
-    fn columns(&self, rows: &[usize], ending: &str) -> impl Iterator<Item = (Variable, Vec<u16>)> {
+    fn columns(&self, rows: &[usize], suffix: &str) -> impl Iterator<Item = (Variable, Vec<u16>)> {
         let Data { variables, columns, .. } = self.data.select_rows(rows);
-        let renamed = move |Variable { name, states }| Variable { name: name + ending, states };
+        let renamed = move |Variable { name, states }| Variable { name: name + suffix, states };
         variables.into_iter().map(renamed).zip(columns)
     }
 }

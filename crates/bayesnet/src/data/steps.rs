@@ -1,29 +1,40 @@
-//! The order in time of a table's rows.
+//! Orders the rows of a table in time.
 
 use faultwise_io::ReadError;
 
-use super::read::Sheet;
+use super::sheet::Sheet;
 
-/// A run of observations may span this many steps, or so many for each row. Each step costs as much as
-/// a row, so a mistyped number must not make millions.
+/// Observations may span this many steps, or `MAX_STEPS_PER_ROW` per row if that is more. A skipped
+/// step costs as much as a row, so a mistyped number must not create millions of them.
 const MAX_STEPS: usize = 20_000;
-const MAX_STEPS_A_ROW: usize = 100;
+const MAX_STEPS_PER_ROW: usize = 100;
 
-/// The rows in order, and the positions among them that start a run or follow their predecessor.
+/// The rows of a table in time order.
 pub(super) struct Runs {
     pub rows: Vec<usize>,
+    /// The positions in `rows` at which a run starts.
     pub starts: Vec<usize>,
+    /// The positions in `rows` that directly follow the previous one in time.
     pub successors: Vec<usize>,
 }
 
-/// Each row's sequence, step and position, sorted.
-fn sorted(
+/// The place of a row in time. The derived order sorts by sequence and then by step.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct RowKey<'a> {
+    sequence: &'a str,
+    step: i64,
+    row: usize,
+}
+
+/// Returns the key of each row in time order. Fails if a sequence has the same step twice.
+fn sorted_keys(
     sheet: &Sheet,
     sequence: Option<usize>,
     step: Option<usize>,
-) -> Result<Vec<(&str, i64, usize)>, ReadError> {
+) -> Result<Vec<RowKey<'_>>, ReadError> {
     let table = &sheet.table;
-    let numbers = step.map(|step| table.numbers(step)).transpose().map_err(|e| sheet.error(e))?;
+    let numbers =
+        step.map(|step| table.numbers(step)).transpose().map_err(|error| sheet.error(error))?;
     let key = |row: usize| {
         let step = match numbers.as_ref().map(|numbers| numbers[row]) {
             None => row as i64,
@@ -32,19 +43,22 @@ fn sorted(
         };
         match sequence.map(|column| table.cell(row, column)) {
             Some("") => Err(sheet.error_in(row, "the sequence has no name")),
-            name => Ok((name.unwrap_or_default(), step, row)),
+            name => Ok(RowKey { sequence: name.unwrap_or_default(), step, row }),
         }
     };
     let mut keys: Vec<_> = (0..table.row_count()).map(key).collect::<Result<_, _>>()?;
     keys.sort_unstable();
-    match keys.windows(2).find(|pair| (pair[0].0, pair[0].1) == (pair[1].0, pair[1].1)) {
-        Some(&[(_, step, first), (.., second)]) => {
-            let line = table.line(first);
-            Err(sheet
-                .error_in(second, format!("step {step} of this sequence is also in line {line}")))
+    for (first, second) in keys.iter().zip(keys.iter().skip(1)) {
+        if first.sequence == second.sequence && first.step == second.step {
+            let cause = format!(
+                "step {} of this sequence is also in line {}",
+                first.step,
+                table.line(first.row)
+            );
+            return Err(sheet.error_in(second.row, cause));
         }
-        _ => Ok(keys),
     }
+    Ok(keys)
 }
 
 pub(super) fn runs(
@@ -52,21 +66,24 @@ pub(super) fn runs(
     sequence: Option<usize>,
     step: Option<usize>,
 ) -> Result<Runs, ReadError> {
-    let keys = sorted(sheet, sequence, step)?;
-    let gap =
-        |at: usize| (at > 0 && keys[at].0 == keys[at - 1].0).then(|| keys[at].1 - keys[at - 1].1);
-    // Steps may count in tens.
+    let keys = sorted_keys(sheet, sequence, step)?;
+    // The gap to the previous row is `None` at the start of a run.
+    let gap = |index: usize| {
+        let continues_run = index > 0 && keys[index].sequence == keys[index - 1].sequence;
+        continues_run.then(|| keys[index].step - keys[index - 1].step)
+    };
+    // Steps may count in any stride, such as tens.
     let stride = (0..keys.len()).filter_map(gap).min();
-    let follows = |&at: &usize| gap(at).is_some() && (step.is_none() || gap(at) == stride);
-    let starts: Vec<usize> = (0..keys.len()).filter(|&at| gap(at).is_none()).collect();
+    let follows = |&index: &usize| gap(index).is_some() && (step.is_none() || gap(index) == stride);
+    let starts: Vec<usize> = (0..keys.len()).filter(|&index| gap(index).is_none()).collect();
     let successors: Vec<usize> = (0..keys.len()).filter(follows).collect();
     if 2 * successors.len() < keys.len() - starts.len() {
         return Err(sheet.error("the steps are unevenly spaced; number them 0, 1, 2 and so on"));
     }
-    Ok(Runs { rows: keys.into_iter().map(|key| key.2).collect(), starts, successors })
+    Ok(Runs { rows: keys.into_iter().map(|key| key.row).collect(), starts, successors })
 }
 
-/// For each step of one run, its row if it has one.
+/// Returns the row of each step of a single run, or `None` for a step without one.
 pub(super) fn timeline(
     sheet: &Sheet,
     text: &str,
@@ -75,34 +92,43 @@ pub(super) fn timeline(
     if step.is_none() {
         return Ok(with_empty_rows(sheet, text));
     }
-    let keys = sorted(sheet, None, step)?;
-    let (first, last) = (keys[0].1, keys[keys.len() - 1]);
-    let (steps, most) = (last.1 - first + 1, MAX_STEPS.max(MAX_STEPS_A_ROW * keys.len()));
-    if steps > most as i64 {
+    let keys = sorted_keys(sheet, None, step)?;
+    let first = keys[0].step;
+    let last = keys[keys.len() - 1];
+    let steps = last.step - first + 1;
+    let max_steps = MAX_STEPS.max(MAX_STEPS_PER_ROW * keys.len());
+    if steps > max_steps as i64 {
         let cause = format!(
-            "the steps skip too many numbers: {} rows span {steps}, and the limit is {most}",
+            "the steps skip too many numbers: {} rows span {steps}, and the limit is {max_steps}",
             keys.len()
         );
-        return Err(sheet.error_in(last.2, cause));
+        return Err(sheet.error_in(last.row, cause));
     }
     let mut rows = vec![None; steps as usize];
-    keys.into_iter().for_each(|(_, step, row)| rows[(step - first) as usize] = Some(row));
+    for key in keys {
+        rows[(key.step - first) as usize] = Some(key.row);
+    }
     Ok(rows)
 }
 
-/// A table passes over rows of empty cells, but here each is a step. A blank line is one only in a
-/// table of one column, and not at its end.
+/// Restores the rows of empty cells that `Table` skips, because each is a step here. A blank line
+/// counts as a step only in a table with one column, and not at the end of the file.
 fn with_empty_rows(sheet: &Sheet, text: &str) -> Vec<Option<usize>> {
     let table = &sheet.table;
     let text = text.replace("\r\n", "\n");
     let lines: Vec<&str> = text.trim_end_matches([' ', '\n', '\r']).split(['\n', '\r']).collect();
-    let is_empty = |line: &&&str| line.chars().all(|c| " \t,;|\"".contains(c));
-    let is_step = |line: &&&str| table.header().len() == 1 || !line.trim_matches(' ').is_empty();
+    let has_no_text = |line: &str| line.chars().all(|c| " \t,;|\"".contains(c));
+    let is_step = |line: &str| table.header().len() == 1 || !line.trim_matches(' ').is_empty();
+    let empty_steps_before = |end: usize| {
+        let empty_lines = lines[..end].iter().rev().take_while(|line| has_no_text(line));
+        std::iter::repeat_n(None, empty_lines.filter(|line| is_step(line)).count())
+    };
     let mut rows = Vec::new();
-    for row in (0..table.row_count()).map(Some).chain([None]) {
-        let end = row.map_or(lines.len(), |row| (table.line(row) as usize - 1).min(lines.len()));
-        rows.extend(lines[..end].iter().rev().take_while(is_empty).filter(is_step).map(|_| None));
-        rows.extend(row.map(Some));
+    for row in 0..table.row_count() {
+        let line_index = (table.line(row) as usize - 1).min(lines.len());
+        rows.extend(empty_steps_before(line_index));
+        rows.push(Some(row));
     }
+    rows.extend(empty_steps_before(lines.len()));
     rows
 }

@@ -3,14 +3,14 @@
 use faultwise_core::{Learner, Monitor, Silent};
 
 use super::DynamicNetwork;
-use crate::variable::Names;
 use crate::{BayesError, Constraints, Estimator, Learn, Network, NetworkBuilder, Score, Sequences};
 
-/// The first slice is learned from the first steps, and the second from all pairs of steps. An empty
-/// cell is inferred from its pair of steps alone.
+/// The first slice is learned from the first step of each run, and the second from all pairs of
+/// consecutive steps. A missing value is inferred from its own pair of steps only.
 ///
-/// In the constraints, plain names mean arcs within a step, in both slices. `X_0` and `X_t` mean the
-/// nodes of a transition, so `forbid("a_0", "b_t")` rules out an arc from one step to the next.
+/// In the constraints, plain names refer to arcs within a step, in both slices. `X_0` and `X_t`
+/// refer to the nodes of a transition, so `forbid("a_0", "b_t")` forbids an arc from one step to
+/// the next.
 impl Learner<Sequences> for Learn {
     type Model = DynamicNetwork;
     type Error = BayesError;
@@ -27,65 +27,73 @@ impl Learner<Sequences> for Learn {
         if sequences.successors.is_empty() {
             return Err(BayesError::NoTransitions);
         }
-        let (names, transitions) = (&sequences.data.names, sequences.transitions());
-        let [first, later] = by_slice(&self.constraints, names, &transitions.names)?;
-        let later = self.clone().constraints(later).fit_with(&transitions, monitor)?;
-        join(&self.clone().constraints(first).fit_with(&sequences.first_steps(), monitor)?, &later)
+        let names = &sequences.data.names;
+        let transitions = sequences.transitions();
+        let first_constraints =
+            slice_constraints(&self.constraints, |name| match names.find(name) {
+                Ok(index) => Ok(Some(format!("{}_0", names.list[index]))),
+                // A name with a suffix refers to a transition, so it does not apply here.
+                Err(_) if transitions.names.find(name).is_ok() => Ok(None),
+                Err(unknown) => Err(unknown),
+            })?;
+        let mut later_constraints =
+            slice_constraints(&self.constraints, |name| match names.find(name) {
+                Ok(index) => Ok(Some(format!("{}_t", names.list[index]))),
+                Err(unknown) => match transitions.names.find(name) {
+                    Ok(index) => Ok(Some(transitions.names.list[index].clone())),
+                    Err(_) => Err(unknown),
+                },
+            })?;
+        // In a transition, no arc may lead into the earlier step.
+        let earlier = names.list.iter().map(|name| format!("{name}_0")).collect();
+        later_constraints.forbidden.push((transitions.names.list.clone(), earlier));
+
+        let later = self.clone().constraints(later_constraints).fit_with(&transitions, monitor)?;
+        let first_steps = sequences.first_steps();
+        let first = self.clone().constraints(first_constraints).fit_with(&first_steps, monitor)?;
+        join(&first, &later)
     }
 }
 
-/// The constraints on the first steps, and those on the transitions.
-fn by_slice(
+/// Translates the user's constraints into those of one slice. `node_of` gives the node that a name
+/// refers to, or `None` if the name does not apply to this slice.
+fn slice_constraints(
     constraints: &Constraints,
-    plain: &Names,
-    nodes: &Names,
-) -> Result<[Constraints; 2], BayesError> {
-    // A name's node in the first steps, if it is plain, and in the transitions.
-    let resolve = |name: &String| match plain.find(name) {
-        Ok(at) => {
-            Ok([Some(format!("{}_0", plain.list[at])), Some(format!("{}_t", plain.list[at]))])
-        }
-        Err(unknown) => {
-            nodes.find(name).map(|at| [None, Some(nodes.list[at].clone())]).map_err(|_| unknown)
-        }
+    node_of: impl Fn(&str) -> Result<Option<String>, BayesError>,
+) -> Result<Constraints, BayesError> {
+    let nodes_of = |names: &[String]| -> Result<Vec<String>, BayesError> {
+        names.iter().filter_map(|name| node_of(name).transpose()).collect()
     };
-    let mut slices =
-        [0, 1].map(|_| Constraints { max_parents: constraints.max_parents, ..Constraints::new() });
-    for (at, slice) in slices.iter_mut().enumerate() {
-        let group = |names: &[String]| -> Result<Vec<String>, BayesError> {
-            names
-                .iter()
-                .filter_map(|name| resolve(name).map(|mut n| n[at].take()).transpose())
-                .collect()
-        };
-        for (from, to) in &constraints.required {
-            slice.required.extend(resolve(from)?[at].take().zip(resolve(to)?[at].take()));
+    let mut slice = Constraints { max_parents: constraints.max_parents, ..Constraints::new() };
+    for (from, to) in &constraints.required {
+        if let (Some(from), Some(to)) = (node_of(from)?, node_of(to)?) {
+            slice.required.push((from, to));
         }
-        for (sources, targets) in &constraints.forbidden {
-            slice.forbidden.push((group(sources)?, group(targets)?));
-        }
-        slice.tiers = constraints.tiers.iter().map(|tier| group(tier)).collect::<Result<_, _>>()?;
     }
-    let earlier = plain.list.iter().map(|name| format!("{name}_0")).collect();
-    slices[1].forbidden.push((nodes.list.clone(), earlier));
-    Ok(slices)
+    for (sources, targets) in &constraints.forbidden {
+        slice.forbidden.push((nodes_of(sources)?, nodes_of(targets)?));
+    }
+    for tier in &constraints.tiers {
+        slice.tiers.push(nodes_of(tier)?);
+    }
+    Ok(slice)
 }
 
-/// The `_0` nodes of `first`, then the `_t` nodes of `later`.
+/// Combines the `_0` nodes of `first` with the `_t` nodes of `later`.
 fn join(first: &Network, later: &Network) -> Result<DynamicNetwork, BayesError> {
-    DynamicNetwork::new(
-        with_slice(with_slice(Network::builder(), first, "_0")?, later, "_t")?.build()?,
-    )
+    let builder = with_slice(Network::builder(), first, "_0")?;
+    let builder = with_slice(builder, later, "_t")?;
+    DynamicNetwork::new(builder.build()?)
 }
 
-/// Adds the nodes of `network` whose names have this ending.
+/// Adds the nodes of `network` whose names end in `suffix`.
 fn with_slice(
     mut builder: NetworkBuilder,
     network: &Network,
-    ending: &str,
+    suffix: &str,
 ) -> Result<NetworkBuilder, BayesError> {
     for (variable, table) in network.variables.iter().zip(&network.tables) {
-        if variable.name.ends_with(ending) {
+        if variable.name.ends_with(suffix) {
             let parents = network.dag.parents(&variable.name)?;
             builder =
                 builder.node(&variable.name, &variable.states, &parents, table.iter().copied());
@@ -95,11 +103,11 @@ fn with_slice(
 }
 
 impl Score {
-    /// The score of a dynamic network's graph: that of its first slice on the first steps, plus that of
-    /// its second on all pairs of steps.
+    /// Returns the score of a dynamic network's graph: the first slice's score on the first steps,
+    /// plus the second slice's score on all transitions.
     ///
     /// # Errors
-    /// As for [`by_node`](Self::by_node).
+    /// Fails in the same cases as [`by_node`](Self::by_node).
     pub fn of_dynamic(
         self,
         dynamic: &DynamicNetwork,
@@ -118,11 +126,11 @@ impl DynamicNetwork {
 }
 
 impl Estimator {
-    /// Estimates the tables of a dynamic network anew, keeping its graph and states. An empty cell is
-    /// inferred from its pair of steps alone, so each variable needs a column.
+    /// Re-estimates the tables of a dynamic network, keeping its graph and states. A missing value
+    /// is inferred from its own pair of steps only, so every variable needs a column.
     ///
     /// # Errors
-    /// As for [`refit`](Self::refit), or a variable has no column or no run has two steps.
+    /// Fails like [`refit`](Self::refit), or if a variable has no column or no run has two steps.
     pub fn refit_dynamic(
         &self,
         dynamic: &DynamicNetwork,

@@ -1,30 +1,32 @@
-//! Inference within one step: the interface algorithm (Murphy 2002).
+//! Inference within one time step, by the interface algorithm (Murphy 2002).
 //!
-//! The past enters a step as one table over the interface variables that were not observed. A step is
-//! planned for what it and the step before observe, so observed variables cost nothing.
+//! The past enters a step as a [`Belief`]: one table over the unobserved interface variables. Each
+//! step is planned for the variables observed in it and in the previous step, so observed variables
+//! cost nothing.
 
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use super::DynamicNetwork;
-use crate::infer::plan::{Plan, Product};
-use crate::infer::run::{Case, Fold, Run, certain, normalized};
-use crate::limits::MEMORY;
+use crate::infer::plan::{FactorProduct, Plan};
+use crate::infer::workspace::{Reduction, TableValues, Workspace, normalized, point_mass};
+use crate::limits::DEFAULT_MEMORY_LIMIT;
 use crate::variable::MISSING;
 use crate::{BayesError, Evidence, Marginals, evidence};
 
-/// The memory of plans is emptied at this many.
+/// The cache of plans is cleared when it holds this many.
 const MAX_PLANS: usize = 4096;
 
-/// What is known after a step.
+/// The belief state after a step: everything that later steps need to know about the past.
 #[derive(Clone, Debug)]
 pub(super) struct Belief {
     /// The state of each variable, or `MISSING`.
     pub observed: Vec<u16>,
-    /// Over the rest of the interface, the first variable changing slowest.
+    /// The joint distribution of the unobserved interface variables, with the first changing
+    /// slowest.
     pub table: Vec<f64>,
-    /// Its logarithms if floats cannot hold it, or nothing.
+    /// The logarithms of `table` if its values would underflow. Otherwise it is empty.
     ln_table: Vec<f64>,
 }
 
@@ -34,122 +36,137 @@ impl Belief {
     }
 }
 
+/// The inference plan for one pattern of observed variables.
 #[derive(Debug)]
-pub(super) struct Layout {
+pub(super) struct StepPlan {
     pub plan: Plan,
-    /// The nodes of the step's slice that its belief is over.
+    /// The nodes that this step's belief covers.
     pub kept: Vec<usize>,
-    /// The nodes of the first slice that the belief before is over.
+    /// The `_0` nodes that the previous step's belief covers.
     pub input: Vec<usize>,
+    /// The slice that the step uses: 0 for the first step, and 1 for later ones.
     pub slice: usize,
 }
 
+/// Runs inference one step at a time, and caches the plans.
 #[derive(Clone, Debug)]
 pub(super) struct Stepper<'a> {
     pub dynamic: &'a DynamicNetwork,
     pub memory: u64,
-    /// By the slice, and which nodes are not observed.
-    layouts: HashMap<(usize, Vec<bool>), Arc<Layout>>,
-    pub run: Run,
-    /// The state of each node in the last step that was collected.
+    /// The plans, keyed by the slice and by which nodes are unobserved.
+    plans: HashMap<(usize, Vec<bool>), Arc<StepPlan>>,
+    pub workspace: Workspace,
+    /// The state of each node in the most recently collected step.
     pub states: Vec<u16>,
 }
 
 impl<'a> Stepper<'a> {
     pub(super) fn new(dynamic: &'a DynamicNetwork) -> Self {
         let states = vec![MISSING; dynamic.network.variables.len()];
-        Self { dynamic, memory: MEMORY, layouts: HashMap::default(), run: Run::default(), states }
+        Self {
+            dynamic,
+            memory: DEFAULT_MEMORY_LIMIT,
+            plans: HashMap::default(),
+            workspace: Workspace::default(),
+            states,
+        }
     }
 
     pub(super) fn encode(&self, evidence: &Evidence) -> Result<Vec<u16>, BayesError> {
         evidence::encode(&self.dynamic.names, &self.dynamic.variables, evidence.iter())
     }
 
-    fn layout(&mut self, slice: usize) -> Result<Arc<Layout>, BayesError> {
+    fn step_plan(&mut self, slice: usize) -> Result<Arc<StepPlan>, BayesError> {
         let key = (slice, self.states.iter().map(|&state| state == MISSING).collect());
-        if let Some(layout) = self.layouts.get(&key) {
-            return Ok(Arc::clone(layout));
+        if let Some(step_plan) = self.plans.get(&key) {
+            return Ok(Arc::clone(step_plan));
         }
         let DynamicNetwork { network, slices, interface, .. } = self.dynamic;
         let hidden = |slice: usize| -> Vec<usize> {
             interface
                 .iter()
-                .map(|&v| slices[slice][v])
+                .map(|&variable| slices[slice][variable])
                 .filter(|&node| self.states[node] == MISSING)
                 .collect()
         };
-        let (input, kept) = (if slice == 0 { Vec::new() } else { hidden(0) }, hidden(slice));
-        let product = Product {
+        let input = if slice == 0 { Vec::new() } else { hidden(0) };
+        let kept = hidden(slice);
+        let product = FactorProduct {
             network,
             nodes: &slices[slice],
             states: &self.states,
             input: &input,
             kept: &kept,
         };
-        let layout =
-            Arc::new(Layout { plan: product.sketch().plan(self.memory)?, kept, input, slice });
-        if self.layouts.len() == MAX_PLANS {
-            self.layouts.clear();
+        let step_plan =
+            Arc::new(StepPlan { plan: product.outline().plan(self.memory)?, kept, input, slice });
+        if self.plans.len() == MAX_PLANS {
+            self.plans.clear();
         }
-        self.layouts.insert(key, Arc::clone(&layout));
-        Ok(layout)
+        self.plans.insert(key, Arc::clone(&step_plan));
+        Ok(step_plan)
     }
 
-    /// Collects the step numbered `step`, and gives its layout and the log-probability that it adds.
+    /// Runs the collect pass for one step. Returns its plan, and the log-probability of its
+    /// observations given the past.
     pub(super) fn collect(
         &mut self,
         step: usize,
-        before: Option<&Belief>,
+        previous: Option<&Belief>,
         observed: &[u16],
-        fold: Fold,
-    ) -> Result<(Arc<Layout>, f64), BayesError> {
-        let (dynamic, slice) = (self.dynamic, usize::from(before.is_some()));
+        reduction: Reduction,
+    ) -> Result<(Arc<StepPlan>, f64), BayesError> {
+        let dynamic = self.dynamic;
+        let slice = usize::from(previous.is_some());
         self.states.fill(MISSING);
-        for (variable, before) in dynamic.interface.iter().flat_map(|&v| before.map(|b| (v, b))) {
-            self.states[dynamic.slices[0][variable]] = before.observed[variable];
+        if let Some(previous) = previous {
+            for &variable in &dynamic.interface {
+                self.states[dynamic.slices[0][variable]] = previous.observed[variable];
+            }
         }
-        dynamic.slices[slice]
-            .iter()
-            .zip(observed)
-            .for_each(|(&node, &state)| self.states[node] = state);
-        let layout = self.layout(slice)?;
-        let input = before.map_or(&[][..], |belief| &belief.table);
-        let ln_input = before.map_or(&[][..], |belief| &belief.ln_table);
-        let case = Case { input, ln_input, ..Case::new(&dynamic.network, &self.states) };
-        match self.run.collect(&layout.plan, &case, fold) {
-            Some(ln_p) => Ok((layout, ln_p)),
+        for (&node, &state) in dynamic.slices[slice].iter().zip(observed) {
+            self.states[node] = state;
+        }
+        let step_plan = self.step_plan(slice)?;
+        let input = previous.map_or(&[][..], |belief| &belief.table);
+        let ln_input = previous.map_or(&[][..], |belief| &belief.ln_table);
+        let values =
+            TableValues { input, ln_input, ..TableValues::new(&dynamic.network, &self.states) };
+        match self.workspace.collect(&step_plan.plan, &values, reduction) {
+            Some(ln_p) => Ok((step_plan, ln_p)),
             None => {
                 let found =
-                    dynamic.variables.iter().zip(observed).filter(|pair| *pair.1 != MISSING);
+                    dynamic.variables.iter().zip(observed).filter(|&(_, &state)| state != MISSING);
                 let found = found.map(|(variable, &state)| variable.finding(state)).collect();
                 Err(BayesError::ImpossibleStep { step, found })
             }
         }
     }
 
-    /// After collecting, what the step leaves for the next.
-    pub(super) fn belief(&mut self, layout: &Layout, observed: Vec<u16>) -> Belief {
-        let table = self.run.root(&layout.plan).to_vec();
-        Belief { observed, table, ln_table: self.run.ln_root().to_vec() }
+    /// Returns the belief for the next step. It must follow `collect`.
+    pub(super) fn belief(&mut self, step_plan: &StepPlan, observed: Vec<u16>) -> Belief {
+        let table = self.workspace.root(&step_plan.plan).to_vec();
+        Belief { observed, table, ln_table: self.workspace.ln_root().to_vec() }
     }
 
-    /// After collecting, the distribution of each variable that agrees with the root.
-    pub(super) fn marginals(&mut self, layout: &Layout) -> Marginals<'a> {
+    /// Returns each variable's marginal under the current root. It must follow `collect`.
+    pub(super) fn marginals(&mut self, step_plan: &StepPlan) -> Marginals<'a> {
         let DynamicNetwork { network, variables, slices, .. } = self.dynamic;
-        self.run.distribute(&layout.plan);
+        self.workspace.distribute(&step_plan.plan);
         let mut marginal = |node: usize| {
             if self.states[node] != MISSING {
-                return certain(network.size(node), self.states[node]);
+                return point_mass(network.state_count(node), self.states[node]);
             }
-            self.run.marginal(&layout.plan, node).unwrap_or_else(|| {
-                let faster = layout.kept.iter().rev().take_while(|&&other| other != node);
-                let stretches = self
-                    .run
-                    .root(&layout.plan)
-                    .chunks_exact(faster.map(|&v| network.size(v)).product());
-                let mut sums = vec![0.0; network.size(node)];
-                for (state, stretch) in (0..sums.len()).cycle().zip(stretches) {
-                    sums[state] += stretch.iter().sum::<f64>();
+            // A kept variable has no bucket of its own, so its marginal is summed from the root.
+            self.workspace.marginal(&step_plan.plan, node).unwrap_or_else(|| {
+                let faster_axes = step_plan.kept.iter().rev().take_while(|&&other| other != node);
+                let blocks = self
+                    .workspace
+                    .root(&step_plan.plan)
+                    .chunks_exact(faster_axes.map(|&other| network.state_count(other)).product());
+                let mut sums = vec![0.0; network.state_count(node)];
+                for (state, block) in (0..sums.len()).cycle().zip(blocks) {
+                    sums[state] += block.iter().sum::<f64>();
                 }
                 normalized(sums)
             })
@@ -157,19 +174,19 @@ impl<'a> Stepper<'a> {
         Marginals(
             variables
                 .iter()
-                .zip(&slices[layout.slice])
-                .map(|(v, &node)| (v, marginal(node)))
+                .zip(&slices[step_plan.slice])
+                .map(|(variable, &node)| (variable, marginal(node)))
                 .collect(),
         )
     }
 
-    /// After [`marginals`](Self::marginals), replaces the table of the belief before by the one that
-    /// agrees with this step.
-    pub(super) fn look_back(&self, layout: &Layout, table: &mut [f64]) {
+    /// Replaces the previous step's belief `table` with its posterior given this step. It must
+    /// follow [`marginals`](Self::marginals).
+    pub(super) fn smooth_previous(&self, step_plan: &StepPlan, table: &mut [f64]) {
         if table.len() > 1 {
             table.fill(0.0);
-            let case = Case::new(&self.dynamic.network, &self.states);
-            self.run.add_families(&layout.plan, &case, 1.0, &mut [], table);
+            let values = TableValues::new(&self.dynamic.network, &self.states);
+            self.workspace.add_families(&step_plan.plan, &values, 1.0, &mut [], table);
         }
     }
 }

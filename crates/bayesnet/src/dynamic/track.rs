@@ -1,12 +1,12 @@
-//! Looking back over a whole run.
+//! Smoothing and the most probable path over a whole run.
 
 use faultwise_core::Monitor;
 use serde::Serialize;
 
 use super::Filter;
 use super::step::Belief;
-use crate::error::go_on;
-use crate::infer::run::Fold;
+use crate::error::report_progress;
+use crate::infer::workspace::Reduction;
 use crate::limits::check_memory;
 use crate::{BayesError, Evidence, Marginals};
 
@@ -14,15 +14,15 @@ use crate::{BayesError, Evidence, Marginals};
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Track<'a> {
-    /// The natural logarithm of the probability of all observations.
+    /// The log-likelihood of all observations.
     pub ln_likelihood: f64,
-    /// Given the observations up to the step.
+    /// The distributions at each step, given the observations up to that step.
     pub filtering: Vec<Marginals<'a>>,
-    /// Given all observations.
+    /// The distributions at each step, given all observations.
     pub smoothing: Vec<Marginals<'a>>,
 }
 
-/// The most probable states of all variables in all steps together.
+/// The most probable joint assignment of all variables over all steps.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Path {
@@ -33,21 +33,24 @@ pub struct Path {
 }
 
 impl<'a> Filter<'a> {
-    /// Takes several steps, and also looks back on each of them from the last. Time and memory are
-    /// linear in their number. Afterwards the filter can [`predict`](Self::predict).
+    /// Filters through several steps, and then smooths them with a backward pass. Time and memory
+    /// are linear in the number of steps. Afterwards the filter can [`predict`](Self::predict).
     ///
     /// # Errors
-    /// As for [`step`](Self::step), or the monitor cancelled. The steps before the fault are taken.
+    /// Fails like [`step`](Self::step), or if the monitor cancels. The filter keeps the steps
+    /// before the failure.
     pub fn track(
         &mut self,
         observations: &[Evidence],
         monitor: &dyn Monitor,
     ) -> Result<Track<'a>, BayesError> {
-        let (first, count) = (self.steps, observations.len());
+        let first = self.steps;
+        let count = observations.len();
         let mut bytes = 2.0 * count as f64 * self.stepper.dynamic.bytes_of_marginals();
-        let (mut beliefs, mut filtering) = (vec![self.belief.clone()], Vec::new());
+        let mut beliefs = vec![self.belief.clone()];
+        let mut filtering = Vec::new();
         for (step, evidence) in observations.iter().enumerate() {
-            go_on(monitor, "steps", step, Some(2 * count))?;
+            report_progress(monitor, "steps", step, Some(2 * count))?;
             check_memory(bytes, self.stepper.memory)?;
             filtering.push(self.advance(self.stepper.encode(evidence)?)?);
             bytes += self.belief.as_ref().map_or(0.0, Belief::bytes);
@@ -55,58 +58,64 @@ impl<'a> Filter<'a> {
         }
         let mut smoothing = Vec::with_capacity(count);
         for step in (0..count).rev() {
-            go_on(monitor, "steps", 2 * count - step, Some(2 * count))?;
+            report_progress(monitor, "steps", 2 * count - step, Some(2 * count))?;
             let smoothed = beliefs.pop().flatten().expect("each step left a belief");
-            let before = &mut beliefs[step];
-            let (layout, _) = self.stepper.collect(
+            let previous = &mut beliefs[step];
+            let (step_plan, _) = self.stepper.collect(
                 first + step,
-                before.as_ref(),
+                previous.as_ref(),
                 &smoothed.observed,
-                Fold::Sum,
+                Reduction::Sum,
             )?;
-            self.stepper.run.root(&layout.plan).copy_from_slice(&smoothed.table);
-            smoothing.push(self.stepper.marginals(&layout));
-            before.iter_mut().for_each(|before| self.stepper.look_back(&layout, &mut before.table));
+            self.stepper.workspace.root(&step_plan.plan).copy_from_slice(&smoothed.table);
+            smoothing.push(self.stepper.marginals(&step_plan));
+            if let Some(previous) = previous {
+                self.stepper.smooth_previous(&step_plan, &mut previous.table);
+            }
         }
         smoothing.reverse();
         Ok(Track { ln_likelihood: self.ln_likelihood(), filtering, smoothing })
     }
 
-    /// The most probable path through a whole run, by Viterbi's method. It starts at the first step,
-    /// wherever the filter is, and does not move it.
+    /// Returns the most probable path through a whole run, by the Viterbi algorithm. It starts from
+    /// the first step regardless of the filter's position, and does not move the filter.
     ///
     /// # Errors
-    /// As for [`step`](Self::step).
+    /// Fails in the same cases as [`step`](Self::step).
     pub fn most_probable_path(&mut self, observations: &[Evidence]) -> Result<Path, BayesError> {
         let stepper = &mut self.stepper;
-        let (dynamic, network) = (stepper.dynamic, &stepper.dynamic.network);
-        let (mut beliefs, mut ln_joint, mut bytes) = (Vec::<Belief>::new(), 0.0, 0.0);
+        let dynamic = stepper.dynamic;
+        let network = &stepper.dynamic.network;
+        let mut beliefs = Vec::<Belief>::new();
+        let mut ln_joint = 0.0;
+        let mut bytes = 0.0;
         for (step, evidence) in observations.iter().enumerate() {
             let observed = stepper.encode(evidence)?;
-            let (layout, ln_scale) = stepper.collect(step, beliefs.last(), &observed, Fold::Max)?;
-            beliefs.push(stepper.belief(&layout, observed));
-            (ln_joint, bytes) = (ln_joint + ln_scale, bytes + beliefs[step].bytes());
+            let (step_plan, ln_scale) =
+                stepper.collect(step, beliefs.last(), &observed, Reduction::Max)?;
+            beliefs.push(stepper.belief(&step_plan, observed));
+            ln_joint += ln_scale;
+            bytes += beliefs[step].bytes();
             check_memory(bytes, stepper.memory)?;
         }
-        // The cell of the belief that the path goes through.
+        // Going backwards, this is the cell of each step's belief that the path passes through.
         let mut cell = beliefs.last().map_or(0, |last| faultwise_core::argmax(&last.table));
         ln_joint += beliefs.last().map_or(0.0, |last| last.table[cell].ln());
         let mut steps = Vec::with_capacity(beliefs.len());
         while let Some(belief) = beliefs.pop() {
-            let (layout, _) =
-                stepper.collect(beliefs.len(), beliefs.last(), &belief.observed, Fold::Max)?;
+            let (step_plan, _) =
+                stepper.collect(beliefs.len(), beliefs.last(), &belief.observed, Reduction::Max)?;
             let mut states = stepper.states.clone();
-            for &node in layout.kept.iter().rev() {
-                (states[node], cell) =
-                    ((cell % network.size(node)) as u16, cell / network.size(node));
+            for &node in step_plan.kept.iter().rev() {
+                states[node] = (cell % network.state_count(node)) as u16;
+                cell /= network.state_count(node);
             }
-            stepper.run.decide(&layout.plan, network, &mut states, None);
-            cell = layout
-                .input
-                .iter()
-                .fold(0, |cell, &v| cell * network.size(v) + usize::from(states[v]));
+            stepper.workspace.assign_states(&step_plan.plan, network, &mut states, None);
+            cell = step_plan.input.iter().fold(0, |cell, &node| {
+                cell * network.state_count(node) + usize::from(states[node])
+            });
             let codes: Vec<u16> =
-                dynamic.slices[layout.slice].iter().map(|&node| states[node]).collect();
+                dynamic.slices[step_plan.slice].iter().map(|&node| states[node]).collect();
             steps.push(Evidence::decode(&dynamic.variables, &codes));
         }
         steps.reverse();

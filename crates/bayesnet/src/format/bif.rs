@@ -1,25 +1,28 @@
-//! Reading the Bayesian Interchange Format.
+//! Reads the Bayesian Interchange Format (BIF).
 
 use super::bif_names;
 use super::draft::{Draft, Entry, Table};
-use super::tokens::{Fault, Tokens};
+use super::tokens::{ParseError, Tokens};
 
-pub(super) fn read(text: &str) -> Result<Draft, Fault> {
-    let (mut tokens, mut draft) = (Tokens::new(text, false), Draft::default());
+pub(super) fn read(text: &str) -> Result<Draft, ParseError> {
+    let mut tokens = Tokens::new(text, false);
+    let mut draft = Draft::default();
     while let Some(keyword) = tokens.next() {
         if keyword.is("network") {
-            tokens.pass("{")?;
+            tokens.skip_past("{")?;
             while !tokens.skip("}") {
-                tokens.pass(";")?;
+                tokens.skip_past(";")?;
             }
         } else if keyword.is("variable") {
             let name = tokens.name()?.to_owned();
-            let states = states(&mut tokens, &name)?;
-            let exact = bif_names::restore(&text[tokens.at..], &name, &states);
-            draft.exact.extend(exact.map(|exact| (draft.variables.len(), exact)));
-            draft.declare(keyword.at, name, states)?;
+            let states = read_states(&mut tokens, &name)?;
+            let exact = bif_names::restore(&text[tokens.offset..], &name, &states);
+            if let Some(exact) = exact {
+                draft.exact.push((draft.variables.len(), exact));
+            }
+            draft.declare(keyword.offset, name, states)?;
         } else if keyword.is("probability") {
-            draft.define(table(&mut tokens, keyword.at)?)?;
+            draft.define(read_table(&mut tokens, keyword.offset)?)?;
         } else {
             return Err(keyword.unexpected("\"variable\" or \"probability\""));
         }
@@ -27,13 +30,13 @@ pub(super) fn read(text: &str) -> Result<Draft, Fault> {
     Ok(draft)
 }
 
-fn states(tokens: &mut Tokens<'_>, name: &str) -> Result<Vec<String>, Fault> {
+fn read_states(tokens: &mut Tokens<'_>, name: &str) -> Result<Vec<String>, ParseError> {
     let mut states = Vec::new();
     tokens.expect("{")?;
     while !tokens.skip("}") {
         let keyword = tokens.take()?;
         if keyword.is("property") {
-            tokens.pass(";")?;
+            tokens.skip_past(";")?;
             continue;
         } else if !keyword.is("type") {
             return Err(keyword.unexpected("\"type\" or \"property\""));
@@ -41,24 +44,24 @@ fn states(tokens: &mut Tokens<'_>, name: &str) -> Result<Vec<String>, Fault> {
         let kind: String = tokens.until("{")?.iter().map(|token| token.text).collect();
         let count = |kind: &str| kind.strip_prefix("discrete[")?.strip_suffix(']')?.parse().ok();
         let Some::<usize>(count) = count(&kind.to_lowercase()) else {
-            return Err(Fault::new(
-                keyword.at,
+            return Err(ParseError::new(
+                keyword.offset,
                 format!("{name:?} is not of the type discrete [ N ]"),
             ));
         };
         states = tokens.names("}", count > 1)?;
         if states.len() != count {
             let cause = format!("{name:?} declares {count} states and lists {}", states.len());
-            return Err(Fault::new(keyword.at, cause));
+            return Err(ParseError::new(keyword.offset, cause));
         }
         tokens.skip(";");
     }
     Ok(states)
 }
 
-fn table(tokens: &mut Tokens<'_>, at: usize) -> Result<Table, Fault> {
+fn read_table(tokens: &mut Tokens<'_>, offset: usize) -> Result<Table, ParseError> {
     let (child, parents) = tokens.family()?;
-    let mut table = Table { at, child, parents, entries: Vec::new() };
+    let mut table = Table { offset, child, parents, entries: Vec::new() };
     tokens.expect("{")?;
     while !tokens.skip("}") {
         let first = tokens.take()?;
@@ -69,12 +72,12 @@ fn table(tokens: &mut Tokens<'_>, at: usize) -> Result<Table, Fault> {
         } else if first.is("default") {
             Entry::Default(tokens.numbers()?)
         } else if first.is("property") {
-            tokens.pass(";")?;
+            tokens.skip_past(";")?;
             continue;
         } else {
             return Err(first.unexpected("a row, \"table\" or \"default\""));
         };
-        table.add(first.at, entry)?;
+        table.add(first.offset, entry)?;
     }
     Ok(table)
 }

@@ -1,24 +1,25 @@
-//! Reading Hugin's NET language.
+//! Reads Hugin's NET language.
 
 use super::draft::{Draft, Entry, Table};
-use super::tokens::{Fault, Token, Tokens, push_within};
+use super::tokens::{Limit, ParseError, Token, Tokens, push_within};
 use crate::limits::MAX_STATES;
 
-pub(super) fn read(text: &str) -> Result<Draft, Fault> {
-    let (mut tokens, mut draft) = (Tokens::new(text, true), Draft::default());
+pub(super) fn read(text: &str) -> Result<Draft, ParseError> {
+    let mut tokens = Tokens::new(text, true);
+    let mut draft = Draft::default();
     let mut names_have_spaces = false;
     let in_class = tokens.skip("class");
     if in_class {
-        tokens.pass("{")?;
+        tokens.skip_past("{")?;
     }
     while let Some(keyword) = if in_class { Some(tokens.take()?) } else { tokens.next() } {
-        let at = keyword.at;
+        let offset = keyword.offset;
         if keyword.is("net") {
-            read_block(&mut tokens, |_, tokens| tokens.pass(";"))?;
+            read_block(&mut tokens, |_, tokens| tokens.skip_past(";"))?;
         } else if keyword.is("node") {
             let name = read_node_name(&mut tokens)?;
             names_have_spaces |= name.contains(' ');
-            draft.declare(at, name, read_states(&mut tokens)?)?;
+            draft.declare(offset, name, read_states(&mut tokens)?)?;
         } else if keyword.is("potential") {
             let (child, parents) = if names_have_spaces {
                 read_spaced_family(&mut tokens)?
@@ -28,24 +29,32 @@ pub(super) fn read(text: &str) -> Result<Draft, Fault> {
             let mut data = None;
             read_block(&mut tokens, |name, tokens| {
                 if !name.is("data") {
-                    return tokens.pass(";");
+                    return tokens.skip_past(";");
                 }
                 data = Some(tokens.numbers()?);
                 Ok(())
             })?;
             let Some(values) = data else {
-                return Err(Fault::new(at, format!("the potential of {child:?} has no data")));
+                return Err(ParseError::new(
+                    offset,
+                    format!("the potential of {child:?} has no data"),
+                ));
             };
-            draft.define(Table { at, child, parents, entries: vec![(at, Entry::Rows(values))] })?;
+            draft.define(Table {
+                offset,
+                child,
+                parents,
+                entries: vec![(offset, Entry::Rows(values))],
+            })?;
         } else if ["decision", "utility", "continuous", "function", "instance"]
             .iter()
-            .any(|k| keyword.is(k))
+            .any(|kind| keyword.is(kind))
         {
             let cause =
                 format!("it has a {} node, and only discrete chance nodes are read", keyword.text);
-            return Err(Fault::new(at, cause));
+            return Err(ParseError::new(offset, cause));
         } else if in_class && tokens.skip("=") {
-            tokens.pass(";")?;
+            tokens.skip_past(";")?;
         } else if in_class && keyword.is("}") && tokens.peek().is_none() {
             break;
         } else if !keyword.is("discrete") {
@@ -56,7 +65,7 @@ pub(super) fn read(text: &str) -> Result<Draft, Fault> {
 }
 
 /// Reads the name of a node. aGrUM writes it without quotes even if it has spaces.
-fn read_node_name(tokens: &mut Tokens<'_>) -> Result<String, Fault> {
+fn read_node_name(tokens: &mut Tokens<'_>) -> Result<String, ParseError> {
     let mut name = tokens.name()?.to_owned();
     while tokens.peek().is_some_and(|token| !token.is("{")) {
         name.push(' ');
@@ -65,24 +74,26 @@ fn read_node_name(tokens: &mut Tokens<'_>) -> Result<String, Fault> {
     Ok(name)
 }
 
-/// Reads `( child | parent   parent )` where names have spaces. aGrUM puts several between two names.
-fn read_spaced_family(tokens: &mut Tokens<'_>) -> Result<(String, Vec<String>), Fault> {
+/// Reads `( child | parent   parent )` where names have spaces. aGrUM separates two such names with
+/// several spaces.
+fn read_spaced_family(tokens: &mut Tokens<'_>) -> Result<(String, Vec<String>), ParseError> {
     tokens.expect("(")?;
     let text = tokens.rest();
-    let start = tokens.at;
+    let start = tokens.offset;
     tokens.until(")")?;
-    let family = text[..tokens.at - start].trim_end();
+    let family = text[..tokens.offset - start].trim_end();
     let family = family.rsplit_once(')').map_or(family, |(inside, _)| inside);
     let (child, parents) = family.split_once('|').unwrap_or((family, ""));
     let parents = parents.split("  ").map(str::trim).filter(|name| !name.is_empty());
     Ok((child.trim().into(), parents.map(Into::into).collect()))
 }
 
-/// Reads a block of `name = value;` attributes. `read_value` must consume the value and its semicolon.
+/// Reads a block of `name = value;` attributes. `read_value` must consume the value and its
+/// semicolon.
 fn read_block<'a>(
     tokens: &mut Tokens<'a>,
-    mut read_value: impl FnMut(Token<'a>, &mut Tokens<'a>) -> Result<(), Fault>,
-) -> Result<(), Fault> {
+    mut read_value: impl FnMut(Token<'a>, &mut Tokens<'a>) -> Result<(), ParseError>,
+) -> Result<(), ParseError> {
     tokens.expect("{")?;
     while !tokens.skip("}") {
         let name = tokens.take()?;
@@ -96,7 +107,7 @@ fn read_block<'a>(
 ///
 /// Hugin leaves the labels of numbered and interval nodes empty, so those states are named by their
 /// `state_values`. Other states without a label are named by their position.
-fn read_states(tokens: &mut Tokens<'_>) -> Result<Vec<String>, Fault> {
+fn read_states(tokens: &mut Tokens<'_>) -> Result<Vec<String>, ParseError> {
     let mut labels = Vec::new();
     let mut values = Vec::new();
     let mut is_boolean = false;
@@ -107,7 +118,7 @@ fn read_states(tokens: &mut Tokens<'_>) -> Result<Vec<String>, Fault> {
             values = read_list(tokens)?;
         } else {
             is_boolean |= name.is("subtype") && tokens.skip("boolean");
-            tokens.pass(";")?;
+            tokens.skip_past(";")?;
         }
         Ok(())
     })?;
@@ -128,17 +139,22 @@ fn read_states(tokens: &mut Tokens<'_>) -> Result<Vec<String>, Fault> {
 
 /// Reads `( item item );`.
 ///
-/// aGrUM writes states without quotes, whatever they contain. Such a list cannot be split into tokens,
-/// because `[0;1.5[` and `<=5` hold punctuation, so it is split at white space.
-fn read_list(tokens: &mut Tokens<'_>) -> Result<Vec<String>, Fault> {
+/// aGrUM writes states without quotes, whatever they contain. Such a list cannot be split into
+/// tokens, because `[0;1.5[` and `<=5` hold punctuation, so it is split at white space.
+fn read_list(tokens: &mut Tokens<'_>) -> Result<Vec<String>, ParseError> {
     tokens.expect("(")?;
     let items = match unquoted_list(tokens.rest()) {
         Some(list) => {
             let mut items = Vec::new();
             for item in split_unquoted(list) {
-                push_within(&mut items, item.to_owned(), (MAX_STATES + 1, "states"), tokens.at)?;
+                push_within(
+                    &mut items,
+                    item.to_owned(),
+                    Limit { max: MAX_STATES + 1, what: "states" },
+                    tokens.offset,
+                )?;
             }
-            tokens.at += list.len() + ")".len();
+            tokens.offset += list.len() + ")".len();
             items
         }
         None => tokens.names(")", true)?,

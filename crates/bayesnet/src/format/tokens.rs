@@ -1,50 +1,58 @@
-//! The words and marks of BIF and Hugin NET.
+//! The tokenizer for BIF and Hugin NET.
 
 use faultwise_core::BoxError;
 use faultwise_io::excerpt;
 
 use crate::limits::{MAX_CELLS, MAX_STATES};
 
-/// In one list of names: the most states, in several words each and with commas.
-const MAX_WORDS: usize = 16 * MAX_STATES;
+/// The limit on tokens in one list of names. It allows the maximum number of states, each of
+/// several words and with commas.
+const WORD_LIMIT: Limit = Limit { max: 16 * MAX_STATES, what: "words in a list" };
 
-pub(super) const VALUES: (usize, &str) = (MAX_CELLS, "values in a table");
+pub(super) const VALUE_LIMIT: Limit = Limit { max: MAX_CELLS, what: "values in a table" };
 
-/// Something wrong at a byte of the text.
-pub(super) struct Fault {
-    pub at: usize,
+/// The maximum length of a list, and what its items are called in the error message.
+#[derive(Clone, Copy)]
+pub(super) struct Limit {
+    pub max: usize,
+    pub what: &'static str,
+}
+
+/// An error at a byte offset of the text.
+pub(super) struct ParseError {
+    pub offset: usize,
     pub cause: BoxError,
 }
 
-/// Adds to a list, unless that has reached its `limit`: the most items, and what they are.
+/// Appends to a list, or fails if it has reached its `limit`.
 pub(super) fn push_within<T>(
     list: &mut Vec<T>,
     item: T,
-    limit: (usize, &str),
-    at: usize,
-) -> Result<(), Fault> {
-    if list.len() == limit.0 {
-        return Err(Fault::past(limit, at));
+    limit: Limit,
+    offset: usize,
+) -> Result<(), ParseError> {
+    if list.len() == limit.max {
+        return Err(ParseError::over_limit(limit, offset));
     }
     list.push(item);
     Ok(())
 }
 
-impl Fault {
-    pub(super) fn new(at: usize, cause: impl Into<BoxError>) -> Self {
-        Self { at, cause: cause.into() }
+impl ParseError {
+    pub(super) fn new(offset: usize, cause: impl Into<BoxError>) -> Self {
+        Self { offset, cause: cause.into() }
     }
 
-    pub(super) fn past((most, what): (usize, &str), at: usize) -> Self {
-        Self::new(at, format!("there are more {what} than the limit of {most}"))
+    pub(super) fn over_limit(Limit { max, what }: Limit, offset: usize) -> Self {
+        Self::new(offset, format!("there are more {what} than the limit of {max}"))
     }
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Token<'a> {
-    /// Without its quotes.
+    /// The text, without any quotes around it.
     pub text: &'a str,
-    pub at: usize,
+    pub offset: usize,
     quoted: bool,
 }
 
@@ -53,11 +61,14 @@ impl Token<'_> {
         !self.quoted && self.text.eq_ignore_ascii_case(word)
     }
 
-    pub(super) fn unexpected(&self, expected: &str) -> Fault {
-        Fault::new(self.at, format!("found {:?} where {expected} was expected", excerpt(self.text)))
+    pub(super) fn unexpected(&self, expected: &str) -> ParseError {
+        ParseError::new(
+            self.offset,
+            format!("found {:?} where {expected} was expected", excerpt(self.text)),
+        )
     }
 
-    pub(super) fn number(&self) -> Result<f64, Fault> {
+    pub(super) fn number(&self) -> Result<f64, ParseError> {
         self.text.parse().map_err(|_| self.unexpected("a probability"))
     }
 }
@@ -65,25 +76,26 @@ impl Token<'_> {
 #[derive(Clone)]
 pub(super) struct Tokens<'a> {
     text: &'a str,
-    pub at: usize,
+    pub offset: usize,
     hugin: bool,
 }
 
 impl<'a> Tokens<'a> {
-    /// In Hugin's dialect, `%` starts a comment and `=` is a mark. In BIF both may be in names.
+    /// In Hugin's dialect, `%` starts a comment and `=` is punctuation. In BIF, names may contain
+    /// both.
     pub(super) fn new(text: &'a str, hugin: bool) -> Self {
-        Self { text, at: 0, hugin }
+        Self { text, offset: 0, hugin }
     }
 
-    fn is_mark(&self, c: char) -> bool {
+    fn is_punctuation(&self, c: char) -> bool {
         matches!(c, '{' | '}' | '(' | ')' | ';' | ',' | '|') || (self.hugin && c == '=')
     }
 
-    /// The text from the next token on.
+    /// Skips white space and comments, and returns the remaining text.
     pub(super) fn rest(&mut self) -> &'a str {
         loop {
-            let rest = self.text[self.at..].trim_start();
-            self.at = self.text.len() - rest.len();
+            let rest = self.text[self.offset..].trim_start();
+            self.offset = self.text.len() - rest.len();
             let end = if rest.starts_with("//") || (self.hugin && rest.starts_with('%')) {
                 rest.find(['\n', '\r'])
             } else if let Some(comment) = rest.strip_prefix("/*") {
@@ -91,38 +103,43 @@ impl<'a> Tokens<'a> {
             } else {
                 return rest;
             };
-            self.at += end.unwrap_or(rest.len());
+            self.offset += end.unwrap_or(rest.len());
         }
     }
 
     pub(super) fn next(&mut self) -> Option<Token<'a>> {
-        let (rest, at) = (self.rest(), self.at);
+        let rest = self.rest();
+        let offset = self.offset;
         let first = rest.chars().next()?;
         let mut escaped = false;
         let mut closes = |c: char| {
-            !std::mem::replace(&mut escaped, false) && {
-                escaped = c == '\\';
-                c == '"'
+            if escaped {
+                escaped = false;
+                return false;
             }
+            escaped = c == '\\';
+            c == '"'
         };
         if first == '"'
             && let Some(end) = rest[1..].find(&mut closes)
         {
-            self.at += end + 2;
-            return Some(Token { text: &rest[1..=end], at, quoted: true });
+            self.offset += end + 2;
+            return Some(Token { text: &rest[1..=end], offset, quoted: true });
         }
-        let ends = |c: char| c.is_whitespace() || self.is_mark(c) || (self.hugin && c == '%');
+        let ends =
+            |c: char| c.is_whitespace() || self.is_punctuation(c) || (self.hugin && c == '%');
         let mut length =
-            if self.is_mark(first) { 1 } else { rest.find(ends).unwrap_or(rest.len()) };
-        // A comment may follow a number without a space. In a name, a slash is an ordinary character.
+            if self.is_punctuation(first) { 1 } else { rest.find(ends).unwrap_or(rest.len()) };
+        // A comment may follow a number without a space. In a name, a slash is an ordinary
+        // character.
         if let Some((number, after)) = rest[..length].split_once('/')
             && after.starts_with(['/', '*'])
             && number.parse::<f64>().is_ok()
         {
             length = number.len();
         }
-        self.at += length;
-        Some(Token { text: &rest[..length], at, quoted: false })
+        self.offset += length;
+        Some(Token { text: &rest[..length], offset, quoted: false })
     }
 
     pub(super) fn peek(&mut self) -> Option<Token<'a>> {
@@ -130,58 +147,64 @@ impl<'a> Tokens<'a> {
         self.clone().next()
     }
 
-    /// The next token, which must be there.
-    pub(super) fn take(&mut self) -> Result<Token<'a>, Fault> {
+    /// Returns the next token, or fails at the end of the text.
+    pub(super) fn take(&mut self) -> Result<Token<'a>, ParseError> {
         self.next().ok_or_else(|| {
-            Fault::new(self.text.trim_end().len(), "the file ends in the middle of a block")
+            ParseError::new(self.text.trim_end().len(), "the file ends in the middle of a block")
         })
     }
 
-    /// Takes `word` if it comes next.
+    /// Consumes `word` if it comes next, and returns whether it did.
     pub(super) fn skip(&mut self, word: &str) -> bool {
         self.peek().is_some_and(|token| token.is(word)) && self.next().is_some()
     }
 
-    pub(super) fn expect(&mut self, word: &str) -> Result<(), Fault> {
+    pub(super) fn expect(&mut self, word: &str) -> Result<(), ParseError> {
         let token = self.take()?;
         if token.is(word) { Ok(()) } else { Err(token.unexpected(&format!("{word:?}"))) }
     }
 
-    pub(super) fn name(&mut self) -> Result<&'a str, Fault> {
+    pub(super) fn name(&mut self) -> Result<&'a str, ParseError> {
         match self.take()? {
-            mark if !mark.quoted && mark.text.starts_with(|c| self.is_mark(c)) => {
-                Err(mark.unexpected("a name"))
+            punctuation
+                if !punctuation.quoted
+                    && punctuation.text.starts_with(|c| self.is_punctuation(c)) =>
+            {
+                Err(punctuation.unexpected("a name"))
             }
             token => Ok(token.text),
         }
     }
 
-    /// Passes over the tokens up to `end`, and that too.
-    pub(super) fn pass(&mut self, end: &str) -> Result<(), Fault> {
+    /// Consumes all tokens up to and including `end`.
+    pub(super) fn skip_past(&mut self, end: &str) -> Result<(), ParseError> {
         while !self.take()?.is(end) {}
         Ok(())
     }
 
-    /// The tokens up to `end`, which is taken too.
-    pub(super) fn until(&mut self, end: &str) -> Result<Vec<Token<'a>>, Fault> {
+    /// Returns the tokens before `end`, and consumes `end` too.
+    pub(super) fn until(&mut self, end: &str) -> Result<Vec<Token<'a>>, ParseError> {
         let mut tokens = Vec::new();
         loop {
             match self.take()? {
                 token if token.is(end) && !self.is_inside_list() => return Ok(tokens),
-                token => push_within(&mut tokens, token, (MAX_WORDS, "words in a list"), token.at)?,
+                token => push_within(&mut tokens, token, WORD_LIMIT, token.offset)?,
             }
         }
     }
 
-    /// Whether a list goes on after a closing bracket, which then belongs to a name such as `high (2)`.
+    /// Whether a list continues after a closing bracket, which then belongs to a name such as
+    /// `high (2)`.
     fn is_inside_list(&mut self) -> bool {
-        self.text[..self.at].ends_with(')') && self.rest().starts_with([',', ')'])
+        self.text[..self.offset].ends_with(')') && self.rest().starts_with([',', ')'])
     }
 
-    /// `( child | parent parent )`, in BIF with or without the bar and commas: the child, then its parents.
-    pub(super) fn family(&mut self) -> Result<(String, Vec<String>), Fault> {
+    /// Reads `( child | parent parent )`, and returns the child and its parents. In BIF the bar and
+    /// commas are optional.
+    pub(super) fn family(&mut self) -> Result<(String, Vec<String>), ParseError> {
         self.expect("(")?;
-        let (child, mut parents) = (self.name()?.into(), Vec::new());
+        let child = self.name()?.into();
+        let mut parents = Vec::new();
         // Hugin's names before the bar form a joint distribution, so there the bar is required.
         if !self.skip("|") && self.hugin {
             self.expect(")")?;
@@ -189,19 +212,15 @@ impl<'a> Tokens<'a> {
         }
         self.skip(",");
         while !self.skip(")") {
-            push_within(
-                &mut parents,
-                self.name()?.into(),
-                (MAX_WORDS, "words in a list"),
-                self.at,
-            )?;
+            push_within(&mut parents, self.name()?.into(), WORD_LIMIT, self.offset)?;
             self.skip(",");
         }
         Ok((child, parents))
     }
 
-    /// Names up to `end`. With commas between them, a name may have spaces.
-    pub(super) fn names(&mut self, end: &str, several: bool) -> Result<Vec<String>, Fault> {
+    /// Reads names up to `end`. If commas separate them, a name may contain spaces. Without commas,
+    /// each word is a name if `several` are expected, and otherwise all words form one name.
+    pub(super) fn names(&mut self, end: &str, several: bool) -> Result<Vec<String>, ParseError> {
         let tokens = self.until(end)?;
         if several && !tokens.iter().any(|token| token.is(",")) {
             return Ok(tokens.iter().map(|token| token.text.replace("\\\"", "\"")).collect());
@@ -210,21 +229,22 @@ impl<'a> Tokens<'a> {
             [] => None,
             [only] => Some(only.text.to_owned()),
             [first, .., last] => Some(
-                self.text[first.at..last.at + last.text.len() + 2 * usize::from(last.quoted)]
+                self.text
+                    [first.offset..last.offset + last.text.len() + 2 * usize::from(last.quoted)]
                     .into(),
             ),
         };
         Ok(tokens.split(|token| token.is(",")).filter_map(name).collect())
     }
 
-    /// The numbers up to the next semicolon. Commas and brackets between them mean nothing.
-    pub(super) fn numbers(&mut self) -> Result<Vec<f64>, Fault> {
+    /// Reads numbers up to the next semicolon, ignoring commas and brackets between them.
+    pub(super) fn numbers(&mut self) -> Result<Vec<f64>, ParseError> {
         let mut numbers = Vec::new();
         loop {
             match self.take()? {
                 token if token.is(";") => return Ok(numbers),
                 token if token.is(",") || (self.hugin && (token.is("(") || token.is(")"))) => {}
-                token => push_within(&mut numbers, token.number()?, VALUES, token.at)?,
+                token => push_within(&mut numbers, token.number()?, VALUE_LIMIT, token.offset)?,
             }
         }
     }

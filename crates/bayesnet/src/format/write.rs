@@ -1,4 +1,4 @@
-//! Writing BIF, XMLBIF and DOT.
+//! Writes BIF, XMLBIF and DOT.
 
 use std::io::{self, Write};
 
@@ -6,35 +6,36 @@ use super::bif_names;
 use crate::variable::row_states;
 use crate::{Network, Variable};
 
-fn numbers(row: &[f64], joint: &str) -> String {
-    row.iter().map(|value| format!("{value:?}")).collect::<Vec<_>>().join(joint)
+fn format_row(row: &[f64], separator: &str) -> String {
+    row.iter().map(|value| format!("{value:?}")).collect::<Vec<_>>().join(separator)
 }
 
 pub(super) fn bif(network: &Network, out: &mut dyn Write) -> io::Result<()> {
-    let names = bif_names::plain(network.dag.nodes(), false);
-    let respelt = |(name, exact): (String, &Variable)| Variable {
+    let names = bif_names::valid_names(network.dag.nodes(), false);
+    let to_written = |(name, exact): (String, &Variable)| Variable {
         name,
         states: bif_names::states(&exact.states),
     };
-    let spelt: Vec<Variable> = names.into_iter().zip(&network.variables).map(respelt).collect();
+    let written: Vec<Variable> =
+        names.into_iter().zip(&network.variables).map(to_written).collect();
     writeln!(out, "network unknown {{\n}}")?;
-    for (variable, exact) in spelt.iter().zip(&network.variables) {
+    for (variable, exact) in written.iter().zip(&network.variables) {
         let Variable { name, states } = variable;
         writeln!(out, "variable {name} {{")?;
         writeln!(out, "  type discrete [ {} ] {{ {} }};", states.len(), states.join(", "))?;
         writeln!(out, "}}{}", bif_names::comment(exact, variable))?;
     }
-    for (node, Variable { name, states }) in spelt.iter().enumerate() {
+    for (node, Variable { name, states }) in written.iter().enumerate() {
         let parents: Vec<&Variable> =
-            network.dag.parents[node].iter().map(|&p| &spelt[p]).collect();
+            network.dag.parents[node].iter().map(|&parent| &written[parent]).collect();
         let sizes = |variables: &[Variable]| -> Vec<usize> {
             network.dag.family(node).map(|member| variables[member].states.len()).collect()
         };
-        crate::limits::table_size(name, sizes(&spelt)).map_err(io::Error::other)?;
+        crate::limits::table_size(name, sizes(&written)).map_err(io::Error::other)?;
         let table =
-            bif_names::resized(&network.tables[node], &sizes(&network.variables), &sizes(&spelt));
+            bif_names::resized(&network.tables[node], &sizes(&network.variables), &sizes(&written));
         if parents.is_empty() {
-            let row = numbers(&table, ", ");
+            let row = format_row(&table, ", ");
             writeln!(out, "probability ( {name} ) {{\n  table {row};\n}}")?;
             continue;
         }
@@ -45,7 +46,7 @@ pub(super) fn bif(network: &Network, out: &mut dyn Write) -> io::Result<()> {
                 out,
                 "  ({}) {};",
                 row_states(&parents, index).join(", "),
-                numbers(row, ", ")
+                format_row(row, ", ")
             )?;
         }
         writeln!(out, "}}")?;
@@ -54,13 +55,18 @@ pub(super) fn bif(network: &Network, out: &mut dyn Write) -> io::Result<()> {
 }
 
 #[cfg(feature = "xml")]
+fn is_forbidden_in_xml(c: char) -> bool {
+    matches!(c, '\0'..='\x08' | '\x0B' | '\x0C' | '\x0E'..='\x1F' | '\u{FFFE}' | '\u{FFFF}')
+}
+
+#[cfg(feature = "xml")]
 pub(super) fn xml_bif(network: &Network, out: &mut dyn Write) -> io::Result<()> {
     let element = |out: &mut dyn Write, tag: &str, text: &str| {
-        if text.contains(|c| matches!(c, '\0'..='\x08' | '\x0B' | '\x0C' | '\x0E'..='\x1F' | '\u{FFFE}' | '\u{FFFF}')) {
+        if text.contains(is_forbidden_in_xml) {
             return Err(io::Error::other(format!("XML cannot hold the name {text:?}")));
         }
         let mut escaped = quick_xml::escape::partial_escape(text).into_owned();
-        // Readers trim names, and change the ends of lines.
+        // XML readers trim white space and normalize line ends, so such characters are escaped.
         if text.trim_ascii() != text || text.contains('\r') {
             for space in [' ', '\t', '\n', '\r'] {
                 escaped = escaped.replace(space, &format!("&#{};", u32::from(space)));
@@ -73,21 +79,29 @@ pub(super) fn xml_bif(network: &Network, out: &mut dyn Write) -> io::Result<()> 
     for Variable { name, states } in &network.variables {
         writeln!(out, "<VARIABLE TYPE=\"nature\">")?;
         element(out, "NAME", name)?;
-        states.iter().try_for_each(|state| element(out, "OUTCOME", state))?;
+        for state in states {
+            element(out, "OUTCOME", state)?;
+        }
         writeln!(out, "</VARIABLE>")?;
     }
     for (node, parents) in network.dag.parents.iter().enumerate() {
         writeln!(out, "<DEFINITION>")?;
         element(out, "FOR", network.dag.name(node))?;
-        parents.iter().try_for_each(|&parent| element(out, "GIVEN", network.dag.name(parent)))?;
-        writeln!(out, "  <TABLE>{}</TABLE>\n</DEFINITION>", numbers(&network.tables[node], " "))?;
+        for &parent in parents {
+            element(out, "GIVEN", network.dag.name(parent))?;
+        }
+        writeln!(
+            out,
+            "  <TABLE>{}</TABLE>\n</DEFINITION>",
+            format_row(&network.tables[node], " ")
+        )?;
     }
     writeln!(out, "</NETWORK>\n</BIF>")
 }
 
 pub(super) fn dot(network: &Network, out: &mut dyn Write) -> io::Result<()> {
-    // Graphviz reads backslashes and entities in labels, so both are escaped. So is what would steer a
-    // terminal or reorder a line.
+    // Graphviz interprets backslashes and entities in labels, so both are escaped. So are
+    // characters that would control a terminal or reorder a line.
     let quoted = |name: &str| {
         let mut quoted = String::from('"');
         for c in name.chars() {
@@ -105,7 +119,9 @@ pub(super) fn dot(network: &Network, out: &mut dyn Write) -> io::Result<()> {
         quoted + "\""
     };
     writeln!(out, "digraph {{")?;
-    network.dag.nodes().iter().try_for_each(|node| writeln!(out, "  {};", quoted(node)))?;
+    for node in network.dag.nodes() {
+        writeln!(out, "  {};", quoted(node))?;
+    }
     for (from, to) in network.dag.arcs() {
         writeln!(out, "  {} -> {};", quoted(from), quoted(to))?;
     }

@@ -1,4 +1,4 @@
-//! Equivalence classes, and the distance between them.
+//! Markov equivalence classes of graphs, and the structural Hamming distance between them.
 
 use std::collections::BTreeMap;
 
@@ -6,18 +6,34 @@ use serde::Serialize;
 
 use super::{Dag, arcs};
 
+/// The direction of an edge whose two ends are in ascending order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Direction {
+pub(crate) enum Direction {
+    /// The edge points from the first end to the second.
     Forward,
     Backward,
-    Open,
+    Undirected,
 }
 
-/// A completed partially directed acyclic graph: the arcs that all equivalent graphs share, and the
-/// edges whose direction no amount of observation can tell.
+impl Direction {
+    /// Returns the direction that an arc has in its equivalence class.
+    pub(crate) fn new(is_compelled: bool, points_to_second: bool) -> Self {
+        if !is_compelled {
+            Self::Undirected
+        } else if points_to_second {
+            Self::Forward
+        } else {
+            Self::Backward
+        }
+    }
+}
+
+/// A completed partially directed acyclic graph (CPDAG), which represents a Markov equivalence
+/// class. It has the arcs that all equivalent graphs share, and undirected edges where
+/// observational data cannot determine the direction.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cpdag {
-    /// The smaller name comes first.
+    /// The edges, keyed by their ends in alphabetical order.
     edges: BTreeMap<(String, String), Direction>,
 }
 
@@ -29,37 +45,40 @@ pub struct Distance {
     pub missing: usize,
     /// Edges that the true graph lacks.
     pub extra: usize,
-    /// Edges of both that differ in their direction, or in having one.
+    /// Edges that both graphs have, but that differ in direction or are directed in only one.
     pub misoriented: usize,
 }
 
 impl Distance {
-    /// The structural Hamming distance: the sum of the three.
+    /// Returns the structural Hamming distance, which is the sum of the three counts.
     pub fn shd(&self) -> usize {
         self.missing + self.extra + self.misoriented
     }
 }
 
 impl Cpdag {
-    /// The class of `dag`, among graphs in which `roots` have no parents.
-    pub(crate) fn of(dag: &Dag, roots: &[usize]) -> Self {
-        // Two imagined parents make a collider, and that fixes whatever it would in the real graph.
-        let (mut parents, imagined) = (dag.parents.clone(), [dag.order.len(), dag.order.len() + 1]);
-        roots.iter().for_each(|&root| parents[root] = imagined.into());
+    /// Returns the equivalence class of `dag`, among the graphs in which `roots` have no parents.
+    pub(crate) fn from_dag(dag: &Dag, roots: &[usize]) -> Self {
+        // Each root gets two dummy parents. The resulting collider compels the same arcs as the
+        // constraint would.
+        let mut parents = dag.parents.clone();
+        let dummies = [dag.order.len(), dag.order.len() + 1];
+        for &root in roots {
+            parents[root] = dummies.into();
+        }
         parents.extend([vec![], vec![]]);
-        let mut compelled = arcs::compelled(&parents, &[&imagined, &dag.order[..]].concat());
-        roots.iter().for_each(|&root| compelled[root].clear());
+        let mut compelled = arcs::compelled(&parents, &[&dummies, &dag.order[..]].concat());
+        for &root in roots {
+            compelled[root].clear();
+        }
         let compelled = compelled.concat();
         let edge = |((from, to), compelled): ((usize, usize), bool)| {
-            let (from, to) = (dag.name(from), dag.name(to));
-            let direction = match (compelled, from < to) {
-                (false, _) => Direction::Open,
-                (true, true) => Direction::Forward,
-                (true, false) => Direction::Backward,
-            };
+            let from = dag.name(from);
+            let to = dag.name(to);
+            let direction = Direction::new(compelled, from < to);
             ((from.min(to).into(), from.max(to).into()), direction)
         };
-        Self { edges: arcs::of(&dag.parents).zip(compelled).map(edge).collect() }
+        Self { edges: arcs::iter(&dag.parents).zip(compelled).map(edge).collect() }
     }
 
     /// Whether every graph of the class has the arc `from -> to`.
@@ -68,20 +87,21 @@ impl Cpdag {
         self.edges.get(&(from.min(to).into(), from.max(to).into())) == Some(&direction)
     }
 
-    /// The edges without a direction, each with its smaller name first.
+    /// Returns the undirected edges, each with its ends in alphabetical order.
     pub fn undirected(&self) -> Vec<(&str, &str)> {
-        let open = self.edges.iter().filter(|edge| *edge.1 == Direction::Open);
-        open.map(|((first, second), _)| (first.as_str(), second.as_str())).collect()
+        let undirected =
+            self.edges.iter().filter(|&(_, &direction)| direction == Direction::Undirected);
+        undirected.map(|((first, second), _)| (first.as_str(), second.as_str())).collect()
     }
 
-    /// How this class differs from `truth`. Nodes are matched by name.
+    /// Compares this class with `truth`. Nodes are matched by name.
     pub fn distance(&self, truth: &Self) -> Distance {
         let mut distance = Distance { missing: truth.edges.len(), ..Distance::default() };
         for (pair, direction) in &self.edges {
             match truth.edges.get(pair) {
-                Some(wanted) => {
+                Some(true_direction) => {
                     distance.missing -= 1;
-                    distance.misoriented += usize::from(wanted != direction);
+                    distance.misoriented += usize::from(true_direction != direction);
                 }
                 None => distance.extra += 1,
             }

@@ -1,15 +1,17 @@
-//! What inference gives.
+//! The results of inference.
 
 use serde::{Serialize, Serializer};
 
+use crate::variable::{Names, row_states};
 use crate::{BayesError, Evidence, Variable};
 
-/// A distribution for each of some variables. It serializes as `{"X": {"state": 0.2, ...}, ...}`.
+/// The marginal distributions of some variables. It serializes as
+/// `{"X": {"state": 0.2, ...}, ...}`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Marginals<'a>(pub(crate) Vec<(&'a Variable, Vec<f64>)>);
 
 impl<'a> Marginals<'a> {
-    /// Each variable, and the probability of each of its states.
+    /// Iterates over the variables, each with the probabilities of its states.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&'a Variable, &[f64])> {
         self.0.iter().map(|(variable, probabilities)| (*variable, &probabilities[..]))
     }
@@ -17,31 +19,28 @@ impl<'a> Marginals<'a> {
     /// The probability of each state of `variable`.
     ///
     /// # Errors
-    /// It is not among these variables.
+    /// Fails if `variable` is not among these variables.
     pub fn of(&self, variable: &str) -> Result<&[f64], BayesError> {
-        Ok(&self.0[position(self.0.iter().map(|pair| pair.0), variable)?].1)
+        let (_, probabilities) = self.find(variable)?;
+        Ok(probabilities)
     }
 
     /// The probability that `variable` is in `state`.
     ///
     /// # Errors
-    /// It is not among these variables, or has no such state.
+    /// Fails if `variable` is not among these variables, or has no such state.
     pub fn probability(&self, variable: &str, state: &str) -> Result<f64, BayesError> {
-        let (variable, probabilities) =
-            &self.0[position(self.0.iter().map(|pair| pair.0), variable)?];
+        let (variable, probabilities) = self.find(variable)?;
         Ok(probabilities[variable.state(state)?])
     }
-}
 
-fn position<'a>(
-    variables: impl Iterator<Item = &'a Variable> + Clone,
-    name: &str,
-) -> Result<usize, BayesError> {
-    match variables.clone().position(|variable| variable.name == name) {
-        Some(at) => Ok(at),
-        None => {
-            crate::variable::Names::new(variables.map(|v| v.name.clone()).collect())?.find(name)
+    fn find(&self, name: &str) -> Result<&(&'a Variable, Vec<f64>), BayesError> {
+        if let Some(exact) = self.0.iter().find(|(variable, _)| variable.name == name) {
+            return Ok(exact);
         }
+        // `Names` accepts another letter case, and lists the choices in its error.
+        let names = Names::new(self.iter().map(|(variable, _)| variable.name.clone()).collect())?;
+        Ok(&self.0[names.find(name)?])
     }
 }
 
@@ -53,7 +52,10 @@ impl Serialize for Marginals<'_> {
                 serializer.collect_map(self.0.iter().zip(self.1))
             }
         }
-        serializer.collect_map(self.iter().map(|(v, values)| (&v.name, ByState(&v.states, values))))
+        serializer.collect_map(
+            self.iter()
+                .map(|(variable, values)| (&variable.name, ByState(&variable.states, values))),
+        )
     }
 }
 
@@ -68,7 +70,7 @@ pub struct Posteriors<'a> {
     pub marginals: Marginals<'a>,
 }
 
-/// The distribution of several variables together.
+/// The joint distribution of several variables.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Joint<'a> {
@@ -79,19 +81,18 @@ pub struct Joint<'a> {
 }
 
 impl<'a> Joint<'a> {
-    /// Each combination of states, and its probability.
+    /// Iterates over the combinations of states, each with its probability.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (Vec<&'a str>, f64)> {
-        let row =
-            |(at, &probability)| (crate::variable::row_states(&self.variables, at), probability);
+        let row = |(index, &probability)| (row_states(&self.variables, index), probability);
         self.probabilities.iter().enumerate().map(row)
     }
 }
 
-/// The most probable state of all variables together.
+/// The most probable explanation (MPE): the most probable joint assignment of all variables.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Explanation {
-    /// The state of each variable, those of the evidence too.
+    /// The state of each variable, including the observed ones.
     pub assignment: Evidence,
     /// The natural logarithm of its probability.
     pub ln_joint: f64,

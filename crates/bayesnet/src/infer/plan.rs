@@ -1,31 +1,32 @@
-//! A junction tree, laid out in memory.
+//! Plans a junction tree: the elimination order, and the memory layout of its buckets.
 
 use std::ops::Range;
 
-use super::elimination::{Elimination, Graph};
-use super::map::Map;
-use crate::limits::{check_memory, check_room};
+use super::cell_map::{Axis, CellMap};
+use super::elimination::{Elimination, InteractionGraph};
+use crate::limits::{check_allocation, check_memory};
 use crate::variable::MISSING;
 use crate::{BayesError, Network};
 
-/// Offsets are `u32`, so no plan takes more bytes than this, whatever the limit.
+/// Offsets are `u32`, so no plan can take more bytes than this, whatever limit is set.
 const MAX_BYTES: u64 = 32 << 30;
 
-/// What a plan is for: the product of some tables, at the states of the observed variables.
-pub(crate) struct Product<'a> {
+/// A product of probability tables, restricted to the states of the observed variables.
+pub(crate) struct FactorProduct<'a> {
     pub network: &'a Network,
-    /// The nodes whose tables are in it.
+    /// The nodes whose tables are multiplied.
     pub nodes: &'a [usize],
-    /// For each variable of the network, its state or `MISSING`. A plan serves any states of the
-    /// same variables.
+    /// The state of each variable of the network, or `MISSING`. The resulting plan works for any
+    /// states of the same observed variables.
     pub states: &'a [u16],
-    /// The axes of one more table, the input, from the slowest. None is observed.
+    /// The variables of an optional extra table, the input, slowest first. None of them is
+    /// observed. A dynamic network passes its belief state this way.
     pub input: &'a [usize],
-    /// The variables that are not summed out: the axes of the root, from the slowest.
+    /// The variables that are not eliminated. They are the axes of the root, slowest first.
     pub kept: &'a [usize],
 }
 
-/// Where a table that is multiplied into a bucket comes from.
+/// The origin of a table that is multiplied into a bucket.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Source {
     Node(usize),
@@ -34,89 +35,118 @@ pub(super) enum Source {
     Bucket(usize),
 }
 
-/// A table over one variable, its slowest axis, and that variable's neighbours. The last bucket is
-/// the root, over the kept variables.
+/// A table over one variable, which is its slowest axis, and that variable's neighbours. The last
+/// bucket is the root, whose axes are the kept variables.
 #[derive(Clone, Debug)]
 pub(super) struct Bucket {
-    /// Its part of `Plan::axes`.
+    /// The bucket's range in `Plan::axes`.
     pub axes: Range<usize>,
-    /// Its part of a run's cells. Its message, the sum over its first axis, follows.
+    /// The bucket's range in the workspace. Its message, the sum over its first axis, follows
+    /// directly.
     pub cells: Range<usize>,
-    pub message: usize,
+    /// The number of cells in its message.
+    pub message_len: usize,
+    /// The bucket's range in `Plan::operands`.
     pub operands: Range<usize>,
 }
 
+/// An unobserved variable, and the index of the bucket in which it is eliminated.
+#[derive(Clone, Copy, Debug)]
+struct HiddenVariable {
+    variable: usize,
+    bucket: usize,
+}
+
+/// An unobserved axis of a table.
+#[derive(Clone, Copy)]
+struct TableAxis {
+    variable: usize,
+    stride: usize,
+}
+
+/// The buckets of a junction tree in elimination order, with the tables to multiply into each.
 #[derive(Clone, Debug)]
 pub(crate) struct Plan {
-    /// The unobserved variables, sorted, each with its bucket.
-    hidden: Vec<(usize, usize)>,
+    /// The unobserved variables in ascending order.
+    hidden: Vec<HiddenVariable>,
     pub(super) axes: Vec<usize>,
     pub(super) buckets: Vec<Bucket>,
-    pub(super) operands: Vec<(Source, Map)>,
+    pub(super) operands: Vec<(Source, CellMap)>,
     pub(super) offsets: Vec<u32>,
 }
 
-/// An order of elimination, whose cost is known before anything is allocated.
-pub(crate) struct Sketch {
-    /// The unobserved variables, sorted. The rest of the sketch numbers them by their place here.
+/// An elimination order, whose cost is known before any large allocation.
+pub(crate) struct PlanOutline {
+    /// The unobserved variables in ascending order. The other fields refer to them by their
+    /// position in this list.
     hidden: Vec<usize>,
     sizes: Vec<usize>,
-    /// Each table, and its part of `strides`.
+    /// The source of each table, and its range in `table_axes`.
     tables: Vec<(Source, Range<usize>)>,
-    /// The unobserved axes of all tables, each with its stride.
-    strides: Vec<(usize, usize)>,
+    /// The unobserved axes of all tables, concatenated.
+    table_axes: Vec<TableAxis>,
     kept: Vec<usize>,
     elimination: Elimination,
 }
 
-impl Product<'_> {
-    pub(crate) fn sketch(self) -> Sketch {
+impl FactorProduct<'_> {
+    pub(crate) fn outline(self) -> PlanOutline {
         let Self { network, nodes, states, input, kept } = self;
-        let (mut tables, mut strides) =
-            (Vec::with_capacity(nodes.len() + 1), Vec::with_capacity(3 * nodes.len()));
+        let mut tables = Vec::with_capacity(nodes.len() + 1);
+        let mut table_axes = Vec::with_capacity(3 * nodes.len());
         let mut add = |source, axes: &mut dyn Iterator<Item = usize>| {
-            let (start, mut stride) = (strides.len(), 1_usize);
+            let start = table_axes.len();
+            let mut stride = 1_usize;
             for variable in axes {
-                strides.extend((states[variable] == MISSING).then_some((variable, stride)));
-                stride = stride.saturating_mul(network.size(variable));
+                if states[variable] == MISSING {
+                    table_axes.push(TableAxis { variable, stride });
+                }
+                stride = stride.saturating_mul(network.state_count(variable));
             }
-            tables.push((source, start..strides.len()));
+            tables.push((source, start..table_axes.len()));
         };
-        nodes.iter().for_each(|&node| add(Source::Node(node), &mut network.dag.family(node).rev()));
+        for &node in nodes {
+            add(Source::Node(node), &mut network.dag.family(node).rev());
+        }
         if !input.is_empty() {
             add(Source::Input, &mut input.iter().rev().copied());
         }
 
         let mut hidden: Vec<usize> =
-            strides.iter().map(|axis| axis.0).chain(kept.iter().copied()).collect();
+            table_axes.iter().map(|axis| axis.variable).chain(kept.iter().copied()).collect();
         hidden.sort_unstable();
         hidden.dedup();
-        let local = |variable: usize| hidden.partition_point(|&other| other < variable);
-        strides.iter_mut().for_each(|axis| axis.0 = local(axis.0));
-        let kept: Vec<usize> = kept.iter().map(|&variable| local(variable)).collect();
-        let sizes: Vec<usize> = hidden.iter().map(|&variable| network.size(variable)).collect();
+        let local_index = |variable: usize| hidden.partition_point(|&other| other < variable);
+        for axis in &mut table_axes {
+            axis.variable = local_index(axis.variable);
+        }
+        let kept: Vec<usize> = kept.iter().map(|&variable| local_index(variable)).collect();
+        let sizes: Vec<usize> =
+            hidden.iter().map(|&variable| network.state_count(variable)).collect();
 
-        let (mut graph, mut members) = (Graph::new(&sizes), kept.clone());
+        let mut graph = InteractionGraph::new(&sizes);
+        let mut members = kept.clone();
         graph.add_table(&members);
         for (_, axes) in &tables {
             members.clear();
-            members.extend(strides[axes.clone()].iter().map(|axis| axis.0));
+            members.extend(table_axes[axes.clone()].iter().map(|axis| axis.variable));
             graph.add_table(&members);
         }
         let mut elimination = graph.eliminate(&kept);
         elimination.cells +=
             kept.iter().map(|&node| sizes[node] as f64).product::<f64>().min(1e300);
-        Sketch { hidden, sizes, tables, strides, kept, elimination }
+        PlanOutline { hidden, sizes, tables, table_axes, kept, elimination }
     }
 }
 
-impl Sketch {
-    /// The cells of all buckets, which time and memory grow with.
+impl PlanOutline {
+    /// Returns the total number of cells in the buckets. Time and memory are proportional to it.
     pub(crate) fn cells(&self) -> f64 {
         self.elimination.cells
     }
 
-    /// Messages add at most half to the buckets, and offsets a little.
+    /// Estimates the memory: 8 bytes per cell, at most half as much again for messages, and a
+    /// little for offsets.
     fn bytes(&self) -> f64 {
         13.0 * self.cells()
     }
@@ -126,64 +156,80 @@ impl Sketch {
     }
 
     pub(crate) fn plan(self, limit: u64) -> Result<Plan, BayesError> {
-        check_room(self.bytes(), limit.min(MAX_BYTES))?;
-        let Self { hidden, sizes, mut tables, mut strides, kept, elimination } = self;
+        check_allocation(self.bytes(), limit.min(MAX_BYTES))?;
+        let Self { hidden, sizes, mut tables, mut table_axes, kept, elimination } = self;
         let Elimination { order, mut neighbours, ends, .. } = elimination;
         let root = order.len();
-        // Axes go in the order of elimination everywhere, so that long stretches of tables line up.
+        // All buckets order their axes by elimination, so that long runs of cells line up between
+        // them.
         let mut rank = vec![0; hidden.len()];
-        order.iter().chain(&kept).enumerate().for_each(|(at, &node)| rank[node] = at);
+        for (position, &node) in order.iter().chain(&kept).enumerate() {
+            rank[node] = position;
+        }
 
-        let (mut axes, mut buckets) =
-            (Vec::with_capacity(neighbours.len() + rank.len()), Vec::with_capacity(root + 1));
-        let (mut start, mut end) = (0, 0);
-        for at in 0..=root {
+        let mut axes = Vec::with_capacity(neighbours.len() + rank.len());
+        let mut buckets = Vec::with_capacity(root + 1);
+        let mut start = 0;
+        let mut end = 0;
+        for position in 0..=root {
             let first = axes.len();
-            let mut message = 1;
-            if at < root {
-                let around = &mut neighbours[start..ends[at]];
-                around.sort_unstable_by_key(|&node| rank[node]);
-                axes.push(order[at]);
-                axes.extend(&*around);
-                let own = strides.len();
-                for &node in around.iter().rev() {
-                    strides.push((node, message));
-                    message *= sizes[node];
+            let mut message_len = 1;
+            if position < root {
+                let bucket_neighbours = &mut neighbours[start..ends[position]];
+                bucket_neighbours.sort_unstable_by_key(|&node| rank[node]);
+                axes.push(order[position]);
+                axes.extend(&*bucket_neighbours);
+                let own_axes = table_axes.len();
+                for &node in bucket_neighbours.iter().rev() {
+                    table_axes.push(TableAxis { variable: node, stride: message_len });
+                    message_len *= sizes[node];
                 }
-                tables.push((Source::Bucket(at), own..strides.len()));
-                start = ends[at];
+                tables.push((Source::Bucket(position), own_axes..table_axes.len()));
+                start = ends[position];
             } else {
                 axes.extend(&kept);
             }
             let cells = end..end + axes[first..].iter().map(|&node| sizes[node]).product::<usize>();
-            end = cells.end + message;
-            buckets.push(Bucket { axes: first..axes.len(), cells, message, operands: 0..0 });
+            end = cells.end + message_len;
+            buckets.push(Bucket { axes: first..axes.len(), cells, message_len, operands: 0..0 });
         }
 
         // A table goes to the bucket of the first of its variables to be eliminated.
-        let home = |(table, (_, own)): (usize, &(Source, Range<usize>))| {
-            (strides[own.clone()].iter().map(|axis| rank[axis.0]).fold(root, usize::min), table)
-        };
-        let mut homes: Vec<(usize, usize)> = tables.iter().enumerate().map(home).collect();
-        homes.sort_unstable();
-        let (mut operands, mut offsets) =
-            (Vec::with_capacity(homes.len()), Vec::with_capacity(8 * homes.len()));
-        let (mut stride_of, mut walk) = (vec![0; hidden.len()], Vec::new());
-        for group in homes.chunk_by(|a, b| a.0 == b.0) {
-            let bucket = &mut buckets[group[0].0];
+        let mut tables_by_bucket = Vec::with_capacity(tables.len());
+        for (table, (_, own_axes)) in tables.iter().enumerate() {
+            let ranks = table_axes[own_axes.clone()].iter().map(|axis| rank[axis.variable]);
+            tables_by_bucket.push((ranks.fold(root, usize::min), table));
+        }
+        tables_by_bucket.sort_unstable();
+        let mut operands = Vec::with_capacity(tables_by_bucket.len());
+        let mut offsets = Vec::with_capacity(8 * tables_by_bucket.len());
+        let mut stride_of = vec![0; hidden.len()];
+        let mut bucket_axes = Vec::new();
+        for group in tables_by_bucket.chunk_by(|(a, _), (b, _)| a == b) {
+            let (position, _) = group[0];
+            let bucket = &mut buckets[position];
             bucket.operands = operands.len()..operands.len() + group.len();
-            for (source, own) in group.iter().map(|&(_, table)| &tables[table]) {
-                strides[own.clone()].iter().for_each(|&(node, stride)| stride_of[node] = stride);
-                walk.clear();
+            for (source, own_axes) in group.iter().map(|&(_, table)| &tables[table]) {
+                for axis in &table_axes[own_axes.clone()] {
+                    stride_of[axis.variable] = axis.stride;
+                }
+                bucket_axes.clear();
                 let from_fastest = axes[bucket.axes.clone()].iter().rev();
-                walk.extend(
-                    from_fastest.map(|&node| (sizes[node], std::mem::take(&mut stride_of[node]))),
-                );
-                operands.push((*source, Map::new(&mut walk, &mut offsets)));
+                bucket_axes.extend(from_fastest.map(|&node| Axis {
+                    size: sizes[node],
+                    stride: std::mem::take(&mut stride_of[node]),
+                }));
+                operands.push((*source, CellMap::new(&mut bucket_axes, &mut offsets)));
             }
         }
-        axes.iter_mut().for_each(|node| *node = hidden[*node]);
-        let hidden = hidden.into_iter().zip(rank).collect();
+        for node in &mut axes {
+            *node = hidden[*node];
+        }
+        let hidden = hidden
+            .into_iter()
+            .zip(rank)
+            .map(|(variable, bucket)| HiddenVariable { variable, bucket })
+            .collect();
         Ok(Plan { hidden, axes, buckets, operands, offsets })
     }
 }
@@ -195,12 +241,13 @@ impl Plan {
 
     /// The variables that are not observed.
     pub(crate) fn hidden(&self) -> impl Iterator<Item = usize> {
-        self.hidden.iter().map(|pair| pair.0)
+        self.hidden.iter().map(|hidden| hidden.variable)
     }
 
-    /// The bucket that `variable` is eliminated in, if it is.
+    /// Returns the bucket in which `variable` is eliminated, or `None` if it is observed or kept.
     pub(super) fn bucket_of(&self, variable: usize) -> Option<&Bucket> {
-        let at = self.hidden.binary_search_by_key(&variable, |pair| pair.0).ok()?;
-        self.buckets[..self.buckets.len() - 1].get(self.hidden[at].1)
+        let position =
+            self.hidden.binary_search_by_key(&variable, |hidden| hidden.variable).ok()?;
+        self.buckets[..self.buckets.len() - 1].get(self.hidden[position].bucket)
     }
 }

@@ -1,20 +1,21 @@
-//! Questions about one piece of evidence.
+//! Exact queries for one set of evidence.
 
-use super::plan::{Product, Sketch};
-use super::run::{Case, Fold, Run, certain, normalized};
+use super::plan::{FactorProduct, PlanOutline};
+use super::workspace::{Reduction, TableValues, Workspace, normalized, point_mass};
 use super::{Explanation, Joint, Marginals, Posteriors};
 use crate::graph::arcs;
-use crate::limits::MEMORY;
+use crate::limits::DEFAULT_MEMORY_LIMIT;
 use crate::variable::{MISSING, repeated};
 use crate::{BayesError, Evidence, Network, evidence};
 
 /// Planning for one table takes about as long as passing messages through this many cells.
 const CELLS_PER_PLANNED_TABLE: f64 = 150.0;
-/// The most findings that are sifted for those that conflict.
-const MAX_SIFTED: usize = 200;
+/// When evidence is impossible, at most this many observations are checked for being part of the
+/// conflict.
+const MAX_CONFLICT_CHECKS: usize = 200;
 
-/// Exact inference. Each answer is computed over the ancestors of its targets and the evidence
-/// alone, and is refused before any large allocation if it needs too much memory.
+/// Exact inference for one set of evidence. Each answer uses only the ancestors of its targets and
+/// of the evidence. If it needs too much memory, it fails before any large allocation.
 ///
 /// ```
 /// # let network = faultwise_bayesnet::Network::builder()
@@ -35,63 +36,74 @@ pub struct Query<'a> {
 }
 
 impl Network {
-    /// Starts asking, given `evidence`.
+    /// Creates a query with this `evidence`.
     ///
     /// # Errors
-    /// It names an unknown variable or state, or gives a variable two states.
+    /// Fails if the evidence names an unknown variable or state, or gives a variable two states.
     pub fn query(&self, evidence: impl Into<Evidence>) -> Result<Query<'_>, BayesError> {
         let states = evidence::encode(&self.dag.names, &self.variables, evidence.into().iter())?;
-        Ok(Query { network: self, states, memory: MEMORY })
+        Ok(Query { network: self, states, memory: DEFAULT_MEMORY_LIMIT })
     }
 }
 
 impl<'a> Query<'a> {
-    /// The most memory that an answer may take. The default is 2 GiB, and no more than 32 are used.
+    /// Sets the memory limit for one answer. The default is 2 GiB, and at most 32 GiB are ever
+    /// used.
     #[must_use]
     pub fn memory(self, bytes: u64) -> Self {
         Self { memory: bytes, ..self }
     }
 
-    /// The distribution of each variable that is not in the evidence.
+    /// Returns the posterior of each variable that is not in the evidence.
     ///
     /// # Errors
-    /// The evidence is impossible, or the memory does not suffice.
+    /// Fails if the evidence is impossible, or the answer needs too much memory.
     pub fn all_posteriors(&self) -> Result<Posteriors<'a>, BayesError> {
         self.posteriors_of(self.unobserved())
     }
 
-    /// The distribution of each of `targets`. Without targets, only the probability of the evidence.
+    /// Returns the posterior of each of `targets`. With no targets, it computes only the
+    /// probability of the evidence.
     ///
     /// # Errors
-    /// A target is unknown, the evidence is impossible, or the memory does not suffice.
+    /// Fails if a target is unknown, the evidence is impossible, or the answer needs too much
+    /// memory.
     pub fn posteriors(&self, targets: &[&str]) -> Result<Posteriors<'a>, BayesError> {
         self.posteriors_of(self.targets(targets)?)
     }
 
-    /// The distribution of `targets` together.
+    /// Returns the joint posterior of `targets`.
     ///
     /// # Errors
-    /// As for [`posteriors`](Self::posteriors).
+    /// Fails in the same cases as [`posteriors`](Self::posteriors).
     pub fn joint(&self, targets: &[&str]) -> Result<Joint<'a>, BayesError> {
-        let (network, targets) = (self.network, self.targets(targets)?);
-        let size: f64 = targets.iter().map(|&node| network.size(node) as f64).product();
-        crate::limits::check_room(8.0 * size, self.memory)?;
+        let network = self.network;
+        let targets = self.targets(targets)?;
+        let size: f64 = targets.iter().map(|&node| network.state_count(node) as f64).product();
+        crate::limits::check_allocation(8.0 * size, self.memory)?;
         let kept: Vec<usize> =
-            targets.iter().copied().filter(|&v| self.states[v] == MISSING).collect();
-        let (plan, mut run) =
-            (self.sketch(&self.relevant(&kept), &kept).plan(self.memory)?, Run::default());
-        run.collect(&plan, &self.case(), Fold::Sum).ok_or_else(|| self.impossible())?;
+            targets.iter().copied().filter(|&node| self.states[node] == MISSING).collect();
+        let plan = self.outline(&self.relevant(&kept), &kept).plan(self.memory)?;
+        let mut workspace = Workspace::default();
+        workspace
+            .collect(&plan, &self.table_values(), Reduction::Sum)
+            .ok_or_else(|| self.impossible())?;
         let mut probabilities = vec![0.0; size as usize];
-        for (mut cell, &probability) in run.root(&plan).iter().enumerate() {
-            let (mut place, mut stride) = (0, 1);
+        // The root covers only the unobserved targets, so its cells are spread into the full table.
+        for (mut cell, &probability) in workspace.root(&plan).iter().enumerate() {
+            let mut index = 0;
+            let mut stride = 1;
             for &node in targets.iter().rev() {
-                let (size, mut state) = (network.size(node), usize::from(self.states[node]));
+                let size = network.state_count(node);
+                let mut state = usize::from(self.states[node]);
                 if self.states[node] == MISSING {
-                    (state, cell) = (cell % size, cell / size);
+                    state = cell % size;
+                    cell /= size;
                 }
-                (place, stride) = (place + state * stride, stride * size);
+                index += state * stride;
+                stride *= size;
             }
-            probabilities[place] = probability;
+            probabilities[index] = probability;
         }
         Ok(Joint {
             variables: targets.iter().map(|&node| &network.variables[node]).collect(),
@@ -99,18 +111,19 @@ impl<'a> Query<'a> {
         })
     }
 
-    /// The most probable explanation: the states of all variables that are likeliest together. Every
-    /// variable counts for it, so it may need more memory than any posterior.
+    /// Returns the most probable explanation (MPE), the most probable joint assignment of all
+    /// variables. No variable can be pruned, so it may need more memory than any posterior.
     ///
     /// # Errors
-    /// The evidence is impossible, or the memory does not suffice.
+    /// Fails if the evidence is impossible, or the answer needs too much memory.
     pub fn most_probable(&self) -> Result<Explanation, BayesError> {
-        let (plan, mut run) =
-            (self.sketch(&self.network.dag.order, &[]).plan(self.memory)?, Run::default());
-        let ln_joint =
-            run.collect(&plan, &self.case(), Fold::Max).ok_or_else(|| self.impossible())?;
+        let plan = self.outline(&self.network.dag.order, &[]).plan(self.memory)?;
+        let mut workspace = Workspace::default();
+        let ln_joint = workspace
+            .collect(&plan, &self.table_values(), Reduction::Max)
+            .ok_or_else(|| self.impossible())?;
         let mut states = self.states.clone();
-        run.decide(&plan, self.network, &mut states, None);
+        workspace.assign_states(&plan, self.network, &mut states, None);
         Ok(Explanation { assignment: Evidence::decode(&self.network.variables, &states), ln_joint })
     }
 
@@ -132,87 +145,107 @@ impl<'a> Query<'a> {
         }
     }
 
-    /// `targets`, the evidence, and their ancestors, parents first. All other tables sum to 1.
+    /// Returns `targets`, the observed nodes, and their ancestors, in topological order. All other
+    /// tables sum to 1, and can be ignored.
     pub(super) fn relevant(&self, targets: &[usize]) -> Vec<usize> {
         arcs::ancestry(&self.network.dag.parents, self.observed().chain(targets.iter().copied()))
     }
 
-    fn case(&self) -> Case<'_> {
-        Case::new(self.network, &self.states)
+    fn table_values(&self) -> TableValues<'_> {
+        TableValues::new(self.network, &self.states)
     }
 
-    fn sketch(&self, nodes: &[usize], kept: &[usize]) -> Sketch {
-        Product { network: self.network, nodes, states: &self.states, input: &[], kept }.sketch()
+    fn outline(&self, nodes: &[usize], kept: &[usize]) -> PlanOutline {
+        FactorProduct { network: self.network, nodes, states: &self.states, input: &[], kept }
+            .outline()
     }
 
-    /// One tree for all targets, or else one for each target that is no ancestor of another. The
-    /// latter repeats work, but never joins the parents of unrelated descendants.
-    fn sketches(&self, targets: &[usize]) -> Vec<Sketch> {
+    /// Chooses the cheaper of one junction tree for all targets, and one tree for each target that
+    /// is not an ancestor of another. Separate trees repeat work, but never join the parents of
+    /// unrelated descendants.
+    fn outlines(&self, targets: &[usize]) -> Vec<PlanOutline> {
         let all = self.relevant(targets);
-        let whole = self.sketch(&all, &[]);
-        let budget = if whole.check(self.memory).is_ok() { whole.cells() } else { f64::INFINITY };
+        let single_tree = self.outline(&all, &[]);
+        let budget = if single_tree.check(self.memory).is_ok() {
+            single_tree.cells()
+        } else {
+            f64::INFINITY
+        };
         if budget < 2.0 * CELLS_PER_PLANNED_TABLE * all.len() as f64 {
-            return vec![whole];
+            return vec![single_tree];
         }
-        let mut open = vec![false; self.states.len()];
-        targets.iter().for_each(|&target| open[target] = self.states[target] == MISSING);
-        let (mut parts, mut cost) = (Vec::new(), 0.0);
+        let mut uncovered = vec![false; self.states.len()];
+        for &target in targets {
+            uncovered[target] = self.states[target] == MISSING;
+        }
+        let mut leaf_targets = Vec::new();
+        let mut cost = 0.0;
         for &target in all.iter().rev() {
-            if open[target] {
+            if uncovered[target] {
                 let nodes = self.relevant(&[target]);
-                nodes.iter().for_each(|&node| open[node] = false);
+                for &node in &nodes {
+                    uncovered[node] = false;
+                }
                 cost += CELLS_PER_PLANNED_TABLE * nodes.len() as f64;
-                parts.push(target);
+                leaf_targets.push(target);
             }
             if cost > budget {
-                return vec![whole];
+                return vec![single_tree];
             }
         }
-        let mut sketches = Vec::new();
-        for target in parts {
-            let sketch = self.sketch(&self.relevant(&[target]), &[]);
-            cost += sketch.cells();
-            match sketch.check(self.memory) {
-                Err(_) if budget.is_infinite() => return vec![sketch],
-                Ok(()) if cost <= budget => sketches.push(sketch),
-                _ => return vec![whole],
+        let mut outlines = Vec::new();
+        for target in leaf_targets {
+            let outline = self.outline(&self.relevant(&[target]), &[]);
+            cost += outline.cells();
+            match outline.check(self.memory) {
+                Err(_) if budget.is_infinite() => return vec![outline],
+                Ok(()) if cost <= budget => outlines.push(outline),
+                _ => return vec![single_tree],
             }
         }
-        if sketches.is_empty() { vec![whole] } else { sketches }
+        if outlines.is_empty() { vec![single_tree] } else { outlines }
     }
 
     fn posteriors_of(&self, targets: Vec<usize>) -> Result<Posteriors<'a>, BayesError> {
         let network = self.network;
-        let mut found: Vec<Option<Vec<f64>>> = vec![None; self.states.len()];
-        let (mut run, mut ln_p_evidence) = (Run::default(), 0.0);
-        let mut open: Vec<usize> =
-            targets.iter().copied().filter(|&v| self.states[v] == MISSING).collect();
-        let dependent = self.leave_out_simple(&mut open);
-        let mut wanted = vec![false; found.len()];
-        open.iter().for_each(|&node| wanted[node] = true);
-        for sketch in self.sketches(&open) {
-            let plan = sketch.plan(self.memory)?;
-            ln_p_evidence =
-                run.collect(&plan, &self.case(), Fold::Sum).ok_or_else(|| self.impossible())?;
-            if !open.is_empty() {
-                run.distribute(&plan);
+        let mut posteriors: Vec<Option<Vec<f64>>> = vec![None; self.states.len()];
+        let mut workspace = Workspace::default();
+        let mut ln_p_evidence = 0.0;
+        let mut unobserved_targets: Vec<usize> =
+            targets.iter().copied().filter(|&node| self.states[node] == MISSING).collect();
+        let deferred = self.defer_single_parent_targets(&mut unobserved_targets);
+        let mut wanted = vec![false; posteriors.len()];
+        for &node in &unobserved_targets {
+            wanted[node] = true;
+        }
+        for outline in self.outlines(&unobserved_targets) {
+            let plan = outline.plan(self.memory)?;
+            ln_p_evidence = workspace
+                .collect(&plan, &self.table_values(), Reduction::Sum)
+                .ok_or_else(|| self.impossible())?;
+            if !unobserved_targets.is_empty() {
+                workspace.distribute(&plan);
             }
             for node in plan.hidden().filter(|&node| std::mem::take(&mut wanted[node])) {
-                found[node] = run.marginal(&plan, node);
+                posteriors[node] = workspace.marginal(&plan, node);
             }
         }
-        for (node, parent) in dependent.into_iter().rev() {
-            let mut marginal = vec![0.0; network.size(node)];
-            for (state, weight) in found[parent].iter().flatten().enumerate() {
-                let state = |v: usize| if v == parent { state as u16 } else { self.states[v] };
-                let row = &network.tables[node][network.row_start(node, state)..];
-                marginal.iter_mut().zip(row).for_each(|(total, value)| *total += weight * value);
+        for (node, parent) in deferred.into_iter().rev() {
+            let mut marginal = vec![0.0; network.state_count(node)];
+            for (parent_state, weight) in posteriors[parent].iter().flatten().enumerate() {
+                let state_of = |member: usize| {
+                    if member == parent { parent_state as u16 } else { self.states[member] }
+                };
+                let row = &network.tables[node][network.row_start(node, state_of)..];
+                for (total, value) in marginal.iter_mut().zip(row) {
+                    *total += weight * value;
+                }
             }
-            found[node] = Some(normalized(marginal));
+            posteriors[node] = Some(normalized(marginal));
         }
         let marginal = |node: usize| {
-            let observed = || certain(network.size(node), self.states[node]);
-            (&network.variables[node], found[node].take().unwrap_or_else(observed))
+            let observed = || point_mass(network.state_count(node), self.states[node]);
+            (&network.variables[node], posteriors[node].take().unwrap_or_else(observed))
         };
         let marginals = Marginals(targets.into_iter().map(marginal).collect());
         // Without evidence, rounding would leave something like -1e-16.
@@ -221,41 +254,57 @@ impl<'a> Query<'a> {
         Ok(Posteriors { ln_p_evidence, marginals })
     }
 
-    /// Takes out of `targets` those that nothing else depends on and that have one unobserved parent,
-    /// which becomes a target: its distribution gives theirs. Lists them with it, children first.
-    fn leave_out_simple(&self, targets: &mut Vec<usize>) -> Vec<(usize, usize)> {
-        let (all, parents) = (self.relevant(targets), &self.network.dag.parents);
-        let (mut needed, mut wanted) =
-            (vec![false; self.states.len()], vec![false; self.states.len()]);
-        targets.iter().for_each(|&node| wanted[node] = true);
-        let mut simple = Vec::new();
+    /// Removes from `targets` each node that has exactly one unobserved parent and that nothing
+    /// else depends on, and adds that parent instead. The node's posterior then follows directly
+    /// from its parent's. Returns the removed nodes with their parents, children first.
+    fn defer_single_parent_targets(&self, targets: &mut Vec<usize>) -> Vec<(usize, usize)> {
+        let all = self.relevant(targets);
+        let parents = &self.network.dag.parents;
+        let mut needed = vec![false; self.states.len()];
+        let mut wanted = vec![false; self.states.len()];
+        for &node in targets.iter() {
+            wanted[node] = true;
+        }
+        let mut deferred = Vec::new();
         for &node in all.iter().rev() {
             let mut hidden = parents[node].iter().filter(|&&parent| self.states[parent] == MISSING);
             match (hidden.next(), hidden.next()) {
                 (Some(&parent), None) if wanted[node] && !needed[node] => {
-                    (wanted[node], wanted[parent]) = (false, true);
-                    simple.push((node, parent));
+                    wanted[node] = false;
+                    wanted[parent] = true;
+                    deferred.push((node, parent));
                 }
-                _ => parents[node].iter().for_each(|&parent| needed[parent] = true),
+                _ => {
+                    for &parent in &parents[node] {
+                        needed[parent] = true;
+                    }
+                }
             }
         }
         *targets = all.into_iter().filter(|&node| wanted[node]).collect();
-        simple
+        deferred
     }
 
-    /// The error for evidence of probability zero. It leaves out findings that play no part.
+    /// Builds the error for evidence of probability zero. It lists only the observations that the
+    /// conflict needs.
     pub(super) fn impossible(&self) -> BayesError {
-        // Dropping a finding can make a plan far larger, and this is only for a message.
+        // Dropping an observation can make the plan far larger, and an error message does not
+        // justify much memory.
         const MAX_BYTES: u64 = 16 << 20;
-        let (mut least, mut run) = (self.clone(), Run::default());
-        for node in self.observed().take(MAX_SIFTED) {
-            least.states[node] = MISSING;
-            let plan = least.sketch(&least.relevant(&[]), &[]).plan(MAX_BYTES.min(self.memory));
-            if !plan.is_ok_and(|plan| run.collect(&plan, &least.case(), Fold::Sum).is_none()) {
-                least.states[node] = self.states[node];
+        let mut reduced = self.clone();
+        let mut workspace = Workspace::default();
+        for node in self.observed().take(MAX_CONFLICT_CHECKS) {
+            reduced.states[node] = MISSING;
+            let plan =
+                reduced.outline(&reduced.relevant(&[]), &[]).plan(MAX_BYTES.min(self.memory));
+            let still_impossible = plan.is_ok_and(|plan| {
+                workspace.collect(&plan, &reduced.table_values(), Reduction::Sum).is_none()
+            });
+            if !still_impossible {
+                reduced.states[node] = self.states[node];
             }
         }
         let finding = |node: usize| self.network.variables[node].finding(self.states[node]);
-        BayesError::Impossible { conflict: least.observed().map(finding).collect() }
+        BayesError::Impossible { conflict: reduced.observed().map(finding).collect() }
     }
 }

@@ -1,17 +1,17 @@
-//! Hill climbing over graphs, and MMHC.
+//! The settings of hill climbing and MMHC. The search itself is in `climber`.
 
 use faultwise_core::{BoxError, Monitor, Scorer, Seed};
 
 use super::StructureLearner;
 use super::climber::Climber;
-use super::families::{Problem, Rating};
+use super::problem::{FamilyScorer, Problem};
 use crate::{BayesError, Constraints, Dag, Data, Family, Mmpc, Score};
 
-/// Hill climbing: adds, deletes or reverses the arc that raises the score most, until none does.
-/// Ties go to the first names.
+/// Greedy hill climbing: repeatedly adds, deletes or reverses the arc that raises the score most,
+/// until none does. Ties are broken by the variables' names.
 #[derive(Clone, Debug)]
 pub struct HillClimb {
-    rating: Rating,
+    scorer: FamilyScorer,
     tabu: usize,
     restarts: usize,
     start: Option<Dag>,
@@ -20,59 +20,61 @@ pub struct HillClimb {
 
 impl Default for HillClimb {
     fn default() -> Self {
-        let rating = Rating::new(Score::default());
-        Self { rating, tabu: 0, restarts: 0, start: None, seed: Seed::default() }
+        let scorer = FamilyScorer::new(Score::default());
+        Self { scorer, tabu: 0, restarts: 0, start: None, seed: Seed::default() }
     }
 }
 
 impl HillClimb {
-    /// One plain climb from the empty graph, under BDeu with an equivalent sample size of 1.
+    /// Creates a single climb from the empty graph, scored by BDeu with an equivalent sample size
+    /// of 1.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// The score of a family: a [`Score`], or a scorer of your own.
+    /// Sets the score of a family: a [`Score`], or your own scorer.
     #[must_use]
     pub fn score<S, E>(self, scorer: S) -> Self
     where
         S: for<'a> Scorer<Family<'a>, Error = E> + Send + Sync + 'static,
         E: Into<BoxError>,
     {
-        Self { rating: Rating::new(scorer), ..self }
+        Self { scorer: FamilyScorer::new(scorer), ..self }
     }
 
-    /// At a summit, goes on for up to this many steps without a better graph, never back to a graph
-    /// that it has seen.
+    /// Enables tabu search: at a local optimum, take up to `steps` non-improving moves, and never
+    /// return to a graph already visited.
     #[must_use]
     pub fn tabu(self, steps: usize) -> Self {
         Self { tabu: steps, ..self }
     }
 
-    /// This many times, changes some arcs of the best graph at random and climbs again.
+    /// Sets the number of restarts. Each changes some arcs of the best graph at random, and climbs
+    /// again.
     #[must_use]
     pub fn restarts(self, restarts: usize) -> Self {
         Self { restarts, ..self }
     }
 
-    /// Starts from those arcs of this graph that the constraints allow.
+    /// Starts from the arcs of `dag` that the constraints allow.
     #[must_use]
     pub fn start(self, dag: Dag) -> Self {
         Self { start: Some(dag), ..self }
     }
 
-    /// The seed of the restarts.
+    /// Sets the seed for the restarts.
     #[must_use]
     pub fn seed(self, seed: impl Into<Seed>) -> Self {
         Self { seed: seed.into(), ..self }
     }
 
-    fn among(
+    fn climb_with_candidates(
         &self,
         problem: &Problem<'_>,
         candidates: Vec<Vec<usize>>,
         monitor: &dyn Monitor,
     ) -> Result<Dag, BayesError> {
-        let mut climber = Climber::new(problem, &self.rating, candidates, monitor)?;
+        let mut climber = Climber::new(problem, &self.scorer, candidates, monitor)?;
         for (from, to) in self.start.iter().flat_map(Dag::arcs) {
             climber.try_to_add(problem.data.names.find(from)?, problem.data.names.find(to)?)?;
         }
@@ -93,12 +95,12 @@ impl StructureLearner for HillClimb {
         monitor: &dyn Monitor,
     ) -> Result<Dag, BayesError> {
         let problem = Problem::new(data, constraints)?;
-        self.among(&problem, problem.rules.candidates(), monitor)
+        self.climb_with_candidates(&problem, problem.rules.candidates(), monitor)
     }
 }
 
-/// Max-min hill climbing (Tsamardinos, Brown and Aliferis 2006): a [`HillClimb`] that adds arcs only
-/// between the neighbours that [`Mmpc`] finds.
+/// Max-min hill climbing (Tsamardinos, Brown and Aliferis 2006): a [`HillClimb`] that adds arcs
+/// only between the neighbours that [`Mmpc`] finds.
 #[derive(Clone, Debug)]
 pub struct Mmhc {
     mmpc: Mmpc,
@@ -112,19 +114,19 @@ impl Default for Mmhc {
 }
 
 impl Mmhc {
-    /// The defaults of [`Mmpc`], and a climb that ends after 15 steps without a better graph, as its
-    /// authors' does.
+    /// Creates MMHC with the defaults of [`Mmpc`], and a tabu search that ends after 15
+    /// non-improving moves, as in the original paper.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// The settings of the first phase.
+    /// Sets the first phase, which finds each variable's neighbours.
     #[must_use]
     pub fn mmpc(self, mmpc: Mmpc) -> Self {
         Self { mmpc, ..self }
     }
 
-    /// The settings of the second phase.
+    /// Sets the second phase, which chooses arcs between neighbours.
     #[must_use]
     pub fn climb(self, climb: HillClimb) -> Self {
         Self { climb, ..self }
@@ -140,9 +142,9 @@ impl StructureLearner for Mmhc {
     ) -> Result<Dag, BayesError> {
         let problem = Problem::new(data, constraints)?;
         let mut candidates = self.mmpc.neighbours(&problem, monitor)?;
-        for (to, own) in candidates.iter_mut().enumerate() {
-            own.retain(|&from| problem.rules.allows(from, to));
+        for (to, parents) in candidates.iter_mut().enumerate() {
+            parents.retain(|&from| problem.rules.allows(from, to));
         }
-        self.climb.among(&problem, candidates, monitor)
+        self.climb.climb_with_candidates(&problem, candidates, monitor)
     }
 }

@@ -1,4 +1,8 @@
-//! The state of a hill climb.
+//! Hill climbing and tabu search over graphs.
+//!
+//! The score is a sum over families, so a move changes only one or two terms. For each node,
+//! [`Gains`] holds the change in score from adding or deleting each candidate parent, and is
+//! recomputed only when that node's parents change.
 
 use std::sync::Arc;
 
@@ -8,154 +12,163 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 
-use super::families::{Families, Problem, Rating};
+use super::problem::{FamilyEvaluator, FamilyScorer, Problem};
 use crate::BayesError;
-use crate::error::go_on;
-use crate::graph::arcs::{self, Relation};
+use crate::error::report_progress;
+use crate::graph::arcs::{self, BitMatrix};
 
-/// The memory of gains is emptied when it holds this many numbers.
-const MAX_REMEMBERED: usize = 1 << 24;
-/// Rows times candidates that are worth sharing between threads.
-const PARALLEL_FROM: usize = 1 << 22;
+/// The cache of gains is cleared when it holds about this many numbers.
+const MAX_CACHED_GAINS: usize = 1 << 24;
+/// The number of rows times candidates from which the candidates are scored in parallel.
+const MIN_PARALLEL_WORK: usize = 1 << 22;
 
-/// What one family scores, and what it would gain by adding or deleting each candidate parent.
+/// A family's score, and its change from adding or deleting each candidate parent.
 struct Gains {
     score: f64,
     by_candidate: Vec<f64>,
-    /// Those of the parents again.
+    /// The gain from deleting each parent that is not required. These repeat entries of
+    /// `by_candidate`.
     deletions: Vec<(usize, f64)>,
-    /// The largest of them.
-    bound: f64,
+    /// The largest value in `by_candidate`.
+    max_gain: f64,
 }
 
 #[derive(Clone, Copy)]
 struct Move {
     from: usize,
     to: usize,
-    /// Whether the arc is turned round, rather than added or deleted.
+    /// Whether the arc is reversed. Otherwise it is deleted if present, and added if absent.
     reverse: bool,
 }
 
 pub(super) struct Climber<'a> {
     problem: &'a Problem<'a>,
-    rating: &'a Rating,
     monitor: &'a dyn Monitor,
-    families: Families<'a>,
-    /// Sorted, as are the parents.
+    evaluator: FamilyEvaluator<'a>,
+    /// Each node's allowed parents, in ascending order.
     candidates: Vec<Vec<usize>>,
+    /// Each node's current parents, in ascending order.
     pub parents: Vec<Vec<usize>>,
     gains: Vec<Arc<Gains>>,
-    remembered: HashMap<(usize, Vec<usize>), Arc<Gains>>,
+    /// The gains of families that the search has left, keyed by child and parents.
+    cache: HashMap<(usize, Vec<usize>), Arc<Gains>>,
     steps: usize,
 }
 
 impl Gains {
     fn new(
-        families: &mut Families<'_>,
-        (problem, rating): (&Problem<'_>, &Rating),
+        evaluator: &mut FamilyEvaluator<'_>,
         child: usize,
         parents: &[usize],
         candidates: &[usize],
     ) -> Result<Arc<Self>, BayesError> {
-        let score = families.selected(child, parents)?;
-        let additions =
-            |families: &mut Families<'_>, some: &[usize]| -> Result<Vec<f64>, BayesError> {
-                let gain = |&other: &usize| match parents.contains(&other) {
-                    true => Ok(f64::NEG_INFINITY),
-                    false => Ok(families.with(child, parents, other)? - score),
-                };
-                some.iter().map(gain).collect()
+        let problem = evaluator.problem;
+        let scorer = evaluator.scorer;
+        let score = evaluator.score_and_select(child, parents)?;
+        let additions = |evaluator: &mut FamilyEvaluator<'_>,
+                         chunk: &[usize]|
+         -> Result<Vec<f64>, BayesError> {
+            let gain = |&other: &usize| {
+                if parents.contains(&other) {
+                    return Ok(f64::NEG_INFINITY);
+                }
+                Ok(evaluator.score_with(child, parents, other)? - score)
             };
+            chunk.iter().map(gain).collect()
+        };
         let threads = rayon::current_num_threads();
         let mut by_candidate =
-            if threads > 1 && problem.index.rows * candidates.len() > PARALLEL_FROM {
+            if threads > 1 && problem.index.rows * candidates.len() > MIN_PARALLEL_WORK {
                 let parts = candidates.par_chunks(candidates.len().div_ceil(threads));
-                let parts = parts.map(|some| additions(&mut Families::new(problem, rating), some));
+                let parts =
+                    parts.map(|chunk| additions(&mut FamilyEvaluator::new(problem, scorer), chunk));
                 parts.collect::<Result<Vec<_>, _>>()?.concat()
             } else {
-                additions(families, candidates)?
+                additions(evaluator, candidates)?
             };
         let mut deletions = Vec::new();
-        for &parent in parents.iter().rev().filter(|&&p| !problem.rules.requires(p, child)) {
-            let at = candidates.binary_search(&parent).expect("a parent is a candidate");
-            by_candidate[at] = families.without(child, parents, parent)? - score;
-            deletions.insert(0, (parent, by_candidate[at]));
+        for &parent in
+            parents.iter().rev().filter(|&&parent| !problem.rules.requires(parent, child))
+        {
+            let position = candidates.binary_search(&parent).expect("a parent is a candidate");
+            by_candidate[position] = evaluator.score_without(child, parents, parent)? - score;
+            deletions.insert(0, (parent, by_candidate[position]));
         }
-        let bound = by_candidate.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-        Ok(Arc::new(Self { score, by_candidate, deletions, bound }))
+        let max_gain = by_candidate.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        Ok(Arc::new(Self { score, by_candidate, deletions, max_gain }))
     }
 }
 
 impl<'a> Climber<'a> {
-    /// Starts at the required arcs.
+    /// Starts from the graph that has only the required arcs.
     pub(super) fn new(
         problem: &'a Problem<'a>,
-        rating: &'a Rating,
+        scorer: &'a FamilyScorer,
         candidates: Vec<Vec<usize>>,
         monitor: &'a dyn Monitor,
     ) -> Result<Self, BayesError> {
         let parents = problem.rules.required.clone();
-        let first = |families: &mut Families<'_>, child: usize| {
-            Gains::new(families, (problem, rating), child, &parents[child], &candidates[child])
+        let initial_gains = |evaluator: &mut FamilyEvaluator<'_>, child: usize| {
+            Gains::new(evaluator, child, &parents[child], &candidates[child])
         };
-        let children = (0..problem.size()).into_par_iter().with_min_len(problem.grain());
+        let children = (0..problem.variable_count())
+            .into_par_iter()
+            .with_min_len(problem.min_variables_per_thread());
         let gains = children
-            .map_init(|| Families::new(problem, rating), first)
+            .map_init(|| FamilyEvaluator::new(problem, scorer), initial_gains)
             .collect::<Result<_, _>>()?;
-        let (families, remembered) = (Families::new(problem, rating), HashMap::default());
-        Ok(Self {
-            problem,
-            rating,
-            monitor,
-            families,
-            candidates,
-            parents,
-            gains,
-            remembered,
-            steps: 0,
-        })
+        let evaluator = FamilyEvaluator::new(problem, scorer);
+        let cache = HashMap::default();
+        Ok(Self { problem, monitor, evaluator, candidates, parents, gains, cache, steps: 0 })
     }
 
     fn score(&self) -> f64 {
         self.gains.iter().map(|gains| gains.score).sum()
     }
 
-    /// The gain of adding or deleting an arc, or minus infinity if that is not allowed.
+    /// Returns the gain from adding or deleting an arc, or minus infinity if that is not allowed.
     fn gain(&self, from: usize, to: usize) -> f64 {
-        let at = self.candidates[to].binary_search(&from);
-        at.map_or(f64::NEG_INFINITY, |at| self.gains[to].by_candidate[at])
+        let position = self.candidates[to].binary_search(&from);
+        position.map_or(f64::NEG_INFINITY, |position| self.gains[to].by_candidate[position])
     }
 
     fn set_parents(&mut self, child: usize, parents: Vec<usize>) -> Result<(), BayesError> {
-        if self.remembered.len() * self.parents.len() > MAX_REMEMBERED {
-            self.remembered.clear();
+        if self.cache.len() * self.parents.len() > MAX_CACHED_GAINS {
+            self.cache.clear();
         }
         let key = (child, parents);
-        let gains = match self.remembered.get(&key) {
-            Some(gains) => Arc::clone(gains),
-            None => {
-                let (task, candidates) = ((self.problem, self.rating), &self.candidates[child]);
-                Gains::new(&mut self.families, task, child, &key.1, candidates)?
-            }
+        let cached = self.cache.get(&key).cloned();
+        let (_, parents) = key;
+        let gains = match cached {
+            Some(gains) => gains,
+            None => Gains::new(&mut self.evaluator, child, &parents, &self.candidates[child])?,
         };
-        let old = (child, std::mem::replace(&mut self.parents[child], key.1));
-        self.remembered.insert(old, std::mem::replace(&mut self.gains[child], gains));
+        let old = (child, std::mem::replace(&mut self.parents[child], parents));
+        self.cache.insert(old, std::mem::replace(&mut self.gains[child], gains));
         Ok(())
     }
 
     fn apply(&mut self, Move { from, to, reverse }: Move) -> Result<(), BayesError> {
-        for (parent, child) in [(from, to), (to, from)].into_iter().take(1 + usize::from(reverse)) {
-            let mut parents = self.parents[child].clone();
-            match parents.binary_search(&parent) {
-                Ok(at) => _ = parents.remove(at),
-                Err(at) => parents.insert(at, parent),
-            }
-            self.set_parents(child, parents)?;
+        self.toggle_arc(from, to)?;
+        if reverse {
+            self.toggle_arc(to, from)?;
         }
         Ok(())
     }
 
-    fn keeps_acyclic(&self, Move { from, to, reverse }: Move, ancestors: &Relation) -> bool {
+    /// Deletes the arc if it is present, and adds it otherwise.
+    fn toggle_arc(&mut self, parent: usize, child: usize) -> Result<(), BayesError> {
+        let mut parents = self.parents[child].clone();
+        match parents.binary_search(&parent) {
+            Ok(position) => {
+                parents.remove(position);
+            }
+            Err(position) => parents.insert(position, parent),
+        }
+        self.set_parents(child, parents)
+    }
+
+    fn keeps_acyclic(&self, Move { from, to, reverse }: Move, ancestors: &BitMatrix) -> bool {
         if reverse {
             !self.parents[to].iter().any(|&other| ancestors.get(other, from))
         } else {
@@ -164,9 +177,9 @@ impl<'a> Climber<'a> {
     }
 
     fn try_move(&mut self, step: Move) -> Result<(), BayesError> {
-        let back = if step.reverse { self.gain(step.to, step.from) } else { 0.0 };
-        let allowed = (self.gain(step.from, step.to) + back).is_finite();
-        if allowed && self.keeps_acyclic(step, &Relation::ancestors(&self.parents)) {
+        let reverse_gain = if step.reverse { self.gain(step.to, step.from) } else { 0.0 };
+        let allowed = (self.gain(step.from, step.to) + reverse_gain).is_finite();
+        if allowed && self.keeps_acyclic(step, &BitMatrix::ancestors(&self.parents)) {
             self.apply(step)?;
         }
         Ok(())
@@ -179,88 +192,104 @@ impl<'a> Climber<'a> {
         self.try_move(Move { from, to, reverse: false })
     }
 
-    /// The best move that gains more than `least` and is `fresh`, and its gain.
-    fn best_move(&self, least: f64, fresh: impl Fn(Move) -> bool) -> Option<(Move, f64)> {
-        let (ancestors, tolerance) = (Relation::ancestors(&self.parents), self.problem.tolerance());
-        let (mut best, mut bar) = (None, least);
-        let mut consider = |step: Move, gain: f64, bar: &mut f64| {
-            if self.keeps_acyclic(step, &ancestors) && fresh(step) {
-                (best, *bar) = (Some((step, gain)), gain + tolerance);
+    /// Returns the best move that gains more than `min_gain` and leads to an unvisited graph, with
+    /// its gain.
+    fn best_move(&self, min_gain: f64, is_unvisited: impl Fn(Move) -> bool) -> Option<(Move, f64)> {
+        let ancestors = BitMatrix::ancestors(&self.parents);
+        let tolerance = self.problem.tolerance();
+        let mut best = None;
+        let mut threshold = min_gain;
+        let mut consider = |step: Move, gain: f64, threshold: &mut f64| {
+            if self.keeps_acyclic(step, &ancestors) && is_unvisited(step) {
+                best = Some((step, gain));
+                *threshold = gain + tolerance;
             }
         };
-        // Of two directions that gain the same, the arc from the first name wins.
+        // If both directions gain the same, the arc from the alphabetically first name wins.
         for (to, gains) in self.gains.iter().enumerate().rev() {
-            if gains.bound > bar {
+            if gains.max_gain > threshold {
                 for (&from, &gain) in self.candidates[to].iter().zip(&gains.by_candidate) {
-                    if gain > bar {
-                        consider(Move { from, to, reverse: false }, gain, &mut bar);
+                    if gain > threshold {
+                        consider(Move { from, to, reverse: false }, gain, &mut threshold);
                     }
                 }
             }
         }
         for (to, gains) in self.gains.iter().enumerate() {
-            for &(from, loss) in &gains.deletions {
-                if loss + self.gains[from].bound > bar
-                    && let gain = loss + self.gain(to, from)
-                    && gain > bar
+            for &(from, deletion_gain) in &gains.deletions {
+                if deletion_gain + self.gains[from].max_gain > threshold
+                    && let gain = deletion_gain + self.gain(to, from)
+                    && gain > threshold
                 {
-                    consider(Move { from, to, reverse: true }, gain, &mut bar);
+                    consider(Move { from, to, reverse: true }, gain, &mut threshold);
                 }
             }
         }
         best
     }
 
-    /// Climbs, with up to `patience` steps in a row that find no better graph, and ends at the best.
-    pub(super) fn climb(&mut self, patience: usize) -> Result<(), BayesError> {
+    /// Climbs, allowing up to `tabu_steps` consecutive non-improving moves, and ends at the best
+    /// graph found.
+    pub(super) fn climb(&mut self, tabu_steps: usize) -> Result<(), BayesError> {
         let tolerance = self.problem.tolerance();
-        // A graph is known by the XOR of its arcs' marks.
-        let mark = |from: usize, to: usize| Seed(from as u64).derive(to as u64).0;
-        let change =
-            |Move { from, to, reverse }| mark(from, to) ^ if reverse { mark(to, from) } else { 0 };
-        let (mut graph, mut seen) = (0, HashSet::from_iter([0]));
-        let (mut since_best, mut below_best) = (Vec::new(), 0.0);
+        // A graph's hash is the XOR of its arcs' hashes (Zobrist hashing), so a move updates it
+        // cheaply.
+        let arc_hash = |from: usize, to: usize| Seed(from as u64).derive(to as u64).0;
+        let move_hash = |Move { from, to, reverse }| {
+            arc_hash(from, to) ^ if reverse { arc_hash(to, from) } else { 0 }
+        };
+        let mut graph_hash = 0;
+        let mut visited = HashSet::from_iter([0]);
+        let mut moves_since_best = Vec::new();
+        let mut below_best = 0.0;
         loop {
-            go_on(self.monitor, "steps", self.steps, None)?;
+            report_progress(self.monitor, "steps", self.steps, None)?;
             self.steps += 1;
-            let may_descend = since_best.len() < patience;
-            let least = if may_descend { f64::MIN } else { below_best + tolerance };
+            let may_descend = moves_since_best.len() < tabu_steps;
+            let min_gain = if may_descend { f64::MIN } else { below_best + tolerance };
             let Some((step, gain)) =
-                self.best_move(least, |step| !seen.contains(&(graph ^ change(step))))
+                self.best_move(min_gain, |step| !visited.contains(&(graph_hash ^ move_hash(step))))
             else {
                 break;
             };
             self.apply(step)?;
-            graph ^= change(step);
-            seen.insert(graph);
-            since_best.push(step);
+            graph_hash ^= move_hash(step);
+            visited.insert(graph_hash);
+            moves_since_best.push(step);
             below_best -= gain;
             if below_best < -tolerance {
-                (since_best, below_best) = (Vec::new(), 0.0);
+                moves_since_best.clear();
+                below_best = 0.0;
             }
         }
-        // Each move undoes itself.
-        since_best.into_iter().rev().try_for_each(|step| self.apply(step))
+        // Each move is its own inverse, so replaying them backwards returns to the best graph.
+        for step in moves_since_best.into_iter().rev() {
+            self.apply(step)?;
+        }
+        Ok(())
     }
 
-    /// Turns or deletes some arcs around one node and climbs again. Goes back if that is no better.
+    /// Reverses or deletes some arcs near a random node, and climbs again. Restores the earlier
+    /// graph if the result is worse.
     pub(super) fn restart(
         &mut self,
-        patience: usize,
+        tabu_steps: usize,
         rng: &mut Generator,
     ) -> Result<(), BayesError> {
-        const CHANGES: usize = 8;
-        let (best, score) = (self.parents.clone(), self.score());
-        let all: Vec<_> = arcs::of(&best).collect();
+        const RANDOM_MOVES: usize = 8;
+        let best = self.parents.clone();
+        let score = self.score();
+        let all: Vec<_> = arcs::iter(&best).collect();
         let Some(&(mut node, _)) = all.choose(rng) else { return Ok(()) };
-        for _ in 0..CHANGES {
-            let near: Vec<_> =
-                arcs::of(&self.parents).filter(|a| a.0 == node || a.1 == node).collect();
-            let Some(&(from, to)) = near.choose(rng) else { break };
+        for _ in 0..RANDOM_MOVES {
+            let incident: Vec<_> = arcs::iter(&self.parents)
+                .filter(|&(from, to)| from == node || to == node)
+                .collect();
+            let Some(&(from, to)) = incident.choose(rng) else { break };
             self.try_move(Move { from, to, reverse: rng.random() })?;
             node = if rng.random() { from } else { to };
         }
-        self.climb(patience)?;
+        self.climb(tabu_steps)?;
         if self.score() < score - self.problem.tolerance() {
             for (child, parents) in best.into_iter().enumerate() {
                 if parents != self.parents[child] {

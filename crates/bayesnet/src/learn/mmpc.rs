@@ -1,4 +1,4 @@
-//! Max-min parents and children.
+//! Max-min parents and children (MMPC), the first phase of MMHC.
 
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -8,19 +8,19 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::families::Problem;
+use super::problem::Problem;
 use super::subsets;
-use crate::error::go_on;
+use crate::error::report_progress;
 use crate::independence::Tester;
 use crate::{BayesError, Constraints, Data, Test};
 
-/// Max-min parents and children (Tsamardinos, Brown and Aliferis 2006): finds each variable's
-/// neighbours by tests of independence.
+/// Max-min parents and children (Tsamardinos, Brown and Aliferis 2006). It finds each variable's
+/// neighbours by conditional independence tests.
 ///
-/// It grows a set of candidates by the variable whose weakest association with the target, over all
-/// subsets of the set, is strongest. Then it drops each candidate that some subset of the others
-/// makes independent. Association is `-ln p`, and ties go to the first name. Two variables are
-/// neighbours only if each chose the other.
+/// The grow phase repeatedly adds the candidate whose minimum association with the target, over all
+/// subsets of the variables chosen so far, is largest. The shrink phase then removes each variable
+/// that some subset of the others makes independent of the target. Association is `-ln p`, and ties
+/// are broken by name. Two variables are neighbours only if each chose the other.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Mmpc {
     pub(super) test: Test,
@@ -34,15 +34,15 @@ impl Default for Mmpc {
     }
 }
 
-/// One thing that [`Mmpc`] did for a target.
+/// One decision that [`Mmpc`] made for a target.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct MmpcStep {
-    /// What happened.
+    /// The decision.
     pub action: MmpcAction,
-    /// To which variable.
+    /// The variable that the decision is about.
     pub variable: String,
-    /// The set under which its association with the target was weakest.
+    /// The conditioning set under which its association with the target was weakest.
     pub given: Vec<String>,
     /// The logarithm of that test's p-value.
     pub ln_p: f64,
@@ -53,109 +53,124 @@ pub struct MmpcStep {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum MmpcAction {
-    /// It was found independent while the set grew, and is not looked at again.
+    /// It was found independent in the grow phase, and is not considered again.
     Discarded,
-    /// It entered the set of candidates.
+    /// It was added in the grow phase.
     Added,
-    /// It left the set in the shrinking phase.
+    /// It was removed in the shrink phase.
     Removed,
 }
 
-/// A variable, and its weakest association so far.
-struct Rival {
+/// A variable with its weakest association so far, and the conditioning set that gave it.
+struct Candidate {
     variable: usize,
     ln_p: f64,
     given: Vec<usize>,
 }
 
-type Record<'a> = &'a mut dyn FnMut(MmpcAction, &Rival);
+type Recorder<'a> = &'a mut dyn FnMut(MmpcAction, &Candidate);
 
 impl Mmpc {
-    /// Pearson's test with adjusted degrees of freedom, at a level of 0.05.
+    /// Creates MMPC with Pearson's test, adjusted degrees of freedom, and a significance level of
+    /// 0.05.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// The test of independence.
+    /// Sets the independence test.
     #[must_use]
     pub fn test(self, test: Test) -> Self {
         Self { test, ..self }
     }
 
-    /// A p-value above this counts as independence.
+    /// Sets the significance level. A p-value above it counts as independence.
     #[must_use]
     pub fn alpha(self, alpha: f64) -> Self {
         Self { alpha, ..self }
     }
 
-    /// Conditions on at most this many variables. By default all subsets of up to 11 candidates are
-    /// tried, and of more candidates the sizes that keep the subsets within 2,048.
+    /// Sets the maximum size of a conditioning set. By default all subsets of up to 11 candidates
+    /// are tried. With more candidates, the size is limited so that there are at most 2,048
+    /// subsets.
     #[must_use]
-    pub fn max_given(self, most: usize) -> Self {
-        Self { max_given: Some(most), ..self }
+    pub fn max_given(self, max: usize) -> Self {
+        Self { max_given: Some(max), ..self }
     }
 
-    /// The pairs of neighbours, sorted, each with its smaller name first. Required arcs are among
-    /// them, and pairs that are forbidden both ways are not.
+    /// Returns the sorted pairs of neighbours, each in alphabetical order. Required arcs are
+    /// included, and pairs that are forbidden in both directions are not.
     ///
     /// # Errors
-    /// A setting or constraint is invalid, or the data has no rows or an empty cell.
+    /// Fails if a setting or constraint is invalid, or the data has no rows or a missing value.
     pub fn skeleton<'a>(
         &self,
         data: &'a Data,
         constraints: &Constraints,
     ) -> Result<Vec<(&'a str, &'a str)>, BayesError> {
         let neighbours = self.neighbours(&Problem::new(data, constraints)?, &Silent)?;
-        let pairs = crate::graph::arcs::of(&neighbours).filter(|(second, first)| first < second);
+        let pairs = crate::graph::arcs::iter(&neighbours).filter(|(second, first)| first < second);
         Ok(pairs
             .map(|(second, first)| (&*data.names.list[first], &*data.names.list[second]))
             .collect())
     }
 
-    /// What it does for one target, in order. Those added and not removed are the target's choice.
+    /// Returns the decisions made for one target, in order. The target chooses the variables that
+    /// are added and not removed.
     ///
     /// # Errors
-    /// As for [`skeleton`](Self::skeleton), or there is no such variable.
+    /// Fails like [`skeleton`](Self::skeleton), or if there is no such variable.
     pub fn steps(&self, data: &Data, target: &str) -> Result<Vec<MmpcStep>, BayesError> {
-        let (target, cut) = (data.names.find(target)?, self.cut()?);
+        let target = data.names.find(target)?;
+        let ln_alpha = self.ln_alpha()?;
         let problem = Problem::new(data, &Constraints::new())?;
         let mut tester = Tester::new(self.test, &problem.index);
         let mut steps = Vec::new();
         let name = |&node: &usize| data.names.list[node].clone();
-        let mut record = |action, Rival { variable, ln_p, given }: &Rival| {
+        let mut record = |action, Candidate { variable, ln_p, given }: &Candidate| {
             let given = given.iter().map(name).collect();
             steps.push(MmpcStep { action, variable: name(variable), given, ln_p: *ln_p });
         };
         tester.select(&[], target);
-        let others = (0..problem.size()).filter(|&other| other != target);
-        let rivals = others.map(|variable| (variable, tester.run(variable).ln_p)).collect();
-        self.choose(&mut tester, target, rivals, cut, &mut record);
+        let others = (0..problem.variable_count()).filter(|&other| other != target);
+        let candidates = others.map(|variable| (variable, tester.run(variable).ln_p)).collect();
+        self.grow_and_shrink(&mut tester, target, candidates, ln_alpha, &mut record);
         Ok(steps)
     }
 
-    pub(super) fn cut(&self) -> Result<f64, BayesError> {
+    pub(super) fn ln_alpha(&self) -> Result<f64, BayesError> {
         InvalidSetting::proper_share("alpha", self.alpha)?;
         Ok(self.alpha.ln())
     }
 
-    /// For each variable, those that may be its neighbours and depend on it outright, with `ln p`.
-    pub(super) fn dependents(
+    /// Returns, for each variable, the allowed neighbours that depend on it unconditionally, each
+    /// with `ln p`.
+    pub(super) fn marginal_dependents(
         &self,
         problem: &Problem<'_>,
     ) -> Result<Vec<Vec<(usize, f64)>>, BayesError> {
-        let (cut, rules) = (self.cut()?, &problem.rules);
-        let earlier = |tester: &mut Tester<'_>, target: usize| -> Vec<(usize, f64)> {
-            tester.select(&[], target);
-            let open = |&other: &usize| rules.allows(other, target) || rules.allows(target, other);
-            let tested = (0..target).filter(open).map(|other| match self.alpha <= 0.25 {
-                true => (other, tester.ln_p_if_small(other)),
-                false => (other, tester.run(other).ln_p),
-            });
-            tested.filter(|pair| pair.1 <= cut).collect()
-        };
-        let targets = (0..problem.size()).into_par_iter().with_min_len(problem.grain());
-        let mut all: Vec<_> =
-            targets.map_init(|| Tester::new(self.test, &problem.index), earlier).collect();
+        let ln_alpha = self.ln_alpha()?;
+        let rules = &problem.rules;
+        let test_earlier_variables =
+            |tester: &mut Tester<'_>, target: usize| -> Vec<(usize, f64)> {
+                tester.select(&[], target);
+                let may_be_adjacent =
+                    |&other: &usize| rules.allows(other, target) || rules.allows(target, other);
+                let tested = (0..target).filter(may_be_adjacent).map(|other| {
+                    let ln_p = if self.alpha <= 0.25 {
+                        tester.ln_p_if_small(other)
+                    } else {
+                        tester.run(other).ln_p
+                    };
+                    (other, ln_p)
+                });
+                tested.filter(|&(_, ln_p)| ln_p <= ln_alpha).collect()
+            };
+        let targets = (0..problem.variable_count())
+            .into_par_iter()
+            .with_min_len(problem.min_variables_per_thread());
+        let mut all: Vec<_> = targets
+            .map_init(|| Tester::new(self.test, &problem.index), test_earlier_variables)
+            .collect();
         for target in 0..all.len() {
             for (other, ln_p) in all[target].clone() {
                 all[other].push((target, ln_p));
@@ -164,80 +179,96 @@ impl Mmpc {
         Ok(all)
     }
 
-    /// Each variable's neighbours, sorted.
+    /// Returns each variable's neighbours in ascending order.
     pub(super) fn neighbours(
         &self,
         problem: &Problem<'_>,
         monitor: &dyn Monitor,
     ) -> Result<Vec<Vec<usize>>, BayesError> {
-        let (cut, done) = (self.cut()?, AtomicUsize::new(0));
-        let choose = |tester: &mut Tester<'_>, (target, rivals)| {
-            go_on(
+        let ln_alpha = self.ln_alpha()?;
+        let done = AtomicUsize::new(0);
+        let grow_and_shrink = |tester: &mut Tester<'_>, (target, candidates)| {
+            report_progress(
                 monitor,
                 "variables",
                 done.fetch_add(1, Ordering::Relaxed),
-                Some(problem.size()),
+                Some(problem.variable_count()),
             )?;
-            Ok(self.choose(tester, target, rivals, cut, &mut |_, _| {}))
+            Ok(self.grow_and_shrink(tester, target, candidates, ln_alpha, &mut |_, _| {}))
         };
-        let chosen: Vec<Vec<usize>> = (self.dependents(problem)?.into_par_iter().enumerate())
-            .with_min_len(problem.grain())
-            .map_init(|| Tester::new(self.test, &problem.index), choose)
-            .collect::<Result<_, BayesError>>()?;
+        let chosen: Vec<Vec<usize>> =
+            (self.marginal_dependents(problem)?.into_par_iter().enumerate())
+                .with_min_len(problem.min_variables_per_thread())
+                .map_init(|| Tester::new(self.test, &problem.index), grow_and_shrink)
+                .collect::<Result<_, BayesError>>()?;
         let mut neighbours = chosen.clone();
-        for (target, own) in neighbours.iter_mut().enumerate() {
-            own.retain(|&other| chosen[other].contains(&target));
+        for (target, adjacent) in neighbours.iter_mut().enumerate() {
+            adjacent.retain(|&other| chosen[other].contains(&target));
         }
-        for (from, to) in crate::graph::arcs::of(&problem.rules.required) {
+        for (from, to) in crate::graph::arcs::iter(&problem.rules.required) {
             neighbours[from].push(to);
             neighbours[to].push(from);
         }
-        for own in &mut neighbours {
-            own.sort_unstable();
-            own.dedup();
+        for adjacent in &mut neighbours {
+            adjacent.sort_unstable();
+            adjacent.dedup();
         }
         Ok(neighbours)
     }
 
-    fn choose(
+    /// Runs both phases for one target, and returns the variables that it chooses.
+    fn grow_and_shrink(
         &self,
         tester: &mut Tester<'_>,
         target: usize,
-        rivals: Vec<(usize, f64)>,
-        cut: f64,
-        record: Record<'_>,
+        candidates: Vec<(usize, f64)>,
+        ln_alpha: f64,
+        record: Recorder<'_>,
     ) -> Vec<usize> {
-        let rival = |(variable, ln_p)| Rival { variable, ln_p, given: Vec::new() };
-        let mut rivals: Vec<Rival> = rivals.into_iter().map(rival).collect();
-        discard(&mut rivals, cut, record);
+        let candidate = |(variable, ln_p)| Candidate { variable, ln_p, given: Vec::new() };
+        let mut candidates: Vec<Candidate> = candidates.into_iter().map(candidate).collect();
+        discard(&mut candidates, ln_alpha, record);
         let mut chosen = Vec::new();
-        // Rounding keeps the last bits of a sum from deciding between copies of one variable.
-        let rank = |rival: &Rival| ((rival.ln_p * 1e6).round() as i64, rival.variable);
-        while let Some(best) = (0..rivals.len()).min_by_key(|&at| rank(&rivals[at])) {
-            let best = rivals.remove(best);
+        // Rounding keeps floating-point noise from deciding between duplicate variables.
+        let sort_key =
+            |candidate: &Candidate| ((candidate.ln_p * 1e6).round() as i64, candidate.variable);
+        while let Some(best) =
+            (0..candidates.len()).min_by_key(|&position| sort_key(&candidates[position]))
+        {
+            let best = candidates.remove(best);
             record(MmpcAction::Added, &best);
-            // Subsets without the newcomer have been tried before.
-            let mut weaken = |given: &[usize]| {
-                if rivals.is_empty() {
+            // Only subsets that contain the new variable are tested, because the others were tested
+            // before.
+            let mut test_given = |given: &[usize]| {
+                if candidates.is_empty() {
                     return ControlFlow::Break(());
                 }
                 tester.select(given, target);
-                for rival in &mut rivals {
-                    let ln_p = tester.run(rival.variable).ln_p;
-                    if ln_p > rival.ln_p {
-                        rival.ln_p = ln_p;
-                        given.clone_into(&mut rival.given);
+                for candidate in &mut candidates {
+                    let ln_p = tester.run(candidate.variable).ln_p;
+                    if ln_p > candidate.ln_p {
+                        candidate.ln_p = ln_p;
+                        given.clone_into(&mut candidate.given);
                     }
                 }
-                discard(&mut rivals, cut, record);
+                discard(&mut candidates, ln_alpha, record);
                 ControlFlow::Continue(())
             };
-            _ = (0..subsets::largest(chosen.len() + 1, self.max_given)).try_for_each(|size| {
-                subsets::each(&mut vec![best.variable], &chosen, size, &mut weaken)
-            });
+            for size in 0..subsets::max_size(chosen.len() + 1, self.max_given) {
+                if subsets::for_each_subset(
+                    &mut vec![best.variable],
+                    &chosen,
+                    size,
+                    &mut test_given,
+                )
+                .is_break()
+                {
+                    break;
+                }
+            }
             chosen.push(best.variable);
         }
-        self.shrink(tester, target, chosen, cut, record)
+        self.shrink(tester, target, chosen, ln_alpha, record)
     }
 
     fn shrink(
@@ -245,44 +276,45 @@ impl Mmpc {
         tester: &mut Tester<'_>,
         target: usize,
         chosen: Vec<usize>,
-        cut: f64,
-        record: Record<'_>,
+        ln_alpha: f64,
+        record: Recorder<'_>,
     ) -> Vec<usize> {
         let mut kept: Vec<usize> = Vec::new();
-        // Cutting the rows costs more than a test, so a set is tried on the later candidates at once.
-        // This holds the `ln p` of each set with each candidate.
-        let mut tried: HashMap<Vec<usize>, Vec<f64>> = HashMap::default();
-        for (at, &variable) in chosen.iter().enumerate() {
-            let later = &chosen[at + 1..];
+        // Partitioning the rows costs more than a test, so each conditioning set is tested against
+        // the later candidates at once. This caches the `ln p` of each set with each candidate.
+        let mut cached_ln_p: HashMap<Vec<usize>, Vec<f64>> = HashMap::default();
+        for (position, &variable) in chosen.iter().enumerate() {
+            let later = &chosen[position + 1..];
             let others = [&kept, later].concat();
             let mut separates = |given: &[usize]| {
-                // A candidate passed the subsets of those before it on its way in.
+                // The grow phase already tested this candidate against all subsets of the earlier
+                // ones.
                 let Some(last) = later.iter().position(|other| Some(other) == given.last()) else {
                     return ControlFlow::Continue(());
                 };
-                let ln_p = match tried.get(given) {
-                    Some(ln_ps) => ln_ps[at],
+                let ln_p = match cached_ln_p.get(given) {
+                    Some(ln_ps) => ln_ps[position],
                     None => {
                         tester.select(given, target);
-                        let mut ln_ps = vec![0.0; at + last + 1];
-                        for place in
-                            (at..ln_ps.len()).filter(|&place| !given.contains(&chosen[place]))
+                        let mut ln_ps = vec![0.0; position + last + 1];
+                        for other in
+                            (position..ln_ps.len()).filter(|&other| !given.contains(&chosen[other]))
                         {
-                            ln_ps[place] = tester.run(chosen[place]).ln_p;
+                            ln_ps[other] = tester.run(chosen[other]).ln_p;
                         }
-                        tried.entry(given.into()).or_insert(ln_ps)[at]
+                        cached_ln_p.entry(given.into()).or_insert(ln_ps)[position]
                     }
                 };
-                if ln_p > cut {
-                    return ControlFlow::Break(Rival { variable, ln_p, given: given.into() });
+                if ln_p > ln_alpha {
+                    return ControlFlow::Break(Candidate { variable, ln_p, given: given.into() });
                 }
                 ControlFlow::Continue(())
             };
-            let mut sizes = 1..=subsets::largest(others.len(), self.max_given);
-            match sizes
-                .try_for_each(|size| subsets::each(&mut vec![], &others, size, &mut separates))
-            {
-                ControlFlow::Break(rival) => record(MmpcAction::Removed, &rival),
+            let mut sizes = 1..=subsets::max_size(others.len(), self.max_given);
+            match sizes.try_for_each(|size| {
+                subsets::for_each_subset(&mut vec![], &others, size, &mut separates)
+            }) {
+                ControlFlow::Break(candidate) => record(MmpcAction::Removed, &candidate),
                 ControlFlow::Continue(()) => kept.push(variable),
             }
         }
@@ -290,7 +322,10 @@ impl Mmpc {
     }
 }
 
-fn discard(rivals: &mut Vec<Rival>, cut: f64, record: Record<'_>) {
-    let independent = rivals.extract_if(.., |rival| rival.ln_p > cut);
-    independent.for_each(|rival| record(MmpcAction::Discarded, &rival));
+/// Removes the candidates that have been found independent of the target.
+fn discard(candidates: &mut Vec<Candidate>, ln_alpha: f64, record: Recorder<'_>) {
+    let independent = candidates.extract_if(.., |candidate| candidate.ln_p > ln_alpha);
+    for candidate in independent {
+        record(MmpcAction::Discarded, &candidate);
+    }
 }

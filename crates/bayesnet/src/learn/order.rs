@@ -1,4 +1,9 @@
-//! Search over the orders of the variables.
+//! Structure search over orderings of the variables.
+//!
+//! An ordering determines a graph: each variable takes its best parents from the variables before
+//! it. `Pools` first narrows each variable's candidate parents, and `Trees` caches its best parents
+//! for any set of predecessors. Each `Chain` is a random walk over orderings. `vote` combines the
+//! graphs that the chains visit, and `mixture` is the default score.
 
 mod chain;
 mod mixture;
@@ -14,32 +19,36 @@ use rayon::prelude::*;
 use self::chain::Chain;
 use self::pool::Pools;
 use self::tree::Trees;
-
 use super::StructureLearner;
-use super::families::{Families, Problem, Rating};
-use crate::error::go_on;
+use super::problem::{FamilyEvaluator, FamilyScorer, Problem};
+use crate::error::report_progress;
 use crate::{BayesError, Constraints, Dag, Data, Family};
 
-/// A variable is moved no further once that has cost this, times the root of the number of rows.
-/// Places beyond are hardly ever better, and their large families take the longest to score.
-const DEEPEST_VALLEY: f64 = 4.0;
-const VALLEY_AROUND_DRAFT: f64 = 0.25;
-/// More rows show weaker arcs, but a walk from a random order meets ever larger families in them.
+/// A variable is moved no further once the score has dropped by this times the square root of the
+/// number of rows. Positions beyond that are hardly ever better, and their large families are the
+/// slowest to score.
+const MAX_SCORE_DROP: f64 = 4.0;
+/// The same limit when the chains start from a draft graph.
+const MAX_SCORE_DROP_AFTER_DRAFT: f64 = 0.25;
+/// Large data sets are first searched on this many rows. More rows reveal weaker arcs, but make a
+/// chain from a random ordering meet very large families.
 const DRAFT_ROWS: usize = 20_000;
 
-/// The default learner, and the most accurate.
+/// Order-based structure search. It is the default learner, and the most accurate in our benchmark.
 ///
-/// - It searches over orders of the variables, each taking its best parents from those before it, as
-///   BOSS does (Andrews et al. 2023). Random walks move one variable at a time to any place,
-///   and shuffle small neighbourhoods to leave local summits.
-/// - Its score averages each family's marginal likelihood over eight Dirichlet priors, from nearly
-///   deterministic to nearly independent, and each arc costs `ln(variables)`.
-/// - Halfway, walks that lag join the best. The graphs after that vote: the result is the graph with
-///   the least structural Hamming distance to them, not the one with the highest score.
-/// - Of more than 30,000 rows, 20,000 make a draft. Shorter walks then start from it, on all rows.
+/// - It searches over orderings of the variables, in which each variable takes its best parents
+///   from those before it, as BOSS does (Andrews et al. 2023). Each chain is a random walk that
+///   moves one variable at a time, and shuffles small neighbourhoods to escape local optima.
+/// - The default score averages each family's marginal likelihood over eight Dirichlet priors, from
+///   nearly deterministic to nearly independent. Each arc costs `ln(variables)`.
+/// - Halfway through, chains that lag behind jump to the best one. The result is the graph with the
+///   lowest total structural Hamming distance to the graphs visited after that, not the one with
+///   the highest score.
+/// - With more than 30,000 rows, a draft graph is learned from 20,000 of them. Shorter chains then
+///   start from the draft, and use all rows.
 #[derive(Clone, Debug)]
 pub struct OrderSearch {
-    rating: Option<Rating>,
+    scorer: Option<FamilyScorer>,
     arc_cost: Option<f64>,
     chains: usize,
     rounds: usize,
@@ -48,47 +57,47 @@ pub struct OrderSearch {
 
 impl Default for OrderSearch {
     fn default() -> Self {
-        Self { rating: None, arc_cost: None, chains: 2, rounds: 10, seed: Seed::default() }
+        Self { scorer: None, arc_cost: None, chains: 2, rounds: 10, seed: Seed::default() }
     }
 }
 
 impl OrderSearch {
-    /// Two walks of ten rounds.
+    /// Creates a search with two chains of ten rounds.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Another score of a family: a [`Score`](crate::Score), or a scorer of your own. It is read as a
-    /// log-probability.
+    /// Replaces the score of a family with a [`Score`](crate::Score) or your own scorer. The score
+    /// is treated as a log-probability.
     #[must_use]
     pub fn score<S, E>(self, scorer: S) -> Self
     where
         S: for<'a> Scorer<Family<'a>, Error = E> + Send + Sync + 'static,
         E: Into<BoxError>,
     {
-        Self { rating: Some(Rating::new(scorer)), ..self }
+        Self { scorer: Some(FamilyScorer::new(scorer)), ..self }
     }
 
-    /// What an arc must add to the score: the logarithm of the prior odds against it.
+    /// Sets the penalty for each arc, which is the logarithm of the prior odds against it.
     #[must_use]
     pub fn arc_cost(self, cost: f64) -> Self {
         Self { arc_cost: Some(cost), ..self }
     }
 
-    /// The number of walks, which run in parallel.
+    /// Sets the number of chains, which run in parallel.
     #[must_use]
     pub fn chains(self, chains: usize) -> Self {
         Self { chains, ..self }
     }
 
-    /// The length of a walk. A round moves every variable, and shuffles a neighbourhood for every
-    /// second one.
+    /// Sets the length of each chain. A round moves every variable once, and shuffles half as many
+    /// neighbourhoods as there are variables.
     #[must_use]
     pub fn rounds(self, rounds: usize) -> Self {
         Self { rounds, ..self }
     }
 
-    /// The seed of the walks.
+    /// Sets the seed for the chains.
     #[must_use]
     pub fn seed(self, seed: impl Into<Seed>) -> Self {
         Self { seed: seed.into(), ..self }
@@ -105,37 +114,50 @@ impl StructureLearner for OrderSearch {
         InvalidSetting::at_least("chains", self.chains, 1)?;
         InvalidSetting::at_least("rounds", self.rounds, 1)?;
         let problem = Problem::new(data, constraints)?;
-        let arc_cost = self.arc_cost.unwrap_or((problem.size() as f64).ln());
+        let arc_cost = self.arc_cost.unwrap_or((problem.variable_count() as f64).ln());
         InvalidSetting::non_negative("arc_cost", arc_cost)?;
-        let rating = self.rating.clone().unwrap_or_else(|| mixture::rating(&problem.index));
-        let pools = Pools { problem: &problem, rating: &rating, arc_cost, monitor };
-        let (draft, pools, valley, rounds) = if data.rows() > DRAFT_ROWS * 3 / 2 {
-            let draft = self.structure(&data.thinned(DRAFT_ROWS), constraints, monitor)?.parents;
-            let pools = pools.around(&draft)?;
-            (draft, pools, VALLEY_AROUND_DRAFT, self.rounds.div_ceil(5))
+        let scorer = self.scorer.clone().unwrap_or_else(|| mixture::scorer(&problem.index));
+        let pools = Pools { problem: &problem, scorer: &scorer, arc_cost, monitor };
+        let (draft, pools, max_drop, rounds) = if data.rows() > DRAFT_ROWS * 3 / 2 {
+            let draft = self.structure(&data.subsample(DRAFT_ROWS), constraints, monitor)?.parents;
+            let pools = pools.build_from_draft(&draft)?;
+            (draft, pools, MAX_SCORE_DROP_AFTER_DRAFT, self.rounds.div_ceil(5))
         } else {
-            (problem.rules.required.clone(), pools.among_all()?, DEEPEST_VALLEY, self.rounds)
+            (
+                problem.rules.required.clone(),
+                pools.build_from_all_candidates()?,
+                MAX_SCORE_DROP,
+                self.rounds,
+            )
         };
-        let valley = valley * (data.rows() as f64).sqrt();
+        let max_drop = max_drop * (data.rows() as f64).sqrt();
         let trees = Trees::new(&problem, pools, arc_cost);
 
-        let (done, total) = (AtomicUsize::new(0), self.chains.checked_mul(rounds));
-        // Walks on, and gives the graph after each round.
-        let walk = |chain: &mut Chain<'_>, rounds: usize| -> Result<Vec<_>, BayesError> {
-            let families = &mut Families::new(&problem, &rating);
+        let done = AtomicUsize::new(0);
+        let total = self.chains.checked_mul(rounds);
+        // This continues a chain, and returns its graph after each round.
+        let run_rounds = |chain: &mut Chain<'_>, rounds: usize| -> Result<Vec<_>, BayesError> {
+            let evaluator = &mut FamilyEvaluator::new(&problem, &scorer);
             let round = |_| {
-                go_on(monitor, "rounds", done.fetch_add(1, Ordering::Relaxed), total)?;
-                (0..problem.size().div_ceil(2)).try_for_each(|_| chain.kick(families))?;
-                chain.sweep(families)?;
+                report_progress(monitor, "rounds", done.fetch_add(1, Ordering::Relaxed), total)?;
+                for _ in 0..problem.variable_count().div_ceil(2) {
+                    chain.perturb(evaluator)?;
+                }
+                chain.sweep(evaluator)?;
                 Ok(chain.parents())
             };
             (0..rounds).map(round).collect()
         };
-        let explore = |number: usize| {
-            let seed = self.seed.derive(number as u64);
-            let mut chain =
-                Chain::new(&trees, &draft, valley, &mut Families::new(&problem, &rating), seed)?;
-            walk(&mut chain, rounds / 2).map(|_| chain)
+        let explore = |index: usize| {
+            let seed = self.seed.derive(index as u64);
+            let mut chain = Chain::new(
+                &trees,
+                &draft,
+                max_drop,
+                &mut FamilyEvaluator::new(&problem, &scorer),
+                seed,
+            )?;
+            run_rounds(&mut chain, rounds / 2).map(|_| chain)
         };
         let mut chains: Vec<Chain<'_>> =
             (0..self.chains).into_par_iter().map(explore).collect::<Result<_, _>>()?;
@@ -144,8 +166,10 @@ impl StructureLearner for OrderSearch {
             .max_by(|a, b| a.score().total_cmp(&b.score()))
             .expect("there is a chain")
             .clone();
-        let sample = |chain: &mut Chain<'_>| walk(chain, rounds.div_ceil(2));
-        chains.iter_mut().for_each(|chain| chain.follow(&best));
+        let sample = |chain: &mut Chain<'_>| run_rounds(chain, rounds.div_ceil(2));
+        for chain in &mut chains {
+            chain.catch_up_with(&best);
+        }
         let samples: Vec<_> = chains.par_iter_mut().map(sample).collect::<Result<_, _>>()?;
         problem.dag(vote::consensus(&problem, &samples.concat()))
     }

@@ -1,23 +1,30 @@
-//! The sets that tests are conditioned on.
+//! Enumerates the conditioning sets for independence tests.
 
 use std::ops::ControlFlow;
 
-/// Unless the user sets a size, no more sets are tried for one pair at a time.
+/// Unless the user sets a maximum size, at most this many sets are tried for one pair at a time.
 const MAX_SETS: f64 = 2048.0;
 
-/// The size of the largest subsets of `count` variables that are tried. All are, for up to 11.
-pub(super) fn largest(count: usize, chosen: Option<usize>) -> usize {
-    let (mut sets, mut of_size) = (1.0, 1.0);
-    let affordable = (1..=count).take_while(|&size| {
-        of_size *= (count + 1 - size) as f64 / size as f64;
-        sets += of_size;
-        size == 1 || sets <= MAX_SETS
-    });
-    chosen.unwrap_or_else(|| affordable.count()).min(count)
+/// Returns the maximum size of the subsets of `count` variables that are tried. By default all
+/// subsets are tried for up to 11 variables.
+pub(super) fn max_size(count: usize, max_given: Option<usize>) -> usize {
+    if let Some(max_given) = max_given {
+        return max_given.min(count);
+    }
+    let mut total_sets = 1.0;
+    let mut sets_of_size = 1.0;
+    for size in 1..=count {
+        sets_of_size *= (count + 1 - size) as f64 / size as f64;
+        total_sets += sets_of_size;
+        if size > 1 && total_sets > MAX_SETS {
+            return size - 1;
+        }
+    }
+    count
 }
 
-/// Visits `start` followed by each subset of `size` of the `items`, in lexicographic order.
-pub(super) fn each<B>(
+/// Visits `start` followed by each subset of `items` of this `size`, in lexicographic order.
+pub(super) fn for_each_subset<B>(
     start: &mut Vec<usize>,
     items: &[usize],
     size: usize,
@@ -28,7 +35,7 @@ pub(super) fn each<B>(
     }
     for first in 0..(items.len() + 1).saturating_sub(size) {
         start.push(items[first]);
-        let flow = each(start, &items[first + 1..], size - 1, visit);
+        let flow = for_each_subset(start, &items[first + 1..], size - 1, visit);
         start.pop();
         flow?;
     }

@@ -1,4 +1,4 @@
-//! Answers by listing every combination of states.
+//! Reference answers by brute force, which enumerates every joint assignment.
 
 use faultwise_bayesnet::{Evidence, Network};
 
@@ -24,21 +24,21 @@ pub(crate) fn states(network: &Network, assignment: &Evidence) -> Vec<usize> {
         .collect()
 }
 
-/// Each combination that agrees with the evidence, and its probability.
+/// Returns each joint assignment ("world") that agrees with the evidence, with its probability.
 pub(crate) fn worlds(network: &Network, evidence: &Evidence) -> Vec<(Vec<usize>, f64)> {
     let mut worlds = vec![vec![]];
     for variable in network.variables() {
         let fixed = evidence.state(variable.name()).map(|state| variable.state(state).unwrap());
         let states = fixed.map_or(0..variable.states().len(), |state| state..state + 1);
         let extended = |world: &Vec<usize>| {
-            states.clone().map(|s| [&world[..], &[s]].concat()).collect::<Vec<_>>()
+            states.clone().map(|state| [&world[..], &[state]].concat()).collect::<Vec<_>>()
         };
         worlds = worlds.iter().flat_map(extended).collect();
     }
     worlds.into_iter().map(|world| (world.clone(), probability(network, &world))).collect()
 }
 
-/// The distribution of `targets` together, the first changing slowest.
+/// Returns the joint distribution of `targets`, with the first changing slowest.
 pub(crate) fn joint(network: &Network, worlds: &[(Vec<usize>, f64)], targets: &[&str]) -> Vec<f64> {
     let nodes: Vec<usize> = targets.iter().map(|name| position(network, name)).collect();
     let size = |node: usize| network.variables()[node].states().len();

@@ -1,4 +1,4 @@
-//! Damaged files are refused by name, or else can be used.
+//! Tests that a damaged file is either rejected with its name, or safe to use.
 
 use faultwise_bayesnet::{
     CsvReader, DynamicNetwork, Estimator, Evidence, Format, Learn, Learner, Mmhc, Network, Silent,
@@ -49,7 +49,8 @@ fn use_network(file: &[u8]) {
 fn use_table(file: &[u8]) {
     let saved = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&saved, file).unwrap();
-    let (reader, learner) = (CsvReader::new().bins(2), Learn::by(Mmhc::new()));
+    let reader = CsvReader::new().bins(2);
+    let learner = Learn::by(Mmhc::new());
     if let Ok(data) = reader.open(&saved) {
         _ = Learn::new().fit(&data).map(|network| Estimator::new().refit(&network, &data, &Silent));
     }
@@ -70,7 +71,7 @@ proptest! {
     #![proptest_config(seeded(3000))]
 
     #[test]
-    fn a_network(file in damaged(networks())) {
+    fn a_damaged_network_is_rejected_or_usable(file in damaged(networks())) {
         use_network(&file);
     }
 }
@@ -79,7 +80,7 @@ proptest! {
     #![proptest_config(seeded(400))]
 
     #[test]
-    fn a_table(file in damaged(TABLES)) {
+    fn a_damaged_table_is_rejected_or_usable(file in damaged(TABLES)) {
         use_table(&file);
     }
 }

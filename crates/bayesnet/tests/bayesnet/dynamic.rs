@@ -1,4 +1,4 @@
-//! Dynamic networks.
+//! Tests of dynamic networks.
 
 use faultwise_bayesnet::{
     BayesError, Constraints, CsvReader, DynamicNetwork, Estimator, Evidence, Learn, Learner,
@@ -36,7 +36,8 @@ fn assert_steps(found: &[Marginals<'_>], expected: &Value, first: usize) {
 
 #[test]
 fn answers_are_those_of_the_unrolled_network() {
-    let (dynamic, cases) = (campaign(), reference("campaign"));
+    let dynamic = campaign();
+    let cases = reference("campaign");
     assert_eq!(cases.len(), 6);
     for case in &cases {
         let observations: Vec<Evidence> =
@@ -49,32 +50,33 @@ fn answers_are_those_of_the_unrolled_network() {
         assert_steps(&filter.predict(5).unwrap(), &case["prediction"], observations.len());
 
         let path = filter.most_probable_path(&observations).unwrap();
-        let walked = dynamic.filter().track(&path.steps, &Silent).unwrap().ln_likelihood;
-        let best = case["most_probable_path"]["ln_joint"].as_f64().unwrap_or(walked);
-        assert_close(&[path.ln_joint, walked], &[best; 2]);
+        let path_likelihood = dynamic.filter().track(&path.steps, &Silent).unwrap().ln_likelihood;
+        let best = case["most_probable_path"]["ln_joint"].as_f64().unwrap_or(path_likelihood);
+        assert_close(&[path.ln_joint, path_likelihood], &[best; 2]);
 
         let mut stepwise = dynamic.filter();
-        for (seen, expected) in observations.iter().zip(&track.filtering).take(30) {
+        for (observation, expected) in observations.iter().zip(&track.filtering).take(30) {
             stepwise.predict(2).unwrap();
-            assert_eq!(&stepwise.peek(seen).unwrap(), expected);
-            assert_eq!(&stepwise.step(seen).unwrap(), expected);
+            assert_eq!(&stepwise.peek(observation).unwrap(), expected);
+            assert_eq!(&stepwise.step(observation).unwrap(), expected);
         }
     }
 }
 
 #[test]
 fn all_transition_arcs_of_the_campaign_are_found_and_no_others() {
-    let (truth, found) = (campaign(), Learn::new().fit(&runs()).unwrap());
+    let truth = campaign();
+    let found = Learn::new().fit(&runs()).unwrap();
     assert_eq!(transitions(&found), transitions(&truth));
     assert_eq!(transitions(&found).len(), 16);
 }
 
 #[test]
-fn learning_keeps_its_contract_and_constraints() {
+fn learning_conforms_and_satisfies_constraints() {
     let sequences = campaign().sample(30, 40, 1).unwrap();
     let single_steps = campaign().sample(30, 1, 1).unwrap();
-    let whole = |dynamic: &DynamicNetwork| Ok::<_, BayesError>(dynamic.clone());
-    check_learner(&Learn::new(), &sequences, &[&single_steps], whole).unwrap();
+    let clone_model = |dynamic: &DynamicNetwork| Ok::<_, BayesError>(dynamic.clone());
+    check_learner(&Learn::new(), &sequences, &[&single_steps], clone_model).unwrap();
     let constraints = Constraints::new()
         .tier(["outcome"])
         .tier(["mutator"])
@@ -102,11 +104,13 @@ fn refitting_recovers_the_tables() {
     }
 }
 
+/// Returns a network of `count` independent switches that can turn on, but never off again.
 fn counters(count: usize) -> DynamicNetwork {
-    let counter = |builder: faultwise_bayesnet::NetworkBuilder, at: usize| {
-        let (first, states) = (format!("c{at}_0"), ["off", "on"]);
+    let counter = |builder: faultwise_bayesnet::NetworkBuilder, index: usize| {
+        let first = format!("c{index}_0");
+        let states = ["off", "on"];
         builder.node(&first, states, &[], [0.5; 2]).node(
-            format!("c{at}_t"),
+            format!("c{index}_t"),
             states,
             &[&first],
             [0.5, 0.5, 0.0, 1.0],
@@ -118,7 +122,7 @@ fn counters(count: usize) -> DynamicNetwork {
 #[test]
 fn observed_variables_cost_nothing_and_too_many_hidden_ones_are_refused() {
     let wide = counters(60);
-    let all_on: Evidence = (0..60).map(|at| (format!("c{at}"), "on".into())).collect();
+    let all_on: Evidence = (0..60).map(|index| (format!("c{index}"), "on".into())).collect();
     let mut filter = wide.filter();
     assert_close(
         &[filter.track(&[all_on.clone(), all_on], &Silent).unwrap().ln_likelihood],
@@ -128,19 +132,20 @@ fn observed_variables_cost_nothing_and_too_many_hidden_ones_are_refused() {
 }
 
 #[test]
-fn faults_are_named_and_leave_the_filter_as_it_was() {
+fn errors_name_their_cause_and_leave_the_filter_unchanged() {
     let dynamic = counters(1);
     let mut filter = dynamic.filter();
     filter.step([("c0", "on")]).unwrap();
     assert_fails(filter.step([("c0", "off")]), "step 1 are impossible after those before: c0=off");
     assert_close(filter.step(Evidence::new()).unwrap().of("c0").unwrap(), &[0.0, 1.0]);
-    let lonely = Network::builder().node("x_0", ["a"], &[], [1.0]);
-    assert_fails(DynamicNetwork::new(lonely.build().unwrap()), "\"x_0\" has no twin");
+    let single_slice = Network::builder().node("x_0", ["a"], &[], [1.0]);
+    assert_fails(DynamicNetwork::new(single_slice.build().unwrap()), "\"x_0\" has no counterpart");
 }
 
 #[test]
-fn a_state_comes_back_however_unlikely_it_became() {
-    let (coins, faces) = (["a", "b"], ["head", "tail", "edge"]);
+fn a_state_recovers_from_a_probability_that_would_underflow() {
+    let coins = ["a", "b"];
+    let faces = ["head", "tail", "edge"];
     let toss = [0.9, 0.1, 0.0, 0.1, 0.8, 0.1];
     let network = Network::builder()
         .node("coin_0", coins, &[], [0.5; 2])
@@ -148,10 +153,10 @@ fn a_state_comes_back_however_unlikely_it_became() {
         .node("face_0", faces, &["coin_0"], toss)
         .node("face_t", faces, &["coin_t"], toss);
     let dynamic = DynamicNetwork::new(network.build().unwrap()).unwrap();
-    for (face, count, chance) in [("edge", 1, 0.1_f64), ("tail", 1000, 0.8)] {
+    for (face, count, probability) in [("edge", 1, 0.1_f64), ("tail", 1000, 0.8)] {
         let tosses = |face, count| vec![Evidence::from([("face", face)]); count];
         let run = [tosses("head", 400), tosses(face, count)].concat();
-        let ln_p = 0.5_f64.ln() + 400.0 * 0.1_f64.ln() + count as f64 * chance.ln();
+        let ln_p = 0.5_f64.ln() + 400.0 * 0.1_f64.ln() + count as f64 * probability.ln();
         let track = dynamic.filter().track(&run, &Silent).unwrap();
         let path = dynamic.filter().most_probable_path(&run).unwrap();
         assert_close(&[track.ln_likelihood, path.ln_joint], &[ln_p; 2]);

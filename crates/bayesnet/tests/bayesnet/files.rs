@@ -1,4 +1,4 @@
-//! Networks in files.
+//! Tests of the network file formats.
 
 use faultwise_bayesnet::{Format, Network, model_file, strategies};
 use faultwise_core::strategies::seeded;
@@ -73,11 +73,12 @@ fn xdsl_by_agrum_has_its_parents_the_other_way_round() {
         <probabilities>1 0 1 0 0 1 1 0</probabilities></cpt></nodes>";
     let genie = XDSL.replace("</nodes>", third);
     let agrum = format!("<!-- This network was created by pyAgrum 3.3.1 -->{genie}");
-    let by = |text: &str, app: &str| text.replace("<genie>", &format!("<genie app='{app}'>"));
-    let (kept, reversed) = (["rain", "wet"], ["wet", "rain"]);
+    let with_app = |text: &str, app: &str| text.replace("<genie>", &format!("<genie app='{app}'>"));
+    let kept = ["rain", "wet"];
+    let reversed = ["wet", "rain"];
     for (text, parents) in [
-        (by(&genie, "aGrUM 3.3.1"), reversed),
-        (by(&agrum, "GeNIe 4.1"), kept),
+        (with_app(&genie, "aGrUM 3.3.1"), reversed),
+        (with_app(&agrum, "GeNIe 4.1"), kept),
         (format!("<!-- To be opened in pyAgrum -->{genie}"), kept),
         (genie, kept),
         (agrum, reversed),
@@ -87,7 +88,7 @@ fn xdsl_by_agrum_has_its_parents_the_other_way_round() {
 }
 
 #[test]
-fn faults_are_named_with_their_line() {
+fn errors_name_their_line() {
     for (text, old, new, message) in [
         (BIF, "(no) 0.9, 0.1;", "", "f, line 5: the table of \"wet\" has no row for (no)"),
         (
@@ -112,15 +113,15 @@ fn faults_are_named_with_their_line() {
         (NET, "potential (rain) { data = (8 2); }", "", "line 3: \"rain\" has no table"),
         (XMLBIF, "'nature'", "'decision'", "line 2: it has a decision node"),
         (XMLBIF, "</NETWORK></BIF>", "", "ends in the middle"),
-        (XDSL, "0.8 0.2", "0,8 0,2", "line 2: \"0,8\" is no probability"),
-        ("a,b\n", "", "", "f: it is no network"),
+        (XDSL, "0.8 0.2", "0,8 0,2", "line 2: \"0,8\" is not a probability"),
+        ("a,b\n", "", "", "f: it is not a network"),
     ] {
         assert_fails(Network::parse("f", &text.replace(old, new)), message);
     }
 }
 
 #[test]
-fn names_stay_text_in_dot() {
+fn names_are_escaped_in_dot() {
     let network = Network::builder().node("a\"]; b\\N &lt;\n", ["x"], &[], [1.0]).build().unwrap();
     assert_eq!(
         written(&network, Format::Dot),

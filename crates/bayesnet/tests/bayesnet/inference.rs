@@ -1,4 +1,4 @@
-//! Static networks, against brute force.
+//! Tests of inference in static networks, mostly against brute force.
 
 use faultwise_bayesnet::{
     BayesError, Dag, Evidence, JunctionTree, Network, NetworkBuilder, Predictor, RandomNetwork,
@@ -14,7 +14,8 @@ proptest! {
 
     #[test]
     fn exact_answers_are_those_of_brute_force((network, evidence) in strategies::evidence(3..=8)) {
-        let (query, worlds) = (network.query(&evidence)?, brute::worlds(&network, &evidence));
+        let query = network.query(&evidence)?;
+        let worlds = brute::worlds(&network, &evidence);
         let ln_p = worlds.iter().map(|world| world.1).sum::<f64>().ln();
         let mut tree = JunctionTree::new(&network)?;
         tree.posteriors(Evidence::new())?;
@@ -32,7 +33,7 @@ proptest! {
     }
 
     #[test]
-    fn findings_too_rare_for_a_float_change_only_the_probability((network, evidence) in strategies::evidence(3..=8)) {
+    fn evidence_that_would_underflow_changes_only_its_own_probability((network, evidence) in strategies::evidence(3..=8)) {
         let mut builder = NetworkBuilder::from(network.clone());
         let mut rare = evidence.clone();
         for name in ["v0", "v1", "v2"] {
@@ -40,8 +41,10 @@ proptest! {
             builder = builder.node(format!("{name}!"), ["no", "yes"], &[name], table);
             rare = rare.given(format!("{name}!"), "yes");
         }
-        let (larger, ln_rare) = (builder.build()?, 3.0 * 1e-290_f64.ln());
-        let (plain, query) = (network.query(&evidence)?, larger.query(&rare)?);
+        let larger = builder.build()?;
+        let ln_rare = 3.0 * 1e-290_f64.ln();
+        let plain = network.query(&evidence)?;
+        let query = larger.query(&rare)?;
         let expected = plain.all_posteriors()?;
         for found in [query.all_posteriors()?, JunctionTree::new(&larger)?.posteriors(&rare)?] {
             assert_close(&[found.ln_p_evidence - ln_rare], &[expected.ln_p_evidence]);
@@ -85,7 +88,7 @@ fn thousands_of_findings_do_not_underflow() {
         builder = builder.node(format!("w{word}"), ["no", "yes"], &["class"], [0.9, 0.1, 0.1, 0.9]);
     }
     let network = builder.build().unwrap();
-    // All that speaks for one class comes first, and then all that speaks for the other.
+    // All evidence for one class comes first, and then all evidence for the other.
     let state = |word: usize| if word < 1499 { "no" } else { "yes" }.to_owned();
     let evidence: Evidence = (0..3000).map(|word| (format!("w{word}"), state(word))).collect();
     let found = network.query(&evidence).unwrap().all_posteriors().unwrap();
@@ -99,8 +102,9 @@ fn findings_along_a_chain_do_not_underflow() {
     let mut builder = Network::builder().node("c0", states, &[], [0.5, 0.5]);
     let mut evidence = Evidence::new();
     for link in 1..=1000 {
-        let (before, name, seen) =
-            (format!("c{}", link - 1), format!("c{link}"), format!("s{link}"));
+        let before = format!("c{}", link - 1);
+        let name = format!("c{link}");
+        let seen = format!("s{link}");
         builder = builder.node(&name, states, &[&before], [1.0, 0.0, 0.0, 1.0]);
         builder = builder.node(&seen, states, &[&name], [0.99, 0.01, 0.01, 0.99]);
         evidence = evidence.given(seen, states[usize::from(link > 500)]);
@@ -123,7 +127,7 @@ fn gate() -> Network {
 }
 
 #[test]
-fn bad_questions_name_the_fault() {
+fn invalid_queries_give_clear_errors() {
     let network = gate();
     assert_fails(network.query([("b", "on")]), "no variable is called \"b\"");
     assert_fails(
@@ -138,17 +142,17 @@ fn bad_questions_name_the_fault() {
     );
     assert_fails(query.most_probable(), "impossible");
     assert_fails(query.estimate(None, 100, 0, &Silent), "none of the 100 samples");
-    assert_fails(query.joint(&["a", "a"]), "comes twice");
+    assert_fails(query.joint(&["a", "a"]), "appears twice");
 }
 
 #[test]
-fn bad_networks_name_the_fault() {
+fn invalid_networks_give_clear_errors() {
     let states = ["off", "on"];
     let root = || Network::builder().node("a", states, &[], [0.5, 0.5]);
     assert_fails(root().node("b", states, &["a"], [0.5; 3]).build(), "\"b\" has 3 values where 4");
     assert_fails(root().node("b", states, &["c"], [0.5; 4]).build(), "no variable is called \"c\"");
     assert_fails(root().node("b", states, &["a"], [1.0, 0.0, f64::NAN, 1.0]).build(), "row 2");
-    assert_fails(root().node("a", states, &[], [0.5; 2]).build(), "\"a\" comes twice");
+    assert_fails(root().node("a", states, &[], [0.5; 2]).build(), "\"a\" appears twice");
     assert_fails(root().node("b", ["x", "x"], &[], [0.5; 2]).build(), "the state \"x\" twice");
     assert_fails(
         Dag::new(["a", "b", "c"], [("a", "b"), ("b", "c"), ("c", "a")]),
@@ -172,12 +176,13 @@ fn what_is_too_large_is_refused_and_can_be_sampled() {
 fn samples_agree_with_exact_answers_on_any_threads() {
     let network = RandomNetwork::new(12).concentration(1.0).draw(3).unwrap();
     let query = network.query([("v1", "s0"), ("v5", "s1")]).unwrap();
-    let on = |threads| {
+    let on_threads = |threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| query.estimate(None, 50_000, 1, &Silent).unwrap())
     };
-    let (estimate, exact) = (on(1), query.all_posteriors().unwrap());
-    assert_eq!(estimate, on(3));
+    let estimate = on_threads(1);
+    let exact = query.all_posteriors().unwrap();
+    assert_eq!(estimate, on_threads(3));
     assert!(
         (estimate.posteriors.ln_p_evidence - exact.ln_p_evidence).abs()
             < 4.0 * estimate.ln_p_evidence_error

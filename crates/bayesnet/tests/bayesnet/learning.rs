@@ -1,4 +1,4 @@
-//! Learning structures.
+//! Tests of structure learning.
 
 use faultwise_bayesnet::{
     BayesError, Cancel, Column, Constraints, Dag, Data, Family, HillClimb, Learn, Learner, Mmhc,
@@ -25,21 +25,21 @@ fn structure(method: &dyn StructureLearner, data: &Data) -> Dag {
     method.structure(data, &Constraints::new(), &Silent).unwrap()
 }
 
-/// The same table with its rows and columns backwards, and one in `gap` cells empty.
-fn rebuilt(data: &Data, gap: usize) -> Data {
-    let column = |at: usize| {
+/// Returns the data with its rows and columns reversed, and about one in `gap` cells missing.
+fn reversed_with_gaps(data: &Data, gap: usize) -> Data {
+    let column = |index: usize| {
         let cell = |row: usize| {
             data.row(row)
-                .nth(at)
+                .nth(index)
                 .flatten()
-                .filter(|_| Seed(row as u64).derive(at as u64).0 as usize % gap != gap - 1)
+                .filter(|_| Seed(row as u64).derive(index as u64).0 as usize % gap != gap - 1)
         };
         Column::new(
-            data.variables()[at].name(),
+            data.variables()[index].name(),
             (0..data.rows()).rev().map(|row| cell(row).unwrap_or("")),
         )
     };
-    Data::new((0..data.variables().len()).rev().map(|at| column(at).unwrap())).unwrap()
+    Data::new((0..data.variables().len()).rev().map(|index| column(index).unwrap())).unwrap()
 }
 
 fn summed_shd(method: &dyn StructureLearner) -> usize {
@@ -54,7 +54,7 @@ fn summed_shd(method: &dyn StructureLearner) -> usize {
 }
 
 #[test]
-fn mmhc_is_more_accurate_than_bnlearns() {
+fn mmhc_is_more_accurate_than_bnlearn() {
     assert!(summed_shd(&Mmhc::new()) <= 285);
 }
 
@@ -65,11 +65,11 @@ fn the_default_has_two_thirds_of_the_best_peers_errors() {
 }
 
 #[test]
-fn distances_are_bnlearns() {
+fn distances_match_bnlearn() {
     let records = reference("scores");
     let shd = |group: &[serde_json::Value], graph: usize| {
         let data = stored(text(&group[0]["data"]));
-        let [found, truth] = [graph, 1].map(|at| dag_over(&data, &group[at]["arcs"]).cpdag());
+        let [found, truth] = [graph, 1].map(|index| dag_over(&data, &group[index]["arcs"]).cpdag());
         found.distance(&truth).shd()
     };
     assert_eq!(
@@ -83,16 +83,22 @@ fn distances_are_bnlearns() {
 }
 
 #[test]
-fn learners_keep_their_contract() {
+fn learners_conform() {
     let data = stored("alarm-1k");
     let none = data.select_rows(&[]);
-    let whole = |network: &Network| Ok::<_, BayesError>(network.clone());
-    check_learner(&Learn::new(), &data, &[&none], whole).unwrap();
-    check_learner(&OrderSearch::new(), &rebuilt(&stored("asia-5k"), 11), &[&none], whole).unwrap();
-    check_learner(&Mmhc::new(), &data, &[&none], whole).unwrap();
-    check_learner(&PcStable::new(), &data, &[&none], whole).unwrap();
-    check_learner(&HillClimb::new().tabu(10).restarts(3), &data, &[&none], whole).unwrap();
-    check_learner(&HillClimb::new(), &stored("alarm-20k"), &[], whole).unwrap();
+    let clone_model = |network: &Network| Ok::<_, BayesError>(network.clone());
+    check_learner(&Learn::new(), &data, &[&none], clone_model).unwrap();
+    check_learner(
+        &OrderSearch::new(),
+        &reversed_with_gaps(&stored("asia-5k"), 11),
+        &[&none],
+        clone_model,
+    )
+    .unwrap();
+    check_learner(&Mmhc::new(), &data, &[&none], clone_model).unwrap();
+    check_learner(&PcStable::new(), &data, &[&none], clone_model).unwrap();
+    check_learner(&HillClimb::new().tabu(10).restarts(3), &data, &[&none], clone_model).unwrap();
+    check_learner(&HillClimb::new(), &stored("alarm-20k"), &[], clone_model).unwrap();
     assert_fails(Learn::new().fit_with(&data, &cancelled()), "cancelled");
     assert_fails(Mmhc::new().fit_with(&data, &cancelled()), "cancelled");
 }
@@ -104,18 +110,18 @@ fn cancelled() -> Cancel {
 }
 
 #[test]
-fn scores_keep_their_contract() {
-    let [telling, useless] =
+fn scores_conform() {
+    let [informative, useless] =
         [&[50, 0, 0, 50], &[25; 4]].map(|counts| Family::new(counts, 2).unwrap());
     for score in [Score::Bdeu(1.0), Score::K2, Score::Bic, Score::LogLikelihood] {
-        check_scorer(&score, &[&telling, &useless], &[]).unwrap();
+        check_scorer(&score, &[&informative, &useless], &[]).unwrap();
     }
-    check_scorer(&Score::Bdeu(0.0), &[], &[&telling]).unwrap();
+    check_scorer(&Score::Bdeu(0.0), &[], &[&informative]).unwrap();
     assert_fails(Family::new(&[1, 2, 3], 2), "length of a row");
 }
 
 #[test]
-fn a_scorer_of_ones_own_guides_the_search() {
+fn a_custom_scorer_guides_the_search() {
     struct Akaike;
     impl Scorer<Family<'_>> for Akaike {
         type Error = BayesError;
@@ -141,13 +147,22 @@ fn tabu_restarts_and_a_start_raise_the_score() {
 }
 
 #[test]
-fn steps_of_mmpc_tell_what_it_did() {
+fn mmpc_reports_its_decisions() {
     let data = stored("asia-5k");
     let steps = Mmpc::new().steps(&data, "bronc").unwrap();
-    let of = |name: &str| steps.iter().rfind(|step| step.variable == name).unwrap();
-    assert_eq!((of("asia").action, of("asia").given.len()), (MmpcAction::Discarded, 0));
-    assert_eq!((of("dysp").action, of("smoke").action), (MmpcAction::Added, MmpcAction::Added));
-    assert!(of("lung").action != MmpcAction::Added && of("lung").given.contains(&"smoke".into()));
+    let last_step = |name: &str| steps.iter().rfind(|step| step.variable == name).unwrap();
+    assert_eq!(
+        (last_step("asia").action, last_step("asia").given.len()),
+        (MmpcAction::Discarded, 0)
+    );
+    assert_eq!(
+        (last_step("dysp").action, last_step("smoke").action),
+        (MmpcAction::Added, MmpcAction::Added)
+    );
+    assert!(
+        last_step("lung").action != MmpcAction::Added
+            && last_step("lung").given.contains(&"smoke".into())
+    );
 }
 
 #[test]
@@ -166,15 +181,15 @@ fn pc_finds_the_class_from_plenty_of_data() {
 }
 
 #[test]
-fn a_structure_is_learned_through_empty_cells() {
+fn a_structure_is_learned_despite_missing_values() {
     let data = stored("child-5k");
-    let gappy = rebuilt(&data, 5);
-    let found = Learn::new().fit(&gappy).unwrap();
+    let incomplete = reversed_with_gaps(&data, 5);
+    let found = Learn::new().fit(&incomplete).unwrap();
     assert!(
         found.dag().cpdag().distance(&structure(&OrderSearch::new(), &data).cpdag()).shd() <= 3
     );
-    assert_eq!(found, Learn::new().fit(&rebuilt(&gappy, usize::MAX)).unwrap());
-    assert_fails(Score::K2.of(found.dag(), &gappy), "has empty cells");
+    assert_eq!(found, Learn::new().fit(&reversed_with_gaps(&incomplete, usize::MAX)).unwrap());
+    assert_fails(Score::K2.of(found.dag(), &incomplete), "has empty cells");
 }
 
 #[test]
@@ -201,23 +216,23 @@ proptest! {
 
     #[test]
     fn nothing_depends_on_the_order_of_rows_or_columns((_, data) in strategies::data(2..=9, 1..=400)) {
-        let backwards = rebuilt(&data, usize::MAX);
-        let forwards = rebuilt(&backwards, usize::MAX);
+        let backwards = reversed_with_gaps(&data, usize::MAX);
+        let forwards = reversed_with_gaps(&backwards, usize::MAX);
         for method in methods() {
             prop_assert_eq!(structure(&*method, &forwards), structure(&*method, &backwards));
         }
     }
 
     #[test]
-    fn constraints_are_kept((_, data) in strategies::data(7..=9, 300..=600), most in 1..3_usize) {
+    fn constraints_are_kept((_, data) in strategies::data(7..=9, 300..=600), max_parents in 1..3_usize) {
         let constraints = Constraints::new().tier(["v0", "v1"]).tier(["v2", "v3"]).require("v2", "v4")
-            .require("v4", "v5").forbid("v6", "v0").forbid("v0", "v6").max_parents(most);
+            .require("v4", "v5").forbid("v6", "v0").forbid("v0", "v6").max_parents(max_parents);
         for method in methods() {
             let dag = method.structure(&data, &constraints, &Silent)?;
             let has = |from, to| dag.arcs().contains(&(from, to));
             prop_assert!(has("v2", "v4") && has("v4", "v5") && !has("v6", "v0") && !has("v0", "v6"));
             prop_assert!(!["v2", "v3"].iter().any(|from| has(from, "v0") || has(from, "v1")));
-            prop_assert!(dag.nodes().iter().all(|node| dag.parents(node).unwrap().len() <= most));
+            prop_assert!(dag.nodes().iter().all(|node| dag.parents(node).unwrap().len() <= max_parents));
         }
     }
 
@@ -230,10 +245,10 @@ proptest! {
             arcs.retain(|&arc| arc != (from, to) && arc != (to, from));
             for arcs in [arcs.clone(), [&arcs[..], &[(from, to)]].concat()] {
                 if let Ok(other) = Dag::new(dag.nodes(), arcs) {
-                    let theirs = Score::default().of(&other, &data)?;
-                    prop_assert!(theirs <= score + 1e-6);
+                    let other_score = Score::default().of(&other, &data)?;
+                    prop_assert!(other_score <= score + 1e-6);
                     if other.cpdag() == dag.cpdag() {
-                        assert_close(&[theirs], &[score]);
+                        assert_close(&[other_score], &[score]);
                     }
                 }
             }
@@ -242,7 +257,7 @@ proptest! {
 }
 
 #[test]
-fn dearer_arcs_are_fewer_and_one_walk_is_enough_for_asia() {
+fn a_higher_arc_cost_gives_fewer_arcs_and_one_chain_is_enough_for_asia() {
     let data = stored("asia-5k");
     let found = |search: OrderSearch| structure(&search, &data);
     let usual = found(OrderSearch::new());
@@ -262,14 +277,15 @@ fn rows_beyond_those_of_the_draft_show_a_weak_arc() {
         .node("d", coin, &[], [0.3, 0.7])
         .build()
         .unwrap();
-    let (data, search) = (truth.sample(400_000, 1).unwrap(), OrderSearch::new());
+    let data = truth.sample(400_000, 1).unwrap();
+    let search = OrderSearch::new();
     let found = structure(&search, &data);
     assert_eq!(found.cpdag().distance(&truth.dag().cpdag()).shd(), 0);
     assert_eq!(structure(&search, &truth.sample(20_000, 1).unwrap()).arcs().len(), 1);
     let reversed = data.select_rows(&(0..data.rows()).rev().collect::<Vec<_>>());
     assert_eq!(structure(&search, &reversed), found);
     let rules = Constraints::new().require("d", "a").forbid("a", "b").forbid("b", "a");
-    let ruled = search.structure(&data, &rules, &Silent).unwrap();
-    let has = |arc| ruled.arcs().contains(&arc);
+    let constrained = search.structure(&data, &rules, &Silent).unwrap();
+    let has = |arc| constrained.arcs().contains(&arc);
     assert!(has(("d", "a")) && !has(("a", "b")) && !has(("b", "a")));
 }

@@ -1,4 +1,4 @@
-//! Against reference answers, brute force and laws.
+//! Tests against reference answers, brute force and invariants.
 
 mod brute;
 mod damage;
@@ -56,7 +56,7 @@ fn dag_over(data: &Data, arcs: &Value) -> Dag {
     Dag::new(data.variables().iter().map(|variable| variable.name()), pairs(arcs)).unwrap()
 }
 
-/// Within 1e-9, absolutely or relatively.
+/// Asserts equality within an absolute or relative tolerance of 1e-9.
 #[track_caller]
 fn assert_close(found: &[f64], expected: &[f64]) {
     approx::assert_relative_eq!(found, expected, epsilon = 1e-9, max_relative = 1e-9);

@@ -1,4 +1,4 @@
-//! Estimating tables.
+//! Tests of parameter learning.
 
 use faultwise_bayesnet::{
     Column, CrossValidation, Dag, Data, Estimator, Evidence, Folds, Learn, Mmhc, Network, Prior,
@@ -7,8 +7,8 @@ use faultwise_bayesnet::{
 
 use crate::{assert_close, assert_fails, brute, stored};
 
-/// Rows of `network`, with the cells that `hidden` picks by row and column left out.
-fn gappy(
+/// Samples rows from `network`, and removes the cells for which `hidden(row, column)` is true.
+fn sample_with_gaps(
     network: &Network,
     rows: usize,
     hidden: impl Fn(usize, usize) -> bool,
@@ -18,12 +18,14 @@ fn gappy(
         let cells = whole.variables().iter().zip(whole.row(row)).enumerate();
         cells
             .filter(|cell| !hidden(row, cell.0))
-            .map(|(_, (v, state))| (v.name(), state.unwrap()))
+            .map(|(_, (variable, state))| (variable.name(), state.unwrap()))
             .collect()
     };
     let rows: Vec<Evidence> = (0..rows).map(shown).collect();
     let mut data = Data::empty(network.variables().to_vec()).unwrap();
-    rows.iter().for_each(|row| data.push(row.iter()).unwrap());
+    for row in &rows {
+        data.push(row.iter()).unwrap();
+    }
     (data, rows)
 }
 
@@ -31,14 +33,18 @@ fn gappy(
 fn em_ends_at_a_fixed_point_of_brute_force() {
     let truth =
         RandomNetwork::new(6).states(2..=3).parents(1..=2).concentration(2.0).draw(2).unwrap();
-    let (data, rows) =
-        gappy(&truth, 300, |row, column| (row * row + 5 * row * column + column) % 7 < 2);
+    let (data, rows) = sample_with_gaps(&truth, 300, |row, column| {
+        (row * row + 5 * row * column + column) % 7 < 2
+    });
     let estimator = Estimator::new().prior(Prior::PerCell(0.5)).tolerance(1e-14);
     let fitted = estimator.fit(truth.dag(), &data).unwrap();
     let network = &fitted.network;
     assert!(fitted.converged && fitted.iterations > 3);
     let worlds: Vec<_> = rows.iter().map(|row| brute::worlds(network, row)).collect();
-    let ln_likelihood = worlds.iter().map(|all| all.iter().map(|w| w.1).sum::<f64>().ln()).sum();
+    let ln_likelihood = worlds
+        .iter()
+        .map(|row_worlds| row_worlds.iter().map(|world| world.1).sum::<f64>().ln())
+        .sum();
     assert_close(
         &[fitted.ln_likelihood, network.ln_likelihood(&data).unwrap()],
         &[ln_likelihood; 2],
@@ -48,15 +54,14 @@ fn em_ends_at_a_fixed_point_of_brute_force() {
             [network.dag().parents(variable.name()).unwrap(), vec![variable.name()]].concat();
         let table = network.table(variable.name()).unwrap();
         let mut counts = vec![0.5; table.len()];
-        for all in &worlds {
-            counts
-                .iter_mut()
-                .zip(brute::joint(network, all, &family))
-                .for_each(|(sum, p)| *sum += p);
+        for row_worlds in &worlds {
+            for (sum, p) in counts.iter_mut().zip(brute::joint(network, row_worlds, &family)) {
+                *sum += p;
+            }
         }
         let rows = counts.chunks(variable.states().len());
         let again: Vec<f64> =
-            rows.flat_map(|row| row.iter().map(|n| n / row.iter().sum::<f64>())).collect();
+            rows.flat_map(|row| row.iter().map(|count| count / row.iter().sum::<f64>())).collect();
         approx::assert_abs_diff_eq!(table, &again[..], epsilon = 1e-7);
     }
     assert!(!estimator.iterations(2).fit(truth.dag(), &data).unwrap().converged);
@@ -69,10 +74,10 @@ fn em_finds_a_hidden_cause() {
         let table = [sign, 1.0 - sign, 1.0 - sign, sign];
         let signs = ["x", "y", "z"]
             .iter()
-            .fold(builder, |b, &name| b.node(name, ["0", "1"], &["cause"], table));
+            .fold(builder, |builder, &name| builder.node(name, ["0", "1"], &["cause"], table));
         signs.build().unwrap()
     };
-    let (data, _) = gappy(&build(0.3, 0.9), 20_000, |_, column| column == 0);
+    let (data, _) = sample_with_gaps(&build(0.3, 0.9), 20_000, |_, column| column == 0);
     let fitted = Estimator::new().refit(&build(0.5, 0.6), &data, &Silent).unwrap();
     approx::assert_abs_diff_eq!(fitted.network, build(0.3, 0.9), epsilon = 0.02);
 }
@@ -89,7 +94,7 @@ fn priors_fill_what_was_never_seen() {
         Estimator::new()
             .prior(prior)
             .fit(&dag, &data)
-            .map(|f| f.network.table("y").unwrap().to_vec())
+            .map(|fitted| fitted.network.table("y").unwrap().to_vec())
     };
     assert_close(&table(Prior::None).unwrap(), &[0.0, 1.0, 1.0, 0.0]);
     assert_close(&table(Prior::PerCell(1.0)).unwrap(), &[0.25, 0.75, 2.0 / 3.0, 1.0 / 3.0]);

@@ -1,4 +1,4 @@
-//! Other people's networks.
+//! Tests on published networks, and on files that other programs wrote or must read.
 
 use std::path::PathBuf;
 
@@ -23,7 +23,8 @@ fn posteriors_and_explanations_match() {
     assert_eq!(records.len(), 51);
     for record in &records {
         let name = text(&record["network"]);
-        let (network, evidence) = (network(name), evidence(&record["evidence"]));
+        let network = network(name);
+        let evidence = evidence(&record["evidence"]);
         let query = network.query(&evidence).unwrap();
         if record["impossible"] == true {
             assert_fails(query.all_posteriors(), "impossible: lung=yes, either=no");
@@ -31,7 +32,7 @@ fn posteriors_and_explanations_match() {
         }
         let expected = record["posteriors"].as_object().unwrap();
         let mut answers =
-            vec![query.posteriors(&expected.keys().map(|k| &**k).collect::<Vec<_>>()).unwrap()];
+            vec![query.posteriors(&expected.keys().map(|key| &**key).collect::<Vec<_>>()).unwrap()];
         if !["munin1", "link"].contains(&name) {
             answers.push(JunctionTree::new(&network).unwrap().posteriors(&evidence).unwrap());
         }
@@ -105,17 +106,18 @@ fn errors_of_sampling_cover_the_truth() {
     let network = network("alarm");
     let query = network.query([("BP", "LOW"), ("HRBP", "NORMAL"), ("SAO2", "LOW")]).unwrap();
     let exact = query.all_posteriors().unwrap();
-    let (mut inside, mut all) = (0, 0);
+    let mut covered = 0;
+    let mut total = 0;
     for seed in 0..20 {
         let estimate = query.estimate(None, 20_000, seed, &Silent).unwrap();
         for (variable, truth) in exact.marginals.iter() {
             let found = estimate.posteriors.marginals.of(variable.name()).unwrap()[0];
             let error = estimate.standard_errors.of(variable.name()).unwrap()[0];
-            (inside, all) =
-                (inside + usize::from((found - truth[0]).abs() <= 1.96 * error), all + 1);
+            covered += usize::from((found - truth[0]).abs() <= 1.96 * error);
+            total += 1;
         }
     }
-    assert!((90..=99).contains(&(100 * inside / all)), "{inside} of {all}");
+    assert!((90..=99).contains(&(100 * covered / total)), "{covered} of {total}");
 }
 
 #[test]
@@ -153,10 +155,9 @@ print(json.dumps([engine.posterior(node).tolist() for node in sorted(network.nod
             assert!(run.status.success(), "{path:?}: {}", String::from_utf8_lossy(&run.stderr));
             let mut theirs: Vec<Vec<f64>> = serde_json::from_slice(&run.stdout).unwrap();
             // In BIF, a constant has a second state.
-            theirs
-                .iter_mut()
-                .zip(network.variables())
-                .for_each(|(p, v)| p.truncate(v.states().len()));
+            for (probabilities, variable) in theirs.iter_mut().zip(network.variables()) {
+                probabilities.truncate(variable.states().len());
+            }
             let ours: Vec<f64> = ours.marginals.iter().flat_map(|pair| pair.1.to_vec()).collect();
             approx::assert_abs_diff_eq!(theirs.concat()[..], ours[..], epsilon = 1e-5);
         }

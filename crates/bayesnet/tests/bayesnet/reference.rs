@@ -1,4 +1,4 @@
-//! Answers of other programs.
+//! Tests against answers that other programs computed.
 
 use faultwise_bayesnet::{Constraints, Dag, Estimator, Mmpc, Prior, Score, Test};
 use serde_json::Value;
@@ -6,18 +6,20 @@ use serde_json::Value;
 use crate::{assert_close, dag_over, numbers, reference, stored, text, texts};
 
 /// Calls `check` with each record and its data.
-fn each(name: &str, count: usize, check: impl Fn(&Value, &faultwise_bayesnet::Data)) {
+fn for_each_record(name: &str, count: usize, check: impl Fn(&Value, &faultwise_bayesnet::Data)) {
     let records = reference(name);
     assert_eq!(records.len(), count);
     for group in records.chunk_by(|a, b| a["data"] == b["data"]) {
         let data = stored(text(&group[0]["data"]));
-        group.iter().for_each(|record| check(record, &data));
+        for record in group {
+            check(record, &data);
+        }
     }
 }
 
 #[test]
-fn scores_are_bnlearns() {
-    each("scores", 36, |record, data| {
+fn scores_match_bnlearn() {
+    for_each_record("scores", 36, |record, data| {
         let dag = dag_over(data, &record["arcs"]);
         for (key, score) in [
             ("bdeu_1", Score::Bdeu(1.0)),
@@ -35,8 +37,8 @@ fn scores_are_bnlearns() {
 }
 
 #[test]
-fn tests_are_bnlearns() {
-    each("tests", 72, |record, data| {
+fn tests_match_bnlearn() {
+    for_each_record("tests", 72, |record, data| {
         for (key, test) in [
             ("pearson", Test::Pearson),
             ("g", Test::G),
@@ -59,7 +61,7 @@ fn tests_are_bnlearns() {
 
 #[test]
 fn mmpc_finds_the_specified_neighbours() {
-    each("mmpc", 16, |record, data| {
+    for_each_record("mmpc", 16, |record, data| {
         let test = if record["test"] == "pearson" { Test::Pearson } else { Test::PearsonAdjusted };
         let mut expected = Vec::new();
         for (name, neighbours) in record["by_ln_p"]["neighbours"].as_object().unwrap() {
@@ -73,8 +75,8 @@ fn mmpc_finds_the_specified_neighbours() {
 }
 
 #[test]
-fn parameters_are_bnlearns() {
-    each("parameters", 6, |record, data| {
+fn parameters_match_bnlearn() {
+    for_each_record("parameters", 6, |record, data| {
         let nodes = record["nodes"].as_object().unwrap();
         let arcs = nodes.iter().flat_map(|(name, node)| {
             texts(&node["parents"]).into_iter().map(move |parent| (parent, name.as_str()))
@@ -91,10 +93,10 @@ fn parameters_are_bnlearns() {
                     let parent = network.variable(parent).unwrap();
                     index * parent.states().len() + parent.state(state).unwrap()
                 });
-                let own = &network.table(name).unwrap()[index * width..][..width];
+                let our_row = &network.table(name).unwrap()[index * width..][..width];
                 let found: Vec<f64> = texts(&node["states"])
                     .iter()
-                    .map(|s| own[variable.state(s).unwrap()])
+                    .map(|state| our_row[variable.state(state).unwrap()])
                     .collect();
                 match &row["p"] {
                     Value::Null => assert_close(&found, &vec![1.0 / width as f64; width]),

@@ -1,4 +1,4 @@
-//! Data in CSV.
+//! Tests of reading data from CSV.
 
 use std::fmt::Write;
 
@@ -46,7 +46,9 @@ fn two_versions_are_not_read_as_one_state() {
 #[test]
 fn ids_and_measurements_are_named_and_can_be_dropped_binned_or_kept() {
     let mut text = String::from(",id,row,ms,kind\n");
-    (0..100).for_each(|n| writeln!(text, "{n},u{n},{n},{}.25,k{}", n * n, n % 3).unwrap());
+    for n in 0..100 {
+        writeln!(text, "{n},u{n},{n},{}.25,k{}", n * n, n % 3).unwrap();
+    }
     let table = file(&text);
     let message = "the columns \"id\", \"row\" hold ids, not states, and the column \"ms\" holds raw measurements";
     assert_fails(CsvReader::new().open(&table), message);
@@ -59,8 +61,11 @@ fn ids_and_measurements_are_named_and_can_be_dropped_binned_or_kept() {
 #[test]
 fn stray_text_does_not_hide_measurements() {
     let mut text = String::from("size;kind\n?;a\n");
-    (0..400).for_each(|n| writeln!(text, "{},5;a", n % 50).unwrap());
-    let (table, reader) = (file(&text), CsvReader::new);
+    for n in 0..400 {
+        writeln!(text, "{},5;a", n % 50).unwrap();
+    }
+    let table = file(&text);
+    let reader = CsvReader::new;
     assert_fails(reader().open(&table), "\"size\" holds raw measurements");
     assert_fails(reader().missing("?").open(&table), "\"size\" holds raw measurements");
     assert_fails(reader().bins(2).open(&table), "line 2, column \"size\": \"?\" is not a number");
@@ -73,7 +78,7 @@ fn stray_text_does_not_hide_measurements() {
 #[test]
 fn bad_tables_are_named_with_their_line() {
     let read = |text| CsvReader::new().open(file(text));
-    assert_fails(read("a,a\nx,y\n"), "\"a\" comes twice");
+    assert_fails(read("a,a\nx,y\n"), "\"a\" appears twice");
     assert_fails(read("a,b\n"), "no rows");
     assert_fails(read("a,b,c\nx,y,z\nx,y,z\nx,y"), "line 4: the file is cut off");
     assert_fails(read("a,b\nx,\ny,\n"), "\"b\" has no states");
@@ -97,7 +102,8 @@ fn only_consecutive_steps_of_one_run_are_paired() {
 #[test]
 fn steps_without_observations_are_kept() {
     let read = |text| CsvReader::new().open_observations(file(text)).unwrap();
-    let (seen, none) = (Evidence::from([("x", "a")]), Evidence::new());
+    let seen = Evidence::from([("x", "a")]);
+    let none = Evidence::new();
     let expected = [seen.clone(), none.clone(), seen.clone()];
     assert_eq!(read("step,x\n2,a\n0,a\n"), expected);
     assert_eq!(read("x\r\na\r\n\r\na\r\n\r\n"), expected);
@@ -112,7 +118,8 @@ proptest! {
     #[test]
     fn bins_are_used_and_found_again(values in prop::collection::vec(prop_oneof![Just(0.0), -1e3..1e3], 1..60), count in 2..7_usize) {
         let data = Data::new([Column::binned("x", &values.iter().copied().map(Some).collect::<Vec<_>>(), count)?])?;
-        let (variable, cells) = (&data.variables()[0], rows(&data));
+        let variable = &data.variables()[0];
+        let cells = rows(&data);
         prop_assert!(variable.states().len() <= count && variable.states().iter().all(|state| cells.contains(state)));
         prop_assert_eq!(variable.states().len() > 1, values.iter().any(|&value| value != values[0]));
         for (value, cell) in values.iter().zip(&cells) {

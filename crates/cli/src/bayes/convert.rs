@@ -25,11 +25,11 @@ pub(super) struct Arguments {
     output: Option<PathBuf>,
     /// Print it in this format instead
     #[arg(long, value_enum, value_name = "FORMAT", group = "where", ignore_case = true)]
-    to: Option<Target>,
+    to: Option<OutputFormat>,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum Target {
+enum OutputFormat {
     Bif,
     Xmlbif,
     Dot,
@@ -54,14 +54,14 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         });
     }
     ensure!(
-        console.is_for_a_person() || matches!(arguments.to, Some(Target::Json)),
+        console.is_for_a_person() || matches!(arguments.to, Some(OutputFormat::Json)),
         "--to and --format exclude each other"
     );
     let format = match arguments.to {
-        None | Some(Target::Bif) => Format::Bif,
-        Some(Target::Xmlbif) => Format::XmlBif,
-        Some(Target::Dot) => Format::Dot,
-        Some(Target::Json) => Format::Json,
+        None | Some(OutputFormat::Bif) => Format::Bif,
+        Some(OutputFormat::Xmlbif) => Format::XmlBif,
+        Some(OutputFormat::Dot) => Format::Dot,
+        Some(OutputFormat::Json) => Format::Json,
     };
     console.print_file(|out| network.write(format, out))
 }
@@ -74,7 +74,7 @@ struct Converted<'a> {
 }
 
 impl Answer for Converted<'_> {
-    /// The remark that the file was written says it all.
+    /// Prints nothing, because saving has already reported the file's name.
     fn text(&self, _: &mut dyn Write) -> io::Result<()> {
         Ok(())
     }

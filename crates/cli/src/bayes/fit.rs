@@ -8,10 +8,11 @@ use faultwise_bayesnet::Network;
 use faultwise_report::{Cell, counted, write_csv};
 use serde::Serialize;
 
-use super::{Cells, Estimating, Rows, Time};
+use super::estimation::{EstimationOptions, warn_if_not_converged};
+use super::input::{Rows, SequenceOptions, TableOptions, open_dynamic};
 use crate::console::{Answer, Console, STRONG};
 
-/// Estimate a network's tables anew from data, keeping its arcs and states
+/// Estimate a network's tables from new data, keeping its arcs and states
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
@@ -24,11 +25,11 @@ pub(super) struct Arguments {
     #[arg(long, short, value_name = "NET", value_parser = crate::output::network())]
     output: Option<PathBuf>,
     #[command(flatten)]
-    cells: Cells,
+    table: TableOptions,
     #[command(flatten)]
-    time: Time,
+    sequences: SequenceOptions,
     #[command(flatten)]
-    estimating: Estimating,
+    estimation: EstimationOptions,
 }
 
 const EXAMPLES: &str = "\
@@ -37,20 +38,22 @@ Examples:
   faultwise bayes fit trials.bif today.csv --prior 0 --format csv";
 
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let Arguments { network, data, output, cells, time, estimating } = arguments;
-    output.iter().try_for_each(|path| crate::output::check_not_an_input(path, &[network, data]))?;
+    let Arguments { network, data, output, table, sequences, estimation } = arguments;
+    if let Some(path) = output {
+        crate::output::check_not_an_input(path, &[network, data])?;
+    }
     let file = || data.display().to_string();
-    let dynamic = time.is_set().then(|| super::open_dynamic(network)).transpose()?;
-    let old = dynamic
-        .as_ref()
-        .map_or_else(|| Network::open(network), |dynamic| Ok(dynamic.network().clone()))?;
-    let reader = cells
-        .reader()
-        .variables(dynamic.as_ref().map_or(old.variables(), |dynamic| dynamic.variables()));
-    let refitted = match time.open(&reader, data, console)? {
+    let dynamic = if sequences.is_dynamic() { Some(open_dynamic(network)?) } else { None };
+    let old = match &dynamic {
+        Some(dynamic) => dynamic.network().clone(),
+        None => Network::open(network)?,
+    };
+    let variables = dynamic.as_ref().map_or(old.variables(), |dynamic| dynamic.variables());
+    let reader = table.reader().variables(variables);
+    let refitted = match sequences.read(&reader, data, console)? {
         Rows::Runs(runs) => {
             let dynamic = dynamic.expect("runs are read for a dynamic network");
-            let new = estimating
+            let new = estimation
                 .estimator()
                 .refit_dynamic(&dynamic, &runs, &console.progress())
                 .with_context(file)?;
@@ -63,17 +66,17 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
             }
         }
         Rows::Independent(rows) => {
-            let fitted = estimating
+            let fitted = estimation
                 .estimator()
                 .refit(&old, &rows, &console.progress())
                 .with_context(file)?;
-            super::remark_on(&fitted, console);
-            let absent =
+            warn_if_not_converged(&fitted, console);
+            let has_no_column =
                 |name: &&String| rows.variables().iter().all(|variable| variable.name() != *name);
-            let hidden: Vec<_> = old.dag().nodes().iter().filter(absent).collect();
+            let hidden: Vec<_> = old.dag().nodes().iter().filter(has_no_column).collect();
             if !hidden.is_empty() {
                 console.remark(format_args!(
-                    "These have no column, and were taken as hidden: {hidden:?}"
+                    "These variables have no column, so they were treated as hidden: {hidden:?}"
                 ));
             }
             Refitted {
@@ -96,6 +99,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     Ok(())
 }
 
+/// The result of `fit`. The likelihood and the course of EM are known only for static networks.
 #[derive(Serialize)]
 struct Refitted {
     rows: usize,
@@ -110,11 +114,11 @@ impl Answer for Refitted {
         let parameters = counted(self.network.free_parameters(), "parameter");
         writeln!(out, "{STRONG}Fitted {parameters} to {}.{STRONG:#}", counted(self.rows, "row"))?;
         let Some(ln_likelihood) = self.ln_likelihood else { return Ok(()) };
-        let rounds = self
-            .iterations
-            .filter(|&rounds| rounds > 0)
-            .map(|n| format!(", after {} of EM", counted(n, "round")));
-        writeln!(out, "The log-likelihood is {ln_likelihood:.2}{}.", rounds.unwrap_or_default())
+        write!(out, "The log-likelihood is {ln_likelihood:.2}")?;
+        if let Some(rounds @ 1..) = self.iterations {
+            write!(out, ", after {} of EM", counted(rounds, "round"))?;
+        }
+        writeln!(out, ".")
     }
 
     fn csv(&self, out: &mut dyn Write) -> io::Result<()> {

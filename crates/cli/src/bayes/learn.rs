@@ -4,14 +4,15 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use faultwise_bayesnet::{CsvReader, Data, Learn, Learner, Network};
+use faultwise_bayesnet::{Data, Learn, Learner, Network};
 use faultwise_core::Seed;
 use faultwise_report::{Page, counted, printable};
 use serde::Serialize;
 
-use super::method::{Method, Search};
-use super::picture::Arcs;
-use super::{Cells, Estimating, Rows, Time};
+use super::arcs::Arcs;
+use super::estimation::{EstimationOptions, warn_if_not_converged};
+use super::input::{Rows, SequenceOptions, TableOptions};
+use super::method::{Method, SearchOptions};
 use crate::console::{Answer, Console, STRONG};
 
 /// Learn a network's arcs and tables from a table of observations
@@ -27,19 +28,19 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "FILE", value_parser = crate::output::page())]
     html: Option<PathBuf>,
     #[command(flatten)]
-    cells: Cells,
-    /// Cut each column of measurements into this many bins of equal size
+    table: TableOptions,
+    /// Cut each column of measurements into this many bins with equally many rows
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(2..=4096))]
     bins: Option<u16>,
-    /// Take a column's values as states, however many they are
+    /// Use a column's values as states, however many there are
     #[arg(long, value_name = "COLUMN")]
     keep: Vec<String>,
     #[command(flatten)]
-    time: Time,
+    sequences: SequenceOptions,
     #[command(flatten)]
-    search: Search,
+    search: SearchOptions,
     #[command(flatten)]
-    estimating: Estimating,
+    estimation: EstimationOptions,
 }
 
 const EXAMPLES: &str = "\
@@ -48,91 +49,106 @@ Examples:
   faultwise bayes learn trials.csv --method mmhc --tier generator,mutator --tier outcome
   faultwise bayes learn runs.csv --sequence run --step step -o dynamic.bif";
 
-/// A network, the rows that its arcs are measured on, and its score.
-struct Found {
+/// A learned network, with what is needed to describe it.
+struct LearnedModel {
     network: Network,
-    basis: Data,
-    source: String,
+    /// The rows on which the arcs' strengths are measured. For runs, these are the transitions.
+    data: Data,
+    /// The size of the data in words, such as "500 rows".
+    data_summary: String,
+    /// There is no score for runs with empty cells.
     score: Option<f64>,
     score_name: String,
 }
 
-fn find(rows: Rows, learner: &Learn, search: &Search, console: &Console) -> Result<Found> {
+fn learn(
+    rows: Rows,
+    learner: &Learn,
+    search: &SearchOptions,
+    console: &Console,
+) -> Result<LearnedModel> {
     let (score, mut score_name) = search.score();
     match rows {
         Rows::Independent(data) => {
             let fitted = learner.fitted(&data, &console.progress())?;
-            super::remark_on(&fitted, console);
-            let mut source = counted(data.rows(), "row");
-            let score = match data.missing_cells() {
-                0 => score.of(fitted.network.dag(), &data)?,
-                empty => {
-                    source += &format!(" with {}", counted(empty, "empty cell"));
-                    score_name = "BIC".into();
-                    fitted.bic()
-                }
+            warn_if_not_converged(&fitted, console);
+            let mut data_summary = counted(data.rows(), "row");
+            let empty_cells = data.missing_cells();
+            let score = if empty_cells == 0 {
+                score.of(fitted.network.dag(), &data)?
+            } else {
+                // The usual scores need complete rows, whereas BIC can use the likelihood from EM.
+                data_summary += &format!(" with {}", counted(empty_cells, "empty cell"));
+                score_name = "BIC".into();
+                fitted.bic()
             };
-            Ok(Found {
+            Ok(LearnedModel {
                 network: fitted.network,
-                basis: data,
-                source,
+                data,
+                data_summary,
                 score: Some(score),
                 score_name,
             })
         }
         Rows::Runs(runs) => {
             let dynamic = learner.fit_with(&runs, &console.progress())?;
-            let complete = runs.data().missing_cells() == 0;
-            let score = complete.then(|| score.of_dynamic(&dynamic, &runs)).transpose()?;
-            let basis = runs.transitions();
-            let source = format!(
+            let is_complete = runs.data().missing_cells() == 0;
+            let score = if is_complete { Some(score.of_dynamic(&dynamic, &runs)?) } else { None };
+            let data = runs.transitions();
+            let data_summary = format!(
                 "{} in {}",
-                counted(basis.rows(), "transition"),
+                counted(data.rows(), "transition"),
                 counted(runs.first_steps().rows(), "run")
             );
-            Ok(Found { network: dynamic.into(), basis, source, score, score_name })
+            Ok(LearnedModel { network: dynamic.into(), data, data_summary, score, score_name })
         }
     }
 }
 
 pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<()> {
-    arguments
-        .output
-        .iter()
-        .try_for_each(|path| crate::output::check_not_an_input(path, &[&arguments.data]))?;
-    let learner = arguments.search.learner(seed)?.estimator(arguments.estimating.estimator());
-    let reader = arguments.keep.iter().fold(arguments.cells.reader(), CsvReader::keep);
-    let reader = arguments.bins.into_iter().map(usize::from).fold(reader, CsvReader::bins);
-    let rows = arguments.time.open(&reader, &arguments.data, console)?;
-    let found = find(rows, &learner, &arguments.search, console)
+    if let Some(path) = &arguments.output {
+        crate::output::check_not_an_input(path, &[&arguments.data])?;
+    }
+    let learner = arguments.search.learner(seed)?.estimator(arguments.estimation.estimator());
+    let mut reader = arguments.table.reader();
+    for column in &arguments.keep {
+        reader = reader.keep(column);
+    }
+    if let Some(bins) = arguments.bins {
+        reader = reader.bins(usize::from(bins));
+    }
+    let rows = arguments.sequences.read(&reader, &arguments.data, console)?;
+    let model = learn(rows, &learner, &arguments.search, console)
         .with_context(|| arguments.data.display().to_string())?;
-    let variables = found.basis.variables().iter();
+    let variables = model.data.variables().iter();
     crate::similar_values::remark(
-        variables.map(|it| (it.name(), it.states().iter().map(String::as_str))),
+        variables.map(|variable| (variable.name(), variable.states().iter().map(String::as_str))),
         console,
     );
-    let arcs = Arcs::new(&found.network, &found.basis, arguments.time.is_set())?;
-    let learned = Learned {
-        arcs: found.network.dag().arcs(),
-        score: found.score,
-        score_name: &found.score_name,
+    let arcs = Arcs::new(&model.network, &model.data, arguments.sequences.is_dynamic())?;
+    let output = LearnOutput {
+        arcs: model.network.dag().arcs(),
+        score: model.score,
+        score_name: &model.score_name,
         method: arguments.search.method,
         details: &arcs,
-        source: &found.source,
+        data_summary: &model.data_summary,
     };
-    console.answer(&learned)?;
-    arguments.output.iter().try_for_each(|path| console.save_network(path, &found.network))?;
+    console.answer(&output)?;
+    if let Some(path) = &arguments.output {
+        console.save_network(path, &model.network)?;
+    }
     if let Some(path) = &arguments.html {
         let page = Page::new("A learned network")
-            .paragraph(learned.headline())
-            .paragraph(learned.explanation());
+            .paragraph(output.headline())
+            .paragraph(output.explanation());
         console.save_page(path, &arcs.add_with_priors(page))?;
     }
     Ok(())
 }
 
 #[derive(Serialize)]
-struct Learned<'a> {
+struct LearnOutput<'a> {
     arcs: Vec<(&'a str, &'a str)>,
     score: Option<f64>,
     score_name: &'a str,
@@ -140,12 +156,12 @@ struct Learned<'a> {
     #[serde(flatten)]
     details: &'a Arcs<'a>,
     #[serde(skip)]
-    source: &'a str,
+    data_summary: &'a str,
 }
 
-impl Learned<'_> {
+impl LearnOutput<'_> {
     fn headline(&self) -> String {
-        format!("{}, from {}.", self.details.summary(), self.source)
+        format!("{}, from {}.", self.details.summary(), self.data_summary)
     }
 
     fn explanation(&self) -> String {
@@ -156,13 +172,16 @@ impl Learned<'_> {
             Method::Tabu => "tabu search",
             Method::Pc => "PC-stable",
         };
-        let score =
-            self.score.map(|score| format!(" Its {} score is {score:.1}.", self.score_name));
-        format!("Found by {method}.{}", score.unwrap_or_default())
+        match self.score {
+            Some(score) => {
+                format!("Found by {method}. Its {} score is {score:.1}.", self.score_name)
+            }
+            None => format!("Found by {method}."),
+        }
     }
 }
 
-impl Answer for Learned<'_> {
+impl Answer for LearnOutput<'_> {
     fn text(&self, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "{STRONG}{}{STRONG:#}\n{}", printable(&self.headline()), self.explanation())?;
         self.details.text(out)

@@ -4,15 +4,16 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
-use faultwise_bayesnet::{
-    BayesError, Evidence, Explanation, Marginals, Network, Posteriors, Variable,
-};
+use faultwise_bayesnet::{BayesError, Evidence, Explanation, Marginals, Network, Posteriors};
 use faultwise_core::Seed;
 use faultwise_report::{Cell, Page, Table, counted, printable, write_csv};
 use serde::Serialize;
 
-use super::SCREENFUL;
-use super::picture::{Arcs, distribution};
+use super::arcs::{Arcs, distribution};
+use super::text::{
+    MAX_TEXT_ROWS, format_distribution, format_ln_probability, format_probability,
+    write_omitted_count,
+};
 use crate::console::{Answer, Console, STRONG};
 
 /// Compute what is likely, given some evidence
@@ -25,7 +26,8 @@ pub(super) struct Arguments {
     /// What was observed. May be given several times
     #[arg(long, value_name = "X=STATE")]
     given: Vec<String>,
-    /// A variable to answer for. May be given several times [default: all that are not given]
+    /// A variable whose distribution is wanted. May be given several times [default: all that are
+    /// not given]
     #[arg(long, value_name = "X")]
     target: Vec<String>,
     /// Also give the distribution of the targets together
@@ -37,7 +39,7 @@ pub(super) struct Arguments {
     /// Estimate from this many weighted samples, with standard errors, instead of computing exactly
     #[arg(long, value_name = "N")]
     samples: Option<usize>,
-    /// The most memory that an exact answer may take
+    /// The memory limit for an exact answer
     #[arg(long, value_name = "SIZE", default_value = "2GiB", value_parser = crate::units::parse_size)]
     memory: f64,
     /// Also write a page that draws the network with the answers
@@ -50,115 +52,125 @@ Examples:
   faultwise bayes query trials.bif --given outcome=crash --target mutator
   faultwise bayes query trials.bif --given 'size=<5' --mpe --format json";
 
-/// Fewer effective samples than this make even the standard errors unsure.
-const FEW_SAMPLES: f64 = 100.0;
+/// With fewer effective samples than this, even the standard errors are unreliable.
+const MIN_EFFECTIVE_SAMPLES: f64 = 100.0;
 
-/// `X=state`, where both may hold `=` themselves, in the network's own spelling.
-fn finding<'a>(network: &'a Network, text: &str) -> Result<(&'a str, &'a str)> {
-    let cuts = || text.match_indices('=').map(|(at, _)| (text[..at].trim(), text[at + 1..].trim()));
-    let cut = cuts().find(|cut| network.variable(cut.0).is_ok()).or_else(|| cuts().next());
-    let (name, state) = cut.with_context(|| format!("--given {text:?} must be VARIABLE=STATE"))?;
+/// Parses `X=STATE`, and returns both names as the network spells them.
+fn parse_finding<'a>(network: &'a Network, text: &str) -> Result<(&'a str, &'a str)> {
+    // Either name may contain `=`, so the first split that names a variable is preferred.
+    let splits = || {
+        text.match_indices('=').map(|(index, _)| (text[..index].trim(), text[index + 1..].trim()))
+    };
+    let (name, state) = splits()
+        .find(|(name, _)| network.variable(name).is_ok())
+        .or_else(|| splits().next())
+        .with_context(|| format!("--given {text:?} must be VARIABLE=STATE"))?;
     let variable = network.variable(name)?;
     Ok((variable.name(), &variable.states()[variable.state(state)?]))
 }
 
-/// Listing the combinations of `targets` by name takes far more memory than their probabilities.
-fn check_listing(network: &Network, targets: &[&str], limit: f64) -> Result<(), BayesError> {
-    let per_target = size_of::<&str>() + size_of::<Cell<'_>>();
-    let mut bytes = (size_of::<Combination<'_>>() + (targets.len() + 2) * per_target) as f64;
+/// Fails if the list of all combinations of `targets` would take more than `limit` bytes. The list
+/// holds names, so it takes far more memory than the joint table that the library checks.
+fn check_joint_fits(network: &Network, targets: &[&str], limit: f64) -> Result<(), BayesError> {
+    let bytes_per_target = size_of::<&str>() + size_of::<Cell<'_>>();
+    let mut bytes = (size_of::<Combination<'_>>() + (targets.len() + 2) * bytes_per_target) as f64;
     for target in targets {
         bytes *= network.variable(target)?.states().len() as f64;
     }
     if bytes <= limit { Ok(()) } else { Err(BayesError::TooLarge { bytes, limit }) }
 }
 
-fn ask<'a>(
+/// Extends an error about memory with `advice` on how to avoid it.
+fn with_memory_advice(error: BayesError, advice: &str) -> anyhow::Error {
+    match error {
+        BayesError::TooLarge { .. } | BayesError::OutOfMemory { .. } => {
+            anyhow!("{error}; {advice}")
+        }
+        _ => error.into(),
+    }
+}
+
+fn infer<'a>(
     network: &'a Network,
     arguments: &Arguments,
     seed: Seed,
     console: &Console,
-) -> Result<Answered<'a>> {
+) -> Result<QueryOutput<'a>> {
     let evidence: Evidence =
-        arguments.given.iter().map(|text| finding(network, text)).collect::<Result<_>>()?;
+        arguments.given.iter().map(|text| parse_finding(network, text)).collect::<Result<_>>()?;
     let query = network.query(&evidence)?.memory(arguments.memory as u64);
     let targets: Vec<&str> = arguments.target.iter().map(String::as_str).collect();
-    let advise = |advice: &'static str| {
-        move |error: BayesError| match error {
-            BayesError::TooLarge { .. } | BayesError::OutOfMemory { .. } => {
-                anyhow!("{error}; {advice}")
-            }
-            _ => error.into(),
+    let (posteriors, sampling) = if let Some(samples) = arguments.samples {
+        let targets = if targets.is_empty() { None } else { Some(&targets[..]) };
+        let estimate = query.estimate(targets, samples, seed, &console.progress())?;
+        if estimate.effective_samples < MIN_EFFECTIVE_SAMPLES {
+            console.remark(
+                "A few samples have most of the weight, so even the standard errors are \
+                 unreliable; raise --samples.",
+            );
         }
+        let sampling = Sampling {
+            samples,
+            effective_samples: estimate.effective_samples,
+            ln_p_evidence_error: estimate.ln_p_evidence_error,
+            standard_errors: estimate.standard_errors,
+        };
+        (estimate.posteriors, Some(sampling))
+    } else {
+        let exact =
+            if targets.is_empty() { query.all_posteriors() } else { query.posteriors(&targets) };
+        let advice =
+            "name fewer variables with --target, raise --memory, or estimate with --samples 100000";
+        (exact.map_err(|error| with_memory_advice(error, advice))?, None)
     };
-    let (posteriors, sampling) = match arguments.samples {
-        Some(samples) => {
-            let targets = (!targets.is_empty()).then_some(&targets[..]);
-            let found = query.estimate(targets, samples, seed, &console.progress())?;
-            let (standard_errors, effective_samples) =
-                (found.standard_errors, found.effective_samples);
-            if effective_samples < FEW_SAMPLES {
-                console.remark(
-                    "Few samples carry the weight, so even the errors are unsure; raise --samples.",
-                );
-            }
-            let ln_p_evidence_error = found.ln_p_evidence_error;
-            (
-                found.posteriors,
-                Some(Sampling { samples, effective_samples, ln_p_evidence_error, standard_errors }),
-            )
-        }
-        None => {
-            let found = if targets.is_empty() {
-                query.all_posteriors()
-            } else {
-                query.posteriors(&targets)
-            };
-            (found.map_err(advise("name fewer variables with --target, raise --memory, or estimate with --samples 100000"))?, None)
-        }
+
+    let mpe = if arguments.mpe {
+        let advice = "raise --memory, or leave out --mpe";
+        Some(query.most_probable().map_err(|error| with_memory_advice(error, advice))?)
+    } else {
+        None
     };
-    let mpe = arguments
-        .mpe
-        .then(|| query.most_probable())
-        .transpose()
-        .map_err(advise("raise --memory, or leave out --mpe"))?;
-    let joint = arguments
-        .joint
-        .then(|| {
-            check_listing(network, &targets, arguments.memory).and_then(|()| query.joint(&targets))
-        })
-        .transpose()
-        .map_err(advise("raise --memory, or name fewer targets"))?;
-    let joint = joint.map(|joint| {
-        joint.iter().map(|(states, probability)| Combination { states, probability }).collect()
-    });
-    Ok(Answered { posteriors, mpe, joint, sampling, evidence })
+
+    let joint = if arguments.joint {
+        let joint = check_joint_fits(network, &targets, arguments.memory)
+            .and_then(|()| query.joint(&targets))
+            .map_err(|error| with_memory_advice(error, "raise --memory, or name fewer targets"))?;
+        Some(
+            joint.iter().map(|(states, probability)| Combination { states, probability }).collect(),
+        )
+    } else {
+        None
+    };
+    Ok(QueryOutput { posteriors, mpe, joint, sampling, evidence })
 }
 
 pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<()> {
     let network = Network::open(&arguments.network)?;
-    let answered = ask(&network, arguments, seed, console)
+    let output = infer(&network, arguments, seed, console)
         .with_context(|| arguments.network.display().to_string())?;
-    console.answer(&answered)?;
+    console.answer(&output)?;
     if let Some(path) = &arguments.html {
         let arcs = Arcs::by_sampling(&network, false, seed)?;
-        let page = Page::new("Posteriors").paragraph(answered.headline());
+        let page = Page::new("Posteriors").paragraph(output.headline());
         let mut page = arcs.add_graph(
             page,
-            |name| distribution(&answered.posteriors.marginals, name),
-            &answered.evidence,
+            |name| distribution(&output.posteriors.marginals, name),
+            &output.evidence,
         );
-        page = page.heading("Distributions").table(answered.table(usize::MAX));
-        if let Some(table) = answered.joint_table(usize::MAX) {
+        page = page.heading("Distributions").table(output.table(usize::MAX));
+        if let Some(table) = output.joint_table(usize::MAX) {
             page = page.heading("Together").table(table);
         }
-        page = answered.explanation().into_iter().fold(page, Page::paragraph);
+        for note in output.notes() {
+            page = page.paragraph(note);
+        }
         console.save_page(path, &arcs.add_table(page))?;
     }
     Ok(())
 }
 
 #[derive(Serialize)]
-struct Answered<'a> {
+struct QueryOutput<'a> {
     #[serde(flatten)]
     posteriors: Posteriors<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -171,12 +183,14 @@ struct Answered<'a> {
     evidence: Evidence,
 }
 
+/// A row of the joint distribution, with one state for each target.
 #[derive(Serialize)]
 struct Combination<'a> {
     states: Vec<&'a str>,
     probability: f64,
 }
 
+/// The precision of posteriors that were estimated by sampling.
 #[derive(Serialize)]
 struct Sampling<'a> {
     samples: usize,
@@ -185,58 +199,46 @@ struct Sampling<'a> {
     standard_errors: Marginals<'a>,
 }
 
-/// A probability in a few digits, which are never all zero unless it is.
-pub(super) fn chance(probability: f64) -> String {
-    if probability == 0.0 || probability >= 0.001 {
-        format!("{probability:.3}")
-    } else {
-        format!("{probability:.1e}")
-    }
-}
-
-/// A distribution in one line, the likeliest states first.
-pub(super) fn spelt(variable: &Variable, probabilities: &[f64]) -> String {
-    const SHOWN: usize = 6;
-    let mut states: Vec<_> = variable.states().iter().zip(probabilities).collect();
-    states.sort_by(|a, b| b.1.total_cmp(a.1));
-    let shown: Vec<_> =
-        states.iter().take(SHOWN).map(|(state, p)| format!("{state} {}", chance(**p))).collect();
-    shown.join(", ") + if states.len() > SHOWN { ", ..." } else { "" }
-}
-
-fn listed<'a>(findings: impl Iterator<Item = (&'a str, &'a str)>) -> String {
+/// Formats pairs of a variable and a state as `a=yes, b=no`.
+fn format_findings<'a>(findings: impl Iterator<Item = (&'a str, &'a str)>) -> String {
     findings.map(|(name, state)| format!("{name}={state}")).collect::<Vec<_>>().join(", ")
 }
 
-fn ln_chance(ln: f64) -> String {
-    if ln > -700.0 { chance(ln.exp()) } else { format!("e^{ln:.0}") }
-}
-
-impl Answered<'_> {
+impl QueryOutput<'_> {
     fn headline(&self) -> String {
         let given = match self.evidence.iter().len() {
             0 => return "Without evidence".into(),
-            1..=6 => listed(self.evidence.iter()),
+            1..=6 => format_findings(self.evidence.iter()),
             count => counted(count, "finding"),
         };
-        format!("Given {given} (probability {})", ln_chance(self.posteriors.ln_p_evidence))
+        format!(
+            "Given {given} (probability {})",
+            format_ln_probability(self.posteriors.ln_p_evidence)
+        )
     }
 
-    fn table(&self, most: usize) -> Table<'_> {
+    fn table(&self, max_rows: usize) -> Table<'_> {
         let mut table = Table::new(["variable", "distribution"]);
-        for (variable, probabilities) in self.posteriors.marginals.iter().take(most) {
-            table.push([variable.name().into(), spelt(variable, probabilities).into()]);
+        for (variable, probabilities) in self.posteriors.marginals.iter().take(max_rows) {
+            table.push([
+                variable.name().into(),
+                format_distribution(variable, probabilities).into(),
+            ]);
         }
         table
     }
 
-    fn joint_table(&self, most: usize) -> Option<Table<'_>> {
+    fn joint_table(&self, max_rows: usize) -> Option<Table<'_>> {
         let mut rows: Vec<_> = self.joint.as_ref()?.iter().collect();
         rows.sort_by(|a, b| b.probability.total_cmp(&a.probability));
         let mut table = Table::new(
-            self.posteriors.marginals.iter().map(|pair| pair.0.name()).chain(["probability"]),
+            self.posteriors
+                .marginals
+                .iter()
+                .map(|(variable, _)| variable.name())
+                .chain(["probability"]),
         );
-        for row in rows.into_iter().take(most) {
+        for row in rows.into_iter().take(max_rows) {
             table.push(
                 row.states.iter().map(|&state| state.into()).chain([Cell::Number(row.probability)]),
             );
@@ -244,63 +246,87 @@ impl Answered<'_> {
         Some(table)
     }
 
-    fn explanation(&self) -> Vec<String> {
-        let mpe = self.mpe.iter().map(|mpe| {
-            let chance = ln_chance(mpe.ln_joint - self.posteriors.ln_p_evidence);
-            let rest =
-                mpe.assignment.iter().filter(|finding| self.evidence.state(finding.0).is_none());
-            format!("Most probable together ({chance}): {}", listed(rest))
-        });
-        let sampling = self.sampling.iter().map(|Sampling { samples, effective_samples, standard_errors, .. }| {
-            let worst = standard_errors.iter().flat_map(|pair| pair.1).copied().fold(0.0, f64::max);
-            format!(
-                "Estimated from {samples} samples, worth {effective_samples:.0} of equal weight. The largest standard error is {}.",
-                chance(worst)
-            )
-        });
-        mpe.chain(sampling).collect()
+    /// Describes the most probable explanation and the precision of sampling, where they apply.
+    fn notes(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        if let Some(mpe) = &self.mpe {
+            let probability = format_ln_probability(mpe.ln_joint - self.posteriors.ln_p_evidence);
+            let unobserved =
+                mpe.assignment.iter().filter(|(name, _)| self.evidence.state(name).is_none());
+            let states = format_findings(unobserved);
+            notes.push(format!("Most probable together ({probability}): {states}"));
+        }
+        if let Some(Sampling { samples, effective_samples, standard_errors, .. }) = &self.sampling {
+            let errors = standard_errors.iter().flat_map(|(_, errors)| errors);
+            let max_error = format_probability(errors.copied().fold(0.0, f64::max));
+            notes.push(format!(
+                "Estimated from {samples} samples, worth {effective_samples:.0} of equal weight. \
+                 The largest standard error is {max_error}."
+            ));
+        }
+        notes
     }
 }
 
-impl Answer for Answered<'_> {
+impl Answer for QueryOutput<'_> {
     fn text(&self, out: &mut dyn Write) -> io::Result<()> {
         writeln!(
             out,
             "{STRONG}{}{STRONG:#}\n\n{}",
             printable(&self.headline()),
-            self.table(SCREENFUL)
+            self.table(MAX_TEXT_ROWS)
         )?;
-        super::more(
+        write_omitted_count(
             out,
             self.posteriors.marginals.iter().len(),
             "more variables, which --target can choose",
         )?;
-        if let Some(table) = self.joint_table(SCREENFUL) {
+        if let Some(table) = self.joint_table(MAX_TEXT_ROWS) {
             writeln!(out, "\n{table}")?;
-            super::more(out, self.joint.as_ref().map_or(0, Vec::len), "less likely combinations")?;
+            write_omitted_count(
+                out,
+                self.joint.as_ref().map_or(0, Vec::len),
+                "less likely combinations",
+            )?;
         }
-        self.explanation().iter().try_for_each(|line| writeln!(out, "\n{}", printable(line)))
+        for note in self.notes() {
+            writeln!(out, "\n{}", printable(&note))?;
+        }
+        Ok(())
     }
 
     fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
         if let Some(table) = self.joint_table(usize::MAX) {
             return table.write_csv(out);
         }
-        let mut errors =
-            self.sampling.iter().flat_map(|s| s.standard_errors.iter()).flat_map(|pair| pair.1);
+        let mut header = vec!["variable", "state", "probability"];
+        if self.sampling.is_some() {
+            header.push("standard_error");
+        }
+        if self.mpe.is_some() {
+            header.push("in_mpe");
+        }
+        // The standard errors come in the same order as the probabilities.
+        let mut errors = self
+            .sampling
+            .iter()
+            .flat_map(|sampling| sampling.standard_errors.iter())
+            .flat_map(|(_, errors)| errors);
         let mut rows = Vec::new();
         for (variable, probabilities) in self.posteriors.marginals.iter() {
-            let best = self.mpe.as_ref().and_then(|mpe| mpe.assignment.state(variable.name()));
+            let mpe_state = self.mpe.as_ref().and_then(|mpe| mpe.assignment.state(variable.name()));
             for (state, &probability) in variable.states().iter().zip(probabilities) {
                 let mut row: Vec<Cell<'_>> =
                     vec![variable.name().into(), state.as_str().into(), probability.into()];
-                row.extend(errors.next().map(|&error| error.into()));
-                row.extend(best.map(|best| u64::from(best == state).into()));
+                if let Some(&error) = errors.next() {
+                    row.push(error.into());
+                }
+                if let Some(mpe_state) = mpe_state {
+                    row.push(u64::from(mpe_state == state).into());
+                }
                 rows.push(row);
             }
         }
-        let extra =
-            self.sampling.iter().map(|_| "standard_error").chain(self.mpe.iter().map(|_| "in_mpe"));
-        write_csv(out, ["variable", "state", "probability"].into_iter().chain(extra), rows)
+        write_csv(out, header, rows)
     }
 }

@@ -10,6 +10,7 @@ use faultwise_report::{Cell, write_csv};
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
+use super::input::open_dynamic;
 use crate::console::{Answer, Console};
 use crate::output::FileKind;
 
@@ -38,10 +39,13 @@ Examples:
 
 pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<()> {
     let &Arguments { ref network, rows, steps, ref output } = arguments;
-    output.iter().try_for_each(|path| crate::output::check_not_an_input(path, &[network]))?;
-    let (runs, independent);
+    if let Some(path) = output {
+        crate::output::check_not_an_input(path, &[network])?;
+    }
+    let runs;
+    let independent;
     let data = if let Some(steps) = steps {
-        runs = super::open_dynamic(network)?.sample(rows, steps, seed)?;
+        runs = open_dynamic(network)?.sample(rows, steps, seed)?;
         runs.data()
     } else {
         independent = Network::open(network)?.sample(rows, seed)?;
@@ -55,6 +59,7 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
             console.answer(&sample)
         };
     };
+    // The header tells an earlier sample, which may be replaced, from any other file.
     let mut header = Vec::new();
     write_csv(&mut header, sample.header(), std::iter::empty::<[Cell<'_>; 0]>())?;
     console.save(path, FileKind::Table(str::from_utf8(&header)?), |out| sample.csv(out))
@@ -62,34 +67,40 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
 
 struct Sample<'a> {
     data: &'a Data,
+    /// The length of each run, if the rows come from a dynamic network.
     steps: Option<usize>,
 }
 
 impl Sample<'_> {
     fn header(&self) -> impl Iterator<Item = &str> {
-        let time = self.steps.into_iter().flat_map(|_| ["sequence", "step"]);
-        time.chain(self.data.variables().iter().map(|variable| variable.name()))
+        let run_columns: &[&str] = if self.steps.is_some() { &["sequence", "step"] } else { &[] };
+        let variables = self.data.variables().iter().map(|variable| variable.name());
+        run_columns.iter().copied().chain(variables)
     }
 
     fn row(&self, row: usize) -> impl Iterator<Item = Cell<'_>> {
-        let time = self.steps.into_iter().flat_map(move |steps| [row / steps, row % steps]);
-        time.map(Cell::from).chain(self.data.row(row).map(Cell::from))
+        let run_and_step = self.steps.map(|steps| [row / steps, row % steps]);
+        run_and_step.into_iter().flatten().map(Cell::from).chain(self.data.row(row).map(Cell::from))
+    }
+}
+
+/// The rows of a sample. They are serialized one at a time, so that no copy of them is made.
+struct Rows<'a>(&'a Sample<'a>);
+
+impl Serialize for Rows<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(sample) = self;
+        let to_text = |cell| match cell {
+            Cell::Text(text) => text,
+            other => other.to_string().into(),
+        };
+        let rows = 0..sample.data.rows();
+        serializer.collect_seq(rows.map(|row| sample.row(row).map(to_text).collect::<Vec<_>>()))
     }
 }
 
 impl Serialize for Sample<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        struct Rows<'a>(&'a Sample<'a>);
-        impl Serialize for Rows<'_> {
-            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                let text =
-                    |cell| if let Cell::Text(text) = cell { text } else { cell.to_string().into() };
-                serializer.collect_seq(
-                    (0..self.0.data.rows())
-                        .map(|row| self.0.row(row).map(text).collect::<Vec<_>>()),
-                )
-            }
-        }
         let mut map = serializer.serialize_map(Some(2))?;
         map.serialize_entry("columns", &self.header().collect::<Vec<_>>())?;
         map.serialize_entry("rows", &Rows(self))?;

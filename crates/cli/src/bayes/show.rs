@@ -10,7 +10,7 @@ use faultwise_core::Seed;
 use faultwise_report::{Page, counted, printable};
 use serde::Serialize;
 
-use super::picture::Arcs;
+use super::arcs::Arcs;
 use crate::console::{Answer, Console, STRONG};
 
 /// Describe a network, or compare it with another
@@ -20,10 +20,10 @@ pub(super) struct Arguments {
     /// A network in BIF, XMLBIF, Hugin NET or XDSL
     #[arg(value_name = "NET")]
     network: PathBuf,
-    /// Also count the edges in which it differs from this true network, up to equivalence (SHD)
+    /// Also give the structural Hamming distance (SHD) from this true network, up to equivalence
     #[arg(long, value_name = "NET")]
     against: Option<PathBuf>,
-    /// Also list the Markov blanket of this variable: all that matters for predicting it
+    /// Also list the Markov blanket of this variable: the variables that suffice to predict it
     #[arg(long, value_name = "X")]
     blanket: Option<String>,
     /// Also write a page that draws the network
@@ -38,37 +38,46 @@ Examples:
 
 pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<()> {
     let network = Network::open(&arguments.network)?;
-    let (dag, file) = (network.dag(), || arguments.network.display().to_string());
-    let truth = arguments.against.as_ref().map(Network::open).transpose()?;
-    let distance = truth.map(|truth| dag.cpdag().distance(&truth.dag().cpdag()));
+    let dag = network.dag();
+    let file = || arguments.network.display().to_string();
+    let distance = match &arguments.against {
+        Some(path) => Some(dag.cpdag().distance(&Network::open(path)?.dag().cpdag())),
+        None => None,
+    };
+    let blanket = match &arguments.blanket {
+        Some(name) => Some(dag.markov_blanket(name).with_context(file)?),
+        None => None,
+    };
     let dynamic = DynamicNetwork::new(network.clone()).is_ok();
-    let shown = Shown {
+    let description = Description {
         nodes: network.variables().len(),
         free_parameters: network.free_parameters(),
         dynamic,
-        states: network.variables().iter().map(|v| (v.name(), v.states())).collect(),
+        states: network
+            .variables()
+            .iter()
+            .map(|variable| (variable.name(), variable.states()))
+            .collect(),
         arcs: dag.arcs(),
         details: Arcs::by_sampling(&network, dynamic, seed)?,
         shd: distance.map(|distance| distance.shd()),
         distance,
-        blanket: arguments
-            .blanket
-            .as_ref()
-            .map(|name| dag.markov_blanket(name))
-            .transpose()
-            .with_context(file)?,
+        blanket,
     };
-    console.answer(&shown)?;
+    console.answer(&description)?;
     if let Some(path) = &arguments.html {
         let title = arguments.network.file_name().unwrap_or_default().to_string_lossy();
-        let page = shown.lines().into_iter().fold(Page::new(title), Page::paragraph);
-        console.save_page(path, &shown.details.add_with_priors(page))?;
+        let mut page = Page::new(title);
+        for line in description.lines() {
+            page = page.paragraph(line);
+        }
+        console.save_page(path, &description.details.add_with_priors(page))?;
     }
     Ok(())
 }
 
 #[derive(Serialize)]
-struct Shown<'a> {
+struct Description<'a> {
     nodes: usize,
     free_parameters: usize,
     dynamic: bool,
@@ -84,31 +93,29 @@ struct Shown<'a> {
     blanket: Option<Vec<&'a str>>,
 }
 
-impl Shown<'_> {
+impl Description<'_> {
     fn lines(&self) -> Vec<String> {
-        let size = format!(
-            "{}, with {}.",
-            self.details.summary(),
-            counted(self.free_parameters, "free parameter")
-        );
-        let distance =
-            self.distance.map(|distance @ Distance { missing, extra, misoriented, .. }| {
-                format!(
-                    "SHD {}: {missing} missing, {extra} extra and {misoriented} misoriented.",
-                    distance.shd()
-                )
-            });
-        let blanket =
-            self.blanket.as_ref().map(|names| format!("Markov blanket: {}", names.join(", ")));
-        [size].into_iter().chain(distance).chain(blanket).collect()
+        let parameters = counted(self.free_parameters, "free parameter");
+        let mut lines = vec![format!("{}, with {parameters}.", self.details.summary())];
+        if let Some(distance) = self.distance {
+            let Distance { missing, extra, misoriented, .. } = distance;
+            lines.push(format!(
+                "SHD {}: {missing} missing, {extra} extra and {misoriented} misoriented.",
+                distance.shd()
+            ));
+        }
+        if let Some(names) = &self.blanket {
+            lines.push(format!("Markov blanket: {}", names.join(", ")));
+        }
+        lines
     }
 }
 
-impl Answer for Shown<'_> {
+impl Answer for Description<'_> {
     fn text(&self, out: &mut dyn Write) -> io::Result<()> {
-        self.lines()
-            .iter()
-            .try_for_each(|line| writeln!(out, "{STRONG}{}{STRONG:#}", printable(line)))?;
+        for line in self.lines() {
+            writeln!(out, "{STRONG}{}{STRONG:#}", printable(&line))?;
+        }
         self.details.text(out)
     }
 

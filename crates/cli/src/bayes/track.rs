@@ -9,9 +9,9 @@ use faultwise_core::Seed;
 use faultwise_report::{Cell, LineChart, Page, Series, Table, counted, write_csv};
 use serde::Serialize;
 
-use super::picture::{Arcs, distribution};
-use super::query::spelt;
-use super::{Cells, SCREENFUL};
+use super::arcs::{Arcs, distribution};
+use super::input::{TableOptions, open_dynamic, with_advice};
+use super::text::{MAX_TEXT_ROWS, format_distribution};
 use crate::console::{Answer, Console, STRONG};
 
 /// Follow a run through a dynamic network: filtering, smoothing and prediction
@@ -21,7 +21,8 @@ pub(super) struct Arguments {
     /// A network whose nodes are called X_0 and X_t
     #[arg(value_name = "NET")]
     network: PathBuf,
-    /// CSV with a row for each step, a column for each observed variable, and perhaps one called step
+    /// CSV with a row for each step, a column for each observed variable, and optionally a step
+    /// column
     observations: PathBuf,
     /// Also predict this many steps
     #[arg(long, value_name = "K", default_value_t = 0)]
@@ -29,14 +30,14 @@ pub(super) struct Arguments {
     /// Also give the most probable path of all variables together
     #[arg(long)]
     path: bool,
-    /// The most memory that the answers may take
+    /// The memory limit for the answers
     #[arg(long, value_name = "SIZE", default_value = "2GiB", value_parser = crate::units::parse_size)]
     memory: f64,
     /// Also write a page that draws the network, and plots each variable over time
     #[arg(long, value_name = "FILE", value_parser = crate::output::page())]
     html: Option<PathBuf>,
     #[command(flatten)]
-    cells: Cells,
+    table: TableOptions,
 }
 
 const EXAMPLES: &str = "\
@@ -44,46 +45,57 @@ Examples:
   faultwise bayes track campaign.bif run.csv --ahead 5 --html run.html
   faultwise bayes track campaign.bif run.csv --path --format json";
 
+/// The page plots at most this many variables over time.
 const MAX_CHARTS: usize = 24;
+/// Each plot shows at most this many states.
 const MAX_LINES: usize = 8;
 
-pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<()> {
-    let dynamic = super::open_dynamic(&arguments.network)?;
-    let reader = arguments.cells.reader().variables(dynamic.variables());
-    let observations =
-        reader.read_observations(console.open(&arguments.observations)?).map_err(super::advised)?;
-    let seen = |step: &Evidence| step.iter().len() > 0;
-    if observations.len() > 2 && !observations.windows(2).any(|pair| pair.iter().all(seen)) {
+fn is_observed(step: &Evidence) -> bool {
+    step.iter().len() > 0
+}
+
+/// Warns about unobserved steps that the user probably did not intend.
+fn warn_about_gaps(observations: &[Evidence], console: &Console) {
+    let has_consecutive = observations.windows(2).any(|pair| pair.iter().all(is_observed));
+    if observations.len() > 2 && !has_consecutive {
         console.remark(
             "No two steps in a row were observed. If steps count in tens or the like, add --drop step.",
         );
     }
-    let idle = observations.iter().rev().take_while(|step| !seen(step)).count();
-    if idle > 0 {
-        let rows = counted(idle, "row");
+    let empty_at_end = observations.iter().rev().take_while(|step| !is_observed(step)).count();
+    if empty_at_end > 0 {
+        let rows = counted(empty_at_end, "row");
         console.remark(format_args!(
             "The file ends in {rows} of empty cells, each of which is a step."
         ));
     }
+}
+
+pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<()> {
+    let dynamic = open_dynamic(&arguments.network)?;
+    let reader = arguments.table.reader().variables(dynamic.variables());
+    let observations =
+        reader.read_observations(console.open(&arguments.observations)?).map_err(with_advice)?;
+    warn_about_gaps(&observations, console);
     let mut filter = dynamic.filter().memory(arguments.memory as u64);
     let file = || arguments.observations.display().to_string();
     let track = filter.track(&observations, &console.progress()).with_context(file)?;
     let prediction = filter.predict(arguments.ahead).context("cannot predict")?;
-    let most_probable_path = arguments
-        .path
-        .then(|| filter.most_probable_path(&observations))
-        .transpose()
-        .with_context(file)?;
-    let tracked = Tracked { track, prediction, most_probable_path, observations: &observations };
-    console.answer(&tracked)?;
-    arguments
-        .html
-        .iter()
-        .try_for_each(|path| console.save_page(path, &tracked.page(&dynamic, seed)?))
+    let most_probable_path = if arguments.path {
+        Some(filter.most_probable_path(&observations).with_context(file)?)
+    } else {
+        None
+    };
+    let output = TrackOutput { track, prediction, most_probable_path, observations: &observations };
+    console.answer(&output)?;
+    if let Some(path) = &arguments.html {
+        console.save_page(path, &output.page(&dynamic, seed)?)?;
+    }
+    Ok(())
 }
 
 #[derive(Serialize)]
-struct Tracked<'a> {
+struct TrackOutput<'a> {
     #[serde(flatten)]
     track: Track<'a>,
     prediction: Vec<Marginals<'a>>,
@@ -93,94 +105,118 @@ struct Tracked<'a> {
     observations: &'a [Evidence],
 }
 
-fn table<'a>(heading: String, marginals: &Marginals<'a>, observed: &Evidence) -> Table<'a> {
+/// Lists each variable's distribution in one step, or its state if it was observed.
+fn step_table<'a>(heading: String, marginals: &Marginals<'a>, observed: &Evidence) -> Table<'a> {
     let mut table = Table::new(["variable".to_owned(), heading]);
-    for (variable, probabilities) in marginals.iter().take(SCREENFUL) {
-        let seen = observed.state(variable.name()).map(|state| format!("{state} (observed)"));
-        table.push([
-            variable.name().into(),
-            seen.unwrap_or_else(|| spelt(variable, probabilities)).into(),
-        ]);
+    for (variable, probabilities) in marginals.iter().take(MAX_TEXT_ROWS) {
+        let text = match observed.state(variable.name()) {
+            Some(state) => format!("{state} (observed)"),
+            None => format_distribution(variable, probabilities),
+        };
+        table.push([variable.name().into(), text.into()]);
     }
     table
 }
 
-impl<'a> Tracked<'a> {
+/// Gives a CSV row for each state of each variable in one step.
+fn step_rows<'a>(
+    kind: &'a str,
+    step: usize,
+    marginals: &'a Marginals<'_>,
+) -> impl Iterator<Item = [Cell<'a>; 5]> {
+    marginals.iter().flat_map(move |(variable, probabilities)| {
+        let name = variable.name();
+        variable.states().iter().zip(probabilities).map(move |(state, &probability)| {
+            [kind.into(), step.into(), name.into(), state.as_str().into(), probability.into()]
+        })
+    })
+}
+
+impl<'a> TrackOutput<'a> {
     fn headline(&self) -> String {
-        let steps = counted(self.observations.len(), "step");
-        let blind = self.observations.iter().filter(|step| step.iter().len() == 0).count();
-        let blind =
-            if blind > 0 { format!(" ({blind} with nothing observed)") } else { String::new() };
-        format!("{steps}{blind}, with a log-likelihood of {:.2}", self.track.ln_likelihood)
+        let mut steps = counted(self.observations.len(), "step");
+        let unobserved = self.observations.iter().filter(|step| !is_observed(step)).count();
+        if unobserved > 0 {
+            steps += &format!(" ({unobserved} with nothing observed)");
+        }
+        format!("{steps}, with a log-likelihood of {:.2}", self.track.ln_likelihood)
     }
 
-    /// The distributions in the last step, and what was observed in it.
-    fn now(&self) -> (&Marginals<'a>, &Evidence) {
+    /// Returns the distributions in the last step, and what was observed in it.
+    fn last_step(&self) -> (&Marginals<'a>, &Evidence) {
         self.track.filtering.last().zip(self.observations.last()).expect("a table has a row")
     }
 
     fn tables(&self) -> Vec<Table<'a>> {
-        let now = table("at the last step".into(), self.now().0, self.now().1);
-        let heading = format!("{} ahead", counted(self.prediction.len(), "step"));
-        let ahead = self.prediction.last().map(|last| table(heading, last, &Evidence::new()));
-        let path = self.most_probable_path.as_ref().map(|path| {
-            let names = self.now().0.iter().map(|pair| pair.0.name());
-            let mut table = Table::new(["likeliest path"].into_iter().chain(names));
-            for (step, states) in
-                path.steps.iter().enumerate().skip(path.steps.len().saturating_sub(SCREENFUL))
-            {
-                table.push(
-                    [step.into()]
-                        .into_iter()
-                        .chain(states.iter().map(|pair| pair.1.to_owned().into())),
-                );
+        let (marginals, observed) = self.last_step();
+        let mut tables = vec![step_table("at the last step".into(), marginals, observed)];
+        if let Some(predicted) = self.prediction.last() {
+            let heading = format!("{} ahead", counted(self.prediction.len(), "step"));
+            tables.push(step_table(heading, predicted, &Evidence::new()));
+        }
+        if let Some(path) = &self.most_probable_path {
+            let mut header = vec!["likeliest path"];
+            header.extend(marginals.iter().map(|(variable, _)| variable.name()));
+            let mut table = Table::new(header);
+            let first_shown = path.steps.len().saturating_sub(MAX_TEXT_ROWS);
+            for (step, states) in path.steps.iter().enumerate().skip(first_shown) {
+                let mut row = vec![Cell::from(step)];
+                row.extend(states.iter().map(|(_, state)| Cell::from(state.to_owned())));
+                table.push(row);
             }
-            table
-        });
-        [now].into_iter().chain(ahead).chain(path).collect()
+            tables.push(table);
+        }
+        tables
     }
 
     fn page(&self, dynamic: &'a DynamicNetwork, seed: Seed) -> Result<Page<'a>> {
-        let (now, observed) = self.now();
+        let (marginals, observed) = self.last_step();
         let evidence =
             observed.iter().map(|(name, state)| (format!("{name}_t"), state.into())).collect();
         let arcs = Arcs::by_sampling(dynamic.network(), true, seed)?;
         let page = Page::new("A run, step by step")
             .paragraph(self.headline() + ".")
             .heading("At the last step");
-        let mut page =
-            arcs.add_graph(page, |node| distribution(now, node.strip_suffix("_t")?), &evidence);
+        let mut page = arcs.add_graph(
+            page,
+            |node| distribution(marginals, node.strip_suffix("_t")?),
+            &evidence,
+        );
         page = page.heading("Over time").paragraph(format!(
             "Each step is shown given all observations, and after step {} as predicted. Variables that were always observed are left out.",
             self.observations.len() - 1
         ));
-        let hidden = |name: &&str| self.observations.iter().any(|step| step.state(name).is_none());
-        for variable in dynamic.variables().iter().filter(|v| hidden(&v.name())).take(MAX_CHARTS) {
-            let steps = self
-                .track
-                .smoothing
-                .iter()
-                .chain(&self.prediction)
-                .map(|step| step.of(variable.name()));
-            let steps: Vec<&[f64]> = steps.collect::<Result<_, _>>()?;
+        let sometimes_hidden = dynamic.variables().iter().filter(|variable| {
+            self.observations.iter().any(|step| step.state(variable.name()).is_none())
+        });
+        for variable in sometimes_hidden.take(MAX_CHARTS) {
+            let mut distributions = Vec::new();
+            for step in self.track.smoothing.iter().chain(&self.prediction) {
+                distributions.push(step.of(variable.name())?);
+            }
             let mut chart =
                 LineChart::new(variable.name(), "Step", "Probability").y_range(-0.02..1.02);
             for (state, name) in variable.states().iter().enumerate().take(MAX_LINES) {
-                chart = chart.series(Series::line(
-                    name,
-                    (0..).zip(&steps).map(|(x, p)| (f64::from(x), p[state])),
-                ));
+                let points = (0..)
+                    .zip(&distributions)
+                    .map(|(step, probabilities)| (f64::from(step), probabilities[state]));
+                chart = chart.series(Series::line(name, points));
             }
             page = page.chart(chart.svg()?);
         }
-        Ok(arcs.add_table(self.tables().into_iter().fold(page, Page::table)))
+        for table in self.tables() {
+            page = page.table(table);
+        }
+        Ok(arcs.add_table(page))
     }
 }
 
-impl Answer for Tracked<'_> {
+impl Answer for TrackOutput<'_> {
     fn text(&self, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "{STRONG}{}{STRONG:#}", self.headline())?;
-        self.tables().iter().try_for_each(|table| writeln!(out, "\n{table}"))?;
+        for table in self.tables() {
+            writeln!(out, "\n{table}")?;
+        }
         writeln!(out, "\n--format csv lists every step, filtered and smoothed.")
     }
 
@@ -191,21 +227,10 @@ impl Answer for Tracked<'_> {
             ("smoothing", 0, smoothing),
             ("prediction", filtering.len(), &self.prediction),
         ];
-        let steps = kinds.into_iter().flat_map(|(kind, first, steps)| {
-            (first..).zip(steps).map(move |(step, all)| (kind, step, all))
-        });
-        let rows = steps.flat_map(|(kind, step, all)| {
-            all.iter().flat_map(move |(variable, probabilities)| {
-                variable.states().iter().zip(probabilities).map(move |(state, &probability)| {
-                    [
-                        kind.into(),
-                        step.into(),
-                        variable.name().into(),
-                        state.as_str().into(),
-                        probability.into(),
-                    ]
-                })
-            })
+        let rows = kinds.into_iter().flat_map(|(kind, first_step, steps)| {
+            (first_step..)
+                .zip(steps)
+                .flat_map(move |(step, marginals)| step_rows(kind, step, marginals))
         });
         let path = self.most_probable_path.iter().flat_map(|path| path.steps.iter().enumerate());
         let path = path.flat_map(|(step, states)| {

@@ -11,11 +11,13 @@ const CAMPAIGN: &str = "fixtures/bayesnet/campaign.bif";
 const GARDEN: &str = "fixtures/bayesnet/network-1.json";
 const OBSERVATIONS: &str = "fixtures/bayesnet/observations.csv";
 
+/// Runs `faultwise bayes`, checks its exit status, and returns its standard output and error.
 fn bayes(status: i32, arguments: &[&str]) -> (String, String) {
     ends(status, faultwise(&["bayes"]).args(arguments))
 }
 
-fn document(arguments: &[&str]) -> Value {
+/// Runs `faultwise bayes` with `--format json`, and parses the output.
+fn json_output(arguments: &[&str]) -> Value {
     serde_json::from_str(&bayes(0, &[arguments, &["--format", "json"]].concat()).0).unwrap()
 }
 
@@ -23,8 +25,8 @@ fn is_near(value: &Value, expected: f64, tolerance: f64) -> bool {
     (value.as_f64().unwrap() - expected).abs() < tolerance
 }
 
-/// A folder that lasts as long as the function that names files in it.
-fn scratch() -> impl Fn(&str) -> String {
+/// Returns a function that gives paths in a temporary folder. Dropping it deletes the folder.
+fn temporary_paths() -> impl Fn(&str) -> String {
     let folder = tempfile::tempdir().unwrap();
     move |name| folder.path().join(name).display().to_string()
 }
@@ -32,7 +34,7 @@ fn scratch() -> impl Fn(&str) -> String {
 #[test]
 fn every_method_learns_and_keeps_the_constraints() {
     for method in ["order", "mmhc", "hc", "tabu", "pc"] {
-        let learned = document(&[
+        let learned = json_output(&[
             "learn",
             ASIA,
             "--method",
@@ -50,34 +52,33 @@ fn every_method_learns_and_keeps_the_constraints() {
         assert!(is_near(&learned["score"], -12_100.0, 700.0), "{method}");
     }
     assert_eq!(
-        document(&["learn", ASIA, "--threads", "1"]),
-        document(&["learn", ASIA, "--threads", "3"])
+        json_output(&["learn", ASIA, "--threads", "1"]),
+        json_output(&["learn", ASIA, "--threads", "3"])
     );
     assert!(bayes(2, &["learn", ASIA, "--alpha", "0.1"]).1.contains("need --method mmhc or pc"));
 }
 
 #[test]
 fn a_query_has_the_documented_fields() {
-    let answer = document(&["query", GARDEN, "--given", "WET=yes", "--mpe"]);
+    let answer = json_output(&["query", GARDEN, "--given", "WET=yes", "--mpe"]);
     assert!(is_near(&answer["ln_p_evidence"], 0.27_f64.ln(), 1e-12));
     assert!(is_near(&answer["posteriors"]["rain"]["yes"], 0.19 / 0.27, 1e-12));
     assert_eq!(answer["mpe"]["assignment"], json!({"rain": "yes", "wet": "yes"}));
-    let estimate = document(&["query", GARDEN, "--given", "wet=yes", "--samples", "20000"]);
+    let estimate = json_output(&["query", GARDEN, "--given", "wet=yes", "--samples", "20000"]);
     let error = estimate["standard_errors"]["rain"]["yes"].as_f64().unwrap();
     assert!(
         error < 0.01 && is_near(&estimate["posteriors"]["rain"]["yes"], 0.19 / 0.27, 4.0 * error)
     );
-    let joint = bayes(
+    let (joint, _) = bayes(
         0,
         &["query", GARDEN, "--target", "wet", "--target", "rain", "--joint", "--format", "csv"],
-    )
-    .0;
+    );
     assert!(joint.starts_with("wet,rain,probability\nno,no,0.72"), "{joint}");
 }
 
 #[test]
-fn bad_input_is_named() {
-    let file = scratch();
+fn bad_input_gets_a_message_that_names_the_cause() {
+    let file = temporary_paths();
     let rows: String =
         (0..50).map(|n| format!("u{n},{}.5,{}\n", n * n, ["NA", "None"][n % 2])).collect();
     fs::write(file("t.csv"), format!("id,ms,kind\n{rows}")).unwrap();
@@ -104,7 +105,7 @@ fn bad_input_is_named() {
         assert!(output.is_empty() && error.contains(message), "{error}");
     }
     bayes(0, &["learn", &file("t.csv"), "--drop", "id", "--bins", "2", "-o", &file("t.bif")]);
-    let answer = document(&[
+    let answer = json_output(&[
         "query",
         &file("t.bif"),
         "--given",
@@ -120,17 +121,19 @@ fn bad_input_is_named() {
 
 #[test]
 fn a_dynamic_network_is_sampled_learned_and_tracked() {
-    let file = scratch();
+    let file = temporary_paths();
     bayes(0, &["sample", CAMPAIGN, "--runs", "200", "--steps", "100", "-o", &file("runs.csv")]);
-    let time = ["--sequence", "sequence", "--step", "step"];
-    let learned =
-        document(&[&["learn", &file("runs.csv"), "-o", &file("net.xmlbif")], &time[..]].concat());
+    let run_columns = ["--sequence", "sequence", "--step", "step"];
+    let learned = json_output(
+        &[&["learn", &file("runs.csv"), "-o", &file("net.xmlbif")], &run_columns[..]].concat(),
+    );
     assert_eq!(learned["strengths"].as_array().unwrap().len(), 16);
     bayes(
         0,
-        &[&["fit", CAMPAIGN, &file("runs.csv"), "-o", &file("refit.bif")], &time[..]].concat(),
+        &[&["fit", CAMPAIGN, &file("runs.csv"), "-o", &file("refit.bif")], &run_columns[..]]
+            .concat(),
     );
-    let truth = document(&[
+    let truth = json_output(&[
         "track",
         CAMPAIGN,
         OBSERVATIONS,
@@ -148,14 +151,14 @@ fn a_dynamic_network_is_sampled_learned_and_tracked() {
         fs::read_to_string(file("p.html")).unwrap().contains("availability_0 → availability_t")
     );
     for network in ["net.xmlbif", "refit.bif"] {
-        let found = document(&["track", &file(network), OBSERVATIONS]);
-        assert!(is_near(&found["ln_likelihood"], truth["ln_likelihood"].as_f64().unwrap(), 1.5));
+        let tracked = json_output(&["track", &file(network), OBSERVATIONS]);
+        assert!(is_near(&tracked["ln_likelihood"], truth["ln_likelihood"].as_f64().unwrap(), 1.5));
     }
 }
 
 #[test]
 fn odd_names_stay_text_and_survive_a_round_trip() {
-    let file = scratch();
+    let file = temporary_paths();
     let rows = "-1,=cmd()\n-1,=cmd()\n-1,=cmd()\n2,\"a, b\"\n2,\"a, b\"\n".repeat(20);
     fs::write(file("t.csv"), format!("<b>x\x1B,@y\n{rows}")).unwrap();
     let (text, _) =
@@ -169,10 +172,11 @@ fn odd_names_stay_text_and_survive_a_round_trip() {
     bayes(0, &["sample", &file("t.xmlbif"), "-o", &file("s.csv")]);
     assert!(fs::read_to_string(file("s.csv")).unwrap().contains("'=cmd(),-1"));
     assert_eq!(
-        document(&["fit", &file("t.bif"), &file("s.csv"), "-o", &file("u.json")])["rows"],
+        json_output(&["fit", &file("t.bif"), &file("s.csv"), "-o", &file("u.json")])["rows"],
         1000
     );
-    let shown = document(&["show", &file("u.json"), "--against", &file("t.bif"), "--blanket", "x"]);
+    let shown =
+        json_output(&["show", &file("u.json"), "--against", &file("t.bif"), "--blanket", "x"]);
     assert_eq!(
         json!([shown["shd"], shown["blanket"], shown["states"]["@y"]]),
         json!([0, ["@y"], ["=cmd()", "a, b"]])
@@ -189,11 +193,11 @@ fn a_joint_too_long_to_list_is_refused() {
 }
 
 #[test]
-fn steps_that_count_in_tens_are_remarked_on_and_can_be_dropped() {
-    let file = scratch();
+fn steps_that_count_in_tens_get_a_warning_and_can_be_dropped() {
+    let file = temporary_paths();
     let run = &file("run.csv");
     fs::write(run, "step,outcome\n0,ok\n10,ok\n20,crash\n").unwrap();
     assert!(bayes(0, &["track", CAMPAIGN, run]).1.contains("--drop step"));
-    let tracked = document(&["track", CAMPAIGN, run, "--drop", "step"]);
+    let tracked = json_output(&["track", CAMPAIGN, run, "--drop", "step"]);
     assert_eq!(tracked["filtering"].as_array().unwrap().len(), 3);
 }

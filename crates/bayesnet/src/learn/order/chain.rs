@@ -1,61 +1,69 @@
-//! A random walk over the orders of the variables.
+//! One chain of the order search: a random walk over orderings of the variables.
 
 use faultwise_core::{Generator, Seed};
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
-use super::tree::{Choice, Trees};
+use super::tree::{ParentSet, Trees};
 use crate::BayesError;
 use crate::graph::arcs;
-use crate::learn::families::Families;
-use crate::sample::pick;
+use crate::learn::problem::FamilyEvaluator;
+use crate::sample::pick_weighted;
 
-/// The most variables that a kick shuffles.
-const LARGEST_REGION: usize = 8;
-/// How often variables are moved after the start, and at most after a kick.
+/// The maximum number of variables that one perturbation shuffles.
+const MAX_REGION_SIZE: usize = 8;
+/// The number of sweeps after the start, and the maximum number after a perturbation.
 const SETTLING_PASSES: usize = 3;
-/// A walk that scores this much less than another has met a worse summit, not bad luck.
+/// A chain that scores this much below another is in a worse local optimum, rather than just
+/// fluctuating.
 const MAX_LAG: f64 = 5.0;
 
-/// An order, and each variable's best parents among those before it.
+/// An ordering, with each variable's best parents among its predecessors.
 #[derive(Clone)]
 pub(super) struct Chain<'a> {
     trees: &'a Trees<'a>,
-    /// A variable is moved no further once that has cost this much.
-    valley: f64,
+    /// A variable is moved no further once the score has dropped by this much.
+    max_drop: f64,
     order: Vec<usize>,
+    /// The position of each variable in `order`.
     rank: Vec<usize>,
-    choices: Vec<&'a Choice>,
+    choices: Vec<&'a ParentSet>,
     rng: Generator,
 }
 
 impl<'a> Chain<'a> {
-    /// Starts at a random order that keeps the arcs of `draft`, among which are the required ones.
+    /// Starts from a random ordering that is consistent with `draft`, which includes the required
+    /// arcs.
     pub(super) fn new(
         trees: &'a Trees<'a>,
         draft: &[Vec<usize>],
-        valley: f64,
-        families: &mut Families<'_>,
+        max_drop: f64,
+        evaluator: &mut FamilyEvaluator<'_>,
         seed: Seed,
     ) -> Result<Self, BayesError> {
         let mut rng = seed.rng();
-        let mut order: Vec<usize> = (0..trees.problem.size()).collect();
+        let mut order: Vec<usize> = (0..trees.problem.variable_count()).collect();
         order.shuffle(&mut rng);
         let order = arcs::ancestry(draft, order);
         let mut rank = vec![0; order.len()];
-        order.iter().enumerate().for_each(|(at, &node)| rank[node] = at);
-        let choose = |node| trees.best(families, node, |v| rank[v] < rank[node]);
+        for (position, &node) in order.iter().enumerate() {
+            rank[node] = position;
+        }
+        let choose = |node| trees.best(evaluator, node, |other| rank[other] < rank[node]);
         let choices = (0..rank.len()).map(choose).collect::<Result<_, _>>()?;
-        let mut chain = Self { trees, valley, order, rank, choices, rng };
-        (0..SETTLING_PASSES).try_for_each(|_| chain.sweep(families))?;
+        let mut chain = Self { trees, max_drop, order, rank, choices, rng };
+        for _ in 0..SETTLING_PASSES {
+            chain.sweep(evaluator)?;
+        }
         Ok(chain)
     }
 
-    /// Brings the ranks and choices up to date with the order.
-    fn choose_again(&mut self, families: &mut Families<'_>) -> Result<(), BayesError> {
-        let (trees, mut stale) = (self.trees, Vec::new());
-        for (at, &node) in self.order.iter().enumerate() {
-            if std::mem::replace(&mut self.rank[node], at) != at {
+    /// Updates `rank` and `choices` after `order` has changed.
+    fn update_choices(&mut self, evaluator: &mut FamilyEvaluator<'_>) -> Result<(), BayesError> {
+        let trees = self.trees;
+        let mut stale = Vec::new();
+        for (position, &node) in self.order.iter().enumerate() {
+            if std::mem::replace(&mut self.rank[node], position) != position {
                 stale.push(node);
                 trees.related.common(node, node, &mut stale);
             }
@@ -63,13 +71,14 @@ impl<'a> Chain<'a> {
         stale.sort_unstable();
         stale.dedup();
         for node in stale {
-            self.choices[node] = trees.best(families, node, |v| self.rank[v] < self.rank[node])?;
+            self.choices[node] =
+                trees.best(evaluator, node, |other| self.rank[other] < self.rank[node])?;
         }
         Ok(())
     }
 
-    /// Goes to where `leader` is, unless this is about as good.
-    pub(super) fn follow(&mut self, leader: &Self) {
+    /// Jumps to the ordering of `leader`, unless this chain scores about as well.
+    pub(super) fn catch_up_with(&mut self, leader: &Self) {
         if self.score() < leader.score() - MAX_LAG {
             *self = Self { rng: self.rng.clone(), ..leader.clone() };
         }
@@ -84,108 +93,144 @@ impl<'a> Chain<'a> {
     }
 
     /// Moves each variable once.
-    pub(super) fn sweep(&mut self, families: &mut Families<'_>) -> Result<(), BayesError> {
+    pub(super) fn sweep(&mut self, evaluator: &mut FamilyEvaluator<'_>) -> Result<(), BayesError> {
         let mut nodes = self.order.clone();
         nodes.shuffle(&mut self.rng);
-        nodes.into_iter().try_for_each(|node| self.relocate(families, node))
-    }
-
-    /// Shuffles a few connected variables, lets those that this affects settle, and goes back unless the
-    /// result is about as good. This crosses valleys that no move of one variable can.
-    pub(super) fn kick(&mut self, families: &mut Families<'_>) -> Result<(), BayesError> {
-        let (before, score) =
-            ((self.order.clone(), self.rank.clone(), self.choices.clone()), self.score());
-        let count = self.order.len();
-        let size = self.rng.random_range(2..=LARGEST_REGION);
-        let mut region = vec![self.rng.random_range(0..count)];
-        for _ in 0..3 * size {
-            let from = region[self.rng.random_range(0..region.len())];
-            let mut near = self.trees.related.row(from);
-            near.retain(|&other| self.choices[other].parents.contains(&from));
-            near.splice(..0, self.choices[from].parents.iter().copied());
-            if near.is_empty() || region.len() == size {
-                break;
-            }
-            let next = near[self.rng.random_range(0..near.len())];
-            region.extend(Some(next).filter(|next| !region.contains(next)));
-        }
-        if region.len() < 2 {
-            return Ok(());
-        }
-        let mut places: Vec<usize> = region.iter().map(|&node| self.rank[node]).collect();
-        places.shuffle(&mut self.rng);
-        places.iter().zip(&region).for_each(|(&at, &node)| self.order[at] = node);
-        self.order = arcs::ancestry(&self.trees.problem.rules.required, self.order.iter().copied());
-        self.choose_again(families)?;
-        for _ in 0..SETTLING_PASSES {
-            let start = self.score();
-            let mut changed: Vec<usize> = (0..count)
-                .filter(|&node| (self.choices[node].score - before.2[node].score).abs() > 1e-6)
-                .collect();
-            changed.shuffle(&mut self.rng);
-            changed.into_iter().try_for_each(|node| self.relocate(families, node))?;
-            if self.score() < start + 1.0 {
-                break;
-            }
-        }
-        if self.score() - score < self.rng.random::<f64>().ln() {
-            (self.order, self.rank, self.choices) = before;
+        for node in nodes {
+            self.relocate(evaluator, node)?;
         }
         Ok(())
     }
 
-    /// Draws a new place for `node`, each with a chance that grows as `exp(score)`.
-    fn relocate(&mut self, families: &mut Families<'_>, node: usize) -> Result<(), BayesError> {
-        let (trees, rank, here) = (self.trees, &self.rank, self.rank[node]);
+    /// Shuffles a few connected variables, and relocates the variables that this affects. The
+    /// result is accepted by the Metropolis rule. This escapes local optima that no single move can
+    /// leave.
+    pub(super) fn perturb(
+        &mut self,
+        evaluator: &mut FamilyEvaluator<'_>,
+    ) -> Result<(), BayesError> {
+        let old_order = self.order.clone();
+        let old_rank = self.rank.clone();
+        let old_choices = self.choices.clone();
+        let old_score = self.score();
+        let count = self.order.len();
+        let size = self.rng.random_range(2..=MAX_REGION_SIZE);
+        let mut region = vec![self.rng.random_range(0..count)];
+        for _ in 0..3 * size {
+            let from = region[self.rng.random_range(0..region.len())];
+            let mut neighbours = self.trees.related.row(from);
+            neighbours.retain(|&other| self.choices[other].parents.contains(&from));
+            neighbours.splice(..0, self.choices[from].parents.iter().copied());
+            if neighbours.is_empty() || region.len() == size {
+                break;
+            }
+            let next = neighbours[self.rng.random_range(0..neighbours.len())];
+            if !region.contains(&next) {
+                region.push(next);
+            }
+        }
+        if region.len() < 2 {
+            return Ok(());
+        }
+        let mut positions: Vec<usize> = region.iter().map(|&node| self.rank[node]).collect();
+        positions.shuffle(&mut self.rng);
+        for (&position, &node) in positions.iter().zip(&region) {
+            self.order[position] = node;
+        }
+        self.order = arcs::ancestry(&self.trees.problem.rules.required, self.order.iter().copied());
+        self.update_choices(evaluator)?;
+        for _ in 0..SETTLING_PASSES {
+            let start = self.score();
+            let mut changed: Vec<usize> = (0..count)
+                .filter(|&node| (self.choices[node].score - old_choices[node].score).abs() > 1e-6)
+                .collect();
+            changed.shuffle(&mut self.rng);
+            for node in changed {
+                self.relocate(evaluator, node)?;
+            }
+            if self.score() < start + 1.0 {
+                break;
+            }
+        }
+        if self.score() - old_score < self.rng.random::<f64>().ln() {
+            self.order = old_order;
+            self.rank = old_rank;
+            self.choices = old_choices;
+        }
+        Ok(())
+    }
+
+    /// Moves `node` to a position drawn with a probability proportional to `exp(score)`, as in
+    /// Gibbs sampling.
+    fn relocate(
+        &mut self,
+        evaluator: &mut FamilyEvaluator<'_>,
+        node: usize,
+    ) -> Result<(), BayesError> {
+        let trees = self.trees;
+        let rank = &self.rank;
+        let origin = self.rank[node];
         let rules = &trees.problem.rules;
-        // By place: the change in score if `node` went there, its own parents then, and the new
-        // parents of the variable that is there now.
+        // For each position, `changes` is the change in score if `node` moved there. `options` is
+        // the parents that `node` would have, and the new parents of the variable that is there
+        // now.
         let mut changes = vec![f64::NEG_INFINITY; rank.len()];
         let mut options = vec![(self.choices[node], self.choices[node]); rank.len()];
-        changes[here] = 0.0;
-        for rising in [false, true] {
-            let (mut others, mut own) = (0.0, self.choices[node]);
-            for step in 1..=if rising { rank.len() - 1 - here } else { here } {
-                let place = if rising { here + step } else { here - step };
+        changes[origin] = 0.0;
+        for forward in [false, true] {
+            let mut others_change = 0.0;
+            let mut node_choice = self.choices[node];
+            let max_steps = if forward { rank.len() - 1 - origin } else { origin };
+            for step in 1..=max_steps {
+                let place = if forward { origin + step } else { origin - step };
                 let passed = self.order[place];
                 if !trees.related.get(node, passed) {
-                    changes[place] = others + own.score - self.choices[node].score;
-                    options[place] = (own, self.choices[passed]);
+                    changes[place] = others_change + node_choice.score - self.choices[node].score;
+                    options[place] = (node_choice, self.choices[passed]);
                     continue;
                 }
                 if rules.requires(passed, node) || rules.requires(node, passed) {
                     break;
                 }
-                let before = |v: usize| if v == node { !rising } else { rank[v] < place };
-                let theirs = trees.best(families, passed, before)?;
-                others += theirs.score - self.choices[passed].score;
-                let end = place + usize::from(rising);
-                own = trees.best(families, node, |v| rank[v] < end)?;
-                changes[place] = others + own.score - self.choices[node].score;
-                options[place] = (own, theirs);
-                if changes[place] < -self.valley {
+                let before =
+                    |other: usize| if other == node { !forward } else { rank[other] < place };
+                let passed_choice = trees.best(evaluator, passed, before)?;
+                others_change += passed_choice.score - self.choices[passed].score;
+                let end = place + usize::from(forward);
+                node_choice = trees.best(evaluator, node, |other| rank[other] < end)?;
+                changes[place] = others_change + node_choice.score - self.choices[node].score;
+                options[place] = (node_choice, passed_choice);
+                if changes[place] < -self.max_drop {
                     break;
                 }
             }
         }
-        let top = changes.iter().copied().fold(0.0, f64::max);
-        // Most places are as good as the one before.
-        let mut last = (f64::NAN, 0.0);
-        for change in &mut changes {
-            if *change != last.0 {
-                last = (*change, (*change - top).exp());
+        let max_change = changes.iter().copied().fold(0.0, f64::max);
+        // Most positions have the same score as the previous one, so the last exponential is
+        // reused.
+        let mut last_change = f64::NAN;
+        let mut last_weight = 0.0;
+        let mut weights = changes;
+        for weight in &mut weights {
+            if *weight != last_change {
+                last_change = *weight;
+                last_weight = (last_change - max_change).exp();
             }
-            *change = last.1;
+            *weight = last_weight;
         }
-        let place = pick(&changes, self.rng.random::<f64>() * changes.iter().sum::<f64>());
-        let span = here.min(place)..=here.max(place);
-        for at in span.clone().filter(|&at| at != here) {
-            self.choices[self.order[at]] = options[at].1;
+        let place = pick_weighted(&weights, self.rng.random::<f64>() * weights.iter().sum::<f64>());
+        let span = origin.min(place)..=origin.max(place);
+        for position in span.clone().filter(|&position| position != origin) {
+            let (_, passed_choice) = options[position];
+            self.choices[self.order[position]] = passed_choice;
         }
-        self.choices[node] = options[place].0;
-        self.order.remove(here);
+        let (node_choice, _) = options[place];
+        self.choices[node] = node_choice;
+        self.order.remove(origin);
         self.order.insert(place, node);
-        span.for_each(|at| self.rank[self.order[at]] = at);
+        for position in span {
+            self.rank[self.order[position]] = position;
+        }
         Ok(())
     }
 }

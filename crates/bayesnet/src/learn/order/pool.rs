@@ -1,4 +1,4 @@
-//! The few variables that are worth trying as each one's parents.
+//! Chooses each variable's pool: the few candidates that are worth trying as its parents.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -6,44 +6,51 @@ use faultwise_core::Monitor;
 use rayon::prelude::*;
 
 use crate::BayesError;
-use crate::error::go_on;
+use crate::error::report_progress;
 use crate::graph::arcs;
-use crate::learn::families::{Families, Problem, Rating, rank};
+use crate::learn::problem::{FamilyEvaluator, FamilyScorer, Problem, descending_key};
 
-/// Pools of 16 lose true parents of nearly deterministic nodes.
-const SIZE: usize = 40;
-/// Of more candidates than this, only the best so far are tried at every step of the greedy choice.
+/// The number of candidates per variable. Pools of 16 miss true parents of nearly deterministic
+/// nodes.
+const POOL_SIZE: usize = 40;
+/// With more candidates than this, only the best so far are tried after the first greedy step.
 const SHORTLIST: usize = 256;
 
-/// How many variables from outside its Markov blanket join a pool around a draft.
-const NEWCOMERS: usize = 4;
+/// The number of variables from outside its Markov blanket that join a variable's pool after a
+/// draft.
+const EXTRA_CANDIDATES: usize = 4;
 
-/// Other variables, each with the most that it adds to a child's score.
+/// Candidate parents, each with the largest gain in the child's score that it has given.
 type Gains = Vec<(usize, f64)>;
 
+/// Builds the pools of all variables.
 pub(super) struct Pools<'a> {
     pub problem: &'a Problem<'a>,
-    pub rating: &'a Rating,
+    pub scorer: &'a FamilyScorer,
     pub arc_cost: f64,
     pub monitor: &'a dyn Monitor,
 }
 
 impl Pools<'_> {
-    /// For each variable, those that did best at any step of choosing its parents greedily among all.
-    pub(super) fn among_all(&self) -> Result<Vec<Vec<usize>>, BayesError> {
-        self.each(|families, child, mut gains| {
+    /// Chooses each variable's parents greedily among all candidates. Its pool is the candidates
+    /// with the highest gain at any step.
+    pub(super) fn build_from_all_candidates(&self) -> Result<Vec<Vec<usize>>, BayesError> {
+        self.build(|evaluator, child, mut gains| {
             let mut parents = self.problem.rules.required[child].clone();
-            let (mut score, mut tried) = (families.score(child, &parents)?, gains.len());
+            let mut score = evaluator.score(child, &parents)?;
+            let mut tried = gains.len();
             loop {
                 let mut next = None;
                 for (other, best) in
-                    gains[..tried].iter_mut().filter(|pair| !parents.contains(&pair.0))
+                    gains[..tried].iter_mut().filter(|(other, _)| !parents.contains(other))
                 {
-                    let gain = families.with(child, &parents, *other)? - score;
+                    let gain = evaluator.score_with(child, &parents, *other)? - score;
                     *best = best.max(gain);
-                    if gain
-                        > next.map_or(self.arc_cost, |(_, gain)| gain + self.problem.tolerance())
-                    {
+                    let threshold = match next {
+                        Some((_, best_gain)) => best_gain + self.problem.tolerance(),
+                        None => self.arc_cost,
+                    };
+                    if gain > threshold {
                         next = Some((*other, gain));
                     }
                 }
@@ -51,68 +58,84 @@ impl Pools<'_> {
                 parents.push(parent);
                 score += gain;
                 if tried > SHORTLIST {
-                    gains.sort_by_cached_key(|&(_, gain)| rank(self.problem, gain));
+                    gains.sort_by_cached_key(|&(_, gain)| descending_key(self.problem, gain));
                     tried = SHORTLIST;
                 }
             }
             gains.sort_by_cached_key(|&(other, gain)| {
-                (!parents.contains(&other), rank(self.problem, gain))
+                (!parents.contains(&other), descending_key(self.problem, gain))
             });
-            gains.truncate(SIZE.max(parents.len()));
+            gains.truncate(POOL_SIZE.max(parents.len()));
             Ok(gains)
         })
     }
 
-    /// For each variable, its Markov blanket in a `draft`, and the few that add most to its parents there.
-    pub(super) fn around(&self, draft: &[Vec<usize>]) -> Result<Vec<Vec<usize>>, BayesError> {
+    /// Builds each variable's pool from its Markov blanket in `draft`, plus the few other
+    /// candidates that add most to its parents there.
+    pub(super) fn build_from_draft(
+        &self,
+        draft: &[Vec<usize>],
+    ) -> Result<Vec<Vec<usize>>, BayesError> {
         let children = arcs::children(draft);
-        self.each(|families, child, mut gains| {
+        self.build(|evaluator, child, mut gains| {
             let parents = &draft[child];
-            let near = |other: &usize| {
-                let shared = |&below: &usize| below == *other || draft[below].contains(other);
+            let in_blanket = |other: &usize| {
+                let shared =
+                    |&grandchild: &usize| grandchild == *other || draft[grandchild].contains(other);
                 parents.contains(other) || children[child].iter().any(shared)
             };
-            let score = families.selected(child, parents)?;
+            let score = evaluator.score_and_select(child, parents)?;
             for (other, gain) in &mut gains {
-                *gain =
-                    if near(other) { 0.0 } else { families.with(child, parents, *other)? - score };
+                *gain = if in_blanket(other) {
+                    0.0
+                } else {
+                    evaluator.score_with(child, parents, *other)? - score
+                };
             }
-            gains.sort_by_cached_key(|(other, gain)| (!near(other), rank(self.problem, *gain)));
-            gains.truncate(gains.partition_point(|pair| near(&pair.0)) + NEWCOMERS);
-            gains.retain(|pair| pair.1 >= 0.0);
+            gains.sort_by_cached_key(|(other, gain)| {
+                (!in_blanket(other), descending_key(self.problem, *gain))
+            });
+            gains
+                .truncate(gains.partition_point(|(other, _)| in_blanket(other)) + EXTRA_CANDIDATES);
+            gains.retain(|&(_, gain)| gain >= 0.0);
             Ok(gains)
         })
     }
 
-    /// For each variable, what `choose` keeps of its candidates, and those that it would help in turn.
-    /// Sorted.
-    fn each(
+    /// Builds each variable's sorted pool from the candidates that `choose` keeps for it, and the
+    /// variables whose score it would raise as a parent.
+    fn build(
         &self,
-        choose: impl Fn(&mut Families<'_>, usize, Gains) -> Result<Gains, BayesError> + Sync,
+        choose: impl Fn(&mut FamilyEvaluator<'_>, usize, Gains) -> Result<Gains, BayesError> + Sync,
     ) -> Result<Vec<Vec<usize>>, BayesError> {
-        let (problem, done) = (self.problem, AtomicUsize::new(0));
-        let best = |families: &mut Families<'_>, (child, candidates): (usize, Vec<usize>)| {
-            go_on(
+        let problem = self.problem;
+        let done = AtomicUsize::new(0);
+        let best = |evaluator: &mut FamilyEvaluator<'_>,
+                    (child, candidates): (usize, Vec<usize>)| {
+            report_progress(
                 self.monitor,
                 "variables",
                 done.fetch_add(1, Ordering::Relaxed),
-                Some(problem.size()),
+                Some(problem.variable_count()),
             )?;
-            let open =
+            let optional =
                 candidates.into_iter().filter(|&other| !problem.rules.requires(other, child));
-            let mut gains =
-                choose(families, child, open.map(|other| (other, f64::NEG_INFINITY)).collect())?;
+            let mut gains = choose(
+                evaluator,
+                child,
+                optional.map(|other| (other, f64::NEG_INFINITY)).collect(),
+            )?;
             gains.shrink_to_fit();
             Ok(gains)
         };
         let children = problem.rules.candidates().into_par_iter().enumerate();
         let chosen: Vec<Gains> = children
-            .with_min_len(problem.grain() / 4 + 1)
-            .map_init(|| Families::new(problem, self.rating), best)
+            .with_min_len(problem.min_variables_per_thread() / 4 + 1)
+            .map_init(|| FamilyEvaluator::new(problem, self.scorer), best)
             .collect::<Result<_, BayesError>>()?;
-        let mut pools = vec![Vec::new(); problem.size()];
+        let mut pools = vec![Vec::new(); problem.variable_count()];
         for (child, gains) in chosen.iter().enumerate() {
-            for &(other, gain) in gains.iter().filter(|pair| pair.1.is_finite()) {
+            for &(other, gain) in gains.iter().filter(|(_, gain)| gain.is_finite()) {
                 pools[child].push(other);
                 if gain > self.arc_cost && problem.rules.allows(child, other) {
                     pools[other].push(child);

@@ -1,38 +1,40 @@
-//! A variable's best parents among any set of predecessors, remembered as a grow-shrink tree
-//! (Andrews et al. 2023) in which paths to the same set meet again.
+//! Finds and caches a variable's best parents among any set of predecessors.
+//!
+//! The cache is a grow-shrink tree (Andrews et al. 2023). Each node is a set of parents, and each
+//! branch adds one more. Here, paths that lead to the same set share one node.
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use foldhash::HashMap;
 
 use crate::BayesError;
-use crate::graph::arcs::Relation;
-use crate::learn::families::{Families, Problem, rank};
+use crate::graph::arcs::BitMatrix;
+use crate::learn::problem::{FamilyEvaluator, Problem, descending_key};
 
-/// Some parents, and their score less what their arcs cost.
-pub(super) struct Choice {
+/// A set of parents, and its score minus the cost of its arcs.
+pub(super) struct ParentSet {
     pub parents: Vec<usize>,
     pub score: f64,
 }
 
-/// A set of parents on the way of a greedy search. All that it remembers depends on that set alone,
-/// so threads can share it.
+/// A set of parents that the greedy search has reached. Its contents depend only on that set, so
+/// threads can share it.
 struct Node {
-    /// Sorted.
+    /// The parents in ascending order.
     parents: Vec<usize>,
     score: f64,
-    /// Each further parent that raises the score, the best first.
+    /// Each additional parent that raises the score, best first, with the node that it leads to.
     branches: Vec<(usize, OnceLock<Arc<Node>>)>,
-    /// What is left when the parents that have become useless are dropped.
-    shrunk: OnceLock<Choice>,
+    /// The result of the shrink phase, which removes the parents that have become useless.
+    shrunk: OnceLock<ParentSet>,
 }
 
+/// The grow-shrink tree of each variable.
 pub(super) struct Trees<'a> {
     pub problem: &'a Problem<'a>,
     pools: Vec<Vec<usize>>,
-    /// The pairs of which one is in the pool of the other, or its required parent.
-    pub related: Relation,
-
+    /// The pairs in which one variable is in the other's pool, or is its required parent.
+    pub related: BitMatrix,
     arc_cost: f64,
     roots: Vec<OnceLock<Arc<Node>>>,
     nodes: Vec<Mutex<HashMap<Vec<usize>, Arc<Node>>>>,
@@ -40,10 +42,10 @@ pub(super) struct Trees<'a> {
 
 impl<'a> Trees<'a> {
     pub(super) fn new(problem: &'a Problem<'a>, pools: Vec<Vec<usize>>, arc_cost: f64) -> Self {
-        let mut related = Relation::new(pools.len());
+        let mut related = BitMatrix::new(pools.len());
         for (a, b) in [&pools, &problem.rules.required]
             .into_iter()
-            .flat_map(|all| crate::graph::arcs::of(all))
+            .flat_map(|all| crate::graph::arcs::iter(all))
         {
             related.set(a, b, true);
             related.set(b, a, true);
@@ -52,37 +54,43 @@ impl<'a> Trees<'a> {
         Self { problem, pools, related, arc_cost, roots, nodes }
     }
 
-    /// Adds the best parent that is `available` until none helps, then drops those that do harm.
+    /// Adds the best `available` parent until none raises the score, and then removes those that
+    /// lower it.
     #[inline]
     pub(super) fn best(
         &self,
-        families: &mut Families<'_>,
+        evaluator: &mut FamilyEvaluator<'_>,
         child: usize,
         available: impl Fn(usize) -> bool,
-    ) -> Result<&Choice, BayesError> {
+    ) -> Result<&ParentSet, BayesError> {
         let mut node: &Node = match self.roots[child].get() {
             Some(root) => root,
             None => self.link(
-                families,
+                evaluator,
                 &self.roots[child],
                 child,
                 &[&self.problem.rules.required[child]],
             )?,
         };
-        while let Some((added, next)) = node.branches.iter().find(|branch| available(branch.0)) {
+        while let Some((added, next)) = node.branches.iter().find(|&&(parent, _)| available(parent))
+        {
             node = match next.get() {
                 Some(next) => next,
-                None => self.link(families, next, child, &[&node.parents, &[*added]])?,
+                None => self.link(evaluator, next, child, &[&node.parents, &[*added]])?,
             };
         }
-        node.shrunk.get().map_or_else(|| self.shrink(families, node, child), Ok)
+        match node.shrunk.get() {
+            Some(choice) => Ok(choice),
+            None => self.shrink(evaluator, node, child),
+        }
     }
 
-    /// Points `link` to the node of the union of `parts`.
+    /// Points `link` to the node whose parents are the union of `parts`, and creates that node if
+    /// needed.
     #[cold]
     fn link<'n>(
         &self,
-        families: &mut Families<'_>,
+        evaluator: &mut FamilyEvaluator<'_>,
         link: &'n OnceLock<Arc<Node>>,
         child: usize,
         parts: &[&[usize]],
@@ -94,7 +102,7 @@ impl<'a> Trees<'a> {
         let node = match known {
             Some(node) => node,
             None => {
-                let node = Arc::new(self.grow(families, child, parents.clone())?);
+                let node = Arc::new(self.grow(evaluator, child, parents.clone())?);
                 Arc::clone(nodes().entry(parents).or_insert(node))
             }
         };
@@ -103,14 +111,17 @@ impl<'a> Trees<'a> {
 
     fn grow(
         &self,
-        families: &mut Families<'_>,
+        evaluator: &mut FamilyEvaluator<'_>,
         child: usize,
         parents: Vec<usize>,
     ) -> Result<Node, BayesError> {
-        let (score, mut better) = (families.selected(child, &parents)?, Vec::new());
+        let score = evaluator.score_and_select(child, &parents)?;
+        let mut better = Vec::new();
         for &other in self.pools[child].iter().filter(|other| !parents.contains(other)) {
-            let gain = families.with(child, &parents, other)? - score;
-            better.extend((gain > self.arc_cost).then(|| (rank(self.problem, gain), other)));
+            let gain = evaluator.score_with(child, &parents, other)? - score;
+            if gain > self.arc_cost {
+                better.push((descending_key(self.problem, gain), other));
+            }
         }
         better.sort_unstable();
         let branches = better.into_iter().map(|(_, other)| (other, OnceLock::new())).collect();
@@ -121,24 +132,25 @@ impl<'a> Trees<'a> {
     #[cold]
     fn shrink<'n>(
         &self,
-        families: &mut Families<'_>,
+        evaluator: &mut FamilyEvaluator<'_>,
         node: &'n Node,
         child: usize,
-    ) -> Result<&'n Choice, BayesError> {
-        let mut choice = Choice { parents: node.parents.clone(), score: node.score };
+    ) -> Result<&'n ParentSet, BayesError> {
+        let mut choice = ParentSet { parents: node.parents.clone(), score: node.score };
         loop {
             let mut worst = None;
             let cost = self.arc_cost * (choice.parents.len() as f64 - 1.0);
-            for (at, &parent) in choice.parents.iter().enumerate().rev() {
+            for (position, &parent) in choice.parents.iter().enumerate().rev() {
                 if !self.problem.rules.requires(parent, child)
-                    && let score = families.without(child, &choice.parents, parent)? - cost
+                    && let score = evaluator.score_without(child, &choice.parents, parent)? - cost
                     && score > choice.score + self.problem.tolerance()
                 {
-                    (worst, choice.score) = (Some(at), score);
+                    worst = Some(position);
+                    choice.score = score;
                 }
             }
-            let Some(at) = worst else { return Ok(node.shrunk.get_or_init(|| choice)) };
-            choice.parents.remove(at);
+            let Some(position) = worst else { return Ok(node.shrunk.get_or_init(|| choice)) };
+            choice.parents.remove(position);
         }
     }
 }

@@ -1,24 +1,24 @@
-//! Learning a whole network: its arcs and its tables.
+//! Learns a complete network: both its structure and its tables.
 
 use std::sync::Arc;
 
 use faultwise_core::{Learner, Monitor, Seed, Silent};
 
-use crate::error::go_on;
+use crate::error::report_progress;
 use crate::{
     BayesError, Constraints, Dag, Data, Estimator, Fitted, HillClimb, Mmhc, Network, OrderSearch,
     PcStable, Prior, StructureLearner,
 };
 
-/// How often the empty cells are drawn and the graph learned again, at most.
-const ROUNDS: usize = 6;
+/// The maximum number of rounds of structural EM.
+const MAX_ROUNDS: usize = 6;
 
 /// Learns a [`Network`] from [`Data`], or a [`DynamicNetwork`](crate::DynamicNetwork) from
 /// [`Sequences`](crate::Sequences).
 ///
-/// Where cells are empty it runs stochastic structural EM: it fills them with draws from the network
-/// so far, learns a graph from the filled rows, and estimates its tables from the real ones, until
-/// the graph repeats or six times.
+/// If values are missing, it runs stochastic structural EM. Each round fills them with draws from
+/// the current network, and learns a graph from the filled rows. The rounds stop when the graph
+/// repeats, or after six. The tables are then estimated from the original rows.
 #[derive(Clone, Debug)]
 pub struct Learn {
     method: Arc<dyn StructureLearner>,
@@ -34,53 +34,57 @@ impl Default for Learn {
 }
 
 impl Learn {
-    /// By [`OrderSearch`], the most accurate method.
+    /// Creates a learner that uses [`OrderSearch`], the most accurate method.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// By this method.
+    /// Creates a learner that finds the structure with `method`.
     pub fn by(method: impl StructureLearner + 'static) -> Self {
-        let (constraints, estimator) = (Constraints::new(), Estimator::new());
+        let constraints = Constraints::new();
+        let estimator = Estimator::new();
         Self { method: Arc::new(method), constraints, estimator, seed: Seed::default() }
     }
 
-    /// What the graph must and must not have.
+    /// Sets the constraints on the graph.
     #[must_use]
     pub fn constraints(self, constraints: Constraints) -> Self {
         Self { constraints, ..self }
     }
 
-    /// How the tables are estimated.
+    /// Sets how the tables are estimated.
     #[must_use]
     pub fn estimator(self, estimator: Estimator) -> Self {
         Self { estimator, ..self }
     }
 
-    /// The seed of the draws for empty cells. A method has a seed of its own.
+    /// Sets the seed for filling missing values. The structure learner has its own seed.
     #[must_use]
     pub fn seed(self, seed: impl Into<Seed>) -> Self {
         Self { seed: seed.into(), ..self }
     }
 
-    /// As [`fit_with`](Learner::fit_with), but also tells how estimating the tables went.
+    /// Like [`fit_with`](Learner::fit_with), but also returns the log-likelihood and the EM
+    /// statistics.
     ///
     /// # Errors
-    /// A setting or constraint is invalid, there are no rows, or the monitor cancelled.
+    /// Fails if a setting or constraint is invalid, there are no rows, or the monitor cancels.
     pub fn fitted(&self, data: &Data, monitor: &dyn Monitor) -> Result<Fitted, BayesError> {
         if data.missing_cells() == 0 {
             let dag = self.method.structure(data, &self.constraints, monitor)?;
             return self.estimator.fit(&dag, data);
         }
-        let (data, mut rng) = (data.sorted(), self.seed.rng());
-        // Drawing needs every row to be possible, and only rough tables.
+        let data = data.sorted();
+        let mut rng = self.seed.rng();
+        // Filling needs only rough tables, but needs a prior so that every row is possible.
         let rough = Estimator::new().prior(Prior::Bdeu(1.0)).tolerance(1e-3);
-        let mut dag = Dag::of(data.names.clone(), vec![Vec::new(); data.columns.len()])?;
-        for round in 0..ROUNDS {
-            go_on(monitor, "rounds", round, Some(ROUNDS))?;
-            let filled = rough.fit(&dag, &data)?.network.complete(&data, &mut rng)?;
-            let new = self.method.structure(&filled, &self.constraints, monitor)?;
-            if std::mem::replace(&mut dag, new).cpdag() == dag.cpdag() {
+        let mut dag = Dag::from_parents(data.names.clone(), vec![Vec::new(); data.columns.len()])?;
+        for round in 0..MAX_ROUNDS {
+            report_progress(monitor, "rounds", round, Some(MAX_ROUNDS))?;
+            let filled = rough.fit(&dag, &data)?.network.impute(&data, &mut rng)?;
+            let previous = dag.cpdag();
+            dag = self.method.structure(&filled, &self.constraints, monitor)?;
+            if dag.cpdag() == previous {
                 break;
             }
         }
@@ -101,9 +105,9 @@ impl Learner<Data> for Learn {
     }
 }
 
-macro_rules! learners {
+macro_rules! impl_learner {
     ($($method:ty),+) => {$(
-        /// As [`Learn::by`] this method.
+        /// Learns a whole network, as [`Learn::by`] does with this method.
         impl Learner<Data> for $method {
             type Model = Network;
             type Error = BayesError;
@@ -119,4 +123,4 @@ macro_rules! learners {
     )+};
 }
 
-learners!(HillClimb, Mmhc, OrderSearch, PcStable);
+impl_learner!(HillClimb, Mmhc, OrderSearch, PcStable);
