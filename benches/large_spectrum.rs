@@ -1,7 +1,7 @@
 //! Writes a spectrum of 20,000 tests that each cover 2% of 500,000 lines, as a tar archive on
 //! standard output: 20 GB, for piping into `faultwise locate -`.
 //!
-//! The argument is `scattered`, for lines drawn one by one, or `clustered`, for stretches of 50.
+//! The argument is `scattered`, for lines drawn one by one, or `clustered`, for runs of 50.
 
 use std::io::{self, Write};
 
@@ -9,11 +9,11 @@ use faultwise_core::Seed;
 
 const TESTS: usize = 20_000;
 const LINES: usize = 500_000;
-const COVERED: usize = LINES / 50;
-const BLOCK: usize = 512;
+const LINES_PER_TEST: usize = LINES / 50;
+const TAR_BLOCK_BYTES: usize = 512;
 
 fn main() -> io::Result<()> {
-    let stretch = match faultwise_benches::arguments().first().map(String::as_str) {
+    let run_length = match faultwise_benches::arguments().first().map(String::as_str) {
         Some("scattered") => 1,
         Some("clustered") => 50,
         _ => {
@@ -25,25 +25,32 @@ fn main() -> io::Result<()> {
     let name =
         |line| format!("src/module_{}/part_{}.rs:{}\n", line / 20_000, line / 500, line % 500);
     let names: String = (0..LINES).map(name).collect();
-    member(&mut out, "spectra", names.len(), |out| out.write_all(names.as_bytes()))?;
+    write_tar_entry(&mut out, "spectra", names.len(), |out| out.write_all(names.as_bytes()))?;
 
-    let (empty, mut rng) = ("0 ".repeat(LINES) + "+\n", Seed(1).rng());
-    member(&mut out, "matrix", TESTS * empty.len(), |out| {
-        let mut row = empty.clone().into_bytes();
-        (0..TESTS).try_for_each(|test| {
-            row.copy_from_slice(empty.as_bytes());
-            for start in rand::seq::index::sample(&mut rng, LINES / stretch, COVERED / stretch) {
-                (start * stretch..(start + 1) * stretch).for_each(|line| row[2 * line] = b'1');
+    let zero_row = "0 ".repeat(LINES) + "+\n";
+    let mut rng = Seed(1).rng();
+    write_tar_entry(&mut out, "matrix", TESTS * zero_row.len(), |out| {
+        let mut row = zero_row.clone().into_bytes();
+        for test in 0..TESTS {
+            row.copy_from_slice(zero_row.as_bytes());
+            for start in
+                rand::seq::index::sample(&mut rng, LINES / run_length, LINES_PER_TEST / run_length)
+            {
+                for line in start * run_length..(start + 1) * run_length {
+                    row[2 * line] = b'1';
+                }
             }
             row[2 * LINES] = if test % 100 == 0 { b'-' } else { b'+' };
-            out.write_all(&row)
-        })
+            out.write_all(&row)?;
+        }
+        Ok(())
     })?;
-    out.write_all(&[0; 2 * BLOCK])?;
+    // Two empty blocks end a tar archive.
+    out.write_all(&[0; 2 * TAR_BLOCK_BYTES])?;
     out.flush()
 }
 
-fn member<W: Write>(
+fn write_tar_entry<W: Write>(
     out: &mut W,
     name: &str,
     size: usize,
@@ -55,5 +62,5 @@ fn member<W: Write>(
     header.set_cksum();
     out.write_all(header.as_bytes())?;
     fill(out)?;
-    out.write_all(&[0; BLOCK][..size.next_multiple_of(BLOCK) - size])
+    out.write_all(&[0; TAR_BLOCK_BYTES][..size.next_multiple_of(TAR_BLOCK_BYTES) - size])
 }

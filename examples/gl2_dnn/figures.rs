@@ -3,30 +3,31 @@
 use faultwise_faultloc::Results;
 use faultwise_report::{BarChart, ChartError, LineChart, Series, Svg};
 
-use crate::claims::{GL2_DNN, PAPER_CURVE, RIVALS};
+use crate::claims::{BASELINES, GL2_DNN, PAPER_CURVE};
 
 fn methods() -> impl Iterator<Item = &'static str> {
-    [GL2_DNN, "Op2"].into_iter().chain(RIVALS)
+    [GL2_DNN, "Op2"].into_iter().chain(BASELINES)
 }
 
 pub(crate) fn versions_located(results: &Results<'_>) -> Result<Svg, ChartError> {
     let title = "Figure 5. Versions located by reading a share of the code";
-    let chart = LineChart::new(title, "Statements read (%)", "Versions located (%)");
-    let chart = methods().fold(chart, |chart, method| {
-        let summary = results.of(method);
+    let mut chart = LineChart::new(title, "Statements read (%)", "Versions located (%)");
+    for method in methods() {
+        let summary = results.summary(method);
         let curve = (0..=100).map(f64::from).map(|exam| (exam, summary.within(exam)));
-        chart.series(Series::line(method, curve))
-    });
+        chart = chart.series(Series::line(method, curve));
+    }
     chart.series(Series::points("GL2-DNN in the paper", PAPER_CURVE)).y_range(0.0..102.0).svg()
 }
 
 pub(crate) fn imp(results: &Results<'_>) -> Result<Svg, ChartError> {
     let programs = results.programs();
     let title = "Figure 6. Code read to locate all versions of a program";
-    let chart = BarChart::new(title, "Imp (%), lower is better", programs.iter().copied());
-    let chart = methods().fold(chart, |chart, method| {
-        let summary = results.of(method);
-        chart.series(method, programs.iter().map(|program| summary.on(program).imp()))
-    });
+    let mut chart = BarChart::new(title, "Imp (%), lower is better", programs.iter().copied());
+    for method in methods() {
+        let summary = results.summary(method);
+        chart =
+            chart.series(method, programs.iter().map(|program| summary.for_program(program).imp()));
+    }
     chart.svg()
 }

@@ -1,5 +1,6 @@
 //! Reproduces GL2-DNN (Peng, Liu and Peng 2023): a deep network, tuned by a genetic algorithm, ranks
-//! the statements of the Siemens programs. `docs/gl2-dnn.md` has the results and our departures.
+//! the statements of the Siemens programs. `docs/gl2-dnn.md` has the results, and lists where
+//! our method departs from the paper's.
 
 mod claims;
 mod figures;
@@ -13,8 +14,8 @@ use faultwise_examples::{Options, finish, progress_bar};
 use faultwise_faultloc::{Method, Study, Version};
 use faultwise_report::counted;
 
-/// Ranks the statements of faulty programs with GL2-DNN and its rivals, and sets the paper's claims
-/// beside the results.
+/// Ranks the statements of faulty programs with GL2-DNN and its baselines, and compares the results
+/// with the paper's claims.
 #[derive(Debug, Parser)]
 #[command(name = "gl2_dnn", after_help = INPUT)]
 struct Arguments {
@@ -42,10 +43,10 @@ fn main() -> ExitCode {
 fn run(Arguments { options, full }: &Arguments) -> Result<String> {
     let mut versions = Version::open_all(options.data_or("faultloc/siemens"))?;
     let out = options.out_folder("gl2_dnn")?;
-    let read = versions.len();
+    let total = versions.len();
     versions.retain(Version::is_usable);
     let scope = if *full || options.data.is_some() {
-        match read - versions.len() {
+        match total - versions.len() {
             0 => "None is left out.".into(),
             unusable => {
                 format!("Left out: {unusable} without a failing test or a faulty statement.")
@@ -58,12 +59,15 @@ fn run(Arguments { options, full }: &Arguments) -> Result<String> {
     };
 
     let seeds = options.seeds.map_or(1, usize::from);
-    // The learned ranker was trained on these very versions.
-    let methods = Method::ALL.iter().copied().filter(|&method| method != Method::Learned);
-    let study = methods.fold(Study::new().seeds(seeds), Study::method);
+    // The learned ranker is left out, because it was trained on these versions.
+    let mut study = Study::new().seeds(seeds);
+    for &method in Method::ALL.iter().filter(|&&method| method != Method::Learned) {
+        study = study.method(method);
+    }
     let results = study.run_with(&versions, &progress_bar())?;
 
-    let (summary, imp) = (tables::summary(&results), tables::imp(&results));
+    let summary = tables::summary(&results);
+    let imp = tables::imp(&results);
     let claims = claims::table(&results);
     out.csv("runs.csv", &tables::runs(&results))?;
     out.csv("summary.csv", &summary)?;

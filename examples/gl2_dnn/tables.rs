@@ -3,36 +3,40 @@
 use faultwise_faultloc::{Results, Tuning};
 use faultwise_report::{Cell, Table};
 
+/// A row for each method, over all versions.
 pub(crate) fn summary<'a>(results: &'a Results<'_>) -> Table<'a> {
     let mut table = Table::new(["method", "EXAM", "10%", "15%", "75%", "Top-1", "Top-3", "Top-5"]);
     for method in results.methods() {
-        let summary = results.of(method);
+        let summary = results.summary(method);
         let within = [10.0, 15.0, 75.0].map(|exam| summary.within(exam));
-        let figures = within.into_iter().chain([1, 3, 5].map(|k| summary.top(k)));
+        let metrics = within.into_iter().chain([1, 3, 5].map(|k| summary.top(k)));
         let start = [method.into(), Cell::Rounded(summary.exam(), 2)];
-        table.push(start.into_iter().chain(figures.map(|figure| Cell::Rounded(figure, 1))));
+        table.push(start.into_iter().chain(metrics.map(|metric| Cell::Rounded(metric, 1))));
     }
     table
 }
 
+/// The Imp of each method on each program.
 pub(crate) fn imp<'a>(results: &'a Results<'_>) -> Table<'a> {
     let programs = results.programs();
     let mut table = Table::new(["method"].iter().chain(&programs).copied());
     for method in results.methods() {
-        let summary = results.of(method);
-        let figures = programs.iter().map(|program| Cell::Rounded(summary.on(program).imp(), 1));
-        table.push([method.into()].into_iter().chain(figures));
+        let summary = results.summary(method);
+        let metrics =
+            programs.iter().map(|program| Cell::Rounded(summary.for_program(program).imp(), 1));
+        table.push([method.into()].into_iter().chain(metrics));
     }
     table
 }
 
+/// A row for each run, with the hyperparameters that it chose.
 pub(crate) fn runs<'a>(results: &'a Results<'_>) -> Table<'a> {
     let header = "program version method seed elements best rank worst exam top1 top3 top5 \
                   widths learning_rate epochs l2 loss loss_on evaluations";
     let mut table = Table::new(header.split(' '));
     for run in results.runs() {
         let cost = run.cost;
-        let figures = [
+        let metrics = [
             run.version.program.as_str().into(),
             run.version.name.as_str().into(),
             run.method.as_str().into(),
@@ -46,13 +50,14 @@ pub(crate) fn runs<'a>(results: &'a Results<'_>) -> Table<'a> {
             cost.top(3).into(),
             cost.top(5).into(),
         ];
-        let tuning = run.located.tuning.as_ref().map_or([const { Cell::Empty }; 7], tuning);
-        table.push(figures.into_iter().chain(tuning));
+        let tuning =
+            run.localization.tuning.as_ref().map_or([const { Cell::Empty }; 7], tuning_cells);
+        table.push(metrics.into_iter().chain(tuning));
     }
     table
 }
 
-fn tuning(tuning: &Tuning) -> [Cell<'static>; 7] {
+fn tuning_cells(tuning: &Tuning) -> [Cell<'static>; 7] {
     let settings = &tuning.settings;
     let widths: Vec<_> = settings.widths.iter().map(usize::to_string).collect();
     [

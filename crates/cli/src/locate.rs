@@ -1,32 +1,38 @@
 //! `faultwise locate`
 
+mod collect;
 mod findings;
-mod gather;
 mod json;
 mod page;
+mod sarif;
 mod source;
 mod text;
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use faultwise_core::Seed;
-use faultwise_faultloc::{Coarse, Grain, LocateError, Located, Method, Project, Ranker, Spectrum};
+use faultwise_faultloc::{
+    Coarse, Granularity, Localization, LocateError, Method, Project, Ranker, Spectrum,
+};
 use faultwise_runner::Repository;
 
+use self::collect::Collected;
 use self::findings::Findings;
-use self::gather::Gathered;
 use crate::Status;
 use crate::console::Console;
 use crate::output::FileKind;
 use crate::units::parse_time;
 
-/// How many times likelier a fault is among changed lines than anywhere: those not yet committed or
-/// on the branch that was named, and those of the last commit. These are judgements, not measurements.
-const FRESH_CHANGE_ODDS: f64 = 9.0;
+// These odds say how many times more likely a fault is among changed lines than among all lines. They
+// are our judgement, and have not been measured.
+
+/// The odds for changes that are not yet committed, or that were made since `--base`.
+const RECENT_CHANGE_ODDS: f64 = 9.0;
+/// The odds for the changes of the last commit.
 const LAST_COMMIT_ODDS: f64 = 1.0;
 
 /// Rank lines by how likely they are to cause the failing tests
@@ -41,10 +47,10 @@ pub(crate) struct Arguments {
     /// The command that runs the tests: cargo test, cargo nextest run, pytest or ctest
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<OsString>,
-    /// Coverage of single tests: lcov, gcov JSON, coverage.py's database, JaCoCo or Cobertura
+    /// Per-test coverage: lcov, gcov JSON, coverage.py's database, JaCoCo or Cobertura
     #[arg(long, value_name = "FILE", num_args = 1.., requires = "junit")]
     coverage: Vec<PathBuf>,
-    /// The outcomes that go with --coverage; or, with a command, failures for --budget to run first
+    /// JUnit reports with the outcomes for --coverage. With a command, the failures that --budget runs first
     #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with = "spectra")]
     junit: Vec<PathBuf>,
     /// How long one test may take
@@ -53,16 +59,16 @@ pub(crate) struct Arguments {
     /// How long all tests may take. Known failures then run first
     #[arg(long, value_name = "TIME", value_parser = parse_time, conflicts_with_all = ["spectra", "coverage"])]
     budget: Option<Duration>,
-    /// The project's top folder [default: as the test runner sees it, or this folder]
+    /// The project's root [default: the test runner's, or the current folder]
     #[arg(long, value_name = "FOLDER")]
     root: Option<PathBuf>,
-    /// Suspect the lines changed since REV [default: those not committed, or else the last commit]
+    /// Treat the lines changed since REV as more suspicious [default: uncommitted changes, or else the last commit]
     #[arg(long, value_name = "REV")]
     base: Option<String>,
-    /// Take no evidence from git
+    /// Do not use git's changes as evidence
     #[arg(long, conflicts_with = "base")]
     no_git: bool,
-    /// Rank the lines of tests too
+    /// Rank lines of test code too
     #[arg(long, conflicts_with = "spectra")]
     with_test_code: bool,
     /// How to rank
@@ -71,11 +77,11 @@ pub(crate) struct Arguments {
     method: Method,
     /// What to rank
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    by: By,
+    by: RankBy,
     /// Show the first N [default: 10 as text and SARIF, 1000 as HTML, all as CSV]. JSON always has all
     #[arg(long, value_name = "N")]
     top: Option<NonZeroUsize>,
-    /// Also write a page, with a heat map of the source
+    /// Also write an HTML page with a heat map of the source
     #[arg(long, value_name = "FILE", value_parser = crate::output::page())]
     html: Option<PathBuf>,
     /// Also write the first lines as SARIF, for a code review
@@ -86,8 +92,14 @@ pub(crate) struct Arguments {
     save: Option<PathBuf>,
 }
 
+impl Arguments {
+    fn root_or_current_folder(&self) -> PathBuf {
+        self.root.clone().unwrap_or(".".into())
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-enum By {
+enum RankBy {
     #[default]
     Line,
     Function,
@@ -105,101 +117,83 @@ Examples:
 With a command, the exit status is 1 if any test failed or timed out.";
 
 pub(crate) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<Status> {
-    // What can be refused is refused before the tests take their time.
-    let unsaved = |folder: &PathBuf| format!("cannot save the spectrum in {}", folder.display());
+    check_arguments(arguments)?;
+    let Some(collected) = collect::collect(arguments, console)? else {
+        return Ok(Status::Interrupted);
+    };
+    let Collected { spectrum, root, .. } = &collected;
     if let Some(folder) = &arguments.save {
-        Spectrum::check_destination(folder).with_context(|| unsaved(folder))?;
-        check_not_read_from(folder, &arguments.spectra).with_context(|| unsaved(folder))?;
+        spectrum.save(folder).with_context(|| cannot_save(folder))?;
+    }
+
+    let project = match Project::open(spectrum, root) {
+        Some(project) => Some(with_git_changes(project, root, arguments)?),
+        None => None,
+    };
+    let project = project.as_ref();
+    let method = arguments.method;
+    let result = match method {
+        Method::Learned => Ranker::pretrained().rank(spectrum, project).map(Localization::from),
+        _ => method.locate(spectrum, seed, &console.progress()),
+    };
+    let localization = match result {
+        Err(LocateError::NoFailingTest) => None,
+        // The tests ran no line of the project, which the headline explains.
+        Err(LocateError::NoElements) if arguments.spectra.is_empty() => None,
+        result => Some(result?),
+    };
+    let causes = if localization.is_some() && method == Method::Learned {
+        Ranker::pretrained().causes(spectrum, project)?
+    } else {
+        Vec::new()
+    };
+    let findings = Findings {
+        spectrum,
+        collected: &collected,
+        project,
+        method,
+        localization: localization.as_ref(),
+        causes: &causes,
+        top: arguments.top.map(NonZeroUsize::get),
+        noun: if project.is_some() { "line" } else { "element" },
+    };
+
+    match arguments.by {
+        RankBy::Line => print(&findings, console)?,
+        RankBy::Function => print_grouped(&findings, Granularity::Function, "function", console)?,
+        RankBy::File => print_grouped(&findings, Granularity::File, "file", console)?,
+    }
+    if let Some(path) = &arguments.html {
+        console.save_page(path, &findings.page()?)?;
+    }
+    if let Some(path) = &arguments.sarif {
+        let log = findings.sarif()?;
+        console.save(path, FileKind::Sarif, |out| log.write(out))?;
+    }
+    Ok(if collected.any_test_failed { Status::Failed } else { Status::Done })
+}
+
+/// Finds the errors in the arguments before the tests run, which may take long.
+fn check_arguments(arguments: &Arguments) -> Result<()> {
+    if let Some(folder) = &arguments.save {
+        Spectrum::check_destination(folder).with_context(|| cannot_save(folder))?;
+        check_not_read_from(folder, &arguments.spectra).with_context(|| cannot_save(folder))?;
     }
     if let Some(root) = &arguments.root {
         ensure!(root.is_dir(), "--root {} is not a folder", root.display());
     }
     if let Some(base) = &arguments.base {
-        Repository::around(arguments.root.clone().unwrap_or(".".into())).commit(base)?;
+        Repository::around(arguments.root_or_current_folder()).commit(base)?;
     }
-    let Some(gathered) = Gathered::from(arguments, console)? else {
-        return Ok(Status::Interrupted);
-    };
-    let Gathered { spectrum, root, .. } = &gathered;
-    if let Some(folder) = &arguments.save {
-        spectrum.save(folder).with_context(|| unsaved(folder))?;
-    }
+    Ok(())
+}
 
-    let project = Project::open(spectrum, root)
-        .map(|project| add_changes(project, root, arguments))
-        .transpose()?;
-    let (project, method, ranker) = (project.as_ref(), arguments.method, Ranker::pretrained());
-    let located = match method {
-        Method::Learned => ranker.rank(spectrum, project).map(Located::from),
-        _ => method.locate(spectrum, seed, &console.progress()),
-    };
-    let located = match located {
-        Err(LocateError::NoFailingTest) => None,
-        Err(LocateError::NoElements) if arguments.spectra.is_empty() => None,
-        result => Some(result?),
-    };
-    let causes = if located.is_some() && method == Method::Learned {
-        ranker.causes(spectrum, project)?
-    } else {
-        Vec::new()
-    };
-    let top = arguments.top.map(NonZeroUsize::get);
-    let noun = if project.is_some() { "line" } else { "element" };
-    let lines = Findings {
-        spectrum,
-        gathered: &gathered,
-        project,
-        method,
-        located: located.as_ref(),
-        causes: &causes,
-        top,
-        noun,
-    };
-
-    let answer = |findings: &Findings<'_>| {
-        console.answer(findings)?;
-        if !console.is_for_a_person() {
-            findings
-                .located
-                .is_none()
-                .then(|| findings.headline())
-                .into_iter()
-                .chain(findings.omissions())
-                .for_each(|it| console.remark(it));
-        }
-        anyhow::Ok(())
-    };
-    match arguments.by {
-        By::Line => answer(&lines)?,
-        by => {
-            let (grain, noun) =
-                if by == By::File { (Grain::File, "file") } else { (Grain::Function, "function") };
-            let coarse = Coarse::new(spectrum, project, grain)?;
-            let located = located
-                .as_ref()
-                .map(|it| coarse.rank(&it.ranking, method).map(Located::from))
-                .transpose()?;
-            answer(&Findings {
-                spectrum: coarse.spectrum(),
-                project: None,
-                located: located.as_ref(),
-                causes: &[],
-                noun,
-                ..lines
-            })?;
-        }
-    }
-    if let Some(path) = &arguments.html {
-        console.save_page(path, &lines.page()?)?;
-    }
-    if let Some(path) = &arguments.sarif {
-        lines.save_sarif(path, console)?;
-    }
-    Ok(if gathered.is_red { Status::Failed } else { Status::Done })
+fn cannot_save(folder: &Path) -> String {
+    format!("cannot save the spectrum in {}", folder.display())
 }
 
 /// Checks that none of `spectra` names `folder` or a file in it.
-fn check_not_read_from(folder: &std::path::Path, spectra: &[PathBuf]) -> Result<()> {
+fn check_not_read_from(folder: &Path, spectra: &[PathBuf]) -> Result<()> {
     let Ok(folder) = folder.canonicalize() else { return Ok(()) };
     let is_in_folder =
         |input: &PathBuf| input.canonicalize().is_ok_and(|input| input.starts_with(&folder));
@@ -207,20 +201,60 @@ fn check_not_read_from(folder: &std::path::Path, spectra: &[PathBuf]) -> Result<
     Ok(())
 }
 
-fn add_changes(project: Project, root: &std::path::Path, arguments: &Arguments) -> Result<Project> {
+/// Marks the lines that changed since `--base`. By default it marks the uncommitted changes or, if there
+/// are none, those of the last commit.
+fn with_git_changes(project: Project, root: &Path, arguments: &Arguments) -> Result<Project> {
+    if arguments.no_git {
+        return Ok(project);
+    }
     let repository = Repository::around(root);
     if let Some(base) = &arguments.base {
-        return Ok(project.with_changes(&repository.changed_lines(base)?, FRESH_CHANGE_ODDS));
+        return Ok(project.with_changes(&repository.changed_lines(base)?, RECENT_CHANGE_ODDS));
     }
-    // A project need not be in git, nor have a commit before its last.
-    let since = |base| {
-        Some(repository.changed_lines(base).ok()?).filter(|changes| project.is_touched_by(changes))
+    for (base, odds) in [("HEAD", RECENT_CHANGE_ODDS), ("HEAD~1", LAST_COMMIT_ODDS)] {
+        // An error is ignored, because the project need not be in git or have two commits.
+        if let Ok(changes) = repository.changed_lines(base)
+            && project.is_touched_by(&changes)
+        {
+            return Ok(project.with_changes(&changes, odds));
+        }
+    }
+    Ok(project)
+}
+
+fn print(findings: &Findings<'_>, console: &Console) -> Result<()> {
+    console.answer(findings)?;
+    // JSON and CSV have no place for these sentences, so they go to standard error.
+    if !console.is_for_a_person() {
+        if findings.localization.is_none() {
+            console.remark(findings.headline());
+        }
+        for note in findings.omission_notes() {
+            console.remark(note);
+        }
+    }
+    Ok(())
+}
+
+/// Prints a ranking of functions or files, derived from the ranking of `lines`.
+fn print_grouped(
+    lines: &Findings<'_>,
+    granularity: Granularity,
+    noun: &'static str,
+    console: &Console,
+) -> Result<()> {
+    let coarse = Coarse::new(lines.spectrum, lines.project, granularity)?;
+    let localization = match lines.localization {
+        Some(localization) => Some(coarse.rank(&localization.ranking, lines.method)?.into()),
+        None => None,
     };
-    let tries = [("HEAD", FRESH_CHANGE_ODDS), ("HEAD~1", LAST_COMMIT_ODDS)]
-        .into_iter()
-        .filter(|_| !arguments.no_git);
-    Ok(match tries.into_iter().find_map(|(base, odds)| Some((since(base)?, odds))) {
-        Some((changes, odds)) => project.with_changes(&changes, odds),
-        None => project,
-    })
+    let findings = Findings {
+        spectrum: coarse.spectrum(),
+        project: None,
+        localization: localization.as_ref(),
+        causes: &[],
+        noun,
+        ..*lines
+    };
+    print(&findings, console)
 }

@@ -1,83 +1,86 @@
 //! Ranking functions or files instead of lines.
 
-use crate::ranker::split_name;
-use crate::{LocateError, Method, Place, Project, Ranking, Spectrum, SpectrumError};
+use crate::element_name::split_line;
+use crate::{LocateError, Method, Project, Ranking, Spectrum, SpectrumError};
 
-/// What is ranked.
+/// What the elements of a [`Coarse`] spectrum are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Grain {
+pub enum Granularity {
     /// Functions. With a project, each is named `PATH#NAME:FIRST_LINE`.
     Function,
     /// Files.
     File,
 }
 
-/// A spectrum of functions or files.
+/// A spectrum of functions or files, made by grouping the lines of another spectrum.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Coarse {
     spectrum: Spectrum,
-    /// The function or file of each line.
-    owners: Vec<usize>,
+    /// For each line, the element of its function or file.
+    group_of_line: Vec<usize>,
 }
 
 impl Coarse {
-    /// Gathers the elements of `lines`. Without a project, a name `FILE#FUNCTION:LINE` tells both.
+    /// Groups the elements of `lines`. Without a project, the function and the file are taken from
+    /// names of the form `FILE#FUNCTION:LINE`.
     ///
     /// # Errors
-    /// Never for a spectrum that is within its limits.
+    /// The result would exceed the limits of a spectrum, which cannot happen if `lines` is within them.
     pub fn new(
         lines: &Spectrum,
         project: Option<&Project>,
-        grain: Grain,
+        granularity: Granularity,
     ) -> Result<Self, SpectrumError> {
         let mut spectrum = Spectrum::new();
-        let owner = |(element, name)| {
-            let owner = split_name(name).map_or(name, |(owner, _)| owner);
-            let function = project
-                .and_then(|project| project.place(element))
-                .and_then(|Place { file, line }| file.function(line));
-            match (grain, function) {
-                (Grain::Function, Some((function, first))) => {
-                    spectrum.add_element(format!("{owner}#{function}:{first}"))
+        let mut group_of_line = Vec::with_capacity(lines.elements().len());
+        for (element, name) in lines.elements().enumerate() {
+            let prefix = split_line(name).map_or(name, |(prefix, _)| prefix);
+            let location = project.and_then(|project| project.location(element));
+            let function = location.and_then(|location| location.file.function(location.line));
+            group_of_line.push(match (granularity, function) {
+                (Granularity::Function, Some((function, first_line))) => {
+                    spectrum.add_element(format!("{prefix}#{function}:{first_line}"))?
                 }
-                (Grain::Function, None) => spectrum.add_element(owner),
-                (Grain::File, _) => {
-                    spectrum.add_element(owner.split_once('#').map_or(owner, |(file, _)| file))
+                (Granularity::Function, None) => spectrum.add_element(prefix)?,
+                (Granularity::File, _) => {
+                    spectrum.add_element(prefix.split_once('#').map_or(prefix, |(file, _)| file))?
                 }
-            }
-        };
-        let owners: Vec<usize> =
-            lines.elements().enumerate().map(owner).collect::<Result<_, _>>()?;
-        for test in lines.tests() {
-            spectrum.add_test(
-                test.name(),
-                test.outcome(),
-                test.covered().map(|line| owners[line]),
-            )?;
+            });
         }
-        Ok(Self { spectrum, owners })
+        for test in lines.tests() {
+            let covered = test.covered().map(|line| group_of_line[line]);
+            spectrum.add_test(test.name(), test.outcome(), covered)?;
+        }
+        Ok(Self { spectrum, group_of_line })
     }
 
-    /// The functions or files, and the tests that ran any line of each.
+    /// The spectrum of the functions or files. A test covers one if it ran any of its lines.
     pub fn spectrum(&self) -> &Spectrum {
         &self.spectrum
     }
 
-    /// Ranks them from a ranking of their `lines` by `method`: by the sum of the learned chances, and
-    /// for other methods by the best line.
+    /// Ranks the functions or files, given a ranking of their `lines` by `method`.
+    ///
+    /// The learned ranker's scores are probabilities, so they are summed. With any other method, a
+    /// function or file gets the score of its best line.
     ///
     /// # Errors
-    /// The ranking is of another number of lines.
+    /// The ranking has a different number of lines.
     pub fn rank(&self, lines: &Ranking, method: Method) -> Result<Ranking, LocateError> {
-        let (expected, found) = (self.owners.len(), lines.scores().len());
+        let expected = self.group_of_line.len();
+        let found = lines.scores().len();
         if found != expected {
             return Err(LocateError::ScoreCount { expected, found });
         }
-        let adds = method == Method::Learned;
-        let mut scores =
-            vec![if adds { 0.0 } else { f64::NEG_INFINITY }; self.spectrum.elements().len()];
-        for (&owner, &score) in self.owners.iter().zip(lines.scores()) {
-            scores[owner] = if adds { scores[owner] + score } else { scores[owner].max(score) };
+        let are_probabilities = method == Method::Learned;
+        let initial = if are_probabilities { 0.0 } else { f64::NEG_INFINITY };
+        let mut scores = vec![initial; self.spectrum.elements().len()];
+        for (&group, &score) in self.group_of_line.iter().zip(lines.scores()) {
+            if are_probabilities {
+                scores[group] += score;
+            } else {
+                scores[group] = scores[group].max(score);
+            }
         }
         Ranking::new(scores)
     }

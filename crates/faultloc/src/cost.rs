@@ -1,4 +1,4 @@
-//! Judging a ranking, where the faults are known.
+//! Evaluating a ranking against known faults.
 
 use std::collections::HashSet;
 
@@ -19,9 +19,11 @@ use crate::Ranking;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cost {
     elements: usize,
+    /// The number of elements ranked above the first tie that has a fault.
     above: usize,
-    /// The size of the best tie that holds a fault, and how many faults it holds.
+    /// The number of elements in that tie.
     tied: usize,
+    /// The number of faults in that tie.
     faulty: usize,
 }
 
@@ -31,7 +33,8 @@ impl Ranking {
         let faults: HashSet<_> = faults.iter().collect();
         self.ties().find_map(|tie| {
             let faulty = tie.elements.iter().filter(|element| faults.contains(element)).count();
-            let (elements, tied) = (self.scores().len(), tie.elements.len());
+            let elements = self.scores().len();
+            let tied = tie.elements.len();
             (faulty > 0).then_some(Cost { elements, above: tie.above, tied, faulty })
         })
     }
@@ -43,17 +46,17 @@ impl Cost {
         self.elements
     }
 
-    /// The position of the first fault with the best of luck.
+    /// The position of the first fault in the best case.
     pub fn best(&self) -> usize {
         self.above + 1
     }
 
-    /// Its position with the worst of luck.
+    /// The position of the first fault in the worst case.
     pub fn worst(&self) -> usize {
         self.above + self.tied - self.faulty + 1
     }
 
-    /// Its expected position.
+    /// The expected position of the first fault.
     pub fn rank(&self) -> f64 {
         self.above as f64 + (self.tied + 1) as f64 / (self.faulty + 1) as f64
     }
@@ -63,11 +66,12 @@ impl Cost {
         100.0 * self.rank() / self.elements as f64
     }
 
-    /// Top-k: the chance of a fault among the first `k` elements.
+    /// Top-k: the probability of a fault among the first `k` elements.
     pub fn top(&self, k: usize) -> f64 {
-        let read = k.min(self.worst()).saturating_sub(self.above);
-        let miss =
+        // Reading the tie in random order is sampling without replacement.
+        let draws = k.min(self.worst()).saturating_sub(self.above);
+        let miss_probability =
             |seen: usize| (self.tied - self.faulty - seen) as f64 / (self.tied - seen) as f64;
-        1.0 - (0..read).map(miss).product::<f64>()
+        1.0 - (0..draws).map(miss_probability).product::<f64>()
     }
 }

@@ -1,8 +1,8 @@
-//! Why nothing could be ranked.
+//! The errors of ranking and of evaluating a ranking.
 
 use faultwise_core::{BoxError, InvalidSetting};
 
-/// Why a spectrum could not be ranked, or a ranking judged. Elements are numbered from 0.
+/// Why a spectrum could not be ranked, or a ranking evaluated. Elements are numbered from 0.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the messages describe the variants and their fields")]
@@ -13,25 +13,37 @@ pub enum LocateError {
     NoElements,
     #[error(
         "the spectrum is too large for a network: with {rows} different tests, the limit is \
-         {most_columns} elements that differ in coverage; use a formula"
+         {max_columns} elements that differ in coverage; use a formula"
     )]
-    TooLarge { rows: usize, most_columns: usize },
-    #[error("the model could not be trained: {cause}")]
-    Training { cause: BoxError },
+    TooLarge { rows: usize, max_columns: usize },
+    #[error("the model could not be trained")]
+    Training {
+        #[source]
+        cause: BoxError,
+    },
     #[error("the score of element {element} is NaN")]
     NotANumber { element: usize },
-    #[error("scoring element {element} failed: {cause}")]
-    Score { element: usize, cause: BoxError },
+    #[error("scoring element {element} failed")]
+    Score {
+        element: usize,
+        #[source]
+        cause: BoxError,
+    },
     #[error(transparent)]
     Setting(#[from] InvalidSetting),
     #[error("the project was opened for another spectrum")]
-    OtherProject,
+    ProjectMismatch,
     #[error("the work was cancelled")]
     Cancelled,
     #[error("no version has both a failing test and a known fault")]
     NoUsableVersion,
     #[error("there are {found} scores for {expected} elements")]
     ScoreCount { expected: usize, found: usize },
-    #[error("{method} failed on {version}: {cause}")]
-    Run { method: String, version: String, cause: Box<Self> },
+    #[error("{method} failed on {version}")]
+    Run {
+        method: String,
+        version: String,
+        #[source]
+        cause: Box<Self>,
+    },
 }

@@ -4,22 +4,23 @@ use std::convert::Infallible;
 
 use faultwise_core::Scorer;
 
-/// How the tests of a spectrum divide over one element.
+/// How many failing and passing tests did and did not run one element.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Counts {
-    /// Failing tests that ran it, written `ef`.
+    /// The failing tests that ran it, which the formulas call `ef`.
     pub failed: u32,
-    /// Passing tests that ran it, `ep`.
+    /// The passing tests that ran it (`ep`).
     pub passed: u32,
-    /// Failing tests that did not, `nf`.
+    /// The failing tests that did not run it (`nf`).
     pub missed_failed: u32,
-    /// Passing tests that did not, `np`.
+    /// The passing tests that did not run it (`np`).
     pub missed_passed: u32,
 }
 
-/// A formula of suspiciousness, over [`Counts`] and the totals `F = ef + nf` and `P = ep + np`.
+/// A suspiciousness formula, over [`Counts`] and the totals `F = ef + nf` and `P = ep + np`.
 ///
-/// Each is one division of whole numbers, so scores that are equal on paper are equal here. 0/0 is 0.
+/// Each is computed with a single division of whole numbers, so mathematically equal scores tie
+/// exactly. 0/0 counts as 0.
 ///
 /// ```
 /// use faultwise_faultloc::{Counts, Formula, Scorer};
@@ -36,7 +37,7 @@ pub enum Formula {
     Tarantula,
     /// `ef / (F + ep)`
     Jaccard,
-    /// `ef² / (ep + nf)`, which is infinite if the element ran in just the failing tests.
+    /// `ef² / (ep + nf)`, which is infinite if the element ran in exactly the failing tests.
     DStar,
     /// `ef - ep / (P + 1)`: the best with a single fault, and poor with several.
     Op2,
@@ -51,8 +52,11 @@ impl Scorer<Counts> for Formula {
         let [ef, ep, nf, np] =
             [counts.failed, counts.passed, counts.missed_failed, counts.missed_passed]
                 .map(f64::from);
-        let (failing, passing) = (ef + nf, ep + np);
-        let ratio = |above: f64, below: f64| if above == 0.0 { 0.0 } else { above / below };
+        let failing = ef + nf;
+        let passing = ep + np;
+        let ratio = |numerator: f64, denominator: f64| {
+            if numerator == 0.0 { 0.0 } else { numerator / denominator }
+        };
         Ok(match self {
             Self::Ochiai => ratio(ef * ef, failing * (ef + ep)).sqrt(),
             Self::Tarantula => ratio(ef * passing.max(1.0), ef * passing.max(1.0) + ep * failing),

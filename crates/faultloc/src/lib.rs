@@ -2,9 +2,10 @@
 
 mod coarse;
 mod cost;
+mod element_name;
 mod error;
 mod formula;
-mod located;
+mod localization;
 mod method;
 #[cfg(feature = "neural")]
 mod neural;
@@ -18,7 +19,7 @@ mod spectrum;
 pub mod strategies;
 mod study;
 
-pub use coarse::{Coarse, Grain};
+pub use coarse::{Coarse, Granularity};
 pub use cost::Cost;
 pub use error::LocateError;
 pub use faultwise_core::prelude::*;
@@ -27,11 +28,11 @@ pub use faultwise_io::ReadError;
 #[cfg(feature = "coverage")]
 pub use faultwise_io::{Input, coverage, junit};
 pub use formula::{Counts, Formula};
-pub use located::{Located, NetworkSettings, Tuning};
+pub use localization::{Localization, NetworkSettings, Tuning};
 pub use method::Method;
 #[cfg(feature = "neural")]
 pub use neural::{Bpn, Gl2Dnn, Rbfn};
-pub use project::{Place, Project, SourceFile, failure_message};
+pub use project::{Project, SourceFile, SourceLocation, failure_message};
 pub use ranker::{Cause, Ranker};
 #[cfg(feature = "training")]
 pub use ranker::{KnownFault, RankerTraining};

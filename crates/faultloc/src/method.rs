@@ -1,4 +1,4 @@
-//! Every way of ranking, under its name.
+//! Choosing a fault localization method by name.
 
 use std::fmt;
 use std::str::FromStr;
@@ -7,7 +7,7 @@ use faultwise_core::{Monitor, Seed, UnknownMethod, method_named};
 
 #[cfg(feature = "neural")]
 use crate::{Bpn, Gl2Dnn, Learner, Rbfn};
-use crate::{Formula, LocateError, Located, Ranker, Spectrum};
+use crate::{Formula, Localization, LocateError, Ranker, Spectrum};
 
 /// A method with its default settings, for choosing one by name. The default is the learned ranker.
 ///
@@ -57,10 +57,11 @@ impl Method {
 
     /// The name for command lines and files. Displaying a method spells it as papers do.
     pub fn name(self) -> &'static str {
-        self.spellings().0
+        let (name, _) = self.name_and_title();
+        name
     }
 
-    fn spellings(self) -> (&'static str, &'static str) {
+    fn name_and_title(self) -> (&'static str, &'static str) {
         match self {
             Self::Learned => ("learned", "The learned ranker"),
             Self::Formula(Formula::Ochiai) => ("ochiai", "Ochiai"),
@@ -88,10 +89,10 @@ impl Method {
         spectrum: &Spectrum,
         seed: impl Into<Seed>,
         monitor: &dyn Monitor,
-    ) -> Result<Located, LocateError> {
+    ) -> Result<Localization, LocateError> {
         match self {
-            Self::Learned => Ranker::pretrained().rank(spectrum, None).map(Located::from),
-            Self::Formula(formula) => spectrum.rank(&formula).map(Located::from),
+            Self::Learned => Ranker::pretrained().rank(spectrum, None).map(Localization::from),
+            Self::Formula(formula) => spectrum.rank(&formula).map(Localization::from),
             #[cfg(feature = "neural")]
             Self::Bpn => Bpn::new().seed(seed).fit_with(spectrum, monitor),
             #[cfg(feature = "neural")]
@@ -104,7 +105,8 @@ impl Method {
 
 impl fmt::Display for Method {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.spellings().1)
+        let (_, title) = self.name_and_title();
+        f.pad(title)
     }
 }
 

@@ -1,5 +1,10 @@
-//! Networks that learn from a test's coverage whether it fails. Each then scores an element by its
-//! output for a virtual test, which covers that element alone.
+//! Fault localization with neural networks.
+//!
+//! Each method trains a network to predict from a test's coverage whether it fails. It then scores an
+//! element by the network's output for a *virtual test*, which covers that element alone.
+//!
+//! [`merged`] turns a spectrum into training data. [`Bpn`] and [`Gl2Dnn`] train a perceptron on it
+//! through [`backprop`], and [`Rbfn`] trains a radial basis function network.
 
 mod backprop;
 mod bpn;
@@ -27,9 +32,9 @@ impl From<faultwise_nn::NnError> for LocateError {
     }
 }
 
-/// Runs `work`, and makes an error of being stopped by `monitor`: the ranking of a half-trained
-/// network would mislead.
-fn whole<T>(
+/// Runs `work`, and returns an error if `monitor` cancels it, since the ranking of a half-trained
+/// network would be misleading.
+fn fail_if_cancelled<T>(
     monitor: &dyn Monitor,
     work: impl FnOnce(&dyn Monitor) -> Result<T, LocateError>,
 ) -> Result<T, LocateError> {

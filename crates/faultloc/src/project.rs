@@ -1,152 +1,193 @@
-//! What the source files and the failures' messages add to a spectrum.
+//! The evidence that a project's source files add to a spectrum.
+//!
+//! A [`Project`] links each element `PATH:LINE` to a line of a [`SourceFile`]. From that it knows what
+//! each line's code looks like, which function it is in, where the failing tests raised their errors,
+//! and which lines have changed. [`signals`] turns this into inputs for the ranker.
 
-mod code;
-mod frames;
 mod language;
+mod line_features;
 #[cfg(feature = "coverage")]
 mod recording;
 mod signals;
 mod source;
+mod stack_trace;
 
 use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 use std::path::{Component, Path};
 
-use indexmap::IndexMap;
+use indexmap::IndexSet;
 use rayon::prelude::*;
 
-pub use self::frames::failure_message;
+pub(crate) use self::signals::SignalSink;
 pub use self::source::SourceFile;
-use crate::ranker::split_name;
+use self::stack_trace::FrameResolver;
+pub use self::stack_trace::failure_message;
+use crate::element_name::split_line;
 use crate::{Outcome, Spectrum};
 
 /// The source files behind a spectrum whose elements are named `PATH:LINE`.
 #[derive(Clone, Debug)]
 pub struct Project {
     files: Vec<SourceFile>,
-    /// Each element's file and line, if that file was found.
-    places: Vec<Option<(usize, u32)>>,
-    /// For each failing test, the elements that were running as it failed, innermost first.
-    frames: HashMap<usize, Vec<usize>>,
-    /// Whether each element has changed, and how many times likelier the fault is then among those.
-    changes: Option<(Vec<bool>, f64)>,
+    /// The position of each element, if its file was found.
+    positions: Vec<Option<FileLine>>,
+    /// For each failing test, the elements in its stack trace, innermost first.
+    stack_traces: HashMap<usize, Vec<usize>>,
+    changes: Option<Changes>,
 }
 
-/// Where an element is.
+/// A line of a file, with the file given by its index.
+#[derive(Clone, Copy, Debug)]
+struct FileLine {
+    file: usize,
+    line: u32,
+}
+
+#[derive(Clone, Debug)]
+struct Changes {
+    /// Whether each element has changed.
+    is_changed: Vec<bool>,
+    /// How many times more likely the fault is among the changed suspects than among all suspects.
+    odds: f64,
+}
+
+/// Where an element is in the source.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub struct Place<'a> {
+pub struct SourceLocation<'a> {
     /// Its file.
     pub file: &'a SourceFile,
-    /// Its line, from 1.
+    /// Its line, counted from 1.
     pub line: u32,
 }
 
 impl Project {
-    /// Reads the files that the elements name, below `root`. There is no project if most elements
-    /// name no file there.
+    /// Reads the files below `root` that the elements name. Returns `None` unless more than half of the
+    /// elements name a file there.
     pub fn open(spectrum: &Spectrum, root: impl AsRef<Path>) -> Option<Self> {
-        let mut paths = IndexMap::<&str, Option<usize>, foldhash::fast::RandomState>::default();
-        let named =
-            |name| split_name(name).map(|(path, line)| (paths.insert_full(path, None).0, line));
-        let named: Vec<_> = spectrum.elements().map(named).collect();
-        // A spectrum is somebody's data, and must not make us show files from elsewhere.
-        let stays_inside = |path: &str| {
-            Path::new(path)
-                .components()
-                .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
-        };
         let root = root.as_ref();
-        let read = |path: &&str| stays_inside(path).then(|| SourceFile::read(root, path)).flatten();
-        let (read, mut files) = (
-            paths.keys().copied().collect::<Vec<_>>().par_iter().map(read).collect::<Vec<_>>(),
-            Vec::new(),
-        );
-        for (number, file) in paths.values_mut().zip(read) {
-            *number = file.is_some().then_some(files.len());
-            files.extend(file);
-        }
-        let places: Vec<_> = named
-            .into_iter()
-            .map(|named| named.and_then(|(path, line)| Some((paths[path]?, line))))
-            .collect();
-        if 2 * places.iter().flatten().count() <= places.len() {
+        let (files, positions) = read_named_files(spectrum, root);
+        if 2 * positions.iter().flatten().count() <= positions.len() {
             return None;
         }
+
         let root = root.canonicalize().ok()?;
-        let known = frames::Files::new(&root, files.iter().map(SourceFile::path).enumerate());
-        let element =
-            |(file, line): (usize, u32)| spectrum.find(&format!("{}:{line}", files[file].path()));
-        let failing = spectrum
-            .tests()
-            .iter()
-            .enumerate()
-            .filter(|(_, test)| test.outcome() == Outcome::Failed);
-        let frames = failing
-            .map(|(at, test)| {
-                (at, known.frames(test.details()).into_iter().filter_map(element).collect())
-            })
-            .collect();
-        Some(Self { files, places, frames, changes: None })
+        let resolver = FrameResolver::new(&root, files.iter().map(SourceFile::path).enumerate());
+        let mut stack_traces = HashMap::new();
+        for (index, test) in spectrum.tests().iter().enumerate() {
+            if test.outcome() == Outcome::Failed {
+                let elements = resolver.frames(test.details()).into_iter().filter_map(
+                    |FileLine { file, line }| {
+                        spectrum.find(&format!("{}:{line}", files[file].path()))
+                    },
+                );
+                stack_traces.insert(index, elements.collect());
+            }
+        }
+        Some(Self { files, positions, stack_traces, changes: None })
     }
 
-    /// Marks the lines that have changed, by their file's path. Before the tests are looked at, the
-    /// fault is then taken to be `odds` times likelier among the changed suspects than anywhere.
+    /// Marks the lines that have changed, given as ranges of lines with the path of their file.
+    ///
+    /// This sets a prior for the ranker: before it looks at the tests, it takes the fault to be `odds`
+    /// times more likely among the changed suspects than among all suspects.
     #[must_use]
     pub fn with_changes(self, changes: &[(String, RangeInclusive<u32>)], odds: f64) -> Self {
-        let mut by_file = HashMap::<&str, Vec<_>>::new();
-        changes.iter().for_each(|(path, lines)| by_file.entry(path).or_default().push(lines));
-        let is_changed = |element| {
-            let Some(Place { file, line }) = self.place(element) else { return false };
-            by_file
-                .get(file.path())
-                .is_some_and(|ranges| ranges.iter().any(|range| range.contains(&line)))
+        let mut ranges_by_path = HashMap::<&str, Vec<_>>::new();
+        for (path, lines) in changes {
+            ranges_by_path.entry(path).or_default().push(lines);
+        }
+        let has_changed = |element| {
+            let Some(SourceLocation { file, line }) = self.location(element) else { return false };
+            let Some(ranges) = ranges_by_path.get(file.path()) else { return false };
+            ranges.iter().any(|range| range.contains(&line))
         };
-        let changed = (0..self.places.len()).map(is_changed).collect();
-        Self { changes: Some((changed, odds.max(0.0))), ..self }
+        let is_changed = (0..self.positions.len()).map(has_changed).collect();
+        Self { changes: Some(Changes { is_changed, odds: odds.max(0.0) }), ..self }
     }
 
     /// Whether any of these changes is to a file of the project.
     pub fn is_touched_by(&self, changes: &[(String, RangeInclusive<u32>)]) -> bool {
         let paths: HashSet<&str> = self.files.iter().map(SourceFile::path).collect();
-        changes.iter().any(|(path, _)| paths.contains(&path[..]))
+        changes.iter().any(|(path, _)| paths.contains(path.as_str()))
     }
 
     /// Where `element` is, if its file was found.
-    pub fn place(&self, element: usize) -> Option<Place<'_>> {
-        self.places
-            .get(element)
-            .copied()?
-            .map(|(file, line)| Place { file: &self.files[file], line })
+    pub fn location(&self, element: usize) -> Option<SourceLocation<'_>> {
+        let FileLine { file, line } = (*self.positions.get(element)?)?;
+        Some(SourceLocation { file: &self.files[file], line })
     }
 
     /// Whether `element` is among the [changes](Self::with_changes).
     pub fn has_changed(&self, element: usize) -> bool {
-        self.changes.as_ref().is_some_and(|(changed, _)| changed.get(element) == Some(&true))
+        self.changes.as_ref().is_some_and(|changes| changes.is_changed.get(element) == Some(&true))
     }
 
-    /// The element at which a failing test panicked or raised, or the one that called out to where it did.
+    /// The innermost element in a failing test's stack trace. That is the line which panicked or
+    /// raised, or the one that called the outside code which did.
     pub fn failure_site(&self, test: usize) -> Option<usize> {
-        self.frames.get(&test)?.first().copied()
+        self.stack_traces.get(&test)?.first().copied()
     }
 
-    pub(crate) fn fits(&self, spectrum: &Spectrum) -> bool {
-        self.places.len() == spectrum.elements().len()
+    /// Whether this project can have been opened for `spectrum`.
+    pub(crate) fn matches(&self, spectrum: &Spectrum) -> bool {
+        self.positions.len() == spectrum.elements().len()
     }
 
-    /// The number, within its file, of the function around `element`.
-    pub(crate) fn function_number(&self, element: usize) -> Option<u32> {
-        self.place(element).and_then(|Place { file, line }| file.line(line)?.function)
+    /// The index, within its file, of the function that contains `element`.
+    pub(crate) fn function_index(&self, element: usize) -> Option<u32> {
+        let SourceLocation { file, line } = self.location(element)?;
+        file.line(line)?.function
     }
 
-    /// What each of the `suspects` gains in log-odds by having changed.
-    pub(crate) fn change_bonus(&self, suspects: &[usize]) -> Vec<f64> {
+    /// The prior log-odds of each of the `suspects`, which are 0 unless it has changed.
+    pub(crate) fn prior_logits(&self, suspects: &[usize]) -> Vec<f64> {
         let changed = suspects.iter().filter(|&&element| self.has_changed(element)).count();
-        let odds = self.changes.as_ref().map_or(0.0, |changes| changes.1);
-        let bonus = (odds * suspects.len() as f64 / changed.max(1) as f64).min(f64::MAX).ln_1p();
+        let odds = self.changes.as_ref().map_or(0.0, |changes| changes.odds);
+        let logit = (odds * suspects.len() as f64 / changed.max(1) as f64).min(f64::MAX).ln_1p();
         suspects
             .iter()
-            .map(|&element| if self.has_changed(element) { bonus } else { 0.0 })
+            .map(|&element| if self.has_changed(element) { logit } else { 0.0 })
             .collect()
     }
+}
+
+/// Reads the files that the elements name, and returns them with the position of each element.
+fn read_named_files(spectrum: &Spectrum, root: &Path) -> (Vec<SourceFile>, Vec<Option<FileLine>>) {
+    let mut paths = IndexSet::<&str, foldhash::fast::RandomState>::default();
+    let path_and_line: Vec<Option<(usize, u32)>> = spectrum
+        .elements()
+        .map(|name| {
+            let (path, line) = split_line(name)?;
+            let (path_index, _) = paths.insert_full(path);
+            Some((path_index, line))
+        })
+        .collect();
+    let contents: Vec<Option<SourceFile>> = Vec::from_iter(paths)
+        .into_par_iter()
+        .map(|path| if stays_below_root(path) { SourceFile::read(root, path) } else { None })
+        .collect();
+
+    let mut files = Vec::new();
+    let mut file_of_path = Vec::new();
+    for content in contents {
+        file_of_path.push(content.is_some().then_some(files.len()));
+        files.extend(content);
+    }
+    let positions = path_and_line
+        .into_iter()
+        .map(|named| {
+            let (path_index, line) = named?;
+            Some(FileLine { file: file_of_path[path_index]?, line })
+        })
+        .collect();
+    (files, positions)
+}
+
+/// A spectrum is untrusted data, and must not make us display files from outside the project.
+fn stays_below_root(path: &str) -> bool {
+    Path::new(path)
+        .components()
+        .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
 }

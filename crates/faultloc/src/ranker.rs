@@ -1,8 +1,13 @@
-//! The default ranking: a linear model of each line's signals, trained on known faults.
+//! The default method: a linear model over each line's signals, trained on known faults.
+//!
+//! [`Evidence`] holds what is computed once for a spectrum. From it and a set of failing tests,
+//! [`Signals`] computes the features of each suspect, which is a line that one of those tests ran. The
+//! [`Ranker`] sums the weighted signals, and a softmax turns the sums into probabilities. [`causes`]
+//! splits the failing tests into groups that can be ranked separately.
 
 mod causes;
 mod evidence;
-mod outline;
+mod neighbours;
 mod signals;
 #[cfg(feature = "training")]
 mod training;
@@ -14,21 +19,20 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 pub use self::causes::Cause;
-use self::evidence::{Evidence, View};
-pub(crate) use self::outline::split_name;
-pub(crate) use self::signals::Sink;
+use self::evidence::{Evidence, SourceKnowledge};
+use self::signals::Signals;
 #[cfg(feature = "training")]
 pub use self::training::{KnownFault, RankerTraining};
 use crate::{LocateError, Outcome, Project, Ranking, Spectrum};
 
-/// The weight of each signal, by name. One that is absent counts for nothing.
+/// The weight of each signal, by name. A signal that is absent has the weight 0.
 type Weights = IndexMap<String, f64>;
 
-/// Ranks lines by the chance that each is at fault, which it gives as their scores.
+/// Scores each line with the probability that it is the faulty one.
 ///
-/// Beside what the formulas see, it weighs where a line stands among its neighbours: whether it
-/// decides a branch, and how that branch goes in the failing tests. With a [`Project`] it also weighs
-/// the line's code, where the tests failed, what they are called, and what has changed.
+/// Besides the counts that the formulas use, it compares a line with its neighbours, to see whether it
+/// is a branch and which way the failing tests took. With a [`Project`] it also uses the line's code,
+/// the failing tests' stack traces and names, and which lines have changed.
 ///
 /// ```
 /// use faultwise_faultloc::{Outcome, Ranker, Spectrum};
@@ -39,15 +43,17 @@ type Weights = IndexMap<String, f64>;
 /// }
 /// spectrum.add_test(None, Outcome::Passed, [0, 2])?;
 /// spectrum.add_test(None, Outcome::Failed, [0, 1])?;
-/// let chances = Ranker::pretrained().rank(&spectrum, None)?;
-/// assert!((chances.scores()[0] + chances.scores()[1] - 1.0).abs() < 1e-12);
-/// assert_eq!(chances.scores()[2], 0.0);
+/// let probabilities = Ranker::pretrained().rank(&spectrum, None)?;
+/// assert!((probabilities.scores()[0] + probabilities.scores()[1] - 1.0).abs() < 1e-12);
+/// assert_eq!(probabilities.scores()[2], 0.0);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ranker {
-    functions_named: Weights,
-    files_named: Weights,
+    #[serde(rename = "functions_named")]
+    with_function_names: Weights,
+    #[serde(rename = "files_named")]
+    with_file_names: Weights,
     with_project: Weights,
 }
 
@@ -67,8 +73,8 @@ impl Ranker {
         &PRETRAINED
     }
 
-    /// Ranks the elements of `spectrum`, whose names are best of the form `FILE:LINE` or
-    /// `FUNCTION:LINE`. One that no failing test ran scores 0.
+    /// Ranks the elements of `spectrum`, whose names should have the form `FILE:LINE` or
+    /// `FILE#FUNCTION:LINE`. An element that no failing test ran scores 0.
     ///
     /// # Errors
     /// No test failed, there are no elements, or the project was opened for another spectrum.
@@ -77,7 +83,7 @@ impl Ranker {
         spectrum: &Spectrum,
         project: Option<&Project>,
     ) -> Result<Ranking, LocateError> {
-        let evidence = Evidence::gather(spectrum, project)?;
+        let evidence = Evidence::new(spectrum, project)?;
         self.rank_for(&evidence, &failing_tests(spectrum))
     }
 
@@ -92,43 +98,48 @@ impl Ranker {
         project: Option<&Project>,
     ) -> Result<Vec<Cause>, LocateError> {
         spectrum.check_rankable()?;
-        let groups = causes::groups(spectrum, failing_tests(spectrum));
+        let groups = causes::group_by_cause(spectrum, failing_tests(spectrum));
         if groups.len() < 2 {
             return Ok(Vec::new());
         }
-        let evidence = Evidence::gather(spectrum, project)?;
-        groups
-            .into_iter()
-            .map(|tests| Ok(Cause { ranking: self.rank_for(&evidence, &tests)?, tests }))
-            .collect()
+        let evidence = Evidence::new(spectrum, project)?;
+        let mut causes = Vec::new();
+        for tests in groups {
+            causes.push(Cause { ranking: self.rank_for(&evidence, &tests)?, tests });
+        }
+        Ok(causes)
     }
 
+    /// Ranks the elements as if only the tests in `failing` had failed.
     fn rank_for(&self, evidence: &Evidence<'_>, failing: &[usize]) -> Result<Ranking, LocateError> {
-        let weights = match evidence.view {
-            View::FunctionsNamed => &self.functions_named,
-            View::FilesNamed => &self.files_named,
-            View::WithProject => &self.with_project,
+        let weights = match evidence.knowledge {
+            SourceKnowledge::FunctionNames => &self.with_function_names,
+            SourceKnowledge::FileNames => &self.with_file_names,
+            SourceKnowledge::Project => &self.with_project,
         };
-        let signals = signals::Signals::of(evidence, failing);
-        let mut logits = evidence
-            .project
-            .map_or(vec![0.0; signals.suspects.len()], |it| it.change_bonus(&signals.suspects));
-        signals.each(&mut |name, values| {
+        let signals = Signals::new(evidence, failing);
+        let mut logits = match evidence.project {
+            Some(project) => project.prior_logits(&signals.suspects),
+            None => vec![0.0; signals.suspects.len()],
+        };
+        signals.emit_all(&mut |name, values| {
             let weight = weights.get(name).copied().unwrap_or(0.0);
-            logits.iter_mut().zip(values).for_each(|(logit, value)| *logit += weight * value);
+            for (logit, value) in logits.iter_mut().zip(values) {
+                *logit += weight * value;
+            }
         });
-        let top = logits.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-        let total: f64 = logits.iter().map(|logit| (logit - top).exp()).sum();
-        let mut chances = vec![0.0; evidence.spectrum.elements().len()];
-        signals
-            .suspects
-            .iter()
-            .zip(logits)
-            .for_each(|(&element, logit)| chances[element] = (logit - top).exp() / total);
-        Ranking::new(chances)
+
+        let max_logit = logits.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        let total: f64 = logits.iter().map(|logit| (logit - max_logit).exp()).sum();
+        let mut probabilities = vec![0.0; evidence.spectrum.elements().len()];
+        for (&element, logit) in signals.suspects.iter().zip(logits) {
+            probabilities[element] = (logit - max_logit).exp() / total;
+        }
+        Ranking::new(probabilities)
     }
 }
 
+/// Returns the indices of the failing tests.
 fn failing_tests(spectrum: &Spectrum) -> Vec<usize> {
     let tests = spectrum.tests().iter().enumerate();
     tests.filter(|(_, test)| test.outcome() == Outcome::Failed).map(|(test, _)| test).collect()

@@ -1,4 +1,4 @@
-//! Elements in order of suspicion, with ties kept as ties.
+//! A ranking of elements by suspiciousness, which keeps track of ties.
 
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -12,6 +12,7 @@ use crate::LocateError;
 #[serde(try_from = "Vec<f64>")]
 pub struct Ranking {
     scores: Vec<f64>,
+    /// The elements, sorted by descending score.
     order: Vec<usize>,
 }
 
@@ -43,13 +44,13 @@ impl Tie<'_> {
         (self.first() + self.last()) as f64 / 2.0
     }
 
-    /// The score for formats without infinity, where the largest finite number stands for it.
+    /// The score, with infinity replaced by the largest finite number, for formats such as JSON.
     pub fn finite_score(&self) -> f64 {
-        finite(self.score)
+        clamp_to_finite(self.score)
     }
 }
 
-fn finite(score: f64) -> f64 {
+fn clamp_to_finite(score: f64) -> f64 {
     score.clamp(f64::MIN, f64::MAX)
 }
 
@@ -62,8 +63,10 @@ impl Ranking {
         if let Some(element) = scores.iter().position(|score| score.is_nan()) {
             return Err(LocateError::NotANumber { element });
         }
-        // Turns -0 into 0, which `total_cmp` would tell apart.
-        scores.iter_mut().for_each(|score| *score += 0.0);
+        // Adding zero turns -0 into 0, so that `total_cmp` does not tell them apart.
+        for score in &mut scores {
+            *score += 0.0;
+        }
         let mut order: Vec<usize> = (0..scores.len()).collect();
         order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
         Ok(Self { scores, order })
@@ -77,9 +80,11 @@ impl Ranking {
     /// The elements in groups of equal score, best first.
     pub fn ties(&self) -> impl Iterator<Item = Tie<'_>> {
         let groups = self.order.chunk_by(|&a, &b| self.scores[a] == self.scores[b]);
-        groups.scan(0, |seen, elements| {
-            let above = std::mem::replace(seen, *seen + elements.len());
-            Some(Tie { elements, score: self.scores[elements[0]], above })
+        let mut above = 0;
+        groups.map(move |elements| {
+            let tie = Tie { elements, score: self.scores[elements[0]], above };
+            above += elements.len();
+            tie
         })
     }
 
@@ -99,7 +104,7 @@ impl TryFrom<Vec<f64>> for Ranking {
 
 impl Serialize for Ranking {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.scores.iter().copied().map(finite))
+        serializer.collect_seq(self.scores.iter().copied().map(clamp_to_finite))
     }
 }
 

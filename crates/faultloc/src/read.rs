@@ -1,10 +1,14 @@
 //! Reading spectra from folders and archives.
+//!
+//! [`layout`] finds the files of a spectrum, and streams each one into a [`SpectrumFiles`]. That parses
+//! it with [`matrix`], [`names`] or [`test_list`], and finally checks the files against each other.
 
 mod error;
+mod files;
 mod layout;
-mod lists;
 mod matrix;
-mod parts;
+mod names;
+mod test_list;
 
 use std::path::Path;
 
@@ -13,7 +17,7 @@ use faultwise_io::{Input, ReadError};
 use rayon::prelude::*;
 
 pub use self::error::FormatError;
-use self::parts::Parts;
+use self::files::SpectrumFiles;
 use crate::Spectrum;
 
 impl Spectrum {
@@ -38,46 +42,47 @@ impl Spectrum {
     /// # Errors
     /// As for [`open`](Self::open), or the monitor cancelled.
     pub fn open_with(path: impl AsRef<Path>, monitor: &dyn Monitor) -> Result<Self, ReadError> {
-        let source = layout::source(path.as_ref());
+        let source = layout::resolve_source(path.as_ref());
         if source.is_dir() {
             return layout::read_folder(&source, false, monitor)?.into_spectrum();
         }
         let archive = Input::open(source)?;
         let name = archive.name().to_owned();
         let mut folders = layout::read_archive(archive, false, monitor)?;
-        match (folders.pop(), folders.first()) {
-            (Some(only), None) => only.into_spectrum(),
-            (None, _) => Err(ReadError::new(name, FormatError::Missing { file: "matrix" })),
-            (Some(_), Some(first)) => {
-                let (count, first) = (folders.len() + 1, first.folder.display().to_string());
+        match folders.len() {
+            0 => Err(ReadError::new(name, FormatError::Missing { file: "matrix" })),
+            1 => folders.remove(0).into_spectrum(),
+            count => {
+                let first = folders[0].folder.display().to_string();
                 Err(ReadError::new(name, FormatError::SeveralSpectra { count, first }))
             }
         }
     }
 
-    /// Reads several spectra side by side, and [`merge`](Self::merge)s them in the order given. One
+    /// Reads several spectra in parallel, and [`merge`](Self::merge)s them in the order given. One
     /// that is named twice, by whatever path, is read once.
     ///
     /// # Errors
-    /// As for [`open_with`](Self::open_with), naming the first spectrum that is at fault.
+    /// As for [`open_with`](Self::open_with), naming the first spectrum that has an error.
     pub fn open_all(paths: &[impl AsRef<Path>], monitor: &dyn Monitor) -> Result<Self, ReadError> {
-        let paths = layout::distinct(paths);
+        let paths = layout::without_duplicates(paths);
         if let [only] = paths[..] {
             return Self::open_with(only, monitor);
         }
-        let mut whole = Self::new();
-        // A few at a time, since each holds its own copy of the names until it is merged.
+        let mut merged = Self::new();
+        // Only a few are read at a time, since each holds its own copy of the names until it is merged.
         for paths in paths.chunks(rayon::current_num_threads()) {
-            let shards: Vec<_> = paths.par_iter().map(|at| Self::open_with(at, monitor)).collect();
+            let shards: Vec<_> =
+                paths.par_iter().map(|path| Self::open_with(path, monitor)).collect();
             for (path, shard) in paths.iter().zip(shards) {
-                whole.merge(shard?).map_err(|cause| ReadError::new(path.display(), cause))?;
+                merged.merge(shard?).map_err(|cause| ReadError::new(path.display(), cause))?;
             }
         }
-        Ok(whole)
+        Ok(merged)
     }
 }
 
-/// A version of a program whose faults are known, for judging methods.
+/// A version of a program whose faults are known, for evaluating methods.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Version {
     /// The name of the program.
@@ -98,24 +103,28 @@ impl Version {
     /// The versions are sorted by program and name, with `v2` before `v10`.
     ///
     /// # Errors
-    /// As for [`Spectrum::open`], or there is no version, one comes twice, or a fault is no element.
+    /// As for [`Spectrum::open`], or there is no version, one comes twice, or a fault is not an element.
     pub fn open_all(path: impl AsRef<Path>) -> Result<Vec<Self>, ReadError> {
         let path = path.as_ref();
         let read = |source: &Path| -> Result<Vec<Self>, ReadError> {
-            let folders = match source.is_dir() {
-                true => vec![layout::read_folder(source, true, &Silent)?],
-                false => layout::read_archive(Input::open(source)?, true, &Silent)?,
+            let folders = if source.is_dir() {
+                vec![layout::read_folder(source, true, &Silent)?]
+            } else {
+                layout::read_archive(Input::open(source)?, true, &Silent)?
             };
-            folders.into_iter().map(Parts::into_version).collect()
+            folders.into_iter().map(SpectrumFiles::into_version).collect()
         };
-        let batches: Vec<_> = layout::sources_below(path)?.par_iter().map(|at| read(at)).collect();
+        let batches: Vec<_> =
+            layout::sources_below(path)?.par_iter().map(|source| read(source)).collect();
         let mut versions = Vec::new();
         for batch in batches {
             versions.extend(batch?);
         }
-        versions.sort_by(|a, b| a.key().cmp(&b.key()));
-        if let Some([twice, _]) = versions.array_windows().find(|[a, b]| a.key() == b.key()) {
-            let version = format!("{}/{}", twice.program, twice.name);
+        versions.sort_by(|a, b| a.sort_key().cmp(&b.sort_key()));
+        if let Some([duplicate, _]) =
+            versions.array_windows().find(|[a, b]| a.sort_key() == b.sort_key())
+        {
+            let version = format!("{}/{}", duplicate.program, duplicate.name);
             return Err(ReadError::new(path.display(), FormatError::VersionTwice { version }));
         }
         if versions.is_empty() {
@@ -124,12 +133,13 @@ impl Version {
         Ok(versions)
     }
 
-    /// Whether a method can be judged on it: a test fails, and a fault is among the elements.
+    /// Whether a method can be evaluated on it: a test fails, and a fault is among the elements.
     pub fn is_usable(&self) -> bool {
         self.spectrum.failing() > 0 && !self.faults.is_empty()
     }
 
-    fn key(&self) -> (&str, usize, &str) {
+    /// Comparing the length of the names first sorts `v2` before `v10`.
+    fn sort_key(&self) -> (&str, usize, &str) {
         (&self.program, self.name.len(), &self.name)
     }
 }

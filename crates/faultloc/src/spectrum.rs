@@ -12,7 +12,7 @@ use indexmap::IndexSet;
 pub(crate) use self::coverage::Coverage;
 use crate::{Counts, LocateError, Ranking};
 
-/// These also keep the formulas' products exact.
+// These limits also keep the products in the formulas exact in `f64`.
 pub(crate) const MAX_ELEMENTS: usize = 20_000_000;
 pub(crate) const MAX_TESTS: usize = 2_000_000;
 
@@ -51,7 +51,7 @@ impl Test {
         self.name.as_deref()
     }
 
-    /// What it said as it failed, such as a stack trace.
+    /// Its failure output, such as a stack trace.
     pub fn details(&self) -> &str {
         &self.details
     }
@@ -61,9 +61,14 @@ impl Test {
         self.outcome
     }
 
-    /// The elements that it ran, in rising order.
+    /// The elements that it ran, in ascending order.
     pub fn covered(&self) -> impl Iterator<Item = usize> + '_ {
         self.coverage.elements()
+    }
+
+    /// Whether it ran `element`.
+    pub fn covers(&self, element: usize) -> bool {
+        self.covered().find(|&covered| covered >= element) == Some(element)
     }
 }
 
@@ -75,19 +80,23 @@ impl Test {
 #[derive(Clone, Debug, Default)]
 pub struct Spectrum {
     elements: IndexSet<Box<str>, foldhash::fast::RandomState>,
-    runs: Runs,
+    runs: TestRuns,
 }
 
 /// Tests, and for each element how many of them covered it.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Runs {
+pub(crate) struct TestRuns {
     pub tests: Vec<Test>,
+    /// The number of failing tests.
     failing: usize,
+    /// For each element, the number of failing tests that ran it.
     failed: Vec<u32>,
+    /// For each element, the number of passing tests that ran it.
     passed: Vec<u32>,
 }
 
-impl Runs {
+impl TestRuns {
+    /// Makes room for the counts of this many elements, padded to whole 64-bit words.
     pub(crate) fn widen(&mut self, elements: usize) {
         self.failed.resize(elements.next_multiple_of(64), 0);
         self.passed.resize(elements.next_multiple_of(64), 0);
@@ -95,7 +104,7 @@ impl Runs {
 
     #[inline(always)]
     pub(crate) fn push(&mut self, test: Test) -> Result<(), SpectrumError> {
-        within_limit("tests", self.tests.len() + 1, MAX_TESTS)?;
+        check_limit("tests", self.tests.len() + 1, MAX_TESTS)?;
         let failed = test.outcome == Outcome::Failed;
         test.coverage.add_to(if failed { &mut self.failed } else { &mut self.passed });
         self.failing += usize::from(failed);
@@ -104,7 +113,7 @@ impl Runs {
     }
 }
 
-pub(crate) fn within_limit(
+pub(crate) fn check_limit(
     what: &'static str,
     count: usize,
     limit: usize,
@@ -118,24 +127,27 @@ impl Spectrum {
         Self::default()
     }
 
-    /// The spectrum of tests whose columns have these names. Columns of one name become one element.
+    /// Builds a spectrum from tests whose columns have these names. Columns with the same name become
+    /// one element.
     pub(crate) fn from_columns<'a>(
         names: impl ExactSizeIterator<Item = &'a str>,
-        runs: Runs,
+        runs: TestRuns,
     ) -> Result<Self, SpectrumError> {
         let mut spectrum = Self::new();
         spectrum.append(names.map(Into::into), runs)?;
         Ok(spectrum)
     }
 
-    /// The number of the element called `name`, which is added if it is new.
+    /// Returns the index of the element called `name`, after adding it if it is new.
     ///
     /// # Errors
     /// There would be more than 20 million elements.
     pub fn add_element(&mut self, name: impl Into<Box<str>>) -> Result<usize, SpectrumError> {
         let (element, _) = self.elements.insert_full(name.into());
-        within_limit("elements", element + 1, MAX_ELEMENTS)
-            .inspect_err(|_| self.elements.truncate(MAX_ELEMENTS))?;
+        if let Err(error) = check_limit("elements", element + 1, MAX_ELEMENTS) {
+            self.elements.truncate(MAX_ELEMENTS);
+            return Err(error);
+        }
         self.runs.widen(self.elements.len());
         Ok(element)
     }
@@ -159,17 +171,23 @@ impl Spectrum {
             name: name.map(Into::into),
             details: Box::default(),
             outcome,
-            coverage: Coverage::of_elements(covered),
+            coverage: Coverage::from_elements(covered),
         })
     }
 
-    /// Notes what the last test said as it failed. A [`Project`](crate::Project) finds places in it.
-    pub(crate) fn explain_last(&mut self, details: &str) {
-        self.runs.tests.last_mut().into_iter().for_each(|test| test.details = details.into());
+    /// Sets the failure output of the last test, in which a [`Project`](crate::Project) finds the stack
+    /// trace.
+    pub(crate) fn set_last_test_details(&mut self, details: &str) {
+        if let Some(test) = self.runs.tests.last_mut() {
+            test.details = details.into();
+        }
     }
 
-    /// Adds the tests of `other`, matching elements by name, with Windows's `\` for `/`. A test did not
-    /// cover an element that its own spectrum lacks, and a test that is in both counts as two runs.
+    /// Adds the tests of `other`, matching elements by name. Names match even if they differ in the path
+    /// separator or the Unicode normal form.
+    ///
+    /// A test counts as not covering the elements that its own spectrum lacks. A test that is in both
+    /// spectra counts as two runs.
     ///
     /// # Errors
     /// There would be more than 20 million elements or 2 million tests. No test is added then.
@@ -177,12 +195,13 @@ impl Spectrum {
         self.append(other.elements.into_iter(), other.runs)
     }
 
+    /// Adds `runs`, whose columns have these `names`.
     fn append(
         &mut self,
         names: impl ExactSizeIterator<Item = Box<str>>,
-        mut runs: Runs,
+        mut runs: TestRuns,
     ) -> Result<(), SpectrumError> {
-        within_limit("tests", self.runs.tests.len() + runs.tests.len(), MAX_TESTS)?;
+        check_limit("tests", self.runs.tests.len() + runs.tests.len(), MAX_TESTS)?;
         self.elements.reserve(names.len().saturating_sub(self.elements.len()));
         let known = self.elements.len();
         // Existing names that are not normalized are found by their normal form.
@@ -194,26 +213,30 @@ impl Spectrum {
                 Cow::Borrowed(_) => None,
             })
             .collect();
-        let mut ours = Vec::with_capacity(names.len());
+        let mut element_of_column = Vec::with_capacity(names.len());
         for name in names {
             let same = if known > 0 { self.find_same(&name, known, &by_normal_form) } else { None };
-            ours.push(match same {
+            element_of_column.push(match same {
                 Some(element) => element,
                 None => self.add_element(name)?,
             });
         }
-        let same_numbers = ours.iter().copied().eq(0..ours.len());
-        if same_numbers && self.runs.tests.is_empty() {
+        let keeps_numbering = element_of_column.iter().copied().eq(0..element_of_column.len());
+        if keeps_numbering && self.runs.tests.is_empty() {
             runs.widen(self.elements.len());
             self.runs = runs;
             return Ok(());
         }
-        runs.tests.into_iter().try_for_each(|test| match same_numbers {
-            true => self.runs.push(test),
-            false => self
-                .add_test(test.name(), test.outcome, test.covered().map(|at| ours[at]))
-                .map(|()| self.explain_last(&test.details)),
-        })
+        for test in runs.tests {
+            if keeps_numbering {
+                self.runs.push(test)?;
+            } else {
+                let covered = test.covered().map(|column| element_of_column[column]);
+                self.add_test(test.name(), test.outcome, covered)?;
+                self.set_last_test_details(&test.details);
+            }
+        }
+        Ok(())
     }
 
     /// Finds `name`, or else one of the first `known` elements whose name differs from it only in the
@@ -250,7 +273,7 @@ impl Spectrum {
         &self.elements[element]
     }
 
-    /// The number of the element called `name`.
+    /// The index of the element called `name`.
     pub fn find(&self, name: &str) -> Option<usize> {
         self.elements.get_index_of(name)
     }
@@ -276,7 +299,8 @@ impl Spectrum {
     /// There is no such element.
     pub fn counts(&self, element: usize) -> Counts {
         assert!(element < self.elements.len(), "there is no element {element}");
-        let (failed, passed) = (self.runs.failed[element], self.runs.passed[element]);
+        let failed = self.runs.failed[element];
+        let passed = self.runs.passed[element];
         Counts {
             failed,
             passed,
@@ -286,11 +310,13 @@ impl Spectrum {
     }
 
     pub(crate) fn check_rankable(&self) -> Result<(), LocateError> {
-        match (self.failing(), self.elements.len()) {
-            (0, _) => Err(LocateError::NoFailingTest),
-            (_, 0) => Err(LocateError::NoElements),
-            _ => Ok(()),
+        if self.failing() == 0 {
+            return Err(LocateError::NoFailingTest);
         }
+        if self.elements.is_empty() {
+            return Err(LocateError::NoElements);
+        }
+        Ok(())
     }
 
     /// Ranks the elements by a [`Formula`](crate::Formula), or by a scorer of your own.

@@ -14,19 +14,20 @@ pub fn spectrum(
     tests: RangeInclusive<usize>,
     elements: RangeInclusive<usize>,
 ) -> impl Strategy<Value = Spectrum> {
-    let rows = move |elements: usize| {
+    let random_tests = move |elements: usize| {
         let density = prop::sample::select(&[0.005, 0.05, 0.5, 0.95][..]);
-        let row = density.prop_flat_map(move |share| vec(prop::bool::weighted(share), elements));
+        let row =
+            density.prop_flat_map(move |density| vec(prop::bool::weighted(density), elements));
         (Just(elements), vec((prop::bool::weighted(0.3), row), tests.clone()))
     };
-    elements.prop_flat_map(rows).prop_filter_map("over the limits", |(elements, rows)| {
+    elements.prop_flat_map(random_tests).prop_filter_map("over the limits", |(elements, rows)| {
         let mut spectrum = Spectrum::new();
         for element in 0..elements {
             spectrum.add_element(format!("line:{element}")).ok()?;
         }
         for (index, (failed, row)) in rows.into_iter().enumerate() {
             let outcome = if failed || index == 0 { Outcome::Failed } else { Outcome::Passed };
-            spectrum.add_test(None, outcome, (0..elements).filter(|&at| row[at])).ok()?;
+            spectrum.add_test(None, outcome, (0..elements).filter(|&element| row[element])).ok()?;
         }
         Some(spectrum)
     })

@@ -7,51 +7,53 @@ use faultwise_core::{InvalidSetting, Monitor, Progress, Seed, Silent};
 use indexmap::IndexSet;
 use rayon::prelude::*;
 
-use crate::{Cost, LocateError, Located, Method, Spectrum, Version};
+use crate::{Cost, Localization, LocateError, Method, Spectrum, Version};
 
-type Locate<'a> = dyn Fn(&Spectrum, Seed, &dyn Monitor) -> Result<Located, LocateError> + Sync + 'a;
+type LocateFn<'a> =
+    dyn Fn(&Spectrum, Seed, &dyn Monitor) -> Result<Localization, LocateError> + Sync + 'a;
 
-struct Entrant<'a> {
+struct NamedMethod<'a> {
     name: String,
-    random: bool,
-    locate: Box<Locate<'a>>,
+    is_randomized: bool,
+    locate: Box<LocateFn<'a>>,
 }
 
-/// Runs methods on many versions, in parallel, and judges their rankings. A method is given only the
+/// Runs methods on many versions, in parallel, and evaluates their rankings. A method is given only the
 /// spectrum, so it cannot see where the fault is.
 ///
 /// ```
 /// use faultwise_faultloc::{Formula, Method, Outcome, Spectrum, Study, Version};
 ///
 /// let mut spectrum = Spectrum::new();
-/// let (sound, faulty) = (spectrum.add_element("mid.c:3")?, spectrum.add_element("mid.c:7")?);
-/// spectrum.add_test(None, Outcome::Passed, [sound])?;
-/// spectrum.add_test(None, Outcome::Failed, [sound, faulty])?;
+/// let correct = spectrum.add_element("mid.c:3")?;
+/// let faulty = spectrum.add_element("mid.c:7")?;
+/// spectrum.add_test(None, Outcome::Passed, [correct])?;
+/// spectrum.add_test(None, Outcome::Failed, [correct, faulty])?;
 ///
 /// // `Version::open_all` reads versions from folders and archives.
-/// let (program, name) = ("mid".into(), "v1".into());
-/// let versions = [Version { program, name, spectrum, faults: vec![faulty] }];
+/// let versions = [Version { program: "mid".into(), name: "v1".into(), spectrum, faults: vec![faulty] }];
 /// let results = Study::new().method(Method::Formula(Formula::Op2)).run(&versions)?;
-/// assert_eq!((results.of("Op2").top(1), results.of("Op2").exam()), (1.0, 50.0));
+/// let op2 = results.summary("Op2");
+/// assert_eq!((op2.top(1), op2.exam()), (1.0, 50.0));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Study<'a> {
-    entrants: Vec<Entrant<'a>>,
+    methods: Vec<NamedMethod<'a>>,
     seeds: usize,
 }
 
 impl<'a> Study<'a> {
-    /// A study of no methods yet, with one seed.
+    /// Creates a study with no methods and one seed.
     pub fn new() -> Self {
-        Self { entrants: Vec::new(), seeds: 1 }
+        Self { methods: Vec::new(), seeds: 1 }
     }
 
-    /// Adds a method with its default settings, under the name that it displays.
+    /// Adds a method with its default settings, under its display name.
     #[must_use]
     pub fn method(mut self, method: Method) -> Self {
-        self.entrants.push(Entrant {
+        self.methods.push(NamedMethod {
             name: method.to_string(),
-            random: !matches!(method, Method::Learned | Method::Formula(_)),
+            is_randomized: !matches!(method, Method::Learned | Method::Formula(_)),
             locate: Box::new(move |spectrum, seed, monitor| method.locate(spectrum, seed, monitor)),
         });
         self
@@ -62,19 +64,23 @@ impl<'a> Study<'a> {
     pub fn custom(
         mut self,
         name: impl Into<String>,
-        locate: impl Fn(&Spectrum, Seed, &dyn Monitor) -> Result<Located, LocateError> + Sync + 'a,
+        locate: impl Fn(&Spectrum, Seed, &dyn Monitor) -> Result<Localization, LocateError> + Sync + 'a,
     ) -> Self {
-        self.entrants.push(Entrant { name: name.into(), random: true, locate: Box::new(locate) });
+        self.methods.push(NamedMethod {
+            name: name.into(),
+            is_randomized: true,
+            locate: Box::new(locate),
+        });
         self
     }
 
-    /// Runs each method but the formulas with the seeds from 0 to below `seeds`.
+    /// Runs each randomized method with the seeds `0..seeds`.
     #[must_use]
     pub fn seeds(self, seeds: usize) -> Self {
         Self { seeds, ..self }
     }
 
-    /// Judges each method on those of `versions` that are [usable](Version::is_usable).
+    /// Evaluates each method on those of `versions` that are [usable](Version::is_usable).
     ///
     /// # Errors
     /// There is no seed or no usable version, or a method failed.
@@ -98,39 +104,44 @@ impl<'a> Study<'a> {
         }
         let mut jobs = Vec::new();
         for version in versions.iter().filter(|version| version.is_usable()) {
-            for entrant in &self.entrants {
-                let seeds = if entrant.random { self.seeds as u64 } else { 1 };
-                jobs.extend((0..seeds).map(|seed| (version, entrant, Seed(seed))));
+            for method in &self.methods {
+                let seeds = if method.is_randomized { self.seeds as u64 } else { 1 };
+                jobs.extend((0..seeds).map(|seed| (version, method, Seed(seed))));
             }
         }
-        let (done, total) = (AtomicU64::new(0), Some(jobs.len() as u64));
-        let report = || monitor.report(&Progress::new("runs", done.load(Ordering::Relaxed), total));
-        let run = |(version, entrant, seed): (&'v Version, &Entrant<'_>, Seed)| {
-            let located = (entrant.locate)(&version.spectrum, seed, &|_: &Progress<'_>| report());
-            done.fetch_add(1, Ordering::Relaxed);
+        let finished = AtomicU64::new(0);
+        let total = Some(jobs.len() as u64);
+        let report =
+            || monitor.report(&Progress::new("runs", finished.load(Ordering::Relaxed), total));
+        let run = |(version, method, seed): (&'v Version, &NamedMethod<'_>, Seed)| {
+            // The method's own progress is replaced by the study's, so that it can still be cancelled.
+            let result = (method.locate)(&version.spectrum, seed, &|_: &Progress<'_>| report());
+            finished.fetch_add(1, Ordering::Relaxed);
             if report().is_break() {
                 return Err(LocateError::Cancelled);
             }
-            let method = entrant.name.clone();
-            let judged = located.and_then(|located| Ok((judge(version, &located)?, located)));
-            let (cost, located) = judged.map_err(|cause| LocateError::Run {
-                method: method.clone(),
+            let in_this_run = |cause: LocateError| LocateError::Run {
+                method: method.name.clone(),
                 version: format!("{}/{}", version.program, version.name),
                 cause: cause.into(),
-            })?;
-            Ok(Run { version, method, seed: entrant.random.then_some(seed), located, cost })
+            };
+            let localization = result.map_err(in_this_run)?;
+            let cost = cost_of(version, &localization).map_err(in_this_run)?;
+            let seed = method.is_randomized.then_some(seed);
+            Ok(Run { version, method: method.name.clone(), seed, localization, cost })
         };
         let runs = jobs.into_par_iter().with_max_len(1).map(run).collect::<Result<_, _>>()?;
         Ok(Results { runs })
     }
 }
 
-fn judge(version: &Version, located: &Located) -> Result<Cost, LocateError> {
-    let (found, expected) = (located.ranking.scores().len(), version.spectrum.elements().len());
+fn cost_of(version: &Version, localization: &Localization) -> Result<Cost, LocateError> {
+    let expected = version.spectrum.elements().len();
+    let found = localization.ranking.scores().len();
     if found != expected {
         return Err(LocateError::ScoreCount { expected, found });
     }
-    located.ranking.cost(&version.faults).ok_or(LocateError::NoUsableVersion)
+    localization.ranking.cost(&version.faults).ok_or(LocateError::NoUsableVersion)
 }
 
 impl Default for Study<'_> {
@@ -141,7 +152,7 @@ impl Default for Study<'_> {
 
 impl fmt::Debug for Study<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let methods: Vec<_> = self.entrants.iter().map(|entrant| &entrant.name).collect();
+        let methods: Vec<_> = self.methods.iter().map(|method| &method.name).collect();
         f.debug_struct("Study").field("methods", &methods).field("seeds", &self.seeds).finish()
     }
 }
@@ -154,10 +165,10 @@ pub struct Run<'a> {
     pub version: &'a Version,
     /// The name of the method.
     pub method: String,
-    /// The seed, unless the method is a formula.
+    /// The seed, if the method is randomized.
     pub seed: Option<Seed>,
     /// What the method found.
-    pub located: Located,
+    pub localization: Localization,
     /// How far down that ranking the first fault is.
     pub cost: Cost,
 }
@@ -184,8 +195,8 @@ impl Results<'_> {
         distinct(self.runs.iter().map(|run| &*run.version.program))
     }
 
-    /// The runs of the method called `method`.
-    pub fn of(&self, method: &str) -> Summary<'_> {
+    /// The metrics of the method called `method`.
+    pub fn summary(&self, method: &str) -> Summary<'_> {
         Summary { runs: self.runs.iter().filter(|run| run.method == method).collect() }
     }
 }
@@ -194,16 +205,16 @@ fn distinct<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     names.collect::<IndexSet<_>>().into_iter().collect()
 }
 
-/// The figures of one method. Each is a mean over the seeds, and NaN if there are no runs.
+/// The metrics of one method. Each is a mean over the seeds, and NaN if there are no runs.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Summary<'a> {
     runs: Vec<&'a Run<'a>>,
 }
 
 impl Summary<'_> {
-    /// Only the versions of `program`.
+    /// Restricts the summary to the versions of `program`.
     #[must_use]
-    pub fn on(&self, program: &str) -> Self {
+    pub fn for_program(&self, program: &str) -> Self {
         let runs = self.runs.iter().filter(|run| run.version.program == program);
         Self { runs: runs.copied().collect() }
     }
@@ -233,7 +244,7 @@ impl Summary<'_> {
         self.mean(|cost| if cost.exam() <= exam { 100.0 } else { 0.0 })
     }
 
-    fn mean(&self, figure: impl Fn(&Cost) -> f64) -> f64 {
-        self.runs.iter().map(|run| figure(&run.cost)).sum::<f64>() / self.runs.len() as f64
+    fn mean(&self, metric: impl Fn(&Cost) -> f64) -> f64 {
+        self.runs.iter().map(|run| metric(&run.cost)).sum::<f64>() / self.runs.len() as f64
     }
 }

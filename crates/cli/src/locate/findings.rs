@@ -1,50 +1,69 @@
-//! A ranking in words and tables.
+//! A ranking with its context, and the sentences and tables that every output format builds on.
 
-use faultwise_faultloc::{Cause, Located, Method, Project, Spectrum, Tie, Tuning};
+use faultwise_faultloc::{
+    Cause, Localization, Method, Project, SourceLocation, Spectrum, Tie, Tuning,
+};
 use faultwise_report::{Cell, Table, counted, printable, shortened};
 
-use super::gather::Gathered;
+use super::collect::Collected;
 
-/// So many of the tests that were left out for one reason are named.
-const OMISSIONS_NAMED: usize = 3;
+/// How many rows the text and SARIF outputs have, unless `--top` says otherwise.
+pub(super) const DEFAULT_ROWS: usize = 10;
+/// Of the tests that were left out for one reason, this many are named.
+const MAX_NAMED_OMISSIONS: usize = 3;
 
 #[derive(Clone, Copy)]
 pub(super) struct Findings<'a> {
+    /// The spectrum that was ranked. Under `--by`, its elements are functions or files.
     pub spectrum: &'a Spectrum,
-    pub gathered: &'a Gathered,
+    pub collected: &'a Collected,
     pub project: Option<&'a Project>,
     pub method: Method,
-    /// `None` if there is nothing to rank.
-    pub located: Option<&'a Located>,
+    /// This is `None` if there is nothing to rank.
+    pub localization: Option<&'a Localization>,
     pub causes: &'a [Cause],
+    /// The value of `--top`.
     pub top: Option<usize>,
-    /// What an element is.
+    /// What the output calls an element, such as "line" or "function".
     pub noun: &'static str,
 }
 
 impl<'a> Findings<'a> {
+    /// Each element with the tie that it is in, most suspicious first.
     pub(super) fn ranked(&self) -> impl Iterator<Item = (usize, Tie<'a>)> + use<'a> {
-        self.located.into_iter().flat_map(|located| located.ranking.iter())
+        self.localization.into_iter().flat_map(|localization| localization.ranking.iter())
     }
 
     pub(super) fn tuning(&self) -> Option<&'a Tuning> {
-        self.located?.tuning.as_ref()
+        self.localization?.tuning.as_ref()
     }
 
+    pub(super) fn location(&self, element: usize) -> Option<SourceLocation<'a>> {
+        self.project?.location(element)
+    }
+
+    /// Whether any failing test ran `element`.
     pub(super) fn is_suspect(&self, element: usize) -> bool {
         self.spectrum.counts(element).failed > 0
     }
 
     pub(super) fn test_name(&self, test: usize) -> String {
-        self.spectrum.tests()[test].name().map_or_else(|| format!("test {}", test + 1), Into::into)
+        match self.spectrum.tests()[test].name() {
+            Some(name) => name.into(),
+            None => format!("test {}", test + 1),
+        }
     }
 
+    /// The first sentence of the output: what to read first, or why there is no such advice.
     pub(super) fn headline(&self) -> String {
-        let Some((element, tie)) = self.ranked().next() else { return self.why_nothing() };
-        if let Some(doubt) = self.doubt(&tie) {
-            return doubt;
+        let Some((element, tie)) = self.ranked().next() else {
+            return self.why_nothing_is_ranked();
+        };
+        if let Some(reason) = self.why_ranking_is_uninformative(&tie) {
+            return reason;
         }
-        let (name, noun) = (printable(self.spectrum.name(element)), self.noun);
+        let name = printable(self.spectrum.name(element));
+        let noun = self.noun;
         match tie.elements.len() {
             1 => format!("Read {name} first."),
             2 => format!("Read {name} first, and the {noun} tied with it."),
@@ -52,167 +71,167 @@ impl<'a> Findings<'a> {
         }
     }
 
-    fn why_nothing(&self) -> String {
-        let passed = counted(self.spectrum.passing(), "test");
+    fn why_nothing_is_ranked(&self) -> String {
         if self.spectrum.failing() > 0 {
-            let root = printable(&self.gathered.root.to_string_lossy()).into_owned();
-            format!(
-                "Tests failed, but ran no line below {root}. Do they use an installed copy of the project?"
-            )
-        } else if self.gathered.left_out.iter().any(|(_, omission)| omission.is_failure()) {
-            format!(
-                "Only tests that were left out failed, so there is nothing to rank ({passed} passed)."
-            )
+            let root = self.collected.root.to_string_lossy();
+            return format!(
+                "Tests failed, but ran no line below {}. Do they use an installed copy of the project?",
+                printable(&root)
+            );
+        }
+        let omitted_test_failed =
+            self.collected.left_out.iter().any(|(_, omission)| omission.is_failure());
+        let reason = if omitted_test_failed {
+            "Only tests that were left out failed"
         } else {
-            format!("No test failed, so there is nothing to rank ({passed} passed).")
-        }
+            "No test failed"
+        };
+        let passed = counted(self.spectrum.passing(), "test");
+        format!("{reason}, so there is nothing to rank ({passed} passed).")
     }
 
-    /// Why nothing is worth reading first, if that is so.
-    fn doubt(&self, best: &Tie<'_>) -> Option<String> {
-        let (elements, noun, method) = (self.spectrum.elements().len(), self.noun, self.method);
+    /// If the ranking, whose first tie is `best`, points to nothing worth reading, says why.
+    fn why_ranking_is_uninformative(&self, best: &Tie<'_>) -> Option<String> {
+        let Self { noun, method, .. } = self;
+        let elements = self.spectrum.elements().len();
         if !(0..elements).any(|element| self.is_suspect(element)) {
-            return Some(format!("No failing test ran any {noun}, so the ranking says little."));
-        }
-        // Only a network can err so.
-        if !best.elements.iter().any(|&element| self.is_suspect(element)) {
-            return Some(format!(
-                "No failing test ran what {method} puts first; try --method ochiai."
-            ));
-        }
-        (elements > 1 && best.elements.len() == elements)
-            .then(|| format!("{method} cannot tell any of the {noun}s apart."))
-    }
-
-    fn totals(&self) -> (String, String) {
-        (
-            counted(self.spectrum.failing(), "failing test"),
-            counted(self.spectrum.passing(), "passing test"),
-        )
-    }
-
-    pub(super) fn counts_sentence(&self, element: usize) -> String {
-        let (counts, (failing, passing)) = (self.spectrum.counts(element), self.totals());
-        match self.spectrum.passing() {
-            0 => format!(
-                "It ran in {} of {failing}. No test passed, so none clears anything.",
-                counts.failed
-            ),
-            _ => format!(
-                "It ran in {} of {failing}, and in {} of {passing}.",
-                counts.failed, counts.passed
-            ),
+            Some(format!("No failing test ran any {noun}, so the ranking says little."))
+        } else if !best.elements.iter().any(|&element| self.is_suspect(element)) {
+            // Only the neural networks can rank such an element first.
+            Some(format!("No failing test ran what {method} puts first; try --method ochiai."))
+        } else if elements > 1 && best.elements.len() == elements {
+            Some(format!("{method} cannot tell any of the {noun}s apart."))
+        } else {
+            None
         }
     }
 
-    /// Why the first element comes first, and what was ranked.
-    pub(super) fn reasons(&self) -> Vec<String> {
+    fn failing_total(&self) -> String {
+        counted(self.spectrum.failing(), "failing test")
+    }
+
+    fn passing_total(&self) -> String {
+        counted(self.spectrum.passing(), "passing test")
+    }
+
+    /// Says how many of the failing and passing tests ran `element`.
+    pub(super) fn coverage_sentence(&self, element: usize) -> String {
+        let counts = self.spectrum.counts(element);
+        let failing = format!("It ran in {} of {}", counts.failed, self.failing_total());
+        if self.spectrum.passing() == 0 {
+            format!("{failing}. No test passed, so no code can be ruled out.")
+        } else {
+            format!("{failing}, and in {} of {}.", counts.passed, self.passing_total())
+        }
+    }
+
+    /// The sentences below the headline: why the first element comes first, and what was ranked.
+    pub(super) fn explanation(&self) -> Vec<String> {
         let Some((element, tie)) = self.ranked().next() else { return Vec::new() };
-        let (failing, passing) = self.totals();
-        let tests = match self.doubt(&tie) {
-            Some(_) => format!("The spectrum has {failing} and {passing}."),
-            None => self.counts_sentence(element),
-        };
+        let mut sentences = Vec::new();
+        sentences.push(if self.why_ranking_is_uninformative(&tie).is_some() {
+            format!("The spectrum has {} and {}.", self.failing_total(), self.passing_total())
+        } else {
+            self.coverage_sentence(element)
+        });
         let elements = counted(self.spectrum.elements().len(), self.noun);
-        let ranked = match self.method {
-            Method::Learned => {
-                format!("Scored {elements} by the chance of being at fault.")
-            }
+        sentences.push(match self.method {
+            Method::Learned => format!("Scored {elements} by the chance of being at fault."),
             method => format!("{method} ranked {elements}."),
-        };
-        [tests, ranked]
-            .into_iter()
-            .chain(self.tuning().map(|tuning| format!("It chose {}.", tuning.settings)))
-            .collect()
+        });
+        if let Some(tuning) = self.tuning() {
+            sentences.push(format!("It chose {}.", tuning.settings));
+        }
+        sentences
     }
 
-    /// A sentence for each reason that tests were left out for.
-    pub(super) fn omissions(&self) -> Vec<String> {
-        let mut left_out: Vec<_> = self.gathered.left_out.iter().collect();
-        left_out.sort_by_key(|(_, omission)| *omission);
-        let sentence = |alike: &[&(String, faultwise_io::coverage::Omission)]| {
-            let names: Vec<_> =
-                alike.iter().take(OMISSIONS_NAMED).map(|(name, _)| shortened(name, 80)).collect();
-            let more = alike
-                .len()
-                .checked_sub(OMISSIONS_NAMED + 1)
-                .map(|more| format!(" and {} more", more + 1));
-            printable(&format!(
-                "Left out ({}): {}{}",
-                alike[0].1,
-                names.join(", "),
-                more.unwrap_or_default()
-            ))
-            .into_owned()
-        };
-        left_out.chunk_by(|a, b| a.1 == b.1).map(sentence).collect()
+    /// A sentence for each reason for which tests were left out.
+    pub(super) fn omission_notes(&self) -> Vec<String> {
+        let mut left_out: Vec<_> = self.collected.left_out.iter().collect();
+        left_out.sort_by_key(|(_, reason)| *reason);
+        let mut notes = Vec::new();
+        for tests in left_out.chunk_by(|(_, a), (_, b)| a == b) {
+            let (_, reason) = tests[0];
+            let names: Vec<_> = tests
+                .iter()
+                .take(MAX_NAMED_OMISSIONS)
+                .map(|(name, _)| shortened(name, 80))
+                .collect();
+            let mut note = format!("Left out ({reason}): {}", names.join(", "));
+            if tests.len() > names.len() {
+                note += &format!(" and {} more", tests.len() - names.len());
+            }
+            notes.push(printable(&note).into_owned());
+        }
+        notes
     }
 
+    /// The first `rows` of the ranking. With a project, each row also shows its line of code.
     pub(super) fn table(&self, rows: usize) -> Table<'a> {
-        let mut table = Table::new(
-            ["rank", "score", "failing", "passing", self.noun]
-                .into_iter()
-                .chain(self.project.map(|_| "code")),
-        );
-        // Beside their source, lines that no failing test ran would only be noise.
-        for (element, tie) in self
-            .ranked()
-            .take(rows)
-            .filter(|&(it, _)| self.project.is_none() || self.is_suspect(it))
-        {
+        let has_source = self.project.is_some();
+        let mut header = vec!["rank", "score", "failing", "passing", self.noun];
+        if has_source {
+            header.push("code");
+        }
+        let mut table = Table::new(header);
+        for (element, tie) in self.ranked().take(rows) {
+            // Showing the code of lines that no failing test ran would only distract.
+            if has_source && !self.is_suspect(element) {
+                continue;
+            }
             let counts = self.spectrum.counts(element);
-            let (failed, passed) =
-                (Cell::Count(counts.failed.into()), Cell::Count(counts.passed.into()));
-            let code = self
-                .place(element)
-                .and_then(|place| place.file.text(place.line))
-                .map(|text| shortened(text.trim_start(), 48).into_owned());
-            let cells = [
-                places(&tie).into(),
+            let mut cells = vec![
+                rank_label(&tie).into(),
                 Cell::Rounded(tie.score, 4),
-                failed,
-                passed,
+                Cell::Count(counts.failed.into()),
+                Cell::Count(counts.passed.into()),
                 self.spectrum.name(element).into(),
             ];
-            table.push(cells.into_iter().chain(self.project.map(|_| code.into())));
+            if has_source {
+                let code =
+                    self.location(element).and_then(|location| location.file.text(location.line));
+                cells.push(code.map(|code| shortened(code.trim_start(), 48).into_owned()).into());
+            }
+            table.push(cells);
         }
         table
     }
 
+    /// The names of up to `count` of the most suspicious elements for one cause.
+    pub(super) fn suspects_of(&self, cause: &Cause, count: usize) -> Vec<&'a str> {
+        let suspects = cause.ranking.iter().take(count).filter(|(_, tie)| tie.score > 0.0);
+        suspects.map(|(element, _)| self.spectrum.name(element)).collect()
+    }
+
     pub(super) fn causes_table(&self) -> Table<'a> {
         let mut table = Table::new(["failing", "such as", "read first"]);
-        for Cause { tests, ranking, .. } in self.causes {
-            let first: Vec<_> = ranking
-                .iter()
-                .take(2)
-                .filter(|(_, tie)| tie.score > 0.0)
-                .map(|(it, _)| self.spectrum.name(it))
-                .collect();
+        for cause in self.causes {
             table.push([
-                tests.len().into(),
-                shortened(&self.test_name(tests[0]), 60).into_owned().into(),
-                first.join(", ").into(),
+                cause.tests.len().into(),
+                shortened(&self.test_name(cause.tests[0]), 60).into_owned().into(),
+                self.suspects_of(cause, 2).join(", ").into(),
             ]);
         }
         table
     }
 
-    /// Owns up to a table that ends within a tie.
-    pub(super) fn cut_tie(&self, rows: usize) -> Option<String> {
-        let (_, tie) = self.ranked().nth(rows).filter(|(_, tie)| tie.above < rows)?;
-        if self.project.is_some() && !self.is_suspect(tie.elements[0]) {
+    /// The note that is shown when a table of `rows` rows cuts through a tie.
+    pub(super) fn truncated_tie_note(&self, rows: usize) -> Option<String> {
+        let (_, tie) = self.ranked().nth(rows)?;
+        let starts_within_table = tie.above < rows;
+        let is_hidden = self.project.is_some() && !self.is_suspect(tie.elements[0]);
+        if !starts_within_table || is_hidden {
             return None;
         }
-        let (more, last) = (counted(tie.last() - rows, &format!("more {}", self.noun)), tie.last());
-        Some(format!(
-            "Rank {} is shared with {more}; --top {last} shows the whole tie.",
-            places(&tie)
-        ))
+        let last = tie.last();
+        let more = counted(last - rows, &format!("more {}", self.noun));
+        let rank = rank_label(&tie);
+        Some(format!("Rank {rank} is shared with {more}; --top {last} shows the whole tie."))
     }
 }
 
-/// The positions that a tie shares.
-pub(super) fn places(tie: &Tie<'_>) -> String {
+/// Formats the positions that a tie shares, such as `3` or `4-5`.
+pub(super) fn rank_label(tie: &Tie<'_>) -> String {
     match tie.elements {
         [_] => tie.first().to_string(),
         _ => format!("{}-{}", tie.first(), tie.last()),

@@ -1,10 +1,9 @@
-//! The JSON of `locate`, written as it is produced.
+//! The ranking as JSON. Its rows are streamed, since there may be millions.
 
 use faultwise_faultloc::Tuning;
 use serde::{Serialize, Serializer};
 
-use super::Findings;
-use super::text::ROWS_ON_SCREEN;
+use super::findings::{DEFAULT_ROWS, Findings};
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -19,7 +18,7 @@ struct Document<'a> {
     left_out: Vec<LeftOut<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     causes: Vec<Cause<'a>>,
-    #[serde(serialize_with = "rows")]
+    #[serde(serialize_with = "serialize_rows")]
     ranking: &'a Findings<'a>,
 }
 
@@ -32,6 +31,7 @@ struct LeftOut<'a> {
 #[derive(Serialize)]
 struct Cause<'a> {
     tests: Vec<String>,
+    /// The elements to read first.
     first: Vec<&'a str>,
 }
 
@@ -44,7 +44,10 @@ struct Row<'a> {
     passing: u32,
 }
 
-fn rows<S: Serializer>(findings: &Findings<'_>, serializer: S) -> Result<S::Ok, S::Error> {
+fn serialize_rows<S: Serializer>(
+    findings: &Findings<'_>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(findings.ranked().map(|(element, tie)| {
         let counts = findings.spectrum.counts(element);
         Row {
@@ -59,36 +62,23 @@ fn rows<S: Serializer>(findings: &Findings<'_>, serializer: S) -> Result<S::Ok, 
 
 impl Serialize for Findings<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (tests, failing) = (self.spectrum.tests().len(), self.spectrum.failing());
-        let (method, tuning) = (self.method.name(), self.tuning());
-        let test_seconds = self.gathered.duration.map(|time| time.as_secs_f64());
-        let left_out = self
-            .gathered
-            .left_out
-            .iter()
-            .map(|(test, why)| LeftOut { test, reason: why.to_string() })
-            .collect();
-        let causes = self.causes.iter().map(|cause| {
-            let suspects = cause
-                .ranking
-                .iter()
-                .take(self.top.unwrap_or(ROWS_ON_SCREEN))
-                .filter(|(_, tie)| tie.score > 0.0);
-            Cause {
-                tests: cause.tests.iter().map(|&test| self.test_name(test)).collect(),
-                first: suspects.map(|(element, _)| self.spectrum.name(element)).collect(),
-            }
+        let left_out = self.collected.left_out.iter();
+        let causes = self.causes.iter().map(|cause| Cause {
+            tests: cause.tests.iter().map(|&test| self.test_name(test)).collect(),
+            first: self.suspects_of(cause, self.top.unwrap_or(DEFAULT_ROWS)),
         });
-        Document {
-            tests,
-            failing,
-            method,
-            tuning,
-            test_seconds,
-            left_out,
+        let document = Document {
+            tests: self.spectrum.tests().len(),
+            failing: self.spectrum.failing(),
+            method: self.method.name(),
+            tuning: self.tuning(),
+            test_seconds: self.collected.duration.map(|duration| duration.as_secs_f64()),
+            left_out: left_out
+                .map(|(test, reason)| LeftOut { test, reason: reason.to_string() })
+                .collect(),
             causes: causes.collect(),
             ranking: self,
-        }
-        .serialize(serializer)
+        };
+        document.serialize(serializer)
     }
 }

@@ -1,90 +1,120 @@
-//! The ranking as a page: a heat map of the source, or without source, a plot.
+//! The ranking as an HTML page: a heat map of the source or, if there is no source, a plot of the scores.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 
-use faultwise_faultloc::{Located, SourceFile};
+use faultwise_faultloc::{Localization, SourceFile, SourceLocation};
 use faultwise_report::{ChartError, LineChart, Listing, Page, Series, counted, shortened};
+use indexmap::IndexMap;
 
-use super::findings::{Findings, places};
-use super::text::ROWS_ON_SCREEN;
+use super::findings::{DEFAULT_ROWS, Findings, rank_label};
 
-const ROWS_ON_PAGE: usize = 1000;
-/// The heat map shows the surroundings of so many of the first lines, unless `--top` says otherwise.
-const LINES_IN_MAP: usize = 40;
-const SURROUNDINGS: u32 = 10;
+/// The number of rows in the table below a plot, unless `--top` says otherwise.
+const DEFAULT_PLOT_ROWS: usize = 1000;
+/// The heat map shows this many of the first lines, unless `--top` says otherwise.
+const DEFAULT_HEAT_MAP_LINES: usize = 40;
+/// The heat map also shows this many lines before and after each of those.
+const CONTEXT_LINES: u32 = 10;
+
+const HEAT_MAP_LEGEND: &str = "The redder a line, the higher its rank. Beside it are that rank, and the \
+    failing and the passing tests that ran it. No failing test ran a white line.";
+
+/// How a suspect is marked in the heat map.
+struct Highlight {
+    /// The strength of its colour, from 0 to 1.
+    heat: f64,
+    note: String,
+}
 
 impl<'a> Findings<'a> {
     pub(super) fn page(&self) -> Result<Page<'a>, ChartError> {
-        let page = Page::new(self.headline());
-        let page = self
-            .omissions()
-            .into_iter()
-            .fold(page.paragraph(self.reasons().join(" ")), Page::paragraph);
-        let Some(located) = self.located else { return Ok(page) };
-        let page = match self.causes.len() {
-            0 => page,
-            count => page
-                .heading(format!("The failures seem to have {}", counted(count, "cause")))
-                .table(self.causes_table()),
-        };
-        if self.project.is_some() {
-            let pointers = self.ranked().take(1).flat_map(|(element, _)| self.pointers(element));
-            return Ok(self
-                .heat_map(pointers.fold(page, Page::paragraph).table(self.table(ROWS_ON_SCREEN))));
+        let mut page = Page::new(self.headline()).paragraph(self.explanation().join(" "));
+        for note in self.omission_notes() {
+            page = page.paragraph(note);
         }
-        let (rows, elements) = (self.top.unwrap_or(ROWS_ON_PAGE), self.spectrum.elements().len());
-        let page = self
-            .plot(page, located)?
-            .heading(format!("The ranking: {} of {elements}", rows.min(elements)));
-        Ok(self.cut_tie(rows).into_iter().fold(page.table(self.table(rows)), Page::paragraph))
+        let Some(localization) = self.localization else { return Ok(page) };
+        if !self.causes.is_empty() {
+            let causes = counted(self.causes.len(), "cause");
+            page = page
+                .heading(format!("The failures seem to have {causes}"))
+                .table(self.causes_table());
+        }
+
+        if self.project.is_some() {
+            if let Some((first, _)) = self.ranked().next() {
+                for sentence in self.evidence_for(first) {
+                    page = page.paragraph(sentence);
+                }
+            }
+            return Ok(self.add_heat_map(page.table(self.table(DEFAULT_ROWS))));
+        }
+
+        let rows = self.top.unwrap_or(DEFAULT_PLOT_ROWS);
+        let elements = self.spectrum.elements().len();
+        page = self
+            .add_plot(page, localization)?
+            .heading(format!("The ranking: {} of {elements}", rows.min(elements)))
+            .table(self.table(rows));
+        if let Some(note) = self.truncated_tie_note(rows) {
+            page = page.paragraph(note);
+        }
+        Ok(page)
     }
 
-    fn plot(&self, page: Page<'a>, located: &Located) -> Result<Page<'a>, ChartError> {
-        let steps = located
-            .ranking
+    fn add_plot(
+        &self,
+        page: Page<'a>,
+        localization: &Localization,
+    ) -> Result<Page<'a>, ChartError> {
+        let ranking = &localization.ranking;
+        let steps = ranking
             .ties()
             .flat_map(|tie| [(tie.above as f64, tie.score), (tie.last() as f64, tie.score)]);
         let chart = LineChart::new("How suspicion falls off", "Elements read", "Score")
             .x_range(0.0..self.spectrum.elements().len() as f64)
             .series(Series::line("", steps));
-        let infinite = located.ranking.scores().iter().filter(|score| score.is_infinite()).count();
-        let left_out = (infinite > 0).then(|| {
-            format!("The plot leaves out {} with an infinite score.", counted(infinite, "element"))
-        });
-        Ok(left_out.into_iter().fold(page.chart(chart.svg()?), Page::paragraph))
+        let mut page = page.chart(chart.svg()?);
+        let infinite = ranking.scores().iter().filter(|score| score.is_infinite()).count();
+        if infinite > 0 {
+            let elements = counted(infinite, "element");
+            page =
+                page.paragraph(format!("The plot leaves out {elements} with an infinite score."));
+        }
+        Ok(page)
     }
 
-    /// The files with the first lines, best first.
-    fn heat_map(&self, page: Page<'a>) -> Page<'a> {
-        let (mut shown, mut marks) = (Vec::<(&SourceFile, BTreeSet<u32>)>::new(), BTreeMap::new());
+    /// Adds a listing for each file that has one of the first lines, in the order of their best lines.
+    fn add_heat_map(&self, mut page: Page<'a>) -> Page<'a> {
+        let mut shown_lines = IndexMap::<&str, (&SourceFile, BTreeSet<u32>)>::new();
+        let mut highlights = HashMap::new();
         let suspects = self.ranked().filter(|&(element, _)| self.is_suspect(element));
         for (position, (element, tie)) in suspects.enumerate() {
-            let Some(place) = self.place(element) else { continue };
+            let Some(SourceLocation { file, line, .. }) = self.location(element) else { continue };
             let counts = self.spectrum.counts(element);
-            let note = format!("#{}  {} / {}", places(&tie), counts.failed, counts.passed);
-            marks.insert((place.file.path(), place.line), (tie.rank().powf(-0.7).max(0.04), note));
-            if position < self.top.unwrap_or(LINES_IN_MAP) {
-                let known = shown.iter().position(|(file, _)| file.path() == place.file.path());
-                let index = known.unwrap_or(shown.len());
-                shown.extend(known.is_none().then(|| (place.file, BTreeSet::new())));
-                shown[index].1.extend(
-                    place.line.saturating_sub(SURROUNDINGS)
-                        ..=place.line.saturating_add(SURROUNDINGS),
+            // The colour fades with the rank, but stays visible for every suspect.
+            let heat = tie.rank().powf(-0.7).max(0.04);
+            let note = format!("#{}  {} / {}", rank_label(&tie), counts.failed, counts.passed);
+            highlights.insert((file.path(), line), Highlight { heat, note });
+            if position < self.top.unwrap_or(DEFAULT_HEAT_MAP_LINES) {
+                let (_, lines) = shown_lines.entry(file.path()).or_insert((file, BTreeSet::new()));
+                lines.extend(
+                    line.saturating_sub(CONTEXT_LINES)..=line.saturating_add(CONTEXT_LINES),
                 );
             }
         }
-        let key = "The redder a line, the higher its rank. Beside it are that rank, and the failing and the passing tests that ran it. No failing test ran a white line.";
-        shown.into_iter().fold(page.paragraph(key), |page, (file, numbers)| {
+
+        page = page.paragraph(HEAT_MAP_LEGEND);
+        for (path, (file, lines)) in shown_lines {
             let mut listing = Listing::new();
-            for (number, text) in
-                numbers.into_iter().filter_map(|number| Some((number, file.text(number)?)))
-            {
-                let (heat, note) = marks
-                    .get(&(file.path(), number))
-                    .map_or((0.0, ""), |(heat, note)| (*heat, note));
-                listing.push(number, &shortened(text, 400), heat, note);
+            for line in lines {
+                let Some(text) = file.text(line) else { continue };
+                let text = shortened(text, 400);
+                match highlights.get(&(path, line)) {
+                    Some(Highlight { heat, note }) => listing.push(line, &text, *heat, note),
+                    None => listing.push(line, &text, 0.0, ""),
+                }
             }
-            page.heading(file.path()).listing(listing)
-        })
+            page = page.heading(path).listing(listing);
+        }
+        page
     }
 }

@@ -49,7 +49,7 @@ fn json_lists_every_element_and_holds_infinity_as_a_number() {
 }
 
 #[test]
-fn a_tie_that_top_cuts_through_is_owned_up_to() {
+fn a_tie_that_top_cuts_through_is_reported() {
     let folder = spectrum("1 1 1 0 -\n", "a\nb\nc\nd\n");
     let (cut, _) = ends(0, &mut locate(&folder, &["--method", "ochiai", "--top", "2"]));
     assert!(
@@ -69,7 +69,7 @@ fn without_a_failing_test_nothing_is_ranked() {
 }
 
 #[test]
-fn a_ranking_that_says_little_is_owned_up_to() {
+fn an_uninformative_ranking_says_so() {
     for (matrix, start) in [
         (
             "0 0 -\n1 0 +\n",
@@ -102,7 +102,7 @@ fn the_page_says_what_its_plot_leaves_out() {
 }
 
 #[test]
-fn bad_input_ends_with_2_and_names_the_place() {
+fn bad_input_exits_with_2_and_names_the_line() {
     let (output, error) = ends(2, &mut locate(&spectrum("1 -\n1 \x1B[2J\n", "a\n"), &[]));
     assert!(output.is_empty() && error.contains(r"matrix, line 2: the outcome is `\u{1b}[2J`"));
     assert!(ends(2, &mut faultwise(&["locate", "nowhere"])).1.starts_with("error: nowhere: "));
@@ -136,7 +136,8 @@ fn names_stay_text_in_every_format() {
 #[test]
 fn a_page_replaces_a_page_but_no_data() {
     let folder = spectrum("1 -\n", "a\n");
-    let (page, matrix) = (folder.path().join("page"), folder.path().join("matrix"));
+    let page = folder.path().join("page");
+    let matrix = folder.path().join("matrix");
     ends(0, locate(&folder, &["--html"]).arg(&page));
     ends(0, locate(&folder, &["--html"]).arg(&page));
     assert!(ends(2, locate(&folder, &["--html"]).arg(&matrix)).1.contains("is not a page"));
@@ -159,13 +160,13 @@ fn a_closed_pipe_is_no_error() {
         command.arg("locate").arg(folder.path()).args(["--top", "5000", "--format", format]);
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         drop(child.stdout.take());
-        let ended = child.wait_with_output().unwrap();
-        assert!(ended.status.success() && ended.stderr.is_empty(), "{format}: {ended:?}");
+        let output = child.wait_with_output().unwrap();
+        assert!(output.status.success() && output.stderr.is_empty(), "{format}: {output:?}");
     }
 }
 
 #[test]
-fn gl2_dnn_follows_the_seed_and_not_the_threads() {
+fn gl2_dnn_depends_on_the_seed_and_not_on_the_threads() {
     let folder = spectrum("1 1 0 -\n1 0 1 +\n1 0 0 +\n", "a\nb\nc\n");
     let run = |seed, threads| {
         json_of(&mut locate(

@@ -32,12 +32,14 @@ fn locate(folder: &TempDir, status: i32, arguments: &str) -> (String, String) {
     ends(status, faultwise(&["locate"]).args(arguments.split(' ')).current_dir(folder))
 }
 
-const BOTH: &str = "--junit bad.xml good.xml --coverage bad.info good.info";
+/// The arguments that read both tests of the project.
+const BOTH_TESTS: &str = "--junit bad.xml good.xml --coverage bad.info good.info";
 
 #[test]
 fn the_first_line_is_shown_in_its_source_and_stays_text() {
     let folder = project();
-    let (text, _) = locate(&folder, 0, &format!("{BOTH} --html heat.html --sarif review.sarif"));
+    let (text, _) =
+        locate(&folder, 0, &format!("{BOTH_TESTS} --html heat.html --sarif review.sarif"));
     assert!(
         text.starts_with("Read my [lib].c:3 first.\n")
             && text.contains(">    3 |     return x < 1;")
@@ -50,13 +52,15 @@ fn the_first_line_is_shown_in_its_source_and_stays_text() {
     let log: Value =
         serde_json::from_slice(&fs::read(folder.path().join("review.sarif")).unwrap()).unwrap();
     let results = log["runs"][0]["results"].as_array().unwrap();
-    let place = &results[0]["locations"][0]["physicalLocation"];
+    let location = &results[0]["locations"][0]["physicalLocation"];
     assert_eq!(
-        (results.len(), &place["artifactLocation"]["uri"], &place["region"]["startLine"]),
+        (results.len(), &location["artifactLocation"]["uri"], &location["region"]["startLine"]),
         (3, &"my%20%5Blib%5D.c".into(), &3.into())
     );
     assert!(results[0]["message"]["text"].as_str().unwrap().ends_with(r"\[see\](x) {{0}}"));
-    assert!(locate(&folder, 2, &format!("{BOTH} --sarif bad.xml")).1.contains("is not a SARIF"));
+    assert!(
+        locate(&folder, 2, &format!("{BOTH_TESTS} --sarif bad.xml")).1.contains("is not a SARIF")
+    );
 }
 
 #[test]
@@ -65,7 +69,7 @@ fn saved_shards_merge_into_the_ranking_of_the_whole() {
     for shard in ["bad", "good"] {
         locate(&folder, 0, &format!("--junit {shard}.xml --coverage {shard}.info --save {shard}"));
     }
-    assert_eq!(locate(&folder, 0, "bad good").0, locate(&folder, 0, BOTH).0);
+    assert_eq!(locate(&folder, 0, "bad good").0, locate(&folder, 0, BOTH_TESTS).0);
     assert!(
         locate(&folder, 0, "bad good --by function").0.starts_with("Read my [lib].c#f:1 first.")
     );

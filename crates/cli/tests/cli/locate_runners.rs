@@ -1,9 +1,11 @@
-//! `faultwise locate -- COMMAND`, through the real tools.
+//! `faultwise locate -- COMMAND`, with the real test runners.
+//!
+//! The tests within the projects leave marker files in the folder named by `$NOTES`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -15,10 +17,8 @@ struct Project(TempDir);
 
 impl Project {
     fn new(language: &str) -> Self {
-        let (project, original) = (
-            Self(tempfile::tempdir().unwrap()),
-            workspace().join("fixtures/faultloc/projects").join(language),
-        );
+        let project = Self(tempfile::tempdir().unwrap());
+        let original = workspace().join("fixtures/faultloc/projects").join(language);
         for (path, content) in
             files(&original).into_iter().filter(|(path, _)| !path.starts_with("target"))
         {
@@ -27,6 +27,7 @@ impl Project {
         project
     }
 
+    /// The name has a space and resembles `site-packages`, since neither must confuse `locate`.
     fn root(&self) -> PathBuf {
         self.0.path().join("my own-packages")
     }
@@ -47,26 +48,26 @@ impl Project {
         command
     }
 
-    /// Runs `locate`, which has to leave the project as it was.
+    /// Runs `locate`, and checks its exit status and that it left the project unchanged.
     fn locate(&self, status: i32, arguments: &str) -> (String, String) {
         let before = files(&self.root());
-        let said = ends(status, &mut self.command(arguments).into());
+        let output = ends(status, &mut self.command(arguments).into());
         assert!(files(&self.root()) == before);
-        said
+        output
     }
 
     fn json(&self, status: i32, arguments: &str) -> Value {
         serde_json::from_str(&self.locate(status, &format!("--format json {arguments}")).0).unwrap()
     }
 
-    fn tool(&self, words: &[&str]) {
+    fn run_tool(&self, words: &[&str]) {
         let output =
             Command::new(words[0]).args(&words[1..]).current_dir(self.root()).output().unwrap();
         assert!(output.status.success(), "{output:?}");
     }
 
-    /// Requires that the process whose id a test noted has ended.
-    fn assert_gone(&self, note: &str) {
+    /// Waits for the end of the process whose id a test wrote to the marker file `note`.
+    fn assert_process_ends(&self, note: &str) {
         let status = format!(
             "/proc/{}/status",
             fs::read_to_string(self.0.path().join(note)).unwrap().trim()
@@ -75,6 +76,7 @@ impl Project {
     }
 }
 
+/// Returns the relative path and the content of each file below `root`.
 fn files(root: &Path) -> Vec<(PathBuf, Vec<u8>)> {
     let entries = walkdir::WalkDir::new(root).sort_by_file_name().into_iter().map(Result::unwrap);
     let files = entries.filter(|entry| entry.file_type().is_file());
@@ -85,24 +87,33 @@ fn files(root: &Path) -> Vec<(PathBuf, Vec<u8>)> {
         .collect()
 }
 
-fn wait_until(holds: impl Fn() -> bool) {
-    assert!((0..2400).any(|_| holds() || (std::thread::sleep(Duration::from_millis(50)), false).1));
+fn wait_until(condition: impl Fn() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(120);
+    while !condition() {
+        assert!(Instant::now() < deadline, "the condition did not hold within two minutes");
+        std::thread::sleep(Duration::from_millis(50));
+    }
+}
+
+fn ranking_row<'a>(json: &'a Value, element: &str) -> &'a Value {
+    json["ranking"].as_array().unwrap().iter().find(|row| row["element"] == element).unwrap()
 }
 
 /// How many failing tests ran an element.
 fn failing(json: &Value, element: &str) -> u64 {
-    json["ranking"].as_array().unwrap().iter().find(|row| row["element"] == element).unwrap()["failing"].as_u64().unwrap()
+    ranking_row(json, element)["failing"].as_u64().unwrap()
 }
 
+/// Returns the name of each test that was left out, followed by the first word of the reason.
 fn left_out(json: &Value) -> Vec<String> {
-    let word = |test: &Value| {
+    let describe = |test: &Value| {
         format!(
             "{} {}",
             test["test"].as_str().unwrap(),
             test["reason"].as_str().unwrap().split([',', ' ']).next().unwrap()
         )
     };
-    json["left_out"].as_array().into_iter().flatten().map(word).collect()
+    json["left_out"].as_array().into_iter().flatten().map(describe).collect()
 }
 
 #[test]
@@ -126,6 +137,7 @@ fn the_readme_shows_what_cargo_test_gives() {
     assert!(error.contains("mismatched types") && error.contains("the build failed"), "{error}");
 }
 
+/// Rust tests that abort, are flaky, are ignored, start a program, and hang with an orphaned child.
 const ENDINGS: &str = r#"
 fn note(name: &str) -> std::path::PathBuf { std::path::Path::new(&std::env::var("NOTES").unwrap()).join(name) }
 #[test] fn aborts() { calendar::days_in(1, 1); std::process::abort() }
@@ -135,8 +147,8 @@ fn note(name: &str) -> std::path::PathBuf { std::path::Path::new(&std::env::var(
 #[test] fn hangs() {
     calendar::days_in(1, 4);
     let mut sleep = std::process::Command::new("sleep");
-    let stray = std::os::unix::process::CommandExt::process_group(sleep.arg("600"), 0).spawn().unwrap();
-    std::fs::write(note("stray"), stray.id().to_string()).unwrap();
+    let orphan = std::os::unix::process::CommandExt::process_group(sleep.arg("600"), 0).spawn().unwrap();
+    std::fs::write(note("orphan"), orphan.id().to_string()).unwrap();
     loop { std::thread::park() }
 }
 "#;
@@ -159,7 +171,7 @@ fn rust_tests_keep_their_coverage_however_they_end() {
         left_out(&json),
         ["calendar::endings flaky flaky", "calendar::endings ignored skipped"]
     );
-    project.assert_gone("stray");
+    project.assert_process_ends("orphan");
 
     fs::remove_dir(project.0.path().join("seen")).unwrap();
     assert!(
@@ -171,7 +183,7 @@ fn rust_tests_keep_their_coverage_however_they_end() {
 }
 
 #[test]
-fn the_users_runner_is_kept_and_a_failing_doc_test_is_red() {
+fn the_users_runner_is_kept_and_a_failing_doc_test_fails_the_run() {
     let project = Project::new("rust");
     project.append(".cargo/config.toml", "[target.'cfg(unix)']\nrunner = 'env BY_RUNNER=1'\n");
     project
@@ -202,16 +214,16 @@ fn ctrl_c_leaves_no_process_and_no_file() {
         .append("tests/endings.rs", &ENDINGS.replace("env!(\"CARGO_BIN_EXE_calendar\")", "\"\""));
     let before = files(&project.root());
     let mut run = project.command("-- cargo test hangs").stdout(Stdio::null()).spawn().unwrap();
-    wait_until(|| fs::metadata(project.0.path().join("stray")).is_ok_and(|note| note.len() > 0));
-    project.tool(&["sh", "-c", &format!("kill -INT {}", run.id())]);
+    wait_until(|| fs::metadata(project.0.path().join("orphan")).is_ok_and(|note| note.len() > 0));
+    project.run_tool(&["sh", "-c", &format!("kill -INT {}", run.id())]);
     assert_eq!(run.wait().unwrap().code(), Some(130));
-    project.assert_gone("stray");
+    project.assert_process_ends("orphan");
     assert!(files(&project.root()) == before);
 }
 
 #[test]
 #[ignore = "needs cargo-nextest"]
-fn nextest_chooses_the_tests_and_may_keep_them_apart() {
+fn nextest_chooses_the_tests_and_its_test_groups_are_respected() {
     let project = Project::new("rust");
     let alone = "fn alone() { let lock = std::env::var(\"NOTES\").unwrap() + \"/lock\"; std::fs::create_dir(&lock).unwrap();
         std::thread::sleep(std::time::Duration::from_millis(200)); std::fs::remove_dir(lock).unwrap() }
@@ -246,7 +258,7 @@ fn a_python_constant_counts_for_the_tests_that_use_it() {
         .as_array()
         .unwrap()
         .iter()
-        .map(|it| it["element"].as_str().unwrap())
+        .map(|row| row["element"].as_str().unwrap())
         .collect();
     ranked.sort_unstable();
     assert_eq!(
@@ -256,47 +268,36 @@ fn a_python_constant_counts_for_the_tests_that_use_it() {
 }
 
 #[test]
-#[ignore = "needs pytest, pytest-xdist and git"]
-fn pytest_needs_no_plugin_and_survives_its_tests() {
+#[ignore = "needs pytest"]
+fn pytest_needs_no_plugin() {
     let project = Project::new("python");
-    assert!(
-        project
-            .locate(1, "--top 2 -- pytest -x -p no:cacheprovider --strict-config")
-            .0
-            .contains(">    6 |")
-    );
+    let (output, _) = project.locate(1, "--top 2 -- pytest -x -p no:cacheprovider --strict-config");
+    assert!(output.contains(">    6 |"), "{output}");
     assert!(project.locate(2, "-- pytest -k nothing").1.contains("ran no test"));
+}
 
-    project.tool(&["git", "init"]);
-    project.tool(&["git", "add", "."]);
-    project.tool(&[
-        "git",
-        "-c",
-        "user.name=test",
-        "-c",
-        "user.email=test@example.com",
-        "commit",
-        "--no-gpg-sign",
-        "-m",
-        "Start",
-    ]);
+#[test]
+#[ignore = "needs pytest and git"]
+fn an_uncommitted_change_makes_its_line_more_suspicious() {
+    let project = Project::new("python");
+    project.run_tool(&["git", "init"]);
+    project.run_tool(&["git", "add", "."]);
+    let commit =
+        "git -c user.name=test -c user.email=test@example.com commit --no-gpg-sign -m Start";
+    project.run_tool(&commit.split(' ').collect::<Vec<_>>());
     let source = project.root().join("dates.py");
-    fs::write(
-        &source,
-        fs::read_to_string(&source).unwrap().replace("28 + is_leap(year)", "is_leap(year) + 28"),
-    )
-    .unwrap();
-    let chance = |options| {
-        project.json(1, options)["ranking"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .find(|it| it["element"] == "dates.py:12")
-            .unwrap()["score"]
-            .as_f64()
-    };
-    assert!(chance("-- pytest").unwrap() > 5.0 * chance("--no-git -- pytest").unwrap());
+    let original = fs::read_to_string(&source).unwrap();
+    fs::write(&source, original.replace("28 + is_leap(year)", "is_leap(year) + 28")).unwrap();
 
+    let score =
+        |options| ranking_row(&project.json(1, options), "dates.py:12")["score"].as_f64().unwrap();
+    assert!(score("-- pytest") > 5.0 * score("--no-git -- pytest"));
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn python_tests_may_crash_hang_or_depend_on_each_other() {
+    let project = Project::new("python");
     project.append(
         "more.py",
         "def crash(os):\n    os.abort()\ndef hang(time):\n    time.sleep(600)\n",
@@ -305,30 +306,36 @@ fn pytest_needs_no_plugin_and_survives_its_tests() {
                  def test_pollute(): seen.append(1)\ndef test_polluted(): assert not seen\n";
     project.append("tests/test_endings.py", tests);
     let json = project.json(1, "--timeout 2s -- pytest");
-    assert_eq!(
-        (
-            &json["tests"],
-            &json["failing"],
-            failing(&json, "more.py:2"),
-            failing(&json, "more.py:4")
-        ),
-        (&7.into(), &3.into(), 1, 1)
-    );
+    assert_eq!((&json["tests"], &json["failing"]), (&7.into(), &3.into()));
+    assert_eq!(["more.py:2", "more.py:4"].map(|line| failing(&json, line)), [1; 2]);
     assert_eq!(left_out(&json), ["tests/test_endings.py::test_polluted flaky"]);
 
-    let json = project.json(1, "-- pytest -n 2 tests/test_dates.py");
-    assert_eq!((&json["tests"], failing(&json, "dates.py:6")), (&4.into(), 1));
-    // The hang goes before the passing tests now, and the failure that is listed earlier before it.
+    // A budget runs the earlier failures first: the February test, and then the hang, which uses it up.
     let json = project.json(1, "--budget 2s -- pytest -k february\tor\thang");
-    assert_eq!(
-        (&json["tests"], &json["failing"], left_out(&json).len()),
-        (&1.into(), &1.into(), 3)
-    );
+    assert_eq!((&json["tests"], &json["failing"]), (&1.into(), &1.into()));
+    assert_eq!(left_out(&json).len(), 3);
+}
 
+#[test]
+#[ignore = "needs pytest and pytest-xdist"]
+fn pytest_may_run_its_tests_in_parallel() {
+    let json = Project::new("python").json(1, "-- pytest -n 2 tests/test_dates.py");
+    assert_eq!((&json["tests"], failing(&json, "dates.py:6")), (&4.into(), 1));
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_conftest_may_rewrite_asserts_and_set_the_exit_status() {
+    let project = Project::new("python");
     project.append("conftest.py", "import pytest\npytest.register_assert_rewrite('dates')\ndef pytest_sessionfinish(session): session.exitstatus = 1\n");
     assert_eq!(failing(&project.json(1, "-- pytest -k 2200"), "dates.py:6"), 1);
     assert!(project.locate(1, "-- pytest -k april").0.contains("pytest itself, which ended with"));
+}
 
+#[test]
+#[ignore = "needs pytest"]
+fn a_python_syntax_error_is_shown() {
+    let project = Project::new("python");
     project.append("dates.py", "def broken(:\n");
     let (_, error) = project.locate(2, "-- pytest");
     assert!(error.contains("SyntaxError") && error.contains("loading the tests failed"), "{error}");
@@ -339,8 +346,8 @@ fn pytest_needs_no_plugin_and_survives_its_tests() {
 fn ctest_keeps_the_counts_of_a_test_that_aborts_or_hangs() {
     let project = Project::new("c");
     let build = |flags: &str| {
-        project.tool(&["cmake", "-B", "build", &format!("-DCMAKE_C_FLAGS={flags}")]);
-        project.tool(&["cmake", "--build", "build"]);
+        project.run_tool(&["cmake", "-B", "build", &format!("-DCMAKE_C_FLAGS={flags}")]);
+        project.run_tool(&["cmake", "--build", "build"]);
     };
     build("");
     assert!(project.locate(2, "-- ctest --test-dir build").1.contains("--coverage"));

@@ -1,4 +1,4 @@
-//! What the commands may replace.
+//! Which files the commands may replace, and which they refuse to read.
 
 use std::fs;
 use std::path::Path;
@@ -98,6 +98,16 @@ fn a_spectrum_replaces_only_a_saved_spectrum_that_is_not_an_input() {
     assert!(run(folder.path(), 2, "locate saved --save saved").contains("an input too"));
     fs::write(folder.path().join("saved/tests.csv"), "test,owner\n").unwrap();
     assert!(run(folder.path(), 2, save).contains("it holds tests.csv"));
+}
+
+#[test]
+fn a_network_may_be_in_a_legacy_encoding_but_not_binary() {
+    let folder = tempfile::tempdir().unwrap();
+    let network = b"% m\xE9t\xE9o\nnode x { states = (a b); } potential (x) { data = (0.4 0.6); }";
+    fs::write(folder.path().join("latin.net"), network).unwrap();
+    run(folder.path(), 0, "bayes convert latin.net out.bif");
+    fs::write(folder.path().join("binary.net"), b"\xAC\xED\0\x05sr").unwrap();
+    assert!(run(folder.path(), 2, "bayes convert binary.net out.bif").contains("binary data"));
 }
 
 #[cfg(unix)]

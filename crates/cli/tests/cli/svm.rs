@@ -106,6 +106,14 @@ fn an_option_that_is_not_used_may_have_any_value() {
 }
 
 #[test]
+fn a_binary_model_is_refused_as_binary() {
+    let folder = data_folder();
+    let pickle = b"\x80\x04\x95\x10\0\0\0\0\0\0\0\x8c\x03svm.";
+    fs::write(folder.path().join("pickle"), pickle).unwrap();
+    assert!(run_ours(&folder, 2, "predict data pickle out").1.contains("binary"));
+}
+
+#[test]
 fn a_fit_that_does_not_converge_warns_even_when_quiet() {
     let (_, warning) = run_ours(&data_folder(), 0, "train -q -t 0 --max-iterations 50 raw");
     assert!(warning.contains("not scaled, as feature 2 reaches"), "{warning}");

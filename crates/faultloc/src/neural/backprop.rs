@@ -4,17 +4,18 @@ use faultwise_core::ndarray::{Array1, Array2, array};
 use faultwise_core::{Dataset, Learner, Monitor, Seed, Silent};
 use faultwise_nn::{Activation, Mlp, NnError, Perceptron, Scaling, Sgd};
 
-use super::merged::{Merged, Table};
+use super::merged::{MergedSpectrum, TrainingData};
 use crate::{LocateError, NetworkSettings, Ranking};
 
-/// Rows are shrunk to at most this mean squared distance from their centre, so that one range of
+/// Rows are scaled down to at most this mean squared distance from their centre, so that one range of
 /// learning rates suits programs of any size.
-const MAX_SPREAD: f32 = 32.0;
+const MAX_TOTAL_VARIANCE: f32 = 32.0;
 
+/// A learner for a perceptron with fixed hyperparameters.
 pub(super) struct Backprop {
     pub settings: NetworkSettings,
-    /// The tests of the whole spectrum, which the L2 weight is divided by.
-    pub tests: usize,
+    /// The number of tests in the whole spectrum, by which the L2 weight is divided.
+    pub test_count: usize,
     pub seed: Seed,
 }
 
@@ -24,45 +25,46 @@ impl Backprop {
         let mlp = Mlp::new(widths.iter().copied())
             .activation(Activation::Tanh)
             .scale_inputs(Scaling::None)
-            .l2(l2 / self.tests as f64)
+            .l2(l2 / self.test_count as f64)
             .trainer(Sgd::new(*learning_rate))
             .epochs(*epochs)
             .batch_size(usize::MAX)
             .shuffle(false)
             .seed(self.seed);
 
-        // The first layer starts at zero, so that no element is suspected for its random start. The
-        // others are drawn as for one input, so that they do not depend on how columns were merged.
+        // The first layer starts at zero, so that random weights make no element look suspicious. The
+        // others are drawn as if there were one input, so that they do not depend on how columns were merged.
         let one_input = Dataset::new(array![[0.0_f32]], vec![true]);
-        let (random, first) = (mlp.surface(&one_input)?, widths[0]);
-        Ok(mlp
-            .clone()
-            .start_weights([&vec![0.0; inputs * first], &random.start()[first..]].concat()))
+        let random = mlp.surface(&one_input)?;
+        let first_width = widths[0];
+        let mut start = vec![0.0; inputs * first_width];
+        start.extend_from_slice(&random.start()[first_width..]);
+        Ok(mlp.clone().start_weights(start))
     }
 
     /// Trains on all tests, and ranks the elements.
     pub(super) fn rank(
         &self,
-        merged: &Merged<'_>,
+        merged: &MergedSpectrum<'_>,
         monitor: &dyn Monitor,
     ) -> Result<Ranking, LocateError> {
-        let network = self.fit_with(&merged.whole_table(), monitor)?;
+        let network = self.fit_with(&merged.all_training_data(), monitor)?;
         merged.rank(|inputs| network.logits(&inputs))
     }
 }
 
-impl Learner<Table> for Backprop {
+impl Learner<TrainingData> for Backprop {
     type Model = Network;
     type Error = NnError;
 
-    fn fit(&self, table: &Table) -> Result<Network, NnError> {
-        self.fit_with(table, &Silent)
+    fn fit(&self, data: &TrainingData) -> Result<Network, NnError> {
+        self.fit_with(data, &Silent)
     }
 
-    fn fit_with(&self, table: &Table, monitor: &dyn Monitor) -> Result<Network, NnError> {
-        let centring = Centring::of(table);
+    fn fit_with(&self, data: &TrainingData, monitor: &dyn Monitor) -> Result<Network, NnError> {
+        let centring = Centring::fit(data);
         let perceptron =
-            self.mlp(table.inputs.ncols())?.fit_with(&centring.table(table), monitor)?;
+            self.mlp(data.inputs.ncols())?.fit_with(&centring.apply_to_data(data), monitor)?;
         Ok(Network { centring, perceptron })
     }
 }
@@ -73,40 +75,41 @@ pub(super) struct Network {
 }
 
 impl Network {
-    /// The log-odds of failing, because probabilities near 0 or 1 would round into ties.
+    /// Returns the log-odds of failing. Probabilities near 0 or 1 would be rounded into ties.
     pub(super) fn logits(&self, inputs: &Array2<f32>) -> Result<Array2<f32>, NnError> {
         self.perceptron.logits(self.centring.apply(inputs))
     }
 
-    /// The class-balanced cross-entropy on `table`.
-    pub(super) fn loss(&self, table: &Table) -> Result<f64, NnError> {
-        self.perceptron.loss(&self.centring.table(table))
+    /// The class-balanced cross-entropy on `data`.
+    pub(super) fn loss(&self, data: &TrainingData) -> Result<f64, NnError> {
+        self.perceptron.loss(&self.centring.apply_to_data(data))
     }
 }
 
-/// Without centring, elements that nearly all tests run would serve as a bias, and be ranked by that.
+/// Centres and scales the inputs. Without that, the elements that nearly all tests run would act as a
+/// bias term, and their scores would reflect the bias.
 struct Centring {
     centre: Array1<f32>,
     factor: f32,
 }
 
 impl Centring {
-    fn of(table: &Table) -> Self {
+    fn fit(data: &TrainingData) -> Self {
         let weights: Array1<f32> =
-            table.weights.iter().flatten().map(|&weight| weight as f32).collect();
-        let shares = &weights / weights.sum();
-        let centre = shares.dot(&table.inputs);
-        let squares = table.inputs.rows().into_iter().map(|row| row.dot(&row));
-        let spread = shares.dot(&squares.collect::<Array1<f32>>()) - centre.dot(&centre);
-        Self { centre, factor: (MAX_SPREAD / spread.max(MAX_SPREAD)).sqrt() }
+            data.weights.iter().flatten().map(|&weight| weight as f32).collect();
+        let fractions = &weights / weights.sum();
+        let centre = fractions.dot(&data.inputs);
+        let squares = data.inputs.rows().into_iter().map(|row| row.dot(&row));
+        let variance = fractions.dot(&squares.collect::<Array1<f32>>()) - centre.dot(&centre);
+        Self { centre, factor: (MAX_TOTAL_VARIANCE / variance.max(MAX_TOTAL_VARIANCE)).sqrt() }
     }
 
     fn apply(&self, inputs: &Array2<f32>) -> Array2<f32> {
         (inputs - &self.centre) * self.factor
     }
 
-    fn table(&self, table: &Table) -> Table {
-        let (targets, weights) = (table.targets.clone(), table.weights.clone());
-        Dataset { inputs: self.apply(&table.inputs), targets, weights }
+    fn apply_to_data(&self, data: &TrainingData) -> TrainingData {
+        let inputs = self.apply(&data.inputs);
+        Dataset { inputs, targets: data.targets.clone(), weights: data.weights.clone() }
     }
 }

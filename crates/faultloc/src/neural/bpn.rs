@@ -1,10 +1,10 @@
-//! BPN, one of GL2-DNN's rivals.
+//! The backpropagation network (BPN), which is one of the baselines for GL2-DNN.
 
 use faultwise_core::{Learner, Monitor, Seed, Silent};
 
 use super::backprop::Backprop;
-use super::merged::Merged;
-use crate::{LocateError, Located, NetworkSettings, Spectrum};
+use super::merged::MergedSpectrum;
+use crate::{Localization, LocateError, NetworkSettings, Spectrum};
 
 /// Ranks by a backpropagation network with one hidden layer. It is trained as
 /// [`Gl2Dnn`](crate::Gl2Dnn)'s is, but with fixed settings and without a penalty.
@@ -29,21 +29,21 @@ impl Bpn {
         self
     }
 
-    /// The rate of gradient descent.
+    /// The learning rate of gradient descent.
     #[must_use]
     pub fn learning_rate(mut self, learning_rate: f64) -> Self {
         self.settings.learning_rate = learning_rate;
         self
     }
 
-    /// The number of steps, each of which takes all tests.
+    /// The number of gradient steps, each of which uses all tests.
     #[must_use]
     pub fn epochs(mut self, epochs: usize) -> Self {
         self.settings.epochs = epochs;
         self
     }
 
-    /// The source of the starting weights.
+    /// The seed of the initial weights.
     #[must_use]
     pub fn seed(self, seed: impl Into<Seed>) -> Self {
         Self { seed: seed.into(), ..self }
@@ -57,18 +57,26 @@ impl Default for Bpn {
 }
 
 impl Learner<Spectrum> for Bpn {
-    type Model = Located;
+    type Model = Localization;
     type Error = LocateError;
 
-    fn fit(&self, spectrum: &Spectrum) -> Result<Located, LocateError> {
+    fn fit(&self, spectrum: &Spectrum) -> Result<Localization, LocateError> {
         self.fit_with(spectrum, &Silent)
     }
 
     /// Reports the epochs. Being cancelled is an error.
-    fn fit_with(&self, spectrum: &Spectrum, monitor: &dyn Monitor) -> Result<Located, LocateError> {
-        let merged = Merged::new(spectrum)?;
-        let learner =
-            Backprop { settings: self.settings.clone(), tests: merged.tests(), seed: self.seed };
-        super::whole(monitor, |monitor| learner.rank(&merged, monitor)).map(Located::from)
+    fn fit_with(
+        &self,
+        spectrum: &Spectrum,
+        monitor: &dyn Monitor,
+    ) -> Result<Localization, LocateError> {
+        let merged = MergedSpectrum::new(spectrum)?;
+        let learner = Backprop {
+            settings: self.settings.clone(),
+            test_count: merged.test_count(),
+            seed: self.seed,
+        };
+        super::fail_if_cancelled(monitor, |monitor| learner.rank(&merged, monitor))
+            .map(Localization::from)
     }
 }

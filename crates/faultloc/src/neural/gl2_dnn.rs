@@ -1,4 +1,4 @@
-//! GL2-DNN: an optimizer tuning a learner.
+//! GL2-DNN: a deep perceptron whose hyperparameters are tuned by a genetic algorithm.
 
 use std::fmt;
 use std::sync::Arc;
@@ -11,24 +11,31 @@ use faultwise_evo::Ga;
 use rand::seq::SliceRandom;
 
 use super::backprop::Backprop;
-use super::merged::{Merged, Table};
-use crate::{LocateError, Located, NetworkSettings, Spectrum, Test, Tuning};
+use super::merged::{MergedSpectrum, TrainingData};
+use crate::{Localization, LocateError, NetworkSettings, Spectrum, Test, Tuning};
 
-const HELD_OUT_SHARE: f64 = 0.25;
+const HELD_OUT_FRACTION: f64 = 0.25;
 const MAX_LAYERS: usize = 100;
 
-/// The paper's genes, each with the largest step of its mutation.
-const WIDTH: (Gene, f64) = (Gene::Integer(1, 300), 20.0);
-const LEARNING_RATE: (Gene, f64) = (Gene::Real(0.00001, 0.05), 0.005);
-const EPOCHS: (Gene, f64) = (Gene::Integer(1, 100), 10.0);
-const L2: (Gene, f64) = (Gene::Real(0.0001, 0.5), 0.005);
+/// A hyperparameter's range, and the largest step by which a mutation changes it.
+struct SearchRange {
+    gene: Gene,
+    max_mutation: f64,
+}
+
+// These ranges are the paper's.
+const WIDTH: SearchRange = SearchRange { gene: Gene::Integer(1, 300), max_mutation: 20.0 };
+const LEARNING_RATE: SearchRange =
+    SearchRange { gene: Gene::Real(0.00001, 0.05), max_mutation: 0.005 };
+const EPOCHS: SearchRange = SearchRange { gene: Gene::Integer(1, 100), max_mutation: 10.0 };
+const L2: SearchRange = SearchRange { gene: Gene::Real(0.0001, 0.5), max_mutation: 0.005 };
 
 /// Ranks by a deep perceptron whose widths, learning rate, epochs and L2 weight are chosen by a
 /// genetic algorithm (Peng, Liu and Peng 2023).
 ///
-/// Settings are judged by the class-balanced cross-entropy on a held-out quarter of the tests, or on
-/// the training tests if fewer than two fail. The best are then trained on all tests. The paper's
-/// formulas were lost, so the fitness, the units and the training are our choices; `docs/gl2-dnn.md`
+/// Settings are scored by the class-balanced cross-entropy on a held-out quarter of the tests, or on
+/// the training tests if fewer than two fail. The best are then trained on all tests. Our copy of the
+/// paper lacks its formulas, so the fitness, the units and the training are our choices; `docs/gl2-dnn.md`
 /// lists them. On the Siemens programs the [formulas](crate::Formula) do better, in far less time.
 ///
 /// Any optimizer can take the place of the genetic algorithm:
@@ -38,13 +45,14 @@ const L2: (Gene, f64) = (Gene::Real(0.0001, 0.5), 0.005);
 /// use faultwise_faultloc::{Gl2Dnn, Learner, Outcome, Spectrum};
 ///
 /// let mut spectrum = Spectrum::new();
-/// let (sound, faulty) = (spectrum.add_element("mid.c:3")?, spectrum.add_element("mid.c:7")?);
-/// spectrum.add_test(None, Outcome::Passed, [sound])?;
-/// spectrum.add_test(None, Outcome::Failed, [sound, faulty])?;
+/// let correct = spectrum.add_element("mid.c:3")?;
+/// let faulty = spectrum.add_element("mid.c:7")?;
+/// spectrum.add_test(None, Outcome::Passed, [correct])?;
+/// spectrum.add_test(None, Outcome::Failed, [correct, faulty])?;
 ///
-/// let located = Gl2Dnn::new().optimizer(CmaEs::new().evaluations(20)).fit(&spectrum)?;
-/// assert!(located.ranking.scores()[faulty] > located.ranking.scores()[sound]);
-/// assert_eq!(located.tuning.map(|tuning| tuning.evaluations), Some(20));
+/// let localization = Gl2Dnn::new().optimizer(CmaEs::new().evaluations(20)).fit(&spectrum)?;
+/// assert!(localization.ranking.scores()[faulty] > localization.ranking.scores()[correct]);
+/// assert_eq!(localization.tuning.map(|tuning| tuning.evaluations), Some(20));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
@@ -81,32 +89,42 @@ impl Gl2Dnn {
         Self { optimizer: Some(Arc::new(optimizer)), ..self }
     }
 
-    /// The source of the held-out tests, the starting weights and the genetic algorithm's choices.
+    /// The seed of the held-out tests, the initial weights and the genetic algorithm.
     #[must_use]
     pub fn seed(self, seed: impl Into<Seed>) -> Self {
         Self { seed: seed.into(), ..self }
     }
 
-    fn locate(&self, spectrum: &Spectrum, monitor: &dyn Monitor) -> Result<Located, LocateError> {
+    fn locate(
+        &self,
+        spectrum: &Spectrum,
+        monitor: &dyn Monitor,
+    ) -> Result<Localization, LocateError> {
         InvalidSetting::at_least("layers", self.layers, 1)?;
         InvalidSetting::at_most("layers", self.layers, MAX_LAYERS)?;
         InvalidSetting::at_least("search_rows", self.search_rows, 1)?;
-        let merged = Merged::new(spectrum)?;
+        let merged = MergedSpectrum::new(spectrum)?;
         let fitness = self.fitness(spectrum, &merged)?;
 
-        let widths = std::iter::repeat_n(WIDTH, self.layers);
-        let (genes, steps): (Vec<_>, Vec<_>) = widths.chain([LEARNING_RATE, EPOCHS, L2]).unzip();
+        let ranges = (0..self.layers).map(|_| WIDTH).chain([LEARNING_RATE, EPOCHS, L2]);
+        let (genes, steps): (Vec<_>, Vec<_>) =
+            ranges.map(|range| (range.gene, range.max_mutation)).unzip();
         let ga = Ga::gl2_dnn(steps).population(8).generations(5).seed(self.seed.derive(2).0);
         let optimizer = self.optimizer.as_deref().unwrap_or(&ga);
         let build = |point: &[f64]| {
             let (widths, rest) = point.split_at(self.layers);
             let widths = widths.iter().map(|&width| width as usize).collect();
-            let (learning_rate, epochs, l2) = (rest[0], rest[1] as usize, rest[2]);
-            let settings = NetworkSettings { widths, learning_rate, epochs, l2 };
-            Backprop { settings, tests: merged.tests(), seed: self.seed.derive(3) }
+            let settings = NetworkSettings {
+                widths,
+                learning_rate: rest[0],
+                epochs: rest[1] as usize,
+                l2: rest[2],
+            };
+            Backprop { settings, test_count: merged.test_count(), seed: self.seed.derive(3) }
         };
-        let space = Space::new(genes).map_err(training)?;
-        let best = tune_with(optimizer, &space, build, &fitness, monitor).map_err(training)?;
+        let space = Space::new(genes).map_err(training_error)?;
+        let best =
+            tune_with(optimizer, &space, build, &fitness, monitor).map_err(training_error)?;
         if best.search.stop == Stop::Cancelled {
             return Err(LocateError::Cancelled);
         }
@@ -118,30 +136,36 @@ impl Gl2Dnn {
             held_out: fitness.held_out.is_some(),
             evaluations: best.search.evaluations,
         };
-        Ok(Located { ranking, tuning: Some(tuning) })
+        Ok(Localization { ranking, tuning: Some(tuning) })
     }
 
-    fn fitness(&self, spectrum: &Spectrum, merged: &Merged<'_>) -> Result<Fitness, LocateError> {
-        let (mut tests, mut held_out) = ((0..merged.tests()).collect::<Vec<_>>(), None);
+    fn fitness(
+        &self,
+        spectrum: &Spectrum,
+        merged: &MergedSpectrum<'_>,
+    ) -> Result<Fitness, LocateError> {
+        let mut tests: Vec<usize> = (0..merged.test_count()).collect();
+        let mut held_out = None;
         if spectrum.failing() >= 2 {
             let outcomes = spectrum.tests().iter().map(Test::outcome);
-            let folds = Folds::stratified_holdout(outcomes, HELD_OUT_SHARE, self.seed.derive(0));
-            let fold = folds.map_err(training)?.fold(0);
-            (tests, held_out) = (fold.train, Some(merged.table(fold.test, usize::MAX)));
+            let folds = Folds::stratified_holdout(outcomes, HELD_OUT_FRACTION, self.seed.derive(0));
+            let fold = folds.map_err(training_error)?.fold(0);
+            tests = fold.train;
+            held_out = Some(merged.training_data(fold.test, usize::MAX));
         }
         tests.shuffle(&mut self.seed.derive(1).rng());
-        Ok(Fitness { training: merged.table(tests, self.search_rows), held_out })
+        Ok(Fitness { training: merged.training_data(tests, self.search_rows), held_out })
     }
 }
 
-fn training(cause: impl Into<BoxError>) -> LocateError {
+fn training_error(cause: impl Into<BoxError>) -> LocateError {
     LocateError::Training { cause: cause.into() }
 }
 
-/// Judges settings by how well their network tells failing tests from passing ones.
+/// Scores settings by how well their network separates failing tests from passing ones.
 struct Fitness {
-    training: Table,
-    held_out: Option<Table>,
+    training: TrainingData,
+    held_out: Option<TrainingData>,
 }
 
 impl Scorer<Backprop> for Fitness {
@@ -170,15 +194,19 @@ impl fmt::Debug for Gl2Dnn {
 }
 
 impl Learner<Spectrum> for Gl2Dnn {
-    type Model = Located;
+    type Model = Localization;
     type Error = LocateError;
 
-    fn fit(&self, spectrum: &Spectrum) -> Result<Located, LocateError> {
+    fn fit(&self, spectrum: &Spectrum) -> Result<Localization, LocateError> {
         self.fit_with(spectrum, &Silent)
     }
 
     /// Reports the search, and then the epochs of the last training. Being cancelled is an error.
-    fn fit_with(&self, spectrum: &Spectrum, monitor: &dyn Monitor) -> Result<Located, LocateError> {
-        super::whole(monitor, |monitor| self.locate(spectrum, monitor))
+    fn fit_with(
+        &self,
+        spectrum: &Spectrum,
+        monitor: &dyn Monitor,
+    ) -> Result<Localization, LocateError> {
+        super::fail_if_cancelled(monitor, |monitor| self.locate(spectrum, monitor))
     }
 }

@@ -1,9 +1,9 @@
-//! A spectrum as a network's data, with equal columns and equal rows merged.
+//! A spectrum as a network's training data, with equal columns and equal rows merged.
 //!
 //! Equal rows become one row with their weight. `g` equal columns become one input of `sqrt(g)`. Its
 //! weight `v` stands for a weight of `v / sqrt(g)` on each of them, which gives the same sums, the
 //! same L2 penalty and the same steps of gradient descent. A virtual test covers just one of the `g`,
-//! so it feeds `1 / sqrt(g)`.
+//! so its input is `1 / sqrt(g)`.
 
 use faultwise_core::Dataset;
 use faultwise_core::ndarray::Array2;
@@ -14,96 +14,126 @@ use crate::{LocateError, Outcome, Ranking, Spectrum};
 
 const MAX_COLUMNS: usize = 50_000;
 const MAX_CELLS: usize = 100_000_000;
-const VIRTUAL_TESTS_AT_ONCE: usize = 256;
+const VIRTUAL_TEST_BATCH: usize = 256;
 
-/// Rows of coverage, whether each failed, and weights under which both outcomes count the same.
-pub(super) type Table = Dataset<Array2<f32>, Vec<bool>>;
+/// Rows of coverage, whether each one failed, and weights that give both outcomes the same total.
+pub(super) type TrainingData = Dataset<Array2<f32>, Vec<bool>>;
 
-pub(super) struct Merged<'a> {
-    rows: IndexSet<(&'a Coverage, Outcome)>,
+#[derive(PartialEq, Eq, Hash)]
+struct Row<'a> {
+    coverage: &'a Coverage,
+    outcome: Outcome,
+}
+
+pub(super) struct MergedSpectrum<'a> {
+    rows: IndexSet<Row<'a>>,
     row_of_test: Vec<usize>,
     column_of_element: Vec<usize>,
     /// How many elements each column stands for.
-    sizes: Vec<usize>,
+    column_sizes: Vec<usize>,
 }
 
-impl<'a> Merged<'a> {
+impl<'a> MergedSpectrum<'a> {
     pub(super) fn new(spectrum: &'a Spectrum) -> Result<Self, LocateError> {
         spectrum.check_rankable()?;
         let mut rows = IndexSet::new();
-        let tests = spectrum.tests().iter();
-        let row_of_test =
-            tests.map(|test| rows.insert_full((&test.coverage, test.outcome)).0).collect();
+        let mut row_of_test = Vec::new();
+        for test in spectrum.tests() {
+            let (row, _) =
+                rows.insert_full(Row { coverage: &test.coverage, outcome: test.outcome });
+            row_of_test.push(row);
+        }
 
+        // This is partition refinement: all elements start in one column, and each row splits columns.
         let elements = spectrum.elements().len();
-        let (column_of_element, sizes) = (vec![0; elements], vec![elements]);
-        let mut merged = Self { rows, row_of_test, column_of_element, sizes };
-        let most_columns = MAX_COLUMNS.min(MAX_CELLS / merged.rows.len());
+        let mut merged = Self {
+            rows,
+            row_of_test,
+            column_of_element: vec![0; elements],
+            column_sizes: vec![elements],
+        };
+        let max_columns = MAX_COLUMNS.min(MAX_CELLS / merged.rows.len());
         for row in 0..merged.rows.len() {
-            merged.split_columns(merged.rows[row].0);
-            if merged.sizes.len() > most_columns {
-                return Err(LocateError::TooLarge { rows: merged.rows.len(), most_columns });
+            merged.split_columns(merged.rows[row].coverage);
+            if merged.column_sizes.len() > max_columns {
+                return Err(LocateError::TooLarge { rows: merged.rows.len(), max_columns });
             }
         }
         Ok(merged)
     }
 
-    /// Splits each column of which `coverage` holds some elements, but not all.
+    /// Splits each column of which `coverage` has some elements, but not all. The covered ones move to a
+    /// new column.
     fn split_columns(&mut self, coverage: &Coverage) {
-        let mut covered = vec![0; self.sizes.len()];
-        coverage.elements().for_each(|element| covered[self.column_of_element[element]] += 1);
-        let move_to = |(column, count): (usize, usize)| {
-            if count == 0 || count == self.sizes[column] {
-                return column;
+        let mut covered_counts = vec![0; self.column_sizes.len()];
+        // This iterator is a chain, on which `for_each` is faster than a `for` loop.
+        coverage
+            .elements()
+            .for_each(|element| covered_counts[self.column_of_element[element]] += 1);
+        let mut destinations = Vec::with_capacity(covered_counts.len());
+        for (column, covered) in covered_counts.into_iter().enumerate() {
+            if covered == 0 || covered == self.column_sizes[column] {
+                destinations.push(column);
+            } else {
+                destinations.push(self.column_sizes.len());
+                self.column_sizes[column] -= covered;
+                self.column_sizes.push(covered);
             }
-            self.sizes[column] -= count;
-            self.sizes.push(count);
-            self.sizes.len() - 1
-        };
-        let moves: Vec<usize> = covered.into_iter().enumerate().map(move_to).collect();
+        }
         for element in coverage.elements() {
-            self.column_of_element[element] = moves[self.column_of_element[element]];
+            self.column_of_element[element] = destinations[self.column_of_element[element]];
         }
     }
 
-    pub(super) fn tests(&self) -> usize {
+    pub(super) fn test_count(&self) -> usize {
         self.row_of_test.len()
     }
 
-    pub(super) fn whole_table(&self) -> Table {
-        self.table(0..self.tests(), usize::MAX)
+    pub(super) fn all_training_data(&self) -> TrainingData {
+        self.training_data(0..self.test_count(), usize::MAX)
     }
 
-    /// The table of `tests`. Those of each outcome are taken in order, for as long as they make at
-    /// most `most_rows` different rows.
-    pub(super) fn table(&self, tests: impl IntoIterator<Item = usize>, most_rows: usize) -> Table {
+    /// Returns the training data of `tests`. The tests of each outcome are taken in order, until one
+    /// would make more than `max_rows` distinct rows.
+    pub(super) fn training_data(
+        &self,
+        tests: impl IntoIterator<Item = usize>,
+        max_rows: usize,
+    ) -> TrainingData {
         #[derive(Default)]
         struct Class {
-            repeats: IndexMap<usize, usize>,
+            tests_by_row: IndexMap<usize, usize>,
             tests: usize,
-            full: bool,
+            is_full: bool,
         }
         let mut classes: [Class; 2] = Default::default();
-        for row in tests.into_iter().map(|test| self.row_of_test[test]) {
-            let class = &mut classes[self.rows[row].1 as usize];
-            class.full |= class.repeats.len() == most_rows && !class.repeats.contains_key(&row);
-            if !class.full {
-                *class.repeats.entry(row).or_default() += 1;
+        for test in tests {
+            let row = self.row_of_test[test];
+            let class = &mut classes[self.rows[row].outcome as usize];
+            class.is_full |=
+                class.tests_by_row.len() == max_rows && !class.tests_by_row.contains_key(&row);
+            if !class.is_full {
+                *class.tests_by_row.entry(row).or_default() += 1;
                 class.tests += 1;
             }
         }
-        let weighted = classes.iter().flat_map(|class| {
-            class.repeats.iter().map(|(&row, &count)| (row, count as f64 / class.tests as f64))
-        });
-        let (rows, weights): (Vec<usize>, Vec<f64>) = weighted.unzip();
-
-        let mut inputs = Array2::zeros((rows.len(), self.sizes.len()));
-        for (mut cells, &row) in inputs.rows_mut().into_iter().zip(&rows) {
-            for column in self.rows[row].0.elements().map(|at| self.column_of_element[at]) {
-                cells[column] = (self.sizes[column] as f32).sqrt();
+        let mut rows = Vec::new();
+        let mut weights = Vec::new();
+        for class in &classes {
+            for (&row, &count) in &class.tests_by_row {
+                rows.push(&self.rows[row]);
+                weights.push(count as f64 / class.tests as f64);
             }
         }
-        let failed = rows.iter().map(|&row| self.rows[row].1 == Outcome::Failed).collect();
+
+        let mut inputs = Array2::zeros((rows.len(), self.column_sizes.len()));
+        for (mut input, row) in inputs.rows_mut().into_iter().zip(&rows) {
+            for element in row.coverage.elements() {
+                let column = self.column_of_element[element];
+                input[column] = (self.column_sizes[column] as f32).sqrt();
+            }
+        }
+        let failed = rows.iter().map(|row| row.outcome == Outcome::Failed).collect();
         Dataset::new(inputs, failed).weighted(weights)
     }
 
@@ -113,8 +143,8 @@ impl<'a> Merged<'a> {
         network: impl Fn(Array2<f32>) -> Result<Array2<f32>, faultwise_nn::NnError>,
     ) -> Result<Ranking, LocateError> {
         let mut outputs = Vec::new();
-        for sizes in self.sizes.chunks(VIRTUAL_TESTS_AT_ONCE) {
-            let mut inputs = Array2::zeros((sizes.len(), self.sizes.len()));
+        for sizes in self.column_sizes.chunks(VIRTUAL_TEST_BATCH) {
+            let mut inputs = Array2::zeros((sizes.len(), self.column_sizes.len()));
             for (row, &size) in sizes.iter().enumerate() {
                 inputs[[row, outputs.len() + row]] = (size as f32).sqrt().recip();
             }

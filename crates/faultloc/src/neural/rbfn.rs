@@ -1,19 +1,20 @@
-//! RBFN, one of GL2-DNN's rivals.
+//! The radial basis function network (RBFN), which is one of the baselines for GL2-DNN.
 
 use faultwise_core::ndarray::{Array2, s};
 use faultwise_core::{Dataset, Learner, Monitor, Predictor, Seed, Silent};
 use faultwise_nn::{Rbf, Scaling};
 
-use super::merged::Merged;
-use crate::{LocateError, Located, Spectrum};
+use super::merged::MergedSpectrum;
+use crate::{Localization, LocateError, Spectrum};
 
-/// Virtual tests lie nearly at right angles to real ones, where narrow Gaussians would all vanish.
-const WIDTH: f64 = 1.0;
+/// The Gaussians are wide because virtual tests are nearly orthogonal to real ones, so narrow ones would
+/// give them all an output of zero.
+const GAUSSIAN_WIDTH: f64 = 1.0;
 
 /// Ranks by a network of radial basis functions, whose centres come from k-means.
 ///
-/// Rows of coverage are compared by their angle. By plain distance, a virtual test would be near
-/// whichever tests ran least.
+/// Rows of coverage are compared by their angle. By Euclidean distance, a virtual test would be
+/// nearest to whichever tests ran the fewest elements.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rbfn {
     centres: usize,
@@ -27,7 +28,7 @@ impl Rbfn {
         Self { centres: 50, l2: 1e-3, seed: Seed::default() }
     }
 
-    /// The most centres. There are no more than there are different tests.
+    /// The maximum number of centres. There are never more than there are distinct tests.
     #[must_use]
     pub fn centres(self, centres: usize) -> Self {
         Self { centres, ..self }
@@ -39,7 +40,7 @@ impl Rbfn {
         Self { l2, ..self }
     }
 
-    /// The source of the start of k-means.
+    /// The seed of the initial centres.
     #[must_use]
     pub fn seed(self, seed: impl Into<Seed>) -> Self {
         Self { seed: seed.into(), ..self }
@@ -53,35 +54,42 @@ impl Default for Rbfn {
 }
 
 impl Learner<Spectrum> for Rbfn {
-    type Model = Located;
+    type Model = Localization;
     type Error = LocateError;
 
-    fn fit(&self, spectrum: &Spectrum) -> Result<Located, LocateError> {
+    fn fit(&self, spectrum: &Spectrum) -> Result<Localization, LocateError> {
         self.fit_with(spectrum, &Silent)
     }
 
     /// Reports the steps of k-means. Being cancelled is an error.
-    fn fit_with(&self, spectrum: &Spectrum, monitor: &dyn Monitor) -> Result<Located, LocateError> {
-        let merged = Merged::new(spectrum)?;
-        let table = merged.whole_table();
-        let table = Dataset { inputs: on_unit_sphere(&table.inputs), ..table };
-        let learner = Rbf::new(self.centres).width(WIDTH).l2(self.l2);
+    fn fit_with(
+        &self,
+        spectrum: &Spectrum,
+        monitor: &dyn Monitor,
+    ) -> Result<Localization, LocateError> {
+        let merged = MergedSpectrum::new(spectrum)?;
+        let data = merged.all_training_data();
+        let data = Dataset { inputs: on_unit_sphere(&data.inputs), ..data };
+        let learner = Rbf::new(self.centres).width(GAUSSIAN_WIDTH).l2(self.l2);
         let learner = learner.scale_inputs(Scaling::None).seed(self.seed);
-        let network = super::whole(monitor, |monitor| Ok(learner.fit_with(&table, monitor)?))?;
-        merged.rank(|inputs| network.predict(on_unit_sphere(&inputs))).map(Located::from)
+        let network =
+            super::fail_if_cancelled(monitor, |monitor| Ok(learner.fit_with(&data, monitor)?))?;
+        merged.rank(|inputs| network.predict(on_unit_sphere(&inputs))).map(Localization::from)
     }
 }
 
-/// Rows of length 1, with one more column. A real test is shrunk to that length. A virtual test has
-/// it already, but merging hides the part that sets its element apart from equal ones; that part is
-/// at right angles to every real test, and goes into the new column.
+/// Returns the rows with unit length, and with one more column.
+///
+/// A real test is scaled down to that length. A virtual test has it already, but merging equal columns
+/// drops the component that distinguishes its element from the others of its column. That component is
+/// orthogonal to every real test, so it goes into the new column.
 pub(super) fn on_unit_sphere(inputs: &Array2<f32>) -> Array2<f32> {
     let columns = inputs.ncols();
     let mut points = Array2::zeros((inputs.nrows(), columns + 1));
     for (mut point, row) in points.rows_mut().into_iter().zip(inputs.rows()) {
-        let square = row.dot(&row);
-        point.slice_mut(s![..columns]).scaled_add(square.max(1.0).sqrt().recip(), &row);
-        point[columns] = (1.0 - square).max(0.0).sqrt();
+        let squared_norm = row.dot(&row);
+        point.slice_mut(s![..columns]).scaled_add(squared_norm.max(1.0).sqrt().recip(), &row);
+        point[columns] = (1.0 - squared_norm).max(0.0).sqrt();
     }
     points
 }

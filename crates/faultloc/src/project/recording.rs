@@ -1,136 +1,179 @@
-//! From the coverage of a suite to a spectrum of the project's own code.
+//! Turning the recorded coverage of a test suite into a spectrum of the project's own code.
 
 use std::path::{Component, Path, PathBuf};
 
 use faultwise_io::coverage::{Ending, Recording};
 use rayon::prelude::*;
 
-use super::SourceFile;
-use super::frames::Files;
 use super::language::is_test_path;
+use super::stack_trace::FrameResolver;
+use super::{FileLine, SourceFile};
 use crate::{Outcome, Spectrum, SpectrumError};
 
-/// Where JaCoCo's and Cobertura's paths may start.
+/// The folders that JaCoCo's and Cobertura's paths may be relative to.
 const SOURCE_FOLDERS: [&str; 5] = ["", "src", "src/main/java", "src/main/kotlin", "src/test/java"];
-/// Folders below a project that hold other people's code.
-const FOREIGN: [&str; 5] = ["site-packages", "_deps", "third_party", "node_modules", ".cargo"];
+/// Folders within a project that hold other people's code.
+const THIRD_PARTY_FOLDERS: [&str; 5] =
+    ["site-packages", "_deps", "third_party", "node_modules", ".cargo"];
 
-/// `path` without `.`, and without the folders that a `..` undoes.
-fn tidy(path: &Path) -> PathBuf {
-    let mut tidy = PathBuf::new();
-    for part in path.components().filter(|part| *part != Component::CurDir) {
-        if !(part == Component::ParentDir && tidy.file_name().is_some() && tidy.pop()) {
-            tidy.push(part);
-        }
-    }
-    tidy
+/// A covered file that belongs to the project.
+struct ProjectFile {
+    /// Its path as element names give it, with `/` between the components.
+    name: String,
+    source: Option<SourceFile>,
+    is_test_file: bool,
 }
 
-/// The path below `root` of a file that a coverage tool names, if it is there.
-fn below(root: &Path, path: &Path) -> Option<PathBuf> {
-    let path = tidy(path);
-    // On Unix, a path from Windows looks relative.
+/// A covered line that becomes an element. The derived order sorts by file name, and then by line.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct CoveredLine<'a> {
+    file_name: &'a str,
+    line: u32,
+    /// Its number in the recording.
+    id: usize,
+    is_test_code: bool,
+}
+
+impl Spectrum {
+    /// Builds the spectrum of the lines that any test ran, named `PATH:LINE` with paths relative to
+    /// `root`.
+    ///
+    /// Files outside `root` are left out, unless there are none inside it. Lines that hold only brackets
+    /// are left out. So is test code, unless `with_test_code` is true or there is no other code.
+    ///
+    /// # Errors
+    /// There are more than 2 million tests or 20 million lines.
+    pub fn from_recording(
+        mut recording: Recording,
+        root: &Path,
+        with_test_code: bool,
+    ) -> Result<Self, SpectrumError> {
+        let root = root.canonicalize().unwrap_or(root.into());
+        let files = project_files(&recording, &root);
+        add_stack_trace_lines(&mut recording, &files, &root);
+
+        let mut lines = covered_lines(&recording, &files);
+        if !with_test_code && lines.iter().any(|line| !line.is_test_code) {
+            lines.retain(|line| !line.is_test_code);
+        }
+        lines.sort_unstable();
+
+        let mut spectrum = Self::new();
+        let mut element_of_line = vec![None; recording.lines.lines().len()];
+        for CoveredLine { file_name, line, id, .. } in lines {
+            element_of_line[id] = Some(spectrum.add_element(format!("{file_name}:{line}"))? as u32);
+        }
+        for test in recording.tests {
+            let outcome =
+                if test.ending == Ending::Passed { Outcome::Passed } else { Outcome::Failed };
+            let covered = test.covered.iter().filter_map(|id| element_of_line[id as usize]);
+            spectrum.add_test(
+                Some(&test.name),
+                outcome,
+                covered.map(|element| element as usize),
+            )?;
+            let details = if test.ending == Ending::TimedOut { "timed out" } else { &test.details };
+            spectrum.set_last_test_details(details);
+        }
+        Ok(spectrum)
+    }
+}
+
+/// Returns an entry for each file of the recording, which is `None` if it is not the project's own.
+fn project_files(recording: &Recording, root: &Path) -> Vec<Option<ProjectFile>> {
+    let paths: Vec<(&Path, Option<PathBuf>)> =
+        recording.lines.files().map(|path| (path, relative_to_root(root, path))).collect();
+    let any_inside_root = paths.iter().any(|(_, relative)| relative.is_some());
+    let project_file = |(recorded, relative): (&Path, Option<PathBuf>)| {
+        let path = if any_inside_root { relative? } else { normalize_lexically(recorded) };
+        let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();
+        if parts.iter().any(|part| THIRD_PARTY_FOLDERS.contains(&part.as_ref())) {
+            return None;
+        }
+        let name = parts.join("/").replace("//", "/");
+        let source = if any_inside_root { SourceFile::read(root, &name) } else { None };
+        Some(ProjectFile { is_test_file: is_test_path(&name), source, name })
+    };
+    paths.into_par_iter().map(project_file).collect()
+}
+
+/// Marks the lines in each failing test's stack trace as covered by it, because some coverage tools do
+/// not count the line that throws.
+fn add_stack_trace_lines(recording: &mut Recording, files: &[Option<ProjectFile>], root: &Path) {
+    let names = files
+        .iter()
+        .enumerate()
+        .filter_map(|(index, file)| Some((index, file.as_ref()?.name.as_str())));
+    let resolver = FrameResolver::new(root, names);
+    for test in recording.tests.iter_mut().filter(|test| test.ending == Ending::Failed) {
+        for FileLine { file, line } in resolver.frames(&test.details) {
+            let source = files[file].as_ref().and_then(|file| file.source.as_ref());
+            let is_past_the_end = source.is_some_and(|source| source.line(line).is_none());
+            if !is_past_the_end {
+                test.covered.insert(recording.lines.line(file as u32, line));
+            }
+        }
+    }
+}
+
+/// Returns the project's lines that some test ran, except for trivial ones such as a lone brace.
+fn covered_lines<'a>(
+    recording: &Recording,
+    files: &'a [Option<ProjectFile>],
+) -> Vec<CoveredLine<'a>> {
+    let mut is_covered = vec![false; recording.lines.lines().len()];
+    for test in &recording.tests {
+        for id in &test.covered {
+            is_covered[id as usize] = true;
+        }
+    }
+    let mut covered = Vec::new();
+    for (id, (file, line)) in recording.lines.lines().enumerate() {
+        let Some(file) = &files[file as usize] else { continue };
+        let source_line = file.source.as_ref().and_then(|source| source.line(line));
+        if is_covered[id] && !source_line.is_some_and(|line| line.features.is_trivial) {
+            let is_test_code =
+                file.is_test_file || source_line.is_some_and(|line| line.is_test_code);
+            covered.push(CoveredLine { file_name: &file.name, line, id, is_test_code });
+        }
+    }
+    covered
+}
+
+/// Removes each `.` from `path`, and each `..` with the folder before it.
+fn normalize_lexically(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if normal.file_name().is_some() => {
+                normal.pop();
+            }
+            _ => normal.push(part),
+        }
+    }
+    normal
+}
+
+/// Finds the file that a coverage tool calls `path`, and returns its path relative to `root`.
+fn relative_to_root(root: &Path, path: &Path) -> Option<PathBuf> {
+    let path = normalize_lexically(path);
+    let exists_below_root = |relative: &PathBuf| root.join(relative).is_file();
+    // On Unix, an absolute path from Windows looks relative.
     let has_drive =
         path.iter().next().is_some_and(|first| first.as_encoded_bytes().ends_with(b":"));
     if path.is_relative() && !has_drive {
         return SOURCE_FOLDERS
             .iter()
             .map(|folder| Path::new(folder).join(&path))
-            .find(|path| root.join(path).is_file());
+            .find(exists_below_root);
     }
-    let inside = |path: &Path| path.strip_prefix(root).ok().map(Path::to_owned);
+    let strip_root = |path: &Path| path.strip_prefix(root).ok().map(Path::to_owned);
     match path.canonicalize() {
-        Ok(real) => inside(&path).or(inside(&real)),
-        // It was recorded on another machine.
+        Ok(real) => strip_root(&path).or(strip_root(&real)),
+        // The path was recorded on another machine, so look for its longest suffix that exists here.
         Err(_) => (1..path.iter().count())
-            .map(|skipped| path.iter().skip(skipped).collect::<PathBuf>())
-            .find(|tail| root.join(tail).is_file()),
-    }
-}
-
-impl Spectrum {
-    /// The spectrum of the lines that any test ran, named `PATH:LINE` with paths below `root`.
-    ///
-    /// Files outside `root` are left out, if any are inside. So are lines that hold only brackets, and
-    /// test code, unless `with_test_code` or there is no other.
-    ///
-    /// # Errors
-    /// There are more than 2 million tests or 20 million lines.
-    pub fn from_recording(
-        recording: Recording,
-        root: &Path,
-        with_test_code: bool,
-    ) -> Result<Self, SpectrumError> {
-        let root = root.canonicalize().unwrap_or(root.into());
-        let Recording { mut lines, mut tests, .. } = recording;
-        let found: Vec<_> = lines.files().map(|path| below(&root, path)).collect();
-        let any_inside = found.iter().any(Option::is_some);
-        let file = |(path, found): (&Path, Option<PathBuf>)| {
-            let path = found.or((!any_inside).then(|| tidy(path)))?;
-            let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();
-            let name = parts.join("/").replace("//", "/");
-            let own = !parts.iter().any(|part| FOREIGN.contains(&&**part));
-            own.then(|| {
-                (
-                    any_inside.then(|| SourceFile::read(&root, &name)).flatten(),
-                    is_test_path(&name),
-                    name,
-                )
-            })
-        };
-        let files: Vec<_> =
-            lines.files().zip(found).collect::<Vec<_>>().into_par_iter().map(file).collect();
-
-        // Some tools do not count the line that throws.
-        let known = Files::new(
-            &root,
-            files.iter().enumerate().filter_map(|(at, file)| Some((at, &file.as_ref()?.2[..]))),
-        );
-        for test in tests.iter_mut().filter(|test| test.ending == Ending::Failed) {
-            let exists = |&(file, line): &(usize, u32)| {
-                files[file].iter().any(|it| it.0.as_ref().is_none_or(|it| it.line(line).is_some()))
-            };
-            test.covered.extend(
-                known
-                    .frames(&test.details)
-                    .into_iter()
-                    .filter(exists)
-                    .map(|(file, line)| lines.line(file as u32, line)),
-            );
-        }
-
-        let mut run = vec![false; lines.lines().len()];
-        tests.iter().flat_map(|test| &test.covered).for_each(|number| run[number as usize] = true);
-        let place = |(number, (file, line)): (u32, (u32, u32))| {
-            let (source, is_test, name) =
-                files[file as usize].as_ref().filter(|_| run[number as usize])?;
-            let known = source.as_ref().and_then(|source| source.line(line));
-            let in_test = *is_test || known.is_some_and(|line| line.in_test);
-            known.is_none_or(|line| !line.traits.is_filler).then_some((name, line, number, in_test))
-        };
-        let mut places: Vec<_> = (0..).zip(lines.lines()).filter_map(place).collect();
-        if !with_test_code && places.iter().any(|&(.., in_test)| !in_test) {
-            places.retain(|&(.., in_test)| !in_test);
-        }
-        places.sort_unstable();
-
-        let (mut spectrum, mut elements) = (Self::new(), vec![None; lines.lines().len()]);
-        for (name, line, number, _) in places {
-            elements[number as usize] =
-                Some(spectrum.add_element(format!("{name}:{line}"))? as u32);
-        }
-        for test in tests {
-            let outcome =
-                if test.ending == Ending::Passed { Outcome::Passed } else { Outcome::Failed };
-            let covered =
-                test.covered.iter().filter_map(|number| Some(elements[number as usize]? as usize));
-            spectrum.add_test(Some(&test.name), outcome, covered)?;
-            spectrum.explain_last(if test.ending == Ending::TimedOut {
-                "timed out"
-            } else {
-                &test.details
-            });
-        }
-        Ok(spectrum)
+            .map(|skipped| path.iter().skip(skipped).collect())
+            .find(exists_below_root),
     }
 }

@@ -1,108 +1,167 @@
-//! What a project tells the ranker of each suspect.
+//! The ranker's signals that come from the project: each line's code, the failing tests' stack traces,
+//! and their names.
+//!
+//! The names of the signals are the keys of stored weights, so they must not change.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::Path;
 
 use super::source::Line;
-use super::{Place, Project};
+use super::{Project, SourceLocation};
 use crate::Spectrum;
-use crate::ranker::Sink;
 
-/// The parts of a name in `snake_case` or `CamelCase`, without those that any test or file may have.
-fn name_parts(name: &str) -> HashSet<String> {
-    let mut spaced = String::with_capacity(name.len());
-    let mut previous = ' ';
-    for letter in name.chars() {
-        if letter.is_uppercase() && previous.is_lowercase() {
-            spaced.push(' ');
-        }
-        spaced.extend(letter.to_lowercase());
-        previous = letter;
+/// Receives the name of a signal, and its value for each suspect.
+pub(crate) type SignalSink<'s> = dyn FnMut(&'static str, &[f64]) + 's;
+
+/// Words that occur in the names of many tests and files, and so say nothing.
+const STOP_WORDS: [&str; 5] = ["test", "lib", "mod", "init", "py"];
+
+/// The suspects, and where their signals go.
+struct Emitter<'e, 's> {
+    suspects: &'e [usize],
+    sink: &'e mut SignalSink<'s>,
+}
+
+impl Emitter<'_, '_> {
+    fn emit(&mut self, name: &'static str, value_of: impl FnMut(usize) -> f64) {
+        let values: Vec<f64> = self.suspects.iter().copied().map(value_of).collect();
+        (self.sink)(name, &values);
     }
-    let parts =
-        spaced.split(|letter: char| !letter.is_alphabetic()).map(|part| part.trim_end_matches('s'));
-    parts
-        .filter(|part| part.len() > 1 && !["test", "lib", "mod", "init", "py"].contains(part))
-        .map(Into::into)
-        .collect()
 }
 
 impl Project {
-    pub(crate) fn signals(
+    /// Sends each of the project's signals to `sink`.
+    pub(crate) fn emit_signals(
         &self,
         spectrum: &Spectrum,
-        failing: &[usize],
+        failing_tests: &[usize],
         suspects: &[usize],
-        sink: &mut Sink<'_>,
+        sink: &mut SignalSink<'_>,
     ) {
-        let mut give = |name, value: &mut dyn FnMut(usize) -> f64| {
-            sink(name, &suspects.iter().map(|&it| value(it)).collect::<Vec<_>>())
-        };
-        let line = |element| self.place(element).and_then(|Place { file, line }| file.line(line));
-        let mut of_line =
-            |name, value: fn(&Line) -> f64| give(name, &mut |it| line(it).map_or(0.0, value));
-        of_line("declares a function", |line| line.is_head.into());
-        of_line("is a condition", |line| line.traits.is_condition.into());
-        of_line("raises an error", |line| line.traits.raises.into());
-        of_line("log words", |line| f64::from(line.traits.words).ln_1p());
-        of_line("log operators", |line| f64::from(line.traits.operators).ln_1p());
-        of_line("log constants", |line| f64::from(line.traits.constants).ln_1p());
+        let mut emitter = Emitter { suspects, sink };
+        self.emit_code_signals(&mut emitter);
+        self.emit_stack_trace_signals(failing_tests, &mut emitter);
+        self.emit_name_signals(spectrum, failing_tests, &mut emitter);
+    }
 
-        let share = 1.0 / failing.len() as f64;
-        let function =
-            |element: usize| Some((self.places[element]?.0, self.function_number(element)?));
-        let (mut sites, mut callers) = (HashMap::<usize, f64>::new(), HashMap::<usize, f64>::new());
+    fn emit_code_signals(&self, emitter: &mut Emitter<'_, '_>) {
+        let source_line = |element| {
+            let SourceLocation { file, line } = self.location(element)?;
+            file.line(line)
+        };
+        let mut emit = |name, value_of: fn(&Line) -> f64| {
+            emitter.emit(name, |element| source_line(element).map_or(0.0, value_of));
+        };
+        emit("declares a function", |line| line.is_signature.into());
+        emit("is a condition", |line| line.features.is_condition.into());
+        emit("raises an error", |line| line.features.raises.into());
+        emit("log words", |line| f64::from(line.features.words).ln_1p());
+        emit("log operators", |line| f64::from(line.features.operators).ln_1p());
+        emit("log constants", |line| f64::from(line.features.constants).ln_1p());
+    }
+
+    /// Each of these signals is a fraction of the failing tests.
+    fn emit_stack_trace_signals(&self, failing_tests: &[usize], emitter: &mut Emitter<'_, '_>) {
+        let test_weight = 1.0 / failing_tests.len() as f64;
+        // A site is the innermost frame of a stack trace, and the callers are its other frames.
+        let mut sites = BTreeMap::<usize, f64>::new();
+        let mut callers = HashMap::<usize, f64>::new();
+        for test in failing_tests {
+            let Some([site, outer_frames @ ..]) = self.stack_traces.get(test).map(Vec::as_slice)
+            else {
+                continue;
+            };
+            *sites.entry(*site).or_default() += test_weight;
+            let distinct_callers: HashSet<&usize> = outer_frames.iter().collect();
+            for &caller in distinct_callers.into_iter().filter(|&caller| caller != site) {
+                *callers.entry(caller).or_default() += test_weight;
+            }
+        }
+        emitter
+            .emit("failures raised at it", |element| sites.get(&element).copied().unwrap_or(0.0));
+        emitter.emit("failures raised below it", |element| {
+            callers.get(&element).copied().unwrap_or(0.0)
+        });
+
+        let function_of =
+            |element: usize| Some((self.positions[element]?.file, self.function_index(element)?));
         let mut sites_by_function = HashMap::<_, Vec<(u32, f64)>>::new();
-        for (&site, rest) in failing.iter().filter_map(|test| self.frames.get(test)?.split_first())
-        {
-            *sites.entry(site).or_default() += share;
-            let others: HashSet<usize> =
-                rest.iter().copied().filter(|&caller| caller != site).collect();
-            others.into_iter().for_each(|caller| *callers.entry(caller).or_default() += share);
+        for (&site, &weight) in &sites {
+            if let Some(position) = self.positions[site] {
+                sites_by_function
+                    .entry(function_of(site))
+                    .or_default()
+                    .push((position.line, weight));
+            }
         }
-        let mut listed: Vec<_> = sites.iter().map(|(&site, &share)| (site, share)).collect();
-        listed.sort_unstable_by_key(|site| site.0);
-        for (site, share) in listed {
-            sites_by_function
-                .entry(function(site))
-                .or_default()
-                .extend(self.places[site].map(|place| (place.1, share)));
-        }
-        give("failures raised at it", &mut |it| sites.get(&it).copied().unwrap_or(0.0));
-        give("failures raised below it", &mut |it| callers.get(&it).copied().unwrap_or(0.0));
-        let mut in_function = |name, nearness: fn(u32, u32) -> f64| {
-            give(name, &mut |it| {
-                let (Some(sites), Some((_, own))) =
-                    (sites_by_function.get(&function(it)), self.places[it])
-                else {
-                    return 0.0;
-                };
-                sites.iter().map(|&(site, share)| share * nearness(own, site)).sum()
+        // This sums over the sites in the element's function, weighted by a function of the two lines.
+        let mut emit_nearby = |name, proximity: fn(u32, u32) -> f64| {
+            emitter.emit(name, |element| {
+                let Some(position) = self.positions[element] else { return 0.0 };
+                let Some(sites) = sites_by_function.get(&function_of(element)) else { return 0.0 };
+                sites.iter().map(|&(site, weight)| weight * proximity(position.line, site)).sum()
             });
         };
-        in_function("failures raised soon after it", |own, site| {
-            if own < site { f64::from(site - own).sqrt().recip() } else { 0.0 }
+        emit_nearby("failures raised soon after it", |line, site| {
+            if line < site { f64::from(site - line).sqrt().recip() } else { 0.0 }
         });
-        in_function("failures raised before it in its function", |own, site| (own > site).into());
+        emit_nearby("failures raised before it in its function", |line, site| (line > site).into());
+    }
 
-        // A test is often named after what it tests.
-        let mut mentions = HashMap::<String, f64>::new();
-        let names = failing.iter().filter_map(|&test| spectrum.tests()[test].name());
-        names.flat_map(name_parts).for_each(|part| *mentions.entry(part).or_default() += 1.0);
-        let mut known = HashMap::<&str, f64>::new();
-        let mut mentioned = |name| {
-            *known.entry(name).or_insert_with(|| {
-                let parts = name_parts(name);
-                share * parts.iter().filter_map(|part| mentions.get(part)).sum::<f64>()
-                    / parts.len().max(1) as f64
+    /// These signals exist because a test is often named after the function or file that it tests.
+    fn emit_name_signals(
+        &self,
+        spectrum: &Spectrum,
+        failing_tests: &[usize],
+        emitter: &mut Emitter<'_, '_>,
+    ) {
+        let test_weight = 1.0 / failing_tests.len() as f64;
+        let mut tests_with_word = HashMap::<String, f64>::new();
+        for name in failing_tests.iter().filter_map(|&test| spectrum.tests()[test].name()) {
+            for word in words_of_name(name) {
+                *tests_with_word.entry(word).or_default() += 1.0;
+            }
+        }
+        // The overlap of a name is the fraction of failing tests that have a word of it, averaged over
+        // its words.
+        let mut cache = HashMap::<&str, f64>::new();
+        let mut overlap = |name| {
+            *cache.entry(name).or_insert_with(|| {
+                let words = words_of_name(name);
+                let matches: f64 = words.iter().filter_map(|word| tests_with_word.get(word)).sum();
+                test_weight * matches / words.len().max(1) as f64
             })
         };
-        let function_name =
-            |element| self.place(element).and_then(|Place { file, line }| file.function(line));
-        give("the failing tests name its function", &mut |it| {
-            function_name(it).map_or(0.0, |(name, _)| mentioned(name))
+        let function_name = |element| {
+            let SourceLocation { file, line } = self.location(element)?;
+            file.function(line).map(|(name, _)| name)
+        };
+        let file_stem =
+            |element| Path::new(self.location(element)?.file.path()).file_stem()?.to_str();
+        emitter.emit("the failing tests name its function", |element| {
+            function_name(element).map_or(0.0, &mut overlap)
         });
-        let stem =
-            |element| std::path::Path::new(self.place(element)?.file.path()).file_stem()?.to_str();
-        give("the failing tests name its file", &mut |it| stem(it).map_or(0.0, &mut mentioned));
+        emitter.emit("the failing tests name its file", |element| {
+            file_stem(element).map_or(0.0, &mut overlap)
+        });
     }
+}
+
+/// Splits a name in `snake_case` or `CamelCase` into lower-case words, without plurals or stop words.
+fn words_of_name(name: &str) -> HashSet<String> {
+    let mut spaced = String::with_capacity(name.len());
+    let mut previous = ' ';
+    for character in name.chars() {
+        if character.is_uppercase() && previous.is_lowercase() {
+            spaced.push(' ');
+        }
+        spaced.extend(character.to_lowercase());
+        previous = character;
+    }
+    spaced
+        .split(|character: char| !character.is_alphabetic())
+        .map(|word| word.trim_end_matches('s'))
+        .filter(|word| word.len() > 1 && !STOP_WORDS.contains(word))
+        .map(Into::into)
+        .collect()
 }

@@ -1,15 +1,20 @@
-//! One source file, and its outline.
+//! One source file, and which function each of its lines belongs to.
+//!
+//! Functions are found without a parser, in the text without its comments and strings: by indentation
+//! in Python, and by matching braces in other languages.
 
 use std::fs;
 use std::ops::Range;
 use std::path::Path;
 
-use super::code::{Traits, words};
 use super::language::Language;
+use super::line_features::{LineFeatures, words};
 
-const MAX_BYTES: u64 = 64 << 20;
-/// A longer head of a block is not a function's.
-const LONGEST_HEAD: usize = 2000;
+const MAX_FILE_BYTES: u64 = 64 << 20;
+/// If the text before a brace is longer than this, it is not taken for a function's signature.
+const MAX_HEADER_BYTES: usize = 2000;
+/// The macros that define a test in GoogleTest, Catch2 and Check.
+const TEST_MACROS: [&str; 5] = ["TEST", "TEST_F", "TEST_P", "TEST_CASE", "START_TEST"];
 
 /// A source file of a [`Project`](crate::Project).
 #[derive(Clone, Debug)]
@@ -17,182 +22,210 @@ pub struct SourceFile {
     path: String,
     text: String,
     lines: Vec<Line>,
-    /// The name and the first line of each function.
-    functions: Vec<(String, u32)>,
+    functions: Vec<Function>,
+}
+
+#[derive(Clone, Debug)]
+struct Function {
+    name: String,
+    first_line: u32,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Line {
+    /// Where the line is in the file's text.
     bytes: Range<usize>,
-    pub(super) traits: Traits,
+    pub(super) features: LineFeatures,
+    /// The index of the innermost function that contains it.
     pub(super) function: Option<u32>,
-    /// It declares a function.
-    pub(super) is_head: bool,
-    pub(super) in_test: bool,
+    /// Whether it is part of a function's signature, and has none of the body.
+    pub(super) is_signature: bool,
+    pub(super) is_test_code: bool,
 }
 
-/// What holds within a block.
+/// The context that the lines within a pair of braces share.
 #[derive(Clone, Copy, Default)]
 struct Scope {
     function: Option<u32>,
-    in_test: bool,
+    is_test_code: bool,
 }
 
 impl SourceFile {
+    /// Reads the file at `path` below `root`. Returns `None` if it is missing or too large.
     pub(super) fn read(root: &Path, path: &str) -> Option<Self> {
-        let file = root.join(path);
-        fs::metadata(&file).ok().filter(|about| about.is_file() && about.len() <= MAX_BYTES)?;
-        let text = String::from_utf8_lossy(&fs::read(file).ok()?).into_owned();
-        let (language, mut end) = (Language::of(path), 0);
-        let code = language.strip(&text);
-        let line = |(line, code): (&str, &str)| {
-            end += line.len();
-            Line { bytes: end - line.len()..end, traits: Traits::of(code), ..Line::default() }
-        };
-        let lines = text.split_inclusive('\n').zip(code.split('\n')).map(line).collect();
+        let full_path = root.join(path);
+        let metadata = fs::metadata(&full_path).ok()?;
+        if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES {
+            return None;
+        }
+        let text = String::from_utf8_lossy(&fs::read(full_path).ok()?).into_owned();
+        let language = Language::of_path(path);
+        let code = language.strip_comments_and_strings(&text);
+
+        let mut lines = Vec::new();
+        let mut start = 0;
+        for (line, line_code) in text.split_inclusive('\n').zip(code.split('\n')) {
+            let bytes = start..start + line.len();
+            start = bytes.end;
+            lines.push(Line { bytes, features: LineFeatures::new(line_code), ..Line::default() });
+        }
         let mut source = Self { path: path.into(), text, lines, functions: Vec::new() };
         match language {
-            Language::Python => source.outline_by_indents(&code),
-            _ => source.outline_by_braces(&code, language),
+            Language::Python => source.find_functions_by_indentation(&code),
+            _ => source.find_functions_by_braces(&code, language),
         }
         Some(source)
     }
 
-    /// Its path below the project's root.
+    /// Its path relative to the project's root.
     pub fn path(&self) -> &str {
         &self.path
     }
 
-    /// The text of a line, counted from 1, without its ending.
+    /// The text of a line, counted from 1, without its line break.
     pub fn text(&self, line: u32) -> Option<&str> {
         Some(self.text[self.line(line)?.bytes.clone()].trim_end().trim_start_matches('\u{FEFF}'))
     }
 
-    /// The name and the first line of the function around a line.
+    /// The name and the first line of the function that contains `line`.
     pub fn function(&self, line: u32) -> Option<(&str, u32)> {
-        let (name, first) = &self.functions[self.line(line)?.function? as usize];
-        Some((name, *first))
+        let function = &self.functions[self.line(line)?.function? as usize];
+        Some((&function.name, function.first_line))
     }
 
     pub(super) fn line(&self, line: u32) -> Option<&Line> {
         self.lines.get((line as usize).checked_sub(1)?)
     }
 
-    fn add_function(&mut self, name: &str, index: usize) -> Option<u32> {
-        self.functions.push((name.into(), index as u32 + 1));
-        Some(self.functions.len() as u32 - 1)
+    /// Adds a function that starts in the line with this zero-based index, and returns its own index.
+    fn add_function(&mut self, name: &str, line_index: usize) -> u32 {
+        self.functions.push(Function { name: name.into(), first_line: line_index as u32 + 1 });
+        self.functions.len() as u32 - 1
     }
 
-    fn outline_by_indents(&mut self, code: &str) {
-        let (mut open, mut brackets) = (Vec::<(usize, Option<u32>)>::new(), 0_usize);
-        for (index, code) in code.split('\n').take(self.lines.len()).enumerate() {
-            let (statement, indent) = (code.trim_start(), code.len() - code.trim_start().len());
-            // The rest of a long string starts at the margin.
-            if brackets == 0
+    fn find_functions_by_indentation(&mut self, code: &str) {
+        // These are the indentation and index of each function that contains the current line.
+        let mut enclosing: Vec<(usize, u32)> = Vec::new();
+        let mut open_brackets = 0_usize;
+        for (line_index, line) in code.split('\n').take(self.lines.len()).enumerate() {
+            let statement = line.trim_start();
+            let indent = line.len() - statement.len();
+            // The indentation of a continuation line, or of the rest of a long string, means nothing.
+            let starts_statement = open_brackets == 0
                 && statement
-                    .starts_with(|first: char| first.is_alphabetic() || "_@".contains(first))
-            {
-                while open.pop_if(|(depth, _)| *depth >= indent).is_some() {}
-                if let Some(name) = statement
-                    .trim_start_matches("async ")
-                    .strip_prefix("def ")
-                    .and_then(|rest| words(rest).next())
+                    .starts_with(|first: char| first.is_alphabetic() || "_@".contains(first));
+            if starts_statement {
+                while enclosing.last().is_some_and(|&(outer_indent, _)| outer_indent >= indent) {
+                    enclosing.pop();
+                }
+                if let Some(after_def) = statement.trim_start_matches("async ").strip_prefix("def ")
+                    && let Some(name) = words(after_def).next()
                 {
-                    open.push((indent, self.add_function(name, index)));
-                    self.lines[index].is_head = true;
+                    enclosing.push((indent, self.add_function(name, line_index)));
+                    self.lines[line_index].is_signature = true;
                 }
             }
-            self.lines[index].function = open.last().and_then(|innermost| innermost.1);
-            brackets = (brackets + code.matches(['(', '[', '{']).count())
-                .saturating_sub(code.matches([')', ']', '}']).count());
+            self.lines[line_index].function = enclosing.last().map(|&(_, function)| function);
+            open_brackets += line.matches(['(', '[', '{']).count();
+            open_brackets = open_brackets.saturating_sub(line.matches([')', ']', '}']).count());
         }
     }
 
-    fn outline_by_braces(&mut self, code: &str, language: Language) {
-        // The head is the text since the last statement or block ended.
-        let (mut open, mut head, mut index, mut brackets) = (Vec::<Scope>::new(), 0, 0, 0_usize);
-        for (at, byte) in code.bytes().enumerate() {
-            let mut scope = open.last().copied().unwrap_or_default();
-            let mut first = index;
+    fn find_functions_by_braces(&mut self, code: &str, language: Language) {
+        let mut enclosing: Vec<Scope> = Vec::new();
+        // The header of a block is the text between its `{` and the previous statement or block.
+        let mut header_start = 0;
+        let mut open_brackets = 0_usize;
+        let mut line_index = 0;
+        for (position, byte) in code.bytes().enumerate() {
+            let mut scope = enclosing.last().copied().unwrap_or_default();
+            let mut first_line_in_scope = line_index;
             match byte {
                 b'{' => {
-                    let text = Some(code[head..at].trim_start())
-                        .filter(|text| text.len() <= LONGEST_HEAD)
-                        .unwrap_or_default();
-                    let lines_from = |part: &str| {
-                        text[part.as_ptr() as usize - text.as_ptr() as usize..]
-                            .matches('\n')
-                            .count()
-                    };
-                    let name = function_name(text, language, scope.function.is_some());
-                    scope.in_test |= marks_test(text, name);
+                    let header = code[header_start..position].trim_start();
+                    let header = if header.len() <= MAX_HEADER_BYTES { header } else { "" };
+                    let name = function_name(header, language, scope.function.is_some());
+                    scope.is_test_code |= is_test_block(header, name);
                     if let Some(name) = name {
-                        first = index - lines_from(name);
-                        scope.function = self.add_function(name, first);
-                        self.lines[first..=index].iter_mut().for_each(|line| line.is_head = true);
+                        // The name is a slice of the header, so their addresses give its offset.
+                        let name_offset = name.as_ptr() as usize - header.as_ptr() as usize;
+                        first_line_in_scope =
+                            line_index - header[name_offset..].matches('\n').count();
+                        scope.function = Some(self.add_function(name, first_line_in_scope));
+                        for line in &mut self.lines[first_line_in_scope..=line_index] {
+                            line.is_signature = true;
+                        }
                     }
-                    open.push(scope);
-                    (head, brackets) = (at + 1, 0);
+                    enclosing.push(scope);
+                    header_start = position + 1;
+                    open_brackets = 0;
                 }
-                b'}' => (head, brackets, _) = (at + 1, 0, open.pop()),
-                b';' if brackets == 0 => head = at + 1,
-                b'(' | b'[' => brackets += 1,
-                b')' | b']' => brackets = brackets.saturating_sub(1),
+                b'}' => {
+                    enclosing.pop();
+                    header_start = position + 1;
+                    open_brackets = 0;
+                }
+                b';' if open_brackets == 0 => header_start = position + 1,
+                b'(' | b'[' => open_brackets += 1,
+                b')' | b']' => open_brackets = open_brackets.saturating_sub(1),
                 b'\n' => {
-                    index += 1;
+                    line_index += 1;
                     continue;
                 }
                 _ => {}
             }
-            for line in self.lines.iter_mut().take(index + 1).skip(first) {
+            for line in self.lines.iter_mut().take(line_index + 1).skip(first_line_in_scope) {
                 line.function = scope.function.or(line.function);
-                line.in_test |= scope.in_test;
+                line.is_test_code |= scope.is_test_code;
             }
-            // Code after the brace makes the line more than a declaration.
+            // If code follows the opening brace on the same line, that line is more than a signature.
             if byte.is_ascii_alphanumeric()
-                && let Some(line) = self.lines.get_mut(index)
+                && let Some(line) = self.lines.get_mut(line_index)
             {
-                line.is_head = false;
+                line.is_signature = false;
             }
         }
     }
 }
 
-/// The name of the function that a block with this `head` is the body of.
-fn function_name(head: &str, language: Language, in_function: bool) -> Option<&str> {
+/// If the block after `header` is the body of a function, returns the function's name.
+fn function_name(header: &str, language: Language, is_inside_function: bool) -> Option<&str> {
     if language == Language::Rust {
-        let declared = head
+        let is_in_identifier = |character: char| character.is_alphanumeric() || character == '_';
+        let (start, keyword) = header
             .match_indices("fn ")
-            .find(|&(at, _)| !head[..at].ends_with(|it: char| it.is_alphanumeric() || it == '_'));
-        return words(&head[declared?.0 + 3..]).next();
+            .find(|&(start, _)| !header[..start].ends_with(is_in_identifier))?;
+        return words(&header[start + keyword.len()..]).next();
     }
-    let annotations = ["@", "__attribute__", "#"];
-    let mut lines = head.split_inclusive('\n');
-    let skipped: usize = lines
-        .by_ref()
-        .take_while(|line| {
-            annotations.iter().any(|it| line.trim_start().starts_with(it)) || line.trim().is_empty()
-        })
-        .map(str::len)
-        .sum();
-    let (before, _) = head[skipped..].split_once('(').filter(|_| !in_function)?;
-    words(before)
-        .next_back()
-        .filter(|name| !["if", "for", "while", "switch", "catch"].contains(name))
+    // C and Java have no nested functions.
+    if is_inside_function {
+        return None;
+    }
+    let is_annotation = |line: &&str| {
+        let line = line.trim();
+        line.is_empty() || ["@", "__attribute__", "#"].iter().any(|start| line.starts_with(start))
+    };
+    let annotation_bytes: usize =
+        header.split_inclusive('\n').take_while(is_annotation).map(str::len).sum();
+    let (before_parameters, _) = header[annotation_bytes..].split_once('(')?;
+    let name = words(before_parameters).next_back()?;
+    let is_keyword = ["if", "for", "while", "switch", "catch"].contains(&name);
+    (!is_keyword).then_some(name)
 }
 
-/// Whether a block with this `head` is a test, or holds nothing but tests.
-fn marks_test(head: &str, function: Option<&str>) -> bool {
-    let attributes = head.split("#[").skip(1).filter_map(|rest| rest.split(']').next());
-    let is_test = |attribute: &str| {
-        let attribute = attribute.replace(' ', "");
-        ["cfg(test)", "cfg(all(test,", "rstest", "test_case("]
+/// Whether the block after `header` is a test, or holds nothing but tests.
+fn is_test_block(header: &str, function_name: Option<&str>) -> bool {
+    let mut attributes = header.split("#[").skip(1).filter_map(|rest| rest.split(']').next());
+    attributes.any(is_test_attribute)
+        || function_name.is_some_and(|name| TEST_MACROS.contains(&name))
+}
+
+/// Whether the content of a Rust attribute marks test code, as `cfg(test)` and `tokio::test` do.
+fn is_test_attribute(attribute: &str) -> bool {
+    let attribute = attribute.replace(' ', "");
+    let path = attribute.split('(').next().unwrap_or_default();
+    path.rsplit("::").next() == Some("test")
+        || ["cfg(test)", "cfg(all(test,", "rstest", "test_case("]
             .iter()
             .any(|start| attribute.starts_with(start))
-            || attribute.split('(').next().and_then(|path| path.rsplit("::").next()) == Some("test")
-    };
-    attributes.into_iter().any(is_test)
-        || function.is_some_and(|name| {
-            ["TEST", "TEST_F", "TEST_P", "TEST_CASE", "START_TEST"].contains(&name)
-        })
 }

@@ -1,147 +1,174 @@
-//! Whether one fault explains the failures, or several.
+//! Deciding whether one fault explains the failures, or several.
 //!
-//! An element is taken to fail each test that runs it with one fixed chance. An explanation is a few
-//! elements that every failing test runs one of, and is judged by the likelihood of the outcomes.
+//! The model is that a faulty element fails each test that runs it with one fixed probability. An
+//! *explanation* is a set of elements such that every failing test ran at least one of them, and it is
+//! scored by the log-likelihood of the outcomes. If two elements explain the failures much better than
+//! any single one, the tests that ran the first are split off as a group, and the rest are examined in
+//! the same way.
 
-use crate::{Formula, Ranking, Scorer, Spectrum};
+use std::cmp::Reverse;
 
-/// The elements that are tried as the first of two causes.
-const PARTNERS: usize = 12;
+use crate::{Counts, Formula, Ranking, Scorer, Spectrum};
+
+/// How many of the most suspicious elements are tried as the first of two faults.
+const MAX_CANDIDATES: usize = 12;
 const MAX_GROUPS: usize = 8;
-/// The gain in log-likelihood that a further cause has to bring. A single fault often fails tests only
-/// where certain other lines run too, which looks like a gain.
-const MIN_CAUSE_GAIN: f64 = 6.0;
-/// What it has to bring on top of that.
-const GAIN_FOR_EACH_FAILURE: f64 = 0.5;
+/// A further fault must raise the log-likelihood by at least this, plus the next constant for each
+/// failing test. The bar is high because a single fault often fails tests only when certain other lines
+/// run too, which looks like a gain.
+const MIN_GAIN: f64 = 6.0;
+const MIN_GAIN_PER_FAILURE: f64 = 0.5;
+/// The upper limit of [`two_fault_advantage`].
+const MAX_ADVANTAGE: f64 = 2.0;
 
 /// Failing tests that seem to share a cause.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Cause {
-    /// Their places among the spectrum's tests.
+    /// Their indices among the spectrum's tests.
     pub tests: Vec<usize>,
     /// The elements, ranked as if only these tests had failed.
     pub ranking: Ranking,
 }
 
-fn likelihood(failed: u32, passed: u32) -> f64 {
-    let term = |count: u32| {
-        if count == 0 {
-            0.0
-        } else {
-            f64::from(count) * (f64::from(count) / f64::from(failed + passed)).ln()
+/// The best explanations of some failures by one element and by two.
+struct Explanations {
+    /// The log-likelihood of the best single element, if there is one that all the failing tests ran.
+    single: Option<f64>,
+    pair: Option<PairExplanation>,
+    /// The most suspicious element that some of the failing tests ran, but not all.
+    best_partial_element: Option<usize>,
+}
+
+#[derive(Clone, Copy)]
+struct PairExplanation {
+    log_likelihood: f64,
+    first_element: usize,
+}
+
+/// An element that some of the failing tests ran, but not all.
+struct Candidate {
+    element: usize,
+    failed: u32,
+    passed: u32,
+    ochiai: f64,
+}
+
+impl Explanations {
+    fn new(spectrum: &Spectrum, failing: &[usize]) -> Self {
+        let candidates = candidates(spectrum, failing);
+        let mut pair: Option<PairExplanation> = None;
+        for first in candidates.iter().take(MAX_CANDIDATES) {
+            let (_, unexplained) = partition_by_element(spectrum, failing, first.element);
+            let Some(second) = best_single_element(spectrum, &unexplained) else { continue };
+            let log_likelihood = log_likelihood(first.failed, first.passed) + second;
+            if pair.is_none_or(|best| log_likelihood > best.log_likelihood) {
+                pair = Some(PairExplanation { log_likelihood, first_element: first.element });
+            }
         }
+        Self {
+            single: best_single_element(spectrum, failing),
+            pair,
+            best_partial_element: candidates.first().map(|candidate| candidate.element),
+        }
+    }
+}
+
+/// Returns the candidates, most suspicious first. Of those with the same counts, only one is kept.
+fn candidates(spectrum: &Spectrum, failing: &[usize]) -> Vec<Candidate> {
+    let mut failed_counts = vec![0; spectrum.elements().len()];
+    for &test in failing {
+        // This iterator is a chain, on which `for_each` is faster than a `for` loop.
+        spectrum.tests()[test].covered().for_each(|element| failed_counts[element] += 1);
+    }
+    let failures = failing.len() as u32;
+    let mut candidates = Vec::new();
+    for (element, failed) in failed_counts.into_iter().enumerate() {
+        if (1..failures).contains(&failed) {
+            let passed = spectrum.counts(element).passed;
+            let counts =
+                Counts { failed, passed, missed_failed: failures - failed, missed_passed: 0 };
+            let Ok(ochiai) = Formula::Ochiai.score(&counts);
+            candidates.push(Candidate { element, failed, passed, ochiai });
+        }
+    }
+    // Ties are broken by name, so that the order of the elements does not matter.
+    let tie_breaker = |candidate: &Candidate| {
+        (candidate.failed, candidate.passed, spectrum.name(candidate.element))
     };
-    term(failed) + term(passed)
-}
-
-/// For each element, how many of `tests` ran it.
-fn counts(spectrum: &Spectrum, tests: &[usize]) -> Vec<u32> {
-    let mut counts = vec![0; spectrum.elements().len()];
-    tests.iter().for_each(|&test| {
-        spectrum.tests()[test].covered().for_each(|element| counts[element] += 1)
+    candidates.sort_unstable_by(|a, b| {
+        b.ochiai.total_cmp(&a.ochiai).then_with(|| tie_breaker(a).cmp(&tie_breaker(b)))
     });
-    counts
+    candidates.dedup_by_key(|candidate| (candidate.failed, candidate.passed));
+    candidates
 }
 
-/// Those of `tests` that ran `element`, and the rest.
-fn split(spectrum: &Spectrum, tests: &[usize], element: usize) -> (Vec<usize>, Vec<usize>) {
-    tests.iter().partition(|&&test| {
-        spectrum.tests()[test].covered().find(|&found| found >= element) == Some(element)
-    })
+/// The log-likelihood of these outcomes, at the failure probability that fits them best.
+fn log_likelihood(failed: u32, passed: u32) -> f64 {
+    let total = f64::from(failed + passed);
+    let term = |count: f64| if count == 0.0 { 0.0 } else { count * (count / total).ln() };
+    term(failed.into()) + term(passed.into())
 }
 
-/// The likelihood of the best element that all `tests` ran, if there is one.
-fn best_single(spectrum: &Spectrum, tests: &[usize]) -> Option<f64> {
-    let mut common: Vec<usize> = spectrum.tests()[*tests.first()?].covered().collect();
-    for &test in &tests[1..] {
+/// Splits `tests` into those that ran `element` and the others.
+fn partition_by_element(
+    spectrum: &Spectrum,
+    tests: &[usize],
+    element: usize,
+) -> (Vec<usize>, Vec<usize>) {
+    tests.iter().partition(|&&test| spectrum.tests()[test].covers(element))
+}
+
+/// The log-likelihood of the best element that all the failing `tests` ran, if there is one.
+fn best_single_element(spectrum: &Spectrum, tests: &[usize]) -> Option<f64> {
+    let (&first, others) = tests.split_first()?;
+    let mut common: Vec<usize> = spectrum.tests()[first].covered().collect();
+    for &test in others {
+        // Both lists are sorted, so one pass intersects them.
         let mut covered = spectrum.tests()[test].covered().peekable();
         common.retain(|&element| {
-            while covered.next_if(|&found| found < element).is_some() {}
+            while covered.next_if(|&next| next < element).is_some() {}
             covered.peek() == Some(&element)
         });
         if common.is_empty() {
             return None;
         }
     }
-    let fewest = common.into_iter().map(|element| spectrum.counts(element).passed).min()?;
-    Some(likelihood(tests.len() as u32, fewest))
+    let min_passed = common.into_iter().map(|element| spectrum.counts(element).passed).min()?;
+    Some(log_likelihood(tests.len() as u32, min_passed))
 }
 
-/// The best explanations of some failures by one element and by two.
-struct Explanations {
-    one: Option<f64>,
-    /// With its first element.
-    two: Option<(f64, usize)>,
-    /// The most suspicious element that some of them ran, but not all.
-    partial: Option<usize>,
+/// How much better two faults explain the failures than one, in log-likelihood per failing test. The
+/// result lies from 0 to [`MAX_ADVANTAGE`].
+pub(super) fn two_fault_advantage(spectrum: &Spectrum, failing: &[usize]) -> f64 {
+    let explanations = Explanations::new(spectrum, failing);
+    let Some(single) = explanations.single else { return MAX_ADVANTAGE };
+    let Some(pair) = explanations.pair else { return 0.0 };
+    ((pair.log_likelihood - single) / failing.len() as f64).clamp(0.0, MAX_ADVANTAGE)
 }
 
-impl Explanations {
-    fn of(spectrum: &Spectrum, failing: &[usize]) -> Self {
-        let (failed, total) = (counts(spectrum, failing), failing.len() as u32);
-        let key = |element: usize| (failed[element], spectrum.counts(element).passed);
-        let ochiai = |element: usize| {
-            let (failed, passed) = key(element);
-            let Ok(score) = Formula::Ochiai.score(&crate::Counts {
-                failed,
-                passed,
-                missed_failed: total - failed,
-                missed_passed: 0,
-            });
-            score
-        };
-        let mut partners: Vec<_> = (0..failed.len())
-            .filter(|&it| (1..total).contains(&failed[it]))
-            .map(|it| (ochiai(it), it))
-            .collect();
-        // By name among equals, so that the order of the elements does not matter.
-        partners.sort_unstable_by(|a, b| {
-            b.0.total_cmp(&a.0)
-                .then_with(|| (key(a.1), spectrum.name(a.1)).cmp(&(key(b.1), spectrum.name(b.1))))
-        });
-        partners.dedup_by_key(|partner| key(partner.1));
-        let pairs = partners.iter().take(PARTNERS).filter_map(|&(_, first)| {
-            let rest = best_single(spectrum, &split(spectrum, failing, first).1)?;
-            Some((likelihood(key(first).0, key(first).1) + rest, first))
-        });
-        let two = pairs.reduce(|best, next| if next.0 > best.0 { next } else { best });
-        Self {
-            one: best_single(spectrum, failing),
-            two,
-            partial: partners.first().map(|partner| partner.1),
-        }
-    }
-}
-
-/// How much better two faults explain the failures than one, for each failure: from 0 to 2.
-pub(super) fn plurality(spectrum: &Spectrum, failing: &[usize]) -> f64 {
-    match Explanations::of(spectrum, failing) {
-        Explanations { one: None, .. } => 2.0,
-        Explanations { one: Some(one), two, .. } => {
-            two.map_or(0.0, |two| ((two.0 - one) / failing.len() as f64).clamp(0.0, 2.0))
-        }
-    }
-}
-
-/// The `failing` tests by cause, largest group first. Those that ran nothing are in none.
-pub(super) fn groups(spectrum: &Spectrum, mut failing: Vec<usize>) -> Vec<Vec<usize>> {
+/// Groups the `failing` tests by cause, largest group first. Tests that ran nothing are left out.
+pub(super) fn group_by_cause(spectrum: &Spectrum, mut failing: Vec<usize>) -> Vec<Vec<usize>> {
     failing.retain(|&test| spectrum.tests()[test].covered().next().is_some());
     let mut groups = Vec::new();
     while groups.len() + 1 < MAX_GROUPS {
-        let Explanations { one, two, partial } = Explanations::of(spectrum, &failing);
-        let least = MIN_CAUSE_GAIN + GAIN_FOR_EACH_FAILURE * failing.len() as f64;
-        let first = match (one, two) {
-            (Some(one), two) => two.filter(|two| two.0 > one + least).map(|two| two.1),
-            (None, two) => two.map(|two| two.1).or(partial),
+        let Explanations { single, pair, best_partial_element } =
+            Explanations::new(spectrum, &failing);
+        let min_gain = MIN_GAIN + MIN_GAIN_PER_FAILURE * failing.len() as f64;
+        let cause = match (single, pair) {
+            (Some(single), Some(pair)) if pair.log_likelihood > single + min_gain => {
+                Some(pair.first_element)
+            }
+            (Some(_), _) => None,
+            (None, Some(pair)) => Some(pair.first_element),
+            (None, None) => best_partial_element,
         };
-        let Some((group, rest)) = first.map(|first| split(spectrum, &failing, first)) else {
-            break;
-        };
+        let Some(element) = cause else { break };
+        let (group, rest) = partition_by_element(spectrum, &failing, element);
         groups.push(group);
         failing = rest;
     }
     groups.push(failing);
-    groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
+    groups.sort_by_key(|group| Reverse(group.len()));
     groups
 }

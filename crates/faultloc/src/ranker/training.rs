@@ -1,67 +1,80 @@
-//! Training the ranker.
+//! Training the ranker, by minimizing the softmax cross-entropy of the known faults with L-BFGS.
 
 use faultwise_core::{FromStart, InvalidSetting, Learner, Optimizer};
 use faultwise_math::Lbfgs;
 use faultwise_math::vector::{add_scaled, dot};
 
-use super::evidence::{Evidence, View};
+use super::evidence::{Evidence, SourceKnowledge};
 use super::signals::Signals;
 use super::{Ranker, Weights, failing_tests};
 use crate::{LocateError, Project, Version};
 
-/// The signals of one version whose faults are known, ready to be trained on.
+/// Logits are raised to at least this far below the largest, so that no probability underflows to 0.
+const MIN_RELATIVE_LOGIT: f64 = -600.0;
+
+/// One training example: the signals of a version whose faults are known.
 #[derive(Clone, Debug)]
 pub struct KnownFault {
+    /// The name of each signal, and its value for each suspect.
     signals: Vec<(&'static str, Vec<f64>)>,
-    faulty: Vec<bool>,
-    view: View,
+    /// Whether each suspect is faulty.
+    is_faulty: Vec<bool>,
+    knowledge: SourceKnowledge,
 }
 
 impl KnownFault {
-    /// Takes the signals of `version`, with those of its `project` if there is one.
+    /// Computes the signals of `version`, including those of its `project` if there is one.
     ///
     /// # Errors
     /// As for [`Ranker::rank`].
     pub fn new(version: &Version, project: Option<&Project>) -> Result<Self, LocateError> {
-        let (evidence, failing) =
-            (Evidence::gather(&version.spectrum, project)?, failing_tests(&version.spectrum));
-        let (all, mut signals) = (Signals::of(&evidence, &failing), Vec::new());
-        all.each(&mut |name, values| signals.push((name, values.to_vec())));
-        let faulty = all.suspects.iter().map(|element| version.faults.contains(element)).collect();
-        Ok(Self { signals, faulty, view: evidence.view })
+        let evidence = Evidence::new(&version.spectrum, project)?;
+        let failing = failing_tests(&version.spectrum);
+        let source = Signals::new(&evidence, &failing);
+        let mut signals = Vec::new();
+        source.emit_all(&mut |name, values| signals.push((name, values.to_vec())));
+        let is_faulty =
+            source.suspects.iter().map(|element| version.faults.contains(element)).collect();
+        Ok(Self { signals, is_faulty, knowledge: evidence.knowledge })
     }
 
-    /// Minus the logarithm of the chance that these weights give the faults. Adds to its `gradient`.
+    /// Returns the negative log of the total probability that `weights` give to the faulty suspects, and
+    /// adds its gradient to `gradient`.
     fn loss(&self, weights: &[f64], gradient: &mut [f64]) -> f64 {
-        let mut odds = vec![0.0; self.faulty.len()];
-        self.signals
+        let mut logits = vec![0.0; self.is_faulty.len()];
+        for ((_, values), &weight) in self.signals.iter().zip(weights) {
+            add_scaled(&mut logits, weight, values);
+        }
+        let max_logit = logits.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        let odds: Vec<f64> = logits
+            .into_iter()
+            .map(|logit| (logit - max_logit).max(MIN_RELATIVE_LOGIT).exp())
+            .collect();
+        let total_odds: f64 = odds.iter().sum();
+        let fault_odds: f64 = odds
             .iter()
-            .zip(weights)
-            .for_each(|((_, values), &weight)| add_scaled(&mut odds, weight, values));
-        let top = odds.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-        odds.iter_mut().for_each(|odds| *odds = (*odds - top).max(-600.0).exp());
-        let all: f64 = odds.iter().sum();
-        let faults: f64 = odds
-            .iter()
-            .zip(&self.faulty)
+            .zip(&self.is_faulty)
             .filter(|(_, faulty)| **faulty)
             .map(|(odds, _)| odds)
             .sum();
-        odds.iter_mut()
-            .zip(&self.faulty)
-            .for_each(|(odds, &faulty)| *odds *= 1.0 / all - f64::from(faulty) / faults);
-        gradient
-            .iter_mut()
-            .zip(&self.signals)
-            .for_each(|(slope, (_, values))| *slope += dot(&odds, values));
-        (all / faults).ln()
+
+        let logit_gradient: Vec<f64> = odds
+            .into_iter()
+            .zip(&self.is_faulty)
+            .map(|(odds, &faulty)| odds * (1.0 / total_odds - f64::from(faulty) / fault_odds))
+            .collect();
+        for (slope, (_, values)) in gradient.iter_mut().zip(&self.signals) {
+            *slope += dot(&logit_gradient, values);
+        }
+        (total_odds / fault_odds).ln()
     }
 }
 
-/// Fits a [`Ranker`] that gives the known faults the highest chance.
+/// Fits a [`Ranker`] that gives the known faults the highest probability.
 ///
-/// It has three sets of weights: for versions whose names tell functions (`FILE#FUNCTION:LINE`), for those
-/// that tell only files, and for those with a project. Each is drawn towards the one before.
+/// It fits three sets of weights in turn: for versions whose element names include the function
+/// (`FILE#FUNCTION:LINE`), for those whose names include only the file, and for those with a project.
+/// Each set is regularized towards the one before.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RankerTraining {
     l2: f64,
@@ -74,7 +87,7 @@ impl Default for RankerTraining {
 }
 
 impl RankerTraining {
-    /// The settings of the pretrained ranker.
+    /// The settings that the pretrained ranker was trained with.
     pub fn new() -> Self {
         Self::default()
     }
@@ -85,34 +98,35 @@ impl RankerTraining {
         Self { l2 }
     }
 
+    /// Fits weights to the examples with this `knowledge`. If there are none, it returns the `prior`.
     fn fit_weights(
         &self,
-        cases: &[&KnownFault],
-        view: View,
+        examples: &[&KnownFault],
+        knowledge: SourceKnowledge,
         prior: &Weights,
     ) -> Result<Weights, LocateError> {
-        let cases: Vec<_> =
-            cases.iter().filter(|case| case.view == view && case.faulty.contains(&true)).collect();
-        let Some(first) = cases.first() else { return Ok(prior.clone()) };
-        let names = || first.signals.iter().map(|signal| signal.0);
-        let start: Vec<f64> = names().map(|name| prior.get(name).copied().unwrap_or(0.0)).collect();
+        let examples: Vec<_> = examples
+            .iter()
+            .filter(|example| example.knowledge == knowledge && example.is_faulty.contains(&true))
+            .collect();
+        let Some(first) = examples.first() else { return Ok(prior.clone()) };
+        let names = || first.signals.iter().map(|&(name, _)| name);
+        let prior: Vec<f64> = names().map(|name| prior.get(name).copied().unwrap_or(0.0)).collect();
+
+        let strength = self.l2 * examples.len() as f64;
         let loss = |weights: &[f64], gradient: &mut [f64]| {
-            let pull = self.l2 * cases.len() as f64;
-            gradient
-                .iter_mut()
-                .zip(weights)
-                .zip(&start)
-                .for_each(|((slope, weight), start)| *slope = pull * (weight - start));
-            let penalty = dot(gradient, gradient) / pull / 2.0;
-            penalty + cases.iter().map(|case| case.loss(weights, gradient)).sum::<f64>()
+            for ((slope, weight), prior) in gradient.iter_mut().zip(weights).zip(&prior) {
+                *slope = strength * (weight - prior);
+            }
+            let penalty = dot(gradient, gradient) / strength / 2.0;
+            penalty + examples.iter().map(|example| example.loss(weights, gradient)).sum::<f64>()
         };
-        let best = Lbfgs::new().minimize(&FromStart::new(start.clone(), loss));
-        let best = best.map_err(|cause| LocateError::Training { cause: cause.into() })?;
-        // Further digits would differ from one processor to the next.
-        Ok(names()
-            .map(Into::into)
-            .zip(best.point.iter().map(|weight| (weight * 1e4).round() / 1e4))
-            .collect())
+        let minimum = Lbfgs::new()
+            .minimize(&FromStart::new(prior.clone(), loss))
+            .map_err(|cause| LocateError::Training { cause: cause.into() })?;
+        // The weights are rounded because further digits would differ between processors.
+        let weights = minimum.point.iter().map(|weight| (weight * 1e4).round() / 1e4);
+        Ok(names().map(Into::into).zip(weights).collect())
     }
 }
 
@@ -120,21 +134,23 @@ impl<'a> Learner<[&'a KnownFault]> for RankerTraining {
     type Model = Ranker;
     type Error = LocateError;
 
-    fn fit(&self, cases: &[&'a KnownFault]) -> Result<Ranker, LocateError> {
+    fn fit(&self, examples: &[&'a KnownFault]) -> Result<Ranker, LocateError> {
         InvalidSetting::positive("l2", self.l2)?;
-        let functions_named = self.fit_weights(cases, View::FunctionsNamed, &Weights::new())?;
-        let files_named = self.fit_weights(cases, View::FilesNamed, &functions_named)?;
-        let with_project = self.fit_weights(cases, View::WithProject, &files_named)?;
+        let mut with_function_names =
+            self.fit_weights(examples, SourceKnowledge::FunctionNames, &Weights::new())?;
+        let mut with_file_names =
+            self.fit_weights(examples, SourceKnowledge::FileNames, &with_function_names)?;
+        let with_project =
+            self.fit_weights(examples, SourceKnowledge::Project, &with_file_names)?;
         if with_project.is_empty() {
             return Err(LocateError::NoUsableVersion);
         }
-        // Without versions of their own, the first two are better served by the last than by nothing.
-        let or_last =
-            |weights: Weights| if weights.is_empty() { with_project.clone() } else { weights };
-        Ok(Ranker {
-            functions_named: or_last(functions_named),
-            files_named: or_last(files_named),
-            with_project,
-        })
+        // A set that had no examples and no prior uses the last set, which is better than all zeros.
+        for weights in [&mut with_function_names, &mut with_file_names] {
+            if weights.is_empty() {
+                weights.clone_from(&with_project);
+            }
+        }
+        Ok(Ranker { with_function_names, with_file_names, with_project })
     }
 }

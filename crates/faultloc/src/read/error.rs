@@ -1,4 +1,4 @@
-//! What can be wrong with the files of a spectrum.
+//! The ways in which the files of a spectrum can be invalid.
 
 /// The cause of a [`ReadError`](crate::ReadError), which adds the file and the line. Columns are
 /// counted from 1.
@@ -17,7 +17,7 @@ pub enum FormatError {
     NotAnArchive,
     #[error("the archive is cut off or damaged: {cause}")]
     BrokenArchive { cause: String },
-    #[error("its files that are no part of a spectrum take more than the limit of 4 GiB")]
+    #[error("its files that are not part of a spectrum take more than the limit of 4 GiB")]
     OtherFiles,
     #[error("{other} could be meant as well; remove one of them")]
     Ambiguous { other: String },

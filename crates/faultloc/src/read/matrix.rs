@@ -1,4 +1,8 @@
-//! The matrix: for each test a row of 0s and 1s, then `+` or `-`.
+//! Reading the coverage matrix, which has a row of 0s and 1s for each test, followed by `+` or `-`.
+//!
+//! The matrix may be many gigabytes, so it is streamed. Nearly every row is *regular*, with one separator
+//! after each cell, and is parsed with SIMD. Any other row goes through a general parser, which also
+//! produces the error messages.
 
 use faultwise_core::{Monitor, Progress};
 use faultwise_io::{Line, Lines, ReadError, excerpt};
@@ -6,15 +10,15 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
 
 use super::FormatError;
-use super::lists::Names;
-use crate::spectrum::{Coverage, Runs};
+use super::names::StringList;
+use crate::spectrum::{Coverage, TestRuns};
 use crate::{Outcome, Test};
 
 const BYTES_BETWEEN_REPORTS: usize = 4 << 20;
 
 pub(super) struct Matrix {
     pub file: String,
-    pub runs: Runs,
+    pub runs: TestRuns,
     pub last_line: u64,
     first_line: u64,
     columns: usize,
@@ -23,18 +27,20 @@ pub(super) struct Matrix {
 impl Matrix {
     pub(super) fn read(
         mut lines: Lines<'_>,
-        names: Option<&Names>,
+        names: Option<&StringList>,
         monitor: &dyn Monitor,
     ) -> Result<Self, ReadError> {
         let file = lines.name().to_owned();
         let mut matrix =
-            Self { file, runs: Runs::default(), last_line: 0, first_line: 0, columns: 0 };
-        let (level, mut words, mut unreported) = (Level::new(), Vec::new(), 0);
+            Self { file, runs: TestRuns::default(), last_line: 0, first_line: 0, columns: 0 };
+        let level = Level::new();
+        let mut bits = Vec::new();
+        let mut unreported_bytes = 0;
         while let Some(line) = lines.next_line()? {
-            dispatch!(level, simd => matrix.add_line(simd, &line, names, &mut words))?;
-            unreported += line.bytes.len() + 1;
-            if unreported >= BYTES_BETWEEN_REPORTS {
-                unreported = 0;
+            dispatch!(level, simd => matrix.add_line(simd, &line, names, &mut bits))?;
+            unreported_bytes += line.bytes.len() + 1;
+            if unreported_bytes >= BYTES_BETWEEN_REPORTS {
+                unreported_bytes = 0;
                 let progress = Progress::new("tests read", matrix.runs.tests.len() as u64, None);
                 progress
                     .report_or(monitor, FormatError::Cancelled)
@@ -52,35 +58,43 @@ impl Matrix {
         &mut self,
         simd: S,
         line: &Line<'_>,
-        names: Option<&Names>,
-        words: &mut Vec<u64>,
+        names: Option<&StringList>,
+        bits: &mut Vec<u64>,
     ) -> Result<(), ReadError> {
         let text = line.bytes.trim_ascii();
-        let row = match regular_row(simd, text, words) {
-            None => any_row(text, line.ended, words).map_err(|cause| line.error(cause))?,
+        let row = match parse_regular_row(simd, text, bits) {
+            None => parse_any_row(text, line.ended, bits).map_err(|cause| line.error(cause))?,
             regular => regular,
         };
         let Some(row) = row else { return Ok(()) };
         if self.runs.tests.is_empty() {
-            (self.columns, self.first_line) = (row.columns, line.number);
-            names.map_or(Ok(()), |names| self.check_against(names))?;
+            self.columns = row.columns;
+            self.first_line = line.number;
+            if let Some(names) = names {
+                self.check_against(names)?;
+            }
             self.runs.widen(row.columns);
         } else if row.columns != self.columns {
-            let (found, expected, first_line) = (row.columns, self.columns, self.first_line);
-            return Err(line.error(FormatError::Ragged { found, expected, first_line }));
+            return Err(line.error(FormatError::Ragged {
+                found: row.columns,
+                expected: self.columns,
+                first_line: self.first_line,
+            }));
         }
         self.last_line = line.number;
         let test = Test {
             name: None,
             details: Box::default(),
             outcome: row.outcome,
-            coverage: Coverage::new(words),
+            coverage: Coverage::from_bits(bits),
         };
         self.runs.push(test).map_err(|cause| line.error(cause))
     }
 
-    pub(super) fn check_against(&self, list: &Names) -> Result<(), ReadError> {
-        let (columns, names) = (self.columns, list.len());
+    /// Checks that there is a name for each column.
+    pub(super) fn check_against(&self, list: &StringList) -> Result<(), ReadError> {
+        let columns = self.columns;
+        let names = list.len();
         if names == 0 {
             return Err(ReadError::new(&list.file, FormatError::Empty { what: "names" }));
         }
@@ -102,7 +116,7 @@ fn is_separator(byte: &u8) -> bool {
     matches!(byte, b' ' | b'\t' | b',' | b';')
 }
 
-fn outcome(field: &[u8]) -> Option<Outcome> {
+fn parse_outcome(field: &[u8]) -> Option<Outcome> {
     match field {
         b"+" => Some(Outcome::Passed),
         b"-" => Some(Outcome::Failed),
@@ -110,55 +124,60 @@ fn outcome(field: &[u8]) -> Option<Outcome> {
     }
 }
 
-/// Parses a row with the same single separator after each cell, 64 cells at a time. Any other row,
-/// right or wrong, is left to [`any_row`].
+/// Parses a row with the same single separator after each cell, 64 cells at a time. Returns `None`
+/// for any other row, valid or not.
 #[inline(always)]
-fn regular_row<S: Simd>(simd: S, text: &[u8], words: &mut Vec<u64>) -> Option<Row> {
+fn parse_regular_row<S: Simd>(simd: S, text: &[u8], bits: &mut Vec<u64>) -> Option<Row> {
     let (cells, last) = text.split_at(text.len().checked_sub(1)?);
-    let outcome = outcome(last)?;
+    let outcome = parse_outcome(last)?;
     let separator = *cells.get(1).filter(|byte| is_separator(byte) && cells.len() % 2 == 0)?;
-    let zeros: [u8; 128] = std::array::from_fn(|at| if at % 2 == 0 { b'0' } else { separator });
+    let zeros: [u8; 128] =
+        std::array::from_fn(|index| if index % 2 == 0 { b'0' } else { separator });
     let (blocks, rest) = cells.as_chunks::<128>();
     let mut padded = zeros;
     padded[..rest.len()].copy_from_slice(rest);
 
-    // Set against a row of zeros, a valid row differs only in the lowest bit of its digits.
+    // XOR with a row of zeros leaves only the lowest bit of each digit, if the row is valid.
     let zeros = u8x64::from_slice(simd, &zeros[..64]);
     let mut differences = u8x64::splat(simd, 0);
-    words.resize(blocks.len() + 1, 0);
-    for (index, word) in words.iter_mut().enumerate() {
+    bits.resize(blocks.len() + 1, 0);
+    for (index, word) in bits.iter_mut().enumerate() {
         let block = blocks.get(index).unwrap_or(&padded);
         let low = u8x64::from_slice(simd, &block[..64]) ^ zeros;
         let high = u8x64::from_slice(simd, &block[64..]) ^ zeros;
         differences |= low | high;
         *word = low.unzip_low(high).simd_eq(1).to_bitmask();
     }
-    let others = u8x64::from_fn(simd, |at| if at % 2 == 0 { !1 } else { !0 });
-    (differences & others)
+    let forbidden_bits = u8x64::from_fn(simd, |index| if index % 2 == 0 { !1 } else { !0 });
+    (differences & forbidden_bits)
         .simd_eq(0)
         .all_true()
         .then_some(Row { columns: cells.len() / 2, outcome })
 }
 
 /// Parses a row however it is spaced, or says what is wrong with it. An empty row gives `None`.
-fn any_row(text: &[u8], ended: bool, words: &mut Vec<u64>) -> Result<Option<Row>, FormatError> {
+fn parse_any_row(
+    text: &[u8],
+    has_line_break: bool,
+    bits: &mut Vec<u64>,
+) -> Result<Option<Row>, FormatError> {
     let mut fields = text.split(is_separator).filter(|field| !field.is_empty());
     let Some(last) = fields.next_back() else { return Ok(None) };
     let mut columns = 0;
-    words.clear();
+    bits.clear();
     for field in fields {
         let &[digit @ (b'0' | b'1')] = field else {
             return Err(FormatError::Cell { column: columns + 1, found: excerpt(field) });
         };
         if columns % 64 == 0 {
-            words.push(0);
+            bits.push(0);
         }
-        words[columns / 64] |= u64::from(digit & 1) << (columns % 64);
+        bits[columns / 64] |= u64::from(digit & 1) << (columns % 64);
         columns += 1;
     }
-    match (outcome(last), last) {
+    match (parse_outcome(last), last) {
         (Some(outcome), _) => Ok(Some(Row { columns, outcome })),
-        (None, b"0" | b"1") if !ended => Err(FormatError::CutOff { columns: columns + 1 }),
+        (None, b"0" | b"1") if !has_line_break => Err(FormatError::CutOff { columns: columns + 1 }),
         (None, b"0" | b"1") => Err(FormatError::NoOutcome { columns, found: excerpt(last) }),
         (None, _) => Err(FormatError::Outcome { found: excerpt(last) }),
     }

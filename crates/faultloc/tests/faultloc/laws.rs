@@ -1,4 +1,4 @@
-//! What holds for every spectrum.
+//! Properties that hold for every spectrum.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,7 +18,8 @@ fn formulas() -> impl Iterator<Item = Formula> {
     })
 }
 
-/// These tests of `whole`, knowing only the elements that they cover, in the order met.
+/// Returns a spectrum of these `tests` of `whole`. It has only the elements that they cover, in the order
+/// in which they first cover them.
 fn shard<'a>(whole: &Spectrum, tests: impl Iterator<Item = &'a Test>) -> Spectrum {
     let mut shard = Spectrum::new();
     for test in tests {
@@ -38,7 +39,7 @@ proptest! {
     #![proptest_config(seeded(64))]
 
     #[test]
-    fn a_test_gives_back_what_it_covered(
+    fn a_test_returns_the_elements_it_covered(
         covered in prop_oneof![
             prop::collection::vec(0..40_000_usize, 0..6),
             prop::collection::vec(0..300_usize, 0..200),
@@ -75,8 +76,9 @@ proptest! {
         scores in prop::collection::vec(0..3_u8, 6),
         faults in prop::collection::vec(0..6_usize, 1..4),
     ) {
-        // Each way to number six elements that is a permutation breaks the ties in one order.
-        let numberings = (0..6_usize.pow(6)).map(|code| [0, 1, 2, 3, 4, 5].map(|at| code / 6_usize.pow(at) % 6));
+        // Each permutation of the six elements breaks the ties in one way. They are found by filtering
+        // all six-digit numbers in base 6.
+        let numberings = (0..6_usize.pow(6)).map(|code| [0, 1, 2, 3, 4, 5].map(|digit| code / 6_usize.pow(digit) % 6));
         let orders = numberings.filter(|order| (0..6).all(|element| order.contains(&element)));
         let positions: Vec<usize> = orders.map(|mut order| {
             order.sort_by_key(|&element| std::cmp::Reverse(scores[element]));
@@ -96,9 +98,10 @@ proptest! {
 
 #[test]
 fn the_formulas_conform() {
+    // Two bits of `code` choose each count, so the codes below 256 give every combination.
     let counts = |code: u32| {
         let [failed, passed, missed_failed, missed_passed] =
-            [0, 1, 2, 3].map(|at| [0, 1, 7, u32::MAX][(code >> (2 * at) & 3) as usize]);
+            [0, 1, 2, 3].map(|field| [0, 1, 7, u32::MAX][(code >> (2 * field) & 3) as usize]);
         Counts { failed, passed, missed_failed, missed_passed }
     };
     let all: Vec<Counts> = (0..256).map(counts).collect();
@@ -116,8 +119,8 @@ fn nothing_is_ranked_without_a_failing_test() {
     let element = spectrum.add_element("a").unwrap();
     spectrum.add_test(None, Outcome::Passed, [element]).unwrap();
     for method in Method::ALL {
-        let located = method.locate(&spectrum, 0, &faultwise_faultloc::Silent);
-        assert!(matches!(located, Err(LocateError::NoFailingTest)), "{method}");
+        let localization = method.locate(&spectrum, 0, &faultwise_faultloc::Silent);
+        assert!(matches!(localization, Err(LocateError::NoFailingTest)), "{method}");
     }
 }
 
@@ -130,7 +133,7 @@ fn a_test_of_an_unknown_element_is_refused() {
 }
 
 #[test]
-fn odd_scores_keep_their_order() {
+fn infinity_and_negative_zero_keep_their_order() {
     assert!(matches!(
         Ranking::new(vec![0.0, f64::NAN]),
         Err(LocateError::NotANumber { element: 1 })
@@ -150,7 +153,9 @@ fn odd_scores_keep_their_order() {
 #[test]
 fn a_few_lines_of_a_large_program_are_kept_exactly() {
     let mut spectrum = Spectrum::new();
-    (0..40_000).for_each(|line| _ = spectrum.add_element(line.to_string()));
+    for line in 0..40_000 {
+        spectrum.add_element(line.to_string()).unwrap();
+    }
     spectrum.add_test(None, Outcome::Failed, [39_999, 0, 200, 0]).unwrap();
     assert!(spectrum.tests()[0].covered().eq([0, 200, 39_999]));
 }

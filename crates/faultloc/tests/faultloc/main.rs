@@ -1,4 +1,4 @@
-//! The crate, through its public interface.
+//! Tests of the crate through its public interface.
 
 mod laws;
 #[cfg(feature = "neural")]

@@ -1,16 +1,17 @@
-//! BPN, RBFN and GL2-DNN.
+//! Tests of BPN, RBFN and GL2-DNN.
 
 use std::ops::ControlFlow;
 
 use faultwise_core::conformance::check_learner;
 use faultwise_evo::Ga;
 use faultwise_faultloc::{
-    Bpn, Cancel, Gl2Dnn, Learner, LocateError, Located, Method, Outcome, Progress, Rbfn, Silent,
-    Spectrum,
+    Bpn, Cancel, Gl2Dnn, Learner, Localization, LocateError, Method, Outcome, Progress, Rbfn,
+    Silent, Spectrum,
 };
 
 const NETWORKS: [Method; 3] = [Method::Bpn, Method::Rbfn, Method::Gl2Dnn];
 
+/// Builds a spectrum from whether each test failed and what it covered.
 fn spectrum(elements: usize, tests: impl IntoIterator<Item = (bool, Vec<usize>)>) -> Spectrum {
     let mut spectrum = Spectrum::new();
     for element in 0..elements {
@@ -23,32 +24,36 @@ fn spectrum(elements: usize, tests: impl IntoIterator<Item = (bool, Vec<usize>)>
     spectrum
 }
 
-/// Every path through four branches. Tests fail in the third, which is the elements 2 and 4.
+/// Returns a test for every path through four branches. The tests that take the third branch fail. That
+/// branch is the elements 2 and 4, and element 5 always runs.
 fn branches() -> Spectrum {
-    let covered =
-        |path: usize| (0..6).filter(move |&at| (path | 16) >> [0, 1, 2, 3, 2, 4][at] & 1 == 1);
-    spectrum(6, (0..16).map(|path| (path & 4 != 0, covered(path).collect())))
+    let test = |path: usize| {
+        let [first, second, third, fourth] = [0, 1, 2, 3].map(|branch| path >> branch & 1 == 1);
+        let runs = [first, second, third, fourth, third, true];
+        (third, (0..6).filter(|&element| runs[element]).collect())
+    };
+    spectrum(6, (0..16).map(test))
 }
 
-fn quick() -> Gl2Dnn {
+fn quick_gl2_dnn() -> Gl2Dnn {
     Gl2Dnn::new().layers(2).optimizer(Ga::new().population(4).generations(1))
 }
 
 #[test]
-fn each_finds_a_plain_fault_and_ties_equal_columns() {
+fn each_network_finds_an_obvious_fault_and_ties_equal_columns() {
     for method in NETWORKS {
-        let located = method.locate(&branches(), 1, &Silent).unwrap();
-        assert_eq!(located.ranking.ties().next().unwrap().elements, [2, 4], "{method}");
+        let localization = method.locate(&branches(), 1, &Silent).unwrap();
+        assert_eq!(localization.ranking.ties().next().unwrap().elements, [2, 4], "{method}");
     }
 }
 
 #[test]
-fn each_conforms() {
-    fn check(learner: &(impl Learner<Spectrum, Model = Located, Error = LocateError> + Sync)) {
+fn each_network_passes_the_conformance_checks() {
+    fn check(learner: &(impl Learner<Spectrum, Model = Localization, Error = LocateError> + Sync)) {
         let invalid =
             [Spectrum::new(), spectrum(1, [(false, vec![0])]), spectrum(0, [(true, vec![])])];
-        let whole = |located: &Located| Ok::<_, LocateError>(located.clone());
-        check_learner(learner, &branches(), &invalid.each_ref(), whole).unwrap();
+        let output = |localization: &Localization| Ok::<_, LocateError>(localization.clone());
+        check_learner(learner, &branches(), &invalid.each_ref(), output).unwrap();
     }
     check(&Bpn::new());
     check(&Rbfn::new());
@@ -72,7 +77,7 @@ fn the_search_chooses_the_settings() {
 #[test]
 fn a_lone_failing_test_is_not_held_out() {
     let lone = spectrum(3, [(true, vec![0, 1])]);
-    assert!(!quick().fit(&lone).unwrap().tuning.unwrap().held_out);
+    assert!(!quick_gl2_dnn().fit(&lone).unwrap().tuning.unwrap().held_out);
     for method in [Method::Bpn, Method::Rbfn] {
         assert_eq!(method.locate(&lone, 0, &Silent).unwrap().ranking.scores().len(), 3);
     }
@@ -85,11 +90,14 @@ fn a_cancelled_network_ranks_nothing() {
     for method in NETWORKS {
         assert!(matches!(method.locate(&branches(), 0, &cancel), Err(LocateError::Cancelled)));
     }
-    let last_training = |progress: &Progress<'_>| match progress.unit {
+    let cancel_final_training = |progress: &Progress<'_>| match progress.unit {
         "epochs" => ControlFlow::Break(()),
         _ => ControlFlow::Continue(()),
     };
-    assert!(matches!(quick().fit_with(&branches(), &last_training), Err(LocateError::Cancelled)));
+    assert!(matches!(
+        quick_gl2_dnn().fit_with(&branches(), &cancel_final_training),
+        Err(LocateError::Cancelled)
+    ));
 }
 
 #[test]
@@ -114,7 +122,9 @@ fn bad_settings_are_named() {
 
 #[test]
 fn a_spectrum_too_large_for_a_network_is_refused() {
-    let bits = (0..16).map(|bit| (true, (0..1 << 16).filter(|at| at >> bit & 1 == 1).collect()));
+    // Each test covers the elements with one bit set, so all 65,536 elements have distinct columns.
+    let bits =
+        (0..16).map(|bit| (true, (0..1 << 16).filter(|element| element >> bit & 1 == 1).collect()));
     let refused = Bpn::new().fit(&spectrum(1 << 16, bits));
-    assert!(matches!(refused, Err(LocateError::TooLarge { rows: 16, most_columns: 50_000 })));
+    assert!(matches!(refused, Err(LocateError::TooLarge { rows: 16, max_columns: 50_000 })));
 }

@@ -1,17 +1,19 @@
-//! What the source adds.
+//! Tests of the evidence that source files add.
 
 use std::fs;
 
 use approx::assert_abs_diff_eq;
 use faultwise_core::strategies::seeded;
-use faultwise_faultloc::{Coarse, Grain, Outcome, Project, Ranker, Spectrum};
+use faultwise_faultloc::{Coarse, Granularity, Outcome, Project, Ranker, Spectrum};
 use faultwise_io::coverage::{Ending, Recording, TestRun};
 use proptest::prelude::*;
 use tempfile::TempDir;
 
-/// A project of these files, and its spectrum when one failing test ran every line and `said` this.
-fn project(files: &[(&str, &str)], said: &str) -> (TempDir, Spectrum) {
-    let (folder, mut recording) = (tempfile::tempdir().unwrap(), Recording::default());
+/// Writes these files, and returns their spectrum when one failing test ran every line and printed
+/// `output`.
+fn project(files: &[(&str, &str)], output: &str) -> (TempDir, Spectrum) {
+    let folder = tempfile::tempdir().unwrap();
+    let mut recording = Recording::default();
     let mut covered = Vec::new();
     for (name, text) in files {
         let path = folder.path().join(name);
@@ -24,23 +26,24 @@ fn project(files: &[(&str, &str)], said: &str) -> (TempDir, Spectrum) {
     recording.tests.push(TestRun {
         name: "t".into(),
         ending: Ending::Failed,
-        details: said.into(),
+        details: output.into(),
         covered: covered.into_iter().collect(),
     });
     let spectrum = Spectrum::from_recording(recording, folder.path(), false).unwrap();
     (folder, spectrum)
 }
 
-/// Each line that is ranked, with its function.
-fn outline(name: &str, text: &str) -> String {
+/// Lists the number of each line that is ranked, followed by the name of its function.
+fn ranked_lines(name: &str, text: &str) -> String {
     let (folder, spectrum) = project(&[(name, text), ("tests/all.rs", "check();\n")], "");
     let project = Project::open(&spectrum, &folder).unwrap();
-    let places = (0..spectrum.elements().len()).map(|element| project.place(element).unwrap());
-    places
-        .map(|it| {
-            format!("{}{} ", it.line, it.file.function(it.line).map_or("", |function| function.0))
-        })
-        .collect()
+    let mut listing = String::new();
+    for element in 0..spectrum.elements().len() {
+        let location = project.location(element).unwrap();
+        let function = location.file.function(location.line).map_or("", |(name, _)| name);
+        listing += &format!("{}{function} ", location.line);
+    }
+    listing
 }
 
 #[test]
@@ -69,7 +72,7 @@ async fn alone() { call(); }
 fn last() {}
 "##;
     assert_eq!(
-        outline("lib.rs", text),
+        ranked_lines("lib.rs", text),
         "1 2outer 3outer 4outer 6outer 7outer 8outer 10inner 11outer 14 15 16 20 22last "
     );
 }
@@ -77,17 +80,17 @@ fn last() {}
 #[test]
 fn functions_are_found_in_python_and_java() {
     let python = "class A:\n    async def f(\n  x):\n        s = '''\ndef fake():\n'''\n        def g():\n            pass\n        return s\n    limit = 1\n";
-    assert_eq!(outline("a.py", python), "1 2f 3f 4f 7g 8g 9f 10 ");
+    assert_eq!(ranked_lines("a.py", python), "1 2f 3f 4f 7g 8g 9f 10 ");
     let java = "class A {\n  @Wraps(1)\n  int f(char c) {\n    if (c == '{') {\n      return g(c);\n    }\n  }\n  int x = 1;\n}\n";
-    assert_eq!(outline("A.java", java), "1 2 3f 4f 5f 8 ");
+    assert_eq!(ranked_lines("A.java", java), "1 2 3f 4f 5f 8 ");
 }
 
-const STEPS: &str =
+const FIVE_STATEMENTS: &str =
     "def f(x):\n    a = g(x)\n    b = g(a)\n    c = g(b)\n    d = g(c)\n    return d\n";
 
 #[test]
 fn the_innermost_frame_of_the_project_is_where_a_test_failed() {
-    for (file, said) in [
+    for (file, output) in [
         (
             "src/m.py",
             "Traceback\n  File \"/ci/src/m.py\", line 2, in f\n  File \"/ci/src/m.py\", line 4, in f\n  File \"/lib/json.py\", line 3",
@@ -102,28 +105,31 @@ fn the_innermost_frame_of_the_project_is_where_a_test_failed() {
             "at java.util.List.get(List.java:3)\n\tat a.M.f(M.java:4)\n\tat a.M.f(M.java:2)",
         ),
     ] {
-        let (folder, spectrum) = project(&[(file, STEPS)], said);
+        let (folder, spectrum) = project(&[(file, FIVE_STATEMENTS)], output);
         let site = Project::open(&spectrum, &folder).unwrap().failure_site(0).unwrap();
         assert_eq!(spectrum.name(site), format!("{file}:4"));
     }
 }
 
 #[test]
-fn a_failure_or_a_change_at_a_line_raises_its_chance() {
-    let chance = |said: &str, changed: u32| {
-        let (folder, spectrum) = project(&[("m.py", STEPS)], said);
+fn a_failure_or_a_change_at_a_line_raises_its_probability() {
+    let probability = |output: &str, changed: u32| {
+        let (folder, spectrum) = project(&[("m.py", FIVE_STATEMENTS)], output);
         let project = Project::open(&spectrum, &folder)
             .unwrap()
             .with_changes(&[("m.py".into(), changed..=changed)], 9.0);
         Ranker::pretrained().rank(&spectrum, Some(&project)).unwrap().scores()
             [spectrum.find("m.py:4").unwrap()]
     };
-    assert!(chance("m.py:4: KeyError", 99) > 1.3 * chance("", 99) && chance("", 4) > 0.7);
+    assert!(
+        probability("m.py:4: KeyError", 99) > 1.3 * probability("", 99) && probability("", 4) > 0.7
+    );
 }
 
 #[test]
-fn a_saved_spectrum_comes_back_whole_and_replaces_only_a_spectrum() {
-    let (folder, mut spectrum) = project(&[("m.py", STEPS)], "KeyError: 'a,PASS,1'\nm.py:4");
+fn a_saved_spectrum_reads_back_unchanged_and_replaces_only_a_spectrum() {
+    let (folder, mut spectrum) =
+        project(&[("m.py", FIVE_STATEMENTS)], "KeyError: 'a,PASS,1'\nm.py:4");
     for name in ["test[1,2]", "=1+1", "a,FAIL,0,-b;", "\"x\";@y", "'-z"] {
         spectrum.add_test(Some(name), Outcome::Passed, [1]).unwrap();
     }
@@ -138,7 +144,7 @@ fn a_saved_spectrum_comes_back_whole_and_replaces_only_a_spectrum() {
 
 #[test]
 fn a_spectrum_cannot_name_files_outside_the_project() {
-    let (folder, _) = project(&[("inner/m.py", STEPS), ("secret", STEPS)], "");
+    let (folder, _) = project(&[("inner/m.py", FIVE_STATEMENTS), ("secret", FIVE_STATEMENTS)], "");
     for name in ["../secret:1".to_owned(), format!("{}:1", folder.path().join("secret").display())]
     {
         let mut spectrum = Spectrum::new();
@@ -148,12 +154,12 @@ fn a_spectrum_cannot_name_files_outside_the_project() {
 }
 
 #[test]
-fn lines_gather_into_functions_and_files() {
+fn lines_are_grouped_into_functions_and_files() {
     let (folder, spectrum) =
         project(&[("a.py", "def f():\n    x()\ndef g():\n    y()\n"), ("b.py", "z()\n")], "");
     let project = Project::open(&spectrum, &folder);
-    let names = |grain| {
-        Coarse::new(&spectrum, project.as_ref(), grain)
+    let names = |granularity| {
+        Coarse::new(&spectrum, project.as_ref(), granularity)
             .unwrap()
             .spectrum()
             .elements()
@@ -161,7 +167,7 @@ fn lines_gather_into_functions_and_files() {
             .join(" ")
     };
     assert_eq!(
-        (names(Grain::Function), names(Grain::File)),
+        (names(Granularity::Function), names(Granularity::File)),
         ("a.py#f:1 a.py#g:3 b.py".into(), "a.py b.py".into())
     );
 }
@@ -170,7 +176,7 @@ proptest! {
     #![proptest_config(seeded(400))]
 
     #[test]
-    fn any_text_has_an_outline(
+    fn any_text_has_an_ranked_lines(
         pieces in prop::collection::vec(prop::sample::select(&["fn ", "def ", "f", "(", ")", "{", "}", "\n", "  ", "\"", "'", "\\", "é", "r#", "/*", "*/", "//", "#[test]", ";", "@", ":1", ".py"][..]), 0..60),
         name in prop::sample::select(&["a.rs", "a.py", "a.c"][..]),
     ) {

@@ -1,4 +1,4 @@
-//! The learned ranker.
+//! Tests of the learned ranker.
 
 use approx::assert_abs_diff_eq;
 use faultwise_core::model_file;
@@ -25,44 +25,53 @@ fn trained_on_other_programs_it_beats_ochiai() {
     );
 
     let unseen: Vec<_> = versions("tot_info").collect();
-    let total = |rank: &dyn Fn(&Spectrum) -> Ranking| {
-        unseen.iter().map(|it| rank(&it.spectrum).cost(&it.faults).unwrap().rank()).sum::<f64>()
+    let total_rank = |rank: &dyn Fn(&Spectrum) -> Ranking| {
+        unseen
+            .iter()
+            .map(|version| rank(&version.spectrum).cost(&version.faults).unwrap().rank())
+            .sum::<f64>()
     };
-    let ochiai = total(&|spectrum| spectrum.rank(&Formula::Ochiai).unwrap());
-    assert!(total(&|spectrum| ranker.rank(spectrum, None).unwrap()) < 0.8 * ochiai);
-    assert!(total(&|spectrum| Ranker::pretrained().rank(spectrum, None).unwrap()) < 0.8 * ochiai);
+    let ochiai = total_rank(&|spectrum| spectrum.rank(&Formula::Ochiai).unwrap());
+    assert!(total_rank(&|spectrum| ranker.rank(spectrum, None).unwrap()) < 0.8 * ochiai);
+    assert!(
+        total_rank(&|spectrum| Ranker::pretrained().rank(spectrum, None).unwrap()) < 0.8 * ochiai
+    );
 }
 
 #[test]
 fn the_order_of_tests_and_elements_changes_no_score() {
     let spectrum = Spectrum::open(fixture("tcas-v1")).unwrap();
-    let (mut reversed, last) = (Spectrum::new(), spectrum.elements().len() - 1);
-    (0..=last).rev().for_each(|element| drop(reversed.add_element(spectrum.name(element))));
+    let last = spectrum.elements().len() - 1;
+    let mut reversed = Spectrum::new();
+    for element in (0..=last).rev() {
+        reversed.add_element(spectrum.name(element)).unwrap();
+    }
     for test in spectrum.tests().iter().rev() {
         reversed
             .add_test(None, test.outcome(), test.covered().map(|element| last - element))
             .unwrap();
     }
-    let [ours, mut theirs] = [spectrum, reversed]
-        .map(|it| Ranker::pretrained().rank(&it, None).unwrap().scores().to_vec());
-    theirs.reverse();
-    assert_abs_diff_eq!(ours[..], theirs[..], epsilon = 1e-14);
-    assert_abs_diff_eq!(ours.iter().sum::<f64>(), 1.0, epsilon = 1e-12);
+    let [scores, mut reversed_scores] = [spectrum, reversed]
+        .map(|spectrum| Ranker::pretrained().rank(&spectrum, None).unwrap().scores().to_vec());
+    reversed_scores.reverse();
+    assert_abs_diff_eq!(scores[..], reversed_scores[..], epsilon = 1e-14);
+    assert_abs_diff_eq!(scores.iter().sum::<f64>(), 1.0, epsilon = 1e-12);
 }
 
 #[test]
 fn failures_are_split_only_where_no_line_explains_them_all() {
-    let causes = |shared_runs_in_passing_tests: usize| {
+    let causes = |passing_tests: usize| {
         let mut spectrum = Spectrum::new();
         let [shared, left, right] =
             ["main:1", "left:10", "right:20"].map(|name| spectrum.add_element(name).unwrap());
-        (0..7).for_each(|test| {
-            spectrum
-                .add_test(None, Outcome::Failed, [shared, if test < 3 { left } else { right }])
-                .unwrap()
-        });
-        (0..shared_runs_in_passing_tests)
-            .for_each(|_| spectrum.add_test(None, Outcome::Passed, [shared]).unwrap());
+        for test in 0..7 {
+            let branch = if test < 3 { left } else { right };
+            spectrum.add_test(None, Outcome::Failed, [shared, branch]).unwrap();
+        }
+        // The more passing tests run the shared line, the worse it explains the failures.
+        for _ in 0..passing_tests {
+            spectrum.add_test(None, Outcome::Passed, [shared]).unwrap();
+        }
         let causes = Ranker::pretrained().causes(&spectrum, None).unwrap();
         causes
             .iter()

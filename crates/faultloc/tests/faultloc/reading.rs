@@ -1,4 +1,4 @@
-//! Spectra as users have them, and as they get broken.
+//! Reading spectra in every supported layout, and refusing damaged ones.
 
 use std::fs;
 use std::io::Write;
@@ -24,21 +24,24 @@ fn folder<T: AsRef<[u8]>>(files: &[(&str, T)]) -> TempDir {
     folder
 }
 
-/// The spectrum in these files, or the message without the folder's path.
+/// Reads the spectrum in these files. An error is returned as its message, without the folder's path.
 fn read<T: AsRef<[u8]>>(files: &[(&str, T)]) -> Result<Spectrum, String> {
     let folder = folder(files);
     let prefix = format!("{}{}", folder.path().display(), std::path::MAIN_SEPARATOR);
     Spectrum::open(&folder).map_err(|error| error.to_string().replace(&prefix, ""))
 }
 
-fn clean() -> Spectrum {
+/// The spectrum of `MATRIX` and `NAMES`.
+fn reference_spectrum() -> Spectrum {
     read(&[("matrix", MATRIX), ("spectra", NAMES)]).unwrap()
 }
 
 fn matrix_text(spectrum: &Spectrum, separator: &str, ending: &str) -> String {
     let row = |test: &faultwise_faultloc::Test| {
         let mut cells = vec!["0"; spectrum.elements().len()];
-        test.covered().for_each(|element| cells[element] = "1");
+        for element in test.covered() {
+            cells[element] = "1";
+        }
         cells.push(if test.outcome() == Outcome::Failed { "-" } else { "+" });
         cells.join(separator)
     };
@@ -73,23 +76,24 @@ proptest! {
         expected in spectrum(1..=5, 1..=200),
         separator in select(&[" ", " ", "\t", ",", ";", "  ", ", "][..]),
         ending in select(&["\n", "\r\n", " \n", "\n\n", "\n \t"][..]),
-        ended in any::<bool>(),
+        has_last_newline in any::<bool>(),
     ) {
-        let matrix = matrix_text(&expected, separator, ending) + if ended { ending } else { "" };
+        let matrix = matrix_text(&expected, separator, ending) + if has_last_newline { ending } else { "" };
         let files = [("matrix", matrix), ("spectra", names_text(&expected, ending))];
         prop_assert_eq!(read(&files), Ok(expected));
     }
 
-    /// Doubled spaces keep a row off the vector path, so this sets the two parsers side by side.
+    /// A row with doubled spaces cannot take the SIMD path, so this compares the two parsers.
     #[test]
-    fn both_parsers_agree_on_a_spoilt_row(
+    fn both_parsers_agree_on_a_damaged_row(
         spectrum in spectrum(2..=2, 1..=200),
-        at in any::<prop::sample::Index>(),
+        position in any::<prop::sample::Index>(),
         byte in prop_oneof![select(&b"012!+-, \n\t"[..]), 0..128_u8],
     ) {
         let mut matrix = matrix_text(&spectrum, " ", "\n").into_bytes();
-        *at.get_mut(&mut matrix) = byte;
-        let (matrix, names) = (String::from_utf8(matrix).unwrap(), names_text(&spectrum, "\n"));
+        *position.get_mut(&mut matrix) = byte;
+        let matrix = String::from_utf8(matrix).unwrap();
+        let names = names_text(&spectrum, "\n");
         prop_assert_eq!(
             read(&[("matrix", &matrix), ("spectra", &names)]),
             read(&[("matrix", &matrix.replace(' ', "  ")), ("spectra", &names)])
@@ -106,7 +110,7 @@ proptest! {
     ) {
         let files = [("matrix", MATRIX.as_bytes()), ("spectra.csv", NAMES.as_bytes()), (name, &file[..])];
         match read(&files) {
-            Ok(spectrum) => prop_assert!(spectrum.tests().iter().flat_map(|test| test.covered()).all(|it| it < 3)),
+            Ok(spectrum) => prop_assert!(spectrum.tests().iter().flat_map(|test| test.covered()).all(|element| element < 3)),
             Err(message) => prop_assert!(message.contains(name), "{}", message),
         }
     }
@@ -130,7 +134,7 @@ proptest! {
 }
 
 #[test]
-fn each_fault_in_a_matrix_is_named_with_its_line() {
+fn each_error_in_a_matrix_is_named_with_its_line() {
     let cases = [
         ("1 1 0 -\n\n1 0 +\n", "line 3: the row has 2 columns, but the one in line 1 has 3"),
         ("1 1 -\n1 0 +\n", "line 1: the row has 2 columns, but spectra names 3 elements"),
@@ -166,6 +170,7 @@ fn a_matrix_that_is_cut_within_a_row_is_an_error() {
     }
 }
 
+/// Reads a spectrum in GZoltar's layout, with this matrix and these rows of `tests.csv`.
 fn gzoltar(matrix: &str, tests: &str) -> Result<Spectrum, String> {
     let names = "name\np$A#A():3\np$A#mid(int,int):5\n\"p$A#mid(int,int):6\"\n";
     let tests = format!("name,outcome,runtime,stacktrace\n{tests}");
@@ -184,7 +189,7 @@ fn gzoltars_layout_is_read() {
     assert!(spectrum.elements().eq(["p$A#A():3", "p$A#mid(int,int):5", "p$A#mid(int,int):6"]));
     let names = spectrum.tests().iter().map(|test| test.name().unwrap());
     assert!(names.eq(["p.T#one[1,2]", "p.T#two"]));
-    assert_eq!(spectrum.counts(1), clean().counts(1));
+    assert_eq!(spectrum.counts(1), reference_spectrum().counts(1));
 }
 
 #[test]
@@ -252,13 +257,17 @@ fn names_are_kept_as_they_are() {
 #[test]
 fn columns_of_one_name_are_one_element() {
     let twice = read(&[("matrix", "1 1 1 0 -\n0 0 1 1 +\n"), ("spectra", "a\nb\na\nc\n")]);
-    assert_eq!(twice, Ok(clean()));
+    assert_eq!(twice, Ok(reference_spectrum()));
 }
 
 #[test]
 fn compressed_members_are_read_unless_they_are_ambiguous() {
-    let (matrix, names) = (gzip(MATRIX.as_bytes()), gzip(NAMES.as_bytes()));
-    assert_eq!(read(&[("matrix.gz", &matrix), ("Spectra.csv.gz", &names)]), Ok(clean()));
+    let matrix = gzip(MATRIX.as_bytes());
+    let names = gzip(NAMES.as_bytes());
+    assert_eq!(
+        read(&[("matrix.gz", &matrix), ("Spectra.csv.gz", &names)]),
+        Ok(reference_spectrum())
+    );
     assert_eq!(
         read(&[("matrix", MATRIX.as_bytes()), ("matrix.gz", &matrix), ("spectra", &names)]),
         Err("matrix.gz: matrix could be meant as well; remove one of them".into())
@@ -266,11 +275,11 @@ fn compressed_members_are_read_unless_they_are_ambiguous() {
 }
 
 #[test]
-fn an_archive_is_read_if_it_is_whole_and_holds_one_spectrum() {
-    let from = |bytes: &[u8]| Spectrum::open(folder(&[("s.tar", bytes)]).path().join("s.tar"));
-    let cause = |bytes: &[u8]| *from(bytes).unwrap_err().cause.downcast::<FormatError>().unwrap();
+fn an_archive_is_read_if_it_is_complete_and_holds_one_spectrum() {
+    let open = |bytes: &[u8]| Spectrum::open(folder(&[("s.tar", bytes)]).path().join("s.tar"));
+    let cause = |bytes: &[u8]| *open(bytes).unwrap_err().cause.downcast::<FormatError>().unwrap();
     let one = tar(&[("v1/spectra", NAMES), ("v1/matrix", MATRIX)]);
-    assert_eq!(from(&gzip(&one)).unwrap(), clean());
+    assert_eq!(open(&gzip(&one)).unwrap(), reference_spectrum());
     assert!(matches!(cause(&one[..3 * 512 + 8]), FormatError::BrokenArchive { .. }));
     for blocks in [2, 4] {
         assert!(matches!(cause(&one[..blocks * 512]), FormatError::BrokenArchive { .. }));
@@ -278,7 +287,7 @@ fn an_archive_is_read_if_it_is_whole_and_holds_one_spectrum() {
     assert_eq!(cause(b""), FormatError::NotAnArchive);
     let packed = gzip(&one);
     for length in 30..packed.len() {
-        let message = from(&packed[..length]).unwrap_err().to_string();
+        let message = open(&packed[..length]).unwrap_err().to_string();
         assert!(message.contains("cut off"), "{message}");
     }
     assert_eq!(cause(MATRIX.as_bytes()), FormatError::NotAnArchive);
@@ -300,7 +309,7 @@ fn shards_are_merged_by_name_and_none_counts_twice() {
     ];
     let shards = folder(&files);
     let paths = ["x", "y", "y/../x", "x/matrix"].map(|name| shards.path().join(name));
-    assert_eq!(Spectrum::open_all(&paths, &Silent).unwrap(), clean());
+    assert_eq!(Spectrum::open_all(&paths, &Silent).unwrap(), reference_spectrum());
 }
 
 #[test]

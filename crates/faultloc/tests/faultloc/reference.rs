@@ -1,64 +1,87 @@
-//! The formulas and their costs, against an independent implementation in numpy.
+//! Tests of the formulas and their costs against an independent implementation in numpy.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use approx::assert_abs_diff_eq;
 use faultwise_faultloc::{Method, Results, Study, Version};
+use serde::Deserialize;
 
 use crate::fixture;
 
-type Row = (String, String, usize, usize, f64, usize, f64, f64, f64, f64);
+/// One row of a reference file.
+#[derive(Deserialize)]
+struct Expected {
+    version: String,
+    formula: String,
+    elements: usize,
+    best: usize,
+    average: f64,
+    worst: usize,
+    exam: f64,
+    top1: f64,
+    top3: f64,
+    top5: f64,
+}
 
-fn formulas(versions: &[Version]) -> Results<'_> {
-    let formulas = Method::ALL.iter().filter(|method| matches!(method, Method::Formula(_)));
-    formulas.copied().fold(Study::new(), Study::method).run(versions).unwrap()
+fn run_formulas(versions: &[Version]) -> Results<'_> {
+    let mut study = Study::new();
+    for &method in Method::ALL.iter().filter(|method| matches!(method, Method::Formula(_))) {
+        study = study.method(method);
+    }
+    study.run(versions).unwrap()
 }
 
 fn assert_matches(results: &Results<'_>, reference: &Path, versions: usize) {
-    let mut expected: HashMap<_, _> = (csv::Reader::from_path(reference).unwrap().deserialize())
-        .map(|row: Result<Row, _>| row.unwrap())
-        .filter(|row| row.1 != "oracle")
-        .map(|row| ((row.0.clone(), row.1.clone()), row))
-        .collect();
-    assert_eq!(expected.len(), 6 * versions);
+    let mut rows = HashMap::new();
+    for record in csv::Reader::from_path(reference).unwrap().records() {
+        let row: Expected = record.unwrap().deserialize(None).unwrap();
+        if row.formula != "oracle" {
+            rows.insert((row.version.clone(), row.formula.clone()), row);
+        }
+    }
+    assert_eq!(rows.len(), 6 * versions);
     for run in results.runs() {
-        let key =
-            (format!("{}/{}", run.version.program, run.version.name), run.method.to_lowercase());
-        let (_, _, elements, best, rank, worst, exam, top1, top3, top5) =
-            expected.remove(&key).unwrap();
+        let version = format!("{}/{}", run.version.program, run.version.name);
+        let key = (version, run.method.to_lowercase());
+        let row = rows.remove(&key).unwrap();
         let cost = run.cost;
         assert_eq!(
-            (cost.elements(), cost.best(), cost.worst()),
-            (elements, best, worst),
+            [cost.elements(), cost.best(), cost.worst()],
+            [row.elements, row.best, row.worst],
             "{key:?}"
         );
         let found = [cost.rank(), cost.exam(), cost.top(1), cost.top(3), cost.top(5)];
-        assert_abs_diff_eq!(found[..], [rank, exam, top1, top3, top5][..], epsilon = 1e-6);
+        let expected = [row.average, row.exam, row.top1, row.top3, row.top5];
+        assert_abs_diff_eq!(found[..], expected[..], epsilon = 1e-6);
     }
-    assert!(expected.is_empty());
+    assert!(rows.is_empty());
 }
 
 #[test]
 fn siemens() {
     let versions = Version::open_all(fixture("siemens")).unwrap();
     assert_eq!(versions.len(), 132);
-    let results = formulas(&versions);
+    let results = run_formulas(&versions);
     assert_matches(&results, &fixture("reference/siemens.csv"), 120);
 
-    let ochiai = results.of("Ochiai");
+    let ochiai = results.summary("Ochiai");
     let totals = [ochiai.exam(), ochiai.top(1), ochiai.top(5)];
     assert_abs_diff_eq!(totals[..], [17.81, 9.84, 41.73][..], epsilon = 0.005);
     let curve = [10.0, 15.0, 75.0].map(|exam| ochiai.within(exam));
     assert_abs_diff_eq!(curve[..], [52.0, 58.0, 98.0][..], epsilon = 0.51);
-    // The sums of the columns `average` and `elements` in the reference file.
-    assert_abs_diff_eq!(ochiai.on("schedule").imp(), 100.0 * 60.666667 / 1431.0, epsilon = 1e-6);
+    // These numbers are the sums of the columns `average` and `elements` in the reference file.
+    assert_abs_diff_eq!(
+        ochiai.for_program("schedule").imp(),
+        100.0 * 60.666667 / 1431.0,
+        epsilon = 1e-6
+    );
 }
 
 #[test]
 fn two_faults() {
     let versions = Version::open_all(fixture("siemens_pairs.tar.xz")).unwrap();
-    assert_matches(&formulas(&versions), &fixture("reference/siemens_pairs.csv"), 24);
+    assert_matches(&run_formulas(&versions), &fixture("reference/siemens_pairs.csv"), 24);
 }
 
 #[test]
@@ -66,5 +89,5 @@ fn two_faults() {
 fn defects4j() {
     let data = PathBuf::from(std::env::var_os("FAULTWISE_DATA").expect("FAULTWISE_DATA is set"));
     let versions = Version::open_all(data.join("faultloc/public/defects4j")).unwrap();
-    assert_matches(&formulas(&versions), &fixture("reference/defects4j.csv"), 63);
+    assert_matches(&run_formulas(&versions), &fixture("reference/defects4j.csv"), 63);
 }

@@ -1,4 +1,4 @@
-//! What a method finds.
+//! The result of running a fault localization method.
 
 use std::fmt;
 
@@ -6,17 +6,17 @@ use serde::{Deserialize, Serialize};
 
 use crate::Ranking;
 
-/// What a method found.
+/// The result of running a fault localization method.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Located {
-    /// The elements in order of suspicion.
+pub struct Localization {
+    /// The elements, most suspicious first.
     pub ranking: Ranking,
-    /// What the method chose, if it tunes itself.
+    /// The hyperparameters that the method chose, if it tunes itself.
     pub tuning: Option<Tuning>,
 }
 
-impl From<Ranking> for Located {
+impl From<Ranking> for Localization {
     fn from(ranking: Ranking) -> Self {
         Self { ranking, tuning: None }
     }
@@ -28,7 +28,7 @@ impl From<Ranking> for Located {
 pub struct Tuning {
     /// The best settings.
     pub settings: NetworkSettings,
-    /// Their class-balanced cross-entropy. Guessing gives ln 2, or 0.69.
+    /// Their class-balanced cross-entropy. Random guessing gives ln 2, or 0.69.
     pub loss: f64,
     /// Whether that loss is on held-out tests. If fewer than two fail, it is on the training tests.
     pub held_out: bool,
@@ -36,15 +36,15 @@ pub struct Tuning {
     pub evaluations: u64,
 }
 
-/// The shape and the training of a perceptron.
+/// The hyperparameters of a multilayer perceptron.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct NetworkSettings {
-    /// The units of each hidden layer.
+    /// The number of units in each hidden layer.
     pub widths: Vec<usize>,
-    /// The rate of gradient descent.
+    /// The learning rate of gradient descent.
     pub learning_rate: f64,
-    /// The number of steps, each of which takes all tests.
+    /// The number of gradient steps, each of which uses all tests.
     pub epochs: usize,
     /// With `n` tests, `l2 / 2n` times the sum of the squared weights is added to the mean loss.
     pub l2: f64,

@@ -1,0 +1,7 @@
+//! The conventional form of an element's name: `FILE:LINE` or `FILE#FUNCTION:LINE`.
+
+/// Splits a name into the part before `:LINE`, and the line. Returns `None` if it has no line.
+pub(crate) fn split_line(name: &str) -> Option<(&str, u32)> {
+    let (prefix, line) = name.rsplit_once(':')?;
+    Some((prefix, line.parse().ok()?))
+}

@@ -1,0 +1,62 @@
+//! Simple features of one line of code, after its comments and strings are removed.
+
+/// The operators of arithmetic, comparison and logic.
+const OPERATORS: [&str; 24] = [
+    "+", "-", "*", "/", "//", "%", "<<", ">>", "&", "|", "^", "==", "!=", "<", "<=", ">", ">=",
+    "&&", "||", "+=", "-=", "and", "or", "not",
+];
+/// The words that raise an error on purpose.
+const RAISING_WORDS: [&str; 9] = [
+    "raise",
+    "throw",
+    "panic",
+    "unreachable",
+    "abort",
+    "assert",
+    "assert_eq",
+    "debug_assert",
+    "Err",
+];
+/// The keywords that open a block without computing or deciding anything.
+const BLOCK_KEYWORDS: [&str; 6] = ["else", "try", "finally", "loop", "do", "unsafe"];
+
+/// Returns the words of `text`, which are its runs of letters, digits and underscores.
+pub(super) fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> + Clone {
+    text.split(|character: char| !(character.is_alphanumeric() || character == '_'))
+        .filter(|word| !word.is_empty())
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct LineFeatures {
+    /// The line has only brackets and punctuation, or a keyword such as `else`.
+    pub(super) is_trivial: bool,
+    pub(super) words: u8,
+    pub(super) operators: u8,
+    /// The number of numeric and boolean literals.
+    pub(super) constants: u8,
+    pub(super) is_condition: bool,
+    /// The line raises an error on purpose, so it is likely to reveal a fault rather than contain it.
+    pub(super) raises: bool,
+}
+
+impl LineFeatures {
+    pub(super) fn new(code: &str) -> Self {
+        let mut features = Self::default();
+        for word in words(code) {
+            let is_constant = word.starts_with(|first: char| first.is_ascii_digit())
+                || ["true", "false", "True", "False"].contains(&word);
+            features.words = features.words.saturating_add(1);
+            features.constants = features.constants.saturating_add(is_constant.into());
+            features.is_condition |= ["if", "elif", "while"].contains(&word);
+            features.raises |= RAISING_WORDS.contains(&word);
+        }
+        // Formatters put spaces around operators, but not around generics, pointers or references.
+        let operators = code.split_whitespace().filter(|token| OPERATORS.contains(token)).count();
+        features.operators = operators.try_into().unwrap_or(u8::MAX);
+        let content = code.trim_matches(|character: char| {
+            character.is_whitespace() || "{}()[];,:?".contains(character)
+        });
+        features.is_trivial = content.is_empty() || BLOCK_KEYWORDS.contains(&content);
+        features
+    }
+}
