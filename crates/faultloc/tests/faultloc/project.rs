@@ -176,7 +176,7 @@ proptest! {
     #![proptest_config(seeded(400))]
 
     #[test]
-    fn any_text_has_an_ranked_lines(
+    fn any_source_text_can_be_ranked(
         pieces in prop::collection::vec(prop::sample::select(&["fn ", "def ", "f", "(", ")", "{", "}", "\n", "  ", "\"", "'", "\\", "é", "r#", "/*", "*/", "//", "#[test]", ";", "@", ":1", ".py"][..]), 0..60),
         name in prop::sample::select(&["a.rs", "a.py", "a.c"][..]),
     ) {
