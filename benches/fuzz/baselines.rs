@@ -1,4 +1,4 @@
-//! The ways of choosing that the planner is compared with.
+//! The methods that the planner is compared with.
 
 use std::collections::BTreeMap;
 
@@ -10,8 +10,8 @@ use rand_distr::Beta;
 pub(crate) trait Method {
     fn ask(&mut self) -> &[usize];
 
-    /// Hears the outcome of the last trial, and whether it was new.
-    fn tell(&mut self, outcome: &str, new: bool);
+    /// Receives the outcome of the last trial, and whether it was new.
+    fn tell(&mut self, outcome: &str, is_new: bool);
 }
 
 pub(crate) struct Uniform {
@@ -37,45 +37,57 @@ impl Method for Uniform {
     fn tell(&mut self, _: &str, _: bool) {}
 }
 
-/// Thompson sampling with a flat Beta prior. A new outcome is a win.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Record {
+    wins: u32,
+    losses: u32,
+}
+
+/// Thompson sampling with a flat Beta prior, in which a new outcome is a win.
 struct Bandit {
-    /// The arms, by their wins and losses.
-    arms: BTreeMap<(u32, u32), Vec<usize>>,
-    /// The record of the arm that is being played.
-    played: (u32, u32),
-    arm: usize,
+    /// Arms with the same record have the same posterior. Grouping them keeps sampling fast when there
+    /// are very many.
+    arms_by_record: BTreeMap<Record, Vec<usize>>,
+    /// The arm that is being played, which is not in the map, and its record.
+    current_arm: usize,
+    current_record: Record,
 }
 
 impl Bandit {
-    fn new(arms: usize) -> Self {
-        Self { arms: [((0, 0), (0..arms).collect())].into(), played: (0, 0), arm: 0 }
+    fn new(arm_count: usize) -> Self {
+        let arms_by_record = [(Record::default(), (0..arm_count).collect())].into();
+        Self { arms_by_record, current_arm: 0, current_record: Record::default() }
     }
 
     fn play(&mut self, rng: &mut Generator) -> usize {
-        let mut best = -1.0;
-        for (&(wins, losses), arms) in &self.arms {
-            let (a, b) = (f64::from(wins + 1), f64::from(losses + 1));
-            let beta = Beta::new(a, b).expect("both are positive");
-            let draw = match wins {
-                // The largest of many draws from Beta(1, b), by inverting its distribution.
-                0 => 1.0 - (-(rng.random::<f64>().ln() / arms.len() as f64).exp_m1()).powf(1.0 / b),
-                _ => arms.iter().map(|_| rng.sample(beta)).fold(0.0, f64::max),
+        let mut max_sample = -1.0;
+        for (&record, arms) in &self.arms_by_record {
+            let alpha = f64::from(record.wins + 1);
+            let beta = f64::from(record.losses + 1);
+            let sample = if record.wins == 0 {
+                // The maximum of many samples from Beta(1, β) can be drawn by inverting its distribution.
+                1.0 - (-(rng.random::<f64>().ln() / arms.len() as f64).exp_m1()).powf(1.0 / beta)
+            } else {
+                let posterior = Beta::new(alpha, beta).expect("both parameters are positive");
+                arms.iter().map(|_| rng.sample(posterior)).fold(0.0, f64::max)
             };
-            if draw > best {
-                (best, self.played) = (draw, (wins, losses));
+            if sample > max_sample {
+                max_sample = sample;
+                self.current_record = record;
             }
         }
-        let equals = self.arms.get_mut(&self.played).expect("some arm was best");
-        self.arm = equals.swap_remove(rng.random_range(0..equals.len()));
-        if equals.is_empty() {
-            self.arms.remove(&self.played);
+        let arms = self.arms_by_record.get_mut(&self.current_record).expect("some record was best");
+        self.current_arm = arms.swap_remove(rng.random_range(0..arms.len()));
+        if arms.is_empty() {
+            self.arms_by_record.remove(&self.current_record);
         }
-        self.arm
+        self.current_arm
     }
 
     fn reward(&mut self, won: bool) {
-        let record = (self.played.0 + u32::from(won), self.played.1 + u32::from(!won));
-        self.arms.entry(record).or_default().push(self.arm);
+        let Record { wins, losses } = self.current_record;
+        let record = Record { wins: wins + u32::from(won), losses: losses + u32::from(!won) };
+        self.arms_by_record.entry(record).or_default().push(self.current_arm);
     }
 }
 
@@ -101,15 +113,21 @@ impl Thompson {
 
 impl Method for Thompson {
     fn ask(&mut self) -> &[usize] {
+        // A single bandit's arm encodes all options, as the digits of a mixed-radix number.
         let mut rest = 0;
         for (choice, &size) in self.sizes.iter().enumerate() {
-            rest = self.bandits.get_mut(choice).map_or(rest, |bandit| bandit.play(&mut self.rng));
-            (self.options[choice], rest) = (rest % size, rest / size);
+            if let Some(bandit) = self.bandits.get_mut(choice) {
+                rest = bandit.play(&mut self.rng);
+            }
+            self.options[choice] = rest % size;
+            rest /= size;
         }
         &self.options
     }
 
-    fn tell(&mut self, _: &str, new: bool) {
-        self.bandits.iter_mut().for_each(|bandit| bandit.reward(new));
+    fn tell(&mut self, _: &str, is_new: bool) {
+        for bandit in &mut self.bandits {
+            bandit.reward(is_new);
+        }
     }
 }

@@ -7,6 +7,7 @@ mod parsers;
 mod targets;
 
 use std::collections::{HashMap, HashSet};
+use std::fmt;
 
 use anyhow::{Result, ensure};
 use cpu_time::ProcessTime;
@@ -15,157 +16,205 @@ use faultwise_core::Seed;
 use faultwise_fuzzplan::{Planner, Planning, Trial};
 
 use self::baselines::{Method, Thompson, Uniform};
-use self::targets::{Choices, Start, TARGETS};
+use self::targets::{Choices, StartTarget, TARGETS};
 
 const TRIALS: usize = 10_000;
-const HALF: usize = TRIALS / 2;
+const DEFAULT_SEEDS: u64 = 30;
 const METHODS: [&str; 4] = ["uniform", "thompson-each", "thompson-all", "planner"];
 
-struct Planned(Planner, Option<Trial>);
+/// Adapts the planner to the [`Method`] trait.
+struct PlannerMethod {
+    planner: Planner,
+    last_trial: Option<Trial>,
+}
 
-impl Planned {
+impl PlannerMethod {
     fn new(choices: &Choices, seed: Seed) -> Result<Self> {
-        let add = |planning: Planning, (name, options): &(&str, _)| planning.choice(*name, options);
-        Ok(Self(choices.iter().fold(Planning::new(), add).seed(seed).start()?, None))
+        let mut planning = Planning::new().seed(seed);
+        for (name, options) in choices {
+            planning = planning.choice(*name, options);
+        }
+        Ok(Self { planner: planning.start()?, last_trial: None })
     }
 }
 
-impl Method for Planned {
+impl Method for PlannerMethod {
     fn ask(&mut self) -> &[usize] {
-        self.1.insert(self.0.ask()).options()
+        self.last_trial.insert(self.planner.ask()).options()
     }
 
     fn tell(&mut self, outcome: &str, _: bool) {
-        let trial = self.1.as_ref().expect("a trial was asked for");
-        self.0.tell(trial, outcome).expect("the trial is the planner's own");
+        let trial = self.last_trial.as_ref().expect("`ask` was called first");
+        self.planner.tell(trial, outcome).expect("the trial is the planner's own");
     }
 }
 
-/// One campaign.
-struct Run {
-    /// The trial at which each distinct outcome first came, counted from 1.
+/// The measurements of one campaign.
+struct Campaign {
+    /// The trial in which each distinct outcome first occurred, counted from 1.
     found_at: Vec<usize>,
-    /// The fewest distinct outcomes that any one option reached.
-    poorest_option: usize,
-    /// The planner's nanoseconds for a choice, and the share of the time that it spent learning.
-    cost: [f64; 2],
+    /// The minimum number of distinct outcomes that any one option reached.
+    min_outcomes_of_an_option: usize,
+    /// The time of one call of `ask`. It is NaN for the baselines.
+    ask_nanoseconds: f64,
+    /// The fraction of the campaign's time that `tell` took. It is NaN for the baselines.
+    learning_share: f64,
 }
 
-impl Run {
-    fn found_by(&self, trials: usize) -> f64 {
-        self.found_at.partition_point(|&at| at <= trials) as f64
+impl Campaign {
+    fn outcomes_after(&self, trials: usize) -> f64 {
+        self.found_at.partition_point(|&trial| trial <= trials) as f64
     }
 
-    fn trials_for(&self, outcomes: f64) -> f64 {
-        self.found_at.get(outcomes.ceil() as usize - 1).map_or(f64::INFINITY, |&at| at as f64)
+    fn trials_to_reach(&self, outcomes: f64) -> f64 {
+        self.found_at.get(outcomes.ceil() as usize - 1).map_or(f64::INFINITY, |&trial| trial as f64)
     }
 }
 
-fn run(start: Start, method: &str, seed: Seed) -> Result<Run> {
-    let (mut target, seed) = (start(seed.derive(0))?, seed.derive(1));
+fn run_campaign(start_target: StartTarget, method_name: &str, seed: Seed) -> Result<Campaign> {
+    let mut target = start_target(seed.derive(0))?;
+    let method_seed = seed.derive(1);
     let choices = target.choices();
-    let sizes: Vec<usize> = choices.iter().map(|choice| choice.1.len()).collect();
-    let mut chooser: Box<dyn Method> = match method {
-        "uniform" => Box::new(Uniform::new(&sizes, seed)),
-        "thompson-each" => Box::new(Thompson::for_each_choice(&sizes, seed)),
-        "thompson-all" => Box::new(Thompson::over_combinations(&sizes, seed)),
-        _ => Box::new(Planned::new(&choices, seed)?),
+    let sizes: Vec<usize> = choices.iter().map(|(_, options)| options.len()).collect();
+    let mut method: Box<dyn Method> = match method_name {
+        "uniform" => Box::new(Uniform::new(&sizes, method_seed)),
+        "thompson-each" => Box::new(Thompson::for_each_choice(&sizes, method_seed)),
+        "thompson-all" => Box::new(Thompson::over_combinations(&sizes, method_seed)),
+        _ => Box::new(PlannerMethod::new(&choices, method_seed)?),
     };
-    let (mut numbers, mut found_at) = (HashMap::new(), Vec::new());
-    let (mut options, mut outcomes) = (Vec::new(), Vec::new());
-    let began = ProcessTime::now();
+
+    let mut outcome_ids = HashMap::new();
+    let mut found_at = Vec::new();
+    let mut all_options = Vec::new();
+    let mut outcomes = Vec::new();
+    let start = ProcessTime::now();
     for trial in 1..=TRIALS {
-        let asked = chooser.ask();
-        options.extend_from_slice(asked);
-        let outcome = target.outcome(asked)?;
-        let known = numbers.get(&outcome).copied();
-        chooser.tell(&outcome, known.is_none());
-        outcomes.push(known.unwrap_or_else(|| {
+        let options = method.ask();
+        all_options.extend_from_slice(options);
+        let outcome = target.outcome(options)?;
+        let known_id = outcome_ids.get(&outcome).copied();
+        method.tell(&outcome, known_id.is_none());
+        let id = known_id.unwrap_or(found_at.len());
+        if known_id.is_none() {
+            outcome_ids.insert(outcome, id);
             found_at.push(trial);
-            *numbers.entry(outcome).or_insert(found_at.len() - 1)
-        }));
+        }
+        outcomes.push(id);
     }
-    let seconds = began.elapsed().as_secs_f64();
+    let campaign_seconds = start.elapsed().as_secs_f64();
 
-    let mut reached = HashMap::<_, HashSet<usize>>::new();
-    for (options, &outcome) in options.chunks(sizes.len()).zip(&outcomes) {
-        options
-            .iter()
-            .enumerate()
-            .for_each(|it| _ = reached.entry(it).or_default().insert(outcome));
+    let mut outcomes_of_option = HashMap::<(usize, usize), HashSet<usize>>::new();
+    for (options, &outcome) in all_options.chunks(sizes.len()).zip(&outcomes) {
+        for (choice, &option) in options.iter().enumerate() {
+            outcomes_of_option.entry((choice, option)).or_default().insert(outcome);
+        }
     }
-    let poorest_option = reached.values().map(HashSet::len).min().unwrap_or(0);
-    let mut cost = [f64::NAN; 2];
-    if method == "planner" {
-        let mut names = vec![""; numbers.len()];
-        numbers.iter().for_each(|(name, &number)| names[number] = name);
-        let [asking, all] =
-            replay(Planned::new(&choices, seed)?, outcomes.iter().map(|&it| names[it]));
-        cost = [1e9 * asking / TRIALS as f64, (all - asking) / seconds];
+    let mut campaign = Campaign {
+        found_at,
+        min_outcomes_of_an_option: outcomes_of_option.values().map(HashSet::len).min().unwrap_or(0),
+        ask_nanoseconds: f64::NAN,
+        learning_share: f64::NAN,
+    };
+    if method_name == "planner" {
+        let mut names = vec![""; outcome_ids.len()];
+        for (name, &id) in &outcome_ids {
+            names[id] = name;
+        }
+        // With the same seed and outcomes, the planner repeats its work, now without the target.
+        let mut planner = PlannerMethod::new(&choices, method_seed)?;
+        let start = ProcessTime::now();
+        for &id in &outcomes {
+            planner.ask();
+            planner.tell(names[id], false);
+        }
+        let planner_seconds = start.elapsed().as_secs_f64();
+        let (ask_seconds, _) = least_time(|| (0..TRIALS).map(|_| planner.ask()[0]).sum::<usize>());
+        campaign.ask_nanoseconds = 1e9 * ask_seconds / TRIALS as f64;
+        campaign.learning_share = (planner_seconds - ask_seconds) / campaign_seconds;
     }
-    Ok(Run { found_at, poorest_option, cost })
+    Ok(campaign)
 }
 
-/// The seconds of a campaign's choices, and of all the planner's work, without the target. The same
-/// seed and outcomes lead it the same way.
-fn replay<'a>(mut planner: Planned, outcomes: impl Iterator<Item = &'a str>) -> [f64; 2] {
-    let began = ProcessTime::now();
-    for outcome in outcomes {
-        planner.ask();
-        planner.tell(outcome, false);
-    }
-    let all = began.elapsed().as_secs_f64();
-    [least_time(|| (0..TRIALS).map(|_| planner.ask()[0]).sum::<usize>()).0, all]
+/// A median, with the order statistics that contain it with 95% confidence.
+struct Median {
+    value: f64,
+    low: f64,
+    high: f64,
 }
 
-/// The median, and the order statistics that hold it with 95% confidence.
-fn median(runs: &[Run], of: impl Fn(&Run) -> f64) -> [f64; 3] {
-    let mut values: Vec<f64> = runs.iter().map(of).collect();
+impl fmt::Display for Median {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{},{},{}", self.value, self.low, self.high)
+    }
+}
+
+fn median(campaigns: &[Campaign], measure: impl Fn(&Campaign) -> f64) -> Median {
+    let mut values: Vec<f64> = campaigns.iter().map(measure).collect();
     values.sort_by(f64::total_cmp);
     let count = values.len();
-    let outside = (count as f64 / 2.0 - 0.98 * (count as f64).sqrt()).max(0.0) as usize;
-    [
-        values[(count - 1) / 2].midpoint(values[count / 2]),
-        values[outside],
-        values[count - 1 - outside],
-    ]
+    let tail = (count as f64 / 2.0 - 0.98 * (count as f64).sqrt()).max(0.0) as usize;
+    Median {
+        value: values[(count - 1) / 2].midpoint(values[count / 2]),
+        low: values[tail],
+        high: values[count - 1 - tail],
+    }
+}
+
+/// Runs every method on one target, and prints a row for each.
+fn compare_methods(target_name: &str, start_target: StartTarget, seeds: u64) -> Result<()> {
+    let mut by_method: Vec<Vec<Campaign>> = Vec::new();
+    for method in METHODS {
+        let campaigns = (0..seeds).map(|seed| run_campaign(start_target, method, Seed(seed)));
+        by_method.push(campaigns.collect::<Result<_>>()?);
+    }
+    let final_outcomes =
+        |method: usize| median(&by_method[method], |campaign| campaign.outcomes_after(TRIALS));
+    let uniform_outcomes = final_outcomes(0).value;
+    let thompson_outcomes = final_outcomes(1).value.max(final_outcomes(2).value);
+
+    for (index, (method, campaigns)) in METHODS.iter().zip(&by_method).enumerate() {
+        let halfway_outcomes = |campaign: &Campaign| campaign.outcomes_after(TRIALS / 2);
+        let halfway = median(campaigns, halfway_outcomes);
+        let halfway_mean = campaigns.iter().map(halfway_outcomes).sum::<f64>() / seeds as f64;
+        let at_end = final_outcomes(index);
+        let to_uniform =
+            median(campaigns, |campaign| campaign.trials_to_reach(uniform_outcomes)).value;
+        let to_thompson =
+            median(campaigns, |campaign| campaign.trials_to_reach(thompson_outcomes)).value;
+        let poorest = median(campaigns, |campaign| campaign.min_outcomes_of_an_option as f64).value;
+        let nanoseconds = median(campaigns, |campaign| campaign.ask_nanoseconds).value;
+        let share = median(campaigns, |campaign| campaign.learning_share).value;
+        let cost =
+            if nanoseconds.is_nan() { ",".into() } else { format!("{nanoseconds:.0},{share:.3}") };
+        println!(
+            "{target_name},{method},{halfway},{halfway_mean:.1},{at_end},\
+             {to_uniform:.0},{to_thompson:.0},{poorest},{cost}"
+        );
+    }
+    Ok(())
 }
 
 fn main() -> Result<()> {
-    let mut wanted = arguments();
-    let seeds = wanted
-        .extract_if(.., |it| it.parse::<u64>().is_ok())
-        .last()
-        .map_or(Ok(30), |it| it.parse())?;
-    let names = TARGETS.map(|target| target.0);
+    let mut seeds = DEFAULT_SEEDS;
+    let mut wanted_targets = Vec::new();
+    for argument in arguments() {
+        match argument.parse() {
+            Ok(count) => seeds = count,
+            Err(_) => wanted_targets.push(argument),
+        }
+    }
+    let names = TARGETS.map(|(name, _)| name);
     ensure!(
-        seeds > 0 && wanted.iter().all(|it| names.contains(&&**it)),
-        "give seeds, and any of {names:?}"
+        seeds > 0 && wanted_targets.iter().all(|target| names.contains(&target.as_str())),
+        "give a number of seeds, and any of {names:?}"
     );
     println!(
         "target,method,at_5000,low,high,mean_at_5000,at_10000,low,high,trials_to_match_uniform,\
          trials_to_match_thompson,poorest_option,choice_ns,learning_share"
     );
-    for (name, start) in
-        TARGETS.into_iter().filter(|it| wanted.is_empty() || wanted.contains(&it.0.into()))
-    {
-        let all = |method| (0..seeds).map(|seed| run(start, method, Seed(seed))).collect();
-        let runs: Vec<Vec<Run>> = METHODS.into_iter().map(all).collect::<Result<_>>()?;
-        let finals: Vec<f64> =
-            runs.iter().map(|runs| median(runs, |it| it.found_by(TRIALS))[0]).collect();
-        for (method, runs) in METHODS.iter().zip(&runs) {
-            let [half, whole] = [HALF, TRIALS].map(|trials| {
-                median(runs, |it| it.found_by(trials)).map(|count| count.to_string()).join(",")
-            });
-            let mean = runs.iter().map(|it| it.found_by(HALF)).sum::<f64>() / seeds as f64;
-            let [to_uniform, to_thompson] = [finals[0], finals[1].max(finals[2])]
-                .map(|bar| median(runs, |it| it.trials_for(bar))[0]);
-            let poorest = median(runs, |it| it.poorest_option as f64)[0];
-            let [nanos, share] = [0, 1].map(|part| median(runs, |it| it.cost[part])[0]);
-            let cost = if nanos.is_nan() { ",".into() } else { format!("{nanos:.0},{share:.3}") };
-            println!(
-                "{name},{method},{half},{mean:.1},{whole},{to_uniform:.0},{to_thompson:.0},{poorest},{cost}"
-            );
+    for (name, start_target) in TARGETS {
+        if wanted_targets.is_empty() || wanted_targets.iter().any(|target| target == name) {
+            compare_methods(name, start_target, seeds)?;
         }
     }
     Ok(())

@@ -17,12 +17,15 @@ pub(crate) struct Parser {
 pub(crate) const TOML: Parser = Parser {
     grammar: include_str!("grammars/toml.grammar"),
     parse: |text| {
-        // Only a message about a number's value quotes it.
-        let kind = |message: &str| match message.contains("as i") || message.contains("as u") {
-            true => without_input(message, &['`']),
-            false => message.to_owned(),
+        // Only the messages about numbers that are out of range quote the input.
+        let error_kind = |message: &str| {
+            if message.contains("as i") || message.contains("as u") {
+                without_input(message, &['`'])
+            } else {
+                message.to_owned()
+            }
         };
-        toml::from_str::<toml::Table>(text).map(drop).map_err(|error| kind(error.message()))
+        toml::from_str::<toml::Table>(text).map(drop).map_err(|error| error_kind(error.message()))
     },
 };
 
@@ -38,22 +41,22 @@ pub(crate) const REGEX: Parser = Parser {
     grammar: include_str!("grammars/regex.grammar"),
     parse: |text| match regex_syntax::parse(text) {
         Ok(_) => Ok(()),
-        Err(regex_syntax::Error::Parse(error)) => Err(variants(error.kind())),
-        Err(regex_syntax::Error::Translate(error)) => Err(variants(error.kind())),
-        Err(error) => Err(variants(error)),
+        Err(regex_syntax::Error::Parse(error)) => Err(variant_names(error.kind())),
+        Err(regex_syntax::Error::Translate(error)) => Err(variant_names(error.kind())),
+        Err(error) => Err(variant_names(error)),
     },
 };
 
 pub(crate) const XML: Parser = Parser {
     grammar: include_str!("grammars/xml.grammar"),
-    parse: |text| read_xml(text).map_err(variants),
+    parse: |text| read_xml(text).map_err(variant_names),
 };
 
 pub(crate) const TIME: Parser = Parser {
     grammar: include_str!("grammars/time.grammar"),
     parse: |text| {
-        let (kind, rest) = text.split_at(text.ceil_char_boundary(1));
-        let result = match kind {
+        let (type_letter, rest) = text.split_at(text.ceil_char_boundary(1));
+        let result = match type_letter {
             "d" => rest.parse::<jiff::civil::Date>().map(drop),
             "t" => rest.parse::<jiff::civil::Time>().map(drop),
             "c" => rest.parse::<jiff::civil::DateTime>().map(drop),
@@ -61,21 +64,21 @@ pub(crate) const TIME: Parser = Parser {
             "m" => jiff::fmt::rfc2822::parse(rest).map(drop),
             _ => rest.parse::<jiff::Timestamp>().map(drop),
         };
-        let kind = |message: String| {
+        let error_kind = |message: String| {
             without_input(message.split(" but ").next().unwrap_or_default(), &['`', '"', '\''])
         };
-        result.map_err(|error| kind(error.to_string()))
+        result.map_err(|error| error_kind(error.to_string()))
     },
 };
 
 pub(crate) const RUST: Parser = Parser {
     grammar: include_str!("grammars/rust.grammar"),
     parse: |text| {
-        let kind = |message: String| match message.split_once("found keyword") {
+        let error_kind = |message: String| match message.split_once("found keyword") {
             Some((start, _)) => start.to_owned(),
             None => message,
         };
-        syn::parse_file(text).map(drop).map_err(|error| kind(error.to_string()))
+        syn::parse_file(text).map(drop).map_err(|error| error_kind(error.to_string()))
     },
 };
 
@@ -102,13 +105,13 @@ fn read_xml(text: &str) -> Result<(), Box<dyn Error>> {
     }
 }
 
-/// The names of the nested variants of an error, up to its first value.
-fn variants(error: impl Debug) -> String {
+/// Returns the names of the nested variants of an error, up to its first value.
+fn variant_names(error: impl Debug) -> String {
     let text = format!("{error:?}");
     text.chars().take_while(|c| c.is_ascii_alphabetic() || *c == '(').collect()
 }
 
-/// A message without its numbers, and without all from its first quote to its last.
+/// Removes the numbers from a message, and everything from its first quote to its last.
 fn without_input(message: &str, quotes: &[char]) -> String {
     let (start, end) = match message.find(quotes).zip(message.rfind(quotes)) {
         Some((first, last)) => (&message[..first], &message[last..]),

@@ -1,4 +1,4 @@
-//! What is fuzzed, and which choices a trial has.
+//! The programs that are fuzzed, and the choices of their trials.
 
 use anyhow::Result;
 use faultwise_core::{Generator, Seed};
@@ -13,76 +13,79 @@ pub(crate) type Choices = Vec<(&'static str, Vec<&'static str>)>;
 pub(crate) trait Target {
     fn choices(&self) -> Choices;
 
-    /// Runs one trial with these options, and names its outcome.
+    /// Runs one trial with these options, and returns its outcome.
     fn outcome(&mut self, options: &[usize]) -> Result<String>;
 }
 
-pub(crate) type Start = fn(Seed) -> Result<Box<dyn Target>>;
+/// Starts a campaign against a target.
+pub(crate) type StartTarget = fn(Seed) -> Result<Box<dyn Target>>;
 
-/// The planner's constants were chosen on the first five. The rest only check them.
-pub(crate) const TARGETS: [(&str, Start); 9] = [
-    ("shop", |seed| Ok(Box::new(Shop { fuzzer: ShopFuzzer::start(seed)?, trials: 0 }))),
-    ("toml", |seed| Text::start(parsers::TOML, false, seed)),
-    ("toml-stacked", |seed| Text::start(parsers::TOML, true, seed)),
-    ("regex-syntax", |seed| Text::start(parsers::REGEX, false, seed)),
-    ("serde_json", |seed| Text::start(parsers::JSON, false, seed)),
-    ("syn", |seed| Text::start(parsers::RUST, false, seed)),
-    ("syn-stacked", |seed| Text::start(parsers::RUST, true, seed)),
-    ("jiff", |seed| Text::start(parsers::TIME, false, seed)),
-    ("quick-xml", |seed| Text::start(parsers::XML, false, seed)),
+/// The planner's constants were chosen on the first five. The others are held out.
+pub(crate) const TARGETS: [(&str, StartTarget); 9] = [
+    ("shop", |seed| Ok(Box::new(ShopTarget { fuzzer: ShopFuzzer::start(seed)?, trials: 0 }))),
+    ("toml", |seed| ParserTarget::start(parsers::TOML, false, seed)),
+    ("toml-stacked", |seed| ParserTarget::start(parsers::TOML, true, seed)),
+    ("regex-syntax", |seed| ParserTarget::start(parsers::REGEX, false, seed)),
+    ("serde_json", |seed| ParserTarget::start(parsers::JSON, false, seed)),
+    ("syn", |seed| ParserTarget::start(parsers::RUST, false, seed)),
+    ("syn-stacked", |seed| ParserTarget::start(parsers::RUST, true, seed)),
+    ("jiff", |seed| ParserTarget::start(parsers::TIME, false, seed)),
+    ("quick-xml", |seed| ParserTarget::start(parsers::XML, false, seed)),
 ];
 
-struct Shop {
+struct ShopTarget {
     fuzzer: ShopFuzzer,
     trials: usize,
 }
 
-impl Target for Shop {
+impl Target for ShopTarget {
     fn choices(&self) -> Choices {
         self.fuzzer.choices().into()
     }
 
     fn outcome(&mut self, options: &[usize]) -> Result<String> {
-        if self.trials.is_multiple_of(ShopFuzzer::RUN) {
+        if self.trials.is_multiple_of(ShopFuzzer::TRIALS_PER_RUN) {
             self.fuzzer.start_run();
         }
         self.trials += 1;
-        Ok(self.fuzzer.try_options(options.try_into()?)?.signature)
+        Ok(self.fuzzer.run_trial(options.try_into()?)?.signature)
     }
 }
 
 /// A parser in this process. A trial applies one mutator up to four times, or a stack of three.
-struct Text {
+struct ParserTarget {
     parser: Parser,
     grammar: Grammar,
     stacked: bool,
     rng: Generator,
 }
 
-impl Text {
+impl ParserTarget {
     fn start(parser: Parser, stacked: bool, seed: Seed) -> Result<Box<dyn Target>> {
         let grammar = Grammar::parse(parser.grammar)?;
         Ok(Box::new(Self { parser, grammar, stacked, rng: seed.rng() }))
     }
 
-    /// On its own, `none` would be useless: most grammars give only valid texts.
+    /// `none` is offered only in a stack, because most grammars generate only valid texts.
     fn mutators(&self) -> &'static [(Mutator, &'static str)] {
         if self.stacked { &Mutator::ALL } else { &Mutator::ALL[1..] }
     }
 }
 
-impl Target for Text {
+impl Target for ParserTarget {
     fn choices(&self) -> Choices {
-        let step = |mutator, place| {
+        let mutation = |mutator, place| {
             [
-                (mutator, self.mutators().iter().map(|mutator| mutator.1).collect()),
+                (mutator, self.mutators().iter().map(|&(_, name)| name).collect()),
                 (place, PLACES.into()),
             ]
         };
         let mut choices = vec![("generator", self.grammar.generators())];
-        choices.extend(step("mutator", "place"));
+        choices.extend(mutation("mutator", "place"));
         if self.stacked {
-            choices.extend([step("mutator 2", "place 2"), step("mutator 3", "place 3")].concat());
+            choices.extend(
+                [mutation("mutator 2", "place 2"), mutation("mutator 3", "place 3")].concat(),
+            );
         } else {
             choices.push(("rounds", vec!["1", "2", "4"]));
         }
@@ -93,8 +96,9 @@ impl Target for Text {
         let mut text = self.grammar.generate(options[0], &mut self.rng);
         let rounds = if self.stacked { 1 } else { 1 << options[3] };
         for &[mutator, place] in options[1..].as_chunks().0 {
+            let (mutator, _) = self.mutators()[mutator];
             for _ in 0..rounds {
-                self.mutators()[mutator].0.apply(&mut text, place, &self.grammar, &mut self.rng);
+                mutator.apply(&mut text, place, &self.grammar, &mut self.rng);
             }
         }
         Ok((self.parser.parse)(&text).err().unwrap_or_else(|| "ok".into()))

@@ -1,23 +1,24 @@
-//! Reproduces Danilov and Mugatina (2018): a perceptron tells which modules of a shop to test in full
+//! Reproduces Danilov and Mugatina (2018): a perceptron predicts which modules of a shop to test in full
 //! after a change to its cart. See `docs/change-risk.md`.
 
-mod changes;
+mod data;
 mod policies;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
+use faultwise_core::ndarray::Array1;
 use faultwise_examples::{Options, finish};
 use faultwise_report::{Cell, Table, counted};
 use faultwise_testselect::{ChangeRisk, Learner, Observations, Predictor, RiskModel, Seed};
 
-use self::changes::{Bench, Change, Changes};
+use self::data::{Change, ChangeData, Simulator};
 use self::policies::{Policy, THRESHOLD};
 
-/// For each seed. The first quarter trains.
-const CHANGES: usize = 400;
-const FIGURES: [&str; 3] = ["effort saved %", "defects missed %", "faulty changes missed %"];
+/// The first quarter of the changes is used for training, and the rest for evaluation.
+const CHANGES_PER_SEED: usize = 400;
+const MEASURES: [&str; 3] = ["effort saved %", "defects missed %", "faulty changes missed %"];
 
 /// Starts a shop on loopback, tests it after random changes, and trains the paper's 5-5-7 perceptron.
 ///
@@ -33,47 +34,66 @@ fn main() -> ExitCode {
     finish(run(&Arguments::parse().options))
 }
 
+/// The measures of one policy on one set of changes, for one seed.
+struct Evaluation {
+    seed: u64,
+    policy: &'static str,
+    /// `later` for all changes after training, or `novel` for those to a set of methods that is not in
+    /// the training data.
+    subset: &'static str,
+    change_count: usize,
+    measures: [f64; 3],
+}
+
 fn run(options: &Options) -> Result<String> {
-    let own = options.data.as_deref().map(Changes::read).transpose()?;
+    let user_data = options.data.as_deref().map(ChangeData::read).transpose()?;
     let out = options.out_folder("change_risk")?;
     let seeds = u64::from(options.seeds.unwrap_or(10));
-    let mut runs = Table::new(["seed", "policy", "changes", "count"].into_iter().chain(FIGURES));
-    // For all later changes, and for those to a set of methods that training never saw.
-    let mut figures = [(); 2].map(|()| Policy::ALL.map(|_| Vec::new()));
-    let (mut bench, mut report) = (None, String::new());
+    let mut simulator = None;
+    let mut evaluations = Vec::new();
+    let mut report = String::new();
     for seed in 0..seeds {
-        let data = match (&own, &mut bench) {
-            (Some(own), _) => own.clone(),
-            (None, Some(bench)) => Bench::changes(bench, CHANGES, Seed(seed))?,
-            (None, None) => bench.insert(Bench::start()?).changes(CHANGES, Seed(seed))?,
+        let data = match (&user_data, &mut simulator) {
+            (Some(data), _) => data.clone(),
+            (None, Some(simulator)) => {
+                Simulator::simulate(simulator, CHANGES_PER_SEED, Seed(seed))?
+            }
+            (None, None) => {
+                simulator.insert(Simulator::start()?).simulate(CHANGES_PER_SEED, Seed(seed))?
+            }
         };
         let (training, later) = data.changes.split_at(data.changes.len() / 4);
-        let mut table = Observations::new(data.methods.len(), data.modules.len());
+        let mut table = Observations::new(data.method_names.len(), data.module_names.len());
         for Change { methods, modules } in training {
-            table.add(methods, &modules.iter().map(|module| module.broken).collect::<Vec<_>>())?;
+            let defects: Vec<bool> = modules.iter().map(|module| module.has_defect).collect();
+            table.add(methods, &defects)?;
         }
         let model = ChangeRisk::new().threshold(THRESHOLD).seed(seed).fit(&table)?;
+
         let is_novel =
             |change: &&Change| training.iter().all(|seen| seen.methods != change.methods);
         let novel: Vec<Change> = later.iter().filter(is_novel).cloned().collect();
-        for ((kind, changes), figures) in
-            [("later", later), ("novel", &novel)].into_iter().zip(&mut figures)
-        {
-            for ((policy, name), figures) in
-                Policy::ALL.into_iter().zip(figures).filter(|_| !changes.is_empty())
-            {
-                let percentages = policy.follow(&table, &model, changes)?.percentages();
-                let labels = [seed.into(), name.into(), kind.into(), changes.len().into()];
-                runs.push(labels.into_iter().chain(percentages.map(Cell::from)));
-                figures.push(percentages);
+        for (subset, changes) in [("later", later), ("novel", &novel)] {
+            if changes.is_empty() {
+                continue;
+            }
+            for (policy, name) in Policy::ALL {
+                let measures = policy.evaluate(&table, &model, changes)?.percentages();
+                evaluations.push(Evaluation {
+                    seed,
+                    policy: name,
+                    subset,
+                    change_count: changes.len(),
+                    measures,
+                });
             }
         }
         if seed == 0 {
-            let risks = risks(&data, &model)?;
-            out.csv("changes.csv", &data.table())?;
+            let risks = risks_table(&data, &model)?;
+            out.csv("changes.csv", &data.to_table())?;
             out.csv("risks.csv", &risks)?;
             report = format!(
-                "Trained {:?} on {}, and judged on {} more.\n\n\
+                "Trained {:?} on {}, and evaluated on {} more.\n\n\
                  The chance of a defect after a change to one method (seed 0):\n\n{risks}\n",
                 model.network().architecture().widths,
                 counted(training.len(), "change"),
@@ -81,8 +101,9 @@ fn run(options: &Options) -> Result<String> {
             );
         }
     }
-    let [later, novel] = figures.map(|figures| summary(&figures));
-    out.csv("runs.csv", &runs)?;
+    let later = summary_table(&evaluations, "later");
+    let novel = summary_table(&evaluations, "novel");
+    out.csv("runs.csv", &runs_table(&evaluations))?;
     out.csv("summary.csv", &later)?;
     Ok(format!(
         "{report}\nFull tests above {THRESHOLD}, on all later changes (mean and deviation of {}):\n\n{later}\n\n\
@@ -93,28 +114,45 @@ fn run(options: &Options) -> Result<String> {
     ))
 }
 
-fn risks(data: &Changes, model: &RiskModel) -> Result<Table<'static>> {
-    let mut table = Table::new(["method".to_owned()].into_iter().chain(data.modules.clone()));
-    for (method, name) in data.methods.iter().enumerate() {
-        let alone: Vec<bool> = (0..data.methods.len()).map(|other| other == method).collect();
-        let risks = model.predict(&alone[..])?.into_iter().map(|risk| Cell::Rounded(risk, 2));
+/// Lists each module's risk after a change to a single method.
+fn risks_table(data: &ChangeData, model: &RiskModel) -> Result<Table<'static>> {
+    let mut table = Table::new(["method".to_owned()].into_iter().chain(data.module_names.clone()));
+    for (method, name) in data.method_names.iter().enumerate() {
+        let changed: Vec<bool> =
+            (0..data.method_names.len()).map(|other| other == method).collect();
+        let risks =
+            model.predict(changed.as_slice())?.into_iter().map(|risk| Cell::Rounded(risk, 2));
         table.push([name.clone().into()].into_iter().chain(risks));
     }
     Ok(table)
 }
 
-fn summary(figures: &[Vec<[f64; 3]>]) -> Table<'static> {
-    let mut table =
-        Table::new(["policy"].into_iter().chain(FIGURES.into_iter().flat_map(|name| [name, "±"])));
-    for ((_, name), runs) in
-        Policy::ALL.into_iter().zip(figures).filter(|(_, runs)| !runs.is_empty())
-    {
-        let cells = (0..FIGURES.len()).flat_map(|figure| {
-            let values =
-                faultwise_core::ndarray::Array1::from_iter(runs.iter().map(|run| run[figure]));
-            [values.mean().unwrap_or(0.0), values.std(0.0)].map(|value| Cell::Rounded(value, 1))
-        });
-        table.push([name.into()].into_iter().chain(cells));
+fn runs_table(evaluations: &[Evaluation]) -> Table<'static> {
+    let mut table = Table::new(["seed", "policy", "changes", "count"].into_iter().chain(MEASURES));
+    for &Evaluation { seed, policy, subset, change_count, measures } in evaluations {
+        let labels = [seed.into(), policy.into(), subset.into(), change_count.into()];
+        table.push(labels.into_iter().chain(measures.map(Cell::from)));
+    }
+    table
+}
+
+/// Lists each policy's means and standard deviations over the seeds, on one subset of the changes.
+fn summary_table(evaluations: &[Evaluation], subset: &str) -> Table<'static> {
+    let measure_columns = MEASURES.into_iter().flat_map(|name| [name, "±"]);
+    let mut table = Table::new(["policy"].into_iter().chain(measure_columns));
+    for (_, policy) in Policy::ALL {
+        let runs: Vec<&Evaluation> =
+            evaluations.iter().filter(|run| run.policy == policy && run.subset == subset).collect();
+        if runs.is_empty() {
+            continue;
+        }
+        let mut row = vec![policy.into()];
+        for measure in 0..MEASURES.len() {
+            let values = Array1::from_iter(runs.iter().map(|run| run.measures[measure]));
+            row.push(Cell::Rounded(values.mean().unwrap_or(0.0), 1));
+            row.push(Cell::Rounded(values.std(0.0), 1));
+        }
+        table.push(row);
     }
     table
 }
@@ -133,7 +171,8 @@ mod tests {
             row.split(',').step_by(2).map(|cell| cell.parse().unwrap()).collect()
         };
         assert!(run(&options(None)).unwrap().contains("[5, 5, 7]"));
-        let (perceptron, smoke) = (figures("perceptron,"), figures("smoke tests only,"));
+        let perceptron = figures("perceptron,");
+        let smoke = figures("smoke tests only,");
         assert_eq!(figures("everything,"), [0.0; 3]);
         assert!(perceptron[0] > 20.0 && perceptron[1] < smoke[1] / 2.0, "{perceptron:?}");
 

@@ -3,26 +3,27 @@
 use anyhow::Result;
 use faultwise_testselect::{Depth, Observations, RiskModel};
 
-use crate::changes::Change;
+use crate::data::Change;
 
-/// The paper's, which the tables use too.
+/// The paper's threshold: a module with a higher risk gets a full test. The tables use it too.
 pub(crate) const THRESHOLD: f64 = 0.3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Policy {
     Everything,
     SmokeOnly,
-    /// The frequencies seen for just this set of methods. An unknown set is tested in full.
+    /// Uses the frequencies that were observed for exactly this set of methods. An unknown set is tested in full.
     TableBySet,
-    /// The greatest frequency seen when any one of the methods changed.
+    /// Uses the highest frequency that was observed for any one of the changed methods.
     TableByMethod,
     Perceptron,
+    /// Uses the perceptron, and trains it further whenever a smoke test finds a defect.
     Retrained,
 }
 
-/// Sums over changes.
+/// What a policy cost and missed, summed over the changes.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Tally {
+pub(crate) struct Totals {
     pub effort: usize,
     pub full_effort: usize,
     pub defects: usize,
@@ -31,8 +32,8 @@ pub(crate) struct Tally {
     pub changes_missed: usize,
 }
 
-impl Tally {
-    /// The percentages of effort saved, of broken modules missed, and of faulty changes missed.
+impl Totals {
+    /// Returns the percentages of effort saved, of broken modules missed, and of faulty changes missed.
     pub(crate) fn percentages(&self) -> [f64; 3] {
         let percent = |part: usize, whole: usize| 100.0 * part as f64 / whole.max(1) as f64;
         [
@@ -53,35 +54,37 @@ impl Policy {
         (Self::Retrained, "perceptron, trained further"),
     ];
 
-    /// Follows the policy through `changes`, in order.
-    pub(crate) fn follow(
+    /// Applies the policy to `changes`, in order.
+    pub(crate) fn evaluate(
         self,
         table: &Observations,
         model: &RiskModel,
         changes: &[Change],
-    ) -> Result<Tally> {
-        let (mut model, mut tally) = (model.clone(), Tally::default());
+    ) -> Result<Totals> {
+        let mut model = model.clone();
+        let mut totals = Totals::default();
         for change in changes {
             let depths = self.plan(table, &model, change)?;
-            let (mut found, mut surprised) = (Vec::new(), false);
+            let mut found = Vec::new();
+            let mut smoke_test_failed = false;
             for (module, depth) in change.modules.iter().zip(depths) {
-                let full = depth == Depth::Full;
-                found.push(if full { module.broken } else { module.smoke_fails });
-                surprised |= !full && module.smoke_fails;
-                tally.effort += if full { module.full_effort } else { module.smoke_effort };
-                tally.full_effort += module.full_effort;
+                let is_full = depth == Depth::Full;
+                found.push(if is_full { module.has_defect } else { module.smoke_test_fails });
+                smoke_test_failed |= !is_full && module.smoke_test_fails;
+                totals.effort += if is_full { module.full_effort } else { module.smoke_effort };
+                totals.full_effort += module.full_effort;
             }
-            let broken = change.modules.iter().filter(|module| module.broken).count();
+            let broken = change.modules.iter().filter(|module| module.has_defect).count();
             let caught = found.iter().filter(|&&found| found).count();
-            tally.defects += broken;
-            tally.defects_missed += broken - caught;
-            tally.faulty_changes += usize::from(broken > 0);
-            tally.changes_missed += usize::from(broken > 0 && caught == 0);
-            if surprised && self == Self::Retrained {
+            totals.defects += broken;
+            totals.defects_missed += broken - caught;
+            totals.faulty_changes += usize::from(broken > 0);
+            totals.changes_missed += usize::from(broken > 0 && caught == 0);
+            if smoke_test_failed && self == Self::Retrained {
                 model = model.retrained(&change.methods, &found)?;
             }
         }
-        Ok(tally)
+        Ok(totals)
     }
 
     fn plan(self, table: &Observations, model: &RiskModel, change: &Change) -> Result<Vec<Depth>> {
@@ -96,9 +99,10 @@ impl Policy {
             }
             Self::TableByMethod => {
                 let methods = || (0..change.methods.len()).filter(|&method| change.methods[method]);
-                let greatest =
-                    |module| methods().map(|it| frequency(table, it, module)).fold(0.0, f64::max);
-                (0..modules).map(greatest).collect()
+                let max_frequency = |module| {
+                    methods().map(|method| frequency(table, method, module)).fold(0.0, f64::max)
+                };
+                (0..modules).map(max_frequency).collect()
             }
         };
         Ok(risks
@@ -108,9 +112,10 @@ impl Policy {
     }
 }
 
-/// How often `module` broke when `method` changed, or 1 if it never changed.
+/// Returns how often `module` broke when `method` changed, or 1 if it never changed.
 fn frequency(table: &Observations, method: usize, module: usize) -> f64 {
-    let (mut changes, mut defects) = (0.0, 0.0);
+    let mut changes = 0.0;
+    let mut defects = 0.0;
     for (_, count, frequencies) in table.rows().filter(|(methods, ..)| methods[method]) {
         changes += f64::from(count);
         defects += f64::from(count) * frequencies[module];

@@ -2,9 +2,10 @@
 //! of a fuzzing campaign. See `docs/mmhc-fuzzing.md`.
 
 mod campaign;
-mod health;
-mod steps;
+mod mmpc_steps;
+mod tracking;
 
+use std::ops::Range;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
@@ -14,15 +15,17 @@ use faultwise_fuzzplan::bayesnet::{DynamicNetwork, Evidence, Learn, Mmhc, Mmpc, 
 use faultwise_fuzzplan::{Input, Learner, Log, LogReader, Seed};
 use faultwise_report::{Cell, Edge, GraphChart, LineChart, Node, Series, Table, counted};
 
-use self::health::{AHEAD, AUDIT, Belief, METHODS};
+use self::tracking::{AUDIT_INTERVAL, Belief, METHODS, PREDICTION_HORIZON};
 
-/// Runs of 50 trials, for each seed. The last fifth is kept from learning.
-const RUNS: usize = 400;
-/// The samples on which MMPC's result is counted.
-const SAMPLES: u64 = 100;
+/// Each run has 50 trials. The last fifth of the runs is held out from learning.
+const RUNS_PER_SEED: usize = 400;
+/// The number of samples on which MMPC's result is compared with the paper's.
+const MMPC_SAMPLES: u64 = 100;
+/// This column identifies findings, and is not a variable of the network.
+const SIGNATURE: &str = "signature";
 
 /// Shows MMPC's steps on the paper's six nodes. Then it fuzzes a shop on loopback, learns the campaign's
-/// network, and follows the shop's health from the requests, the answers and an audit of every tenth trial.
+/// network, and tracks the shop's health from the requests, the answers and an audit of every tenth trial.
 ///
 /// --data takes a CSV with a row for each trial, and a column `sequence` that tells at least five runs
 /// apart. Name its columns with the options below.
@@ -33,97 +36,97 @@ struct Arguments {
     /// The columns that the fuzzer chose
     #[arg(long, value_delimiter = ',', default_values = campaign::CHOICES)]
     choices: Vec<String>,
-    /// The columns that the network sees only at every tenth trial, when it follows a run
+    /// The columns that the network sees only at every tenth trial, when it tracks a run
     #[arg(long, value_delimiter = ',', default_values = campaign::HEALTH)]
     hidden: Vec<String>,
-    /// The hidden state to follow
+    /// The hidden state to track
     #[arg(long, value_name = "COLUMN=STATE", default_value = "integrity=corrupted")]
     follow: String,
 }
 
 fn main() -> ExitCode {
-    finish(run(&Arguments::parse(), RUNS))
+    finish(run(&Arguments::parse(), RUNS_PER_SEED))
 }
 
 fn run(arguments: &Arguments, runs: usize) -> Result<String> {
     let Arguments { options, choices, hidden, follow } = arguments;
-    let followed = follow.split_once('=').context("--follow needs COLUMN=STATE")?;
-    ensure!(hidden.iter().any(|it| it == followed.0), "--follow must name one of --hidden");
+    let (variable, state) = follow.split_once('=').context("--follow needs COLUMN=STATE")?;
+    ensure!(hidden.iter().any(|column| column == variable), "--follow must name one of --hidden");
     let read_log = |path| {
         LogReader::new(choices).read(Input::open(path)?.on_note(|note| eprintln!("note: {note}")))
     };
-    let own = options.data.as_ref().map(read_log).transpose()?;
+    let user_log = options.data.as_ref().map(read_log).transpose()?;
     let out = options.out_folder("mmhc_fuzzing")?;
-    let mut report = six_nodes(&out)?;
+    let mut report = report_mmpc_steps(&out)?;
 
-    // Nothing is random in learning from a given log.
-    let seeds = if own.is_some() { 1 } else { u64::from(options.seeds.unwrap_or(3)) };
-    let paper = Mmhc::new().mmpc(Mmpc::new().test(Test::Pearson));
+    // Learning from a given log is deterministic, so one seed is enough.
+    let seeds = if user_log.is_some() { 1 } else { u64::from(options.seeds.unwrap_or(3)) };
     let learners = [
         ("MMHC", Learn::by(Mmhc::new())),
-        ("MMHC, plain df", Learn::by(paper)),
+        ("MMHC, plain df", Learn::by(Mmhc::new().mmpc(Mmpc::new().test(Test::Pearson)))),
         ("order search", Learn::new()),
     ];
     let mut scores = Table::new(["seed", "learner", "arcs"].into_iter().chain(METHODS));
     for seed in 0..seeds {
-        let log = match &own {
-            Some(own) => own.clone(),
-            None => {
-                let (log, findings) = campaign::fuzz(runs, Seed(seed))?;
-                if seed == 0 {
-                    log.save(out.path().join("campaign.csv"))?;
-                    let trials = log.trials();
-                    report += &format!(
-                        "\n\nFuzzed the shop with {trials} requests, and met {findings} distinct outcomes."
-                    );
-                }
-                log
+        let log = if let Some(log) = &user_log {
+            log.clone()
+        } else {
+            let (log, findings) = campaign::fuzz(runs, Seed(seed))?;
+            if seed == 0 {
+                log.save(out.path().join("campaign.csv"))?;
+                let trials = log.trials();
+                report += &format!(
+                    "\n\nFuzzed the shop with {trials} requests, and found {findings} distinct outcomes."
+                );
             }
+            log
         };
-        let (training, later) = split(&log, choices)?;
-        for (at, (name, learner)) in learners.iter().enumerate() {
+        let (training, held_out) = split_runs(&log, choices.len())?;
+        for (index, (name, learner)) in learners.iter().enumerate() {
             let network = learner.fit(&training)?;
-            let follow = |run: &Vec<_>| health::follow(&network, run, hidden, followed);
-            let beliefs: Vec<Vec<Belief>> = later.iter().map(follow).collect::<Result<_>>()?;
-            let labels = [seed.into(), (*name).into(), arcs(&network).len().into()];
-            scores.push(
-                labels
-                    .into_iter()
-                    .chain(health::brier(&beliefs.concat()).map(|it| Cell::Rounded(it, 4))),
+            let mut beliefs = Vec::new();
+            for run in &held_out {
+                beliefs.push(tracking::track(&network, run, hidden, variable, state)?);
+            }
+            let mut row = vec![seed.into(), (*name).into(), transition_arcs(&network).len().into()];
+            row.extend(
+                tracking::brier_scores(&beliefs.concat()).map(|score| Cell::Rounded(score, 4)),
             );
-            if (seed, at) == (0, 0) {
-                report += &describe(&network, training.trials(), &out)?;
-                report += &show_a_run(&later, &beliefs, arguments, &out)?;
+            scores.push(row);
+            if seed == 0 && index == 0 {
+                report += &report_network(&network, training.trials(), &out)?;
+                report += &report_one_run(&held_out, &beliefs, arguments, &out)?;
             }
         }
     }
     out.csv("scores.csv", &scores)?;
     Ok(format!(
-        "{report}\n\nThe mean squared error of those chances, on all runs kept from learning:\n\n{scores}\n\n\
+        "{report}\n\nThe mean squared error of those chances, on all held-out runs:\n\n{scores}\n\n\
          The paper gives no figures to compare with. Wrote {}",
         out.path().display()
     ))
 }
 
-fn six_nodes(out: &OutFolder) -> Result<String> {
-    let (steps, neighbours) = steps::search(Seed(0))?;
-    let table = steps::table(&steps);
+fn report_mmpc_steps(out: &OutFolder) -> Result<String> {
+    let (steps, neighbours) = mmpc_steps::search(Seed(0))?;
+    let table = mmpc_steps::table(&steps);
     out.csv("mmpc.csv", &table)?;
     let mut agreeing = 0;
-    for seed in 0..SAMPLES {
-        agreeing += usize::from(steps::search(Seed(seed))?.1 == ["B", "E", "F"]);
+    for seed in 0..MMPC_SAMPLES {
+        let (_, neighbours) = mmpc_steps::search(Seed(seed))?;
+        agreeing += usize::from(neighbours == ["B", "E", "F"]);
     }
     Ok(format!(
         "MMPC looks for the neighbours of {} in {} rows from a six-node network:\n\n{table}\n\n\
-         It finds {}. The paper gives B, E, F, as do {agreeing} of {SAMPLES} samples.",
-        steps::TARGET,
-        steps::ROWS,
+         It finds {}. The paper gives B, E, F, as do {agreeing} of {MMPC_SAMPLES} samples.",
+        mmpc_steps::TARGET,
+        mmpc_steps::ROWS,
         neighbours.join(", ")
     ))
 }
 
-/// The first four fifths of the runs as a log, less the signatures, and the trials of each later run.
-fn split(log: &Log, choices: &[String]) -> Result<(Log, Vec<Vec<Evidence>>)> {
+/// Returns the first four fifths of the runs as a log for training, and the trials of each other run.
+fn split_runs(log: &Log, choice_count: usize) -> Result<(Log, Vec<Vec<Evidence>>)> {
     ensure!(
         log.runs() >= 5,
         "the log has {}, and at least 5 are needed",
@@ -131,98 +134,114 @@ fn split(log: &Log, choices: &[String]) -> Result<(Log, Vec<Vec<Evidence>>)> {
     );
     let names: Vec<&str> = log.names().collect();
     let results: Vec<usize> =
-        (choices.len()..names.len()).filter(|&at| names[at] != "signature").collect();
+        (choice_count..names.len()).filter(|&column| names[column] != SIGNATURE).collect();
     let mut training =
-        Log::new(names[..choices.len()].to_vec(), results.iter().map(|&at| names[at]))?;
-    let mut later = Vec::new();
-    for (number, run) in log.each_run().enumerate() {
-        let trials = run.map(|trial| log.trial(trial).collect::<Vec<_>>());
-        if number < log.runs() * 4 / 5 {
+        Log::new(names[..choice_count].to_vec(), results.iter().map(|&column| names[column]))?;
+    let training_runs = log.runs() * 4 / 5;
+    let mut held_out = Vec::new();
+    for (index, run) in log.run_ranges().enumerate() {
+        if index < training_runs {
             training.start_run();
-            for cells in trials {
-                training.push(&cells[..choices.len()], results.iter().map(|&at| cells[at]))?;
+            for trial in run {
+                let cells: Vec<&str> = log.trial(trial).collect();
+                training
+                    .push(&cells[..choice_count], results.iter().map(|&column| cells[column]))?;
             }
         } else {
-            later.push(trials.map(|cells| names.iter().copied().zip(cells).collect()).collect());
+            held_out.push(run.map(|trial| log.names().zip(log.trial(trial)).collect()).collect());
         }
     }
-    Ok((training, later))
+    Ok((training, held_out))
 }
 
-/// The arcs of a transition.
-fn arcs(network: &DynamicNetwork) -> Vec<(&str, &str)> {
-    network.network().dag().arcs().into_iter().filter(|arc| arc.1.ends_with("_t")).collect()
+/// Returns the arcs into the current trial, whose nodes end in `_t`.
+fn transition_arcs(network: &DynamicNetwork) -> Vec<(&str, &str)> {
+    network.network().dag().arcs().into_iter().filter(|(_, to)| to.ends_with("_t")).collect()
 }
 
-fn describe(network: &DynamicNetwork, trials: usize, out: &OutFolder) -> Result<String> {
-    let (arcs, mut table) = (arcs(network), Table::new(["node", "parents"]));
+/// Writes the network and its graph, and returns a table of each node's parents.
+fn report_network(network: &DynamicNetwork, trials: usize, out: &OutFolder) -> Result<String> {
+    let dag = network.network().dag();
+    let arcs = transition_arcs(network);
+    let mut table = Table::new(["node", "parents"]);
     let mut chart = GraphChart::new("The campaign's network");
-    for node in network.network().dag().nodes() {
+    for node in dag.nodes() {
         if node.ends_with("_t") {
-            table
-                .push([(&**node).into(), network.network().dag().parents(node)?.join(", ").into()]);
+            table.push([node.as_str().into(), dag.parents(node)?.join(", ").into()]);
             chart = chart.node(Node::new(node));
-        } else if arcs.iter().any(|arc| arc.0 == node) {
+        } else if arcs.iter().any(|(from, _)| from == node) {
             chart = chart.node(Node::new(node).muted());
         }
     }
-    out.svg(
-        "network.svg",
-        &arcs.iter().fold(chart, |chart, arc| chart.edge(Edge::new(arc.0, arc.1))).svg()?,
-    )?;
+    for (from, to) in arcs {
+        chart = chart.edge(Edge::new(from, to));
+    }
+    out.svg("network.svg", &chart.svg()?)?;
     network.network().save(out.path().join("network.bif"))?;
     Ok(format!("\n\nMMHC's network of {trials} trials, where _0 is the trial before:\n\n{table}"))
 }
 
-/// Shows the first run in which the followed state begins, around that step.
-fn show_a_run(
+/// Writes the first run in which the tracked state begins, and returns the trials around that point.
+fn report_one_run(
     runs: &[Vec<Evidence>],
     beliefs: &[Vec<Belief>],
     arguments: &Arguments,
     out: &OutFolder,
 ) -> Result<String> {
-    let onset = |run: &Vec<Belief>| run.windows(2).position(|it| !it[0].truth && it[1].truth);
-    let found = beliefs.iter().enumerate().find_map(|(at, run)| Some((at, onset(run)?)));
-    let (at, onset) = found.unwrap_or_default();
-    let (run, beliefs) = (&runs[at], &beliefs[at]);
+    let find_onset =
+        |run: &[Belief]| run.windows(2).position(|pair| !pair[0].truth && pair[1].truth);
+    let first_onset =
+        beliefs.iter().enumerate().find_map(|(index, run)| Some((index, find_onset(run)?)));
+    let (index, onset) = first_onset.unwrap_or_default();
+    let run = &runs[index];
+    let beliefs = &beliefs[index];
+    out.csv("run.csv", &run_table(run, beliefs, &arguments.hidden, 0..run.len()))?;
 
-    let is_seen = |it: &(&str, &str)| {
-        it.0 != "signature" && !arguments.hidden.iter().any(|name| name == it.0)
-    };
-    let table = |steps: std::ops::Range<usize>| {
-        let seen = run[0].iter().filter(is_seen).map(|finding| finding.0);
-        let mut table = Table::new(
-            ["trial"].into_iter().chain(seen).chain(METHODS[1..].to_vec()).chain(["truth"]),
-        );
-        for step in steps.filter(|&step| step < run.len()) {
-            let Belief { chances, truth } = beliefs[step];
-            let seen = run[step].iter().filter(is_seen).map(|finding| finding.1.into());
-            let chances = chances[1..].iter().map(|&chance| Cell::Rounded(chance, 2));
-            let cells = [(step + 1).into()].into_iter().chain(seen).chain(chances);
-            table.push(cells.chain([usize::from(truth).into()]));
-        }
-        table
-    };
-    out.csv("run.csv", &table(0..run.len()))?;
-    let line = |of: &dyn Fn(&Belief) -> f64| {
-        (1..).map(f64::from).zip(beliefs.iter().map(of)).collect::<Vec<_>>()
-    };
-    let chart = LineChart::new(&arguments.follow, "Trial", "Chance").y_range(-0.05..1.05);
-    let chart = (1..METHODS.len()).fold(chart, |chart, at| {
-        chart.series(Series::line(METHODS[at], line(&|it| it.chances[at])))
-    });
-    out.svg(
-        "health.svg",
-        &chart.series(Series::points("truth", line(&|it| it.truth.into()))).svg()?,
-    )?;
+    let trial_numbers = || (1..).map(f64::from);
+    let mut chart = LineChart::new(&arguments.follow, "Trial", "Chance").y_range(-0.05..1.05);
+    for (method, &name) in METHODS.iter().enumerate().skip(1) {
+        let probabilities = beliefs.iter().map(|belief| belief.probabilities[method]);
+        chart = chart.series(Series::line(name, trial_numbers().zip(probabilities)));
+    }
+    let truths = beliefs.iter().map(|belief| f64::from(belief.truth));
+    chart = chart.series(Series::points("truth", trial_numbers().zip(truths)));
+    out.svg("health.svg", &chart.svg()?)?;
+
+    let around_onset = onset.saturating_sub(3)..run.len().min(onset + 9);
     Ok(format!(
         "\n\nThe chance of {} in a later run, by MMHC's network. It sees\n\
-         {} only at every {AUDIT}th trial. Prediction is made {AHEAD} trials before,\n\
+         {} only at every {AUDIT_INTERVAL}th trial. Prediction is made {PREDICTION_HORIZON} trials before,\n\
          filtering at the trial, and smoothing at the end of the run:\n\n{}",
         arguments.follow,
         arguments.hidden.join(", "),
-        table(onset.saturating_sub(3)..onset + 9)
+        run_table(run, beliefs, &arguments.hidden, around_onset)
     ))
+}
+
+/// Lists the visible columns, the network's beliefs and the truth for some trials of a run.
+fn run_table<'a>(
+    run: &'a [Evidence],
+    beliefs: &[Belief],
+    hidden: &[String],
+    steps: Range<usize>,
+) -> Table<'a> {
+    let is_visible = |&(name, _): &(&str, &str)| {
+        name != SIGNATURE && !hidden.iter().any(|column| column == name)
+    };
+    let mut header = vec!["trial"];
+    header.extend(run[0].iter().filter(is_visible).map(|(name, _)| name));
+    header.extend(&METHODS[1..]);
+    header.push("truth");
+    let mut table = Table::new(header);
+    for step in steps {
+        let Belief { probabilities, truth } = beliefs[step];
+        let mut row = vec![(step + 1).into()];
+        row.extend(run[step].iter().filter(is_visible).map(|(_, state)| Cell::from(state)));
+        row.extend(probabilities[1..].iter().map(|&probability| Cell::Rounded(probability, 2)));
+        row.push(usize::from(truth).into());
+        table.push(row);
+    }
+    table
 }
 
 #[cfg(test)]
@@ -234,8 +253,8 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = |name: &str| folder.path().join(name).display().to_string();
         let scores = |extra: &[&str]| {
-            let usual = ["example", "--seeds", "1", "--out", &path("")];
-            run(&Arguments::parse_from([&usual, extra].concat()), 100).unwrap();
+            let common = ["example", "--seeds", "1", "--out", &path("")];
+            run(&Arguments::parse_from([&common, extra].concat()), 100).unwrap();
             std::fs::read_to_string(path("scores.csv")).unwrap()
         };
         let first = scores(&[]);
@@ -245,9 +264,13 @@ mod tests {
             .unwrap()
             .split(',')
             .skip(3)
-            .map(|it| it.parse().unwrap())
+            .map(|cell| cell.parse().unwrap())
             .collect();
-        assert!(errors[3] < errors[0] && errors[3] < errors[2] && errors[2] < errors[1], "{first}");
+        let [last_audit, prediction, filtering, smoothing] = errors[..] else { panic!("{first}") };
+        assert!(
+            smoothing < last_audit && smoothing < filtering && filtering < prediction,
+            "{first}"
+        );
         assert_eq!(scores(&["--data", &path("campaign.csv")]), first);
     }
 }

@@ -1,8 +1,10 @@
-//! A small fuzzer: inputs from a grammar, changed by mutators, and the shop as its target.
+//! A small fuzzer. A [`Grammar`] generates an input, a [`Mutator`] changes it, and [`ShopFuzzer`] sends
+//! it to the shop.
 
 mod grammar;
 mod mutator;
 mod shop;
+mod tokens;
 
 pub use self::grammar::Grammar;
 pub use self::mutator::{Mutator, PLACES};

@@ -29,30 +29,30 @@ pub struct Options {
 }
 
 impl Options {
-    /// The user's data, or else `fixture`, which is a path below `fixtures/`.
+    /// Returns the path of the user's data, or else that of `fixture`, which is a path below `fixtures/`.
     pub fn data_or(&self, fixture: &str) -> PathBuf {
         let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("fixtures");
         self.data.clone().unwrap_or_else(|| fixtures.join(fixture))
     }
 
-    /// Makes the folder for the files of `example`. Call it before any long work.
+    /// Creates the folder for the files of `example`. Call it before any long work.
     ///
     /// # Errors
-    /// It cannot be made.
+    /// The folder cannot be created.
     pub fn out_folder(&self, example: &str) -> Result<OutFolder> {
         let path = self.out.clone().unwrap_or_else(|| Path::new("out").join(example));
         std::fs::create_dir_all(&path)
-            .with_context(|| format!("cannot make {}", path.display()))?;
+            .with_context(|| format!("cannot create {}", path.display()))?;
         Ok(OutFolder(path))
     }
 }
 
-/// Where an example writes its files, each whole or not at all.
+/// The folder for the files of an example. Each file is written atomically.
 #[derive(Debug)]
 pub struct OutFolder(PathBuf);
 
 impl OutFolder {
-    /// The folder.
+    /// Returns the folder's path.
     pub fn path(&self) -> &Path {
         &self.0
     }
@@ -79,7 +79,7 @@ impl OutFolder {
     }
 }
 
-/// A monitor that draws a bar on a terminal, until it is dropped.
+/// Returns a monitor that draws a progress bar on a terminal until it is dropped.
 pub fn progress_bar() -> impl Monitor {
     let bar = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
     move |progress: &Progress<'_>| {
@@ -89,7 +89,8 @@ pub fn progress_bar() -> impl Monitor {
     }
 }
 
-/// Prints an example's report, or its error and then ends with 2. A closed pipe is no error.
+/// Prints an example's report. On an error, it prints that and returns the exit status 2. A closed pipe
+/// is not an error.
 pub fn finish(report: Result<String>) -> ExitCode {
     let printed = report.and_then(|report| match writeln!(io::stdout(), "{report}") {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),

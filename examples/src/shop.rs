@@ -1,7 +1,7 @@
-//! A small real shop on loopback, with defects that can be switched on.
+//! A small web shop on loopback, with defects that can be switched on.
 //!
 //! Its cart has the five methods of the change-risk paper, and its seven [`Module`]s use them.
-//! Bodies and replies are JSON, and a refusal is `{"error": CODE}` with a fitting status.
+//! Bodies and replies are JSON, and an error is `{"error": CODE}` with a matching HTTP status.
 //!
 //! | Module | Requests, each with `?visitor=NAME` |
 //! |---|---|
@@ -41,20 +41,27 @@ use serde_json::Value;
 use tokio::sync::oneshot;
 
 pub use self::defect::{CartMethod, Defect};
-use self::pages::Business;
 pub use self::pages::Health;
-pub use self::suites::{Module, Verdict};
+use self::pages::ShopState;
+pub use self::suites::{Module, TestOutcome};
 
 /// A running shop. Dropping it stops the server.
 #[derive(Debug)]
 pub struct Shop {
     address: SocketAddr,
-    business: routes::Shared,
+    state: routes::SharedState,
     client: ureq::Agent,
-    running: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
+    server: Option<Server>,
 }
 
-/// What the shop answered.
+#[derive(Debug)]
+struct Server {
+    /// Dropping this makes the thread end.
+    stop: oneshot::Sender<()>,
+    thread: JoinHandle<()>,
+}
+
+/// The shop's response to a request.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reply {
     /// The HTTP status.
@@ -67,39 +74,44 @@ impl Shop {
     /// Starts a shop without defects on a free loopback port.
     ///
     /// # Errors
-    /// No port or thread can be had.
+    /// No port or thread is available.
     pub fn start() -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let listener = runtime.block_on(tokio::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0)));
         let listener = listener.context("cannot listen on loopback")?;
         let address = listener.local_addr()?;
-        let business = Arc::new(Mutex::new(Business::new(&[])));
-        runtime.spawn(axum::serve(listener, routes::router(business.clone())).into_future());
+        let state = Arc::new(Mutex::new(ShopState::new(&[])));
+        runtime.spawn(axum::serve(listener, routes::router(state.clone())).into_future());
         let (stop, stopped) = oneshot::channel();
-        let server = std::thread::Builder::new().spawn(move || _ = runtime.block_on(stopped))?;
+        let thread = std::thread::Builder::new().spawn(move || _ = runtime.block_on(stopped))?;
         // A proxy from the environment would take the requests off this machine.
         let client = ureq::Agent::config_builder()
             .proxy(None)
             .max_redirects(0)
             .http_status_as_error(false)
             .timeout_recv_response(Some(Duration::from_secs(60)));
-        Ok(Self { address, business, client: client.build().into(), running: Some((stop, server)) })
+        Ok(Self {
+            address,
+            state,
+            client: client.build().into(),
+            server: Some(Server { stop, thread }),
+        })
     }
 
-    /// Empties the carts, restocks the shelves, and switches on just these defects.
+    /// Empties the carts, restocks the shelves, and switches on exactly these defects.
     pub fn reset(&self, defects: &[Defect]) {
-        *routes::lock(&self.business) = Business::new(defects);
+        *routes::lock(&self.state) = ShopState::new(defects);
     }
 
-    /// Looks at the shelves and the carts, as no visitor can.
+    /// Inspects the stock and the carts directly, without a request.
     pub fn health(&self) -> Health {
-        routes::lock(&self.business).health()
+        routes::lock(&self.state).health()
     }
 
-    /// Sends one request over HTTP. `target` is a path, perhaps with a query.
+    /// Sends one request over HTTP. `target` is a path, optionally with a query.
     ///
     /// # Errors
-    /// The request is no valid HTTP, or got no answer.
+    /// The request is not valid HTTP, or got no answer.
     pub fn send(&self, method: &str, target: &str, body: impl AsRef<[u8]>) -> Result<Reply> {
         let url = format!("http://{}/{}", self.address, target.trim_start_matches('/'));
         let request = ureq::http::Request::builder().method(method).uri(url).body(body.as_ref())?;
@@ -111,9 +123,9 @@ impl Shop {
 
 impl Drop for Shop {
     fn drop(&mut self) {
-        if let Some((stop, server)) = self.running.take() {
+        if let Some(Server { stop, thread }) = self.server.take() {
             drop(stop);
-            _ = server.join();
+            _ = thread.join();
         }
     }
 }

@@ -1,9 +1,9 @@
-//! What can go wrong.
+//! The crate's error type.
 
 use faultwise_bayesnet::BayesError;
 use faultwise_core::{InvalidSetting, quoted_list};
 
-/// Why a campaign cannot be logged, explained or planned.
+/// The reason why a campaign cannot be logged, explained or planned.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the messages describe the variants and their fields")]
@@ -18,12 +18,12 @@ pub enum FuzzError {
     UnknownChoice { name: String, choices: Vec<String> },
     #[error("the choice {choice:?} has no options")]
     NoOptions { choice: String },
-    #[error("there are {found} {what}, and the limit is {most}")]
-    TooMany { what: &'static str, found: usize, most: usize },
-    #[error("the choice {choice:?} has {found} options, and the limit is {most}; group them")]
-    TooManyOptions { choice: String, found: usize, most: usize },
-    #[error("the name {name:?} comes twice")]
-    Repeated { name: String },
+    #[error("there are {found} {what}, and the limit is {max}")]
+    TooMany { what: &'static str, found: usize, max: usize },
+    #[error("the choice {choice:?} has {found} options, and the limit is {max}; group them")]
+    TooManyOptions { choice: String, found: usize, max: usize },
+    #[error("the name {name:?} occurs twice")]
+    DuplicateName { name: String },
     #[error("no choice or result is called {name:?}; they are {}", quoted_list(columns))]
     UnknownColumn { name: String, columns: Vec<String> },
     #[error(
@@ -32,13 +32,13 @@ pub enum FuzzError {
     )]
     UnknownOption { choice: String, option: String, options: Vec<String> },
     #[error("a trial has {found} {what}, where {expected} were expected")]
-    Width { what: &'static str, expected: usize, found: usize },
-    #[error("the trial was made for other choices than this planner has")]
-    ForeignTrial,
+    WrongCount { what: &'static str, expected: usize, found: usize },
+    #[error("the trial comes from a planner with other choices")]
+    MismatchedTrial,
     #[error(
-        "{text:?} is no goal; write COLUMN=VALUE, COLUMN=ONE,OTHER, COLUMN!=VALUE or COLUMN>NUMBER"
+        "{text:?} is not a goal; write COLUMN=VALUE, COLUMN=ONE,OTHER, COLUMN!=VALUE or COLUMN>NUMBER"
     )]
-    NoGoal { text: String },
+    InvalidGoal { text: String },
     #[error("the goal is about {column:?}, which is a choice; name a result")]
     GoalIsChoice { column: String },
     #[error("the goal compares {column:?} with a number, but it holds {value:?} in trial {trial}")]

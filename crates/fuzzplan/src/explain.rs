@@ -1,39 +1,51 @@
-//! Which choices lead to a goal.
+//! Finds which choices of a campaign lead to a goal.
+//!
+//! [`Explain`] turns a log into an [`Explanation`] in four steps:
+//!
+//! 1. It learns a dynamic Bayesian network of the log, which shows delayed effects and predicts the
+//!    next trials.
+//! 2. [`covariates`] finds the confounders of each choice, and splits the trials into strata that
+//!    agree in them.
+//! 3. [`contrast`] compares each option with the others within those strata, and [`effect`] turns the
+//!    comparisons into a verdict.
+//! 4. [`forecast`] extrapolates the rates of hits and of new findings.
 
-mod circumstances;
 mod contrast;
+mod covariates;
 mod effect;
 mod estimate;
 mod forecast;
+mod strata;
 
 use faultwise_bayesnet::{BayesError, DynamicNetwork, Evidence, Learn, Sequences};
-use faultwise_core::{InvalidSetting, Learner, Monitor, Silent};
+use faultwise_core::{InvalidSetting, Learner, Monitor, Progress, Silent};
 use serde::Serialize;
 
-pub use self::circumstances::Circumstance;
-use self::circumstances::Circumstances;
-use self::contrast::Strata;
+pub use self::covariates::Covariate;
+use self::covariates::Covariates;
 pub use self::effect::{Combination, Effect, OptionEffect, Verdict};
 pub use self::estimate::Estimate;
-use self::forecast::Belief;
+use self::forecast::ExponentPrior;
 pub use self::forecast::{Forecast, Trend};
-use crate::goal::{Hits, firsts};
-use crate::log::{Column, States};
+use self::strata::Strata;
+use crate::goal::{Hits, first_occurrences};
+use crate::log::{Categorical, Column};
 use crate::{FuzzError, Goal, Log};
 
-/// The trials whose chance the network predicts.
-const NEXT_TRIALS: usize = 10;
-/// The most memory that this may take.
-const MEMORY: u64 = 256 << 20;
-const FURTHEST: usize = 1_000_000_000;
+/// The number of trials after the log for which the network predicts the chance of a hit.
+const PREDICTED_TRIALS: usize = 10;
+const MAX_PREDICTION_BYTES: u64 = 256 << 20;
+const MAX_FORECAST_TRIALS: usize = 1_000_000_000;
 
 /// Finds out from a [`Log`] which choices raise the chance of a [`Goal`].
 ///
-/// A fuzzer that adapts takes some options mostly when things go well, so they would look good
-/// without doing good. So this first finds what each choice depended on: the other choices, the trial
-/// before, the run, or the time. Then it compares options only among trials that agree in those, by the method
-/// of Mantel and Haenszel. It cannot allow for what the log does not show. Whatever else was settled
-/// before a trial, such as its target, belongs among the choices.
+/// An adaptive fuzzer takes some options mostly when things are going well, so those options look
+/// good even if they have no effect. This learner therefore first finds what each choice depended on:
+/// the other choices, the previous trial, the run, or the time. It then compares options only among
+/// trials that agree in those, by the Mantel-Haenszel method.
+///
+/// It cannot adjust for anything that is not in the log. So whatever else was fixed before a trial,
+/// such as its target, should be logged as a choice.
 #[derive(Clone, Debug)]
 pub struct Explain {
     goal: Goal,
@@ -41,52 +53,52 @@ pub struct Explain {
     ahead: Option<usize>,
 }
 
-/// What a log says about a goal.
+/// What a log shows about a goal.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Explanation {
-    /// The goal, in words.
+    /// The goal, as text.
     pub goal: String,
     /// The number of trials.
     pub trials: usize,
-    /// The share of them that were hits.
+    /// The fraction of the trials that were hits.
     pub chance: f64,
     /// Whether any choice depended on earlier trials or on the time.
     pub adaptive: bool,
-    /// What each choice does, in the order of the log.
+    /// The effect of each choice, in the order of the log.
     pub choices: Vec<Effect>,
-    /// If several choices matter, their best combinations.
+    /// If several choices matter, the best combinations of their options.
     pub combinations: Vec<Combination>,
-    /// The hits so far and to come.
+    /// The past and expected hits.
     pub hits: Forecast,
-    /// The distinct findings so far and to come, if the goal tells them apart.
+    /// The past and expected distinct findings, if the goal tells findings apart.
     pub findings: Option<Forecast>,
-    /// The network's chance of a hit in each of the ten trials after the last. It is empty if the goal
-    /// is novelty, or the network is too large to ask.
+    /// The network's chance of a hit in each of the ten trials after the log. It is empty if the goal
+    /// is a new value, or if the network is too large for exact inference.
     pub next_trials: Vec<f64>,
-    /// The results that are not in the network, since they name or time the trials.
+    /// The results that are not in the network, because they are ids, timestamps or signatures.
     pub left_out: Vec<String>,
-    /// How one trial leads to the next.
+    /// The network, which shows how one trial affects the next.
     #[serde(skip)]
     pub network: DynamicNetwork,
-    /// The log, as the network saw it.
+    /// The data that the network was learned from.
     #[serde(skip)]
     pub runs: Sequences,
 }
 
 impl Explain {
-    /// With the network that [`Learn::new`] finds, and forecasts for as many trials again.
+    /// Uses [`Learn::new`] for the network, and forecasts as many trials as the log has.
     pub fn new(goal: Goal) -> Self {
         Self { goal, learner: Learn::new(), ahead: None }
     }
 
-    /// How the network is learned.
+    /// Sets how the network is learned.
     #[must_use]
     pub fn learner(self, learner: Learn) -> Self {
         Self { learner, ..self }
     }
 
-    /// How many more trials the forecasts are for, up to a billion.
+    /// Sets the number of future trials that the forecasts cover, up to a billion.
     #[must_use]
     pub fn ahead(self, trials: usize) -> Self {
         Self { ahead: Some(trials), ..self }
@@ -102,109 +114,142 @@ impl Learner<Log> for Explain {
     }
 
     fn fit_with(&self, log: &Log, monitor: &dyn Monitor) -> Result<Explanation, FuzzError> {
-        let Hits { column, hits, findings } = self.goal.hits(log)?;
+        let Hits { column: goal_column, is_hit, findings } = self.goal.hits(log)?;
         let ahead = self.ahead.unwrap_or(log.trials());
         InvalidSetting::at_least("ahead", ahead, 1)?;
-        InvalidSetting::at_most("ahead", ahead, FURTHEST)?;
-        let signature = findings.as_ref().map(|findings| &findings.0.name);
-        let wanted =
-            |it: &Column| it.name == column.name || !(it.is_label() || Some(&it.name) == signature);
-        let variables = log.variables(wanted)?;
-        let (network, runs) = log.network(&variables, &self.learner, monitor)?;
+        InvalidSetting::at_most("ahead", ahead, MAX_FORECAST_TRIALS)?;
 
-        let circumstances = Circumstances::new(log, &variables, &hits)?;
+        let signature_name = findings.as_ref().map(|findings| &findings.signatures.name);
+        let is_in_network = |column: &Column| {
+            column.name == goal_column.name
+                || !(column.is_id_or_time() || Some(&column.name) == signature_name)
+        };
+        let variables = log.variables(is_in_network)?;
+        let (network, runs) = log.learn_network(&variables, &self.learner, monitor)?;
+        let left_out = log.results.iter().filter(|column| !is_in_network(column));
+        let left_out = left_out.map(|column| column.name.clone()).collect();
+
+        let covariates = Covariates::new(log, &variables, &is_hit)?;
         let (choices, results) = variables.split_at(log.choices.len());
         let mut effects = Vec::new();
-        for (at, choice) in choices.iter().enumerate() {
-            let progress =
-                faultwise_core::Progress::new("choices", at as u64, Some(choices.len() as u64));
-            progress.report_or(monitor, BayesError::Cancelled)?;
-            let later =
-                self.goal.is_about_a_value() && acts_later(&network, choice, results, &column.name);
-            effects.push(Effect::of(
-                choices,
-                at,
-                circumstances.comparison(at, &hits)?,
-                &hits,
-                later,
-            ));
+        let mut relevant_choices = Vec::new();
+        for (index, choice) in choices.iter().enumerate() {
+            Progress::new("choices", index as u64, Some(choices.len() as u64))
+                .report_or(monitor, BayesError::Cancelled)?;
+            let has_delayed_path = !self.goal.is_novelty()
+                && has_delayed_path(&network, choice, results, &goal_column.name);
+            let adjustment = covariates.adjustment_for(index, &is_hit)?;
+            let effect = Effect::estimate(choices, index, adjustment, &is_hit, has_delayed_path);
+            if effect.verdict == Verdict::Matters {
+                relevant_choices.push(choice);
+            }
+            effects.push(effect);
         }
-        let matters = |it: &(&States, &Effect)| it.1.verdict == Verdict::Matters;
-        let relevant: Vec<_> =
-            choices.iter().zip(&effects).filter(matters).map(|it| it.0).collect();
-        let is_earlier = |it: &Circumstance| !matches!(it, Circumstance::Choice(_));
-        let (belief, next_trials) = match self.goal.is_about_a_value() {
-            true => (Belief::Hits, next_trials(&network, &variables, &column.name, &hits)?),
-            false => (Belief::Findings, Vec::new()),
+        let mut dependencies = effects.iter().flat_map(|effect| &effect.depends_on);
+        let adaptive = dependencies.any(|covariate| !matches!(covariate, Covariate::Choice(_)));
+        let mut combinations = Vec::new();
+        if relevant_choices.len() > 1 {
+            combinations = effect::best_combinations(&relevant_choices, &is_hit);
+        }
+
+        let forecast = |events: &[bool], prior| {
+            let events: Vec<bool> = log.chronological().map(|trial| events[trial]).collect();
+            Forecast::fit(&events, ahead, prior)
         };
-        let in_time =
-            |events: &[bool]| log.in_time().map(|trial| events[trial]).collect::<Vec<_>>();
-        let forecast = Forecast::of(&in_time(&hits), ahead, belief);
-        let distinct = |(column, counted): (_, Vec<bool>)| {
-            Forecast::of(&in_time(&firsts(log, column, &counted)), ahead, Belief::Findings)
+        let (hits, next_trials) = if self.goal.is_novelty() {
+            (forecast(&is_hit, ExponentPrior::Findings), Vec::new())
+        } else {
+            let next_trials =
+                predict_next_trials(&network, &variables, &goal_column.name, &is_hit)?;
+            (forecast(&is_hit, ExponentPrior::Hits), next_trials)
         };
+        let findings = findings.map(|findings| {
+            let is_new = first_occurrences(log, findings.signatures, &findings.has_finding);
+            forecast(&is_new, ExponentPrior::Findings)
+        });
         Ok(Explanation {
             goal: self.goal.to_string(),
             trials: log.trials(),
-            chance: forecast.so_far as f64 / log.trials() as f64,
-            adaptive: effects.iter().flat_map(|effect| &effect.depends_on).any(is_earlier),
+            chance: hits.so_far as f64 / log.trials() as f64,
+            adaptive,
             choices: effects,
-            combinations: match relevant.len() {
-                2.. => effect::best_combinations(&relevant, &hits),
-                _ => Vec::new(),
-            },
-            hits: forecast,
+            combinations,
+            hits,
+            findings,
             next_trials,
-            left_out: log
-                .results
-                .iter()
-                .filter(|it| !wanted(it))
-                .map(|it| it.name.clone())
-                .collect(),
-            findings: findings.map(distinct),
+            left_out,
             network,
             runs,
         })
     }
 }
 
-/// Whether arcs lead from `choice`, through results alone, to the `goal` of a later trial.
-fn acts_later(network: &DynamicNetwork, choice: &States, results: &[States], goal: &str) -> bool {
-    let is_result = |name: &&str| results.iter().any(|result| result.name == *name);
-    let arcs = network.network().dag().arcs();
-    let (mut reached, mut done) = (vec![(&*choice.name, false)], 0);
-    while let Some(&(name, later)) = reached.get(done) {
-        for (from, to) in arcs.iter().filter(|arc| arc.0[..arc.0.len() - 2] == *name) {
-            let next = to.strip_suffix("_t").filter(is_result);
-            let next = next.map(|next| (next, later || from.ends_with("_0")));
-            reached.extend(next.filter(|next| !reached.contains(next)));
-        }
-        done += 1;
+/// Returns whether a path leads from `choice`, through results only, to the `goal` of a later trial.
+///
+/// The network calls a variable `NAME_t` in the current trial, and `NAME_0` in the previous one.
+fn has_delayed_path(
+    network: &DynamicNetwork,
+    choice: &Categorical,
+    results: &[Categorical],
+    goal: &str,
+) -> bool {
+    #[derive(Clone, Copy, PartialEq)]
+    struct Node<'a> {
+        name: &'a str,
+        is_in_later_trial: bool,
     }
-    reached.contains(&(goal, true))
+    let arcs = network.network().dag().arcs();
+    let mut reached = vec![Node { name: &choice.name, is_in_later_trial: false }];
+    let mut visited_count = 0;
+    while let Some(&node) = reached.get(visited_count) {
+        visited_count += 1;
+        for (from, to) in &arcs {
+            if from[..from.len() - "_t".len()] == *node.name
+                && let Some(name) = to.strip_suffix("_t")
+                && results.iter().any(|result| result.name == name)
+            {
+                let child = Node {
+                    name,
+                    is_in_later_trial: node.is_in_later_trial || from.ends_with("_0"),
+                };
+                if !reached.contains(&child) {
+                    reached.push(child);
+                }
+            }
+        }
+    }
+    reached.contains(&Node { name: goal, is_in_later_trial: true })
 }
 
-/// The chance of a hit in each of the next trials, given the last.
-fn next_trials(
+/// Returns the chance of a hit in each of the next trials, given the last trial of the log.
+fn predict_next_trials(
     network: &DynamicNetwork,
-    variables: &[States],
+    variables: &[Categorical],
     goal: &str,
-    hits: &[bool],
+    is_hit: &[bool],
 ) -> Result<Vec<f64>, FuzzError> {
-    let last: Evidence = variables.iter().map(|it| (&*it.name, it.label(hits.len() - 1))).collect();
-    let mut filter = network.filter().memory(MEMORY);
-    let steps = match filter.step(last).and_then(|_| filter.predict(NEXT_TRIALS)) {
+    let last_trial = is_hit.len() - 1;
+    let evidence: Evidence = variables
+        .iter()
+        .map(|variable| (variable.name.as_str(), variable.label(last_trial)))
+        .collect();
+    let mut filter = network.filter().memory(MAX_PREDICTION_BYTES);
+    let steps = match filter.step(evidence).and_then(|_| filter.predict(PREDICTED_TRIALS)) {
         Err(BayesError::TooLarge { .. } | BayesError::ImpossibleStep { .. }) => Vec::new(),
         steps => steps?,
     };
-    // A bin or a pool of values may hold hits and misses.
-    let states = variables.iter().find(|it| it.name == goal).expect("the goal's column is wanted");
-    let tallies = Strata::one(hits.len()).split(states).tallies(hits);
-    let chance = |step: &faultwise_bayesnet::Marginals<'_>| {
-        let parts = tallies.iter().map(|tally| {
-            Ok(step.probability(goal, states.label(tally.example))? * tally.hits / tally.trials)
-        });
-        parts.sum()
-    };
-    steps.iter().map(chance).collect()
+    // A state may be a bin with both hits and misses, so each state is weighted by its rate of hits.
+    let variable = variables.iter().find(|variable| variable.name == goal);
+    let variable = variable.expect("the goal's column is always in the network");
+    let states = Strata::by(variable).counts(is_hit);
+    let mut chances = Vec::new();
+    for step in &steps {
+        let mut chance = 0.0;
+        for state in &states {
+            chance += step.probability(goal, variable.label(state.example_trial))? * state.hits
+                / state.trials;
+        }
+        chances.push(chance);
+    }
+    Ok(chances)
 }

@@ -1,4 +1,4 @@
-//! What a campaign is after.
+//! The goal of a campaign, which decides which trials are hits.
 
 use std::fmt;
 use std::str::FromStr;
@@ -6,7 +6,7 @@ use std::str::FromStr;
 use crate::log::{Column, fold_case};
 use crate::{FuzzError, Log};
 
-/// Which trials count as hits, and perhaps what tells their findings apart.
+/// Defines which trials count as hits and, optionally, which column tells their findings apart.
 ///
 /// | Text | A hit is a trial whose result |
 /// |---|---|
@@ -32,161 +32,198 @@ pub struct Goal {
 
 #[derive(Clone, Debug, PartialEq)]
 enum Condition {
-    Among { values: String, wanted: bool },
-    Beyond { sign: &'static str, bound: f64 },
+    /// The value is in this comma-separated list or, if `negated`, is not.
+    InList { list: String, negated: bool },
+    /// The value is a number that compares like this with `bound`.
+    Compare { operator: &'static str, bound: f64 },
+    /// The value has not occurred before.
     New,
 }
 
-/// What a goal makes of a log.
+/// The result of applying a goal to a log.
 pub(crate) struct Hits<'a> {
+    /// The column that the goal is about.
     pub column: &'a Column,
-    /// For each trial.
-    pub hits: Vec<bool>,
-    /// What tells findings apart, and whether each trial has one.
-    pub findings: Option<(&'a Column, Vec<bool>)>,
+    /// Whether each trial is a hit.
+    pub is_hit: Vec<bool>,
+    /// The findings, if the goal tells them apart.
+    pub findings: Option<TrialFindings<'a>>,
+}
+
+pub(crate) struct TrialFindings<'a> {
+    /// The column whose value identifies a finding.
+    pub signatures: &'a Column,
+    /// Whether each trial has a finding, new or not.
+    pub has_finding: Vec<bool>,
 }
 
 impl Goal {
-    /// A hit is the first trial with each value of `column`, unless that is empty.
+    /// Creates a goal whose hits are the first trials with each non-empty value of `column`.
     pub fn new_in(column: impl Into<String>) -> Self {
         let column = column.into();
         Self { distinct_by: Some(column.clone()), column, condition: Condition::New }
     }
 
-    /// Hits with the same value of `column`, such as the signature of a crash, are one finding. A
-    /// plan then seeks new findings rather than many hits.
+    /// Counts hits with the same value of `column`, such as the signature of a crash, as one finding.
+    /// A plan then seeks new findings instead of many hits.
     #[must_use]
     pub fn distinct_by(self, column: impl Into<String>) -> Self {
         Self { distinct_by: Some(column.into()), ..self }
     }
 
-    /// Whether a trial's own result makes it a hit.
-    pub(crate) fn is_about_a_value(&self) -> bool {
-        self.condition != Condition::New
+    /// Returns whether a hit is the first occurrence of a value, and so depends on earlier trials.
+    pub(crate) fn is_novelty(&self) -> bool {
+        self.condition == Condition::New
     }
 
-    /// Finds the hits in a log that is large enough, where some trials but not all must be hits.
+    /// Finds the hits of a log. The log must be large enough, and have both hits and misses.
     pub(crate) fn hits<'a>(&self, log: &'a Log) -> Result<Hits<'a>, FuzzError> {
         let column = log.result(&self.column)?;
-        let signature = self.distinct_by.as_deref().map(|name| log.result(name)).transpose()?;
+        let signatures = self.distinct_by.as_deref().map(|name| log.result(name)).transpose()?;
         log.check_size()?;
-        let counts = self.counts(column)?;
-        let counted: Vec<bool> = column.codes.iter().map(|&code| counts[code as usize]).collect();
-        let hits =
-            if self.is_about_a_value() { counted.clone() } else { firsts(log, column, &counted) };
-        let (goal, trials) = (self.to_string(), log.trials());
-        if !hits.contains(&true) {
-            let values = column.values.iter().cloned().collect();
-            return Err(FuzzError::GoalNeverOccurs {
-                goal,
-                trials,
-                column: column.name.clone(),
-                values,
-            });
-        } else if !hits.contains(&false) {
-            return Err(FuzzError::GoalAlwaysOccurs { goal, trials });
-        }
-        Ok(Hits { column, hits, findings: signature.map(|signature| (signature, counted)) })
-    }
-
-    /// The values that the goal names, but that `log` never shows. They may be mistyped.
-    pub fn absent_values(&self, log: &Log) -> Vec<&str> {
-        let (Condition::Among { values, .. }, Ok(column)) =
-            (&self.condition, log.result(&self.column))
-        else {
-            return Vec::new();
+        let value_matches = self.matching_values(column)?;
+        let matches: Vec<bool> =
+            column.codes.iter().map(|&code| value_matches[code as usize]).collect();
+        let is_hit = if self.is_novelty() {
+            first_occurrences(log, column, &matches)
+        } else {
+            matches.clone()
         };
-        named(values, column)
-            .into_iter()
-            .filter(|name| !equals(column, name).any(|it| it))
-            .collect()
+        if !is_hit.contains(&true) {
+            return Err(FuzzError::GoalNeverOccurs {
+                goal: self.to_string(),
+                trials: log.trials(),
+                column: column.name.clone(),
+                values: column.values.iter().cloned().collect(),
+            });
+        }
+        if !is_hit.contains(&false) {
+            return Err(FuzzError::GoalAlwaysOccurs {
+                goal: self.to_string(),
+                trials: log.trials(),
+            });
+        }
+        let findings =
+            signatures.map(|signatures| TrialFindings { signatures, has_finding: matches });
+        Ok(Hits { column, is_hit, findings })
     }
 
-    /// For each value of `column`, whether it meets the condition.
-    fn counts(&self, column: &Column) -> Result<Vec<bool>, FuzzError> {
+    /// Returns the values that the goal names, but that never occur in `log`. They may be typos.
+    pub fn absent_values(&self, log: &Log) -> Vec<&str> {
+        let Condition::InList { list, .. } = &self.condition else { return Vec::new() };
+        let Ok(column) = log.result(&self.column) else { return Vec::new() };
+        let mut values = split_list(list, column);
+        values.retain(|value| !occurs_in(column, value));
+        values
+    }
+
+    /// Returns, for each distinct value of `column`, whether it meets the condition.
+    fn matching_values(&self, column: &Column) -> Result<Vec<bool>, FuzzError> {
         match &self.condition {
             Condition::New => Ok(column.values.iter().map(|value| !value.is_empty()).collect()),
-            Condition::Among { values, wanted } => {
-                let mut among = vec![false; column.values.len()];
-                for name in named(values, column) {
-                    among.iter_mut().zip(equals(column, name)).for_each(|(any, this)| *any |= this);
+            Condition::InList { list, negated } => {
+                let mut matches = vec![*negated; column.values.len()];
+                for value in split_list(list, column) {
+                    for code in codes_equal_to(column, value) {
+                        matches[code] = !negated;
+                    }
                 }
-                Ok(among.into_iter().map(|among| among == *wanted).collect())
+                Ok(matches)
             }
-            &Condition::Beyond { sign, bound } => {
-                let spelt = column.spelt.clone().map_err(FuzzError::AmbiguousNumber)?.len();
-                let beyond = |(code, value): (usize, &String)| match column.number(code) {
-                    Some(number) if number == bound => Ok(sign.ends_with('=')),
-                    Some(number) if sign.starts_with('>') => Ok(number > bound),
-                    Some(number) => Ok(number < bound),
-                    None if value.is_empty() || code < spelt => Ok(false),
-                    None => Err(FuzzError::NotANumber {
-                        column: column.name.clone(),
-                        trial: 1 + column
-                            .codes
-                            .iter()
-                            .take_while(|&&it| it as usize != code)
-                            .count(),
-                        value: value.clone(),
-                    }),
-                };
-                column.values.iter().enumerate().map(beyond).collect()
-            }
+            &Condition::Compare { operator, bound } => compare_values(column, operator, bound),
         }
     }
 }
 
-/// The values in a list, unless the whole list is one that itself holds a comma.
-fn named<'a>(list: &'a str, column: &Column) -> Vec<&'a str> {
-    if equals(column, list).any(|it| it) {
-        vec![list]
-    } else {
-        list.split(',').map(str::trim).collect()
+fn compare_values(column: &Column, operator: &str, bound: f64) -> Result<Vec<bool>, FuzzError> {
+    // A value that the file's reader parsed without getting a number is a gap, such as `n/a`.
+    let parsed_count = match &column.parsed_numbers {
+        Ok(numbers) => numbers.len(),
+        Err(message) => return Err(FuzzError::AmbiguousNumber(message.clone())),
+    };
+    let mut matches = Vec::with_capacity(column.values.len());
+    for (code, value) in column.values.iter().enumerate() {
+        matches.push(match column.number(code) {
+            Some(number) if number == bound => operator.ends_with('='),
+            Some(number) if operator.starts_with('>') => number > bound,
+            Some(number) => number < bound,
+            None if value.is_empty() || code < parsed_count => false,
+            None => {
+                let earlier_trials =
+                    column.codes.iter().take_while(|&&other| other as usize != code);
+                return Err(FuzzError::NotANumber {
+                    column: column.name.clone(),
+                    trial: earlier_trials.count() + 1,
+                    value: value.clone(),
+                });
+            }
+        });
     }
+    Ok(matches)
 }
 
-/// For each value of `column`, whether it is `name` in any letter case, or the same number.
-fn equals(column: &Column, name: &str) -> impl Iterator<Item = bool> {
-    let name = fold_case(name);
-    // `3` and `3.0` are one number, but `1.1` and `1.10` may be two versions, and `07` and `7` two codes.
+/// Splits a list at its commas, unless the whole list is itself a value of `column`.
+fn split_list<'a>(list: &'a str, column: &Column) -> Vec<&'a str> {
+    if occurs_in(column, list) { vec![list] } else { list.split(',').map(str::trim).collect() }
+}
+
+fn occurs_in(column: &Column, text: &str) -> bool {
+    codes_equal_to(column, text).next().is_some()
+}
+
+/// Returns the codes of the values that equal `text` in any letter case, or are the same number.
+///
+/// `3` and `3.0` are one number. But `1.1` and `1.10` may be two versions, and `07` and `7` two codes,
+/// so those are kept apart if the column has the exact text.
+fn codes_equal_to(column: &Column, text: &str) -> impl Iterator<Item = usize> {
+    let text = fold_case(text);
     let has_leading_zero = |text: &str| matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]);
-    let is_spelled_so = column.values.contains(&name);
-    let number = name.parse().ok().filter(|number: &f64| {
-        // Longer numbers, such as hashes, would be rounded.
-        number.abs() < 1e15
-            && !(is_spelled_so && (number.fract() != 0.0 || has_leading_zero(&name)))
+    let has_exact_text = column.values.contains(&text);
+    let number = text.parse().ok().filter(|number: &f64| {
+        let may_be_identifier = number.fract() != 0.0 || has_leading_zero(&text);
+        // Larger numbers, such as hashes, would be rounded.
+        number.abs() < 1e15 && !(has_exact_text && may_be_identifier)
     });
-    column.values.iter().enumerate().map(move |(code, value)| {
+    (0..column.values.len()).filter(move |&code| {
+        let value = &column.values[code];
         let is_same_number = number.is_some() && column.number(code) == number;
-        fold_case(value) == name || (is_same_number && !(is_spelled_so && has_leading_zero(value)))
+        fold_case(value) == text || (is_same_number && !(has_exact_text && has_leading_zero(value)))
     })
 }
 
-/// For each trial, whether it is the first of the `counted` ones with its value.
-pub(crate) fn firsts(log: &Log, column: &Column, counted: &[bool]) -> Vec<bool> {
-    let (mut unseen, mut firsts) = (vec![true; column.values.len()], vec![false; counted.len()]);
-    for trial in log.in_time().filter(|&trial| counted[trial]) {
-        firsts[trial] = std::mem::take(&mut unseen[column.codes[trial] as usize]);
+/// Returns, for each trial, whether it is the first of the `eligible` trials with its value.
+pub(crate) fn first_occurrences(log: &Log, column: &Column, eligible: &[bool]) -> Vec<bool> {
+    let mut is_seen = vec![false; column.values.len()];
+    let mut is_first = vec![false; eligible.len()];
+    for trial in log.chronological().filter(|&trial| eligible[trial]) {
+        let code = column.codes[trial] as usize;
+        is_first[trial] = !is_seen[code];
+        is_seen[code] = true;
     }
-    firsts
+    is_first
 }
 
 impl FromStr for Goal {
     type Err = FuzzError;
 
     fn from_str(text: &str) -> Result<Self, FuzzError> {
-        let no_goal = || FuzzError::NoGoal { text: text.into() };
-        let placed = |sign: &'static str| Some((text.find(sign)?, sign));
-        let signs = ["==", "!=", ">=", "<=", "=", ">", "<"].into_iter().filter_map(placed);
-        let (at, sign) = signs.min_by_key(|found| found.0).ok_or_else(no_goal)?;
-        let (column, rest) = (text[..at].trim(), text[at + sign.len()..].trim());
-        let condition = match sign {
-            _ if column.is_empty() => return Err(no_goal()),
-            "=" | "==" | "!=" => Condition::Among { values: rest.into(), wanted: sign != "!=" },
-            _ => {
-                let bound = rest.parse().ok().filter(|bound: &f64| bound.is_finite());
-                Condition::Beyond { sign, bound: bound.ok_or_else(no_goal)? }
-            }
+        let invalid = || FuzzError::InvalidGoal { text: text.into() };
+        // The earliest operator counts. The longer ones are listed first, so that they win a tie.
+        let (start, operator) = ["==", "!=", ">=", "<=", "=", ">", "<"]
+            .into_iter()
+            .filter_map(|operator| Some((text.find(operator)?, operator)))
+            .min_by_key(|&(start, _)| start)
+            .ok_or_else(invalid)?;
+        let column = text[..start].trim();
+        let operand = text[start + operator.len()..].trim();
+        if column.is_empty() {
+            return Err(invalid());
+        }
+        let condition = if matches!(operator, "=" | "==" | "!=") {
+            Condition::InList { list: operand.into(), negated: operator == "!=" }
+        } else {
+            let bound = operand.parse().ok().filter(|bound: &f64| bound.is_finite());
+            Condition::Compare { operator, bound: bound.ok_or_else(invalid)? }
         };
         Ok(Self { column: column.into(), condition, distinct_by: None })
     }
@@ -196,9 +233,9 @@ impl fmt::Display for Goal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let column = &self.column;
         match &self.condition {
-            Condition::Among { values, wanted: true } => write!(f, "{column}={values}"),
-            Condition::Among { values, wanted: false } => write!(f, "{column}!={values}"),
-            Condition::Beyond { sign, bound } => write!(f, "{column}{sign}{bound}"),
+            Condition::InList { list, negated: false } => write!(f, "{column}={list}"),
+            Condition::InList { list, negated: true } => write!(f, "{column}!={list}"),
+            Condition::Compare { operator, bound } => write!(f, "{column}{operator}{bound}"),
             Condition::New => write!(f, "a new {column}"),
         }
     }

@@ -5,14 +5,16 @@ mod explain;
 mod goal;
 mod limits;
 mod log;
+#[cfg(feature = "formats")]
+mod log_file;
 mod plan;
 #[cfg(feature = "proptest")]
 pub mod strategies;
 
 pub use error::FuzzError;
 pub use explain::{
-    Circumstance, Combination, Effect, Estimate, Explain, Explanation, Forecast, OptionEffect,
-    Trend, Verdict,
+    Combination, Covariate, Effect, Estimate, Explain, Explanation, Forecast, OptionEffect, Trend,
+    Verdict,
 };
 pub use faultwise_bayesnet as bayesnet;
 pub use faultwise_core::prelude::*;
@@ -22,5 +24,5 @@ pub use faultwise_io::{Input, ReadError};
 pub use goal::Goal;
 pub use log::Log;
 #[cfg(feature = "formats")]
-pub use log::LogReader;
+pub use log_file::LogReader;
 pub use plan::{Planner, Planning, Trial};

@@ -1,65 +1,25 @@
-//! What a campaign did.
+//! The log of a campaign, stored by column.
 
-#[cfg(feature = "formats")]
-mod file;
+mod categorical;
+mod column;
 mod network;
-mod states;
 
 use std::ops::Range;
 
-use indexmap::IndexSet;
 use unicode_normalization::UnicodeNormalization;
 
-#[cfg(feature = "formats")]
-pub use self::file::LogReader;
-pub(crate) use self::states::States;
+pub(crate) use self::categorical::Categorical;
+pub(crate) use self::column::Column;
 use crate::FuzzError;
-use crate::limits::{MAX_RESULTS, at_most, check_choices, check_distinct, check_options};
+use crate::limits::{check_choice_count, check_distinct, check_option_count, check_result_count};
 
-/// With fewer trials than this, no choice can be told from luck.
+/// With fewer trials than this, no effect can be told from chance.
 const MIN_TRIALS: usize = 30;
 
-/// One thing that is known of each trial.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Column {
-    pub name: String,
-    /// In the order in which they first came.
-    pub values: IndexSet<String, foldhash::fast::FixedState>,
-    pub codes: Vec<u32>,
-    /// If a file spelt numbers in its own way: what its first values mean, or why that is unclear.
-    pub spelt: Result<Vec<Option<f64>>, String>,
-}
-
-impl Column {
-    fn new(name: impl Into<String>) -> Self {
-        Self {
-            name: name.into(),
-            values: IndexSet::default(),
-            codes: Vec::new(),
-            spelt: Ok(Vec::new()),
-        }
-    }
-
-    fn push(&mut self, value: &str) {
-        let known = self.values.get_index_of(value);
-        self.codes.push(known.unwrap_or_else(|| self.values.insert_full(value.into()).0) as u32);
-    }
-
-    /// The value with this code, as a number.
-    pub(crate) fn number(&self, code: usize) -> Option<f64> {
-        let spelt = self.spelt.as_ref().ok().and_then(|numbers| numbers.get(code).copied());
-        spelt.unwrap_or_else(|| self.values[code].parse().ok())
-    }
-
-    pub(crate) fn value(&self, trial: usize) -> &str {
-        &self.values[self.codes[trial] as usize]
-    }
-}
-
-/// The trials of a campaign, in order: what was chosen for each, and what came of it.
+/// The trials of a campaign, in order, each with its options and its results.
 ///
-/// A result is any text: an outcome, a grade, a measurement or the signature of a crash. An empty one
-/// is a value like any other.
+/// A result is any text: an outcome, a grade, a measurement or the signature of a crash. An empty
+/// result is a value like any other.
 ///
 /// ```
 /// use faultwise_fuzzplan::Log;
@@ -75,124 +35,143 @@ impl Column {
 pub struct Log {
     pub(crate) choices: Vec<Column>,
     pub(crate) results: Vec<Column>,
-    /// The first trial of each run. The last may be yet to come.
-    starts: Vec<usize>,
-    /// If runs took turns, as those of parallel workers do, the first trials in order of time.
-    turns: Vec<usize>,
+    /// The first trial of each run. The trials of a run are consecutive, and the last run may be empty.
+    pub(crate) run_starts: Vec<usize>,
+    /// If the runs were interleaved, as those of parallel workers are, the trials in order of time.
+    /// Trials beyond the end of this list follow in their own order.
+    pub(crate) time_order: Vec<usize>,
 }
 
 impl Log {
-    /// A log without trials, with these columns.
+    /// Creates an empty log with these columns.
     ///
     /// # Errors
-    /// There are no choices, more than 64 choices or 200 results, or a name comes twice.
+    /// There are no choices, more than 64 choices or 200 results, or a name occurs twice.
     pub fn new(
         choices: impl IntoIterator<Item: Into<String>>,
         results: impl IntoIterator<Item: Into<String>>,
     ) -> Result<Self, FuzzError> {
         let choices: Vec<_> = choices.into_iter().map(Column::new).collect();
         let results: Vec<_> = results.into_iter().map(Column::new).collect();
-        check_choices(choices.len())?;
-        at_most("results", results.len(), MAX_RESULTS)?;
-        check_distinct(choices.iter().chain(&results).map(|column| &*column.name))?;
-        Ok(Self { choices, results, starts: vec![0], turns: Vec::new() })
+        check_choice_count(choices.len())?;
+        check_result_count(results.len())?;
+        check_distinct(choices.iter().chain(&results).map(|column| column.name.as_str()))?;
+        Ok(Self { choices, results, run_starts: vec![0], time_order: Vec::new() })
     }
 
     /// Adds a trial.
     ///
     /// # Errors
-    /// It has not one value for each column. Then nothing is added.
+    /// The trial does not have exactly one value for each column. The log is then unchanged.
     pub fn push(
         &mut self,
         options: impl IntoIterator<Item: AsRef<str>, IntoIter: ExactSizeIterator>,
         results: impl IntoIterator<Item: AsRef<str>, IntoIter: ExactSizeIterator>,
     ) -> Result<(), FuzzError> {
-        let (options, results) = (options.into_iter(), results.into_iter());
-        for (what, expected, found) in [
-            ("choices", self.choices.len(), options.len()),
-            ("results", self.results.len(), results.len()),
-        ] {
-            if found != expected {
-                return Err(FuzzError::Width { what, expected, found });
+        let options = options.into_iter();
+        let results = results.into_iter();
+        let check_count = |what, expected: usize, found: usize| {
+            if found == expected {
+                Ok(())
+            } else {
+                Err(FuzzError::WrongCount { what, expected, found })
             }
+        };
+        check_count("choices", self.choices.len(), options.len())?;
+        check_count("results", self.results.len(), results.len())?;
+        for (column, option) in self.choices.iter_mut().zip(options) {
+            column.push(option.as_ref());
         }
-        self.choices.iter_mut().zip(options).for_each(|(column, it)| column.push(it.as_ref()));
-        self.results.iter_mut().zip(results).for_each(|(column, it)| column.push(it.as_ref()));
+        for (column, result) in self.results.iter_mut().zip(results) {
+            column.push(result.as_ref());
+        }
         Ok(())
     }
 
-    /// Says that the target starts afresh: the next trial does not follow from the last.
+    /// Starts a new run. Call this when the target is reset, so that the next trial does not depend on
+    /// the last.
     pub fn start_run(&mut self) {
-        if self.starts.last() != Some(&self.trials()) {
-            self.starts.push(self.trials());
+        if self.run_starts.last() != Some(&self.trials()) {
+            self.run_starts.push(self.trials());
         }
     }
 
-    /// The number of trials.
+    /// Returns the number of trials.
     pub fn trials(&self) -> usize {
         self.choices[0].codes.len()
     }
 
-    /// The number of runs.
+    /// Returns the number of runs.
     pub fn runs(&self) -> usize {
-        self.run_lengths().count()
+        self.run_ranges().count()
     }
 
-    /// The numbers of the trials of each run.
-    pub fn each_run(&self) -> impl Iterator<Item = Range<usize>> {
-        let ends = self.starts[1..].iter().copied().chain([self.trials()]);
-        self.starts.iter().zip(ends).map(|(&start, end)| start..end).filter(|run| !run.is_empty())
+    /// Returns the indices of the trials of each run.
+    pub fn run_ranges(&self) -> impl Iterator<Item = Range<usize>> {
+        let ends = self.run_starts[1..].iter().copied().chain([self.trials()]);
+        self.run_starts
+            .iter()
+            .zip(ends)
+            .map(|(&start, end)| start..end)
+            .filter(|run| !run.is_empty())
     }
 
-    /// The names of the choices, and then those of the results.
+    /// Returns the names of the choices, followed by those of the results.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.columns().map(|column| &*column.name)
+        self.columns().map(|column| column.name.as_str())
     }
 
-    /// The options of the trial with this number, and then its results.
+    /// Returns the options of the trial with this index, followed by its results.
     ///
     /// # Panics
     /// There is no such trial.
-    pub fn trial(&self, number: usize) -> impl Iterator<Item = &str> {
-        self.columns().map(move |column| column.value(number))
+    pub fn trial(&self, index: usize) -> impl Iterator<Item = &str> {
+        self.columns().map(move |column| column.value(index))
     }
 
-    /// The numbers of all trials, in order of time.
-    pub(crate) fn in_time(&self) -> impl Iterator<Item = usize> {
-        self.turns.iter().copied().chain(self.turns.len()..self.trials())
+    /// Returns each choice's name, with the options that were tried.
+    pub fn choices(&self) -> impl Iterator<Item = (&str, impl Iterator<Item = &str>)> {
+        self.choices
+            .iter()
+            .map(|choice| (choice.name.as_str(), choice.values.iter().map(String::as_str)))
+    }
+
+    /// Returns the indices of all trials, in order of time.
+    pub(crate) fn chronological(&self) -> impl Iterator<Item = usize> {
+        self.time_order.iter().copied().chain(self.time_order.len()..self.trials())
     }
 
     pub(crate) fn run_lengths(&self) -> impl Iterator<Item = usize> {
-        self.each_run().map(|run| run.len())
+        self.run_ranges().map(|run| run.len())
     }
 
-    pub(crate) fn columns(&self) -> impl Iterator<Item = &Column> + Clone {
+    fn columns(&self) -> impl Iterator<Item = &Column> {
         self.choices.iter().chain(&self.results)
     }
 
-    /// The position of the column called `name`, in any letter case if none is spelt so.
-    fn position(&self, name: &str) -> Option<usize> {
-        let lower = fold_case(name);
-        let exact = self.columns().position(|column| column.name == name);
-        exact.or_else(|| self.columns().position(|column| fold_case(&column.name) == lower))
+    /// Finds the column called `name`. If none has exactly that name, letter case is ignored.
+    fn column_index(&self, name: &str) -> Option<usize> {
+        let folded = fold_case(name);
+        let exact = self.names().position(|other| other == name);
+        exact.or_else(|| self.names().position(|other| fold_case(other) == folded))
     }
 
-    pub(crate) fn choice(&self, name: &str) -> Result<usize, FuzzError> {
-        self.position(name).filter(|&at| at < self.choices.len()).ok_or_else(|| {
-            let choices = self.choices.iter().map(|column| column.name.clone()).collect();
-            FuzzError::UnknownChoice { name: name.into(), choices }
-        })
-    }
-
-    /// Each choice, with the options that were tried.
-    pub fn choices(&self) -> impl Iterator<Item = (&str, impl Iterator<Item = &str>)> {
-        self.choices.iter().map(|choice| (&*choice.name, choice.values.iter().map(String::as_str)))
+    pub(crate) fn choice_index(&self, name: &str) -> Result<usize, FuzzError> {
+        match self.column_index(name) {
+            Some(index) if index < self.choices.len() => Ok(index),
+            _ => {
+                let choices = self.choices.iter().map(|column| column.name.clone()).collect();
+                Err(FuzzError::UnknownChoice { name: name.into(), choices })
+            }
+        }
     }
 
     pub(crate) fn result(&self, name: &str) -> Result<&Column, FuzzError> {
-        match self.position(name).map(|at| at.checked_sub(self.choices.len())) {
-            Some(Some(at)) => Ok(&self.results[at]),
-            Some(None) => Err(FuzzError::GoalIsChoice { column: name.into() }),
+        match self.column_index(name) {
+            Some(index) if index < self.choices.len() => {
+                Err(FuzzError::GoalIsChoice { column: name.into() })
+            }
+            Some(index) => Ok(&self.results[index - self.choices.len()]),
             None => {
                 let columns = self.names().map(String::from).collect();
                 Err(FuzzError::UnknownColumn { name: name.into(), columns })
@@ -200,18 +179,21 @@ impl Log {
         }
     }
 
-    /// Requires enough trials to learn from: 30, and two for each option of any choice.
+    /// Checks that there are enough trials to learn from: 30, and two for each option of any choice.
     pub(crate) fn check_size(&self) -> Result<(), FuzzError> {
-        let (found, mut needed) = (self.trials(), MIN_TRIALS);
-        for Column { name, values, .. } in self.choices.iter().filter(|_| found > 0) {
-            check_options(name, values.len())?;
-            needed = needed.max(2 * values.len());
+        let found = self.trials();
+        let mut needed = MIN_TRIALS;
+        if found > 0 {
+            for choice in &self.choices {
+                check_option_count(&choice.name, choice.values.len())?;
+                needed = needed.max(2 * choice.values.len());
+            }
         }
         if found < needed { Err(FuzzError::TooFewTrials { found, needed }) } else { Ok(()) }
     }
 }
 
-/// The form in which names are compared: lowercase, and with accents composed (Unicode's NFC).
+/// Returns the form in which names are compared: lower case, in Unicode normal form C.
 pub(crate) fn fold_case(name: &str) -> String {
     name.nfc().collect::<String>().to_lowercase()
 }

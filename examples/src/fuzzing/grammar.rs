@@ -1,4 +1,4 @@
-//! Random text from a grammar.
+//! Generates random text from a context-free grammar.
 
 use std::collections::HashMap;
 
@@ -7,10 +7,10 @@ use faultwise_core::Generator;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use super::mutator::tokens;
+use super::tokens::tokens;
 
-/// Below this depth each rule takes its first alternative, which must therefore end.
-const DEEPEST: usize = 7;
+/// Beyond this depth each rule takes its first alternative, which must therefore not be recursive.
+const MAX_DEPTH: usize = 7;
 
 #[derive(Debug)]
 enum Part {
@@ -18,80 +18,97 @@ enum Part {
     Rule(usize),
 }
 
-/// Rules such as `list = ‹item› ¦ ‹item›, ‹list›`, one to a line, with `↵` for a line break and `␣`
-/// for a space at an edge. A rule whose name starts with `*` is a generator.
+type Alternative = Vec<Part>;
+
+/// A set of rules such as `list = ‹item› ¦ ‹item›, ‹list›`, one per line, with `↵` for a line break and `␣`
+/// for a space at an edge. A rule whose name starts with `*` is a generator, which is a start symbol.
 #[derive(Debug)]
 pub struct Grammar {
-    rules: Vec<Vec<Vec<Part>>>,
+    rules: Vec<Vec<Alternative>>,
+    /// The name and the rule's index of each generator.
     generators: Vec<(&'static str, usize)>,
-    words: Vec<String>,
+    /// The distinct tokens of all literal text.
+    vocabulary: Vec<String>,
 }
 
 impl Grammar {
-    /// Reads the rules.
+    /// Parses the rules. Lines without ` = ` are comments.
     ///
     /// # Errors
-    /// A rule uses another that is not there.
+    /// A rule refers to a rule that does not exist.
     pub fn parse(text: &'static str) -> Result<Self> {
-        let lines: Vec<_> = text.lines().filter_map(|line| line.split_once(" = ")).collect();
-        let numbers: HashMap<_, _> =
-            lines.iter().map(|line| line.0.trim_start_matches('*')).zip(0..).collect();
-        let part = |(at, piece): (usize, &str)| match at % 2 {
-            0 => Ok(Part::Text(piece.replace('↵', "\n").replace('␣', " "))),
-            _ => numbers.get(piece).map(|&rule| Part::Rule(rule)).context(piece.to_owned()),
-        };
-        let alternative =
-            |text: &str| text.trim().split(['‹', '›']).enumerate().map(part).collect();
-        let rules = lines.iter().map(|line| line.1.split('¦').map(alternative).collect());
-        let rules: Vec<Vec<Vec<Part>>> = rules.collect::<Result<_>>().context("no such rule")?;
-
-        let mut words = Vec::new();
-        for part in rules.iter().flatten().flatten() {
-            if let Part::Text(text) = part {
-                words.extend(tokens(text).map(|token| text[token].to_owned()));
+        let definitions: Vec<(&str, &str)> =
+            text.lines().filter_map(|line| line.split_once(" = ")).collect();
+        let mut rule_indices = HashMap::new();
+        let mut generators = Vec::new();
+        for (index, &(name, _)) in definitions.iter().enumerate() {
+            rule_indices.insert(name.trim_start_matches('*'), index);
+            if let Some(name) = name.strip_prefix('*') {
+                generators.push((name, index));
             }
         }
-        words.sort_unstable();
-        words.dedup();
-        let starred =
-            |(rule, line): (usize, &(&'static str, _))| Some((line.0.strip_prefix('*')?, rule));
-        Ok(Self {
-            rules,
-            generators: lines.iter().enumerate().filter_map(starred).collect(),
-            words,
-        })
+        let mut rules = Vec::new();
+        for (_, body) in definitions {
+            let alternatives = body.split('¦').map(|text| parse_alternative(text, &rule_indices));
+            rules.push(alternatives.collect::<Result<Vec<_>>>()?);
+        }
+
+        let mut vocabulary = Vec::new();
+        for part in rules.iter().flatten().flatten() {
+            if let Part::Text(text) = part {
+                vocabulary.extend(tokens(text).map(|token| text[token].to_owned()));
+            }
+        }
+        vocabulary.sort_unstable();
+        vocabulary.dedup();
+        Ok(Self { rules, generators, vocabulary })
     }
 
-    /// The generators' names.
+    /// Returns the generators' names.
     pub fn generators(&self) -> Vec<&'static str> {
-        self.generators.iter().map(|generator| generator.0).collect()
+        self.generators.iter().map(|&(name, _)| name).collect()
     }
 
-    /// One text from the generator with this number.
+    /// Generates a text with the generator that has this index.
     pub fn generate(&self, generator: usize, rng: &mut Generator) -> String {
         let mut text = String::new();
-        self.expand(self.generators[generator].1, 0, rng, &mut text);
+        let (_, rule) = self.generators[generator];
+        self.expand(rule, 0, rng, &mut text);
         text
     }
 
-    /// One text from any generator.
-    pub(super) fn any_text(&self, rng: &mut Generator) -> String {
+    /// Generates a text with a random generator.
+    pub(super) fn random_text(&self, rng: &mut Generator) -> String {
         self.generate(rng.random_range(0..self.generators.len()), rng)
     }
 
-    /// One of the tokens that the rules hold.
-    pub(super) fn any_word(&self, rng: &mut Generator) -> &str {
-        self.words.choose(rng).map_or("", String::as_str)
+    /// Returns a random token of the rules.
+    pub(super) fn random_token(&self, rng: &mut Generator) -> &str {
+        self.vocabulary.choose(rng).map_or("", String::as_str)
     }
 
     fn expand(&self, rule: usize, depth: usize, rng: &mut Generator, text: &mut String) {
         let alternatives = &self.rules[rule];
-        let taken = if depth < DEEPEST { rng.random_range(0..alternatives.len()) } else { 0 };
-        for part in &alternatives[taken] {
+        let chosen = if depth < MAX_DEPTH { rng.random_range(0..alternatives.len()) } else { 0 };
+        for part in &alternatives[chosen] {
             match part {
                 Part::Text(piece) => text.push_str(piece),
                 Part::Rule(inner) => self.expand(*inner, depth + 1, rng, text),
             }
         }
     }
+}
+
+fn parse_alternative(text: &str, rule_indices: &HashMap<&str, usize>) -> Result<Alternative> {
+    let mut parts = Vec::new();
+    // The pieces alternate between literal text and the names of rules.
+    for (index, piece) in text.trim().split(['‹', '›']).enumerate() {
+        if index % 2 == 0 {
+            parts.push(Part::Text(piece.replace('↵', "\n").replace('␣', " ")));
+        } else {
+            let rule = rule_indices.get(piece).with_context(|| format!("no such rule: {piece}"))?;
+            parts.push(Part::Rule(*rule));
+        }
+    }
+    Ok(parts)
 }

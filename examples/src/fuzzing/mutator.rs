@@ -1,25 +1,24 @@
-//! Changes to a text, which know nothing of its language.
-
-use std::ops::Range;
+//! Random changes to a text, which do not depend on the text's language.
 
 use faultwise_core::Generator;
 use rand::RngExt;
 
-use super::Grammar;
+use super::grammar::Grammar;
+use super::tokens::tokens;
 
 /// The thirds of a text in which a mutator can work.
 pub const PLACES: [&str; 3] = ["start", "middle", "end"];
 
 const PUNCTUATION: &[u8] = br##"!"#$%&'()*+,-./:;<=>?@[\]^_`{|}~"##;
-const ODD: [char; 10] =
+const UNUSUAL_CHARACTERS: [char; 10] =
     ['\0', '\t', '\n', '\r', '\x7F', 'é', '\u{A0}', '\u{FEFF}', '\u{2028}', '😀'];
 #[rustfmt::skip]
-const NUMBERS: [&str; 16] = [
+const BOUNDARY_NUMBERS: [&str; 16] = [
     "0", "00", "-1", "13", "24", "32", "60", "61", "99", "100", "256", "65536", "4294967296",
     "9223372036854775808", "1e999", "0.0000000001",
 ];
-/// The most bytes that repeating adds. Some parsers take minutes over a number of 65,000 digits.
-const MAX_REPEATED: usize = 1024;
+/// The limit on what `Repeat` adds. Some parsers take minutes over a number of 65,000 digits.
+const MAX_REPEATED_BYTES: usize = 1024;
 
 /// One kind of change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,11 +41,11 @@ pub enum Mutator {
     Repeat,
     /// Swaps a token with the next.
     Swap,
-    /// Puts a boundary value in place of the nearest number.
+    /// Replaces the nearest number by a boundary value.
     Boundary,
     /// Cuts the rest off.
     Truncate,
-    /// Goes on with the end of another generated text.
+    /// Replaces the rest by the end of another generated text.
     Splice,
 }
 
@@ -69,65 +68,59 @@ impl Mutator {
 
     /// Changes `text` somewhere in one of its [`PLACES`].
     pub fn apply(self, text: &mut String, place: usize, grammar: &Grammar, rng: &mut Generator) {
-        let share = (place as f64 + rng.random::<f64>()) / PLACES.len() as f64;
-        let at = text.floor_char_boundary((share * (text.len() + 1) as f64) as usize);
-        let token_at = |at: usize| tokens(text).find(|token| token.end > at).unwrap_or(at..at);
+        let fraction = (place as f64 + rng.random::<f64>()) / PLACES.len() as f64;
+        let offset = text.floor_char_boundary((fraction * (text.len() + 1) as f64) as usize);
+        let token_at =
+            |offset: usize| tokens(text).find(|token| token.end > offset).unwrap_or(offset..offset);
         match self {
             Self::None => {}
             Self::Flip => {
-                if let Some(old) = text[at..].chars().next() {
+                if let Some(old) = text[offset..].chars().next() {
                     let new = char::from_u32(u32::from(old) ^ 1 << rng.random_range(0..7));
-                    text.replace_range(at..at + old.len_utf8(), &new.unwrap_or(old).to_string());
+                    text.replace_range(
+                        offset..offset + old.len_utf8(),
+                        &new.unwrap_or(old).to_string(),
+                    );
                 }
             }
-            Self::Punctuation => text.insert(at, one_of(PUNCTUATION, rng).into()),
-            Self::Unicode => text.insert(at, one_of(&ODD, rng)),
-            Self::Insert => text.insert_str(token_at(at).start, grammar.any_word(rng)),
-            Self::Replace => text.replace_range(token_at(at), grammar.any_word(rng)),
-            Self::Delete => text.replace_range(token_at(at), ""),
-
+            Self::Punctuation => text.insert(offset, choose(PUNCTUATION, rng).into()),
+            Self::Unicode => text.insert(offset, choose(&UNUSUAL_CHARACTERS, rng)),
+            Self::Insert => text.insert_str(token_at(offset).start, grammar.random_token(rng)),
+            Self::Replace => text.replace_range(token_at(offset), grammar.random_token(rng)),
+            Self::Delete => text.replace_range(token_at(offset), ""),
             Self::Repeat => {
-                let token = token_at(at);
-                let times = (MAX_REPEATED / token.len().max(1)).min(1 << rng.random_range(0..=8));
+                let token = token_at(offset);
+                let times =
+                    (MAX_REPEATED_BYTES / token.len().max(1)).min(1 << rng.random_range(0..=8));
                 text.insert_str(token.end, &text[token].repeat(times));
             }
             Self::Swap => {
-                let (first, second) = (token_at(at), token_at(token_at(at).end));
+                let first = token_at(offset);
+                let second = token_at(first.end);
                 let swapped = [&text[second.clone()], &text[first.clone()]].concat();
                 text.replace_range(first.start..second.end, &swapped);
             }
             Self::Boundary => {
-                let numbers = tokens(text).filter(|it| text.as_bytes()[it.start].is_ascii_digit());
-                let nearest = numbers.min_by_key(|number| number.start.abs_diff(at));
-                text.replace_range(nearest.unwrap_or(at..at), one_of(&NUMBERS, rng));
+                let numbers =
+                    tokens(text).filter(|token| text.as_bytes()[token.start].is_ascii_digit());
+                let nearest = numbers.min_by_key(|number| number.start.abs_diff(offset));
+                text.replace_range(
+                    nearest.unwrap_or(offset..offset),
+                    choose(&BOUNDARY_NUMBERS, rng),
+                );
             }
-            Self::Truncate => text.truncate(at),
+            Self::Truncate => text.truncate(offset),
             Self::Splice => {
-                let other = grammar.any_text(rng);
+                let other = grammar.random_text(rng);
                 let from = other.floor_char_boundary(rng.random_range(0..=other.len()));
-                text.replace_range(at.., &other[from..]);
+                text.replace_range(offset.., &other[from..]);
             }
         }
     }
 }
 
-fn one_of<T: Copy>(items: &[T], rng: &mut Generator) -> T {
+fn choose<T: Copy>(items: &[T], rng: &mut Generator) -> T {
     items[rng.random_range(0..items.len())]
-}
-
-/// The runs of letters, the runs of digits, and each other character.
-pub(super) fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let mut end = 0;
-    std::iter::from_fn(move || {
-        let (start, first) = (end, text[end..].chars().next()?);
-        let joins = |next: &u8| {
-            (first.is_ascii_alphabetic() && next.is_ascii_alphabetic())
-                || (first.is_ascii_digit() && next.is_ascii_digit())
-        };
-        end += first.len_utf8();
-        end += text[end..].bytes().take_while(joins).count();
-        Some(start..end)
-    })
 }
 
 #[cfg(test)]

@@ -4,14 +4,15 @@ use anyhow::Result;
 use faultwise_core::{Generator, Seed};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
-use super::{Grammar, Mutator, PLACES};
+use super::grammar::Grammar;
+use super::mutator::{Mutator, PLACES};
 use crate::shop::{CartMethod, Health, Shop};
 
-/// What an address cannot hold as it is.
+/// The characters that must be percent-encoded in a URL.
 const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'<').add(b'>').add(b'`');
 
-/// Sends mutated requests to a shop that has all its defects. What one trial does to the carts and
-/// shelves stays for the next, until the run ends.
+/// Sends mutated requests to a shop that has all its defects. The carts and the stock keep their
+/// state from one trial to the next, until the run ends.
 #[derive(Debug)]
 pub struct ShopFuzzer {
     shop: Shop,
@@ -19,22 +20,22 @@ pub struct ShopFuzzer {
     rng: Generator,
 }
 
-/// What one request did.
+/// The result of one request.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ShopTrial {
     /// `ok`, `malformed`, `refused` or `crash`.
     pub outcome: &'static str,
     /// The shop's state afterwards.
     pub health: Health,
-    /// What tells this trial from others: its generator, the shop's answer, and the harm done.
+    /// The finding: the trial's generator, the shop's answer, and any damage to the shop's state.
     pub signature: String,
 }
 
 impl ShopFuzzer {
-    /// The trials after which the shop should start a new run.
-    pub const RUN: usize = 50;
+    /// The number of trials after which a new run should start.
+    pub const TRIALS_PER_RUN: usize = 50;
 
-    /// Starts a shop of its own.
+    /// Starts a new shop to fuzz.
     ///
     /// # Errors
     /// As for [`Shop::start`].
@@ -45,28 +46,31 @@ impl ShopFuzzer {
         Ok(fuzzer)
     }
 
-    /// Each choice with its options.
+    /// Returns each choice with its options.
     pub fn choices(&self) -> [(&'static str, Vec<&'static str>); 3] {
-        let mutators = Mutator::ALL.map(|mutator| mutator.1).into();
+        let mutators = Mutator::ALL.map(|(_, name)| name).into();
         [("generator", self.grammar.generators()), ("mutator", mutators), ("place", PLACES.into())]
     }
 
     /// Empties the carts and restocks the shelves.
     pub fn start_run(&self) {
-        self.shop.reset(CartMethod::ALL.map(|method| method.0.defects()).as_flattened());
+        self.shop.reset(CartMethod::ALL.map(|(method, _)| method.defects()).as_flattened());
     }
 
-    /// Sends one request, made with the option of each choice that has this number.
+    /// Sends one request, made with the options that have these indices.
     ///
     /// # Errors
     /// The shop did not answer.
-    pub fn try_options(&mut self, [generator, mutator, place]: [usize; 3]) -> Result<ShopTrial> {
+    pub fn run_trial(&mut self, [generator, mutator, place]: [usize; 3]) -> Result<ShopTrial> {
         let request = self.grammar.generate(generator, &mut self.rng);
         let (method, rest) = request.split_once(' ').unwrap_or_default();
         let mut rest = rest.to_owned();
-        Mutator::ALL[mutator].0.apply(&mut rest, place, &self.grammar, &mut self.rng);
-        let parts = rest.split_once(' ').filter(|_| matches!(method, "POST" | "PUT"));
-        let (address, body) = parts.unwrap_or((&rest, ""));
+        let (mutator, _) = Mutator::ALL[mutator];
+        mutator.apply(&mut rest, place, &self.grammar, &mut self.rng);
+        let (address, body) = match rest.split_once(' ') {
+            Some(parts) if matches!(method, "POST" | "PUT") => parts,
+            _ => (rest.as_str(), ""),
+        };
 
         let before = self.shop.health();
         let reply =
@@ -80,8 +84,12 @@ impl ShopFuzzer {
         };
         let mut signature = format!("{}: ", self.grammar.generators()[generator]);
         signature += reply.body["error"].as_str().unwrap_or(outcome);
-        signature += if health.sold_out > before.sold_out { ", sells out" } else { "" };
-        signature += if health.bad_lines > before.bad_lines { ", corrupts a cart" } else { "" };
+        if health.sold_out > before.sold_out {
+            signature += ", sells out";
+        }
+        if health.bad_lines > before.bad_lines {
+            signature += ", corrupts a cart";
+        }
         Ok(ShopTrial { outcome, health, signature })
     }
 }

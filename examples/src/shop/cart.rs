@@ -1,4 +1,4 @@
-//! The five methods that every module depends on.
+//! The cart, with the five methods that every module depends on.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,7 +6,7 @@ use super::Defect::{self, *};
 use super::failure::Failure;
 
 const MAX_PIECES: u32 = 99;
-const NOTE_LENGTH: usize = 20;
+const MAX_NOTE_LENGTH: usize = 20;
 
 #[derive(Clone, Debug)]
 pub(super) struct Product {
@@ -15,7 +15,7 @@ pub(super) struct Product {
     pub stock: u32,
 }
 
-pub(super) fn position(products: &[Product], sku: &str) -> Result<usize, Failure> {
+pub(super) fn product_index(products: &[Product], sku: &str) -> Result<usize, Failure> {
     products.iter().position(|product| product.sku == sku).ok_or(Failure::NoSuchProduct)
 }
 
@@ -41,7 +41,7 @@ impl Contents {
     }
 }
 
-/// One visitor's cart, in the shop around it.
+/// One visitor's cart, with the shop's products and its active defects.
 pub(super) struct Cart<'a> {
     pub lines: &'a mut Vec<Item>,
     pub products: &'a [Product],
@@ -54,14 +54,20 @@ impl Cart<'_> {
     }
 
     fn product(&self, sku: &str) -> Result<&Product, Failure> {
-        Ok(&self.products[position(self.products, sku)?])
+        Ok(&self.products[product_index(self.products, sku)?])
     }
 
-    fn line(&self, sku: &str) -> Result<usize, Failure> {
+    fn line_index(&self, sku: &str) -> Result<usize, Failure> {
         self.lines.iter().position(|line| line.sku == sku).ok_or(Failure::NotInCart)
     }
 
-    fn check(&self, sku: &str, quantity: u32, ignore_stock: Defect) -> Result<(), Failure> {
+    /// Checks a quantity against the limit and, unless the defect `ignore_stock` is on, against the stock.
+    fn check_quantity(
+        &self,
+        sku: &str,
+        quantity: u32,
+        ignore_stock: Defect,
+    ) -> Result<(), Failure> {
         if quantity > MAX_PIECES {
             Err(Failure::BadQuantity)
         } else if quantity > self.product(sku)?.stock && !self.has(ignore_stock) {
@@ -93,23 +99,28 @@ impl Cart<'_> {
     pub(super) fn add(&mut self, mut items: Vec<Item>) -> Result<(), Failure> {
         if items.is_empty() {
             return Err(Failure::NoItems);
-        } else if self.has(AddsOnlyFirst) {
+        }
+        if self.has(AddsOnlyFirst) {
             items.truncate(1);
         }
         for mut item in items {
             if item.quantity == 0 {
                 return Err(Failure::BadQuantity);
-            } else if self.has(LongNoteCrashes) && item.note.len() > NOTE_LENGTH {
-                item.note = item.note.get(..NOTE_LENGTH).ok_or(Failure::SplitCharacter)?.into();
             }
-            item.note = item.note.chars().take(NOTE_LENGTH).collect();
-            let line = self.line(&item.sku).ok();
-            let before =
-                line.filter(|_| !self.has(AddReplaces)).map_or(0, |at| self.lines[at].quantity);
-            let quantity = before.saturating_add(item.quantity);
-            self.check(&item.sku, quantity, AddIgnoresStock)?;
+            if self.has(LongNoteCrashes) && item.note.len() > MAX_NOTE_LENGTH {
+                item.note = item.note.get(..MAX_NOTE_LENGTH).ok_or(Failure::SplitCharacter)?.into();
+            }
+            item.note = item.note.chars().take(MAX_NOTE_LENGTH).collect();
+            let line = self.line_index(&item.sku).ok();
+            let quantity = match line {
+                Some(index) if !self.has(AddReplaces) => {
+                    self.lines[index].quantity.saturating_add(item.quantity)
+                }
+                _ => item.quantity,
+            };
+            self.check_quantity(&item.sku, quantity, AddIgnoresStock)?;
             match line {
-                Some(at) => self.lines[at].quantity = quantity,
+                Some(index) => self.lines[index].quantity = quantity,
                 None => self.lines.push(item),
             }
         }
@@ -118,33 +129,34 @@ impl Cart<'_> {
 
     /// A quantity of zero removes the line.
     pub(super) fn update(&mut self, sku: &str, mut quantity: u32) -> Result<(), Failure> {
-        let at = self.line(sku)?;
+        let index = self.line_index(sku)?;
         if self.has(UpdateAdds) {
-            quantity = quantity.saturating_add(self.lines[at].quantity);
+            quantity = quantity.saturating_add(self.lines[index].quantity);
         }
-        self.check(sku, quantity, UpdateIgnoresStock)?;
-        self.lines[at].quantity = quantity;
+        self.check_quantity(sku, quantity, UpdateIgnoresStock)?;
+        self.lines[index].quantity = quantity;
         if self.has(UpdateDropsNote) {
-            self.lines[at].note.clear();
+            self.lines[index].note.clear();
         }
         if quantity == 0 && !self.has(ZeroStays) {
-            self.lines.remove(at);
+            self.lines.remove(index);
         }
         Ok(())
     }
 
     pub(super) fn remove(&mut self, sku: &str) -> Result<(), Failure> {
-        let at = match self.line(sku) {
+        let index = match self.line_index(sku) {
             Err(_) if self.has(RemoveHidesAbsence) => return Ok(()),
             Ok(_) if self.has(RemovesFirstLine) => 0,
             line => line?,
         };
         if self.lines.len() == 1 && self.has(LastLineCrashes) {
             return Err(Failure::MissingLine);
-        } else if self.lines[at].quantity > 1 && self.has(RemovesOnePiece) {
-            self.lines[at].quantity -= 1;
+        }
+        if self.lines[index].quantity > 1 && self.has(RemovesOnePiece) {
+            self.lines[index].quantity -= 1;
         } else {
-            self.lines.remove(at);
+            self.lines.remove(index);
         }
         Ok(())
     }
@@ -156,9 +168,9 @@ impl Cart<'_> {
         let mut removed_one = false;
         for line in std::mem::take(self.lines) {
             let needed = if self.has(KeepsShortLine) { 1 } else { line.quantity };
-            let short =
+            let is_unavailable =
                 self.product(&line.sku)?.stock < needed + u32::from(self.has(DropsLastPiece));
-            if short && !(removed_one && self.has(KeepsSecondSoldOut)) {
+            if is_unavailable && !(removed_one && self.has(KeepsSecondSoldOut)) {
                 removed_one = true;
             } else {
                 self.lines.push(line);

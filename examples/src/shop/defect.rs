@@ -1,8 +1,8 @@
-//! What can go wrong in the cart's methods.
+//! The cart's methods, and the defects that can be switched on in them.
 
 /// The paper's five methods.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(missing_docs, reason = "the names say it all")]
+#[expect(missing_docs, reason = "the names are self-explanatory")]
 pub enum CartMethod {
     Get,
     Add,
@@ -21,7 +21,7 @@ impl CartMethod {
         (Self::RemoveUnavailable, "remove unavailable"),
     ];
 
-    /// The mistakes that a change to this method can bring.
+    /// Returns the defects that a change to this method can introduce.
     pub fn defects(self) -> [Defect; 4] {
         use Defect::*;
         match self {
@@ -38,14 +38,14 @@ impl CartMethod {
     }
 }
 
-/// A mistake in one [`CartMethod`].
+/// A bug in one [`CartMethod`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Defect {
     /// The total counts each product once.
     TotalIgnoresQuantity,
     /// The count is of lines, not of pieces.
     CountsLines,
-    /// The lines come in reverse.
+    /// The lines are listed in reverse order.
     NewestFirst,
     /// A line that is sold out is not shown.
     HidesUnavailable,
@@ -65,20 +65,20 @@ pub enum Defect {
     UpdateIgnoresStock,
     /// A new quantity erases the note.
     UpdateDropsNote,
-    /// The first line goes, whichever was named.
+    /// The first line is removed, whichever was named.
     RemovesFirstLine,
-    /// One piece goes, not the line.
+    /// One piece is removed, not the whole line.
     RemovesOnePiece,
     /// Removing the only line fails.
     LastLineCrashes,
     /// Removing what is not there succeeds.
     RemoveHidesAbsence,
-    /// Only the first unavailable line goes.
+    /// Only the first unavailable line is removed.
     KeepsSecondSoldOut,
-    /// A line that takes the whole stock goes too.
+    /// A line that needs exactly the whole stock is removed too.
     DropsLastPiece,
     /// A line stays if any of it is in stock.
     KeepsShortLine,
-    /// Tidying an empty cart fails.
+    /// Removing the unavailable lines of an empty cart fails.
     EmptyCartCrashes,
 }

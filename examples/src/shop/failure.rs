@@ -1,4 +1,4 @@
-//! How the shop refuses a request, or fails.
+//! The errors with which the shop refuses a request, or fails.
 
 use axum::Json;
 use axum::http::StatusCode;

@@ -1,4 +1,4 @@
-//! What the modules do with the cart.
+//! The shop's state, and the pages of its modules.
 
 use std::collections::HashMap;
 
@@ -6,18 +6,18 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Defect;
-use super::cart::{Cart, Contents, Item, Product, position};
+use super::cart::{Cart, Contents, Item, Product, product_index};
 use super::failure::Failure;
 
 const MAX_VISITORS: usize = 10_000;
 const PAGE_SIZE: usize = 4;
-const SHELVES: [(&str, u32, u32); 6] = [
-    ("tea", 450, 20),
-    ("mug", 900, 5),
-    ("kettle", 3500, 1),
-    ("teapot", 2400, 3),
-    ("honey", 650, 10),
-    ("spoon", 150, 50),
+const INITIAL_PRODUCTS: [Product; 6] = [
+    Product { sku: "tea", cents: 450, stock: 20 },
+    Product { sku: "mug", cents: 900, stock: 5 },
+    Product { sku: "kettle", cents: 3500, stock: 1 },
+    Product { sku: "teapot", cents: 2400, stock: 3 },
+    Product { sku: "honey", cents: 650, stock: 10 },
+    Product { sku: "spoon", cents: 150, stock: 50 },
 ];
 
 pub(super) type Page = Result<Value, Failure>;
@@ -28,36 +28,40 @@ struct Visitor {
     orders: Vec<Contents>,
 }
 
-/// What is amiss in the shop.
+/// Counts of the problems in the shop's state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Health {
-    /// The products that nobody can buy.
+    /// The number of products that are out of stock.
     pub sold_out: usize,
-    /// The lines in carts that hold no piece, or more than the stock.
+    /// The number of cart lines whose quantity is zero, or more than the stock.
     pub bad_lines: usize,
 }
 
-/// All that the shop knows.
+/// The whole state of the shop.
 #[derive(Debug)]
-pub(super) struct Business {
+pub(super) struct ShopState {
     products: Vec<Product>,
     visitors: HashMap<String, Visitor>,
     defects: Vec<Defect>,
 }
 
-impl Business {
+impl ShopState {
     pub(super) fn new(defects: &[Defect]) -> Self {
-        let products = SHELVES.map(|(sku, cents, stock)| Product { sku, cents, stock }).into();
-        Self { products, visitors: HashMap::new(), defects: defects.into() }
+        Self {
+            products: INITIAL_PRODUCTS.into(),
+            visitors: HashMap::new(),
+            defects: defects.into(),
+        }
     }
 
-    /// Forgets all but the defects.
-    pub(super) fn start_afresh(&mut self) {
+    /// Resets everything except the defects.
+    pub(super) fn reset(&mut self) {
         *self = Self::new(&self.defects);
     }
 
     pub(super) fn health(&self) -> Health {
-        let stock = |sku| position(&self.products, sku).map_or(0, |at| self.products[at].stock);
+        let stock =
+            |sku| product_index(&self.products, sku).map_or(0, |index| self.products[index].stock);
         let lines = self.visitors.values().flat_map(|visitor| &visitor.lines);
         Health {
             sold_out: self.products.iter().filter(|product| product.stock == 0).count(),
@@ -70,7 +74,8 @@ impl Business {
     pub(super) fn visit(&mut self, name: &str) -> Result<Visit<'_>, Failure> {
         if !(1..=32).contains(&name.len()) || !name.chars().all(char::is_alphanumeric) {
             return Err(Failure::NoVisitor);
-        } else if self.visitors.len() >= MAX_VISITORS && !self.visitors.contains_key(name) {
+        }
+        if self.visitors.len() >= MAX_VISITORS && !self.visitors.contains_key(name) {
             return Err(Failure::ShopIsFull);
         }
         let visitor = self.visitors.entry(name.into()).or_default();
@@ -86,7 +91,11 @@ pub(super) struct Payment {
     coupon: Option<String>,
 }
 
-/// One visitor's request.
+fn coupon_percent(code: &str) -> Option<u32> {
+    code.strip_prefix("SAVE")?.parse().ok().filter(|percent| (1..=50).contains(percent))
+}
+
+/// The part of the shop's state that one visitor's request can use.
 pub(super) struct Visit<'a> {
     visitor: &'a mut Visitor,
     products: &'a mut [Product],
@@ -104,15 +113,16 @@ impl Visit<'_> {
 
     pub(super) fn catalogue(&mut self, search: &str, page: usize) -> Page {
         let cart = self.cart().get()?;
-        let found: Vec<_> = self.products.iter().filter(|it| it.sku.contains(search)).collect();
+        let found: Vec<_> =
+            self.products.iter().filter(|product| product.sku.contains(search)).collect();
         let shown = found.chunks(PAGE_SIZE).nth(page).ok_or(Failure::NoSuchPage)?;
         Ok(shown
             .iter()
-            .map(|it| json!({"sku": it.sku, "in_cart": cart.quantity(it.sku)}))
+            .map(|product| json!({"sku": product.sku, "in_cart": cart.quantity(product.sku)}))
             .collect())
     }
 
-    /// The catalogue's button, which adds one piece.
+    /// Handles the catalogue's button, which adds one piece.
     pub(super) fn buy(&mut self, sku: String) -> Page {
         self.cart().add(vec![Item { sku: sku.clone(), quantity: 1, note: String::new() }])?;
         Ok(json!({"in_cart": self.cart().get()?.quantity(&sku)}))
@@ -120,11 +130,11 @@ impl Visit<'_> {
 
     pub(super) fn product(&mut self, sku: &str) -> Page {
         let in_cart = self.cart().get()?.quantity(sku);
-        let Product { cents, stock, .. } = self.products[position(self.products, sku)?];
+        let Product { cents, stock, .. } = self.products[product_index(self.products, sku)?];
         Ok(json!({"cents": cents, "in_cart": in_cart, "can_add": stock.saturating_sub(in_cart)}))
     }
 
-    /// The product page's field for the quantity.
+    /// Handles the product page's field for the quantity.
     pub(super) fn choose(&mut self, sku: String, quantity: u32) -> Page {
         if self.cart().get()?.quantity(&sku) > 0 {
             self.cart().update(&sku, quantity)?;
@@ -141,20 +151,23 @@ impl Visit<'_> {
     }
 
     pub(super) fn checkout(&mut self, Payment { email, coupon }: Payment) -> Page {
-        let address =
-            email.split_once('@').filter(|(user, host)| !user.is_empty() && host.contains('.'));
-        address.ok_or(Failure::BadEmail)?;
-        let percent = |code: String| {
-            code.strip_prefix("SAVE")?.parse().ok().filter(|it| (1..=50).contains(it))
+        let is_valid_email = email
+            .split_once('@')
+            .is_some_and(|(user, host)| !user.is_empty() && host.contains('.'));
+        if !is_valid_email {
+            return Err(Failure::BadEmail);
+        }
+        let discount = match coupon {
+            Some(code) => coupon_percent(&code).ok_or(Failure::BadCoupon)?,
+            None => 0,
         };
-        let discount: u32 = coupon.map_or(Some(0), percent).ok_or(Failure::BadCoupon)?;
         self.cart().remove_unavailable()?;
         let mut order = self.cart().get()?;
         if order.lines.is_empty() {
             return Err(Failure::CartIsEmpty);
         }
         for line in &order.lines {
-            let stock = &mut self.products[position(self.products, &line.sku)?].stock;
+            let stock = &mut self.products[product_index(self.products, &line.sku)?].stock;
             *stock = stock.checked_sub(line.quantity).ok_or(Failure::NegativeStock)?;
         }
         order.cents -= order.cents * discount / 100;
@@ -165,8 +178,11 @@ impl Visit<'_> {
 
     pub(super) fn home(&mut self) -> Page {
         let cart = self.cart().get()?;
-        let offer = self.products.iter().find(|it| it.stock > 0 && cart.quantity(it.sku) == 0);
-        Ok(json!({"badge": cart.count, "offer": offer.map(|it| it.sku)}))
+        let offer = self
+            .products
+            .iter()
+            .find(|product| product.stock > 0 && cart.quantity(product.sku) == 0);
+        Ok(json!({"badge": cart.count, "offer": offer.map(|product| product.sku)}))
     }
 
     pub(super) fn orders(&self) -> Page {
@@ -174,14 +190,14 @@ impl Visit<'_> {
     }
 
     pub(super) fn repeat_order(&mut self, number: usize) -> Page {
-        let order = number.checked_sub(1).and_then(|at| self.visitor.orders.get(at));
+        let order = number.checked_sub(1).and_then(|index| self.visitor.orders.get(index));
         let items = order.ok_or(Failure::NoSuchOrder)?.lines.clone();
         self.cart().add(items)?;
         Ok(json!({"lines": self.cart().get()?.lines.len()}))
     }
 
     pub(super) fn restock(&mut self, sku: &str, stock: u32) -> Page {
-        self.products[position(self.products, sku)?].stock = stock;
+        self.products[product_index(self.products, sku)?].stock = stock;
         Ok(json!({ "stock": stock }))
     }
 }

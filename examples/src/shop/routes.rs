@@ -1,4 +1,4 @@
-//! From HTTP to the modules.
+//! Routes HTTP requests to the shop's pages.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -11,14 +11,14 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::failure::Failure;
-use super::pages::{Business, Page, Visit};
+use super::pages::{Page, ShopState, Visit};
 
 const MAX_BODY_BYTES: usize = 16 << 10;
 
-pub(super) type Shared = Arc<Mutex<Business>>;
+pub(super) type SharedState = Arc<Mutex<ShopState>>;
 
-pub(super) fn lock(business: &Shared) -> MutexGuard<'_, Business> {
-    business.lock().unwrap_or_else(PoisonError::into_inner)
+pub(super) fn lock(state: &SharedState) -> MutexGuard<'_, ShopState> {
+    state.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -35,16 +35,16 @@ struct Amount {
     quantity: u32,
 }
 
-/// A request, taken apart.
-struct Asked {
+/// The parts of a request that the handlers use.
+struct Input {
     /// The path's one variable, if it has one.
     id: String,
     parameters: Parameters,
     body: Bytes,
 }
 
-impl Asked {
-    async fn from(mut request: Request) -> Result<Self, Failure> {
+impl Input {
+    async fn parse(mut request: Request) -> Result<Self, Failure> {
         let path = request.extract_parts::<axum::extract::Path<Vec<String>>>().await;
         let id = path.or(Err(Failure::BadAddress))?.0.concat();
         let Query(parameters) = Query::try_from_uri(request.uri()).or(Err(Failure::BadAddress))?;
@@ -61,45 +61,46 @@ impl Asked {
     }
 }
 
-type Handler = fn(&mut Visit<'_>, Asked) -> Page;
+type Handler = fn(&mut Visit<'_>, Input) -> Page;
 
 #[rustfmt::skip]
 const ROUTES: [(MethodFilter, &str, Handler); 16] = [
     (MethodFilter::GET, "/cart", |visit, _| visit.cart_page()),
-    (MethodFilter::POST, "/cart/items", |visit, it| visit.cart().add(it.json()?).and_then(|()| visit.cart_page())),
-    (MethodFilter::PUT, "/cart/items/{sku}", |visit, it| visit.cart().update(&it.id, it.quantity()?).and_then(|()| visit.cart_page())),
-    (MethodFilter::DELETE, "/cart/items/{sku}", |visit, it| visit.cart().remove(&it.id).and_then(|()| visit.cart_page())),
+    (MethodFilter::POST, "/cart/items", |visit, input| visit.cart().add(input.json()?).and_then(|()| visit.cart_page())),
+    (MethodFilter::PUT, "/cart/items/{sku}", |visit, input| visit.cart().update(&input.id, input.quantity()?).and_then(|()| visit.cart_page())),
+    (MethodFilter::DELETE, "/cart/items/{sku}", |visit, input| visit.cart().remove(&input.id).and_then(|()| visit.cart_page())),
     (MethodFilter::DELETE, "/cart/unavailable", |visit, _| visit.cart().remove_unavailable().and_then(|()| visit.cart_page())),
-    (MethodFilter::GET, "/catalogue", |visit, it| visit.catalogue(&it.parameters.search, it.parameters.page)),
-    (MethodFilter::POST, "/catalogue/{sku}", |visit, it| visit.buy(it.id)),
-    (MethodFilter::GET, "/products/{sku}", |visit, it| visit.product(&it.id)),
-    (MethodFilter::POST, "/products/{sku}", |visit, it| visit.choose(it.id.clone(), it.quantity()?)),
+    (MethodFilter::GET, "/catalogue", |visit, input| visit.catalogue(&input.parameters.search, input.parameters.page)),
+    (MethodFilter::POST, "/catalogue/{sku}", |visit, input| visit.buy(input.id)),
+    (MethodFilter::GET, "/products/{sku}", |visit, input| visit.product(&input.id)),
+    (MethodFilter::POST, "/products/{sku}", |visit, input| visit.choose(input.id.clone(), input.quantity()?)),
     (MethodFilter::GET, "/preview", |visit, _| visit.preview()),
-    (MethodFilter::DELETE, "/preview/{sku}", |visit, it| visit.cart().remove(&it.id).and_then(|()| visit.preview())),
-    (MethodFilter::POST, "/checkout", |visit, it| visit.checkout(it.json()?)),
+    (MethodFilter::DELETE, "/preview/{sku}", |visit, input| visit.cart().remove(&input.id).and_then(|()| visit.preview())),
+    (MethodFilter::POST, "/checkout", |visit, input| visit.checkout(input.json()?)),
     (MethodFilter::GET, "/", |visit, _| visit.home()),
     (MethodFilter::GET, "/orders", |visit, _| visit.orders()),
-    (MethodFilter::POST, "/orders/{number}/repeat", |visit, it| visit.repeat_order(it.id.parse().or(Err(Failure::BadAddress))?)),
-    (MethodFilter::PUT, "/stock/{sku}", |visit, it| visit.restock(&it.id, it.quantity()?)),
+    (MethodFilter::POST, "/orders/{number}/repeat", |visit, input| visit.repeat_order(input.id.parse().or(Err(Failure::BadAddress))?)),
+    (MethodFilter::PUT, "/stock/{sku}", |visit, input| visit.restock(&input.id, input.quantity()?)),
 ];
 
-fn serve(business: Shared, method: MethodFilter, handler: Handler) -> MethodRouter {
+fn serve(state: SharedState, method: MethodFilter, handler: Handler) -> MethodRouter {
     on(method, move |request: Request| async move {
-        let asked = Asked::from(request).await?;
-        let mut business = lock(&business);
-        handler(&mut business.visit(&asked.parameters.visitor)?, asked).map(Json)
+        let input = Input::parse(request).await?;
+        let mut state = lock(&state);
+        handler(&mut state.visit(&input.parameters.visitor)?, input).map(Json)
     })
 }
 
-pub(super) fn router(business: Shared) -> Router {
-    let route = |router: Router, (method, path, handler)| {
-        router.route(path, serve(business.clone(), method, handler))
-    };
-    let router = ROUTES.into_iter().fold(Router::new(), route);
+pub(super) fn router(state: SharedState) -> Router {
+    let mut router = Router::new();
+    for (method, path, handler) in ROUTES {
+        router = router.route(path, serve(state.clone(), method, handler));
+    }
     router.fallback(async || Failure::NoSuchPage).layer(map_request(read_body))
 }
 
-/// An answer that leaves the body unread would close the connection under the client's next request.
+/// Reads the whole body first. A response that leaves it unread would close the connection, and break
+/// the client's next request.
 async fn read_body(request: Request) -> Result<Request, Failure> {
     let (head, body) = request.into_parts();
     let body = to_bytes(body, MAX_BODY_BYTES).await.or(Err(Failure::BodyTooLarge))?;

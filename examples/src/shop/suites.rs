@@ -5,12 +5,12 @@ use serde_json::Value;
 
 use super::{Shop, routes};
 
-/// Each module's tests, as scripts. The file's head explains them.
+/// Each module's tests, as scripts. The first lines of the file explain their format.
 const SCRIPTS: &str = include_str!("suites.txt");
 
 /// The paper's seven modules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(missing_docs, reason = "the names say it all")]
+#[expect(missing_docs, reason = "the names are self-explanatory")]
 pub enum Module {
     Cart,
     Catalogue,
@@ -23,8 +23,8 @@ pub enum Module {
 
 /// How one test ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Verdict {
-    /// The test.
+pub struct TestOutcome {
+    /// The test's name.
     pub name: &'static str,
     /// Whether every reply was as expected.
     pub passed: bool,
@@ -44,43 +44,51 @@ impl Module {
         (Self::Account, "account"),
     ];
 
-    /// Runs the module's tests, each on fresh shelves. The first is its smoke test.
+    /// Runs the module's tests, each on a freshly reset shop. The first is its smoke test.
     ///
     /// # Errors
     /// The shop did not answer.
-    pub fn test(self, shop: &Shop) -> Result<Vec<Verdict>> {
-        let own = |script: &'static str| {
-            script.strip_prefix(Self::ALL[self as usize].1)?.strip_prefix(": ")
-        };
-        SCRIPTS.split("\n\n").filter_map(own).map(|script| run(script, shop)).collect()
+    pub fn test(self, shop: &Shop) -> Result<Vec<TestOutcome>> {
+        let (_, name) = Self::ALL[self as usize];
+        let strip_module = |script: &'static str| script.strip_prefix(name)?.strip_prefix(": ");
+        SCRIPTS
+            .split("\n\n")
+            .filter_map(strip_module)
+            .map(|script| run_script(script, shop))
+            .collect()
     }
 }
 
-fn run(script: &'static str, shop: &Shop) -> Result<Verdict> {
-    routes::lock(&shop.business).start_afresh();
+fn run_script(script: &'static str, shop: &Shop) -> Result<TestOutcome> {
+    routes::lock(&shop.state).reset();
     let mut lines = script.lines();
-    let mut verdict = Verdict { name: lines.next().unwrap_or(""), passed: true, requests: 0 };
+    let mut outcome = TestOutcome { name: lines.next().unwrap_or(""), passed: true, requests: 0 };
     for line in lines.map(str::trim) {
         let (request, expected) = line.split_once(" => ").unwrap_or((line, "{}"));
         let mut words = request.splitn(3, ' ');
-        let [method, target, body] = [(); 3].map(|()| words.next().unwrap_or(""));
-        let joint = if target.contains('?') { '&' } else { '?' };
-        let reply = shop.send(method, &format!("{target}{joint}visitor=tester"), body)?;
+        let method = words.next().unwrap_or("");
+        let target = words.next().unwrap_or("");
+        let body = words.next().unwrap_or("");
+        let separator = if target.contains('?') { '&' } else { '?' };
+        let reply = shop.send(method, &format!("{target}{separator}visitor=tester"), body)?;
         let expected: Value =
             serde_json::from_str(expected).with_context(|| format!("in {line}"))?;
-        verdict.passed &=
-            (reply.status == 200) == expected["error"].is_null() && holds(&reply.body, &expected);
-        verdict.requests += 1;
+        outcome.passed &= (reply.status == 200) == expected["error"].is_null()
+            && matches_expected(&reply.body, &expected);
+        outcome.requests += 1;
     }
-    Ok(verdict)
+    Ok(outcome)
 }
 
-/// Whether `found` is `expected`, apart from fields that are not mentioned.
-fn holds(found: &Value, expected: &Value) -> bool {
+/// Returns whether `found` equals `expected`, ignoring the fields that `expected` does not have.
+fn matches_expected(found: &Value, expected: &Value) -> bool {
     match (found, expected) {
-        (_, Value::Object(fields)) => fields.iter().all(|(name, value)| holds(&found[name], value)),
+        (_, Value::Object(fields)) => {
+            fields.iter().all(|(name, value)| matches_expected(&found[name], value))
+        }
         (Value::Array(found), Value::Array(expected)) => {
-            found.len() == expected.len() && found.iter().zip(expected).all(|(a, b)| holds(a, b))
+            found.len() == expected.len()
+                && found.iter().zip(expected).all(|(a, b)| matches_expected(a, b))
         }
         _ => found == expected,
     }
@@ -92,12 +100,12 @@ mod tests {
     use super::*;
 
     fn failing(shop: &Shop) -> Vec<&'static str> {
-        let verdicts = Module::ALL.into_iter().flat_map(|(module, _)| module.test(shop).unwrap());
-        verdicts.filter(|test| !test.passed).map(|test| test.name).collect()
+        let outcomes = Module::ALL.into_iter().flat_map(|(module, _)| module.test(shop).unwrap());
+        outcomes.filter(|test| !test.passed).map(|test| test.name).collect()
     }
 
     #[test]
-    fn a_sound_shop_passes_and_each_defect_fails_a_test() {
+    fn a_shop_without_defects_passes_and_each_defect_fails_a_test() {
         let shop = Shop::start().unwrap();
         assert_eq!(failing(&shop), [""; 0]);
         for defect in CartMethod::ALL.into_iter().flat_map(|(method, _)| method.defects()) {
@@ -107,7 +115,7 @@ mod tests {
     }
 
     #[test]
-    fn bad_requests_get_their_own_refusals() {
+    fn bad_requests_get_their_own_errors() {
         let shop = Shop::start().unwrap();
         for (target, body, status, code) in [
             ("/cart/items", "[]", 401, "no_visitor"),

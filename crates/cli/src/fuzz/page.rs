@@ -1,73 +1,91 @@
-//! An explanation as a page.
+//! The HTML page of an explanation.
 
 use anyhow::Result;
 use faultwise_bayesnet::Evidence;
-use faultwise_fuzzplan::{Estimate, Explanation, Forecast, OptionEffect};
+use faultwise_fuzzplan::{Effect, Explanation, Forecast, OptionEffect};
 use faultwise_report::{BarChart, LineChart, Page, Series, Svg};
 
-use super::explain::{CHANGE, combinations_table, options_table};
-use super::words::Words;
+use super::sentences::Sentences;
+use super::tables::{CHANGE_NOTE, combinations_table, options_table};
 use crate::bayes::Arcs;
 
-/// The most options that a chart shows.
-pub(super) const BARS: usize = 16;
+/// The maximum number of options in a chart.
+pub(super) const MAX_BARS: usize = 16;
 
-pub(super) fn explanation(explanation: &Explanation) -> Result<Page<'_>> {
-    let words = Words(explanation);
-    let page = Page::new("What makes the campaign succeed");
-    let page = page.paragraph(format!("{} {}", words.headline(), words.basis()));
-    let mut page = network(words.caveats().iter().fold(page, Page::paragraph), explanation)?;
-    for effect in &explanation.choices {
-        let best = || effect.options.iter().take(BARS);
-        let title = format!("The change in the chance of {}", explanation.goal);
-        let mut chart = BarChart::new(title, "Points", best().map(|it| &it.option));
-        if !effect.held_fixed.is_empty() {
-            let change = |it: &OptionEffect| it.change.map_or(f64::NAN, |it| 100.0 * it.value);
-            chart = chart.series("among like trials", best().map(change));
-        }
-        let plain = best().map(|&OptionEffect { trials, hits, .. }| {
-            let rest =
-                (explanation.hits.so_far - hits) as f64 / (explanation.trials - trials) as f64;
-            100.0 * (hits as f64 / trials as f64 - rest)
-        });
-        page = (page.heading(&effect.choice).paragraph(words.verdict(effect)))
-            .chart(chart.series("among all trials", plain).svg()?)
-            .table(options_table(explanation, effect.options.iter().map(|it| (effect, it))));
+pub(super) fn explanation_page(explanation: &Explanation) -> Result<Page<'_>> {
+    let sentences = Sentences::new(explanation);
+    let mut page = Page::new("What makes the campaign succeed").paragraph(format!(
+        "{} {}",
+        sentences.headline(),
+        sentences.frequency()
+    ));
+    for line in sentences.dependencies() {
+        page = page.paragraph(line);
     }
-    page = page.paragraph(CHANGE);
+    page = add_network(page, explanation)?;
+    for effect in &explanation.choices {
+        page = page
+            .heading(&effect.choice)
+            .paragraph(sentences.verdict(effect))
+            .chart(effect_chart(explanation, effect)?)
+            .table(options_table(explanation, &[effect], usize::MAX));
+    }
+    page = page.paragraph(CHANGE_NOTE);
     if let Some(table) = combinations_table(explanation, usize::MAX) {
         page = page.heading("The best combinations").table(table);
     }
-    page = words.outlook().iter().fold(page.heading("What is to come"), Page::paragraph);
+    page = page.heading("What is to come");
+    for line in sentences.forecasts() {
+        page = page.paragraph(line);
+    }
     if explanation.findings.as_ref() != Some(&explanation.hits) {
-        page = page.chart(curve(&explanation.hits, "Hits")?);
+        page = page.chart(forecast_chart(&explanation.hits, "Hits")?);
     }
     if let Some(findings) = &explanation.findings {
-        page = page.chart(curve(findings, "Distinct findings")?);
+        page = page.chart(forecast_chart(findings, "Distinct findings")?);
     }
     Ok(page)
 }
 
-/// Adds the graph.
-pub(super) fn network<'a>(page: Page<'a>, explanation: &'a Explanation) -> Result<Page<'a>> {
+/// Adds a section with the graph of the network.
+pub(super) fn add_network<'a>(page: Page<'a>, explanation: &'a Explanation) -> Result<Page<'a>> {
     let arcs = Arcs::new(explanation.network.network(), &explanation.runs.transitions(), true)?;
     let is_choice = |node: &str| {
-        explanation.choices.iter().any(|it| node.strip_suffix("_t") == Some(&it.choice))
+        explanation.choices.iter().any(|effect| node.strip_suffix("_t") == Some(&effect.choice))
     };
-    Ok(arcs.with_causes(is_choice).add_graph(
-        page.heading("How one trial leads to the next"),
-        |_| None,
-        &Evidence::new(),
-    ))
+    let page = page.heading("How one trial leads to the next");
+    Ok(arcs.with_causes(is_choice).add_graph(page, |_| None, &Evidence::new()))
 }
 
-fn curve(forecast: &Forecast, what: &str) -> Result<Svg> {
-    let past: Vec<_> = forecast.history.iter().map(|&(x, y)| (x as f64, y as f64)).collect();
-    let (now, Estimate { value, low, high, .. }) = (past[past.len() - 1], forecast.expected);
-    let then = |more: f64| (now.0 + forecast.ahead as f64, now.1 + more);
-    let chart = LineChart::new(what, "Trials", "In all")
+/// Draws each option's unadjusted change and, if anything was held fixed, its adjusted change too.
+fn effect_chart(explanation: &Explanation, effect: &Effect) -> Result<Svg> {
+    let options = &effect.options[..effect.options.len().min(MAX_BARS)];
+    let title = format!("The change in the chance of {}", explanation.goal);
+    let mut chart = BarChart::new(title, "Points", options.iter().map(|option| &option.option));
+    if !effect.held_fixed.is_empty() {
+        let adjusted =
+            |option: &OptionEffect| option.change.map_or(f64::NAN, |change| 100.0 * change.value);
+        chart = chart.series("among comparable trials", options.iter().map(adjusted));
+    }
+    let unadjusted = |option: &OptionEffect| {
+        let other_hits = explanation.hits.so_far - option.hits;
+        let other_trials = explanation.trials - option.trials;
+        100.0
+            * (option.hits as f64 / option.trials as f64 - other_hits as f64 / other_trials as f64)
+    };
+    Ok(chart.series("among all trials", options.iter().map(unadjusted)).svg()?)
+}
+
+fn forecast_chart(forecast: &Forecast, title: &str) -> Result<Svg> {
+    let past: Vec<_> =
+        forecast.history.iter().map(|&(trials, count)| (trials as f64, count as f64)).collect();
+    let now = past[past.len() - 1];
+    let (trials, count) = now;
+    let future = |additional: f64| (trials + forecast.ahead as f64, count + additional);
+    let expected = forecast.expected;
+    let chart = LineChart::new(title, "Trials", "Total")
         .series(Series::line("so far", past))
-        .series(Series::dashed("expected", [now, then(value)]))
-        .series(Series::area("95% interval", [now, then(high), then(low)]));
+        .series(Series::dashed("expected", [now, future(expected.value)]))
+        .series(Series::area("95% interval", [now, future(expected.high), future(expected.low)]));
     Ok(chart.svg()?)
 }

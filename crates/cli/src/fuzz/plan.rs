@@ -1,20 +1,20 @@
-//! `faultwise fuzz plan`
+//! `faultwise fuzz plan`: recommends the options for the next trials.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
 use faultwise_core::{Learner, Seed};
-use faultwise_fuzzplan::{Explain, Planner, Planning};
+use faultwise_fuzzplan::{Explain, Planner, Planning, Trial};
 use faultwise_report::{BarChart, Cell, Page, Table, counted, printable, write_csv};
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::Campaign;
-use super::page::BARS;
+use super::campaign::Campaign;
+use super::page::{MAX_BARS, add_network};
 use crate::console::{Answer, Console, STRONG};
 
-/// Say how to spend the next trials
+/// Recommend the options for the next trials
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
@@ -24,9 +24,9 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 1000, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     trials: u32,
     /// Add an option that the log has not tried. May be given several times
-    #[arg(long = "try", value_name = "CHOICE=OPTION", value_parser = assignment)]
+    #[arg(long = "try", value_name = "CHOICE=OPTION", value_parser = parse_assignment)]
     untried: Vec<(String, String)>,
-    /// Write the planner as JSON, for a fuzzer that goes on with faultwise-fuzzplan
+    /// Write the planner as JSON, for a fuzzer that continues with faultwise-fuzzplan
     #[arg(long, short, value_name = "FILE", value_parser = crate::output::model::<Planner>())]
     output: Option<PathBuf>,
 }
@@ -36,76 +36,93 @@ Examples:
   faultwise fuzz plan fuzzed.csv --choices generator,mutator --goal severity=high
   faultwise fuzz plan fuzzed.csv --choices generator,mutator --distinct signature";
 
-const COMBINATIONS_SHOWN: usize = 10;
-/// The most options of one choice that the text shows.
-const OPTIONS_SHOWN: usize = 6;
-const LISTED: usize = 100;
+/// The limits of the text output. The first is for each choice.
+const MAX_OPTIONS_SHOWN: usize = 6;
+const MAX_COMBINATIONS_SHOWN: usize = 10;
+const MAX_COMBINATIONS_IN_JSON: usize = 100;
 
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
+fn parse_assignment(text: &str) -> Result<(String, String), &'static str> {
     let (choice, option) = text.split_once('=').ok_or("write CHOICE=OPTION")?;
     Ok((choice.trim().into(), option.trim().into()))
 }
 
 pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<()> {
     let Arguments { campaign, trials, untried, output } = arguments;
+    let log = campaign.read_log(console)?;
+    let goal = campaign.goal();
+    let mut planning = Planning::new().seed(seed);
+    for (choice, option) in untried {
+        planning = planning.choice(choice, [option]);
+    }
+    let planner = campaign.with_log_path(planning.resume(&log, &goal))?;
 
-    let (log, goal) = (campaign.open(console)?, campaign.goal());
-    let add =
-        |planning: Planning, (choice, option): &(String, String)| planning.choice(choice, [option]);
-    let planner =
-        campaign.named(untried.iter().fold(Planning::new(), add).seed(seed).resume(&log, &goal))?;
-
-    let mut drawing = planner.clone();
-    let named = |trial| planner.choices().map(|it| it.0).zip(planner.names(&trial)).collect();
-    let favourite = |(trial, share)| Favourite { options: named(trial), share };
+    // The plan borrows its names from `planner`, so a copy draws the trials. That copy is saved, so that
+    // a fuzzer which loads it does not draw the same trials again.
+    let mut drawing_planner = planner.clone();
+    let top_combinations = planner.top_combinations(MAX_COMBINATIONS_IN_JSON).into_iter();
     let plan = Plan {
         goal: match (&campaign.goal, &campaign.distinct) {
             (Some(_), Some(column)) => format!("{goal} with a new {column}"),
             _ => goal.to_string(),
         },
         learned_from: log.trials(),
-        plan: planner.favourites(LISTED).into_iter().map(favourite).collect(),
-        shares: shares(&planner),
-        trials: (0..*trials).map(|_| named(drawing.ask())).collect(),
+        combinations: top_combinations
+            .map(|(trial, share)| Combination {
+                options: options_by_choice(&planner, &trial),
+                share,
+            })
+            .collect(),
+        shares: option_shares(&planner),
+        trials: (0..*trials).map(|_| options_by_choice(&planner, &drawing_planner.ask())).collect(),
     };
     console.answer(&plan)?;
-    output.iter().try_for_each(|path| console.save_model(path, &drawing))?;
+    if let Some(path) = output {
+        console.save_model(path, &drawing_planner)?;
+    }
     if let Some(path) = &campaign.html {
-        let explanation = campaign.named(Explain::new(goal).fit_with(&log, &console.progress()))?;
-        console.save_page(path, &super::page::network(plan.page()?, &explanation)?)?;
+        let explanation =
+            campaign.with_log_path(Explain::new(goal).fit_with(&log, &console.progress()))?;
+        console.save_page(path, &add_network(plan.page()?, &explanation)?)?;
     }
     Ok(())
 }
 
-/// The share of each option, from the largest down.
-fn shares(planner: &Planner) -> IndexMap<&str, IndexMap<&str, f64>> {
-    let mut all = IndexMap::new();
-    for ((choice, options), shares) in planner.choices().zip(planner.shares()) {
-        let mut own: IndexMap<_, _> = options.iter().map(String::as_str).zip(shares).collect();
-        own.sort_by(|_, a, _, b| b.total_cmp(a));
-        all.insert(choice, own);
-    }
-    all
+fn options_by_choice<'a>(planner: &'a Planner, trial: &Trial) -> IndexMap<&'a str, &'a str> {
+    planner.choices().map(|(name, _)| name).zip(planner.names(trial)).collect()
 }
 
+/// Returns the share of each option of each choice, in decreasing order.
+fn option_shares(planner: &Planner) -> IndexMap<&str, IndexMap<&str, f64>> {
+    let mut by_choice = IndexMap::new();
+    for ((choice, options), shares) in planner.choices().zip(planner.shares()) {
+        let mut by_option: IndexMap<_, _> =
+            options.iter().map(String::as_str).zip(shares).collect();
+        by_option.sort_by(|_, a, _, b| b.total_cmp(a));
+        by_choice.insert(choice, by_option);
+    }
+    by_choice
+}
+
+/// The serialized fields are the JSON output.
 #[derive(Serialize)]
 struct Plan<'a> {
     goal: String,
     learned_from: usize,
-    plan: Vec<Favourite<'a>>,
+    #[serde(rename = "plan")]
+    combinations: Vec<Combination<'a>>,
     shares: IndexMap<&'a str, IndexMap<&'a str, f64>>,
     trials: Vec<IndexMap<&'a str, &'a str>>,
 }
 
 #[derive(Serialize)]
-struct Favourite<'a> {
+struct Combination<'a> {
     options: IndexMap<&'a str, &'a str>,
     share: f64,
 }
 
 impl<'a> Plan<'a> {
     fn headline(&self) -> String {
-        let Favourite { options, share } = &self.plan[0];
+        let Combination { options, share } = &self.combinations[0];
         let options: Vec<_> =
             options.iter().map(|(choice, option)| format!("{choice}={option}")).collect();
         format!(
@@ -116,47 +133,59 @@ impl<'a> Plan<'a> {
         )
     }
 
-    fn basis(&self) -> String {
+    fn subtitle(&self) -> String {
         let trials = counted(self.learned_from, "trial");
-        format!(
-            "Learned from {trials}. Every combination keeps some share, so that it can still surprise."
-        )
+        format!("Learned from {trials}. Every combination keeps a small share, for exploration.")
     }
 
-    fn table(&self, most: usize) -> Table<'a> {
+    fn table(&self) -> Table<'a> {
         let mut table = Table::new(self.shares.keys().copied().chain(["share %"]));
-        for Favourite { options, share } in self.plan.iter().take(most) {
+        for Combination { options, share } in self.combinations.iter().take(MAX_COMBINATIONS_SHOWN)
+        {
             table.push(
-                options.values().map(|&it| it.into()).chain([Cell::Rounded(100.0 * share, 1)]),
+                options
+                    .values()
+                    .map(|&option| option.into())
+                    .chain([Cell::Rounded(100.0 * share, 1)]),
             );
         }
         table
     }
 
     fn page(&self) -> Result<Page<'a>> {
-        let page = Page::new("A plan for the next trials").paragraph(self.headline());
-        let mut page = page.paragraph(self.basis()).table(self.table(COMBINATIONS_SHOWN));
+        let mut page = Page::new("A plan for the next trials")
+            .paragraph(self.headline())
+            .paragraph(self.subtitle())
+            .table(self.table());
         for (choice, shares) in &self.shares {
-            let chart = BarChart::new(*choice, "Percent", shares.keys().copied().take(BARS));
-            let shares = shares.values().take(BARS).map(|share| 100.0 * share);
-            page = page.chart(chart.series("share of the next trials", shares).svg()?);
+            let chart = BarChart::new(*choice, "Percent", shares.keys().copied().take(MAX_BARS));
+            let percentages = shares.values().take(MAX_BARS).map(|share| 100.0 * share);
+            page = page.chart(chart.series("share of the next trials", percentages).svg()?);
         }
         Ok(page)
     }
 }
 
+/// Lists the largest shares of one choice's options.
+fn format_shares(shares: &IndexMap<&str, f64>) -> String {
+    let shown = shares.iter().take(MAX_OPTIONS_SHOWN);
+    let mut parts: Vec<String> =
+        shown.map(|(option, share)| format!("{option} {:.0}%", 100.0 * share)).collect();
+    if shares.len() > MAX_OPTIONS_SHOWN {
+        parts.push(format!("{} more", shares.len() - MAX_OPTIONS_SHOWN));
+    }
+    parts.join(", ")
+}
+
 impl Answer for Plan<'_> {
     fn text(&self, out: &mut dyn Write) -> io::Result<()> {
-        writeln!(out, "{STRONG}{}{STRONG:#}\n{}\n", printable(&self.headline()), self.basis())?;
-        writeln!(out, "{}\n", self.table(COMBINATIONS_SHOWN))?;
-        for (choice, shares) in self.shares.iter().filter(|_| self.shares.len() > 1) {
-            let part = |(option, share): (_, &f64)| format!("{option} {:.0}%", 100.0 * share);
-            let mut parts: Vec<String> = shares.iter().take(OPTIONS_SHOWN).map(part).collect();
-            parts.extend(
-                (shares.len() > OPTIONS_SHOWN)
-                    .then(|| format!("{} more", shares.len() - OPTIONS_SHOWN)),
-            );
-            writeln!(out, "{}: {}", printable(choice), printable(&parts.join(", ")))?;
+        writeln!(out, "{STRONG}{}{STRONG:#}\n{}\n", printable(&self.headline()), self.subtitle())?;
+        writeln!(out, "{}\n", self.table())?;
+        // With only one choice, the table already shows its shares.
+        if self.shares.len() > 1 {
+            for (choice, shares) in &self.shares {
+                writeln!(out, "{}: {}", printable(choice), printable(&format_shares(shares)))?;
+            }
         }
         writeln!(
             out,
@@ -166,7 +195,7 @@ impl Answer for Plan<'_> {
     }
 
     fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
-        let rows = self.trials.iter().map(|trial| trial.values().map(|&it| it.into()));
+        let rows = self.trials.iter().map(|trial| trial.values().map(|&option| option.into()));
         write_csv(out, self.shares.keys().copied(), rows)
     }
 }

@@ -1,4 +1,4 @@
-//! `faultwise fuzz`
+//! Tests of `faultwise fuzz explain` and `faultwise fuzz plan`.
 
 use serde_json::Value;
 
@@ -11,18 +11,21 @@ fn fuzz(status: i32, line: &str) -> (String, String) {
     ends(status, faultwise(&["fuzz"]).args(line.split(' ')))
 }
 
-fn document(line: &str) -> Value {
+fn fuzz_json(line: &str) -> Value {
     serde_json::from_str(&fuzz(0, &format!("{line} --format json")).0).unwrap()
 }
 
 #[test]
-fn explain_tells_the_choice_that_matters_from_the_one_that_goes_with_it() {
+fn explain_tells_the_choice_that_matters_from_one_that_is_only_correlated() {
     let line = format!(
         "explain {LOG} --choices generator,mutator --goal outcome=crash,timeout --method mmhc"
     );
-    let explained = document(&line);
+    let explained = fuzz_json(&line);
     assert_eq!(explained["adaptive"], true);
-    assert_eq!([0, 1].map(|at| &explained["choices"][at]["verdict"]), ["irrelevant", "matters"]);
+    assert_eq!(
+        [0, 1].map(|index| &explained["choices"][index]["verdict"]),
+        ["irrelevant", "matters"]
+    );
     assert!(explained["arcs"].as_array().unwrap().contains(&["mutator_t", "outcome_t"].into()));
     let (text, _) = fuzz(0, &line);
     assert!(text.starts_with("mutator=") && text.contains("The choices were adaptive"), "{text}");
@@ -35,10 +38,14 @@ fn plan_draws_trials_by_its_shares_and_can_be_saved() {
     let saved = folder.path().join("planner.json");
     let line =
         format!("plan {SHOP} --choices generator,mutator --goal outcome=crash --try mutator=new");
-    let plan = document(&format!("{line} --trials 4000 -o {}", saved.display()));
+    let plan = fuzz_json(&format!("{line} --trials 4000 -o {}", saved.display()));
     let best = &plan["plan"][0];
-    let drawn =
-        plan["trials"].as_array().unwrap().iter().filter(|&it| *it == best["options"]).count();
+    let drawn = plan["trials"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|&trial| *trial == best["options"])
+        .count();
     assert!((drawn as f64 / 4000.0 - best["share"].as_f64().unwrap()).abs() < 0.03);
     assert!(plan["shares"]["mutator"]["new"].as_f64().unwrap() > 0.005);
     let planner: faultwise_fuzzplan::Planner = faultwise_core::model_file::load(saved).unwrap();
@@ -91,9 +98,9 @@ fn a_header_that_may_be_a_row_is_kept_and_remarked_on() {
 
 #[test]
 fn an_option_that_is_typed_in_two_ways_is_remarked_on() {
-    for twin in ["Café", "café."] {
-        let log = format!("g,o\n{}{twin},ok\n", "café,ok\ntea,crash\n".repeat(20));
+    for variant in ["Café", "café."] {
+        let log = format!("g,o\n{}{variant},ok\n", "café,ok\ntea,crash\n".repeat(20));
         let mut plan = faultwise(&["fuzz", "plan", "-", "--choices", "g", "--goal", "o=crash"]);
-        assert!(ends(0, plan.write_stdin(log)).1.contains("which count as two"), "{twin}");
+        assert!(ends(0, plan.write_stdin(log)).1.contains("which count as two"), "{variant}");
     }
 }

@@ -1,152 +1,107 @@
-//! Comparing an option with the others, among trials that are otherwise alike.
+//! Compares one option with the other options of its choice, across strata.
+//!
+//! A [`Contrast`] sums the option's 2×2 tables with Mantel-Haenszel weights. That gives the adjusted
+//! chances of a hit with and without the option, and a Cochran-Mantel-Haenszel test of their difference.
+//!
+//! The `dispersion` that the methods take is the factor by which the hits vary more than those of
+//! independent trials would. It is at least 1, and widens the intervals.
 
-use foldhash::HashMap;
+use super::estimate::Estimate;
+use super::strata::{HitCount, OptionTable};
 
-use super::Estimate;
-use crate::log::States;
-
-/// Groups of trials that agree in some variables.
-#[derive(Clone, Debug)]
-pub(super) struct Strata {
-    /// Each trial's group, numbered as they first come.
-    pub of_trial: Vec<u32>,
-    pub count: usize,
-}
-
-/// The trials of one group.
+/// A weighted mean of hit rates, with the sums that its effective sample size needs.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Tally {
-    pub trials: f64,
-    pub hits: f64,
-    /// One of them.
-    pub example: usize,
-}
-
-impl Strata {
-    pub(super) fn one(trials: usize) -> Self {
-        Self { of_trial: vec![0; trials], count: 1 }
-    }
-
-    /// The groups that also agree in `variable`.
-    pub(super) fn split(&self, variable: &States) -> Self {
-        let mut numbers = HashMap::default();
-        let number = |pair: (&u32, &u32)| {
-            let next = numbers.len() as u32;
-            *numbers.entry((*pair.0, *pair.1)).or_insert(next)
-        };
-        let of_trial = self.of_trial.iter().zip(&variable.codes).map(number).collect();
-        Self { of_trial, count: numbers.len() }
-    }
-
-    pub(super) fn tallies(&self, hits: &[bool]) -> Vec<Tally> {
-        let mut tallies = vec![Tally::default(); self.count];
-        for (trial, (&group, &hit)) in self.of_trial.iter().zip(hits).enumerate() {
-            let tally = &mut tallies[group as usize];
-            (tally.trials, tally.example) = (tally.trials + 1.0, trial);
-            tally.hits += f64::from(hit);
-        }
-        tallies
-    }
-
-    /// Each option's trials in each group, beside the group's other trials, if it has any.
-    pub(super) fn pairs(&self, choice: &States, hits: &[bool]) -> Vec<[Tally; 2]> {
-        let groups = self.tallies(hits);
-        let beside = |own: Tally| {
-            let all = groups[self.of_trial[own.example] as usize];
-            let rest = Tally { trials: all.trials - own.trials, hits: all.hits - own.hits, ..all };
-            (rest.trials > 0.0).then_some([own, rest])
-        };
-        self.split(choice).tallies(hits).into_iter().filter_map(beside).collect()
-    }
-}
-
-/// Mantel and Haenszel's weight of a comparison: about the number of trials that it rests on.
-pub(super) fn weight([own, rest]: &[Tally; 2]) -> f64 {
-    own.trials * rest.trials / (own.trials + rest.trials)
-}
-
-/// A weighted mean of shares.
-#[derive(Clone, Copy, Debug, Default)]
-struct Mean {
+struct WeightedRate {
     weight: f64,
-    sum: f64,
-    /// The squared weights of all trials, and of the hits.
-    squares: [f64; 2],
+    weighted_hits: f64,
+    /// The sums of the squared weights of all trials, and of the hits only.
+    squared_trial_weights: f64,
+    squared_hit_weights: f64,
 }
 
-impl Mean {
-    fn add(&mut self, Tally { trials, hits, .. }: Tally, weight: f64) {
-        let each = weight / trials;
-        (self.weight, self.sum) = (self.weight + weight, self.sum + each * hits);
-        self.squares[0] += each * each * trials;
-        self.squares[1] += each * each * hits;
+impl WeightedRate {
+    fn add(&mut self, count: HitCount, weight: f64) {
+        let trial_weight = weight / count.trials;
+        self.weight += weight;
+        self.weighted_hits += trial_weight * count.hits;
+        self.squared_trial_weights += trial_weight * trial_weight * count.trials;
+        self.squared_hit_weights += trial_weight * trial_weight * count.hits;
     }
 
-    /// Uneven weights leave fewer trials in effect, and fewer still if the hits weigh most.
-    fn estimate(&self, inflation: f64) -> Estimate {
-        let by_hits = self.weight * self.sum / self.squares[1];
-        Estimate::share(
-            self.sum / self.weight,
-            by_hits.min(self.weight.powi(2) / self.squares[0]) / inflation,
+    /// Unequal weights reduce the effective sample size (Kish's formula). It is smaller still if the
+    /// hits have the largest weights, so the smaller of two versions is used.
+    fn estimate(&self, dispersion: f64) -> Estimate {
+        let size_by_trials = self.weight.powi(2) / self.squared_trial_weights;
+        let size_by_hits = self.weight * self.weighted_hits / self.squared_hit_weights;
+        Estimate::proportion(
+            self.weighted_hits / self.weight,
+            size_by_hits.min(size_by_trials) / dispersion,
         )
     }
 }
 
-/// One option against the rest, summed over groups.
+/// One option against the others, summed over the strata.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Contrast {
-    means: [Mean; 2],
-    /// The option's hits that could have fallen to another option, and the mean and variance of that
-    /// number if the choice made no difference.
+    with_option: WeightedRate,
+    without_option: WeightedRate,
+    /// The option's hits, not counting the minimum that the tables' margins force on it.
     observed: f64,
+    /// The mean and the variance of that number if the choice has no effect.
     expected: f64,
     pub variance: f64,
 }
 
 impl Contrast {
-    pub(super) fn add(&mut self, pair: [Tally; 2]) {
-        let ([own, rest], weight) = (pair, weight(&pair));
-        self.means.iter_mut().zip(pair).for_each(|(mean, tally)| mean.add(tally, weight));
-        let (trials, hits) = (own.trials + rest.trials, own.hits + rest.hits);
-        let forced = (hits - rest.trials).max(0.0);
-        self.observed += own.hits - forced;
-        self.expected += own.trials * hits / trials - forced;
+    pub(super) fn add(&mut self, table: OptionTable) {
+        let OptionTable { with_option, without_option } = table;
+        let weight = table.weight();
+        self.with_option.add(with_option, weight);
+        self.without_option.add(without_option, weight);
+
+        let trials = with_option.trials + without_option.trials;
+        let hits = with_option.hits + without_option.hits;
+        let min_hits = (hits - without_option.trials).max(0.0);
+        self.observed += with_option.hits - min_hits;
+        self.expected += with_option.trials * hits / trials - min_hits;
         self.variance += weight * hits * (trials - hits) / (trials * (trials - 1.0));
     }
 
-    /// The chance of a hit with the option and without it, if they were ever compared.
-    pub(super) fn chances(&self, inflation: f64) -> Option<[Estimate; 2]> {
-        (self.means[0].weight > 0.0).then(|| self.means.map(|mean| mean.estimate(inflation)))
+    /// Returns the adjusted chance of a hit with the option, if it was ever compared with another.
+    pub(super) fn chance(&self, dispersion: f64) -> Option<Estimate> {
+        (self.with_option.weight > 0.0).then(|| self.with_option.estimate(dispersion))
     }
 
-    /// Whether the option differs from the others at the significance `level`. The test and the
-    /// interval are different approximations, so both must rule out a change of zero.
-    pub(super) fn is_significant(&self, level: f64, inflation: f64) -> bool {
-        self.p_value(inflation) < level && self.interval_excludes_zero(inflation)
+    /// Returns how much higher the chance is with the option than without it.
+    pub(super) fn change(&self, dispersion: f64) -> Option<Estimate> {
+        Some(self.chance(dispersion)?.minus(self.without_option.estimate(dispersion)))
     }
 
-    /// Whether the 95% interval of the change in the chance lies on one side of zero.
-    pub(super) fn interval_excludes_zero(&self, inflation: f64) -> bool {
-        self.chances(inflation).is_some_and(|[with, without]| {
-            let change = with.minus(without);
-            change.low > 0.0 || change.high < 0.0
-        })
+    /// Returns whether the option differs from the others at the significance `level`. The test and
+    /// the interval are different approximations, so both must rule out a change of zero.
+    pub(super) fn is_significant(&self, level: f64, dispersion: f64) -> bool {
+        self.p_value(dispersion) < level && self.interval_excludes_zero(dispersion)
     }
 
-    /// The two-sided p-value. A normal curve would be far too sure of a handful of hits, so the tails
-    /// are those of the binomial distribution with the same mean and variance.
-    pub(super) fn p_value(&self, inflation: f64) -> f64 {
+    pub(super) fn interval_excludes_zero(&self, dispersion: f64) -> bool {
+        self.change(dispersion).is_some_and(|change| change.low > 0.0 || change.high < 0.0)
+    }
+
+    /// Returns the two-sided p-value. The normal approximation is far too confident for a handful of
+    /// hits, so the tails are those of a binomial distribution with the same mean and variance.
+    pub(super) fn p_value(&self, dispersion: f64) -> f64 {
         if self.variance < 1e-9 {
             return 1.0;
         }
-        let chance = (1.0 - self.variance / self.expected).clamp(1e-9, 1.0 - 1e-9);
-        let draws = self.expected / chance;
-        // The signed root of the deviance, half a hit towards the mean, is very nearly normal.
-        let gap = self.observed - self.expected;
-        let hits = (self.observed - gap.clamp(-0.5, 0.5)).clamp(0.0, draws);
-        let part =
-            |seen: f64, expected: f64| if seen > 0.0 { seen * (seen / expected).ln() } else { 0.0 };
-        let half_deviance = part(hits, self.expected) + part(draws - hits, draws - self.expected);
-        libm::erfc((half_deviance / inflation).max(0.0).sqrt())
+        let probability = (1.0 - self.variance / self.expected).clamp(1e-9, 1.0 - 1e-9);
+        let draws = self.expected / probability;
+        // With a continuity correction, the signed root of the deviance is very nearly normal.
+        let correction = (self.observed - self.expected).clamp(-0.5, 0.5);
+        let hits = (self.observed - correction).clamp(0.0, draws);
+        let term = |observed: f64, expected: f64| {
+            if observed > 0.0 { observed * (observed / expected).ln() } else { 0.0 }
+        };
+        let half_deviance = term(hits, self.expected) + term(draws - hits, draws - self.expected);
+        libm::erfc((half_deviance / dispersion).max(0.0).sqrt())
     }
 }

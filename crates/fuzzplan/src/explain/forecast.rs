@@ -1,61 +1,68 @@
-//! How a rate of findings develops.
+//! Forecasts the number of future events, which are hits or new findings.
+//!
+//! The rate of events is modelled as a power of the number of trials, as in the Crow-AMSAA model of
+//! reliability growth. The log is cut into equal periods, and the exponent gets a posterior on a grid
+//! from the counts of all but the earliest periods. The forecast is the posterior mean, and its
+//! variance includes the uncertainty of both the exponent and the rate.
 
 use serde::Serialize;
 
-use super::Estimate;
-use super::estimate::Z;
+use super::estimate::Estimate;
 
-/// The trend is fitted to this many stretches of the log, less the first quarter of them.
-const STRETCHES: usize = 24;
-/// The standard errors by which the halves of a log must differ to show a trend.
-const SURE: f64 = 3.0;
-/// The exponents of time that are weighed, from -3 to 3.
-const EXPONENTS: usize = 1201;
+const PERIODS: usize = 24;
+/// The first periods are not fitted, because the start of a campaign says little about its future.
+const SKIPPED_PERIODS: usize = PERIODS / 4;
+/// The number of standard errors by which the halves of a log must differ to show a trend.
+const TREND_Z_SCORE: f64 = 3.0;
+/// The number of points in the grid of exponents, which runs from about -3 to 3.
+const EXPONENT_COUNT: usize = 1201;
 
 /// How the rate in the second half of a log compares with that in the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Trend {
-    /// It is surely higher.
+    /// The rate is significantly higher.
     Rising,
-    /// The log shows no sure change.
+    /// The log shows no significant change.
     Steady,
-    /// It is surely lower.
+    /// The rate is significantly lower.
     Falling,
 }
 
-/// How many hits or findings there were, and how many are to come if the campaign goes on as it did.
+/// The number of hits or findings so far, and the number to expect if the campaign continues as before.
 ///
 /// The rate is fitted as a power of the number of trials, to the last three quarters of the log.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Forecast {
-    /// How many there were.
+    /// The number in the log.
     pub so_far: usize,
-    /// The number of trials, and how many there were by then, at 25 points of the log.
+    /// The number of trials and the cumulative count, at 25 points of the log.
     pub history: Vec<(usize, usize)>,
-    /// Where their rate is heading.
+    /// The trend of the rate.
     pub trend: Trend,
-    /// How many more trials the forecast is for.
+    /// The number of future trials that the forecast covers.
     pub ahead: usize,
-    /// How many more those will bring.
+    /// The number to expect in those trials.
     pub expected: Estimate,
 }
 
-/// What is believed of the exponent of time beforehand.
+/// The prior distribution of the exponent.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Belief {
-    /// Hits come at an even rate, unless the campaign or its target changes: the odds are even.
+pub(super) enum ExponentPrior {
+    /// The rate of hits is as likely to be constant (exponent 0) as to drift.
     Hits,
-    /// Each doubling of a campaign tends to bring about as many new findings as the last, but a
-    /// young one may still find them at an even rate.
+    /// Each doubling of a campaign tends to bring as many new findings as the last (exponent -1), but
+    /// a young campaign may still find them at a constant rate.
     Findings,
 }
 
-impl Belief {
+impl ExponentPrior {
+    /// Returns the density, up to a constant factor.
     fn density(self, exponent: f64) -> f64 {
-        let normal =
-            |mean: f64, spread: f64| (-((exponent - mean) / spread).powi(2) / 2.0).exp() / spread;
+        let normal = |mean: f64, deviation: f64| {
+            (-((exponent - mean) / deviation).powi(2) / 2.0).exp() / deviation
+        };
         match self {
             Self::Hits => normal(0.0, 0.01) + normal(0.0, 0.5),
             Self::Findings => normal(-1.0, 0.5) + 0.3 * normal(0.0, 0.1),
@@ -63,82 +70,145 @@ impl Belief {
     }
 }
 
-impl Forecast {
-    pub(super) fn of(events: &[bool], ahead: usize, belief: Belief) -> Self {
-        let (trials, mut history) = (events.len(), vec![(0, 0)]);
-        for end in (1..=STRETCHES).map(|stretch| stretch * trials / STRETCHES) {
-            let (start, count) = history[history.len() - 1];
-            history.push((end, count + events[start..end].iter().filter(|&&event| event).count()));
+/// A range of trials, and the number of events in it.
+struct Period {
+    start: usize,
+    end: usize,
+    events: f64,
+}
+
+/// The periods that the power law is fitted to.
+struct FittedPeriods {
+    periods: Vec<Period>,
+    /// The number of trials in the whole log.
+    trials: usize,
+    /// The number of events in these periods.
+    events: f64,
+}
+
+impl FittedPeriods {
+    fn new(history: &[(usize, usize)]) -> Self {
+        let mut periods = Vec::new();
+        for pair in history[SKIPPED_PERIODS..].windows(2) {
+            let (start, events_before) = pair[0];
+            let (end, events_after) = pair[1];
+            periods.push(Period { start, end, events: (events_after - events_before) as f64 });
         }
-        let stretches = history[STRETCHES / 4..].windows(2);
-        let stretches: Vec<_> =
-            stretches.map(|it| (it[0].0, it[1].0, (it[1].1 - it[0].1) as f64)).collect();
-        let (first, count) = (stretches[0].0, stretches.iter().map(|it| it.2).sum::<f64>());
-        // What falls between two trials at this exponent, for each event in the fitted part.
-        let share = |exponent: f64, start: usize, end: usize| {
-            let total = |trial: usize| (trial as f64 / trials as f64).powf(exponent + 1.0);
-            (total(end) - total(start)) / (total(trials) - total(first))
-        };
-        // They miss -1, where the integral has another form.
-        let exponents = (0..EXPONENTS).map(|at| -2.9975 + 6.0 * at as f64 / (EXPONENTS - 1) as f64);
-        let fit = |exponent: f64| -> f64 {
-            stretches
-                .iter()
-                .map(|&(start, end, seen)| seen * share(exponent, start, end).ln())
-                .sum()
-        };
-        let fits: Vec<(f64, f64)> = exponents.map(|exponent| (exponent, fit(exponent))).collect();
+        let trials = periods[periods.len() - 1].end;
+        let events = periods.iter().map(|period| period.events).sum();
+        Self { periods, trials, events }
+    }
 
-        // Events that come in bursts tell less than their number.
-        let best = fits.iter().fold(fits[0], |best, &it| if it.1 > best.1 { it } else { best });
-        let misfit = |&(start, end, seen): &(usize, usize, f64)| {
-            let expected = count * share(best.0, start, end);
-            (seen - expected).powi(2) / expected.max(1.0)
-        };
-        let bursts =
-            (stretches.iter().map(misfit).sum::<f64>() / (stretches.len() - 2) as f64).max(1.0);
+    /// Returns the expected events between two trials, relative to those in the fitted periods.
+    fn relative_events(&self, exponent: f64, start: usize, end: usize) -> f64 {
+        let integral = |trial: usize| (trial as f64 / self.trials as f64).powf(exponent + 1.0);
+        (integral(end) - integral(start))
+            / (integral(self.trials) - integral(self.periods[0].start))
+    }
 
-        let weight = |it: &(f64, f64)| ((it.1 - best.1) / bursts).exp() * belief.density(it.0);
-        let average = |of: &dyn Fn(f64) -> f64| {
-            fits.iter().map(|it| weight(it) * of(it.0)).sum::<f64>()
-                / fits.iter().map(weight).sum::<f64>()
-        };
+    /// Returns the same for the next `ahead` trials. A rate cannot rise forever, so a rising one is
+    /// held at its last value.
+    fn relative_future_events(&self, exponent: f64, ahead: usize) -> f64 {
+        if exponent > 0.0 {
+            self.relative_events(exponent, self.trials - 1, self.trials) * ahead as f64
+        } else {
+            self.relative_events(exponent, self.trials, self.trials.saturating_add(ahead))
+        }
+    }
 
-        let (first_half, so_far) = (history[STRETCHES / 2].1 as f64, history[STRETCHES].1);
-        let z_score = (so_far as f64 - 2.0 * first_half) / (bursts * so_far as f64).sqrt();
-
-        // A rate cannot rise for good, so beyond the log a rising one stays where it is.
-        let future = |exponent: f64| match exponent > 0.0 {
-            true => share(exponent, trials - 1, trials) * ahead as f64,
-            false => share(exponent, trials, trials.saturating_add(ahead)),
+    fn log_likelihood(&self, exponent: f64) -> f64 {
+        let term = |period: &Period| {
+            period.events * self.relative_events(exponent, period.start, period.end).ln()
         };
-        let (ratio, square, seen) =
-            (average(&future), average(&|it| future(it).powi(2)), count + 0.5);
-        let value = seen * ratio;
+        self.periods.iter().map(term).sum()
+    }
+
+    /// Returns Pearson's estimate of the overdispersion. It is above 1 if events come in bursts, and
+    /// then they carry less information than their number suggests.
+    fn dispersion(&self, exponent: f64) -> f64 {
+        let mut chi_squared = 0.0;
+        for period in &self.periods {
+            let expected = self.events * self.relative_events(exponent, period.start, period.end);
+            chi_squared += (period.events - expected).powi(2) / expected.max(1.0);
+        }
+        (chi_squared / (self.periods.len() - 2) as f64).max(1.0)
+    }
+}
+
+/// A point of the grid of exponents.
+#[derive(Clone, Copy)]
+struct GridPoint {
+    exponent: f64,
+    log_likelihood: f64,
+}
+
+impl Forecast {
+    /// Fits a forecast to `events`, which says for each trial, in order of time, whether it had one.
+    pub(super) fn fit(events: &[bool], ahead: usize, prior: ExponentPrior) -> Self {
+        let history = cumulative_counts(events);
+        let fitted = FittedPeriods::new(&history);
+
+        let mut grid = Vec::with_capacity(EXPONENT_COUNT);
+        for index in 0..EXPONENT_COUNT {
+            // The grid is shifted to avoid -1, where the integral of the rate is a logarithm.
+            let exponent = -2.9975 + 6.0 * index as f64 / (EXPONENT_COUNT - 1) as f64;
+            grid.push(GridPoint { exponent, log_likelihood: fitted.log_likelihood(exponent) });
+        }
+        let mut best = grid[0];
+        for &point in &grid {
+            if point.log_likelihood > best.log_likelihood {
+                best = point;
+            }
+        }
+        let dispersion = fitted.dispersion(best.exponent);
+
+        // Compute the posterior moments of the ratio of future events to fitted ones.
+        let mut total_weight = 0.0;
+        let mut ratio_sum = 0.0;
+        let mut squared_ratio_sum = 0.0;
+        for point in &grid {
+            let likelihood = ((point.log_likelihood - best.log_likelihood) / dispersion).exp();
+            let weight = likelihood * prior.density(point.exponent);
+            let ratio = fitted.relative_future_events(point.exponent, ahead);
+            total_weight += weight;
+            ratio_sum += weight * ratio;
+            squared_ratio_sum += weight * ratio.powi(2);
+        }
+        let mean_ratio = ratio_sum / total_weight;
+        let mean_squared_ratio = squared_ratio_sum / total_weight;
+        let ratio_variance = (mean_squared_ratio - mean_ratio * mean_ratio).max(0.0);
+
+        // The extra half event is Jeffreys' prior for a Poisson rate.
+        let count = fitted.events + 0.5;
+        let mean = count * mean_ratio;
         let variance =
-            bursts * (value + seen * square) + seen * seen * (square - ratio * ratio).max(0.0);
+            dispersion * (mean + count * mean_squared_ratio) + count * count * ratio_variance;
+        let expected = Estimate::count(mean, variance, ahead);
 
-        let expected = count_interval(value, variance, ahead);
-
-        // A rate that rose and then collapsed is not rising, so the forecast must allow the trend.
-        let at_average_rate = so_far as f64 * ahead as f64 / trials as f64;
-        let trend = if z_score > SURE && expected.high > at_average_rate {
+        let (_, so_far) = history[PERIODS];
+        let (_, in_first_half) = history[PERIODS / 2];
+        let z_score =
+            (so_far as f64 - 2.0 * in_first_half as f64) / (dispersion * so_far as f64).sqrt();
+        // A rate that rose and then collapsed is not rising, so the forecast must agree with the trend.
+        let at_average_rate = so_far as f64 * ahead as f64 / events.len() as f64;
+        let trend = if z_score > TREND_Z_SCORE && expected.high > at_average_rate {
             Trend::Rising
-        } else if z_score < -SURE && expected.low < at_average_rate {
+        } else if z_score < -TREND_Z_SCORE && expected.low < at_average_rate {
             Trend::Falling
         } else {
             Trend::Steady
         };
-
         Self { so_far, history, trend, ahead, expected }
     }
 }
 
-/// The interval of a count of at most `most`: Wilson and Hilferty's for a gamma distribution.
-fn count_interval(mean: f64, variance: f64, most: usize) -> Estimate {
-    let spread = variance / (9.0 * mean * mean);
-    let quantile = |z: f64| mean * (1.0 - spread + z * spread.sqrt()).max(0.0).powi(3);
-    let ends = [mean, quantile(-Z).floor(), quantile(Z).max(mean).ceil()];
-    let [value, low, high] = ends.map(|count| count.min(most as f64));
-    Estimate { value, low, high }
+/// Returns the numbers of trials and of events at the start of the log, and at the end of each period.
+fn cumulative_counts(events: &[bool]) -> Vec<(usize, usize)> {
+    let mut history = vec![(0, 0)];
+    for period in 1..=PERIODS {
+        let (start, count) = history[period - 1];
+        let end = period * events.len() / PERIODS;
+        history.push((end, count + events[start..end].iter().filter(|&&event| event).count()));
+    }
+    history
 }

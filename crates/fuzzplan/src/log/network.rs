@@ -1,43 +1,51 @@
-//! A campaign as a dynamic Bayesian network.
+//! Learns a dynamic Bayesian network from a log.
 
 use faultwise_bayesnet::{Constraints, Data, DynamicNetwork, Learn, Sequences};
 use faultwise_core::{Learner, Monitor, Silent};
 
-use super::{Column, Log, States};
+use super::Log;
+use super::categorical::Categorical;
+use super::column::Column;
 use crate::FuzzError;
 
 impl Log {
-    /// The choices, and then those results that are `wanted`, as variables.
+    /// Returns the choices as variables, followed by the results for which `include` is true.
     pub(crate) fn variables(
         &self,
-        wanted: impl Fn(&Column) -> bool,
-    ) -> Result<Vec<States>, FuzzError> {
-        let results = self.results.iter().filter(|column| wanted(column)).map(States::few);
-        Ok(self.choices.iter().map(States::of).map(Ok).chain(results).collect::<Result<_, _>>()?)
+        include: impl Fn(&Column) -> bool,
+    ) -> Result<Vec<Categorical>, FuzzError> {
+        let mut variables: Vec<Categorical> =
+            self.choices.iter().map(Categorical::from_column).collect();
+        for result in self.results.iter().filter(|column| include(column)) {
+            variables.push(Categorical::discretize(result)?);
+        }
+        Ok(variables)
     }
 
-    /// The network of these [`variables`](Self::variables), and the runs that it was learned from.
-    pub(crate) fn network(
+    /// Returns a network of these [`variables`](Self::variables), and the data that it was learned from.
+    pub(crate) fn learn_network(
         &self,
-        variables: &[States],
+        variables: &[Categorical],
         learner: &Learn,
         monitor: &dyn Monitor,
     ) -> Result<(DynamicNetwork, Sequences), FuzzError> {
-        let columns = variables.iter().map(|variable| variable.column(&variable.name));
+        let columns = variables.iter().map(|variable| variable.to_column(&variable.name));
         let data = Data::new(columns.collect::<Result<Vec<_>, _>>()?)?;
         let runs = Sequences::new(data, self.run_lengths())?;
         let (choices, results) = variables.split_at(self.choices.len());
-        let tier = |tiers: Constraints, all: &[States]| tiers.tier(all.iter().map(|it| &it.name));
-        let tiers = [choices, results].into_iter().fold(Constraints::new(), tier);
-        Ok((learner.clone().constraints(tiers).fit_with(&runs, monitor)?, runs))
+        let constraints = Constraints::new()
+            .tier(choices.iter().map(|choice| &choice.name))
+            .tier(results.iter().map(|result| &result.name));
+        let network = learner.clone().constraints(constraints).fit_with(&runs, monitor)?;
+        Ok((network, runs))
     }
 }
 
-/// Learns how one trial leads to the next. In place of the learner's own constraints, no arc goes from
-/// a result to a choice of the same trial.
+/// Learns how one trial affects the next. The learner's own constraints are replaced by one: no arc
+/// leads from a result to a choice of the same trial.
 ///
-/// A result with more than 16 values is cut into four bins if it holds numbers, and otherwise its
-/// rarest values are pooled. One that only names or times the trials is left out.
+/// A result with more than 16 values is cut into four bins if it is numeric, and otherwise has its
+/// rarest values pooled. A result that is an id or a timestamp is left out.
 impl Learner<Log> for Learn {
     type Model = DynamicNetwork;
     type Error = FuzzError;
@@ -48,6 +56,8 @@ impl Learner<Log> for Learn {
 
     fn fit_with(&self, log: &Log, monitor: &dyn Monitor) -> Result<DynamicNetwork, FuzzError> {
         log.check_size()?;
-        Ok(log.network(&log.variables(|column| !column.is_label())?, self, monitor)?.0)
+        let variables = log.variables(|column| !column.is_id_or_time())?;
+        let (network, _) = log.learn_network(&variables, self, monitor)?;
+        Ok(network)
     }
 }

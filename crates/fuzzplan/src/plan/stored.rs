@@ -1,14 +1,18 @@
-//! A planner's file, which is checked as it is loaded.
+//! Saves a planner, and validates one as it is loaded.
+//!
+//! `Planner` derives its serde code with `remote = "Self"`, which makes that code inherent functions.
+//! The trait implementations here wrap them, so that no invalid planner can be deserialized.
 
 use faultwise_core::model_file::Stored;
+use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::Planner;
 use super::group::Group;
-use super::settings::check;
+use super::settings::validate_settings;
+use super::{Choice, Planner};
 
-/// No count comes near this, and sums of such counts stay finite.
-const LARGEST: f64 = 1e20;
+/// No real count comes near this, and sums of such counts stay finite.
+const MAX_COUNT: f64 = 1e20;
 
 impl Stored for Planner {
     const KIND: &'static str = "fuzzplan/planner";
@@ -23,51 +27,58 @@ impl Serialize for Planner {
 
 impl<'de> Deserialize<'de> for Planner {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let planner = Self::deserialize(deserializer)?;
-        check(&planner.choices, planner.exploration).map_err(serde::de::Error::custom)?;
-        restored(planner).map_err(serde::de::Error::custom)
+        let mut planner = Self::deserialize(deserializer)?;
+        validate_settings(&planner.choices, planner.exploration).map_err(Error::custom)?;
+        let mut grouped_choices: Vec<usize> =
+            planner.groups.iter().flat_map(|group| &group.choices).copied().collect();
+        grouped_choices.sort_unstable();
+        if !grouped_choices.into_iter().eq(0..planner.choices.len()) {
+            return Err(Error::custom("each choice must be in one group"));
+        }
+        for group in &mut planner.groups {
+            *group = restore_group(group, &planner.choices).map_err(Error::custom)?;
+        }
+        if !has_valid_trials(&planner) {
+            return Err(Error::custom("a trial needs one known option for each choice"));
+        }
+        Ok(planner)
     }
 }
 
-fn restored(mut planner: Planner) -> Result<Planner, &'static str> {
-    let choices = &planner.choices;
-    let mut grouped: Vec<usize> = planner.groups.iter().flat_map(|it| it.choices.clone()).collect();
-    grouped.sort_unstable();
-    if !grouped.into_iter().eq(0..choices.len()) {
-        return Err("each choice must be in one group");
-    }
-    for stored in &mut planner.groups {
-        let mut group =
-            Group::new(stored.choices.clone(), choices).ok_or("a group is too large")?;
-        let fits = |table: &&Vec<f64>| {
-            table.len() == group.cells() && table.iter().all(|it| (0.0..LARGEST).contains(it))
-        };
-        if ![&stored.trials, &stored.hits, &stored.summed_shares].iter().all(fits) {
-            return Err("a group needs one count, not below zero, for each combination");
-        }
-        if !stored.summed_shares.is_sorted()
-            || (stored.summed_shares[group.cells() - 1] - 1.0).abs() > 1e-6
+/// Validates a loaded group, and returns it with the fields that are not stored.
+fn restore_group(stored: &Group, choices: &[Choice]) -> Result<Group, &'static str> {
+    let mut group = Group::new(stored.choices.clone(), choices).ok_or("a group is too large")?;
+    let sums = &stored.cumulative_probabilities;
+    for table in [&stored.trials, &stored.hits, sums] {
+        if table.len() != group.cell_count()
+            || !table.iter().all(|value| (0.0..MAX_COUNT).contains(value))
         {
-            return Err("a group's summed shares must rise to 1");
+            return Err("a group needs one non-negative count for each combination");
         }
-        group.trials.clone_from(&stored.trials);
-        group.hits.clone_from(&stored.hits);
-        group.summed_shares.clone_from(&stored.summed_shares);
-        *stored = group;
     }
+    if !sums.is_sorted() || (sums[sums.len() - 1] - 1.0).abs() > 1e-6 {
+        return Err("a group's summed shares must rise to 1");
+    }
+    group.trials.clone_from(&stored.trials);
+    group.hits.clone_from(&stored.hits);
+    group.cumulative_probabilities.clone_from(sums);
+    Ok(group)
+}
 
-    let are_trials = |options: &[u16], count: u64| {
-        let mut known = options.iter().zip(choices.iter().cycle());
-        options.len() as u64 == count.saturating_mul(choices.len() as u64)
-            && known.all(|(&option, choice)| usize::from(option) < choice.options.len())
+/// Checks the options of the trials that the planner remembers.
+fn has_valid_trials(planner: &Planner) -> bool {
+    let choices = &planner.choices;
+    let are_valid = |options: &[u16], trial_count: u64| {
+        let mut with_choices = options.iter().zip(choices.iter().cycle());
+        options.len() as u64 == trial_count.saturating_mul(choices.len() as u64)
+            && with_choices.all(|(&option, choice)| usize::from(option) < choice.options.len())
     };
-    let mut findings = planner.findings.0.values();
-    let mut opening = planner.opening.iter();
-    if findings.all(|it| it.options.is_empty() || are_trials(&it.options, it.count))
-        && opening.all(|it| are_trials(&it.options, it.marks.len() as u64) && !it.is_over())
-    {
-        Ok(planner)
-    } else {
-        Err("a trial needs one known option for each choice")
-    }
+    let findings_are_valid = planner
+        .findings
+        .iter()
+        .all(|finding| finding.options.is_empty() || are_valid(&finding.options, finding.count));
+    let early_trials_are_valid = planner.early_trials.as_ref().is_none_or(|trials| {
+        are_valid(&trials.options, trials.results.len() as u64) && !trials.is_complete()
+    });
+    findings_are_valid && early_trials_are_valid
 }

@@ -1,3 +1,5 @@
+//! Reading and writing logs as CSV.
+
 #![cfg(feature = "formats")]
 
 use faultwise_core::strategies::damaged;
@@ -11,8 +13,8 @@ fn read(text: impl AsRef<[u8]>) -> Result<Log, ReadError> {
     LogReader::new(["generator"]).read(Input::new("log.csv", text.as_ref())?)
 }
 
-fn lengths(log: &Log) -> Vec<usize> {
-    log.each_run().map(|run| run.len()).collect()
+fn run_lengths(log: &Log) -> Vec<usize> {
+    log.run_ranges().map(|run| run.len()).collect()
 }
 
 #[test]
@@ -25,7 +27,7 @@ fn the_columns_of_a_goal_are_results_whatever_they_are_called() {
 }
 
 #[test]
-fn a_line_without_its_choices_is_no_trial() {
+fn a_line_without_its_choices_is_refused() {
     let error = read("x,generator\n1,g\n2\n").unwrap_err();
     assert_eq!(error.to_string(), "log.csv: line 3 ends before its choices");
 }
@@ -34,16 +36,16 @@ fn a_line_without_its_choices_is_no_trial() {
 fn runs_and_steps_order_the_trials() {
     let ordered = read("run,step,generator,x\na,1,g,p\na,2,g,q\nb,1,h,r\n").unwrap();
     assert_eq!(
-        (lengths(&ordered), ordered.names().collect()),
+        (run_lengths(&ordered), ordered.names().collect()),
         (vec![2, 1], vec!["generator", "x"])
     );
     assert_eq!(read("Run,Step,generator,x\na,2,g,q\nb,1,h,r\na,1,g,p\n").unwrap(), ordered);
     assert_eq!(read("trial,generator,x\n1,g,p\n2,g,q\n1,h,r\n").unwrap(), ordered);
-    assert_eq!(lengths(&read("generator,x\ng,p\ng,q\nh,r\n").unwrap()), [3]);
+    assert_eq!(run_lengths(&read("generator,x\ng,p\ng,q\nh,r\n").unwrap()), [3]);
 }
 
-/// The hits in ten copies of these rows, under a header as a spreadsheet writes it.
-fn hits(rows: &str, goal: &str) -> usize {
+/// Counts the hits in ten copies of these rows, under a title and a header as a spreadsheet writes them.
+fn count_hits(rows: &str, goal: &str) -> usize {
     let log =
         read("\u{FEFF}Night run\r\n\r\nGenerator;x\r\n".to_owned() + &rows.repeat(10)).unwrap();
     Explain::new(goal.parse().unwrap())
@@ -56,26 +58,26 @@ fn hits(rows: &str, goal: &str) -> usize {
 
 #[test]
 fn numbers_count_by_their_value_but_keep_their_text() {
-    assert_eq!(hits("g;0,5\r\nh ;12,25\r\nh;n/a\r\n", "x>0.7"), 10);
-    assert_eq!(hits("g;139.0\nh;0\nh;139\n", "x=139,11"), 20);
-    assert_eq!(hits("g;NA\nh;11\nh;6\n", "x!=NA"), 20);
-    assert_eq!(hits("g;1.1\nh;1.10\nh;2\n", "x=1.10"), 10);
-    assert_eq!(hits("g;07\nh;7\nh;2\n", "x=7"), 10);
-    assert_eq!(hits("g;échec\nh;e\u{301}chec\nh;ok\n", "x=e\u{301}chec"), 20);
-    let places = read("generator;x\n1,1;3,1\n1,10;3,10\n").unwrap();
-    assert!(places.trial(1).eq(["1,10", "3,10"]));
+    assert_eq!(count_hits("g;0,5\r\nh ;12,25\r\nh;n/a\r\n", "x>0.7"), 10);
+    assert_eq!(count_hits("g;139.0\nh;0\nh;139\n", "x=139,11"), 20);
+    assert_eq!(count_hits("g;NA\nh;11\nh;6\n", "x!=NA"), 20);
+    assert_eq!(count_hits("g;1.1\nh;1.10\nh;2\n", "x=1.10"), 10);
+    assert_eq!(count_hits("g;07\nh;7\nh;2\n", "x=7"), 10);
+    assert_eq!(count_hits("g;échec\nh;e\u{301}chec\nh;ok\n", "x=e\u{301}chec"), 20);
+    let positions = read("generator;x\n1,1;3,1\n1,10;3,10\n").unwrap();
+    assert!(positions.trial(1).eq(["1,10", "3,10"]));
     let goal: Goal = "x=11,typo".parse().unwrap();
     assert_eq!(goal.absent_values(&read("generator,x\ng,11\n").unwrap()), ["typo"]);
 }
 
 #[test]
-fn batches_and_numbered_trials_are_no_runs() {
-    assert_eq!(lengths(&read("step,generator\n1,g\n1,g\n2,h\n2,h\n").unwrap()), [4]);
-    assert_eq!(lengths(&read("run,generator\n1,g\n2,g\n3,h\n").unwrap()), [3]);
+fn batches_and_numbered_trials_are_not_runs() {
+    assert_eq!(run_lengths(&read("step,generator\n1,g\n1,g\n2,h\n2,h\n").unwrap()), [4]);
+    assert_eq!(run_lengths(&read("run,generator\n1,g\n2,g\n3,h\n").unwrap()), [3]);
 }
 
 #[test]
-fn runs_that_take_turns_are_forecast_in_order_of_time() {
+fn interleaved_runs_are_forecast_in_order_of_time() {
     let row =
         |trial: usize| format!("{},g{},{}\n", trial % 8, trial % 3, trial < 300 && trial % 5 < 2);
     let log =
@@ -121,12 +123,15 @@ fn ids_and_times_stay_out_of_the_network_and_measurements_are_binned() {
         log.push([["g", "h"][trial % 2]], results).unwrap();
     }
     let network = Learn::by(Mmhc::new()).fit(&log).unwrap();
-    let variables: Vec<_> =
-        network.variables().iter().map(|it| (it.name(), it.states().len())).collect();
+    let variables: Vec<_> = network
+        .variables()
+        .iter()
+        .map(|variable| (variable.name(), variable.states().len()))
+        .collect();
     assert_eq!(variables, [("generator", 2), ("millis", 4)]);
 }
 
-fn sample() -> String {
+fn sample_log() -> String {
     let row = |trial: usize| {
         format!(
             "{},{trial},g{},{},{}.5\n",
@@ -150,10 +155,10 @@ proptest! {
     }
 
     #[test]
-    fn a_damaged_log_is_refused_or_explained(file in damaged([sample()])) {
+    fn a_damaged_log_is_refused_or_explained(file in damaged([sample_log()])) {
         let (Ok(log), Ok(goal)) = (read(&file), "outcome=crash".parse::<Goal>()) else { return Ok(()) };
         let explanation = Explain::new(goal.clone()).learner(Learn::by(Mmhc::new())).fit(&log);
         prop_assert_eq!(Planning::new().resume(&log, &goal).is_ok(), explanation.is_ok());
-        prop_assert!(explanation.iter().all(|it| it.hits.expected.value.is_finite()));
+        prop_assert!(explanation.iter().all(|explanation| explanation.hits.expected.value.is_finite()));
     }
 }

@@ -7,14 +7,18 @@ mod plan;
 use faultwise_core::Generator;
 use faultwise_fuzzplan::{Log, Seed};
 
-/// A log of the choices `a` and `b` and the results `goal` and `state`, from a process that gives each
-/// trial's options, whether it hit, and the state.
+/// The options of `a` and `b`, whether the trial was a hit, and the value of `state`.
+type SimulatedTrial = ([usize; 2], bool, usize);
+
+/// Returns a log with the choices `a` and `b`, and the results `goal` and `state`. `process` is called
+/// with the index of each trial.
 fn simulate(
     trials: usize,
     seed: u64,
-    mut process: impl FnMut(usize, &mut Generator) -> ([usize; 2], bool, usize),
+    mut process: impl FnMut(usize, &mut Generator) -> SimulatedTrial,
 ) -> Log {
-    let (mut log, mut rng) = (Log::new(["a", "b"], ["goal", "state"]).unwrap(), Seed(seed).rng());
+    let mut log = Log::new(["a", "b"], ["goal", "state"]).unwrap();
+    let mut rng = Seed(seed).rng();
     for trial in 0..trials {
         let (options, hit, state) = process(trial, &mut rng);
         let results = [if hit { "yes" } else { "no" }.into(), state.to_string()];

@@ -1,4 +1,4 @@
-//! MMPC at work on the paper's six nodes.
+//! Traces the steps of MMPC on the paper's six nodes.
 
 use anyhow::Result;
 use faultwise_fuzzplan::Seed;
@@ -8,31 +8,33 @@ use faultwise_report::{Cell, Table};
 pub(crate) const ROWS: usize = 2000;
 pub(crate) const TARGET: &str = "C";
 
-/// The paper gives no numbers, only that C has the neighbours B, E and F, that B goes with it most,
-/// and that A and D do not at all. A generator can be independent of the result and still bear on the
-/// harm, so here A meets C only in its effect E, and so does D in F.
+/// Builds a network that fits the paper's description, which has no probabilities. It says that C has
+/// the neighbours B, E and F, that B is the most strongly associated with it, and that A and D are
+/// independent of it. So here A and C are only parents of a common child E, as D and C are of F.
 pub(crate) fn network() -> Result<Network> {
-    let two = ["no", "yes"];
+    let states = ["no", "yes"];
     let network = Network::builder()
-        .node("A", two, &[], [0.5, 0.5])
-        .node("B", two, &[], [0.5, 0.5])
-        .node("C", two, &["B"], [0.9, 0.1, 0.1, 0.9])
-        .node("D", two, &[], [0.7, 0.3])
-        .node("E", two, &["A", "C"], [0.95, 0.05, 0.3, 0.7, 0.7, 0.3, 0.1, 0.9])
-        .node("F", two, &["C", "D"], [0.9, 0.1, 0.6, 0.4, 0.45, 0.55, 0.2, 0.8]);
+        .node("A", states, &[], [0.5, 0.5])
+        .node("B", states, &[], [0.5, 0.5])
+        .node("C", states, &["B"], [0.9, 0.1, 0.1, 0.9])
+        .node("D", states, &[], [0.7, 0.3])
+        .node("E", states, &["A", "C"], [0.95, 0.05, 0.3, 0.7, 0.7, 0.3, 0.1, 0.9])
+        .node("F", states, &["C", "D"], [0.9, 0.1, 0.6, 0.4, 0.45, 0.55, 0.2, 0.8]);
     Ok(network.build()?)
 }
 
-/// What MMPC does for the target on one sample, and the neighbours that it ends with.
+/// Returns MMPC's steps for the target on one sample, and the neighbours that it finds.
 pub(crate) fn search(seed: Seed) -> Result<(Vec<MmpcStep>, Vec<String>)> {
-    let (data, mmpc) = (network()?.sample(ROWS, seed)?, Mmpc::new().test(Test::Pearson));
-    let other = |(a, b): (&str, &str)| match (a == TARGET, b == TARGET) {
-        (true, _) => Some(b.to_owned()),
-        (_, true) => Some(a.to_owned()),
-        _ => None,
-    };
-    let neighbours =
-        mmpc.skeleton(&data, &Constraints::new())?.into_iter().filter_map(other).collect();
+    let data = network()?.sample(ROWS, seed)?;
+    let mmpc = Mmpc::new().test(Test::Pearson);
+    let mut neighbours = Vec::new();
+    for (a, b) in mmpc.skeleton(&data, &Constraints::new())? {
+        if a == TARGET {
+            neighbours.push(b.to_owned());
+        } else if b == TARGET {
+            neighbours.push(a.to_owned());
+        }
+    }
     Ok((mmpc.steps(&data, TARGET)?, neighbours))
 }
 
@@ -70,11 +72,11 @@ mod tests {
     fn mmpc_takes_the_steps_of_the_paper() {
         let (steps, neighbours) = search(Seed(0)).unwrap();
         assert_eq!(neighbours, ["B", "E", "F"]);
-        let with = |action| steps.iter().filter(move |it| it.action == action);
-        assert!(with(MmpcAction::Added).map(|it| &it.variable).eq(["B", "E", "F"]));
+        let steps_with = |action| steps.iter().filter(move |step| step.action == action);
+        assert!(steps_with(MmpcAction::Added).map(|step| &step.variable).eq(["B", "E", "F"]));
         assert!(
-            with(MmpcAction::Discarded)
-                .map(|it| (&*it.variable, it.given.len()))
+            steps_with(MmpcAction::Discarded)
+                .map(|step| (step.variable.as_str(), step.given.len()))
                 .eq([("A", 0), ("D", 0)])
         );
     }
