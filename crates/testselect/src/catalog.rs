@@ -70,7 +70,12 @@ impl Catalog {
         results: &'a [TestResult],
     ) -> Cow<'a, [TestResult]> {
         let failures = GroupFailures::new(results);
-        if failures.by_name.is_empty() {
+        // Most failures are those of single tests, and then the results need not be copied.
+        let has_place = |name: &String| without_place(name).is_some();
+        let may_affect_others = |name: &&str| !name.contains('#') || name.ends_with('>');
+        let needs_expanding = failures.by_name.keys().any(may_affect_others)
+            || (!failures.by_name.is_empty() && self.0.keys().any(has_place));
+        if !needs_expanding {
             return results.into();
         }
         let mut expanded = results.to_vec();

@@ -37,7 +37,10 @@ const ASSET_EXTENSIONS: &[&str] = &[
     "wgsl", "glsl", "hlsl", "vert", "frag", "gltf", "glb", "po",
     "png", "jpg", "jpeg", "gif", "svg", "webp", "ico", "ttf", "woff", "woff2", "ogg", "wav", "mp3",
 ];
-const DOCUMENT_EXTENSIONS: &[&str] = &["md", "mdx", "markdown", "rst", "adoc", "txt", "tex", "pdf"];
+#[rustfmt::skip]
+const DOCUMENT_EXTENSIONS: &[&str] = &[
+    "md", "mdx", "markdown", "rst", "adoc", "asciidoc", "org", "textile", "txt", "tex", "pdf", "docx", "odt",
+];
 /// Other files that cannot affect a test.
 #[rustfmt::skip]
 const DOCUMENT_NAMES: &[&str] = &[
