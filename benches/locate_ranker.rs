@@ -21,8 +21,8 @@ struct Case {
     set: usize,
     version: Version,
     project: Option<Project>,
-    /// Its training examples: one without its project, and one with it if there is one. There are none if
-    /// the faulty line is not among the elements.
+    /// Its training examples: one without its project, and one with it if there is one. There are
+    /// none if the faulty line is not among the elements.
     examples: Vec<KnownFault>,
 }
 
@@ -86,7 +86,8 @@ fn train(cases: &[Case], held_out: Option<&str>) -> Result<Ranker, BoxError> {
     Ok(RankerTraining::new().fit(&examples[..])?)
 }
 
-/// Prints a CSV row for each method. `rankers` has, for each program, the ranker trained without it.
+/// Prints a CSV row for each method. `rankers` has, for each program, the ranker trained without
+/// it.
 fn print_results(set: &str, cases: &[&Case], rankers: &BTreeMap<&str, Ranker>) {
     let ranker = |case: &Case| &rankers[case.version.program.as_str()];
     let has_several_causes = |case: &Case| {

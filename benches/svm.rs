@@ -75,8 +75,8 @@ fn run<X: Inputs>(
     let unseen = convert(&test.inputs);
     let classes: Vec<i64> = train.targets.iter().map(|&label| label as i64).collect();
 
-    // This reports the training time, and evaluates to the prediction time and the predictions. It is a
-    // macro because the learners share their setters but no trait.
+    // This reports the training time, and evaluates to the prediction time and the predictions. It
+    // is a macro because the learners share their setters but no trait.
     macro_rules! measure {
         ($learner:expr, $targets:expr, $to_f64:expr) => {{
             let learner = $learner

@@ -6,11 +6,12 @@ use faultwise_report::{Cell, Table};
 pub(crate) const GL2_DNN: &str = "GL2-DNN";
 pub(crate) const BASELINES: [&str; 5] = ["Ochiai", "Jaccard", "Tarantula", "RBFN", "BPN"];
 
-/// The paper's points of (statements read, versions located), in percent. For the last one, the paper
-/// says "nearly all".
+/// The paper's points of (statements read, versions located), in percent. For the last one, the
+/// paper says "nearly all".
 pub(crate) const PAPER_CURVE: [(f64, f64); 3] = [(10.0, 24.0), (15.0, 43.0), (75.0, 100.0)];
 
-/// How many points a measurement may fall short of a claim where the paper says "nearly" or "about".
+/// How many points a measurement may fall short of a claim where the paper says "nearly" or
+/// "about".
 const TOLERANCE: f64 = 3.0;
 
 /// One sentence that says whether GL2-DNN has the best EXAM.

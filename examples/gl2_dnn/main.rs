@@ -1,5 +1,5 @@
-//! Reproduces GL2-DNN (Peng, Liu and Peng 2023): a deep network, tuned by a genetic algorithm, ranks
-//! the statements of the Siemens programs. `docs/gl2-dnn.md` has the results, and lists where
+//! Reproduces GL2-DNN (Peng, Liu and Peng 2023): a deep network, tuned by a genetic algorithm,
+//! ranks the statements of the Siemens programs. `docs/gl2-dnn.md` has the results, and lists where
 //! our method departs from the paper's.
 
 mod claims;

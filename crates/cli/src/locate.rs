@@ -27,8 +27,8 @@ use crate::console::Console;
 use crate::output::FileKind;
 use crate::units::parse_time;
 
-// These odds say how many times more likely a fault is among changed lines than among all lines. They
-// are our judgement, and have not been measured.
+// These odds say how many times more likely a fault is among changed lines than among all lines.
+// They are our judgement, and have not been measured.
 
 /// The odds for changes that are not yet committed, or that were made since `--base`.
 const RECENT_CHANGE_ODDS: f64 = 9.0;
@@ -50,7 +50,8 @@ pub(crate) struct Arguments {
     /// Per-test coverage: lcov, gcov JSON, coverage.py's database, JaCoCo or Cobertura
     #[arg(long, value_name = "FILE", num_args = 1.., requires = "junit")]
     coverage: Vec<PathBuf>,
-    /// JUnit reports with the outcomes for --coverage. With a command, the failures that --budget runs first
+    /// JUnit reports with the outcomes for --coverage. With a command, the failures that --budget
+    /// runs first
     #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with = "spectra")]
     junit: Vec<PathBuf>,
     /// How long one test may take
@@ -62,7 +63,8 @@ pub(crate) struct Arguments {
     /// The project's root [default: the test runner's, or the current folder]
     #[arg(long, value_name = "FOLDER")]
     root: Option<PathBuf>,
-    /// Treat the lines changed since REV as more suspicious [default: uncommitted changes, or else the last commit]
+    /// Treat the lines changed since REV as more suspicious [default: uncommitted changes, or else
+    /// the last commit]
     #[arg(long, value_name = "REV")]
     base: Option<String>,
     /// Do not use git's changes as evidence
@@ -78,7 +80,8 @@ pub(crate) struct Arguments {
     /// What to rank
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     by: RankBy,
-    /// Show the first N [default: 10 as text and SARIF, 1000 as HTML, all as CSV]. JSON always has all
+    /// Show the first N [default: 10 as text and SARIF, 1000 as HTML, all as CSV]. JSON always has
+    /// all
     #[arg(long, value_name = "N")]
     top: Option<NonZeroUsize>,
     /// Also write an HTML page with a heat map of the source
@@ -201,8 +204,8 @@ fn check_not_read_from(folder: &Path, spectra: &[PathBuf]) -> Result<()> {
     Ok(())
 }
 
-/// Marks the lines that changed since `--base`. By default it marks the uncommitted changes or, if there
-/// are none, those of the last commit.
+/// Marks the lines that changed since `--base`. By default it marks the uncommitted changes or, if
+/// there are none, those of the last commit.
 fn with_git_changes(project: Project, root: &Path, arguments: &Arguments) -> Result<Project> {
     if arguments.no_git {
         return Ok(project);

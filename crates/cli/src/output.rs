@@ -1,8 +1,8 @@
 //! Which files a command may write.
 //!
-//! A forgotten or swapped argument easily turns an input, or any other file, into the output. So every
-//! output goes through [`check_replaceable`]: once while the arguments are parsed, so that a bad name
-//! is refused before the work, and once more just before the file is written.
+//! A forgotten or swapped argument easily turns an input, or any other file, into the output. So
+//! every output goes through [`check_replaceable`]: once while the arguments are parsed, so that a
+//! bad name is refused before the work, and once more just before the file is written.
 
 mod kind;
 
@@ -17,8 +17,8 @@ use faultwise_core::model_file::Stored;
 
 pub(crate) use self::kind::FileKind;
 
-/// Checks that writing a file of this `kind` to `path` would lose nothing: there is no file yet, or an
-/// empty one, or one of the same kind. A pipe or device loses nothing either.
+/// Checks that writing a file of this `kind` to `path` would lose nothing: there is no file yet, or
+/// an empty one, or one of the same kind. A pipe or device loses nothing either.
 pub(crate) fn check_replaceable(path: &Path, kind: FileKind<'_>) -> Result<()> {
     let has_content = fs::metadata(path).is_ok_and(|old| old.is_file() && old.len() > 0);
     ensure!(

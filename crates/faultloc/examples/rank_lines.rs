@@ -6,8 +6,8 @@ use faultwise_faultloc::{Formula, Outcome, Spectrum};
 
 const LINES: [&str; 4] = ["let low = a.min(b)", "let high = a.max(b)", "return low", "return high"];
 
-/// Should clamp `value` to the range between `a` and `b`. It appends the index of each line that it runs
-/// to `covered`, as a coverage tool would.
+/// Should clamp `value` to the range between `a` and `b`. It appends the index of each line that it
+/// runs to `covered`, as a coverage tool would.
 fn clamp(value: i32, a: i32, b: i32, covered: &mut Vec<usize>) -> i32 {
     covered.extend([0, 1]);
     let low = a.min(b);

@@ -25,7 +25,8 @@ impl Coarse {
     /// names of the form `FILE#FUNCTION:LINE`.
     ///
     /// # Errors
-    /// The result would exceed the limits of a spectrum, which cannot happen if `lines` is within them.
+    /// The result would exceed the limits of a spectrum, which cannot happen if `lines` is within
+    /// them.
     pub fn new(
         lines: &Spectrum,
         project: Option<&Project>,

@@ -1,7 +1,7 @@
 //! Fault localization with neural networks.
 //!
-//! Each method trains a network to predict from a test's coverage whether it fails. It then scores an
-//! element by the network's output for a *virtual test*, which covers that element alone.
+//! Each method trains a network to predict from a test's coverage whether it fails. It then scores
+//! an element by the network's output for a *virtual test*, which covers that element alone.
 //!
 //! [`merged`] turns a spectrum into training data. [`Bpn`] and [`Gl2Dnn`] train a perceptron on it
 //! through [`backprop`], and [`Rbfn`] trains a radial basis function network.

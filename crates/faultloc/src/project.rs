@@ -1,8 +1,8 @@
 //! The evidence that a project's source files add to a spectrum.
 //!
-//! A [`Project`] links each element `PATH:LINE` to a line of a [`SourceFile`]. From that it knows what
-//! each line's code looks like, which function it is in, where the failing tests raised their errors,
-//! and which lines have changed. [`signals`] turns this into inputs for the ranker.
+//! A [`Project`] links each element `PATH:LINE` to a line of a [`SourceFile`]. From that it knows
+//! what each line's code looks like, which function it is in, where the failing tests raised their
+//! errors, and which lines have changed. [`signals`] turns this into inputs for the ranker.
 
 mod language;
 mod line_features;
@@ -63,8 +63,8 @@ pub struct SourceLocation<'a> {
 }
 
 impl Project {
-    /// Reads the files below `root` that the elements name. Returns `None` unless more than half of the
-    /// elements name a file there.
+    /// Reads the files below `root` that the elements name. Returns `None` unless more than half of
+    /// the elements name a file there.
     pub fn open(spectrum: &Spectrum, root: impl AsRef<Path>) -> Option<Self> {
         let root = root.as_ref();
         let (files, positions) = read_named_files(spectrum, root);
@@ -90,8 +90,8 @@ impl Project {
 
     /// Marks the lines that have changed, given as ranges of lines with the path of their file.
     ///
-    /// This sets a prior for the ranker: before it looks at the tests, it takes the fault to be `odds`
-    /// times more likely among the changed suspects than among all suspects.
+    /// This sets a prior for the ranker: before it looks at the tests, it takes the fault to be
+    /// `odds` times more likely among the changed suspects than among all suspects.
     #[must_use]
     pub fn with_changes(self, changes: &[(String, RangeInclusive<u32>)], odds: f64) -> Self {
         let mut ranges_by_path = HashMap::<&str, Vec<_>>::new();

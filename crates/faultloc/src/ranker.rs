@@ -1,9 +1,9 @@
 //! The default method: a linear model over each line's signals, trained on known faults.
 //!
 //! [`Evidence`] holds what is computed once for a spectrum. From it and a set of failing tests,
-//! [`Signals`] computes the features of each suspect, which is a line that one of those tests ran. The
-//! [`Ranker`] sums the weighted signals, and a softmax turns the sums into probabilities. [`causes`]
-//! splits the failing tests into groups that can be ranked separately.
+//! [`Signals`] computes the features of each suspect, which is a line that one of those tests ran.
+//! The [`Ranker`] sums the weighted signals, and a softmax turns the sums into probabilities.
+//! [`causes`] splits the failing tests into groups that can be ranked separately.
 
 mod causes;
 mod evidence;
@@ -30,9 +30,9 @@ type Weights = IndexMap<String, f64>;
 
 /// Scores each line with the probability that it is the faulty one.
 ///
-/// Besides the counts that the formulas use, it compares a line with its neighbours, to see whether it
-/// is a branch and which way the failing tests took. With a [`Project`] it also uses the line's code,
-/// the failing tests' stack traces and names, and which lines have changed.
+/// Besides the counts that the formulas use, it compares a line with its neighbours, to see whether
+/// it is a branch and which way the failing tests took. With a [`Project`] it also uses the line's
+/// code, the failing tests' stack traces and names, and which lines have changed.
 ///
 /// ```
 /// use faultwise_faultloc::{Outcome, Ranker, Spectrum};
@@ -87,8 +87,8 @@ impl Ranker {
         self.rank_for(&evidence, &failing_tests(spectrum))
     }
 
-    /// Groups the failing tests by the cause that they seem to share, and ranks the elements for each
-    /// group. The list is empty where one cause explains them all.
+    /// Groups the failing tests by the cause that they seem to share, and ranks the elements for
+    /// each group. The list is empty where one cause explains them all.
     ///
     /// # Errors
     /// As for [`rank`](Self::rank).

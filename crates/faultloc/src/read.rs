@@ -1,7 +1,8 @@
 //! Reading spectra from folders and archives.
 //!
-//! [`layout`] finds the files of a spectrum, and streams each one into a [`SpectrumFiles`]. That parses
-//! it with [`matrix`], [`names`] or [`test_list`], and finally checks the files against each other.
+//! [`layout`] finds the files of a spectrum, and streams each one into a [`SpectrumFiles`]. That
+//! parses it with [`matrix`], [`names`] or [`test_list`], and finally checks the files against each
+//! other.
 
 mod error;
 mod files;
@@ -70,7 +71,8 @@ impl Spectrum {
             return Self::open_with(only, monitor);
         }
         let mut merged = Self::new();
-        // Only a few are read at a time, since each holds its own copy of the names until it is merged.
+        // Only a few are read at a time, since each holds its own copy of the names until it is
+        // merged.
         for paths in paths.chunks(rayon::current_num_threads()) {
             let shards: Vec<_> =
                 paths.par_iter().map(|path| Self::open_with(path, monitor)).collect();
@@ -97,13 +99,14 @@ pub struct Version {
 
 impl Version {
     /// Reads every folder `PROGRAM/VERSION` at or below `path`, which is a folder or a tar archive.
-    /// Archives in a folder are read too. Beside its spectrum, each version has a file `faults` with
-    /// the name of a faulty element on each line.
+    /// Archives in a folder are read too. Beside its spectrum, each version has a file `faults`
+    /// with the name of a faulty element on each line.
     ///
     /// The versions are sorted by program and name, with `v2` before `v10`.
     ///
     /// # Errors
-    /// As for [`Spectrum::open`], or there is no version, one comes twice, or a fault is not an element.
+    /// As for [`Spectrum::open`], or there is no version, one comes twice, or a fault is not an
+    /// element.
     pub fn open_all(path: impl AsRef<Path>) -> Result<Vec<Self>, ReadError> {
         let path = path.as_ref();
         let read = |source: &Path| -> Result<Vec<Self>, ReadError> {

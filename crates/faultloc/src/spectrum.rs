@@ -127,8 +127,8 @@ impl Spectrum {
         Self::default()
     }
 
-    /// Builds a spectrum from tests whose columns have these names. Columns with the same name become
-    /// one element.
+    /// Builds a spectrum from tests whose columns have these names. Columns with the same name
+    /// become one element.
     pub(crate) fn from_columns<'a>(
         names: impl ExactSizeIterator<Item = &'a str>,
         runs: TestRuns,
@@ -175,19 +175,19 @@ impl Spectrum {
         })
     }
 
-    /// Sets the failure output of the last test, in which a [`Project`](crate::Project) finds the stack
-    /// trace.
+    /// Sets the failure output of the last test, in which a [`Project`](crate::Project) finds the
+    /// stack trace.
     pub(crate) fn set_last_test_details(&mut self, details: &str) {
         if let Some(test) = self.runs.tests.last_mut() {
             test.details = details.into();
         }
     }
 
-    /// Adds the tests of `other`, matching elements by name. Names match even if they differ in the path
-    /// separator or the Unicode normal form.
+    /// Adds the tests of `other`, matching elements by name. Names match even if they differ in the
+    /// path separator or the Unicode normal form.
     ///
-    /// A test counts as not covering the elements that its own spectrum lacks. A test that is in both
-    /// spectra counts as two runs.
+    /// A test counts as not covering the elements that its own spectrum lacks. A test that is in
+    /// both spectra counts as two runs.
     ///
     /// # Errors
     /// There would be more than 20 million elements or 2 million tests. No test is added then.
@@ -239,8 +239,8 @@ impl Spectrum {
         Ok(())
     }
 
-    /// Finds `name`, or else one of the first `known` elements whose name differs from it only in the
-    /// path separator or the Unicode normal form.
+    /// Finds `name`, or else one of the first `known` elements whose name differs from it only in
+    /// the path separator or the Unicode normal form.
     fn find_same(
         &self,
         name: &str,

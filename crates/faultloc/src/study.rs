@@ -18,8 +18,8 @@ struct NamedMethod<'a> {
     locate: Box<LocateFn<'a>>,
 }
 
-/// Runs methods on many versions, in parallel, and evaluates their rankings. A method is given only the
-/// spectrum, so it cannot see where the fault is.
+/// Runs methods on many versions, in parallel, and evaluates their rankings. A method is given only
+/// the spectrum, so it cannot see where the fault is.
 ///
 /// ```
 /// use faultwise_faultloc::{Formula, Method, Outcome, Spectrum, Study, Version};
@@ -114,7 +114,8 @@ impl<'a> Study<'a> {
         let report =
             || monitor.report(&Progress::new("runs", finished.load(Ordering::Relaxed), total));
         let run = |(version, method, seed): (&'v Version, &NamedMethod<'_>, Seed)| {
-            // The method's own progress is replaced by the study's, so that it can still be cancelled.
+            // The method's own progress is replaced by the study's, so that it can still be
+            // cancelled.
             let result = (method.locate)(&version.spectrum, seed, &|_: &Progress<'_>| report());
             finished.fetch_add(1, Ordering::Relaxed);
             if report().is_break() {

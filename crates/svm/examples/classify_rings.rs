@@ -1,4 +1,5 @@
-//! Trains a classifier to tell two concentric rings apart, and tests it on points that it has not seen.
+//! Trains a classifier to tell two concentric rings apart, and tests it on points that it has not
+//! seen.
 //!
 //!     cargo run -p faultwise-svm --example classify_rings
 

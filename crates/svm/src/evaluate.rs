@@ -1,8 +1,8 @@
 //! Computing decision values for prediction.
 //!
-//! The support vectors are converted once to the kernel engine's blocks. Each batch of input rows is
-//! then evaluated against one block after another, and each tile of kernel values is multiplied with
-//! that block's coefficients. Batches run in parallel.
+//! The support vectors are converted once to the kernel engine's blocks. Each batch of input rows
+//! is then evaluated against one block after another, and each tile of kernel values is multiplied
+//! with that block's coefficients. Batches run in parallel.
 
 use std::ops::Range;
 
@@ -43,13 +43,15 @@ pub(crate) struct VectorGroup {
     pub(crate) decisions: Vec<usize>,
 }
 
-/// Returns the evaluator of a linear machine, which has one row of `weights` for each decision value.
+/// Returns the evaluator of a linear machine, which has one row of `weights` for each decision
+/// value.
 pub(crate) fn linear_evaluator(
     support_vectors: &SparseRows<f64>,
     weights: &SparseRows<f64>,
     rho: &[f64],
 ) -> Result<Box<dyn Evaluator>, SvmError> {
-    // The support vectors choose the engine's layout, since they are as sparse as the inputs will be.
+    // The support vectors choose the engine's layout, since they are as sparse as the inputs will
+    // be.
     let engine = AnyEngine::new(&Kernel::Linear, &InputView::Sparse(support_vectors), 0.0)?;
     let all_rows: Vec<u32> = (0..rho.len() as u32).collect();
     with_engine!(engine, engine => {
@@ -76,7 +78,8 @@ pub(crate) fn kernel_evaluator(
     allow_f32: bool,
 ) -> Result<Box<dyn Evaluator>, SvmError> {
     let vectors = &InputView::Sparse(support_vectors);
-    // The error of a decision value is about that of a kernel value times the norm of its coefficients.
+    // The error of a decision value is about that of a kernel value times the norm of its
+    // coefficients.
     let squares: f64 = coefficients.iter().flatten().map(|value| value * value).sum();
     let coefficient_norm = (squares / rho.len() as f64).sqrt().max(1.0);
     let max_error = if allow_f32 { MAX_F32_ERROR } else { 0.0 };
@@ -99,7 +102,8 @@ pub(crate) fn kernel_evaluator(
     })
 }
 
-/// A block of vectors. Row `r` of its coefficients contributes to the decision value `decisions[r]`.
+/// A block of vectors. Row `r` of its coefficients contributes to the decision value
+/// `decisions[r]`.
 struct WeightedBlock<E: KernelEngine> {
     vectors: E::Block,
     coefficients: Matrix<E::Float>,

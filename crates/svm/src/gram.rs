@@ -1,14 +1,17 @@
 //! Computing and caching the kernel (Gram) matrix.
 //!
-//! Entry `(i, j)` of the matrix is the kernel value of a *query* row `i` and a *target* row `j`. Values
-//! are computed a *tile* at a time, which is a *batch* of queries against a *block* of targets. Batches
-//! and blocks are copies of the caller's rows, in the layout that suits the kernel.
+//! Entry `(i, j)` of the matrix is the kernel value of a *query* row `i` and a *target* row `j`.
+//! Values are computed a *tile* at a time, which is a *batch* of queries against a *block* of
+//! targets. Batches and blocks are copies of the caller's rows, in the layout that suits the
+//! kernel.
 //!
-//! - A [`KernelEngine`] makes batches and blocks, and computes tiles. [`DotProductEngine`] serves the
-//!   built-in kernels with matrix products, and [`PairwiseEngine`] calls a function for each pair.
+//! - A [`KernelEngine`] makes batches and blocks, and computes tiles. [`DotProductEngine`] serves
+//!   the built-in kernels with matrix products, and [`PairwiseEngine`] calls a function for each
+//!   pair.
 //! - [`AnyEngine::new`] chooses the engine and its precision.
 //! - A [`Gram`] is an engine together with the training rows.
-//! - A [`Segment`] is a set of columns of the matrix, with a cache of rows. The solver works on these.
+//! - A [`Segment`] is a set of columns of the matrix, with a cache of rows. The solver works on
+//!   these.
 //!
 //! A value has the same bits in whatever tile it is computed. That is why neither the size of the
 //! cache nor the number of threads can change a result.
@@ -80,8 +83,8 @@ pub(crate) trait KernelEngine: Send + Sync {
         out: MatrixViewMut<'_, Self::Float>,
     );
 
-    /// Returns the kernel value of each of these rows with itself. It may be rounded differently from
-    /// the same value in a tile.
+    /// Returns the kernel value of each of these rows with itself. It may be rounded differently
+    /// from the same value in a tile.
     fn diagonal(&self, queries: &dyn RowSource, targets: &dyn RowSource, rows: &[u32]) -> Vec<f32>;
 
     fn profile(&self) -> EngineProfile;

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::Row;
 
-/// A measure of the similarity of two rows `u` and `v`. The parameters mean what they mean in LIBSVM.
+/// A measure of the similarity of two rows `u` and `v`. The parameters mean what they mean in
+/// LIBSVM.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]

@@ -16,7 +16,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Index `i` of a file is column `i - 1`. Index 0, which some programs write, is column 4,294,967,294.
+//! Index `i` of a file is column `i - 1`. Index 0, which some programs write, is column
+//! 4,294,967,294.
 
 mod error;
 mod examples;

@@ -93,8 +93,8 @@ impl Machine {
         self.report.as_ref()
     }
 
-    /// For a linear kernel, the weight of each column in each decision value. This is `None` for any
-    /// other kernel, or if a weight is not finite.
+    /// For a linear kernel, the weight of each column in each decision value. This is `None` for
+    /// any other kernel, or if a weight is not finite.
     pub fn linear_weights(&self) -> Option<SparseRows<f64>> {
         if self.kernel != Kernel::Linear {
             return None;

@@ -12,8 +12,8 @@ use crate::settings::{Settings, shared_setters};
 use crate::train::{Formulation, TrainingInput, train_single};
 use crate::{Machine, SvmError};
 
-/// The one-class SVM, which learns the region that most rows lie in. It is fitted to inputs alone, or
-/// to a [`Dataset`], of which it uses the weights and ignores the targets.
+/// The one-class SVM, which learns the region that most rows lie in. It is fitted to inputs alone,
+/// or to a [`Dataset`], of which it uses the weights and ignores the targets.
 ///
 /// ```
 /// use faultwise_svm::ndarray::{Array2, array};
@@ -103,7 +103,8 @@ impl Region {
         &self.machine
     }
 
-    /// For each row, a value that is positive inside the region, and lower the more unusual the row is.
+    /// For each row, a value that is positive inside the region, and lower the more unusual the row
+    /// is.
     ///
     /// # Errors
     /// The inputs are empty, not finite, or of another width than the training inputs.
@@ -111,7 +112,8 @@ impl Region {
         self.machine.single_decision_values(inputs)
     }
 
-    /// For each row, the probability that it is normal, in steps of a tenth. On the boundary it is a half.
+    /// For each row, the probability that it is normal, in steps of a tenth. On the boundary it is
+    /// a half.
     ///
     /// # Errors
     /// The model was not trained for probabilities, or as for

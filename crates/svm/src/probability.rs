@@ -81,8 +81,9 @@ impl Sigmoid {
 
 /// Computes the probability of each class from the decision value of each pair of classes.
 ///
-/// This is the second method of Wu, Lin and Weng (2004), which minimizes `pᵀQp` over the probabilities
-/// `p` by coordinate descent. It stops as early as LIBSVM does, so that both give the same result.
+/// This is the second method of Wu, Lin and Weng (2004), which minimizes `pᵀQp` over the
+/// probabilities `p` by coordinate descent. It stops as early as LIBSVM does, so that both give the
+/// same result.
 pub(crate) fn couple(sigmoids: &[Sigmoid], decisions: &[f64], probabilities: &mut [f64]) {
     if let [first, second] = probabilities {
         *first = sigmoids[0].probability(decisions[0]);
@@ -143,8 +144,8 @@ pub(crate) fn laplace_scale(samples: &[CalibrationSample]) -> f64 {
     mean_error_up_to(5.0 * std::f64::consts::SQRT_2 * mean_error_up_to(f64::INFINITY))
 }
 
-/// Ten thresholds on the decision value of a one-class SVM, five on each side of zero. Each one that a
-/// row passes adds a tenth to its probability of being normal (Que and Lin, 2022).
+/// Ten thresholds on the decision value of a one-class SVM, five on each side of zero. Each one
+/// that a row passes adds a tenth to its probability of being normal (Que and Lin, 2022).
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct DensityMarks(pub(crate) [f64; 10]);
 

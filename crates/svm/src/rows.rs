@@ -1,7 +1,7 @@
 //! Reading the caller's inputs one row at a time.
 //!
-//! [`RowSource`] hides whether they are dense or sparse, and `f32` or `f64`. So they are never copied as a
-//! whole, and the solver is compiled only once.
+//! [`RowSource`] hides whether they are dense or sparse, and `f32` or `f64`. So they are never
+//! copied as a whole, and the solver is compiled only once.
 
 use faultwise_core::{DataError, check_finite};
 use faultwise_math::{Float, InputView, SparseRows};

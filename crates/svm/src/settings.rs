@@ -76,8 +76,8 @@ macro_rules! shared_setters {
             self
         }
 
-        /// The memory for cached kernel values and copied rows, in MiB. The default is 100. It changes the
-        /// time that a fit takes, and never its result.
+        /// The memory for cached kernel values and copied rows, in MiB. The default is 100. It
+        /// changes the time that a fit takes, and never its result.
         #[must_use]
         pub fn cache_megabytes(mut self, megabytes: f64) -> Self {
             self.settings.cache_megabytes = megabytes;
@@ -92,8 +92,8 @@ macro_rules! shared_setters {
             self
         }
 
-        /// The maximum number of solver steps, for each pair of classes in a classifier. The default
-        /// is 30 million, or 300 for each row if that is more.
+        /// The maximum number of solver steps, for each pair of classes in a classifier. The
+        /// default is 30 million, or 300 for each row if that is more.
         #[must_use]
         pub fn iterations(mut self, iterations: u64) -> Self {
             self.settings.iterations = Some(iterations);

@@ -4,8 +4,9 @@
 //! variables form one or two *groups*, and the sum of each group must stay as it was at the start.
 //!
 //! The gradient of a variable is `(Kβ)ᵢ + qᵢ`, and `Kβ` is called the *outputs*. At the optimum, no
-//! variable that can increase has a smaller gradient than one of its group that can decrease. The *gap*
-//! is the largest violation of this (KKT) condition, and the solver stops when it is within a tolerance.
+//! variable that can increase has a smaller gradient than one of its group that can decrease. The
+//! *gap* is the largest violation of this (KKT) condition, and the solver stops when it is within a
+//! tolerance.
 //!
 //! [`Solver::decompose`] works recursively on a [`Subproblem`]:
 //!
@@ -14,7 +15,8 @@
 //!   updates all outputs at once, as a matrix product ([`selection`]).
 //! - *Shrinking* does the same with all the variables that can still move.
 //!
-//! Where that takes very many steps, [`driver`] alternates it with an active-set method ([`newton`]).
+//! Where that takes very many steps, [`driver`] alternates it with an active-set method
+//! ([`newton`]).
 
 mod cholesky;
 mod driver;
@@ -45,11 +47,13 @@ const MAX_BURST_STEPS: u64 = 10_000;
 /// A working set is solved until this fraction of the gap is left. Solving it further is wasted,
 /// because the other variables will disturb it again.
 const WORKING_SET_GAP_FRACTION: f64 = 0.1;
-/// A shrunk problem is solved until this fraction of the gap is left. Then all variables are checked.
+/// A shrunk problem is solved until this fraction of the gap is left. Then all variables are
+/// checked.
 const SHRUNK_GAP_FRACTION: f64 = 0.002;
 /// A burst of SMO stops at this fraction of the gap, which single precision still resolves.
 const BURST_GAP_FRACTION: f64 = 0.004;
-/// Inner solvers aim for this fraction of the tolerance, or the next check would often just miss it.
+/// Inner solvers aim for this fraction of the tolerance, or the next check would often just miss
+/// it.
 const TOLERANCE_FRACTION: f64 = 0.8;
 
 /// One dual variable `β`. In regression a row has two: one above zero and one below.
@@ -245,8 +249,8 @@ impl<'a, E: KernelEngine> Solver<'a, E> {
         Ok(())
     }
 
-    /// Optimizes the variables at the ascending indices `selected`, as a subproblem of their own. This
-    /// changes their values in `parent`, but not its outputs.
+    /// Optimizes the variables at the ascending indices `selected`, as a subproblem of their own.
+    /// This changes their values in `parent`, but not its outputs.
     fn solve_subset(
         &mut self,
         parent: &mut Subproblem<'_, 'a, E>,
@@ -301,8 +305,8 @@ impl<'a, E: KernelEngine> Solver<'a, E> {
         parent.max_bytes - parent.segments.iter().map(Segment::bytes_in_use).sum::<usize>()
     }
 
-    /// Returns the parent's segments, narrowed to the members at `positions`. Unless kernel values are
-    /// cheap, they start with the parent's cached values for `free_rows`.
+    /// Returns the parent's segments, narrowed to the members at `positions`. Unless kernel values
+    /// are cheap, they start with the parent's cached values for `free_rows`.
     fn subset_segments(
         &self,
         parent: &Subproblem<'_, 'a, E>,
@@ -336,8 +340,8 @@ impl<'a, E: KernelEngine> Solver<'a, E> {
     }
 }
 
-/// Returns the net change of each row since its variables had `old_values`. With `cache_free_rows`, the
-/// rows of free variables are marked as likely to be reused.
+/// Returns the net change of each row since its variables had `old_values`. With `cache_free_rows`,
+/// the rows of free variables are marked as likely to be reused.
 fn changes_since(
     variables: &[Variable],
     old_values: &[f64],
@@ -361,10 +365,11 @@ fn changes_since(
     changes
 }
 
-/// Returns the Lagrange multiplier of a group's sum constraint, from which the model's bias follows.
+/// Returns the Lagrange multiplier of a group's sum constraint, from which the model's bias
+/// follows.
 ///
-/// That is the gradient which the group's free variables share. If none is free, it is the middle of
-/// the range that the bounded variables allow.
+/// That is the gradient which the group's free variables share. If none is free, it is the middle
+/// of the range that the bounded variables allow.
 pub(crate) fn group_multiplier(variables: &[Variable], outputs: &[f64], group: u8) -> f64 {
     let mut free_sum = 0.0;
     let mut free_count = 0;

@@ -23,7 +23,8 @@ pub fn kernel() -> impl Strategy<Value = Kernel> {
     ]
 }
 
-/// A table with `rows` rows, but at least two, and up to 8 features from -1 to 1, of which many are 0 or 1.
+/// A table with `rows` rows, but at least two, and up to 8 features from -1 to 1, of which many are
+/// 0 or 1.
 pub fn inputs(rows: RangeInclusive<usize>) -> impl Strategy<Value = Array2<f64>> {
     (rows.prop_map(|rows| rows.max(2)), 1..=8_usize).prop_flat_map(|(rows, columns)| {
         let cell = prop_oneof![3 => -1.0..1.0, 2 => Just(0.0), 1 => Just(1.0)];

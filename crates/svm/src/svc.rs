@@ -12,8 +12,8 @@ use crate::settings::{Settings, shared_setters};
 use crate::train::{ClassRows, Margin, TrainingInput, train_pairs};
 use crate::{Classifier, SvmError};
 
-/// Support vector classification of labels `L`: C-SVC, or with [`nu`](Self::nu), nu-SVC. Each pair of
-/// classes gets a machine of its own. The defaults are LIBSVM's.
+/// Support vector classification of labels `L`: C-SVC, or with [`nu`](Self::nu), nu-SVC. Each pair
+/// of classes gets a machine of its own. The defaults are LIBSVM's.
 ///
 /// ```
 /// use faultwise_svm::{Dataset, Learner, Predictor, Svc, ndarray::array};
@@ -57,14 +57,15 @@ impl<L> Svc<L> {
         Self { margin: Margin::C(c), ..self }
     }
 
-    /// Makes this a nu-SVC: at most this fraction of the rows lie inside the margin, and at least this
-    /// fraction are support vectors.
+    /// Makes this a nu-SVC: at most this fraction of the rows lie inside the margin, and at least
+    /// this fraction are support vectors.
     #[must_use]
     pub fn nu(self, nu: f64) -> Self {
         Self { margin: Margin::Nu(nu), ..self }
     }
 
-    /// Multiplies the weight of each row of `class`. A weight of 0 leaves the class out of the model.
+    /// Multiplies the weight of each row of `class`. A weight of 0 leaves the class out of the
+    /// model.
     #[must_use]
     pub fn class_weight(mut self, class: L, weight: f64) -> Self {
         self.class_weights.push((class, weight));

@@ -16,7 +16,8 @@ use crate::settings::{Settings, shared_setters};
 use crate::train::{Formulation, TrainingInput, Tube, train_single};
 use crate::{Machine, SvmError};
 
-/// Support vector regression: epsilon-SVR, or with [`nu`](Self::nu), nu-SVR. The defaults are LIBSVM's.
+/// Support vector regression: epsilon-SVR, or with [`nu`](Self::nu), nu-SVR. The defaults are
+/// LIBSVM's.
 ///
 /// ```
 /// use faultwise_svm::ndarray::{Array, Axis, array};
@@ -59,7 +60,8 @@ impl Svr {
         Self { tube: Tube::Epsilon(epsilon), ..self }
     }
 
-    /// Makes this a nu-SVR, whose tube is so wide that at most this fraction of the rows lie outside.
+    /// Makes this a nu-SVR, whose tube is so wide that at most this fraction of the rows lie
+    /// outside.
     #[must_use]
     pub fn nu(self, nu: f64) -> Self {
         Self { tube: Tube::Nu(nu), ..self }
@@ -133,8 +135,8 @@ impl Regressor {
         &self.machine
     }
 
-    /// The scale of a Laplace distribution of the errors on new rows, which is their mean absolute value, if
-    /// the model was trained for probabilities.
+    /// The scale of a Laplace distribution of the errors on new rows, which is their mean absolute
+    /// value, if the model was trained for probabilities.
     pub fn error_scale(&self) -> Option<f64> {
         self.error_scale
     }

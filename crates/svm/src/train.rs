@@ -1,8 +1,8 @@
 //! Training: from validated data to a [`Machine`].
 //!
-//! A learner describes its data in a [`TrainingInput`]. [`train_pairs`] then solves one problem for each
-//! pair of classes, or [`train_single`] solves the only problem of a regressor or one-class SVM. Both go
-//! through [`dual`], which states each machine as a problem for the solver.
+//! A learner describes its data in a [`TrainingInput`]. [`train_pairs`] then solves one problem for
+//! each pair of classes, or [`train_single`] solves the only problem of a regressor or one-class
+//! SVM. Both go through [`dual`], which states each machine as a problem for the solver.
 
 mod dual;
 mod formulation;
@@ -27,7 +27,8 @@ use crate::{Kernel, SvmError};
 #[derive(Clone, Copy)]
 pub(crate) struct TrainingInput<'a> {
     pub(crate) inputs: &'a dyn RowSource,
-    /// For a precomputed kernel, the column that belongs to each row. By default it is the row's index.
+    /// For a precomputed kernel, the column that belongs to each row. By default it is the row's
+    /// index.
     pub(crate) kernel_columns: Option<&'a [usize]>,
     pub(crate) weights: Option<&'a [f64]>,
     pub(crate) settings: &'a Settings,
@@ -38,7 +39,8 @@ pub(crate) struct TrainingInput<'a> {
 struct Training<'a> {
     input: TrainingInput<'a>,
     kernel: Kernel,
-    /// For a precomputed kernel, a one-hot row for each training row, which selects its kernel column.
+    /// For a precomputed kernel, a one-hot row for each training row, which selects its kernel
+    /// column.
     one_hot_rows: Option<SparseRows<f64>>,
     reporter: ProgressReporter<'a>,
 }

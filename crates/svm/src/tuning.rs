@@ -4,7 +4,8 @@ use faultwise_core::{BoxError, Gene, Scorer, Search, Space, TuneError, Tuned, tu
 
 use crate::{Kernel, Svc, Svr};
 
-/// C from 2^-5 to 2^15 and gamma from 2^-15 to 2^3, as in LIBSVM's guide. Both suit scaled features.
+/// C from 2^-5 to 2^15 and gamma from 2^-15 to 2^3, as in LIBSVM's guide. Both suit scaled
+/// features.
 pub(crate) fn search_space(has_gamma: bool) -> Space {
     let gamma = if has_gamma { Gene::Log(2_f64.powi(-15), 8.0) } else { Gene::Real(1.0, 1.0) };
     Space::new([Gene::Log(2_f64.powi(-5), 32768.0), gamma]).expect("the bounds are in order")
@@ -26,8 +27,9 @@ fn with_gamma(kernel: Option<&Kernel>, gamma: f64) -> Option<Kernel> {
 macro_rules! tune_c_and_gamma {
     ($(#[$example:meta])*) => {
         /// Finds the C, and the gamma if the kernel has one, that `scorer` rates highest. That is
-        /// usually a [`CrossValidation`](crate::CrossValidation). C is searched from 2^-5 to 2^15 and
-        /// gamma from 2^-15 to 2^3, which suits scaled features; [`tune`](crate::tune) takes any space.
+        /// usually a [`CrossValidation`](crate::CrossValidation). C is searched from 2^-5 to 2^15
+        /// and gamma from 2^-15 to 2^3, which suits scaled features; [`tune`](crate::tune) takes
+        /// any space.
         ///
         $(#[$example])*
         ///

@@ -43,7 +43,8 @@ impl Collected {
     }
 }
 
-/// Obtains the spectrum that the arguments ask for. Returns `None` if the user interrupted the tests.
+/// Obtains the spectrum that the arguments ask for. Returns `None` if the user interrupted the
+/// tests.
 pub(super) fn collect(arguments: &Arguments, console: &Console) -> Result<Option<Collected>> {
     let reports = arguments.junit.iter().map(Report::open).collect::<Result<Vec<_>, _>>()?;
     if !arguments.command.is_empty() {

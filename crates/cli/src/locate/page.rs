@@ -1,4 +1,5 @@
-//! The ranking as an HTML page: a heat map of the source or, if there is no source, a plot of the scores.
+//! The ranking as an HTML page: a heat map of the source or, if there is no source, a plot of the
+//! scores.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -82,7 +83,8 @@ impl<'a> Findings<'a> {
         Ok(page)
     }
 
-    /// Adds a listing for each file that has one of the first lines, in the order of their best lines.
+    /// Adds a listing for each file that has one of the first lines, in the order of their best
+    /// lines.
     fn add_heat_map(&self, mut page: Page<'a>) -> Page<'a> {
         let mut shown_lines = IndexMap::<&str, (&SourceFile, BTreeSet<u32>)>::new();
         let mut highlights = HashMap::new();

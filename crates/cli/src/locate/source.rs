@@ -40,8 +40,8 @@ impl Findings<'_> {
         Some(rows.join("\n"))
     }
 
-    /// Sentences that say which failing tests ran `element`, and whether it has changed. The tests that
-    /// failed at this very line come first.
+    /// Sentences that say which failing tests ran `element`, and whether it has changed. The tests
+    /// that failed at this very line come first.
     pub(super) fn evidence_for(&self, element: usize) -> Vec<String> {
         let mut tests: Vec<_> = self
             .spectrum

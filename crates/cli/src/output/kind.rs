@@ -132,8 +132,8 @@ fn is_svm_model(path: &Path) -> Result<bool> {
     Ok(matches!(words[..], ["svm_type", _, "kernel_type"]))
 }
 
-/// Predictions have one number on each line. With probabilities, they have a header, and on each line
-/// as many numbers as the header has words.
+/// Predictions have one number on each line. With probabilities, they have a header, and on each
+/// line as many numbers as the header has words.
 fn is_svm_predictions(path: &Path) -> Result<bool> {
     let are_numbers = |words: &[&str]| words.iter().all(|word| word.parse::<f64>().is_ok());
     let mut lines = Input::open(path)?.into_lines();

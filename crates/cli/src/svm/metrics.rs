@@ -44,8 +44,8 @@ pub(super) fn libsvm_number(value: f64) -> PrintfG {
     PrintfG::new(value, 6)
 }
 
-/// Writes the lines in which scripts look for a regressor's error scale. `svm-train` and `svm-predict`
-/// differ in the `prefix` before the number.
+/// Writes the lines in which scripts look for a regressor's error scale. `svm-train` and
+/// `svm-predict` differ in the `prefix` before the number.
 pub(super) fn write_error_scale(out: &mut dyn Write, prefix: &str, scale: f64) -> io::Result<()> {
     writeln!(out, "Prob. model for test data: target value = predicted value + z,")?;
     writeln!(

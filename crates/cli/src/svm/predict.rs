@@ -22,7 +22,8 @@ pub(super) struct Arguments {
     /// Whether to write probabilities too, and predict the most probable class
     #[arg(short = 'b', value_name = "0|1", default_value_t = 0, value_parser = clap::value_parser!(u8).range(0..=1))]
     probabilities: u8,
-    /// The data to predict for, scaled like the training data. Its labels are used only to score the predictions
+    /// The data to predict for, scaled like the training data. Its labels are used only to score
+    /// the predictions
     data: PathBuf,
     /// A model that `faultwise svm train` or LIBSVM wrote
     model: PathBuf,

@@ -310,7 +310,8 @@ fn python_tests_may_crash_hang_or_depend_on_each_other() {
     assert_eq!(["more.py:2", "more.py:4"].map(|line| failing(&json, line)), [1; 2]);
     assert_eq!(left_out(&json), ["tests/test_endings.py::test_polluted flaky"]);
 
-    // A budget runs the earlier failures first: the February test, and then the hang, which uses it up.
+    // A budget runs the earlier failures first: the February test, and then the hang, which uses it
+    // up.
     let json = project.json(1, "--budget 2s -- pytest -k february\tor\thang");
     assert_eq!((&json["tests"], &json["failing"]), (&1.into(), &1.into()));
     assert_eq!(left_out(&json).len(), 3);

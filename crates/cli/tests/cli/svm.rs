@@ -8,8 +8,8 @@ use tempfile::TempDir;
 
 use crate::{ends, faultwise};
 
-/// Returns a folder with the file `raw`, which has three noisy classes and unscaled features, and the
-/// file `data`, which has the same rows scaled.
+/// Returns a folder with the file `raw`, which has three noisy classes and unscaled features, and
+/// the file `data`, which has the same rows scaled.
 fn data_folder() -> TempDir {
     let line = |row: u32| {
         let [a, b, noise] = [37, 59, 83].map(|step| row * step % 101);

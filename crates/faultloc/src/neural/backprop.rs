@@ -7,8 +7,8 @@ use faultwise_nn::{Activation, Mlp, NnError, Perceptron, Scaling, Sgd};
 use super::merged::{MergedSpectrum, TrainingData};
 use crate::{LocateError, NetworkSettings, Ranking};
 
-/// Rows are scaled down to at most this mean squared distance from their centre, so that one range of
-/// learning rates suits programs of any size.
+/// Rows are scaled down to at most this mean squared distance from their centre, so that one range
+/// of learning rates suits programs of any size.
 const MAX_TOTAL_VARIANCE: f32 = 32.0;
 
 /// A learner for a perceptron with fixed hyperparameters.
@@ -32,8 +32,9 @@ impl Backprop {
             .shuffle(false)
             .seed(self.seed);
 
-        // The first layer starts at zero, so that random weights make no element look suspicious. The
-        // others are drawn as if there were one input, so that they do not depend on how columns were merged.
+        // The first layer starts at zero, so that random weights make no element look suspicious.
+        // The others are drawn as if there were one input, so that they do not depend on how
+        // columns were merged.
         let one_input = Dataset::new(array![[0.0_f32]], vec![true]);
         let random = mlp.surface(&one_input)?;
         let first_width = widths[0];
@@ -86,8 +87,8 @@ impl Network {
     }
 }
 
-/// Centres and scales the inputs. Without that, the elements that nearly all tests run would act as a
-/// bias term, and their scores would reflect the bias.
+/// Centres and scales the inputs. Without that, the elements that nearly all tests run would act as
+/// a bias term, and their scores would reflect the bias.
 struct Centring {
     centre: Array1<f32>,
     factor: f32,

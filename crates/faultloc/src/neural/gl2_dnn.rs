@@ -33,10 +33,11 @@ const L2: SearchRange = SearchRange { gene: Gene::Real(0.0001, 0.5), max_mutatio
 /// Ranks by a deep perceptron whose widths, learning rate, epochs and L2 weight are chosen by a
 /// genetic algorithm (Peng, Liu and Peng 2023).
 ///
-/// Settings are scored by the class-balanced cross-entropy on a held-out quarter of the tests, or on
-/// the training tests if fewer than two fail. The best are then trained on all tests. Our copy of the
-/// paper lacks its formulas, so the fitness, the units and the training are our choices; `docs/gl2-dnn.md`
-/// lists them. On the Siemens programs the [formulas](crate::Formula) do better, in far less time.
+/// Settings are scored by the class-balanced cross-entropy on a held-out quarter of the tests, or
+/// on the training tests if fewer than two fail. The best are then trained on all tests. Our copy
+/// of the paper lacks its formulas, so the fitness, the units and the training are our choices;
+/// `docs/gl2-dnn.md` lists them. On the Siemens programs the [formulas](crate::Formula) do better,
+/// in far less time.
 ///
 /// Any optimizer can take the place of the genetic algorithm:
 ///

@@ -1,9 +1,9 @@
 //! A spectrum as a network's training data, with equal columns and equal rows merged.
 //!
-//! Equal rows become one row with their weight. `g` equal columns become one input of `sqrt(g)`. Its
-//! weight `v` stands for a weight of `v / sqrt(g)` on each of them, which gives the same sums, the
-//! same L2 penalty and the same steps of gradient descent. A virtual test covers just one of the `g`,
-//! so its input is `1 / sqrt(g)`.
+//! Equal rows become one row with their weight. `g` equal columns become one input of `sqrt(g)`.
+//! Its weight `v` stands for a weight of `v / sqrt(g)` on each of them, which gives the same sums,
+//! the same L2 penalty and the same steps of gradient descent. A virtual test covers just one of
+//! the `g`, so its input is `1 / sqrt(g)`.
 
 use faultwise_core::Dataset;
 use faultwise_core::ndarray::Array2;
@@ -44,7 +44,8 @@ impl<'a> MergedSpectrum<'a> {
             row_of_test.push(row);
         }
 
-        // This is partition refinement: all elements start in one column, and each row splits columns.
+        // This is partition refinement: all elements start in one column, and each row splits
+        // columns.
         let elements = spectrum.elements().len();
         let mut merged = Self {
             rows,
@@ -62,8 +63,8 @@ impl<'a> MergedSpectrum<'a> {
         Ok(merged)
     }
 
-    /// Splits each column of which `coverage` has some elements, but not all. The covered ones move to a
-    /// new column.
+    /// Splits each column of which `coverage` has some elements, but not all. The covered ones move
+    /// to a new column.
     fn split_columns(&mut self, coverage: &Coverage) {
         let mut covered_counts = vec![0; self.column_sizes.len()];
         // This iterator is a chain, on which `for_each` is faster than a `for` loop.
@@ -93,8 +94,8 @@ impl<'a> MergedSpectrum<'a> {
         self.training_data(0..self.test_count(), usize::MAX)
     }
 
-    /// Returns the training data of `tests`. The tests of each outcome are taken in order, until one
-    /// would make more than `max_rows` distinct rows.
+    /// Returns the training data of `tests`. The tests of each outcome are taken in order, until
+    /// one would make more than `max_rows` distinct rows.
     pub(super) fn training_data(
         &self,
         tests: impl IntoIterator<Item = usize>,

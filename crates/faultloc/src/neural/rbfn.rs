@@ -7,8 +7,8 @@ use faultwise_nn::{Rbf, Scaling};
 use super::merged::MergedSpectrum;
 use crate::{Localization, LocateError, Spectrum};
 
-/// The Gaussians are wide because virtual tests are nearly orthogonal to real ones, so narrow ones would
-/// give them all an output of zero.
+/// The Gaussians are wide because virtual tests are nearly orthogonal to real ones, so narrow ones
+/// would give them all an output of zero.
 const GAUSSIAN_WIDTH: f64 = 1.0;
 
 /// Ranks by a network of radial basis functions, whose centres come from k-means.
@@ -80,9 +80,9 @@ impl Learner<Spectrum> for Rbfn {
 
 /// Returns the rows with unit length, and with one more column.
 ///
-/// A real test is scaled down to that length. A virtual test has it already, but merging equal columns
-/// drops the component that distinguishes its element from the others of its column. That component is
-/// orthogonal to every real test, so it goes into the new column.
+/// A real test is scaled down to that length. A virtual test has it already, but merging equal
+/// columns drops the component that distinguishes its element from the others of its column. That
+/// component is orthogonal to every real test, so it goes into the new column.
 pub(super) fn on_unit_sphere(inputs: &Array2<f32>) -> Array2<f32> {
     let columns = inputs.ncols();
     let mut points = Array2::zeros((inputs.nrows(), columns + 1));

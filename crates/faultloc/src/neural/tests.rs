@@ -13,7 +13,8 @@ use super::merged::{MergedSpectrum, TrainingData};
 use super::rbfn::on_unit_sphere;
 use crate::{NetworkSettings, Outcome, Spectrum, strategies};
 
-/// Having few tests and many elements gives equal columns, and repeating some tests gives equal rows.
+/// Having few tests and many elements gives equal columns, and repeating some tests gives equal
+/// rows.
 fn repetitive_spectrum() -> impl Strategy<Value = Spectrum> {
     strategies::spectrum(2..=5, 40..=300).prop_map(|mut spectrum| {
         for test in spectrum.clone().tests().iter().step_by(2) {

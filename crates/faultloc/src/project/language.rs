@@ -22,8 +22,8 @@ impl Language {
         }
     }
 
-    /// Returns `text` with each comment replaced by a space, and each string or character literal by
-    /// `""`. Line breaks are kept, so that line numbers do not change.
+    /// Returns `text` with each comment replaced by a space, and each string or character literal
+    /// by `""`. Line breaks are kept, so that line numbers do not change.
     pub(super) fn strip_comments_and_strings(self, text: &str) -> String {
         let mut code = String::with_capacity(text.len());
         let mut rest = text;
@@ -87,7 +87,8 @@ impl Language {
         while !bytes.get(position..)?.starts_with(quote) {
             match bytes.get(position)? {
                 b'\\' => position += 2,
-                // An unclosed quote ends with its line, so that it does not hide the rest of the file.
+                // An unclosed quote ends with its line, so that it does not hide the rest of the
+                // file.
                 b'\n' if !is_triple_quoted && self != Self::Rust => return Some(position),
                 _ => position += 1,
             }

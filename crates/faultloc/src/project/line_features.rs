@@ -35,7 +35,8 @@ pub(super) struct LineFeatures {
     /// The number of numeric and boolean literals.
     pub(super) constants: u8,
     pub(super) is_condition: bool,
-    /// The line raises an error on purpose, so it is likely to reveal a fault rather than contain it.
+    /// The line raises an error on purpose, so it is likely to reveal a fault rather than contain
+    /// it.
     pub(super) raises: bool,
 }
 

@@ -38,8 +38,9 @@ impl Spectrum {
     /// Builds the spectrum of the lines that any test ran, named `PATH:LINE` with paths relative to
     /// `root`.
     ///
-    /// Files outside `root` are left out, unless there are none inside it. Lines that hold only brackets
-    /// are left out. So is test code, unless `with_test_code` is true or there is no other code.
+    /// Files outside `root` are left out, unless there are none inside it. Lines that hold only
+    /// brackets are left out. So is test code, unless `with_test_code` is true or there is no other
+    /// code.
     ///
     /// # Errors
     /// There are more than 2 million tests or 20 million lines.
@@ -97,8 +98,8 @@ fn project_files(recording: &Recording, root: &Path) -> Vec<Option<ProjectFile>>
     paths.into_par_iter().map(project_file).collect()
 }
 
-/// Marks the lines in each failing test's stack trace as covered by it, because some coverage tools do
-/// not count the line that throws.
+/// Marks the lines in each failing test's stack trace as covered by it, because some coverage tools
+/// do not count the line that throws.
 fn add_stack_trace_lines(recording: &mut Recording, files: &[Option<ProjectFile>], root: &Path) {
     let names = files
         .iter()
@@ -171,7 +172,8 @@ fn relative_to_root(root: &Path, path: &Path) -> Option<PathBuf> {
     let strip_root = |path: &Path| path.strip_prefix(root).ok().map(Path::to_owned);
     match path.canonicalize() {
         Ok(real) => strip_root(&path).or(strip_root(&real)),
-        // The path was recorded on another machine, so look for its longest suffix that exists here.
+        // The path was recorded on another machine, so look for its longest suffix that exists
+        // here.
         Err(_) => (1..path.iter().count())
             .map(|skipped| path.iter().skip(skipped).collect())
             .find(exists_below_root),

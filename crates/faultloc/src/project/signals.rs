@@ -1,5 +1,5 @@
-//! The ranker's signals that come from the project: each line's code, the failing tests' stack traces,
-//! and their names.
+//! The ranker's signals that come from the project: each line's code, the failing tests' stack
+//! traces, and their names.
 //!
 //! The names of the signals are the keys of stored weights, so they must not change.
 
@@ -94,7 +94,8 @@ impl Project {
                     .push((position.line, weight));
             }
         }
-        // This sums over the sites in the element's function, weighted by a function of the two lines.
+        // This sums over the sites in the element's function, weighted by a function of the two
+        // lines.
         let mut emit_nearby = |name, proximity: fn(u32, u32) -> f64| {
             emitter.emit(name, |element| {
                 let Some(position) = self.positions[element] else { return 0.0 };
@@ -122,8 +123,8 @@ impl Project {
                 *tests_with_word.entry(word).or_default() += 1.0;
             }
         }
-        // The overlap of a name is the fraction of failing tests that have a word of it, averaged over
-        // its words.
+        // The overlap of a name is the fraction of failing tests that have a word of it, averaged
+        // over its words.
         let mut cache = HashMap::<&str, f64>::new();
         let mut overlap = |name| {
             *cache.entry(name).or_insert_with(|| {
@@ -147,7 +148,8 @@ impl Project {
     }
 }
 
-/// Splits a name in `snake_case` or `CamelCase` into lower-case words, without plurals or stop words.
+/// Splits a name in `snake_case` or `CamelCase` into lower-case words, without plurals or stop
+/// words.
 fn words_of_name(name: &str) -> HashSet<String> {
     let mut spaced = String::with_capacity(name.len());
     let mut previous = ' ';

@@ -1,7 +1,7 @@
 //! One source file, and which function each of its lines belongs to.
 //!
-//! Functions are found without a parser, in the text without its comments and strings: by indentation
-//! in Python, and by matching braces in other languages.
+//! Functions are found without a parser, in the text without its comments and strings: by
+//! indentation in Python, and by matching braces in other languages.
 
 use std::fs;
 use std::ops::Range;
@@ -97,7 +97,8 @@ impl SourceFile {
         self.lines.get((line as usize).checked_sub(1)?)
     }
 
-    /// Adds a function that starts in the line with this zero-based index, and returns its own index.
+    /// Adds a function that starts in the line with this zero-based index, and returns its own
+    /// index.
     fn add_function(&mut self, name: &str, line_index: usize) -> u32 {
         self.functions.push(Function { name: name.into(), first_line: line_index as u32 + 1 });
         self.functions.len() as u32 - 1
@@ -110,7 +111,8 @@ impl SourceFile {
         for (line_index, line) in code.split('\n').take(self.lines.len()).enumerate() {
             let statement = line.trim_start();
             let indent = line.len() - statement.len();
-            // The indentation of a continuation line, or of the rest of a long string, means nothing.
+            // The indentation of a continuation line, or of the rest of a long string, means
+            // nothing.
             let starts_statement = open_brackets == 0
                 && statement
                     .starts_with(|first: char| first.is_alphabetic() || "_@".contains(first));
@@ -178,7 +180,8 @@ impl SourceFile {
                 line.function = scope.function.or(line.function);
                 line.is_test_code |= scope.is_test_code;
             }
-            // If code follows the opening brace on the same line, that line is more than a signature.
+            // If code follows the opening brace on the same line, that line is more than a
+            // signature.
             if byte.is_ascii_alphanumeric()
                 && let Some(line) = self.lines.get_mut(line_index)
             {

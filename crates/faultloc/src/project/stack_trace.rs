@@ -16,8 +16,8 @@ fn leading_number(text: &str) -> Option<u32> {
     text[..end].parse().ok()
 }
 
-/// Returns the path and line of each `File "PATH", line LINE` and `PATH:LINE` in `output`, innermost
-/// frame first.
+/// Returns the path and line of each `File "PATH", line LINE` and `PATH:LINE` in `output`,
+/// innermost frame first.
 fn mentioned_lines(output: &str) -> Vec<(&str, u32)> {
     let mut found = Vec::new();
     for (start, separator) in output.match_indices("\", line ") {
@@ -61,7 +61,8 @@ impl<'a> FrameResolver<'a> {
         Self { root, files_by_name }
     }
 
-    /// Returns the project's lines in the stack trace within a failing test's `output`, innermost first.
+    /// Returns the project's lines in the stack trace within a failing test's `output`, innermost
+    /// first.
     pub(super) fn frames(&self, output: &str) -> Vec<FileLine> {
         mentioned_lines(output)
             .into_iter()
@@ -70,8 +71,8 @@ impl<'a> FrameResolver<'a> {
             .collect()
     }
 
-    /// Finds the file that `mentioned` refers to. The path may be relative to a package of the project,
-    /// or absolute on another machine, so it is enough that one path ends with the other.
+    /// Finds the file that `mentioned` refers to. The path may be relative to a package of the
+    /// project, or absolute on another machine, so it is enough that one path ends with the other.
     fn find_file(&self, mentioned: &str) -> Option<usize> {
         let mentioned = mentioned.replace('\\', "/");
         let mentioned = Path::new(mentioned.trim_start_matches("./"));

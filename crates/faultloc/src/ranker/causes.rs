@@ -1,10 +1,10 @@
 //! Deciding whether one fault explains the failures, or several.
 //!
 //! The model is that a faulty element fails each test that runs it with one fixed probability. An
-//! *explanation* is a set of elements such that every failing test ran at least one of them, and it is
-//! scored by the log-likelihood of the outcomes. If two elements explain the failures much better than
-//! any single one, the tests that ran the first are split off as a group, and the rest are examined in
-//! the same way.
+//! *explanation* is a set of elements such that every failing test ran at least one of them, and it
+//! is scored by the log-likelihood of the outcomes. If two elements explain the failures much
+//! better than any single one, the tests that ran the first are split off as a group, and the rest
+//! are examined in the same way.
 
 use std::cmp::Reverse;
 
@@ -14,8 +14,8 @@ use crate::{Counts, Formula, Ranking, Scorer, Spectrum};
 const MAX_CANDIDATES: usize = 12;
 const MAX_GROUPS: usize = 8;
 /// A further fault must raise the log-likelihood by at least this, plus the next constant for each
-/// failing test. The bar is high because a single fault often fails tests only when certain other lines
-/// run too, which looks like a gain.
+/// failing test. The bar is high because a single fault often fails tests only when certain other
+/// lines run too, which looks like a gain.
 const MIN_GAIN: f64 = 6.0;
 const MIN_GAIN_PER_FAILURE: f64 = 0.5;
 /// The upper limit of [`two_fault_advantage`].
@@ -33,7 +33,8 @@ pub struct Cause {
 
 /// The best explanations of some failures by one element and by two.
 struct Explanations {
-    /// The log-likelihood of the best single element, if there is one that all the failing tests ran.
+    /// The log-likelihood of the best single element, if there is one that all the failing tests
+    /// ran.
     single: Option<f64>,
     pair: Option<PairExplanation>,
     /// The most suspicious element that some of the failing tests ran, but not all.
@@ -138,8 +139,8 @@ fn best_single_element(spectrum: &Spectrum, tests: &[usize]) -> Option<f64> {
     Some(log_likelihood(tests.len() as u32, min_passed))
 }
 
-/// How much better two faults explain the failures than one, in log-likelihood per failing test. The
-/// result lies from 0 to [`MAX_ADVANTAGE`].
+/// How much better two faults explain the failures than one, in log-likelihood per failing test.
+/// The result lies from 0 to [`MAX_ADVANTAGE`].
 pub(super) fn two_fault_advantage(spectrum: &Spectrum, failing: &[usize]) -> f64 {
     let explanations = Explanations::new(spectrum, failing);
     let Some(single) = explanations.single else { return MAX_ADVANTAGE };

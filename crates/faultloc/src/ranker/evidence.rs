@@ -10,8 +10,9 @@ const MIN_TESTS_PER_THREAD: usize = 2000;
 /// Each thread needs its own counts for all elements, so their number is limited.
 const MAX_THREADS: usize = 8;
 
-/// How much is known about the code. Each level has its own weights, because a signal's meaning depends
-/// on it: "first of its function" means the first line of a file where functions are unknown.
+/// How much is known about the code. Each level has its own weights, because a signal's meaning
+/// depends on it: "first of its function" means the first line of a file where functions are
+/// unknown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum SourceKnowledge {
     /// The elements' names include their function.

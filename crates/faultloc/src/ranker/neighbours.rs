@@ -7,7 +7,8 @@ use crate::{Project, Spectrum};
 
 /// The order of the elements in the source. Each vector has an entry for each element.
 pub(super) struct Neighbours {
-    /// The index of the element's function. Where functions are unknown, a whole file counts as one.
+    /// The index of the element's function. Where functions are unknown, a whole file counts as
+    /// one.
     pub(super) function: Vec<usize>,
     pub(super) function_count: usize,
     pub(super) line: Vec<u32>,

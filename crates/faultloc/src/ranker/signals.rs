@@ -1,8 +1,8 @@
 //! The ranker's signals that come from the spectrum alone.
 //!
 //! A *suspect* is an element that at least one failing test ran, and a *signal* is a feature with a
-//! value for each suspect. The names of the signals are the keys of stored weights, so they must not
-//! change.
+//! value for each suspect. The names of the signals are the keys of stored weights, so they must
+//! not change.
 
 use std::collections::HashMap;
 
@@ -55,7 +55,8 @@ impl<'a> Signals<'a> {
 
     fn ochiai_scores(&self) -> Vec<f64> {
         let failures = self.failing.tests as f64;
-        // With a single division of whole numbers, scores that are mathematically equal tie exactly.
+        // With a single division of whole numbers, scores that are mathematically equal tie
+        // exactly.
         self.per_suspect(|element| {
             (self.failing.ran(element).powi(2) / (failures * self.runs(element))).sqrt()
         })
@@ -193,8 +194,8 @@ fn scaled(values: &[f64], factor: f64) -> Vec<f64> {
     values.iter().map(|value| value * factor).collect()
 }
 
-/// Returns the logarithm of each score's rank, with the highest ranked 1. Tied scores share their mean
-/// rank.
+/// Returns the logarithm of each score's rank, with the highest ranked 1. Tied scores share their
+/// mean rank.
 fn log_ranks(scores: &[f64]) -> Vec<f64> {
     let mut sorted: Vec<(f64, usize)> = scores.iter().copied().zip(0..).collect();
     sorted.sort_unstable_by(|(a, _), (b, _)| b.total_cmp(a));

@@ -9,7 +9,8 @@ use super::signals::Signals;
 use super::{Ranker, Weights, failing_tests};
 use crate::{LocateError, Project, Version};
 
-/// Logits are raised to at least this far below the largest, so that no probability underflows to 0.
+/// Logits are raised to at least this far below the largest, so that no probability underflows to
+/// 0.
 const MIN_RELATIVE_LOGIT: f64 = -600.0;
 
 /// One training example: the signals of a version whose faults are known.
@@ -38,8 +39,8 @@ impl KnownFault {
         Ok(Self { signals, is_faulty, knowledge: evidence.knowledge })
     }
 
-    /// Returns the negative log of the total probability that `weights` give to the faulty suspects, and
-    /// adds its gradient to `gradient`.
+    /// Returns the negative log of the total probability that `weights` give to the faulty
+    /// suspects, and adds its gradient to `gradient`.
     fn loss(&self, weights: &[f64], gradient: &mut [f64]) -> f64 {
         let mut logits = vec![0.0; self.is_faulty.len()];
         for ((_, values), &weight) in self.signals.iter().zip(weights) {
@@ -73,8 +74,8 @@ impl KnownFault {
 /// Fits a [`Ranker`] that gives the known faults the highest probability.
 ///
 /// It fits three sets of weights in turn: for versions whose element names include the function
-/// (`FILE#FUNCTION:LINE`), for those whose names include only the file, and for those with a project.
-/// Each set is regularized towards the one before.
+/// (`FILE#FUNCTION:LINE`), for those whose names include only the file, and for those with a
+/// project. Each set is regularized towards the one before.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RankerTraining {
     l2: f64,
@@ -98,7 +99,8 @@ impl RankerTraining {
         Self { l2 }
     }
 
-    /// Fits weights to the examples with this `knowledge`. If there are none, it returns the `prior`.
+    /// Fits weights to the examples with this `knowledge`. If there are none, it returns the
+    /// `prior`.
     fn fit_weights(
         &self,
         examples: &[&KnownFault],
@@ -145,7 +147,8 @@ impl<'a> Learner<[&'a KnownFault]> for RankerTraining {
         if with_project.is_empty() {
             return Err(LocateError::NoUsableVersion);
         }
-        // A set that had no examples and no prior uses the last set, which is better than all zeros.
+        // A set that had no examples and no prior uses the last set, which is better than all
+        // zeros.
         for weights in [&mut with_function_names, &mut with_file_names] {
             if weights.is_empty() {
                 weights.clone_from(&with_project);

@@ -16,8 +16,8 @@ use super::files::{FileRole, GZOLTAR_REPORT_FOLDER, SpectrumFiles};
 /// Where GZoltar's text report may be, relative to a folder that a user names.
 const REPORT_FOLDERS: [&str; 2] = [GZOLTAR_REPORT_FOLDER, "txt"];
 
-/// The maximum number of bytes between two files of an archive, or after the last. It is limited because
-/// the tar crate keeps a long file name in memory.
+/// The maximum number of bytes between two files of an archive, or after the last. It is limited
+/// because the tar crate keeps a long file name in memory.
 const MAX_HEADER_BYTES: u64 = 16 << 20;
 /// The maximum total size of an archive's files that are not part of a spectrum.
 const MAX_SKIPPED_BYTES: u64 = 4 << 30;
@@ -137,7 +137,8 @@ pub(super) fn read_archive(
     let mut skipped_bytes = 0_u64;
     for entry in archive.entries().map_err(broken)? {
         let mut entry = entry.map_err(|cause| match cause.kind() {
-            // The tar crate's own errors have this kind, and those of reading or decompressing do not.
+            // The tar crate's own errors have this kind, and those of reading or decompressing do
+            // not.
             io::ErrorKind::Other if !has_entries => not_an_archive(),
             _ => broken(cause),
         })?;
@@ -164,8 +165,9 @@ pub(super) fn read_archive(
         remaining.set(MAX_HEADER_BYTES);
     }
 
-    // Read to the very end, because the checksum of compressed data comes after the archive. An archive
-    // ends with two empty blocks and the entries stop at the first, so something must be left.
+    // Read to the very end, because the checksum of compressed data comes after the archive. An
+    // archive ends with two empty blocks and the entries stop at the first, so something must be
+    // left.
     match io::copy(&mut archive.into_inner(), &mut io::sink()) {
         Ok(0) | Err(_) if !has_entries => Err(not_an_archive()),
         Ok(0) => Err(broken(io::Error::other("it stops without its end mark"))),

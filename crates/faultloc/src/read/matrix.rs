@@ -1,8 +1,8 @@
 //! Reading the coverage matrix, which has a row of 0s and 1s for each test, followed by `+` or `-`.
 //!
-//! The matrix may be many gigabytes, so it is streamed. Nearly every row is *regular*, with one separator
-//! after each cell, and is parsed with SIMD. Any other row goes through a general parser, which also
-//! produces the error messages.
+//! The matrix may be many gigabytes, so it is streamed. Nearly every row is *regular*, with one
+//! separator after each cell, and is parsed with SIMD. Any other row goes through a general parser,
+//! which also produces the error messages.
 
 use faultwise_core::{Monitor, Progress};
 use faultwise_io::{Line, Lines, ReadError, excerpt};

@@ -11,7 +11,8 @@ const MAX_TOTAL_BYTES: usize = 1 << 30;
 /// The characters that spreadsheets put between cells.
 const CELL_SEPARATORS: [char; 3] = [',', ';', '\t'];
 
-/// Strings from a file, each with its line number. They share one buffer, since there may be millions.
+/// Strings from a file, each with its line number. They share one buffer, since there may be
+/// millions.
 pub(super) struct StringList {
     pub file: String,
     /// All the strings, concatenated.
@@ -59,8 +60,8 @@ impl StringList {
 
 /// Reads a name from each line that is not empty. A first line `name` is a header.
 ///
-/// Even `spectra.csv` is not split at commas, because Java names have them and GZoltar does not quote
-/// them.
+/// Even `spectra.csv` is not split at commas, because Java names have them and GZoltar does not
+/// quote them.
 pub(super) fn read_names(mut lines: Lines<'_>) -> Result<StringList, ReadError> {
     let mut names = StringList::new(lines.name());
     let is_csv = plain_name(&names.file).ends_with(".csv");

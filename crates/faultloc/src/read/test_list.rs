@@ -1,7 +1,7 @@
 //! Reading GZoltar's `tests.csv`, whose columns are `name,outcome,runtime,stacktrace`.
 //!
-//! The file is not valid CSV, because GZoltar does not quote the commas, quotes and line breaks in names
-//! and stack traces. So a line counts as a test if it has a field that is PASS or FAIL.
+//! The file is not valid CSV, because GZoltar does not quote the commas, quotes and line breaks in
+//! names and stack traces. So a line counts as a test if it has a field that is PASS or FAIL.
 
 use std::borrow::Cow;
 
@@ -20,8 +20,8 @@ pub(super) struct TestList {
     names: StringList,
     traces: StringList,
     outcomes: Vec<Outcome>,
-    /// The error for the first line that is neither a test nor the header. It is reported only if tests
-    /// turn out to be missing, since the line may be part of a stack trace.
+    /// The error for the first line that is neither a test nor the header. It is reported only if
+    /// tests turn out to be missing, since the line may be part of a stack trace.
     first_unrecognized_line: Option<ReadError>,
 }
 
@@ -66,8 +66,8 @@ impl TestList {
         Ok(list)
     }
 
-    /// Gives each row of `matrix` its name and stack trace. The number of rows and their outcomes must
-    /// agree with this list, which also detects a matrix that was cut off between two rows.
+    /// Gives each row of `matrix` its name and stack trace. The number of rows and their outcomes
+    /// must agree with this list, which also detects a matrix that was cut off between two rows.
     pub(super) fn annotate(self, matrix: &mut Matrix) -> Result<(), ReadError> {
         let rows = matrix.runs.tests.len();
         let tests = self.names.len();

@@ -3,8 +3,8 @@
 
 use std::iter;
 
-/// A set with at least one in this many elements is a bitset. Deltas would be smaller up to one in 8,
-/// but a bitset is faster to count.
+/// A set with at least one in this many elements is a bitset. Deltas would be smaller up to one in
+/// 8, but a bitset is faster to count.
 const DENSE_FROM_ONE_IN: usize = 16;
 
 /// A set of elements. Each set has one representation, so equal sets compare and hash as equal.
@@ -12,14 +12,14 @@ const DENSE_FROM_ONE_IN: usize = 16;
 pub(crate) enum Coverage {
     /// A bit for each element, up to the last word that has any set.
     Bits(Box<[u64]>),
-    /// The number of elements that are skipped before each covered one, in LEB128: seven bits in each
-    /// byte, low bits first, with the top bit set in all bytes but the last.
+    /// The number of elements that are skipped before each covered one, in LEB128: seven bits in
+    /// each byte, low bits first, with the top bit set in all bytes but the last.
     Gaps(Box<[u8]>),
 }
 
 impl Coverage {
-    /// Creates the set whose bits are `words`. Inlining it into the reader's SIMD dispatch lets it use
-    /// the processor's bit-counting instructions.
+    /// Creates the set whose bits are `words`. Inlining it into the reader's SIMD dispatch lets it
+    /// use the processor's bit-counting instructions.
     #[inline(always)]
     pub(crate) fn from_bits(words: &[u64]) -> Self {
         let words = &words[..words.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1)];
@@ -49,8 +49,8 @@ impl Coverage {
     /// Encodes `count` ascending `elements`, whose bitset would have this many `words`.
     #[inline(always)]
     fn encode_gaps(elements: impl Iterator<Item = usize>, count: usize, words: usize) -> Self {
-        // This bounds the length: each extra byte of a gap spans at least two words, and a gap has at most
-        // three extra bytes.
+        // This bounds the length: each extra byte of a gap spans at least two words, and a gap has
+        // at most three extra bytes.
         let mut gaps = vec![0; count + (words / 2).min(3 * count)];
         let mut length = 0;
         let mut next = 0;
@@ -88,7 +88,8 @@ impl Coverage {
                 }
             }
             Self::Bits(words) => {
-                // Working on 32-bit halves matches the width of the counts, so the inner loop vectorizes.
+                // Working on 32-bit halves matches the width of the counts, so the inner loop
+                // vectorizes.
                 for (&word, counts) in iter::zip(words, counts.as_chunks_mut::<64>().0) {
                     let halves = [word as u32, (word >> 32) as u32];
                     for (half, counts) in iter::zip(halves, counts.as_chunks_mut::<32>().0) {

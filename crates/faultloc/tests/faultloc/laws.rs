@@ -18,8 +18,8 @@ fn formulas() -> impl Iterator<Item = Formula> {
     })
 }
 
-/// Returns a spectrum of these `tests` of `whole`. It has only the elements that they cover, in the order
-/// in which they first cover them.
+/// Returns a spectrum of these `tests` of `whole`. It has only the elements that they cover, in the
+/// order in which they first cover them.
 fn shard<'a>(whole: &Spectrum, tests: impl Iterator<Item = &'a Test>) -> Spectrum {
     let mut shard = Spectrum::new();
     for test in tests {
@@ -76,8 +76,8 @@ proptest! {
         scores in prop::collection::vec(0..3_u8, 6),
         faults in prop::collection::vec(0..6_usize, 1..4),
     ) {
-        // Each permutation of the six elements breaks the ties in one way. They are found by filtering
-        // all six-digit numbers in base 6.
+        // Each permutation of the six elements breaks the ties in one way. They are found by
+        // filtering all six-digit numbers in base 6.
         let numberings = (0..6_usize.pow(6)).map(|code| [0, 1, 2, 3, 4, 5].map(|digit| code / 6_usize.pow(digit) % 6));
         let orders = numberings.filter(|order| (0..6).all(|element| order.contains(&element)));
         let positions: Vec<usize> = orders.map(|mut order| {

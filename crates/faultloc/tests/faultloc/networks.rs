@@ -24,8 +24,8 @@ fn spectrum(elements: usize, tests: impl IntoIterator<Item = (bool, Vec<usize>)>
     spectrum
 }
 
-/// Returns a test for every path through four branches. The tests that take the third branch fail. That
-/// branch is the elements 2 and 4, and element 5 always runs.
+/// Returns a test for every path through four branches. The tests that take the third branch fail.
+/// That branch is the elements 2 and 4, and element 5 always runs.
 fn branches() -> Spectrum {
     let test = |path: usize| {
         let [first, second, third, fourth] = [0, 1, 2, 3].map(|branch| path >> branch & 1 == 1);

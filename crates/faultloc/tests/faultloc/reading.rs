@@ -24,7 +24,8 @@ fn folder<T: AsRef<[u8]>>(files: &[(&str, T)]) -> TempDir {
     folder
 }
 
-/// Reads the spectrum in these files. An error is returned as its message, without the folder's path.
+/// Reads the spectrum in these files. An error is returned as its message, without the folder's
+/// path.
 fn read<T: AsRef<[u8]>>(files: &[(&str, T)]) -> Result<Spectrum, String> {
     let folder = folder(files);
     let prefix = format!("{}{}", folder.path().display(), std::path::MAIN_SEPARATOR);

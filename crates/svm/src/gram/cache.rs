@@ -1,7 +1,7 @@
 //! A least-recently-used cache of rows of the kernel matrix.
 //!
-//! Time is counted in ticks. A row that was used in the current tick is never evicted, so a caller can
-//! rely on several rows being present at once.
+//! Time is counted in ticks. A row that was used in the current tick is never evicted, so a caller
+//! can rely on several rows being present at once.
 
 use hashbrown::HashMap;
 use rayon::prelude::*;

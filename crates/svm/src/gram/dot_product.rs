@@ -1,8 +1,8 @@
 //! The engine for the built-in kernels, which are all functions of dot products.
 //!
-//! A tile is computed in three steps. The common columns of the queries and targets are multiplied as
-//! matrices, densely or by skipping the queries' zeros. The rare columns are added through the block's
-//! inverted index. The kernel function then turns each dot product into a kernel value.
+//! A tile is computed in three steps. The common columns of the queries and targets are multiplied
+//! as matrices, densely or by skipping the queries' zeros. The rare columns are added through the
+//! block's inverted index. The kernel function then turns each dot product into a kernel value.
 
 use std::marker::PhantomData;
 
@@ -40,8 +40,8 @@ struct SplitRows<F> {
 }
 
 pub(crate) struct Block<F> {
-    /// The transposed targets, with a row for each common column. For sparse queries they are cut into
-    /// narrow panels, each of which is contiguous in memory.
+    /// The transposed targets, with a row for each common column. For sparse queries they are cut
+    /// into narrow panels, each of which is contiguous in memory.
     panels: Vec<Matrix<F>>,
     rare: Option<InvertedIndex<F>>,
     /// This is padded to whole SIMD vectors.
@@ -120,7 +120,8 @@ impl<F: Float> DotProductEngine<F> {
         let entries = &mut sparse.entries[..];
         let mut end = 0;
         for query in 0..common.rows() {
-            // Every value is written and a zero is then overwritten, since a branch would be mispredicted.
+            // Every value is written and a zero is then overwritten, since a branch would be
+            // mispredicted.
             for (column, &value) in (0..).zip(common.row(query)) {
                 entries[end] = (column, value);
                 end += usize::from(!value.is_zero());
@@ -217,7 +218,8 @@ impl<F: Float> KernelEngine for DotProductEngine<F> {
         let mut split = SplitRows::default();
         for (diagonal, rows) in diagonal.chunks_mut(BLOCK_ROWS).zip(rows.chunks(BLOCK_ROWS)) {
             self.split_rows(targets, rows, &mut split);
-            // A row's dot product with itself is its squared norm. Only RBF needs the norms as well.
+            // A row's dot product with itself is its squared norm. Only RBF needs the norms as
+            // well.
             let mut tile = Matrix::from_fn(1, rows.len(), |_, row| split.squared_norms[row]);
             let unused_norms = vec![F::zero(); tile.stride()];
             self.kernel.apply_to_tile(&[F::zero()], &unused_norms, tile.view_mut());
@@ -234,7 +236,8 @@ impl<F: Float> KernelEngine for DotProductEngine<F> {
         let has_many_rare = rare_per_row > 2.0;
         let float_bytes = size_of::<F>();
         EngineProfile {
-            // Each rare value of a query is looked up once per block, so larger blocks save lookups.
+            // Each rare value of a query is looked up once per block, so larger blocks save
+            // lookups.
             block_rows: if has_many_rare { 4 * BLOCK_ROWS } else { BLOCK_ROWS },
             batch_rows: if has_many_common { 96 } else { 48 },
             min_batch_rows: if has_many_common || has_many_rare { 12 } else { 1 },

@@ -1,8 +1,8 @@
 //! Dividing the feature columns into common and rare ones.
 //!
-//! A *common* column is non-zero in many rows. The common columns are packed into dense vectors, which
-//! are multiplied with SIMD. The other, *rare* columns go through an inverted index. Sparse data such
-//! as text is therefore never made dense.
+//! A *common* column is non-zero in many rows. The common columns are packed into dense vectors,
+//! which are multiplied with SIMD. The other, *rare* columns go through an inverted index. Sparse
+//! data such as text is therefore never made dense.
 
 use faultwise_math::Float;
 use faultwise_math::vector::dot;
@@ -86,8 +86,8 @@ impl ColumnLayout {
         self.centre.len()
     }
 
-    /// Writes the centred common values of `row` to `common`, and calls `on_rare` with the column and
-    /// value of each rare one. Returns the sum of the squares of the rare values.
+    /// Writes the centred common values of `row` to `common`, and calls `on_rare` with the column
+    /// and value of each rare one. Returns the sum of the squares of the rare values.
     #[inline]
     pub(super) fn split<F: Float>(
         &self,

@@ -1,5 +1,5 @@
-//! The engine that calls a function for each pair of rows. It serves custom and precomputed kernels,
-//! and the RBF kernel where dot products would lose too many digits.
+//! The engine that calls a function for each pair of rows. It serves custom and precomputed
+//! kernels, and the RBF kernel where dot products would lose too many digits.
 
 use std::sync::Arc;
 
@@ -25,8 +25,8 @@ impl PairwiseEngine {
         Self { kernel, values_per_row }
     }
 
-    /// The engine for a precomputed kernel. A query row holds the kernel values, and a target row is
-    /// one-hot, with its 1 in the column to look up.
+    /// The engine for a precomputed kernel. A query row holds the kernel values, and a target row
+    /// is one-hot, with its 1 in the column to look up.
     pub(super) fn precomputed() -> Self {
         let look_up =
             |query: &Row, target: &Row| target.cells().map(|(column, _)| query.get(column)).sum();

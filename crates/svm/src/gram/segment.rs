@@ -1,8 +1,9 @@
 //! Columns of the kernel matrix, in bounded memory.
 //!
-//! A [`Segment`] covers the columns of some training rows, which are called its *members*. It divides
-//! its memory between the members' blocks and a cache of matrix rows. A classifier has a segment for
-//! each class, so that the values within a class serve every pair of classes that it is in.
+//! A [`Segment`] covers the columns of some training rows, which are called its *members*. It
+//! divides its memory between the members' blocks and a cache of matrix rows. A classifier has a
+//! segment for each class, so that the values within a class serve every pair of classes that it is
+//! in.
 
 use faultwise_math::Float;
 use rayon::prelude::*;
@@ -56,7 +57,8 @@ struct BlockOutput<'o> {
 }
 
 impl<'a, E: KernelEngine> Segment<'a, E> {
-    /// Creates the segment of `members`. It uses at most `max_bytes`, but always has room for two rows.
+    /// Creates the segment of `members`. It uses at most `max_bytes`, but always has room for two
+    /// rows.
     pub(crate) fn new(gram: &'a Gram<'a, E>, members: Vec<u32>, max_bytes: usize) -> Self {
         let row_length = members.len().next_multiple_of(PADDING);
         let block_bytes = if gram.profile.is_linear { max_bytes } else { max_bytes / 3 * 2 };
@@ -111,7 +113,8 @@ impl<'a, E: KernelEngine> Segment<'a, E> {
         all_cached
     }
 
-    /// Caches as many of the distinct `rows` as fit beside the pinned ones, starting with the first.
+    /// Caches as many of the distinct `rows` as fit beside the pinned ones, starting with the
+    /// first.
     pub(crate) fn fetch(&mut self, rows: &[u32], scratch: &mut RowScratch<E>) {
         if let &[row] = rows
             && (self.cache.touch(row) || self.try_fetch_one(row, scratch))
@@ -125,8 +128,8 @@ impl<'a, E: KernelEngine> Segment<'a, E> {
         self.compute_rows(&missing, buffers.into_iter().map(Some).collect(), &[], &mut []);
     }
 
-    /// The fast path for a single row, which needs no threads or allocation. Returns false if the blocks
-    /// do not all fit in memory, or the cache has no room.
+    /// The fast path for a single row, which needs no threads or allocation. Returns false if the
+    /// blocks do not all fit in memory, or the cache has no room.
     fn try_fetch_one(&mut self, row: u32, scratch: &mut RowScratch<E>) -> bool {
         let Gram { engine, queries, profile, .. } = *self.gram;
         let Some(blocks) = self.blocks.all() else { return false };
@@ -206,8 +209,8 @@ impl<'a, E: KernelEngine> Segment<'a, E> {
 
     /// Computes the `missing` rows, and caches each one that has a buffer in `buffers`.
     ///
-    /// In the same pass it adds `changes` to `sums`, as [`add_changes`](Self::add_changes) describes.
-    /// The changes that are not cached must be the `missing` rows, in the same order.
+    /// In the same pass it adds `changes` to `sums`, as [`add_changes`](Self::add_changes)
+    /// describes. The changes that are not cached must be the `missing` rows, in the same order.
     fn compute_rows(
         &mut self,
         missing: &[u32],
@@ -278,8 +281,8 @@ impl<'a, E: KernelEngine> Segment<'a, E> {
     }
 }
 
-/// Adds `terms` in order to the `sums` of the members from `first_member` on. A term that is not cached
-/// takes the next `computed` row. When those run out, it returns the remaining terms.
+/// Adds `terms` in order to the `sums` of the members from `first_member` on. A term that is not
+/// cached takes the next `computed` row. When those run out, it returns the remaining terms.
 ///
 /// Keeping the order makes the sums independent of which rows happen to be cached.
 fn add_available_terms<'t>(

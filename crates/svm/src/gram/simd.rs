@@ -18,8 +18,8 @@ pub(crate) enum DotKernel {
 }
 
 impl DotKernel {
-    /// Bounds the absolute error of a kernel value, as a multiple of the machine epsilon, for rows whose
-    /// squared norm is at most `max_squared_norm`.
+    /// Bounds the absolute error of a kernel value, as a multiple of the machine epsilon, for rows
+    /// whose squared norm is at most `max_squared_norm`.
     pub(super) fn error_amplification(self, max_squared_norm: f64) -> f64 {
         match self {
             Self::Linear => max_squared_norm,
@@ -31,8 +31,8 @@ impl DotKernel {
         }
     }
 
-    /// Turns the dot products in `tile` into kernel values. `target_squares` must be padded to whole
-    /// SIMD vectors.
+    /// Turns the dot products in `tile` into kernel values. `target_squares` must be padded to
+    /// whole SIMD vectors.
     pub(super) fn apply_to_tile<F: Float>(
         self,
         query_squares: &[F],
@@ -155,8 +155,8 @@ impl<F: Float> SparseQueries<F> {
         });
     }
 
-    /// Multiplies all queries with one strip of targets, which stays in the L1 cache meanwhile. Returns
-    /// the number of targets in the strip.
+    /// Multiplies all queries with one strip of targets, which stays in the L1 cache meanwhile.
+    /// Returns the number of targets in the strip.
     #[inline(always)]
     fn multiply_strip<S: Simd, const VECTORS: usize>(
         &self,

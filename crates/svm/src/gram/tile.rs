@@ -17,8 +17,8 @@ impl<E: KernelEngine> Tile<E> {
         Self { values: Matrix::zeros(max_queries, max_targets), rounded: None }
     }
 
-    /// Computes the values in the engine's own precision. The batch and the block each come with their
-    /// number of rows.
+    /// Computes the values in the engine's own precision. The batch and the block each come with
+    /// their number of rows.
     pub(super) fn compute_unrounded(
         &mut self,
         engine: &E,

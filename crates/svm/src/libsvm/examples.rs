@@ -9,8 +9,9 @@ use faultwise_math::{SparseError, SparseRow, SparseRows};
 
 use super::number::parse_finite;
 
-/// The column that holds index 0. Index `i` is otherwise column `i - 1`, so index 0 goes to the last
-/// possible column. Two files then agree on all other columns, whether or not both use index 0.
+/// The column that holds index 0. Index `i` is otherwise column `i - 1`, so index 0 goes to the
+/// last possible column. Two files then agree on all other columns, whether or not both use index
+/// 0.
 pub(super) const INDEX_ZERO_COLUMN: usize = u32::MAX as usize - 1;
 
 /// The maximum number of rows in a data file, or of support vectors in a model.
@@ -47,11 +48,12 @@ impl Examples {
         Self::read(Input::open(path)?)
     }
 
-    /// Reads a data file. Empty lines and `#` comments are skipped. Indices may come in any order, and
-    /// may be as large as 4,294,967,294.
+    /// Reads a data file. Empty lines and `#` comments are skipped. Indices may come in any order,
+    /// and may be as large as 4,294,967,294.
     ///
     /// # Errors
-    /// The file has no rows or more than 30 million, or a line is malformed. The error names that line.
+    /// The file has no rows or more than 30 million, or a line is malformed. The error names that
+    /// line.
     pub fn read(input: Input<'_>) -> Result<Self, ReadError> {
         let file = input.name().to_owned();
         let mut lines = input.into_lines();

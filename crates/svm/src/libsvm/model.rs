@@ -19,8 +19,8 @@ pub enum Fitted {
     Regressor(Regressor),
 }
 
-/// The content of a LIBSVM model file. To save a model that you fitted yourself in that format, convert
-/// it with `Model::from(Fitted::Classifier(model))`.
+/// The content of a LIBSVM model file. To save a model that you fitted yourself in that format,
+/// convert it with `Model::from(Fitted::Classifier(model))`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
     pub(super) svm_type: SvmType,

@@ -64,10 +64,11 @@ struct Decimal {
     decimals: u32,
 }
 
-/// The fast path of formatting, which rounds a positive `value` to a few `digits` in floating point.
+/// The fast path of formatting, which rounds a positive `value` to a few `digits` in floating
+/// point.
 ///
-/// Returns `None` if the number needs an exponent, or lies so near a tie that only its exact decimal
-/// expansion can round it.
+/// Returns `None` if the number needs an exponent, or lies so near a tie that only its exact
+/// decimal expansion can round it.
 fn round_quickly(value: f64, digits: usize) -> Option<Decimal> {
     if digits > 8 || !(1e-4..1e8).contains(&value) {
         return None;

@@ -65,8 +65,8 @@ pub enum OptionError {
     Value { option: String, value: String, expected: &'static str },
 }
 
-/// The options of `svm-train` that affect the model, with its defaults. They parse from text such as
-/// `-s 0 -c 10 -w-1 0.5`.
+/// The options of `svm-train` that affect the model, with its defaults. They parse from text such
+/// as `-s 0 -c 10 -w-1 0.5`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Options {
     pub(super) svm_type: SvmType,
@@ -100,8 +100,8 @@ impl Default for Options {
 }
 
 impl Options {
-    /// Sets one option, such as `-c` or `-w1`. Where the valid range depends on the other options, it is
-    /// left to [`check`](Self::check).
+    /// Sets one option, such as `-c` or `-w1`. Where the valid range depends on the other options,
+    /// it is left to [`check`](Self::check).
     ///
     /// # Errors
     /// The option is unknown, or the value is not one that it takes.
@@ -137,8 +137,8 @@ impl Options {
         Ok(())
     }
 
-    /// Checks the options that the chosen machine and kernel use. As in LIBSVM, the others may have any
-    /// value. Class weights are checked in training, where the classes are known.
+    /// Checks the options that the chosen machine and kernel use. As in LIBSVM, the others may have
+    /// any value. Class weights are checked in training, where the classes are known.
     ///
     /// # Errors
     /// An option that is used is out of its range.

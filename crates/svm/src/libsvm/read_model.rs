@@ -1,5 +1,5 @@
-//! Reading a LIBSVM model file: a header of `key value ...` lines, the line `SV`, and then a line of
-//! coefficients and features for each support vector.
+//! Reading a LIBSVM model file: a header of `key value ...` lines, the line `SV`, and then a line
+//! of coefficients and features for each support vector.
 
 use std::path::Path;
 
@@ -252,8 +252,8 @@ fn read_vectors(
         }
         let earlier_max_index = rows.table.columns();
         let max_index = rows.push(words).map_err(|cause| line.error(cause))?;
-        // Even without a line break, a line is complete if it reaches the last feature of the earlier
-        // lines and has the space that LIBSVM writes after each value.
+        // Even without a line break, a line is complete if it reaches the last feature of the
+        // earlier lines and has the space that LIBSVM writes after each value.
         let looks_complete =
             max_index > 0 && max_index == earlier_max_index && line.bytes.ends_with(b" ");
         if !line.ended && !looks_complete {

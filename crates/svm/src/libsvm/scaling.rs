@@ -1,7 +1,8 @@
 //! Scaling features as `svm-scale` does, and its range files.
 //!
-//! A range file has the line `x`, a line with the lower and upper limit, and a line `index min max` for
-//! each feature. If the labels are scaled too, it starts with `y`, their limits, and their range.
+//! A range file has the line `x`, a line with the lower and upper limit, and a line `index min max`
+//! for each feature. If the labels are scaled too, it starts with `y`, their limits, and their
+//! range.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -67,7 +68,8 @@ struct LabelScaling {
     range: Interval,
 }
 
-/// A linear map of each feature, and optionally of the labels, from its training range to given limits.
+/// A linear map of each feature, and optionally of the labels, from its training range to given
+/// limits.
 ///
 /// ```
 /// use faultwise_svm::libsvm::{Examples, Input, Scaling};
@@ -84,8 +86,8 @@ pub struct Scaling {
     /// The range of each feature that is not constant, by index.
     ranges: BTreeMap<usize, Interval>,
     labels: Option<LabelScaling>,
-    /// The file name and line number, if the range file's last line had no line break. Whether it was
-    /// cut off shows only when data has a feature beyond that line's.
+    /// The file name and line number, if the range file's last line had no line break. Whether it
+    /// was cut off shows only when data has a feature beyond that line's.
     unterminated_line: Option<(String, u64)>,
 }
 
@@ -147,11 +149,12 @@ impl Scaling {
             .collect()
     }
 
-    /// Writes the scaled examples, with six significant digits, and returns the number of values written.
+    /// Writes the scaled examples, with six significant digits, and returns the number of values
+    /// written.
     ///
     /// # Errors
-    /// A scaled value is not finite, the range file was cut off before the last feature, or whatever
-    /// `out` reports.
+    /// A scaled value is not finite, the range file was cut off before the last feature, or
+    /// whatever `out` reports.
     pub fn write_scaled(&self, examples: &Examples, out: &mut dyn Write) -> io::Result<usize> {
         if let Some((file, line)) = &self.unterminated_line
             && self.unknown_features(examples).last() > self.ranges.keys().last()
@@ -160,7 +163,8 @@ impl Scaling {
                 ReadError::new(file, MISSING_LAST_NEWLINE).at_line(*line),
             ));
         }
-        // A value that a row lacks is 0, and may scale to something else. Its text is the same in each row.
+        // A value that a row lacks is 0, and may scale to something else. Its text is the same in
+        // each row.
         let scaled_zeros: Vec<(usize, String)> = self
             .ranges
             .iter()
@@ -175,7 +179,8 @@ impl Scaling {
         Ok(written)
     }
 
-    /// Writes one row, merging its own values with the `scaled_zeros` of the features that it lacks.
+    /// Writes one row, merging its own values with the `scaled_zeros` of the features that it
+    /// lacks.
     fn write_scaled_row(
         &self,
         examples: &Examples,

@@ -117,8 +117,8 @@ impl Options {
         })
     }
 
-    /// Returns the classes whose weight has no effect, because no row has that class or the machine is
-    /// not a C-SVC.
+    /// Returns the classes whose weight has no effect, because no row has that class or the machine
+    /// is not a C-SVC.
     pub fn unused_class_weights(&self, examples: &Examples) -> Vec<i32> {
         let is_unused = |&class: &i32| {
             self.svm_type != SvmType::CSvc || !examples.labels.contains(&class.into())
@@ -144,8 +144,8 @@ impl Options {
             .map_err(|cause| ExamplesError::new(examples, cause.into()))
     }
 
-    /// Predicts each fold from the others, as `-v` does. Returns the metrics, and the warning of the
-    /// first fit that did not converge, if any.
+    /// Predicts each fold from the others, as `-v` does. Returns the metrics, and the warning of
+    /// the first fit that did not converge, if any.
     ///
     /// # Errors
     /// The folds are for another number of rows, or a fold cannot be trained.

@@ -22,7 +22,8 @@ impl Cholesky {
     /// Removes row and column `index` from the matrix.
     pub(super) fn remove(&mut self, index: usize) {
         self.rows.remove(index);
-        // Each later row is now one entry too long. Givens rotations of adjacent columns zero that entry.
+        // Each later row is now one entry too long. Givens rotations of adjacent columns zero that
+        // entry.
         let mut rotations = Vec::new();
         for row in &mut self.rows[index..] {
             for (column, &(cosine, sine)) in (index..).zip(&rotations) {

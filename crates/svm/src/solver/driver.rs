@@ -1,8 +1,9 @@
 //! Solving a whole problem, and verifying the solution.
 //!
-//! Decomposition with SMO runs first, and solves most problems within its first round. If it does not,
-//! the active-set method gets a budget in proportion to that round, and the two alternate with rounds
-//! that double in length. Neither method can therefore cost much more than the better one would alone.
+//! Decomposition with SMO runs first, and solves most problems within its first round. If it does
+//! not, the active-set method gets a budget in proportion to that round, and the two alternate with
+//! rounds that double in length. Neither method can therefore cost much more than the better one
+//! would alone.
 
 use faultwise_core::Stop;
 use faultwise_math::vector::add_scaled;
@@ -18,8 +19,8 @@ use crate::gram::{KernelEngine, machine_epsilon};
 /// SMO's first round has this many steps, or the next constant's for each variable if that is more.
 const MIN_FIRST_ROUND_STEPS: u64 = 2_000;
 const FIRST_ROUND_STEPS_PER_VARIABLE: u64 = 5;
-/// For each step of SMO's last round, Newton's method may spend this many multiplications, plus one for
-/// each variable. They take a few times as long as that step.
+/// For each step of SMO's last round, Newton's method may spend this many multiplications, plus one
+/// for each variable. They take a few times as long as that step.
 const MULTIPLICATIONS_PER_SMO_STEP: usize = 6000;
 /// How often a finished solution may be refined from recomputed outputs.
 const MAX_REFINEMENTS: u32 = 3;
@@ -50,9 +51,9 @@ impl<'a, E: KernelEngine> Solver<'a, E> {
         }
     }
 
-    /// Checks a solution that seemed to reach `tolerance`. Its true gap, with the rounding of the kernel
-    /// values taken into account, must be at most `max_kkt_violation`. If that is in doubt, the solution
-    /// is refined. The result is `Converged` or `Stalled`.
+    /// Checks a solution that seemed to reach `tolerance`. Its true gap, with the rounding of the
+    /// kernel values taken into account, must be at most `max_kkt_violation`. If that is in doubt,
+    /// the solution is refined. The result is `Converged` or `Stalled`.
     pub(crate) fn verify(
         &mut self,
         problem: &mut Subproblem<'_, 'a, E>,
@@ -120,8 +121,8 @@ impl<'a, E: KernelEngine> Solver<'a, E> {
     }
 }
 
-/// Bounds the Euclidean norm of the terms that sum to an output. The output's rounding error is about
-/// this times the machine epsilon.
+/// Bounds the Euclidean norm of the terms that sum to an output. The output's rounding error is
+/// about this times the machine epsilon.
 fn output_term_norm<E: KernelEngine>(problem: &mut Subproblem<'_, '_, E>) -> f64 {
     let diagonal: Vec<f64> = problem
         .segments

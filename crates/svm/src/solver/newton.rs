@@ -1,9 +1,10 @@
-//! An active-set method, for problems on which SMO is very slow, such as those with unscaled features
-//! or a high C.
+//! An active-set method, for problems on which SMO is very slow, such as those with unscaled
+//! features or a high C.
 //!
-//! It keeps a small *basis* of variables, and holds the others fixed. Each step is a Newton step towards
-//! the joint optimum of the basis. If a variable reaches its bound on the way, the step ends there and
-//! that variable leaves the basis. Once the basis is optimal, the worst violator enters it.
+//! It keeps a small *basis* of variables, and holds the others fixed. Each step is a Newton step
+//! towards the joint optimum of the basis. If a variable reaches its bound on the way, the step
+//! ends there and that variable leaves the basis. Once the basis is optimal, the worst violator
+//! enters it.
 //!
 //! The number of steps does not depend on the condition number of the kernel matrix, but each step
 //! costs the size of the basis times the number of rows.
@@ -32,9 +33,11 @@ pub(super) struct Newton<'n, 'p, 'a, E: KernelEngine> {
     problem: &'n mut Subproblem<'p, 'a, E>,
     gram: &'n Gram<'a, E>,
     basis: Vec<BasisVariable>,
-    /// The factor of the basis's kernel matrix, after `shift` is added to each entry within a group.
+    /// The factor of the basis's kernel matrix, after `shift` is added to each entry within a
+    /// group.
     factor: Cholesky,
-    /// Adding this makes the matrix non-singular, and has no effect on moves that keep the groups' sums.
+    /// Adding this makes the matrix non-singular, and has no effect on moves that keep the groups'
+    /// sums.
     shift: f64,
     basis_is_optimal: bool,
     /// The number of multiplications that it may still spend.
@@ -42,8 +45,8 @@ pub(super) struct Newton<'n, 'p, 'a, E: KernelEngine> {
 }
 
 impl<'n, 'p, 'a, E: KernelEngine> Newton<'n, 'p, 'a, E> {
-    /// Whether the basis would fit in memory, and `budget` multiplications would pay for recomputing
-    /// the outputs and building that basis.
+    /// Whether the basis would fit in memory, and `budget` multiplications would pay for
+    /// recomputing the outputs and building that basis.
     pub(super) fn is_affordable(
         problem: &Subproblem<'_, 'a, E>,
         gram: &Gram<'a, E>,
@@ -62,7 +65,8 @@ impl<'n, 'p, 'a, E: KernelEngine> Newton<'n, 'p, 'a, E> {
         basis_size * problem.outputs.len() <= MAX_BASIS_VALUES && startup_cost <= budget
     }
 
-    /// Starts on a whole problem, whose outputs must have been computed from unrounded kernel values.
+    /// Starts on a whole problem, whose outputs must have been computed from unrounded kernel
+    /// values.
     pub(super) fn new(
         problem: &'n mut Subproblem<'p, 'a, E>,
         gram: &'n Gram<'a, E>,
@@ -79,8 +83,8 @@ impl<'n, 'p, 'a, E: KernelEngine> Newton<'n, 'p, 'a, E> {
         }
     }
 
-    /// Takes one step. Returns false instead if the gap is within `tolerance`, the budget or memory is
-    /// used up, or no progress is possible.
+    /// Takes one step. Returns false instead if the gap is within `tolerance`, the budget or memory
+    /// is used up, or no progress is possible.
     pub(super) fn try_step(&mut self, tolerance: f64) -> bool {
         self.budget -= step_cost(self.problem, self.basis.len());
         if self.basis_is_optimal {
@@ -106,8 +110,9 @@ impl<'n, 'p, 'a, E: KernelEngine> Newton<'n, 'p, 'a, E> {
 
     /// Adds one or both variables of a violating pair to the basis. Returns false if it is full.
     ///
-    /// It adds the one whose gradient is farther from the gradient that the basis shares, because only
-    /// that one is sure to move away from its bound. If the basis has none of their group, it adds both.
+    /// It adds the one whose gradient is farther from the gradient that the basis shares, because
+    /// only that one is sure to move away from its bound. If the basis has none of their group, it
+    /// adds both.
     fn try_add_violator(&mut self, [up, down]: [usize; 2]) -> bool {
         let group = self.problem.variables[up].group;
         let same_group = self.basis.iter().find(|member| self.variable(member).group == group);
@@ -148,7 +153,8 @@ impl<'n, 'p, 'a, E: KernelEngine> Newton<'n, 'p, 'a, E> {
         self.basis.push(BasisVariable { index, kernel_row });
     }
 
-    /// Returns the projected gradient of the basis, and the Newton direction that keeps the groups' sums.
+    /// Returns the projected gradient of the basis, and the Newton direction that keeps the groups'
+    /// sums.
     fn gradient_and_direction(&self) -> (Vec<f64>, Vec<f64>) {
         // A group's constraint is that the direction is orthogonal to the group's indicator vector.
         let indicator = |group| -> Vec<f64> {
@@ -187,8 +193,8 @@ impl<'n, 'p, 'a, E: KernelEngine> Newton<'n, 'p, 'a, E> {
         (gradient, direction)
     }
 
-    /// Moves the basis to its optimum or to the first bound on the way, and removes the variables that
-    /// end on a bound. Returns false if no progress is possible.
+    /// Moves the basis to its optimum or to the first bound on the way, and removes the variables
+    /// that end on a bound. Returns false if no progress is possible.
     fn try_move_basis(&mut self) -> bool {
         let (gradient, direction) = self.gradient_and_direction();
         let descent = -dot(&gradient, &direction);

@@ -1,8 +1,9 @@
-//! The two SIMD passes of an SMO step: one updates the gradients and finds the worst violator, and the
-//! other finds its best partner.
+//! The two SIMD passes of an SMO step: one updates the gradients and finds the worst violator, and
+//! the other finds its best partner.
 //!
-//! The gradients are stored in *cells*, one for each row in each group. A *span* is the cells of one
-//! group for all members of one segment, so that it lines up with that segment's cached kernel rows.
+//! The gradients are stored in *cells*, one for each row in each group. A *span* is the cells of
+//! one group for all members of one segment, so that it lines up with that segment's cached kernel
+//! rows.
 //!
 //! Both passes need the position of a minimum or maximum. To find it without a second pass, they
 //! overwrite the low bits of each value with the index of its SIMD vector (see [`IndexTagger`]).
@@ -38,8 +39,8 @@ struct Span {
 pub(super) struct Cells {
     spans: Vec<Span>,
     pub(super) gradients: Vec<f32>,
-    /// Added to a cell's gradient, this gives the gradient of its variable that would increase next. It
-    /// is [`EXCLUDED`] if none can increase.
+    /// Added to a cell's gradient, this gives the gradient of its variable that would increase
+    /// next. It is [`EXCLUDED`] if none can increase.
     pub(super) up_offsets: Vec<f32>,
     /// The same for the variable that would decrease next, with `-EXCLUDED` if there is none.
     pub(super) down_offsets: Vec<f32>,
@@ -177,8 +178,8 @@ impl Cells {
         }
     }
 
-    /// Returns the cell whose decrease, paired with the increase of the worst violator, would lower the
-    /// objective most. `up_row` is the violator's kernel row.
+    /// Returns the cell whose decrease, paired with the increase of the worst violator, would lower
+    /// the objective most. `up_row` is the violator's kernel row.
     pub(super) fn best_partner(&self, worst: Violation, up_row: KernelRow<'_>) -> Option<usize> {
         let mut best_gain = 0.0;
         let mut best_cell = None;
@@ -194,7 +195,8 @@ impl Cells {
         best_cell
     }
 
-    /// Returns the largest gain in one span, which is the squared slope over the curvature, and its cell.
+    /// Returns the largest gain in one span, which is the squared slope over the curvature, and its
+    /// cell.
     #[inline(always)]
     fn best_partner_in<S: Simd>(
         &self,

@@ -119,8 +119,8 @@ pub(super) struct WorkingSet {
 impl WorkingSet {
     /// Selects the next working set, and returns its indices in ascending order.
     ///
-    /// It takes the worst violators from both ends of the gradient range, and as many free variables as
-    /// fit, preferring those of the last round.
+    /// It takes the worst violators from both ends of the gradient range, and as many free
+    /// variables as fit, preferring those of the last round.
     pub(super) fn select(
         &mut self,
         variables: &[Variable],
@@ -171,11 +171,11 @@ impl WorkingSet {
     }
 }
 
-/// Returns sort keys for the unselected violators of `group`: first for those that should increase, then
-/// for those that should decrease.
+/// Returns sort keys for the unselected violators of `group`: first for those that should increase,
+/// then for those that should decrease.
 ///
-/// The high half of a key is the distance from the end of the range, whose bits sort as the positive
-/// float does. The low half is the variable's index, which breaks ties.
+/// The high half of a key is the distance from the end of the range, whose bits sort as the
+/// positive float does. The low half is the variable's index, which breaks ties.
 fn violator_keys(
     variables: &[Variable],
     outputs: &[f64],

@@ -1,10 +1,10 @@
 //! Sequential minimal optimization (SMO) of a small subproblem, with the second-order selection of
 //! pairs of Fan, Chen and Lin (2005).
 //!
-//! Each step increases one variable and decreases another of its group by the same amount. An [`Smo`]
-//! runs one *burst* of such steps, on the gradients in [`Cells`]. Those are in `f32`, centred and
-//! divided by the starting gap, so their rounding is small beside the gap. The next burst starts from
-//! exact gradients, which corrects it.
+//! Each step increases one variable and decreases another of its group by the same amount. An
+//! [`Smo`] runs one *burst* of such steps, on the gradients in [`Cells`]. Those are in `f32`,
+//! centred and divided by the starting gap, so their rounding is small beside the gap. The next
+//! burst starts from exact gradients, which corrects it.
 
 use faultwise_math::vector::all_finite;
 
@@ -14,13 +14,15 @@ use super::{Subproblem, Variable};
 use crate::SvmError;
 use crate::gram::{EngineProfile, Gram, KernelEngine, PADDING, RowScratch, Segment};
 
-/// With a linear kernel, the diagonal is raised by this fraction. The exact gradients are then computed
-/// differently from the cached rows, and damping shortens the steps that only rounding favours.
+/// With a linear kernel, the diagonal is raised by this fraction. The exact gradients are then
+/// computed differently from the cached rows, and damping shortens the steps that only rounding
+/// favours.
 const DAMPING: f64 = 1e-6;
 /// Scaled gradients are clamped to this magnitude, which stays far below [`EXCLUDED`].
 const MAX_SCALED_GRADIENT: f64 = 1e20;
 
-/// The consecutive variables that share one cell. An epsilon-SVR has two in each, and the others one.
+/// The consecutive variables that share one cell. An epsilon-SVR has two in each, and the others
+/// one.
 #[derive(Clone, Copy, Debug, Default)]
 struct CellVariables {
     first: u32,
@@ -156,8 +158,8 @@ impl<'s, 'a, E: KernelEngine> Smo<'s, 'a, E> {
         self.variables[self.cell_variables[cell].first as usize].row
     }
 
-    /// Increases the worst violator and decreases its best partner. Returns the next worst violation, or
-    /// `None` if no step is possible.
+    /// Increases the worst violator and decreases its best partner. Returns the next worst
+    /// violation, or `None` if no step is possible.
     fn step(&mut self, worst: Violation) -> Option<Violation> {
         let up_cell = worst.up_cell;
         let up_row = self.training_row(up_cell);
@@ -223,8 +225,8 @@ impl<'s, 'a, E: KernelEngine> Smo<'s, 'a, E> {
         }
     }
 
-    /// Returns `needed`, followed by uncached rows that will probably be needed soon. Computing them in
-    /// one batch costs far less than computing them one by one.
+    /// Returns `needed`, followed by uncached rows that will probably be needed soon. Computing
+    /// them in one batch costs far less than computing them one by one.
     fn rows_to_prefetch(&self, needed: u32, worst: Violation) -> Vec<u32> {
         let batch_rows = self.profile.min_batch_rows;
         let is_missing = |row| self.segments.iter().any(|segment| segment.cached(row).is_none());
@@ -249,7 +251,8 @@ fn scaled(gradient: f64, scale: f64) -> f32 {
     (gradient / scale).clamp(-MAX_SCALED_GRADIENT, MAX_SCALED_GRADIENT) as f32
 }
 
-/// Returns the cached values of `row` in each segment. If there is one segment, the second is empty.
+/// Returns the cached values of `row` in each segment. If there is one segment, the second is
+/// empty.
 fn cached_row<'s, E: KernelEngine>(segments: &'s [Segment<'_, E>], row: u32) -> KernelRow<'s> {
     [0, 1].map(|index| match segments.get(index) {
         Some(segment) => segment.cached(row).expect("the row is pinned"),

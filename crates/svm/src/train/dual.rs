@@ -1,4 +1,5 @@
-//! Solving one dual problem, and turning the solver's variables into a model's coefficients and bias.
+//! Solving one dual problem, and turning the solver's variables into a model's coefficients and
+//! bias.
 
 use faultwise_core::{Folds, Seed, Stop};
 

@@ -1,8 +1,8 @@
 //! The five machines, each as bounds, linear terms and sum constraints for the solver.
 //!
 //! The variables are LIBSVM's `α` times the sign of their class, or of their side of the regression
-//! tube, so the kernel matrix needs no signs. The nu formulations put the positive variables in group 0
-//! and the negative ones in group 1, because they constrain the two sums separately.
+//! tube, so the kernel matrix needs no signs. The nu formulations put the positive variables in
+//! group 0 and the negative ones in group 1, because they constrain the two sums separately.
 
 use crate::solver::Variable;
 
@@ -45,8 +45,8 @@ impl Formulation {
         }
     }
 
-    /// Returns the one or two variables of the sample at `position`. Each starts at the value within its
-    /// bounds that is nearest to `start`.
+    /// Returns the one or two variables of the sample at `position`. Each starts at the value
+    /// within its bounds that is nearest to `start`.
     pub(super) fn variables(
         self,
         position: u32,

@@ -1,7 +1,7 @@
 //! Training a classifier one-vs-one, with one binary machine for each pair of classes.
 //!
-//! The pairs are scheduled in rounds in which each class occurs at most once. The pairs of a round run
-//! in parallel, and each can own the kernel caches of its two classes without a lock.
+//! The pairs are scheduled in rounds in which each class occurs at most once. The pairs of a round
+//! run in parallel, and each can own the kernel caches of its two classes without a lock.
 
 use rayon::prelude::*;
 
@@ -14,7 +14,8 @@ use crate::machine::{Machine, class_pairs, pair_index};
 use crate::probability::{CalibrationSample, Sigmoid};
 use crate::report::SolutionSummary;
 
-/// The C that is assumed for a nu-SVC when the precision is chosen. The true one is known only later.
+/// The C that is assumed for a nu-SVC when the precision is chosen. The true one is known only
+/// later.
 const ASSUMED_C_OF_NU_SVC: f64 = 30.0;
 
 /// The training rows of one class.
@@ -96,7 +97,8 @@ impl<'a, E: KernelEngine> OneVsOne<'a, E> {
         let cache_bytes = self.training.input.settings.cache_bytes();
         let total_rows: usize = self.classes.iter().map(Vec::len).sum();
         let largest_class = self.classes.iter().map(Vec::len).max().unwrap_or(0);
-        // Half of the cache keeps each class's segment between rounds, if it holds enough rows to pay.
+        // Half of the cache keeps each class's segment between rounds, if it holds enough rows to
+        // pay.
         let keep_segments = class_count > 2
             && cache_bytes / 2 / (size_of::<f32>() * total_rows) >= largest_class / 2;
         let threads = rayon::current_num_threads().min(class_count / 2);
@@ -225,7 +227,8 @@ fn assemble(training: &Training<'_>, class_count: usize, models: Vec<PairModel>)
         }
     }
 
-    // List `r` holds each vector's coefficient against the `r`-th of the classes other than its own.
+    // List `r` holds each vector's coefficient against the `r`-th of the classes other than its
+    // own.
     let mut coefficients = vec![vec![0.0; vector_count]; class_count - 1];
     for ((first, second), model) in class_pairs(class_count).zip(&models) {
         for (list, vectors) in [second - 1, first].into_iter().zip(&model.support) {

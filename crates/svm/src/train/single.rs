@@ -8,8 +8,8 @@ use crate::gram::{Gram, KernelEngine, Segment, with_engine};
 use crate::machine::Machine;
 use crate::probability::CalibrationSample;
 
-/// Trains on the checked `input`. If it asks for probabilities, this also returns the decision values to
-/// calibrate them on. For regression, those come from cross-validation.
+/// Trains on the checked `input`. If it asks for probabilities, this also returns the decision
+/// values to calibrate them on. For regression, those come from cross-validation.
 pub(crate) fn train_single(
     input: TrainingInput<'_>,
     formulation: Formulation,

@@ -1,4 +1,5 @@
-//! Checks of the optimality (KKT) conditions, with kernel values from an independent, naive formula.
+//! Checks of the optimality (KKT) conditions, with kernel values from an independent, naive
+//! formula.
 
 use faultwise_svm::ndarray::{Array2, ArrayView1};
 use faultwise_svm::strategies::{classification, inputs, kernel, regression, seeded};
@@ -53,8 +54,8 @@ fn solution(machine: &Machine, inputs: &Array2<f64>) -> Vec<RowSolution> {
     rows
 }
 
-/// Checks complementary slackness. `alpha` must lie from 0 to `bound`. It must be 0 if its constraint
-/// holds with a positive `slack`, and at the bound if the constraint is violated.
+/// Checks complementary slackness. `alpha` must lie from 0 to `bound`. It must be 0 if its
+/// constraint holds with a positive `slack`, and at the bound if the constraint is violated.
 #[track_caller]
 fn assert_complementary(alpha: f64, bound: f64, slack: f64) {
     assert!((0.0..=bound * (1.0 + 1e-9)).contains(&alpha), "{alpha} is beyond {bound}");

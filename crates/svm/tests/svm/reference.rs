@@ -16,7 +16,8 @@ fn data(path: &str) -> PathBuf {
         .join(path)
 }
 
-/// Reads the first `rows` rows of a case's training or test file, with the labels that the case uses.
+/// Reads the first `rows` rows of a case's training or test file, with the labels that the case
+/// uses.
 fn examples(case: &Value, part: &str, rows: usize) -> Examples {
     let text = Input::open(data("public/svm").join(case[part].as_str().unwrap()))
         .unwrap()
