@@ -3,7 +3,7 @@
 use faultwise_aging::Series;
 use faultwise_aging::read::Reader;
 use faultwise_aging::trend::{MannKendall, Sen, TrendError};
-use faultwise_benches::{arguments, least_time, report};
+use faultwise_benches::{arguments, min_time, report};
 
 const PERIOD: usize = 120;
 
@@ -27,7 +27,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let series = Reader::new().open(file)?.remove(0).series;
     let values = series.values();
     let period = PERIOD as f64;
-    let (seconds, quality) = least_time(|| match case.as_str() {
+    let (seconds, quality) = min_time(|| match case.as_str() {
         "original" => by_rows(&values, MannKendall::new(), Sen::new()),
         "hamed_rao" => by_rows(&values, MannKendall::hamed_rao(None), Sen::new()),
         "seasonal" => {

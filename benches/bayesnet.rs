@@ -15,7 +15,7 @@ use faultwise_bayesnet::{
     Constraints, CsvReader, Dag, Evidence, HillClimb, JunctionTree, Mmhc, Mmpc, Network,
     OrderSearch, Posteriors, Silent, StructureLearner, Test,
 };
-use faultwise_benches::{arguments, least_time, report};
+use faultwise_benches::{arguments, min_time, report};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments = arguments();
@@ -32,12 +32,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     match (*task, rest) {
         ("marginals", []) => {
             let (seconds, posteriors) =
-                least_time(|| network.query(Evidence::new())?.all_posteriors());
+                min_time(|| network.query(Evidence::new())?.all_posteriors());
             report(seconds, checksum(posteriors?));
         }
         ("tree", []) => {
             let mut tree = JunctionTree::new(&network)?;
-            let (seconds, posteriors) = least_time(|| tree.posteriors(Evidence::new()));
+            let (seconds, posteriors) = min_time(|| tree.posteriors(Evidence::new()));
             report(seconds, checksum(posteriors?));
         }
         ("shd", [arcs]) => {
@@ -64,8 +64,7 @@ fn main() -> Result<(), Box<dyn Error>> {
                 _ => return Err(format!("no method is called {method}").into()),
             };
             let data = CsvReader::new().open(data)?;
-            let (seconds, dag) =
-                least_time(|| method.structure(&data, &Constraints::new(), &Silent));
+            let (seconds, dag) = min_time(|| method.structure(&data, &Constraints::new(), &Silent));
             report(seconds, shd(dag?));
         }
         _ => return Err("unknown task or wrong number of arguments".into()),

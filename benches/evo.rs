@@ -8,7 +8,7 @@ use std::error::Error;
 use std::f64::consts::{E, TAU};
 
 use cpu_time::ProcessTime;
-use faultwise_benches::{arguments, least_time, report};
+use faultwise_benches::{arguments, min_time, report};
 use faultwise_evo::{Bounded, CmaEs, De, Ga, Minimum, Optimizer, Space, Stop};
 use serde::Deserialize;
 
@@ -92,7 +92,7 @@ fn minimize(
 fn speed(method: &str, dimension: usize, evaluations: u64) -> BenchResult<()> {
     // These are the bounds of pygmo's problem.
     let problem = Bounded::new(Space::cube(dimension, -5.0, 10.0)?, rosenbrock);
-    let (seconds, best) = least_time(|| minimize(method, &problem, 1, evaluations, -1.0));
+    let (seconds, best) = min_time(|| minimize(method, &problem, 1, evaluations, -1.0));
     report(seconds, best?.evaluations as f64 / seconds);
     Ok(())
 }

@@ -6,7 +6,7 @@
 use std::error::Error;
 use std::hint::black_box;
 
-use faultwise_benches::{arguments, least_time, report};
+use faultwise_benches::{arguments, min_time, report};
 use faultwise_nn::ndarray::{Array2, s};
 use faultwise_nn::{
     Activation, Adam, Architecture, Dataset, Learner, Loss, Mlp, Perceptron, Predictor, Real, Stop,
@@ -92,13 +92,13 @@ impl Case {
                     .batch_size(self.batch)
                     .epochs(self.epochs)
                     .shuffle(false);
-                let (seconds, trained) = least_time(|| learner.fit(&whole_batches));
+                let (seconds, trained) = min_time(|| learner.fit(&whole_batches));
                 Ok((seconds, trained?.loss(&data)?))
             }
             "predict1" => {
                 let mut row_predictor = model.row_predictor();
                 let row = data.inputs.row(0).to_vec();
-                let (seconds, output) = least_time(|| {
+                let (seconds, output) = min_time(|| {
                     (0..CALLS).try_fold(0.0, |_, _| {
                         row_predictor.predict(black_box(&row)).map(|out| black_box(out[0]))
                     })
@@ -106,7 +106,7 @@ impl Case {
                 Ok((seconds / CALLS as f64, output?.into()))
             }
             "predictall" => {
-                let (seconds, outputs) = least_time(|| model.predict(&data.inputs));
+                let (seconds, outputs) = min_time(|| model.predict(&data.inputs));
                 Ok((seconds, outputs?[[0, 0]].into()))
             }
             _ => Err(format!("no task is called {task}").into()),
@@ -117,7 +117,7 @@ impl Case {
 fn time_to_reach(loss: f64, trainer: Trainer, seed: u64) -> Result<(f64, f64), Box<dyn Error>> {
     let (model, data) = TINY.problem::<f64>(seed)?;
     let learner = Mlp::warm_start(&model).trainer(trainer).target_loss(loss).epochs(5_000);
-    let (seconds, trained) = least_time(|| learner.fit(&data));
+    let (seconds, trained) = min_time(|| learner.fit(&data));
     let trained = trained?;
     let reached = trained.history().is_some_and(|history| history.stop == Stop::Target);
     Ok((if reached { seconds } else { f64::INFINITY }, trained.loss(&data)?))

@@ -7,7 +7,7 @@
 
 use std::collections::HashMap;
 
-use faultwise_benches::{arguments, least_time, report};
+use faultwise_benches::{arguments, min_time, report};
 use faultwise_core::BoxError;
 use faultwise_svm::libsvm::{Examples, PredictionMetrics};
 use faultwise_svm::{
@@ -85,10 +85,10 @@ fn run<X: Inputs>(
                 .cache_megabytes(option("-m", 100.0))
                 .probabilities(option("-b", 0.0) > 0.0);
             let data = Dataset::new(&inputs, $targets);
-            let (seconds, model) = least_time(|| learner.fit(&data));
+            let (seconds, model) = min_time(|| learner.fit(&data));
             let model = model?;
             report(seconds, model.machine().support_vectors().rows() as f64);
-            let (seconds, predicted) = least_time(|| model.predict(&unseen));
+            let (seconds, predicted) = min_time(|| model.predict(&unseen));
             (seconds, predicted?.mapv($to_f64).to_vec())
         }};
     }

@@ -5,7 +5,7 @@
 
 use std::error::Error;
 
-use faultwise_benches::{arguments, least_time, report};
+use faultwise_benches::{arguments, min_time, report};
 use faultwise_testselect::{Change, Goal, History, Outcome, Replay, Seed, Store, TestResult};
 use rand::RngExt;
 
@@ -16,7 +16,7 @@ fn main() -> Result<()> {
         ["replay", folder] => {
             let history = History::open(folder)?;
             let replay = Replay::new().goals([Goal::Share(0.2), Goal::Confidence(0.95)]);
-            let (seconds, replayed) = least_time(|| replay.run(&history));
+            let (seconds, replayed) = min_time(|| replay.run(&history));
             report(seconds, replayed?.failures.apfdc().unwrap_or(f64::NAN));
             Ok(())
         }

@@ -11,7 +11,7 @@ use std::fmt;
 
 use anyhow::{Result, ensure};
 use cpu_time::ProcessTime;
-use faultwise_benches::{arguments, least_time};
+use faultwise_benches::{arguments, min_time};
 use faultwise_core::Seed;
 use faultwise_fuzzplan::{Planner, Planning, Trial};
 
@@ -128,7 +128,7 @@ fn run_campaign(start_target: StartTarget, method_name: &str, seed: Seed) -> Res
             planner.tell(names[id], false);
         }
         let planner_seconds = start.elapsed().as_secs_f64();
-        let (ask_seconds, _) = least_time(|| (0..TRIALS).map(|_| planner.ask()[0]).sum::<usize>());
+        let (ask_seconds, _) = min_time(|| (0..TRIALS).map(|_| planner.ask()[0]).sum::<usize>());
         campaign.ask_nanoseconds = 1e9 * ask_seconds / TRIALS as f64;
         campaign.learning_share = (planner_seconds - ask_seconds) / campaign_seconds;
     }

@@ -44,14 +44,14 @@ def start() -> None:
     print("case,peer,peer_seconds,our_seconds,peer_quality,our_quality", flush=True)
 
 
-def least_time(work: Callable[[], T], budget: float = 2.0, most: int = 20) -> tuple[float, T]:
-    """The least CPU time of up to `most` calls, or of as many as `budget` seconds allow."""
+def min_time(work: Callable[[], T], budget: float = 2.0, max_calls: int = 20) -> tuple[float, T]:
+    """The minimum CPU time of up to `max_calls` calls, or of as many as `budget` seconds allow."""
     times: list[float] = []
     while True:
         before = time.process_time()
         result = work()
         times.append(time.process_time() - before)
-        if len(times) >= most or sum(times) >= budget:
+        if len(times) >= max_calls or sum(times) >= budget:
             return min(times), result
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from harness import Measurement, least_time
+from harness import Measurement, min_time
 from nn_problems import CASES, Array, Case, Weights, forward, problem
 
 Results = Iterator[tuple[str, Measurement]]
@@ -26,7 +26,7 @@ def predictions(case: Case, one: Callable[[], object], every: Callable[[], objec
             for _ in range(calls):
                 call()
 
-        yield task, Measurement(least_time(repeated, 0.5)[0] / calls, first)
+        yield task, Measurement(min_time(repeated, 0.5)[0] / calls, first)
 
 
 def run_numpy(case: Case, seed: int) -> Results:
@@ -79,7 +79,7 @@ def run_jax(case: Case, seed: int) -> Results:
     batches = (a[: case.used_rows].reshape(-1, case.batch, *a.shape[1:]) for a in (x, y))
     arguments = jax.device_put((start, *batches))
     compiled = jax.jit(train).lower(*arguments).compile()
-    seconds, trained = least_time(lambda: jax.block_until_ready(compiled(*arguments)))
+    seconds, trained = min_time(lambda: jax.block_until_ready(compiled(*arguments)))
     yield "train", Measurement(seconds, float(jax.jit(loss)(trained, x, y)))
 
     run, (weights, row, rows) = jax.jit(net), jax.device_put((start, x[:1], x))
@@ -118,7 +118,7 @@ def run_torch(case: Case, seed: int) -> Results:
 
     torch.set_flush_denormal(True)
     train(1)  # The first step imports more of torch.
-    seconds, trained = least_time(lambda: train(case.epochs))
+    seconds, trained = min_time(lambda: train(case.epochs))
     torch.set_flush_denormal(False)
     untrained, row = train(0), x[:1]
     with torch.inference_mode():
@@ -143,7 +143,7 @@ def run_sklearn(case: Case, seed: int) -> Results:
         shuffle=False,
         random_state=0,
     )
-    seconds, _ = least_time(lambda: model.fit(x[: case.used_rows], y[: case.used_rows]))
+    seconds, _ = min_time(lambda: model.fit(x[: case.used_rows], y[: case.used_rows]))
     if case.regresses:
         losses = (model.predict(x) - y) ** 2
     else:
@@ -179,14 +179,14 @@ def run_scipy(seed: int) -> Results:
 
     def quasi_newton(method: str, **extra: float) -> Measurement:
         options: dict[str, Any] = {"maxiter": 200, "gtol": 0, **extra}
-        seconds, found = least_time(
+        seconds, found = min_time(
             lambda: minimize(value_and_gradient, start, jac=True, method=method, options=options)
         )
         return Measurement(seconds, found.fun)
 
     yield "tiny-lbfgs", quasi_newton("L-BFGS-B", ftol=0)
     yield "tiny-bfgs", quasi_newton("BFGS")
-    seconds, found = least_time(
+    seconds, found = min_time(
         lambda: least_squares(residuals, start, jacobian, method="lm", max_nfev=50, x_scale=1.0)
     )
     yield "tiny-lm", Measurement(seconds, 2 * found.cost / len(y))

@@ -67,7 +67,7 @@ def pybnesian(data: Path, arcs: Path) -> float:
         model = search.estimate(pbn.ArcOperatorSet(), pbn.BDe(rows, 1), start, epsilon=1e-6)
         return list(model.arcs())
 
-    seconds, found = harness.least_time(climb)
+    seconds, found = harness.min_time(climb)
     arcs.write_text(json.dumps(found))
     return seconds
 
@@ -87,7 +87,7 @@ def pyagrum(name: str, folder: Path) -> harness.Measurement:
         engine.makeInference()
         return [gum.Tensor(engine.posterior(node)) for node in nodes]
 
-    seconds, found = harness.least_time(marginals)
+    seconds, found = harness.min_time(marginals)
     return harness.Measurement(seconds, sum(tensor.tolist()[0] for tensor in found))
 
 

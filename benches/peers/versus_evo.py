@@ -136,7 +136,7 @@ def speed(program: Path, peer: str, d: int) -> None:
             return run(peer, rosenbrock, d, 1, budget).count
         return run_pygmo(peer, pygmo.rosenbrock(d), d, 1, budget)
 
-    seconds, count = harness.least_time(once)
+    seconds, count = harness.min_time(once)
     ours = harness.ours(program, "speed", OUR_METHODS[peer], str(d), str(count))
     harness.report(f"speed-{d}", peer, Measurement(seconds, count / seconds), ours)
 

@@ -93,8 +93,8 @@ def estimator_trainer(case: Case, peer: str) -> Trainer | None:
 
 def measure(case: Case, train: Trainer) -> list[harness.Measurement]:
     """A peer's training and prediction."""
-    training, (count, predict) = harness.least_time(train)
-    prediction, labels = harness.least_time(predict, budget=1.0)
+    training, (count, predict) = harness.min_time(train)
+    prediction, labels = harness.min_time(predict, budget=1.0)
     labels, truth, kind = np.array(labels), case.load()[3], case.option("-s", 0)
     each = labels > 0 if kind == 2 else (labels - truth) ** 2 if kind > 2 else labels == truth
     return [harness.Measurement(training, count), harness.Measurement(prediction, each.mean())]

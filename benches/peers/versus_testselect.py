@@ -159,7 +159,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         commands(program, Path(folder))
     for history in map(Path, sys.argv[1:]):
-        theirs = harness.Measurement(*harness.least_time(partial(peer_replay, load(history))))
+        theirs = harness.Measurement(*harness.min_time(partial(peer_replay, load(history))))
         ours = harness.ours(bench, "replay", str(history))
         harness.report(f"{history.name}/replay", "testhunch", theirs, ours)
 

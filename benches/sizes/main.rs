@@ -10,7 +10,7 @@ mod numeric;
 
 use std::error::Error;
 
-use faultwise_benches::{arguments, least_time};
+use faultwise_benches::{arguments, min_time};
 
 type Outcome = Result<f64, Box<dyn Error>>;
 /// Prepares an input of some size, and returns the work to time on it. Each comes with a name that says
@@ -27,7 +27,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     {
         let sizes = [usual / 100, *usual, usual * 10];
         for size in sizes.into_iter().take(if word == "tiny" { 1 } else { 3 }) {
-            let (seconds, result) = least_time(call(size));
+            let (seconds, result) = min_time(call(size));
             println!("{name:?},{size},{:.3},{:e}", seconds * 1e3, result?);
         }
     }

@@ -8,7 +8,7 @@ const BUDGET_SECONDS: f64 = 2.0;
 const MAX_CALLS: usize = 20;
 
 /// The minimum CPU time of up to 20 calls, or of as many as two seconds allow, and the last result.
-pub fn least_time<T>(mut work: impl FnMut() -> T) -> (f64, T) {
+pub fn min_time<T>(mut work: impl FnMut() -> T) -> (f64, T) {
     let mut times = Vec::new();
     loop {
         let before = ProcessTime::now();

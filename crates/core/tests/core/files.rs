@@ -70,8 +70,8 @@ fn depth_and_size_are_limited() {
 #[test]
 fn a_newer_file_is_refused_by_name_and_left_untouched() {
     let folder = tempfile::tempdir().unwrap();
-    let (path, newer) =
-        (folder.path().join("m.json"), r#"{"kind":"test/pair","version":2,"model":"new"}"#);
+    let path = folder.path().join("m.json");
+    let newer = r#"{"kind":"test/pair","version":2,"model":"new"}"#;
     fs::write(&path, newer).unwrap();
     let expected =
         r#"m.json: it is version 2 of "test/pair", and this release knows only up to version 1"#;
@@ -110,7 +110,8 @@ fn links_and_permissions_survive() {
     use std::os::unix::fs::{PermissionsExt, symlink};
 
     let folder = tempfile::tempdir().unwrap();
-    let (file, link) = (folder.path().join("file"), folder.path().join("link"));
+    let file = folder.path().join("file");
+    let link = folder.path().join("link");
     fs::write(&file, "old").unwrap();
     fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
     symlink(&file, &link).unwrap();
