@@ -50,12 +50,21 @@ pub struct Measured {
     pub limit: Option<Limit>,
     /// The number of rows in the file that were skipped, because they lack a time or a size.
     pub skipped_rows: usize,
+    /// How many of the skipped rows have a size, which could have shown a leak.
+    pub skipped_sizes: usize,
 }
 
 impl Measured {
-    /// Whether more than a tenth of the rows were skipped. A gate should not pass on the rest.
-    pub fn has_many_gaps(&self) -> bool {
-        10 * self.skipped_rows > self.skipped_rows + self.series.samples().len()
+    /// Whether a gate should not pass on this series: a size was skipped because it has no time, or
+    /// over a tenth of the rows have no size above zero.
+    pub fn is_incomplete(&self) -> bool {
+        let rows = self.skipped_rows + self.series.samples().len();
+        self.skipped_sizes > 0 || 10 * (self.skipped_rows + self.failed_readings()) > rows
+    }
+
+    /// The number of sizes of zero or less, which the verdict and the forecasts ignore.
+    fn failed_readings(&self) -> usize {
+        self.series.samples().iter().filter(|sample| sample.bytes <= 0.0).count()
     }
 
     fn new(
@@ -70,6 +79,7 @@ impl Measured {
             series: Series::new(samples)?,
             limit,
             skipped_rows: 0,
+            skipped_sizes: 0,
         })
     }
 }
@@ -197,8 +207,16 @@ impl Reader {
         let text = input.read_text()?;
         let all = self.parse_with_notes(&text, &|note| input.note(note));
         let all = all.map_err(|cause| ReadError::new(input.name(), cause))?;
-        for Measured { name, skipped_rows, .. } in all.iter().filter(|one| one.skipped_rows > 0) {
-            input.note(format_args!("rows without a time or size for {name:?}: {skipped_rows}"));
+        for measured in &all {
+            let Measured { name, skipped_rows, .. } = measured;
+            if *skipped_rows > 0 {
+                input
+                    .note(format_args!("rows without a time or size for {name:?}: {skipped_rows}"));
+            }
+            let ignored = measured.failed_readings();
+            if ignored > 0 {
+                input.note(format_args!("ignored sizes of zero or less for {name:?}: {ignored}"));
+            }
         }
         Ok(all)
     }

@@ -38,7 +38,7 @@ pub struct Outcome<'a> {
     pub breaks: u64,
     /// Its terms and their values in the first such sample.
     pub values: Vec<(String, String)>,
-    /// Whether its point was reached, but one of its variables is missing there or has another type.
+    /// Whether its point was reached, but one of its variables is missing there or has another type or unit.
     pub lacks_variable: bool,
 }
 
@@ -163,7 +163,16 @@ impl<'a> Checker<'a> {
         let mut bound = Vec::new();
         for index in self.unreached.remove(&*point.name).unwrap_or_default() {
             let outcome = &mut self.outcomes[index];
-            match BoundInvariant::new(&outcome.invariant.fact, &point.variables, &find) {
+            // A column in another unit is another variable, but one without a unit is taken as the same.
+            let find_with_unit = |name: &Name| {
+                let variable = find(name)?;
+                let unit = &point.variables[variable].unit;
+                match outcome.invariant.units.get(&name.name) {
+                    Some(saved) if !unit.is_empty() && unit != saved => None,
+                    _ => Some(variable),
+                }
+            };
+            match BoundInvariant::new(&outcome.invariant.fact, &point.variables, &find_with_unit) {
                 Some(invariant) => bound.push((index, invariant)),
                 None => outcome.lacks_variable = true,
             }

@@ -29,8 +29,9 @@ pub(crate) use self::state::State;
 pub(crate) use self::step::EqualityClass;
 pub(crate) use self::summary::MAX_DISTINCT;
 use crate::error::{Note, TraceError};
+use crate::fact::Statement;
 use crate::invariants::{Invariant, Invariants};
-use crate::point::{Point, Role, TABLE};
+use crate::point::{Point, Role, TABLE, Variable};
 use crate::trace::{Batch, Sink, Traces};
 
 /// Settings for inferring invariants. [`fit`](Learner::fit) reads the [`Traces`] and returns their
@@ -111,11 +112,20 @@ impl Detector {
             if let Some(state) = &states[id] {
                 let premises = premises::collect(id, state, &points, &states, &findings);
                 findings[id] = report::report(&points[id], state, &premises, settings)?;
+                findings[id].retain(|finding| !orders_unordered_text(finding, &points[id], state));
                 notes.extend(state.notes(&points[id]));
             }
         }
         Ok(Inference { points, states, findings, notes })
     }
+}
+
+/// Whether a finding says which of two strings comes first, although one of them has no useful order.
+fn orders_unordered_text(finding: &Finding, point: &Point, state: &State) -> bool {
+    let Statement::Relation(relation) = finding.fact.statement else { return false };
+    let mut variables = finding.fact.terms.iter().map(|&term| *state.terms[term].term.base());
+    relation.claim.op.starts_with(['<', '>'])
+        && variables.any(|variable| point.variables[variable].is_unordered)
 }
 
 /// Orders the points so that each comes after its parents and its entry, whose facts it must not repeat.
@@ -189,13 +199,16 @@ impl Inference {
             let name = |&variable: &usize| Some(point.variables[variable].name.clone());
             for finding in &self.findings[id] {
                 if let Some(fact) = finding.fact.map(|&term| state.terms[term].term.map(name)) {
-                    let has_gaps = point.name == TABLE && finding.samples < state.samples;
-                    invariants.push(Invariant::new(
-                        point.name.clone(),
-                        fact,
-                        finding.samples,
-                        has_gaps,
-                    ));
+                    let mut invariant = Invariant::new(point.name.clone(), fact, finding.samples);
+                    invariant.has_gaps = point.name == TABLE && finding.samples < state.samples;
+                    for &term in &finding.fact.terms {
+                        let Variable { name, unit, .. } =
+                            &point.variables[*state.terms[term].term.base()];
+                        if !unit.is_empty() {
+                            invariant.units.insert(name.name.clone(), unit.clone());
+                        }
+                    }
+                    invariants.push(invariant);
                 }
             }
         }

@@ -1,5 +1,6 @@
 //! The invariants of a program, and their file.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 
@@ -24,6 +25,9 @@ pub struct Invariant {
     /// Whether some rows of the table that it was inferred from had no value for it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) has_gaps: bool,
+    /// The unit of each of its columns that had one in its cells.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) units: BTreeMap<String, String>,
 }
 
 #[derive(Deserialize)]
@@ -34,13 +38,15 @@ struct Unvalidated {
     fact: Fact<Term<Name>>,
     #[serde(default)]
     has_gaps: bool,
+    #[serde(default)]
+    units: BTreeMap<String, String>,
 }
 
 impl TryFrom<Unvalidated> for Invariant {
     type Error = String;
 
     fn try_from(
-        Unvalidated { point, text, samples, fact, has_gaps }: Unvalidated,
+        Unvalidated { point, text, samples, fact, has_gaps, units }: Unvalidated,
     ) -> Result<Self, String> {
         let is_valid = match &fact.statement {
             Statement::Value(property) | Statement::Elements(property) => {
@@ -53,7 +59,7 @@ impl TryFrom<Unvalidated> for Invariant {
         if is_valid && fact.term_types().len() == fact.terms.len() && fact.text() == text {
             // Tables are read in Unicode's NFC, which an older file's names and strings may not be in.
             let fact = if point == TABLE { normalized(fact) } else { fact };
-            Ok(Self::new(point, fact, samples, has_gaps))
+            Ok(Self { has_gaps, units, ..Self::new(point, fact, samples) })
         } else {
             Err(format!("the invariant {:?} does not match its \"fact\"", excerpt(text)))
         }
@@ -77,8 +83,8 @@ fn normalized(mut fact: Fact<Term<Name>>) -> Fact<Term<Name>> {
 }
 
 impl Invariant {
-    pub(crate) fn new(point: String, fact: Fact<Term<Name>>, samples: u64, has_gaps: bool) -> Self {
-        Self { point, text: fact.text(), samples, fact, has_gaps }
+    pub(crate) fn new(point: String, fact: Fact<Term<Name>>, samples: u64) -> Self {
+        Self { point, text: fact.text(), samples, fact, has_gaps: false, units: BTreeMap::new() }
     }
 
     /// The program point where it held, such as `f():::EXIT`.

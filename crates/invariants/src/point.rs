@@ -40,6 +40,10 @@ pub(crate) struct Variable {
     /// For a list, the comparability class of its indices.
     pub(crate) index_comparability: i64,
     pub(crate) declared: Declared,
+    /// The unit in the cells of a table's column, as in `12 ms`.
+    pub(crate) unit: String,
+    /// Whether it is text whose alphabetical order would mislead, as that of `9:00` and `10:00` does.
+    pub(crate) is_unordered: bool,
 }
 
 /// What a declaration already says of a variable, and so need not be reported.
@@ -66,6 +70,8 @@ impl Variable {
             comparability: ANY_CLASS,
             index_comparability: ANY_CLASS,
             declared: Declared::default(),
+            unit: String::new(),
+            is_unordered: false,
         }
     }
 

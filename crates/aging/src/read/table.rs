@@ -98,6 +98,8 @@ pub(super) fn read(
             }
             recording::describe(table.title(), &mut measured)?;
             measured.skipped_rows = rows.iter().filter(|&&row| is_skipped(row)).count();
+            let lacks_only_time = |row: usize| times[row].is_none() && values[row].is_some();
+            measured.skipped_sizes = rows.iter().filter(|&&row| lacks_only_time(row)).count();
             found.push(measured);
         }
     }
@@ -206,9 +208,14 @@ fn memory_columns(
             return Err(FormatError::Column { name: name.clone(), why });
         }
     }
-    if others.len() <= 1 {
+    if grafana && !sizes.is_empty() {
+        // A series without samples is kept, so that it is reported as unsure and a gate does not pass.
+        let is_empty = |column| first(column).is_none() && !table.is_unnamed(column);
+        let is_series = |&column: &usize| sizes.contains(&column) || is_empty(column);
+        return Ok((0..names.len()).filter(is_series).collect());
+    } else if others.len() <= 1 {
         return Ok(others);
-    } else if (grafana && !sizes.is_empty()) || (with_units && names[time].0 == ["time"]) {
+    } else if with_units && names[time].0 == ["time"] {
         return Ok(sizes);
     }
     let plausible = |&column: &usize| {

@@ -35,7 +35,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
     let options = &arguments.options;
     let mut series = Vec::new();
     let bar = console.progress();
-    let mut has_many_gaps = false;
+    let mut is_incomplete = false;
     for (done, file) in (0..).zip(&arguments.files) {
         if arguments.files.len() > 1 {
             _ = bar.report(&Progress::new("files", done, Some(arguments.files.len() as u64)));
@@ -53,14 +53,14 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
             Ok(Finding::new(&tracker, file, measured.name, measured.metric, limit))
         };
         let in_file = reader.read(console.open(file)?)?;
-        has_many_gaps |= in_file.iter().any(Measured::has_many_gaps);
+        is_incomplete |= in_file.iter().any(Measured::is_incomplete);
         series.extend(super::map_series(in_file, &bar, judge)?);
     }
     drop(bar);
     let status = options.report(&Findings { series, process: None }, console)?;
-    if options.gate && status == Status::Done && has_many_gaps {
+    if options.gate && status == Status::Done && is_incomplete {
         console
-            .warning("the gate is undecided, since over a tenth of a file's rows have no sample");
+            .warning("the gate is undecided, since a size has no time, or over a tenth of a file's rows have no size above zero");
         return Ok(Status::Undecided);
     }
     Ok(status)

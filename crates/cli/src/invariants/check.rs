@@ -144,7 +144,7 @@ impl Answer for Report<'_> {
         if !self.untested.is_empty() {
             writeln!(
                 out,
-                "\nNot tested, since a variable is missing, has another type, or had no value:"
+                "\nNot tested, since a variable is missing, has another type or unit, or had no value:"
             )?;
         }
         for entry in &self.untested {

@@ -59,6 +59,17 @@ fn the_gate_does_not_pass_on_rows_or_columns_without_samples() {
     assert!(gate(0, &[], 197).contains("rows without a time or size for \"heap\": 2"));
     assert!(gate(3, &[], 100).contains("the gate is undecided"));
     gate(3, &["--column", "heap", "--column", "native"], 200);
+
+    let gate = |header: &str, row_end: &str, last_rows: String| {
+        let rows: String =
+            (0..200).map(|second| format!("{second},{}{row_end}\n", 5000 + second % 3)).collect();
+        let mut command = faultwise(&["aging", "check", "-", "--gate"]);
+        ends(3, command.write_stdin(format!("{header}\n{rows}{last_rows}")))
+    };
+    gate("seconds,heap", "", ",9000000\n".into());
+    let zeros = (200..300).map(|second| format!("{second},0\n")).collect();
+    assert!(gate("seconds,heap", "", zeros).1.contains("zero or less for \"heap\": 100"));
+    assert!(gate(r#""Time","api","worker""#, " MiB,", String::new()).0.contains("worker"));
 }
 
 #[test]

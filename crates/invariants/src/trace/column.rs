@@ -18,6 +18,8 @@ pub(super) struct TypedColumn {
     pub values: Vec<Value>,
     /// The unit after each number, as in `12 ms`.
     pub unit: String,
+    /// Whether it is text that stands for amounts or times, which do not sort alphabetically.
+    pub is_unordered: bool,
 }
 
 impl TypedColumn {
@@ -35,7 +37,7 @@ impl TypedColumn {
         }
         if present.clone().next().is_none() && !cells.clone().any(is_nan) {
             let values = vec![Value::Missing; table.row_count()];
-            return Ok(Self { kind: saved, values, unit: String::new() });
+            return Ok(Self { kind: saved, ..Self::new(Kind::Text, values) });
         }
         let are_codes = present.clone().any(has_leading_zero) && present.clone().all(is_digits);
         let are_versions = saved.is_none()
@@ -48,6 +50,9 @@ impl TypedColumn {
             .or_else(|| Self::parse_all(cells.clone(), Kind::Bool, parse_boolean))
         {
             return Ok(typed);
+        }
+        if present.clone().all(is_null_marker) && saved.is_none() {
+            return Ok(Self::text(cells));
         }
         let error = match Self::numbers(table, column) {
             Err(error @ TableError::Cell { .. }) => error,
@@ -69,7 +74,7 @@ impl TypedColumn {
     }
 
     fn new(kind: Kind, values: Vec<Value>) -> Self {
-        Self { kind: Some(kind), values, unit: String::new() }
+        Self { kind: Some(kind), values, unit: String::new(), is_unordered: false }
     }
 
     /// Returns `None` if `parse` refuses a cell that is not missing.
@@ -91,7 +96,7 @@ impl TypedColumn {
             (other != "-" && unit.get_or_init(|| other.to_owned()) == other).then_some(1.0)
         };
         let numbers = table
-            .numbers(column)
+            .numbers_without(column, is_null_marker)
             .or_else(|error| table.quantities(column, "a number", same_unit).map_err(|_| error))?;
         check_for_versions(table, column)?;
         // Numbers such as `1,000` and `3.0` are integers too.
@@ -106,9 +111,8 @@ impl TypedColumn {
             });
         let kind = if are_integers { Kind::Int } else { Kind::Float };
         Ok(Self {
-            kind: Some(kind),
-            values: values.collect(),
             unit: unit.into_inner().unwrap_or_default(),
+            ..Self::new(kind, values.collect())
         })
     }
 
@@ -125,7 +129,8 @@ impl TypedColumn {
                 Ok(times) => {
                     let dates: Vec<_> =
                         times.into_iter().map(|time| time.and_then(iso_date)).collect();
-                    return Ok(Self::text(dates.iter().map(|date| date.as_deref().unwrap_or(""))));
+                    let text = Self::text(dates.iter().map(|date| date.as_deref().unwrap_or("")));
+                    return Ok(Self { is_unordered: false, ..text });
                 }
                 Err(error @ TableError::Ambiguous { .. }) => return Err(error),
                 Err(_) => {}
@@ -134,7 +139,8 @@ impl TypedColumn {
         Ok(Self::text(table.cells(column)))
     }
 
-    fn text<'a>(cells: impl Iterator<Item = &'a str>) -> Self {
+    fn text<'a>(cells: impl Iterator<Item = &'a str> + Clone) -> Self {
+        let is_unordered = !sorts_alphabetically(cells.clone().filter(|cell| !is_missing(cell)));
         let mut interned = HashMap::default();
         let value = |cell: &'a str| match cell {
             "" => Value::Missing,
@@ -142,8 +148,25 @@ impl TypedColumn {
                 interned.entry(cell).or_insert_with(|| Rc::new(cell.to_owned())),
             )),
         };
-        Self::new(Kind::Text, cells.map(value).collect())
+        Self { is_unordered, ..Self::new(Kind::Text, cells.map(value).collect()) }
     }
+}
+
+/// Whether alphabetical order suits these cells. Text that starts with a digit, such as `1 GiB` or
+/// `11-Jan-24`, sorts correctly only if it is a time of day with two digits in each field.
+fn sorts_alphabetically<'a>(mut cells: impl Iterator<Item = &'a str> + Clone) -> bool {
+    let starts_with_digit =
+        |cell: &str| cell.trim_start_matches(['-', '+']).starts_with(|c: char| c.is_ascii_digit());
+    let is_padded_time = |cell: &str| {
+        cell.contains(':') && cell.split(':').all(|field| field.len() == 2 && is_digits(field))
+    };
+    !cells.clone().any(starts_with_digit) || cells.all(is_padded_time)
+}
+
+/// Whether a cell is what MySQL, PostgreSQL or Python write for a missing number. In a column without
+/// numbers, it is ordinary text.
+fn is_null_marker(cell: &str) -> bool {
+    matches!(cell, "\\N" | "None")
 }
 
 /// Refuses a column that has both `1.1` and `1.10`, if all of its cells could be versions.

@@ -120,9 +120,14 @@ impl Tables {
         let is_number = |kind| matches!(kind, Kind::Int | Kind::Float);
         let mut types = IndexMap::new();
         for table in &self.0 {
-            for (name, TypedColumn { kind, unit, .. }) in &table.columns {
+            for (name, TypedColumn { kind, unit, is_unordered, .. }) in &table.columns {
                 let Some(kind) = *kind else { continue };
-                let common = types.entry(name.as_str()).or_insert(ColumnType { kind, unit });
+                let common = types.entry(name.as_str()).or_insert(ColumnType {
+                    kind,
+                    unit,
+                    is_unordered: false,
+                });
+                common.is_unordered |= is_unordered;
                 let same_unit = common.unit == unit || common.unit.is_empty() || unit.is_empty();
                 if !same_unit
                     || (common.kind != kind && !(is_number(common.kind) && is_number(kind)))
@@ -144,6 +149,7 @@ impl Tables {
 struct ColumnType<'a> {
     kind: Kind,
     unit: &'a str,
+    is_unordered: bool,
 }
 
 /// Returns `None` for an empty file. A last row that is cut off is dropped, with a note.
@@ -179,6 +185,8 @@ fn point(types: &IndexMap<&str, ColumnType<'_>>) -> Point {
         units.filter(|unit| unit.starts_with(char::is_alphabetic)).collect();
     let variables = types.iter().map(|(name, column)| {
         let mut variable = Variable::new(name, column.kind);
+        variable.unit = column.unit.to_owned();
+        variable.is_unordered = column.is_unordered;
         if let Some(class) = units.get_index_of(column.unit) {
             variable.comparability = class as i64;
         }

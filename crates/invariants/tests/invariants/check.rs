@@ -214,3 +214,12 @@ fn it_does_not_matter_which_return_a_run_takes_first() {
     assert_eq!(verdict([first, second]), Verdict::Held);
     assert_eq!(verdict([first, &second.replace('5', "6")]), Verdict::Broken);
 }
+
+#[test]
+fn a_column_in_another_unit_does_not_pass() {
+    let file = model_file::to_bytes(&infer(&table("latency\n5 ms\n5 ms\n5 ms\n"))).unwrap();
+    let saved: Invariants = model_file::from_bytes(&file).unwrap();
+    let verdict = |text| saved.check(&table(text)).unwrap().verdict();
+    assert_eq!(verdict("latency\n5 ms\n"), Verdict::Held);
+    assert_eq!(verdict("latency\n5 s\n5 s\n"), Verdict::Undecided);
+}

@@ -241,7 +241,11 @@ fn a_large_integer_stays_a_number_when_another_table_has_fractions() {
 #[test]
 fn numbers_that_share_a_unit_are_numbers() {
     let found = |table| infer(&Traces::new().bytes("t.csv", table));
-    assert_eq!(found("a,b\n5 ms,10%\n12 ms,24%\n7 ms,14%\n"), found("a,b\n5,10\n12,24\n7,14\n"));
-    assert_eq!(found("a\n$5\n-$2.50\n\"$1,000.00\"\n"), found("a\n5\n-2.5\n1000\n"));
+    let printed = |table| found(table).to_string();
+    assert_eq!(
+        printed("a,b\n5 ms,10%\n12 ms,24%\n7 ms,14%\n"),
+        printed("a,b\n5,10\n12,24\n7,14\n")
+    );
+    assert_eq!(printed("a\n$5\n-$2.50\n\"$1,000.00\"\n"), printed("a\n5\n-2.5\n1000\n"));
     assert_eq!(texts(&found("a\n5 ms\n1 s\n")), [r#"a one of { "1 s", "5 ms" }"#]);
 }

@@ -66,3 +66,28 @@ fn numbers_in_different_units_are_not_compared() {
     };
     assert!(with("ms") && !with("s"));
 }
+
+#[test]
+fn text_that_stands_for_amounts_or_times_is_not_ordered_alphabetically() {
+    let times = table("a,b", |row| format!("9:{row:02}:00,10:{row:02}:00"));
+    let dates = table("a,b", |row| format!("{}-Jan-24,0{}-Feb-24", row % 9 + 11, row % 9 + 1));
+    let sizes =
+        table("a,b", |row| format!("{} MiB,{} MiB", 100 + row, 800 + row)) + "1 GiB,2 GiB\n";
+    for text in [times, dates, sizes] {
+        let found = invariants_of(&[text]);
+        assert!(!found.iter().any(|text| text.contains(['<', '>'])), "{found:?}");
+    }
+    let padded = table("a,b", |row| format!("09:{row:02}:00,10:{row:02}:00"));
+    assert_eq!(invariants_of(&[padded]), ["a < b"]);
+}
+
+#[test]
+fn null_markers_among_numbers_are_missing_values() {
+    let with_gaps = |gap: &str| {
+        let numbers = table("low,high", |row| format!("{},{}", row + 3, 100 + row * row));
+        invariants_of(&[numbers + &format!("{gap},{gap}\n").repeat(30)])
+    };
+    assert!(with_gaps("NA").contains(&"low < high".to_owned()));
+    assert_eq!(with_gaps("\\N"), with_gaps("NA"));
+    assert_eq!(with_gaps("None"), with_gaps("NA"));
+}

@@ -149,16 +149,31 @@ fn title_length(records: &[Record<'_>], separator: u8) -> usize {
             && 2 * count_values(records, index + 1) >= record.filled_cells();
         let is_title = |title: &Record<'_>| {
             let unnamed_index = usize::from(title.cells[0].is_empty());
+            let is_label_and_value = title.cells[0].ends_with(':') && !title.source.ends_with(':');
             title.is_comment()
+                || is_label_and_value
                 || title.filled_cells() + unnamed_index < record.filled_cells()
                 || (separator == b' ' && title.cells.len() != record.cells.len())
         };
         let fits_rows = records[index + 1].cells.len() == record.cells.len();
-        if (is_set_apart || records[first..index].iter().all(is_title))
+        let is_name =
+            |cell: &String| record.cells.iter().any(|name| name.eq_ignore_ascii_case(cell));
+        // Lines that start with the same header are another table, whose rows must not be skipped.
+        let is_second_header = |title: &Record<'_>| {
+            title.cells.len() == record.cells.len() && title.cells.iter().all(is_name)
+        };
+        let follows_title = records[first..index].iter().all(is_title);
+        let is_clear_header = has_distinct_words(record) && count_values(records, index) == 0;
+        let is_header = if is_clear_header {
+            is_set_apart || follows_title
+        } else {
+            // A header of years looks like a row, so it needs both signs.
+            is_set_apart && follows_title && is_word(&record.cells[0])
+        };
+        if is_header
             && fits_rows
             && !record.is_comment()
-            && has_distinct_words(record)
-            && count_values(records, index) == 0
+            && !records[first..index].iter().any(is_second_header)
         {
             return index;
         }

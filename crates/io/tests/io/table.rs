@@ -74,6 +74,19 @@ fn what_is_skipped_or_assumed_is_noted() {
 }
 
 #[test]
+fn a_first_table_is_not_skipped_as_the_title_of_a_second() {
+    let text = "host,status,code\nx,failed,1\ny,crashed,139\n\nhost,status,code\na,ok,0\nb,ok,0\n";
+    assert!(matches!(Table::parse(text), Err(TableError::RepeatedHeader { line: 5 })));
+}
+
+#[test]
+fn a_title_may_have_several_cells() {
+    let header = |text| Table::parse(text).unwrap().header().to_vec();
+    assert_eq!(header("Report:,nightly\nm,outcome\nA,ok\nB,ok\nA,crash\n"), ["m", "outcome"]);
+    assert_eq!(header("Report,Q1\n\nregion,2023,2024\nn,1,3\ns,2,4\n"), ["region", "2023", "2024"]);
+}
+
+#[test]
 fn names_and_cells_are_in_one_normal_form() {
     let table = Table::parse("cafe\u{301},n\ne\u{301}chec,1\néchec,2\n").unwrap();
     assert_eq!(table.cells(table.column("café").unwrap()).collect::<Vec<_>>(), ["échec"; 2]);

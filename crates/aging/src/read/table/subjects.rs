@@ -49,7 +49,8 @@ fn runs(table: &Table, times: &[Option<f64>]) -> Option<BTreeMap<String, Vec<usi
     };
     // Two overlapping exports of one run also repeat times, but then they repeat whole rows.
     let repeats_the_times = |pair: &[&[(f64, usize)]]| {
-        let (earlier, (time, row)) = (pair[0], pair[1][pair[1].len() / 2]);
+        let earlier = pair[0];
+        let (time, row) = pair[1][pair[1].len() / 2];
         let position = earlier.partition_point(|other| other.0 < time);
         position > 0
             && !earlier[position..].iter().any(|other| other.0 == time && same(other.1, row))
@@ -58,11 +59,17 @@ fn runs(table: &Table, times: &[Option<f64>]) -> Option<BTreeMap<String, Vec<usi
     let are_runs = runs.len() > 1
         && runs.len() * MIN_ROWS_OF_A_RUN <= timed.len()
         && runs.windows(2).all(repeats_the_times);
+    if !are_runs {
+        return None;
+    }
+    // A run takes every row up to the next run, so that rows without a time are counted as skipped.
+    let mut bounds: Vec<usize> = runs.iter().map(|run| run[0].1).chain([times.len()]).collect();
+    bounds[0] = 0;
     let digits = runs.len().to_string().len();
-    let labelled = runs.iter().zip(1..).map(|(run, number): (_, usize)| {
-        (format!("run {number:0digits$}"), run.iter().map(|&(_, row)| row).collect())
+    let labelled = bounds.windows(2).zip(1..).map(|(run, number): (_, usize)| {
+        (format!("run {number:0digits$}"), (run[0]..run[1]).collect())
     });
-    are_runs.then(|| labelled.collect())
+    Some(labelled.collect())
 }
 
 fn identifies_subjects(table: &Table, column: usize, name: &Name, times: &[Option<f64>]) -> bool {
