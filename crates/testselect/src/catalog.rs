@@ -6,6 +6,7 @@ use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::result::{Outcome, Run, TestResult, sort_and_merge};
 use crate::test_name::{SUITE_SUFFIX, enclosing_classes, without_place};
@@ -52,12 +53,54 @@ impl Catalog {
     /// Adds the tests of `results`, and returns one run for each, sorted by test.
     pub(crate) fn add_results(&mut self, results: &[TestResult]) -> Vec<Run> {
         let mut runs = Vec::with_capacity(results.len());
-        for result in self.expand_group_failures(results).iter() {
+        for result in self.expand_group_failures(&self.respell(results)).iter() {
             let test = self.add(&result.name, &result.file);
             runs.push(Run::new(test, result.outcome, result.seconds));
         }
         sort_and_merge(&mut runs);
         runs
+    }
+
+    /// Maps each new name among `names` to the known name that differs from it only in Unicode normal
+    /// form. If `names` has both spellings, they are two tests, and stay apart.
+    pub(crate) fn known_spellings<'a>(
+        &self,
+        names: impl Iterator<Item = &'a str>,
+    ) -> HashMap<&'a str, String> {
+        let names: HashSet<&str> = names.filter(|name| !name.is_ascii()).collect();
+        let mut new_names: Vec<&str> =
+            names.iter().copied().filter(|name| self.find(name).is_none()).collect();
+        if new_names.is_empty() {
+            return HashMap::default();
+        }
+        new_names.sort_unstable();
+        let mut absent: HashMap<String, &String> = self
+            .0
+            .keys()
+            .filter(|known| !known.is_ascii() && !names.contains(known.as_str()))
+            .map(|known| (known.nfc().collect(), known))
+            .collect();
+        new_names
+            .into_iter()
+            .filter_map(|name| {
+                Some((name, absent.remove(&name.nfc().collect::<String>())?.clone()))
+            })
+            .collect()
+    }
+
+    /// Gives each result its [known spelling](Self::known_spellings).
+    pub(crate) fn respell<'a>(&self, results: &'a [TestResult]) -> Cow<'a, [TestResult]> {
+        let spellings = self.known_spellings(results.iter().map(|result| result.name.as_str()));
+        if spellings.is_empty() {
+            return results.into();
+        }
+        let mut respelled = results.to_vec();
+        for result in &mut respelled {
+            if let Some(known) = spellings.get(result.name.as_str()) {
+                result.name.clone_from(known);
+            }
+        }
+        respelled.into()
     }
 
     /// Replaces the failure of a whole class or suite by a failure of each of its tests. Under the

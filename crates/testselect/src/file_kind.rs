@@ -85,13 +85,20 @@ const BUILD_TEXT_WORDS: &[&str] =
 const TEST_FOLDER_WORDS: &[&str] = &[
     "test", "tests", "testing", "testdata", "testsuite", "unittest", "unittests", "spec", "specs",
     "e2e", "cypress", "playwright", "fixtures", "mocks", "snapshots", "it", "t", "steps",
+    "fixture", "golden", "goldens", "expected",
 ];
 /// A source file holds tests if its name ends with one of these words.
 const TEST_FILE_SUFFIXES: &[&str] = &["spec", "specs", "cy", "e2e", "it", "cest", "t"];
 
 /// The extensions of reports, logs and lists that a test run may leave behind.
 const OUTPUT_EXTENSIONS: &[&str] =
-    &["xml", "json", "txt", "csv", "log", "out", "err", "html", "info", "db", "pyc", "profraw"];
+    &["xml", "json", "txt", "csv", "log", "out", "err", "html", "info", "db"];
+/// A folder holds such files if one of the words of its name is among these.
+#[rustfmt::skip]
+const OUTPUT_FOLDER_WORDS: &[&str] = &[
+    "target", "build", "out", "output", "results", "report", "reports", "logs", "coverage", "htmlcov",
+    "junit", "testresults", "artifacts",
+];
 /// Other files that a test run leaves behind, including the plans of our own recipes.
 const OUTPUT_NAMES: &[&str] = &[".coverage", "plan.toml", "faultwise_plan.py"];
 /// An XML or JSON file is a build file, and not a report, if its name contains one of these.
@@ -112,17 +119,27 @@ impl FileKind {
         // Maven and Gradle keep only product code there, whatever its packages are called.
         let is_product = lowercase.starts_with("src/main/") || lowercase.contains("/src/main/");
         let in_test_folder = !is_product && split_folder(path).0.split('/').any(is_test_folder);
+        // Whatever its name, a file among the tests may be their input, unless they lie in the docs.
+        let mut outside_docs = split_folder(path).0.split('/').take_while(|part| {
+            !DOCUMENT_FOLDERS.iter().any(|docs| docs.eq_ignore_ascii_case(part))
+        });
+        let may_be_fixture = !is_product && outside_docs.any(is_test_folder);
+        let is_named_as_document = DOCUMENT_NAMES.contains(&name)
+            || (has_document_extension(name) && DOCUMENT_NAMES.contains(&without_extension(name)));
 
         if is_build_script(&lowercase) {
             Self::Build
-        } else if DOCUMENT_NAMES.contains(&name) || folder == ".github/issue_template" {
+        } else if may_be_fixture && !is_code && !TEST_EXTENSIONS.contains(&extension) {
+            let is_readme_of_tests = without_extension(name) == "readme"
+                && matches!(file_name(folder), "test" | "tests")
+                && !split_folder(folder).0.split('/').any(is_test_folder);
+            if is_readme_of_tests { Self::Document } else { Self::TestData }
+        } else if is_named_as_document || folder == ".github/issue_template" {
             Self::Document
         } else if has_document_extension(name) {
-            // Deeper inside a folder of tests, a text is likely to be a test's input.
-            let is_notes = name.starts_with("readme.")
-                || (extension != "txt" && matches!(file_name(folder), "test" | "tests"));
-            let is_input = in_test_folder && !is_notes && !in_folder(DOCUMENT_FOLDERS);
-            if is_input { Self::TestData } else { Self::Document }
+            // Outside the docs, plain text is as likely to be data as prose.
+            let may_be_data = extension == "txt" && !in_folder(DOCUMENT_FOLDERS);
+            if may_be_data { Self::Build } else { Self::Document }
         } else if is_asset && in_folder(DOCUMENT_FOLDERS) {
             Self::Document
         } else if TEST_EXTENSIONS.contains(&extension) {
@@ -151,13 +168,34 @@ pub(crate) fn has_document_extension(path: &str) -> bool {
 
 /// Returns whether an untracked file looks like something that a test run left behind.
 pub(crate) fn is_output(path: &str) -> bool {
+    let is_in_output_location = is_output_location(path);
     let path = path.to_ascii_lowercase();
     let name = file_name(&path);
     let is_manifest = matches!(extension(name), "xml" | "json")
         && MANIFEST_WORDS.iter().any(|word| name.contains(word));
     path.contains(".faultwise/")
         || OUTPUT_NAMES.contains(&name)
-        || (OUTPUT_EXTENSIONS.contains(&extension(name)) && !is_manifest && !is_build_script(&path))
+        || matches!(extension(name), "pyc" | "profraw")
+        || (OUTPUT_EXTENSIONS.contains(&extension(name))
+            && is_in_output_location
+            && !is_manifest
+            && !is_build_script(&path))
+}
+
+/// Returns whether a test run is likely to write to `path`. The outermost folder of tests or of
+/// output decides, so `test-results/a.xml` is output, and `tests/reports/a.xml` may be a fixture.
+fn is_output_location(path: &str) -> bool {
+    let (folder, name) = split_folder(path);
+    for part in folder.split('/') {
+        let lowercase = part.to_ascii_lowercase();
+        if lowercase.split(['_', '-', '.']).any(|word| OUTPUT_FOLDER_WORDS.contains(&word)) {
+            return true;
+        }
+        if is_test_folder(part) || part == "src" {
+            return false;
+        }
+    }
+    folder.is_empty() || name.starts_with("junit") || extension(name) == "log"
 }
 
 /// Returns whether a path in lower case is a build file that looks like source code or text.

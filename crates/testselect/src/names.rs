@@ -2,18 +2,20 @@
 //!
 //! [`NameIndex`] splits each test's name once, and answers three questions for a change:
 //!
-//! - Which tests were edited? See [`test_files`].
+//! - Which tests were edited? See [`test_files`] and [`relatives`].
 //! - Which tests are named after a changed file, as `CartTest` is after `Cart.java`? See [`words`].
 //! - How similar is each test's name to the changed paths? See [`similarity`].
 //!
 //! For the first two, a test and a path each give a few hashed keys, and match if they share one.
 
+mod relatives;
 mod similarity;
 mod test_files;
 mod words;
 
 use foldhash::HashMap;
 
+use self::relatives::{NameParts, Relation};
 pub(crate) use self::similarity::Similarity;
 pub(crate) use self::words::stable_hash;
 use crate::catalog::Catalog;
@@ -75,6 +77,7 @@ pub(crate) struct NameIndex {
     group_ids: Interner,
     groups: Vec<u32>,
     hashes: Vec<u64>,
+    parts: Vec<NameParts>,
     /// The entries that are failures of whole suites, and not tests, sorted by id.
     suites: Vec<(u32, String)>,
 }
@@ -95,6 +98,7 @@ impl NameIndex {
             self.subject_keys.push(&mut list);
             self.groups.push(self.group_ids.add(stable_hash(words::group(name))));
             self.hashes.push(stable_hash(name));
+            self.parts.push(NameParts::of(name));
             if let Some(suite) = name.strip_suffix(SUITE_SUFFIX) {
                 self.suites.push((test, suite.into()));
             }
@@ -129,6 +133,27 @@ impl NameIndex {
     /// For each of `tests`, returns the index in `paths` of a file that may define it.
     pub(crate) fn defining_paths(&self, paths: &[String], tests: &[u32]) -> Vec<Option<u32>> {
         self.match_paths(&self.file_keys, paths, tests, test_files::visit_path_keys)
+    }
+
+    /// For each of `tests`, returns the index in `paths` of a test file that it may share code with.
+    pub(crate) fn related_paths(&self, paths: &[String], tests: &[u32]) -> Vec<Option<u32>> {
+        let mut related_paths = vec![None; tests.len()];
+        for relation in Relation::ALL {
+            if !paths.iter().any(|path| relation.applies_to(path)) {
+                continue;
+            }
+            let defining = self.match_paths(&self.file_keys, paths, tests, |path, visit| {
+                if relation.applies_to(path) {
+                    test_files::visit_path_keys(path, visit);
+                }
+            });
+            let parts: Vec<_> = tests.iter().map(|&test| self.parts[test as usize]).collect();
+            for (path, related) in related_paths.iter_mut().zip(relation.spread(&parts, &defining))
+            {
+                *path = path.or(related);
+            }
+        }
+        related_paths
     }
 
     /// For each of `tests`, returns the index in `paths` of a file that it is named after.

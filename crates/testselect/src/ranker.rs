@@ -142,7 +142,7 @@ impl Ranker {
                 .is_some_and(|test| self.tests.has_moved(test, &result.file))
         };
         // The index can only append tests, so it is rebuilt if the file of a known test has changed.
-        if results.iter().any(has_moved) {
+        if self.tests.respell(results).iter().any(has_moved) {
             self.names = NameIndex::default();
         }
         let runs = self.tests.add_results(results);

@@ -47,7 +47,7 @@ const EXAMPLES: &str = "\
 Examples:
   faultwise select order --base origin/main
   cargo nextest run -E \"$(faultwise select order --base origin/main --budget 20% --emit nextest)\"
-  faultwise select order --base origin/main --confidence 95% --emit pytest-plugin > faultwise_plan.py
+  faultwise select order --base main --confidence 95% --emit pytest-plugin > faultwise_plan.py
   mvn test $(faultwise select order --base origin/main --budget 10m --emit maven)";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]

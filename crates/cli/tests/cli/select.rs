@@ -74,6 +74,10 @@ fn order_says_what_it_leaves_out_and_why_it_chose() {
     assert!(select(0, folder, "order").0.contains("leaving 0 out"));
     fs::write(folder.join("changed"), "src/test/java/a/T7Test.java\n").unwrap();
     let (text, _) = select(0, folder, "order --changed changed --budget 10%");
+    assert!(text.contains("leaving 0 out") && text.contains("may share code with"), "{text}");
+    // Only a file of tests makes the rest of its package run.
+    fs::write(folder.join("changed"), "src/main/java/a/T7Test.java\n").unwrap();
+    let (text, _) = select(0, folder, "order --changed changed --budget 10%");
     for phrase in
         ["leaving 8 out", "over the budget of 1", "2 tests must run", "just failed", "edited in"]
     {

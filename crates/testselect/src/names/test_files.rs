@@ -2,7 +2,8 @@
 //!
 //! A test and a path each give a few keys, and the file may define the test if they share one. Keys
 //! use only the last two parts of a path, because a report's paths may start anywhere. A false match
-//! only makes an extra test run.
+//! only makes an extra test run. To conclude that the tests of a file are known takes more: see
+//! [`visit_conclusive_keys`].
 //!
 //! | Key | From a test | From a path |
 //! |---|---|---|
@@ -35,13 +36,27 @@ pub(super) fn visit_path_keys(path: &str, visit: Visit<'_>) {
 }
 
 /// Visits the keys whose match shows that the tests of the file at `path` are known.
+///
+/// A reported path must be this path, or one of the two must end with the other. A file's name without
+/// a folder is not enough, because many folders may have an `index.test.js`.
 pub(super) fn visit_conclusive_keys(path: &str, visit: Visit<'_>) {
-    visit_location_keys("path", path, visit);
-    if has_document_extension(path) {
-        visit(document_key(path));
-    } else if NAMED_AFTER_FILE.contains(&extension(path)) {
+    // A test's data may lie beside it, as `casts.stderr` lies beside `casts.rs`.
+    let is_data = !has_code_extension(path);
+    for end in path_ends(path).chain([path]) {
+        visit(key(&["file", end]));
+        if is_data {
+            visit(key(&["stem", without_extension(end)]));
+        }
+    }
+    visit(key(&["end", path]));
+    if NAMED_AFTER_FILE.contains(&extension(path)) {
         visit_name_keys(path, visit);
     }
+}
+
+/// Returns what remains of a path without its first folders, as long as one folder is left.
+fn path_ends(path: &str) -> impl Iterator<Item = &str> {
+    path.rmatch_indices(['/', '\\']).skip(1).map(|(index, _)| &path[index + 1..])
 }
 
 fn visit_location_keys(kind: &str, path: &str, visit: Visit<'_>) {
@@ -115,6 +130,14 @@ fn visit_reported_path(path: &str, visit: Visit<'_>) {
     visit(key(&["path", folder, without_extension(file)]));
     if has_document_extension(file) {
         visit(document_key(file));
+    }
+    visit(key(&["file", path]));
+    visit(key(&["stem", without_extension(path)]));
+    let is_absolute = path.starts_with(['/', '\\']) || path.contains(':');
+    if is_absolute {
+        for end in path_ends(path) {
+            visit(key(&["end", end]));
+        }
     }
 }
 

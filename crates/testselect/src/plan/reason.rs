@@ -21,6 +21,8 @@ pub enum Reason {
     New,
     /// The file at `path`, which seems to define the test, changed. The test always runs.
     Edited { path: String },
+    /// The test file at `path` changed, and the test may use code from it. The test always runs.
+    SharesCode { path: String },
     /// The test failed in its last run, or in its last run on this branch. It always runs.
     JustFailed,
     /// The test has not run for this many `builds`, or was skipped. It always runs.
@@ -44,7 +46,14 @@ pub enum Reason {
 impl Reason {
     /// Returns whether the test runs whatever the goal.
     pub fn always_runs(&self) -> bool {
-        matches!(self, Self::New | Self::Edited { .. } | Self::JustFailed | Self::Overdue { .. })
+        matches!(
+            self,
+            Self::New
+                | Self::Edited { .. }
+                | Self::SharesCode { .. }
+                | Self::JustFailed
+                | Self::Overdue { .. }
+        )
     }
 }
 
@@ -53,6 +62,7 @@ impl fmt::Display for Reason {
         match self {
             Self::New => f.write_str("new"),
             Self::Edited { path } => write!(f, "edited in {path}"),
+            Self::SharesCode { path } => write!(f, "may share code with {path}"),
             Self::JustFailed => f.write_str("just failed"),
             Self::Overdue { builds: 1 } => f.write_str("did not run last time"),
             Self::Overdue { builds } => write!(f, "has not run for {builds} builds"),
@@ -104,6 +114,9 @@ impl<'a> Explainer<'a> {
                 Required::New => Reason::New,
                 Required::Edited => {
                     Reason::Edited { path: path_or_nearest(features.defining_paths[row]) }
+                }
+                Required::SharesCode(path) => {
+                    Reason::SharesCode { path: path_or_nearest(Some(path)) }
                 }
                 Required::JustFailed => Reason::JustFailed,
                 Required::Overdue => Reason::Overdue {

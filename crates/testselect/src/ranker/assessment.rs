@@ -13,6 +13,8 @@ use crate::{Caution, Change};
 pub(crate) enum Required {
     New,
     Edited,
+    /// It may share code with the changed path that has this index.
+    SharesCode(u32),
     JustFailed,
     Overdue,
 }
@@ -34,6 +36,7 @@ pub(crate) struct Assessment {
 impl Assessment {
     pub(crate) fn new(state: &State, names: &NameIndex, change: &Change, tests: Vec<u32>) -> Self {
         let features = Features::compute(state, names, &change.paths, &tests);
+        let related_paths = names.related_paths(&change.paths, &tests);
         let failing_on_branch = state.branches.failing_on(&change.branch);
         let mut risks = state.model.risks(&features.rows);
         let mut required = Vec::with_capacity(tests.len());
@@ -46,6 +49,8 @@ impl Assessment {
                 Some(Required::JustFailed)
             } else if features.defining_paths[row].is_some() {
                 Some(Required::Edited)
+            } else if let Some(path) = related_paths[row] {
+                Some(Required::SharesCode(path))
             } else if stats.last_run < stats.last_listed || state.is_overdue(names, test) {
                 // A test that was skipped last time may have been enabled since.
                 Some(Required::Overdue)

@@ -14,16 +14,19 @@ use crate::paths::file_name;
 use crate::test_name::{PLACE_PREFIX, SUITE_SUFFIX};
 use crate::{Outcome, TestResult};
 
-/// The case names that Surefire, JUnit, Gradle and go-junit-report give to the failure of a whole
-/// class or package.
-const CLASS_FAILURE_NAMES: [&str; 6] = [
+/// The case names that Surefire, JUnit, Gradle, go-junit-report and gotestsum give to the failure
+/// of a whole class or package.
+const CLASS_FAILURE_NAMES: [&str; 7] = [
     "",
     "initializationError",
     "classMethod",
     "executionError",
     "[build failed]",
     "[setup failed]",
+    "TestMain",
 ];
+/// Under sbt and TestNG, the name of such a case starts with one of these.
+const CLASS_FAILURE_PREFIXES: [&str; 3] = ["(It is not a test", "@Before", "@After"];
 /// The name of a case contains one of these if a hook of Mocha or Cypress failed.
 const MOCHA_HOOKS: [&str; 4] = [
     r#""before all" hook"#,
@@ -135,7 +138,9 @@ fn failed_class(case: &Case) -> Option<&str> {
     if case.message == "collection failure" || is_node_file {
         // pytest gives the module that it could not import as the case's name.
         Some(&case.name)
-    } else if CLASS_FAILURE_NAMES.contains(&case.name.as_str()) {
+    } else if CLASS_FAILURE_NAMES.contains(&case.name.as_str())
+        || CLASS_FAILURE_PREFIXES.iter().any(|prefix| case.name.starts_with(prefix))
+    {
         Some(class)
     } else if is_suite_failure {
         Some(&case.suite)
@@ -161,37 +166,18 @@ fn never_repeats(case: &Case) -> bool {
 
 /// Appends the suite, the file or both to each name that occurs in several places.
 fn append_places(reports: &mut [Vec<NamedCase<'_>>]) {
-    struct Places<'a> {
-        first: &'a Case,
-        suites_differ: bool,
-        files_differ: bool,
-    }
     // A name that identifies code is the same test in every report, whatever a shard or a platform
-    // calls its suite. Only within one report can it be two tests.
-    let scope = |report: usize, case: &Case| identifies_code(case).then_some(report);
+    // calls its suite. Only within one report can its suite make it two tests.
+    let suites_differ = find_differences(reports, |report, case| {
+        Some((identifies_code(case).then_some(report), &case.suite_path))
+    });
+    let files_differ =
+        find_differences(reports, |_, case| (!case.file.is_empty()).then_some((None, &case.file)));
+    let differences = suites_differ.into_iter().zip(files_differ);
 
-    let mut places = IndexMap::<(Option<usize>, &str), Places<'_>, RandomState>::default();
-    let mut place_indices = Vec::new();
-    for (report, cases) in reports.iter().enumerate() {
-        for &NamedCase { ref name, case } in cases {
-            let entry = places.entry((scope(report, case), name));
-            place_indices.push(entry.index());
-            let seen =
-                entry.or_insert(Places { first: case, suites_differ: false, files_differ: false });
-            if !name.ends_with(SUITE_SUFFIX) {
-                seen.suites_differ |= case.suite_path != seen.first.suite_path;
-                seen.files_differ |= !case.file.is_empty()
-                    && !seen.first.file.is_empty()
-                    && case.file != seen.first.file;
-            }
-        }
-    }
-    let differences: Vec<(bool, bool)> =
-        places.values().map(|seen| (seen.suites_differ, seen.files_differ)).collect();
-
-    for (named, index) in reports.iter_mut().flatten().zip(place_indices) {
+    for (named, difference) in reports.iter_mut().flatten().zip(differences) {
         let Case { suite_path, file, .. } = named.case;
-        let place = match differences[index] {
+        let place = match difference {
             (false, false) => continue,
             (true, false) => suite_path.clone(),
             (false, true) => file.clone(),
@@ -199,6 +185,29 @@ fn append_places(reports: &mut [Vec<NamedCase<'_>>]) {
         };
         named.name = format!("{}{PLACE_PREFIX}{place}>", named.name);
     }
+}
+
+/// For each case, returns whether the cases with its name are in several places. `locate` takes a
+/// report's index and a case. It returns the only report to compare within, if any, and the place.
+fn find_differences<'a>(
+    reports: &[Vec<NamedCase<'a>>],
+    locate: impl Fn(usize, &'a Case) -> Option<(Option<usize>, &'a String)>,
+) -> Vec<bool> {
+    let mut seen = IndexMap::<(Option<usize>, &str), (&String, bool), RandomState>::default();
+    let mut indices = Vec::new();
+    for (report, cases) in reports.iter().enumerate() {
+        for NamedCase { name, case } in cases {
+            let location = locate(report, case).filter(|_| !name.ends_with(SUITE_SUFFIX));
+            indices.push(location.map(|(scope, place)| {
+                let entry = seen.entry((scope, name));
+                let index = entry.index();
+                let (first_place, differs) = entry.or_insert((place, false));
+                *differs |= place != *first_place;
+                index
+            }));
+        }
+    }
+    indices.into_iter().map(|index| index.is_some_and(|index| seen[index].1)).collect()
 }
 
 /// Returns whether the case has a qualified class such as `shop.CartTest`, or is a ctest program.

@@ -17,7 +17,7 @@ use crate::history::Build;
 use crate::ranker::state::State;
 
 /// Increase the number whenever the ranker's state or training changes between releases.
-const CACHE_VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "/3");
+const CACHE_VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "/4");
 /// The number of builds between the older checkpoints.
 const SPACING: i64 = 32;
 

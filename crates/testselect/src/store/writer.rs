@@ -41,7 +41,7 @@ impl<'a> Writer<'a> {
     /// Adds the tests of `results`, and returns their runs.
     pub(super) fn add_results(&mut self, results: &[TestResult]) -> Result<Vec<Run>, StoreProblem> {
         let mut runs = Vec::with_capacity(results.len());
-        for result in self.tests.expand_group_failures(results).iter() {
+        for result in self.tests.expand_group_failures(&self.tests.respell(results)).iter() {
             let test = self.add_test(&result.name, &result.file)?;
             runs.push(Run::new(test, result.outcome, result.seconds));
         }
@@ -55,8 +55,12 @@ impl<'a> Writer<'a> {
         let other_is_later =
             other.builds.last().is_some_and(|build| build.time == 0 || build.time >= last_time);
         let mut ids = Vec::with_capacity(other.tests.len());
-        for test in 0..other.tests.len() as u32 {
+        let tests = 0..other.tests.len() as u32;
+        let spellings =
+            self.tests.known_spellings(tests.clone().map(|test| other.tests.name(test)));
+        for test in tests {
             let name = other.tests.name(test);
+            let name = spellings.get(name).map_or(name, String::as_str);
             ids.push(match self.tests.find(name) {
                 Some(id) if !other_is_later && !self.tests.file(id).is_empty() => id,
                 _ => self.add_test(name, other.tests.file(test))?,

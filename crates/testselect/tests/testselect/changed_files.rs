@@ -4,7 +4,7 @@ use faultwise_testselect::{
     Caution, Change, Goal, Outcome, Plan, Predictor, Ranker, Reason, Request, TestResult,
 };
 
-use crate::{TINY_BUDGET, numbered_tests, plan, results, trained_on, trained_on_passes};
+use crate::{TINY_BUDGET, numbered_tests, plan, results, selected, trained_on, trained_on_passes};
 
 fn edited_tests(plan: &Plan) -> Vec<&str> {
     let edited = plan.tests.iter().filter(|test| matches!(test.reason, Reason::Edited { .. }));
@@ -42,7 +42,8 @@ fn an_edit_is_traced_to_its_tests_in_each_language() {
         ("shop::bin/serve#listens", "src/bin/serve.rs"),
         ("example.com/shop/stock#TestTakes", "stock/take_test.go"),
         ("web/basket.test.ts#adds", "web/basket.test.ts"),
-        ("login.spec.ts#expires", "e2e/login.spec.ts"),
+        ("auth/login.spec.ts#expires", "e2e/auth/login.spec.ts"),
+        ("/ci/web/mail.test.ts#delivers", "web/mail.test.ts"),
         ("tests/ui/casts.rs", "tests/ui/casts.stderr"),
         ("Article#is valid", "spec/models/article_spec.rb"),
     ];
@@ -86,6 +87,13 @@ fn a_test_file_whose_tests_are_unknown_runs_everything() {
         "Shop.Tests/Builders.cs",
         "tests/data/input.txt",
         "testdata/prices.json",
+        "tests/expected.md",
+        "tests/fixtures/docs/index.md",
+        "tests/fixtures/docs/logo.png",
+        "tests/fixtures/proj/README.md",
+        "tests/fixtures/proj/tests/README.md",
+        "tests/fixtures/LICENSE",
+        "golden/cart.txt",
     ] {
         let plan = plan(&ranker, &[path], TINY_BUDGET);
         assert_eq!(plan.caution, Some(Caution::UntracedTestFile(path.into())));
@@ -100,7 +108,7 @@ fn a_build_file_of_any_ecosystem_runs_everything() {
         project/Dependencies.scala make/flags.mk CMakeLists.txt Justfile requirements/dev.txt \
         t/conftest.py noxfile.py web/package-lock.json vitest.config.mts karma.conf.js .mocharc.cjs \
         jest.setup.js tsconfig.base.json phpunit.xml.dist .rspec pubspec.yaml mix.exs Package.swift \
-        flake.nix .env.test .github/workflows/ci.yml vendor/zlib settings.unheard-of";
+        flake.nix .env.test .github/workflows/ci.yml vendor/zlib data/words.txt settings.unheard-of";
     for path in paths.split_whitespace() {
         let plan = plan(&ranker, &[path], TINY_BUDGET);
         assert_eq!(plan.caution, Some(Caution::BuildFile(path.into())));
@@ -126,4 +134,47 @@ fn an_unknown_change_runs_everything() {
     let plan = trained_on_passes(&numbered_tests(10)).predict(&request).unwrap();
     assert_eq!(plan.left_out().count(), 0);
     assert_eq!(plan.caution, Some(Caution::UnknownChange));
+}
+
+#[test]
+fn an_edit_runs_the_tests_that_may_share_its_code() {
+    let cases: [(&str, &[&str], &str); 3] = [
+        (
+            "tests/test_cart.py",
+            &[
+                "tests.test_cart.TestCart#test_total[1]",
+                "tests.test_gift.TestGift#test_total[2]",
+                "tests.test_gift.TestGift#test_wraps",
+            ],
+            "tests.test_mail.TestMail#test_sends",
+        ),
+        (
+            "src/test/kotlin/shop/CartTest.kt",
+            &["shop.CartTest#adds", "shop.CartTotalsTest$Tax#rounds"],
+            "mail.MailTest#sends",
+        ),
+        ("tests/common/mod.rs", &["shop::it#common::t", "shop::it#orders"], "shop::api#gets"),
+    ];
+    for (path, affected, unaffected) in cases {
+        let ranker = trained_on_passes(&[affected, &[unaffected]].concat());
+        assert_eq!(selected(&plan(&ranker, &[path], TINY_BUDGET)), affected, "{path}");
+    }
+}
+
+#[test]
+fn a_file_with_a_similar_path_does_not_show_that_the_tests_are_known() {
+    let path = "src/b/index.test.js";
+    for other in ["index.test.js", "lib/b/index.test.js", "src/b/index.test.ts"] {
+        let ranker = trained_on(&[passed_in_file("adds", other)]);
+        let caution = plan(&ranker, &[path], TINY_BUDGET).caution;
+        assert_eq!(caution, Some(Caution::UntracedTestFile(path.into())), "{other}");
+    }
+}
+
+#[test]
+fn untracked_data_counts_outside_the_places_for_output() {
+    let inputs =
+        ["src/report/page.html", "tests/cases/b.json", "tests/reports/junit.xml", "web/a.csv"];
+    let outputs = ["test-results/a.xml", "tests/__pycache__/a.pyc", "web/junit.xml"];
+    assert_eq!(Change::default().with_untracked(outputs.iter().chain(&inputs)).paths(), inputs);
 }

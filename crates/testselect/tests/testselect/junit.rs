@@ -1,7 +1,9 @@
 //! Converting JUnit reports to results, and what their failures make run.
 
 use faultwise_testselect::junit::Report;
-use faultwise_testselect::{Caution, Input, Outcome, Predictor, Request, TestResult};
+use faultwise_testselect::{
+    Caution, Input, Outcome, Predictor, Request, Store, Submission, TestResult,
+};
 
 use crate::{
     TINY_BUDGET, fixture, plan, results, selected, trained_on, trained_on_passes, unrelated_change,
@@ -50,6 +52,9 @@ fn the_failure_of_a_whole_class_is_named_after_it() {
         ("a.B", "", "", "a.B#<suite>"),
         ("a.B", "initializationError", "", "a.B#<suite>"),
         ("a/b", "[setup failed]", "", "a/b#<suite>"),
+        ("", "TestMain", "", "s#<suite>"),
+        ("a.B", "(It is not a test it is a sbt.testing.SuiteSelector)", "", "a.B#<suite>"),
+        ("a.B", "@BeforeClass setUp", "", "a.B#<suite>"),
         ("", "a.b", "collection failure", "a.b#<suite>"),
         ("x", "tax &quot;before all&quot; hook", "", "s#<suite>"),
         ("Test suite failed to run", "tax.test.js", "", "s#<suite>"),
@@ -153,4 +158,41 @@ fn everything_runs_once_after_a_suite_with_unknown_tests_failed() {
 fn a_suite_that_is_named_after_its_file_gives_the_file() {
     let results = read(&suite("web/tax.test.js", "<testcase classname='tax' name='adds'/>"));
     assert_eq!(results[0].file, "web/tax.test.js");
+}
+
+#[test]
+fn a_qualified_name_in_different_files_of_two_reports_is_two_tests() {
+    let reports = ["a/t.py", "b/t.py"].map(|file| {
+        report(&suite("s", &format!("<testcase classname='a.t' name='m' file='{file}'/>")))
+    });
+    let results = TestResult::from_junit_reports(&reports).concat();
+    assert_eq!(names(&results), ["a.t#m <in a/t.py>", "a.t#m <in b/t.py>"]);
+}
+
+#[test]
+fn both_unicode_forms_of_a_name_are_one_test_unless_a_report_has_both() {
+    let (composed, decomposed) = ("c#caf\u{e9}", "c#cafe\u{301}");
+    for (first, second) in [(composed, decomposed), (decomposed, composed)] {
+        let mut ranker = trained_on_passes(&[first]);
+        ranker.learn(&unrelated_change(), &results(&[second], &[second]));
+        assert_eq!(selected(&plan(&ranker, &[], TINY_BUDGET)), [first]);
+
+        let folder = tempfile::tempdir().unwrap();
+        let mut store = Store::create(folder.path().join("tests.db")).unwrap();
+        let builds = [("1", &[first][..], 1), ("2", &[second], 1), ("3", &[first, second], 2)];
+        for (build, tests, count) in builds {
+            let report = Submission::new(results(tests, &[]));
+            store.record(build, &unrelated_change(), &[report]).unwrap();
+            assert_eq!(store.history().unwrap().test_count(), count);
+        }
+    }
+}
+
+#[test]
+fn captured_output_in_another_encoding_leaves_the_names_intact() {
+    let start = "<testsuite><testcase classname='c' name='café'><system-out>";
+    let xml =
+        [start.as_bytes(), b"\x93d\xE9j\xE0\x94</system-out></testcase></testsuite>"].concat();
+    let report = Report::read(Input::new("junit.xml", xml.as_slice()).unwrap()).unwrap();
+    assert_eq!(names(&TestResult::from_junit(&report)), ["c#café"]);
 }

@@ -21,7 +21,7 @@ fn only_a_goal_leaves_tests_out() {
 
 #[test]
 fn new_edited_and_failing_tests_run_past_the_budget() {
-    let tests = ["a.OldTest#x", "a.EditedTest#x", "a.FailingTest#x"];
+    let tests = ["b.OldTest#y", "a.EditedTest#x", "a.FailingTest#x"];
     let mut ranker = trained_on_passes(&tests);
     ranker.learn(&Change::default(), &results(&tests, &["a.FailingTest#x"]));
     let change = Change::new(["src/test/java/a/EditedTest.java"]);
