@@ -164,7 +164,7 @@ fn without_a_history_everything_runs_and_no_file_is_made() {
 fn git_gives_the_change_and_the_build() {
     let folder = project();
     let folder = folder.path();
-    fs::write(folder.join("code.txt"), "").unwrap();
+    fs::write(folder.join("code.py"), "").unwrap();
     for arguments in ["init", "add --all", "commit --no-gpg-sign -m First"] {
         let mut git = Command::new("git");
         git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"])
@@ -175,16 +175,16 @@ fn git_gives_the_change_and_the_build() {
     // An untracked log is not a change, and an empty change runs everything.
     fs::write(folder.join("tests.log"), "").unwrap();
     assert_eq!(select_json(folder, "order --base HEAD --budget 20%")["left_out"], 0);
-    fs::write(folder.join("code.txt"), "edited").unwrap();
+    fs::write(folder.join("code.py"), "edited").unwrap();
     assert_eq!(select_json(folder, "order --base HEAD --budget 20%")["left_out"], 8);
     assert_eq!(select_json(folder, "record junit.xml")["added"], false, "the report is left over");
     let tracked = Command::new("git").arg("ls-files").current_dir(folder).output().unwrap();
-    assert_eq!(tracked.stdout, b"changed\ncode.txt\njunit.xml\n", "the history is not committed");
+    assert_eq!(tracked.stdout, b"changed\ncode.py\njunit.xml\n", "the history is not committed");
 
     // Each state of the code is a build, whatever the report holds.
     let [clean, edited, shard, other] =
         [("", 7), ("a", 8), ("a", 9), ("b", 10)].map(|(code, tests)| {
-            fs::write(folder.join("code.txt"), code).unwrap();
+            fs::write(folder.join("code.py"), code).unwrap();
             write_report(&folder.join("junit.xml"), tests, None);
             select_json(folder, "record junit.xml")["build"].as_str().unwrap().to_owned()
         });
