@@ -71,8 +71,8 @@ pub(crate) fn report(pairs: &[Pair], out: &OutFolder) -> Result<String> {
         revealing.iter().zip(&svc).filter(|(_, score)| **score > 0.0).map(|(label, _)| *label);
     let mut summary = Table::new(["among", "paper's relevance", "relevance", "brevity"]);
     for (among, published, ours) in [
-        ("all", Some(0.25), Relevance::of(revealing.iter().copied())),
-        ("flagged by the C-SVC", Some(0.5), Relevance::of(flagged)),
+        ("all", Some(0.25), Relevance::from_labels(revealing.iter().copied())),
+        ("flagged by the C-SVC", Some(0.5), Relevance::from_labels(flagged)),
         ("top 3 of the SVR", Some(0.67), Relevance::of_top(3, &svr, revealing)),
         ("top 3 of the default ranker", None, Relevance::of_top(3, &default, revealing)),
     ] {

@@ -28,20 +28,21 @@ use crate::verdict::{Reason, Verdict};
 /// A floor above this share of the limit has no room left to grow.
 const FULL_SHARE: f64 = 0.97;
 
-/// `now` is the time of the last sample, which downsampling may have left out of `samples`.
+/// Runs the five steps. `now` is the time of the last sample, which downsampling may have left out
+/// of `samples`. A restart is advised if memory may run out within `notice` seconds.
 pub(crate) fn assess(samples: &[Sample], now: f64, limit: Option<f64>, notice: f64) -> Assessment {
     let samples = clean::usable(samples);
     if samples.len() < MIN_SAMPLES || span(&samples) == 0.0 {
         return undecided(&samples, limit);
     }
-    let scaling = Scaling::of(&samples);
+    let scaling = Scaling::new(&samples);
     let samples: Vec<Sample> = samples.iter().map(|&sample| scaling.apply(sample)).collect();
     let limit = limit.map(|limit| rounded(limit / scaling.bytes));
 
-    let (segments, doubt) = restarts::split(&samples);
+    let (segments, doubtful_reason) = restarts::split(&samples);
     let runs: Vec<Run> = segments.iter().filter_map(|segment| Run::new(segment)).collect();
-    let mut reason = doubt.unwrap_or_else(|| rules::classify(&runs));
-    let mut growth = Growth::of(&runs);
+    let mut reason = doubtful_reason.unwrap_or_else(|| rules::classify(&runs));
+    let mut growth = Growth::from_runs(&runs);
     // A floor that has reached the limit looks level, so the samples before that are judged instead.
     if let ([run], Some(limit)) = (&runs[..], limit)
         && run.level() >= FULL_SHARE * limit
@@ -52,7 +53,7 @@ pub(crate) fn assess(samples: &[Sample], now: f64, limit: Option<f64>, notice: f
         let before = Vec::from_iter(Run::new(&samples[..=last_below]));
         if rules::classify(&before).verdict() == Verdict::Leak {
             reason = Reason::RoseToLimit;
-            growth = Growth::of(&before);
+            growth = Growth::from_runs(&before);
         } else {
             reason = Reason::AtLimit;
         }
@@ -99,6 +100,7 @@ pub(crate) fn assess(samples: &[Sample], now: f64, limit: Option<f64>, notice: f
     }
 }
 
+/// The assessment of a series that has too few samples, or no time span, to be analysed.
 fn undecided(samples: &[Sample], limit: Option<f64>) -> Assessment {
     let series = Series::new(samples.iter().map(|sample| (sample.seconds, sample.bytes)));
     let line = series.ok().and_then(|series| Sen::new().line(&series).ok());
@@ -122,16 +124,18 @@ struct Scaling {
 }
 
 impl Scaling {
-    fn of(samples: &[Sample]) -> Self {
+    fn new(samples: &[Sample]) -> Self {
         let bytes = samples.iter().map(|sample| sample.bytes.abs()).fold(0.0, f64::max);
         Self { start: samples[0].seconds, seconds: span(samples), bytes }
     }
 
+    /// Converts a sample to scaled units.
     fn apply(&self, sample: Sample) -> Sample {
         let seconds = rounded((sample.seconds - self.start) / self.seconds);
         Sample { seconds, bytes: rounded(sample.bytes / self.bytes) }
     }
 
+    /// Converts a scaled sample back to seconds and bytes.
     fn undo(&self, sample: Sample) -> Sample {
         Sample {
             seconds: self.start + sample.seconds * self.seconds,

@@ -28,8 +28,8 @@ impl Check {
         Self { limit: bytes.into(), ..self }
     }
 
-    /// Also advises a restart once memory may run out within this time. Give it the time until the
-    /// next check plus the time that a restart takes. The default is 0.
+    /// Also advises a restart once memory may run out within this many seconds. Pass the time until
+    /// the next check plus the time that a restart takes. The default is 0.
     #[must_use]
     pub fn notice(self, seconds: f64) -> Self {
         Self { notice: seconds, ..self }

@@ -33,6 +33,7 @@ use serde::Serialize;
 
 use crate::{Series, SeriesError};
 
+/// The description of a series that measures a whole machine.
 #[cfg(any(feature = "csv", feature = "sysstat"))]
 const HOST_METRIC: &str = "the host's memory in use";
 
@@ -96,14 +97,17 @@ pub struct Limit {
 impl Limit {
     /// Creates a limit, unless `bytes` is not a positive number.
     #[cfg(any(feature = "csv", feature = "gc-log", feature = "sysstat"))]
-    fn found(bytes: f64, source: impl Into<String>) -> Option<Self> {
+    fn if_positive(bytes: f64, source: impl Into<String>) -> Option<Self> {
         (bytes > 0.0 && bytes.is_finite()).then(|| Self { bytes, source: source.into() })
     }
 
     /// Computes the host's total memory from the used bytes and the used percentage that sysstat prints.
     #[cfg(any(feature = "csv", feature = "sysstat"))]
-    fn of_host(used: f64, percent: f64) -> Option<Self> {
-        Self::found((100.0 * used / percent).round(), "the host's memory, as %memused implies it")
+    fn from_host_usage(used: f64, percent: f64) -> Option<Self> {
+        Self::if_positive(
+            (100.0 * used / percent).round(),
+            "the host's memory, as %memused implies it",
+        )
     }
 }
 
@@ -138,6 +142,7 @@ pub enum FormatError {
 /// A format that is recognised by how it begins.
 struct Format {
     name: &'static str,
+    /// Whether the start of a file looks like this format.
     matches: fn(&str) -> bool,
     read: fn(&str) -> Result<Vec<Measured>, FormatError>,
 }

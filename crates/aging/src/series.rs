@@ -15,6 +15,7 @@ pub struct Sample {
 }
 
 impl Sample {
+    /// Creates a sample, unless a number is too large or NaN. `index` is used only in the error.
     pub(crate) fn checked(index: usize, seconds: f64, bytes: f64) -> Result<Self, SeriesError> {
         if seconds.abs() <= MAX_MAGNITUDE && bytes.abs() <= MAX_MAGNITUDE {
             Ok(Self { seconds, bytes })
@@ -86,6 +87,7 @@ impl Series {
     }
 }
 
+/// The time from the first sample to the last, or 0 if there are none.
 pub(crate) fn span(samples: &[Sample]) -> f64 {
     samples.first().zip(samples.last()).map_or(0.0, |(first, last)| last.seconds - first.seconds)
 }

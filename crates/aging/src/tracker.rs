@@ -4,7 +4,8 @@ use crate::analysis;
 use crate::assessment::Assessment;
 use crate::series::{Sample, SeriesError};
 
-/// This must be even. It is large enough that a bucket is far shorter than any pattern in a verdict.
+/// The maximum number of buckets, each of which summarizes some consecutive samples. It must be
+/// even, and is large enough that a bucket is far shorter than any pattern that affects a verdict.
 const MAX_BUCKETS: usize = 2048;
 
 /// Follows a running process in 64 KiB, and gives the same result as [`Check::assess`](crate::Check::assess).
@@ -31,6 +32,7 @@ pub struct Tracker {
     buckets: Vec<Extremes>,
     /// The number of samples in a full bucket.
     bucket_size: usize,
+    /// The number of samples with a size above zero.
     valid_samples: usize,
     all_samples: usize,
     /// The times of the first and the last sample.
@@ -42,6 +44,7 @@ pub struct Tracker {
 struct Extremes([Sample; 2]);
 
 impl Extremes {
+    /// Combines the extremes of two adjacent buckets.
     fn merge(self, later: Self) -> Self {
         let all = [self.0[0], self.0[1], later.0[0], later.0[1]];
         let order = |a: &usize, b: &usize| all[*a].bytes.total_cmp(&all[*b].bytes);
@@ -78,6 +81,7 @@ impl Tracker {
         Ok(())
     }
 
+    /// Adds a sample that is known to be finite and in order.
     pub(crate) fn add(&mut self, sample: Sample) {
         self.all_samples += 1;
         self.times = Some((self.times.map_or(sample.seconds, |(first, _)| first), sample.seconds));

@@ -1,4 +1,7 @@
 //! Ranking functions or files instead of lines.
+//!
+//! A *spectrum* records which tests ran which lines, and which tests failed. Merging the lines of
+//! each function or file gives a *coarse* spectrum, which can be ranked in the same way.
 
 use crate::element_name::split_line;
 use crate::{LocateError, Method, Project, Ranking, Spectrum, SpectrumError};

@@ -1,4 +1,5 @@
-//! The classic formulas, which score an element from four counts.
+//! The classic formulas of spectrum-based fault localization. Each scores an element, such as a
+//! line, from how many failing and passing tests did and did not run it.
 
 use std::convert::Infallible;
 

@@ -3,6 +3,8 @@
 //! A [`Project`] links each element `PATH:LINE` to a line of a [`SourceFile`]. From that it knows
 //! what each line's code looks like, which function it is in, where the failing tests raised their
 //! errors, and which lines have changed. [`signals`] turns this into inputs for the ranker.
+//!
+//! A *suspect* is a line that at least one failing test ran.
 
 mod language;
 mod line_features;
@@ -44,6 +46,7 @@ struct FileLine {
     line: u32,
 }
 
+/// The lines that were recently edited, and how much more suspicious that makes them.
 #[derive(Clone, Debug)]
 struct Changes {
     /// Whether each element has changed.

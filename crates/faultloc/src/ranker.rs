@@ -1,8 +1,8 @@
 //! The default method: a linear model over each line's signals, trained on known faults.
 //!
 //! [`Evidence`] holds what is computed once for a spectrum. From it and a set of failing tests,
-//! [`Signals`] computes the features of each suspect, which is a line that one of those tests ran.
-//! The [`Ranker`] sums the weighted signals, and a softmax turns the sums into probabilities.
+//! [`Signals`] computes the features, or *signals*, of each line that one of those tests ran. The
+//! [`Ranker`] sums the weighted signals, and a softmax turns the sums into probabilities.
 //! [`causes`] splits the failing tests into groups that can be ranked separately.
 
 mod causes;
@@ -63,8 +63,8 @@ impl Stored for Ranker {
 }
 
 impl Ranker {
-    /// The ranker that was trained on the Siemens suite, on Defects4J, and on faults that we seeded
-    /// in published Rust and Python packages.
+    /// The ranker that was trained on the Siemens suite, on Defects4J, and on faults that we
+    /// injected into published Rust and Python packages.
     pub fn pretrained() -> &'static Self {
         static PRETRAINED: LazyLock<Ranker> = LazyLock::new(|| {
             model_file::from_bytes(include_bytes!("ranker/pretrained.json"))

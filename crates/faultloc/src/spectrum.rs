@@ -1,4 +1,5 @@
-//! Which tests ran which elements, and which of them failed.
+//! The spectrum of a test suite: which tests ran which elements of the program, and which tests
+//! failed. An element is usually a line.
 
 mod coverage;
 
@@ -113,6 +114,7 @@ impl TestRuns {
     }
 }
 
+/// Returns an error if `count` exceeds `limit`. `what` names the things that are counted.
 pub(crate) fn check_limit(
     what: &'static str,
     count: usize,

@@ -32,10 +32,12 @@ pub fn derive_observe(item: TokenStream) -> TokenStream {
         .into()
 }
 
+/// The path of the module that the generated code calls.
 fn support() -> Tokens {
     quote!(::faultwise_invariants::record::macro_support)
 }
 
+/// Whether any token, at any depth of brackets, is one of `wanted`.
 fn contains_any(tokens: Tokens, wanted: &[&str]) -> bool {
     tokens.into_iter().any(|token| match token {
         TokenTree::Group(group) => contains_any(group.stream(), wanted),
@@ -81,10 +83,10 @@ fn parameter(input: &FnArg) -> Option<(Tokens, PassedBy)> {
 }
 
 /// An expression to record, with its name.
-type Extra = (String, Expr);
+type NamedExpression = (String, Expr);
 
 /// The names in `skip(…)`, and the other arguments with their names.
-fn options(arguments: Tokens) -> syn::Result<(Vec<Tokens>, Vec<Extra>)> {
+fn parse_arguments(arguments: Tokens) -> syn::Result<(Vec<Tokens>, Vec<NamedExpression>)> {
     let mut skipped = Vec::new();
     let mut extras = Vec::new();
     let name = |expression: &Expr| expression.to_token_stream().to_string().replace(' ', "");
@@ -109,7 +111,7 @@ fn expand_trace(arguments: Tokens, function: Tokens) -> syn::Result<Tokens> {
         let message = "#[trace] takes no async or const function; use point! in an async one";
         return Err(Error::new_spanned(signature, message));
     }
-    let (skipped, extras) = options(arguments)?;
+    let (skipped, extras) = parse_arguments(arguments)?;
     let mut parameters: Vec<_> = signature.inputs.iter().filter_map(parameter).collect();
     for name in skipped {
         let index = parameters.iter().position(|(other, _)| other.to_string() == name.to_string());
@@ -142,7 +144,7 @@ fn expand_trace(arguments: Tokens, function: Tokens) -> syn::Result<Tokens> {
             entry_value.clone()
         };
         let mark = quote!(#support::by_value(#record, #by_value););
-        probes.extend(quote!(let #probe = #support::Probe::of(#entry_value);));
+        probes.extend(quote!(let #probe = #support::Probe::for_value(#entry_value);));
         at_entry.extend(quote!(#mark (&#probe).add(#record, #text, #entry_value);));
         at_exit.extend(quote!(#mark (&#probe).add(#record, #text, #exit_value);));
         // The body may move its reference or point it elsewhere, so it gets a copy and the exit keeps the original.
@@ -169,7 +171,7 @@ fn expand_trace(arguments: Tokens, function: Tokens) -> syn::Result<Tokens> {
         if let Some(#call) = #call {
             #call.exit(&|#record| {
                 #imports #at_exit #extras
-                (&#support::Probe::of(Some(&#result))).add(#record, "return", Some(&#result));
+                (&#support::Probe::for_value(Some(&#result))).add(#record, "return", Some(&#result));
             });
         }
         #result
@@ -178,6 +180,7 @@ fn expand_trace(arguments: Tokens, function: Tokens) -> syn::Result<Tokens> {
     Ok(quote!(#allowances #function))
 }
 
+/// Generates the implementation of `Observe` for a struct or an enum.
 fn expand_observe(item: &DeriveInput) -> syn::Result<Tokens> {
     let name = &item.ident;
     let support = support();
@@ -187,7 +190,7 @@ fn expand_observe(item: &DeriveInput) -> syn::Result<Tokens> {
                 let text = field.to_token_stream().to_string();
                 quote! {
                     let field = value.map(|value| &value.#field);
-                    (&#support::Probe::of(field)).add(record, #text, field);
+                    (&#support::Probe::for_value(field)).add(record, #text, field);
                 }
             });
             quote!(use #support::{Recorded as _, Skipped as _}; #(#fields)*)

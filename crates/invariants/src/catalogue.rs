@@ -1,6 +1,10 @@
-//! The catalogue of relations. To add one, describe it here and list it in [`FORMS`]. Inferring, printing,
-//! saving and checking then work for it. An `observe` function returns 0 for a sample that is no evidence,
-//! such as an empty list for a subset.
+//! The catalogue of relations that the detector looks for. `form` defines the terms that are used
+//! here: form, claim, operand and observation.
+//!
+//! To add a relation, describe it here and list it in [`FORMS`]. Inferring, printing, saving and
+//! checking then work for it. An `observe` function returns 0 for a sample that is no evidence,
+//! such as an empty list for a subset. The numbers in `slots` are those of the features in Yang,
+//! Liu and Sun (2010); see `rank::slots`.
 
 use foldhash::HashSet;
 
@@ -31,19 +35,22 @@ pub(crate) static FORMS: [&Form; 16] = [
     &IFF,
 ];
 
+// These are bit sets of `Kind`. They say which types of operand a form or a claim accepts.
 const INT: u8 = Kind::Int as u8;
 const NUMBERS: u8 = INT | Kind::Float as u8;
 const ORDERED: u8 = NUMBERS | Kind::Text as u8;
 const ALL: u8 = u8::MAX;
 
-/// Seven coin tosses all come up heads less than once in a hundred times.
+/// The number of samples that most forms need. Seven coin tosses all come up heads less than once
+/// in a hundred times.
 const MIN_EVIDENCE: u32 = 7;
 
 const fn claim(op: &'static str, allows: Observed, kinds: u8) -> Claim {
     Claim { op, allows, kinds }
 }
 
-/// NaN equals NaN, differs from all else, and has no order.
+/// The claims of a comparison, from the strongest to the weakest. NaN equals NaN, differs from
+/// everything else, and has no order.
 static ORDERINGS: [Claim; 6] = [
     claim("==", EQUAL | UNORDERED, ALL),
     claim("<", LESS | NEAR, ORDERED),
@@ -75,6 +82,7 @@ const DEFAULT_FORM: Form = Form {
     slots: &[],
 };
 
+/// `x < y` and the other comparisons of two scalars.
 pub(crate) static COMPARE: Form = Form {
     name: "compare",
     text: "{0} {op} {1}",
@@ -90,6 +98,7 @@ pub(crate) static COMPARE: Form = Form {
     ..DEFAULT_FORM
 };
 
+/// Every element of a list compares in the same way with a scalar.
 static ELEMENTS: Form = Form {
     name: "elements",
     text: "{0} elements {op} {1}",
@@ -102,6 +111,7 @@ static ELEMENTS: Form = Form {
     ..DEFAULT_FORM
 };
 
+/// Every element of one list compares in the same way with every element of another.
 static ALL_ELEMENTS: Form = Form {
     name: "apart",
     text: "{0} elements {op} {1} elements",
@@ -129,6 +139,7 @@ pub(crate) static SORTED: Form = Form {
     ..DEFAULT_FORM
 };
 
+/// Two lists have the same length, and `a[i]` compares with `b[i]` in the same way for every `i`.
 static PAIRWISE: Form = Form {
     name: "pairwise",
     text: "{0} {op} {1} (elementwise)",
@@ -172,7 +183,8 @@ pub(crate) static LEXICAL: Form = Form {
     ..DEFAULT_FORM
 };
 
-/// Daikon writes `a[i] < i`, which is ambiguous beside a variable called `i`.
+/// Every element compares in the same way with its own index. Daikon writes `a[i] < i`, which is
+/// ambiguous beside a variable called `i`.
 pub(crate) static INDEX: Form = Form {
     name: "index",
     text: "{0} elements {op} their index",
@@ -300,6 +312,7 @@ const fn equivalent_to(op: &'static str, order: Observed) -> Claim {
     claim(op, order | ((LESS | EQUAL | GREATER) ^ order) << CONDITION_FALSE_SHIFT, INT)
 }
 
+/// A boolean is true if and only if a comparison of two integers holds.
 static IFF: Form = Form {
     name: "iff",
     text: "({0} == true)  <==>  ({1} {op} {2})",
@@ -327,6 +340,7 @@ fn is_contiguous_in(part: &[i64], whole: &[i64]) -> bool {
     if part.len() >= whole.len() || part.is_empty() {
         return part.is_empty() || part == whole;
     }
+    // `border[i]` is the length of the longest proper prefix of `part[..=i]` that is also its suffix.
     let mut border = vec![0; part.len()];
     let extend = |border: &[usize], mut matched: usize, key: i64| {
         while matched > 0 && part[matched] != key {
@@ -344,7 +358,9 @@ fn is_contiguous_in(part: &[i64], whole: &[i64]) -> bool {
     })
 }
 
+/// Whether every key in `part` also occurs in `whole`.
 fn is_subset(part: &[i64], whole: &[i64]) -> bool {
+    // For a short list, a linear search is faster than building a hash set.
     if part.len().min(whole.len()) <= 32 {
         return part.iter().all(|key| whole.contains(key));
     }

@@ -1,4 +1,9 @@
 //! Checking a new run against saved invariants, and deciding the verdict of a gate.
+//!
+//! A *point* is a place in the program where samples of its variables are taken. When a point is
+//! first reached, each of its saved invariants is *bound* to it: the variable names in the
+//! invariant are resolved to the point's variables. Every batch of samples is then tested against
+//! the bound invariants.
 
 mod bound;
 
@@ -181,7 +186,7 @@ impl<'a> Checker<'a> {
     }
 }
 
-/// A table's header may be typed in another letter case than in the run that was saved.
+/// Compares two column names. A table's header may be in another letter case than in the saved run.
 fn eq_ignore_case(a: &str, b: &str) -> bool {
     a.chars().flat_map(char::to_lowercase).eq(b.chars().flat_map(char::to_lowercase))
 }
@@ -226,7 +231,7 @@ impl Sink for Checker<'_> {
         true
     }
 
-    fn wants_runs_apart(&self) -> bool {
+    fn wants_separate_runs(&self) -> bool {
         true
     }
 

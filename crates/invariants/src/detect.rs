@@ -1,5 +1,8 @@
 //! Inferring likely invariants, with the incremental algorithm of Daikon (Perkins and Ernst, 2004).
 //!
+//! A *program point* is a place where samples are taken. Its *terms* are its variables and the values
+//! derived from them, such as `size(a)` and `a[i]`.
+//!
 //! Each program point has a [`State`], which holds all that is still true there. Its terms are grouped
 //! into equality classes: terms that have been equal in every sample so far. Only the leader of each
 //! class is tested. A batch of samples first splits the classes whose members now differ, and then
@@ -14,8 +17,8 @@ mod linear;
 mod linear_span;
 mod premises;
 mod report;
+mod split_batch;
 mod state;
-mod step;
 mod summary;
 mod terms;
 
@@ -24,9 +27,9 @@ use faultwise_core::{InvalidSetting, Learner, Monitor, Silent};
 use self::implication::DEFAULT_SET_SIZE;
 pub(crate) use self::report::Finding;
 use self::report::ReportSettings;
-pub(crate) use self::state::State;
 #[cfg(feature = "rank")]
-pub(crate) use self::step::EqualityClass;
+pub(crate) use self::split_batch::EqualityClass;
+pub(crate) use self::state::State;
 pub(crate) use self::summary::MAX_DISTINCT;
 use crate::error::{Note, TraceError};
 use crate::fact::Statement;
@@ -87,6 +90,7 @@ impl Detector {
         Self { first_elements, ..self }
     }
 
+    /// Reads all samples, and then chooses the facts to report at each program point.
     pub(crate) fn infer(
         &self,
         traces: &Traces,

@@ -1,4 +1,7 @@
 //! Linear equations in two or three terms: fitting, testing and printing them.
+//!
+//! A *point* holds the values of the terms in one sample, as keys (see `value`). An equation in two
+//! terms is a line through such points, and one in three terms is a plane.
 
 use std::fmt::Write;
 
@@ -10,6 +13,7 @@ use crate::value::key_to_float;
 
 /// The relative error within which an equation of floats holds.
 pub(crate) const F64_TOLERANCE: f64 = 1e-9;
+/// The relative error that is allowed if a term has single precision.
 pub(crate) const F32_TOLERANCE: f64 = 1e-6;
 /// A plane that misses a point by this relative error is rejected before any rounding is tried.
 const MAX_RESIDUAL: f64 = 1e-2;
@@ -76,6 +80,7 @@ impl Equation {
         }
     }
 
+    /// Formats the equation, given the names of its terms.
     pub(crate) fn text(&self, terms: &[String]) -> String {
         let size = |number: f64| match number.abs() {
             size if size.fract() == 0.0 && size < 1e15 => size.to_string(),

@@ -1,4 +1,7 @@
 //! Facts: what an invariant states about its terms, and how that is printed.
+//!
+//! A *term* is a variable or a value derived from one. Bounds are stored as keys, the `i64`s that
+//! stand for values (see `value`). Forms and claims are defined in `form`.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +11,8 @@ use crate::form::{Claim, Form, Operand};
 use crate::literal::Literal;
 use crate::value::Kind;
 
-/// One claim of one form. It is saved as the pair of their names.
+/// One claim, such as `<=`, of one form, such as the comparisons. It is saved as the pair of their
+/// names.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "(String, String)", into = "(String, String)")]
 pub(crate) struct Relation {
@@ -64,10 +68,13 @@ pub(crate) enum Property {
     SingleList(usize),
 }
 
+/// What a fact says about its terms.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Statement {
+    /// A property of the value of one term.
     Value(Property),
+    /// A property of every element of one list.
     Elements(Property),
     Relation(Relation),
     Linear(Equation),
@@ -132,6 +139,7 @@ impl<T> Fact<T> {
 }
 
 impl<T: ToString> Fact<T> {
+    /// The fact in Daikon's spelling.
     pub(crate) fn text(&self) -> String {
         let terms: Vec<String> = self.terms.iter().map(T::to_string).collect();
         match &self.statement {

@@ -4,6 +4,9 @@
 //! it on a sample gives a set of [`Observed`] bits, such as "less". The bits of all samples are combined,
 //! and each [`Claim`] of the form holds as long as they contain only the bits that it allows. So one pass
 //! tests the whole family. The forms themselves are in `catalogue`.
+//!
+//! Operands are *terms*: variables, or values derived from them. Their values are given as *keys*,
+//! the `i64`s that sort as the values do (see `value`).
 
 use crate::frame::{Column, Frame, ListKeys};
 use crate::value::{Kind, NAN, float_to_key, key_to_float};
@@ -73,6 +76,7 @@ pub(crate) struct Form {
     pub(crate) kinds: u8,
     /// Whether swapping the last two operands merely mirrors what is observed.
     pub(crate) symmetric: bool,
+    /// Tests one sample.
     pub(crate) observe: fn(&Sample<'_>) -> Observed,
     /// Whether `observe` just compares two scalars, so that whole columns can be compared at once.
     pub(crate) is_comparison: bool,
@@ -163,6 +167,7 @@ pub(crate) struct Evidence {
 }
 
 impl Form {
+    /// Whether the operands may have this kind.
     pub(crate) fn takes(&self, kind: Kind) -> bool {
         self.kinds & kind as u8 != 0
     }
@@ -224,6 +229,7 @@ impl Form {
     }
 }
 
+/// Whether two columns of floats are nearly, but not exactly, equal in some row.
 fn are_near_in_any_row(left: &Column, right: &Column) -> bool {
     let is_well_below = |a: &Column, b: &Column| a.high < b.low && !are_near(a.high, b.low);
     !(is_well_below(left, right) || is_well_below(right, left))

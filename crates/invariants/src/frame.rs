@@ -11,6 +11,7 @@ use indexmap::IndexSet;
 use crate::term::Term;
 use crate::value::{Kind, List, Value, integer_to_float_key};
 
+/// The maximum number of samples in a batch.
 pub(crate) const MAX_ROWS: usize = 512;
 
 /// A bit set of the rows of a batch.
@@ -68,6 +69,7 @@ pub(crate) struct Column {
 }
 
 impl Column {
+    /// Builds a column by calling `key` for each row. `None` means that the row has no value.
     fn new(rows: usize, huge: RowSet, mut key: impl FnMut(usize) -> Option<i64>) -> Self {
         let mut column = Self {
             keys: vec![0; rows],
@@ -116,11 +118,14 @@ impl ListKeys {
     }
 }
 
+/// One batch of samples, with a column for each variable.
 #[derive(Debug)]
 pub(crate) struct Frame {
     pub(crate) rows: usize,
     pub(crate) variables: Vec<Column>,
+    /// The distinct lists in the batch. A list's key is its index here.
     pub(crate) lists: Vec<ListKeys>,
+    /// The distinct strings in the batch, sorted. A string's key is its index here.
     texts: IndexSet<Rc<String>, RandomState>,
 }
 

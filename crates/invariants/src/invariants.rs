@@ -30,6 +30,7 @@ pub struct Invariant {
     pub(crate) units: BTreeMap<String, String>,
 }
 
+/// An [`Invariant`] as it is read from a file, before its parts are checked against each other.
 #[derive(Deserialize)]
 struct Unvalidated {
     point: String,
@@ -66,6 +67,7 @@ impl TryFrom<Unvalidated> for Invariant {
     }
 }
 
+/// Converts the names and strings in a fact to Unicode's normal form C.
 fn normalized(mut fact: Fact<Term<Name>>) -> Fact<Term<Name>> {
     for term in &mut fact.terms {
         if let Term::Variable(variable) | Term::Widened(variable) = term {
@@ -146,6 +148,7 @@ impl Invariants {
     }
 }
 
+/// Reads a model file, which may be compressed or be standard input.
 pub(crate) fn load<M: Stored>(path: &Path) -> Result<M, ReadError> {
     let input = Input::open(path)?;
     let name = input.name().to_owned();

@@ -16,6 +16,7 @@ pub(crate) enum Literal {
 }
 
 impl Literal {
+    /// Converts a value. Returns `None` if it is missing or too large.
     pub(crate) fn new(value: &Value) -> Option<Self> {
         match value {
             Value::Missing | Value::Huge => None,
@@ -32,6 +33,7 @@ impl Literal {
         if let Self::Key(key) = self { Some(*key) } else { None }
     }
 
+    /// Formats the literal as a value of this kind.
     pub(crate) fn text(&self, kind: Kind) -> String {
         match (self, kind) {
             (&Self::Key(key), Kind::Float) => float_text(key_to_float(key)),

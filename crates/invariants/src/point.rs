@@ -1,4 +1,8 @@
 //! Program points and their variables, as the detector and the checker see them.
+//!
+//! A *program point* is a place in a program, such as a function's entry, where the values of its
+//! variables are sampled. A *comparability class* is a number that a trace gives to variables with
+//! the same meaning, such as all indices into one list.
 
 use std::fmt;
 
@@ -27,13 +31,16 @@ impl fmt::Display for Name {
     }
 }
 
+/// A variable of a program point, as declared in the trace.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Variable {
     pub(crate) name: Name,
     pub(crate) kind: Kind,
+    /// Whether it is a list of values of that kind.
     pub(crate) list: bool,
     /// The type in the program's source.
     pub(crate) source_type: String,
+    /// Whether it is a parameter of the function.
     pub(crate) parameter: bool,
     /// Only variables of one comparability class are related. A list has the class of its elements.
     pub(crate) comparability: i64,
@@ -54,6 +61,7 @@ pub(crate) struct Declared {
     pub(crate) non_null: bool,
     /// The minimum and maximum key.
     pub(crate) range: [Option<i64>; 2],
+    /// The minimum and maximum length of a list.
     pub(crate) length: [Option<i64>; 2],
     /// The values that it, or its elements, may have.
     pub(crate) values: Option<Value>,
@@ -75,6 +83,7 @@ impl Variable {
         }
     }
 
+    /// Whether it is the function's return value, or a part of it.
     pub(crate) fn is_result(&self) -> bool {
         let rest = self.name.name.strip_prefix("return");
         rest.is_some_and(|rest| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_'))
@@ -85,6 +94,7 @@ pub(crate) fn are_comparable(left_class: i64, right_class: i64) -> bool {
     left_class == right_class || left_class < 0 || right_class < 0
 }
 
+/// Where in the program a point is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
     Entry,

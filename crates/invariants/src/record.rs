@@ -52,11 +52,13 @@ pub use self::observe::{Observe, Record};
 
 const HEADER: &str = "decl-version 2.0\ninput-language Rust\nvar-comparability none\n\n";
 
+/// The active recording, if there is one.
 static RECORDING: Mutex<Option<Recording>> = Mutex::new(None);
-/// The number of the active recording, or 0 if there is none.
-static CURRENT: AtomicU64 = AtomicU64::new(0);
-static NEXT_NUMBER: AtomicU64 = AtomicU64::new(1);
+/// The id of the active recording, or 0 if there is none.
+static CURRENT_ID: AtomicU64 = AtomicU64::new(0);
+static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 
+/// A trace file that is being written.
 struct Recording {
     path: PathBuf,
     file: File,
@@ -75,7 +77,8 @@ impl Recording {
     }
 }
 
-/// The user's code never runs under this lock, so its data is consistent even if it is poisoned.
+/// Locks the active recording. The user's code never runs under this lock, so the data is
+/// consistent even if the lock is poisoned.
 fn recording() -> MutexGuard<'static, Option<Recording>> {
     RECORDING.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -101,7 +104,7 @@ pub fn start(path: impl AsRef<Path>) -> io::Result<()> {
     let file = file.map_err(|cause| write_error(path, &cause))?;
     *slot =
         Some(Recording { path: path.into(), file, declared: HashMap::default(), failure: None });
-    CURRENT.store(NEXT_NUMBER.fetch_add(1, Ordering::Relaxed), Ordering::Relaxed);
+    CURRENT_ID.store(NEXT_ID.fetch_add(1, Ordering::Relaxed), Ordering::Relaxed);
     Ok(())
 }
 
@@ -111,7 +114,7 @@ pub fn start(path: impl AsRef<Path>) -> io::Result<()> {
 /// A record could not be written, so the file lacks it and all later ones.
 pub fn stop() -> io::Result<()> {
     let mut slot = recording();
-    CURRENT.store(0, Ordering::Relaxed);
+    CURRENT_ID.store(0, Ordering::Relaxed);
     match slot.take() {
         Some(Recording { path, failure: Some(cause), .. }) => Err(write_error(&path, &cause)),
         _ => Ok(()),

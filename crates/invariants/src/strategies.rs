@@ -32,8 +32,8 @@ impl Calls {
         let mut text = String::from("decl-version 2.0\nvar-comparability none\n");
         for point in ["ENTER", "EXIT1"] {
             _ = write!(text, "\nppt f():::{point}\n");
-            for (name, stored) in NAMES.iter().zip(TYPES) {
-                _ = write!(text, "variable {name}\n  dec-type {stored}\n  rep-type {stored}\n");
+            for (name, rep_type) in NAMES.iter().zip(TYPES) {
+                _ = write!(text, "variable {name}\n  dec-type {rep_type}\n  rep-type {rep_type}\n");
             }
         }
         for (nonce, call) in self.0.iter().enumerate() {

@@ -51,6 +51,7 @@ impl<V> Term<V> {
         base
     }
 
+    /// The variable that indexes the list, in `list[index]` and `list[index-1]`.
     pub(crate) fn index(&self) -> Option<&V> {
         if let Self::At(_, index) | Self::Before(_, index) = self { Some(index) } else { None }
     }
@@ -59,6 +60,7 @@ impl<V> Term<V> {
         std::iter::once(self.base()).chain(self.index())
     }
 
+    /// Whether it is an element of a list.
     pub(crate) fn is_element(&self) -> bool {
         matches!(self, Self::First(_) | Self::At(..) | Self::Before(..))
     }

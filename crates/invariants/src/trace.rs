@@ -27,6 +27,10 @@ use self::records::Reader;
 use crate::error::{Note, TraceError};
 use crate::point::Point;
 
+/// This much of a file is read to tell a trace from a table.
+const SNIFFED_BYTES: u64 = 16 << 10;
+
+/// A file to read. If its content is given, the path only names it in messages.
 #[derive(Clone, Debug)]
 struct Source {
     path: PathBuf,
@@ -134,7 +138,7 @@ impl Source {
         let name = input.name().to_owned();
         let mut start = Vec::new();
         // An error is ignored here, because the parser will meet it again and can then name its line.
-        _ = input.by_ref().take(16 << 10).read_to_end(&mut start);
+        _ = input.by_ref().take(SNIFFED_BYTES).read_to_end(&mut start);
         let is_table = !records::starts_a_trace(&start);
         Ok((Input::new(name, Cursor::new(start).chain(input))?, is_table))
     }

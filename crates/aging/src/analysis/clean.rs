@@ -6,6 +6,7 @@ use crate::series::{Sample, span};
 /// A change by more than this share of the series' range is a jump.
 const JUMP_SHARE: f64 = 0.25;
 
+/// Drops what precedes a long gap, single glitches, and the fall at shutdown.
 pub(super) fn usable(samples: &[Sample]) -> Vec<Sample> {
     let mut samples = without_glitches(after_long_gap(samples));
     samples.truncate(samples.len() - shutdown_length(&samples));

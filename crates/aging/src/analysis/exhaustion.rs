@@ -2,6 +2,9 @@
 //!
 //! [`Growth`] is the floor's rate of growth with its uncertainty. A [`Projection`] extrapolates the
 //! current floor at that rate to the part of the limit that the process can really use.
+//!
+//! The *floor* is the level that memory falls back to after a major collection. A *run* is the life
+//! of the process between two restarts.
 
 use super::run::{Run, WARM_UP, long_runs};
 use super::statistics::{LineFit, max_bytes, min_bytes};
@@ -36,8 +39,8 @@ pub(super) struct Growth {
 
 impl Growth {
     /// The median growth over the long runs.
-    pub(super) fn of(runs: &[Run]) -> Self {
-        let growths: Vec<Self> = long_runs(runs).into_iter().map(Self::of_run).collect();
+    pub(super) fn from_runs(runs: &[Run]) -> Self {
+        let growths: Vec<Self> = long_runs(runs).into_iter().map(Self::from_run).collect();
         let median_of = |field: fn(&Self) -> f64| {
             if growths.is_empty() { 0.0 } else { median(growths.iter().map(field)) }
         };
@@ -49,7 +52,8 @@ impl Growth {
         }
     }
 
-    fn of_run(run: &Run) -> Self {
+    /// Estimates the growth of one run, leaving out its warm-up.
+    fn from_run(run: &Run) -> Self {
         // This fits a floor that is level until the leak's onset, and then rises in a line.
         let fit_with_onset = |onset: f64| {
             LineFit::through(
@@ -78,6 +82,7 @@ impl Growth {
     }
 }
 
+/// When the current run will exhaust its memory, and how far it has come.
 pub(super) struct Projection {
     pub exhaustion: Exhaustion,
     /// The time since the process started.
@@ -92,7 +97,7 @@ impl Projection {
         if growth.rate <= 0.0 {
             return None;
         }
-        let run = Run::of_any_length(current);
+        let run = Run::without_length_check(current);
         let age = now - current[0].seconds;
         let min_in_last =
             |percent: usize| min_bytes(&current[current.len() * (100 - percent) / 100..]);
@@ -103,7 +108,7 @@ impl Projection {
         let falls: Vec<f64> = run.falls().collect();
         let deepest = falls.iter().copied().fold(0.0, f64::max);
         let has_collector = falls.len() > 4 && deepest > 0.03 * limit;
-        // Small teeth on top of large ones show a generational collector, which keeps a reserve to copy into.
+        // Small, frequent falls between the large ones show a generational collector, which keeps a reserve to copy into.
         let is_generational =
             has_collector && (0.005 * limit..deepest / 4.0).contains(&median(falls));
         let usable_share = if is_generational { USABLE_SHARE } else { 1.0 };

@@ -18,9 +18,11 @@ const OVERDUE_WIDTHS: f64 = 3.0;
 /// The rise and fall that ends in a trough.
 #[derive(Clone, Copy, Debug, Default)]
 struct Tooth {
-    /// The index of the sample before it.
+    /// The index of the sample at which the rise began.
     start: usize,
+    /// The time from the start to the trough.
     width: f64,
+    /// The fall from the peak to the trough.
     depth: f64,
 }
 
@@ -48,6 +50,7 @@ impl Tooth {
         Some(Self { start, width: span(&samples[start..=index]), depth })
     }
 
+    /// Whether its area is much smaller than that of `other`.
     fn is_minor_beside(&self, other: &Self) -> bool {
         self.width * self.depth < MINOR_AREA_SHARE * other.width * other.depth
     }

@@ -12,9 +12,11 @@ use crate::verdict::Reason;
 const BOTTOM_SHARE: f64 = 0.04;
 /// In warm-up, the floor climbs at least this many times as fast as its average.
 const WARM_UP_SPEEDUP: f64 = 1.5;
-/// More is required if the record starts partway through a run, since its first tooth may be cut short.
+/// The speed-up that is required if the record starts partway through a run, since its first climb
+/// may then be cut short.
 const WARM_UP_SPEEDUP_IF_STARTED_EARLIER: f64 = 2.5;
-/// More steady ramps than this are the sawteeth of a collector, not restarts.
+/// A ramp is a steady climb that ends in a deep fall. More ramps than this are the work of a
+/// garbage collector, while fewer may also be restarts.
 const MAX_DOUBTFUL_RAMPS: usize = 6;
 
 /// Returns the samples of each run, and a reason to be unsure if the falls may not be restarts.

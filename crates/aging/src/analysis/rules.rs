@@ -3,6 +3,10 @@
 //! The main rule is [`leak_score`], the mean of four signs of sustained growth. Two more rules catch a
 //! leak that starts late, and one that is slow but very steady. The others tell the kinds of healthy and
 //! unsure records apart. The thresholds were chosen on the recorded runs in `fixtures/aging/runs`, among others.
+//!
+//! A *run* is the life of a process between two restarts, and its *floor* is the level that memory
+//! falls back to after a major collection. Fractions such as `1.0 / 3.0` are positions in a run,
+//! from 0 at its start to 1 at its end. *Creep* is growth that is slow but very steady.
 
 use super::run::{Run, long_runs};
 use super::statistics::{LineFit, max_bytes, min_bytes};
@@ -26,6 +30,7 @@ const WARM_UP_TAIL_SHARE: f64 = 0.06;
 /// Steady growth must be this many times the floor's noise.
 const MIN_CREEP_TO_NOISE: f64 = 12.0;
 
+/// Decides whether the process leaks, and returns the reason, which implies the verdict.
 pub(super) fn classify(runs: &[Run]) -> Reason {
     match runs {
         [] => Reason::FewCollections,
@@ -34,6 +39,7 @@ pub(super) fn classify(runs: &[Run]) -> Reason {
     }
 }
 
+/// Classifies a process that was never restarted. The first rule that matches decides.
 fn classify_one(run: &Run) -> Reason {
     let score = leak_score(run);
     let reference = reference_size(run, run.level());
@@ -86,6 +92,7 @@ fn classify_one(run: &Run) -> Reason {
     }
 }
 
+/// Classifies a process with restarts by the median score of its long runs.
 fn classify_several(all: &[Run]) -> Reason {
     let runs = all.len();
     let long = long_runs(all);

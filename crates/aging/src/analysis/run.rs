@@ -1,7 +1,8 @@
 //! One run of a process between restarts, with measures of its floor.
 //!
-//! A *position* in a run goes from 0 at its first sample to 1 at the last point of its floor. A *slope* is
-//! per unit of position, so it is the rise over the whole run at that speed.
+//! The *floor* is the level that memory falls back to after a major collection. A *position* in a
+//! run goes from 0 at its first sample to 1 at the last point of its floor. A *slope* is per unit
+//! of position, so it is the rise over the whole run at that speed.
 
 use super::floor;
 use super::statistics::{LineFit, MIN_SAMPLES, byte_range};
@@ -12,6 +13,7 @@ const STEPS: usize = 60;
 /// The share of a run that counts as warm-up.
 pub(super) const WARM_UP: f64 = 0.15;
 
+/// The samples of one run, and those of them that lie on its floor.
 pub(super) struct Run<'a> {
     pub samples: &'a [Sample],
     pub floor: Vec<Sample>,
@@ -22,10 +24,12 @@ pub(super) struct Run<'a> {
 impl<'a> Run<'a> {
     /// Returns `None` if the run is too short to be judged.
     pub(super) fn new(samples: &'a [Sample]) -> Option<Self> {
-        (samples.len() >= MIN_SAMPLES && span(samples) > 0.0).then(|| Self::of_any_length(samples))
+        (samples.len() >= MIN_SAMPLES && span(samples) > 0.0)
+            .then(|| Self::without_length_check(samples))
     }
 
-    pub(super) fn of_any_length(samples: &'a [Sample]) -> Self {
+    /// Creates a run from one sample or more.
+    pub(super) fn without_length_check(samples: &'a [Sample]) -> Self {
         let floor = floor::find(samples);
         let start = samples[0].seconds;
         let end = floor[floor.len() - 1].seconds;
@@ -108,6 +112,7 @@ pub(super) fn long_runs<'a, 'b>(runs: &'a [Run<'b>]) -> Vec<&'a Run<'b>> {
     runs.iter().filter(|run| span(run.samples) >= longest / 2.0).collect()
 }
 
+/// The index of the resampled step that is nearest to a position.
 fn step(position: f64) -> usize {
     (position * STEPS as f64).round() as usize
 }

@@ -2,7 +2,7 @@
 
 use crate::series::Sample;
 
-/// With fewer samples than this, the floor cannot be told from the sawteeth on top of it.
+/// With fewer samples than this, lasting growth cannot be told from the rise and fall of garbage.
 pub(super) const MIN_SAMPLES: usize = 20;
 
 pub(super) fn min_bytes(samples: &[Sample]) -> f64 {
@@ -26,6 +26,7 @@ pub(super) struct LineFit {
 }
 
 impl LineFit {
+    /// Fits a line to `(x, y)` points.
     pub(super) fn through(points: impl Iterator<Item = (f64, f64)> + Clone) -> Self {
         let count = points.clone().count() as f64;
         let mean = |term: &dyn Fn((f64, f64)) -> f64| points.clone().map(term).sum::<f64>() / count;

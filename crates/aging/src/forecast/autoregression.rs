@@ -1,4 +1,6 @@
-//! The linear forecasters: persistence, and autoregression on differences by the normal equations.
+//! The linear forecasters. *Persistence* predicts that the last value stays. *Autoregression*
+//! predicts the change from the latest differences between consecutive values, and is fitted by
+//! solving the normal equations.
 
 use faultwise_core::ndarray::Array2;
 use faultwise_core::{InvalidSetting, Learner};
@@ -6,7 +8,7 @@ use faultwise_math::factor::Cholesky;
 use faultwise_math::vector::dot;
 
 use super::error::ForecastError;
-use super::model::{Forecaster, Rule, differences};
+use super::model::{FittedModel, Forecaster, differences};
 use super::task::Task;
 
 const MAX_LAGS: usize = 4096;
@@ -24,7 +26,7 @@ impl Learner<Task<'_>> for Persistence {
 
     fn fit(&self, task: &Task<'_>) -> Result<Forecaster, ForecastError> {
         task.count_examples(1, 1)?;
-        let rule = Rule::Linear { drift: 0.0, weights: Vec::new() };
+        let rule = FittedModel::Linear { drift: 0.0, weights: Vec::new() };
         Ok(Forecaster::new("persistence", task.horizon, rule))
     }
 }
@@ -82,6 +84,6 @@ impl Learner<Task<'_>> for Autoregression {
         }
         let drift = mean_change - dot(&weights, &means);
         let name = if lags == 0 { "drift".into() } else { format!("AR({lags})") };
-        Ok(Forecaster::new(name, task.horizon, Rule::Linear { drift, weights }))
+        Ok(Forecaster::new(name, task.horizon, FittedModel::Linear { drift, weights }))
     }
 }

@@ -13,8 +13,10 @@ use super::task::Task;
 
 /// The later half of the values is forecast in this many parts, each from all that came before it.
 const FOLDS: usize = 3;
+/// The numbers of past differences with which autoregression is tried.
 const LAGS: [usize; 5] = [0, 4, 32, 128, 256];
 
+/// A forecasting method that takes part in a backtest.
 pub(super) type Candidate =
     Arc<dyn for<'a> Learner<Task<'a>, Model = Forecaster, Error = ForecastError> + Send + Sync>;
 
@@ -38,18 +40,18 @@ impl Backtest {
         Self::default()
     }
 
-    /// As [`new`](Self::new), with a seed for the net.
+    /// Creates the same backtest as [`new`](Self::new), with a seed for the neural net.
     pub fn seeded(
         #[cfg_attr(not(feature = "networks"), expect(unused))] seed: impl Into<Seed>,
     ) -> Self {
-        let linear = Self::of(Persistence).or_autoregression();
+        let linear = Self::only(Persistence).or_autoregression();
         #[cfg(feature = "networks")]
         let linear = linear.or(super::Network::on_differences().seed(seed));
         linear
     }
 
     /// Creates a backtest with a single candidate.
-    pub fn of<L>(learner: L) -> Self
+    pub fn only<L>(learner: L) -> Self
     where
         L: for<'a> Learner<Task<'a>, Model = Forecaster, Error = ForecastError>
             + Send
@@ -72,6 +74,7 @@ impl Backtest {
         self
     }
 
+    /// Adds a candidate for each of the [`LAGS`].
     pub(super) fn or_autoregression(mut self) -> Self {
         for lags in LAGS {
             self = self.or(Autoregression::new(lags));

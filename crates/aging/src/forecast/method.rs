@@ -22,6 +22,7 @@ use crate::analysis::clean::after_long_gap;
 use crate::series::span;
 use crate::{Sample, Series};
 
+/// A series with fewer samples is refused.
 const MIN_SAMPLES: usize = 20;
 
 /// A forecast is made for the horizon, and for evenly spaced times before it.
@@ -63,7 +64,7 @@ pub struct Forecast {
     pub method: String,
     /// Its root mean squared error at the horizon, on the later half of the series.
     pub error_bytes: f64,
-    /// The same for [`Persistence`].
+    /// The error that [`Persistence`] has on the same values, as a baseline.
     pub persistence_error_bytes: f64,
     /// From one to four forecasts, of which the last is at the horizon.
     #[serde(rename = "forecast")]
@@ -111,12 +112,12 @@ impl Method {
 
     fn name_and_backtest(self, seed: Seed) -> (&'static str, Backtest) {
         #[cfg(feature = "networks")]
-        let net = |network: Network| Backtest::of(network.seed(seed));
+        let net = |network: Network| Backtest::only(network.seed(seed));
         match self {
             Self::Auto => ("auto", Backtest::seeded(seed)),
-            Self::Persistence => ("persistence", Backtest::of(Persistence)),
+            Self::Persistence => ("persistence", Backtest::only(Persistence)),
             Self::Autoregression => {
-                ("ar", Backtest::of(Autoregression::new(1)).or_autoregression())
+                ("ar", Backtest::only(Autoregression::new(1)).or_autoregression())
             }
             #[cfg(feature = "networks")]
             Self::Differences => ("differences", net(Network::on_differences())),
@@ -133,8 +134,8 @@ impl Method {
 
     /// Forecasts `series` up to `horizon` seconds after its last sample, rounded to whole steps.
     ///
-    /// The series is read at even steps, as many as it has samples but at most 20,000. Sizes of zero
-    /// are failed readings, and count as no samples. Nor does what precedes a gap of more than half the
+    /// The series is read at even steps, as many as it has samples but at most 20,000. Sizes of
+    /// zero are failed readings, and are ignored. So is what precedes a gap of more than half the
     /// record. Other gaps are filled in, and left out of the errors.
     ///
     /// # Errors
@@ -158,7 +159,7 @@ impl Method {
         } else if 4.0 * horizon > span {
             return Err(ForecastError::TooFar { horizon, span });
         }
-        let resampled = Resampled::of(samples);
+        let resampled = Resampled::new(samples);
         let values = &resampled.values[..];
         let step = resampled.step_seconds;
         let outside_gaps = |errors, horizon| {
@@ -194,7 +195,7 @@ impl Method {
         let (points, mut names): (Vec<_>, Vec<_>) =
             all_or_first_error(horizons.par_iter().map(point))?.into_iter().unzip();
         let method = names.pop().unwrap_or_default();
-        let persistence = Backtest::of(Persistence).choose(&task, monitor)?.1;
+        let persistence = Backtest::only(Persistence).choose(&task, monitor)?.1;
         let error_bytes = root_mean_square(&outside_gaps(horizon_errors, task.horizon)?);
         let persistence_error_bytes = root_mean_square(&outside_gaps(persistence, task.horizon)?);
         Ok(Forecast { method, error_bytes, persistence_error_bytes, points })

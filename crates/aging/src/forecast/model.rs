@@ -11,21 +11,24 @@ use super::error::ForecastError;
 pub struct Forecaster {
     name: String,
     horizon: std::num::NonZeroUsize,
-    rule: Rule,
+    rule: FittedModel,
 }
 
+/// The fitted parameters of a [`Forecaster`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Rule {
+pub(super) enum FittedModel {
     /// The last value, plus a drift, plus a weighted sum of the last differences, oldest first.
     Linear { drift: f64, weights: Vec<f64> },
+    /// A neural net. If `differences` is true, it predicts the change from the last differences,
+    /// and otherwise the value from the last values.
     #[cfg(feature = "networks")]
     Network { perceptron: Box<faultwise_nn::Perceptron<f64>>, differences: bool },
 }
 
 impl Forecaster {
-    /// The caller has checked that `horizon` is not zero.
-    pub(super) fn new(name: impl Into<String>, horizon: usize, rule: Rule) -> Self {
+    /// Creates a forecaster. The caller has checked that `horizon` is not zero.
+    pub(super) fn new(name: impl Into<String>, horizon: usize, rule: FittedModel) -> Self {
         Self {
             name: name.into(),
             horizon: horizon.try_into().unwrap_or(std::num::NonZeroUsize::MIN),
@@ -41,9 +44,9 @@ impl Forecaster {
     /// The number of latest values that it uses.
     fn window(&self) -> usize {
         match &self.rule {
-            Rule::Linear { weights, .. } => weights.len() + 1,
+            FittedModel::Linear { weights, .. } => weights.len() + 1,
             #[cfg(feature = "networks")]
-            Rule::Network { perceptron, differences } => {
+            FittedModel::Network { perceptron, differences } => {
                 perceptron.architecture().widths[0] + usize::from(*differences)
             }
         }
@@ -73,11 +76,11 @@ impl Predictor<&[f64]> for Forecaster {
         let last = window[needed - 1];
         let differences = differences(window);
         match &self.rule {
-            Rule::Linear { drift, weights } => Ok(last
+            FittedModel::Linear { drift, weights } => Ok(last
                 + drift
                 + differences.zip(weights).map(|(step, weight)| step * weight).sum::<f64>()),
             #[cfg(feature = "networks")]
-            Rule::Network { perceptron, differences: on_differences } => {
+            FittedModel::Network { perceptron, differences: on_differences } => {
                 let (base, inputs) = if *on_differences {
                     (last, differences.collect())
                 } else {
@@ -98,6 +101,7 @@ impl Stored for Forecaster {
     const VERSION: u32 = 1;
 }
 
+/// The change from each value to the next.
 pub(super) fn differences(values: &[f64]) -> impl Iterator<Item = f64> {
     values.windows(2).map(|pair| pair[1] - pair[0])
 }

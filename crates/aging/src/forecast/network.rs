@@ -1,4 +1,9 @@
-//! Neural forecasters: the perceptrons of the NAGSA-BP paper, and one that works on differences.
+//! Neural forecasters: those of Pei, Bai, Dang and Pan (2019), and one that works on the
+//! differences between consecutive values.
+//!
+//! All are small perceptrons, trained by Levenberg-Marquardt. They differ in how the starting
+//! weights are chosen. The paper's names combine BP (backpropagation), GA (genetic algorithm), A
+//! (adaptive rates) and SA (simulated annealing).
 
 use std::fmt;
 use std::sync::Arc;
@@ -9,11 +14,13 @@ use faultwise_evo::Ga;
 use faultwise_nn::{Activation, Mlp, Scaling, Trainer};
 
 use super::error::ForecastError;
-use super::model::{Forecaster, Rule};
+use super::model::{FittedModel, Forecaster};
 use super::task::Task;
 
+/// The number of past values, or differences, that the net sees.
 const INPUTS: usize = 3;
-const HIDDEN: usize = 10;
+/// The number of units in the hidden layer.
+const HIDDEN_UNITS: usize = 10;
 /// The search for starting weights covers the range from minus this to plus this.
 const WEIGHT_BOUND: f64 = 1.0;
 
@@ -34,14 +41,17 @@ const WEIGHT_BOUND: f64 = 1.0;
 #[derive(Clone)]
 pub struct Network {
     name: String,
-    start: Start,
-    differences: bool,
+    initialization: Initialization,
+    /// Whether the net predicts the change from past differences, and not the value from past
+    /// values.
+    on_differences: bool,
     epochs: usize,
     seed: Seed,
 }
 
+/// How the starting weights are chosen.
 #[derive(Clone)]
-enum Start {
+enum Initialization {
     Random,
     Genetic(Box<Ga>),
     Searched(Arc<dyn Search + Send>),
@@ -52,24 +62,25 @@ impl Network {
     pub fn bp() -> Self {
         Self {
             name: "BP".into(),
-            start: Start::Random,
-            differences: false,
+            initialization: Initialization::Random,
+            on_differences: false,
             epochs: 100,
             seed: Seed::default(),
         }
     }
 
-    /// GA-BP: started by a genetic algorithm with fixed rates.
+    /// GA-BP: a genetic algorithm with fixed crossover and mutation rates finds the starting
+    /// weights.
     pub fn ga_bp() -> Self {
         Self::genetic("GA-BP", Ga::classic())
     }
 
-    /// AGA-BP: the rates adapt to each member's fitness.
+    /// AGA-BP: like GA-BP, but the rates adapt to each individual's fitness.
     pub fn aga_bp() -> Self {
         Self::genetic("AGA-BP", Ga::aga())
     }
 
-    /// NGSA-BP: AGA-BP with fitness stretched by a falling temperature.
+    /// NGSA-BP: like AGA-BP, but differences in fitness are amplified as a temperature falls.
     pub fn ngsa_bp() -> Self {
         Self::genetic("NGSA-BP", Ga::ngsa())
     }
@@ -81,17 +92,27 @@ impl Network {
 
     /// A net from a random start that learns the change from the last three differences.
     pub fn on_differences() -> Self {
-        Self { name: "a net on differences".into(), differences: true, ..Self::bp() }.epochs(30)
+        Self { name: "a net on differences".into(), on_differences: true, ..Self::bp() }.epochs(30)
     }
 
-    /// Started by any genetic algorithm, which is given this network's [`seed`](Self::seed).
+    /// Creates a net whose starting weights are found by `ga`, run with the net's
+    /// [`seed`](Self::seed).
     pub fn genetic(name: impl Into<String>, ga: Ga) -> Self {
-        Self { name: name.into(), start: Start::Genetic(Box::new(ga)), ..Self::bp() }
+        Self {
+            name: name.into(),
+            initialization: Initialization::Genetic(Box::new(ga)),
+            ..Self::bp()
+        }
     }
 
-    /// Started by any optimizer, such as CMA-ES, which keeps its own seed.
+    /// Creates a net whose starting weights are found by any optimizer, such as CMA-ES. The
+    /// optimizer keeps its own seed.
     pub fn searched(name: impl Into<String>, search: impl Search + Send + 'static) -> Self {
-        Self { name: name.into(), start: Start::Searched(Arc::new(search)), ..Self::bp() }
+        Self {
+            name: name.into(),
+            initialization: Initialization::Searched(Arc::new(search)),
+            ..Self::bp()
+        }
     }
 
     /// Sets the maximum number of iterations of Levenberg-Marquardt. The default is 100, and 30 on differences.
@@ -106,14 +127,15 @@ impl Network {
         Self { seed: seed.into(), ..self }
     }
 
+    /// Builds the training data, with one row for each window of past values.
     fn examples(
         &self,
         task: &Task<'_>,
     ) -> Result<Dataset<Array2<f64>, Array1<f64>>, ForecastError> {
         let values = task.values;
-        let window = INPUTS + usize::from(self.differences);
+        let window = INPUTS + usize::from(self.on_differences);
         let rows = task.count_examples(window, 2)?;
-        let base = |index: usize| if self.differences { values[index] } else { 0.0 };
+        let base = |index: usize| if self.on_differences { values[index] } else { 0.0 };
         let inputs = Array2::from_shape_fn((rows, INPUTS), |(row, input)| {
             values[row + input + window - INPUTS] - base(row + input)
         });
@@ -121,23 +143,29 @@ impl Network {
         Ok(Dataset::new(inputs, Array1::from_shape_fn(rows, target)))
     }
 
+    /// Searches for starting weights, and then trains the net from them.
     fn train(
         &self,
         data: &Dataset<Array2<f64>, Array1<f64>>,
         monitor: &dyn Monitor,
-    ) -> Result<Rule, BoxError> {
-        let net = Mlp::new([HIDDEN]).activation(Activation::Tanh);
+    ) -> Result<FittedModel, BoxError> {
+        let net = Mlp::new([HIDDEN_UNITS]).activation(Activation::Tanh);
         let net = net.scale_inputs(Scaling::MinMax).scale_targets(Scaling::MinMax);
         let surface = net.surface(data)?;
         let problem = surface.within(WEIGHT_BOUND)?;
-        let start = match &self.start {
-            Start::Random => problem.space().sample(&mut self.seed.rng()),
-            Start::Genetic(ga) => ga.clone().seed(self.seed).search(&problem, monitor)?.point,
-            Start::Searched(search) => search.search(&problem, monitor)?.point,
+        let start_weights = match &self.initialization {
+            Initialization::Random => problem.space().sample(&mut self.seed.rng()),
+            Initialization::Genetic(ga) => {
+                ga.clone().seed(self.seed).search(&problem, monitor)?.point
+            }
+            Initialization::Searched(search) => search.search(&problem, monitor)?.point,
         };
-        let net = net.start_weights(start).trainer(Trainer::LevenbergMarquardt).epochs(self.epochs);
+        let net = net
+            .start_weights(start_weights)
+            .trainer(Trainer::LevenbergMarquardt)
+            .epochs(self.epochs);
         let perceptron = Box::new(net.fit_with(data, monitor)?);
-        Ok(Rule::Network { perceptron, differences: self.differences })
+        Ok(FittedModel::Network { perceptron, differences: self.on_differences })
     }
 }
 

@@ -8,6 +8,7 @@ const MAX_STEPS: usize = 20_000;
 /// A time between samples that is this many times the usual one is a gap.
 const GAP_FACTOR: f64 = 10.0;
 
+/// The values of a series at equal steps of time.
 pub(super) struct Resampled {
     /// Each value is that of the nearest sample, since interpolation would invent values during a collection.
     pub values: Vec<f64>,
@@ -17,8 +18,8 @@ pub(super) struct Resampled {
 }
 
 impl Resampled {
-    /// The samples must not all have the same time.
-    pub(super) fn of(samples: &[Sample]) -> Self {
+    /// Resamples `samples`, which must not all have the same time.
+    pub(super) fn new(samples: &[Sample]) -> Self {
         let count = (samples.len() - 1).min(MAX_STEPS);
         let seconds = span(samples) / count as f64;
         let usual = median(samples.windows(2).map(span).filter(|&time| time > 0.0));
@@ -35,8 +36,8 @@ impl Resampled {
         Self { values, step_seconds: seconds, measured }
     }
 
-    /// Keeps those `errors` for the last values where neither the forecast's origin nor its target is in a
-    /// gap. A filled gap is flat, and would make any forecaster look good.
+    /// Drops the errors of forecasts that start or end in a gap. `errors` are those of the last
+    /// values. A filled gap is flat, and would make any forecaster look good.
     pub(super) fn outside_gaps(&self, errors: Vec<f64>, horizon: usize) -> Vec<f64> {
         let targets = self.values.len() - errors.len()..;
         let is_measured = |target: usize| self.measured[target] && self.measured[target - horizon];

@@ -8,17 +8,17 @@ use super::{Format, FormatError, Limit, Measured};
 pub(super) const UNIFIED: Format = Format {
     name: "JVM GC log (-Xlog:gc)",
     matches: |start| start.contains("] GC(") || start.contains("][gc"),
-    read: unified,
+    read: read_unified,
 };
 
 pub(super) const LEGACY: Format = Format {
     name: "JVM GC log from before JDK 9",
     matches: |start| start.contains("[GC") || start.contains("[Full GC"),
-    read: legacy,
+    read: read_legacy,
 };
 
 /// Reads lines such as `[4.8s][info][gc] GC(2) Pause Young (Normal) 6M->3M(40M) 35.7ms`.
-fn unified(text: &str) -> Result<Vec<Measured>, FormatError> {
+fn read_unified(text: &str) -> Result<Vec<Measured>, FormatError> {
     let mut events = Events::default();
     for (line, text) in lines(text) {
         let Some((decorations, event)) = text.split_once("GC(") else { continue };
@@ -30,7 +30,7 @@ fn unified(text: &str) -> Result<Vec<Measured>, FormatError> {
             continue;
         }
         if let Some(bytes) = size_before_bracket(after) {
-            let seconds = decorations.clone().find_map(uptime);
+            let seconds = decorations.clone().find_map(parse_uptime);
             let seconds = seconds.or_else(|| decorations.clone().find_map(timestamp));
             let expected = "dated: log with the decorator uptime or time";
             events.push(seconds.ok_or_else(|| bad_line(line, text, expected))?, bytes, text);
@@ -39,7 +39,8 @@ fn unified(text: &str) -> Result<Vec<Measured>, FormatError> {
     events.finish(text)
 }
 
-fn uptime(decoration: &str) -> Option<f64> {
+/// Converts a field such as `4.8s` or `4800ms` at the start of a line to seconds.
+fn parse_uptime(decoration: &str) -> Option<f64> {
     let units = [("ms", 1e3), ("ns", 1e9), ("s", 1.0)];
     units
         .iter()
@@ -48,7 +49,7 @@ fn uptime(decoration: &str) -> Option<f64> {
 
 /// Reads events such as `1.9: [GC [PSYoungGen: 6144K->1001K(7168K)] 6144K->1001K(23552K), 0.004 secs]`,
 /// which other output may break over several lines.
-fn legacy(text: &str) -> Result<Vec<Measured>, FormatError> {
+fn read_legacy(text: &str) -> Result<Vec<Measured>, FormatError> {
     let mut events = Events::default();
     let mut started = None;
     for (line, text) in lines(text) {
@@ -70,12 +71,14 @@ fn legacy(text: &str) -> Result<Vec<Measured>, FormatError> {
     events.finish(text)
 }
 
-/// G1 prints `[GC Worker Start (ms): ...` and the like within an event.
+/// Whether this is one of the lines such as `[GC Worker Start (ms): ...` that G1 prints within an
+/// event.
 fn is_detail(event: &str) -> bool {
     event.starts_with(" Worker") || event.starts_with(" ref-proc")
 }
 
-/// The first size after an arrow whose pair has no label, or has G1's label `Heap:`.
+/// The size of the whole heap after a collection. It is the first `before->after` pair that has no
+/// label, or has G1's label `Heap:`.
 fn whole_heap(line: &str) -> Option<f64> {
     line.match_indices("->").find_map(|(index, _)| {
         let bytes = size_before_bracket(&line[index + 2..])?;
@@ -85,11 +88,14 @@ fn whole_heap(line: &str) -> Option<f64> {
     })
 }
 
+/// Parses the `3M` at the start of `3M(40M)`.
 fn size_before_bracket(text: &str) -> Option<f64> {
     let length = text.bytes().take(32).position(|byte| byte == b'(')?;
-    size(&text[..length], 1.0).filter(|_| text[..length].ends_with(['B', 'K', 'M', 'G']))
+    let text = &text[..length];
+    if text.ends_with(['B', 'K', 'M', 'G']) { size(text, 1.0) } else { None }
 }
 
+/// The collections that have been read from a log.
 #[derive(Default)]
 struct Events {
     /// The uptime and the size at each collection. A segment ends where the uptime starts again.
@@ -142,7 +148,10 @@ impl Events {
         let mut samples = Vec::<(f64, f64)>::new();
         let are_runs = !self.are_rotated();
         for segment in &self.segments {
-            let start = samples.last().filter(|_| are_runs).map_or(0.0, |last| last.0);
+            let start = match samples.last() {
+                Some(&(seconds, _)) if are_runs => seconds,
+                _ => 0.0,
+            };
             samples.extend(segment.iter().map(|&(uptime, bytes)| (start + uptime, bytes)));
         }
         samples
@@ -150,10 +159,14 @@ impl Events {
 
     /// If repeated full collections neither free nor enlarge the heap, it is at its maximum size.
     fn implied_limit(&self) -> Option<Limit> {
-        let (_, bytes) = self.last().filter(|_| self.futile_collections >= 3)?;
-        Limit::found(bytes, "the level at which full collections stopped freeing memory")
+        if self.futile_collections < 3 {
+            return None;
+        }
+        let (_, bytes) = self.last()?;
+        Limit::if_positive(bytes, "the level at which full collections stopped freeing memory")
     }
 
+    /// Turns the collections into a series, with the limit that `log` states or implies.
     fn finish(self, log: &str) -> Result<Vec<Measured>, FormatError> {
         if self.segments.is_empty() {
             return Err(FormatError::NoSamples {
@@ -161,7 +174,7 @@ impl Events {
             });
         }
         let limit =
-            maximum_heap(log).and_then(|bytes| Limit::found(bytes, "the log's maximum heap"));
+            maximum_heap(log).and_then(|bytes| Limit::if_positive(bytes, "the log's maximum heap"));
         let limit = limit.or_else(|| self.implied_limit());
         Ok(vec![Measured::new("heap", "heap after collection", self.samples(), limit)?])
     }
@@ -180,7 +193,8 @@ fn maximum_heap(log: &str) -> Option<f64> {
         let rest = &log[log.rfind(label)? + label.len()..];
         size(rest.split(|c: char| !c.is_ascii_alphanumeric()).next()?, 1.0)
     };
-    let shenandoah = || after("M min, ").filter(|_| log.contains("Initialize Shenandoah heap"));
+    let shenandoah =
+        || if log.contains("Initialize Shenandoah heap") { after("M min, ") } else { None };
     let labels = ["Heap Max Capacity: ", "] Max Capacity: ", "Maximum heap ", "-XX:MaxHeapSize="];
     labels.into_iter().filter(|label| log.contains(label)).find_map(after).or_else(shenandoah)
 }

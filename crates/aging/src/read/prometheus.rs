@@ -23,11 +23,12 @@ struct Reply {
 
 #[derive(Deserialize)]
 struct Data {
-    result: Vec<Range>,
+    result: Vec<TimeSeries>,
 }
 
+/// One result of the query: its labels, and its samples as pairs of a Unix time and a value.
 #[derive(Deserialize)]
-struct Range {
+struct TimeSeries {
     metric: BTreeMap<String, String>,
     #[serde(default)]
     values: Vec<(f64, String)>,
@@ -40,14 +41,16 @@ fn read(text: &str) -> Result<Vec<Measured>, FormatError> {
         return Err(FormatError::Query { message });
     }
     let mut found = Vec::new();
-    for Range { mut metric, values } in reply.data.into_iter().flat_map(|data| data.result) {
+    for TimeSeries { mut metric, values } in reply.data.into_iter().flat_map(|data| data.result) {
         let mut samples = Vec::with_capacity(values.len());
         let point_count = values.len();
         for (seconds, value) in values {
             let no_number = |_| invalid(format!("the value {value:?} at {seconds} is no number"));
             // NaN and the infinities are how Prometheus writes that an expression had no value.
             let bytes: f64 = value.parse().map_err(no_number)?;
-            samples.extend(bytes.is_finite().then_some((seconds, bytes)));
+            if bytes.is_finite() {
+                samples.push((seconds, bytes));
+            }
         }
         let name = metric.remove("__name__");
         let words = name.as_deref().unwrap_or("").to_lowercase();

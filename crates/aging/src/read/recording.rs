@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::{FormatError, Limit, Measured};
 use crate::Sample;
 
+// Each of the comment lines starts with one of these prefixes.
 const VERSION: &str = "# faultwise aging recording version ";
 const METRIC: &str = "# metric: ";
 const LIMIT: &str = "# limit: ";
@@ -34,8 +35,9 @@ impl Recording {
         }
         let path = path.as_ref();
         let taken = fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() > 0);
-        let numbered = (1_u64..).map(|number| path.with_added_extension(number.to_string()));
-        let older = numbered.take_while(|_| taken).find(|name| fs::symlink_metadata(name).is_err());
+        let mut numbered = (1_u64..).map(|number| path.with_added_extension(number.to_string()));
+        let older =
+            if taken { numbered.find(|name| fs::symlink_metadata(name).is_err()) } else { None };
         if let Some(older) = &older {
             fs::rename(path, older)?;
         }
@@ -44,7 +46,7 @@ impl Recording {
         Ok(Self { file, older })
     }
 
-    /// Where the file that was in the way has gone.
+    /// The new path of the file that was at this recording's path before, if there was one.
     pub fn older(&self) -> Option<&Path> {
         self.older.as_deref()
     }
@@ -79,6 +81,7 @@ pub(super) fn describe(title: &[String], measured: &mut Measured) -> Result<(), 
         measured.metric = metric.into();
     }
     let limit = field(LIMIT).and_then(|limit| limit.split_once(LIMIT_SOURCE));
-    measured.limit = limit.and_then(|(bytes, source)| Limit::found(bytes.parse().ok()?, source));
+    measured.limit =
+        limit.and_then(|(bytes, source)| Limit::if_positive(bytes.parse().ok()?, source));
     Ok(())
 }

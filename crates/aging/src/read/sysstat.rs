@@ -39,7 +39,7 @@ struct Header {
 }
 
 impl Header {
-    fn of(names: &[&str]) -> Option<Self> {
+    fn parse(names: &[&str]) -> Option<Self> {
         let find = |wanted: &[&str]| names.iter().position(|name| wanted.contains(name));
         Some(Self {
             memory: find(&["RSS", "kbmemused"])?,
@@ -65,8 +65,8 @@ fn read_text(text: &str) -> Result<Vec<Measured>, FormatError> {
     let mut indices = HashMap::new();
     for (line, text) in lines(without_cut_off_row(text)) {
         let words: Vec<&str> = text.trim_start_matches('#').split_whitespace().collect();
-        let meridiem = words.get(1).is_some_and(|word| ["AM", "PM", "am", "pm"].contains(word));
-        let Some((time, fields)) = words.split_at_checked(1 + usize::from(meridiem)) else {
+        let has_am_or_pm = words.get(1).is_some_and(|word| ["AM", "PM", "am", "pm"].contains(word));
+        let Some((time, fields)) = words.split_at_checked(1 + usize::from(has_am_or_pm)) else {
             continue;
         };
         if fields.contains(&"RESTART") {
@@ -76,12 +76,15 @@ fn read_text(text: &str) -> Result<Vec<Measured>, FormatError> {
         if !fields.is_empty()
             && !fields.iter().any(|field| field.starts_with(|c: char| c.is_ascii_digit()))
         {
-            header = Header::of(fields);
+            header = Header::parse(fields);
             continue;
         }
         // Rows of averages start with a word, in the user's language.
-        let dated = time[0].starts_with(|first: char| first.is_ascii_digit());
-        let Some(header) = header.as_ref().filter(|_| dated) else { continue };
+        let starts_with_time = time[0].starts_with(|first: char| first.is_ascii_digit());
+        if !starts_with_time {
+            continue;
+        }
+        let Some(header) = &header else { continue };
         let field = |column: Option<usize>| fields.get(column?).copied();
         let seconds = number(time[0]).or_else(|| clock.elapsed(&time.join(" ")));
         let bytes = field(Some(header.memory)).and_then(|kib| size(kib, 1024.0));
@@ -105,13 +108,14 @@ fn read_text(text: &str) -> Result<Vec<Measured>, FormatError> {
     if found.is_empty() {
         return Err(NO_MEMORY);
     }
-    let limit = limit.and_then(|(used, percent)| Limit::of_host(used, percent));
+    let limit = limit.and_then(|(used, percent)| Limit::from_host_usage(used, percent));
     let measured = |NamedSamples { name, metric, samples }| {
         Measured::new(name, metric, samples, limit.clone())
     };
     found.into_iter().map(measured).collect()
 }
 
+/// The parts of the output of `sadf -j` that are read. The structs below follow its nesting.
 #[derive(Deserialize)]
 struct Document {
     sysstat: Hosts,
@@ -141,6 +145,7 @@ struct Stamp {
 
 #[derive(Deserialize)]
 struct Memory {
+    /// The memory in use, in KiB.
     memused: f64,
     #[serde(rename = "memused-percent")]
     percent: f64,
@@ -160,7 +165,7 @@ fn read_json(text: &str) -> Result<Vec<Measured>, FormatError> {
             let seconds =
                 timestamp(&stamp).ok_or_else(|| invalid(format!("{stamp:?} is no date")))?;
             samples.push((seconds, 1024.0 * memory.memused));
-            limit = Limit::of_host(1024.0 * memory.memused, memory.percent);
+            limit = Limit::from_host_usage(1024.0 * memory.memused, memory.percent);
         }
         if !samples.is_empty() {
             found.push(Measured::new("kbmemused", HOST_METRIC, samples, limit)?);

@@ -12,7 +12,9 @@ use std::cmp::Ordering;
 
 use faultwise_io::table::{Table, TableError, is_missing};
 
-use self::name::{LIMIT_WORDS, MEMORY_WORDS, Name, OTHER_WORDS, TIME_WORDS, USE_WORDS};
+use self::name::{
+    ColumnName, LIMIT_WORDS, MEMORY_WORDS, NON_MEMORY_WORDS, TIME_WORDS, USAGE_WORDS,
+};
 use super::{FormatError, HOST_METRIC, Limit, Measured, recording, unit_bytes};
 use crate::Series;
 
@@ -23,6 +25,7 @@ pub(super) struct Columns {
     pub values: Vec<String>,
 }
 
+/// Reads one series for each memory column and each subject, such as a process, in the table.
 pub(super) fn read(
     text: &str,
     named: &Columns,
@@ -34,13 +37,14 @@ pub(super) fn read(
     let table = match Table::parse(&without_sadf_events(recording::without_cut_off_sample(text))) {
         // Prose and logs also have uneven rows. Only a file that names a time column counts as a bad table.
         Err(TableError::Width { .. } | TableError::RepeatedHeader { .. })
-            if !text.lines().take(20).any(|line| Name::of(line).is_time()) =>
+            if !text.lines().take(20).any(|line| ColumnName::parse(line).is_time()) =>
         {
             return Err(FormatError::Unknown);
         }
         table => table?,
     };
-    let names: Vec<Name> = table.header().iter().map(|name| Name::of(name)).collect();
+    let names: Vec<ColumnName> =
+        table.header().iter().map(|name| ColumnName::parse(name)).collect();
     if names.len() < 2 && table.row_count() > 0 && (names[0].is_time() || names[0].is_memory()) {
         return Err(FormatError::NoSamples {
             hint: "a table needs a column of times and one of sizes, with a comma, semicolon, tab or bar between them",
@@ -71,14 +75,14 @@ pub(super) fn read(
     let subjects = subjects::rows(&table, &names, &times, &columns);
     let mut found = Vec::new();
     let sizes =
-        columns.iter().map(|&column| parse_sizes(&table, column, names[column].bytes_unit()));
+        columns.iter().map(|&column| parse_sizes(&table, column, names[column].bytes_per_unit()));
     let sizes: Vec<_> = sizes.collect::<Result<_, _>>()?;
     // Series that share a table need not share their times, so a row with any size is not skipped.
     let is_skipped =
         |row: usize| times[row].is_none() || sizes.iter().all(|values| values[row].is_none());
     for (&column, values) in columns.iter().zip(&sizes) {
         let name = &table.header()[column];
-        let unit = names[column].bytes_unit();
+        let unit = names[column].bytes_per_unit();
         let with_unit =
             first_cell(&table, column).is_some_and(|cell| cell.ends_with(char::is_alphabetic));
         let assumption = if unit.is_some() || with_unit { "" } else { ", taken as bytes" };
@@ -132,19 +136,21 @@ fn is_grafana(text: &str) -> bool {
     text.lines().take(2).any(|line| line.starts_with("\"Time\""))
 }
 
+/// The first cell of a column that is not missing.
 fn first_cell(table: &Table, column: usize) -> Option<&str> {
     table.cells(column).find(|cell| !is_missing(cell))
 }
 
-fn time_column(table: &Table, names: &[Name]) -> Result<usize, FormatError> {
+/// Finds the column of times, by its name or else because it alone holds dates.
+fn time_column(table: &Table, names: &[ColumnName]) -> Result<usize, FormatError> {
     if table.header() == ["1", "2"] {
         return Ok(0);
     }
     let all = || 0..names.len();
-    let tests: [&dyn Fn(&Name) -> bool; 3] = [
-        &|name| name.0.len() == 1 && name.has(&["time", "timestamp", "seconds"]),
-        &|name| name.has(&TIME_WORDS) && !name.is_memory() && !name.is_duration(),
-        &|name| name.seconds_unit().is_some() && !name.is_memory() && !name.is_duration(),
+    let tests: [&dyn Fn(&ColumnName) -> bool; 3] = [
+        &|name| name.words.len() == 1 && name.has_any(&["time", "timestamp", "seconds"]),
+        &|name| name.has_any(&TIME_WORDS) && !name.is_memory() && !name.is_duration(),
+        &|name| name.seconds_per_unit().is_some() && !name.is_memory() && !name.is_duration(),
     ];
     let has_dates = |&column: &usize| {
         first_cell(table, column).is_some()
@@ -163,7 +169,7 @@ fn time_column(table: &Table, names: &[Name]) -> Result<usize, FormatError> {
     };
     // If a date is shared by many rows, another column with a finer time is preferred.
     let is_coarse = |column: usize| {
-        names[column].0 == ["date"]
+        names[column].words == ["date"]
             && table.row_count() > 2
             && table.cell(0, column) == table.cell(2, column)
     };
@@ -177,9 +183,11 @@ fn time_column(table: &Table, names: &[Name]) -> Result<usize, FormatError> {
     .ok_or_else(|| which_column_error(table, "times", "--time-column", all()))
 }
 
+/// Finds the columns of memory use. That is a single one, unless the table has one series per
+/// column.
 fn memory_columns(
     table: &Table,
-    names: &[Name],
+    names: &[ColumnName],
     time: usize,
     grafana: bool,
 ) -> Result<Vec<usize>, FormatError> {
@@ -202,8 +210,8 @@ fn memory_columns(
     if let [only] = others[..] {
         let name = &table.header()[only];
         // Prometheus's labels follow the metric in braces.
-        let metric = Name::of(name.split('{').next().unwrap_or(name));
-        if metric.is_free_memory() || metric.has(&["cpu", "percent", "pct", "%"]) {
+        let metric = ColumnName::parse(name.split('{').next().unwrap_or(name));
+        if metric.is_free_memory() || metric.has_any(&["cpu", "percent", "pct", "%"]) {
             let why = "its name says that it is not the size of the memory in use; if it is, give it as --column";
             return Err(FormatError::Column { name: name.clone(), why });
         }
@@ -215,16 +223,16 @@ fn memory_columns(
         return Ok((0..names.len()).filter(is_series).collect());
     } else if others.len() <= 1 {
         return Ok(others);
-    } else if with_units && names[time].0 == ["time"] {
+    } else if with_units && names[time].words == ["time"] {
         return Ok(sizes);
     }
     let plausible = |&column: &usize| {
-        !(names[column].has(&LIMIT_WORDS)
-            || names[column].has(&OTHER_WORDS)
+        !(names[column].has_any(&LIMIT_WORDS)
+            || names[column].has_any(&NON_MEMORY_WORDS)
             || names[column].is_free_memory())
     };
-    let tests: [&dyn Fn(&Name) -> bool; 3] =
-        [&|name| name.has(&USE_WORDS), &Name::is_memory, &|_| true];
+    let tests: [&dyn Fn(&ColumnName) -> bool; 3] =
+        [&|name| name.has_any(&USAGE_WORDS), &ColumnName::is_memory, &|_| true];
     // A column that is surely memory is preferred to names such as `gpu_usage` or `connections_used`.
     let is_surely_memory =
         |&column: &usize| names[column].is_surely_memory() || unit(column) != Some("");
@@ -234,46 +242,53 @@ fn memory_columns(
         .copied()
         .filter(|column| plausible(column) && (is_surely_memory(column) || !any_sure));
     // Beside a column of memory in use, one that is just called `heap` could be meant as well.
-    let rivals = candidates
-        .clone()
-        .filter(|&column| names[column].has(&USE_WORDS) || names[column].has(&MEMORY_WORDS));
-    first_unique_match(candidates, names, &tests)
-        .filter(|_| rivals.count() <= 1)
-        .map(|column| vec![column])
-        .ok_or_else(|| which_column_error(table, "memory use", "--column", others.into_iter()))
+    let likely_columns = candidates.clone().filter(|&column| {
+        names[column].has_any(&USAGE_WORDS) || names[column].has_any(&MEMORY_WORDS)
+    });
+    match first_unique_match(candidates, names, &tests) {
+        Some(column) if likely_columns.count() <= 1 => Ok(vec![column]),
+        _ => Err(which_column_error(table, "memory use", "--column", others.into_iter())),
+    }
 }
 
 /// Finds the first of `tests` that any column passes, and returns that column if it is the only one.
 fn first_unique_match(
     columns: impl Iterator<Item = usize> + Clone,
-    names: &[Name],
-    tests: &[&dyn Fn(&Name) -> bool],
+    names: &[ColumnName],
+    tests: &[&dyn Fn(&ColumnName) -> bool],
 ) -> Option<usize> {
     let test = tests.iter().find(|test| columns.clone().any(|column| test(&names[column])))?;
     only_one(columns.filter(|&column| test(&names[column])))
 }
 
+/// Returns the column if there is exactly one.
 fn only_one(mut columns: impl Iterator<Item = usize>) -> Option<usize> {
-    columns.next().filter(|_| columns.next().is_none())
+    match (columns.next(), columns.next()) {
+        (Some(column), None) => Some(column),
+        _ => None,
+    }
 }
 
+/// The error that asks the user to choose one of `columns` with `option`.
 fn which_column_error(
     table: &Table,
     what: &'static str,
     option: &'static str,
     columns: impl Iterator<Item = usize>,
 ) -> FormatError {
-    // Prose, code and logs also split at commas, but have no column that holds only figures.
-    let figure = |cell: &str| is_missing(cell) || starts_with_digit(cell);
-    let has_figures =
-        |column| table.cells(column).all(figure) && !table.cells(column).all(is_missing);
-    if !(0..table.header().len()).any(has_figures) {
+    // Prose, code and logs also split at commas, but have no column that holds only numbers.
+    let is_number_or_empty = |cell: &str| is_missing(cell) || starts_with_digit(cell);
+    let is_numeric = |column| {
+        table.cells(column).all(is_number_or_empty) && !table.cells(column).all(is_missing)
+    };
+    if !(0..table.header().len()).any(is_numeric) {
         return FormatError::Unknown;
     }
     let choices = columns.map(|column| table.header()[column].clone()).collect();
     FormatError::WhichColumn { what, option, choices }
 }
 
+/// Converts a column to bytes. `unit` is the number of bytes per unit that its name gives.
 fn parse_sizes(
     table: &Table,
     column: usize,
@@ -296,7 +311,9 @@ fn parse_sizes(
             *value = value.map(f64::round_ties_even);
         }
         // Scripts and the JVM write -1 for a failed reading, which would otherwise be taken for the floor.
-        value.take_if(|value| *value == -default_unit);
+        if *value == Some(-default_unit) {
+            *value = None;
+        }
     }
     Ok(values)
 }
@@ -304,43 +321,46 @@ fn parse_sizes(
 /// Finds the limit in a column such as `totalMemory` beside `usedMemory`, or one just called `limit`, if it is constant.
 fn limit_column(
     table: &Table,
-    names: &[Name],
+    names: &[ColumnName],
     memory: usize,
     series: &Series,
 ) -> Result<Option<Limit>, FormatError> {
     let same_subject = |word: &String| {
         LIMIT_WORDS.contains(&word.as_str())
             || unit_bytes(word).is_some()
-            || names[memory].0.contains(word)
+            || names[memory].words.contains(word)
     };
-    let is_limit = |name: &Name| name.has(&LIMIT_WORDS) && name.0.iter().all(same_subject);
+    let is_limit =
+        |name: &ColumnName| name.has_any(&LIMIT_WORDS) && name.words.iter().all(same_subject);
     // A column whose cells say `max` or `unlimited` gives no limit.
     let has_sizes = |&column: &usize| first_cell(table, column).is_some_and(starts_with_digit);
     let column =
         only_one((0..names.len()).filter(|&column| column != memory && is_limit(&names[column])));
     let Some(column) = column.filter(has_sizes) else { return Ok(None) };
     // A runtime's "total heap" is only what it has taken so far.
-    let grows = names[column].has(&["total"]) && names[column].has(&["heap"]);
+    let grows = names[column].has_any(&["total"]) && names[column].has_any(&["heap"]);
     // And the "maximum RSS" is only the peak.
-    let peak =
-        names[column].has(&["max", "maximum"]) && names[column].has(&["rss", "resident", "pss"]);
+    let peak = names[column].has_any(&["max", "maximum"])
+        && names[column].has_any(&["rss", "resident", "pss"]);
     if grows || peak {
         return Ok(None);
     }
-    let unit = names[column].bytes_unit();
+    let unit = names[column].bytes_per_unit();
     let values: Vec<f64> = parse_sizes(table, column, unit)?.into_iter().flatten().collect();
     let constant = values.first().filter(|first| values.iter().all(|value| value == *first));
     let Some(constant) = constant else { return Ok(None) };
     // A number without a unit that would be too small as bytes has the unit of the memory column.
     let has_no_unit = unit.is_none() && table.numbers(column).is_ok();
     let too_small = series.samples().iter().all(|sample| sample.bytes > *constant);
-    let scale = names[memory].bytes_unit().filter(|_| has_no_unit && too_small).unwrap_or(1.0);
-    Ok(Limit::found(constant * scale, format!("column {}", table.header()[column])))
+    let scale =
+        if has_no_unit && too_small { names[memory].bytes_per_unit().unwrap_or(1.0) } else { 1.0 };
+    Ok(Limit::if_positive(constant * scale, format!("column {}", table.header()[column])))
 }
 
+/// Computes the machine's total memory from sysstat's column `%memused`, if the table has it.
 fn host_memory(
     table: &Table,
-    names: &[Name],
+    names: &[ColumnName],
     used: &Series,
     times: &[Option<f64>],
 ) -> Result<Option<Limit>, FormatError> {
@@ -349,7 +369,7 @@ fn host_memory(
     let shares =
         table.quantities(column, "a share", |unit| matches!(unit, "" | "%").then_some(1.0))?;
     let row = times.iter().rposition(|&time| time == Some(last.seconds));
-    Ok(row.and_then(|row| Limit::of_host(last.bytes, shares[row]?)))
+    Ok(row.and_then(|row| Limit::from_host_usage(last.bytes, shares[row]?)))
 }
 
 fn starts_with_digit(cell: &str) -> bool {

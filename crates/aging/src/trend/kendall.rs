@@ -18,10 +18,12 @@ use crate::{Sample, Series};
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct MannKendall(Variant);
 
+/// Which version of the test to run.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 enum Variant {
     #[default]
     Plain,
+    /// The variance is corrected for autocorrelation, up to this many lags if given.
     HamedRao(Option<usize>),
     Seasonal(Seasons),
 }

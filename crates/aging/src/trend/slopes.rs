@@ -15,7 +15,7 @@ use rand::RngExt;
 use super::inversions;
 use crate::Sample;
 
-/// A fraction with a positive run.
+/// An exact slope, `rise / run`. The run is positive.
 #[derive(Clone, Copy, Debug)]
 struct Slope {
     rise: i64,
@@ -41,9 +41,11 @@ enum SearchResult {
     Listed(Vec<Slope>, Range<u64>),
 }
 
+/// The slopes between all pairs of samples within each group. They are never all stored.
 pub(super) struct Slopes {
-    /// `(t, y)`, sorted within each group.
+    /// Each sample's time `t` and value `y`, scaled to integers and sorted within each group.
     points: Vec<(i64, i64)>,
+    /// The range of each group in `points`.
     groups: Vec<Range<usize>>,
     /// The factor that converts a slope of the scaled integers back to the original units.
     unit: f64,
@@ -102,6 +104,7 @@ impl Slopes {
         })
     }
 
+    /// Narrows the range of slopes around `rank` until they are all equal, or few enough to list.
     fn search(&self, rank: u64, rng: &mut Generator) -> SearchResult {
         let size = self.points.len();
         let mut low = Cut { order: (0..size as u32).collect(), below: 0 };
@@ -195,7 +198,8 @@ impl Slopes {
         swapped
     }
 
-    /// The `wanted` ones of the slopes between two cuts, under some fixed numbering.
+    /// Numbers the slopes between two cuts in an arbitrary but fixed order, and returns those whose
+    /// numbers are `wanted`.
     fn between(&self, low: &Cut, high: &Cut, wanted: impl Iterator<Item = u64>) -> Vec<Slope> {
         let mut position = vec![0; self.points.len()];
         for (rank, &index) in low.order.iter().enumerate() {
@@ -213,6 +217,7 @@ impl Slopes {
     }
 }
 
+/// The slope with this rank, counting from 0. It reorders `slopes`.
 fn nth(slopes: &mut [Slope], rank: usize) -> Slope {
     *slopes.select_nth_unstable_by(rank, Slope::compare).1
 }

@@ -1,4 +1,5 @@
 //! The variance of Kendall's S in the presence of ties, and the normal quantile that goes with it.
+//! S is the number of rising pairs of samples minus the number of falling ones.
 
 use statrs::distribution::{ContinuousCDF, Normal};
 
@@ -14,11 +15,13 @@ pub(super) struct Ties {
 }
 
 impl Ties {
+    /// The sums for a single group of `size` tied values.
     pub(super) fn of_size(size: usize) -> Self {
         let t = size as f64;
         Self { pairs: t * (t - 1.0), triples: t * (t - 1.0) * (t - 2.0) }
     }
 
+    /// The sums over all groups of equal `values`.
     pub(super) fn among(values: impl Iterator<Item = f64>) -> Self {
         let mut values: Vec<f64> = values.collect();
         values.sort_unstable_by(f64::total_cmp);

@@ -78,7 +78,8 @@ fn statistics_by_time_match_scipy() {
         let trend = MannKendall::new().test(&series).unwrap();
         let mut uncorrected = trend;
         uncorrected.s += trend.s.signum();
-        assert_matches(&entry, "kendalltau", "p", uncorrected.p().filter(|_| trend.variance > 0.0));
+        let p = if trend.variance > 0.0 { uncorrected.p() } else { None };
+        assert_matches(&entry, "kendalltau", "p", p);
         let values = series.values();
         let differing = |(i, a): (usize, &f64)| values[..i].iter().filter(|b| a != *b).count();
         let pairs = values.iter().enumerate().map(differing).sum::<usize>() as f64;

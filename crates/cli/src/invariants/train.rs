@@ -70,7 +70,7 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
         trained_on: ranker.trained_on(),
         invariants: pairs.iter().map(|pair| pair.labels.len()).sum(),
         relevance: Relevance::mean(
-            pairs.iter().map(|pair| Relevance::of(pair.labels.iter().copied())),
+            pairs.iter().map(|pair| Relevance::from_labels(pair.labels.iter().copied())),
         )
         .share(),
         top_3_relevance: method.held_out_scores(&pairs, FOLDS, seed).ok().map(top_three),

@@ -1,4 +1,6 @@
-//! How BPN and GL2-DNN train a perceptron. `docs/gl2-dnn.md` gives the reason for each choice.
+//! Training a multilayer perceptron by full-batch gradient descent, as both the backpropagation
+//! network (BPN) and GL2-DNN do. Each input row is the coverage of a test, and its target is
+//! whether the test failed. `docs/gl2-dnn.md` gives the reason for each choice.
 
 use faultwise_core::ndarray::{Array1, Array2, array};
 use faultwise_core::{Dataset, Learner, Monitor, Seed, Silent};
@@ -20,6 +22,7 @@ pub(super) struct Backprop {
 }
 
 impl Backprop {
+    /// Builds the untrained perceptron for this many inputs.
     pub(super) fn mlp(&self, inputs: usize) -> Result<Mlp, NnError> {
         let NetworkSettings { widths, learning_rate, epochs, l2 } = &self.settings;
         let mlp = Mlp::new(widths.iter().copied())
@@ -70,6 +73,7 @@ impl Learner<TrainingData> for Backprop {
     }
 }
 
+/// A trained perceptron, with the transformation of its inputs.
 pub(super) struct Network {
     centring: Centring,
     perceptron: Perceptron<f32>,

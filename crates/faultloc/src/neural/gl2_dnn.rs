@@ -14,6 +14,7 @@ use super::backprop::Backprop;
 use super::merged::{MergedSpectrum, TrainingData};
 use crate::{Localization, LocateError, NetworkSettings, Spectrum, Test, Tuning};
 
+/// The fraction of the tests on which each set of hyperparameters is scored.
 const HELD_OUT_FRACTION: f64 = 0.25;
 const MAX_LAYERS: usize = 100;
 
@@ -23,7 +24,7 @@ struct SearchRange {
     max_mutation: f64,
 }
 
-// These ranges are the paper's.
+// These ranges are those of Peng, Liu and Peng (2023).
 const WIDTH: SearchRange = SearchRange { gene: Gene::Integer(1, 300), max_mutation: 20.0 };
 const LEARNING_RATE: SearchRange =
     SearchRange { gene: Gene::Real(0.00001, 0.05), max_mutation: 0.005 };
@@ -96,6 +97,7 @@ impl Gl2Dnn {
         Self { seed: seed.into(), ..self }
     }
 
+    /// Searches for the best hyperparameters, then trains on all tests and ranks the elements.
     fn locate(
         &self,
         spectrum: &Spectrum,
@@ -140,6 +142,7 @@ impl Gl2Dnn {
         Ok(Localization { ranking, tuning: Some(tuning) })
     }
 
+    /// Splits the tests into those to train on during the search, and those to score on.
     fn fitness(
         &self,
         spectrum: &Spectrum,

@@ -4,6 +4,9 @@
 //! Its weight `v` stands for a weight of `v / sqrt(g)` on each of them, which gives the same sums,
 //! the same L2 penalty and the same steps of gradient descent. A virtual test covers just one of
 //! the `g`, so its input is `1 / sqrt(g)`.
+//!
+//! A *virtual test* is an input that covers a single element. The network's output for it is that
+//! element's score.
 
 use faultwise_core::Dataset;
 use faultwise_core::ndarray::Array2;
@@ -12,19 +15,24 @@ use indexmap::{IndexMap, IndexSet};
 use crate::spectrum::Coverage;
 use crate::{LocateError, Outcome, Ranking, Spectrum};
 
+/// The limits on the size of the merged matrix, which is stored densely.
 const MAX_COLUMNS: usize = 50_000;
 const MAX_CELLS: usize = 100_000_000;
+/// The number of virtual tests that are passed to the network at once.
 const VIRTUAL_TEST_BATCH: usize = 256;
 
 /// Rows of coverage, whether each one failed, and weights that give both outcomes the same total.
 pub(super) type TrainingData = Dataset<Array2<f32>, Vec<bool>>;
 
+/// What the network sees of a test. Tests with equal rows are merged.
 #[derive(PartialEq, Eq, Hash)]
 struct Row<'a> {
     coverage: &'a Coverage,
     outcome: Outcome,
 }
 
+/// A spectrum's distinct rows and columns, with the row of each test and the column of each
+/// element.
 pub(super) struct MergedSpectrum<'a> {
     rows: IndexSet<Row<'a>>,
     row_of_test: Vec<usize>,
@@ -101,6 +109,7 @@ impl<'a> MergedSpectrum<'a> {
         tests: impl IntoIterator<Item = usize>,
         max_rows: usize,
     ) -> TrainingData {
+        /// The tests that have been taken so far with one outcome.
         #[derive(Default)]
         struct Class {
             tests_by_row: IndexMap<usize, usize>,

@@ -14,7 +14,7 @@ pub(super) enum Language {
 }
 
 impl Language {
-    pub(super) fn of_path(path: &str) -> Self {
+    pub(super) fn from_path(path: &str) -> Self {
         match Path::new(path).extension().and_then(|extension| extension.to_str()) {
             Some("rs") => Self::Rust,
             Some("py" | "pyi" | "pyx") => Self::Python,

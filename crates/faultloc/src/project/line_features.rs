@@ -26,14 +26,17 @@ pub(super) fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> + Clone
         .filter(|word| !word.is_empty())
 }
 
+/// What the ranker knows about the code in one line.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct LineFeatures {
     /// The line has only brackets and punctuation, or a keyword such as `else`.
     pub(super) is_trivial: bool,
+    /// The number of identifiers, keywords and numbers.
     pub(super) words: u8,
     pub(super) operators: u8,
     /// The number of numeric and boolean literals.
     pub(super) constants: u8,
+    /// Whether it has an `if`, `elif` or `while`.
     pub(super) is_condition: bool,
     /// The line raises an error on purpose, so it is likely to reveal a fault rather than contain
     /// it.

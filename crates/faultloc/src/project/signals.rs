@@ -1,7 +1,9 @@
 //! The ranker's signals that come from the project: each line's code, the failing tests' stack
 //! traces, and their names.
 //!
-//! The names of the signals are the keys of stored weights, so they must not change.
+//! A *suspect* is a line that at least one failing test ran, and a *signal* is a feature with a
+//! value for each suspect. The names of the signals are the keys of stored weights, so they must
+//! not change.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
@@ -23,6 +25,7 @@ struct Emitter<'e, 's> {
 }
 
 impl Emitter<'_, '_> {
+    /// Computes a signal for each suspect, and sends it to the sink.
     fn emit(&mut self, name: &'static str, value_of: impl FnMut(usize) -> f64) {
         let values: Vec<f64> = self.suspects.iter().copied().map(value_of).collect();
         (self.sink)(name, &values);
@@ -60,7 +63,8 @@ impl Project {
         emit("log constants", |line| f64::from(line.features.constants).ln_1p());
     }
 
-    /// Each of these signals is a fraction of the failing tests.
+    /// Emits how each suspect relates to the stack traces. Each signal is a fraction of the failing
+    /// tests.
     fn emit_stack_trace_signals(&self, failing_tests: &[usize], emitter: &mut Emitter<'_, '_>) {
         let test_weight = 1.0 / failing_tests.len() as f64;
         // A site is the innermost frame of a stack trace, and the callers are its other frames.
@@ -109,7 +113,8 @@ impl Project {
         emit_nearby("failures raised before it in its function", |line, site| (line > site).into());
     }
 
-    /// These signals exist because a test is often named after the function or file that it tests.
+    /// Emits how well each suspect's function and file match the names of the failing tests. A test
+    /// is often named after what it tests.
     fn emit_name_signals(
         &self,
         spectrum: &Spectrum,

@@ -31,6 +31,7 @@ struct Function {
     first_line: u32,
 }
 
+/// What is known about one line of a file.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Line {
     /// Where the line is in the file's text.
@@ -59,7 +60,7 @@ impl SourceFile {
             return None;
         }
         let text = String::from_utf8_lossy(&fs::read(full_path).ok()?).into_owned();
-        let language = Language::of_path(path);
+        let language = Language::from_path(path);
         let code = language.strip_comments_and_strings(&text);
 
         let mut lines = Vec::new();
@@ -104,6 +105,8 @@ impl SourceFile {
         self.functions.len() as u32 - 1
     }
 
+    /// Sets the function of each line of a Python file. `code` is its text without comments and
+    /// strings.
     fn find_functions_by_indentation(&mut self, code: &str) {
         // These are the indentation and index of each function that contains the current line.
         let mut enclosing: Vec<(usize, u32)> = Vec::new();
@@ -133,6 +136,8 @@ impl SourceFile {
         }
     }
 
+    /// Sets the function of each line, and marks test code. `code` is the file's text without
+    /// comments and strings.
     fn find_functions_by_braces(&mut self, code: &str, language: Language) {
         let mut enclosing: Vec<Scope> = Vec::new();
         // The header of a block is the text between its `{` and the previous statement or block.

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::FileLine;
 
+/// Only this many of the innermost frames are used.
 const MAX_FRAMES: usize = 50;
 /// A line that contains one of these is likely to be the error message.
 const ERROR_WORDS: [&str; 5] = ["Error", "error", "Assertion", "overflow", "Exception"];

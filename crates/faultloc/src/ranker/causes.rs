@@ -12,11 +12,13 @@ use crate::{Counts, Formula, Ranking, Scorer, Spectrum};
 
 /// How many of the most suspicious elements are tried as the first of two faults.
 const MAX_CANDIDATES: usize = 12;
+/// The maximum number of causes that the failing tests are split into.
 const MAX_GROUPS: usize = 8;
-/// A further fault must raise the log-likelihood by at least this, plus the next constant for each
-/// failing test. The bar is high because a single fault often fails tests only when certain other
-/// lines run too, which looks like a gain.
+/// A further fault must raise the log-likelihood by at least this, plus [`MIN_GAIN_PER_FAILURE`]
+/// for each failing test. The bar is high because a single fault often fails tests only when
+/// certain other lines run too, which looks like a gain.
 const MIN_GAIN: f64 = 6.0;
+/// The part of the required gain that grows with the number of failing tests.
 const MIN_GAIN_PER_FAILURE: f64 = 0.5;
 /// The upper limit of [`two_fault_advantage`].
 const MAX_ADVANTAGE: f64 = 2.0;
@@ -41,6 +43,7 @@ struct Explanations {
     best_partial_element: Option<usize>,
 }
 
+/// The best explanation by two elements. The second covers the failures that did not run the first.
 #[derive(Clone, Copy)]
 struct PairExplanation {
     log_likelihood: f64,

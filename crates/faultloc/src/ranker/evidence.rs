@@ -23,11 +23,13 @@ pub(super) enum SourceKnowledge {
     Project,
 }
 
+/// The inputs of the ranker that do not depend on which failing tests are examined.
 pub(super) struct Evidence<'a> {
     pub(super) spectrum: &'a Spectrum,
     pub(super) project: Option<&'a Project>,
     pub(super) knowledge: SourceKnowledge,
     pub(super) neighbours: Neighbours,
+    /// How many passing tests ran each element.
     pub(super) passing: CoverageCounts,
 }
 
@@ -65,6 +67,7 @@ pub(super) struct CoverageCounts {
 #[derive(Clone, Copy, Default)]
 struct ElementCounts {
     ran: u32,
+    /// The number of tests that ran both this element and the next one in its function.
     ran_with_next: u32,
 }
 
@@ -102,6 +105,7 @@ impl CoverageCounts {
     }
 }
 
+/// Counts the `tests` that ran each element. `next` gives each element's successor in its function.
 fn count_coverage(tests: &[&Test], next: &[usize]) -> Vec<ElementCounts> {
     let mut counts = vec![ElementCounts::default(); next.len()];
     // This holds the number of the last test that ran each element, so it never needs clearing.

@@ -3,6 +3,9 @@
 //! A *suspect* is an element that at least one failing test ran, and a *signal* is a feature with a
 //! value for each suspect. The names of the signals are the keys of stored weights, so they must
 //! not change.
+//!
+//! Ochiai and Op2 are classic formulas (see [`Formula`](crate::Formula)), whose scores and ranks
+//! serve as signals.
 
 use std::collections::HashMap;
 
@@ -44,6 +47,7 @@ impl<'a> Signals<'a> {
         }
     }
 
+    /// Evaluates `value_of` for each suspect.
     fn per_suspect(&self, value_of: impl Fn(usize) -> f64) -> Vec<f64> {
         self.suspects.iter().map(|&element| value_of(element)).collect()
     }
@@ -62,6 +66,8 @@ impl<'a> Signals<'a> {
         })
     }
 
+    /// Emits the signals that come from a suspect's own counts. `relative_ochiai` is each Ochiai
+    /// score divided by the highest.
     fn emit_formula_signals(
         &self,
         ochiai: &[f64],
@@ -112,6 +118,7 @@ impl<'a> Signals<'a> {
         sink("log rank by Op2 of its best branch", &log_ranks(&best_branch));
     }
 
+    /// Emits the signals that describe the function around a suspect.
     fn emit_function_signals(&self, relative_ochiai: &[f64], sink: &mut SignalSink<'_>) {
         let Evidence { neighbours, passing, .. } = self.evidence;
         let function = &neighbours.function;
@@ -137,6 +144,7 @@ impl<'a> Signals<'a> {
         });
     }
 
+    /// Emits the signals that compare a suspect with the elements before and after it.
     fn emit_neighbour_signals(&self, sink: &mut SignalSink<'_>) {
         let Evidence { neighbours, passing, .. } = self.evidence;
         let failing = &self.failing;

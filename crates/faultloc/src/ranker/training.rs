@@ -1,4 +1,7 @@
 //! Training the ranker, by minimizing the softmax cross-entropy of the known faults with L-BFGS.
+//!
+//! A *version* is a buggy program with its tests. A *suspect* is a line that a failing test ran,
+//! and a *signal* is a feature of the suspects.
 
 use faultwise_core::{FromStart, InvalidSetting, Learner, Optimizer};
 use faultwise_math::Lbfgs;

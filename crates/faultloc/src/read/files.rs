@@ -25,6 +25,7 @@ pub(super) enum FileRole {
     Matrix,
 }
 
+/// The files of one spectrum that have been parsed so far.
 #[derive(Default)]
 pub(super) struct SpectrumFiles {
     /// The folder as the user named it, for messages.
@@ -44,6 +45,7 @@ impl SpectrumFiles {
         Self { folder, canonical_path, ..Self::default() }
     }
 
+    /// Parses one file. It is an error if there was already one with this role.
     pub(super) fn add(
         &mut self,
         role: FileRole,
@@ -71,6 +73,7 @@ impl SpectrumFiles {
         self.matrix.is_some()
     }
 
+    /// Checks the files against each other, and joins them.
     pub(super) fn into_spectrum(self) -> Result<Spectrum, ReadError> {
         let missing = |file| ReadError::new(self.folder.display(), FormatError::Missing { file });
         let mut matrix = self.matrix.ok_or_else(|| missing("matrix"))?;
@@ -83,6 +86,7 @@ impl SpectrumFiles {
             .map_err(|cause| ReadError::new(self.folder.display(), cause))
     }
 
+    /// Builds the spectrum, and looks up its known faults.
     pub(super) fn into_version(mut self) -> Result<Version, ReadError> {
         let (program, name) = program_and_version(&self.canonical_path);
         let faults = self.faults.take();

@@ -23,6 +23,7 @@ const MAX_HEADER_BYTES: u64 = 16 << 20;
 const MAX_SKIPPED_BYTES: u64 = 4 << 30;
 const TAR_HEADER_BYTES: u64 = 512;
 
+/// What a file is for, according to its name.
 fn role(path: &Path) -> Option<FileRole> {
     match &*plain_name(path) {
         "matrix" | "matrix.txt" => Some(FileRole::Matrix),
@@ -78,10 +79,12 @@ pub(super) fn sources_below(path: &Path) -> Result<Vec<PathBuf>, ReadError> {
     Ok(sources)
 }
 
+/// The role of a file, unless it lists faults and those are not wanted.
 fn wanted_role(path: &Path, with_faults: bool) -> Option<FileRole> {
     role(path).filter(|&role| with_faults || role != FileRole::Faults)
 }
 
+/// Parses the files of the spectrum in `folder`.
 pub(super) fn read_folder(
     folder: &Path,
     with_faults: bool,

@@ -16,6 +16,7 @@ use crate::{Outcome, Test};
 
 const BYTES_BETWEEN_REPORTS: usize = 4 << 20;
 
+/// A parsed coverage matrix. Its file name and line numbers are kept for error messages.
 pub(super) struct Matrix {
     pub file: String,
     pub runs: TestRuns,
@@ -25,6 +26,8 @@ pub(super) struct Matrix {
 }
 
 impl Matrix {
+    /// Parses a whole matrix. If the `names` are already known, the first row is checked against
+    /// them.
     pub(super) fn read(
         mut lines: Lines<'_>,
         names: Option<&StringList>,
@@ -53,6 +56,7 @@ impl Matrix {
         Ok(matrix)
     }
 
+    /// Parses one line, and adds its test. `bits` is a buffer that is reused for each row.
     #[inline(always)]
     fn add_line<S: Simd>(
         &mut self,

@@ -16,6 +16,7 @@ use crate::spectrum::{MAX_TESTS, check_limit};
 /// A longer stack trace is truncated.
 const MAX_TRACE_BYTES: usize = 64 << 10;
 
+/// The name, outcome and stack trace of each test, in the order of the matrix's rows.
 pub(super) struct TestList {
     names: StringList,
     traces: StringList,

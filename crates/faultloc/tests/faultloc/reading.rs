@@ -1,4 +1,8 @@
 //! Reading spectra in every supported layout, and refusing damaged ones.
+//!
+//! A spectrum is a folder with two files. `spectra` names the elements, one on each line. `matrix`
+//! has a row for each test: a 0 or 1 for each element, then `+` if it passed or `-` if it failed. A
+//! *shard* is the spectrum of one part of a test suite.
 
 use std::fs;
 use std::io::Write;
@@ -11,10 +15,12 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use tempfile::TempDir;
 
+/// Two tests on three elements. The first fails.
 const MATRIX: &str = "1 1 0 -\n1 0 1 +\n";
 const NAMES: &str = "a\nb\nc\n";
 
-fn folder<T: AsRef<[u8]>>(files: &[(&str, T)]) -> TempDir {
+/// Writes files, given by their names and contents, into a new temporary folder.
+fn write_folder<T: AsRef<[u8]>>(files: &[(&str, T)]) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     for (name, content) in files {
         let path = folder.path().join(name);
@@ -27,7 +33,7 @@ fn folder<T: AsRef<[u8]>>(files: &[(&str, T)]) -> TempDir {
 /// Reads the spectrum in these files. An error is returned as its message, without the folder's
 /// path.
 fn read<T: AsRef<[u8]>>(files: &[(&str, T)]) -> Result<Spectrum, String> {
-    let folder = folder(files);
+    let folder = write_folder(files);
     let prefix = format!("{}{}", folder.path().display(), std::path::MAIN_SEPARATOR);
     Spectrum::open(&folder).map_err(|error| error.to_string().replace(&prefix, ""))
 }
@@ -37,6 +43,7 @@ fn reference_spectrum() -> Spectrum {
     read(&[("matrix", MATRIX), ("spectra", NAMES)]).unwrap()
 }
 
+/// Formats a spectrum's `matrix` file, with this separator between cells and this line ending.
 fn matrix_text(spectrum: &Spectrum, separator: &str, ending: &str) -> String {
     let row = |test: &faultwise_faultloc::Test| {
         let mut cells = vec!["0"; spectrum.elements().len()];
@@ -49,6 +56,7 @@ fn matrix_text(spectrum: &Spectrum, separator: &str, ending: &str) -> String {
     spectrum.tests().iter().map(row).collect::<Vec<_>>().join(ending)
 }
 
+/// Formats a spectrum's `spectra` file.
 fn names_text(spectrum: &Spectrum, ending: &str) -> String {
     spectrum.elements().collect::<Vec<_>>().join(ending)
 }
@@ -106,7 +114,7 @@ proptest! {
         (name, file) in prop_oneof![
             (Just("matrix"), damaged([MATRIX])),
             (Just("spectra.csv"), damaged(["name;\nf():1;\n\"g(int\";int):2\nh:3;\n"])),
-            (Just("tests.csv"), damaged([TESTS, "\"'=a,b\",FAIL,0,\"x\"\"\ty\"\nb,PASS,0,\n"])),
+            (Just("tests.csv"), damaged([TEST_ROWS, "\"'=a,b\",FAIL,0,\"x\"\"\ty\"\nb,PASS,0,\n"])),
         ],
     ) {
         let files = [("matrix", MATRIX.as_bytes()), ("spectra.csv", NAMES.as_bytes()), (name, &file[..])];
@@ -118,7 +126,7 @@ proptest! {
 
     #[test]
     fn a_damaged_archive_is_read_or_refused_by_name(file in damaged([tar(&[("spectra", NAMES), ("matrix", MATRIX)])])) {
-        let refused = Spectrum::open(folder(&[("s.tar", &file[..])]).path().join("s.tar")).err();
+        let refused = Spectrum::open(write_folder(&[("s.tar", &file[..])]).path().join("s.tar")).err();
         prop_assert!(refused.is_none_or(|error| error.file.contains("s.tar")));
     }
 
@@ -172,7 +180,7 @@ fn a_matrix_that_is_cut_within_a_row_is_an_error() {
 }
 
 /// Reads a spectrum in GZoltar's layout, with this matrix and these rows of `tests.csv`.
-fn gzoltar(matrix: &str, tests: &str) -> Result<Spectrum, String> {
+fn read_gzoltar(matrix: &str, tests: &str) -> Result<Spectrum, String> {
     let names = "name\np$A#A():3\np$A#mid(int,int):5\n\"p$A#mid(int,int):6\"\n";
     let tests = format!("name,outcome,runtime,stacktrace\n{tests}");
     read(&[
@@ -182,11 +190,12 @@ fn gzoltar(matrix: &str, tests: &str) -> Result<Spectrum, String> {
     ])
 }
 
-const TESTS: &str = "p.T#one[1,2],FAIL,45,Error: \"a,PASS,b\n at p.T\np.T#two,PASS,13,\n";
+/// The rows of `tests.csv` for `MATRIX`. As in GZoltar's files, commas and quotes are not escaped.
+const TEST_ROWS: &str = "p.T#one[1,2],FAIL,45,Error: \"a,PASS,b\n at p.T\np.T#two,PASS,13,\n";
 
 #[test]
 fn gzoltars_layout_is_read() {
-    let spectrum = gzoltar(MATRIX, TESTS).unwrap();
+    let spectrum = read_gzoltar(MATRIX, TEST_ROWS).unwrap();
     assert!(spectrum.elements().eq(["p$A#A():3", "p$A#mid(int,int):5", "p$A#mid(int,int):6"]));
     let names = spectrum.tests().iter().map(|test| test.name().unwrap());
     assert!(names.eq(["p.T#one[1,2]", "p.T#two"]));
@@ -196,7 +205,7 @@ fn gzoltars_layout_is_read() {
 #[test]
 fn a_parameter_of_a_test_is_not_taken_for_its_outcome() {
     let tests = "T#one[1, pass, x],FAIL,45,got [a,PASS,1,b]\nT#two[a,FAIL,3],PASS,13,\n";
-    let spectrum = gzoltar(MATRIX, tests).unwrap();
+    let spectrum = read_gzoltar(MATRIX, tests).unwrap();
     let names = spectrum.tests().iter().map(|test| test.name().unwrap());
     assert!(names.eq(["T#one[1, pass, x]", "T#two[a,FAIL,3]"]));
 }
@@ -204,13 +213,13 @@ fn a_parameter_of_a_test_is_not_taken_for_its_outcome() {
 #[test]
 fn gzoltars_list_of_tests_must_agree_with_the_matrix() {
     let cases = [
-        ("1 1 0 -\n", TESTS, "matrix.txt, line 1: the last row is test 1, but"),
-        ("1 1 0 -\n1 0 1 -\n", TESTS, "tests.csv, line 4: the outcome of `p.T#two` differs"),
+        ("1 1 0 -\n", TEST_ROWS, "matrix.txt, line 1: the last row is test 1, but"),
+        ("1 1 0 -\n1 0 1 -\n", TEST_ROWS, "tests.csv, line 4: the outcome of `p.T#two` differs"),
         (MATRIX, "one,SKIP,1,\ntwo,PASS,1,\n", "tests.csv, line 2: `one,SKIP,1,` has no outcome"),
         (MATRIX, "one,FAIL,1,\ntwo,SKIP,1,\n", "tests.csv, line 3: `two,SKIP,1,` has no outcome"),
     ];
     for (matrix, tests, expected) in cases {
-        let message = gzoltar(matrix, tests).unwrap_err();
+        let message = read_gzoltar(matrix, tests).unwrap_err();
         assert!(message.contains(expected), "{message}");
     }
 }
@@ -234,7 +243,7 @@ fn shards_in_different_normal_forms_name_the_same_lines() {
         ("y/matrix", "1 +"),
         ("y/spectra", "src\\cafe\u{301}.c:1"),
     ];
-    let shards = folder(&files);
+    let shards = write_folder(&files);
     for order in [["x", "y"], ["y", "x"]] {
         let paths = order.map(|name| shards.path().join(name));
         assert_eq!(Spectrum::open_all(&paths, &Silent).unwrap().elements().len(), 1);
@@ -257,8 +266,9 @@ fn names_are_kept_as_they_are() {
 
 #[test]
 fn columns_of_one_name_are_one_element() {
-    let twice = read(&[("matrix", "1 1 1 0 -\n0 0 1 1 +\n"), ("spectra", "a\nb\na\nc\n")]);
-    assert_eq!(twice, Ok(reference_spectrum()));
+    let with_repeated_name =
+        read(&[("matrix", "1 1 1 0 -\n0 0 1 1 +\n"), ("spectra", "a\nb\na\nc\n")]);
+    assert_eq!(with_repeated_name, Ok(reference_spectrum()));
 }
 
 #[test]
@@ -277,27 +287,28 @@ fn compressed_members_are_read_unless_they_are_ambiguous() {
 
 #[test]
 fn an_archive_is_read_if_it_is_complete_and_holds_one_spectrum() {
-    let open = |bytes: &[u8]| Spectrum::open(folder(&[("s.tar", bytes)]).path().join("s.tar"));
+    let open =
+        |bytes: &[u8]| Spectrum::open(write_folder(&[("s.tar", bytes)]).path().join("s.tar"));
     let cause = |bytes: &[u8]| *open(bytes).unwrap_err().cause.downcast::<FormatError>().unwrap();
-    let one = tar(&[("v1/spectra", NAMES), ("v1/matrix", MATRIX)]);
-    assert_eq!(open(&gzip(&one)).unwrap(), reference_spectrum());
-    assert!(matches!(cause(&one[..3 * 512 + 8]), FormatError::BrokenArchive { .. }));
+    let one_spectrum = tar(&[("v1/spectra", NAMES), ("v1/matrix", MATRIX)]);
+    assert_eq!(open(&gzip(&one_spectrum)).unwrap(), reference_spectrum());
+    assert!(matches!(cause(&one_spectrum[..3 * 512 + 8]), FormatError::BrokenArchive { .. }));
     for blocks in [2, 4] {
-        assert!(matches!(cause(&one[..blocks * 512]), FormatError::BrokenArchive { .. }));
+        assert!(matches!(cause(&one_spectrum[..blocks * 512]), FormatError::BrokenArchive { .. }));
     }
     assert_eq!(cause(b""), FormatError::NotAnArchive);
-    let packed = gzip(&one);
-    for length in 30..packed.len() {
-        let message = open(&packed[..length]).unwrap_err().to_string();
+    let compressed = gzip(&one_spectrum);
+    for length in 30..compressed.len() {
+        let message = open(&compressed[..length]).unwrap_err().to_string();
         assert!(message.contains("cut off"), "{message}");
     }
     assert_eq!(cause(MATRIX.as_bytes()), FormatError::NotAnArchive);
     let long_name = tar(&[(&"a".repeat(17 << 20), "")]);
     assert_eq!(cause(&long_name), FormatError::NotAnArchive);
-    let short = tar(&[("matrix", MATRIX), ("spectra", "a\n")]);
-    assert!(matches!(cause(&short), FormatError::NameCount { columns: 3, names: 1, .. }));
-    let two = tar(&[("v1/matrix", MATRIX), ("v2/matrix", MATRIX)]);
-    assert!(matches!(cause(&two), FormatError::SeveralSpectra { count: 2, .. }));
+    let too_few_names = tar(&[("matrix", MATRIX), ("spectra", "a\n")]);
+    assert!(matches!(cause(&too_few_names), FormatError::NameCount { columns: 3, names: 1, .. }));
+    let two_spectra = tar(&[("v1/matrix", MATRIX), ("v2/matrix", MATRIX)]);
+    assert!(matches!(cause(&two_spectra), FormatError::SeveralSpectra { count: 2, .. }));
 }
 
 #[test]
@@ -308,7 +319,7 @@ fn shards_are_merged_by_name_and_none_counts_twice() {
         ("y/matrix", "1 1 +"),
         ("y/spectra", "c\na"),
     ];
-    let shards = folder(&files);
+    let shards = write_folder(&files);
     let paths = ["x", "y", "y/../x", "x/matrix"].map(|name| shards.path().join(name));
     assert_eq!(Spectrum::open_all(&paths, &Silent).unwrap(), reference_spectrum());
 }
@@ -321,7 +332,7 @@ fn shards_from_windows_and_unix_name_the_same_lines() {
         ("y/matrix", "1 0 +"),
         ("y/spectra", "src\\a.c:1\nsrc\\a.c:2"),
     ];
-    let shards = folder(&files);
+    let shards = write_folder(&files);
     for order in [["x", "y"], ["y", "x"]] {
         let paths = order.map(|name| shards.path().join(name));
         assert_eq!(Spectrum::open_all(&paths, &Silent).unwrap().elements().len(), 2);
@@ -330,12 +341,12 @@ fn shards_from_windows_and_unix_name_the_same_lines() {
 
 #[test]
 fn a_long_read_can_be_cancelled() {
-    let long = folder(&[("matrix", &*MATRIX.repeat(300_000)), ("spectra", NAMES)]);
+    let long_spectrum = write_folder(&[("matrix", &*MATRIX.repeat(300_000)), ("spectra", NAMES)]);
     let stop = |progress: &Progress<'_>| {
         assert!(progress.done > 0);
         ControlFlow::Break(())
     };
-    let error = Spectrum::open_with(&long, &stop).unwrap_err();
+    let error = Spectrum::open_with(&long_spectrum, &stop).unwrap_err();
     assert_eq!(error.cause.downcast_ref(), Some(&FormatError::Cancelled));
 }
 
@@ -348,12 +359,12 @@ fn versions_come_from_folders_and_archives_in_order() {
         ("more.tar", &archive),
         ("p/v10/faults", b"b\n"),
     ];
-    let versions = Version::open_all(folder(&files)).unwrap();
+    let versions = Version::open_all(write_folder(&files)).unwrap();
     let found =
         versions.iter().map(|version| (&*version.program, &*version.name, version.faults[0]));
     assert!(found.eq([("p", "v2", 2), ("p", "v10", 1)]));
 
     files[3].1 = b"b\nd\n";
-    let message = Version::open_all(folder(&files)).unwrap_err().to_string();
+    let message = Version::open_all(write_folder(&files)).unwrap_err().to_string();
     assert!(message.ends_with("faults, line 2: the fault `d` is not an element of the spectrum"));
 }

@@ -1,4 +1,8 @@
-//! A saved invariant that is bound to the variables of a new run, so that it can be tested on samples.
+//! A saved invariant whose variable names have been resolved to the variables of a new run, so that
+//! it can be tested on that run's samples.
+//!
+//! A *term* is a variable or a value derived from one, such as a list's size. A *key* is the `i64`
+//! that stands for a value (see `value`).
 
 use indexmap::IndexSet;
 
@@ -19,12 +23,14 @@ struct BoundTerm {
     is_list: bool,
 }
 
+/// The terms of one saved invariant, resolved to the variables of the new run.
 pub(super) struct BoundInvariant {
     terms: Vec<BoundTerm>,
     /// For an invariant that says that an address never changes, the first address in this run.
     first_value: Option<Value>,
 }
 
+/// The rows of one batch in which an invariant was tested, and those in which it was false.
 #[derive(Default)]
 pub(super) struct BatchResult {
     pub tested_rows: RowSet,
@@ -87,7 +93,7 @@ impl BoundInvariant {
                 _ => {
                     let holds = match self.convert(keys, fact.kind) {
                         Some(keys) => self.holds(&fact.statement, fact.kind, keys, frame),
-                        None => self.holds_of_fractions(&fact.statement, keys, frame),
+                        None => self.holds_for_fractions(&fact.statement, keys, frame),
                     };
                     previous = Some((keys, holds));
                     holds
@@ -117,14 +123,15 @@ impl BoundInvariant {
         Some(keys)
     }
 
+    /// Whether `statement` is true in a sample whose terms have these `keys`.
     fn holds(&mut self, statement: &Statement, kind: Kind, keys: [i64; 3], frame: &Frame) -> bool {
         match statement {
             Statement::Value(property) => {
-                self.has(property, keys[0], kind, self.terms[0].is_list, frame)
+                self.has_property(property, keys[0], kind, self.terms[0].is_list, frame)
             }
             Statement::Elements(property) => {
                 let elements = frame.lists[keys[0] as usize].keys();
-                elements.iter().all(|&key| self.has(property, key, kind, false, frame))
+                elements.iter().all(|&key| self.has_property(property, key, kind, false, frame))
             }
             Statement::Relation(Relation { form, claim }) => {
                 // Floats that are nearly equal are too weak to suggest `!=`, but they do not break it.
@@ -136,7 +143,7 @@ impl BoundInvariant {
     }
 
     /// Whether the value with this `key` has `property`.
-    fn has(
+    fn has_property(
         &mut self,
         property: &Property,
         key: i64,
@@ -168,7 +175,12 @@ impl BoundInvariant {
     }
 
     /// Tests a statement about integers on fractions. Only bounds, comparisons and equations can hold.
-    fn holds_of_fractions(&mut self, statement: &Statement, keys: [i64; 3], frame: &Frame) -> bool {
+    fn holds_for_fractions(
+        &mut self,
+        statement: &Statement,
+        keys: [i64; 3],
+        frame: &Frame,
+    ) -> bool {
         let statement = match statement {
             Statement::Value(Property::AtLeast(bound)) => {
                 Statement::Value(Property::AtLeast(integer_to_float_key(*bound)))

@@ -4,6 +4,7 @@
 //! Floats take part through their keys, which sort as the floats do. A chain of constraints may pass
 //! only through a node that has a value whenever the chain's ends have one.
 
+/// The matrix entry of a pair of nodes whose difference has no known upper bound.
 const UNBOUNDED: i64 = i64::MAX;
 
 /// The constraint `from - to <= max`.
@@ -19,6 +20,8 @@ pub(super) fn difference(from: usize, to: usize, max: i64) -> Constraint {
     Constraint { from, to, max }
 }
 
+/// The known upper bounds on the differences between nodes. A node stands for a number in the
+/// samples.
 #[derive(Debug)]
 pub(super) struct DifferenceBounds {
     /// Whether each node has a value in every sample.
@@ -43,10 +46,12 @@ impl DifferenceBounds {
         Self { always_present, present_with, matrix }
     }
 
+    /// The tightest known upper bound on `from - to`.
     fn bound(&self, from: usize, to: usize) -> i64 {
         self.matrix[from * self.always_present.len() + to]
     }
 
+    /// Whether the constraints that were added so far imply this one.
     pub(super) fn implies(&self, Constraint { from, to, max }: Constraint) -> bool {
         let is_enough = |bound: i64| bound <= max && bound != UNBOUNDED;
         let mut intermediates = self.present_with[from].iter().chain(&self.present_with[to]);

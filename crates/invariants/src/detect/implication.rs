@@ -4,6 +4,8 @@
 //! equations in [`LinearSpan`], and small sets of values, whose combinations it enumerates. It is asked
 //! only about facts that are true of the samples, which makes most tests simple. For example, a true set
 //! that is no larger than a known one must be that set.
+//!
+//! A *class* is an equality class of terms, given by its index (see the parent module).
 
 use foldhash::{HashMap, HashSet};
 
@@ -32,20 +34,25 @@ enum Subject {
 /// An equation with a term that sometimes has no value. It holds only where all its terms have one.
 struct PartialEquation {
     coefficients: Vec<f64>,
+    /// For each such term, a hash of the set of samples in which it has a value.
     presence_hashes: Vec<u64>,
 }
 
+/// The facts that have been stated at one program point, in a form that shows what they imply.
 pub(super) struct KnownFacts<'a> {
     state: &'a State,
     term_indices: HashMap<Term<usize>, usize>,
+    /// The index of each term's class.
     class_of: Vec<usize>,
     /// Its nodes are the classes, then the minimum and maximum of each list, and last the number zero.
     bounds: DifferenceBounds,
     /// For each class, the nodes of its minimum and maximum. Both are the class itself for a scalar.
     extremes: Vec<[usize; 2]>,
+    /// The node in `bounds` that stands for the number zero.
     zero: usize,
     /// The subjects whose exact set of values is known.
     enumerated: HashSet<Subject>,
+    /// The properties that have been stated of each subject.
     properties: HashMap<Subject, Vec<Property>>,
     /// A union-find forest of the terms that are known to be equal.
     parents: Vec<usize>,
@@ -53,6 +60,7 @@ pub(super) struct KnownFacts<'a> {
     relations: HashMap<(&'static str, Vec<usize>), Observed>,
     /// The coefficients of the equations in two classes, with the lower class first.
     lines: HashMap<[usize; 2], Vec<f64>>,
+    /// The equations whose terms have a value in every sample.
     span: LinearSpan,
     partial_equations: Vec<PartialEquation>,
     /// The first distinct values of each class, as a column.
@@ -151,6 +159,7 @@ impl<'a> KnownFacts<'a> {
         known
     }
 
+    /// The index of the class that contains `term`, if any does.
     pub(super) fn class(&self, term: Term<usize>) -> Option<usize> {
         self.term_indices.get(&term).map(|&index| self.class_of[index])
     }
@@ -195,6 +204,7 @@ impl<'a> KnownFacts<'a> {
         })
     }
 
+    /// The representative of the terms that are known to equal `term`.
     fn find_root(&self, mut term: usize) -> usize {
         while self.parents[term] != term {
             term = self.parents[term];
@@ -202,7 +212,7 @@ impl<'a> KnownFacts<'a> {
         term
     }
 
-    /// Adds a true fact, and returns whether it is new. So do the other `add` methods.
+    /// Adds a true fact, and returns whether it is new. The other `add_` methods return the same.
     pub(super) fn add(&mut self, fact: &Fact<usize>) -> bool {
         let classes: Vec<usize> = fact.terms.iter().map(|&term| self.class_of[term]).collect();
         match &fact.statement {

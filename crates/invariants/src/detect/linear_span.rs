@@ -4,8 +4,10 @@
 /// A row counts as zero if it is this small, relative to its size before elimination.
 const TOLERANCE: f64 = 1e-8;
 
+/// An equation after elimination.
 #[derive(Debug)]
 struct Row {
+    /// The index of the coefficient that this row eliminates from later equations.
     pivot: usize,
     /// The coefficient is 1 at the pivot, and 0 at the pivots of all earlier rows.
     coefficients: Vec<f64>,
@@ -18,7 +20,8 @@ pub(super) struct LinearSpan {
 }
 
 impl LinearSpan {
-    /// Adds an equation with a coefficient for each class. Returns false if it is already in the span.
+    /// Adds an equation, given as one coefficient for each unknown. Returns false if it is already
+    /// in the span.
     pub(super) fn add(&mut self, mut coefficients: Vec<f64>) -> bool {
         let scale = coefficients.iter().map(|value| value.abs()).fold(0.0, f64::max);
         for row in &self.rows {
@@ -43,6 +46,7 @@ impl LinearSpan {
         }
     }
 
+    /// The number of independent equations.
     pub(super) fn rank(&self) -> usize {
         self.rows.len()
     }

@@ -1,5 +1,6 @@
-//! The premises of a point: facts that its parents, its entry or its declaration already state, and that
-//! it therefore need not repeat.
+//! The premises of a program point: facts that are already stated elsewhere, and that it therefore
+//! need not repeat. They come from its parents (such as the object of a method), from its
+//! function's entry, and from the declarations in the trace.
 
 use super::report::Finding;
 use super::state::State;
@@ -114,6 +115,7 @@ fn only_value(declared: &Declared, summary: &Summary) -> Option<Literal> {
     (is_fixed_list || declared.constant.is_some()).then_some(value)
 }
 
+/// Turns a declared minimum and maximum into properties, except one that the samples contradict.
 fn confirmed_bounds(
     [low, high]: [Option<i64>; 2],
     stats: &ValueStats,

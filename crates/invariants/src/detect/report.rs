@@ -3,13 +3,16 @@
 //!
 //! Facts are offered from the most informative to the least: sets of values, linear equations, bounds,
 //! equalities, and other relations. A fact is kept if [`KnownFacts`] cannot derive it from earlier ones.
+//!
+//! A *class* is a set of terms that were equal in every sample, and its *leader* is the first of
+//! them.
 
 use foldhash::{HashMap, HashSet};
 
 use super::implication::{DEFAULT_SET_SIZE, KnownFacts};
 use super::linear::MAX_STORED_POINTS;
+use super::split_batch::{Candidate, EqualityClass};
 use super::state::State;
-use super::step::{Candidate, EqualityClass};
 use super::summary::{Bound, MAX_DISTINCT, Summary, ValueStats};
 use super::terms::TermInfo;
 use crate::catalogue::{COMPARE, FORMS, INDEX};
@@ -25,7 +28,7 @@ use crate::value::{Kind, float_to_key};
 const SIGNIFICANCE: f64 = 0.01;
 /// This many coin tosses all come up heads with a probability below [`SIGNIFICANCE`].
 const MIN_EVIDENCE: u64 = 7;
-/// An invariant takes about 500 bytes until it is printed.
+/// The maximum number of invariants at one point. Each takes about 500 bytes until it is printed.
 const MAX_INVARIANTS: usize = 1_000_000;
 
 /// A fact to report. Its terms are indices into those of its point.
@@ -43,6 +46,7 @@ pub(super) struct ReportSettings {
     pub all_ranges: bool,
 }
 
+/// Collects the findings of one program point.
 struct Reporter<'a> {
     state: &'a State,
     settings: ReportSettings,
@@ -54,6 +58,7 @@ struct Reporter<'a> {
     findings: Vec<Finding>,
 }
 
+/// Chooses the facts to report at `point`, leaving out what follows from the `premises`.
 pub(super) fn report(
     point: &Point,
     state: &State,
@@ -113,10 +118,12 @@ pub(super) fn report(
 impl Reporter<'_> {
     /// Reports a fact, unless it follows from what is already known.
     fn offer(&mut self, statement: Statement, terms: Vec<usize>, samples: u64) {
-        self.offer_unless_implied(statement, terms, samples, true);
+        self.report_fact(statement, terms, samples, true);
     }
 
-    fn offer_unless_implied(
+    /// Reports a fact that has enough samples. If `may_omit` is false, it does so even if the fact
+    /// follows from what is already known.
+    fn report_fact(
         &mut self,
         statement: Statement,
         terms: Vec<usize>,
@@ -202,7 +209,7 @@ impl Reporter<'_> {
                 self.known.add(&Fact { statement, kind: term.kind, terms: vec![subject] });
             } else if !term.is_widened() {
                 let may_omit = !(must_state_constant && statement.is_constant());
-                self.offer_unless_implied(statement, vec![subject], summary.samples(), may_omit);
+                self.report_fact(statement, vec![subject], summary.samples(), may_omit);
             }
         }
     }
@@ -251,6 +258,7 @@ impl Reporter<'_> {
         }
     }
 
+    /// Whether the samples reached a minimum or maximum often enough for it to be a real limit.
     fn is_justified_bound(&self, bound: &Bound, kind: Kind) -> bool {
         let number = kind.number(bound.key);
         // Programs use these bounds far more often than any other, so they need less evidence.
@@ -396,6 +404,7 @@ impl Reporter<'_> {
         (stage, float_to_key(gap.unwrap_or(0.0)), form.orders != Orders::Elements, class_sum)
     }
 
+    /// Offers the remaining relations, in the order of their [`priority`](Self::priority).
     fn offer_relations(&mut self) {
         // Only references are sorted, because a wide table has millions of candidates.
         let mut candidates: Vec<&Candidate> = self.state.candidates.iter().collect();

@@ -1,11 +1,13 @@
 //! What still holds at one program point: its equality classes, candidate relations and linear fits.
+//!
+//! The parent module defines these terms and describes the algorithm.
 
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::linear::LinearFits;
-use super::step::{Candidate, EqualityClass, MAX_CANDIDATES, Step};
+use super::split_batch::{Candidate, EqualityClass, MAX_CANDIDATES, SplitBatch};
 use super::summary::Summary;
 use super::terms::{self, TermInfo};
 use crate::catalogue::{COMPARE, FORMS};
@@ -16,26 +18,30 @@ use crate::point::Point;
 use crate::term::Term;
 use crate::trace::Batch;
 
-/// Time and memory grow with the square of the number of classes.
+/// The maximum number of equality classes at one point. Time and memory grow with its square.
 const MAX_CLASSES: usize = 4000;
 /// Unrelated columns of a wide table are rarely equal, so beyond this number `!=` is mere chance.
 const MAX_INEQUALITIES: usize = 100_000;
 
+/// Everything that is still true of all the samples of one program point.
 #[derive(Debug)]
 pub(crate) struct State {
     pub(crate) terms: Vec<TermInfo>,
     /// The classes in the order of their leaders. An element whose index was ever out of bounds is in none.
     pub(crate) classes: Vec<EqualityClass>,
+    /// The relations that no sample has falsified yet.
     pub(crate) candidates: Vec<Candidate>,
     pub(super) linear: LinearFits,
     pub(crate) samples: u64,
     /// The variables that were dropped because a value did not fit 64 bits.
     huge_variables: Vec<usize>,
+    /// Whether there were too many terms such as `a[i]` to derive them all.
     lacks_elements: bool,
+    /// Whether the relations `x != y` were dropped because there were too many.
     lacks_inequalities: bool,
 }
 
-/// A class after a split.
+/// Members of one class that have the same values in the current batch, and so form a new class.
 struct Group {
     members: Vec<usize>,
     old_class: usize,
@@ -64,6 +70,8 @@ impl State {
         }
     }
 
+    /// Splits the classes by a batch of samples, and drops the relations and equations that it
+    /// falsifies.
     pub(super) fn add(&mut self, batch: Batch<'_>) -> Result<(), TraceError> {
         let too_wide =
             |limit, what| TraceError::TooWide { point: batch.point.name.clone(), limit, what };
@@ -83,7 +91,7 @@ impl State {
         }
         self.classes = classes;
 
-        let step = Step {
+        let split_batch = SplitBatch {
             frame: &frame,
             terms: &self.terms,
             classes: &self.classes,
@@ -94,17 +102,17 @@ impl State {
         let mut survivors = Vec::with_capacity(self.candidates.len());
         if self.samples == 0 {
             for form in FORMS {
-                step.instantiate(form, &mut survivors);
+                split_batch.instantiate(form, &mut survivors);
             }
         }
         for candidate in &self.candidates {
-            step.retest(candidate, &mut survivors);
+            split_batch.retest(candidate, &mut survivors);
         }
         if survivors.len() == MAX_CANDIDATES {
             return Err(too_wide(MAX_CANDIDATES, "candidate relations"));
         }
         self.candidates = survivors;
-        self.linear.add(&step, batch.point);
+        self.linear.add(&split_batch, batch.point);
 
         for (class, column) in self.classes.iter_mut().zip(&columns) {
             class.summary.add(&self.terms[class.members[0]], column, &frame);
@@ -185,6 +193,7 @@ impl State {
         members.map(|&member| (self.terms[member].term, member)).collect()
     }
 
+    /// Notes on the variables and relations that could not be examined.
     pub(super) fn notes(&self, point: &Point) -> Vec<Note> {
         let mut notes = Vec::new();
         // The entry has already noted what concerns `orig(x)`.

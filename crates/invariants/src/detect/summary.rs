@@ -1,4 +1,6 @@
-//! Running statistics of the values of one equality class, from which its unary invariants come.
+//! Running statistics of the values of one equality class, which is a set of terms that have always
+//! been equal. Invariants of a single term, such as `x >= 0`, are derived from them. Values are
+//! given as keys: `i64`s that sort as the values do.
 
 use std::hash::BuildHasher;
 
@@ -8,7 +10,8 @@ use super::terms::TermInfo;
 use crate::frame::{Column, Frame};
 use crate::value::{Kind, NAN, Value};
 
-/// Distinct values are counted up to this number. So many share a parity by chance once in 256 times.
+/// Distinct values are counted up to this number. Nine random integers are all even or all odd only
+/// once in 256 times, so that many are evidence for a modulus.
 pub(crate) const MAX_DISTINCT: usize = 9;
 /// Counting stops here, because further visits to a bound would not make it more certain.
 const MAX_VISITS: u64 = 1000;
@@ -98,6 +101,7 @@ impl ValueStats {
     }
 }
 
+/// The statistics of one equality class, over all samples so far.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Summary {
     /// Statistics of the values themselves. The bounds are meaningless for strings and lists.
@@ -131,6 +135,7 @@ impl Summary {
         self.sums.map(|sum| sum / (self.samples() - self.empty_lists).max(1) as f64)
     }
 
+    /// Adds one batch. `column` holds the values of `term`, which is the first term of the class.
     pub(super) fn add(&mut self, term: &TermInfo, column: &Column, frame: &Frame) {
         let hasher = foldhash::quality::FixedState::default();
         self.presence_hash = hasher.hash_one((self.presence_hash, column.present));

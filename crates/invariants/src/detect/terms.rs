@@ -6,6 +6,7 @@ use crate::point::{Point, Role, Variable, are_comparable};
 use crate::term::Term;
 use crate::value::Kind;
 
+/// The maximum number of terms such as `a[i]` at one point.
 const MAX_ELEMENTS: usize = 10_000;
 
 /// A term with its type.
@@ -14,7 +15,9 @@ pub(crate) struct TermInfo {
     pub(crate) term: Term<usize>,
     pub(crate) kind: Kind,
     pub(crate) list: bool,
+    /// Only terms with the same comparability number are related. A negative one matches any.
     pub(super) comparability: i64,
+    /// For a list, the comparability number of its indices.
     pub(super) index_comparability: i64,
     /// Whether it depends only on `orig` variables, the values at entry.
     pub(crate) is_original: bool,
@@ -42,6 +45,7 @@ impl TermInfo {
         })
     }
 
+    /// Whether this term may serve as that kind of operand.
     pub(super) fn can_be(&self, operand: Operand) -> bool {
         match operand {
             Operand::List => self.list,
@@ -51,6 +55,7 @@ impl TermInfo {
         }
     }
 
+    /// Whether it is an integer converted to a float.
     pub(super) fn is_widened(&self) -> bool {
         matches!(self.term, Term::Widened(_))
     }

@@ -2,6 +2,10 @@
 //!
 //! Stored rankers hold a weight for each feature in this order, so a change needs a new version of
 //! their file.
+//!
+//! A *term* is a variable or a value derived from one, and an *equality class* is a set of terms
+//! that were equal in every sample. Each feature has a short phrase, which is shown as a reason for
+//! a high rank.
 
 use super::variable_roles::{VariableRole, variable_roles};
 use crate::catalogue::{COMPARE, MEMBER};
@@ -11,6 +15,7 @@ use crate::form::{EQUAL, Orders};
 use crate::point::{Point, Role, Variable};
 use crate::value::Kind;
 
+/// The number of features.
 pub(super) const FEATURES: usize = CATEGORIES.len() + FACT_FEATURES.len() + TERM_FEATURES.len();
 
 /// Describes what a high value of a feature means, to explain a rank.
@@ -61,6 +66,7 @@ const CATEGORIES: [(&str, Category); 15] = [
 
 type FactFeature = fn(&PointContext<'_>, &Finding) -> f64;
 
+/// The features of an invariant as a whole.
 const FACT_FEATURES: [(&str, FactFeature); 5] = [
     ("at an entry", |context, _| flag(context.point.role == Role::Entry)),
     ("many samples", |_, finding| (finding.samples as f64).ln()),
@@ -73,8 +79,8 @@ type TermFeature = fn(&TermContext<'_>) -> f64;
 
 /// The features of a term. An invariant with several terms gets the minimum over them.
 const TERM_FEATURES: [(&str, TermFeature); 21] = [
-    ("of the result", |term| flag(term.contents.result)),
-    ("as at entry", |term| flag(term.contents.original)),
+    ("of the result", |term| flag(term.contents.has_result)),
+    ("as at entry", |term| flag(term.contents.has_value_at_entry)),
     ("of a parameter", |term| flag(term.role.is_passed)),
     ("of a local variable", |term| {
         flag(
@@ -86,25 +92,27 @@ const TERM_FEATURES: [(&str, TermFeature); 21] = [
     ("of a global or a field", |term| flag(term.role.has_entry_value && !term.role.is_passed)),
     ("of an element", |term| flag(term.context.state.terms[term.term].term.is_element())),
     ("of a size", |term| flag(term.context.state.terms[term.term].term.is_size())),
-    ("as large as a list", |term| flag(term.contents.size)),
+    ("as large as a list", |term| flag(term.contents.has_size)),
     ("of a list", |term| flag(term.context.state.terms[term.term].list)),
     ("of a float", |term| flag(term.kind() == Kind::Float)),
     ("of a string", |term| flag(term.kind() == Kind::Text)),
-    ("never varies", |term| flag(term.distinct() == 1.0)),
-    ("many values", |term| term.distinct().ln()),
+    ("never varies", |term| flag(term.distinct_count() == 1.0)),
+    ("many values", |term| term.distinct_count().ln()),
     ("seldom repeats", |term| {
-        term.distinct() / term.class.summary.samples().min(MAX_DISTINCT as u64) as f64
+        term.distinct_count() / term.class.summary.samples().min(MAX_DISTINCT as u64) as f64
     }),
     ("equals other variables", |term| (term.contents.plain_terms.max(1) as f64).ln()),
     ("left unchanged", |term| {
-        flag(!term.context.state.terms[term.term].is_original && term.contents.original)
+        flag(!term.context.state.terms[term.term].is_original && term.contents.has_value_at_entry)
     }),
     ("declared late", |term| term.role.position),
     ("from -1 to 1", |term| {
         flag(term.range().is_some_and(|[low, high]| low >= -1.0 && high <= 1.0))
     }),
     ("fills its range", |term| match (term.kind(), term.range()) {
-        (Kind::Int, Some([low, high])) => term.distinct() / (high - low + 1.0).max(term.distinct()),
+        (Kind::Int, Some([low, high])) => {
+            term.distinct_count() / (high - low + 1.0).max(term.distinct_count())
+        }
         _ => 0.0,
     }),
     ("very large", |term| flag(term.range().is_some_and(|[low, high]| high.max(-low) > 1e4))),
@@ -113,6 +121,7 @@ const TERM_FEATURES: [(&str, TermFeature); 21] = [
     }),
 ];
 
+/// Converts a boolean to 0 or 1.
 fn flag(holds: bool) -> f64 {
     u8::from(holds).into()
 }
@@ -134,20 +143,20 @@ pub(super) struct PointContext<'a> {
 /// Which kinds of term an equality class contains.
 #[derive(Clone, Copy)]
 struct ClassContents {
-    result: bool,
-    original: bool,
-    size: bool,
+    has_result: bool,
+    has_value_at_entry: bool,
+    has_size: bool,
     /// The number of its terms that are not elements of lists.
     plain_terms: usize,
 }
 
 impl ClassContents {
-    fn of(class: &EqualityClass, point: &Point, state: &State) -> Self {
+    fn new(class: &EqualityClass, point: &Point, state: &State) -> Self {
         let terms = || class.members.iter().map(|&member| &state.terms[member]);
         Self {
-            result: terms().any(|info| point.variables[*info.term.base()].is_result()),
-            original: terms().any(|info| info.is_original),
-            size: terms().any(|info| info.term.is_size()),
+            has_result: terms().any(|info| point.variables[*info.term.base()].is_result()),
+            has_value_at_entry: terms().any(|info| info.is_original),
+            has_size: terms().any(|info| info.term.is_size()),
             plain_terms: terms().filter(|info| !info.term.is_element()).count(),
         }
     }
@@ -166,7 +175,7 @@ struct TermContext<'a> {
 impl<'a> PointContext<'a> {
     pub(super) fn new(inference: &'a Inference, id: usize, state: &'a State) -> Self {
         let point = &inference.points[id];
-        let entry = point.entry.filter(|_| point.role == Role::Exit);
+        let entry = if point.role == Role::Exit { point.entry } else { None };
         let entered = entry.and_then(|entry| inference.states[entry].as_ref());
         let unreturned_share =
             entered.map_or(0.0, |entered| 1.0 - state.samples as f64 / entered.samples as f64);
@@ -177,7 +186,7 @@ impl<'a> PointContext<'a> {
             contents: state
                 .classes
                 .iter()
-                .map(|class| ClassContents::of(class, point, state))
+                .map(|class| ClassContents::new(class, point, state))
                 .collect(),
             roles: variable_roles(point),
             finding_count: inference.findings[id].len(),
@@ -198,6 +207,7 @@ impl<'a> PointContext<'a> {
         }
     }
 
+    /// Computes all features of one invariant.
     pub(super) fn features(&self, finding: &Finding) -> Vec<f64> {
         let category = self.category(&finding.fact);
         let terms: Vec<_> =
@@ -277,7 +287,8 @@ impl TermContext<'_> {
         self.context.state.terms[self.term].kind
     }
 
-    fn distinct(&self) -> f64 {
+    /// The number of distinct values of the term, counted up to [`MAX_DISTINCT`].
+    fn distinct_count(&self) -> f64 {
         self.class.summary.values.distinct.len() as f64
     }
 

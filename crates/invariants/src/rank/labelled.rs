@@ -1,4 +1,7 @@
 //! The training data of rankers, and cross-validation over its programs.
+//!
+//! A *pair* is a buggy version of a program together with its fix. Each pair gives one
+//! [`Labelled`].
 
 use std::collections::BTreeSet;
 
@@ -15,7 +18,8 @@ use super::error::RankError;
 pub struct Labelled {
     /// The name of the program. Cross-validation keeps all versions of a program in one fold.
     pub program: String,
-    /// A row of features for each invariant. For the paper's methods, these are its 44 slots.
+    /// A row of features for each invariant. The SVM methods use the 44 features of Yang, Liu and
+    /// Sun (2010).
     pub inputs: Array2<f64>,
     /// Whether each invariant reveals the fault.
     pub labels: Vec<bool>,

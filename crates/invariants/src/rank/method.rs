@@ -1,4 +1,6 @@
 //! The ways to train a ranker.
+//!
+//! "The paper" is Yang, Liu and Sun (2010), and "slots" is its word for features.
 
 use std::str::FromStr;
 
@@ -65,10 +67,12 @@ impl Method {
         }
     }
 
+    /// The features that this method uses, with a row for each invariant.
     pub(super) fn inputs(self, suspects: &Suspects) -> ArrayView2<'_, f64> {
         if self == Self::Logistic { suspects.features.view() } else { suspects.slots.view() }
     }
 
+    /// The number of features that this method uses.
     pub(super) fn width(self) -> usize {
         if self == Self::Logistic { FEATURES } else { SLOTS }
     }

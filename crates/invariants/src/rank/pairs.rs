@@ -21,7 +21,8 @@ const MAX_UNPACKED_BYTES: u64 = 1 << 30;
 /// When an invariant of a buggy program counts as revealing its fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Label {
-    /// The paper's label: the same invariant is not inferred for the fixed program.
+    /// The label of Yang, Liu and Sun (2010): the same invariant is not inferred for the fixed
+    /// program.
     FaultRevealing,
     /// A stricter label: the invariant is false on the trace of the fixed program.
     BrokenByFixed,
@@ -33,7 +34,9 @@ pub struct Pair {
     name: String,
     program: String,
     suspects: Suspects,
-    not_printed: Vec<bool>,
+    /// For each invariant, whether it is missing from those inferred for the fixed program.
+    not_inferred_for_fix: Vec<bool>,
+    /// For each invariant, whether it is false on the trace of the fixed program.
     broken: Vec<bool>,
 }
 
@@ -49,22 +52,31 @@ impl Pair {
         fixed: &Traces,
     ) -> Result<Self, RankError> {
         let suspects = detector.suspects(buggy)?;
-        let of_fix = detector.fit(fixed)?;
-        let mut notes = suspects.invariants().notes().iter().chain(of_fix.notes());
+        let fixed_invariants = detector.fit(fixed)?;
+        let mut notes = suspects.invariants().notes().iter().chain(fixed_invariants.notes());
         if let Some(note) = notes.find(|note| matches!(note, Note::NoSamples | Note::CutOff { .. }))
         {
             return Err(ReadError::new(name, format!("it cannot be labelled: {note}")).into());
         }
-        let printed: HashSet<_> =
-            of_fix.all().iter().map(|invariant| (invariant.point(), invariant.text())).collect();
-        let mut not_printed = Vec::new();
+        let printed: HashSet<_> = fixed_invariants
+            .all()
+            .iter()
+            .map(|invariant| (invariant.point(), invariant.text()))
+            .collect();
+        let mut not_inferred_for_fix = Vec::new();
         let mut broken = Vec::new();
         for outcome in suspects.invariants().check(fixed)?.outcomes {
-            not_printed
+            not_inferred_for_fix
                 .push(!printed.contains(&(outcome.invariant.point(), outcome.invariant.text())));
             broken.push(outcome.breaks > 0);
         }
-        Ok(Self { name: name.to_owned(), program: name.to_owned(), suspects, not_printed, broken })
+        Ok(Self {
+            name: name.to_owned(),
+            program: name.to_owned(),
+            suspects,
+            not_inferred_for_fix,
+            broken,
+        })
     }
 
     /// Reads `NAME/buggy.dtrace` and `NAME/fixed.dtrace` for each `NAME` in `folder`, or in its tar
@@ -117,7 +129,7 @@ impl Pair {
     /// Whether each of them reveals the fault.
     pub fn labels(&self, label: Label) -> &[bool] {
         match label {
-            Label::FaultRevealing => &self.not_printed,
+            Label::FaultRevealing => &self.not_inferred_for_fix,
             Label::BrokenByFixed => &self.broken,
         }
     }
@@ -130,8 +142,12 @@ struct PairFiles {
     fixed: Option<Traces>,
 }
 
-/// If `path` is a trace or declarations of a pair, returns the place where that side's files are listed.
-fn side_for<'a>(pairs: &'a mut BTreeMap<String, PairFiles>, path: &Path) -> Option<&'a mut Traces> {
+/// If `path` belongs to the buggy or the fixed version of a pair, returns that version's list of
+/// files.
+fn traces_for<'a>(
+    pairs: &'a mut BTreeMap<String, PairFiles>,
+    path: &Path,
+) -> Option<&'a mut Traces> {
     let is_buggy = match plain_name(path).as_str() {
         "buggy.dtrace" | "buggy.decls" => true,
         "fixed.dtrace" | "fixed.decls" => false,
@@ -141,13 +157,14 @@ fn side_for<'a>(pairs: &'a mut BTreeMap<String, PairFiles>, path: &Path) -> Opti
     Some(if is_buggy { &mut pair.buggy } else { &mut pair.fixed }.get_or_insert_default())
 }
 
+/// Finds the files of each pair in the subfolders and tar archives of `folder`.
 fn find_pairs(folder: &Path) -> Result<BTreeMap<String, PairFiles>, ReadError> {
     let mut pairs = BTreeMap::new();
     let mut unpacked_bytes = 0;
     for path in entries(folder)? {
         if path.is_dir() {
             for file in entries(&path)? {
-                if let Some(traces) = side_for(&mut pairs, &file) {
+                if let Some(traces) = traces_for(&mut pairs, &file) {
                     *traces = std::mem::take(traces).file(&file);
                 }
             }
@@ -159,6 +176,7 @@ fn find_pairs(folder: &Path) -> Result<BTreeMap<String, PairFiles>, ReadError> {
     Ok(pairs)
 }
 
+/// Adds the traces in a tar archive to `pairs`, and their size to `unpacked_bytes`.
 fn unpack(
     archive: Input<'_>,
     path: &Path,
@@ -172,7 +190,7 @@ fn unpack(
             return Err(io::Error::other("it unpacks to more than 1 GiB; unpack it first"));
         }
         let name = path.join(entry.path()?);
-        if let Some(traces) = side_for(pairs, &name) {
+        if let Some(traces) = traces_for(pairs, &name) {
             let mut content = Vec::new();
             entry.read_to_end(&mut content)?;
             *traces = std::mem::take(traces).bytes(&name, &content);

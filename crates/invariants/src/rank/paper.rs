@@ -1,5 +1,5 @@
-//! The SVMs of Yang, Liu and Sun (2010). The paper gives no settings, so they use LIBSVM's defaults, on
-//! slots that are scaled to a range of 1.
+//! The SVMs of Yang, Liu and Sun (2010). The paper gives no settings, so they use LIBSVM's
+//! defaults. Each feature, or *slot* in the paper's words, is scaled to a range of 1.
 
 use faultwise_core::ndarray::{Array2, ArrayView1, ArrayView2, Axis};
 use faultwise_core::{Dataset, Learner, Predictor};
@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::error::RankError;
 use super::labelled::{Labelled, to_dataset};
 
-/// A pair weighs at most as much as this many invariants, so that large programs do not dominate.
+/// A buggy program weighs at most as much as this many invariants, so that large ones do not
+/// dominate.
 const MAX_WEIGHT: f64 = 40.0;
 
 /// An SVM with the scaling of its inputs.
@@ -22,6 +23,7 @@ pub(super) struct Scaled<Machine> {
 
 type Data = Dataset<Array2<f64>, Vec<bool>>;
 
+/// Joins the training data and scales it. Returns the divisor of each slot, and the scaled data.
 fn scaled(pairs: &[Labelled]) -> Result<(Vec<f64>, Data), RankError> {
     let mut data =
         to_dataset(pairs, |slots| slots.to_owned(), |rows| (MAX_WEIGHT / rows).min(1.0))?;

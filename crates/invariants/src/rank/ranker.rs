@@ -17,6 +17,7 @@ use super::paper::{self, Scaled};
 use super::suspects::Suspects;
 use crate::{Invariant, ReadError};
 
+/// The fitted model of each [`Method`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Model {
@@ -34,6 +35,7 @@ pub struct Ranker {
     model: Model,
 }
 
+/// A [`Ranker`] as it is read from a file, before its number of inputs is checked.
 #[derive(Deserialize)]
 struct Unvalidated {
     trained_on: String,

@@ -1,4 +1,5 @@
-//! Relevance and brevity, the paper's measures of a list of invariants. Relevance is its precision.
+//! Relevance and brevity, the measures of a list of invariants in Yang, Liu and Sun (2010).
+//! Relevance is the list's precision, and brevity is the inverse of that.
 
 use std::iter::Sum;
 
@@ -10,7 +11,7 @@ use std::iter::Sum;
 /// // The paper's Table 1.
 /// let scores = [91.0, 89.0, 89.0, 77.0, 47.0, 47.0, 32.0, 32.0];
 /// let revealing = [true, true, false, false, false, false, false, false];
-/// assert_eq!(Relevance::of(revealing).share(), 0.25);
+/// assert_eq!(Relevance::from_labels(revealing).share(), 0.25);
 /// assert_eq!(Relevance::of_top(4, &scores, &revealing).brevity(), 2.0);
 /// assert_eq!(Relevance::of_top(3, &scores, &revealing).brevity(), 1.5);
 /// // The second place is tied.
@@ -24,7 +25,7 @@ pub struct Relevance {
 
 impl Relevance {
     /// The relevance of invariants with these labels.
-    pub fn of(labels: impl IntoIterator<Item = bool>) -> Self {
+    pub fn from_labels(labels: impl IntoIterator<Item = bool>) -> Self {
         labels.into_iter().map(|label| Self { revealing: u8::from(label).into(), total: 1.0 }).sum()
     }
 
@@ -38,7 +39,7 @@ impl Relevance {
         let tie = |tied: &[(f64, bool)]| {
             let taken = remaining.min(tied.len());
             remaining -= taken;
-            let share = Self::of(tied.iter().map(|row| row.1)).share();
+            let share = Self::from_labels(tied.iter().map(|row| row.1)).share();
             Self { revealing: share * taken as f64, total: taken as f64 }
         };
         rows.chunk_by(|a, b| a.0 == b.0).map(tie).sum()

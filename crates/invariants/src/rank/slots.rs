@@ -14,7 +14,9 @@ pub(super) const SLOTS: usize = 44;
 
 // Slots are numbered from 1, as in the paper. The types are slots 1 to 8, and the operators 9 to 14.
 const TYPES: [&str; 8] = ["char", "double", "float", "int", "long", "short", "void", "string"];
+const FIRST_OPERATOR: usize = 9;
 const OPERATORS: [&str; 6] = ["==", ">=", ">", "<=", "<", "!="];
+// Each of these constants is the number of the slot with that name in the paper.
 const SUBSET: usize = 15;
 const REMAINDER: usize = 16;
 const OTHER_OPERATOR: usize = 17;
@@ -37,8 +39,9 @@ const IS_REFERENCE: usize = 42;
 const IS_INDEX: usize = 43;
 const IS_POINTER: usize = 44;
 
-fn operator(op: &str) -> Option<usize> {
-    OPERATORS.iter().position(|known| *known == op).map(|index| index + 9)
+/// The slot of a comparison operator.
+fn operator_slot(op: &str) -> Option<usize> {
+    OPERATORS.iter().position(|known| *known == op).map(|index| FIRST_OPERATOR + index)
 }
 
 /// Computes the slots of a fact. Over several terms, it takes the union of the flags, the minimum index
@@ -82,10 +85,11 @@ pub(super) fn slots(
     slots
 }
 
-fn type_slot(variable: &Variable, of_size: bool) -> usize {
+/// The slot of a variable's type. The size of a list is an `int`, whatever the list holds.
+fn type_slot(variable: &Variable, is_size: bool) -> usize {
     let word = variable.source_type.trim_end_matches(['[', ']']).rsplit(' ').next();
     let name = match (word, variable.kind) {
-        _ if of_size => "int",
+        _ if is_size => "int",
         (Some(declared), _) if TYPES.contains(&declared) => declared,
         (_, Kind::Int | Kind::Bool) => "int",
         (_, Kind::Float) => "double",
@@ -95,6 +99,7 @@ fn type_slot(variable: &Variable, of_size: bool) -> usize {
     1 + TYPES.iter().take_while(|&&other| other != name).count()
 }
 
+/// The slots that a statement sets to 1, whatever its terms are.
 fn statement_flags(statement: &Statement) -> Vec<usize> {
     let scalar_bound = matches!(statement, Statement::Value(_)).then_some(SCALAR_BOUND);
     let (op, flags): (_, Vec<usize>) = match statement {
@@ -122,5 +127,5 @@ fn statement_flags(statement: &Statement) -> Vec<usize> {
             Property::Single | Property::SingleList(_) => ("", vec![OTHER_OPERATOR]),
         },
     };
-    flags.into_iter().chain(operator(op)).collect()
+    flags.into_iter().chain(operator_slot(op)).collect()
 }

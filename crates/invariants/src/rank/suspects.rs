@@ -1,4 +1,5 @@
-//! A program's invariants with their features, ready to be ranked.
+//! The input of a ranker: the invariants of a program that may be buggy, each with its features.
+//! They are called *suspects* because any of them may be a symptom of the fault.
 
 use faultwise_core::ndarray::Array2;
 use faultwise_core::{Monitor, Silent};
@@ -11,7 +12,9 @@ use crate::{Detector, Invariants, TraceError, Traces};
 #[derive(Clone, Debug)]
 pub struct Suspects {
     invariants: Invariants,
+    /// The 44 features of Yang, Liu and Sun (2010), for the SVM rankers. Each invariant has a row.
     pub(super) slots: Array2<f64>,
+    /// The features for the default ranker. Each invariant has a row.
     pub(super) features: Array2<f64>,
 }
 

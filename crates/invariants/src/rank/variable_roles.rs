@@ -4,16 +4,19 @@ use foldhash::{HashMap, HashSet};
 
 use crate::point::{Point, Role, Variable};
 
+/// How a variable relates to the function that it belongs to.
 #[derive(Clone, Copy)]
 pub(super) struct VariableRole {
     /// Whether it is a parameter, or part of one. Some front ends do not flag lists as parameters, so a
     /// list also counts if it exists at entry and is not named like a global or a field.
     pub is_passed: bool,
+    /// Whether the point also has `orig(x)`, the variable's value when the call began.
     pub has_entry_value: bool,
     /// Its relative position among the point's own variables, from 0 to 1.
     pub position: f64,
 }
 
+/// The role of each variable of `point`, in their order.
 pub(super) fn variable_roles(point: &Point) -> Vec<VariableRole> {
     let names = |wanted: &dyn Fn(&Variable) -> bool| -> HashSet<&str> {
         point

@@ -5,24 +5,26 @@ use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::observe::escape_into;
-use super::{CURRENT, Observe, Record, recording};
+use super::{CURRENT_ID, Observe, Record, recording};
 
 /// A closure that adds the values at a point to a record.
 type Fill<'a> = &'a dyn Fn(&mut Record);
 
+/// A nonce is the number that pairs the exit of a call with its entry in the trace.
 static NEXT_NONCE: AtomicU64 = AtomicU64::new(0);
 
 thread_local! {
+    /// Whether this thread is making a record.
     static BUSY: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Lets a macro record a value if its type implements [`Observe`], and skip it otherwise, by autoref
-/// specialization: `(&Probe::of(x)).add(…)` resolves to [`Recorded`] if it can, and else to [`Skipped`].
+/// specialization: `(&Probe::for_value(x)).add(…)` resolves to [`Recorded`] if it can, and else to [`Skipped`].
 #[derive(Debug)]
 pub struct Probe<T: ?Sized>(PhantomData<T>);
 
 impl<T: ?Sized> Probe<T> {
-    pub fn of(_: Option<&T>) -> Self {
+    pub fn for_value(_: Option<&T>) -> Self {
         Self(PhantomData)
     }
 }
@@ -50,7 +52,7 @@ pub fn run<R>(body: impl FnOnce() -> R) -> R {
 }
 
 /// The escaped path of the function that contains a closure, from the closure's type name.
-fn function(closure_type: &str) -> String {
+fn function_name(closure_type: &str) -> String {
     let mut name = String::new();
     escape_into(&mut name, &closure_type.replace("::{{closure}}", ""));
     name
@@ -75,8 +77,10 @@ fn write(
     fill(&mut record);
     loop {
         let mut slot = recording();
-        let recording =
-            slot.as_mut().filter(|_| CURRENT.load(Ordering::Relaxed) == recording_id)?;
+        if CURRENT_ID.load(Ordering::Relaxed) != recording_id {
+            return None;
+        }
+        let recording = slot.as_mut()?;
         let shapes = recording.declared.get(&base_name).map_or(&[][..], Vec::as_slice);
         let known = shapes.iter().position(|&shape| shape == record.shape);
         let point = match known.unwrap_or(shapes.len()) {
@@ -99,7 +103,9 @@ fn write(
             }
         };
         text.extend([&point, "\n"]);
-        text.extend(nonce.map(|nonce| format!("this_invocation_nonce\n{nonce}\n")));
+        if let Some(nonce) = nonce {
+            text += &format!("this_invocation_nonce\n{nonce}\n");
+        }
         text.extend([&record.values, "\n"]);
         recording.write(&text);
         return Some(point);
@@ -116,7 +122,7 @@ fn if_recording<T>(work: impl FnOnce(u64) -> Option<T>) -> Option<T> {
             BUSY.set(false);
         }
     }
-    let recording_id = CURRENT.load(Ordering::Relaxed);
+    let recording_id = CURRENT_ID.load(Ordering::Relaxed);
     if recording_id == 0 || BUSY.replace(true) {
         return None;
     }
@@ -127,7 +133,9 @@ fn if_recording<T>(work: impl FnOnce(u64) -> Option<T>) -> Option<T> {
 /// Records values at a named place in a function.
 #[inline]
 pub fn point(closure_type: &str, place: &str, fill: Fill<'_>) {
-    let name = |suffix: &str| format!("{}(){suffix}:::{}", function(closure_type), function(place));
+    let name = |suffix: &str| {
+        format!("{}(){suffix}:::{}", function_name(closure_type), function_name(place))
+    };
     if_recording(|recording_id| write(recording_id, &name, "point", None, fill));
 }
 
@@ -146,7 +154,7 @@ impl Call {
     pub fn enter(closure_type: &str, fill: Fill<'_>) -> Option<Self> {
         if_recording(|recording_id| {
             let nonce = NEXT_NONCE.fetch_add(1, Ordering::Relaxed);
-            let name = |suffix: &str| format!("{}(){suffix}:::ENTER", function(closure_type));
+            let name = |suffix: &str| format!("{}(){suffix}:::ENTER", function_name(closure_type));
             Some(Self {
                 recording_id,
                 nonce,
@@ -170,7 +178,7 @@ impl Drop for Call {
     fn drop(&mut self) {
         if !self.entry.is_empty()
             && let Some(recording) = &mut *recording()
-            && CURRENT.load(Ordering::Relaxed) == self.recording_id
+            && CURRENT_ID.load(Ordering::Relaxed) == self.recording_id
         {
             recording.write(&format!("# unwound {} {}\n\n", self.nonce, self.entry));
         }

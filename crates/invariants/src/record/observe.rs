@@ -50,10 +50,14 @@ pub trait Observe {
 pub struct Record {
     /// The name of the value that is being added.
     name: String,
+    /// The number of fields that enclose the value that is being added.
     depth: usize,
+    /// Whether the next variables are parameters that were passed by value.
     pub(super) parameter: bool,
+    /// The text of the record so far.
     pub(super) values: String,
-    /// This is filled only if it is `Some`, because each point is declared just once.
+    /// The text that declares the variables. It is collected only if this is `Some`, because each
+    /// point is declared just once.
     pub(super) declarations: Option<String>,
     /// A hash of the variables' names and types.
     pub(super) shape: u64,
@@ -78,9 +82,9 @@ impl Record {
     /// Writes one variable. `types` holds its type in the source and Daikon's representation type.
     fn variable(&mut self, suffix: &str, types: [&str; 2], value: Option<&dyn Fn(&mut String)>) {
         let name = &self.name;
-        let [source, stored] = types;
+        let [source, rep_type] = types;
         self.shape =
-            foldhash::fast::FixedState::default().hash_one((self.shape, name, suffix, stored));
+            foldhash::fast::FixedState::default().hash_one((self.shape, name, suffix, rep_type));
         if let Some(declarations) = &mut self.declarations {
             let (kind, brackets) = match suffix {
                 "[..]" => (format!("array\n  enclosing-var {name}\n  array 1"), "[]"),
@@ -91,7 +95,7 @@ impl Record {
             _ = write!(
                 declarations,
                 "variable {name}{suffix}\n  var-kind {kind}\n  dec-type {source}{brackets}\n  \
-                 rep-type {stored}{brackets}\n{flags}"
+                 rep-type {rep_type}{brackets}\n{flags}"
             );
         }
         self.values.extend([name, suffix, "\n"]);
@@ -135,19 +139,20 @@ pub(super) fn escape_into(out: &mut String, name: &str) {
     }
 }
 
+/// Formats a float as the trace format spells it.
 fn float(number: f64) -> String {
     if number.is_nan() { "NaN".to_owned() } else { float_text(number) }
 }
 
 macro_rules! single_variables {
-    ($($($type:ty),+ => $source:literal, $stored:literal, $text:expr;)+) => {$($(
+    ($($($type:ty),+ => $source:literal, $rep_type:literal, $text:expr;)+) => {$($(
         impl Observe for $type {
             fn observe(value: Option<&Self>, record: &mut Record) {
-                record.scalar([$source, $stored], value.map($text));
+                record.scalar([$source, $rep_type], value.map($text));
             }
 
             fn observe_all<'a>(items: Option<impl ExactSizeIterator<Item = &'a Self>>, record: &mut Record) {
-                record.list([$source, $stored], items.map(|items| items.map($text)));
+                record.list([$source, $rep_type], items.map(|items| items.map($text)));
             }
         }
     )+)+};

@@ -26,6 +26,7 @@ pub(crate) struct Batch<'a> {
 
 /// A consumer of batches: the detector or the checker.
 pub(crate) trait Sink {
+    /// Consumes one batch.
     fn take(&mut self, batch: Batch<'_>) -> Result<(), TraceError>;
 
     /// Whether it wants samples for a function's only return statement, besides those for its exit.
@@ -33,11 +34,13 @@ pub(crate) trait Sink {
         false
     }
 
-    /// Whether it needs all samples of a file, and then [`end_run`](Self::end_run), before the next's.
-    fn wants_runs_apart(&self) -> bool {
+    /// Whether it needs all samples of one file, and a call of [`end_run`](Self::end_run), before
+    /// any sample of the next file.
+    fn wants_separate_runs(&self) -> bool {
         false
     }
 
+    /// Marks the end of one file's samples.
     fn end_run(&mut self) {}
 
     /// The kind of value that a table's column had when the invariants were inferred.
@@ -47,13 +50,16 @@ pub(crate) trait Sink {
     }
 }
 
+/// The samples of one point that have not been passed to the sink yet.
 #[derive(Debug, Default)]
 struct Buffer {
     cells: Vec<Value>,
     rows: usize,
+    /// Their estimated size, in words of 8 bytes.
     words: usize,
 }
 
+/// The program points, each with a buffer of samples that is passed to the sink when it is full.
 pub(super) struct Batches<'a> {
     pub(super) points: Vec<Point>,
     buffers: Vec<Buffer>,
@@ -74,6 +80,7 @@ impl<'a> Batches<'a> {
         self.points.len() - 1
     }
 
+    /// Adds a sample of the point with index `id`.
     pub(super) fn push(
         &mut self,
         id: usize,
@@ -96,7 +103,7 @@ impl<'a> Batches<'a> {
     }
 
     pub(super) fn end_run(&mut self) -> Result<(), TraceError> {
-        if self.sink.wants_runs_apart() {
+        if self.sink.wants_separate_runs() {
             self.flush_all(1)?;
             self.sink.end_run();
         }

@@ -12,6 +12,7 @@ use foldhash::HashMap;
 
 use crate::value::{Kind, NAN, Value, float_to_key};
 
+/// A column of a table, converted to values of one kind.
 pub(super) struct TypedColumn {
     /// `None` if the column has no values, and no earlier run tells its kind.
     pub kind: Option<Kind>,

@@ -1,4 +1,8 @@
 //! Declarations of program points, in both versions of Daikon's format.
+//!
+//! A *declaration* names a program point, and lists the variables that each of its records holds. A
+//! variable's `rep-type` is the type in which its values are written, and its `dec-type` is its
+//! type in the source code.
 
 use faultwise_io::excerpt;
 
@@ -11,6 +15,7 @@ pub(super) type NumberedLine = (u64, String);
 /// A line number, and what is wrong with that line.
 pub(super) type LineError = (u64, String);
 
+/// The declaration of one program point.
 #[derive(Clone, Debug)]
 pub(super) struct Declaration {
     pub(super) name: String,
@@ -25,6 +30,7 @@ pub(super) struct Declaration {
 #[derive(Clone, Debug)]
 pub(super) struct Parent {
     pub(super) point: String,
+    /// The number that tells apart several relations to the same parent.
     id: String,
     /// The index of each shared variable, and its name in the parent.
     pub(super) variables: Vec<(usize, String)>,
@@ -59,8 +65,8 @@ impl Declaration {
     /// be related.
     pub(super) fn parse(lines: &[NumberedLine], comparability: bool) -> Result<Self, LineError> {
         let mut declaration = match lines[0].1.strip_prefix("ppt") {
-            Some(name) => Self::version_2(name.trim(), &lines[1..])?,
-            None => Self::version_1(lines)?,
+            Some(name) => Self::parse_version_2(name.trim(), &lines[1..])?,
+            None => Self::parse_version_1(lines)?,
         };
         let mut names = foldhash::HashSet::default();
         if let Some(repeated) =
@@ -78,7 +84,8 @@ impl Declaration {
         Ok(declaration)
     }
 
-    fn version_1(lines: &[NumberedLine]) -> Result<Self, LineError> {
+    /// Parses `DECLARE`, a name, and then four lines for each variable.
+    fn parse_version_1(lines: &[NumberedLine]) -> Result<Self, LineError> {
         let incomplete = || {
             let cause = "a declaration needs a name, and four lines for each variable";
             (lines[lines.len() - 1].0, cause.to_owned())
@@ -108,7 +115,8 @@ impl Declaration {
         Ok(declaration)
     }
 
-    fn version_2(name: &str, lines: &[NumberedLine]) -> Result<Self, LineError> {
+    /// Parses the `keyword value` lines that follow `ppt NAME`.
+    fn parse_version_2(name: &str, lines: &[NumberedLine]) -> Result<Self, LineError> {
         let mut declaration = Self::new(name);
         let lines: Vec<(u64, &str, &str)> = lines
             .iter()

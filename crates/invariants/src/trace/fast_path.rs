@@ -6,6 +6,7 @@ use super::values::{parse, short_integer};
 use crate::point::Variable;
 use crate::value::{Kind, Value};
 
+/// The line that precedes a record's nonce, the number that pairs an exit with its entry.
 pub(super) const NONCE: &[u8] = b"this_invocation_nonce";
 
 /// A variable's last text and its value, since lists and strings rarely change between records.

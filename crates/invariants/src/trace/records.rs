@@ -2,6 +2,8 @@
 //!
 //! A trace is a sequence of blocks that end in blank lines: declarations of points, and records of their
 //! values. An entry's values are kept until the exit with the same nonce arrives, which gets them as `orig(x)`.
+//!
+//! A *nonce* is a number that identifies one call. An `id` is the index of a declaration.
 
 use std::collections::BTreeMap;
 
@@ -20,8 +22,9 @@ use crate::value::{Kind, Value};
 
 const MAX_DECLARATION_LINES: usize = 1_000_000;
 const MAX_DECLARATION_BYTES: usize = 64 << 20;
-/// The values at entry are kept until the call returns.
+/// The maximum number of calls that have not returned. Each keeps its values at entry in memory.
 const MAX_OPEN_CALLS: usize = 3_000_000;
+/// The words that may start a block that is not a record.
 const KEYWORDS: [&str; 7] = [
     "ppt",
     "DECLARE",
@@ -74,8 +77,9 @@ fn bad_record(line: &Line<'_>, cause: String) -> BlockError {
     }
 }
 
-/// What is computed for a declaration when its first record arrives.
-struct Prepared {
+/// How to parse the records of one declaration, and where to send them. It is computed when the
+/// first of them arrives.
+struct RecordLayout {
     route: Route,
     /// For each variable, the index of its [`ValueCache`].
     cache_slots: Vec<usize>,
@@ -88,20 +92,25 @@ pub(super) struct FileContent {
     pub has_declarations: bool,
 }
 
+/// Reads trace files, and sends their records to the batches of their points.
 pub(super) struct Reader<'a> {
     pub(super) batches: Batches<'a>,
     router: Router,
+    /// The declaration for each point's name, exactly as records spell it.
     by_raw_name: HashMap<Vec<u8>, usize>,
-    prepared: Vec<Option<Prepared>>,
+    layouts: Vec<Option<RecordLayout>>,
     caches: Vec<ValueCache>,
     cache_slot_by_variable: HashMap<(Name, Kind, bool), usize>,
     /// The values of the entries that await their exits, by nonce and declaration.
     open_calls: HashMap<(i64, usize), Vec<Value>>,
-    /// The same for a trace without nonces, in which calls must nest.
+    /// The declarations and values of the open calls in a trace without nonces, in which calls must
+    /// nest.
     call_stack: Vec<(usize, Vec<Value>)>,
     /// For each declaration of an entry, the number of calls that never returned.
     unreturned: BTreeMap<usize, u64>,
+    /// The values of the record that is being read.
     row: Vec<Value>,
+    /// Whether the comparability classes in declarations are to be used.
     comparability: bool,
     content: FileContent,
     skip_bad_records: bool,
@@ -118,7 +127,7 @@ impl<'a> Reader<'a> {
             batches: Batches::new(sink, monitor),
             router: Router::default(),
             by_raw_name: HashMap::default(),
-            prepared: Vec::new(),
+            layouts: Vec::new(),
             caches: Vec::new(),
             cache_slot_by_variable: HashMap::default(),
             open_calls: HashMap::default(),
@@ -140,7 +149,7 @@ impl<'a> Reader<'a> {
         self.content = FileContent::default();
         let mut lines = input.into_lines();
         loop {
-            let step = match self.block(&mut lines) {
+            let step = match self.read_block(&mut lines) {
                 Err(BlockError::BadRecord { error, past_blank }) if self.skip_bad_records => {
                     self.skipped.get_or_insert_with(|| (0, error.to_string())).0 += 1;
                     if past_blank { Ok(true) } else { skip_block(&mut lines) }
@@ -158,21 +167,22 @@ impl<'a> Reader<'a> {
                 Err(BlockError::Fatal(error)) => return Err(*error),
             }
             // Each file has its own nonces, so the calls that are still open will never return.
-            let open = self.open_calls.drain().map(|((_, site), _)| site);
-            for site in open.chain(self.call_stack.drain(..).map(|(site, _)| site)) {
-                *self.unreturned.entry(site).or_default() += 1;
+            let open = self.open_calls.drain().map(|((_, id), _)| id);
+            for id in open.chain(self.call_stack.drain(..).map(|(id, _)| id)) {
+                *self.unreturned.entry(id).or_default() += 1;
             }
             return Ok(self.content);
         }
     }
 
+    /// Passes on the remaining samples, and returns the points and the notes on all files.
     pub(super) fn finish(mut self) -> Result<(Vec<Point>, Vec<Note>), TraceError> {
         self.batches.flush_all(1)?;
         if let Some((records, first)) = self.skipped {
             self.notes.push(Note::Skipped { records, first });
         }
-        self.notes.extend(self.unreturned.into_iter().map(|(site, calls)| Note::Unreturned {
-            point: self.router.declarations[site].name.clone(),
+        self.notes.extend(self.unreturned.into_iter().map(|(id, calls)| Note::Unreturned {
+            point: self.router.declarations[id].name.clone(),
             calls,
         }));
         if self.batches.samples == 0 {
@@ -183,24 +193,26 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads a record, a declaration, a setting or a comment. Returns false at the end of the file.
-    fn block(&mut self, lines: &mut Lines<'_>) -> Result<bool, BlockError> {
+    fn read_block(&mut self, lines: &mut Lines<'_>) -> Result<bool, BlockError> {
         let Some(line) = lines.next_line()? else { return Ok(false) };
         self.line = line.number;
-        if let Some(&site) = self.by_raw_name.get(line.bytes) {
-            return self.record(site, lines);
+        if let Some(&id) = self.by_raw_name.get(line.bytes) {
+            return self.read_record(id, lines);
         }
         let text = decode(line.bytes.trim_ascii());
         if text.is_empty() || is_comment(text.as_bytes()) {
-            self.comment(&text);
+            self.handle_comment(&text);
             return Ok(true);
         }
-        if let Some(site) = self.router.find(&unescape_name(&text)) {
-            self.by_raw_name.insert(line.bytes.to_vec(), site);
-            return self.record(site, lines);
+        if let Some(id) = self.router.find(&unescape_name(&text)) {
+            self.by_raw_name.insert(line.bytes.to_vec(), id);
+            return self.read_record(id, lines);
         }
         let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((&text, ""));
         match (word, rest.trim()) {
-            ("ppt", _) | ("DECLARE", "") => self.declaration((line.number, text.clone()), lines)?,
+            ("ppt", _) | ("DECLARE", "") => {
+                self.read_declaration((line.number, text.clone()), lines)?
+            }
             ("decl-version", "2.0") | ("input-language", _) => {}
             ("var-comparability", "none" | "implicit") => {
                 self.comparability = rest.trim() != "none"
@@ -223,7 +235,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Handles the recorder's `# unwound NONCE POINT`, which it writes for a call that panicked.
-    fn comment(&mut self, text: &str) {
+    fn handle_comment(&mut self, text: &str) {
         if let Some((nonce, point)) =
             text.strip_prefix("# unwound ").and_then(|rest| rest.split_once(' '))
             && let Some(call) = nonce.parse().ok().zip(self.router.find(&unescape_name(point)))
@@ -233,7 +245,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn declaration(
+    /// Reads the rest of the declaration that starts with the line `first`.
+    fn read_declaration(
         &mut self,
         first: NumberedLine,
         lines: &mut Lines<'_>,
@@ -271,32 +284,33 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn prepare(&mut self, site: usize) {
-        let route = self.router.route(site, &mut self.batches);
-        let slots = self.router.declarations[site].variables.iter().map(|variable| {
+    /// Computes the [`RecordLayout`] of a declaration.
+    fn prepare(&mut self, id: usize) {
+        let route = self.router.route(id, &mut self.batches);
+        let slots = self.router.declarations[id].variables.iter().map(|variable| {
             let key = (variable.name.clone(), variable.kind, variable.list);
             *self.cache_slot_by_variable.entry(key).or_insert_with(|| {
                 self.caches.push(ValueCache::default());
                 self.caches.len() - 1
             })
         });
-        let prepared = Prepared { route, cache_slots: slots.collect() };
-        self.prepared.resize_with(self.router.declarations.len(), || None);
-        self.prepared[site] = Some(prepared);
+        let layout = RecordLayout { route, cache_slots: slots.collect() };
+        self.layouts.resize_with(self.router.declarations.len(), || None);
+        self.layouts[id] = Some(layout);
     }
 
     /// Reads the rest of a record of the declaration `id`. Returns false at the end of the file.
-    fn record(&mut self, id: usize, lines: &mut Lines<'_>) -> Result<bool, BlockError> {
-        let Some(Some(site)) = self.prepared.get(id) else {
+    fn read_record(&mut self, id: usize, lines: &mut Lines<'_>) -> Result<bool, BlockError> {
+        let Some(Some(layout)) = self.layouts.get(id) else {
             self.prepare(id);
-            return self.record(id, lines);
+            return self.read_record(id, lines);
         };
         let declaration = &self.router.declarations[id];
         self.row.clear();
         if let Some(record) = fast_path::parse_record(
             lines.buffered(),
             declaration,
-            &site.cache_slots,
+            &layout.cache_slots,
             &mut self.caches,
             &mut self.row,
         ) {
@@ -333,7 +347,7 @@ impl<'a> Reader<'a> {
                 return Err(bad_record(&name, cause));
             }
             let text = lines.next_line()?.ok_or(BlockError::CutOff)?;
-            let value = self.caches[site.cache_slots[index]].parse(text.bytes, variable);
+            let value = self.caches[layout.cache_slots[index]].parse(text.bytes, variable);
             let value = value.ok_or_else(|| bad_value(&text, variable))?;
             let flag = lines.next_line()?.ok_or(BlockError::CutOff)?;
             self.row.push(match flag.bytes.trim_ascii() {
@@ -360,7 +374,7 @@ impl<'a> Reader<'a> {
             }
             let comment = decode(line.bytes);
             self.send_row(id, nonce, lines.name())?;
-            self.comment(&comment);
+            self.handle_comment(&comment);
             return Ok(true);
         }
         // If the point has no variables, only the missing blank line shows that the nonce was cut off.
@@ -373,7 +387,7 @@ impl<'a> Reader<'a> {
 
     /// Completes the row with the values at entry, and sends it along its route.
     fn send_row(&mut self, id: usize, nonce: Option<i64>, file: &str) -> Result<(), BlockError> {
-        let Some(Prepared { route, .. }) = &self.prepared[id] else { return Ok(()) };
+        let Some(RecordLayout { route, .. }) = &self.layouts[id] else { return Ok(()) };
         if let Some(entry) = route.entry {
             let before = if let Some(nonce) = nonce {
                 self.open_calls.remove(&(nonce, entry))

@@ -11,7 +11,8 @@ use super::batches::Batches;
 use super::declarations::Declaration;
 use crate::point::{ANY_CLASS, Link, Point, Role, Variable};
 
-/// Types that refer to each other can link a point to its ancestors along exponentially many paths.
+/// The maximum number of links from one point to its ancestors. Types that refer to each other
+/// could otherwise link them along exponentially many paths.
 const MAX_LINKS: usize = 64;
 
 /// The `order` of a declared point. It leaves room for an object before it, and for an exit after it.
@@ -68,7 +69,8 @@ impl Router {
         Ok(())
     }
 
-    /// Computes the route of a declaration. It is called when the first record of that arrives.
+    /// Computes the route of a declaration. It is called when the declaration's first record
+    /// arrives.
     pub(super) fn route(&mut self, id: usize, batches: &mut Batches<'_>) -> Route {
         let own = self.point(id, batches);
         let mut parents = Vec::new();
@@ -121,12 +123,14 @@ impl Router {
         Route { entry: self.entry(id), links: parents }
     }
 
+    /// For the declaration of an exit, the declaration of the same function's entry.
     fn entry(&self, id: usize) -> Option<usize> {
         let declaration = &self.declarations[id];
         let is_exit = matches!(declaration.role, Role::Exit | Role::ReturnSite);
-        self.find(&format!("{}:::ENTER", declaration.function())).filter(|_| is_exit)
+        if is_exit { self.find(&format!("{}:::ENTER", declaration.function())) } else { None }
     }
 
+    /// The index of a declaration's point, which is created if it does not exist yet.
     fn point(&mut self, id: usize, batches: &mut Batches<'_>) -> usize {
         if let Some(&point) = self.points.get(&self.declarations[id].name) {
             return point;

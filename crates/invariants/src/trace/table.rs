@@ -13,6 +13,7 @@ use crate::error::{Note, TraceError};
 use crate::point::{Point, Role, TABLE, Variable};
 use crate::value::{Kind, Value, float_to_key};
 
+/// A table whose columns have been converted to values.
 struct TypedTable {
     file: String,
     rows: usize,
@@ -146,6 +147,7 @@ impl Tables {
     }
 }
 
+/// The type of one column over all tables.
 struct ColumnType<'a> {
     kind: Kind,
     unit: &'a str,
@@ -178,6 +180,7 @@ fn has_row_labels(table: &Table) -> bool {
     table.header().len() > 1 && table.is_unnamed(0) && table.cells(0).all(|cell| seen.insert(cell))
 }
 
+/// The single program point of all tables, with a variable for each column.
 fn point(types: &IndexMap<&str, ColumnType<'_>>) -> Point {
     // Each unit is a comparability class, so that only numbers in the same unit are compared.
     let units = types.values().map(|column| column.unit);

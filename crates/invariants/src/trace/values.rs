@@ -20,7 +20,9 @@ pub(super) fn short_integer(text: &[u8]) -> Option<(i64, &[u8])> {
     let (sign, digits) = text.strip_prefix(b"-").map_or((1, text), |digits| (-1, digits));
     let mut number = 0;
     let mut length = 0;
-    while let Some(digit @ b'0'..=b'9') = digits.get(length).filter(|_| length < 18) {
+    while length < 18
+        && let Some(digit @ b'0'..=b'9') = digits.get(length)
+    {
         number = 10 * number + i64::from(digit - b'0');
         length += 1;
     }
@@ -50,8 +52,12 @@ fn integer(text: &str, kind: Kind) -> Option<Value> {
         None => text.parse().ok()?,
     };
     // An address is only ever compared for equality, so its top bit can be reused as the sign.
-    let address = u64::try_from(number).ok().filter(|_| kind == Kind::Id).map(u64::cast_signed);
-    Some(address.or(i64::try_from(number).ok()).map_or(Value::Huge, Value::Key))
+    if kind == Kind::Id
+        && let Ok(address) = u64::try_from(number)
+    {
+        return Some(Value::Key(address.cast_signed()));
+    }
+    Some(i64::try_from(number).map_or(Value::Huge, Value::Key))
 }
 
 /// Parses the elements of a list. If one is missing or too large, so is the whole list.
@@ -82,6 +88,8 @@ fn list(mut rest: &[u8], kind: Kind) -> Option<Value> {
     }
 }
 
+/// The length of the first element in the text of a list, or `None` if its closing quote is
+/// missing.
 fn item_length(text: &[u8]) -> Option<usize> {
     if text[0] != b'"' {
         return Some(text.iter().position(u8::is_ascii_whitespace).unwrap_or(text.len()));
@@ -93,8 +101,8 @@ fn item_length(text: &[u8]) -> Option<usize> {
     Some(index + 1)
 }
 
-/// A C string may hold any bytes. Those that are not UTF-8 are read as Latin-1, so that different strings
-/// stay different.
+/// Converts bytes to text. A C string may hold any bytes, so those that are not UTF-8 are read as
+/// Latin-1, which keeps different strings different.
 pub(super) fn decode(bytes: &[u8]) -> String {
     let latin = |_| bytes.iter().map(|&byte| char::from(byte)).collect();
     str::from_utf8(bytes).map_or_else(latin, str::to_owned)

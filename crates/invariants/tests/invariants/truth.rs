@@ -57,8 +57,10 @@ fn value(text: &str, states @ [before, now, after]: CallStates<'_>) -> Option<Va
 fn compare(left: &Value, op: &str, right: &Value) -> bool {
     let order = match (left, right) {
         (Float(x), Float(y)) if x.is_nan() && y.is_nan() => return op == "==",
-        (&Int(x), Float(y)) => (x as f64).partial_cmp(y).filter(|_| x as f64 as i128 == x),
-        (Float(x), &Int(y)) => x.partial_cmp(&(y as f64)).filter(|_| y as f64 as i128 == y),
+        (&Int(x), Float(y)) if x as f64 as i128 == x => (x as f64).partial_cmp(y),
+        (Float(x), &Int(y)) if y as f64 as i128 == y => x.partial_cmp(&(y as f64)),
+        // A float cannot hold this integer exactly, so the two have no order.
+        (Int(_), Float(_)) | (Float(_), Int(_)) => None,
         _ => left.partial_cmp(right),
     };
     let symbol = order.map_or('?', |order| ['<', '=', '>'][(order as i8 + 1) as usize]);

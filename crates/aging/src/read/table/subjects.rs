@@ -1,13 +1,15 @@
-//! Splitting a table whose rows are about several subjects, such as processes, pods or runs. Read as one
-//! series, its floor would be that of the smallest subject, which would hide a leak in any other.
+//! Splitting a table whose rows are about several subjects, such as processes, pods or runs. If it
+//! were read as one series, its lowest values would all come from the smallest subject, which would
+//! hide a leak in any other.
 
 use std::collections::{BTreeMap, HashSet};
 
 use faultwise_io::table::Table;
 
 use super::first_cell;
-use super::name::Name;
+use super::name::ColumnName;
 
+/// A column whose name ends in one of these words may say which subject each row is about.
 #[rustfmt::skip]
 const SUBJECT_WORDS: [&str; 24] = [
     "pid", "process", "command", "cmd", "name", "id", "app", "service", "worker", "container", "pod",
@@ -20,7 +22,7 @@ pub(super) const MIN_ROWS_OF_A_RUN: usize = 10;
 /// The rows of each subject, by its label. A table about one subject has the empty label.
 pub(super) fn rows(
     table: &Table,
-    names: &[Name],
+    names: &[ColumnName],
     times: &[Option<f64>],
     measured: &[usize],
 ) -> BTreeMap<String, Vec<usize>> {
@@ -72,17 +74,23 @@ fn runs(table: &Table, times: &[Option<f64>]) -> Option<BTreeMap<String, Vec<usi
     Some(labelled.collect())
 }
 
-fn identifies_subjects(table: &Table, column: usize, name: &Name, times: &[Option<f64>]) -> bool {
+/// Whether the cells of `column` label several subjects that were measured at the same time.
+fn identifies_subjects(
+    table: &Table,
+    column: usize,
+    name: &ColumnName,
+    times: &[Option<f64>],
+) -> bool {
     let has_words =
         first_cell(table, column).is_some_and(|cell| cell.starts_with(char::is_alphabetic));
     // Numbers under a name such as `tests_run` or `rps_target` are amounts, not labels.
     let has_amounts = || {
-        !name.has(&["pid", "id"])
-            && (name.0.len() > 1 || name.has(&["target"]))
+        !name.has_any(&["pid", "id"])
+            && (name.words.len() > 1 || name.has_any(&["target"]))
             && table.numbers(column).is_ok()
     };
-    let named =
-        name.0.last().is_some_and(|word| SUBJECT_WORDS.contains(&word.as_str())) && !has_amounts();
+    let named = name.words.last().is_some_and(|word| SUBJECT_WORDS.contains(&word.as_str()))
+        && !has_amounts();
     let labelled =
         || table.cells(column).zip(times).filter_map(|(cell, time)| Some((cell, (*time)?)));
     // Without such a name, the only evidence of several subjects is a time that occurs twice.

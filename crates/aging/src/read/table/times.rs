@@ -4,7 +4,7 @@ use faultwise_io::table::Table;
 use faultwise_io::time::spreadsheet_date;
 
 use super::first_cell;
-use super::name::{Name, unit_seconds};
+use super::name::{ColumnName, unit_seconds};
 use crate::read::FormatError;
 use crate::series::median;
 
@@ -14,13 +14,17 @@ const MIN_DATE_LENGTH: usize = 6;
 /// The times in `column`. A date's hour, minute and second may have a column each.
 pub(super) fn seconds(
     table: &Table,
-    names: &[Name],
+    names: &[ColumnName],
     column: usize,
 ) -> Result<Vec<Option<f64>>, FormatError> {
     let mut times = column_seconds(table, names, column)?;
-    if names[column].has(&["date", "day"]) && !table.cells(column).any(|cell| cell.contains(':')) {
+    if names[column].has_any(&["date", "day"])
+        && !table.cells(column).any(|cell| cell.contains(':'))
+    {
         for (part, unit) in [("hour", 3600.0), ("minute", 60.0), ("second", 1.0)] {
-            let Some(part_column) = names.iter().position(|name| name.0 == [part]) else { break };
+            let Some(part_column) = names.iter().position(|name| name.words == [part]) else {
+                break;
+            };
             let Ok(counts) = table.numbers(part_column) else { break };
             for (time, count) in times.iter_mut().zip(counts) {
                 *time = time.zip(count).map(|(time, count)| time + unit * count);
@@ -30,15 +34,17 @@ pub(super) fn seconds(
     Ok(times)
 }
 
+/// Converts one column to seconds. It may hold numbers, durations, dates, or times of day with
+/// their dates in another column.
 fn column_seconds(
     table: &Table,
-    names: &[Name],
+    names: &[ColumnName],
     column: usize,
 ) -> Result<Vec<Option<f64>>, FormatError> {
     let name = &names[column];
     let first = first_cell(table, column).unwrap_or("");
     let parts = first.split(|c: char| !c.is_ascii_digit()).filter(|part| !part.is_empty()).count();
-    if parts == 2 && first.contains(':') && name.has(&["elapsed", "uptime"]) {
+    if parts == 2 && first.contains(':') && name.has_any(&["elapsed", "uptime"]) {
         let why =
             "its times may be hours and minutes, or minutes and seconds; save them as seconds";
         return Err(FormatError::Column { name: table.header()[column].clone(), why });
@@ -59,14 +65,14 @@ fn column_seconds(
         return Ok(days.into_iter().zip(times).map(|(day, time)| Some(day? + time?)).collect());
     }
     // Dates such as 20240131 and 20240131134500 are numbers too.
-    let compact = first.len() >= 12 || (first.len() == 8 && name.has(&["date", "day"]));
+    let compact = first.len() >= 12 || (first.len() == 8 && name.has_any(&["date", "day"]));
     if compact && let Ok(times) = table.elapsed(column) {
         return Ok(times);
     }
     let Ok(mut numbers) = table.numbers(column) else {
-        let dated = first.contains(':') || parts > 2 || name.has(&["date"]);
+        let dated = first.contains(':') || parts > 2 || name.has_any(&["date"]);
         let factor =
-            |unit: &str| if unit.is_empty() { name.seconds_unit() } else { unit_seconds(unit) };
+            |unit: &str| if unit.is_empty() { name.seconds_per_unit() } else { unit_seconds(unit) };
         return Ok(if dated {
             table.elapsed(column)?
         } else if first.ends_with(char::is_alphabetic) {
@@ -75,7 +81,7 @@ fn column_seconds(
             table.numbers(column)?
         });
     };
-    let unit = name.seconds_unit().unwrap_or_else(|| infer_unit(&numbers, name));
+    let unit = name.seconds_per_unit().unwrap_or_else(|| infer_unit(&numbers, name));
     for number in numbers.iter_mut().flatten() {
         *number *= unit;
     }
@@ -83,12 +89,12 @@ fn column_seconds(
 }
 
 /// Infers the seconds per unit from the magnitude of Unix times, or of a spreadsheet's days since 1900.
-fn infer_unit(times: &[Option<f64>], name: &Name) -> f64 {
+fn infer_unit(times: &[Option<f64>], name: &ColumnName) -> f64 {
     let times: Vec<f64> = times.iter().flatten().copied().collect();
     let this_century = times.len() > 1 && times.iter().all(|&day| spreadsheet_date(day).is_some());
     let step = || median(times.windows(2).map(|pair| (pair[1] - pair[0]).abs()));
     match times.first() {
-        _ if this_century && (name.has(&["date", "datetime"]) || step() < 0.05) => 86_400.0,
+        _ if this_century && (name.has_any(&["date", "datetime"]) || step() < 0.05) => 86_400.0,
         Some(1e17..) => 1e-9,
         Some(1e14..) => 1e-6,
         Some(1e11..) => 1e-3,

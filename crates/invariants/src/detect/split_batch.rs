@@ -1,11 +1,16 @@
 //! Testing candidate relations on one batch of samples, after the equality classes have been split.
+//!
+//! An equality class that a batch tells apart splits into several, which are called its
+//! *successors*. A *form* is a family of relations, such as the comparisons, and a *claim* is one
+//! of them (see `form`).
 
 use super::summary::Summary;
 use super::terms::TermInfo;
 use crate::form::{Evidence, Form, Operand};
 use crate::frame::{Column, Frame};
 
-/// This is twice the number of pairs at the widest point that is allowed. A candidate takes 32 bytes.
+/// The maximum number of candidates at one point: twice the number of pairs of classes that are
+/// allowed. A candidate takes 32 bytes.
 pub(super) const MAX_CANDIDATES: usize = 16_000_000;
 
 /// Terms that have had the same values in the same samples.
@@ -35,7 +40,7 @@ impl Candidate {
 }
 
 /// One batch of samples. The classes are already split, but their summaries do not include it yet.
-pub(super) struct Step<'a> {
+pub(super) struct SplitBatch<'a> {
     pub(super) frame: &'a Frame,
     pub(super) terms: &'a [TermInfo],
     pub(super) classes: &'a [EqualityClass],
@@ -46,7 +51,8 @@ pub(super) struct Step<'a> {
     pub(super) earlier_samples: u64,
 }
 
-impl Step<'_> {
+impl SplitBatch<'_> {
+    /// The first term of a class, which is tested on behalf of all its members.
     pub(super) fn leader(&self, class: u16) -> &TermInfo {
         &self.terms[self.classes[usize::from(class)].members[0]]
     }
