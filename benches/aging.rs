@@ -1,14 +1,17 @@
-//! Our side of `benches/versus aging`: one trend statistic of one file. The quality is its z or slope.
+//! Times one trend statistic on one file, for `benches/versus aging`, which compares it with other
+//! libraries. The z score or the slope is printed too, to show that the answers agree.
 
 use faultwise_aging::Series;
 use faultwise_aging::read::Reader;
 use faultwise_aging::trend::{MannKendall, Sen, TrendError};
 use faultwise_benches::{arguments, min_time, report};
 
+/// The number of samples in one cycle, for the seasonal test.
 const PERIOD: usize = 120;
 
-/// As in pymannkendall, each test also fits Sen's line, and the row number is the time.
-fn by_rows(values: &[f64], test: MannKendall, sen: Sen) -> Result<f64, Box<dyn std::error::Error>> {
+/// Returns the z score of a Mann-Kendall test. As in pymannkendall, it also fits Sen's line, and
+/// the row number is the time.
+fn z_score(values: &[f64], test: MannKendall, sen: Sen) -> Result<f64, Box<dyn std::error::Error>> {
     let rows = Series::evenly_spaced(values.iter().copied())?;
     std::hint::black_box(sen.line(&rows)?);
     Ok(test.test(&rows)?.z().unwrap_or(f64::NAN))
@@ -28,10 +31,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let values = series.values();
     let period = PERIOD as f64;
     let (seconds, quality) = min_time(|| match case.as_str() {
-        "original" => by_rows(&values, MannKendall::new(), Sen::new()),
-        "hamed_rao" => by_rows(&values, MannKendall::hamed_rao(None), Sen::new()),
+        "original" => z_score(&values, MannKendall::new(), Sen::new()),
+        "hamed_rao" => z_score(&values, MannKendall::hamed_rao(None), Sen::new()),
         "seasonal" => {
-            by_rows(&values, MannKendall::seasonal(period, PERIOD), Sen::seasonal(period, PERIOD))
+            z_score(&values, MannKendall::seasonal(period, PERIOD), Sen::seasonal(period, PERIOD))
         }
         "theilslopes" => Ok(slope_with_interval(&series)?),
         _ => Err(format!("no case is called {case}").into()),

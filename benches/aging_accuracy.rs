@@ -13,24 +13,35 @@ use faultwise_io::table::Table;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// The shares of the time from onset to death at which the time left is asked for.
+/// The shares of the time from `onset` to `death` at which the time left is asked for.
 const QUERY_POINTS: [f64; 5] = [0.4, 0.5, 0.6, 0.7, 0.8];
 
+// Restart advice is asked for from this time on, at this interval. Both are in seconds.
+const FIRST_ADVICE: i32 = 60;
+const ADVICE_INTERVAL: usize = 5;
+/// Advice is in time if it comes this many seconds before the memory runs out.
+const MIN_WARNING: f64 = 5.0;
+
+/// The recorded memory use of one process, and the truth about it.
 struct Run {
     name: String,
     series: Series,
     leaks: bool,
     limit: f64,
+    /// The time at which the leak began, in seconds.
     onset: f64,
+    /// The time at which the memory ran out, if it did.
     death: Option<f64>,
 }
 
 impl Run {
+    /// Returns the samples up to this time.
     fn until(&self, seconds: f64) -> Series {
         self.series
             .prefix(self.series.samples().partition_point(|sample| sample.seconds <= seconds))
     }
 
+    /// Assesses `prefix` against the run's memory limit.
     fn with_limit(&self, prefix: &Series) -> Result<Assessment> {
         Ok(Check::new().limit(self.limit).assess(prefix)?)
     }
@@ -75,6 +86,7 @@ struct Report {
 }
 
 impl Report {
+    /// Scores the verdicts on the first `percent` of each run.
     fn detection(&mut self, runs: &[Run], percent: usize) -> Result<()> {
         let mut verdicts = Vec::new();
         for run in runs {
@@ -99,6 +111,7 @@ impl Report {
         Ok(())
     }
 
+    /// Scores the estimates of the time until the memory runs out.
     fn exhaustion(&mut self, runs: &[Run]) -> Result<()> {
         let mut errors = Vec::new();
         let mut widths = Vec::new();
@@ -108,9 +121,16 @@ impl Report {
                 let prefix = run.until(run.onset + point * (death - run.onset));
                 let truth = death - prefix.samples().last().ok_or("an empty prefix")?.seconds;
                 let answer = run.with_limit(&prefix)?.exhaustion;
-                errors.push(answer.map_or(f64::INFINITY, |a| (a.seconds - truth).abs() / truth));
-                widths.push(answer.map_or(f64::INFINITY, |a| (a.high - a.low) / truth));
-                covered += usize::from(answer.is_some_and(|a| (a.low..=a.high).contains(&truth)));
+                errors
+                    .push(answer.map_or(f64::INFINITY, |estimate| {
+                        (estimate.seconds - truth).abs() / truth
+                    }));
+                widths.push(
+                    answer.map_or(f64::INFINITY, |estimate| (estimate.high - estimate.low) / truth),
+                );
+                covered += usize::from(
+                    answer.is_some_and(|estimate| (estimate.low..=estimate.high).contains(&truth)),
+                );
             }
         }
         self.figures.push(format!(
@@ -123,20 +143,28 @@ impl Report {
         Ok(())
     }
 
+    /// Scores the advice to restart: it should come in time for leaks, and never for other runs.
     fn restarts(&mut self, runs: &[Run]) -> Result<()> {
         let mut lifetime_used = Vec::new();
         let mut needless = 0;
         for run in runs.iter().filter(|run| !run.leaks || run.death.is_some()) {
             let end = run.series.samples().last().map_or(0.0, |sample| sample.seconds);
             let mut advised = None;
-            for now in (60..).step_by(5).map(f64::from).take_while(|&now| now < end) {
+            for now in (FIRST_ADVICE..)
+                .step_by(ADVICE_INTERVAL)
+                .map(f64::from)
+                .take_while(|&now| now < end)
+            {
                 if run.with_limit(&run.until(now))?.restart_now == Some(true) {
                     advised = Some(now);
                     break;
                 }
             }
-            match (advised, run.death.filter(|_| run.leaks)) {
-                (Some(now), Some(death)) if now <= death - 5.0 => lifetime_used.push(now / death),
+            let death = if run.leaks { run.death } else { None };
+            match (advised, death) {
+                (Some(now), Some(death)) if now <= death - MIN_WARNING => {
+                    lifetime_used.push(now / death)
+                }
                 (_, Some(_)) => self.misses.push(format!("{}: not restarted in time", run.name)),
                 (Some(now), None) => {
                     needless += 1;

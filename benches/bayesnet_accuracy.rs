@@ -1,5 +1,7 @@
-//! How close each method comes to the true graph: `cargo bench --bench bayesnet_accuracy -- SUITE
-//! [FIRST_SEED SEEDS]`. It prints the mean structural Hamming distance between CPDAGs.
+//! How close each method comes to the true graph:
+//! `cargo bench --bench bayesnet_accuracy -- SUITE [FIRST_SEED SEEDS]`. It prints the mean
+//! structural Hamming distance (SHD): the number of arcs that are missing, extra or misoriented, up
+//! to Markov equivalence.
 //!
 //! - `stored`: the samples in `fixtures/bayesnet/data`.
 //! - `fresh`: new samples of the same networks and sizes, with the variables renamed at random, so
@@ -154,8 +156,8 @@ fn main() -> Result<(), Box<dyn Error>> {
                 let shd = dag.cpdag().distance(&network.dag().cpdag()).shd() as f64;
                 *seed_shd += shd;
                 case_shd += shd;
-                bdeu_above_truth +=
-                    Score::default().of(&dag, data)? - Score::default().of(network.dag(), data)?;
+                bdeu_above_truth += Score::default().for_graph(&dag, data)?
+                    - Score::default().for_graph(network.dag(), data)?;
             }
             print!(",{:.1}", case_shd / runs as f64);
         }

@@ -1,4 +1,5 @@
-//! Our side of `benches/versus evo`. A METHOD is `ga`, `jde`, `de` or `cma-es`.
+//! Measures Faultwise for `benches/versus evo`, which compares it with other libraries. A METHOD is
+//! `ga`, `jde`, `de` or `cma-es`.
 //!
 //! - `speed METHOD DIMENSION EVALUATIONS` reports evaluations per second on Rosenbrock's function.
 //! - `best METHOD FILE PROBLEM SEEDS` reports the median best value.
@@ -12,6 +13,7 @@ use faultwise_benches::{arguments, min_time, report};
 use faultwise_evo::{Bounded, CmaEs, De, Ga, Minimum, Optimizer, Space, Stop};
 use serde::Deserialize;
 
+/// A problem counts as solved at this value. Every minimum is 0.
 const TARGET: f64 = 1e-8;
 const EVALUATIONS_PER_GENE: u64 = 2000;
 
@@ -22,12 +24,14 @@ struct Problems {
     problems: Vec<Problem>,
 }
 
+/// A test function that is shifted and rotated, so that its axes give no hint.
 #[derive(Deserialize)]
 struct Problem {
     name: String,
     function: Function,
     shift: Vec<f64>,
     rotation: Vec<Vec<f64>>,
+    /// A reference value, to check that we compute the same function as the other libraries.
     value_at_origin: f64,
 }
 
@@ -46,18 +50,19 @@ impl Problem {
         let shifted = || point.iter().zip(&self.shift).map(|(x, shift)| x - shift);
         let rotate = |row: &Vec<f64>| row.iter().zip(shifted()).map(|(a, b)| a * b).sum();
         let z: Vec<f64> = self.rotation.iter().map(rotate).collect();
-        let d = z.len() as f64;
+        let dimension = z.len() as f64;
         let squares = z.iter().map(|z| z * z).sum::<f64>();
         let cosines = |scale: f64| z.iter().map(|z| (TAU * scale * z).cos()).sum::<f64>();
-        let weighted = |(i, z): (usize, &f64)| 1e6_f64.powf(i as f64 / (d - 1.0)) * z * z;
+        let weighted = |(i, z): (usize, &f64)| 1e6_f64.powf(i as f64 / (dimension - 1.0)) * z * z;
         match self.function {
             Function::Sphere => squares,
             Function::Ellipsoid => z.iter().enumerate().map(weighted).sum(),
             Function::Rosenbrock => rosenbrock(&z.iter().map(|z| z + 1.0).collect::<Vec<_>>()),
-            Function::Rastrigin => 10.0 * d + squares - 10.0 * cosines(1.0),
+            Function::Rastrigin => 10.0 * dimension + squares - 10.0 * cosines(1.0),
             Function::Ackley => {
-                let funnel = 20.0 * (-0.2 * 6.4 * (squares / d).sqrt()).exp();
-                20.0 + E - funnel - (cosines(6.4) / d).exp()
+                // The factor 6.4 stretches the range ±5 to Ackley's usual ±32.
+                let funnel = 20.0 * (-0.2 * 6.4 * (squares / dimension).sqrt()).exp();
+                20.0 + E - funnel - (cosines(6.4) / dimension).exp()
             }
         }
     }

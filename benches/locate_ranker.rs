@@ -16,6 +16,7 @@ use faultwise_faultloc::{
 };
 use rayon::prelude::*;
 
+/// One faulty version of a program.
 struct Case {
     /// The index of its set among the arguments.
     set: usize,
@@ -68,7 +69,7 @@ fn read_set(set: usize, path: &Path) -> Result<Vec<Case>, BoxError> {
                 examples.push(KnownFault::new(&version, Some(project))?);
             }
         }
-        // A seeded fault that cannot be ranked still counts, as a miss.
+        // An injected fault that cannot be ranked still counts, as a miss.
         if !examples.is_empty() || source.is_dir() {
             cases.push(Case { set, version, project, examples });
         }

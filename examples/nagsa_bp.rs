@@ -6,6 +6,9 @@
 //! `--data` takes any file that `faultwise aging check` reads. Its first series is treated as evenly
 //! spaced, and is split as in the paper: 49% to train, the rest to test. `docs/nagsa-bp.md` discusses
 //! the results.
+//!
+//! BP stands for a neural network that is trained by backpropagation. GA, AGA, NGSA and NAGSA are
+//! the four genetic algorithms that the paper uses to choose its starting weights.
 
 use std::fmt::Write;
 use std::process::ExitCode;
@@ -40,9 +43,12 @@ struct Arguments {
     epochs: usize,
 }
 
+/// A way to forecast.
 enum Method {
     Net(Network),
+    /// Repeats the last value.
     Persistence,
+    /// Takes whichever method did best on the series so far. This is Faultwise's default.
     Backtest,
 }
 
@@ -91,7 +97,9 @@ struct Trial {
     model: String,
     /// The forecast minus the true value, for each test sample.
     errors: Vec<f64>,
+    /// The mean squared error.
     mse: f64,
+    /// The mean absolute error.
     mae: f64,
 }
 
@@ -185,6 +193,7 @@ fn run(arguments: &Arguments) -> Result<String> {
     ))
 }
 
+/// Lists each method's errors over the seeds, beside the paper's.
 fn summary(outcomes: &[Outcome]) -> Table<'static> {
     let mut table =
         Table::new(["method", "paper's MSE", "median MSE", "best", "worst", "RMSE", "MAE"]);
@@ -199,6 +208,7 @@ fn summary(outcomes: &[Outcome]) -> Table<'static> {
     table
 }
 
+/// Lists the errors of each method with each seed.
 fn runs(outcomes: &[Outcome], task: &Task<'_>, epochs: usize) -> Table<'static> {
     let mut table = Table::new([
         "method",

@@ -1,4 +1,7 @@
 //! The methods that the planner is compared with.
+//!
+//! A *choice* is a setting of a trial, such as the mutator, and an *option* is one of its values.
+//! An *arm* is what a bandit picks from: an option, or a combination of options.
 
 use std::collections::BTreeMap;
 
@@ -8,27 +11,29 @@ use rand_distr::Beta;
 
 /// Chooses the options of each trial.
 pub(crate) trait Method {
+    /// Returns the index of an option for each choice.
     fn ask(&mut self) -> &[usize];
 
     /// Receives the outcome of the last trial, and whether it was new.
     fn tell(&mut self, outcome: &str, is_new: bool);
 }
 
+/// Picks every option with the same probability.
 pub(crate) struct Uniform {
-    sizes: Vec<usize>,
+    option_counts: Vec<usize>,
     options: Vec<usize>,
     rng: Generator,
 }
 
 impl Uniform {
-    pub(crate) fn new(sizes: &[usize], seed: Seed) -> Self {
-        Self { sizes: sizes.into(), options: sizes.into(), rng: seed.rng() }
+    pub(crate) fn new(option_counts: &[usize], seed: Seed) -> Self {
+        Self { option_counts: option_counts.into(), options: option_counts.into(), rng: seed.rng() }
     }
 }
 
 impl Method for Uniform {
     fn ask(&mut self) -> &[usize] {
-        for (option, &size) in self.options.iter_mut().zip(&self.sizes) {
+        for (option, &size) in self.options.iter_mut().zip(&self.option_counts) {
             *option = self.rng.random_range(0..size);
         }
         &self.options
@@ -37,6 +42,7 @@ impl Method for Uniform {
     fn tell(&mut self, _: &str, _: bool) {}
 }
 
+/// How often an arm found a new outcome, and how often it did not.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Record {
     wins: u32,
@@ -59,6 +65,7 @@ impl Bandit {
         Self { arms_by_record, current_arm: 0, current_record: Record::default() }
     }
 
+    /// Draws from each arm's posterior, and returns the arm with the highest draw.
     fn play(&mut self, rng: &mut Generator) -> usize {
         let mut max_sample = -1.0;
         for (&record, arms) in &self.arms_by_record {
@@ -84,6 +91,7 @@ impl Bandit {
         self.current_arm
     }
 
+    /// Records the result of the arm that was played last.
     fn reward(&mut self, won: bool) {
         let Record { wins, losses } = self.current_record;
         let record = Record { wins: wins + u32::from(won), losses: losses + u32::from(!won) };
@@ -94,20 +102,25 @@ impl Bandit {
 /// A bandit for each choice, or one over all combinations.
 pub(crate) struct Thompson {
     bandits: Vec<Bandit>,
-    sizes: Vec<usize>,
+    option_counts: Vec<usize>,
     options: Vec<usize>,
     rng: Generator,
 }
 
 impl Thompson {
-    pub(crate) fn for_each_choice(sizes: &[usize], seed: Seed) -> Self {
-        let bandits = sizes.iter().copied().map(Bandit::new).collect();
-        Self { bandits, sizes: sizes.into(), options: sizes.into(), rng: seed.rng() }
+    pub(crate) fn for_each_choice(option_counts: &[usize], seed: Seed) -> Self {
+        let bandits = option_counts.iter().copied().map(Bandit::new).collect();
+        Self {
+            bandits,
+            option_counts: option_counts.into(),
+            options: option_counts.into(),
+            rng: seed.rng(),
+        }
     }
 
-    pub(crate) fn over_combinations(sizes: &[usize], seed: Seed) -> Self {
-        let bandits = vec![Bandit::new(sizes.iter().product())];
-        Self { bandits, ..Self::for_each_choice(sizes, seed) }
+    pub(crate) fn over_combinations(option_counts: &[usize], seed: Seed) -> Self {
+        let bandits = vec![Bandit::new(option_counts.iter().product())];
+        Self { bandits, ..Self::for_each_choice(option_counts, seed) }
     }
 }
 
@@ -115,7 +128,7 @@ impl Method for Thompson {
     fn ask(&mut self) -> &[usize] {
         // A single bandit's arm encodes all options, as the digits of a mixed-radix number.
         let mut rest = 0;
-        for (choice, &size) in self.sizes.iter().enumerate() {
+        for (choice, &size) in self.option_counts.iter().enumerate() {
             if let Some(bandit) = self.bandits.get_mut(choice) {
                 rest = bandit.play(&mut self.rng);
             }

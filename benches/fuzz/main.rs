@@ -75,11 +75,11 @@ fn run_campaign(start_target: StartTarget, method_name: &str, seed: Seed) -> Res
     let mut target = start_target(seed.derive(0))?;
     let method_seed = seed.derive(1);
     let choices = target.choices();
-    let sizes: Vec<usize> = choices.iter().map(|(_, options)| options.len()).collect();
+    let option_counts: Vec<usize> = choices.iter().map(|(_, options)| options.len()).collect();
     let mut method: Box<dyn Method> = match method_name {
-        "uniform" => Box::new(Uniform::new(&sizes, method_seed)),
-        "thompson-each" => Box::new(Thompson::for_each_choice(&sizes, method_seed)),
-        "thompson-all" => Box::new(Thompson::over_combinations(&sizes, method_seed)),
+        "uniform" => Box::new(Uniform::new(&option_counts, method_seed)),
+        "thompson-each" => Box::new(Thompson::for_each_choice(&option_counts, method_seed)),
+        "thompson-all" => Box::new(Thompson::over_combinations(&option_counts, method_seed)),
         _ => Box::new(PlannerMethod::new(&choices, method_seed)?),
     };
 
@@ -104,7 +104,7 @@ fn run_campaign(start_target: StartTarget, method_name: &str, seed: Seed) -> Res
     let campaign_seconds = start.elapsed().as_secs_f64();
 
     let mut outcomes_of_option = HashMap::<(usize, usize), HashSet<usize>>::new();
-    for (options, &outcome) in all_options.chunks(sizes.len()).zip(&outcomes) {
+    for (options, &outcome) in all_options.chunks(option_counts.len()).zip(&outcomes) {
         for (choice, &option) in options.iter().enumerate() {
             outcomes_of_option.entry((choice, option)).or_default().insert(outcome);
         }
@@ -152,6 +152,8 @@ fn median(campaigns: &[Campaign], measure: impl Fn(&Campaign) -> f64) -> Median 
     let mut values: Vec<f64> = campaigns.iter().map(measure).collect();
     values.sort_by(f64::total_cmp);
     let count = values.len();
+    // The number of values below the median has a standard deviation of √n / 2, and 0.98 is 1.96 /
+    // 2.
     let tail = (count as f64 / 2.0 - 0.98 * (count as f64).sqrt()).max(0.0) as usize;
     Median {
         value: values[(count - 1) / 2].midpoint(values[count / 2]),

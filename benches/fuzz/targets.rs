@@ -23,14 +23,14 @@ pub(crate) type StartTarget = fn(Seed) -> Result<Box<dyn Target>>;
 /// The planner's constants were chosen on the first five. The others are held out.
 pub(crate) const TARGETS: [(&str, StartTarget); 9] = [
     ("shop", |seed| Ok(Box::new(ShopTarget { fuzzer: ShopFuzzer::start(seed)?, trials: 0 }))),
-    ("toml", |seed| ParserTarget::start(parsers::TOML, false, seed)),
-    ("toml-stacked", |seed| ParserTarget::start(parsers::TOML, true, seed)),
-    ("regex-syntax", |seed| ParserTarget::start(parsers::REGEX, false, seed)),
-    ("serde_json", |seed| ParserTarget::start(parsers::JSON, false, seed)),
-    ("syn", |seed| ParserTarget::start(parsers::RUST, false, seed)),
-    ("syn-stacked", |seed| ParserTarget::start(parsers::RUST, true, seed)),
-    ("jiff", |seed| ParserTarget::start(parsers::TIME, false, seed)),
-    ("quick-xml", |seed| ParserTarget::start(parsers::XML, false, seed)),
+    ("toml", |seed| ParserTarget::start(parsers::TOML, Mutation::Repeated, seed)),
+    ("toml-stacked", |seed| ParserTarget::start(parsers::TOML, Mutation::Stacked, seed)),
+    ("regex-syntax", |seed| ParserTarget::start(parsers::REGEX, Mutation::Repeated, seed)),
+    ("serde_json", |seed| ParserTarget::start(parsers::JSON, Mutation::Repeated, seed)),
+    ("syn", |seed| ParserTarget::start(parsers::RUST, Mutation::Repeated, seed)),
+    ("syn-stacked", |seed| ParserTarget::start(parsers::RUST, Mutation::Stacked, seed)),
+    ("jiff", |seed| ParserTarget::start(parsers::TIME, Mutation::Repeated, seed)),
+    ("quick-xml", |seed| ParserTarget::start(parsers::XML, Mutation::Repeated, seed)),
 ];
 
 struct ShopTarget {
@@ -52,39 +52,53 @@ impl Target for ShopTarget {
     }
 }
 
-/// A parser in this process. A trial applies one mutator up to four times, or a stack of three.
+/// How a trial changes the text that was generated.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mutation {
+    /// One mutator is applied once, twice or four times.
+    Repeated,
+    /// Three mutators are applied one after another.
+    Stacked,
+}
+
+/// A parser that runs in this process.
 struct ParserTarget {
     parser: Parser,
     grammar: Grammar,
-    stacked: bool,
+    mutation: Mutation,
     rng: Generator,
 }
 
 impl ParserTarget {
-    fn start(parser: Parser, stacked: bool, seed: Seed) -> Result<Box<dyn Target>> {
+    fn start(parser: Parser, mutation: Mutation, seed: Seed) -> Result<Box<dyn Target>> {
         let grammar = Grammar::parse(parser.grammar)?;
-        Ok(Box::new(Self { parser, grammar, stacked, rng: seed.rng() }))
+        Ok(Box::new(Self { parser, grammar, mutation, rng: seed.rng() }))
     }
 
-    /// `none` is offered only in a stack, because most grammars generate only valid texts.
+    /// Returns the mutators on offer. `none` is offered only in a stack, because most grammars
+    /// generate only valid texts.
     fn mutators(&self) -> &'static [(Mutator, &'static str)] {
-        if self.stacked { &Mutator::ALL } else { &Mutator::ALL[1..] }
+        if self.mutation == Mutation::Stacked { &Mutator::ALL } else { &Mutator::ALL[1..] }
     }
 }
 
 impl Target for ParserTarget {
     fn choices(&self) -> Choices {
-        let mutation = |mutator, place| {
+        let mutator_and_place = |mutator, place| {
             [
                 (mutator, self.mutators().iter().map(|&(_, name)| name).collect()),
                 (place, PLACES.into()),
             ]
         };
         let mut choices = vec![("generator", self.grammar.generators())];
-        choices.extend(mutation("mutator", "place"));
-        if self.stacked {
+        choices.extend(mutator_and_place("mutator", "place"));
+        if self.mutation == Mutation::Stacked {
             choices.extend(
-                [mutation("mutator 2", "place 2"), mutation("mutator 3", "place 3")].concat(),
+                [
+                    mutator_and_place("mutator 2", "place 2"),
+                    mutator_and_place("mutator 3", "place 3"),
+                ]
+                .concat(),
             );
         } else {
             choices.push(("rounds", vec!["1", "2", "4"]));
@@ -94,7 +108,7 @@ impl Target for ParserTarget {
 
     fn outcome(&mut self, options: &[usize]) -> Result<String> {
         let mut text = self.grammar.generate(options[0], &mut self.rng);
-        let rounds = if self.stacked { 1 } else { 1 << options[3] };
+        let rounds = if self.mutation == Mutation::Stacked { 1 } else { 1 << options[3] };
         for &[mutator, place] in options[1..].as_chunks().0 {
             let (mutator, _) = self.mutators()[mutator];
             for _ in 0..rounds {

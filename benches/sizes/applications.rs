@@ -1,4 +1,4 @@
-//! Calls of faultloc, testselect, invariants, aging, fuzzplan and io.
+//! The calls that are timed in faultloc, testselect, invariants, aging, fuzzplan and io.
 
 use faultwise_aging::trend::{MannKendall, Sen};
 use faultwise_aging::{Check, Series};
@@ -19,10 +19,14 @@ pub(crate) const CALLS: &[(&str, usize, Call)] = &[
     }),
     ("faultloc's Ranker, 500 tests: lines", 50_000, |lines| locate(Method::Learned, 500, lines)),
     ("faultloc's Ranker, 5,000 lines: tests", 2_000, |tests| locate(Method::Learned, tests, 5_000)),
-    ("Replay, 400 tests: builds", 500, |builds| replay(history(builds, 400, false))),
-    ("Replay, 20 new tests each: builds", 1_000, |builds| replay(history(builds, 20, true))),
+    ("Replay, 400 tests: builds", 500, |builds| replay(history(builds, 400, TestNames::Stable))),
+    ("Replay, 20 new tests each: builds", 1_000, |builds| {
+        replay(history(builds, 20, TestNames::NewInEachBuild))
+    }),
     ("testselect's Ranker: tests", 10_000, |tests| {
-        let ranker = RankerTraining::new().fit(&history(10, tests, false)).expect("it has builds");
+        let ranker = RankerTraining::new()
+            .fit(&history(10, tests, TestNames::Stable))
+            .expect("it has builds");
         let request = Request::new(Change::new(["src/part7/unit3.py"]));
         Box::new(move || Ok(ranker.predict(&request)?.tests[0].risk))
     }),
@@ -49,9 +53,7 @@ pub(crate) const CALLS: &[(&str, usize, Call)] = &[
     }),
     ("Planner, 3 choices: trials", 100_000, |trials| {
         Box::new(move || {
-            let planning = ["a", "b", "c"]
-                .into_iter()
-                .fold(Planning::new(), |all, name| all.choice(name, 0..9));
+            let planning = Planning::new().choice("a", 0..9).choice("b", 0..9).choice("c", 0..9);
             let mut planner = planning.start()?;
             for number in 0..trials {
                 let trial = planner.ask();
@@ -77,7 +79,8 @@ pub(crate) const CALLS: &[(&str, usize, Call)] = &[
     }),
 ];
 
-/// Tests run whole functions of 20 lines, or a start of them, and half of those that run line 25 fail.
+/// Prepares a ranking of a random spectrum. Tests run whole functions of 20 lines, or a start of
+/// them, and half of those that run line 25 fail.
 fn locate(method: Method, tests: usize, lines: usize) -> Box<dyn Fn() -> Outcome> {
     use faultwise_faultloc::Outcome::{Failed, Passed};
 
@@ -101,8 +104,16 @@ fn locate(method: Method, tests: usize, lines: usize) -> Box<dyn Fn() -> Outcome
     })
 }
 
-/// Each build changes a file, and now and then breaks a test that is named after it.
-fn history(builds: usize, tests: usize, renamed: bool) -> History {
+/// Whether the tests keep their names from one build to the next.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum TestNames {
+    Stable,
+    NewInEachBuild,
+}
+
+/// Makes a history in which each build changes a file, and now and then breaks a test that is named
+/// after it.
+fn history(builds: usize, tests: usize, names: TestNames) -> History {
     use faultwise_testselect::Outcome::{Failed, Passed};
 
     let mut history = History::new();
@@ -111,7 +122,7 @@ fn history(builds: usize, tests: usize, renamed: bool) -> History {
         let unit = rng.random_range(0..tests);
         let breaks = rng.random_bool(0.3);
         let result = |test: usize| {
-            let case = test + if renamed { build * tests } else { 0 };
+            let case = test + if names == TestNames::NewInEachBuild { build * tests } else { 0 };
             let name = format!("tests/part{}/test_unit{}.py::case[{case}]", test / 100, test / 10);
             TestResult::new(
                 name,
@@ -133,10 +144,10 @@ fn replay(history: History) -> Box<dyn Fn() -> Outcome> {
 fn values(rows: usize, columns: usize) -> String {
     let mut rng = Seed(6).rng();
     let mut last = 0;
-    let mut lines = vec![Vec::from_iter((0..columns).map(|at| format!("c{at}"))).join(",")];
+    let mut lines = vec![Vec::from_iter((0..columns).map(|column| format!("c{column}"))).join(",")];
     for _ in 0..rows {
-        let cell = |at: usize| {
-            last = if at % 2 == 1 { 3 * last + at } else { rng.random_range(0..1000) };
+        let cell = |column: usize| {
+            last = if column % 2 == 1 { 3 * last + column } else { rng.random_range(0..1000) };
             last.to_string()
         };
         lines.push(Vec::from_iter((0..columns).map(cell)).join(","));

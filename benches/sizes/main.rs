@@ -1,5 +1,5 @@
-//! The libraries' main calls on a tiny, a usual and a ten-times input, in CPU time on one thread:
-//! `cargo bench --bench sizes [-- WORD]`.
+//! Times the libraries' main calls on a tiny input, a usual one and one ten times as large, in CPU
+//! time on one thread: `cargo bench --bench sizes [-- WORD]`.
 //!
 //! The word `tiny` leaves out the larger sizes, and any other picks calls by name. Each call's result
 //! is printed too, to compare between CPUs.
@@ -12,6 +12,7 @@ use std::error::Error;
 
 use faultwise_benches::{arguments, min_time};
 
+/// A number from the result of a call, which shows that the work was done.
 type Outcome = Result<f64, Box<dyn Error>>;
 /// Prepares an input of some size, and returns the work to time on it. Each comes with a name that says
 /// what grows, and the usual size. The tiny size is a hundredth of that.

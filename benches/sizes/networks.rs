@@ -1,4 +1,4 @@
-//! Calls of bayesnet.
+//! The calls that are timed in bayesnet.
 
 use faultwise_bayesnet::{Estimator, Learn, Learner, Mmhc, Network, Seed};
 use rand::RngExt;
@@ -25,17 +25,17 @@ pub(crate) const CALLS: &[(&str, usize, Call)] = &[
     }),
 ];
 
-/// Each variable has two of the six before it as parents.
+/// Makes a random network in which each variable has two of the six before it as parents.
 fn network(variables: usize) -> Network {
     let mut rng = Seed(3).rng();
-    let add = |builder: faultwise_bayesnet::NetworkBuilder, at: usize| {
-        let earlier = rand::seq::index::sample(&mut rng, at.min(6), at.min(2));
+    let add = |builder: faultwise_bayesnet::NetworkBuilder, index: usize| {
+        let earlier = rand::seq::index::sample(&mut rng, index.min(6), index.min(2));
         let parents: Vec<String> =
-            earlier.iter().map(|back| format!("v{}", at - 1 - back)).collect();
+            earlier.iter().map(|back| format!("v{}", index - 1 - back)).collect();
         let cells = 3_usize.pow(1 + parents.len() as u32);
         let table: Vec<f64> = (0..cells).map(|_| 0.02 + rng.random::<f64>().powi(3)).collect();
         let parents: Vec<&str> = parents.iter().map(String::as_str).collect();
-        builder.node(format!("v{at}"), ["a", "b", "c"], &parents, table)
+        builder.node(format!("v{index}"), ["a", "b", "c"], &parents, table)
     };
     (0..variables).fold(Network::builder(), add).build().expect("arcs only lead onwards")
 }

@@ -1,4 +1,4 @@
-//! Calls of core, math, nn, evo and svm.
+//! The calls that are timed in core, math, nn, evo and svm.
 
 use std::error::Error;
 
@@ -26,12 +26,12 @@ pub(crate) const CALLS: &[(&str, usize, Call)] = &[
         Box::new(move || {
             let folds = Folds::shuffled(rows, 5, 1)?;
             let validation = CrossValidation::new(&data, &folds, by(NegMeanSquaredError));
-            Ok(validation.score(&smooth(17).epochs(3))?)
+            Ok(validation.score(&tanh_net(17).epochs(3))?)
         })
     }),
     ("model_file there and back: hidden units", 2_000, |units| {
         let (x, y) = table(5, 49);
-        let net = smooth(units).epochs(1).fit(&Dataset::new(x, y)).expect("the data is valid");
+        let net = tanh_net(units).epochs(1).fit(&Dataset::new(x, y)).expect("the data is valid");
         Box::new(move || {
             let back: Perceptron<f64> = model_file::from_bytes(&model_file::to_bytes(&net)?)?;
             Ok(back.weights()[0])
@@ -43,10 +43,10 @@ pub(crate) const CALLS: &[(&str, usize, Call)] = &[
                 *slope = x - 1.0;
             }
             let value: f64 = slopes.iter().map(|slope| slope * slope).sum();
-            (1..x.len()).fold(value / 2.0, |value, at| {
-                let step = x[at] - x[at - 1] - (at as f64).sin();
-                slopes[at] += 20.0 * step;
-                slopes[at - 1] -= 20.0 * step;
+            (1..x.len()).fold(value / 2.0, |value, index| {
+                let step = x[index] - x[index - 1] - (index as f64).sin();
+                slopes[index] += 20.0 * step;
+                slopes[index - 1] -= 20.0 * step;
                 value + 10.0 * step * step
             })
         };
@@ -69,14 +69,14 @@ pub(crate) const CALLS: &[(&str, usize, Call)] = &[
     ("Mlp 37-90-1, 3 epochs: rows", 10_000, |rows| {
         let (x, y) = table(rows, 37);
         let data = Dataset::new(x, y);
-        Box::new(move || Ok(smooth(90).epochs(3).fit(&data)?.loss(&data)?))
+        Box::new(move || Ok(tanh_net(90).epochs(3).fit(&data)?.loss(&data)?))
     }),
     ("Mlp on 5,000 sparse rows, 3 epochs: columns", 20_000, |columns| {
         let mut rng = Seed(1).rng();
         let mut row = |_| rand::seq::index::sample(&mut rng, columns, 20);
         let x = SparseRows::<f32>::from_ones(columns, (0..5_000).map(&mut row));
         let data = Dataset::new(x.expect("no column repeats"), table(5_000, 1).1);
-        Box::new(move || Ok(smooth(48).epochs(3).fit(&data)?.loss(&data)?))
+        Box::new(move || Ok(tanh_net(48).epochs(3).fit(&data)?.loss(&data)?))
     }),
     ("Rbf, 70 centres: rows", 10_000, |rows| rbf(rows, 70)),
     ("Rbf, 5,000 rows: centres", 150, |centres| rbf(5_000, centres)),
@@ -125,7 +125,7 @@ fn table(rows: usize, columns: usize) -> (Array2<f64>, Array1<f64>) {
     (x, y)
 }
 
-fn smooth(units: usize) -> Mlp {
+fn tanh_net(units: usize) -> Mlp {
     Mlp::new([units]).activation(Activation::Tanh)
 }
 
@@ -141,6 +141,7 @@ fn rbf(rows: usize, centres: usize) -> Box<dyn Fn() -> Outcome> {
     Box::new(move || Ok(Rbf::new(centres).fit(&data)?.predict(&data.inputs)?[[0, 0]]))
 }
 
+/// Returns a quadratic problem in `genes` dimensions, with one minimum.
 fn bowl(genes: usize) -> Result<Bounded<'static>, Box<dyn Error>> {
     let term = |(gene, x): (usize, &f64)| (1 + gene % 7) as f64 * (x - 0.3) * (x - 0.3);
     Ok(Bounded::new(Space::cube(genes, -4.0, 5.0)?, move |x| x.iter().enumerate().map(term).sum()))

@@ -1,4 +1,5 @@
-//! Our side of `benches/versus`: timing by the same rule as `peers/harness.py`.
+//! Code that the benchmarks share. They are timed by the same rule as other libraries are in
+//! `peers/harness.py`.
 
 use std::hint::black_box;
 

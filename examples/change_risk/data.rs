@@ -1,4 +1,8 @@
 //! The study's data: changes and their test results, from the shop or from a CSV file.
+//!
+//! A *change* edits some methods of the cart. A *module* is a part of the shop that uses the cart.
+//! Its *smoke test* is its first test alone, and its *full test* is all of them. *Effort* is
+//! counted in HTTP requests.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -24,6 +28,7 @@ pub(crate) struct ModuleResult {
     pub smoke_effort: usize,
 }
 
+/// One change, with its effect on each module.
 #[derive(Clone, Debug)]
 pub(crate) struct Change {
     /// Whether each method was changed.
@@ -31,6 +36,7 @@ pub(crate) struct Change {
     pub modules: Vec<ModuleResult>,
 }
 
+/// A sequence of changes, oldest first.
 #[derive(Clone, Debug)]
 pub(crate) struct ChangeData {
     pub method_names: Vec<String>,
@@ -51,6 +57,8 @@ impl Simulator {
         Ok(Self { shop: Shop::start()?, cache: HashMap::new() })
     }
 
+    /// Draws `change_count` changes, each to at least one method, and tests every module after
+    /// each.
     pub(crate) fn simulate(&mut self, change_count: usize, seed: Seed) -> Result<ChangeData> {
         let mut rng = seed.rng();
         let mut changes = Vec::new();
@@ -59,12 +67,11 @@ impl Simulator {
             let mut defects = Vec::new();
             for ((method, _), &is_changed) in CartMethod::ALL.into_iter().zip(&methods) {
                 if is_changed {
-                    defects.extend(
-                        method
-                            .defects()
-                            .into_iter()
-                            .filter(|_| rng.random_bool(DEFECT_PROBABILITY)),
-                    );
+                    for defect in method.defects() {
+                        if rng.random_bool(DEFECT_PROBABILITY) {
+                            defects.push(defect);
+                        }
+                    }
                 }
             }
             if methods.contains(&true) {
@@ -78,6 +85,7 @@ impl Simulator {
         })
     }
 
+    /// Tests every module of a shop that has these `defects`.
     fn test_with(&mut self, defects: Vec<Defect>) -> Result<Vec<ModuleResult>> {
         if let Some(results) = self.cache.get(&defects) {
             return Ok(results.clone());

@@ -49,15 +49,13 @@ fn run(options: &Options) -> Result<String> {
     let user_data = options.data.as_deref().map(ChangeData::read).transpose()?;
     let out = options.out_folder("change_risk")?;
     let seeds = u64::from(options.seeds.unwrap_or(10));
-    let mut simulator = None;
+    let mut simulator: Option<Simulator> = None;
     let mut evaluations = Vec::new();
     let mut report = String::new();
     for seed in 0..seeds {
         let data = match (&user_data, &mut simulator) {
             (Some(data), _) => data.clone(),
-            (None, Some(simulator)) => {
-                Simulator::simulate(simulator, CHANGES_PER_SEED, Seed(seed))?
-            }
+            (None, Some(simulator)) => simulator.simulate(CHANGES_PER_SEED, Seed(seed))?,
             (None, None) => {
                 simulator.insert(Simulator::start()?).simulate(CHANGES_PER_SEED, Seed(seed))?
             }

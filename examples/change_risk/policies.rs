@@ -1,4 +1,7 @@
 //! Ways to choose between full and smoke tests, and what each costs and misses.
+//!
+//! A module's *smoke test* is its first test alone, and its *full test* is all of them. A policy
+//! picks one of the two for each module after each change.
 
 use anyhow::Result;
 use faultwise_testselect::{Depth, Observations, RiskModel};
@@ -21,10 +24,12 @@ pub(crate) enum Policy {
     Retrained,
 }
 
-/// What a policy cost and missed, summed over the changes.
+/// What a policy cost and missed, summed over the changes. A change is *faulty* if it breaks any
+/// module, and is missed if no test notices that.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Totals {
     pub effort: usize,
+    /// The effort that testing everything in full would take.
     pub full_effort: usize,
     pub defects: usize,
     pub defects_missed: usize,
@@ -87,6 +92,7 @@ impl Policy {
         Ok(totals)
     }
 
+    /// Chooses between the full test and the smoke test for each module.
     fn plan(self, table: &Observations, model: &RiskModel, change: &Change) -> Result<Vec<Depth>> {
         let modules = change.modules.len();
         let risks = match self {

@@ -1,4 +1,8 @@
-//! The paper's one test: a function that should reverse an array.
+//! Reproduces the paper's only experiment: the invariants of a function that should reverse an
+//! array.
+//!
+//! An invariant *reveals* the fault if it holds for the buggy version only. The *relevance* of a
+//! list is the share of its invariants that do, and its *brevity* is the inverse of that share.
 
 use anyhow::Result;
 use faultwise_examples::OutFolder;
@@ -9,8 +13,16 @@ use rand::RngExt;
 
 const TESTS: usize = 30;
 
-/// The buggy version swaps with the cell after the right one, and goes on one step too long.
-fn reverse(orig: &[f64], buggy: bool) {
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Version {
+    Buggy,
+    Fixed,
+}
+
+/// Reverses an array, and records its variables at the end. They have the paper's names. The buggy
+/// version swaps with the cell after the right one, and goes on one step too long.
+fn reverse(orig: &[f64], version: Version) {
+    let buggy = version == Version::Buggy;
     let num = orig.len();
     let off_by = usize::from(buggy);
     let mut out = orig.to_vec();
@@ -26,13 +38,17 @@ fn reverse(orig: &[f64], buggy: bool) {
     point!("end", orig, out, num, i);
 }
 
-fn trace(buggy: bool, out: &OutFolder) -> Result<Traces> {
-    let path = out.path().join(if buggy { "buggy.dtrace" } else { "fixed.dtrace" });
+/// Runs one version on random arrays, and writes its trace into `out`.
+fn trace(version: Version, out: &OutFolder) -> Result<Traces> {
+    let path = out.path().join(match version {
+        Version::Buggy => "buggy.dtrace",
+        Version::Fixed => "fixed.dtrace",
+    });
     let mut rng = Seed::default().rng();
     record::start(&path)?;
     for _ in 0..TESTS {
         let length = rng.random_range(2..12);
-        reverse(&Vec::from_iter((0..length).map(|_| rng.random_range(-100.0..100.0))), buggy);
+        reverse(&Vec::from_iter((0..length).map(|_| rng.random_range(-100.0..100.0))), version);
     }
     record::stop()?;
     Ok(Traces::new().file(path))
@@ -41,7 +57,12 @@ fn trace(buggy: bool, out: &OutFolder) -> Result<Traces> {
 /// The paper's Tables 1 and 2, with its learners trained on `pairs`.
 pub(crate) fn report(pairs: &[Pair], out: &OutFolder) -> Result<String> {
     let detector = Method::Svr.detector().first_elements(true);
-    let pair = Pair::new("reversal", &detector, &trace(true, out)?, &trace(false, out)?)?;
+    let pair = Pair::new(
+        "reversal",
+        &detector,
+        &trace(Version::Buggy, out)?,
+        &trace(Version::Fixed, out)?,
+    )?;
     let scores = |method: Method| -> Result<Vec<f64>> {
         let training: Vec<Labelled> = pairs.iter().map(|pair| method.labelled(pair)).collect();
         Ok(method.fit(&training)?.predict(method.labelled(&pair).inputs.view())?)

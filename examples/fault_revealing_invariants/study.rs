@@ -1,4 +1,8 @@
 //! Cross-validates each ranker on programs that it was not trained on.
+//!
+//! A *pair* is a buggy program and its fixed version. A *label* is a rule for which of the buggy
+//! program's invariants reveal its fault. The *slots* of an invariant are the 44 numbers that the
+//! paper describes it by.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
@@ -10,6 +14,9 @@ use faultwise_invariants::rank::{Label, Labelled, Method, Pair, Relevance};
 use faultwise_report::{Cell, Table};
 
 const FOLDS: usize = 5;
+const SLOTS: usize = 44;
+/// The first column of `invariants.tsv` that holds a label. There is one for each [`Label`].
+const FIRST_LABEL_COLUMN: usize = 3;
 const LABELS: [(&str, Label); 2] =
     [("not printed", Label::FaultRevealing), ("broken", Label::BrokenByFixed)];
 
@@ -32,14 +39,14 @@ fn daikon_pairs(folder: &Path, pairs: &[Pair], label: Label) -> Result<Option<Ve
         let mut add = || {
             let cells: Vec<&str> = row.split('\t').collect();
             let program = programs.get(cells[0])?.to_string();
-            let empty = Labelled { program, inputs: Array2::zeros((0, 44)), labels: Vec::new() };
+            let empty = Labelled { program, inputs: Array2::zeros((0, SLOTS)), labels: Vec::new() };
             let pair = found.entry(cells[0]).or_insert(empty);
-            let mut inputs = Array1::zeros(44);
+            let mut inputs = Array1::zeros(SLOTS);
             for (slot, value) in slots.split(' ').filter_map(|word| word.split_once(':')) {
                 *inputs.get_mut(slot.parse::<usize>().ok()?.checked_sub(1)?)? =
                     value.parse().ok()?;
             }
-            pair.labels.push(*cells.get(3 + label as usize)? == "1");
+            pair.labels.push(*cells.get(FIRST_LABEL_COLUMN + label as usize)? == "1");
             pair.inputs.push_row(inputs.view()).ok()
         };
         add().with_context(|| {
@@ -49,6 +56,7 @@ fn daikon_pairs(folder: &Path, pairs: &[Pair], label: Label) -> Result<Option<Ve
     Ok(Some(found.into_values().collect()))
 }
 
+/// Returns a study for each label and each source of invariants.
 fn studies(folder: &Path, default_pairs: &[Pair], pairs_with_sets: &[Pair]) -> Result<Vec<Study>> {
     let mut studies = Vec::new();
     for (name, label) in LABELS {
@@ -71,12 +79,14 @@ fn studies(folder: &Path, default_pairs: &[Pair], pairs_with_sets: &[Pair]) -> R
     Ok(studies)
 }
 
+/// Returns the mean share of each pair's three highest-scored invariants that reveal its fault.
 fn top_three(pairs: &[Labelled], scores: &[Vec<f64>]) -> f64 {
     let each =
         pairs.iter().zip(scores).map(|(pair, scores)| Relevance::of_top(3, scores, &pair.labels));
     Relevance::mean(each).share()
 }
 
+/// Runs every study, writes its tables into `out`, and returns the text to print.
 pub(crate) fn report(
     folder: &Path,
     default_pairs: &[Pair],
@@ -107,6 +117,7 @@ pub(crate) fn report(
             relevance
         };
         let pairs = &methods[0].1;
+        // Equal scores stand for a random order, and the labels themselves give a perfect one.
         let [random, perfect] = [("random", 0.0), ("perfect", 1.0)].map(|(order, score)| {
             let scores = |pair: &Labelled| {
                 pair.labels.iter().map(|&is_true| if is_true { score } else { 0.0 }).collect()

@@ -1,4 +1,7 @@
 //! The paper's claims, compared with our measurements.
+//!
+//! A *version* is a program with one fault. Its *EXAM* is the percentage of statements that must be
+//! read to reach the fault. *Imp* is the percentage read over all versions of a program.
 
 use faultwise_faultloc::{Results, Summary};
 use faultwise_report::{Cell, Table};
@@ -31,6 +34,7 @@ pub(crate) fn verdict(results: &Results<'_>) -> String {
     }
 }
 
+/// Lists each claim with the paper's figure, ours, and whether ours reaches it.
 pub(crate) fn table(results: &Results<'_>) -> Table<'static> {
     let gl2_dnn = results.summary(GL2_DNN);
     let baselines = BASELINES.map(|baseline| results.summary(baseline));

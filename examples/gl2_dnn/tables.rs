@@ -1,4 +1,8 @@
 //! The results as tables.
+//!
+//! A *version* is a program with one fault. Its *EXAM* is the percentage of statements that must be
+//! read to reach the fault. *Imp* is the percentage read over all versions of a program. *Top-k*
+//! counts the versions whose fault is among the first k statements.
 
 use faultwise_faultloc::{Results, Tuning};
 use faultwise_report::{Cell, Table};

@@ -1,12 +1,13 @@
-//! A campaign against the shop, steered by the planner.
+//! Runs a fuzzing campaign against the example shop, steered by the planner of faultwise-fuzzplan.
 
 use anyhow::Result;
 use faultwise_examples::fuzzing::{ShopFuzzer, ShopTrial};
 use faultwise_fuzzplan::{Log, Planning, Seed};
 
-/// The paper's nodes A and B, and the part of the text that the mutator changes.
+/// The columns of the log that the planner chooses: the paper's nodes A and B, and the part of the
+/// text that the mutator changes.
 pub(crate) const CHOICES: [&str; 3] = ["generator", "mutator", "place"];
-/// The paper's nodes D, E and F.
+/// The columns of the log that describe the shop's state: the paper's nodes D, E and F.
 pub(crate) const HEALTH: [&str; 3] = ["availability", "integrity", "severity"];
 
 /// Starts a shop and fuzzes it for this many runs. Returns the log and the number of distinct findings.

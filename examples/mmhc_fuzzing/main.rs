@@ -1,5 +1,8 @@
-//! Reproduces Azarnova, Asnina, Proskurin and Polukhin (2017): MMHC learns a dynamic Bayesian network
-//! of a fuzzing campaign. See `docs/mmhc-fuzzing.md`.
+//! Reproduces Azarnova, Asnina, Proskurin and Polukhin (2017): max-min hill climbing (MMHC) learns
+//! a dynamic Bayesian network of a fuzzing campaign. See `docs/mmhc-fuzzing.md`.
+//!
+//! The first phase of MMHC, max-min parents and children (MMPC), finds each node's neighbours. A
+//! *trial* is one request, and a *run* is a sequence of trials on a freshly reset shop.
 
 mod campaign;
 mod mmpc_steps;
@@ -107,6 +110,7 @@ fn run(arguments: &Arguments, runs: usize) -> Result<String> {
     ))
 }
 
+/// Writes the steps of MMPC on one sample, and says how often it finds the paper's neighbours.
 fn report_mmpc_steps(out: &OutFolder) -> Result<String> {
     let (steps, neighbours) = mmpc_steps::search(Seed(0))?;
     let table = mmpc_steps::table(&steps);

@@ -1,4 +1,5 @@
-//! Traces the steps of MMPC on the paper's six nodes.
+//! Traces the steps of max-min parents and children (MMPC), which finds the neighbours of a target
+//! node by independence tests, on the paper's six nodes.
 
 use anyhow::Result;
 use faultwise_fuzzplan::Seed;

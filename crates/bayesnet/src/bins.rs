@@ -29,6 +29,7 @@ fn round_between(low: f64, high: f64) -> f64 {
     rounded.into_iter().find(|&cut| low < cut && cut <= high).unwrap_or(high)
 }
 
+/// The name of each bin between these cut points.
 pub(crate) fn labels(cuts: &[f64]) -> Vec<String> {
     let (Some(first), Some(last)) = (cuts.first(), cuts.last()) else { return vec!["any".into()] };
     let mut labels = vec![format!("<{first}")];
@@ -38,7 +39,7 @@ pub(crate) fn labels(cuts: &[f64]) -> Vec<String> {
 }
 
 /// Recovers the cut points from bin labels. Returns `None` if `states` are not such labels.
-pub(crate) fn cuts_of(states: &[String]) -> Option<Vec<f64>> {
+pub(crate) fn cuts_from_labels(states: &[String]) -> Option<Vec<f64>> {
     let lower_end = |state: &String| {
         state.strip_prefix(">=").or_else(|| Some(state.split_once("..")?.0))?.parse().ok()
     };
@@ -46,6 +47,7 @@ pub(crate) fn cuts_of(states: &[String]) -> Option<Vec<f64>> {
     (cuts.is_sorted() && labels(&cuts) == states).then_some(cuts)
 }
 
+/// The index of the bin that holds `value`.
 pub(crate) fn bin(cuts: &[f64], value: f64) -> usize {
     cuts.partition_point(|&cut| cut <= value)
 }

@@ -163,6 +163,7 @@ impl Estimator {
         )
     }
 
+    /// Estimates the tables of `network` from a column of state codes for each of its variables.
     fn estimate_tables(
         &self,
         mut network: Network,
@@ -229,6 +230,7 @@ impl Estimator {
     }
 }
 
+/// Scales each row of `width` cells to sum to 1. A row of zeros becomes uniform.
 fn normalize_rows(table: &mut [f64], width: usize) {
     for row in table.chunks_exact_mut(width) {
         let sum: f64 = row.iter().sum();

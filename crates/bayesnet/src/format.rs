@@ -41,7 +41,7 @@ pub enum Format {
 impl Format {
     /// Returns the format for a file's extension: `bif`; `xmlbif`, `bifxml` or `xml`; `dot` or
     /// `gv`; or `json`.
-    pub fn of(path: impl AsRef<Path>) -> Option<Self> {
+    pub fn from_path(path: impl AsRef<Path>) -> Option<Self> {
         match &*path.as_ref().extension()?.to_str()?.to_lowercase() {
             "bif" => Some(Self::Bif),
             #[cfg(feature = "xml")]
@@ -81,8 +81,9 @@ impl Network {
         }
     }
 
+    /// Detects the format by the first token, and parses `text` without normalizing it.
     fn parse_exactly(name: &str, text: &str) -> Result<Self, ReadError> {
-        let mut tokens = Tokens::new(text, true);
+        let mut tokens = Tokens::hugin(text);
         let draft = match &*tokens.peek().map(|token| token.text.to_lowercase()).unwrap_or_default()
         {
             "{" => {
@@ -126,9 +127,9 @@ impl Network {
     /// Writes a file atomically, in the format that its extension names.
     ///
     /// # Errors
-    /// Fails like [`write`](Self::write), or if [`Format::of`] does not know the extension.
+    /// Fails like [`write`](Self::write), or if [`Format::from_path`] does not know the extension.
     pub fn save(&self, path: impl AsRef<Path>) -> io::Result<()> {
-        match Format::of(&path) {
+        match Format::from_path(&path) {
             Some(Format::Json) => model_file::save(self, path).map_err(io::Error::other),
             Some(format) => faultwise_core::write_whole(path, |out| self.write(format, out)),
             None => Err(io::Error::new(

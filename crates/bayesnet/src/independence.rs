@@ -84,6 +84,7 @@ impl<'a> Tester<'a> {
         }
     }
 
+    /// Sets the `target`, and the conditioning variables that the following tests are `given`.
     pub(crate) fn select(&mut self, given: &[usize], target: usize) {
         self.counter.select(given, target);
         self.strata = self.counter.index.combinations(given);
@@ -100,6 +101,7 @@ impl<'a> Tester<'a> {
         }
     }
 
+    /// Tests the target against `other`.
     pub(crate) fn run(&mut self, other: usize) -> TestResult {
         let (statistic, df) = self.statistic(other);
         TestResult { statistic, df, ln_p: ln_chi_square_tail(statistic, df) }

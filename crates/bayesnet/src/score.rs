@@ -125,7 +125,7 @@ impl Score {
     ///
     /// # Errors
     /// Fails in the same cases as [`by_node`](Self::by_node).
-    pub fn of(self, dag: &Dag, data: &Data) -> Result<f64, BayesError> {
+    pub fn for_graph(self, dag: &Dag, data: &Data) -> Result<f64, BayesError> {
         Ok(self.by_node(dag, data)?.iter().sum())
     }
 

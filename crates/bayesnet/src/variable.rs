@@ -60,7 +60,8 @@ impl Variable {
             // Longer numbers, such as hashes, would be rounded and could match wrongly.
             let equal = (0..self.states.len())
                 .filter(|&index| number.abs() < 1e15 && self.states[index].parse() == Ok(number));
-            only_item(equal).or_else(|| Some(bins::bin(&bins::cuts_of(&self.states)?, number)))
+            only_item(equal)
+                .or_else(|| Some(bins::bin(&bins::cuts_from_labels(&self.states)?, number)))
         };
         exact.or_else(|| find_ignoring_case(&self.states, state)).or_else(by_value).ok_or_else(
             || BayesError::UnknownState {

@@ -1,4 +1,8 @@
 //! `faultwise aging`: the subcommands, and the options that they share.
+//!
+//! A *series* is one sequence of memory samples, such as a column of a file. Its *floor* is the
+//! memory that stays in use beneath the rises and falls of garbage collection. With `--gate`, the
+//! verdict decides the exit status.
 
 mod chart;
 mod check;
@@ -82,7 +86,10 @@ struct ColumnOptions {
 
 impl ColumnOptions {
     fn reader(&self) -> Reader {
-        let mut reader = self.column.iter().fold(Reader::new(), Reader::column);
+        let mut reader = Reader::new();
+        for name in &self.column {
+            reader = reader.column(name);
+        }
         if let Some(name) = &self.time_column {
             reader = reader.time_column(name);
         }
@@ -108,11 +115,12 @@ struct VerdictOptions {
 }
 
 impl VerdictOptions {
-    /// The user's limit, or else the one that was `found`.
+    /// Returns the limit of `--limit`, or else the one that was `found` in the file or the process.
     fn limit_or(&self, found: Option<Limit>) -> Option<Limit> {
         self.limit.map(|bytes| Limit { bytes, source: "--limit".into() }).or(found)
     }
 
+    /// Returns the settings of the leak check.
     fn check(&self, limit: Option<&Limit>) -> Check {
         let notice = self.notice.unwrap_or_default().as_secs_f64();
         Check::new().limit(limit.map(|limit| limit.bytes)).notice(notice)

@@ -1,4 +1,8 @@
-//! `faultwise bayes`
+//! `faultwise bayes`: learns Bayesian networks and answers questions with them.
+//!
+//! A *static* network describes independent rows. A *dynamic* one describes runs that proceed in
+//! steps, and has two nodes for each variable `X`: `X_0` for the previous step and `X_t` for the
+//! current one.
 
 mod arcs;
 mod convert;
@@ -16,7 +20,7 @@ mod track;
 use anyhow::Result;
 use faultwise_core::Seed;
 
-pub(crate) use self::arcs::Arcs;
+pub(crate) use self::arcs::{Arcs, NetworkKind};
 use crate::Status;
 use crate::console::Console;
 
@@ -46,13 +50,13 @@ enum Command {
 
 pub(crate) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<Status> {
     match &arguments.command {
-        Command::Learn(arguments) => learn::run(arguments, seed, console),
-        Command::Query(arguments) => query::run(arguments, seed, console),
-        Command::Track(arguments) => track::run(arguments, seed, console),
-        Command::Fit(arguments) => fit::run(arguments, console),
-        Command::Sample(arguments) => sample::run(arguments, seed, console),
-        Command::Convert(arguments) => convert::run(arguments, console),
-        Command::Show(arguments) => show::run(arguments, seed, console),
-    }?;
+        Command::Learn(arguments) => learn::run(arguments, seed, console)?,
+        Command::Query(arguments) => query::run(arguments, seed, console)?,
+        Command::Track(arguments) => track::run(arguments, seed, console)?,
+        Command::Fit(arguments) => fit::run(arguments, console)?,
+        Command::Sample(arguments) => sample::run(arguments, seed, console)?,
+        Command::Convert(arguments) => convert::run(arguments, console)?,
+        Command::Show(arguments) => show::run(arguments, seed, console)?,
+    }
     Ok(Status::Done)
 }

@@ -1,4 +1,4 @@
-//! `faultwise completions`
+//! `faultwise completions`: prints a script that makes a shell complete the commands and options.
 
 use std::io::Write;
 
@@ -19,7 +19,7 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
-    // Into memory first, because the generator panics on a closed pipe.
+    // The script is written to memory first, because the generator panics on a closed pipe.
     let mut script = Vec::new();
     clap_complete::generate(arguments.shell, &mut Cli::command(), "faultwise", &mut script);
     console.print(|out| out.write_all(&script))?;

@@ -41,10 +41,12 @@ pub(crate) trait Answer: Serialize {
     fn csv(&self, out: &mut dyn Write) -> io::Result<()>;
 }
 
+/// The terminal as the commands see it. All their printing goes through here.
 #[derive(Debug)]
 pub(crate) struct Console {
     format: Format,
     quiet: bool,
+    /// The progress bar or spinner, which is cleared before anything is printed.
     line: StatusLine,
 }
 
@@ -205,6 +207,7 @@ fn printable_lines(text: &str) -> impl Iterator<Item = String> {
     text.lines().map(|line| printable(&line.replace('\t', "    ")).into_owned())
 }
 
+/// Buffered standard output.
 type Out = BufWriter<io::StdoutLock<'static>>;
 
 /// A JSON formatter that also escapes the terminal control characters that JSON allows unescaped.

@@ -1,4 +1,8 @@
 //! `faultwise fuzz`: explains the log of a fuzzing campaign, and plans its next trials.
+//!
+//! A *trial* is one execution of the program under test. Its *choices* are the settings that the
+//! fuzzer picked, such as the mutator, and an *option* is one value of a choice. A *hit* is a trial
+//! that meets the goal. A *finding* is a distinct result, such as a crash with a new signature.
 
 mod campaign;
 mod explain;

@@ -1,4 +1,7 @@
-//! `faultwise invariants`
+//! `faultwise invariants`: the subcommands, and the options that they share.
+//!
+//! An *invariant* is a statement about variables that held in every sample, such as `x < size`. It
+//! belongs to a *point*: a place in the program, such as a function's exit, or a whole table.
 
 mod check;
 mod infer;
@@ -58,7 +61,11 @@ struct Files {
 
 impl Files {
     fn traces(&self) -> Traces {
-        self.files.iter().fold(Traces::new(), Traces::file).skip_bad_records(self.skip_bad_records)
+        let mut traces = Traces::new();
+        for file in &self.files {
+            traces = traces.file(file);
+        }
+        traces.skip_bad_records(self.skip_bad_records)
     }
 }
 
@@ -66,11 +73,11 @@ impl Files {
 #[derive(Debug, clap::Args)]
 struct DetectorOptions {
     /// The minimum number of samples for an invariant
-    #[arg(long, value_name = "N", default_value_t = 1)]
-    least_samples: u64,
+    #[arg(long = "least-samples", value_name = "N", default_value_t = 1)]
+    min_samples: u64,
     /// The maximum number of values in "x one of {...}" [default: 3, and 8 for the default ranker]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=8))]
-    largest_set: Option<u8>,
+    #[arg(long = "largest-set", value_name = "N", value_parser = clap::value_parser!(u8).range(1..=8))]
+    max_set_size: Option<u8>,
     /// Report the minimum and maximum of every number, even if they occurred only once
     #[arg(long)]
     all_ranges: bool,
@@ -81,16 +88,17 @@ struct DetectorOptions {
 
 impl DetectorOptions {
     fn apply(&self, mut detector: Detector) -> Detector {
-        if let Some(size) = self.largest_set {
+        if let Some(size) = self.max_set_size {
             detector = detector.max_set_size(size.into());
         }
         detector
-            .min_samples(self.least_samples)
+            .min_samples(self.min_samples)
             .all_ranges(self.all_ranges)
             .first_elements(self.first_elements)
     }
 }
 
+/// An invariant as the JSON output shows it.
 #[derive(Serialize)]
 struct InvariantJson<'a> {
     point: &'a str,

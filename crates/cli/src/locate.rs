@@ -1,4 +1,8 @@
-//! `faultwise locate`
+//! `faultwise locate`: ranks the lines of a program by how likely they are to cause failing tests.
+//!
+//! The input is a *spectrum*, which records for each test whether it failed and which elements it
+//! ran. An *element* is a line, or under `--by` a function or a file. The *project* is the source
+//! code that the elements belong to, if it can be found.
 
 mod collect;
 mod findings;
@@ -91,7 +95,7 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "FILE", value_parser = crate::output::file_of(FileKind::Sarif))]
     sarif: Option<PathBuf>,
     /// Also write the spectrum into a folder, to rank it again or to merge it with other shards
-    #[arg(long, value_name = "FOLDER", value_parser = crate::output::not_standard())]
+    #[arg(long, value_name = "FOLDER", value_parser = crate::output::any_but_dash())]
     save: Option<PathBuf>,
 }
 
@@ -191,6 +195,7 @@ fn check_arguments(arguments: &Arguments) -> Result<()> {
     Ok(())
 }
 
+/// Returns the start of an error message about `--save`.
 fn cannot_save(folder: &Path) -> String {
     format!("cannot save the spectrum in {}", folder.display())
 }
@@ -225,6 +230,7 @@ fn with_git_changes(project: Project, root: &Path, arguments: &Arguments) -> Res
     Ok(project)
 }
 
+/// Prints a ranking in the format that was asked for.
 fn print(findings: &Findings<'_>, console: &Console) -> Result<()> {
     console.answer(findings)?;
     // JSON and CSV have no place for these sentences, so they go to standard error.

@@ -64,7 +64,7 @@ pub(crate) fn check_location(path: &Path) -> Result<()> {
 }
 
 /// Parses any path but `-`, for output that only a file or folder can hold.
-pub(crate) fn not_standard() -> impl TypedValueParser<Value = PathBuf> {
+pub(crate) fn any_but_dash() -> impl TypedValueParser<Value = PathBuf> {
     PathBufValueParser::new().try_map(|path| match path.to_str() {
         Some("-") => Err("this needs a name, and cannot use standard input or output"),
         _ => Ok(path),
@@ -73,7 +73,7 @@ pub(crate) fn not_standard() -> impl TypedValueParser<Value = PathBuf> {
 
 /// Parses the path of a file whose kind is known only once the inputs are read.
 pub(crate) fn file() -> impl TypedValueParser<Value = PathBuf> {
-    not_standard().try_map(|path| check_location(&path).map(|()| path))
+    any_but_dash().try_map(|path| check_location(&path).map(|()| path))
 }
 
 /// Parses the path of a file of this `kind`.
@@ -94,7 +94,7 @@ pub(crate) fn model<M: Stored>() -> impl TypedValueParser<Value = PathBuf> {
 /// Parses the path of a Bayesian network, whose extension selects the format.
 pub(crate) fn network() -> impl TypedValueParser<Value = PathBuf> {
     file().try_map(|path| {
-        ensure!(Format::of(&path).is_some(), "it must end in .bif, .xmlbif, .dot or .json");
+        ensure!(Format::from_path(&path).is_some(), "it must end in .bif, .xmlbif, .dot or .json");
         check_replaceable(&path, FileKind::Network).map(|()| path)
     })
 }

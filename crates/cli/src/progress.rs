@@ -12,20 +12,22 @@ use indicatif::{ProgressFinish, ProgressStyle};
 /// The time between redraws. Work that ends sooner shows nothing.
 const REDRAW_INTERVAL: Duration = Duration::from_millis(200);
 
-/// Draws on standard error, and only if that is a terminal.
+/// A handle to the line. It draws on standard error, and is `None` unless that is a terminal.
 #[derive(Clone, Debug)]
 pub(crate) struct StatusLine(Option<Arc<Mutex<State>>>);
 
+/// What the line shows, shared with the thread that redraws it.
 #[derive(Debug, Default)]
 struct State {
     /// The last report, or `None` while the spinner is shown.
     counts: Option<Counts>,
-    /// Dropping it clears the line.
+    /// The bar that is on the screen. Dropping it clears the line.
     drawn: Option<indicatif::ProgressBar>,
     /// How many callers need the terminal for themselves.
     pauses: usize,
 }
 
+/// A progress report: `done` of `total` items, which are called `unit`.
 #[derive(Clone, Debug, Default)]
 struct Counts {
     unit: String,

@@ -1,4 +1,8 @@
 //! `faultwise select`: orders and selects tests from a history of builds.
+//!
+//! A *build* is one run of the test suite, and its *change* is the set of files that were edited
+//! for it. A *goal* says how many tests to run, as a budget of time or as a share of failing builds
+//! to catch. A *plan* is the order of the tests, and which of them run.
 
 mod change;
 mod database;

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use signal_hook::{consts, flag};
 
+/// Records termination signals, instead of letting them end the process.
 pub(crate) struct Interruptions {
     received: Arc<AtomicBool>,
     /// Once set, a signal ends the process as it normally would.
@@ -14,6 +15,7 @@ pub(crate) struct Interruptions {
 }
 
 impl Interruptions {
+    /// Starts catching the signals.
     pub(crate) fn catch() -> io::Result<Self> {
         let received = Arc::default();
         let fatal = Arc::default();
@@ -31,6 +33,7 @@ impl Interruptions {
         Ok(Self { received, fatal })
     }
 
+    /// Whether a signal has arrived.
     pub(crate) fn any(&self) -> bool {
         self.received.load(Ordering::Relaxed)
     }

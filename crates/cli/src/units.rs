@@ -39,10 +39,12 @@ pub(crate) fn parse_time(text: &str) -> Result<Duration, &'static str> {
     time.ok_or("expected a positive time, such as 250ms, 10m or 2d")
 }
 
+/// Returns the name and the bytes of the unit in which to show `bytes`.
 pub(crate) fn size_unit(bytes: f64) -> (&'static str, f64) {
     largest_unit_within(SIZES, bytes)
 }
 
+/// Returns the name and the seconds of the largest unit that fits twice into `seconds`.
 pub(crate) fn time_unit(seconds: f64) -> (&'static str, f64) {
     largest_unit_within(TIMES, seconds / 2.0)
 }
@@ -51,15 +53,17 @@ fn largest_unit_within(units: &Units, amount: f64) -> (&'static str, f64) {
     units.iter().copied().rfind(|(_, size)| *size <= amount.abs()).unwrap_or(units[0])
 }
 
+/// Formats a size, as in `1.5 GiB`.
 pub(crate) fn size(bytes: f64) -> String {
     three_digits(bytes, size_unit(bytes))
 }
 
+/// Formats a duration, as in `90 s`.
 pub(crate) fn time(seconds: f64) -> String {
     three_digits(seconds, time_unit(seconds))
 }
 
-/// Growth per minute, hour or day, whichever suits a record that spans `seconds`.
+/// Formats growth per second, minute, hour or day, whichever suits a record that spans `seconds`.
 pub(crate) fn rate(bytes_per_second: f64, seconds: f64) -> String {
     let periods = [("a second", 1.0), ("a minute", 60.0), ("an hour", 3600.0), ("a day", 86_400.0)];
     let (name, period) = largest_unit_within(&periods, seconds);

@@ -7,6 +7,8 @@
 //! [`SingleRun`] does the work. It samples the ordered genes from a `Gaussian`, whose unbounded
 //! coordinates each `Axis` maps into the bounds, and the categorical genes from a
 //! `CategoricalPool`. A `StagnationCheck` decides when to restart.
+//!
+//! A *gene* is one coordinate of the search space.
 
 mod axes;
 mod categorical;

@@ -1,4 +1,6 @@
 //! A search space in the layout that the inner loops need.
+//!
+//! A *gene* is one coordinate of the space, with its type and bounds.
 
 use faultwise_core::{Gene, Generator, Space};
 use rand::RngExt;

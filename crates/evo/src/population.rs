@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use crate::EvoError;
 use crate::domain::Domain;
 
+/// The maximum size of a population.
 const MAX_MEMBERS: usize = 1_000_000;
+/// The maximum number of members times genes.
 const MAX_COORDINATES: usize = 50_000_000;
 
 /// Rejects a population that is smaller than `min`, or so large that it would need more than a
@@ -54,6 +56,7 @@ impl Population {
             && pending.is_none_or(|pending| pending == size)
     }
 
+    /// Whether every point is a valid point of the space.
     pub(crate) fn lies_in(&self, domain: &Domain) -> bool {
         domain.contains_points(&self.points, self.len())
     }

@@ -1,5 +1,9 @@
 //! Finds which choices of a campaign lead to a goal.
 //!
+//! A *campaign* is a series of *trials* of a fuzzer. For each trial, the fuzzer picks one *option*
+//! of each *choice*, such as the option `splice` of the choice `mutator`. A trial that meets the
+//! goal is a *hit*, and a *finding* is a distinct failure.
+//!
 //! [`Explain`] turns a log into an [`Explanation`] in four steps:
 //!
 //! 1. It learns a dynamic Bayesian network of the log, which shows delayed effects and predicts the
@@ -34,6 +38,7 @@ use crate::{FuzzError, Goal, Log};
 
 /// The number of trials after the log for which the network predicts the chance of a hit.
 const PREDICTED_TRIALS: usize = 10;
+/// If exact inference would need more memory than this, the next trials are not predicted.
 const MAX_PREDICTION_BYTES: u64 = 256 << 20;
 const MAX_FORECAST_TRIALS: usize = 1_000_000_000;
 

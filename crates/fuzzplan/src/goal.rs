@@ -30,6 +30,7 @@ pub struct Goal {
     pub(crate) distinct_by: Option<String>,
 }
 
+/// What the value in the goal's column must be for a trial to be a hit.
 #[derive(Clone, Debug, PartialEq)]
 enum Condition {
     /// The value is in this comma-separated list or, if `negated`, is not.
@@ -50,6 +51,7 @@ pub(crate) struct Hits<'a> {
     pub findings: Option<TrialFindings<'a>>,
 }
 
+/// Which trials have a finding, and what it is.
 pub(crate) struct TrialFindings<'a> {
     /// The column whose value identifies a finding.
     pub signatures: &'a Column,
@@ -135,6 +137,7 @@ impl Goal {
     }
 }
 
+/// Returns, for each distinct value of `column`, whether `value OPERATOR bound` is true.
 fn compare_values(column: &Column, operator: &str, bound: f64) -> Result<Vec<bool>, FuzzError> {
     // A value that the file's reader parsed without getting a number is a gap, such as `n/a`.
     let parsed_count = match &column.parsed_numbers {

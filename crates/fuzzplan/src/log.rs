@@ -1,4 +1,8 @@
 //! The log of a campaign, stored by column.
+//!
+//! A *trial* is one execution by the fuzzer. Its *choices*, such as the mutator, are decided
+//! beforehand, and its *results* are observed afterwards. A *run* is a series of trials between two
+//! resets of the target.
 
 mod categorical;
 mod column;
@@ -166,6 +170,7 @@ impl Log {
         }
     }
 
+    /// Finds the result column called `name`. It is an error if that is a choice.
     pub(crate) fn result(&self, name: &str) -> Result<&Column, FuzzError> {
         match self.column_index(name) {
             Some(index) if index < self.choices.len() => {

@@ -36,6 +36,7 @@ struct Layout {
     results: Vec<usize>,
     sequence: Option<usize>,
     step: Option<usize>,
+    /// The column that tells the goal's findings apart.
     signature: Option<usize>,
 }
 
@@ -89,6 +90,7 @@ impl LogReader {
         self.convert(&Table::read(input)?).map_err(|cause| ReadError::new(name, cause))
     }
 
+    /// Finds the role of each of the table's columns.
     fn layout(&self, table: &Table) -> Result<Layout, TableError> {
         let find_all = |names: &[String]| -> Result<Vec<usize>, TableError> {
             names.iter().map(|name| table.column(name)).collect()
@@ -121,6 +123,7 @@ impl LogReader {
         Ok(Layout { choices, results, sequence, step, signature })
     }
 
+    /// Converts a table to a log, with its trials sorted by run and step.
     fn convert(&self, table: &Table) -> Result<Log, BoxError> {
         let layout = self.layout(table)?;
         let last_choice = layout.choices.iter().copied().max().unwrap_or(0);
@@ -160,6 +163,7 @@ impl LogReader {
     }
 }
 
+/// The order in which a table's rows become trials.
 struct TrialOrder {
     /// The table's row of each trial.
     rows: Vec<usize>,

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 /// A spreadsheet may split a cell at these, whatever the file's own separator.
 const SEPARATORS: [char; 2] = [';', '\t'];
 
+/// Whether a spreadsheet would run `piece`, a cell or a part of one, as a formula.
 fn is_formula(piece: &str) -> bool {
     let start =
         piece.trim_start_matches(|first: char| first.is_whitespace() || "'\"".contains(first));

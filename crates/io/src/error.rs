@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::fmt;
 
+/// What is wrong with a file, before the file's name and the line are added.
 #[cfg(feature = "junit")]
 pub(crate) type Cause = Box<dyn Error + Send + Sync>;
 

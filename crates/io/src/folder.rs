@@ -23,7 +23,7 @@ pub fn plain_name(path: impl AsRef<Path>) -> String {
 /// The files and folders in `folder`, sorted.
 ///
 /// # Errors
-/// It cannot be listed.
+/// The folder cannot be listed.
 pub fn entries(folder: &Path) -> Result<Vec<PathBuf>, ReadError> {
     let read_error = |cause| ReadError::new(folder.display(), cause);
     let mut paths = Vec::new();

@@ -20,16 +20,20 @@ use lzma_rust2::XzReader;
 use crate::error::{CutOff, ReadError};
 use crate::text::decode;
 
+/// The message for a file that does not fit in memory.
 pub(crate) const NO_MEMORY: &str = "there is not enough memory to hold it";
+// The first bytes of each compressed format.
 const GZIP_MAGIC: &[u8] = b"\x1F\x8B";
 const XZ_MAGIC: &[u8] = b"\xFD7zXZ\0";
 const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
+/// The memory limit of the xz decoder: a dictionary of 256 MiB, and 1 MiB for its other state.
 const MAX_XZ_DICTIONARY_KIB: u32 = 257 << 10;
 /// The maximum size of a file that is read into memory at once.
 const MAX_WHOLE_BYTES: u64 = 1 << 30;
 /// The maximum compression ratio of data that is larger than [`MAX_WHOLE_BYTES`].
 const MAX_COMPRESSION_RATIO: u64 = 300;
 
+/// The callback of [`Input::on_note`].
 type NoteListener<'a> = Box<dyn Fn(&str) + 'a>;
 
 /// An open file that knows its name. Reading it gives its content, decompressed, without a byte
@@ -39,7 +43,9 @@ pub struct Input<'a> {
     content: Box<dyn Read + 'a>,
     /// The number of bytes read from the source, before decompression.
     source_bytes: Rc<Cell<u64>>,
+    /// The number of bytes returned so far, after decompression.
     content_bytes: u64,
+    /// Whether [`MAX_COMPRESSION_RATIO`] applies.
     limits_compression_ratio: bool,
     note_listener: Option<NoteListener<'a>>,
 }
@@ -141,7 +147,7 @@ impl<'a> Input<'a> {
         Ok(text)
     }
 
-    /// Does the same as [`read_text`](Self::read_text), and closes the file.
+    /// Reads the whole file as text, as [`read_text`](Self::read_text) does, and closes it.
     ///
     /// # Errors
     /// As for [`read_text`](Self::read_text).
@@ -149,6 +155,7 @@ impl<'a> Input<'a> {
         self.read_text()
     }
 
+    /// Reads the whole file without decoding it. It fails above [`MAX_WHOLE_BYTES`].
     pub(crate) fn read_bytes(&mut self) -> Result<Vec<u8>, ReadError> {
         let read_error = |cause: io::Error| match cause.kind() {
             io::ErrorKind::OutOfMemory => ReadError::new(&self.name, NO_MEMORY),

@@ -11,7 +11,8 @@ use crate::text::{BINARY, decode};
 /// The buffer is small enough to stay in the processor's cache between reading and parsing.
 const BUFFER_BYTES: usize = 128 << 10;
 const MAX_LINE_BYTES: usize = 64 << 20;
-/// This is more than the rows of a spreadsheet, which may save all of its empty ones.
+/// The limit on empty lines in a row. It is more than the rows of a spreadsheet, which may save all
+/// of its empty ones.
 const MAX_EMPTY_LINES: u64 = 2_000_000;
 
 impl<'a> Input<'a> {
@@ -41,6 +42,7 @@ pub struct Line<'a> {
     /// Whether the line has an ending. A last line without one may have been cut off.
     pub ended: bool,
     file: &'a str,
+    /// Storage for the text of a line that is not UTF-8.
     decoded: &'a OnceCell<String>,
 }
 
@@ -76,6 +78,7 @@ pub struct Lines<'a> {
     end: usize,
     /// The number of the line that was returned last.
     number: u64,
+    /// The number of the last line that was not empty.
     last_non_empty: u64,
     /// Whether the last line ended in CR, so that an LF that follows belongs to it.
     after_carriage_return: bool,

@@ -35,13 +35,18 @@ use self::records::{ALIGNED, Records};
 use crate::input::NO_MEMORY;
 use crate::{Input, ReadError, excerpt, normalize, unguarded};
 
-/// Offsets into the text are stored in 32 bits, and normalization may make it three times as long.
+/// The limit on a table's text. Offsets into the text are stored in 32 bits, and normalization may
+/// make it three times as long.
 const MAX_BYTES: usize = 1 << 30;
 const MAX_ROWS: usize = 50_000_000;
-/// Callers visit every column of every row, so the cells that short rows omit are limited too.
+/// Short rows may omit this many cells for each cell that is present. There is a limit because
+/// callers visit every column of every row.
 const MAX_OMITTED_PER_CELL: usize = 15;
+/// Any table may omit this many cells, on top of [`MAX_OMITTED_PER_CELL`].
 const MAX_OMITTED_EXTRA: usize = 16_000_000;
+/// An error lists at most this many column names.
 const MAX_NAMES_IN_MESSAGE: usize = 50;
+/// A last row that starts with one of these is probably a summary of the others.
 const TOTAL_LABELS: [&str; 7] = ["total", "totals", "grand total", "sum", "average", "avg", "mean"];
 
 /// A header and rows of text. Rows and columns count from 0. Cells are trimmed, [`normalize`]d and
@@ -138,7 +143,8 @@ impl Table {
         Ok(table)
     }
 
-    /// Adds the current record as a row, and returns its index.
+    /// Adds the current record as a row, and returns its index. If `is_plain`, the text is ASCII
+    /// without apostrophes, so that cells need no normalizing or unescaping.
     fn push_row(
         &mut self,
         line: u64,
@@ -193,6 +199,7 @@ impl Table {
         }
     }
 
+    /// Adds a note if the last row looks like a total of the others.
     fn note_total(&mut self) {
         let Some(last) = self.row_count().checked_sub(1) else { return };
         let label = self.cell(last, 0).trim_end_matches(':');
@@ -248,13 +255,13 @@ impl Table {
         let wanted = normalize(name);
         let lowercase = strip_comment_mark(&wanted).to_lowercase();
         let before_unit = format!("{lowercase} (");
-        let tests: [&dyn Fn(&str) -> bool; 3] =
-            [&|other| other == wanted, &|other| other.to_lowercase() == lowercase, &|other| {
-                other.to_lowercase().starts_with(&before_unit)
-            }];
-        for test in tests {
+        let is_exact = |name: &str| name == wanted;
+        let differs_in_case = |name: &str| name.to_lowercase() == lowercase;
+        let adds_unit = |name: &str| name.to_lowercase().starts_with(&before_unit);
+        let comparisons: [&dyn Fn(&str) -> bool; 3] = [&is_exact, &differs_in_case, &adds_unit];
+        for is_match in comparisons {
             let mut matches =
-                (0..self.header().len()).filter(|&column| test(&self.header()[column]));
+                (0..self.header().len()).filter(|&column| is_match(&self.header()[column]));
             match (matches.next(), matches.next()) {
                 (Some(column), None) => return Ok(column),
                 (Some(_), Some(_)) => return Err(TableError::RepeatedColumn { name: name.into() }),

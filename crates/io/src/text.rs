@@ -9,9 +9,10 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use crate::ReadError;
 
+/// The message for a file that holds a NUL byte.
 pub(crate) const BINARY: &str = "it is binary data, not text (or UTF-16 without a byte order mark)";
 
-/// The detector is slow, so it sees only this many of the words that are not ASCII.
+/// Detecting an encoding is slow, so it uses only this many of the words that are not ASCII.
 const MAX_DETECTOR_WORDS: usize = 100_000;
 /// The detector takes a country's domain as a hint. A Western European one makes it prefer
 /// Windows-1252 where a few accents fit several encodings.

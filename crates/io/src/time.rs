@@ -5,6 +5,7 @@ use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 
+/// The format of a date without separators, such as `20240131`.
 pub(crate) const COMPACT_DATE: &str = "%Y%m%d";
 const SECONDS_PER_DAY: f64 = 86_400.0;
 const TWELVE_HOUR_FORMATS: [&str; 2] = ["%I:%M:%S%.f %p", "%I:%M %p"];
@@ -25,8 +26,11 @@ pub fn iso_date(unix_seconds: f64) -> Option<String> {
 
 /// The Unix time of a spreadsheet's count of days since 1900, if that lies between 2000 and 2099.
 pub fn spreadsheet_date(days: f64) -> Option<f64> {
+    // These are dates as a spreadsheet counts them.
     const UNIX_EPOCH: f64 = 25_569.0;
-    (36_526.0..73_051.0).contains(&days).then_some((days - UNIX_EPOCH) * SECONDS_PER_DAY)
+    const START_OF_2000: f64 = 36_526.0;
+    const START_OF_2100: f64 = 73_051.0;
+    (START_OF_2000..START_OF_2100).contains(&days).then_some((days - UNIX_EPOCH) * SECONDS_PER_DAY)
 }
 
 /// Parses a date in `date_format`, which may be followed by a time and by an offset from UTC.
@@ -64,6 +68,7 @@ pub(crate) fn time_of_day(text: &str) -> Option<(Time, &str)> {
     formats.find_map(|format| parse_time(text, format))
 }
 
+/// Parses a time in `format` at the start of `text`, and returns the rest of `text` too.
 fn parse_time<'a>(text: &'a str, format: &str) -> Option<(Time, &'a str)> {
     let (fields, length) = BrokenDownTime::parse_prefix(format, text).ok()?;
     Some((fields.to_time().ok()?, text.get(length..)?))

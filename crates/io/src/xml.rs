@@ -153,6 +153,7 @@ pub(crate) fn attributes<'a, const N: usize>(
     Ok(values)
 }
 
+/// Decodes the value of an attribute.
 fn attribute_value<'a>(attribute: &Attribute<'a>) -> Result<Cow<'a, str>, Cause> {
     if let Ok(value) = attribute.normalized_value(XmlVersion::Implicit1_0) {
         return Ok(value);
@@ -177,6 +178,8 @@ fn attribute_error(error: impl ToString) -> Cause {
     format!("an attribute is broken: {}", excerpt(error.to_string())).into()
 }
 
+/// Returns the text of a reference such as `&lt;` or `&#60;`. Any entity that XML does not
+/// predefine is an error.
 fn resolve_reference(reference: &BytesRef<'_>) -> Result<Cow<'static, str>, Cause> {
     if reference.is_char_ref() {
         let character = reference.resolve_char_ref().ok().flatten();

@@ -117,7 +117,8 @@ pub fn exp_neg<F: Float, S: Simd, const N: usize>(simd: S, vectors: &mut [Lanes<
         // The fast argument reduction loses digits for large x, but there the result is tiny next
         // to 1.
         let PadeExp { power, even, odd } = PadeExp::<F, S>::new(simd, *x, -1.0, 0.0, false);
-        (*x, *denominator) = (power * (even + odd), even - odd);
+        *x = power * (even + odd);
+        *denominator = even - odd;
     }
     for (x, denominator) in vectors.iter_mut().zip(denominator) {
         *x /= denominator;
@@ -162,6 +163,7 @@ pub fn ln_1p<F: Float, S: Simd>(simd: S, x: Lanes<F, S>) -> Lanes<F, S> {
     sum * u
 }
 
+/// The largest `x` for which both `exp(x)` and `exp(-x)` are normal numbers, rounded down.
 #[inline(always)]
 fn exp_limit<F: Float>() -> f64 {
     if F::SINGLE { 87.0 } else { 708.0 }

@@ -5,6 +5,7 @@ use fearless_simd::prelude::*;
 use crate::lanes::Lanes;
 use crate::{Float, MatrixView, MatrixViewMut, vectorized};
 
+// The output is written in tiles of this many columns and rows.
 const TILE_WIDTH: usize = 16;
 const TILE_HEIGHT: usize = 64;
 

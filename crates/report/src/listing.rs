@@ -8,12 +8,14 @@ pub struct Listing {
     pub(crate) rows: Vec<Row>,
 }
 
+/// One line of a [`Listing`].
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Row {
     pub(crate) number: u32,
     pub(crate) text: String,
     pub(crate) heat: f64,
     pub(crate) note: String,
+    /// Whether lines were left out directly above this one.
     pub(crate) follows_gap: bool,
 }
 

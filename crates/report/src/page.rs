@@ -13,6 +13,7 @@ pub struct Page<'a> {
     blocks: Vec<Block<'a>>,
 }
 
+/// One piece of a page's content.
 #[derive(Clone, Debug)]
 enum Block<'a> {
     Heading(String),

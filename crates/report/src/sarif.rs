@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::printable;
 
+/// The characters that are percent-encoded when a path becomes a URI.
 const ESCAPED_IN_PATHS: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'_').remove(b'-');
 

@@ -95,7 +95,7 @@ impl<'a> Table<'a> {
         self.rows.push(row.into_iter().collect());
     }
 
-    /// Writes the table as [`write_csv`] does.
+    /// Writes the table as CSV, as [`write_csv`] does.
     ///
     /// # Errors
     /// Fails in the same cases as [`write_csv`].

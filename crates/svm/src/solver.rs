@@ -1,4 +1,4 @@
-//! The solver of the dual problem behind all five machines.
+//! The solver of the dual problem behind all five types of SVM.
 //!
 //! It minimizes `½ βᵀKβ + qᵀβ`, where `K` is the kernel matrix, subject to bounds on each `β`. The
 //! variables form one or two *groups*, and the sum of each group must stay as it was at the start.
@@ -17,6 +17,9 @@
 //!
 //! Where that takes very many steps, [`driver`] alternates it with an active-set method
 //! ([`newton`]).
+//!
+//! A variable is *free* if it lies strictly between its bounds. A [`Segment`] holds the columns of
+//! the kernel matrix for some training rows, which are called its *members*.
 
 mod cholesky;
 mod driver;
@@ -120,6 +123,7 @@ pub(crate) struct Subproblem<'p, 'a, E: KernelEngine> {
 }
 
 impl<E: KernelEngine> Subproblem<'_, '_, E> {
+    /// Whether SMO can solve it directly.
     fn is_small(&self) -> bool {
         self.outputs.len() <= MAX_SMO_ROWS
     }
@@ -136,6 +140,7 @@ impl<E: KernelEngine> Subproblem<'_, '_, E> {
     }
 }
 
+/// Solves dual problems on one kernel matrix, and counts the iterations that they take.
 pub(crate) struct Solver<'a, E> {
     gram: &'a Gram<'a, E>,
     reporter: &'a ProgressReporter<'a>,

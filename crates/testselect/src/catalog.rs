@@ -1,4 +1,7 @@
 //! The names and files of all tests that a history has seen.
+//!
+//! `test_name` describes the syntax of names. A *place* is the suite or file in `NAME <in PLACE>`,
+//! which tells apart tests with the same name.
 
 use std::borrow::Cow;
 
@@ -128,7 +131,7 @@ impl Catalog {
             if let Some(test) = self.find(&result.name) {
                 is_reported[test as usize] = true;
             }
-            for failure in failures.of_groups_containing(&result.name) {
+            for failure in failures.for_groups_containing(&result.name) {
                 replaced.insert(&failure.name);
                 if matches!(result.outcome, Outcome::Passed | Outcome::Flaky) {
                     result.outcome = failure.outcome;
@@ -139,8 +142,8 @@ impl Catalog {
             if is_reported {
                 continue;
             }
-            let mut cause = failures.of_same_name(name);
-            for failure in failures.of_groups_containing(name) {
+            let mut cause = failures.for_same_name(name);
+            for failure in failures.for_groups_containing(name) {
                 replaced.insert(&failure.name);
                 cause = Some(failure);
             }
@@ -180,7 +183,7 @@ impl<'a> GroupFailures<'a> {
     }
 
     /// Returns the failures of the classes and suites that contain the test called `name`.
-    fn of_groups_containing(&self, name: &str) -> Vec<&'a TestResult> {
+    fn for_groups_containing(&self, name: &str) -> Vec<&'a TestResult> {
         let mut failures = Vec::new();
         if !name.ends_with(SUITE_SUFFIX) {
             for class in enclosing_classes(name) {
@@ -193,7 +196,7 @@ impl<'a> GroupFailures<'a> {
     }
 
     /// Returns a failure whose name differs from `name` only by having or lacking a place.
-    fn of_same_name(&self, name: &str) -> Option<&'a TestResult> {
+    fn for_same_name(&self, name: &str) -> Option<&'a TestResult> {
         match without_place(name) {
             Some(plain_name) => self.by_name.get(plain_name).copied(),
             None => self.by_plain_name.get(name).copied(),

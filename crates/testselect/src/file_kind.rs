@@ -21,6 +21,7 @@ pub(crate) enum FileKind {
     Document,
 }
 
+/// The extensions of source code.
 #[rustfmt::skip]
 const CODE_EXTENSIONS: &[&str] = &[
     "rs", "py", "pyi", "pyx", "go", "java", "kt", "scala", "groovy", "clj", "cljs", "cljc",
@@ -31,6 +32,8 @@ const CODE_EXTENSIONS: &[&str] = &[
 ];
 /// The extensions of files that only ever hold tests.
 const TEST_EXTENSIONS: &[&str] = &["feature", "robot", "bats", "phpt"];
+/// The extensions of files that belong to the product but are not programs, such as schemas and
+/// images.
 #[rustfmt::skip]
 const ASSET_EXTENSIONS: &[&str] = &[
     "sql", "proto", "graphql", "g4", "html", "css", "scss", "less", "erb", "jsp", "j2", "hbs",
@@ -41,7 +44,7 @@ const ASSET_EXTENSIONS: &[&str] = &[
 const DOCUMENT_EXTENSIONS: &[&str] = &[
     "md", "mdx", "markdown", "rst", "adoc", "asciidoc", "org", "textile", "txt", "tex", "pdf", "docx", "odt",
 ];
-/// Other files that cannot affect a test.
+/// The names of other files that cannot affect a test.
 #[rustfmt::skip]
 const DOCUMENT_NAMES: &[&str] = &[
     "readme", "license", "license-mit", "license-apache", "licence", "copying", "notice", "authors",
@@ -58,7 +61,7 @@ const BUILD_SCRIPTS: &[&str] = &[
     "package.swift", "mix.exs", "config.exs", "runtime.exs", "project.clj", "setup.hs", "makefile.pl",
     "build.pl", "premake5.lua", "xmake.lua", "extconf.rb", "gems.rb", "magefile.go", "meson_options.txt",
 ];
-/// The names of other such files start like this.
+/// A source file whose name starts with one of these is a build file too.
 const BUILD_SCRIPT_PREFIXES: &[&str] = &[
     "gulpfile.",
     "gruntfile.",
@@ -109,7 +112,8 @@ const MANIFEST_WORDS: &[&str] = &[
 ];
 
 impl FileKind {
-    pub(crate) fn of(path: &str) -> Self {
+    /// Classifies a path that is relative to the repository's root.
+    pub(crate) fn from_path(path: &str) -> Self {
         let lowercase = path.to_ascii_lowercase();
         let (folder, name) = split_folder(&lowercase);
         let extension = extension(name);

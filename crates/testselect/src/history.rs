@@ -4,6 +4,7 @@ use crate::catalog::Catalog;
 use crate::change::Change;
 use crate::result::{Run, TestResult};
 
+/// One run of the test suite, and the change that it tested.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Build {
     pub id: String,
@@ -72,6 +73,7 @@ impl History {
         self.tests.len()
     }
 
+    /// Expands a run into a result with the test's name and file.
     fn result_of(&self, run: &Run) -> TestResult {
         TestResult {
             name: self.tests.name(run.test).into(),

@@ -17,6 +17,7 @@ pub(crate) fn reported_name(listed: &str, tests: &Catalog) -> String {
     other_names.find(|name| tests.find(name).is_some()).unwrap_or(name)
 }
 
+/// Converts a listed name by the conventions of pytest, nextest and other runners, in that order.
 fn convert(listed: &str, tests: &Catalog) -> String {
     if tests.find(listed).is_some() {
         return listed.into();

@@ -57,7 +57,8 @@ impl IdLists {
         self.ends.push(self.ids.len());
     }
 
-    fn of(&self, test: u32) -> &[u32] {
+    /// The ids of one test.
+    fn get(&self, test: u32) -> &[u32] {
         let start = if test == 0 { 0 } else { self.ends[test as usize - 1] };
         &self.ids[start..self.ends[test as usize]]
     }
@@ -66,16 +67,20 @@ impl IdLists {
 /// The words and keys of every test in a [`Catalog`].
 #[derive(Clone, Debug, Default)]
 pub(crate) struct NameIndex {
+    /// The id of each word that occurs in a test's name.
     vocabulary: Interner,
+    /// The words of each test.
     words: IdLists,
-    /// The ids in both `file_keys` and `subject_keys`.
+    /// The id of each key in `file_keys` and `subject_keys`.
     keys: Interner,
     /// The keys of the files that may define each test.
     file_keys: IdLists,
     /// The keys of the files that each test may be named after.
     subject_keys: IdLists,
     group_ids: Interner,
+    /// The id of each test's class, module or folder.
     groups: Vec<u32>,
+    /// The hash of each test's name.
     hashes: Vec<u64>,
     parts: Vec<NameParts>,
     /// The entries that are failures of whole suites, and not tests, sorted by id.
@@ -98,7 +103,7 @@ impl NameIndex {
             self.subject_keys.push(&mut list);
             self.groups.push(self.group_ids.add(stable_hash(words::group(name))));
             self.hashes.push(stable_hash(name));
-            self.parts.push(NameParts::of(name));
+            self.parts.push(NameParts::parse(name));
             if let Some(suite) = name.strip_suffix(SUITE_SUFFIX) {
                 self.suites.push((test, suite.into()));
             }
@@ -173,7 +178,7 @@ impl NameIndex {
             return None;
         }
         let mut has_test = IdMap::<bool>::new(self.keys.len(), tests.len());
-        for &key in tests.iter().flat_map(|&test| self.file_keys.of(test)) {
+        for &key in tests.iter().flat_map(|&test| self.file_keys.get(test)) {
             *has_test.entry(key) = true;
         }
         test_files.iter().copied().find(|path| {
@@ -186,6 +191,8 @@ impl NameIndex {
         })
     }
 
+    /// For each of `tests`, returns the index of a path that shares a key with it. `visit_keys`
+    /// gives the keys of a path.
     fn match_paths(
         &self,
         keys_of_tests: &IdLists,
@@ -202,7 +209,7 @@ impl NameIndex {
             });
         }
         let find_path =
-            |&test| keys_of_tests.of(test).iter().find_map(|&key| *path_of_key.get(key)?);
+            |&test| keys_of_tests.get(test).iter().find_map(|&key| *path_of_key.get(key)?);
         tests.iter().map(find_path).collect()
     }
 }

@@ -205,6 +205,7 @@ impl ChangeRisk {
         Self { seed: seed.into(), ..self }
     }
 
+    /// Trains the network `start` on `table`.
     fn train(
         self,
         start: Mlp,

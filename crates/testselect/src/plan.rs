@@ -99,6 +99,7 @@ impl Plan {
     }
 }
 
+/// A test that the plan will include.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Candidate<'a> {
     test: u32,

@@ -17,6 +17,7 @@ use crate::ranker::assessment::Assessment;
 use crate::result::Run;
 use crate::{Goal, History, Outcome, RankerTraining};
 
+/// A build with fewer tests is not scored, since their order hardly matters.
 const MIN_SCORED_TESTS: usize = 5;
 
 /// Orders each build of a history from the earlier builds, its change and the names of its tests.

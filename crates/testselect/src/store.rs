@@ -260,6 +260,7 @@ impl Store {
     }
 }
 
+/// Opens the database, and first creates it and its folder if `create` is true.
 fn connect(path: &Path, create: bool) -> Result<Connection, StoreProblem> {
     // SQLite gives a special meaning to relative names such as `:memory:`.
     let path = std::path::absolute(path)?;

@@ -12,6 +12,7 @@ use super::tokens::tokens;
 /// Beyond this depth each rule takes its first alternative, which must therefore not be recursive.
 const MAX_DEPTH: usize = 7;
 
+/// A piece of an alternative: literal text, or the index of another rule.
 #[derive(Debug)]
 enum Part {
     Text(String),
@@ -87,6 +88,7 @@ impl Grammar {
         self.vocabulary.choose(rng).map_or("", String::as_str)
     }
 
+    /// Appends a random expansion of `rule` to `text`.
     fn expand(&self, rule: usize, depth: usize, rng: &mut Generator, text: &mut String) {
         let alternatives = &self.rules[rule];
         let chosen = if depth < MAX_DEPTH { rng.random_range(0..alternatives.len()) } else { 0 };

@@ -1,4 +1,7 @@
 //! The cart, with the five methods that every module depends on.
+//!
+//! A *line* is one product in the cart, with its quantity in *pieces*. A *SKU* (stock-keeping unit)
+//! is the name of a product.
 
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +22,7 @@ pub(super) fn product_index(products: &[Product], sku: &str) -> Result<usize, Fa
     products.iter().position(|product| product.sku == sku).ok_or(Failure::NoSuchProduct)
 }
 
+/// A line of a cart, or a request to add one.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Item {
@@ -28,6 +32,7 @@ pub(super) struct Item {
     pub note: String,
 }
 
+/// A cart as a page shows it, with its number of pieces and its total price.
 #[derive(Clone, Debug, Serialize)]
 pub(super) struct Contents {
     pub lines: Vec<Item>,
@@ -49,6 +54,7 @@ pub(super) struct Cart<'a> {
 }
 
 impl Cart<'_> {
+    /// Whether this defect is switched on.
     fn has(&self, defect: Defect) -> bool {
         self.defects.contains(&defect)
     }
@@ -95,7 +101,7 @@ impl Cart<'_> {
         Ok(contents)
     }
 
-    /// Stops at the first item that cannot be added.
+    /// Adds the items, and stops at the first that cannot be added.
     pub(super) fn add(&mut self, mut items: Vec<Item>) -> Result<(), Failure> {
         if items.is_empty() {
             return Err(Failure::NoItems);
@@ -127,7 +133,7 @@ impl Cart<'_> {
         Ok(())
     }
 
-    /// A quantity of zero removes the line.
+    /// Sets the quantity of a line. A quantity of zero removes the line.
     pub(super) fn update(&mut self, sku: &str, mut quantity: u32) -> Result<(), Failure> {
         let index = self.line_index(sku)?;
         if self.has(UpdateAdds) {
@@ -161,6 +167,7 @@ impl Cart<'_> {
         Ok(())
     }
 
+    /// Removes the lines that ask for more than is in stock.
     pub(super) fn remove_unavailable(&mut self) -> Result<(), Failure> {
         if self.lines.is_empty() && self.has(EmptyCartCrashes) {
             return Err(Failure::MissingLine);

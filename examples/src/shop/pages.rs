@@ -20,6 +20,7 @@ const INITIAL_PRODUCTS: [Product; 6] = [
     Product { sku: "spoon", cents: 150, stock: 50 },
 ];
 
+/// The JSON body of a reply, or the reason why there is none.
 pub(super) type Page = Result<Value, Failure>;
 
 #[derive(Debug, Default)]
@@ -71,6 +72,7 @@ impl ShopState {
         }
     }
 
+    /// Starts a request by the visitor with this name, who is created if necessary.
     pub(super) fn visit(&mut self, name: &str) -> Result<Visit<'_>, Failure> {
         if !(1..=32).contains(&name.len()) || !name.chars().all(char::is_alphanumeric) {
             return Err(Failure::NoVisitor);
@@ -144,6 +146,7 @@ impl Visit<'_> {
         self.product(&sku)
     }
 
+    /// Shows the cart's first two lines and its totals.
     pub(super) fn preview(&mut self) -> Page {
         let Contents { lines, count, cents } = self.cart().get()?;
         let first: Vec<&str> = lines.iter().take(2).map(|line| &*line.sku).collect();
@@ -176,6 +179,7 @@ impl Visit<'_> {
         Ok(json!({"order": self.visitor.orders.len(), "cents": order.cents}))
     }
 
+    /// Shows the number of pieces in the cart, and offers a product that is not in it.
     pub(super) fn home(&mut self) -> Page {
         let cart = self.cart().get()?;
         let offer = self

@@ -83,6 +83,7 @@ const ROUTES: [(MethodFilter, &str, Handler); 16] = [
     (MethodFilter::PUT, "/stock/{sku}", |visit, input| visit.restock(&input.id, input.quantity()?)),
 ];
 
+/// Wraps a handler as a route, which parses the request and locks the shop's state.
 fn serve(state: SharedState, method: MethodFilter, handler: Handler) -> MethodRouter {
     on(method, move |request: Request| async move {
         let input = Input::parse(request).await?;

@@ -59,6 +59,7 @@ impl Module {
     }
 }
 
+/// Resets the shop, sends the requests of one test, and checks the replies.
 fn run_script(script: &'static str, shop: &Shop) -> Result<TestOutcome> {
     routes::lock(&shop.state).reset();
     let mut lines = script.lines();

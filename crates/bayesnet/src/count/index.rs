@@ -13,10 +13,12 @@ pub(crate) struct BitIndex {
     pub rows: usize,
     /// The number of 64-bit words in each bit set.
     pub(super) words: usize,
+    /// The SIMD instruction set of this CPU.
     pub(super) level: Level,
     columns: Vec<ColumnBits>,
 }
 
+/// The bit sets of one variable.
 struct ColumnBits {
     /// The bit sets of the states, concatenated.
     sets: Vec<u64>,

@@ -1,4 +1,7 @@
-//! A partition of the rows into strata and cells, stored as sparse bit sets.
+//! A partition of the rows of a data set, stored as sparse bit sets.
+//!
+//! The rows are split into *strata* by the states of some conditioning variables. Each stratum is
+//! split into *cells* by the state of one more variable, the *target*.
 
 use std::ops::Range;
 
@@ -72,6 +75,7 @@ impl Partition {
         self.find_largest(index);
     }
 
+    /// Removes all cells, and makes room for `max_entries`.
     fn clear(&mut self, index: &BitIndex, max_entries: usize) {
         let capacity = max_entries.min(index.rows) + 1;
         self.entries.resize(capacity.max(self.entries.len()), Entry::default());
@@ -85,6 +89,7 @@ impl Partition {
         self.largest = if covers_all_rows { largest } else { None };
     }
 
+    /// Fills this partition with the strata of `coarse`, each split by the states of `variable`.
     #[inline(always)]
     fn split(&mut self, coarse: &Self, index: &BitIndex, variable: usize, keep: Strata) {
         let mut end = 0;
@@ -130,6 +135,8 @@ impl Partition {
         }
     }
 
+    /// Writes the number of rows in each cell to `table`, by stratum and then by the target's
+    /// state.
     pub(super) fn target_counts(&self, table: &mut Vec<u32>) {
         table.clear();
         table.resize(self.strata * self.states, 0);
@@ -142,12 +149,15 @@ impl Partition {
         self.strata * index.states(variable) * self.states
     }
 
+    /// Writes the counts to `table`, by stratum, then by the state of `variable`, then by the
+    /// target's state.
     pub(super) fn cross(&self, index: &BitIndex, variable: usize, table: &mut Vec<u32>) {
         table.clear();
         table.resize(self.crossed_size(index, variable), 0);
         dispatch!(index.level, _ => self.count(index, variable, table));
     }
 
+    /// Does the work of [`cross`](Self::cross), compiled for each instruction set.
     #[inline(always)]
     fn count(&self, index: &BitIndex, variable: usize, table: &mut [u32]) {
         let totals = index.totals(variable);

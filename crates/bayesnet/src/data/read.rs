@@ -296,7 +296,7 @@ impl CsvReader {
     ) -> Result<Column, ReadError> {
         let variable = variable.clone();
         let labelled = |cell: &String| variable.states.contains(cell);
-        if let Some(cuts) = bins::cuts_of(&variable.states)
+        if let Some(cuts) = bins::cuts_from_labels(&variable.states)
             && !encoder.known.keys().any(labelled)
         {
             let values = self.numbers(&sheet.table, column).map_err(|cause| sheet.error(cause))?;

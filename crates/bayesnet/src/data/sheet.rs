@@ -4,6 +4,7 @@ use faultwise_core::BoxError;
 use faultwise_io::table::Table;
 use faultwise_io::{Input, ReadError};
 
+/// A table, and the name of its file.
 pub(super) struct Sheet {
     pub name: String,
     pub table: Table,
@@ -18,6 +19,7 @@ impl Sheet {
         ReadError::new(&self.name, cause)
     }
 
+    /// An error that names the line of `row`.
     pub(super) fn error_in(&self, row: usize, cause: impl Into<BoxError>) -> ReadError {
         self.error(cause).at_line(self.table.line(row))
     }

@@ -1,4 +1,7 @@
 //! Orders the rows of a table in time.
+//!
+//! A *run*, or sequence, is a series of rows that follow each other in time. A *step* is one moment
+//! in it.
 
 use faultwise_io::ReadError;
 
@@ -61,6 +64,8 @@ fn sorted_keys(
     Ok(keys)
 }
 
+/// Sorts the rows by the columns `sequence` and `step`, and finds which of them are consecutive in
+/// time.
 pub(super) fn runs(
     sheet: &Sheet,
     sequence: Option<usize>,

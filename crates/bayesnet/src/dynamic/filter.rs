@@ -1,4 +1,6 @@
 //! Filtering and prediction, step by step.
+//!
+//! *Filtering* computes the distribution of the current step from all observations so far.
 
 use faultwise_core::InvalidSetting;
 
@@ -80,6 +82,7 @@ impl<'a> Filter<'a> {
         self.ln_likelihood
     }
 
+    /// Takes one step with these observed state codes, and returns its marginals.
     pub(super) fn advance(&mut self, observed: Vec<u16>) -> Result<Marginals<'a>, BayesError> {
         let (step_plan, ln_p) =
             self.stepper.collect(self.steps, self.belief.as_ref(), &observed, Reduction::Sum)?;

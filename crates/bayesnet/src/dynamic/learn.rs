@@ -108,13 +108,13 @@ impl Score {
     ///
     /// # Errors
     /// Fails in the same cases as [`by_node`](Self::by_node).
-    pub fn of_dynamic(
+    pub fn for_dynamic_network(
         self,
         dynamic: &DynamicNetwork,
         sequences: &Sequences,
     ) -> Result<f64, BayesError> {
         let by_node = self.by_node(&dynamic.network.dag, &sequences.transitions())?;
-        let first = self.of(&dynamic.first_slice()?.dag, &sequences.first_steps())?;
+        let first = self.for_graph(&dynamic.first_slice()?.dag, &sequences.first_steps())?;
         Ok(first + dynamic.slices[1].iter().map(|&node| by_node[node]).sum::<f64>())
     }
 }

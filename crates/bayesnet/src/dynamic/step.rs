@@ -3,6 +3,8 @@
 //! The past enters a step as a [`Belief`]: one table over the unobserved interface variables. Each
 //! step is planned for the variables observed in it and in the previous step, so observed variables
 //! cost nothing.
+//!
+//! The *interface* variables are those with a child in the next step.
 
 use std::sync::Arc;
 
@@ -76,6 +78,7 @@ impl<'a> Stepper<'a> {
         evidence::encode(&self.dynamic.names, &self.dynamic.variables, evidence.iter())
     }
 
+    /// Returns the plan for `slice` with the currently observed nodes, from the cache if possible.
     fn step_plan(&mut self, slice: usize) -> Result<Arc<StepPlan>, BayesError> {
         let key = (slice, self.states.iter().map(|&state| state == MISSING).collect());
         if let Some(step_plan) = self.plans.get(&key) {

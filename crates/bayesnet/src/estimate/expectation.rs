@@ -1,8 +1,10 @@
-//! The E-step of EM: expected counts for data with missing values.
+//! The E-step of expectation maximization (EM): expected counts for data with missing values.
 //!
 //! The missing values of a row fall into groups that share no family with each other, and so are
 //! independent given the observed values. Inference runs once for each distinct combination of a
 //! group and the states of its Markov blanket, however many rows have it.
+//!
+//! A *family* is a variable together with its parents.
 
 use std::collections::BTreeMap;
 
@@ -159,10 +161,12 @@ impl Expectation {
         Ok(Self { counted, groups })
     }
 
+    /// Whether no value is missing.
     pub(super) fn is_complete(&self) -> bool {
         self.groups.is_empty()
     }
 
+    /// The part of the log-likelihood that comes from fully observed families.
     pub(super) fn ln_likelihood_of_counted(&self, network: &Network) -> f64 {
         let cells = self.counted.iter().flatten().zip(network.tables.iter().flatten());
         cells

@@ -5,6 +5,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::Variable;
 
+/// The start of the comment that holds a variable's original name and states, as JSON.
 const COMMENT: &str = " // exactly ";
 /// Strict readers also reject a variable with one state, so it gets this extra state with
 /// probability 0.
@@ -12,10 +13,18 @@ const DUMMY_STATE: &str = "_never";
 const KEYWORDS: [&str; 8] =
     ["network", "variable", "probability", "property", "type", "discrete", "default", "table"];
 
-fn is_valid_name(name: &str, may_be_number: bool) -> bool {
+/// What a name is for. A state may be called by a number, but a variable may not.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum NameKind {
+    Variable,
+    State,
+}
+
+/// Whether strict readers accept `name`.
+fn is_valid_name(name: &str, kind: NameKind) -> bool {
     let digits = name.bytes().take_while(u8::is_ascii_digit).count();
     let starts_well = match &name.as_bytes()[digits..] {
-        [] => digits > 0 && may_be_number,
+        [] => digits > 0 && kind == NameKind::State,
         // After digits, this letter would be read as the start of an exponent.
         [b'e' | b'E', ..] => digits == 0,
         [first, ..] => first.is_ascii_alphabetic() || *first == b'_',
@@ -25,6 +34,7 @@ fn is_valid_name(name: &str, may_be_number: bool) -> bool {
         && !KEYWORDS.contains(&name)
 }
 
+/// Turns any text into a valid name, though not necessarily a unique one.
 fn sanitize(name: &str) -> String {
     const WORDS: [(&str, &str); 5] =
         [("<=", "le"), (">=", "ge"), ("<", "lt"), (">", "gt"), ("+", "plus")];
@@ -34,12 +44,17 @@ fn sanitize(name: &str) -> String {
     }
     let sanitized =
         with_words.replace(|c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c), "_");
-    if is_valid_name(&sanitized, false) { sanitized } else { format!("_{sanitized}") }
+    if is_valid_name(&sanitized, NameKind::Variable) { sanitized } else { format!("_{sanitized}") }
+}
+
+/// Returns a distinct, valid BIF name for each variable.
+pub(super) fn variable_names(names: &[String]) -> Vec<String> {
+    valid_names(names, NameKind::Variable)
 }
 
 /// Returns a distinct, valid BIF name for each of `names`.
-pub(super) fn valid_names(names: &[String], may_be_numbers: bool) -> Vec<String> {
-    let is_valid = |name: &&String| is_valid_name(name, may_be_numbers);
+fn valid_names(names: &[String], kind: NameKind) -> Vec<String> {
+    let is_valid = |name: &&String| is_valid_name(name, kind);
     let mut taken: HashSet<String> = names.iter().filter(is_valid).cloned().collect();
     let mut suffix_counts: HashMap<String, usize> = HashMap::default();
     let to_written = |name: &String| {
@@ -58,14 +73,14 @@ pub(super) fn valid_names(names: &[String], may_be_numbers: bool) -> Vec<String>
     names.iter().map(to_written).collect()
 }
 
-/// Returns the states that are written for a variable with the states `exact`.
-pub(super) fn states(exact: &[String]) -> Vec<String> {
-    match exact {
+/// Returns the states that are written for a variable with the states `original`.
+pub(super) fn states(original: &[String]) -> Vec<String> {
+    match original {
         [only] => valid_names(
             &[only.clone(), if only == DUMMY_STATE { "_" } else { DUMMY_STATE }.into()],
-            true,
+            NameKind::State,
         ),
-        _ => valid_names(exact, true),
+        _ => valid_names(original, NameKind::State),
     }
 }
 
@@ -90,19 +105,19 @@ pub(super) fn resized(table: &[f64], old: &[usize], new: &[usize]) -> Vec<f64> {
 }
 
 /// Returns the comment that records the original of a variable that was written as `written`.
-pub(super) fn comment(exact: &Variable, written: &Variable) -> String {
-    if exact == written {
+pub(super) fn comment(original: &Variable, written: &Variable) -> String {
+    if original == written {
         return String::new();
     }
-    format!("{COMMENT}{}", serde_json::json!([exact.name, exact.states]))
+    format!("{COMMENT}{}", serde_json::json!([original.name, original.states]))
 }
 
 /// Returns the original variable from the comment at the start of `text`, unless the variable has
 /// been edited since.
 pub(super) fn restore(text: &str, name: &str, states: &[String]) -> Option<Variable> {
     let line = text.strip_prefix(COMMENT)?.lines().next()?;
-    let (exact, exact_states): (String, Vec<String>) = serde_json::from_str(line).ok()?;
-    let unchanged = (exact == name || name.starts_with(&sanitize(&exact)))
-        && self::states(&exact_states) == states;
-    if unchanged { Variable::new(exact, exact_states).ok() } else { None }
+    let (original, original_states): (String, Vec<String>) = serde_json::from_str(line).ok()?;
+    let unchanged = (original == name || name.starts_with(&sanitize(&original)))
+        && self::states(&original_states) == states;
+    if unchanged { Variable::new(original, original_states).ok() } else { None }
 }

@@ -28,6 +28,7 @@ pub(super) enum Entry {
     Certain(Vec<String>),
 }
 
+/// One variable's table as the file gives it. Each `offset` is a byte position, for error messages.
 #[derive(Default)]
 pub(super) struct Table {
     pub offset: usize,
@@ -36,18 +37,20 @@ pub(super) struct Table {
     pub entries: Vec<(usize, Entry)>,
 }
 
+/// One variable as the file declares it.
 pub(super) struct Declaration {
     offset: usize,
     name: String,
     states: Vec<String>,
 }
 
+/// The variables and tables that have been read so far.
 #[derive(Default)]
 pub(super) struct Draft {
     pub variables: Vec<Declaration>,
     pub tables: Vec<Table>,
     /// The original names of the variables that were sanitized on writing, by index.
-    pub exact: Vec<(usize, Variable)>,
+    pub originals: Vec<(usize, Variable)>,
     rows: usize,
 }
 
@@ -66,6 +69,7 @@ impl Table {
 }
 
 impl Draft {
+    /// Adds a variable.
     pub(super) fn declare(
         &mut self,
         offset: usize,
@@ -76,6 +80,7 @@ impl Draft {
         push_within(&mut self.variables, Declaration { offset, name, states }, limit, offset)
     }
 
+    /// Adds a table.
     pub(super) fn define(&mut self, table: Table) -> Result<(), ParseError> {
         let offset = table.offset;
         self.rows += table.entries.len();
@@ -85,6 +90,7 @@ impl Draft {
         push_within(&mut self.tables, table, Limit { max: MAX_VARIABLES, what: "tables" }, offset)
     }
 
+    /// Resolves the names, fills in the tables, and validates the network.
     pub(super) fn finish(self) -> Result<Network, ParseError> {
         let declared: Vec<usize> = self.variables.iter().map(|variable| variable.offset).collect();
         let variable = |Declaration { offset, name, states }| {
@@ -147,8 +153,8 @@ impl Draft {
             ));
         }
         let written: Vec<usize> = variables.iter().map(|variable| variable.states.len()).collect();
-        for (node, exact) in self.exact {
-            variables[node] = exact;
+        for (node, original) in self.originals {
+            variables[node] = original;
         }
         for (node, table) in tables.iter_mut().enumerate() {
             let family = parents[node].iter().chain([&node]);

@@ -1,11 +1,15 @@
 //! Reads Hugin's NET language.
+//!
+//! A file has a `node` block with the states of each variable, and a `potential` block with each
+//! variable's table. aGrUM, the library behind pyAgrum, writes a dialect that is read too.
 
 use super::draft::{Draft, Entry, Table};
-use super::tokens::{Limit, ParseError, Token, Tokens, push_within};
+use super::tokens::{Limit, NameCount, ParseError, Token, Tokens, push_within};
 use crate::limits::MAX_STATES;
 
+/// Parses a whole file. Its names and tables are validated later, by [`Draft::finish`].
 pub(super) fn read(text: &str) -> Result<Draft, ParseError> {
-    let mut tokens = Tokens::new(text, true);
+    let mut tokens = Tokens::hugin(text);
     let mut draft = Draft::default();
     let mut names_have_spaces = false;
     let in_class = tokens.skip("class");
@@ -157,7 +161,7 @@ fn read_list(tokens: &mut Tokens<'_>) -> Result<Vec<String>, ParseError> {
             tokens.offset += list.len() + ")".len();
             items
         }
-        None => tokens.names(")", true)?,
+        None => tokens.names(")", NameCount::Several)?,
     };
     tokens.expect(";")?;
     Ok(items)

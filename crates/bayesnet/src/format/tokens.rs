@@ -18,6 +18,19 @@ pub(super) struct Limit {
     pub what: &'static str,
 }
 
+/// How many names a list should hold.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum NameCount {
+    AtMostOne,
+    Several,
+}
+
+impl NameCount {
+    pub(super) fn new(count: usize) -> Self {
+        if count > 1 { Self::Several } else { Self::AtMostOne }
+    }
+}
+
 /// An error at a byte offset of the text.
 pub(super) struct ParseError {
     pub offset: usize,
@@ -48,6 +61,7 @@ impl ParseError {
     }
 }
 
+/// A word, a quoted string or a punctuation mark, with its byte offset in the text.
 #[derive(Clone, Copy)]
 pub(super) struct Token<'a> {
     /// The text, without any quotes around it.
@@ -57,10 +71,12 @@ pub(super) struct Token<'a> {
 }
 
 impl Token<'_> {
+    /// Whether this is the keyword or punctuation `word`, in any letter case and without quotes.
     pub(super) fn is(&self, word: &str) -> bool {
         !self.quoted && self.text.eq_ignore_ascii_case(word)
     }
 
+    /// The error for finding this token in place of what was `expected`.
     pub(super) fn unexpected(&self, expected: &str) -> ParseError {
         ParseError::new(
             self.offset,
@@ -73,22 +89,27 @@ impl Token<'_> {
     }
 }
 
+/// A cursor in the text, which reads one token at a time.
 #[derive(Clone)]
 pub(super) struct Tokens<'a> {
     text: &'a str,
     pub offset: usize,
-    hugin: bool,
+    is_hugin: bool,
 }
 
 impl<'a> Tokens<'a> {
-    /// In Hugin's dialect, `%` starts a comment and `=` is punctuation. In BIF, names may contain
-    /// both.
-    pub(super) fn new(text: &'a str, hugin: bool) -> Self {
-        Self { text, offset: 0, hugin }
+    /// Tokenizes BIF, in which names may contain `%` and `=`.
+    pub(super) fn bif(text: &'a str) -> Self {
+        Self { text, offset: 0, is_hugin: false }
+    }
+
+    /// Tokenizes Hugin NET, in which `%` starts a comment and `=` is punctuation.
+    pub(super) fn hugin(text: &'a str) -> Self {
+        Self { text, offset: 0, is_hugin: true }
     }
 
     fn is_punctuation(&self, c: char) -> bool {
-        matches!(c, '{' | '}' | '(' | ')' | ';' | ',' | '|') || (self.hugin && c == '=')
+        matches!(c, '{' | '}' | '(' | ')' | ';' | ',' | '|') || (self.is_hugin && c == '=')
     }
 
     /// Skips white space and comments, and returns the remaining text.
@@ -96,7 +117,7 @@ impl<'a> Tokens<'a> {
         loop {
             let rest = self.text[self.offset..].trim_start();
             self.offset = self.text.len() - rest.len();
-            let end = if rest.starts_with("//") || (self.hugin && rest.starts_with('%')) {
+            let end = if rest.starts_with("//") || (self.is_hugin && rest.starts_with('%')) {
                 rest.find(['\n', '\r'])
             } else if let Some(comment) = rest.strip_prefix("/*") {
                 comment.find("*/").map(|end| end + 4)
@@ -127,7 +148,7 @@ impl<'a> Tokens<'a> {
             return Some(Token { text: &rest[1..=end], offset, quoted: true });
         }
         let ends =
-            |c: char| c.is_whitespace() || self.is_punctuation(c) || (self.hugin && c == '%');
+            |c: char| c.is_whitespace() || self.is_punctuation(c) || (self.is_hugin && c == '%');
         let mut length =
             if self.is_punctuation(first) { 1 } else { rest.find(ends).unwrap_or(rest.len()) };
         // A comment may follow a number without a space. In a name, a slash is an ordinary
@@ -159,11 +180,13 @@ impl<'a> Tokens<'a> {
         self.peek().is_some_and(|token| token.is(word)) && self.next().is_some()
     }
 
+    /// Consumes `word`, or fails if something else comes next.
     pub(super) fn expect(&mut self, word: &str) -> Result<(), ParseError> {
         let token = self.take()?;
         if token.is(word) { Ok(()) } else { Err(token.unexpected(&format!("{word:?}"))) }
     }
 
+    /// Consumes the next token, which must not be punctuation.
     pub(super) fn name(&mut self) -> Result<&'a str, ParseError> {
         match self.take()? {
             punctuation
@@ -206,7 +229,7 @@ impl<'a> Tokens<'a> {
         let child = self.name()?.into();
         let mut parents = Vec::new();
         // Hugin's names before the bar form a joint distribution, so there the bar is required.
-        if !self.skip("|") && self.hugin {
+        if !self.skip("|") && self.is_hugin {
             self.expect(")")?;
             return Ok((child, parents));
         }
@@ -219,10 +242,14 @@ impl<'a> Tokens<'a> {
     }
 
     /// Reads names up to `end`. If commas separate them, a name may contain spaces. Without commas,
-    /// each word is a name if `several` are expected, and otherwise all words form one name.
-    pub(super) fn names(&mut self, end: &str, several: bool) -> Result<Vec<String>, ParseError> {
+    /// the `expected` number decides whether each word is a name, or all words form one.
+    pub(super) fn names(
+        &mut self,
+        end: &str,
+        expected: NameCount,
+    ) -> Result<Vec<String>, ParseError> {
         let tokens = self.until(end)?;
-        if several && !tokens.iter().any(|token| token.is(",")) {
+        if expected == NameCount::Several && !tokens.iter().any(|token| token.is(",")) {
             return Ok(tokens.iter().map(|token| token.text.replace("\\\"", "\"")).collect());
         }
         let name = |words: &[Token<'_>]| match words {
@@ -243,7 +270,7 @@ impl<'a> Tokens<'a> {
         loop {
             match self.take()? {
                 token if token.is(";") => return Ok(numbers),
-                token if token.is(",") || (self.hugin && (token.is("(") || token.is(")"))) => {}
+                token if token.is(",") || (self.is_hugin && (token.is("(") || token.is(")"))) => {}
                 token => push_within(&mut numbers, token.number()?, VALUE_LIMIT, token.offset)?,
             }
         }

@@ -11,19 +11,19 @@ fn format_row(row: &[f64], separator: &str) -> String {
 }
 
 pub(super) fn bif(network: &Network, out: &mut dyn Write) -> io::Result<()> {
-    let names = bif_names::valid_names(network.dag.nodes(), false);
-    let to_written = |(name, exact): (String, &Variable)| Variable {
+    let names = bif_names::variable_names(network.dag.nodes());
+    let to_written = |(name, original): (String, &Variable)| Variable {
         name,
-        states: bif_names::states(&exact.states),
+        states: bif_names::states(&original.states),
     };
     let written: Vec<Variable> =
         names.into_iter().zip(&network.variables).map(to_written).collect();
     writeln!(out, "network unknown {{\n}}")?;
-    for (variable, exact) in written.iter().zip(&network.variables) {
+    for (variable, original) in written.iter().zip(&network.variables) {
         let Variable { name, states } = variable;
         writeln!(out, "variable {name} {{")?;
         writeln!(out, "  type discrete [ {} ] {{ {} }};", states.len(), states.join(", "))?;
-        writeln!(out, "}}{}", bif_names::comment(exact, variable))?;
+        writeln!(out, "}}{}", bif_names::comment(original, variable))?;
     }
     for (node, Variable { name, states }) in written.iter().enumerate() {
         let parents: Vec<&Variable> =

@@ -131,6 +131,7 @@ impl XmlParser {
         self.draft
     }
 
+    /// Handles the start tag of the element `name` inside `parent`.
     fn start(
         &mut self,
         parent: &str,
@@ -192,6 +193,7 @@ impl XmlParser {
         Ok(())
     }
 
+    /// Handles the end tag of the element `name`, whose text is `content`.
     fn end(
         &mut self,
         parent: &str,

@@ -20,7 +20,7 @@ impl<'a> Marginals<'a> {
     ///
     /// # Errors
     /// Fails if `variable` is not among these variables.
-    pub fn of(&self, variable: &str) -> Result<&[f64], BayesError> {
+    pub fn distribution(&self, variable: &str) -> Result<&[f64], BayesError> {
         let (_, probabilities) = self.find(variable)?;
         Ok(probabilities)
     }

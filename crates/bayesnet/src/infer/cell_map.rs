@@ -1,7 +1,9 @@
 //! Maps each cell of a bucket to the matching cell of a table over some of its variables.
 //!
-//! The bucket is cut into equal blocks along its fastest axes. The map stores where each block
-//! starts in the table, and one pattern that all blocks share.
+//! A *bucket* is a multidimensional array with an axis for each of its variables. Its *fastest*
+//! axis is the one whose cells are adjacent in memory. The bucket is cut into equal blocks along
+//! its fastest axes. The map stores where each block starts in the table, and one pattern that all
+//! blocks share.
 
 use std::ops::Range;
 

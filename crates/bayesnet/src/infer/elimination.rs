@@ -3,6 +3,10 @@
 //! The order is built greedily with the min-fill heuristic. If the result is expensive, three
 //! weighted variants are tried too, and the order with the fewest cells wins. Each node's cost is
 //! updated incrementally, and kept in a priority queue.
+//!
+//! Eliminating a variable creates its *bucket*, a table over it and its neighbours, and connects
+//! all those neighbours. The new edges are called *fill-in*, and min-fill picks the variable that
+//! adds the fewest.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -45,6 +49,7 @@ pub(super) struct InteractionGraph<'a> {
     stale: Vec<usize>,
 }
 
+/// The statistics of one remaining variable, from which its cost is computed.
 #[derive(Clone, Copy)]
 struct Node {
     /// The base-2 logarithm of the number of states, times 1024.
@@ -126,6 +131,7 @@ impl<'a> InteractionGraph<'a> {
         best
     }
 
+    /// Repeatedly eliminates the cheapest variable that is not `kept`.
     fn greedy(mut self, kept: &[usize], heuristic: Heuristic) -> Elimination {
         // A queue entry packs the cost above the node's index.
         const NODE_BITS: u32 = 16;

@@ -1,4 +1,7 @@
 //! Plans a junction tree: the elimination order, and the memory layout of its buckets.
+//!
+//! The parent module explains buckets and messages. The *slowest* axis of a table is the outermost
+//! one in memory.
 
 use std::ops::Range;
 
@@ -90,6 +93,7 @@ pub(crate) struct PlanOutline {
 }
 
 impl FactorProduct<'_> {
+    /// Chooses an elimination order, without allocating any bucket.
     pub(crate) fn outline(self) -> PlanOutline {
         let Self { network, nodes, states, input, kept } = self;
         let mut tables = Vec::with_capacity(nodes.len() + 1);
@@ -151,10 +155,13 @@ impl PlanOutline {
         13.0 * self.cells()
     }
 
+    /// Fails if the plan would need more than `limit` bytes.
     pub(crate) fn check(&self, limit: u64) -> Result<(), BayesError> {
         check_memory(self.bytes(), limit.min(MAX_BYTES))
     }
 
+    /// Lays out the buckets and maps each table into its bucket, unless that needs more than
+    /// `limit` bytes.
     pub(crate) fn plan(self, limit: u64) -> Result<Plan, BayesError> {
         check_allocation(self.bytes(), limit.min(MAX_BYTES))?;
         let Self { hidden, sizes, mut tables, mut table_axes, kept, elimination } = self;

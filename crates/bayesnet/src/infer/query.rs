@@ -135,6 +135,7 @@ impl<'a> Query<'a> {
         (0..self.states.len()).filter(|&node| self.states[node] != MISSING)
     }
 
+    /// Looks up the nodes with these names, which must be distinct.
     pub(super) fn targets(&self, names: &[&str]) -> Result<Vec<usize>, BayesError> {
         let targets = self.network.dag.names.find_all(names)?;
         match repeated(&targets) {
@@ -155,6 +156,7 @@ impl<'a> Query<'a> {
         TableValues::new(self.network, &self.states)
     }
 
+    /// Plans the product of the tables of `nodes`, eliminating all unobserved variables but `kept`.
     fn outline(&self, nodes: &[usize], kept: &[usize]) -> PlanOutline {
         FactorProduct { network: self.network, nodes, states: &self.states, input: &[], kept }
             .outline()
@@ -206,6 +208,7 @@ impl<'a> Query<'a> {
         if outlines.is_empty() { vec![single_tree] } else { outlines }
     }
 
+    /// Computes the marginal of each of `targets`, and the probability of the evidence.
     fn posteriors_of(&self, targets: Vec<usize>) -> Result<Posteriors<'a>, BayesError> {
         let network = self.network;
         let mut posteriors: Vec<Option<Vec<f64>>> = vec![None; self.states.len()];

@@ -137,6 +137,7 @@ impl Workspace {
         }
     }
 
+    /// Runs the collect pass with plain numbers, and gives up if a product might underflow.
     #[inline(always)]
     fn collect_probabilities(
         &mut self,
@@ -394,6 +395,7 @@ fn subtract_max(logarithms: &mut [f64]) -> Option<f64> {
     Some(max)
 }
 
+/// Scales `values` to sum to 1.
 pub(crate) fn normalized(mut values: Vec<f64>) -> Vec<f64> {
     let total = sum(&values);
     for value in &mut values {

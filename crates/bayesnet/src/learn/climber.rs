@@ -1,8 +1,8 @@
 //! Hill climbing and tabu search over graphs.
 //!
-//! The score is a sum over families, so a move changes only one or two terms. For each node,
-//! [`Gains`] holds the change in score from adding or deleting each candidate parent, and is
-//! recomputed only when that node's parents change.
+//! The score is a sum over families, each of which is a node with its parents, so a move changes
+//! only one or two terms. For each node, [`Gains`] holds the change in score from adding or
+//! deleting each candidate parent, and is recomputed only when that node's parents change.
 
 use std::sync::Arc;
 
@@ -33,6 +33,7 @@ struct Gains {
     max_gain: f64,
 }
 
+/// A change to one arc.
 #[derive(Clone, Copy)]
 struct Move {
     from: usize,
@@ -41,6 +42,7 @@ struct Move {
     reverse: bool,
 }
 
+/// The current graph of a search, with the gain of every possible move.
 pub(super) struct Climber<'a> {
     problem: &'a Problem<'a>,
     monitor: &'a dyn Monitor,
@@ -132,6 +134,7 @@ impl<'a> Climber<'a> {
         position.map_or(f64::NEG_INFINITY, |position| self.gains[to].by_candidate[position])
     }
 
+    /// Replaces the parents of `child`, and updates its gains.
     fn set_parents(&mut self, child: usize, parents: Vec<usize>) -> Result<(), BayesError> {
         if self.cache.len() * self.parents.len() > MAX_CACHED_GAINS {
             self.cache.clear();
@@ -168,6 +171,7 @@ impl<'a> Climber<'a> {
         self.set_parents(child, parents)
     }
 
+    /// Whether the graph is still acyclic after a move. `ancestors` describes the current graph.
     fn keeps_acyclic(&self, Move { from, to, reverse }: Move, ancestors: &BitMatrix) -> bool {
         if reverse {
             !self.parents[to].iter().any(|&other| ancestors.get(other, from))
@@ -176,6 +180,7 @@ impl<'a> Climber<'a> {
         }
     }
 
+    /// Makes a move if the constraints allow it and it creates no cycle.
     fn try_move(&mut self, step: Move) -> Result<(), BayesError> {
         let reverse_gain = if step.reverse { self.gain(step.to, step.from) } else { 0.0 };
         let allowed = (self.gain(step.from, step.to) + reverse_gain).is_finite();

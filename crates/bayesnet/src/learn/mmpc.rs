@@ -68,6 +68,7 @@ struct Candidate {
     given: Vec<usize>,
 }
 
+/// A callback that is told of each decision.
 type Recorder<'a> = &'a mut dyn FnMut(MmpcAction, &Candidate);
 
 impl Mmpc {
@@ -271,6 +272,8 @@ impl Mmpc {
         self.shrink(tester, target, chosen, ln_alpha, record)
     }
 
+    /// Removes each `chosen` variable that some subset of the others makes independent of the
+    /// target.
     fn shrink(
         &self,
         tester: &mut Tester<'_>,

@@ -63,6 +63,7 @@ impl<'a> Problem<'a> {
         1 + (1 << 22) / (self.index.rows * self.variable_count())
     }
 
+    /// Builds the result of a search from each variable's `parents`.
     pub(super) fn dag(&self, mut parents: Vec<Vec<usize>>) -> Result<Dag, BayesError> {
         for parents in &mut parents {
             parents.sort_unstable();
@@ -93,6 +94,7 @@ impl<'a> FamilyEvaluator<'a> {
         Self { problem, scorer, counter: TableCounter::new(&problem.index, Strata::NonEmpty) }
     }
 
+    /// The score of `child` with these `parents`.
     pub(super) fn score(&mut self, child: usize, parents: &[usize]) -> Result<f64, BayesError> {
         let combinations = self.problem.index.combinations(parents);
         score_counts(
@@ -145,6 +147,7 @@ impl<'a> FamilyEvaluator<'a> {
     }
 }
 
+/// Calls the scorer on a family's table. A score that is not finite is an error.
 fn score_counts(
     problem: &Problem<'_>,
     scorer: &FamilyScorer,

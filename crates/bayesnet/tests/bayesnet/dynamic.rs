@@ -27,7 +27,7 @@ fn assert_steps(found: &[Marginals<'_>], expected: &Value, first: usize) {
     for (step, expected) in expected.as_object().unwrap() {
         for (name, expected) in expected.as_object().unwrap() {
             assert_close(
-                found[step.parse::<usize>().unwrap() - first].of(name).unwrap(),
+                found[step.parse::<usize>().unwrap() - first].distribution(name).unwrap(),
                 &numbers(expected),
             );
         }
@@ -137,7 +137,7 @@ fn errors_name_their_cause_and_leave_the_filter_unchanged() {
     let mut filter = dynamic.filter();
     filter.step([("c0", "on")]).unwrap();
     assert_fails(filter.step([("c0", "off")]), "step 1 are impossible after those before: c0=off");
-    assert_close(filter.step(Evidence::new()).unwrap().of("c0").unwrap(), &[0.0, 1.0]);
+    assert_close(filter.step(Evidence::new()).unwrap().distribution("c0").unwrap(), &[0.0, 1.0]);
     let single_slice = Network::builder().node("x_0", ["a"], &[], [1.0]);
     assert_fails(DynamicNetwork::new(single_slice.build().unwrap()), "\"x_0\" has no counterpart");
 }
@@ -160,9 +160,9 @@ fn a_state_recovers_from_a_probability_that_would_underflow() {
         let track = dynamic.filter().track(&run, &Silent).unwrap();
         let path = dynamic.filter().most_probable_path(&run).unwrap();
         assert_close(&[track.ln_likelihood, path.ln_joint], &[ln_p; 2]);
-        assert_close(track.filtering[399].of("coin").unwrap(), &[1.0, 0.0]);
+        assert_close(track.filtering[399].distribution("coin").unwrap(), &[1.0, 0.0]);
         for (smoothed, step) in track.smoothing.iter().zip(&path.steps) {
-            assert_close(smoothed.of("coin").unwrap(), &[0.0, 1.0]);
+            assert_close(smoothed.distribution("coin").unwrap(), &[0.0, 1.0]);
             assert_eq!(step.state("coin"), Some("b"));
         }
     }

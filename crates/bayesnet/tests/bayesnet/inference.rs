@@ -49,7 +49,7 @@ proptest! {
         for found in [query.all_posteriors()?, JunctionTree::new(&larger)?.posteriors(&rare)?] {
             assert_close(&[found.ln_p_evidence - ln_rare], &[expected.ln_p_evidence]);
             for (variable, marginal) in expected.marginals.iter() {
-                assert_close(found.marginals.of(variable.name())?, marginal);
+                assert_close(found.marginals.distribution(variable.name())?, marginal);
             }
         }
         assert_close(&query.joint(&["v2", "v0"])?.probabilities, &plain.joint(&["v2", "v0"])?.probabilities);
@@ -92,7 +92,7 @@ fn thousands_of_findings_do_not_underflow() {
     let state = |word: usize| if word < 1499 { "no" } else { "yes" }.to_owned();
     let evidence: Evidence = (0..3000).map(|word| (format!("w{word}"), state(word))).collect();
     let found = network.query(&evidence).unwrap().all_posteriors().unwrap();
-    assert_close(found.marginals.of("class").unwrap(), &[1.0 / 82.0, 81.0 / 82.0]);
+    assert_close(found.marginals.distribution("class").unwrap(), &[1.0 / 82.0, 81.0 / 82.0]);
     assert_close(&[found.ln_p_evidence], &[1499.0 * 0.09_f64.ln() + 0.41_f64.ln()]);
 }
 
@@ -111,7 +111,7 @@ fn findings_along_a_chain_do_not_underflow() {
     }
     let network = builder.build().unwrap();
     let found = network.query(&evidence).unwrap().posteriors(&["c0"]).unwrap();
-    assert_close(found.marginals.of("c0").unwrap(), &[0.5, 0.5]);
+    assert_close(found.marginals.distribution("c0").unwrap(), &[0.5, 0.5]);
     assert_close(&[found.ln_p_evidence], &[500.0 * 0.0099_f64.ln()]);
 }
 
@@ -188,8 +188,8 @@ fn samples_agree_with_exact_answers_on_any_threads() {
             < 4.0 * estimate.ln_p_evidence_error
     );
     for (variable, truth) in exact.marginals.iter() {
-        let error = estimate.standard_errors.of(variable.name()).unwrap()[0];
-        let found = estimate.posteriors.marginals.of(variable.name()).unwrap()[0];
+        let error = estimate.standard_errors.distribution(variable.name()).unwrap()[0];
+        let found = estimate.posteriors.marginals.distribution(variable.name()).unwrap()[0];
         assert!(error < 0.02 && (found - truth[0]).abs() < 4.0 * error);
     }
 }

@@ -29,10 +29,8 @@ fn structure(method: &dyn StructureLearner, data: &Data) -> Dag {
 fn reversed_with_gaps(data: &Data, gap: usize) -> Data {
     let column = |index: usize| {
         let cell = |row: usize| {
-            data.row(row)
-                .nth(index)
-                .flatten()
-                .filter(|_| Seed(row as u64).derive(index as u64).0 as usize % gap != gap - 1)
+            let hash = Seed(row as u64).derive(index as u64).0 as usize;
+            if hash % gap == gap - 1 { None } else { data.row(row).nth(index).flatten() }
         };
         Column::new(
             data.variables()[index].name(),
@@ -138,7 +136,8 @@ fn a_custom_scorer_guides_the_search() {
 #[test]
 fn tabu_restarts_and_a_start_raise_the_score() {
     let data = stored("alarm-1k");
-    let score = |climb: HillClimb| Score::default().of(&structure(&climb, &data), &data).unwrap();
+    let score =
+        |climb: HillClimb| Score::default().for_graph(&structure(&climb, &data), &data).unwrap();
     let plain = score(HillClimb::new());
     assert!(
         score(HillClimb::new().tabu(20)) > plain && score(HillClimb::new().restarts(20)) > plain
@@ -189,7 +188,7 @@ fn a_structure_is_learned_despite_missing_values() {
         found.dag().cpdag().distance(&structure(&OrderSearch::new(), &data).cpdag()).shd() <= 3
     );
     assert_eq!(found, Learn::new().fit(&reversed_with_gaps(&incomplete, usize::MAX)).unwrap());
-    assert_fails(Score::K2.of(found.dag(), &incomplete), "has empty cells");
+    assert_fails(Score::K2.for_graph(found.dag(), &incomplete), "has empty cells");
 }
 
 #[test]
@@ -239,13 +238,13 @@ proptest! {
     #[test]
     fn no_single_change_improves_a_climb((_, data) in strategies::data(3..=6, 50..=300)) {
         let dag = structure(&HillClimb::new(), &data);
-        let score = Score::default().of(&dag, &data)?;
+        let score = Score::default().for_graph(&dag, &data)?;
         for (from, to) in dag.nodes().iter().flat_map(|a| dag.nodes().iter().map(move |b| (&**a, &**b))) {
             let mut arcs = dag.arcs();
             arcs.retain(|&arc| arc != (from, to) && arc != (to, from));
             for arcs in [arcs.clone(), [&arcs[..], &[(from, to)]].concat()] {
                 if let Ok(other) = Dag::new(dag.nodes(), arcs) {
-                    let other_score = Score::default().of(&other, &data)?;
+                    let other_score = Score::default().for_graph(&other, &data)?;
                     prop_assert!(other_score <= score + 1e-6);
                     if other.cpdag() == dag.cpdag() {
                         assert_close(&[other_score], &[score]);

@@ -39,7 +39,7 @@ fn posteriors_and_explanations_match() {
         for found in answers {
             assert_close(&[found.ln_p_evidence], &[record["ln_p_evidence"].as_f64().unwrap()]);
             for (name, expected) in expected {
-                assert_close(found.marginals.of(name).unwrap(), &numbers(expected));
+                assert_close(found.marginals.distribution(name).unwrap(), &numbers(expected));
             }
         }
         if let Some(expected) = record["mpe"]["ln_joint"].as_f64() {
@@ -111,8 +111,8 @@ fn errors_of_sampling_cover_the_truth() {
     for seed in 0..20 {
         let estimate = query.estimate(None, 20_000, seed, &Silent).unwrap();
         for (variable, truth) in exact.marginals.iter() {
-            let found = estimate.posteriors.marginals.of(variable.name()).unwrap()[0];
-            let error = estimate.standard_errors.of(variable.name()).unwrap()[0];
+            let found = estimate.posteriors.marginals.distribution(variable.name()).unwrap()[0];
+            let error = estimate.standard_errors.distribution(variable.name()).unwrap()[0];
             covered += usize::from((found - truth[0]).abs() <= 1.96 * error);
             total += 1;
         }

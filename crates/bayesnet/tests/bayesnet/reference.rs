@@ -28,7 +28,7 @@ fn scores_match_bnlearn() {
             ("bic", Score::Bic),
             ("loglik", Score::LogLikelihood),
         ] {
-            assert_close(&[score.of(&dag, data).unwrap()], &[record[key].as_f64().unwrap()]);
+            assert_close(&[score.for_graph(&dag, data).unwrap()], &[record[key].as_f64().unwrap()]);
         }
         let by_node =
             dag.nodes().iter().map(|node| record["bdeu_1_by_node"][node].as_f64().unwrap());

@@ -1,4 +1,7 @@
 //! Charts of memory over time.
+//!
+//! The *floor* of a series is the memory that stays in use beneath the rises and falls of garbage
+//! collection.
 
 use faultwise_aging::forecast::Forecast;
 use faultwise_aging::{Exhaustion, Sample};
@@ -7,22 +10,38 @@ use faultwise_report::{ChartError, LineChart, Series, Svg};
 use super::findings::Finding;
 use super::units;
 
+/// An axis extends this many times as far as the data.
+const AXIS_HEADROOM: f64 = 1.05;
+/// The chart of a verdict looks ahead at most this many times the expected time to exhaustion.
+const MAX_AHEAD_PER_TIME_LEFT: f64 = 3.0;
+/// It also looks ahead at most this many times the length of the record.
+const MAX_AHEAD_PER_RECORD: f64 = 2.0;
+/// A limit above this many times the peak is not drawn.
+const MAX_LIMIT_PER_PEAK: f64 = 4.0;
+/// The chart of a forecast looks back this many times as far as it looks ahead.
+const PAST_PER_HORIZON: f64 = 10.0;
+
 /// Axes that start at the first sample and at zero bytes, in units that suit their ranges.
 struct Axes {
     chart: LineChart,
+    /// The time of the first sample, in seconds.
     start: f64,
+    /// The seconds in one unit of the x axis.
     time_unit: f64,
+    /// The bytes in one unit of the y axis.
     size_unit: f64,
 }
 
 impl Axes {
+    /// Creates axes for the times from `start` to `end`, and for up to `top` bytes.
     fn new(title: &str, start: f64, end: f64, top: f64) -> Self {
         let length = if end > start { end - start } else { 1.0 };
         let top = if top > 0.0 { top } else { 1.0 };
         let (time, time_unit) = units::time_unit(length);
         let (size, size_unit) = units::size_unit(top);
         let chart = LineChart::new(title, format!("Time ({time})"), size);
-        let chart = chart.x_range(0.0..length / time_unit).y_range(0.0..1.05 * top / size_unit);
+        let chart =
+            chart.x_range(0.0..length / time_unit).y_range(0.0..AXIS_HEADROOM * top / size_unit);
         Self { chart, start, time_unit, size_unit }
     }
 
@@ -34,10 +53,15 @@ impl Axes {
     }
 
     fn svg(self, series: Vec<Series>) -> Result<Svg, ChartError> {
-        series.into_iter().fold(self.chart, LineChart::series).svg()
+        let mut chart = self.chart;
+        for line in series {
+            chart = chart.series(line);
+        }
+        chart.svg()
     }
 }
 
+/// Returns the samples as `(seconds, bytes)` pairs.
 fn pairs(samples: &[Sample]) -> impl Iterator<Item = (f64, f64)> {
     samples.iter().map(|sample| (sample.seconds, sample.bytes))
 }
@@ -54,13 +78,14 @@ fn time_range(samples: &[Sample]) -> (f64, f64) {
 pub(super) fn assessed(finding: &Finding) -> Result<Svg, ChartError> {
     let (start, now) = time_range(&finding.outline);
     // A distant end would squeeze the record into a sliver, and a distant limit would flatten it.
+    let max_ahead = MAX_AHEAD_PER_RECORD * (now - start);
     let forecast_length = finding
         .exhaustion
-        .map_or(0.0, |time| time.high.min(3.0 * time.seconds).min(2.0 * (now - start)));
-    let end = now + 1.05 * forecast_length;
+        .map_or(0.0, |time| time.high.min(MAX_AHEAD_PER_TIME_LEFT * time.seconds).min(max_ahead));
+    let end = now + AXIS_HEADROOM * forecast_length;
     let peak = pairs(&finding.outline).map(|(_, bytes)| bytes).fold(0.0, f64::max);
     let limit = finding.limit.as_ref().map(|limit| limit.bytes);
-    let top = limit.map_or(peak, |limit| limit.clamp(peak, 4.0 * peak));
+    let top = limit.map_or(peak, |limit| limit.clamp(peak, MAX_LIMIT_PER_PEAK * peak));
     let axes = Axes::new("Memory and its floor", start, end, top);
 
     let floors = finding.floors.iter().map(|floor| axes.scale(pairs(floor)));
@@ -99,7 +124,7 @@ pub(super) fn assessed(finding: &Finding) -> Result<Svg, ChartError> {
 pub(super) fn forecast(samples: &[Sample], forecast: &Forecast) -> Result<Svg, ChartError> {
     let (first, now) = time_range(samples);
     let horizon = forecast.points.last().map_or(0.0, |point| point.seconds);
-    let start = first.max(now - 10.0 * horizon);
+    let start = first.max(now - PAST_PER_HORIZON * horizon);
     let recent = &samples[samples.partition_point(|sample| sample.seconds < start)..];
     let path = |field: fn(&_) -> f64| {
         let points = forecast.points.iter().map(move |point| (now + point.seconds, field(point)));

@@ -66,7 +66,8 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
     Ok(status)
 }
 
-/// A limit under a hundredth of every sample is most likely `512` typed for `512MiB`.
+/// Warns about a limit under a hundredth of every sample, which is most likely `512` typed for
+/// `512MiB`.
 fn warn_if_unit_seems_missing(limit: f64, measured: &Measured, console: &Console) {
     let samples = measured.series.samples().iter().map(|sample| sample.bytes);
     let smallest = samples.filter(|&bytes| bytes > 0.0).fold(f64::INFINITY, f64::min);

@@ -15,9 +15,11 @@ use crate::console::{Answer, STRONG};
 /// More series than this are printed as a table, to fit a screen.
 const MAX_DETAILED_SERIES: usize = 3;
 
+/// The result of `check` or `watch`. Its serialized fields are the JSON output.
 #[derive(Debug, Serialize)]
 pub(super) struct Findings {
     pub series: Vec<Finding>,
+    /// How the process ended. Only `watch` has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub process: Option<Process>,
 }
@@ -26,6 +28,7 @@ pub(super) struct Findings {
 #[derive(Debug, Serialize)]
 pub(super) struct Process {
     pub crashed: bool,
+    /// The rest of a sentence that starts with "The process".
     pub ending: String,
 }
 
@@ -34,18 +37,24 @@ pub(super) struct Process {
 pub(super) struct Finding {
     name: String,
     file: Option<String>,
+    /// What was measured, such as the heap or the resident memory.
     metric: String,
     samples: usize,
     span_seconds: f64,
     verdict: Verdict,
     reason: String,
     bytes_per_second: f64,
+    /// The slowest leak that this record would have revealed.
     smallest_visible_bytes_per_second: Option<f64>,
     pub limit: Option<Limit>,
     restart_now: Option<bool>,
+    /// When the memory is expected to run out.
     pub exhaustion: Option<Exhaustion>,
+    /// A thinned copy of the samples, for the chart.
     #[serde(skip)]
     pub outline: Vec<Sample>,
+    /// The memory that stayed in use beneath the rises and falls, with one line for each run of the
+    /// program.
     #[serde(skip)]
     pub floors: Vec<Vec<Sample>>,
 }
@@ -88,6 +97,7 @@ impl Finding {
         units::rate(bytes_per_second, self.span_seconds)
     }
 
+    /// Formats the time until the memory runs out, with its 90% interval.
     fn time_left(&self) -> Option<String> {
         let Exhaustion { seconds, low, high, .. } = self.exhaustion?;
         let high = if high.is_finite() { units::time(high) } else { "never".into() };
@@ -132,6 +142,7 @@ impl Finding {
 }
 
 impl Findings {
+    /// Returns the exit status under `--gate`.
     pub(super) fn gate(&self) -> Status {
         let any = |verdict| self.series.iter().any(|finding| finding.verdict == verdict);
         if any(Verdict::Leak) || self.process.as_ref().is_some_and(|process| process.crashed) {

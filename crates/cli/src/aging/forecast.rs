@@ -75,11 +75,13 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
     Ok(Status::Done)
 }
 
+/// The result of `forecast`. Its serialized fields are the JSON output.
 #[derive(Debug, Serialize)]
 struct Forecasts {
     series: Vec<SeriesForecast>,
 }
 
+/// The forecast for one series of the file.
 #[derive(Debug, Serialize)]
 struct SeriesForecast {
     name: String,

@@ -70,6 +70,7 @@ impl Arguments {
         Watch::new().every(self.every).duration(self.duration).metric(metric)
     }
 
+    /// Returns the name of the process to watch, and how to find or start it.
     fn target(&self) -> (String, Target) {
         let Some((program, rest)) = self.command.split_first() else {
             let pid = self.pid.expect("clap requires a command or an id");
@@ -150,6 +151,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
     }
 }
 
+/// Says how the process ended, and whether that counts as a crash.
 fn describe(ending: Fate) -> Process {
     let (crashed, ending) = match ending {
         Fate::Exited(status) if status.success() => (false, "ended by itself".into()),

@@ -1,4 +1,7 @@
 //! A network's arcs with their strengths, shown as a table and as a graph.
+//!
+//! The *strength* of an arc is what the parent tells about the child beyond the child's other
+//! parents, in bits.
 
 use std::collections::HashSet;
 use std::io::{self, Write};
@@ -20,17 +23,26 @@ const MAX_SAMPLED_CELLS: usize = 40_000_000;
 const MEMORY_FOR_PRIORS: u64 = 256 << 20;
 const BITS_LEGEND: &str = "Bits are what a parent tells about its child beyond the other parents.";
 
+/// Whether a network describes independent rows, or the steps of runs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum NetworkKind {
+    Static,
+    /// Each variable `X` has the nodes `X_0` for the previous step and `X_t` for the current one.
+    Dynamic,
+}
+
 /// The arcs of a network, from the strongest to the weakest.
 #[derive(Serialize)]
 pub(crate) struct Arcs<'a> {
     #[serde(skip)]
     network: &'a Network,
     #[serde(skip)]
-    dynamic: bool,
+    kind: NetworkKind,
     /// For a dynamic network, this holds only the arcs that lead into the current step.
     strengths: Vec<ArcStrength<'a>>,
 }
 
+/// One arc with its strength.
 #[derive(Serialize)]
 struct ArcStrength<'a> {
     from: &'a str,
@@ -42,21 +54,23 @@ struct ArcStrength<'a> {
 
 impl<'a> Arcs<'a> {
     /// Measures the strength of each arc on `data`.
-    pub(crate) fn new(network: &'a Network, data: &Data, dynamic: bool) -> Result<Self> {
-        let cpdag = if dynamic {
-            DynamicNetwork::new(network.clone())?.transition_class()
-        } else {
-            network.dag().cpdag()
+    pub(crate) fn new(network: &'a Network, data: &Data, kind: NetworkKind) -> Result<Self> {
+        // The CPDAG has an arc only where all Markov-equivalent graphs agree on its direction.
+        let cpdag = match kind {
+            NetworkKind::Static => network.dag().cpdag(),
+            NetworkKind::Dynamic => DynamicNetwork::new(network.clone())?.transition_class(),
         };
         let mut strengths = network.dag().strengths(data)?;
-        strengths.retain(|arc| !dynamic || arc.to.ends_with("_t"));
+        if kind == NetworkKind::Dynamic {
+            strengths.retain(|arc| arc.to.ends_with("_t"));
+        }
         let arc = |Strength { from, to, bits, .. }| ArcStrength {
             from,
             to,
             bits,
             reversible: !cpdag.has_arc(from, to),
         };
-        Ok(Self { network, dynamic, strengths: strengths.into_iter().map(arc).collect() })
+        Ok(Self { network, kind, strengths: strengths.into_iter().map(arc).collect() })
     }
 
     /// Fixes the direction of each arc that leads from a known cause to any other kind of variable.
@@ -70,15 +84,16 @@ impl<'a> Arcs<'a> {
     }
 
     /// Measures the strength of each arc on rows sampled from the network.
-    pub(super) fn by_sampling(network: &'a Network, dynamic: bool, seed: Seed) -> Result<Self> {
+    pub(super) fn by_sampling(network: &'a Network, kind: NetworkKind, seed: Seed) -> Result<Self> {
         let rows = SAMPLED_ROWS.min(MAX_SAMPLED_CELLS / network.variables().len());
-        Self::new(network, &network.sample(rows, seed)?, dynamic)
+        Self::new(network, &network.sample(rows, seed)?, kind)
     }
 
+    /// Counts the arcs and the variables, in words.
     pub(super) fn summary(&self) -> String {
         let arcs = self.strengths.len();
         let nodes = self.network.variables().len();
-        if self.dynamic {
+        if self.kind == NetworkKind::Dynamic {
             // A dynamic network has two nodes for each variable.
             format!("{} among {}", counted(arcs, "transition arc"), counted(nodes / 2, "variable"))
         } else {
@@ -86,6 +101,7 @@ impl<'a> Arcs<'a> {
         }
     }
 
+    /// Lists the `max_rows` strongest arcs. `bits_cell` formats a strength.
     fn table(&self, max_rows: usize, bits_cell: fn(f64) -> Cell<'a>) -> Table<'a> {
         let mut table = Table::new(["from", "to", "bits", "direction"]);
         for arc in self.strengths.iter().take(max_rows) {
@@ -99,7 +115,9 @@ impl<'a> Arcs<'a> {
     /// distributions, unless those take too much memory to compute.
     pub(super) fn add_with_priors(&self, page: Page<'a>) -> Page<'a> {
         let priors = match self.network.query(Evidence::new()) {
-            Ok(query) if !self.dynamic => query.memory(MEMORY_FOR_PRIORS).all_posteriors().ok(),
+            Ok(query) if self.kind == NetworkKind::Static => {
+                query.memory(MEMORY_FOR_PRIORS).all_posteriors().ok()
+            }
             _ => None,
         };
         let bars = |name: &str| distribution(&priors.as_ref()?.marginals, name);
@@ -117,7 +135,7 @@ impl<'a> Arcs<'a> {
         let mut chart = GraphChart::new("The network");
         for name in self.network.dag().nodes() {
             let node = Node::new(name);
-            if self.dynamic && name.ends_with("_0") {
+            if self.kind == NetworkKind::Dynamic && name.ends_with("_0") {
                 // A node of the previous step matters only if it influences the current step.
                 if sources.contains(name.as_str()) {
                     chart = chart.node(node.muted());
@@ -138,7 +156,7 @@ impl<'a> Arcs<'a> {
             "A thicker arrow is a stronger dependence. \
              An arrow with a hollow head could equally point the other way.",
         );
-        if self.dynamic {
+        if self.kind == NetworkKind::Dynamic {
             legend += " Grey boxes are the step before.";
         }
         if evidence.iter().len() > 0 {

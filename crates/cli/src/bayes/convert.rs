@@ -1,4 +1,4 @@
-//! `faultwise bayes convert`
+//! `faultwise bayes convert`: writes a network in another format.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -66,6 +66,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     console.print_file(|out| network.write(format, out))
 }
 
+/// The JSON and CSV output after a file has been written.
 #[derive(Serialize)]
 struct Converted<'a> {
     file: String,

@@ -26,6 +26,7 @@ impl EstimationOptions {
     }
 }
 
+/// Warns if expectation maximization (EM), which handles missing values, ran out of rounds.
 pub(super) fn warn_if_not_converged(fitted: &Fitted, console: &Console) {
     if !fitted.converged {
         console.remark(format_args!("EM had not converged after {} rounds.", fitted.iterations));

@@ -1,4 +1,5 @@
-//! `faultwise bayes fit`
+//! `faultwise bayes fit`: estimates the probability tables of an existing network from new data.
+//! Missing values are handled by expectation maximization (EM).
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -99,7 +100,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     Ok(())
 }
 
-/// The result of `fit`. The likelihood and the course of EM are known only for static networks.
+/// The result of `fit`. The likelihood and the progress of EM are known only for static networks.
 #[derive(Serialize)]
 struct Refitted {
     rows: usize,

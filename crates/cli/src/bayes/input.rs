@@ -58,6 +58,7 @@ impl SequenceOptions {
         self.sequence.is_some() || self.step.is_some()
     }
 
+    /// Reads the table at `path`, as runs if the network is dynamic.
     pub(super) fn read(&self, reader: &CsvReader, path: &Path, console: &Console) -> Result<Rows> {
         let input = console.open(path)?;
         let rows = if self.is_dynamic() {
@@ -103,6 +104,7 @@ fn is_sequence_column(name: &str) -> bool {
     ["sequence", "run", "step", "trial"].iter().any(|word| name.eq_ignore_ascii_case(word))
 }
 
+/// Reads a network, and checks that it is a dynamic one.
 pub(super) fn open_dynamic(path: &Path) -> Result<DynamicNetwork> {
     DynamicNetwork::new(Network::open(path)?).with_context(|| path.display().to_string())
 }

@@ -1,4 +1,4 @@
-//! `faultwise bayes learn`
+//! `faultwise bayes learn`: learns a network's arcs and probability tables from a table of data.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -9,7 +9,7 @@ use faultwise_core::Seed;
 use faultwise_report::{Page, counted, printable};
 use serde::Serialize;
 
-use super::arcs::Arcs;
+use super::arcs::{Arcs, NetworkKind};
 use super::estimation::{EstimationOptions, warn_if_not_converged};
 use super::input::{Rows, SequenceOptions, TableOptions};
 use super::method::{Method, SearchOptions};
@@ -56,11 +56,12 @@ struct LearnedModel {
     data: Data,
     /// The size of the data in words, such as "500 rows".
     data_summary: String,
-    /// There is no score for runs with empty cells.
+    /// How well the arcs fit the data. There is no score for runs with empty cells.
     score: Option<f64>,
     score_name: String,
 }
 
+/// Learns a static or a dynamic network, depending on the kind of `rows`, and scores it.
 fn learn(
     rows: Rows,
     learner: &Learn,
@@ -75,7 +76,7 @@ fn learn(
             let mut data_summary = counted(data.rows(), "row");
             let empty_cells = data.missing_cells();
             let score = if empty_cells == 0 {
-                score.of(fitted.network.dag(), &data)?
+                score.for_graph(fitted.network.dag(), &data)?
             } else {
                 // The usual scores need complete rows, whereas BIC can use the likelihood from EM.
                 data_summary += &format!(" with {}", counted(empty_cells, "empty cell"));
@@ -93,7 +94,8 @@ fn learn(
         Rows::Runs(runs) => {
             let dynamic = learner.fit_with(&runs, &console.progress())?;
             let is_complete = runs.data().missing_cells() == 0;
-            let score = if is_complete { Some(score.of_dynamic(&dynamic, &runs)?) } else { None };
+            let score =
+                if is_complete { Some(score.for_dynamic_network(&dynamic, &runs)?) } else { None };
             let data = runs.transitions();
             let data_summary = format!(
                 "{} in {}",
@@ -125,7 +127,9 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
         variables.map(|variable| (variable.name(), variable.states().iter().map(String::as_str))),
         console,
     );
-    let arcs = Arcs::new(&model.network, &model.data, arguments.sequences.is_dynamic())?;
+    let kind =
+        if arguments.sequences.is_dynamic() { NetworkKind::Dynamic } else { NetworkKind::Static };
+    let arcs = Arcs::new(&model.network, &model.data, kind)?;
     let output = LearnOutput {
         arcs: model.network.dag().arcs(),
         score: model.score,
@@ -147,6 +151,7 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
     Ok(())
 }
 
+/// The result of `learn`. Its serialized fields are the JSON output.
 #[derive(Serialize)]
 struct LearnOutput<'a> {
     arcs: Vec<(&'a str, &'a str)>,

@@ -1,4 +1,4 @@
-//! The options that choose a structure learner.
+//! The options that choose a structure learner, which is the method that finds a network's arcs.
 
 use std::path::PathBuf;
 
@@ -89,6 +89,11 @@ pub(super) struct SearchOptions {
     start: Option<PathBuf>,
 }
 
+// These are the defaults of `--tabu` and `--restarts` for the methods `mmhc` and `tabu`.
+const MMHC_TABU_STEPS: usize = 15;
+const TABU_STEPS: usize = 100;
+const TABU_RESTARTS: usize = 20;
+
 fn parse_arc(text: &str) -> Result<(String, String), &'static str> {
     let (from, to) = text
         .split_once("->")
@@ -108,6 +113,7 @@ impl SearchOptions {
         }
     }
 
+    /// Returns the learner that the options describe.
     pub(super) fn learner(&self, seed: Seed) -> Result<Learn> {
         self.check_options_apply()?;
         let (score, _) = self.score();
@@ -140,10 +146,10 @@ impl SearchOptions {
                 if let Some(max_given) = self.max_given {
                     mmpc = mmpc.max_given(max_given);
                 }
-                Learn::by(Mmhc::new().mmpc(mmpc).climb(climb(15, 0)?))
+                Learn::by(Mmhc::new().mmpc(mmpc).climb(climb(MMHC_TABU_STEPS, 0)?))
             }
             Method::Hc => Learn::by(climb(0, 0)?),
-            Method::Tabu => Learn::by(climb(100, 20)?),
+            Method::Tabu => Learn::by(climb(TABU_STEPS, TABU_RESTARTS)?),
             Method::Pc => {
                 let mut pc = PcStable::new().test(test).alpha(alpha);
                 if let Some(max_given) = self.max_given {

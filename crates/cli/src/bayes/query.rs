@@ -1,4 +1,6 @@
-//! `faultwise bayes query`
+//! `faultwise bayes query`: computes the *posteriors* of a network's variables, which are their
+//! distributions given some evidence. The evidence consists of *findings*, each the observed state
+//! of one variable.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -9,7 +11,7 @@ use faultwise_core::Seed;
 use faultwise_report::{Cell, Page, Table, counted, printable, write_csv};
 use serde::Serialize;
 
-use super::arcs::{Arcs, distribution};
+use super::arcs::{Arcs, NetworkKind, distribution};
 use super::text::{
     MAX_TEXT_ROWS, format_distribution, format_ln_probability, format_probability,
     write_omitted_count,
@@ -90,6 +92,7 @@ fn with_memory_advice(error: BayesError, advice: &str) -> anyhow::Error {
     }
 }
 
+/// Computes everything that the arguments ask for, exactly or by sampling.
 fn infer<'a>(
     network: &'a Network,
     arguments: &Arguments,
@@ -150,7 +153,7 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
         .with_context(|| arguments.network.display().to_string())?;
     console.answer(&output)?;
     if let Some(path) = &arguments.html {
-        let arcs = Arcs::by_sampling(&network, false, seed)?;
+        let arcs = Arcs::by_sampling(&network, NetworkKind::Static, seed)?;
         let page = Page::new("Posteriors").paragraph(output.headline());
         let mut page = arcs.add_graph(
             page,
@@ -169,10 +172,12 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
     Ok(())
 }
 
+/// The result of `query`. Its serialized fields are the JSON output.
 #[derive(Serialize)]
 struct QueryOutput<'a> {
     #[serde(flatten)]
     posteriors: Posteriors<'a>,
+    /// The most probable explanation: the likeliest state of all variables together.
     #[serde(skip_serializing_if = "Option::is_none")]
     mpe: Option<Explanation>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -194,7 +199,9 @@ struct Combination<'a> {
 #[derive(Serialize)]
 struct Sampling<'a> {
     samples: usize,
+    /// The number of equally weighted samples that would be as precise.
     effective_samples: f64,
+    /// The standard error of the logarithm of the evidence's probability.
     ln_p_evidence_error: f64,
     standard_errors: Marginals<'a>,
 }
@@ -228,6 +235,7 @@ impl QueryOutput<'_> {
         table
     }
 
+    /// Lists the likeliest combinations of the targets' states, if `--joint` was given.
     fn joint_table(&self, max_rows: usize) -> Option<Table<'_>> {
         let mut rows: Vec<_> = self.joint.as_ref()?.iter().collect();
         rows.sort_by(|a, b| b.probability.total_cmp(&a.probability));

@@ -1,4 +1,4 @@
-//! `faultwise bayes sample`
+//! `faultwise bayes sample`: draws random rows from a network.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -65,6 +65,7 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
     console.save(path, FileKind::Table(str::from_utf8(&header)?), |out| sample.csv(out))
 }
 
+/// The rows that were drawn.
 struct Sample<'a> {
     data: &'a Data,
     /// The length of each run, if the rows come from a dynamic network.

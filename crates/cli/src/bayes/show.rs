@@ -1,4 +1,4 @@
-//! `faultwise bayes show`
+//! `faultwise bayes show`: describes a network, and compares it with another.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -10,7 +10,7 @@ use faultwise_core::Seed;
 use faultwise_report::{Page, counted, printable};
 use serde::Serialize;
 
-use super::arcs::Arcs;
+use super::arcs::{Arcs, NetworkKind};
 use crate::console::{Answer, Console, STRONG};
 
 /// Describe a network, or compare it with another
@@ -49,6 +49,7 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
         None => None,
     };
     let dynamic = DynamicNetwork::new(network.clone()).is_ok();
+    let kind = if dynamic { NetworkKind::Dynamic } else { NetworkKind::Static };
     let description = Description {
         nodes: network.variables().len(),
         free_parameters: network.free_parameters(),
@@ -59,7 +60,7 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
             .map(|variable| (variable.name(), variable.states()))
             .collect(),
         arcs: dag.arcs(),
-        details: Arcs::by_sampling(&network, dynamic, seed)?,
+        details: Arcs::by_sampling(&network, kind, seed)?,
         shd: distance.map(|distance| distance.shd()),
         distance,
         blanket,
@@ -76,6 +77,7 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
     Ok(())
 }
 
+/// The result of `show`. Its serialized fields are the JSON output.
 #[derive(Serialize)]
 struct Description<'a> {
     nodes: usize,
@@ -85,10 +87,13 @@ struct Description<'a> {
     arcs: Vec<(&'a str, &'a str)>,
     #[serde(flatten)]
     details: Arcs<'a>,
+    /// The structural Hamming distance from the network of `--against`: the number of arcs that are
+    /// missing, extra or misoriented.
     #[serde(skip_serializing_if = "Option::is_none")]
     shd: Option<usize>,
     #[serde(flatten)]
     distance: Option<Distance>,
+    /// The Markov blanket of the variable of `--blanket`.
     #[serde(skip_serializing_if = "Option::is_none")]
     blanket: Option<Vec<&'a str>>,
 }

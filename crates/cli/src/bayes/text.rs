@@ -9,6 +9,9 @@ pub(super) const MAX_TEXT_ROWS: usize = 25;
 /// A distribution is cut off after this many states.
 const MAX_TEXT_STATES: usize = 6;
 
+/// Below about this logarithm, a probability is too small for an `f64`.
+const MIN_LN_PROBABILITY: f64 = -700.0;
+
 /// Says how many of a table's `rows` were cut off, if any. `what` describes those rows.
 pub(super) fn write_omitted_count(out: &mut dyn Write, rows: usize, what: &str) -> io::Result<()> {
     if rows > MAX_TEXT_ROWS {
@@ -28,7 +31,7 @@ pub(super) fn format_probability(probability: f64) -> String {
 
 /// Formats a probability from its logarithm, as a power of e if it is too small for an `f64`.
 pub(super) fn format_ln_probability(ln_probability: f64) -> String {
-    if ln_probability > -700.0 {
+    if ln_probability > MIN_LN_PROBABILITY {
         format_probability(ln_probability.exp())
     } else {
         format!("e^{ln_probability:.0}")

@@ -1,4 +1,12 @@
-//! `faultwise bayes track`
+//! `faultwise bayes track`: estimates the unobserved variables of a dynamic network in each step of
+//! one run. A step is one row of the observations. There are three kinds of estimate:
+//!
+//! - *Filtering* uses the observations up to and including the step.
+//! - *Smoothing* uses all observations, including later ones.
+//! - *Prediction* is for the steps after the last observation.
+//!
+//! The network has two nodes for each variable `X`: `X_0` for the previous step, and `X_t` for the
+//! current one.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -9,7 +17,7 @@ use faultwise_core::Seed;
 use faultwise_report::{Cell, LineChart, Page, Series, Table, counted, write_csv};
 use serde::Serialize;
 
-use super::arcs::{Arcs, distribution};
+use super::arcs::{Arcs, NetworkKind, distribution};
 use super::input::{TableOptions, open_dynamic, with_advice};
 use super::text::{MAX_TEXT_ROWS, format_distribution};
 use crate::console::{Answer, Console, STRONG};
@@ -48,21 +56,22 @@ Examples:
 /// The page plots at most this many variables over time.
 const MAX_CHARTS: usize = 24;
 /// Each plot shows at most this many states.
-const MAX_LINES: usize = 8;
+const MAX_STATES_PER_CHART: usize = 8;
 
-fn is_observed(step: &Evidence) -> bool {
+/// Whether any variable was observed in this step.
+fn has_observation(step: &Evidence) -> bool {
     step.iter().len() > 0
 }
 
 /// Warns about unobserved steps that the user probably did not intend.
 fn warn_about_gaps(observations: &[Evidence], console: &Console) {
-    let has_consecutive = observations.windows(2).any(|pair| pair.iter().all(is_observed));
+    let has_consecutive = observations.windows(2).any(|pair| pair.iter().all(has_observation));
     if observations.len() > 2 && !has_consecutive {
         console.remark(
             "No two steps in a row were observed. If steps count in tens or the like, add --drop step.",
         );
     }
-    let empty_at_end = observations.iter().rev().take_while(|step| !is_observed(step)).count();
+    let empty_at_end = observations.iter().rev().take_while(|step| !has_observation(step)).count();
     if empty_at_end > 0 {
         let rows = counted(empty_at_end, "row");
         console.remark(format_args!(
@@ -94,11 +103,15 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
     Ok(())
 }
 
+/// The result of `track`. Its serialized fields are the JSON output.
 #[derive(Serialize)]
 struct TrackOutput<'a> {
+    /// The filtered and the smoothed distributions of each observed step.
     #[serde(flatten)]
     track: Track<'a>,
+    /// The distributions in each step of `--ahead`.
     prediction: Vec<Marginals<'a>>,
+    /// The likeliest states of all variables in all steps together, if `--path` was given.
     #[serde(skip_serializing_if = "Option::is_none")]
     most_probable_path: Option<Path>,
     #[serde(skip)]
@@ -118,7 +131,7 @@ fn step_table<'a>(heading: String, marginals: &Marginals<'a>, observed: &Evidenc
     table
 }
 
-/// Gives a CSV row for each state of each variable in one step.
+/// Gives a CSV row for each state of each variable in one step. `kind` names the kind of estimate.
 fn step_rows<'a>(
     kind: &'a str,
     step: usize,
@@ -133,9 +146,10 @@ fn step_rows<'a>(
 }
 
 impl<'a> TrackOutput<'a> {
+    /// Says how many steps there are, and how well the network explains them.
     fn headline(&self) -> String {
         let mut steps = counted(self.observations.len(), "step");
-        let unobserved = self.observations.iter().filter(|step| !is_observed(step)).count();
+        let unobserved = self.observations.iter().filter(|step| !has_observation(step)).count();
         if unobserved > 0 {
             steps += &format!(" ({unobserved} with nothing observed)");
         }
@@ -144,9 +158,14 @@ impl<'a> TrackOutput<'a> {
 
     /// Returns the distributions in the last step, and what was observed in it.
     fn last_step(&self) -> (&Marginals<'a>, &Evidence) {
-        self.track.filtering.last().zip(self.observations.last()).expect("a table has a row")
+        self.track
+            .filtering
+            .last()
+            .zip(self.observations.last())
+            .expect("the reader refuses a file without steps")
     }
 
+    /// Returns a table for the last step, and those that `--ahead` and `--path` ask for.
     fn tables(&self) -> Vec<Table<'a>> {
         let (marginals, observed) = self.last_step();
         let mut tables = vec![step_table("at the last step".into(), marginals, observed)];
@@ -169,11 +188,13 @@ impl<'a> TrackOutput<'a> {
         tables
     }
 
+    /// Builds the HTML page: the network at the last step, a chart of each variable over time, and
+    /// the tables.
     fn page(&self, dynamic: &'a DynamicNetwork, seed: Seed) -> Result<Page<'a>> {
         let (marginals, observed) = self.last_step();
         let evidence =
             observed.iter().map(|(name, state)| (format!("{name}_t"), state.into())).collect();
-        let arcs = Arcs::by_sampling(dynamic.network(), true, seed)?;
+        let arcs = Arcs::by_sampling(dynamic.network(), NetworkKind::Dynamic, seed)?;
         let page = Page::new("A run, step by step")
             .paragraph(self.headline() + ".")
             .heading("At the last step");
@@ -192,11 +213,12 @@ impl<'a> TrackOutput<'a> {
         for variable in sometimes_hidden.take(MAX_CHARTS) {
             let mut distributions = Vec::new();
             for step in self.track.smoothing.iter().chain(&self.prediction) {
-                distributions.push(step.of(variable.name())?);
+                distributions.push(step.distribution(variable.name())?);
             }
+            // The margins keep lines at 0 and 1 clear of the chart's border.
             let mut chart =
                 LineChart::new(variable.name(), "Step", "Probability").y_range(-0.02..1.02);
-            for (state, name) in variable.states().iter().enumerate().take(MAX_LINES) {
+            for (state, name) in variable.states().iter().enumerate().take(MAX_STATES_PER_CHART) {
                 let points = (0..)
                     .zip(&distributions)
                     .map(|(step, probabilities)| (f64::from(step), probabilities[state]));

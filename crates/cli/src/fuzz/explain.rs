@@ -1,4 +1,6 @@
 //! `faultwise fuzz explain`: shows which choices raise the chance of a goal.
+//!
+//! [`super`] defines choices, options and hits.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -38,7 +40,7 @@ Examples:
   faultwise fuzz explain fuzzed.csv --choices generator,mutator --goal severity=high
   faultwise fuzz explain fuzzed.csv --choices generator,mutator --goal outcome=crash --html why.html";
 
-/// The limits of the text output. The first is for each choice.
+/// The text output lists this many options of each choice.
 const MAX_OPTIONS_SHOWN: usize = 5;
 const MAX_COMBINATIONS_SHOWN: usize = 3;
 
@@ -82,6 +84,7 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
     Ok(())
 }
 
+/// The result of `explain`. Its serialized fields are the JSON output.
 #[derive(Serialize)]
 struct Summary<'a> {
     #[serde(flatten)]

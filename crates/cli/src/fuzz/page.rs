@@ -1,4 +1,4 @@
-//! The HTML page of an explanation.
+//! The HTML page of `fuzz explain`. [`super`] defines choices, options, hits and findings.
 
 use anyhow::Result;
 use faultwise_bayesnet::Evidence;
@@ -7,7 +7,7 @@ use faultwise_report::{BarChart, LineChart, Page, Series, Svg};
 
 use super::sentences::Sentences;
 use super::tables::{CHANGE_NOTE, combinations_table, options_table};
-use crate::bayes::Arcs;
+use crate::bayes::{Arcs, NetworkKind};
 
 /// The maximum number of options in a chart.
 pub(super) const MAX_BARS: usize = 16;
@@ -49,7 +49,8 @@ pub(super) fn explanation_page(explanation: &Explanation) -> Result<Page<'_>> {
 
 /// Adds a section with the graph of the network.
 pub(super) fn add_network<'a>(page: Page<'a>, explanation: &'a Explanation) -> Result<Page<'a>> {
-    let arcs = Arcs::new(explanation.network.network(), &explanation.runs.transitions(), true)?;
+    let transitions = explanation.runs.transitions();
+    let arcs = Arcs::new(explanation.network.network(), &transitions, NetworkKind::Dynamic)?;
     let is_choice = |node: &str| {
         explanation.choices.iter().any(|effect| node.strip_suffix("_t") == Some(&effect.choice))
     };
@@ -57,7 +58,8 @@ pub(super) fn add_network<'a>(page: Page<'a>, explanation: &'a Explanation) -> R
     Ok(arcs.with_causes(is_choice).add_graph(page, |_| None, &Evidence::new()))
 }
 
-/// Draws each option's unadjusted change and, if anything was held fixed, its adjusted change too.
+/// Draws how much each option changes the chance of a hit: among all trials and, if other variables
+/// were held fixed, among the trials that agree on those.
 fn effect_chart(explanation: &Explanation, effect: &Effect) -> Result<Svg> {
     let options = &effect.options[..effect.options.len().min(MAX_BARS)];
     let title = format!("The change in the chance of {}", explanation.goal);
@@ -76,6 +78,7 @@ fn effect_chart(explanation: &Explanation, effect: &Effect) -> Result<Svg> {
     Ok(chart.series("among all trials", options.iter().map(unadjusted)).svg()?)
 }
 
+/// Draws the running total so far, and its forecast.
 fn forecast_chart(forecast: &Forecast, title: &str) -> Result<Svg> {
     let past: Vec<_> =
         forecast.history.iter().map(|&(trials, count)| (trials as f64, count as f64)).collect();

@@ -1,4 +1,7 @@
 //! `faultwise fuzz plan`: recommends the options for the next trials.
+//!
+//! [`super`] defines trials, choices and options. A *combination* has one option for each choice,
+//! and its *share* is the fraction of the next trials that should use it.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -36,7 +39,7 @@ Examples:
   faultwise fuzz plan fuzzed.csv --choices generator,mutator --goal severity=high
   faultwise fuzz plan fuzzed.csv --choices generator,mutator --distinct signature";
 
-/// The limits of the text output. The first is for each choice.
+/// The text output lists this many options of each choice.
 const MAX_OPTIONS_SHOWN: usize = 6;
 const MAX_COMBINATIONS_SHOWN: usize = 10;
 const MAX_COMBINATIONS_IN_JSON: usize = 100;
@@ -87,6 +90,7 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
     Ok(())
 }
 
+/// Maps the name of each choice to the option that `trial` uses.
 fn options_by_choice<'a>(planner: &'a Planner, trial: &Trial) -> IndexMap<&'a str, &'a str> {
     planner.choices().map(|(name, _)| name).zip(planner.names(trial)).collect()
 }
@@ -103,14 +107,17 @@ fn option_shares(planner: &Planner) -> IndexMap<&str, IndexMap<&str, f64>> {
     by_choice
 }
 
-/// The serialized fields are the JSON output.
+/// The result of `plan`. Its serialized fields are the JSON output.
 #[derive(Serialize)]
 struct Plan<'a> {
     goal: String,
+    /// The number of trials in the log.
     learned_from: usize,
     #[serde(rename = "plan")]
     combinations: Vec<Combination<'a>>,
+    /// The share of each option, by choice.
     shares: IndexMap<&'a str, IndexMap<&'a str, f64>>,
+    /// The trials that were drawn according to the shares.
     trials: Vec<IndexMap<&'a str, &'a str>>,
 }
 

@@ -1,4 +1,5 @@
-//! Describes an explanation in sentences, for the text and the page.
+//! Describes the result of `fuzz explain` in sentences, for the text and the page. [`super`]
+//! defines choices, options, hits and findings.
 
 use faultwise_fuzzplan::{Effect, Estimate, Explanation, Forecast, OptionEffect, Trend, Verdict};
 use faultwise_report::counted;
@@ -17,6 +18,7 @@ fn join_with_and(items: impl IntoIterator<Item: ToString>) -> String {
     }
 }
 
+/// Writes the sentences about one explanation.
 pub(super) struct Sentences<'a> {
     explanation: &'a Explanation,
 }
@@ -33,7 +35,7 @@ impl<'a> Sentences<'a> {
         Self { explanation }
     }
 
-    /// Formats a fraction as a percentage, without the sign.
+    /// Formats a fraction as a percentage, without the `%`.
     fn percent(&self, fraction: f64) -> String {
         format!("{:.*}", percent_decimals(self.explanation.chance), 100.0 * fraction)
     }
@@ -95,6 +97,7 @@ impl<'a> Sentences<'a> {
         )
     }
 
+    /// Says whether one choice affects the chance of the goal.
     pub(super) fn verdict(&self, effect: &Effect) -> String {
         let choice = &effect.choice;
         if effect.options.len() == 1 {
@@ -178,6 +181,7 @@ impl<'a> Sentences<'a> {
     }
 }
 
+/// Says how many more `events`, such as "hits", to expect.
 fn describe_forecast(forecast: &Forecast, events: &str) -> String {
     let Estimate { value, low, high, .. } = forecast.expected;
     let trend = match forecast.trend {

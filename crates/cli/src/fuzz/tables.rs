@@ -1,4 +1,5 @@
-//! The tables of an explanation, which the text and the page share.
+//! The tables of `fuzz explain`, which the text and the page share. [`super`] defines choices,
+//! options and hits.
 
 use faultwise_fuzzplan::{Effect, Estimate, Explanation, Verdict};
 use faultwise_report::{Cell, Table};

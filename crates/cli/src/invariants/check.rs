@@ -1,4 +1,4 @@
-//! `faultwise invariants check`
+//! `faultwise invariants check`: tests a new run against saved invariants.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -33,25 +33,31 @@ the input was not examined.";
 /// In text output, a value is shortened to this length.
 const MAX_CHARACTERS: usize = 200;
 
+/// The result of `check`. Its serialized fields are the JSON output.
 #[derive(Serialize)]
 struct Report<'a> {
     verdict: &'static str,
     tested: usize,
     /// The invariants that are broken.
     invariants: Vec<Broken<'a>>,
+    /// The program points that the run never reached.
     unreached: &'a [&'a str],
     /// The invariants that were not tested, although their point was reached.
     untested: Vec<InvariantJson<'a>>,
     notes: Vec<String>,
+    /// The first note about input that was skipped, which leaves the verdict undecided.
     #[serde(skip)]
     unexamined: Option<String>,
 }
 
+/// An invariant that was false in some samples.
 #[derive(Serialize)]
 struct Broken<'a> {
     #[serde(flatten)]
     entry: InvariantJson<'a>,
+    /// The number of samples in which it was false.
     breaks: u64,
+    /// The name and value of each of its variables in the first such sample.
     #[serde(serialize_with = "as_map")]
     values: &'a [(String, String)],
 }
@@ -63,6 +69,7 @@ fn as_map<S: serde::Serializer>(
     serializer.collect_map(values.iter().map(|(name, value)| (name, value)))
 }
 
+/// Returns an invariant with the number of samples that tested it in this run.
 fn entry<'a>(outcome: &Outcome<'a>) -> InvariantJson<'a> {
     InvariantJson { samples: outcome.samples, ..outcome.invariant.into() }
 }

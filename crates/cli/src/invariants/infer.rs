@@ -1,4 +1,4 @@
-//! `faultwise invariants infer`
+//! `faultwise invariants infer`: lists the invariants that held in every sample of a trace.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -30,6 +30,7 @@ Examples:
   faultwise invariants infer program.decls run.dtrace.gz
   faultwise invariants infer orders.csv --least-samples 20 -o invariants.json";
 
+/// The result of `infer`. Its serialized fields are the JSON output.
 #[derive(Serialize)]
 struct Inferred<'a> {
     invariants: Vec<InvariantJson<'a>>,

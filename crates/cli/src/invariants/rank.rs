@@ -1,4 +1,4 @@
-//! `faultwise invariants rank`
+//! `faultwise invariants rank`: orders invariants by how likely they are to reveal a bug.
 
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
@@ -34,6 +34,10 @@ Examples:
   faultwise invariants rank run.dtrace
   faultwise invariants rank run.dtrace --model ours.json --top 3";
 
+/// The text output shows this many invariants, unless `--top` says otherwise.
+const DEFAULT_TEXT_ROWS: usize = 10;
+
+/// The result of `rank`. Its serialized fields are the JSON output.
 #[derive(Serialize)]
 struct Ranking<'a> {
     method: &'static str,
@@ -44,6 +48,7 @@ struct Ranking<'a> {
     notes: Vec<String>,
 }
 
+/// An invariant with its score, and the properties that raised the score most.
 #[derive(Serialize)]
 struct Scored<'a> {
     #[serde(flatten)]
@@ -57,9 +62,11 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
     let detector = arguments.detector.apply(ranker.method().detector());
     let suspects = detector.suspects_with(&arguments.files.traces(), &console.progress())?;
     let ranked = ranker.rank(&suspects)?;
-    let top = arguments
-        .top
-        .map_or(if console.is_for_a_person() { 10 } else { usize::MAX }, NonZeroUsize::get);
+    let top = match arguments.top {
+        Some(top) => top.get(),
+        None if console.is_for_a_person() => DEFAULT_TEXT_ROWS,
+        None => usize::MAX,
+    };
     let found = ranked.len();
     let scored =
         ranked.into_iter().take(top).map(|Ranked { invariant, score, reasons, .. }| Scored {

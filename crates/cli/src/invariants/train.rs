@@ -1,4 +1,5 @@
-//! `faultwise invariants train`
+//! `faultwise invariants train`: trains a ranker on *pairs*, each the traces of a buggy program and
+//! of its fixed version. An invariant *reveals* the fault if it holds in the buggy one only.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -36,8 +37,10 @@ const EXAMPLES: &str = "\
 Example:
   faultwise invariants train bugs -o ranker.json --about 'our parsers'";
 
+/// The number of folds in the cross-validation that tests the ranker.
 const FOLDS: usize = 5;
 
+/// The result of `train`. Its serialized fields are the JSON output.
 #[derive(Serialize)]
 struct Trained<'a> {
     method: &'static str,
@@ -45,7 +48,8 @@ struct Trained<'a> {
     invariants: usize,
     /// The mean share of a pair's invariants that reveal its fault.
     relevance: f64,
-    /// The same for the top three, in programs that were held out. Null if there are too few.
+    /// The mean share of a pair's three highest-ranked invariants that reveal its fault, in
+    /// cross-validation. It is `None` if there are too few programs.
     top_3_relevance: Option<f64>,
 }
 

@@ -1,4 +1,5 @@
-//! Obtaining a spectrum: from saved ones, from other tools' coverage, or by running the tests.
+//! Obtains a spectrum (which tests failed, and which lines each ran): from saved ones, from other
+//! tools' coverage, or by running the tests.
 
 use std::io::{self, Read};
 use std::path::PathBuf;
@@ -59,6 +60,7 @@ pub(super) fn collect(arguments: &Arguments, console: &Console) -> Result<Option
     Collected::from_recording(recording, root, arguments).map(Some)
 }
 
+/// Reads per-test coverage, and matches it with the outcomes in the JUnit `reports`.
 fn read_coverage(paths: &[PathBuf], reports: Vec<Report>, console: &Console) -> Result<Recording> {
     let mut joiner = Joiner::new(reports);
     let progress = console.progress();

@@ -1,4 +1,8 @@
 //! A ranking with its context, and the sentences and tables that every output format builds on.
+//!
+//! An *element* is what is ranked: a line, a function or a file. A *tie* is a group of elements
+//! with the same score, which share their rank. A *cause* is a group of failing tests that seem to
+//! fail for the same reason.
 
 use faultwise_faultloc::{
     Cause, Localization, Method, Project, SourceLocation, Spectrum, Tie, Tuning,
@@ -11,15 +15,23 @@ use super::collect::Collected;
 pub(super) const DEFAULT_ROWS: usize = 10;
 /// Of the tests that were left out for one reason, this many are named.
 const MAX_NAMED_OMISSIONS: usize = 3;
+/// A test's name is shortened to this length in a sentence.
+pub(super) const MAX_TEST_NAME_CHARS: usize = 80;
+/// A test's name is shortened to this length in a table.
+const MAX_TEST_CELL_CHARS: usize = 60;
+/// A line of code is shortened to this length in a table.
+const MAX_CODE_CELL_CHARS: usize = 48;
 
+/// Everything that the outputs of `locate` show.
 #[derive(Clone, Copy)]
 pub(super) struct Findings<'a> {
     /// The spectrum that was ranked. Under `--by`, its elements are functions or files.
     pub spectrum: &'a Spectrum,
     pub collected: &'a Collected,
+    /// The source code, if it was found.
     pub project: Option<&'a Project>,
     pub method: Method,
-    /// This is `None` if there is nothing to rank.
+    /// The ranking, or `None` if there is nothing to rank.
     pub localization: Option<&'a Localization>,
     pub causes: &'a [Cause],
     /// The value of `--top`.
@@ -34,6 +46,7 @@ impl<'a> Findings<'a> {
         self.localization.into_iter().flat_map(|localization| localization.ranking.iter())
     }
 
+    /// The settings that the method chose for itself, if it searches for any.
     pub(super) fn tuning(&self) -> Option<&'a Tuning> {
         self.localization?.tuning.as_ref()
     }
@@ -155,7 +168,7 @@ impl<'a> Findings<'a> {
             let names: Vec<_> = tests
                 .iter()
                 .take(MAX_NAMED_OMISSIONS)
-                .map(|(name, _)| shortened(name, 80))
+                .map(|(name, _)| shortened(name, MAX_TEST_NAME_CHARS))
                 .collect();
             let mut note = format!("Left out ({reason}): {}", names.join(", "));
             if tests.len() > names.len() {
@@ -190,7 +203,10 @@ impl<'a> Findings<'a> {
             if has_source {
                 let code =
                     self.location(element).and_then(|location| location.file.text(location.line));
-                cells.push(code.map(|code| shortened(code.trim_start(), 48).into_owned()).into());
+                cells.push(
+                    code.map(|code| shortened(code.trim_start(), MAX_CODE_CELL_CHARS).into_owned())
+                        .into(),
+                );
             }
             table.push(cells);
         }
@@ -208,7 +224,7 @@ impl<'a> Findings<'a> {
         for cause in self.causes {
             table.push([
                 cause.tests.len().into(),
-                shortened(&self.test_name(cause.tests[0]), 60).into_owned().into(),
+                shortened(&self.test_name(cause.tests[0]), MAX_TEST_CELL_CHARS).into_owned().into(),
                 self.suspects_of(cause, 2).join(", ").into(),
             ]);
         }

@@ -5,6 +5,7 @@ use serde::{Serialize, Serializer};
 
 use super::findings::{DEFAULT_ROWS, Findings};
 
+/// The whole JSON output.
 #[derive(Serialize)]
 struct Document<'a> {
     tests: usize,
@@ -22,12 +23,14 @@ struct Document<'a> {
     ranking: &'a Findings<'a>,
 }
 
+/// A test that is not in the spectrum.
 #[derive(Serialize)]
 struct LeftOut<'a> {
     test: &'a str,
     reason: String,
 }
 
+/// A group of failing tests that seem to fail for the same reason.
 #[derive(Serialize)]
 struct Cause<'a> {
     tests: Vec<String>,
@@ -35,6 +38,7 @@ struct Cause<'a> {
     first: Vec<&'a str>,
 }
 
+/// One element of the ranking, with the numbers of failing and passing tests that ran it.
 #[derive(Serialize)]
 struct Row<'a> {
     element: &'a str,

@@ -11,15 +11,19 @@ use super::findings::{DEFAULT_ROWS, Findings, rank_label};
 
 /// The number of rows in the table below a plot, unless `--top` says otherwise.
 const DEFAULT_PLOT_ROWS: usize = 1000;
-/// The heat map shows this many of the first lines, unless `--top` says otherwise.
+/// The heat map shows this many of the highest-ranked lines, unless `--top` says otherwise.
 const DEFAULT_HEAT_MAP_LINES: usize = 40;
 /// The heat map also shows this many lines before and after each of those.
 const CONTEXT_LINES: u32 = 10;
+const MAX_LINE_CHARS: usize = 400;
+/// The heat of a line is its rank to this power, but at least [`MIN_HEAT`].
+const HEAT_EXPONENT: f64 = -0.7;
+const MIN_HEAT: f64 = 0.04;
 
 const HEAT_MAP_LEGEND: &str = "The redder a line, the higher its rank. Beside it are that rank, and the \
     failing and the passing tests that ran it. No failing test ran a white line.";
 
-/// How a suspect is marked in the heat map.
+/// How a line that a failing test ran is marked in the heat map.
 struct Highlight {
     /// The strength of its colour, from 0 to 1.
     heat: f64,
@@ -61,6 +65,7 @@ impl<'a> Findings<'a> {
         Ok(page)
     }
 
+    /// Adds a plot of the score against the position in the ranking.
     fn add_plot(
         &self,
         page: Page<'a>,
@@ -83,8 +88,8 @@ impl<'a> Findings<'a> {
         Ok(page)
     }
 
-    /// Adds a listing for each file that has one of the first lines, in the order of their best
-    /// lines.
+    /// Adds a listing for each file that has one of the highest-ranked lines, in the order of their
+    /// best lines.
     fn add_heat_map(&self, mut page: Page<'a>) -> Page<'a> {
         let mut shown_lines = IndexMap::<&str, (&SourceFile, BTreeSet<u32>)>::new();
         let mut highlights = HashMap::new();
@@ -93,7 +98,7 @@ impl<'a> Findings<'a> {
             let Some(SourceLocation { file, line, .. }) = self.location(element) else { continue };
             let counts = self.spectrum.counts(element);
             // The colour fades with the rank, but stays visible for every suspect.
-            let heat = tie.rank().powf(-0.7).max(0.04);
+            let heat = tie.rank().powf(HEAT_EXPONENT).max(MIN_HEAT);
             let note = format!("#{}  {} / {}", rank_label(&tie), counts.failed, counts.passed);
             highlights.insert((file.path(), line), Highlight { heat, note });
             if position < self.top.unwrap_or(DEFAULT_HEAT_MAP_LINES) {
@@ -109,7 +114,7 @@ impl<'a> Findings<'a> {
             let mut listing = Listing::new();
             for line in lines {
                 let Some(text) = file.text(line) else { continue };
-                let text = shortened(text, 400);
+                let text = shortened(text, MAX_LINE_CHARS);
                 match highlights.get(&(path, line)) {
                     Some(Highlight { heat, note }) => listing.push(line, &text, *heat, note),
                     None => listing.push(line, &text, 0.0, ""),

@@ -4,13 +4,16 @@ use anstyle::Style;
 use faultwise_faultloc::{Outcome, SourceLocation, failure_message};
 use faultwise_report::{counted, printable, shortened};
 
-use super::findings::Findings;
+use super::findings::{Findings, MAX_TEST_NAME_CHARS};
 use crate::console::STRONG;
 
+// An excerpt shows this many lines around the ranked one.
 const LINES_BEFORE: u32 = 2;
 const LINES_AFTER: u32 = 1;
 /// Of the failing tests that ran a line, this many are named.
 const MAX_NAMED_TESTS: usize = 2;
+const MAX_LINE_CHARS: usize = 110;
+const MAX_MESSAGE_CHARS: usize = 70;
 
 impl Findings<'_> {
     /// The element's name, followed by that of its function if it is known.
@@ -32,7 +35,7 @@ impl Findings<'_> {
         let mut rows = Vec::new();
         for number in line.saturating_sub(LINES_BEFORE)..=line.saturating_add(LINES_AFTER) {
             let Some(text) = file.text(number) else { continue };
-            let text = shortened(&text.replace('\t', "    "), 110).into_owned();
+            let text = shortened(&text.replace('\t', "    "), MAX_LINE_CHARS).into_owned();
             let (marker, style) = if number == line { ('>', STRONG) } else { (' ', Style::new()) };
             let row = format!("{style}{marker}{number:>5} | {}{style:#}", printable(&text));
             rows.push(row.trim_end().to_owned());
@@ -57,11 +60,11 @@ impl Findings<'_> {
         let mut sentences = Vec::new();
         for &(index, test) in tests.iter().take(MAX_NAMED_TESTS) {
             let name = self.test_name(index);
-            let name = shortened(&name, 80);
+            let name = shortened(&name, MAX_TEST_NAME_CHARS);
             let outcome = if failed_here(index) { "failed here" } else { "ran it and failed" };
             sentences.push(match failure_message(test.details()) {
                 "" => format!("{name} {outcome}."),
-                message => format!("{name} {outcome}: {}", shortened(message, 70)),
+                message => format!("{name} {outcome}: {}", shortened(message, MAX_MESSAGE_CHARS)),
             });
         }
         if tests.len() > MAX_NAMED_TESTS {

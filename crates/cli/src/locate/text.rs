@@ -1,4 +1,7 @@
-//! The ranking as text and as CSV.
+//! Writes the result of `locate` as text and as CSV.
+//!
+//! An *element* is what is ranked: a line, a function or a file. A *tie* is a group of elements
+//! with the same score, which share their rank.
 
 use std::io::{self, Write};
 
@@ -7,10 +10,13 @@ use faultwise_report::{Cell, counted, printable, write_csv};
 use super::findings::{DEFAULT_ROWS, Findings, rank_label};
 use crate::console::{Answer, STRONG};
 
-/// This many of the first lines are shown with the source around them.
+/// This many of the highest-ranked lines are shown with the source around them.
 const EXCERPT_COUNT: usize = 2;
 
 impl Findings<'_> {
+    /// Writes the first `count` lines of the ranking, each with the source around it and the
+    /// failing tests that ran it. A line is skipped if no failing test ran it, or its source is
+    /// unknown.
     fn write_excerpts(&self, count: usize, out: &mut dyn Write) -> io::Result<()> {
         for (element, tie) in self.ranked().take(count) {
             if self.is_suspect(element)
@@ -28,6 +34,8 @@ impl Findings<'_> {
 }
 
 impl Answer for Findings<'_> {
+    /// Writes the advice, excerpts of the source, the top of the ranking, the groups of failures
+    /// that seem to share a cause, and the tests that were left out.
     fn text(&self, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "{STRONG}{}{STRONG:#}", self.headline())?;
         for sentence in self.explanation() {
@@ -52,6 +60,7 @@ impl Answer for Findings<'_> {
         Ok(())
     }
 
+    /// Writes a row for each element, with the numbers of failing and passing tests that ran it.
     fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
         let rows = self.ranked().take(self.top.unwrap_or(usize::MAX)).map(|(element, tie)| {
             let counts = self.spectrum.counts(element);

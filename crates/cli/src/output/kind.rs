@@ -67,6 +67,7 @@ impl FileKind<'_> {
     }
 }
 
+/// Reads the first `length` bytes of a file as text.
 fn start_of(path: &Path, length: usize) -> Result<String> {
     let mut start = Vec::new();
     Input::open(path)?.take(length as u64).read_to_end(&mut start)?;
@@ -98,7 +99,8 @@ fn is_our_sarif(path: &Path) -> Result<bool> {
     Ok(run.tool["driver"]["name"] == "Faultwise")
 }
 
-/// The version is not compared here: saving refuses a newer one, with a message that says so.
+/// Whether the file is a JSON model of this `kind`. Its version is not compared here, because
+/// saving refuses a newer one with a better message.
 fn is_model(path: &Path, kind: &str) -> Result<bool> {
     #[derive(Deserialize)]
     struct Header {

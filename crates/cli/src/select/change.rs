@@ -39,6 +39,7 @@ impl ChangeOptions {
         Ok((head, change?.on_branch(branch)))
     }
 
+    /// Reads the changed files from git or from `--changed`. Without either, the change is empty.
     fn read_paths(&self) -> Result<Change> {
         if let Some(base) = &self.base {
             let mut files =

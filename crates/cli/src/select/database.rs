@@ -12,7 +12,7 @@ use crate::output::{self, FileKind};
 #[derive(Debug, clap::Args)]
 pub(super) struct DatabaseOption {
     /// The history file
-    #[arg(long, value_name = "FILE", default_value = ".faultwise/tests.db", value_parser = output::not_standard())]
+    #[arg(long, value_name = "FILE", default_value = ".faultwise/tests.db", value_parser = output::any_but_dash())]
     pub db: PathBuf,
 }
 

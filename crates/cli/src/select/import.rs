@@ -33,7 +33,7 @@ pub(super) struct MergeArguments {
     #[arg(required = true, value_name = "DB")]
     databases: Vec<PathBuf>,
     /// The history file to add them to. Its own builds are kept
-    #[arg(long, short, value_name = "DB", value_parser = crate::output::not_standard())]
+    #[arg(long, short, value_name = "DB", value_parser = crate::output::any_but_dash())]
     output: PathBuf,
     #[command(flatten)]
     prefix: PrefixOption,
@@ -68,6 +68,7 @@ pub(super) fn merge(arguments: &MergeArguments, console: &Console) -> Result<()>
     add_histories(&histories, BuildCheck::Shards, &arguments.output, console)
 }
 
+/// Adds all `histories` to `database`, or none. `check` says when two builds with one id conflict.
 fn add_histories(
     histories: &[History],
     check: BuildCheck,
@@ -86,6 +87,7 @@ fn add_histories(
     console.answer(&Summary { added, builds: store.ranker()?.build_count() })
 }
 
+/// The number of builds that were added or updated, and the number that the history now has.
 #[derive(Debug, Serialize)]
 struct Summary {
     added: usize,

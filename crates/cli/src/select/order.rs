@@ -20,6 +20,8 @@ use crate::units;
 
 /// A test is labelled as flaky if more than this share of its recent failures were flakes.
 const FLAKY_LABEL_THRESHOLD: f64 = 0.4;
+/// A plan is over its budget only beyond this factor, which allows for rounding errors.
+const BUDGET_TOLERANCE: f64 = 1.001;
 
 /// Order the tests for a change and, with a budget or a confidence, leave some out
 #[derive(Debug, clap::Args)]
@@ -114,7 +116,8 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     }
 }
 
-/// A missing history is not an error, because the first run in CI has none yet.
+/// Loads what was learned from the history. A missing history is not an error, because the first
+/// run in CI has none yet.
 fn load_ranker(database: &Path, console: &Console) -> Result<Ranker> {
     if database == Path::new("-") || database.try_exists().unwrap_or(true) {
         return read_store(database, Store::ranker);
@@ -160,7 +163,9 @@ struct Summary<'a> {
     tests: usize,
     selected: usize,
     left_out: usize,
+    /// The expected time of the selected tests.
     seconds: f64,
+    /// The expected time of all tests.
     all_seconds: f64,
     budget_seconds: Option<f64>,
     /// The reason why every test runs although the goal asked for fewer.
@@ -211,6 +216,7 @@ impl<'a> Summary<'a> {
         }
     }
 
+    /// Counts the tests that run whatever the goal.
     fn required_count(&self) -> usize {
         self.plan.selected().filter(|test| test.reason.always_runs()).count()
     }
@@ -218,7 +224,7 @@ impl<'a> Summary<'a> {
     /// Says why the plan takes longer than its budget, unless the headline already does.
     fn over_budget_note(&self) -> Option<String> {
         let budget = self.budget_seconds?;
-        if self.seconds <= 1.001 * budget || self.caution.is_some() {
+        if self.seconds <= BUDGET_TOLERANCE * budget || self.caution.is_some() {
             return None;
         }
         let cause = match self.required_count() {

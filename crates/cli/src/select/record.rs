@@ -147,6 +147,7 @@ fn id_of_reports(reports: &[Report], submissions: &[Submission]) -> String {
     format!("{hash:016x}")
 }
 
+/// The totals of the reports. Its serialized fields are the JSON output.
 #[derive(Debug, Serialize)]
 struct Summary {
     tests: usize,
@@ -156,6 +157,7 @@ struct Summary {
     flaky: usize,
     seconds: f64,
     build: String,
+    /// Whether the history lacked any of these results.
     added: bool,
 }
 

@@ -1,4 +1,7 @@
 //! `faultwise select replay`: shows what selecting tests would have saved and missed in past builds.
+//!
+//! APFDc (average percentage of faults detected, weighted by cost) scores an order from 0 to 1 by
+//! how early in the test time the failures come.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -56,7 +59,10 @@ const DEFAULT_GOALS: [Goal; 6] = [
     Goal::Confidence(0.95),
     Goal::Confidence(0.99),
 ];
+/// The number of line segments in a curve of the chart.
 const CURVE_STEPS: u32 = 400;
+/// The share of the test time that the headline and the JSON field `caught20` are about.
+const HEADLINE_TIME_SHARE: f64 = 0.2;
 
 pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<()> {
     let history = match &arguments.history {
@@ -95,6 +101,7 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
     Ok(())
 }
 
+/// The result of `replay`, with the history and the method that gave it.
 #[derive(Debug)]
 struct Summary<'a> {
     history: &'a History,
@@ -105,7 +112,7 @@ struct Summary<'a> {
 impl Summary<'_> {
     fn headline(&self) -> String {
         let failures = &self.result.failures;
-        let Some(caught) = failures.caught_within(0.2) else {
+        let Some(caught) = failures.caught_within(HEADLINE_TIME_SHARE) else {
             return "No build can be scored: after the warm-up, none has 5 tests, a failure and a pass".into();
         };
         format!(
@@ -200,6 +207,7 @@ fn curve(scores: &Scores) -> Vec<(f64, f64)> {
     points
 }
 
+/// A function that extracts one field of [`GOAL_FIELDS`].
 type GetField = fn(&Saving) -> serde_json::Value;
 
 /// The fields of each goal in the JSON and CSV output.
@@ -217,7 +225,7 @@ const GOAL_FIELDS: [(&str, GetField); 9] = [
 
 impl Serialize for Summary<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let scores_json = |scores: &Scores| json!({"builds": scores.builds(), "apfdc": scores.apfdc(), "caught20": scores.caught_within(0.2)});
+        let scores_json = |scores: &Scores| json!({"builds": scores.builds(), "apfdc": scores.apfdc(), "caught20": scores.caught_within(HEADLINE_TIME_SHARE)});
         let goal_json = |saving: &Saving| {
             let fields = GOAL_FIELDS.iter().map(|&(name, get)| (name.to_owned(), get(saving)));
             serde_json::Value::Object(fields.collect())

@@ -1,20 +1,21 @@
-//! `faultwise aging`
+//! Tests of `faultwise aging`.
 
 use serde_json::{Value, json};
 
-use crate::{ends, faultwise};
+use crate::{expect_status, faultwise};
 
 const LEAK: &str = "fixtures/aging/runs/c_steady.csv";
 const HEALTHY: &str = "fixtures/aging/runs/c_cache.csv";
 
-fn document(status: i32, arguments: &[&str]) -> Value {
+/// Runs `faultwise aging` with `--format json`, checks its exit status, and parses the output.
+fn aging_json(status: i32, arguments: &[&str]) -> Value {
     let mut command = faultwise(&["aging", "--format", "json"]);
-    serde_json::from_str(&ends(status, command.args(arguments)).0).unwrap()
+    serde_json::from_str(&expect_status(status, command.args(arguments)).stdout).unwrap()
 }
 
 #[test]
 fn json_has_the_series_in_order_with_nulls_where_nothing_is_known() {
-    let series = &document(0, &["check", LEAK, HEALTHY, "--limit", "64MiB"])["series"];
+    let series = &aging_json(0, &["check", LEAK, HEALTHY, "--limit", "64MiB"])["series"];
     let fields = |index: usize| {
         json!(["samples", "verdict", "restart_now"].map(|field| &series[index][field]))
     };
@@ -27,7 +28,7 @@ fn json_has_the_series_in_order_with_nulls_where_nothing_is_known() {
     assert!(low < seconds && seconds < high && (100.0..200.0).contains(&seconds));
     assert!(series[1]["exhaustion"].is_null());
 
-    let unlimited = &document(0, &["check", LEAK])["series"][0];
+    let unlimited = &aging_json(0, &["check", LEAK])["series"][0];
     assert!(unlimited["exhaustion"].is_null() && unlimited["restart_now"].is_null());
     assert!(unlimited["bytes_per_second"].as_f64().unwrap() > 1e5);
 }
@@ -39,9 +40,9 @@ fn the_gate_has_three_outcomes() {
         command.args(files).write_stdin("seconds,bytes\n0,5\n1,6\n");
         command
     };
-    assert!(ends(0, &mut gate(&[HEALTHY])).0.contains("or more would have shown"));
-    assert!(ends(3, &mut gate(&[HEALTHY, "-"])).0.contains("too few samples: 2"));
-    ends(1, &mut gate(&["-", LEAK, HEALTHY]));
+    assert!(expect_status(0, &mut gate(&[HEALTHY])).stdout.contains("or more would have shown"));
+    assert!(expect_status(3, &mut gate(&[HEALTHY, "-"])).stdout.contains("too few samples: 2"));
+    expect_status(1, &mut gate(&["-", LEAK, HEALTHY]));
 }
 
 #[test]
@@ -54,7 +55,7 @@ fn the_gate_does_not_pass_on_rows_or_columns_without_samples() {
             table += &format!("{second},{size},\n");
         }
         let mut command = faultwise(&["aging", "check", "-", "--gate"]);
-        ends(status, command.args(columns).write_stdin(table)).1
+        expect_status(status, command.args(columns).write_stdin(table)).stderr
     };
     assert!(gate(0, &[], 197).contains("rows without a time or size for \"heap\": 2"));
     assert!(gate(3, &[], 100).contains("the gate is undecided"));
@@ -64,12 +65,12 @@ fn the_gate_does_not_pass_on_rows_or_columns_without_samples() {
         let rows: String =
             (0..200).map(|second| format!("{second},{}{row_end}\n", 5000 + second % 3)).collect();
         let mut command = faultwise(&["aging", "check", "-", "--gate"]);
-        ends(3, command.write_stdin(format!("{header}\n{rows}{last_rows}")))
+        expect_status(3, command.write_stdin(format!("{header}\n{rows}{last_rows}")))
     };
     gate("seconds,heap", "", ",9000000\n".into());
     let zeros = (200..300).map(|second| format!("{second},0\n")).collect();
-    assert!(gate("seconds,heap", "", zeros).1.contains("zero or less for \"heap\": 100"));
-    assert!(gate(r#""Time","api","worker""#, " MiB,", String::new()).0.contains("worker"));
+    assert!(gate("seconds,heap", "", zeros).stderr.contains("zero or less for \"heap\": 100"));
+    assert!(gate(r#""Time","api","worker""#, " MiB,", String::new()).stdout.contains("worker"));
 }
 
 #[test]
@@ -78,7 +79,7 @@ fn the_metric_and_the_source_of_the_limit_are_printed_and_plotted() {
     let page = folder.path().join("page.html");
     let mut command =
         faultwise(&["aging", "check", "fixtures/aging/raw/gc_parallel_bookshop.log.gz", "--html"]);
-    let (text, _) = ends(0, command.arg(&page));
+    let text = expect_status(0, command.arg(&page)).stdout;
     assert!(text.starts_with("leak: ") && text.contains("Metric: heap after collection"), "{text}");
     assert!(text.contains("Limit: 512 MiB, from the log's maximum heap."), "{text}");
     let html = std::fs::read_to_string(page).unwrap();
@@ -89,7 +90,7 @@ fn the_metric_and_the_source_of_the_limit_are_printed_and_plotted() {
 
 #[test]
 fn bad_input_is_named() {
-    let error = |arguments: &[&str]| ends(2, faultwise(&["aging"]).args(arguments)).1;
+    let error = |arguments: &[&str]| expect_status(2, faultwise(&["aging"]).args(arguments)).stderr;
     assert!(error(&["check", "LICENSE"]).contains("LICENSE: its format is not one of these"));
     assert!(
         error(&["check", "fixtures/aging/raw/jstat_gcutil_t_serial.txt"]).contains("jstat -gc")
@@ -101,7 +102,7 @@ fn bad_input_is_named() {
 
 #[test]
 fn a_forecast_continues_the_series() {
-    let series = &document(0, &["forecast", LEAK, "--horizon", "20s"])["series"][0];
+    let series = &aging_json(0, &["forecast", LEAK, "--horizon", "20s"])["series"][0];
     let last = &series["forecast"][3];
     assert!((last["seconds"].as_f64().unwrap() - 20.0).abs() < 0.25);
     assert!((45e6..50e6).contains(&last["bytes"].as_f64().unwrap()), "{last}");
@@ -117,14 +118,14 @@ mod watch {
     #[test]
     fn a_crash_fails_the_gate_and_the_commands_output_stays_out_of_the_json() {
         let watch =
-            |status, script| document(status, &["watch", "--gate", "--", "sh", "-c", script]);
+            |status, script| aging_json(status, &["watch", "--gate", "--", "sh", "-c", script]);
         assert_eq!(watch(3, "echo hello")["process"]["crashed"], false);
         assert_eq!(watch(1, "exit 4")["process"]["crashed"], true);
         assert!(
             watch(1, "kill -9 $$")["process"]["ending"].as_str().unwrap().contains("out of memory")
         );
         let csv = ["aging", "watch", "--gate", "--format", "csv", "--", "false"];
-        assert!(ends(1, &mut faultwise(&csv)).1.contains("The process failed"));
+        assert!(expect_status(1, &mut faultwise(&csv)).stderr.contains("The process failed"));
     }
 
     #[test]
@@ -137,9 +138,11 @@ mod watch {
         command.args(["sh", "-c", "echo $$ > pid; exec sleep 60"]).current_dir(&folder);
         let watcher = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let read = |name| std::fs::read_to_string(folder.path().join(name)).unwrap_or_default();
-        for _ in
-            (0..6000).take_while(|_| read("r.csv").lines().count() < 40 || read("pid").is_empty())
-        {
+        // This waits up to a minute for 40 samples, and for the command to have started.
+        for _ in 0..6000 {
+            if read("r.csv").lines().count() >= 40 && !read("pid").is_empty() {
+                break;
+            }
             std::thread::sleep(Duration::from_millis(10));
         }
         Command::new("sh").args(["-c", &format!("kill -INT {}", watcher.id())]).status().unwrap();
@@ -148,7 +151,7 @@ mod watch {
         assert!(!std::path::Path::new("/proc").join(read("pid").trim()).exists());
 
         let mut live: Value = serde_json::from_slice(&output.stdout).unwrap();
-        let mut later = document(0, &["check", folder.path().join("r.csv").to_str().unwrap()]);
+        let mut later = aging_json(0, &["check", folder.path().join("r.csv").to_str().unwrap()]);
         for document in [&mut live, &mut later] {
             document["series"][0]
                 .as_object_mut()

@@ -1,10 +1,10 @@
-//! `faultwise bayes`
+//! Tests of `faultwise bayes`.
 
 use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::{ends, faultwise};
+use crate::{Printed, expect_status, faultwise};
 
 const ASIA: &str = "fixtures/bayesnet/data/asia-5k.csv.gz";
 const CAMPAIGN: &str = "fixtures/bayesnet/campaign.bif";
@@ -12,13 +12,13 @@ const GARDEN: &str = "fixtures/bayesnet/network-1.json";
 const OBSERVATIONS: &str = "fixtures/bayesnet/observations.csv";
 
 /// Runs `faultwise bayes`, checks its exit status, and returns its standard output and error.
-fn bayes(status: i32, arguments: &[&str]) -> (String, String) {
-    ends(status, faultwise(&["bayes"]).args(arguments))
+fn bayes(status: i32, arguments: &[&str]) -> Printed {
+    expect_status(status, faultwise(&["bayes"]).args(arguments))
 }
 
 /// Runs `faultwise bayes` with `--format json`, and parses the output.
 fn json_output(arguments: &[&str]) -> Value {
-    serde_json::from_str(&bayes(0, &[arguments, &["--format", "json"]].concat()).0).unwrap()
+    serde_json::from_str(&bayes(0, &[arguments, &["--format", "json"]].concat()).stdout).unwrap()
 }
 
 fn is_near(value: &Value, expected: f64, tolerance: f64) -> bool {
@@ -55,7 +55,9 @@ fn every_method_learns_and_keeps_the_constraints() {
         json_output(&["learn", ASIA, "--threads", "1"]),
         json_output(&["learn", ASIA, "--threads", "3"])
     );
-    assert!(bayes(2, &["learn", ASIA, "--alpha", "0.1"]).1.contains("need --method mmhc or pc"));
+    assert!(
+        bayes(2, &["learn", ASIA, "--alpha", "0.1"]).stderr.contains("need --method mmhc or pc")
+    );
 }
 
 #[test]
@@ -69,10 +71,11 @@ fn a_query_has_the_documented_fields() {
     assert!(
         error < 0.01 && is_near(&estimate["posteriors"]["rain"]["yes"], 0.19 / 0.27, 4.0 * error)
     );
-    let (joint, _) = bayes(
+    let joint = bayes(
         0,
         &["query", GARDEN, "--target", "wet", "--target", "rain", "--joint", "--format", "csv"],
-    );
+    )
+    .stdout;
     assert!(joint.starts_with("wet,rain,probability\nno,no,0.72"), "{joint}");
 }
 
@@ -101,7 +104,7 @@ fn bad_input_gets_a_message_that_names_the_cause() {
         (&["learn", ASIA, "-o", &file("t.csv")], "must end in .bif"),
         (&["convert", CAMPAIGN, CAMPAIGN], "is an input too"),
     ] {
-        let (output, error) = bayes(2, arguments);
+        let Printed { stdout: output, stderr: error } = bayes(2, arguments);
         assert!(output.is_empty() && error.contains(message), "{error}");
     }
     bayes(0, &["learn", &file("t.csv"), "--drop", "id", "--bins", "2", "-o", &file("t.bif")]);
@@ -161,8 +164,9 @@ fn odd_names_stay_text_and_survive_a_round_trip() {
     let file = temporary_paths();
     let rows = "-1,=cmd()\n-1,=cmd()\n-1,=cmd()\n2,\"a, b\"\n2,\"a, b\"\n".repeat(20);
     fs::write(file("t.csv"), format!("<b>x\x1B,@y\n{rows}")).unwrap();
-    let (text, _) =
-        bayes(0, &["learn", &file("t.csv"), "-o", &file("t.bif"), "--html", &file("t.html")]);
+    let text =
+        bayes(0, &["learn", &file("t.csv"), "-o", &file("t.bif"), "--html", &file("t.html")])
+            .stdout;
     let page = fs::read_to_string(file("t.html")).unwrap();
     assert!(!text.contains('\x1B') && page.contains("class=\"edge\"") && !page.contains("<b>"));
 
@@ -189,7 +193,7 @@ fn a_joint_too_long_to_list_is_refused() {
     for target in ["generator_0", "mutator_0", "outcome_0", "generator_t", "mutator_t"] {
         arguments.extend(["--target", target]);
     }
-    assert!(bayes(2, &arguments).1.contains("name fewer targets"));
+    assert!(bayes(2, &arguments).stderr.contains("name fewer targets"));
 }
 
 #[test]
@@ -197,7 +201,7 @@ fn steps_that_count_in_tens_get_a_warning_and_can_be_dropped() {
     let file = temporary_paths();
     let run = &file("run.csv");
     fs::write(run, "step,outcome\n0,ok\n10,ok\n20,crash\n").unwrap();
-    assert!(bayes(0, &["track", CAMPAIGN, run]).1.contains("--drop step"));
+    assert!(bayes(0, &["track", CAMPAIGN, run]).stderr.contains("--drop step"));
     let tracked = json_output(&["track", CAMPAIGN, run, "--drop", "step"]);
     assert_eq!(tracked["filtering"].as_array().unwrap().len(), 3);
 }

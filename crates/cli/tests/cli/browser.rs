@@ -6,7 +6,7 @@ use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::{ends, faultwise, helps};
+use crate::{expect_status, faultwise, helps};
 
 /// A command, its arguments, its minimum number of charts, and what a reader must see.
 const PAGES: &[(&str, &str, usize, &[&str])] = &[
@@ -44,7 +44,7 @@ const PAGES: &[(&str, &str, usize, &[&str])] = &[
     ),
 ];
 
-/// What is on the screen, and what is wrong with it.
+/// A script that returns the page's text, its number of charts, and the faults of its layout.
 const INSPECTION: &str = r#"(() => {
     const all = (within, selector) => [...within.querySelectorAll(selector)];
     const box = element => element.getBoundingClientRect();
@@ -98,7 +98,7 @@ fn every_page_shows_its_answer() {
         let arguments =
             arguments.split(' ').map(|word| word.replace("MARKUP", markup.to_str().unwrap()));
         let mut run = faultwise(&command.split(' ').collect::<Vec<_>>());
-        ends(0, run.arg("--html").arg(&page).args(arguments));
+        expect_status(0, run.arg("--html").arg(&page).args(arguments));
         let seen = browser.inspect(&page);
         let shows = |word: &&str| seen["text"].as_str().unwrap().contains(word);
         let enough = seen["charts"].as_u64().unwrap() >= charts as u64;
@@ -137,6 +137,7 @@ impl Browser {
         Self { process, requests, answers: BufReader::new(answers) }
     }
 
+    /// Loads `page` in a new tab, and returns the result of [`INSPECTION`].
     fn inspect(&mut self, page: &Path) -> Value {
         let tab = self.call(None, "Target.createTarget", json!({"url": "about:blank"}));
         let tab = json!({"targetId": tab["targetId"], "flatten": true});
@@ -151,6 +152,7 @@ impl Browser {
         self.call(Some(&session), "Runtime.evaluate", script)["result"]["value"].take()
     }
 
+    /// Sends one request of the DevTools protocol, and returns its result.
     fn call(&mut self, session: Option<&Value>, method: &str, parameters: Value) -> Value {
         let mut request = json!({"id": 1, "method": method, "params": parameters});
         if let Some(session) = session {
@@ -162,6 +164,7 @@ impl Browser {
         answer["result"].take()
     }
 
+    /// Skips messages from the browser until one is `wanted`.
     fn next(&mut self, wanted: impl Fn(&Value) -> bool) -> Value {
         let messages = (&mut self.answers).split(0);
         let mut messages = messages.map(|bytes| serde_json::from_slice(&bytes.unwrap()).unwrap());

@@ -1,6 +1,6 @@
-//! What every command shares.
+//! Tests of the behaviour that all commands share.
 
-use crate::{ends, faultwise, helps};
+use crate::{Printed, expect_status, faultwise, helps};
 
 #[test]
 fn every_help_shows_an_example() {
@@ -13,14 +13,16 @@ fn every_help_shows_an_example() {
 #[test]
 fn completions_are_printed() {
     for shell in ["bash", "zsh", "fish"] {
-        assert!(ends(0, &mut faultwise(&["completions", shell])).0.contains("threads"));
+        assert!(
+            expect_status(0, &mut faultwise(&["completions", shell])).stdout.contains("threads")
+        );
     }
 }
 
 #[test]
 fn bad_usage_exits_with_2() {
     for arguments in [&[][..], &["nothing"], &["completions", "bash", "--threads", "0"]] {
-        let (output, error) = ends(2, &mut faultwise(arguments));
+        let Printed { stdout: output, stderr: error } = expect_status(2, &mut faultwise(arguments));
         assert!(output.is_empty() && error.contains("--help"));
     }
 }
@@ -31,9 +33,9 @@ fn a_bad_name_for_an_output_is_refused_before_the_work() {
     std::fs::write(folder.path().join("input"), "precious").unwrap();
     let refusal = |command: &str, name| {
         let mut command = faultwise(&command.split(' ').chain([name]).collect::<Vec<_>>());
-        ends(2, command.current_dir(&folder)).1
+        expect_status(2, command.current_dir(&folder)).stderr
     };
-    let guarded = [
+    let with_known_kind = [
         "locate none --html",
         "locate none --sarif",
         "select replay none --html",
@@ -45,16 +47,17 @@ fn a_bad_name_for_an_output_is_refused_before_the_work() {
         "invariants infer none -o",
         "invariants train none -o",
     ];
-    let files = ["aging watch --out", "bayes sample none -o", "bayes learn none -o"];
-    let others = ["locate none --save", "select merge none -o", "select record none --db"];
-    for command in guarded {
+    let with_plain_file = ["aging watch --out", "bayes sample none -o", "bayes learn none -o"];
+    let with_folder_or_history =
+        ["locate none --save", "select merge none -o", "select record none --db"];
+    for command in with_known_kind {
         assert!(refusal(command, "input").contains("would be replaced"), "{command}");
     }
-    for command in [&guarded[..], &files].concat() {
+    for command in [&with_known_kind[..], &with_plain_file].concat() {
         assert!(refusal(command, "no/such").contains("there is no folder no"), "{command}");
         assert!(refusal(command, ".").contains("it is a folder"), "{command}");
     }
-    for command in [&guarded[..], &files, &others].concat() {
+    for command in [&with_known_kind[..], &with_plain_file, &with_folder_or_history].concat() {
         assert!(refusal(command, "-").contains("cannot use standard"), "{command}");
     }
     assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1);
@@ -74,7 +77,7 @@ fn a_bad_name_for_an_output_is_refused_before_the_work() {
 fn json_escapes_terminal_control_characters() {
     let mut command = faultwise(&["bayes", "learn", "-", "--format", "json"]);
     let table = "a\u{9B}2J,b\u{202E}\n".to_owned() + &"x,x\ny,y\n".repeat(20);
-    let (output, _) = ends(0, command.write_stdin(table));
+    let output = expect_status(0, command.write_stdin(table)).stdout;
     assert!(output.is_ascii() && output.contains(r"a\u009b2J"), "{output}");
     assert!(serde_json::from_str::<serde_json::Value>(&output).is_ok());
 }
@@ -93,7 +96,7 @@ fn every_reader_of_tables_says_what_it_skipped_and_decodes_windows_1252() {
         "fuzz explain - --choices heap --drop seconds --goal re\u{301}sultat=e\u{301}chec",
     ] {
         let arguments: Vec<_> = command.split(' ').collect();
-        let (_, notes) = ends(0, faultwise(&arguments).write_stdin(table.clone()));
+        let notes = expect_status(0, faultwise(&arguments).write_stdin(table.clone())).stderr;
         assert!(notes.contains("skipped line 1 above the table"), "{command}: {notes}");
         assert!(notes.contains("read as windows-1252"), "{command}: {notes}");
     }
@@ -112,13 +115,15 @@ fn running_out_of_memory_is_an_error_and_not_a_crash() {
     let mut shell = assert_cmd::Command::new("sh");
     let script = "ulimit -c 0; ulimit -v 200000; exec \"$0\" invariants infer - --threads 1";
     shell.args(["-c", script, env!("CARGO_BIN_EXE_faultwise")]).write_stdin(table);
-    assert!(ends(2, &mut shell).1.contains("memory"));
+    assert!(expect_status(2, &mut shell).stderr.contains("memory"));
 }
 
 #[test]
 fn standard_input_stands_for_one_file() {
     let mut command = faultwise(&["aging", "check", "-", "-"]);
-    assert!(ends(2, command.write_stdin("t,rss\n0,1\n1,2\n")).1.contains("only one file"));
+    assert!(
+        expect_status(2, command.write_stdin("t,rss\n0,1\n1,2\n")).stderr.contains("only one file")
+    );
 }
 
 #[cfg(unix)]

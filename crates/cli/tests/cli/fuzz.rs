@@ -2,17 +2,17 @@
 
 use serde_json::Value;
 
-use crate::{ends, faultwise};
+use crate::{Printed, expect_status, faultwise};
 
 const LOG: &str = "fixtures/bayesnet/campaign.csv.gz";
 const SHOP: &str = "fixtures/fuzzplan/shop.csv.gz";
 
-fn fuzz(status: i32, line: &str) -> (String, String) {
-    ends(status, faultwise(&["fuzz"]).args(line.split(' ')))
+fn fuzz(status: i32, line: &str) -> Printed {
+    expect_status(status, faultwise(&["fuzz"]).args(line.split(' ')))
 }
 
 fn fuzz_json(line: &str) -> Value {
-    serde_json::from_str(&fuzz(0, &format!("{line} --format json")).0).unwrap()
+    serde_json::from_str(&fuzz(0, &format!("{line} --format json")).stdout).unwrap()
 }
 
 #[test]
@@ -27,9 +27,9 @@ fn explain_tells_the_choice_that_matters_from_one_that_is_only_correlated() {
         ["irrelevant", "matters"]
     );
     assert!(explained["arcs"].as_array().unwrap().contains(&["mutator_t", "outcome_t"].into()));
-    let (text, _) = fuzz(0, &line);
+    let text = fuzz(0, &line).stdout;
     assert!(text.starts_with("mutator=") && text.contains("The choices were adaptive"), "{text}");
-    assert_eq!(fuzz(0, &format!("{line} --format csv")).0.lines().count(), 1 + 4 + 4);
+    assert_eq!(fuzz(0, &format!("{line} --format csv")).stdout.lines().count(), 1 + 4 + 4);
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn plan_draws_trials_by_its_shares_and_can_be_saved() {
     assert!(plan["shares"]["mutator"]["new"].as_f64().unwrap() > 0.005);
     let planner: faultwise_fuzzplan::Planner = faultwise_core::model_file::load(saved).unwrap();
     assert_eq!(planner.trials(), plan["learned_from"]);
-    assert!(fuzz(0, &format!("{line} --format csv")).0.starts_with("generator,mutator\n"));
+    assert!(fuzz(0, &format!("{line} --format csv")).stdout.starts_with("generator,mutator\n"));
 }
 
 #[test]
@@ -61,11 +61,11 @@ fn bad_input_names_the_log_and_the_cause() {
             ("--choices mutatr --goal severity=high", "no column is called \"mutatr\""),
             ("--choices mutator --goal sevrity=high", "no choice or result is called \"sevrity\""),
         ] {
-            let (_, error) = fuzz(2, &format!("{command} {LOG} {options}"));
+            let error = fuzz(2, &format!("{command} {LOG} {options}")).stderr;
             assert!(error.contains(LOG) && error.contains(cause), "{error}");
         }
         let few = ["fuzz", command, "-", "--choices", "a", "--goal", "b=1"];
-        let (_, error) = ends(2, faultwise(&few).write_stdin("a,b\nx,1\ny,0\n"));
+        let error = expect_status(2, faultwise(&few).write_stdin("a,b\nx,1\ny,0\n")).stderr;
         assert!(error.contains("too few trials"), "{error}");
     }
 }
@@ -80,7 +80,8 @@ fn names_stay_text_on_the_terminal_in_csv_and_in_the_page() {
         let run = |extra: &[&str]| {
             let mut command =
                 faultwise(&["fuzz", command, "-", "--choices", "<b>", "--goal", "outcome=crash"]);
-            ends(0, command.args(extra).env("CLICOLOR_FORCE", "1").write_stdin(&*log)).0
+            expect_status(0, command.args(extra).env("CLICOLOR_FORCE", "1").write_stdin(&*log))
+                .stdout
         };
         assert!(run(&["--html", &page]).contains(r"=<i>\u{1b}[2J"));
         assert!(run(&["--format", "csv"]).contains("'=<i>"));
@@ -93,7 +94,7 @@ fn names_stay_text_on_the_terminal_in_csv_and_in_the_page() {
 fn a_header_that_may_be_a_row_is_kept_and_remarked_on() {
     let log = format!("deep,crash,x\n{}", "deep,crash,y\nflat,ok,x\n".repeat(20));
     let mut plan = faultwise(&["fuzz", "plan", "-", "--choices", "deep", "--goal", "crash=crash"]);
-    assert!(ends(0, plan.write_stdin(log)).1.contains("resembles the rows"));
+    assert!(expect_status(0, plan.write_stdin(log)).stderr.contains("resembles the rows"));
 }
 
 #[test]
@@ -101,6 +102,9 @@ fn an_option_that_is_typed_in_two_ways_is_remarked_on() {
     for variant in ["Café", "café."] {
         let log = format!("g,o\n{}{variant},ok\n", "café,ok\ntea,crash\n".repeat(20));
         let mut plan = faultwise(&["fuzz", "plan", "-", "--choices", "g", "--goal", "o=crash"]);
-        assert!(ends(0, plan.write_stdin(log)).1.contains("which count as two"), "{variant}");
+        assert!(
+            expect_status(0, plan.write_stdin(log)).stderr.contains("which count as two"),
+            "{variant}"
+        );
     }
 }

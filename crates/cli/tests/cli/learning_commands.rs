@@ -1,13 +1,15 @@
-//! What `svm`, `bayes`, `invariants` and `aging` all promise.
+//! Tests that `svm`, `bayes`, `invariants` and `aging` all escape names from their input, and never
+//! leave a half-written file.
 
 use std::fs;
 
-use crate::{ends, faultwise};
+use crate::{Printed, expect_status, faultwise};
 
 /// Hostile names: a spreadsheet formula, a terminal escape, a Unicode direction override, HTML markup,
 /// and the end of a DOT string.
 const NAME: &str = "=1+1\x1B[2J\u{202E}<script>&\"]";
 
+/// Creates a folder of input files that contain [`NAME`]. In the tables below, `N` stands for it.
 fn folder() -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     let cell = NAME.replace('"', "\"\"");
@@ -32,7 +34,8 @@ fn names_stay_text_wherever_they_are_written() {
     let folder = folder();
     let run = |status, line: &str| {
         let words: Vec<_> = line.split(' ').map(|word| word.replace("NAME", NAME)).collect();
-        let (output, remarks) = ends(status, faultwise(&[]).args(words).current_dir(&folder));
+        let Printed { stdout: output, stderr: remarks } =
+            expect_status(status, faultwise(&[]).args(words).current_dir(&folder));
         let all = format!("{output}{remarks}");
         // Escapes of the terminal are also stripped on the way to a pipe, which would lose the `[2J`.
         assert!(all.contains("[2J") && !all.contains(['\x1B', '\u{202E}']), "{line}: {all}");
@@ -65,7 +68,7 @@ fn names_stay_text_wherever_they_are_written() {
     for command in ["svm train bad", "svm predict data NAME -"] {
         run(2, command);
     }
-    let refusal = ends(2, &mut faultwise(&["bayes", "show", "net.bif", NAME])).1;
+    let refusal = expect_status(2, &mut faultwise(&["bayes", "show", "net.bif", NAME])).stderr;
     assert!(refusal.contains("<script>") && !refusal.contains('\u{202E}'), "{refusal}");
 }
 

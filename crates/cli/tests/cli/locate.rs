@@ -1,4 +1,4 @@
-//! `faultwise locate`
+//! Tests of `faultwise locate` on saved spectra.
 
 use std::fs;
 use std::process::{Command, Stdio};
@@ -6,10 +6,12 @@ use std::process::{Command, Stdio};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::{ends, faultwise};
+use crate::{Printed, expect_status, faultwise};
 
 const TCAS: &str = "fixtures/faultloc/tcas-v1";
 
+/// Writes a spectrum into a new folder. `matrix` has a row for each test: 0 or 1 for each element,
+/// then `+` if it passed or `-` if it failed. `names` has a line for each element.
 fn spectrum(matrix: &str, names: &str) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("matrix"), matrix).unwrap();
@@ -24,12 +26,13 @@ fn locate(folder: &TempDir, options: &[&str]) -> assert_cmd::Command {
 }
 
 fn json_of(command: &mut assert_cmd::Command) -> Value {
-    serde_json::from_str(&ends(0, command.args(["--format", "json"])).0).unwrap()
+    serde_json::from_str(&expect_status(0, command.args(["--format", "json"])).stdout).unwrap()
 }
 
 #[test]
 fn the_manual_shows_the_real_output() {
-    let (output, remarks) = ends(0, &mut faultwise(&["locate", TCAS, "--top", "5"]));
+    let Printed { stdout: output, stderr: remarks } =
+        expect_status(0, &mut faultwise(&["locate", TCAS, "--top", "5"]));
     let manual = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/locate.md");
     let shown = format!("$ faultwise locate {TCAS} --top 5\n{output}```");
     assert!(fs::read_to_string(manual).unwrap().contains(&shown), "{output}");
@@ -51,20 +54,20 @@ fn json_lists_every_element_and_holds_infinity_as_a_number() {
 #[test]
 fn a_tie_that_top_cuts_through_is_reported() {
     let folder = spectrum("1 1 1 0 -\n", "a\nb\nc\nd\n");
-    let (cut, _) = ends(0, &mut locate(&folder, &["--method", "ochiai", "--top", "2"]));
+    let cut = expect_status(0, &mut locate(&folder, &["--method", "ochiai", "--top", "2"])).stdout;
     assert!(
         cut.ends_with("Rank 1-3 is shared with 1 more element; --top 3 shows the whole tie.\n")
     );
-    assert!(!ends(0, &mut locate(&folder, &["--top", "3"])).0.contains("shared"));
+    assert!(!expect_status(0, &mut locate(&folder, &["--top", "3"])).stdout.contains("shared"));
 }
 
 #[test]
 fn without_a_failing_test_nothing_is_ranked() {
     let folder = spectrum("1 +\n0 +\n", "a\n");
     let message = "No test failed, so there is nothing to rank (2 tests passed).\n";
-    assert_eq!(ends(0, &mut locate(&folder, &[])).0, message);
-    assert_eq!(ends(0, &mut locate(&folder, &["--format", "csv"])).1, message);
-    assert_eq!(ends(0, &mut locate(&folder, &["--format", "csv", "--quiet"])).1, "");
+    assert_eq!(expect_status(0, &mut locate(&folder, &[])).stdout, message);
+    assert_eq!(expect_status(0, &mut locate(&folder, &["--format", "csv"])).stderr, message);
+    assert_eq!(expect_status(0, &mut locate(&folder, &["--format", "csv", "--quiet"])).stderr, "");
     assert_eq!(json_of(&mut locate(&folder, &[]))["ranking"], json!([]));
 }
 
@@ -81,7 +84,7 @@ fn an_uninformative_ranking_says_so() {
         ),
         ("0 1 -\n", "Read b first.\nIt ran in 1 of 1 failing test. No test passed"),
     ] {
-        let (text, _) = ends(0, &mut locate(&spectrum(matrix, "a\nb\n"), &[]));
+        let text = expect_status(0, &mut locate(&spectrum(matrix, "a\nb\n"), &[])).stdout;
         assert!(text.starts_with(start), "{text}");
     }
 }
@@ -89,7 +92,7 @@ fn an_uninformative_ranking_says_so() {
 #[test]
 fn a_line_that_no_failing_test_ran_is_not_recommended() {
     let folder = spectrum("1 0 -\n0 0 -\n1 0 +\n", "a\nb\n");
-    let (text, _) = ends(0, &mut locate(&folder, &["--method", "bpn"]));
+    let text = expect_status(0, &mut locate(&folder, &["--method", "bpn"])).stdout;
     assert!(text.starts_with("No failing test ran what BPN puts first"), "{text}");
 }
 
@@ -97,15 +100,20 @@ fn a_line_that_no_failing_test_ran_is_not_recommended() {
 fn the_page_says_what_its_plot_leaves_out() {
     let folder = spectrum("1 1 -\n1 0 +\n", "a\nb\n");
     let page = folder.path().join("page.html");
-    ends(0, locate(&folder, &["--method", "dstar", "--html"]).arg(&page));
+    expect_status(0, locate(&folder, &["--method", "dstar", "--html"]).arg(&page));
     assert!(fs::read_to_string(page).unwrap().contains("leaves out 1 element with an infinite"));
 }
 
 #[test]
 fn bad_input_exits_with_2_and_names_the_line() {
-    let (output, error) = ends(2, &mut locate(&spectrum("1 -\n1 \x1B[2J\n", "a\n"), &[]));
+    let Printed { stdout: output, stderr: error } =
+        expect_status(2, &mut locate(&spectrum("1 -\n1 \x1B[2J\n", "a\n"), &[]));
     assert!(output.is_empty() && error.contains(r"matrix, line 2: the outcome is `\u{1b}[2J`"));
-    assert!(ends(2, &mut faultwise(&["locate", "nowhere"])).1.starts_with("error: nowhere: "));
+    assert!(
+        expect_status(2, &mut faultwise(&["locate", "nowhere"]))
+            .stderr
+            .starts_with("error: nowhere: ")
+    );
 }
 
 #[test]
@@ -114,7 +122,7 @@ fn an_archive_on_standard_input_is_merged_with_a_folder() {
     archive.append_dir_all(".", spectrum("1 1 +\n", "c\na\n")).unwrap();
     let folder = spectrum("1 1 -\n", "a\nb\n");
     let mut command = locate(&folder, &["-", "--method", "ochiai", "--format", "csv"]);
-    let (csv, _) = ends(0, command.write_stdin(archive.into_inner().unwrap()));
+    let csv = expect_status(0, command.write_stdin(archive.into_inner().unwrap())).stdout;
     let expected =
         "element,rank,score,failing,passing\nb,1,1,1,0\na,2,0.7071067811865476,1,1\nc,3,0,0,1\n";
     assert_eq!(csv, expected);
@@ -124,11 +132,11 @@ fn an_archive_on_standard_input_is_merged_with_a_folder() {
 fn names_stay_text_in_every_format() {
     let folder = spectrum("1 -\n", "=f(<b>,\x1B[2J)\n");
     let page = folder.path().join("page.html");
-    let (text, _) = ends(0, locate(&folder, &["--html"]).arg(&page));
+    let text = expect_status(0, locate(&folder, &["--html"]).arg(&page)).stdout;
     assert!(text.starts_with(r"Read =f(<b>,\u{1b}[2J) first."));
     let html = fs::read_to_string(page).unwrap();
     assert!(html.contains("=f(&#60;b&#62;") && html.contains("<svg") && !html.contains("<b>"));
-    let (csv, _) = ends(0, &mut locate(&folder, &["--format", "csv"]));
+    let csv = expect_status(0, &mut locate(&folder, &["--format", "csv"])).stdout;
     assert!(csv.contains(r#""'=f(<b>,\u{1b}[2J)""#));
     assert_eq!(json_of(&mut locate(&folder, &[]))["ranking"][0]["element"], "=f(<b>,\x1B[2J)");
 }
@@ -138,17 +146,21 @@ fn a_page_replaces_a_page_but_no_data() {
     let folder = spectrum("1 -\n", "a\n");
     let page = folder.path().join("page");
     let matrix = folder.path().join("matrix");
-    ends(0, locate(&folder, &["--html"]).arg(&page));
-    ends(0, locate(&folder, &["--html"]).arg(&page));
-    assert!(ends(2, locate(&folder, &["--html"]).arg(&matrix)).1.contains("is not a page"));
+    expect_status(0, locate(&folder, &["--html"]).arg(&page));
+    expect_status(0, locate(&folder, &["--html"]).arg(&page));
+    assert!(
+        expect_status(2, locate(&folder, &["--html"]).arg(&matrix))
+            .stderr
+            .contains("is not a page")
+    );
     assert_eq!(fs::read_to_string(matrix).unwrap(), "1 -\n");
 }
 
 #[test]
 fn no_color_turns_styles_off() {
     let mut command = faultwise(&["locate", TCAS]);
-    assert!(ends(0, command.env("CLICOLOR_FORCE", "1")).0.contains('\x1B'));
-    assert!(!ends(0, command.env("NO_COLOR", "1")).0.contains('\x1B'));
+    assert!(expect_status(0, command.env("CLICOLOR_FORCE", "1")).stdout.contains('\x1B'));
+    assert!(!expect_status(0, command.env("NO_COLOR", "1")).stdout.contains('\x1B'));
 }
 
 #[test]

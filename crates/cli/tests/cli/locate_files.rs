@@ -1,11 +1,11 @@
-//! `faultwise locate --junit --coverage`, and what it writes.
+//! Tests of `faultwise locate --junit --coverage`, and of the files that it writes.
 
 use std::fs;
 
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::{ends, faultwise};
+use crate::{Printed, expect_status, faultwise};
 
 /// A project in which `bad` fails, and is the only test to run line 3.
 fn project() -> TempDir {
@@ -28,8 +28,8 @@ fn project() -> TempDir {
     folder
 }
 
-fn locate(folder: &TempDir, status: i32, arguments: &str) -> (String, String) {
-    ends(status, faultwise(&["locate"]).args(arguments.split(' ')).current_dir(folder))
+fn locate(folder: &TempDir, status: i32, arguments: &str) -> Printed {
+    expect_status(status, faultwise(&["locate"]).args(arguments.split(' ')).current_dir(folder))
 }
 
 /// The arguments that read both tests of the project.
@@ -38,8 +38,8 @@ const BOTH_TESTS: &str = "--junit bad.xml good.xml --coverage bad.info good.info
 #[test]
 fn the_first_line_is_shown_in_its_source_and_stays_text() {
     let folder = project();
-    let (text, _) =
-        locate(&folder, 0, &format!("{BOTH_TESTS} --html heat.html --sarif review.sarif"));
+    let text =
+        locate(&folder, 0, &format!("{BOTH_TESTS} --html heat.html --sarif review.sarif")).stdout;
     assert!(
         text.starts_with("Read my [lib].c:3 first.\n")
             && text.contains(">    3 |     return x < 1;")
@@ -59,7 +59,9 @@ fn the_first_line_is_shown_in_its_source_and_stays_text() {
     );
     assert!(results[0]["message"]["text"].as_str().unwrap().ends_with(r"\[see\](x) {{0}}"));
     assert!(
-        locate(&folder, 2, &format!("{BOTH_TESTS} --sarif bad.xml")).1.contains("is not a SARIF")
+        locate(&folder, 2, &format!("{BOTH_TESTS} --sarif bad.xml"))
+            .stderr
+            .contains("is not a SARIF")
     );
 }
 
@@ -69,9 +71,11 @@ fn saved_shards_merge_into_the_ranking_of_the_whole() {
     for shard in ["bad", "good"] {
         locate(&folder, 0, &format!("--junit {shard}.xml --coverage {shard}.info --save {shard}"));
     }
-    assert_eq!(locate(&folder, 0, "bad good").0, locate(&folder, 0, BOTH_TESTS).0);
+    assert_eq!(locate(&folder, 0, "bad good").stdout, locate(&folder, 0, BOTH_TESTS).stdout);
     assert!(
-        locate(&folder, 0, "bad good --by function").0.starts_with("Read my [lib].c#f:1 first.")
+        locate(&folder, 0, "bad good --by function")
+            .stdout
+            .starts_with("Read my [lib].c#f:1 first.")
     );
-    assert!(locate(&folder, 2, "--coverage bad.info").1.contains("--junit"));
+    assert!(locate(&folder, 2, "--coverage bad.info").stderr.contains("--junit"));
 }

@@ -1,4 +1,4 @@
-//! `faultwise locate -- COMMAND`, with the real test runners.
+//! Tests of `faultwise locate -- COMMAND`, with the real test runners.
 //!
 //! The tests within the projects leave marker files in the folder named by `$NOTES`.
 
@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::{ends, workspace};
+use crate::{Printed, expect_status, workspace};
 
 /// A copy of one of the faulty projects, with a cache of its own beside it.
 struct Project(TempDir);
@@ -27,7 +27,8 @@ impl Project {
         project
     }
 
-    /// The name has a space and resembles `site-packages`, since neither must confuse `locate`.
+    /// Returns the project's folder. Its name has a space and resembles `site-packages`, since
+    /// neither must confuse `locate`.
     fn root(&self) -> PathBuf {
         self.0.path().join("my own-packages")
     }
@@ -49,15 +50,16 @@ impl Project {
     }
 
     /// Runs `locate`, and checks its exit status and that it left the project unchanged.
-    fn locate(&self, status: i32, arguments: &str) -> (String, String) {
+    fn locate(&self, status: i32, arguments: &str) -> Printed {
         let before = files(&self.root());
-        let output = ends(status, &mut self.command(arguments).into());
+        let output = expect_status(status, &mut self.command(arguments).into());
         assert!(files(&self.root()) == before);
         output
     }
 
     fn json(&self, status: i32, arguments: &str) -> Value {
-        serde_json::from_str(&self.locate(status, &format!("--format json {arguments}")).0).unwrap()
+        serde_json::from_str(&self.locate(status, &format!("--format json {arguments}")).stdout)
+            .unwrap()
     }
 
     fn run_tool(&self, words: &[&str]) {
@@ -119,7 +121,7 @@ fn left_out(json: &Value) -> Vec<String> {
 #[test]
 fn the_readme_shows_what_cargo_test_gives() {
     let project = Project::new("rust");
-    let (output, _) = project.locate(1, "--top 3 -- cargo test");
+    let output = project.locate(1, "--top 3 -- cargo test").stdout;
     let shown = format!("$ faultwise locate --top 3 -- cargo test\n{output}```");
     assert!(
         fs::read_to_string(workspace().join("README.md")).unwrap().contains(&shown),
@@ -130,10 +132,10 @@ fn the_readme_shows_what_cargo_test_gives() {
         project.json(0, "-- cargo test -q --lib -- --skip march --test-threads 1")["tests"],
         3
     );
-    assert!(project.locate(2, "-- cargo test nothing").1.contains("ran no test"));
-    assert!(project.locate(2, "-- make check").1.contains("is not cargo test"));
+    assert!(project.locate(2, "-- cargo test nothing").stderr.contains("ran no test"));
+    assert!(project.locate(2, "-- make check").stderr.contains("is not cargo test"));
     project.append("src/lib.rs", "fn broken() -> u8 { \"\" }\n");
-    let (_, error) = project.locate(2, "-- cargo test");
+    let error = project.locate(2, "-- cargo test").stderr;
     assert!(error.contains("mismatched types") && error.contains("the build failed"), "{error}");
 }
 
@@ -177,7 +179,7 @@ fn rust_tests_keep_their_coverage_however_they_end() {
     assert!(
         project
             .locate(1, "-- cargo test flaky")
-            .0
+            .stdout
             .starts_with("Only tests that were left out failed")
     );
 }
@@ -193,7 +195,9 @@ fn the_users_runner_is_kept_and_a_failing_doc_test_fails_the_run() {
         "src/lib.rs",
         "/// ```\n/// assert!(calendar::is_leap(1));\n/// ```\npub fn documented() {}\n",
     );
-    assert!(project.locate(1, "-- cargo test -- --skip march").0.contains("cargo test as a whole"));
+    assert!(
+        project.locate(1, "-- cargo test -- --skip march").stdout.contains("cargo test as a whole")
+    );
 }
 
 #[test]
@@ -271,9 +275,10 @@ fn a_python_constant_counts_for_the_tests_that_use_it() {
 #[ignore = "needs pytest"]
 fn pytest_needs_no_plugin() {
     let project = Project::new("python");
-    let (output, _) = project.locate(1, "--top 2 -- pytest -x -p no:cacheprovider --strict-config");
+    let output =
+        project.locate(1, "--top 2 -- pytest -x -p no:cacheprovider --strict-config").stdout;
     assert!(output.contains(">    6 |"), "{output}");
-    assert!(project.locate(2, "-- pytest -k nothing").1.contains("ran no test"));
+    assert!(project.locate(2, "-- pytest -k nothing").stderr.contains("ran no test"));
 }
 
 #[test]
@@ -330,7 +335,9 @@ fn a_conftest_may_rewrite_asserts_and_set_the_exit_status() {
     let project = Project::new("python");
     project.append("conftest.py", "import pytest\npytest.register_assert_rewrite('dates')\ndef pytest_sessionfinish(session): session.exitstatus = 1\n");
     assert_eq!(failing(&project.json(1, "-- pytest -k 2200"), "dates.py:6"), 1);
-    assert!(project.locate(1, "-- pytest -k april").0.contains("pytest itself, which ended with"));
+    assert!(
+        project.locate(1, "-- pytest -k april").stdout.contains("pytest itself, which ended with")
+    );
 }
 
 #[test]
@@ -338,7 +345,7 @@ fn a_conftest_may_rewrite_asserts_and_set_the_exit_status() {
 fn a_python_syntax_error_is_shown() {
     let project = Project::new("python");
     project.append("dates.py", "def broken(:\n");
-    let (_, error) = project.locate(2, "-- pytest");
+    let error = project.locate(2, "-- pytest").stderr;
     assert!(error.contains("SyntaxError") && error.contains("loading the tests failed"), "{error}");
 }
 
@@ -351,10 +358,12 @@ fn ctest_keeps_the_counts_of_a_test_that_aborts_or_hangs() {
         project.run_tool(&["cmake", "--build", "build"]);
     };
     build("");
-    assert!(project.locate(2, "-- ctest --test-dir build").1.contains("--coverage"));
-    assert!(project.locate(2, "-- ctest").1.contains("--test-dir"));
+    assert!(project.locate(2, "-- ctest --test-dir build").stderr.contains("--coverage"));
+    assert!(project.locate(2, "-- ctest").stderr.contains("--test-dir"));
     build("--coverage");
-    assert!(project.locate(1, "--top 2 -- ctest --test-dir build -j 2").0.contains(">    5 |"));
+    assert!(
+        project.locate(1, "--top 2 -- ctest --test-dir build -j 2").stdout.contains(">    5 |")
+    );
 
     project.append(
         "tests/hang.c",

@@ -1,4 +1,4 @@
-//! The command, run as a user runs it.
+//! Tests of the `faultwise` command, which run it as a user does.
 
 mod aging;
 mod bayes;
@@ -35,10 +35,19 @@ fn faultwise(arguments: &[&str]) -> assert_cmd::Command {
     command
 }
 
-/// Runs a command that must end with `status`, and returns its standard output and error.
-fn ends(status: i32, command: &mut assert_cmd::Command) -> (String, String) {
+/// What a command printed.
+struct Printed {
+    stdout: String,
+    stderr: String,
+}
+
+/// Runs a command, checks that it exits with `status`, and returns what it printed.
+fn expect_status(status: i32, command: &mut assert_cmd::Command) -> Printed {
     let output = command.assert().code(status).get_output().clone();
-    (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
+    Printed {
+        stdout: String::from_utf8(output.stdout).unwrap(),
+        stderr: String::from_utf8(output.stderr).unwrap(),
+    }
 }
 
 /// The `--help` of each command and subcommand, under a name such as `bayes learn`.
@@ -48,7 +57,7 @@ fn helps() -> &'static BTreeMap<String, String> {
         let mut unread = vec![String::new()];
         while let Some(command) = unread.pop() {
             let words: Vec<_> = command.split_whitespace().chain(["--help"]).collect();
-            let (help, _) = ends(0, &mut faultwise(&words));
+            let help = expect_status(0, &mut faultwise(&words)).stdout;
             let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
             let listed = listed.filter(|line| !line.starts_with("   "));
             let names = listed.map_while(|line| line.split_whitespace().next());

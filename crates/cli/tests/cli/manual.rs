@@ -30,13 +30,13 @@ pidof() { sleep 0.3 >&- 2>&- & echo $!; }
 
 #[test]
 fn the_examples_run() {
-    run(false);
+    run(Examples::WithoutOtherRunners);
 }
 
 #[test]
 #[ignore = "needs cargo-nextest, cmake, and pytest on PATH"]
 fn the_examples_with_other_test_runners_run() {
-    run(true);
+    run(Examples::WithOtherRunners);
 }
 
 #[test]
@@ -78,7 +78,16 @@ fn a_wrong_page_is_detected() {
     }
 }
 
-fn run(with_runners: bool) {
+/// Which examples to run. Other runners are nextest, pytest and ctest, which may not be installed.
+#[derive(PartialEq)]
+enum Examples {
+    WithoutOtherRunners,
+    WithOtherRunners,
+}
+
+/// Runs the examples of every page, and fails with all that went wrong.
+fn run(examples: Examples) {
+    let with_runners = examples == Examples::WithOtherRunners;
     let scratch = tempfile::tempdir().unwrap();
     let stage = scratch.path().join("stage");
     fs::create_dir(&stage).unwrap();
@@ -115,6 +124,8 @@ fn run(with_runners: bool) {
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
+/// Prepares bash to run `script` in `folder`, and to log each exit status of `faultwise` in the
+/// file `statuses`.
 fn shell(script: &str, folder: &Path, statuses: &Path) -> assert_cmd::Command {
     let built = || env!("CARGO_BIN_EXE_faultwise").into();
     let mut shell = assert_cmd::Command::new("bash");

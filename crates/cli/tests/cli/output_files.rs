@@ -1,14 +1,16 @@
-//! Which files the commands may replace, and which they refuse to read.
+//! Tests which existing files a command may replace with its output. It may replace an empty file,
+//! or one of the kind that it writes, and must refuse any other. The exit status 0 is success, and
+//! 2 is a refusal.
 
 use std::fs;
 use std::path::Path;
 
 use tempfile::TempDir;
 
-use crate::{ends, faultwise, workspace};
+use crate::{expect_status, faultwise, workspace};
 
 /// Commands that take the name of their output last, each with a name that it accepts.
-const WRITERS: [(&str, &str); 10] = [
+const WRITING_COMMANDS: [(&str, &str); 10] = [
     ("svm train rows", "out"),
     ("svm predict rows model", "out"),
     ("svm predict -b 1 rows model", "out"),
@@ -21,7 +23,9 @@ const WRITERS: [(&str, &str); 10] = [
     ("invariants infer table.csv -o", "out.json"),
 ];
 
-const USERS_FILES: [&str; 8] = [
+/// The contents of files that Faultwise did not write, and so must not replace. Several resemble
+/// one of its outputs.
+const FOREIGN_CONTENTS: [&str; 8] = [
     "[package]\nname = \"shop\"\n",
     "x\n",
     "1 2\n3 4\n",
@@ -32,6 +36,8 @@ const USERS_FILES: [&str; 8] = [
     "\0\u{1}\u{2}",
 ];
 
+/// Creates a folder with the input files that [`WRITING_COMMANDS`] name. `rows` is LIBSVM data,
+/// `model` is trained on it, and `spectrum` is the coverage of two tests.
 fn folder_with_inputs() -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
@@ -46,18 +52,18 @@ fn folder_with_inputs() -> TempDir {
     folder
 }
 
-/// Runs `command` in `folder`, and returns its standard error.
+/// Runs `command` in `folder`, checks that it exits with `status`, and returns its standard error.
 fn run(folder: &Path, status: i32, command: &str) -> String {
-    ends(status, faultwise(&[]).args(command.split(' ')).current_dir(folder)).1
+    expect_status(status, faultwise(&[]).args(command.split(' ')).current_dir(folder)).stderr
 }
 
 #[test]
 fn only_an_empty_file_or_one_of_the_same_kind_is_replaced() {
     let folder = folder_with_inputs();
-    for (command, name) in WRITERS {
+    for (command, name) in WRITING_COMMANDS {
         let command = format!("{command} {name}");
         let path = folder.path().join(name);
-        for content in USERS_FILES {
+        for content in FOREIGN_CONTENTS {
             fs::write(&path, content).unwrap();
             let message = run(folder.path(), 2, &command);
             assert!(message.contains("delete it first"), "{command}: {message}");
@@ -71,12 +77,13 @@ fn only_an_empty_file_or_one_of_the_same_kind_is_replaced() {
 }
 
 #[test]
-fn recordings_and_histories_do_not_displace_other_files() {
+fn recordings_and_histories_do_not_replace_other_files() {
     let folder = folder_with_inputs();
     fs::write(folder.path().join("junit.xml"), "<testsuite><testcase name='a'/></testsuite>")
         .unwrap();
-    fs::write(folder.path().join("byte"), "x").unwrap();
-    for command in ["aging watch --out byte -- true", "select record junit.xml --build 1 --db byte"]
+    fs::write(folder.path().join("one-byte"), "x").unwrap();
+    for command in
+        ["aging watch --out one-byte -- true", "select record junit.xml --build 1 --db one-byte"]
     {
         assert!(run(folder.path(), 2, command).contains("would be replaced"), "{command}");
     }
@@ -112,7 +119,7 @@ fn a_network_may_be_in_a_legacy_encoding_but_not_binary() {
 
 #[cfg(unix)]
 #[test]
-fn devices_are_written_to() {
+fn a_device_such_as_dev_null_is_accepted_as_an_output() {
     let folder = folder_with_inputs();
     run(folder.path(), 0, "svm predict rows model /dev/null");
     run(folder.path(), 0, "locate spectrum --no-git --html /dev/null --sarif /dev/null");

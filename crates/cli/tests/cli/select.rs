@@ -1,4 +1,4 @@
-//! `faultwise select`, on reports and repositories that the tests make.
+//! Tests of `faultwise select`, on reports and repositories that the tests make.
 
 use std::fs;
 use std::path::Path;
@@ -7,16 +7,16 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::{ends, faultwise};
+use crate::{Printed, expect_status, faultwise};
 
 /// Runs `faultwise select` in `folder`, with arguments that are separated by spaces.
-pub(crate) fn select(status: i32, folder: &Path, arguments: &str) -> (String, String) {
+pub(crate) fn select(status: i32, folder: &Path, arguments: &str) -> Printed {
     let mut command = faultwise(&["select"]);
-    ends(status, command.args(arguments.split(' ')).current_dir(folder))
+    expect_status(status, command.args(arguments.split(' ')).current_dir(folder))
 }
 
 fn select_json(folder: &Path, arguments: &str) -> Value {
-    serde_json::from_str(&select(0, folder, &format!("{arguments} --format json")).0).unwrap()
+    serde_json::from_str(&select(0, folder, &format!("{arguments} --format json")).stdout).unwrap()
 }
 
 /// Writes a report of the tests `a.T0Test#m` and so on, which take a second each.
@@ -50,7 +50,7 @@ fn a_history_may_be_compressed_or_piped() {
     fs::write(folder.join("tests.db.gz"), compressed.finish().unwrap()).unwrap();
     assert_eq!(select_json(folder, "order --db tests.db.gz"), select_json(folder, "order"));
     let mut merge = faultwise(&["select", "merge", "-", "-o", "copy.db"]);
-    ends(0, merge.current_dir(folder).write_stdin(plain));
+    expect_status(0, merge.current_dir(folder).write_stdin(plain));
     assert_eq!(select_json(folder, "order --db copy.db"), select_json(folder, "order"));
 }
 
@@ -63,7 +63,9 @@ fn record_counts_the_cases_and_refuses_a_broken_report_whole() {
     let expected = json!({"tests": 10, "failures": 1, "errors": 0, "skips": 0, "flaky": 0, "seconds": 10.0, "build": "6", "added": false});
     assert_eq!(select_json(folder, "record junit.xml --build 6"), expected);
     fs::write(folder.join("cut.xml"), "<testsuite>\n<testcase name='a'/>").unwrap();
-    assert!(select(2, folder, "record junit.xml cut.xml --build 7").1.contains("cut.xml, line 2"));
+    assert!(
+        select(2, folder, "record junit.xml cut.xml --build 7").stderr.contains("cut.xml, line 2")
+    );
     assert!(fs::read(&database).unwrap() == before);
 }
 
@@ -71,13 +73,13 @@ fn record_counts_the_cases_and_refuses_a_broken_report_whole() {
 fn order_says_what_it_leaves_out_and_why_it_chose() {
     let folder = project();
     let folder = folder.path();
-    assert!(select(0, folder, "order").0.contains("leaving 0 out"));
+    assert!(select(0, folder, "order").stdout.contains("leaving 0 out"));
     fs::write(folder.join("changed"), "src/test/java/a/T7Test.java\n").unwrap();
-    let (text, _) = select(0, folder, "order --changed changed --budget 10%");
+    let text = select(0, folder, "order --changed changed --budget 10%").stdout;
     assert!(text.contains("leaving 0 out") && text.contains("may share code with"), "{text}");
     // Only a file of tests makes the rest of its package run.
     fs::write(folder.join("changed"), "src/main/java/a/T7Test.java\n").unwrap();
-    let (text, _) = select(0, folder, "order --changed changed --budget 10%");
+    let text = select(0, folder, "order --changed changed --budget 10%").stdout;
     for phrase in
         ["leaving 8 out", "over the budget of 1", "2 tests must run", "just failed", "edited in"]
     {
@@ -92,7 +94,7 @@ fn order_says_what_it_leaves_out_and_why_it_chose() {
 fn order_runs_everything_if_the_change_is_unknown_or_ambiguous() {
     let folder = project();
     let folder = folder.path();
-    let (text, remarks) = select(0, folder, "order --budget 10%");
+    let Printed { stdout: text, stderr: remarks } = select(0, folder, "order --budget 10%");
     assert!(text.contains("leaving 0 out") && remarks.contains("--base or --changed"), "{text}");
     for (list, cause) in [("", "empty"), ("src/a.py src/b.py", "one changed file per line")] {
         fs::write(folder.join("changed"), list).unwrap();
@@ -101,7 +103,9 @@ fn order_runs_everything_if_the_change_is_unknown_or_ambiguous() {
         assert!(plan["caution"].as_str().unwrap().contains(cause), "{plan}");
     }
     assert!(
-        select(0, folder, "record junit.xml --build 7 --changed changed").1.contains("single path")
+        select(0, folder, "record junit.xml --build 7 --changed changed")
+            .stderr
+            .contains("single path")
     );
 }
 
@@ -113,7 +117,7 @@ fn record_warns_about_an_unknown_status() {
         "<testsuite><testcase name='t' status='odd'/></testsuite>",
     )
     .unwrap();
-    let (_, remarks) = select(0, folder.path(), "record a.xml --build 1");
+    let remarks = select(0, folder.path(), "record a.xml --build 1").stderr;
     assert!(remarks.contains("a.xml") && remarks.contains("\"odd\""), "{remarks}");
 }
 
@@ -121,13 +125,13 @@ fn record_warns_about_an_unknown_status() {
 fn order_lists_names_only_for_a_list_of_tests() {
     let folder = project();
     let folder = folder.path();
-    assert!(select(2, folder, "order --emit names").1.contains("--tests"));
+    assert!(select(2, folder, "order --emit names").stderr.contains("--tests"));
     fs::write(folder.join("tests"), "a.T1Test#m\na.T3Test#m\n\u{1b}[2Jnew\n").unwrap();
-    let (names, remarks) =
+    let Printed { stdout: names, stderr: remarks } =
         select(0, folder, "order --changed changed --tests tests --budget 1% --emit names");
     assert_eq!(names, "a.T3Test#m\n\u{1b}[2Jnew\n");
     assert!(remarks.contains("leaving 1 out"));
-    assert!(!select(0, folder, "order --tests tests").0.contains('\u{1b}'));
+    assert!(!select(0, folder, "order --tests tests").stdout.contains('\u{1b}'));
 }
 
 #[test]
@@ -146,14 +150,14 @@ fn a_class_that_could_not_be_set_up_runs_next_time() {
     let case = "<testcase classname='a.T5Test' name='a.T5Test'><error/></testcase>";
     fs::write(folder.join("junit.xml"), format!("<testsuite>{case}</testsuite>")).unwrap();
     select(0, folder, "record junit.xml --build 7");
-    let (arguments, _) = select(0, folder, "order --changed changed --budget 1% --emit maven");
+    let arguments = select(0, folder, "order --changed changed --budget 1% --emit maven").stdout;
     assert!(arguments.contains("T4Test") && !arguments.contains("T5Test"), "{arguments}");
 }
 
 #[test]
 fn without_a_history_everything_runs_and_no_file_is_made() {
     let folder = tempfile::tempdir().unwrap();
-    assert_eq!(select(0, folder.path(), "order --budget 1% --emit nextest").0, "all()\n");
+    assert_eq!(select(0, folder.path(), "order --budget 1% --emit nextest").stdout, "all()\n");
     select(2, folder.path(), "replay");
     select(2, folder.path(), "merge missing.db -o all.db");
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
@@ -195,7 +199,9 @@ fn git_gives_the_change_and_the_build() {
     assert_eq!(select_json(folder, "order --base HEAD --budget 20%")["left_out"], 0);
     for command in ["order", "record junit.xml"] {
         assert!(
-            select(2, folder, &format!("{command} --base origin/mian")).1.contains("origin/mian")
+            select(2, folder, &format!("{command} --base origin/mian"))
+                .stderr
+                .contains("origin/mian")
         );
     }
 }
@@ -243,10 +249,10 @@ fn an_export_that_reuses_build_numbers_needs_a_prefix() {
     let folder = folder.path();
     fs::write(folder.join("results.csv"), "build,test,outcome,seconds\n1,t,pass,1\n").unwrap();
     fs::write(folder.join("changes.csv"), "Export of May\n\nbuild,path\n1,a.rs\n").unwrap();
-    let (_, remarks) = select(0, folder, "import .");
+    let remarks = select(0, folder, "import .").stderr;
     assert!(remarks.contains("changes.csv") && remarks.contains("Export of May"), "{remarks}");
     fs::write(folder.join("changes.csv"), "build,path\n1,b.rs\n").unwrap();
-    assert!(select(2, folder, "import .").1.contains("--prefix"));
+    assert!(select(2, folder, "import .").stderr.contains("--prefix"));
     assert_eq!(select_json(folder, "import . --prefix june-"), json!({"added": 1, "builds": 2}));
 }
 
@@ -296,7 +302,7 @@ fn a_full_disk_leaves_the_history_whole() {
         );
         let mut shell = assert_cmd::Command::new("sh");
         shell.args(["-c", &script, env!("CARGO_BIN_EXE_faultwise")]).current_dir(folder);
-        assert!(ends(2, &mut shell).1.contains("tests.db"));
+        assert!(expect_status(2, &mut shell).stderr.contains("tests.db"));
         assert_eq!(select_json(folder, "order"), before);
     }
 }

@@ -12,6 +12,7 @@ use faultwise_testselect::{Change, Outcome, Store, Submission, TestResult};
 
 use crate::select::select;
 
+/// A toy project in a temporary folder.
 struct Project(tempfile::TempDir);
 
 impl Project {
@@ -76,7 +77,7 @@ impl Project {
         for build in 0..5 {
             store.record(&build.to_string(), &Change::default(), &report).unwrap();
         }
-        let (text, _) = select(0, self.0.path(), "order --changed changed --budget 1m");
+        let text = select(0, self.0.path(), "order --changed changed --budget 1m").stdout;
         assert!(text.contains(&format!("leaving {} out", all.len() - quick.len())), "{text}");
     }
 }

@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::{ends, faultwise};
+use crate::{Printed, expect_status, faultwise};
 
 /// Returns a folder with the file `raw`, which has three noisy classes and unscaled features, and
 /// the file `data`, which has the same rows scaled.
@@ -18,12 +18,13 @@ fn data_folder() -> TempDir {
     };
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("raw"), (0..150).map(line).collect::<String>()).unwrap();
-    fs::write(folder.path().join("data"), run_ours(&folder, 0, "scale -s ranges raw").0).unwrap();
+    fs::write(folder.path().join("data"), run_ours(&folder, 0, "scale -s ranges raw").stdout)
+        .unwrap();
     folder
 }
 
-fn run_ours(folder: &TempDir, status: i32, arguments: &str) -> (String, String) {
-    ends(status, faultwise(&["svm"]).args(arguments.split(' ')).current_dir(folder))
+fn run_ours(folder: &TempDir, status: i32, arguments: &str) -> Printed {
+    expect_status(status, faultwise(&["svm"]).args(arguments.split(' ')).current_dir(folder))
 }
 
 fn run_libsvm(folder: &TempDir, arguments: &str) -> String {
@@ -38,7 +39,8 @@ fn run_libsvm(folder: &TempDir, arguments: &str) -> String {
 }
 
 fn json(folder: &TempDir, arguments: &str) -> Value {
-    serde_json::from_str(&run_ours(folder, 0, &format!("{arguments} --format json")).0).unwrap()
+    serde_json::from_str(&run_ours(folder, 0, &format!("{arguments} --format json")).stdout)
+        .unwrap()
 }
 
 fn read(folder: &TempDir, name: &str) -> String {
@@ -48,20 +50,21 @@ fn read(folder: &TempDir, name: &str) -> String {
 #[test]
 fn scale_tune_train_and_predict() {
     let folder = data_folder();
-    assert_eq!(run_ours(&folder, 0, "scale -r ranges raw").0, read(&folder, "data"));
+    assert_eq!(run_ours(&folder, 0, "scale -r ranges raw").stdout, read(&folder, "data"));
     let best = json(&folder, "tune -v 3 data");
     assert!(best["accuracy"].as_f64().unwrap() > 0.85);
-    let (trained, _) =
-        run_ours(&folder, 0, &format!("train -c {} -g {} -b 1 data", best["c"], best["gamma"]));
+    let trained =
+        run_ours(&folder, 0, &format!("train -c {} -g {} -b 1 data", best["c"], best["gamma"]))
+            .stdout;
     assert_eq!(trained.matches("optimization finished").count(), 3);
 
-    let (accuracy, _) = run_ours(&folder, 0, "predict -b 1 data data.model out");
+    let accuracy = run_ours(&folder, 0, "predict -b 1 data data.model out").stdout;
     assert!(accuracy.starts_with("Accuracy = ") && accuracy.ends_with("/150) (classification)\n"));
     assert!(read(&folder, "out").starts_with("labels 1 3 5\n1 0."));
-    assert_eq!(run_ours(&folder, 0, "predict -q data data.model -").0.lines().count(), 150);
+    assert_eq!(run_ours(&folder, 0, "predict -q data data.model -").stdout.lines().count(), 150);
     assert!(
         run_ours(&folder, 0, "train -q -s 3 -v 4 data")
-            .0
+            .stdout
             .starts_with("Cross Validation Mean squared error = ")
     );
 }
@@ -73,15 +76,16 @@ fn options_are_spelled_as_in_libsvm() {
         json(&folder, &format!("train {options} data"))["problems"][0]["objective"].clone()
     };
     assert_eq!(objective("-h 0 -w1 4 -w3 4 -w5 4"), objective("-c 1 -h 0 -r -1 -c 4"));
-    let (output, warning) = run_ours(&folder, 0, "train -q -w-1 0.5 data");
+    let Printed { stdout: output, stderr: warning } =
+        run_ours(&folder, 0, "train -q -w-1 0.5 data");
     assert!(output.is_empty() && warning.contains("-w-1 does nothing"));
-    assert!(run_ours(&folder, 0, "train --help").0.contains("Whether to use shrinking"));
+    assert!(run_ours(&folder, 0, "train --help").stdout.contains("Whether to use shrinking"));
     assert!(
         run_ours(&folder, 2, "train -c -1 data")
-            .1
+            .stderr
             .contains("-c is \"-1\", but must be a positive number")
     );
-    assert!(run_ours(&folder, 2, "train -s 1 -n 0.95 data").1.contains("data: nu is 0.95"));
+    assert!(run_ours(&folder, 2, "train -s 1 -n 0.95 data").stderr.contains("data: nu is 0.95"));
 }
 
 #[test]
@@ -94,12 +98,12 @@ fn an_option_that_is_not_used_may_have_any_value() {
         ("-s 3", "-n 0"),
         ("-s 4", "-p -1"),
     ] {
-        let plain = run_ours(&folder, 0, &format!("train {used} data -")).0;
-        assert_eq!(run_ours(&folder, 0, &format!("train {unused} {used} data -")).0, plain);
+        let plain = run_ours(&folder, 0, &format!("train {used} data -")).stdout;
+        assert_eq!(run_ours(&folder, 0, &format!("train {unused} {used} data -")).stdout, plain);
     }
     for used in ["-s 4 -c 0", "-s 2 -n 5", "-s 3 -p -1", "-g -1", "-t 1 -d -1", "-w1 -1"] {
         assert!(
-            run_ours(&folder, 2, &format!("train {used} data")).1.contains("must be"),
+            run_ours(&folder, 2, &format!("train {used} data")).stderr.contains("must be"),
             "{used}"
         );
     }
@@ -110,12 +114,12 @@ fn a_binary_model_is_refused_as_binary() {
     let folder = data_folder();
     let pickle = b"\x80\x04\x95\x10\0\0\0\0\0\0\0\x8c\x03svm.";
     fs::write(folder.path().join("pickle"), pickle).unwrap();
-    assert!(run_ours(&folder, 2, "predict data pickle out").1.contains("binary"));
+    assert!(run_ours(&folder, 2, "predict data pickle out").stderr.contains("binary"));
 }
 
 #[test]
 fn a_fit_that_does_not_converge_warns_even_when_quiet() {
-    let (_, warning) = run_ours(&data_folder(), 0, "train -q -t 0 --max-iterations 50 raw");
+    let warning = run_ours(&data_folder(), 0, "train -q -t 0 --max-iterations 50 raw").stderr;
     assert!(warning.contains("not scaled, as feature 2 reaches"), "{warning}");
 }
 
@@ -133,10 +137,15 @@ fn arguments_in_the_wrong_order_destroy_nothing() {
         "predict data out model",
         "scale -s raw data",
     ] {
-        assert!(run_ours(&folder, 2, arguments).1.contains("would be replaced"), "{arguments}");
+        assert!(
+            run_ours(&folder, 2, arguments).stderr.contains("would be replaced"),
+            "{arguments}"
+        );
     }
-    assert!(run_ours(&folder, 2, "predict model data out").1.contains("data, line 1"));
-    assert!(run_ours(&folder, 2, "predict -b 1 data model out").1.contains("train it with -b 1"));
+    assert!(run_ours(&folder, 2, "predict model data out").stderr.contains("data, line 1"));
+    assert!(
+        run_ours(&folder, 2, "predict -b 1 data model out").stderr.contains("train it with -b 1")
+    );
     assert_eq!(["raw", "data", "model"].map(|name| read(&folder, name)), before);
 }
 
@@ -146,7 +155,7 @@ fn files_are_interchangeable_with_libsvm() {
     let folder = data_folder();
     for limits in ["-l 0 -u 2 -y -1 1", "-l -1"] {
         assert_eq!(
-            run_ours(&folder, 0, &format!("scale {limits} -s ours raw")).0,
+            run_ours(&folder, 0, &format!("scale {limits} -s ours raw")).stdout,
             run_libsvm(&folder, &format!("scale {limits} -s theirs raw"))
         );
         assert_eq!(read(&folder, "ours"), read(&folder, "theirs"));
@@ -169,7 +178,7 @@ fn files_are_interchangeable_with_libsvm() {
         for model in ["our.model", "their.model"] {
             let predict = |out| format!("predict -b {probabilities} {data} {model} {out}");
             assert_eq!(
-                run_ours(&folder, 0, &predict("our.out")).0,
+                run_ours(&folder, 0, &predict("our.out")).stdout,
                 run_libsvm(&folder, &predict("their.out")),
                 "{options}"
             );

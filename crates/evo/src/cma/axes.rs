@@ -18,8 +18,11 @@ pub(super) struct Axis {
     /// The gene's index in the space.
     pub(super) index: usize,
     pub(super) gene: Gene,
+    /// The lower bound, as a coordinate.
     pub(super) low: f64,
+    /// The distance from the lower to the upper bound.
     pub(super) width: f64,
+    /// The distance from each bound within which the mapping is quadratic.
     margin: f64,
     /// The interval in which the coordinate equals the gene's value. It is empty unless the gene is
     /// real.
@@ -27,6 +30,7 @@ pub(super) struct Axis {
 }
 
 impl Axis {
+    /// The axes of all genes that the Gaussian samples.
     pub(super) fn all(domain: &Domain) -> Vec<Self> {
         let genes = domain.genes.iter().copied().enumerate();
         genes.filter_map(|(index, gene)| Self::new(index, gene)).collect()
@@ -66,6 +70,7 @@ impl Axis {
         if is_identity { coordinate } else { self.reflected_value(coordinate) }
     }
 
+    /// Maps any coordinate into the bounds, and rounds it if the gene is an integer.
     fn reflected_value(&self, coordinate: f64) -> f64 {
         let Self { low, width, margin, .. } = *self;
         let span = width + 2.0 * margin;

@@ -31,6 +31,7 @@ fn categorical_genes(domain: &Domain) -> impl Iterator<Item = (usize, usize)> {
     })
 }
 
+/// The number of points in the pool, which is 0 if no gene is categorical.
 fn pool_size(domain: &Domain, population: usize) -> usize {
     let has_categorical = categorical_genes(domain).next().is_some();
     if has_categorical { POOL_GENERATIONS * population.div_ceil(4) } else { 0 }
@@ -79,6 +80,7 @@ impl CategoricalPool {
         }
     }
 
+    /// Whether a loaded pool has the right number of points, all within the space.
     pub(super) fn is_valid(&self, domain: &Domain, population: usize) -> bool {
         domain.contains_points(&self.pool, pool_size(domain, population))
     }

@@ -1,10 +1,15 @@
 //! The multivariate normal search distribution of CMA-ES: sampling from it, and updating it.
 //!
-//! A sample is `mean + deviation * y`, where `y = z * factor` and `z` is a standard normal row
-//! vector. In the coordinates of `z`, the usual update changes the covariance from `I` to
-//! `I + Σ rate (zᵀz - I)`. If the `z` are orthogonal, the square root of that matrix is a multiple
-//! of `I + Σ gain zᵀz`, so the factor is updated by adding `Σ gain zᵀy`. No matrix is decomposed or
-//! inverted, and the covariance cannot become indefinite.
+//! A sample is `mean + deviation * y`, where `y = z * factor`, `z` is a standard normal row vector,
+//! and `factor` is a square root of the correlation matrix. In the coordinates of `z`, the usual
+//! update changes the covariance from `I` to `I + Σ rate (zᵀz - I)`. If the `z` are orthogonal, the
+//! square root of that matrix is a multiple of `I + Σ gain zᵀz`, so the factor is updated by adding
+//! `Σ gain zᵀy`. No matrix is decomposed or inverted, and the covariance cannot become indefinite.
+//!
+//! Here `rate` is the learning rate of one sample, which depends on its rank, and `gain` is
+//! `(sqrt(1 + rate |z|²) - 1) / |z|²`. An *axis* is the coordinate of one sampled gene. The other
+//! terms, such as *evolution path* and *rank-mu update*, are those of Hansen's "The CMA Evolution
+//! Strategy: A Tutorial".
 
 use std::ops::Range;
 
@@ -24,6 +29,7 @@ use super::parameters::{MAX_SPREAD, StrategyParameters};
 /// The step size is multiplied by this when all samples have the same value, to escape the plateau.
 const PLATEAU_GROWTH: f64 = 1.4;
 
+/// The search distribution, with the latest samples that were drawn from it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Gaussian {
     pub(super) mean: Vec<f64>,
@@ -44,11 +50,14 @@ pub(super) struct Gaussian {
     /// The `y` of each row of `normals`.
     #[serde(with = "matrix_serde")]
     steps: Matrix<f64>,
+    /// A buffer that is reused between generations.
     #[serde(skip)]
     scratch: Vec<f64>,
 }
 
 impl Gaussian {
+    /// Centres the distribution on `origin`, or else on a random point away from the bounds. Each
+    /// standard deviation is the fraction `spread` of its axis's range.
     pub(super) fn new(
         axes: &[Axis],
         population: usize,
@@ -56,7 +65,7 @@ impl Gaussian {
         spread: f64,
         rng: &mut Generator,
     ) -> Self {
-        let n = axes.len();
+        let dimension = axes.len();
         let centre = |axis: &Axis| match origin {
             Some(origin) => axis.coordinate(origin[axis.index]),
             None => axis.low + axis.width * rng.random_range(0.1..0.9),
@@ -64,10 +73,10 @@ impl Gaussian {
         Self {
             mean: axes.iter().map(centre).collect(),
             deviation: axes.iter().map(|axis| spread * axis.range()).collect(),
-            factor: Matrix::from_fn(n, n, |row, column| f64::from(row == column)),
-            paths: Matrix::zeros(2, n),
-            normals: Matrix::zeros(population + 2, n),
-            steps: Matrix::zeros(population + 2, n),
+            factor: Matrix::from_fn(dimension, dimension, |row, column| f64::from(row == column)),
+            paths: Matrix::zeros(2, dimension),
+            normals: Matrix::zeros(population + 2, dimension),
+            steps: Matrix::zeros(population + 2, dimension),
             scratch: Vec::new(),
         }
     }
@@ -191,11 +200,11 @@ impl Gaussian {
     ) -> f64 {
         let count = best_first.len();
         let stride = self.stride();
-        let n = self.mean.len() as f64;
+        let dimension = self.mean.len() as f64;
         let retained =
             1.0 - parameters.rank_one_rate - parameters.rank_mu_rate * parameters.weight_sum;
-        let mu_rate = parameters.rank_mu_rate / retained;
-        let one_rate = parameters.rank_one_rate / retained;
+        let rank_mu_rate = parameters.rank_mu_rate / retained;
+        let rank_one_rate = parameters.rank_one_rate / retained;
         let covariance_path = &mut self.paths.cells_mut()[stride..];
         self.scratch.clear();
         self.scratch.resize(stride, 0.0);
@@ -203,20 +212,25 @@ impl Gaussian {
             // The extra last row is the covariance path, which makes the rank-one update.
             let row = best_first.get(rank).copied().unwrap_or(count);
             let z = &mut self.normals.cells_mut()[row * stride..][..stride];
-            let square = dot(simd, z, z).max(1e-100);
-            let inverse = square.recip();
+            let squared_norm = dot(simd, z, z).max(1e-100);
+            let inverse_squared_norm = squared_norm.recip();
             let rate = match parameters.weights.get(rank) {
                 Some(&weight) => {
                     // Active update: a bad sample is normalized, because long samples are often bad
                     // for their length alone.
-                    let weight = if weight < 0.0 { weight * n * inverse } else { weight };
+                    let weight = if weight < 0.0 {
+                        weight * dimension * inverse_squared_norm
+                    } else {
+                        weight
+                    };
                     add_squares(simd, &mut self.scratch, weight, z);
-                    mu_rate * weight
+                    rank_mu_rate * weight
                 }
-                None => one_rate,
+                None => rank_one_rate,
             };
-            let stretch = (1.0 + rate * square).max(0.1).sqrt();
-            let gain = (stretch - 1.0) * inverse;
+            // The lower limit keeps a negative weight from collapsing the covariance along `z`.
+            let stretch = (1.0 + rate * squared_norm).max(0.1).sqrt();
+            let gain = (stretch - 1.0) * inverse_squared_norm;
             // The path is stored in the coordinates of `z`, so it must shrink where the factor
             // stretches in order to stay the same in the search space.
             add_scaled(simd, covariance_path, dot(simd, z, covariance_path) * (-gain / stretch), z);
@@ -233,9 +247,9 @@ impl Gaussian {
     #[inline(always)]
     fn rescale<S: Simd>(&mut self, simd: S, parameters: &StrategyParameters) {
         let stride = self.stride();
-        let n = self.mean.len();
+        let dimension = self.mean.len();
         // A matrix with one row may have less padding than `stride`.
-        let width = self.factor.cells().len() / n;
+        let width = self.factor.cells().len() / dimension;
         self.scratch.resize(2 * stride, 0.0);
         let (stretches, squares) = self.scratch.split_at_mut(stride);
         for (row, stretch) in self.factor.cells().chunks_exact(width).zip(stretches.iter_mut()) {
@@ -245,9 +259,11 @@ impl Gaussian {
             *stretch = (1.0 + half) / (1.0 - half);
             add_squares(simd, squares, *stretch * *stretch, row);
         }
-        for (square, deviation) in squares.iter_mut().zip(&mut self.deviation) {
-            let length = square.sqrt();
-            (*deviation, *square) = (*deviation * length, length.recip());
+        for (cell, deviation) in squares.iter_mut().zip(&mut self.deviation) {
+            // Each column's squared length is replaced by the factor that normalizes the column.
+            let length = cell.sqrt();
+            *deviation *= length;
+            *cell = length.recip();
         }
         for (row, &stretch) in self.factor.cells_mut().chunks_exact_mut(width).zip(&*stretches) {
             update(
@@ -272,12 +288,14 @@ impl Gaussian {
         self.paths.cells().len() / 2
     }
 
-    pub(super) fn is_valid(&self, n: usize, population: usize) -> bool {
+    /// Whether a loaded distribution has the right shapes for this `dimension` and `population`.
+    pub(super) fn is_valid(&self, dimension: usize, population: usize) -> bool {
         let shape = |matrix: &Matrix<f64>| (matrix.view().rows(), matrix.view().columns());
         let shapes = [&self.factor, &self.paths, &self.normals, &self.steps].map(shape);
-        n > 0
-            && [self.mean.len(), self.deviation.len()] == [n, n]
-            && shapes == [n, 2, population + 2, population + 2].map(|rows| (rows, n))
+        dimension > 0
+            && [self.mean.len(), self.deviation.len()] == [dimension, dimension]
+            && shapes
+                == [dimension, 2, population + 2, population + 2].map(|rows| (rows, dimension))
             && self.deviation.iter().all(|&deviation| deviation >= 0.0)
     }
 }

@@ -4,6 +4,8 @@
 //! Such "frozen" genes get occasional steps of 1 that the Gaussian does not learn from. The
 //! alternative, a minimum standard deviation, would work against selection in every generation and
 //! drive their correlations to 1.
+//!
+//! The *Gaussian* is the search distribution of CMA-ES, and an *axis* is one of its coordinates.
 
 use faultwise_core::Generator;
 use rand::RngExt;

@@ -9,10 +9,12 @@
 /// fall outside the bounds and be reflected.
 pub(super) const MAX_SPREAD: f64 = 0.2;
 
+/// The usual population size, `4 + 3 ln(dimension)`.
 pub(super) fn default_population(dimension: usize) -> usize {
     4 + (3.0 * (dimension as f64).ln()) as usize
 }
 
+/// The constants of one run. Their symbols are those of Hansen's tutorial.
 #[derive(Clone, Debug)]
 pub(super) struct StrategyParameters {
     /// The recombination weight of each rank. The better half sum to 1, and the worse half are

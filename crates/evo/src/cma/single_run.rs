@@ -13,11 +13,13 @@ use crate::domain::Domain;
 use crate::ordering::sort_key;
 use crate::population::{Offspring, Population};
 
+/// The distributions that one run samples from, and its stopping criteria.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct SingleRun {
     population: usize,
     /// `None` if all genes are categorical or constant.
     gaussian: Option<Gaussian>,
+    /// The distribution of the categorical genes.
     choices: CategoricalPool,
     #[serde(rename = "patience")]
     stagnation: StagnationCheck,
@@ -67,10 +69,12 @@ impl SingleRun {
         }
     }
 
+    /// The best value of this run so far.
     pub(super) fn best(&self) -> f64 {
         self.stagnation.best
     }
 
+    /// Fills `offspring` with the samples of the next generation.
     pub(super) fn sample(
         &mut self,
         domain: &Domain,
@@ -123,6 +127,8 @@ impl SingleRun {
         self.stagnation.observe(members.values[best], previous_best, parameters).or(collapsed)
     }
 
+    /// Whether a loaded run is consistent. `pending` is the size of the generation that is being
+    /// evaluated, if any.
     pub(super) fn is_valid(
         &self,
         domain: &Domain,

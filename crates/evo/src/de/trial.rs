@@ -1,4 +1,7 @@
 //! Builds the trials of differential evolution with SIMD, in blocks of four genes.
+//!
+//! A *trial* is a candidate to replace one member of the population. Each of its genes comes either
+//! from that member or from the *donor*, a combination of other members.
 
 use std::hint::select_unpredictable;
 
@@ -133,6 +136,7 @@ impl Drop for TrialBuilder<'_> {
     }
 }
 
+/// The first `blocks` blocks of `numbers`.
 #[inline(always)]
 fn blocks_of(numbers: &[f64], blocks: usize) -> &[[f64; BLOCK]] {
     &numbers.as_chunks().0[..blocks]

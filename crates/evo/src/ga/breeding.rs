@@ -128,6 +128,7 @@ impl Ga {
         self.selection.select(&Contest { values, fitness }, parents, rng);
     }
 
+    /// Fills `offspring` with the children of the selected parents.
     fn breed(
         &self,
         state: &GaState,
@@ -144,10 +145,10 @@ impl Ga {
             child.copy_from_slice(members.point(parent, dimension));
         }
 
-        let stats = FitnessStats::of(fitness);
+        let stats = FitnessStats::new(fitness);
         let factors = |child: usize| self.rates.factors(fitness[parents[child]], stats);
-        let crossover_factor = |child| factors(child).0;
-        let mutation_factor = |child| factors(child).1;
+        let crossover_factor = |child| factors(child).crossover;
+        let mutation_factor = |child| factors(child).mutation;
         if self.order.crosses_first(stats) {
             self.cross(domain, &mut children.points, crossover_factor, rng);
             self.mutate(domain, &mut children.points, mutation_factor, rng);

@@ -90,6 +90,7 @@ impl SimulatedBinary {
         Self { along_line: fraction, ..self }
     }
 
+    /// Computes the table in `fractions`.
     fn tabulate(&self) -> Box<[f64; TABLE_SIZE]> {
         let mut fractions = Box::new([0.0; TABLE_SIZE]);
         for (quantile, entries) in fractions.chunks_exact_mut(4).enumerate() {

@@ -1,4 +1,7 @@
 //! Converts objective values to fitness, and adapts the operator rates and order to it.
+//!
+//! NAGSA is the adaptive genetic algorithm with simulated annealing of Pei, Bai, Dang and Pan
+//! (2019).
 
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_3, FRAC_PI_6, PI};
 
@@ -32,23 +35,28 @@ pub enum Order {
     ByAngle,
 }
 
+/// The factors that scale the crossover rate and the mutation rate.
+pub(super) struct RateFactors {
+    pub(super) crossover: f64,
+    pub(super) mutation: f64,
+}
+
 impl Rates {
-    /// Returns the factors that scale the crossover rate and the mutation rate, in that order, for
-    /// a member with this `fitness`.
+    /// Returns the factors for a member with this `fitness`.
     #[inline]
-    pub(super) fn factors(self, fitness: f64, stats: FitnessStats) -> (f64, f64) {
+    pub(super) fn factors(self, fitness: f64, stats: FitnessStats) -> RateFactors {
         match self {
             Self::ByFitness if fitness > stats.mean && stats.mean < 1.0 => {
                 let factor = (1.0 - fitness) / (1.0 - stats.mean);
-                (factor, factor)
+                RateFactors { crossover: factor, mutation: factor }
             }
-            Self::Fixed | Self::ByFitness => (1.0, 1.0),
+            Self::Fixed | Self::ByFitness => RateFactors { crossover: 1.0, mutation: 1.0 },
             Self::ByAngle => {
                 let relative_angle = stats.angle / FRAC_PI_2;
                 if stats.angle < FRAC_PI_6 {
-                    (relative_angle, 1.0 - relative_angle)
+                    RateFactors { crossover: relative_angle, mutation: 1.0 - relative_angle }
                 } else {
-                    (1.0 - relative_angle, relative_angle)
+                    RateFactors { crossover: 1.0 - relative_angle, mutation: relative_angle }
                 }
             }
         }
@@ -74,7 +82,7 @@ pub(super) struct FitnessStats {
 }
 
 impl FitnessStats {
-    pub(super) fn of(fitness: &[f64]) -> Self {
+    pub(super) fn new(fitness: &[f64]) -> Self {
         let mean = fitness.iter().sum::<f64>() / fitness.len() as f64;
         Self { mean, angle: mean.min(1.0).asin() }
     }
@@ -135,8 +143,10 @@ mod tests {
 
     #[test]
     fn rates_and_order_follow_the_formulas() {
-        let stats_at = |degrees: f64| FitnessStats::of(&[degrees.to_radians().sin()]);
-        let near = |(a, b): (f64, f64), (c, d): (f64, f64)| (a - c).hypot(b - d) < 1e-12;
+        let stats_at = |degrees: f64| FitnessStats::new(&[degrees.to_radians().sin()]);
+        let near = |found: RateFactors, (crossover, mutation): (f64, f64)| {
+            (found.crossover - crossover).hypot(found.mutation - mutation) < 1e-12
+        };
         assert!(near(Rates::ByAngle.factors(0.3, stats_at(18.0)), (0.2, 0.8)));
         assert!(near(Rates::ByAngle.factors(0.3, stats_at(36.0)), (0.6, 0.4)));
         assert!(near(Rates::ByFitness.factors(0.875, stats_at(30.0)), (0.25, 0.25)));

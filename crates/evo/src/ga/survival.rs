@@ -11,6 +11,7 @@ const ELIMINATED: u64 = NAN_KEY + 1;
 pub(super) struct Survival {
     /// The sort keys of the children, followed by those of the parents.
     keys: Vec<u64>,
+    /// A copy of the keys, which is reordered to find the worst one that survives.
     partitioned: Vec<u64>,
     surviving_children: Vec<usize>,
     eliminated_parents: Vec<usize>,

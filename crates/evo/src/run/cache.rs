@@ -13,6 +13,7 @@ use crate::population::{Offspring, Population};
 const MAX_POINTS: usize = 1 << 17;
 const MAX_COORDINATES: usize = 1 << 21;
 
+/// The points that have been evaluated, with their values.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(from = "Population")]
 pub(super) struct EvaluationCache {

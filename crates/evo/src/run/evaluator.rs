@@ -13,6 +13,7 @@ const CHUNK_WORK: Duration = Duration::from_micros(10);
 /// Each thread reports progress at this interval.
 const REPORT_INTERVAL: Duration = Duration::from_millis(1);
 
+/// Calls the objective, and keeps track of how long it takes.
 #[derive(Debug)]
 pub(super) struct Evaluator {
     parallel: bool,

@@ -100,6 +100,7 @@ impl<T: MethodState> RunState<T> {
             ("rng", (0..8).any(|_| rng.next_u64() != 0)),
             ("brood", members.lies_in(&domain) && indices_are_valid),
             ("told or asked", self.told.saturating_add(self.asked) <= to_evaluate.len()),
+            // Counts below this cannot overflow in any run that ends.
             ("counts", counts.iter().all(|&count| count < 1 << 62)),
             ("memory", self.method_state.is_valid(&domain, pending)),
             ("record", self.best.is_valid(&domain)),

@@ -1,7 +1,9 @@
-//! Compares one option with the other options of its choice, across strata.
+//! Compares one option, such as `splice`, with the other options of its choice, such as `mutator`.
 //!
-//! A [`Contrast`] sums the option's 2×2 tables with Mantel-Haenszel weights. That gives the adjusted
-//! chances of a hit with and without the option, and a Cochran-Mantel-Haenszel test of their difference.
+//! The trials are split into *strata*, groups that agree in the confounders. In each stratum, a 2×2
+//! table counts the hits and misses with and without the option. A [`Contrast`] sums those tables
+//! with Mantel-Haenszel weights. That gives the adjusted chances of a hit with and without the
+//! option, and a Cochran-Mantel-Haenszel test of their difference.
 //!
 //! The `dispersion` that the methods take is the factor by which the hits vary more than those of
 //! independent trials would. It is at least 1, and widens the intervals.
@@ -28,8 +30,9 @@ impl WeightedRate {
         self.squared_hit_weights += trial_weight * trial_weight * count.hits;
     }
 
-    /// Unequal weights reduce the effective sample size (Kish's formula). It is smaller still if the
-    /// hits have the largest weights, so the smaller of two versions is used.
+    /// Returns the rate with its interval. Unequal weights reduce the effective sample size (Kish's
+    /// formula). It is smaller still if the hits have the largest weights, so the smaller of two
+    /// versions is used.
     fn estimate(&self, dispersion: f64) -> Estimate {
         let size_by_trials = self.weight.powi(2) / self.squared_trial_weights;
         let size_by_hits = self.weight * self.weighted_hits / self.squared_hit_weights;
@@ -53,6 +56,7 @@ pub(super) struct Contrast {
 }
 
 impl Contrast {
+    /// Adds the table of one stratum.
     pub(super) fn add(&mut self, table: OptionTable) {
         let OptionTable { with_option, without_option } = table;
         let weight = table.weight();

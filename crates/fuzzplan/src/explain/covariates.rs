@@ -4,6 +4,9 @@
 //! (max-min parents and children) to find the covariates that each choice depended on. Those that
 //! also affect the goal are confounders. [`Covariates::adjustment_for`] stratifies the trials by them,
 //! the strongest first, as long as enough trials remain comparable.
+//!
+//! A *choice* is something that the fuzzer decides for each trial, such as the mutator, and a *hit*
+//! is a trial that meets the goal.
 
 use std::fmt;
 
@@ -63,6 +66,7 @@ impl fmt::Display for Covariate {
     }
 }
 
+/// A covariate with its state in each trial.
 struct CovariateColumn {
     kind: Covariate,
     values: Categorical,

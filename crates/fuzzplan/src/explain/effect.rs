@@ -3,6 +3,10 @@
 //! Each option is tested against the others, with a Bonferroni correction for all options of the log.
 //! If none is significant, the test is repeated within each option of each other choice, to find
 //! interactions. A choice is called irrelevant only if its intervals also rule out a sizeable effect.
+//!
+//! A *choice* is something that the fuzzer decides for each trial, and its *options* are the
+//! alternatives. A *hit* is a trial that meets the goal. *Strata* are groups of trials that agree
+//! in the confounders.
 
 use std::collections::BTreeMap;
 
@@ -16,7 +20,7 @@ use crate::log::Categorical;
 
 /// The probability that any option of a log is wrongly found to have an effect of its own.
 const MAIN_EFFECT_LEVEL: f64 = 0.04;
-/// The same for an interaction of two choices. The two levels add up to 5%.
+/// The probability that any two choices are wrongly found to interact. The two levels add up to 5%.
 const INTERACTION_LEVEL: f64 = 0.01;
 /// A change is negligible if it is below this fraction of the chance itself, and below
 /// [`MAX_NEGLIGIBLE_CHANGE`].
@@ -195,11 +199,13 @@ fn total_variance(contrasts: &[Contrast]) -> f64 {
     contrasts.iter().map(|contrast| contrast.variance).sum()
 }
 
+/// The size below which a change in the chance of a hit does not matter.
 fn negligible_change(is_hit: &[bool]) -> f64 {
     let chance = is_hit.iter().filter(|&&is_hit| is_hit).count() as f64 / is_hit.len() as f64;
     (NEGLIGIBLE_FRACTION * chance.min(1.0 - chance)).min(MAX_NEGLIGIBLE_CHANGE)
 }
 
+/// The plain fraction of hits, without regard to confounders.
 fn unadjusted_rate(count: HitCount) -> Estimate {
     Estimate::proportion(count.hits / count.trials, count.trials)
 }

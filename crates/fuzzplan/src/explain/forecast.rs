@@ -1,14 +1,17 @@
-//! Forecasts the number of future events, which are hits or new findings.
+//! Forecasts how many events the next trials of a campaign will bring. An event is either a *hit*,
+//! which is a trial that meets the goal, or a new *finding*, which is a failure not seen before.
 //!
 //! The rate of events is modelled as a power of the number of trials, as in the Crow-AMSAA model of
-//! reliability growth. The log is cut into equal periods, and the exponent gets a posterior on a grid
-//! from the counts of all but the earliest periods. The forecast is the posterior mean, and its
-//! variance includes the uncertainty of both the exponent and the rate.
+//! reliability growth. The log is cut into equal periods, and the events are counted in all but the
+//! earliest. The posterior probability of each exponent on a grid is computed from those counts.
+//! The forecast is the posterior mean, and its variance includes the uncertainty of both the
+//! exponent and the rate.
 
 use serde::Serialize;
 
 use super::estimate::Estimate;
 
+/// The number of equal periods that the log is cut into.
 const PERIODS: usize = 24;
 /// The first periods are not fitted, because the start of a campaign says little about its future.
 const SKIPPED_PERIODS: usize = PERIODS / 4;
@@ -87,6 +90,7 @@ struct FittedPeriods {
 }
 
 impl FittedPeriods {
+    /// Takes the periods from the result of [`cumulative_counts`].
     fn new(history: &[(usize, usize)]) -> Self {
         let mut periods = Vec::new();
         for pair in history[SKIPPED_PERIODS..].windows(2) {
@@ -106,8 +110,8 @@ impl FittedPeriods {
             / (integral(self.trials) - integral(self.periods[0].start))
     }
 
-    /// Returns the same for the next `ahead` trials. A rate cannot rise forever, so a rising one is
-    /// held at its last value.
+    /// Returns the expected events in the next `ahead` trials, relative to those in the fitted
+    /// periods. A rate cannot rise forever, so a rising one is held at its last value.
     fn relative_future_events(&self, exponent: f64, ahead: usize) -> f64 {
         if exponent > 0.0 {
             self.relative_events(exponent, self.trials - 1, self.trials) * ahead as f64
@@ -116,6 +120,7 @@ impl FittedPeriods {
         }
     }
 
+    /// How well `exponent` explains the split of the events among the periods.
     fn log_likelihood(&self, exponent: f64) -> f64 {
         let term = |period: &Period| {
             period.events * self.relative_events(exponent, period.start, period.end).ln()
@@ -135,7 +140,7 @@ impl FittedPeriods {
     }
 }
 
-/// A point of the grid of exponents.
+/// One exponent of the grid, and how well it fits.
 #[derive(Clone, Copy)]
 struct GridPoint {
     exponent: f64,

@@ -1,4 +1,7 @@
 //! Splits trials into strata: groups that agree in some variables.
+//!
+//! Options are compared within each stratum, so that those variables cannot confound the
+//! comparison. A *hit* is a trial that meets the goal.
 
 use foldhash::HashMap;
 
@@ -9,6 +12,7 @@ use crate::log::Categorical;
 pub(super) struct Strata {
     /// The stratum of each trial. Strata are numbered in order of first appearance.
     pub of_trial: Vec<u32>,
+    /// The number of strata.
     pub count: usize,
 }
 

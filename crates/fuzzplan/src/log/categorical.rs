@@ -8,6 +8,7 @@ use super::column::Column;
 
 /// A result with more values than this is cut into bins, or has its rarest values pooled.
 const MAX_STATES: usize = 16;
+/// The number of bins that a numeric result is cut into.
 const BIN_COUNT: usize = 4;
 /// A column counts as numeric if at most this many of its distinct values are not numbers.
 const MAX_NON_NUMERIC_VALUES: usize = 3;
@@ -62,6 +63,7 @@ impl Categorical {
         Self { name: name.into(), labels, codes: codes.map(|code| code as u32).collect() }
     }
 
+    /// The name of the state in one trial.
     pub(crate) fn label(&self, trial: usize) -> &str {
         &self.labels[self.codes[trial] as usize]
     }

@@ -26,6 +26,7 @@ impl Column {
         }
     }
 
+    /// Appends the value of the next trial.
     pub(crate) fn push(&mut self, value: &str) {
         let code = match self.values.get_index_of(value) {
             Some(code) => code,
@@ -42,6 +43,7 @@ impl Column {
         }
     }
 
+    /// The value in one trial.
     pub(crate) fn value(&self, trial: usize) -> &str {
         &self.values[self.codes[trial] as usize]
     }

@@ -1,4 +1,7 @@
 //! Counts each distinct finding, and remembers the trials that produced it.
+//!
+//! A *finding* is a distinct failure, identified by bytes such as a stack hash. Each finding is
+//! worth a reward of 1, which is divided among the trials that produced it.
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
@@ -8,8 +11,10 @@ use xxhash_rust::xxh3::xxh3_64;
 /// A finding that has occurred more often than this gives no reward, and its trials are forgotten.
 const MAX_REWARDED_COUNT: u64 = 200;
 
+/// One distinct finding.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Finding {
+    /// The number of trials that produced it.
     pub count: u64,
     /// The options of all trials that produced it, concatenated.
     pub options: Vec<u16>,

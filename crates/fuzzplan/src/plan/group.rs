@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Choice;
 
+/// The maximum number of combinations in one group.
 pub(super) const MAX_CELLS: usize = 2048;
 /// The exponent of the rates is this times the square root of the total reward.
 const EXPONENT_SCALE: f64 = 0.5;
@@ -21,20 +22,24 @@ const EXPONENT_SCALE: f64 = 0.5;
 struct PriorSettings {
     /// The pseudo-count of rewards that shrinks the factor of a single option towards 1.
     option_prior: f64,
-    /// The same for the factor of a pair of options, or of a cell.
+    /// The pseudo-count for the factor of a pair of options, or of a cell.
     interaction_prior: f64,
+    /// The limits of the power that the rates are raised to. A higher one favours the best cells
+    /// more.
     min_exponent: f64,
     max_exponent: f64,
 }
 
-/// Hits are plentiful enough to tell close rates apart, and one combination may deserve nearly all trials.
+/// The settings for seeking hits. These are plentiful enough to tell close rates apart, and one
+/// combination may deserve nearly all trials.
 const FOR_HITS: PriorSettings = PriorSettings {
     option_prior: 2.0,
     interaction_prior: 1.0,
     min_exponent: 4.0,
     max_exponent: 40.0,
 };
-/// Findings are scarce, and those of one combination soon run out.
+/// The settings for seeking new findings. These are scarce, and those of one combination soon run
+/// out.
 const FOR_FINDINGS: PriorSettings = PriorSettings {
     option_prior: 2.0,
     interaction_prior: 4.0,
@@ -42,7 +47,8 @@ const FOR_FINDINGS: PriorSettings = PriorSettings {
     max_exponent: 5.0,
 };
 
-/// The cells are in row-major order, so the option of the last choice changes fastest.
+/// A table with a cell for each combination of options. The cells are in row-major order, so the
+/// option of the last choice changes fastest.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Group {
     /// The indices of the group's choices among all choices of the planner.
@@ -50,6 +56,7 @@ pub(super) struct Group {
     /// The decayed counts of trials and of hits, for each cell.
     pub trials: Vec<f64>,
     pub hits: Vec<f64>,
+    /// For each cell, the probability of drawing it or an earlier one.
     #[serde(rename = "summed_shares")]
     pub cumulative_probabilities: Vec<f64>,
     /// The number of options of each of the group's choices.
@@ -67,6 +74,7 @@ struct Term {
     is_interaction: bool,
 }
 
+/// The total reward and the number of trials of one cell.
 #[derive(Clone, Copy)]
 struct CellData {
     reward: f64,

@@ -22,6 +22,7 @@ const LN_SIGNIFICANCE_LEVEL: f64 = -6.9;
 /// The name of the result's node. The choices' nodes are named by their indices.
 const RESULT_NODE: &str = "result";
 
+/// What a trial achieved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum TrialResult {
@@ -44,6 +45,7 @@ pub(super) struct EarlyTrials {
 struct Candidate {
     choice: usize,
     is_parent: bool,
+    /// The logarithm of the p-value of its association with the result.
     ln_p: f64,
 }
 

@@ -15,9 +15,11 @@ use crate::input::NO_MEMORY;
 use crate::xml::{Visitor, attributes};
 
 const MAX_CASES: usize = 2_000_000;
-/// Each case holds a copy of its suite's name and file, so the cases may be larger than the report.
+/// The limit on the text that all cases hold together. Each case holds a copy of its suite's name
+/// and file, so the cases may be larger than the report.
 const MAX_TEXT_BYTES: usize = 512 << 20;
 const MAX_SUITE_NAME_BYTES: usize = 4096;
+/// At most this many unknown status words are kept to show to the user.
 const MAX_UNKNOWN_STATUSES: usize = 5;
 
 /// An element whose end tag has not been read yet.
@@ -29,17 +31,23 @@ enum Element {
     Other,
 }
 
+/// A `testcase` element whose end tag has not been read yet.
 struct OpenCase {
+    /// The position of the case in the report's list.
     index: usize,
     /// Whether the case has the attributes that ctest gives to a test that did not run.
     is_ctest_not_run: bool,
+    /// Whether the test is marked `todo`, which in Node's runner means that it may fail.
     is_todo: bool,
+    /// The value of a `status` or `result` attribute, if it is not a known word.
     unknown_status: Option<String>,
 }
 
+/// An open `testsuite` or `testsuites` element, with what its cases inherit from it.
 #[derive(Default)]
 struct Suite {
     name: String,
+    /// The names of this suite and of those around it, as in [`Case::suite_path`].
     path: String,
     file: String,
     /// The file for later child suites that have none. Cypress names the spec file only on an empty
@@ -47,17 +55,21 @@ struct Suite {
     file_of_next_children: String,
     /// The number of cases that precede this suite.
     first_case: usize,
-    /// What the `errors` and `failures` attributes claim.
-    counted_status: Status,
+    /// The result according to the suite's `errors` and `failures` attributes.
+    status_from_counts: Status,
     /// The index of the case that stands for the failure of the whole suite.
     failure: Option<usize>,
 }
 
+/// Builds a [`Report`] from the XML events.
 #[derive(Default)]
 pub(super) struct Parser {
+    /// The open elements, outermost first.
     elements: Vec<Element>,
+    /// The open suites, outermost first.
     suites: Vec<Suite>,
     times: TimeParser,
+    /// The size of the text that has been stored so far.
     text_bytes: usize,
     report: Report,
 }
@@ -109,6 +121,7 @@ impl Visitor for Parser {
 }
 
 impl Parser {
+    /// Returns the report, after settling the times that were ambiguous.
     pub(super) fn finish(mut self) -> Report {
         for (index, seconds) in self.times.resolve() {
             self.report.cases[index].seconds = seconds;
@@ -136,7 +149,7 @@ impl Parser {
             path.push_str(&name);
         }
         let is_positive = |count: &str| count.parse::<u64>().is_ok_and(|count| count > 0);
-        let counted_status = if is_positive(&errors) {
+        let status_from_counts = if is_positive(&errors) {
             Status::Error
         } else if is_positive(&failures) {
             Status::Failed
@@ -148,7 +161,7 @@ impl Parser {
             path,
             file: first_non_empty(&[&file, &parent.file, &parent.file_of_next_children]),
             first_case: self.report.cases.len(),
-            counted_status,
+            status_from_counts,
             ..Suite::default()
         };
         self.count_text(suite.path.len())?;
@@ -160,7 +173,7 @@ impl Parser {
         let Some(suite) = self.suites.last() else { return Ok(()) };
         let is_empty = suite.first_case == self.report.cases.len();
         // The counts of a suite are often wrong, so they matter only if it has no cases at all.
-        let status = suite.counted_status;
+        let status = suite.status_from_counts;
         if is_empty && status >= Status::Failed {
             let index = self.suite_failure()?;
             self.add_status(index, status);
@@ -266,6 +279,7 @@ impl Parser {
         }
     }
 
+    /// Reads a `skipped` element, which may mark a `todo` test or one that ctest could not start.
     fn read_skip_reason(&mut self, element: &BytesStart<'_>) -> Result<(), Cause> {
         let [kind, message] = attributes(element, ["type", "message"])?;
         let Some(Element::Case(open)) = self.elements.last_mut() else { return Ok(()) };
@@ -281,6 +295,7 @@ impl Parser {
         Ok(())
     }
 
+    /// Gives the case at `index` this `status`, unless it already has a more severe one.
     fn add_status(&mut self, index: usize, status: Status) {
         let case = &mut self.report.cases[index];
         case.status = case.status.max(status);
@@ -309,6 +324,7 @@ impl Parser {
         Ok(())
     }
 
+    /// Counts `bytes` of stored text, and fails above [`MAX_TEXT_BYTES`].
     fn count_text(&mut self, bytes: usize) -> Result<(), Cause> {
         self.text_bytes += bytes;
         if self.text_bytes > MAX_TEXT_BYTES {

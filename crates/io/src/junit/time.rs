@@ -3,11 +3,12 @@
 use crate::error::Cause;
 use crate::excerpt;
 
-/// About a year. A larger value is a placeholder or a timestamp, and not a duration.
+/// The longest time that is believed, about a year. A larger value is a placeholder or a timestamp.
 const MAX_SECONDS: f64 = 3.2e7;
 
 /// A time such as `1,234`, whose comma may separate thousands or decimals.
 struct AmbiguousTime {
+    /// The index of the case that has this time.
     case: usize,
     with_thousands_comma: f64,
     with_decimal_comma: f64,
@@ -17,6 +18,7 @@ struct AmbiguousTime {
 #[derive(Default)]
 pub(super) struct TimeParser {
     ambiguous: Vec<AmbiguousTime>,
+    /// Whether any time so far had a point as its decimal mark.
     has_decimal_point: bool,
 }
 

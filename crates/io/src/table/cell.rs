@@ -15,12 +15,14 @@ pub(super) fn is_numeric(cell: &str) -> bool {
     digits.starts_with(|first: char| first.is_ascii_digit())
 }
 
+/// Whether a cell holds text: it is neither numeric nor missing.
 pub(super) fn is_word(cell: &str) -> bool {
     !is_numeric(cell) && !is_missing(cell)
 }
 
 /// Whether a cell is a unit, such as `MiB`, `°C` or `req/s`, or any text in brackets.
 pub(super) fn is_unit(cell: &str) -> bool {
+    // The leading space puts the empty prefix in the list.
     const PREFIXES: &str = " k ki m mi g gi t ti c h µ μ u n ° deg kilo mega giga milli micro";
     const UNITS: &str = "% ° a b bar bit bps byte c count d db f g h hz j k l m min n pa ppm rpm s \
                          sec second minute hour day v w wh $ € £ ¥ eur usd";
@@ -34,6 +36,7 @@ pub(super) fn is_unit(cell: &str) -> bool {
     is_word(cell) && (strip_brackets(cell) != cell || cell.to_lowercase().split('/').any(is_known))
 }
 
+/// Removes the round or square brackets around a unit, if it has any.
 pub(super) fn strip_brackets(unit: &str) -> &str {
     let between = |open, close| unit.strip_prefix(open)?.strip_suffix(close);
     between('(', ')').or_else(|| between('[', ']')).unwrap_or(unit)

@@ -9,11 +9,14 @@ use jiff::{SignedDuration, Timestamp};
 use super::{Table, TableError};
 use crate::time::{COMPACT_DATE, Clock, parse_timestamp, time_of_day};
 
+/// A time in seconds for each row, or `None` where the cell is missing.
 type Seconds = Vec<Option<f64>>;
 
+/// The description of a valid cell, for error messages.
 const EXPECTED: &str = "a date or time spelt like the column's others, such as 2024-01-31 13:45:00";
 
-/// Two-digit years come first, since `%Y` would put them in the first century.
+/// The known formats of a date. Two-digit years come first, since `%Y` would put them in the first
+/// century.
 #[rustfmt::skip]
 const DATE_FORMATS: [&str; 22] = [
     "%d.%m.%y", "%m/%d/%y", "%d/%m/%y", "%d-%b-%y",
@@ -21,10 +24,12 @@ const DATE_FORMATS: [&str; 22] = [
     "%d %B %Y", "%d %b %Y", "%d-%b-%Y", "%B %d, %Y", "%b %d, %Y", "%b %d %Y", "%a, %d %b %Y",
     "%d/%b/%Y", "%Y年%m月%d日", COMPACT_DATE,
 ];
+/// A rare format, which is only tried to find out whether a column is ambiguous.
 const SHORT_YEAR_FIRST: &str = "%y/%m/%d";
 /// The formats of dates without a year. A trial year is put before each cell.
 const YEARLESS_FORMATS: [&str; 5] = ["%Y %b %d", "%Y %d %b", "%Y %m/%d", "%Y %d/%m", "%Y %m-%d"];
-/// The year before a leap year, a leap year, and neither.
+/// The years that are tried for dates without one: the year before a leap year, a leap year, and
+/// one that is neither.
 const TRIAL_YEARS: [i16; 3] = [2023, 2024, 2025];
 const HALF_A_YEAR: SignedDuration = SignedDuration::from_hours(24 * 183);
 
@@ -44,7 +49,7 @@ impl Table {
             let trials =
                 YEARLESS_FORMATS.iter().flat_map(|format| TRIAL_YEARS.map(|year| (format, year)));
             let mut readings =
-                trials.filter_map(|(format, year)| self.yearless(column, format, year));
+                trials.filter_map(|(format, year)| self.elapsed_without_year(column, format, year));
             let reading = readings.next().ok_or(error)?;
             if readings.any(|other| other != reading) {
                 let why = "the dates lack their year; save them as 2024-01-31";
@@ -55,7 +60,7 @@ impl Table {
     }
 
     /// Reads times such as syslog's `Dec 31 23:59:00`. A step far back in time starts the next year.
-    fn yearless(&self, column: usize, format: &str, mut year: i16) -> Option<Seconds> {
+    fn elapsed_without_year(&self, column: usize, format: &str, mut year: i16) -> Option<Seconds> {
         let mut first = None;
         let mut previous = Timestamp::MIN;
         let parse = |cell: &str| {
@@ -63,7 +68,11 @@ impl Table {
             if in_year(year).is_some_and(|time| previous.duration_since(time) > HALF_A_YEAR) {
                 year += 1;
             }
-            previous = in_year(year).filter(|_| cell.contains(':'))?;
+            let has_time_of_day = cell.contains(':');
+            if !has_time_of_day {
+                return None;
+            }
+            previous = in_year(year)?;
             Some(previous.duration_since(*first.get_or_insert(previous)).as_secs_f64())
         };
         self.parse_column(column, EXPECTED, parse).ok()
@@ -92,6 +101,7 @@ impl Table {
                 Some(parse(cell, format)?.duration_since(origin).as_secs_f64())
             }))
         };
+        // Until a format fits, the result is an error about the first cell.
         let mut best = self.parse_column(column, EXPECTED, |_| None);
         for reading in DATE_FORMATS.into_iter().filter_map(read) {
             match (&best, reading) {
@@ -129,6 +139,7 @@ impl Table {
     }
 }
 
+/// Returns the time from the earliest of `times` to the latest.
 fn span(times: &[Option<f64>]) -> f64 {
     let times = times.iter().flatten().copied();
     times.clone().fold(f64::MIN, f64::max) - times.fold(f64::MAX, f64::min)

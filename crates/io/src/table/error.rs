@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-const DELETE_NOTE: &str = "delete the line if it is a note or a total";
+/// The advice that ends the messages about a line that may not be a row.
+const DELETE_ADVICE: &str = "delete the line if it is a note or a total";
 
 /// Why a table or one of its columns could not be read. Lines count from 1.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -17,7 +18,7 @@ pub enum TableError {
     Binary,
     #[error(
         "line {line} has {found} cell{}, but the header has {expected}; fix its separators and \
-         quotes, or {DELETE_NOTE}",
+         quotes, or {DELETE_ADVICE}",
         if *found == 1 { "" } else { "s" }
     )]
     Width { line: u64, expected: usize, found: usize },
@@ -33,7 +34,9 @@ pub enum TableError {
     NoColumn { name: String, choices: Vec<String> },
     #[error("several columns are called {name:?}")]
     RepeatedColumn { name: String },
-    #[error("line {line}, column {column:?}: {cell:?} is not {expected}; fix it, or {DELETE_NOTE}")]
+    #[error(
+        "line {line}, column {column:?}: {cell:?} is not {expected}; fix it, or {DELETE_ADVICE}"
+    )]
     Cell { line: u64, column: String, cell: String, expected: &'static str },
     #[error("line {line}, column {column:?}: {cell:?} is ambiguous, since {why}")]
     Ambiguous { line: u64, column: String, cell: String, why: &'static str },

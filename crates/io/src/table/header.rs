@@ -1,8 +1,10 @@
 //! Finding what stands above a table's first row: a title, the header, and units.
 //!
-//! The first record is the header unless there is evidence against it. The evidence is whether a
-//! record's cells are *values*: numbers, missing, or words that recur in their column. A header has
-//! none, and a row has many. Whatever is skipped or assumed here becomes a [`TableNote`].
+//! A *record* is a line that has been split into cells, or several lines if a quoted cell spans
+//! them. The first record is the header unless there is evidence against it. The evidence is
+//! whether a record's cells are *values*: numbers, missing, or words that recur in their column. A
+//! header has none, and a row has many. Whatever is skipped or assumed here becomes a
+//! [`TableNote`].
 
 use std::collections::HashSet;
 
@@ -13,13 +15,16 @@ use super::sample::{Record, Sample, lacks_index_name, mode};
 use crate::text::count_line_endings;
 use crate::{excerpt, normalize, unguarded};
 
+/// Everything that is known about a table before its rows are read.
 #[derive(Clone, Debug)]
 pub(super) struct Header {
     pub separator: u8,
+    /// The text of each record above the header.
     pub title: Vec<String>,
     /// The columns' names, with their units.
     pub names: Vec<String>,
-    /// The header's own cells, sorted, if a row with the same cells can only be the header again.
+    /// The header's own cells, sorted, to recognize a second header among the rows. It is empty if
+    /// all of them look like values, since a row could then have the same cells.
     sorted_cells: Vec<String>,
     /// The number of records above the first row.
     pub record_count: usize,
@@ -27,6 +32,7 @@ pub(super) struct Header {
 }
 
 impl Header {
+    /// Finds the separator, the title and the columns' names at the start of `text`.
     pub(super) fn find(text: &str) -> Result<Self, TableError> {
         let object = text.trim_start_matches(['[', ' ', '\r', '\n']).strip_prefix('{');
         if object.is_some_and(|object| object.trim_start().starts_with('"')) {
@@ -39,21 +45,22 @@ impl Header {
             Some(separator) => Sample::split(text, separator),
             None => Sample::detect(text),
         };
-        let top = usize::from(declared.is_some());
-        if records.len() <= top {
+        let first_record = usize::from(declared.is_some());
+        if records.len() <= first_record {
             return Err(error.unwrap_or(TableError::Empty));
         }
-        if records[top].source.contains('\0') {
+        if records[first_record].source.contains('\0') {
             return Err(TableError::Binary);
         }
 
-        let (title, table) = records[top..].split_at(title_length(&records[top..], separator));
+        let (title, table) =
+            records[first_record..].split_at(title_length(&records[first_record..], separator));
         let mut header = Self {
             separator,
             title: title.iter().map(|record| title_text(record, separator)).collect(),
             names: Vec::new(),
             sorted_cells: Vec::new(),
-            record_count: top + title.len(),
+            record_count: first_record + title.len(),
             notes: Vec::new(),
         };
         if let Some((first, last)) = title.first().zip(title.last()) {
@@ -87,7 +94,7 @@ impl Header {
         }
     }
 
-    /// Reads the names in the first record of `table`, and a rule or units in the second.
+    /// Reads the names in the first record of `table`, and an underline or units in the second.
     fn read_names(&mut self, table: &[Record<'_>]) {
         let cells = table[0].cells.iter().map(|cell| normalize(&unguarded(cell)).into_owned());
         self.names = cells.collect();
@@ -103,8 +110,9 @@ impl Header {
         self.record_count += 1;
 
         let Some(second) = table.get(1) else { return };
-        let is_drawn = matches!(self.separator, b'|' | b' ' | ALIGNED) || second.cells.len() == 1;
-        if is_drawn && self.names.len() > 1 && is_rule(second) {
+        let may_have_underline =
+            matches!(self.separator, b'|' | b' ' | ALIGNED) || second.cells.len() == 1;
+        if may_have_underline && self.names.len() > 1 && is_underline(second) {
             self.notes.push(TableNote::Rule { line: second.line });
             self.record_count += 1;
         } else if second.cells.len() <= self.names.len() && are_units(second, &table[2..]) {
@@ -223,6 +231,7 @@ fn count_values(records: &[Record<'_>], index: usize) -> usize {
     cells.iter().enumerate().filter(is_value).count()
 }
 
+/// Whether the filled cells of a record are all words, and all different.
 fn has_distinct_words(record: &Record<'_>) -> bool {
     let mut seen = HashSet::new();
     record.cells.iter().all(|cell| cell.is_empty() || (is_word(cell) && seen.insert(cell)))
@@ -244,7 +253,7 @@ fn are_units(record: &Record<'_>, rows: &[Record<'_>]) -> bool {
 }
 
 /// Whether a record underlines the header, as in Markdown and the output of databases.
-fn is_rule(record: &Record<'_>) -> bool {
+fn is_underline(record: &Record<'_>) -> bool {
     record.source.chars().all(|character| "-=:+| ".contains(character))
         && record.cells.iter().any(|cell| cell.len() >= 3)
 }

@@ -13,7 +13,8 @@ impl Table {
         self.numbers_without(column, |_| false)
     }
 
-    /// Does the same as [`numbers`](Self::numbers), and also gives `None` where `is_gap` is true.
+    /// A column's finite numbers, with `None` for each cell that is missing or for which `is_gap`
+    /// is true.
     ///
     /// # Errors
     /// As for [`numbers`](Self::numbers).
@@ -75,6 +76,7 @@ impl Table {
     }
 }
 
+/// Parses a number with this decimal `mark`, and multiplies it by the `factor` of its unit.
 fn quantity(cell: &str, mark: char, factor: impl Fn(&str) -> Option<f64>) -> Option<f64> {
     if let Some(amount) = cell.strip_prefix('-').filter(|rest| rest.starts_with(CURRENCIES)) {
         return quantity(amount, mark, factor).map(|amount| -amount);
@@ -83,6 +85,7 @@ fn quantity(cell: &str, mark: char, factor: impl Fn(&str) -> Option<f64>) -> Opt
     Some(parse(digits, mark)? * factor(unit)?).filter(|value| value.is_finite())
 }
 
+/// Splits a cell into its number and its unit, which is a currency before it or any text after it.
 fn split_unit(cell: &str) -> (&str, &str) {
     if let Some(digits) = cell.strip_prefix(CURRENCIES) {
         return (digits.trim_start(), &cell[..cell.len() - digits.len()]);

@@ -10,21 +10,27 @@ use crate::text::{count_line_endings, decode};
 use crate::{Input, ReadError};
 
 const PART_BYTES: usize = 1 << 20;
+/// Reading stops with an error after this much text in which every record is empty.
 const MAX_BYTES_WITHOUT_A_ROW: usize = 64 << 20;
 
 /// An iterator over the parts of a table, from [`Table::parts`].
 #[derive(Debug)]
 pub struct Parts<'a> {
     input: Input<'a>,
-    /// The text after the last part, and the line that it starts in.
+    /// The decoded text that follows the last part.
     pending: String,
+    /// The line in which `pending` starts.
     line: u64,
     /// The bytes after `pending`. They wait for the end of their line, so that no character is split.
     undecoded: Vec<u8>,
+    /// The header, once enough text has been read to find it.
     header: Option<Header>,
+    /// The first decimal mark that a part showed beyond doubt.
     decimal_mark: Option<char>,
+    /// Whether the user has been told about a row with too few cells. That is done only once.
     noted_short_row: bool,
     bytes_without_a_row: usize,
+    /// Whether the input has ended, or has failed.
     ended: bool,
 }
 
@@ -59,6 +65,7 @@ impl Table {
 }
 
 impl Parts<'_> {
+    /// Reads more of the input, and moves its complete lines to `pending`.
     fn read_more(&mut self) -> Result<(), ReadError> {
         // Doubling keeps a long row from being parsed again and again.
         let wanted = PART_BYTES.max(self.pending.len() + self.undecoded.len());

@@ -1,4 +1,7 @@
 //! Splitting a table's text into records with the `csv` crate, and numbering their lines.
+//!
+//! A *record* is a line that has been split into cells, or several lines if a quoted cell spans
+//! them.
 
 use std::io::{Read, Take};
 

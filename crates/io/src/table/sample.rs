@@ -9,12 +9,16 @@ use super::cell::{is_numeric, is_word};
 use super::error::TableError;
 use super::records::{ALIGNED, MAX_RECORD_BYTES, Records};
 
-/// On a tie the later one wins, since decimal commas also give every row the same number of commas.
+/// The separators that are tried. On a tie the later one wins, since decimal commas also give every
+/// row the same number of commas.
 const SEPARATORS: [u8; 4] = *b"|,;\t";
+/// A sample ends after this many records, or after [`MAX_CELLS`] cells.
 const MAX_RECORDS: usize = 300;
 const MAX_CELLS: usize = 2_000_000;
 
+/// A line of the file, split into cells. A quoted cell may extend it over several lines.
 pub(super) struct Record<'a> {
+    /// The line in which the record starts.
     pub line: u64,
     /// The record as it stands in the file, trimmed.
     pub source: &'a str,
@@ -31,6 +35,7 @@ impl Record<'_> {
     }
 }
 
+/// The first records of a table, split with one separator.
 pub(super) struct Sample<'a> {
     pub separator: u8,
     pub records: Vec<Record<'a>>,
@@ -60,6 +65,7 @@ impl<'a> Sample<'a> {
             .map_or_else(|| Self::split(text, b','), |best| best.1)
     }
 
+    /// Splits the start of `text` with this `separator`.
     pub(super) fn split(text: &'a str, separator: u8) -> Self {
         let mut sample = Self { separator, records: Vec::new(), error: None };
         let mut reader = Records::new(text, separator, 1, false);
@@ -88,8 +94,9 @@ impl<'a> Sample<'a> {
         self.records[first..].iter().map(|record| record.cells.len()).collect()
     }
 
-    /// Whether every record fits the first, and how many have the most common width. Returns `None`
-    /// if the separator splits neither the first record nor most of the others.
+    /// Rates the separator: whether no record is wider than the first or a single cell, and how
+    /// many records have the most common number of cells. Returns `None` if the separator splits
+    /// neither the first record nor most of the others.
     fn score(&self) -> Option<(bool, usize)> {
         let widths = self.widths();
         let Some(&first) = widths.first() else {
@@ -104,8 +111,9 @@ impl<'a> Sample<'a> {
         (first > 1 || splits_most).then_some((all_fit, count))
     }
 
-    /// How many records have the most common width. Any sentence has spaces, so this returns `None`
-    /// unless most records agree, and a title is followed by names above numbers.
+    /// Rates spaces as the separator, by how many records have the most common number of cells. Any
+    /// sentence has spaces, so this returns `None` unless most records agree and, if there is a
+    /// title, it is followed by names above numbers.
     fn score_for_spaces(&self) -> Option<usize> {
         let widths = self.widths();
         let (width, count) = mode(widths.iter().copied())?;

@@ -68,6 +68,7 @@ impl<F: Gradient> Optimizer<FromStart<F>> for Bfgs {
     }
 }
 
+/// The estimate of the inverse Hessian, as a full matrix.
 struct DenseInverse {
     /// The matrix in row-major order. An empty vector stands for the identity.
     inverse: Vec<f64>,

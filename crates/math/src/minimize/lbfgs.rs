@@ -64,6 +64,7 @@ impl<F: Gradient> Optimizer<FromStart<F>> for Lbfgs {
     }
 }
 
+/// One past step, and the change in the gradient that it caused.
 #[derive(Default)]
 struct CorrectionPair {
     step: Vec<f64>,
@@ -74,6 +75,7 @@ struct CorrectionPair {
     alpha: f64,
 }
 
+/// The estimate of the inverse Hessian, represented by the latest steps.
 struct LimitedMemory {
     /// The latest pairs, oldest first.
     pairs: VecDeque<CorrectionPair>,

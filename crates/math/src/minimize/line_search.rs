@@ -12,6 +12,7 @@ use crate::vector::{add_scaled, dot};
 const SUFFICIENT_DECREASE: f64 = 1e-4;
 /// The Wolfe constant c2: at most this fraction of the slope may remain after a step.
 const CURVATURE_CONDITION: f64 = 0.9;
+/// The maximum number of step lengths that one search evaluates.
 const MAX_TRIALS: usize = 60;
 
 /// A point, with the function's value and gradient there.

@@ -15,6 +15,7 @@ const MIN_DAMPING: f64 = 1e-16;
 const MAX_SCALE_RATIO: f64 = 1e3;
 /// The relative amount by which a step's length may differ from the radius.
 const RADIUS_TOLERANCE: f64 = 0.25;
+/// The maximum number of damping values to try for one step. Each needs a Cholesky factorization.
 const MAX_FACTORIZATIONS: usize = 12;
 
 /// The linearized problem. Step lengths and damping refer to scaled variables.

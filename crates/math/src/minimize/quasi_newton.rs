@@ -35,6 +35,7 @@ pub(super) trait InverseHessian {
     fn apply(&mut self, vector: &mut [f64]);
 }
 
+/// Minimizes `function` from `start`, with this representation of the inverse Hessian.
 pub(super) fn minimize_quasi_newton(
     inverse_hessian: &mut dyn InverseHessian,
     function: &dyn Gradient,

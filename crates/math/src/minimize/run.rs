@@ -98,6 +98,7 @@ impl<'a> Run<'a> {
         }
     }
 
+    /// Adds `value` to the history if it is a new minimum.
     fn record(&mut self, value: f64) {
         let Self { iteration, evaluations, .. } = *self;
         if self.history.last().is_none_or(|last| value < last.value) {

@@ -78,6 +78,7 @@ struct Product<'a, F> {
 }
 
 impl<F: Float> Product<'_, F> {
+    /// Computes the product one block at a time.
     #[inline(always)]
     fn run<S: Simd>(self, simd: S, mut out: MatrixViewMut<'_, F>) {
         let depth = self.right.rows;
@@ -164,6 +165,7 @@ impl<F: Float> Product<'_, F> {
         ROWS
     }
 
+    /// Computes `ROWS` rows by `VECTORS` SIMD vectors of the output, summing over `terms`.
     #[inline(always)]
     #[expect(unsafe_code, reason = "bounds checks would halve the speed of the inner loop")]
     #[expect(clippy::needless_range_loop, reason = "the loops must unroll into registers")]

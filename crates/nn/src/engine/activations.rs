@@ -1,5 +1,8 @@
 //! Activation functions and their derivatives over a block. Matrix rows must be a multiple of the
 //! SIMD width long.
+//!
+//! A *block* is a group of samples that are processed together. Its matrices have a row for each
+//! unit and a column for each sample. A *delta* is a derivative of the loss.
 
 use faultwise_math::fearless_simd::prelude::*;
 use faultwise_math::lanes::{self, Lanes, load, splat, store};
@@ -23,6 +26,7 @@ macro_rules! specialized {
     };
 }
 
+/// Applies the activation function to one SIMD vector of weighted sums.
 #[inline(always)]
 fn apply<F: Float, S: Simd>(simd: S, activation: Activation, sum: Lanes<F, S>) -> Lanes<F, S> {
     match activation {

@@ -1,4 +1,5 @@
-//! Gathers rows into transposed blocks, in which each row occupies one SIMD lane.
+//! Copies groups of training samples into *blocks*. A block is transposed: it has a row for each
+//! input and a column for each sample, so that each sample occupies one SIMD lane.
 
 use faultwise_math::{Float, Matrix, SparseRows, gather_columns, lanes};
 
@@ -136,6 +137,7 @@ impl<F: Float> Block<F> {
         Self { inputs: scaled_inputs.matrix(capacity), targets, weights }
     }
 
+    /// Loads the inputs, targets and weights of `rows`.
     pub(super) fn fill(
         &mut self,
         data: &TrainingData<'_, F>,

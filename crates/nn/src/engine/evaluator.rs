@@ -10,6 +10,7 @@ use super::layout::Layout;
 use super::losses::BlockOutputs;
 use super::pass::{Pass, PassInput};
 
+/// The maximum number of shards: parts of the rows that can be evaluated on different threads.
 const MAX_SHARDS: usize = 16;
 /// The maximum total length of the shards' gradients.
 const MAX_SHARD_WEIGHTS: usize = 1 << 24;
@@ -111,6 +112,7 @@ impl<F: Float> Evaluator<F> {
         self.shards[0].gradient.cells_mut()
     }
 
+    /// Evaluates `rows` in shards, and sums their gradients into the first shard's.
     fn run(&mut self, job: Job<'_, F>, rows: &[usize], cached_blocks: &[Block<F>]) -> f64 {
         if rows.len() <= block_rows::<F>() || self.shards.len() == 1 {
             return self.shards[0].run(job, rows, cached_blocks);
@@ -141,6 +143,7 @@ impl<F: Float> Evaluator<F> {
 }
 
 impl<F: Float> Shard<F> {
+    /// Returns the loss of `rows`, and computes their gradient if the job asks for it.
     fn run(&mut self, job: Job<'_, F>, rows: &[usize], cached_blocks: &[Block<F>]) -> f64 {
         let (layout, weights) = job.network;
         let mut loss = 0.0;
@@ -166,6 +169,7 @@ impl<F: Float> Shard<F> {
     }
 }
 
+/// The number of shards for this many rows. It does not depend on the number of threads.
 fn shard_count<F>(layout: &Layout, rows: usize) -> usize {
     // An activation function costs about as much as a dozen weights.
     let units: usize = layout.layers.iter().map(|layer| layer.outputs).sum();

@@ -1,5 +1,9 @@
 //! The layout of the packed weights. Each layer's matrix is padded, and is stored in whichever
 //! orientation is faster.
+//!
+//! The *packed* weights are one vector in this padded layout. The *flat* weights are the same
+//! numbers without padding, in the order that users and optimizers see: layer by layer, with the
+//! weights of each input and then the biases.
 
 use std::ops::Range;
 
@@ -28,7 +32,9 @@ pub(crate) struct Layer {
     /// Whether the gradient is computed with the product that skips zeros, because a ReLU makes
     /// about half of its left factor zero.
     pub(crate) skips_zeros: bool,
+    /// Where the matrix starts in the packed weights.
     offset: usize,
+    /// The distance between the starts of two rows of the matrix.
     pub(crate) stride: usize,
     /// The position of the biases, padded to the SIMD width.
     pub(crate) biases: Range<usize>,
@@ -53,12 +59,18 @@ impl Layer {
         MatrixViewMut::new(&mut packed[self.offset..], rows, columns, self.stride)
     }
 
-    /// Returns the matrix as the left factor of the forward pass if `forwards`, and otherwise of
-    /// the backward pass.
+    /// Returns the matrix as the left factor of the forward pass, with one row per output.
     #[inline]
-    pub(crate) fn operator<'a, F: Float>(&self, packed: &'a [F], forwards: bool) -> Left<'a, F> {
+    pub(crate) fn forward_matrix<'a, F: Float>(&self, packed: &'a [F]) -> Left<'a, F> {
         let matrix = self.matrix(packed);
-        if self.output_major == forwards { Left::Plain(matrix) } else { Left::Transposed(matrix) }
+        if self.output_major { Left::Plain(matrix) } else { Left::Transposed(matrix) }
+    }
+
+    /// Returns the matrix as the left factor of the backward pass, with one row per input.
+    #[inline]
+    pub(crate) fn backward_matrix<'a, F: Float>(&self, packed: &'a [F]) -> Left<'a, F> {
+        let matrix = self.matrix(packed);
+        if self.output_major { Left::Transposed(matrix) } else { Left::Plain(matrix) }
     }
 }
 
@@ -68,6 +80,7 @@ impl Layer {
 pub(crate) struct Layout {
     pub(crate) layers: Vec<Layer>,
     pub(crate) loss: Loss,
+    /// Where the biases start in the packed weights.
     pub(crate) first_bias: usize,
     /// The length of the packed weights, including padding.
     pub(crate) length: usize,
@@ -130,6 +143,7 @@ impl Layout {
         self.layers[self.layers.len() - 1].outputs
     }
 
+    /// Allocates packed weights, or a gradient, filled with zeros.
     pub(crate) fn zeros<F: Float>(&self) -> Matrix<F> {
         Matrix::zeros(1, self.length)
     }
@@ -148,6 +162,7 @@ impl Layout {
         });
     }
 
+    /// Converts packed weights to flat ones.
     pub(crate) fn flat<F: Float>(&self, packed: &[F]) -> Vec<f64> {
         let mut flat = vec![0.0; self.weight_count];
         self.unpack(packed, &mut flat);

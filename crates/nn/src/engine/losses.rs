@@ -1,5 +1,8 @@
 //! The loss functions and their derivatives over a block. Matrix rows must be a multiple of the
 //! SIMD width long.
+//!
+//! A *block* is a group of samples that are processed together. Its matrices have a row for each
+//! output and a column for each sample.
 
 use faultwise_math::fearless_simd::prelude::*;
 use faultwise_math::lanes::{self, Lanes, load, splat, store};
@@ -70,6 +73,7 @@ impl<F: Float> BlockOutputs<'_, F> {
         total.reduce_sum().widen() * scale
     }
 
+    /// Computes the softmax cross-entropy.
     #[inline(always)]
     fn softmax<S: Simd>(self, simd: S, mut deltas: MatrixViewMut<'_, F>) -> f64 {
         let mut total = 0.0;

@@ -1,4 +1,6 @@
 //! The forward pass and backpropagation for one block of rows.
+//!
+//! A *delta* is the derivative of the loss with respect to a unit's output or weighted sum.
 
 use faultwise_math::product::{
     Factors, Left, Start, combine_rows, multiply, multiply_rows, multiply_skipping_zeros,
@@ -54,6 +56,7 @@ impl<F: Float> Pass<F> {
         }
     }
 
+    /// Computes the activations of every layer.
     pub(super) fn forward(&mut self, layout: &Layout, weights: &[F], pass_input: PassInput<'_, F>) {
         let lanes = pass_input.lanes();
         for (index, layer) in layout.layers.iter().enumerate() {
@@ -77,7 +80,7 @@ impl<F: Float> Pass<F> {
             } else {
                 let inputs = earlier.last().map_or(pass_input.dense, Matrix::view).narrowed(lanes);
                 multiply(
-                    layer.operator(weights, true),
+                    layer.forward_matrix(weights),
                     inputs,
                     Start::PerRow(biases),
                     activations.reborrow(),
@@ -128,7 +131,7 @@ impl<F: Float> Pass<F> {
             visit(LayerDeltas { index, layer, inputs, deltas, buffer, capacity }, gradient);
             if index > 0 {
                 let earlier = next.view_mut().row_range(0..layer.inputs).narrowed(lanes);
-                multiply(layer.operator(weights, false), deltas, Start::Zero, earlier);
+                multiply(layer.backward_matrix(weights), deltas, Start::Zero, earlier);
                 std::mem::swap(&mut current, &mut next);
             }
         }
@@ -167,6 +170,7 @@ pub(super) struct LayerDeltas<'a, F> {
 }
 
 impl<F: Float> LayerDeltas<'_, F> {
+    /// Writes the gradient of the layer's matrix to `out`, or adds it if `add`.
     #[inline]
     fn dense_gradient(self, rows: usize, add: bool, out: MatrixViewMut<'_, F>) {
         let (row_factor, column_factor) = if self.layer.output_major {
@@ -200,6 +204,7 @@ impl<F: Float> LayerDeltas<'_, F> {
         }
     }
 
+    /// Computes the gradient of the first layer's matrix from sparse inputs.
     fn sparse_gradient(
         self,
         table: &SparseRows<F>,

@@ -23,6 +23,7 @@ pub(crate) enum Outputs {
     Logits,
 }
 
+/// Returns a row of outputs for each row of `inputs`. It is an error if one is not finite.
 pub(crate) fn predict<F: Float>(
     model: &Perceptron<F>,
     inputs: InputView<'_, F>,

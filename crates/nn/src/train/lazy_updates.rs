@@ -131,6 +131,7 @@ impl<'a, F: Float> LazyUpdates<'a, F> {
         }
     }
 
+    /// Applies the steps that the weights of `input` have skipped.
     #[inline]
     fn catch_up(&self, input: usize, updater: &mut Updater<F>, weights: &mut [F]) {
         let from = self.steps_applied[input];
@@ -151,6 +152,7 @@ impl<'a, F: Float> LazyUpdates<'a, F> {
         }
     }
 
+    /// The range of the packed weights that belongs to `input`.
     fn row(&self, input: usize) -> Range<usize> {
         input * self.stride..(input + 1) * self.stride
     }

@@ -30,7 +30,7 @@ pub(super) fn train<F: Real>(
         }
         if *stop_reason == Ok(None) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     };
-    let found = match mlp.trainer {
+    let result = match mlp.trainer {
         Trainer::Bfgs => Bfgs::new().iterations(u64::MAX).minimize_with(&problem, &monitor),
         #[cfg(feature = "factor")]
         Trainer::LevenbergMarquardt => {
@@ -42,14 +42,15 @@ pub(super) fn train<F: Real>(
                 .minimize_with(&problem, &monitor)
         }
         _ => Lbfgs::new().iterations(u64::MAX).minimize_with(&problem, &monitor),
-    }?;
+    };
+    let minimum = result?;
     let (_, stop_reason) = state.into_inner().unwrap_or_else(PoisonError::into_inner);
     let (_, weights) = best.into_inner().unwrap_or_else(PoisonError::into_inner);
-    Ok((weights, stop_reason?.unwrap_or(found.stop)))
+    Ok((weights, stop_reason?.unwrap_or(minimum.stop)))
 }
 
-/// Wraps the surface to record the best weights, because an optimizer's progress reports contain
-/// only the loss.
+/// Wraps the loss function to record the best weights, because an optimizer's progress reports
+/// contain only the loss.
 struct BestTracking<'a, F: Clone> {
     surface: &'a LossSurface<'a, F>,
     /// The lowest loss so far, and its weights.
@@ -57,6 +58,7 @@ struct BestTracking<'a, F: Clone> {
 }
 
 impl<F: Clone> BestTracking<'_, F> {
+    /// Remembers `weights` if their `loss` is the lowest so far, and returns that loss.
     fn record(&self, weights: &[f64], loss: f64) -> f64 {
         let mut best = self.best.lock().unwrap_or_else(PoisonError::into_inner);
         if loss < best.0 {

@@ -182,6 +182,7 @@ impl<F: Float> Updater<F> {
         vectorized!(simd => skipped.apply(simd, weights, means, squares));
     }
 
+    /// Takes one step on all weights.
     #[inline]
     pub(super) fn step(&mut self, weights: &mut [F], gradient: &[F]) {
         let update = self.next_step(gradient);
@@ -205,6 +206,7 @@ impl<F: Float> Updater<F> {
 }
 
 impl SkippedSteps {
+    /// Moves the weights and decays the optimizer's state. `squares` is `None` for SGD.
     #[inline(always)]
     fn apply<F: Float, S: Simd>(
         self,
@@ -230,6 +232,7 @@ impl SkippedSteps {
     }
 }
 
+/// Sets negligible values to zero.
 #[inline(always)]
 fn flush<F: Float, S: Simd>(simd: S, cells: &mut [F]) {
     for cells in cells.chunks_exact_mut(Lanes::<F, S>::LEN) {

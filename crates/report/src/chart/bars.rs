@@ -3,7 +3,7 @@
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::frame::{CHAR_WIDTH, Frame, WIDTH, axis_range, colour, font};
+use super::frame::{CHAR_WIDTH, Frame, WIDTH, Y_MARGIN, axis_range, colour, font};
 use super::{ChartError, Svg};
 use crate::printable;
 
@@ -73,7 +73,7 @@ impl BarChart {
             x_label: "",
             y_label: &self.y_label,
             x: 0.0..expected as f64,
-            y: axis_range(heights.chain([0.0]), 0.04),
+            y: axis_range(heights.chain([0.0]), Y_MARGIN),
             x_ticks: false,
             legend: self.series.iter().map(|(name, _)| &**name).collect(),
         };

@@ -8,12 +8,25 @@ use plotters::prelude::*;
 use super::{ChartError, Svg};
 use crate::printable;
 
+// All lengths are in pixels.
 pub(super) const WIDTH: i32 = 860;
 const PLOT_HEIGHT: i32 = 400;
+/// The position of the y axis. The title and the legend are aligned with it.
 const PLOT_LEFT: i32 = 84;
-/// This leaves room for renderers that place the y-axis title further left than browsers do.
+/// The space left of the y axis's title. Some renderers place that title further left than browsers
+/// do.
 const LEFT_MARGIN: i32 = 18;
+const LEGEND_TOP: i32 = 42;
 const LEGEND_ROW_HEIGHT: i32 = 22;
+/// The side of the coloured square before each name in the legend.
+const SWATCH_SIZE: i32 = 12;
+/// The width of a legend entry without its name: the square, and the gaps around the name.
+const LEGEND_ENTRY_PADDING: i32 = 34;
+/// A longer name takes no more room in the legend.
+const MAX_LEGEND_CHARS: usize = 200;
+const PLOT_TOP_WITHOUT_LEGEND: i32 = 44;
+/// The fraction of the values' range that is left free above and below them.
+pub(super) const Y_MARGIN: f64 = 0.04;
 /// An estimate of a character's width in pixels, because no font is available to measure text.
 pub(super) const CHAR_WIDTH: f64 = 7.4;
 const TEXT_COLOUR: RGBColor = RGBColor(0x1F, 0x23, 0x28);
@@ -39,6 +52,7 @@ pub(super) fn font(size: u32) -> TextStyle<'static> {
     ("sans-serif", size).into_font().color(&TEXT_COLOUR)
 }
 
+/// The area between the axes, in which the data is drawn.
 pub(super) type Plot<'a, 'b> =
     ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
 
@@ -63,6 +77,7 @@ pub(super) struct Frame<'a> {
 }
 
 impl Frame<'_> {
+    /// Draws the title, the legend and the axes, and then has `draw_data` fill the plot.
     pub(super) fn draw(
         &self,
         draw_data: impl FnOnce(&mut Plot<'_, '_>) -> Result<(), ChartError>,
@@ -74,7 +89,8 @@ impl Frame<'_> {
             }
         }
         let legend = self.lay_out_legend();
-        let top = legend.last().map_or(44, |entry| entry.y + LEGEND_ROW_HEIGHT + 4);
+        let top =
+            legend.last().map_or(PLOT_TOP_WITHOUT_LEGEND, |entry| entry.y + LEGEND_ROW_HEIGHT + 4);
         let mut svg = String::new();
         {
             let size = (WIDTH as u32, (top + PLOT_HEIGHT) as u32);
@@ -82,9 +98,10 @@ impl Frame<'_> {
             canvas.fill(&WHITE)?;
             canvas.draw_text(&printable(self.title), &font(21), (PLOT_LEFT, 12))?;
             for LegendEntry { series, x, y } in legend {
-                canvas
-                    .draw(&Rectangle::new([(x, y), (x + 12, y + 12)], colour(series).filled()))?;
-                canvas.draw_text(&printable(self.legend[series]), &font(16), (x + 17, y + 1))?;
+                let corners = [(x, y), (x + SWATCH_SIZE, y + SWATCH_SIZE)];
+                canvas.draw(&Rectangle::new(corners, colour(series).filled()))?;
+                let name_position = (x + SWATCH_SIZE + 5, y + 1);
+                canvas.draw_text(&printable(self.legend[series]), &font(16), name_position)?;
             }
             let mut plot = ChartBuilder::on(&canvas)
                 .margin_top(top)
@@ -115,12 +132,13 @@ impl Frame<'_> {
     fn lay_out_legend(&self) -> Vec<LegendEntry> {
         let mut entries = Vec::new();
         let mut x = PLOT_LEFT;
-        let mut y = 42;
+        let mut y = LEGEND_TOP;
         for (series, name) in self.legend.iter().enumerate() {
             if name.is_empty() {
                 continue;
             }
-            let width = 34 + (name.chars().count().min(200) as f64 * CHAR_WIDTH) as i32;
+            let chars = name.chars().count().min(MAX_LEGEND_CHARS);
+            let width = LEGEND_ENTRY_PADDING + (chars as f64 * CHAR_WIDTH) as i32;
             if x > PLOT_LEFT && x + width > WIDTH {
                 x = PLOT_LEFT;
                 y += LEGEND_ROW_HEIGHT;
@@ -148,5 +166,6 @@ pub(super) fn axis_range(values: impl Iterator<Item = f64>, margin: f64) -> Rang
 fn tick_label(value: f64) -> String {
     let value: f64 = format!("{value:.11e}").parse().unwrap_or(value);
     let plain = value == 0.0 || (1e-4..1e6).contains(&value.abs());
+    // Adding zero turns -0 into 0.
     if plain { format!("{}", value + 0.0) } else { format!("{value:e}") }
 }

@@ -14,14 +14,25 @@ use self::layout::{Layout, Point, Size, Waypoint};
 use super::{ChartError, Svg};
 use crate::printable;
 
+// All lengths are in pixels.
 const MARGIN: f64 = 8.0;
+/// The height of the part of a box that holds the node's name.
 const HEADER_HEIGHT: f64 = 26.0;
+/// The height of one labelled bar in a box.
 const ROW_HEIGHT: f64 = 16.0;
 const BAR_WIDTH: f64 = 48.0;
 /// The width of a bar together with its percentage.
 const BAR_AND_PERCENT_WIDTH: f64 = BAR_WIDTH + 50.0;
 const MAX_BARS: usize = 8;
 const MAX_LABEL_CHARS: usize = 28;
+/// The size of the font of a bar's label, relative to that of the node's name.
+const LABEL_SCALE: f64 = 0.85;
+/// The space left and right of a box's content, together.
+const HORIZONTAL_PADDING: f64 = 18.0;
+/// The space above and below a box's bars, together.
+const VERTICAL_PADDING: f64 = 6.0;
+/// The greatest distance between edges that meet the same side of a box.
+const MAX_PORT_SPACING: f64 = 20.0;
 
 /// A node, drawn as a box with a name and optionally a distribution as bars.
 #[derive(Clone, Debug, PartialEq)]
@@ -63,13 +74,18 @@ impl Node {
         Self { fill: "#eef0f2", ..self }
     }
 
+    /// Returns the size of a box that fits the node's name and bars.
     fn size(&self) -> Size {
-        let label =
-            |bar: &(String, f64)| 0.85 * text_width(&label_text(&bar.0)) + BAR_AND_PERCENT_WIDTH;
+        let label = |bar: &(String, f64)| {
+            LABEL_SCALE * text_width(&label_text(&bar.0)) + BAR_AND_PERCENT_WIDTH
+        };
         let width = self.bars.iter().map(label).fold(text_width(&label_text(&self.name)), f64::max);
-        let rows =
-            if self.bars.is_empty() { 0.0 } else { ROW_HEIGHT * self.bars.len() as f64 + 6.0 };
-        Size { width: (width + 18.0).round(), height: HEADER_HEIGHT + rows }
+        let rows = if self.bars.is_empty() {
+            0.0
+        } else {
+            ROW_HEIGHT * self.bars.len() as f64 + VERTICAL_PADDING
+        };
+        Size { width: (width + HORIZONTAL_PADDING).round(), height: HEADER_HEIGHT + rows }
     }
 }
 
@@ -92,6 +108,7 @@ fn text_width(text: &str) -> f64 {
 /// A directed edge between two nodes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Edge {
+    /// The names of the source and the target.
     ends: [String; 2],
     strength: f64,
     note: String,
@@ -151,6 +168,7 @@ pub struct GraphChart {
     edges: Vec<Edge>,
 }
 
+/// The values that the template `graph.svg` shows.
 #[derive(Template)]
 #[template(path = "graph.svg", escape = "html")]
 struct Drawing<'a> {
@@ -160,6 +178,7 @@ struct Drawing<'a> {
     lines: Vec<DrawnEdge>,
 }
 
+/// A node with the position and size of its box.
 struct DrawnNode<'a> {
     node: &'a Node,
     /// The top left corner.
@@ -167,9 +186,13 @@ struct DrawnNode<'a> {
     size: Size,
 }
 
+/// An edge as SVG attributes.
 struct DrawnEdge {
+    /// The text of the tooltip.
     note: String,
+    /// The SVG path of the line.
     path: String,
+    /// The SVG path of the arrowhead.
     head: String,
     width: f64,
     colour: String,
@@ -269,7 +292,7 @@ fn attach_edges(layout: &mut Layout, sizes: &[Size], ends: &[(usize, usize)]) {
         for (position, port) in ports.iter().enumerate() {
             let centre = layout.centres[port.node];
             let size = sizes[port.node];
-            let spacing = ((size.width - 12.0) / ports.len() as f64).min(20.0);
+            let spacing = ((size.width - 12.0) / ports.len() as f64).min(MAX_PORT_SPACING);
             let x = centre.x + spacing * (position as f64 - (ports.len() - 1) as f64 / 2.0);
             let route = &mut layout.routes[port.edge];
             if port.is_incoming {

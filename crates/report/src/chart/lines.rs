@@ -4,9 +4,15 @@ use std::ops::Range;
 
 use plotters::prelude::*;
 
-use super::frame::{Frame, Plot, WIDTH, axis_range, colour};
+use super::frame::{Frame, Plot, WIDTH, Y_MARGIN, axis_range, colour};
 use super::{ChartError, Svg};
 
+// These lengths are in pixels.
+const DASH_LENGTH: u32 = 7;
+const DASH_GAP: u32 = 5;
+const POINT_RADIUS: u32 = 4;
+
+/// How the points of a series are drawn.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Mark {
     Line,
@@ -20,6 +26,7 @@ enum Mark {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Series {
     name: String,
+    /// The points, in groups that are not joined to each other.
     pieces: Vec<Vec<(f64, f64)>>,
     mark: Mark,
     width: u32,
@@ -68,19 +75,20 @@ impl Series {
         for points in &self.pieces {
             match self.mark {
                 Mark::Line => {
-                    plot.draw_series(LineSeries::new(Self::downsample(points, plot), stroke))
+                    plot.draw_series(LineSeries::new(Self::downsample(points, plot), stroke))?;
                 }
-                Mark::Dashed => plot.draw_series(DashedLineSeries::new(
-                    Self::downsample(points, plot),
-                    7,
-                    5,
-                    stroke,
-                )),
-                Mark::Points => plot.draw_series(
-                    points.iter().map(|&point| Circle::new(point, 4, colour.filled())),
-                ),
-                Mark::Area => plot.draw_series([Polygon::new(points.clone(), colour.mix(0.25))]),
-            }?;
+                Mark::Dashed => {
+                    let points = Self::downsample(points, plot);
+                    plot.draw_series(DashedLineSeries::new(points, DASH_LENGTH, DASH_GAP, stroke))?;
+                }
+                Mark::Points => {
+                    let circle = |&point| Circle::new(point, POINT_RADIUS, colour.filled());
+                    plot.draw_series(points.iter().map(circle))?;
+                }
+                Mark::Area => {
+                    plot.draw_series([Polygon::new(points.clone(), colour.mix(0.25))])?;
+                }
+            }
         }
         Ok(())
     }
@@ -168,7 +176,7 @@ impl LineChart {
             y: self
                 .y_range
                 .clone()
-                .unwrap_or_else(|| axis_range(points().map(|point| point.1), 0.04)),
+                .unwrap_or_else(|| axis_range(points().map(|point| point.1), Y_MARGIN)),
             x_ticks: true,
             legend: self.series.iter().map(|series| &*series.name).collect(),
         };

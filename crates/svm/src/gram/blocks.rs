@@ -1,4 +1,6 @@
-//! The target rows of a segment, converted to the engine's blocks on demand.
+//! The training rows that the columns of a kernel matrix belong to, copied into *blocks*: a few
+//! hundred rows at a time, in the layout that the kernel engine computes with. A block is built
+//! when it is first needed, and kept if memory allows.
 
 use std::cell::OnceCell;
 
@@ -7,12 +9,14 @@ use rayon::prelude::*;
 use super::tile::Tile;
 use super::{Gram, KernelEngine, ROW_LOAD_COST};
 
+/// The blocks of one [`Segment`](super::Segment).
 pub(super) struct Blocks<'a, E: KernelEngine> {
     gram: &'a Gram<'a, E>,
     /// The training rows in the blocks, in order.
     pub(super) members: Vec<u32>,
     /// The number of rows in each block but the last.
     pub(super) block_rows: usize,
+    /// Each block, if it has been built and kept.
     stored: Vec<Option<E::Block>>,
     /// How many blocks fit in memory. The others are built again each time they are used.
     max_stored: usize,
@@ -39,6 +43,7 @@ impl<'a, E: KernelEngine> Blocks<'a, E> {
         self.stored.len()
     }
 
+    /// The memory that the blocks take when as many as possible are stored.
     pub(super) fn max_bytes(&self) -> usize {
         self.bytes_of(self.max_stored)
     }

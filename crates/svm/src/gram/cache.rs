@@ -9,12 +9,14 @@ use rayon::prelude::*;
 /// Clearing or copying fewer values than this is not worth a thread.
 const MIN_VALUES_PER_THREAD: usize = 1 << 15;
 
+/// One cached row, with the tick in which it was last used.
 #[derive(Debug)]
 struct Entry {
     values: Box<[f32]>,
     last_used: u64,
 }
 
+/// Cached rows of the kernel matrix, by the index of their training row.
 #[derive(Debug)]
 pub(super) struct RowCache {
     rows: HashMap<u32, Entry>,
@@ -22,6 +24,7 @@ pub(super) struct RowCache {
     free_buffers: Vec<Box<[f32]>>,
     row_length: usize,
     capacity: usize,
+    /// The current tick.
     now: u64,
 }
 

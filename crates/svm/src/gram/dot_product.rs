@@ -3,6 +3,9 @@
 //! A tile is computed in three steps. The common columns of the queries and targets are multiplied
 //! as matrices, densely or by skipping the queries' zeros. The rare columns are added through the
 //! block's inverted index. The kernel function then turns each dot product into a kernel value.
+//!
+//! The parent module defines *tile*, *query*, *target*, *batch* and *block*. A *common* column is a
+//! feature that is non-zero in many rows, and all others are *rare* (see `layout`).
 
 use std::marker::PhantomData;
 
@@ -23,6 +26,7 @@ const MAX_SPARSE_DENSITY: f64 = 0.55;
 /// With fewer queries than this, the sparse product is faster whatever the density.
 const MIN_DENSE_QUERIES: usize = 4;
 
+/// Computes a built-in kernel in the precision `F`.
 #[derive(Debug)]
 pub(crate) struct DotProductEngine<F> {
     kernel: DotKernel,
@@ -32,19 +36,22 @@ pub(crate) struct DotProductEngine<F> {
 
 /// Rows split into their common and rare columns.
 struct SplitRows<F> {
-    /// It may have more rows than are in use, left from an earlier batch.
+    /// The values in the common columns. It may have more rows than are in use, left from an
+    /// earlier batch.
     common: Matrix<F>,
     rare: Vec<RareValue<F>>,
+    /// The squared Euclidean norm of each row.
     squared_norms: Vec<F>,
     read_buffer: Row,
 }
 
+/// Target rows, laid out for multiplication with a batch of queries.
 pub(crate) struct Block<F> {
     /// The transposed targets, with a row for each common column. For sparse queries they are cut
     /// into narrow panels, each of which is contiguous in memory.
     panels: Vec<Matrix<F>>,
     rare: Option<InvertedIndex<F>>,
-    /// This is padded to whole SIMD vectors.
+    /// The squared norm of each target, padded to whole SIMD vectors.
     squared_norms: Vec<F>,
 }
 
@@ -104,6 +111,7 @@ impl<F: Float> DotProductEngine<F> {
         }
     }
 
+    /// Whether so many values in the common columns are non-zero that a dense product is faster.
     fn is_dense(&self) -> bool {
         self.layout.common_per_row > MAX_SPARSE_DENSITY * self.layout.common_columns() as f64
     }

@@ -15,6 +15,7 @@ pub(super) struct RareValue<F> {
     pub(super) value: F,
 }
 
+/// For each column, its *postings*: the rows that have a value in it, with those values.
 #[derive(Debug)]
 pub(super) struct InvertedIndex<F> {
     /// The start and end in `postings` of each column's values.

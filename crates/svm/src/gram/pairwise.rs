@@ -10,6 +10,7 @@ use crate::Row;
 use crate::kernel::KernelFn;
 use crate::rows::RowSource;
 
+/// Computes kernel values one pair of rows at a time, in double precision.
 pub(crate) struct PairwiseEngine {
     kernel: KernelFn,
     /// The mean number of values that a target row stores.

@@ -22,7 +22,7 @@ pub(crate) struct Segment<'a, E: KernelEngine> {
     gram: &'a Gram<'a, E>,
     blocks: Blocks<'a, E>,
     cache: RowCache,
-    /// This is empty until it is first asked for.
+    /// The kernel value of each member with itself. It is empty until it is first asked for.
     diagonal: Vec<f32>,
 }
 
@@ -68,6 +68,7 @@ impl<'a, E: KernelEngine> Segment<'a, E> {
         Self { gram, blocks, cache, diagonal: Vec::new() }
     }
 
+    /// The indices of the training rows whose columns this segment covers.
     pub(crate) fn members(&self) -> &[u32] {
         &self.blocks.members
     }

@@ -1,5 +1,7 @@
 //! The SIMD loops behind a tile of kernel values: a sparse-times-dense matrix product, the kernel
 //! function applied to dot products, and weighted sums of kernel rows.
+//!
+//! A *tile* is the matrix of kernel values between some *query* rows and some *target* rows.
 
 use faultwise_math::fearless_simd::prelude::*;
 use faultwise_math::lanes::{self, Lanes, load, splat, store};

@@ -1,4 +1,5 @@
-//! A reusable buffer for the kernel values of one batch against one block.
+//! A reusable buffer for a *tile*: the kernel values between a batch of query rows and a block of
+//! target rows.
 
 use std::any::Any;
 
@@ -6,6 +7,7 @@ use faultwise_math::{Float, Matrix, MatrixView, MatrixViewMut};
 
 use super::KernelEngine;
 
+/// The values of the last tile that was computed.
 pub(super) struct Tile<E: KernelEngine> {
     values: Matrix<E::Float>,
     /// The values rounded to `f32`. It is allocated only if the engine works in `f64`.
@@ -54,6 +56,7 @@ impl<E: KernelEngine> Tile<E> {
     }
 }
 
+/// A view of the first `rows` rows and `columns` columns of `matrix`.
 fn top_left<F: Float>(matrix: &mut Matrix<F>, rows: usize, columns: usize) -> MatrixViewMut<'_, F> {
     matrix.view_mut().row_range(0..rows).narrowed(columns)
 }

@@ -16,8 +16,9 @@ use super::{
 use crate::SvmError;
 use crate::gram::{KernelEngine, machine_epsilon};
 
-/// SMO's first round has this many steps, or the next constant's for each variable if that is more.
+/// The minimum number of steps in the first round of sequential minimal optimization (SMO).
 const MIN_FIRST_ROUND_STEPS: u64 = 2_000;
+/// For a large problem, the first round has this many steps for each variable.
 const FIRST_ROUND_STEPS_PER_VARIABLE: u64 = 5;
 /// For each step of SMO's last round, Newton's method may spend this many multiplications, plus one
 /// for each variable. They take a few times as long as that step.
@@ -104,6 +105,7 @@ impl<'a, E: KernelEngine> Solver<'a, E> {
         Ok(())
     }
 
+    /// Runs the active-set method until it converges, or has spent `budget` multiplications.
     fn run_newton(
         &mut self,
         problem: &mut Subproblem<'_, 'a, E>,

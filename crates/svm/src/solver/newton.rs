@@ -23,12 +23,14 @@ const VARIABLE_CHECK_COST: usize = 24;
 /// A Cholesky pivot is at least this many times the rounding error of its diagonal entry.
 const MIN_PIVOT_ROUNDINGS: f64 = 16.0;
 
+/// A variable in the basis, with its row of the kernel matrix.
 struct BasisVariable {
     /// Its index among the problem's variables.
     index: usize,
     kernel_row: Vec<f64>,
 }
 
+/// The state of the active-set method on one problem.
 pub(super) struct Newton<'n, 'p, 'a, E: KernelEngine> {
     problem: &'n mut Subproblem<'p, 'a, E>,
     gram: &'n Gram<'a, E>,
@@ -133,6 +135,7 @@ impl<'n, 'p, 'a, E: KernelEngine> Newton<'n, 'p, 'a, E> {
         true
     }
 
+    /// Appends a variable to the basis, and extends the Cholesky factor by its row.
     fn add_to_basis(&mut self, index: usize) {
         let Variable { row, position, group, .. } = self.problem.variables[index];
         let kernel_row = self.problem.unrounded_kernel_row(row);

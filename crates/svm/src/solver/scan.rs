@@ -1,9 +1,15 @@
-//! The two SIMD passes of an SMO step: one updates the gradients and finds the worst violator, and
-//! the other finds its best partner.
+//! The two SIMD passes of a step of sequential minimal optimization (SMO). The first updates the
+//! gradients and finds the variable that violates the optimality conditions most. The second finds
+//! its best partner, by the second-order rule of Fan, Chen and Lin (2005).
 //!
-//! The gradients are stored in *cells*, one for each row in each group. A *span* is the cells of
-//! one group for all members of one segment, so that it lines up with that segment's cached kernel
-//! rows.
+//! - A *group* is a set of dual variables whose sum must stay constant. There are one or two.
+//! - A *segment* holds the columns of the kernel matrix for some training rows, which are called
+//!   its *members*. There are one or two, such as one for each class.
+//! - A *cell* is the slot for the gradient of one member in one group. In epsilon-SVR two variables
+//!   share a cell, because their gradients differ only by a constant.
+//! - A *span* is the consecutive cells of one group for all members of one segment. It lines up
+//!   with the segment's cached kernel rows, so that both can be read with the same index.
+//! - *Up* refers to a variable that can increase, and *down* to one that can decrease.
 //!
 //! Both passes need the position of a minimum or maximum. To find it without a second pass, they
 //! overwrite the low bits of each value with the index of its SIMD vector (see [`IndexTagger`]).
@@ -19,9 +25,9 @@ pub(super) const EXCLUDED: f32 = 1e30;
 /// This replaces a curvature that is not positive.
 pub(super) const MIN_CURVATURE: f32 = 1e-12;
 /// The bits of a value that hold the index of its SIMD vector during a search.
-const INDEX_BITS: u32 = 0x7FF;
+const INDEX_MASK: u32 = 0x7FF;
 /// The longest span whose vectors can be indexed, even with only four lanes in a vector.
-pub(super) const MAX_SPAN_LENGTH: usize = 4 * (INDEX_BITS as usize + 1);
+pub(super) const MAX_SPAN_LENGTH: usize = 4 * (INDEX_MASK as usize + 1);
 
 /// One row of the kernel matrix, as a slice for each segment.
 pub(super) type KernelRow<'a> = [&'a [f32]; 2];
@@ -42,8 +48,10 @@ pub(super) struct Cells {
     /// Added to a cell's gradient, this gives the gradient of its variable that would increase
     /// next. It is [`EXCLUDED`] if none can increase.
     pub(super) up_offsets: Vec<f32>,
-    /// The same for the variable that would decrease next, with `-EXCLUDED` if there is none.
+    /// Added to a cell's gradient, this gives the gradient of its variable that would decrease
+    /// next. It is `-EXCLUDED` if none can decrease.
     pub(super) down_offsets: Vec<f32>,
+    /// The kernel value of each cell's training row with itself.
     diagonal: Vec<f32>,
 }
 
@@ -53,6 +61,8 @@ pub(super) struct Violation {
     group: usize,
     /// The cell with the smallest gradient among those that can increase.
     pub(super) up_cell: usize,
+    /// The largest gradient that can decrease, minus the smallest that can increase. It is at most
+    /// 0 at the optimum.
     pub(super) gap: f32,
 }
 
@@ -67,6 +77,7 @@ struct Extremes {
 }
 
 impl Extremes {
+    /// How far the optimality conditions are violated. See [`Violation::gap`].
     fn gap(self) -> f32 {
         self.max_down - self.min_up
     }
@@ -118,18 +129,19 @@ impl Cells {
         found
     }
 
+    /// Finds the worst violation, without changing the gradients.
     pub(super) fn worst_violation(&mut self) -> Violation {
         let zeros = vec![0.0; self.gradients.len()];
         let zero_row = [&zeros[..]; 2];
         self.update([zero_row, zero_row], 0.0)
     }
 
-    /// Adds `length` times the difference of two kernel rows to the gradients, and finds the worst
-    /// violation in the same pass.
-    pub(super) fn update(&mut self, rows: [KernelRow<'_>; 2], length: f32) -> Violation {
+    /// Adds `step_size` times the difference of two kernel rows to the gradients, and finds the
+    /// worst violation in the same pass.
+    pub(super) fn update(&mut self, rows: [KernelRow<'_>; 2], step_size: f32) -> Violation {
         let mut groups = [Extremes { min_up: EXCLUDED, up_cell: 0, max_down: -EXCLUDED }; 2];
         vectorized!(simd => for span in 0..self.spans.len() {
-            let found = self.update_span(simd, span, rows, length);
+            let found = self.update_span(simd, span, rows, step_size);
             let group = &mut groups[self.spans[span].group];
             if found.min_up < group.min_up {
                 group.min_up = found.min_up;
@@ -141,13 +153,14 @@ impl Cells {
         Violation { group, up_cell: groups[group].up_cell, gap: groups[group].gap() }
     }
 
+    /// Updates the gradients of one span, and returns their extremes.
     #[inline(always)]
     fn update_span<S: Simd>(
         &mut self,
         simd: S,
         span: usize,
         [up_row, down_row]: [KernelRow<'_>; 2],
-        length: f32,
+        step_size: f32,
     ) -> Extremes {
         let Span { cells, segment, .. } = &self.spans[span];
         let width = S::f32s::LEN;
@@ -165,7 +178,7 @@ impl Cells {
             gradients.zip(rows).zip(offsets)
         {
             let gradient =
-                (load(simd, up) - load(simd, down)).mul_add(length, load(simd, gradients));
+                (load(simd, up) - load(simd, down)).mul_add(step_size, load(simd, gradients));
             store::<f32, S>(gradient, gradients);
             min_up = min_up.min(tagger.tag(gradient + load(simd, up_offsets)));
             max_down = max_down.max(gradient + load(simd, down_offsets));
@@ -216,9 +229,10 @@ impl Cells {
         let kernel_values = self.diagonal[cells.clone()]
             .chunks_exact(width)
             .zip(up_row[*segment][..cells.len()].chunks_exact(width));
-        for ((gradient, offset), (diagonal, cross)) in gradients.zip(kernel_values) {
+        for ((gradient, offset), (diagonal, kernel_value)) in gradients.zip(kernel_values) {
             let slope = (load(simd, gradient) + load(simd, offset) - up_gradient).max(0.0);
-            let curvature = load(simd, cross).mul_add(-2.0, load(simd, diagonal) + up_diagonal);
+            let curvature =
+                load(simd, kernel_value).mul_add(-2.0, load(simd, diagonal) + up_diagonal);
             max_gain = max_gain.max(tagger.tag(slope * slope / curvature.max(MIN_CURVATURE)));
         }
         let gain = max_gain.reduce_max();
@@ -237,9 +251,10 @@ impl<S: Simd> IndexTagger<S> {
         Self { next_index: S::u32s::splat(simd, 0) }
     }
 
+    /// Replaces the low bits of each lane with the next index.
     #[inline(always)]
     fn tag(&mut self, values: S::f32s) -> S::f32s {
-        let tagged = S::f32s::from_bits(values.to_bits() & !INDEX_BITS | self.next_index);
+        let tagged = S::f32s::from_bits(values.to_bits() & !INDEX_MASK | self.next_index);
         self.next_index += 1;
         tagged
     }
@@ -249,6 +264,6 @@ impl<S: Simd> IndexTagger<S> {
 #[inline(always)]
 fn tagged_cell<S: Simd>(lanes: S::f32s, value: f32, cells: &Range<usize>) -> usize {
     let lane = lanes.simd_eq(value).to_bitmask().trailing_zeros() as usize;
-    let vector = (value.to_bits() & INDEX_BITS) as usize;
+    let vector = (value.to_bits() & INDEX_MASK) as usize;
     (cells.start + vector * S::f32s::LEN + lane).min(cells.end - 1)
 }

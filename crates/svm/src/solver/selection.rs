@@ -1,5 +1,9 @@
 //! Choosing the variables to work on next: the maximal violating pair, the variables that survive
 //! shrinking, or a working set.
+//!
+//! A *group* is a set of variables whose sum must stay constant. Two variables of a group are a
+//! *violating pair* if one can increase, the other can decrease, and the first has the smaller
+//! gradient. A variable is *free* if it lies strictly between its bounds.
 
 use super::{MAX_SMO_ROWS, Variable};
 
@@ -65,7 +69,7 @@ impl GradientRange {
         finite.clone().sum::<f64>() / finite.count().max(1) as f64
     }
 
-    /// A gap this small may be nothing but rounding.
+    /// The size up to which a gap may be nothing but rounding error.
     pub(super) fn rounding_error(&self) -> f64 {
         self.magnitude * 1e-13
     }

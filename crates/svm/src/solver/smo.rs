@@ -5,6 +5,8 @@
 //! [`Smo`] runs one *burst* of such steps, on the gradients in [`Cells`]. Those are in `f32`,
 //! centred and divided by the starting gap, so their rounding is small beside the gap. The next
 //! burst starts from exact gradients, which corrects it.
+//!
+//! The parent module defines *group* and *gap*, and `scan` defines *cell*.
 
 use faultwise_math::vector::all_finite;
 
@@ -37,18 +39,21 @@ pub(super) struct Burst {
     pub(super) reached_target: bool,
 }
 
+/// The state of one burst of SMO steps on a subproblem.
 pub(super) struct Smo<'s, 'a, E: KernelEngine> {
     variables: &'s mut [Variable],
     segments: &'s mut [Segment<'a, E>],
     profile: EngineProfile,
     scratch: RowScratch<E>,
     cells: Cells,
+    /// The variables of each cell.
     cell_variables: Vec<CellVariables>,
     /// The cells' gradients are the true ones divided by this.
     scale: f64,
 }
 
 impl<'s, 'a, E: KernelEngine> Smo<'s, 'a, E> {
+    /// Lays out the subproblem's gradients in cells, centred on `range` and scaled by its gap.
     pub(super) fn new(
         problem: &'s mut Subproblem<'_, 'a, E>,
         range: &GradientRange,
@@ -135,10 +140,14 @@ impl<'s, 'a, E: KernelEngine> Smo<'s, 'a, E> {
         first as usize..(first + count) as usize
     }
 
+    /// The variable of a cell that moves if the cell's coefficient increases, unless all are at
+    /// their bounds.
     fn next_to_increase(&self, cell: usize) -> Option<usize> {
         self.variables_of(cell).rfind(|&index| self.variables[index].can_increase())
     }
 
+    /// The variable of a cell that moves if the cell's coefficient decreases, unless all are at
+    /// their bounds.
     fn next_to_decrease(&self, cell: usize) -> Option<usize> {
         self.variables_of(cell).find(|&index| self.variables[index].can_decrease())
     }
@@ -247,6 +256,7 @@ impl<'s, 'a, E: KernelEngine> Smo<'s, 'a, E> {
     }
 }
 
+/// Divides a gradient by `scale`, and converts it to single precision.
 fn scaled(gradient: f64, scale: f64) -> f32 {
     (gradient / scale).clamp(-MAX_SCALED_GRADIENT, MAX_SCALED_GRADIENT) as f32
 }

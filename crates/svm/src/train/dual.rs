@@ -1,5 +1,8 @@
 //! Solving one dual problem, and turning the solver's variables into a model's coefficients and
 //! bias.
+//!
+//! A sample's *output* is its decision value without the bias. `rho` is the negated bias, as in
+//! LIBSVM.
 
 use faultwise_core::{Folds, Seed, Stop};
 
@@ -17,6 +20,7 @@ const MIN_MARGIN: f64 = 1e-4;
 /// Rounding may move an output by this fraction of the margin, or of the targets' range.
 const MAX_ROUNDING_FRACTION: f64 = 0.1;
 
+/// The dual problem of one SVM, such as that for one pair of classes.
 pub(super) struct DualProblem<'p, 'a, E: KernelEngine> {
     pub(super) training: &'a Training<'a>,
     pub(super) gram: &'a Gram<'a, E>,
@@ -48,6 +52,7 @@ impl Solution {
 }
 
 impl<'a, E: KernelEngine> DualProblem<'_, 'a, E> {
+    /// Solves the problem on all samples.
     pub(super) fn solve(&mut self) -> Result<Solution, SvmError> {
         if self.samples.len() <= MAX_SMO_ROWS {
             return self.solve_without(&[], None);
@@ -161,6 +166,7 @@ impl<'a, E: KernelEngine> DualProblem<'_, 'a, E> {
         self.solution(&variables, outputs, total_weight, solver.iterations, stop)
     }
 
+    /// Derives the coefficients, the bias and the summary from the solved variables.
     fn solution(
         &self,
         variables: &[Variable],

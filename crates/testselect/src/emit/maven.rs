@@ -27,6 +27,7 @@ struct Method {
     must_run: bool,
 }
 
+/// Writes the `-Dtest=` argument that excludes the tests which the plan leaves out.
 pub(super) fn arguments(plan: &Plan) -> Emitted {
     let mut methods: BTreeMap<(&str, &str), Method> = BTreeMap::new();
     for test in &plan.tests {
@@ -67,6 +68,7 @@ pub(super) fn arguments(plan: &Plan) -> Emitted {
     Emitted { text, left_out: grouped.test_count }
 }
 
+/// A pattern that excludes some methods of a class. `method_names` are separated by `|`.
 fn exclusion(class: &str, method_names: &str) -> String {
     let class_path = escape(&class.replace('.', "/"), "/", 'x');
     format!(r"!%regex[{class_path}\.class#({method_names})(\[.*)?]")

@@ -15,6 +15,7 @@ const MAX_CHAIN_LENGTH: usize = 64;
 /// An upper bound for the brackets and operators around the tests of one binary.
 const BINARY_OVERHEAD_BYTES: usize = 12;
 
+/// Writes an expression for `-E` that matches all tests except those that the plan leaves out.
 pub(super) fn filterset(plan: &Plan) -> Emitted {
     match FilterWriter::new(plan).any_of(plan.left_out(), MAX_ARGUMENT_BYTES) {
         Some(filter) => {
@@ -24,7 +25,8 @@ pub(super) fn filterset(plan: &Plan) -> Emitted {
     }
 }
 
-/// Filtersets are escaped so that they contain no quote, and can stand in TOML's literal strings.
+/// Writes a configuration file that gives earlier tests a higher priority. Its filtersets are
+/// escaped so that they contain no quote, and can stand in TOML's literal strings.
 pub(super) fn config(plan: &Plan) -> Emitted {
     const OVERRIDE: &str = "\n[[profile.default.overrides]]\n";
     let writer = FilterWriter::new(plan);
@@ -54,11 +56,14 @@ pub(super) fn config(plan: &Plan) -> Emitted {
     Emitted { text, left_out: plan.tests.len() - running.len() }
 }
 
+/// A filterset, and the number of tests that it matches.
 struct Filter {
     text: String,
     test_count: usize,
 }
 
+/// Writes filtersets that stay valid if a test binary no longer exists.
+///
 /// nextest fails on a `binary_id` that matches nothing, and a shared history has binaries that were
 /// deleted or exist only on other branches. So each binary is matched together with an anchor, a
 /// binary that is sure to exist, and the anchor is then subtracted.
@@ -145,6 +150,7 @@ fn split_binary(test: &PlannedTest) -> Option<(&str, &str)> {
     (is_package && !case.is_empty()).then_some((binary, case))
 }
 
+/// Joins filters with `|`, in bracketed chains of limited length.
 fn union(mut terms: Vec<String>) -> String {
     while terms.len() > 1 {
         terms = terms

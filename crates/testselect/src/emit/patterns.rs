@@ -15,6 +15,7 @@ pub(super) struct Pattern<'a> {
     pub seconds: f64,
 }
 
+/// The patterns that fit in the argument, by class.
 #[derive(Default)]
 pub(super) struct GroupedPatterns<'a> {
     pub by_class: BTreeMap<&'a str, Vec<String>>,

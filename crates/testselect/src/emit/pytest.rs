@@ -23,6 +23,8 @@ pub(super) fn argument(mut id: &str) -> Result<String, EmitError> {
     Ok(if id.starts_with(['-', '@']) { format!("./{id}") } else { id.into() })
 }
 
+/// Writes the Python source of a plugin that orders the tests, and deselects those that are left
+/// out.
 pub(super) fn plugin(plan: &Plan) -> Emitted {
     let code = include_str!("plugin.py.in");
     let order = python_list(plan.selected());

@@ -1,6 +1,6 @@
 //! Finds the tests that an edited test file may affect although their names do not show that file.
 //!
-//! Starting from the tests that are traced to the file, each [`Relation`] adds more.
+//! Starting from the tests whose names do show the file, each [`Relation`] adds more.
 
 use foldhash::HashMap;
 
@@ -23,7 +23,7 @@ pub(super) struct NameParts {
 }
 
 impl NameParts {
-    pub(super) fn of(name: &str) -> Self {
+    pub(super) fn parse(name: &str) -> Self {
         let (class, case) = split_class(without_place(name).unwrap_or(name));
         let container = if class.is_empty() { case } else { class };
         let outer_class = container.split(['$', '+']).next().unwrap_or_default();
@@ -61,7 +61,7 @@ impl Relation {
             Self::SamePackage => PACKAGE_LANGUAGES.contains(&language),
             Self::SameBinary => language == "rs",
         };
-        fits_language && FileKind::of(path) == FileKind::TestCode
+        fits_language && FileKind::from_path(path) == FileKind::TestCode
     }
 
     /// Takes the index of the path that defines each test, if any. Returns for each test the path of

@@ -3,6 +3,9 @@
 //! Names and paths are sets of words, weighted by inverse document frequency (IDF), so that rare words
 //! count most. An inverted index from each word of the change to its tests keeps the cost proportional
 //! to the number of matches.
+//!
+//! A path's *topic* is the part that says what the file is about: its name without the extension,
+//! or its folder's name if that is generic, as `mod.rs` is.
 
 use super::NameIndex;
 use super::words::{topic, visit_words};
@@ -10,7 +13,8 @@ use crate::id_map::IdMap;
 use crate::paths::without_extension;
 use crate::sample::evenly_spaced;
 
-const MAX_PATHS: usize = 200;
+/// A larger change is represented by this many of its paths, evenly spaced, to bound the cost.
+const MAX_COMPARED_PATHS: usize = 200;
 /// A word with a lower weight occurs in nearly every test, and is not indexed.
 const MIN_INDEXED_WEIGHT: f32 = 0.01;
 /// Keeps the norm of an empty set of words from being 0.
@@ -59,7 +63,7 @@ impl NameIndex {
             return similarities;
         }
         let mut stats = self.word_stats(tests);
-        let queries: Vec<(usize, Vec<QueryWord>)> = evenly_spaced(paths, MAX_PATHS)
+        let queries: Vec<(usize, Vec<QueryWord>)> = evenly_spaced(paths, MAX_COMPARED_PATHS)
             .map(|(index, path)| (index, self.query(path, &stats)))
             .collect();
 
@@ -75,7 +79,7 @@ impl NameIndex {
         let mut inverse_norms = Vec::with_capacity(tests.len());
         for (row, &test) in tests.iter().enumerate() {
             let mut squared_norm = EPSILON;
-            for &id in self.words.of(test) {
+            for &id in self.words.get(test) {
                 let word = stats.entry(id);
                 squared_norm += word.weight;
                 if word.postings > 0 {
@@ -119,9 +123,10 @@ impl NameIndex {
         similarities
     }
 
+    /// Counts in how many of `tests` each word occurs, and computes its weight from that.
     fn word_stats(&self, tests: &[u32]) -> IdMap<WordStats> {
         let mut stats = IdMap::<WordStats>::new(self.vocabulary.len(), tests.len());
-        for &id in tests.iter().flat_map(|&test| self.words.of(test)) {
+        for &id in tests.iter().flat_map(|&test| self.words.get(test)) {
             stats.entry(id).test_count += 1;
         }
         let squared_idf = |count: u32| ((tests.len() + 1) as f32 / (count + 1) as f32).ln().powi(2);

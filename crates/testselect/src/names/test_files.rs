@@ -22,6 +22,7 @@ use crate::test_name::{split_class, without_place};
 const NAMED_AFTER_FILE: &[&str] =
     &["py", "rs", "go", "java", "kt", "scala", "groovy", "cs", "php", "swift"];
 
+/// A callback that receives each key.
 type Visit<'a> = &'a mut dyn FnMut(u64);
 
 /// Visits the keys of all tests that the file at `path` may define.
@@ -29,7 +30,7 @@ pub(super) fn visit_path_keys(path: &str, visit: Visit<'_>) {
     if has_document_extension(path) {
         visit(document_key(path));
     }
-    if FileKind::of(path) != FileKind::Document {
+    if FileKind::from_path(path) != FileKind::Document {
         visit_location_keys("path", path, visit);
         visit_name_keys(path, visit);
     }
@@ -59,12 +60,14 @@ fn path_ends(path: &str) -> impl Iterator<Item = &str> {
     path.rmatch_indices(['/', '\\']).skip(1).map(|(index, _)| &path[index + 1..])
 }
 
+/// Visits two keys of this `kind` for a file: one with its folder's name, and one without.
 fn visit_location_keys(kind: &str, path: &str, visit: Visit<'_>) {
     let (folder, stem) = split_folder(without_extension(path));
     visit(key(&[kind, file_name(folder), stem]));
     visit(key(&[kind, "", stem]));
 }
 
+/// Visits the keys of the classes, modules and packages that the file at `path` may define.
 fn visit_name_keys(path: &str, visit: Visit<'_>) {
     visit_location_keys("name", path, visit);
     let (folder, file) = split_folder(path);
@@ -123,6 +126,7 @@ pub(super) fn visit_test_keys(name: &str, file: &str, visit: Visit<'_>) {
     }
 }
 
+/// Visits the keys of a path that a report gives as a test's file or name.
 fn visit_reported_path(path: &str, visit: Visit<'_>) {
     let mut parts = path.rsplit(['/', '\\']);
     let file = parts.next().unwrap_or_default();
@@ -147,7 +151,7 @@ fn document_key(path: &str) -> u64 {
     key(&["document", stem, extension(path)])
 }
 
-/// Handles a name such as `package.module.Class.Inner` or `package.Class$Inner`.
+/// Visits the keys of a class name such as `package.module.Class.Inner` or `package.Class$Inner`.
 fn visit_class_keys(class: &str, visit: Visit<'_>) {
     let mut parts =
         class.rsplit(['.', '\\']).map(|part| part.split(['$', '+']).next().unwrap_or(part));
@@ -174,6 +178,7 @@ fn visit_class_keys(class: &str, visit: Visit<'_>) {
     }
 }
 
+/// Visits the keys of the modules and the binary that a Rust test may be defined in.
 fn visit_rust_keys(class: &str, binary: &str, case: &str, visit: Visit<'_>) {
     let mut is_at_root = true;
     for module in case.rsplit("::").skip(1) {

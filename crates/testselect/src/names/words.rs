@@ -1,4 +1,6 @@
 //! Splits the names of tests and files into words, and hashes them.
+//!
+//! A *subject* is the name of the code under test, such as `cart` for `CartTest`.
 
 use unicode_normalization::UnicodeNormalization;
 use xxhash_rust::xxh3::xxh3_64;
@@ -107,6 +109,7 @@ pub(super) fn visit_subjects(name: &str, mut visit: impl FnMut(u64)) {
     }
 }
 
+/// The key of a name without its `Test` or `test_`.
 fn subject_key(part: &str) -> u64 {
     key(&["subject", strip_test_affix(part)])
 }

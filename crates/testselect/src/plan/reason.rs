@@ -102,6 +102,7 @@ impl<'a> Explainer<'a> {
         Self { ranker, change, assessment, feature_means, mean_seconds }
     }
 
+    /// The strongest reason to run the test in this row of the assessment.
     pub(super) fn reason(&self, row: usize) -> Reason {
         let features = &self.assessment.features;
         let stats = self.ranker.state.stats(self.assessment.tests[row]);
@@ -141,6 +142,7 @@ impl<'a> Explainer<'a> {
         }
     }
 
+    /// The group of features that raises this row's score most, if any raises it enough.
     fn strongest_group(&self, row: usize) -> Option<FeatureGroup> {
         let features = &self.assessment.features;
         let values = &features.rows[row];

@@ -108,10 +108,11 @@ impl Assessment {
     }
 }
 
+/// Looks for a changed build file, or a changed test file whose tests cannot be identified.
 fn caution_for_paths(names: &NameIndex, paths: &[String], tests: &[u32]) -> Option<Caution> {
     let mut test_files = Vec::new();
     for path in paths {
-        match FileKind::of(path) {
+        match FileKind::from_path(path) {
             FileKind::Build => return Some(Caution::BuildFile(path.clone())),
             FileKind::TestCode | FileKind::TestData => test_files.push(path.as_str()),
             FileKind::Source | FileKind::Document => {}

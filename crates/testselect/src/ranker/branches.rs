@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::result::{Outcome, Run};
 
+/// Beyond this many branches, the one that was built longest ago is forgotten.
 const MAX_BRANCHES: usize = 500;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,6 +2,9 @@
 //!
 //! Each failing build was ranked before its outcomes were known, so it shows how low a cutoff would
 //! have had to be to catch it. The cutoff for a confidence is a quantile of those cutoffs.
+//!
+//! A test's *lift* is its share of the build's risk divided by its share of the time. A *cutoff*
+//! says which tests are selected.
 
 use std::collections::VecDeque;
 
@@ -9,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Caution;
 
+/// The number of failing builds whose cutoffs are remembered.
 const MAX_BUILDS: usize = 1000;
 /// The quantile uses just enough recent builds that about this many of them lie beyond it. The ranker
 /// improves over time, so older builds would make the cutoff too loose.
@@ -24,6 +28,7 @@ pub(crate) struct Cutoff {
     pub time_share: f32,
 }
 
+/// What recent failing builds show about the cutoff that is needed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Calibration {
     /// For each recent failing full run, the tightest cutoff that would have caught it.

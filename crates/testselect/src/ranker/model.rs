@@ -4,6 +4,8 @@
 //! softmax of its score. That is the limit of a logistic regression with an intercept for each build,
 //! in which every test is also a heavily weighted negative example. So an update is one logistic fit
 //! with the current belief as its prior, and the Laplace approximation of the result is the new belief.
+//!
+//! Each *row* is the features of one test in the build.
 
 use faultwise_math::ndarray::Array2;
 use faultwise_math::vector::dot;
@@ -15,24 +17,29 @@ use crate::sample::evenly_spaced;
 pub(crate) const FEATURE_COUNT: usize = 25;
 pub(crate) type FeatureRow = [f32; FEATURE_COUNT];
 
-/// Gives each starting weight a standard deviation of 0.5.
+/// The inverse variance of each starting weight, which gives it a standard deviation of 0.5.
 const PRIOR_PRECISION: f64 = 4.0;
 /// The fraction by which the precision returns to the prior at each update, because projects change.
 const FORGETTING_RATE: f64 = 0.002;
+/// The weight of each test as a negative example. The larger it is, the closer the fit is to the
+/// softmax.
 const NEGATIVE_WEIGHT: f64 = 1e3;
 /// The approximate number of negative examples that are sampled from a build.
 const NEGATIVE_SAMPLES: f64 = 150.0;
+/// The maximum number of failures that are sampled from a build.
 const MAX_POSITIVE_SAMPLES: usize = 100;
-/// Keeps every risk above 0.
+/// A score counts as at most this far below the highest, which keeps every risk above 0.
 const MIN_RELATIVE_SCORE: f32 = -40.0;
 
 /// A Gaussian belief about the weights.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Model {
     pub weights: Vec<f64>,
+    /// The inverse of the weights' covariance matrix.
     precision: Array2<f64>,
 }
 
+/// One weighted training example for the logistic fit.
 struct Example {
     row: usize,
     failed: bool,
@@ -44,6 +51,7 @@ impl Model {
         Self { weights, precision: Array2::eye(FEATURE_COUNT) * PRIOR_PRECISION }
     }
 
+    /// Whether a deserialized model has the right size and plausible weights.
     pub(super) fn is_valid(&self) -> bool {
         self.weights.len() == FEATURE_COUNT
             && self.precision.dim() == (FEATURE_COUNT, FEATURE_COUNT)

@@ -14,8 +14,11 @@ use crate::id_map::IdMap;
 use crate::names::stable_hash;
 use crate::sample::evenly_spaced;
 
+/// The number of past changes that are kept.
 const MAX_STORED_CHANGES: usize = 600;
+/// A larger change is represented by this many of its paths, evenly spaced.
 const MAX_PATHS: usize = 100;
+/// Only this many of the folders above a file count.
 const MAX_FOLDER_DEPTH: usize = 16;
 /// A change that affects more tests than this says little about any one of them.
 const MAX_AFFECTED_TESTS: usize = 300;
@@ -33,6 +36,7 @@ struct PastChange {
     named_tests: Vec<u32>,
 }
 
+/// The recent changes that affected tests, and how often each location has ever changed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct PastChanges {
     /// How often each file and folder has changed, by the hash of its path.
@@ -52,6 +56,7 @@ pub(super) struct CoChangeScore {
     pub named_in_similar: f32,
 }
 
+/// A file or folder, identified by the hash of its path.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Location {
     hash: u64,
@@ -66,6 +71,7 @@ struct LocationWeight {
     per_change: f32,
 }
 
+/// The changed files and the folders above them, without repeats.
 fn locations(paths: &[String]) -> Vec<Location> {
     let mut locations = Vec::new();
     for (_, path) in evenly_spaced(paths, MAX_PATHS) {
@@ -80,6 +86,7 @@ fn locations(paths: &[String]) -> Vec<Location> {
 }
 
 impl PastChanges {
+    /// Records a change, with the tests that it broke and those that are named after its files.
     pub(super) fn add(&mut self, paths: &[String], broken_tests: &[u32], named_tests: &[u32]) {
         if paths.is_empty() {
             return;

@@ -60,7 +60,8 @@ impl State {
             && self.model.is_valid()
     }
 
-    /// The limit differs by test, so that the tests do not all become overdue in the same build.
+    /// Whether a test has been absent for so many builds that it must run again. The limit differs
+    /// by test, so that the tests do not all become overdue in the same build.
     pub(crate) fn is_overdue(&self, names: &NameIndex, test: u32) -> bool {
         let limit = MIN_OVERDUE_BUILDS + (names.hash(test) % u64::from(MIN_OVERDUE_BUILDS)) as u32;
         self.build_count.saturating_sub(self.stats(test).last_listed) >= limit

@@ -24,6 +24,7 @@ pub(crate) struct TestStats {
     pub slow_failure_rate: f32,
     /// The slow rate minus that of the other tests in the same builds. An outage does not raise it.
     pub excess_failure_rate: f32,
+    /// The total number of new failures.
     pub new_failures: f32,
     /// Decaying counts of new failures, each divided by the number of new failures in its build.
     pub fast_new_failures: f32,
@@ -57,6 +58,7 @@ impl TestStats {
         self.flaky_builds / (self.flaky_builds + self.failed_builds + 1.0)
     }
 
+    /// Adds one run of the test.
     pub(super) fn update(&mut self, run: Run, build: BuildContext) {
         self.last_listed = build.number;
         if run.outcome == Outcome::Skipped {
@@ -103,7 +105,8 @@ fn moving_average(average: f32, value: f32, rate: f32) -> f32 {
     decay(average, rate) + rate * value
 }
 
-/// Negligible values become 0, because arithmetic on subnormal numbers is slow.
+/// Reduces `value` by the fraction `rate`. Negligible values become 0, because arithmetic on
+/// subnormal numbers is slow.
 fn decay(value: f32, rate: f32) -> f32 {
     if value.abs() > 1e-6 { value * (1.0 - rate) } else { 0.0 }
 }

@@ -34,6 +34,7 @@ impl Change {
     }
 }
 
+/// The paths that have been read so far.
 #[derive(Default)]
 struct PathList {
     tracked: Vec<String>,
@@ -42,6 +43,7 @@ struct PathList {
 }
 
 impl PathList {
+    /// Adds the paths in one line, in any of the formats that git writes.
     fn add_line(&mut self, line: &str, is_nul_separated: bool) {
         let line = line.trim_end();
         if line.starts_with("## ") || (is_nul_separated && is_diff_status(line)) {

@@ -105,6 +105,7 @@ struct PartialBuild {
     runs: Vec<Run>,
 }
 
+/// Collects the rows of both tables by build number.
 #[derive(Default)]
 struct HistoryBuilder {
     builds: BTreeMap<u64, PartialBuild>,
@@ -181,6 +182,7 @@ impl HistoryBuilder {
         Ok(())
     }
 
+    /// Puts the builds in order, and merges repeated runs of a test.
     fn finish(self) -> History {
         // Tests are renumbered by name, so that the order of the rows does not affect the result.
         let mut history = History::new();

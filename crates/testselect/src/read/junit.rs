@@ -62,11 +62,13 @@ impl TestResult {
     }
 }
 
+/// A case of a report, with the name of its test in the history.
 struct NamedCase<'a> {
     name: String,
     case: &'a Case,
 }
 
+/// Names each case of a report, and turns the failures of suites into failures of their classes.
 fn name_cases(report: &Report) -> Vec<NamedCase<'_>> {
     let failed_suites: HashMap<&str, &Case> = report
         .cases
@@ -197,7 +199,7 @@ fn find_differences<'a>(
     let mut indices = Vec::new();
     for (report, cases) in reports.iter().enumerate() {
         for NamedCase { name, case } in cases {
-            let location = locate(report, case).filter(|_| !name.ends_with(SUITE_SUFFIX));
+            let location = if name.ends_with(SUITE_SUFFIX) { None } else { locate(report, case) };
             indices.push(location.map(|(scope, place)| {
                 let entry = seen.entry((scope, name));
                 let index = entry.index();
@@ -217,6 +219,7 @@ fn identifies_code(case: &Case) -> bool {
     (is_qualified || case.class == case.name) && !case.class.contains(' ')
 }
 
+/// Merges the cases with one name into one result.
 fn merge_repeats(cases: Vec<NamedCase<'_>>) -> Vec<TestResult> {
     let mut results = IndexMap::<String, TestResult, RandomState>::default();
     for NamedCase { name, case } in cases {

@@ -9,6 +9,7 @@ const MAX_LINES: usize = 2_000_000;
 const MAX_BYTES: u64 = 256 << 20;
 const TOO_LONG: &str = "the list is longer than the limit of 2 million lines or 256 MiB";
 
+/// The content of a list, with its line endings normalized.
 pub(super) struct ListFile {
     /// The file's name in messages.
     pub name: String,

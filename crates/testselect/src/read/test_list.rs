@@ -64,6 +64,7 @@ fn is_pytest_summary(line: &str) -> bool {
     is_summary && rest.contains(" in ") && from_node_id(line).is_none()
 }
 
+/// Recognizes the lines in which pytest says that it could not collect some tests.
 fn is_pytest_error(line: &str) -> bool {
     (is_pytest_summary(line) && line.contains("error"))
         || (line.starts_with('!') && line.contains("during collection"))

@@ -1,7 +1,8 @@
 //! Applies the change-risk perceptron to a real history.
 //!
-//! The paper's inputs are changed methods, and its outputs are modules. Here the inputs are the most
-//! often changed folders, and the outputs are the tests that have failed most often.
+//! In Danilov and Mugatina (2018), the inputs are changed methods, and the outputs are modules.
+//! Here the inputs are the most often changed folders, and the outputs are the tests that have
+//! failed most often.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -18,6 +19,7 @@ const MAX_ITERATIONS: usize = 60;
 /// Added to every risk, so that tests that never failed are still ordered by their duration.
 const MIN_RISK: f32 = 1e-4;
 
+/// A perceptron that predicts from the changed folders which tests will fail.
 #[derive(Debug, Default)]
 pub(super) struct FolderNet {
     /// The number of builds that the model was fitted to.
@@ -46,6 +48,7 @@ impl FolderNet {
         Ok(tests.iter().map(|test| risk(test) + MIN_RISK).collect())
     }
 
+    /// For each input folder, whether `change` touches it.
     fn inputs(&self, change: &Change) -> Vec<bool> {
         let changed = changed_folders(change);
         let is_changed = |folder: &String| changed.binary_search(&folder.as_str()).is_ok();
@@ -79,6 +82,7 @@ impl FolderNet {
     }
 }
 
+/// Returns up to `max_count` distinct items, the most frequent first.
 fn most_frequent<T: Ord>(
     items: impl Iterator<Item = T>,
     max_count: usize,

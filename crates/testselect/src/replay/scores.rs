@@ -42,6 +42,7 @@ impl Scores {
         (self.builds() > 0).then(|| sum / self.builds() as f64)
     }
 
+    /// Scores the `order` of one build's `runs`. `is_failure` says which of them count as failures.
     pub(super) fn add(&mut self, runs: &[Run], order: &[u32], is_failure: impl Fn(usize) -> bool) {
         let total_seconds: f64 = runs.iter().map(seconds_spent).sum();
         let mut elapsed = 0.0;

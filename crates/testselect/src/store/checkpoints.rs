@@ -21,13 +21,15 @@ const CACHE_VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "/4");
 /// The number of builds between the older checkpoints.
 const SPACING: i64 = 32;
 
-/// Appends a checksum, because a damaged number would silently give a wrong order.
+/// Serializes the state with a checksum, because a damaged number would silently give a wrong
+/// order.
 fn encode_state(state: &State) -> Result<Vec<u8>, StoreProblem> {
     let mut bytes = schema::encode(state)?;
     bytes.extend(xxh3_64(&bytes).to_le_bytes());
     Ok(bytes)
 }
 
+/// Returns `None` if the checksum is wrong or the state cannot be decoded.
 fn decode_state(bytes: &[u8]) -> Option<State> {
     let (bytes, checksum) = bytes.split_last_chunk()?;
     if xxh3_64(bytes).to_le_bytes() != *checksum {

@@ -65,6 +65,7 @@ pub(super) fn visit_builds_after(
     Ok(())
 }
 
+/// Converts a row of [`SELECT_BUILDS`] to a build. All its test ids must be below `test_count`.
 fn decode_build(row: &Row<'_>, test_count: usize) -> Result<Build, StoreProblem> {
     let id: String = row.get(0)?;
     let paths = postcard::from_bytes(&row.get::<_, Vec<u8>>(3)?);

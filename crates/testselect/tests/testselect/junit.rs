@@ -171,7 +171,8 @@ fn a_qualified_name_in_different_files_of_two_reports_is_two_tests() {
 
 #[test]
 fn both_unicode_forms_of_a_name_are_one_test_unless_a_report_has_both() {
-    let (composed, decomposed) = ("c#caf\u{e9}", "c#cafe\u{301}");
+    let composed = "c#caf\u{e9}";
+    let decomposed = "c#cafe\u{301}";
     for (first, second) in [(composed, decomposed), (decomposed, composed)] {
         let mut ranker = trained_on_passes(&[first]);
         ranker.learn(&unrelated_change(), &results(&[second], &[second]));

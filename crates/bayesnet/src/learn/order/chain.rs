@@ -1,4 +1,6 @@
 //! One chain of the order search: a random walk over orderings of the variables.
+//!
+//! A *sweep* moves each variable once, and a *perturbation* shuffles a few connected variables.
 
 use faultwise_core::{Generator, Seed};
 use rand::RngExt;
@@ -27,6 +29,7 @@ pub(super) struct Chain<'a> {
     order: Vec<usize>,
     /// The position of each variable in `order`.
     rank: Vec<usize>,
+    /// The best parents of each variable among its predecessors.
     choices: Vec<&'a ParentSet>,
     rng: Generator,
 }

@@ -1,4 +1,5 @@
-//! The default score: a family's marginal likelihood, averaged over a mixture of priors.
+//! The default score: the marginal likelihood of a child given its parents, averaged over a mixture
+//! of priors.
 //!
 //! BDeu expects tables with many parents to be nearly deterministic, so it finds false parents of
 //! skewed variables and misses weak ones. This score averages over eight Dirichlet priors. They
@@ -107,6 +108,7 @@ impl ChildTables {
         Self { states, row: LnRisingFactorials::new(sums, rows) }
     }
 
+    /// The logarithm of the family's marginal likelihood, averaged over the priors.
     #[inline(always)]
     fn score(&self, family: &Family<'_>) -> f64 {
         let mut sums = [0.0; PRIORS];

@@ -1,4 +1,7 @@
 //! Chooses each variable's pool: the few candidates that are worth trying as its parents.
+//!
+//! A *gain* is the increase in a child's score from adding one parent. A *draft* is a graph that
+//! was learned from a sample of the rows.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 

@@ -32,11 +32,13 @@ struct Node {
 /// The grow-shrink tree of each variable.
 pub(super) struct Trees<'a> {
     pub problem: &'a Problem<'a>,
+    /// The candidate parents of each variable.
     pools: Vec<Vec<usize>>,
     /// The pairs in which one variable is in the other's pool, or is its required parent.
     pub related: BitMatrix,
     arc_cost: f64,
     roots: Vec<OnceLock<Arc<Node>>>,
+    /// For each variable, the nodes that exist so far, by their parents.
     nodes: Vec<Mutex<HashMap<Vec<usize>, Arc<Node>>>>,
 }
 
@@ -109,6 +111,7 @@ impl<'a> Trees<'a> {
         Ok(link.get_or_init(|| node))
     }
 
+    /// Creates the node for these `parents`, with a branch for each candidate that is worth adding.
     fn grow(
         &self,
         evaluator: &mut FamilyEvaluator<'_>,
@@ -129,6 +132,7 @@ impl<'a> Trees<'a> {
         Ok(Node { parents, score, branches, shrunk: OnceLock::new() })
     }
 
+    /// Removes parents from `node` for as long as that raises the score, and caches the result.
     #[cold]
     fn shrink<'n>(
         &self,

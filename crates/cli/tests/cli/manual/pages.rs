@@ -6,12 +6,14 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
 use crate::{helps, workspace};
 
+/// A shell script that a page shows.
 pub(super) struct Example {
     pub(super) script: String,
     /// Its standard output, where the page shows that.
     pub(super) output: Option<String>,
 }
 
+/// A Markdown file, or the `--help` of one command.
 #[derive(Default)]
 pub(super) struct Page {
     pub(super) name: String,
@@ -98,6 +100,7 @@ impl Page {
         }
     }
 
+    /// Records `text` as a command whose options are checked, but which is not run.
     fn name_only(&mut self, text: &str) {
         let starts_a_command = |before: &str| {
             let before = before.trim_end();

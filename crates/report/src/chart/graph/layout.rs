@@ -15,9 +15,13 @@ const EDGE_GAP: f64 = 10.0;
 const LAYER_GAP: f64 = 46.0;
 /// A row of components wraps only beyond this width.
 const MIN_PAGE_WIDTH: f64 = 880.0;
-/// The number of passes over the layers to reduce crossings. Positioning takes twice as many.
+/// The number of sweeps (passes over all layers) to reduce crossings. Positioning takes twice as
+/// many.
 const SWEEPS: usize = 24;
 const MAX_SLOTS: usize = 100_000;
+/// The gap below a layer grows by one pixel for this many that its widest edge runs sideways.
+const SPAN_PER_EXTRA_GAP: f64 = 12.0;
+const MAX_EXTRA_GAP: f64 = 90.0;
 
 #[derive(Clone, Copy)]
 pub(super) struct Point {
@@ -60,6 +64,7 @@ struct Slot {
     /// The horizontal centre. While the layers are being ordered, it runs from 0 to 1 in each
     /// layer.
     x: f64,
+    /// The vertical extent of the slot's layer.
     layer_top: f64,
     layer_bottom: f64,
 }
@@ -128,7 +133,7 @@ fn place_components(slots: &mut [Slot]) -> Size {
             }
             total.width = total.width.max(left + width);
             total.height = total.height.max(y + height);
-            y += height + LAYER_GAP + (max_edge_span / 12.0).min(90.0);
+            y += height + LAYER_GAP + (max_edge_span / SPAN_PER_EXTRA_GAP).min(MAX_EXTRA_GAP);
         }
         left += width + BOX_GAP;
     }
@@ -264,6 +269,7 @@ fn mean_x(slots: &[Slot], indices: &[usize]) -> Option<f64> {
     Some(indices.iter().map(|&index| slots[index].x).sum::<f64>() / indices.len() as f64)
 }
 
+/// Counts the pairs of edges that cross between adjacent rows.
 fn count_crossings(slots: &[Slot], rows: &[Vec<usize>]) -> usize {
     let mut count = 0;
     for row in rows {
@@ -304,8 +310,11 @@ fn assign_x(slots: &mut [Slot], rows: &[Vec<usize>]) -> f64 {
 
 /// Consecutive slots of a row that are packed tightly and move together.
 struct Pool {
+    /// How far the slots lie to the right of their places in a tightly packed row.
     shift: f64,
+    /// How strongly the slots are pulled towards their neighbours, in total.
     weight: f64,
+    /// The number of slots.
     slots: usize,
 }
 
