@@ -1,3 +1,5 @@
+//! Tests of the forecasters.
+
 use std::ops::ControlFlow;
 
 use approx::assert_relative_eq;
@@ -12,7 +14,8 @@ use faultwise_math::factor::least_squares;
 
 use crate::{fixture, recorded};
 
-/// The mean squared error on the paper's test rows, after training on its first 7,000.
+/// Returns the mean squared error on the book shop's heap, split as in the NAGSA-BP paper: the
+/// first 7,000 samples train, and the other 7,281 test.
 fn book_shop_error(
     learner: &impl for<'a> Learner<Task<'a>, Model = Forecaster, Error = ForecastError>,
     horizon: usize,
@@ -63,18 +66,20 @@ fn autoregression_is_the_least_squares_fit() {
     );
 }
 
+/// Returns 120 values of a sine wave on a rising line.
 fn wave() -> Vec<f64> {
     (0..120).map(f64::from).map(|step| 50.0 + step + 9.0 * (step / 3.0).sin()).collect()
 }
 
-fn conforms(
+/// Checks the contract of a learner, and that it refuses bad input and forecasts a constant.
+fn assert_conforms(
     learner: impl for<'a> Learner<Task<'a>, Model = Forecaster, Error = ForecastError> + Sync,
 ) {
     let values = wave();
-    let spoilt = [f64::NAN; 120];
+    let not_finite = [f64::NAN; 120];
     let invalid = [
         Task::new(&[], 1),
-        Task::new(&spoilt, 1),
+        Task::new(&not_finite, 1),
         Task::new(&values, 0),
         Task::new(&values, usize::MAX),
     ];
@@ -83,7 +88,7 @@ fn conforms(
     })
     .unwrap();
     let model = learner.fit(&Task::new(&values, 2)).unwrap();
-    assert!(model.predict(&[]).is_err() && model.predict(&spoilt).is_err());
+    assert!(model.predict(&[]).is_err() && model.predict(&not_finite).is_err());
     assert!(
         learner.fit(&Task::new(&[7.0; 120], 1)).is_ok_and(|flat| (flat
             .predict(&[7.0; 120])
@@ -96,12 +101,12 @@ fn conforms(
 
 #[test]
 fn every_forecaster_keeps_the_contract_of_a_learner() {
-    conforms(Persistence);
-    conforms(Autoregression::new(4));
-    conforms(Backtest::new());
-    conforms(Network::on_differences());
-    conforms(Network::nagsa_bp().epochs(10));
-    conforms(Network::searched("own", Ga::new().evaluations(200)).epochs(10));
+    assert_conforms(Persistence);
+    assert_conforms(Autoregression::new(4));
+    assert_conforms(Backtest::new());
+    assert_conforms(Network::on_differences());
+    assert_conforms(Network::nagsa_bp().epochs(10));
+    assert_conforms(Network::searched("own", Ga::new().evaluations(200)).epochs(10));
 }
 
 #[test]

@@ -23,9 +23,11 @@ fn json(path: &Path) -> Value {
 fn recorded(name: &str) -> Series {
     let text = std::fs::read_to_string(fixture(name)).unwrap();
     let pairs = text.lines().skip(1).map(|line| line.split_once(',').unwrap());
-    Series::new(pairs.map(|(t, y)| (t.parse().unwrap(), y.parse().unwrap()))).unwrap()
+    Series::new(pairs.map(|(seconds, bytes)| (seconds.parse().unwrap(), bytes.parse().unwrap())))
+        .unwrap()
 }
 
+/// Returns the path of a third-party file, which is kept outside the repository.
 fn public(name: &str) -> PathBuf {
     let data = std::env::var_os("FAULTWISE_DATA").expect("FAULTWISE_DATA is not set");
     Path::new(&data).join("aging/public").join(name)

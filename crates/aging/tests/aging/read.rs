@@ -1,3 +1,5 @@
+//! Tests of reading memory use from logs and tables.
+
 use std::path::Path;
 
 use approx::assert_abs_diff_eq;
@@ -8,6 +10,7 @@ use crate::{fixture, json, public};
 
 const MIB: f64 = 1_048_576.0;
 
+/// Reads each of the `files` files in `folder`, and compares it with the folder's `expected.json`.
 fn assert_folder_matches(folder: &Path, files: usize) {
     let expected = json(&folder.join("expected.json"));
     assert_eq!(expected.as_object().unwrap().len(), files);
@@ -21,7 +24,9 @@ fn assert_folder_matches(folder: &Path, files: usize) {
         assert_eq!(read.len(), series.len(), "{file}");
         for expected in series {
             let name = expected["name"].as_str().unwrap();
-            let named = |m: &&Measured| m.name == name || m.name.contains(&format!("app={name:?}"));
+            let named = |measured: &&Measured| {
+                measured.name == name || measured.name.contains(&format!("app={name:?}"))
+            };
             let series = &read.iter().find(named).unwrap_or_else(|| panic!("{file} {name}")).series;
             let values = series.values();
             let ours =
@@ -47,7 +52,8 @@ fn recorded_files_match_the_reference_readers() {
 #[ignore = "needs FAULTWISE_DATA: other people's GC logs and host memory"]
 fn public_files_match_the_reference_readers() {
     assert_folder_matches(&public(""), 10);
-    let limit = |file| Reader::new().open(public(file)).unwrap().remove(0).limit.map(|l| l.bytes);
+    let limit =
+        |file| Reader::new().open(public(file)).unwrap().remove(0).limit.map(|limit| limit.bytes);
     assert_eq!(limit("gc_shenandoah.log.gz"), Some(8192.0 * MIB));
     assert_eq!(limit("gc_serial_debug.log.gz"), Some(2048.0 * MIB));
     assert_eq!(limit("llm_opt-125m_1s.csv.gz"), Some(16_698_884_096.0));
@@ -67,6 +73,7 @@ fn a_limit_is_taken_only_where_it_bounds_the_metric() {
     }
 }
 
+/// Checks that `text` holds exactly one series, with these `(seconds, bytes)` samples.
 #[track_caller]
 fn assert_reads(text: &str, samples: &[(f64, f64)]) {
     let read = Reader::new().parse(text).unwrap();
@@ -167,7 +174,7 @@ fn processes_that_share_a_table_are_series_of_their_own() {
             .parse(text)
             .unwrap()
             .into_iter()
-            .map(|m| (m.name, m.series.values()))
+            .map(|measured| (measured.name, measured.series.values()))
             .collect()
     };
     for text in [
@@ -221,7 +228,7 @@ fn amounts_hours_and_dates_do_not_split_a_series() {
 
 #[test]
 fn a_limit_column_gets_the_unit_that_fits_and_a_peak_is_not_a_limit() {
-    let limit = |text| Reader::new().parse(text).unwrap().remove(0).limit.map(|l| l.bytes);
+    let limit = |text| Reader::new().parse(text).unwrap().remove(0).limit.map(|limit| limit.bytes);
     assert_eq!(limit("time,used_mib,limit\n0,1,8\n1,2,8\n"), Some(8.0 * MIB));
     assert_eq!(limit("time,used_mib,limit\n0,1,8388608\n1,2,8388608\n"), Some(8.0 * MIB));
     assert_eq!(limit("time,rss,max_rss\n0,1,2\n1,2,2\n"), None);

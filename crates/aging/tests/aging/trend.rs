@@ -1,3 +1,5 @@
+//! Tests of the trend statistics, against reference answers and brute force.
+
 use approx::{assert_relative_eq, relative_eq};
 use faultwise_aging::Series;
 use faultwise_aging::trend::{Line, MannKendall, Sen, Trend, TrendError};
@@ -8,6 +10,7 @@ use serde_json::Value;
 
 use crate::{fixture, json, recorded};
 
+/// Returns each reference series, with the statistics that pymannkendall and scipy computed for it.
 fn reference_series() -> Vec<(Series, Value)> {
     let numbers = |list: &Value| serde_json::from_value::<Vec<f64>>(list.clone()).unwrap();
     let series = |entry: &Value| match entry["file"].as_str() {
@@ -21,6 +24,7 @@ fn reference_series() -> Vec<(Series, Value)> {
     entries.iter().map(|entry| (series(entry), entry.clone())).collect()
 }
 
+/// Compares one of our figures with `entry[method][field]`.
 #[track_caller]
 fn assert_matches(entry: &Value, method: &str, field: &str, ours: Option<f64>) {
     let theirs = entry[method][field].as_f64();
@@ -111,7 +115,7 @@ fn series_without_pairs_and_bad_settings_are_errors() {
     assert!(Series::new([(0.0, f64::NAN)]).is_err());
 }
 
-/// Few distinct times and values make slopes tie; many make them differ.
+/// Generates samples. Few distinct times and values make slopes tie, and many make them differ.
 fn tied_or_not() -> impl Strategy<Value = Vec<(f64, f64)>> {
     let sizes = || prop_oneof![Just(3), Just(20), Just(1_000_000)];
     (sizes(), sizes()).prop_flat_map(|(times, values): (i32, i32)| {

@@ -1,3 +1,5 @@
+//! Tests of the leak verdict, the time to exhaustion and the advice to restart.
+
 use approx::assert_relative_eq;
 use faultwise_aging::read::Reader;
 use faultwise_aging::strategies::{self, Kind, Process};
@@ -11,36 +13,37 @@ fn assess(series: &Series) -> Assessment {
     Check::new().assess(series).unwrap()
 }
 
-/// 600 samples, a second apart, of a function whose argument runs from 0 to 1.
+/// Returns 600 samples, a second apart, of a function whose argument runs from 0 to 1.
 fn shaped(megabytes: impl Fn(f64) -> f64) -> Series {
     Series::evenly_spaced((0..600).map(|second| 1e6 * megabytes(f64::from(second) / 600.0)))
         .unwrap()
 }
 
-fn changed(series: &Series, change: impl Fn(f64, f64) -> Option<(f64, f64)>) -> Series {
+/// Maps each sample's time and size through `change`, and drops those for which it gives `None`.
+fn mapped(series: &Series, change: impl Fn(f64, f64) -> Option<(f64, f64)>) -> Series {
     Series::new(series.samples().iter().filter_map(|s| change(s.seconds, s.bytes))).unwrap()
 }
 
 #[test]
 fn simple_shapes_get_the_expected_reasons() {
-    let saw = |x: f64, teeth: f64| (x * teeth + 1e-9).fract();
+    let sawtooth = |x: f64, teeth: f64| (x * teeth + 1e-9).fract();
     let cases: [(Reason, &dyn Fn(f64) -> f64); 15] = [
         (Reason::Flat, &|_| 100.0),
         (Reason::Flat, &|x| 200.0 - 100.0 * x),
-        (Reason::Flat, &|x| 100.0 + 300.0 * saw(x, 12.0)),
+        (Reason::Flat, &|x| 100.0 + 300.0 * sawtooth(x, 12.0)),
         (Reason::Flat, &|x| 100.0 + 30.0 * (x * 40.0).sin()),
         (Reason::Settled, &|x| 100.0 + 300.0 * x.min(0.45)),
         (Reason::Shifted, &|x| if x < 0.6 { 100.0 } else { 200.0 }),
-        (Reason::Rising, &|x| 100.0 + 100.0 * x + 300.0 * saw(x, 12.0)),
+        (Reason::Rising, &|x| 100.0 + 100.0 * x + 300.0 * sawtooth(x, 12.0)),
         (Reason::Rising, &|x| 100.0 + 300.0 * (x - 0.7).max(0.0)),
         (Reason::Creeping, &|x| 500.0 + 12.0 * x),
-        (Reason::Creeping, &|x| 500.0 * (20.0 * x).min(1.0) + 40.0 * x + 100.0 * saw(x, 30.0)),
+        (Reason::Creeping, &|x| 500.0 * (20.0 * x).min(1.0) + 40.0 * x + 100.0 * sawtooth(x, 30.0)),
         (Reason::SlightCreep, &|x| 500.0 * (20.0 * x).min(1.0) + 12.0 * x),
         (Reason::RecentRise, &|x| if x < 0.9 { 100.0 } else { 200.0 }),
-        (Reason::CollectionsOrRestarts, &|x| 100.0 + 300.0 * saw(x, 3.0)),
-        (Reason::SettlesInEachRun { runs: 3 }, &|x| 10.0 + 900.0 * saw(x, 3.0).min(0.1)),
+        (Reason::CollectionsOrRestarts, &|x| 100.0 + 300.0 * sawtooth(x, 3.0)),
+        (Reason::SettlesInEachRun { runs: 3 }, &|x| 10.0 + 900.0 * sawtooth(x, 3.0).min(0.1)),
         (Reason::RisingInEachRun { runs: 3 }, &|x| {
-            10.0 + 900.0 * saw(x, 3.0).min(0.1) + 200.0 * saw(x, 3.0)
+            10.0 + 900.0 * sawtooth(x, 3.0).min(0.1) + 200.0 * sawtooth(x, 3.0)
         }),
     ];
     let reasons = cases.map(|(_, shape)| assess(&shaped(shape)).reason);
@@ -139,9 +142,9 @@ fn gaps_glitches_and_a_shutdown_hide_no_leak() {
         &|t, y| Some((t, if t > 597.0 { y / (t - 596.0) } else { y })),
     ];
     for damage in damages {
-        assert_eq!(assess(&changed(&leak, damage)).verdict, Verdict::Leak);
+        assert_eq!(assess(&mapped(&leak, damage)).verdict, Verdict::Leak);
     }
-    let resumed = changed(&leak, |t, _| Some(if t < 300.0 { (t, 1e8) } else { (t + 1e4, 2e8) }));
+    let resumed = mapped(&leak, |t, _| Some(if t < 300.0 { (t, 1e8) } else { (t + 1e4, 2e8) }));
     assert_eq!(assess(&resumed).verdict, Verdict::Healthy);
 }
 
@@ -152,10 +155,7 @@ fn too_few_samples_are_unsure_and_bad_input_is_an_error() {
         assert_eq!(assessment.reason, Reason::TooFewSamples { found, needed: 20 });
         assert_eq!((assessment.verdict, assessment.exhaustion), (Verdict::Unsure, None));
     }
-    assert_eq!(
-        assess(&changed(&shaped(|x| 1.0 + x), |_, y| Some((5.0, y)))).reason,
-        Reason::NoTime
-    );
+    assert_eq!(assess(&mapped(&shaped(|x| 1.0 + x), |_, y| Some((5.0, y)))).reason, Reason::NoTime);
     assert_eq!(Check::new().limit(0.0).tracker().unwrap_err().name, "limit");
     assert_eq!(Check::new().notice(f64::NAN).tracker().unwrap_err().name, "notice");
 
@@ -191,9 +191,10 @@ fn scaling_a_recorded_run_scales_its_answers() {
     }
 }
 
+/// Checks that multiplying all times by `time` and all sizes by `size` scales the answers alike.
 fn assert_scales(series: &Series, limit: f64, time: f64, size: f64) {
     let plain = Check::new().limit(limit).assess(series).unwrap();
-    let scaled = changed(series, |t, y| Some((t * time, y * size)));
+    let scaled = mapped(series, |t, y| Some((t * time, y * size)));
     let scaled = Check::new().limit(limit * size).assess(&scaled).unwrap();
     assert_eq!((scaled.reason, scaled.restart_now), (plain.reason, plain.restart_now));
     assert_relative_eq!(
@@ -241,7 +242,7 @@ proptest! {
         let assessment = assess(&process.series);
         // Between restarts a leak starts again from nothing, which one line cannot imitate.
         if let (Some(rate), [_]) = (assessment.smallest_visible_leak, &assessment.floors[..]) {
-            let leaking = changed(&process.series, |t, y| Some((t, y + 1.5 * rate * t)));
+            let leaking = mapped(&process.series, |t, y| Some((t, y + 1.5 * rate * t)));
             prop_assert_ne!(assess(&leaking).verdict, Verdict::Healthy);
         }
     }

@@ -2,10 +2,12 @@
 
 use faultwise_bayesnet::{Evidence, Network};
 
+/// Returns the index of the variable called `name`.
 pub(crate) fn position(network: &Network, name: &str) -> usize {
     network.dag().nodes().iter().position(|node| node == name).unwrap()
 }
 
+/// Returns the probability that each variable has the state with its index in `states`.
 pub(crate) fn probability(network: &Network, states: &[usize]) -> f64 {
     let factor = |name: &String| {
         let family = network.dag().parents(name).unwrap().into_iter().chain([name.as_str()]);
@@ -17,6 +19,7 @@ pub(crate) fn probability(network: &Network, states: &[usize]) -> f64 {
     network.dag().nodes().iter().map(factor).product()
 }
 
+/// Returns the index of each variable's state in a complete assignment.
 pub(crate) fn states(network: &Network, assignment: &Evidence) -> Vec<usize> {
     let variables = network.variables().iter();
     variables

@@ -21,6 +21,7 @@ probability ( b_t | a_t ) { table 0.1, 0.6, 0.9, 0.4; }
 const TABLES: [&str; 2] =
     ["step,a,b\n0,x,1\n1,y,7\n2,,\n4,y,9\n", "Runs\n\na;b;step\nx;1,5;10\ny;7;20\nx;3;30\n"];
 
+/// Parses `file` and, if it is a valid network, writes, queries and samples it.
 fn use_network(file: &[u8]) {
     let network = match Network::parse("file", &String::from_utf8_lossy(file)) {
         Ok(network) => network,
@@ -46,6 +47,7 @@ fn use_network(file: &[u8]) {
     }
 }
 
+/// Reads `file` as data, as runs and as observations, and uses each reading that succeeds.
 fn use_table(file: &[u8]) {
     let saved = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&saved, file).unwrap();

@@ -9,10 +9,12 @@ use serde_json::Value;
 
 use crate::{assert_close, assert_fails, evidence, fixture, numbers, reference};
 
+/// Returns the network of a made-up fuzzing campaign.
 fn campaign() -> DynamicNetwork {
     DynamicNetwork::new(Network::open(fixture("campaign.bif")).unwrap()).unwrap()
 }
 
+/// Returns runs that were sampled from [`campaign`].
 fn runs() -> Sequences {
     CsvReader::new()
         .open_sequences(fixture("campaign.csv.gz"), Some("sequence"), Some("step"))
@@ -23,6 +25,8 @@ fn transitions(dynamic: &DynamicNetwork) -> Vec<(&str, &str)> {
     dynamic.network().dag().arcs().into_iter().filter(|arc| arc.1.ends_with("_t")).collect()
 }
 
+/// Compares distributions with reference ones, which are keyed by step. `found` starts at step
+/// `first`.
 fn assert_steps(found: &[Marginals<'_>], expected: &Value, first: usize) {
     for (step, expected) in expected.as_object().unwrap() {
         for (name, expected) in expected.as_object().unwrap() {
@@ -105,8 +109,8 @@ fn refitting_recovers_the_tables() {
 }
 
 /// Returns a network of `count` independent switches that can turn on, but never off again.
-fn counters(count: usize) -> DynamicNetwork {
-    let counter = |builder: faultwise_bayesnet::NetworkBuilder, index: usize| {
+fn switches(count: usize) -> DynamicNetwork {
+    let add_switch = |builder: faultwise_bayesnet::NetworkBuilder, index: usize| {
         let first = format!("c{index}_0");
         let states = ["off", "on"];
         builder.node(&first, states, &[], [0.5; 2]).node(
@@ -116,12 +120,12 @@ fn counters(count: usize) -> DynamicNetwork {
             [0.5, 0.5, 0.0, 1.0],
         )
     };
-    DynamicNetwork::new((0..count).fold(Network::builder(), counter).build().unwrap()).unwrap()
+    DynamicNetwork::new((0..count).fold(Network::builder(), add_switch).build().unwrap()).unwrap()
 }
 
 #[test]
 fn observed_variables_cost_nothing_and_too_many_hidden_ones_are_refused() {
-    let wide = counters(60);
+    let wide = switches(60);
     let all_on: Evidence = (0..60).map(|index| (format!("c{index}"), "on".into())).collect();
     let mut filter = wide.filter();
     assert_close(
@@ -133,7 +137,7 @@ fn observed_variables_cost_nothing_and_too_many_hidden_ones_are_refused() {
 
 #[test]
 fn errors_name_their_cause_and_leave_the_filter_unchanged() {
-    let dynamic = counters(1);
+    let dynamic = switches(1);
     let mut filter = dynamic.filter();
     filter.step([("c0", "on")]).unwrap();
     assert_fails(filter.step([("c0", "off")]), "step 1 are impossible after those before: c0=off");
@@ -170,7 +174,7 @@ fn a_state_recovers_from_a_probability_that_would_underflow() {
 
 #[test]
 fn refitting_names_a_variable_without_a_column() {
-    let runs = counters(1).sample(2, 2, 0).unwrap();
-    let refitted = Estimator::new().refit_dynamic(&counters(2), &runs, &Silent);
+    let runs = switches(1).sample(2, 2, 0).unwrap();
+    let refitted = Estimator::new().refit_dynamic(&switches(2), &runs, &Silent);
     assert_fails(refitted, "\"c1\" has no column");
 }

@@ -115,7 +115,8 @@ fn findings_along_a_chain_do_not_underflow() {
     assert_close(&[found.ln_p_evidence], &[500.0 * 0.0099_f64.ln()]);
 }
 
-fn gate() -> Network {
+/// Returns a network in which `copy` always equals `a`, and `other` is independent of both.
+fn copying_network() -> Network {
     let states = ["off", "on"];
     let builder = Network::builder().node("a", states, &[], [1.0, 1.0]).node(
         "other",
@@ -128,7 +129,7 @@ fn gate() -> Network {
 
 #[test]
 fn invalid_queries_give_clear_errors() {
-    let network = gate();
+    let network = copying_network();
     assert_fails(network.query([("b", "on")]), "no variable is called \"b\"");
     assert_fails(
         network.query([("a", "up")]),

@@ -40,6 +40,8 @@ fn reversed_with_gaps(data: &Data, gap: usize) -> Data {
     Data::new((0..data.variables().len()).rev().map(|index| column(index).unwrap())).unwrap()
 }
 
+/// Returns the structural Hamming distance from the true graph, summed over the nine stored
+/// samples.
 fn summed_shd(method: &dyn StructureLearner) -> usize {
     let truths: Vec<_> =
         reference("scores").into_iter().filter(|record| record["graph"] == "true").collect();
@@ -65,6 +67,8 @@ fn the_default_has_two_thirds_of_the_best_peers_errors() {
 #[test]
 fn distances_match_bnlearn() {
     let records = reference("scores");
+    // Each sample has four records. Record 1 is the true graph, and 2 and 3 were learned by
+    // bnlearn.
     let shd = |group: &[serde_json::Value], graph: usize| {
         let data = stored(text(&group[0]["data"]));
         let [found, truth] = [graph, 1].map(|index| dag_over(&data, &group[index]["arcs"]).cpdag());

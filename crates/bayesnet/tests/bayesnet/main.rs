@@ -20,14 +20,17 @@ fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/bayesnet").join(name)
 }
 
+/// Reads a JSON array.
 fn records(path: PathBuf) -> Vec<Value> {
     serde_json::from_str(&faultwise_io::Input::open(path).unwrap().into_text().unwrap()).unwrap()
 }
 
+/// Reads the answers that another program computed, one record for each case.
 fn reference(name: &str) -> Vec<Value> {
     records(fixture(&format!("reference/{name}.json.gz")))
 }
 
+/// Reads a stored sample of a published network, such as `asia-5k`.
 fn stored(name: &str) -> Data {
     CsvReader::new().open(fixture(&format!("data/{name}.csv.gz"))).unwrap()
 }
@@ -52,6 +55,7 @@ fn evidence(value: &Value) -> Evidence {
     value.as_object().unwrap().iter().map(|(name, state)| (name.as_str(), text(state))).collect()
 }
 
+/// Builds the graph with these `arcs` on the variables of `data`.
 fn dag_over(data: &Data, arcs: &Value) -> Dag {
     Dag::new(data.variables().iter().map(|variable| variable.name()), pairs(arcs)).unwrap()
 }

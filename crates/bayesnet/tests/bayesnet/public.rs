@@ -6,6 +6,7 @@ use faultwise_bayesnet::{Format, JunctionTree, Network, Silent};
 
 use crate::{assert_close, assert_fails, brute, evidence, numbers, pairs, records, text, texts};
 
+/// Returns the path of a third-party file, which is kept outside the repository.
 fn shared(name: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("FAULTWISE_DATA").expect("FAULTWISE_DATA is set"))
         .join("bayesnet")

@@ -12,6 +12,7 @@ use rayon::ThreadPoolBuilder;
 
 use crate::{cube, for_each_optimizer, sphere};
 
+/// An objective that is slow enough to be evaluated on several threads.
 fn slow_sphere(point: &[f64]) -> f64 {
     thread::sleep(Duration::from_millis(2));
     sphere(point)

@@ -97,6 +97,7 @@ fn operators_are_applied_at_their_rates() {
     assert!(calls('c').abs_diff(6000) < 200 && calls('m').abs_diff(10_000) < 400);
 }
 
+/// Mutates the same value 40,000 times.
 fn mutated_values(mutation: &dyn Mutation, gene: Gene, value: f64) -> Vec<f64> {
     let mut rng = Seed(1).rng();
     (0..40_000).map(|_| mutation.mutate(0, gene, value, &mut rng)).collect()

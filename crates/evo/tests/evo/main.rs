@@ -25,10 +25,12 @@ macro_rules! for_each_optimizer {
 use faultwise_evo::{Bounded, Gene, Space};
 use for_each_optimizer;
 
+/// Returns the squared distance from the point whose coordinates are all 1.
 fn sphere(point: &[f64]) -> f64 {
     point.iter().map(|x| (x - 1.0).powi(2)).sum()
 }
 
+/// Returns a space of real genes from -5 to 5.
 fn cube(dimension: usize) -> Space {
     Space::cube(dimension, -5.0, 5.0).unwrap()
 }

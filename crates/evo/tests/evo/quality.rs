@@ -17,6 +17,7 @@ fn rotated_ellipsoid(x: &[f64]) -> f64 {
         .sum()
 }
 
+/// Rastrigin's function has a local minimum near every integer point, and its global one at 0.
 fn rastrigin(x: &[f64]) -> f64 {
     x.iter().map(|x| x * x + 10.0 * (1.0 - (std::f64::consts::TAU * x).cos())).sum()
 }

@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 
 use crate::{cube, for_each_optimizer, sphere};
 
-/// Each file was saved between ask and tell, after 12 evaluations of which some failed.
+/// Checks that a saved run opens and continues. Each file was saved between ask and tell, after 12
+/// evaluations of which some failed.
 macro_rules! assert_opens {
     ($optimizer:expr, $file:literal) => {
         let state = from_bytes(include_bytes!(concat!("../states/", $file))).unwrap();

@@ -1,4 +1,6 @@
 //! Properties that hold for every spectrum.
+//!
+//! A *spectrum* records which elements (lines) each test ran, and whether it passed.
 
 use std::collections::{BTreeMap, BTreeSet};
 

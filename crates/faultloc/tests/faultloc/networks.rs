@@ -1,4 +1,5 @@
-//! Tests of BPN, RBFN and GL2-DNN.
+//! Tests of the methods that use a neural network: BPN (backpropagation), RBFN (radial basis
+//! functions) and GL2-DNN (a deep network that a genetic algorithm tunes).
 
 use std::ops::ControlFlow;
 

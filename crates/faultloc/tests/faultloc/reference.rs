@@ -9,7 +9,8 @@ use serde::Deserialize;
 
 use crate::fixture;
 
-/// One row of a reference file.
+/// One row of a reference file: the cost of finding one version's fault with one formula. `best`,
+/// `average` and `worst` are the fault's rank, depending on how ties are broken.
 #[derive(Deserialize)]
 struct Expected {
     version: String,
@@ -32,6 +33,8 @@ fn run_formulas(versions: &[Version]) -> Results<'_> {
     study.run(versions).unwrap()
 }
 
+/// Compares every run with its row in `reference`, which has six formulas for each of the
+/// `versions`.
 fn assert_matches(results: &Results<'_>, reference: &Path, versions: usize) {
     let mut rows = HashMap::new();
     for record in csv::Reader::from_path(reference).unwrap().records() {
@@ -59,7 +62,7 @@ fn assert_matches(results: &Results<'_>, reference: &Path, versions: usize) {
 }
 
 #[test]
-fn siemens() {
+fn costs_on_the_siemens_programs_match() {
     let versions = Version::open_all(fixture("siemens")).unwrap();
     assert_eq!(versions.len(), 132);
     let results = run_formulas(&versions);
@@ -79,14 +82,14 @@ fn siemens() {
 }
 
 #[test]
-fn two_faults() {
+fn costs_with_two_faults_match() {
     let versions = Version::open_all(fixture("siemens_pairs.tar.xz")).unwrap();
     assert_matches(&run_formulas(&versions), &fixture("reference/siemens_pairs.csv"), 24);
 }
 
 #[test]
 #[ignore = "needs FAULTWISE_DATA: the Defects4J spectra"]
-fn defects4j() {
+fn costs_on_defects4j_match() {
     let data = PathBuf::from(std::env::var_os("FAULTWISE_DATA").expect("FAULTWISE_DATA is set"));
     let versions = Version::open_all(data.join("faultloc/public/defects4j")).unwrap();
     assert_matches(&run_formulas(&versions), &fixture("reference/defects4j.csv"), 63);

@@ -1,4 +1,5 @@
-//! Explanations of simulated campaigns whose true effects are known.
+//! Tests of explanations, on simulated campaigns whose true effects are known. Each simulated trial
+//! returns the options of the choices `a` and `b`, whether it was a hit, and the value of `state`.
 
 use faultwise_fuzzplan::bayesnet::{Learn, Mmhc};
 use faultwise_fuzzplan::strategies::{log, seeded};
@@ -18,6 +19,7 @@ fn explain(log: &Log) -> Explanation {
     explain_for(log, "goal=yes".parse().unwrap())
 }
 
+/// Returns the verdicts on the choices `a` and `b`.
 fn verdicts(explanation: &Explanation) -> [Verdict; 2] {
     [0, 1].map(|choice| explanation.choices[choice].verdict)
 }

@@ -1,4 +1,4 @@
-//! Reading and writing logs as CSV.
+//! Tests of reading and writing logs as CSV.
 
 #![cfg(feature = "formats")]
 

@@ -1,4 +1,4 @@
-//! The planner on simulated targets, and its stored form.
+//! Tests of the planner on simulated targets, and of its stored form.
 
 use faultwise_core::strategies::damaged;
 use faultwise_fuzzplan::strategies::{planning, seeded};

@@ -1,4 +1,4 @@
-//! Saving invariants, and gating later runs.
+//! Tests of saving invariants, and of checking later runs against them.
 
 use faultwise_core::conformance::check_learner;
 use faultwise_invariants::{Detector, Invariants, Traces, Verdict, model_file};

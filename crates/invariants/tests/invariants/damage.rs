@@ -1,4 +1,4 @@
-//! A damaged file either gives an error that names it, or can be used without a panic.
+//! Tests that a damaged file either gives an error that names it, or can be used without a panic.
 
 use faultwise_core::strategies::{damaged, seeded};
 use faultwise_invariants::rank::Ranker;
@@ -7,6 +7,7 @@ use proptest::prelude::*;
 
 use crate::{fixture, infer};
 
+/// A small trace in version 1 of Daikon's format.
 const VERSION_1: &str =
     "VarComparability\nimplicit\n\nDECLARE\nC.f():::ENTER\nx\nint # isParam=true\nint\n1
 k\nint\nint = 4\n2\n\nDECLARE\nC.f():::EXIT3\nx\nint\nint\n1\nreturn\nboolean\nboolean\n3\n
@@ -14,6 +15,7 @@ C.f():::ENTER\nx\n2\n1\n\nC.f():::EXIT3\nx\n3\n1\nreturn\ntrue\n1\n\n";
 const TABLE: &str =
     "n,twice,share,ok,name\n1,2,0.5,true,a\n2,4,0.25,false,b\n3,6,,true,a\n5,10,1e3,true,c\n";
 
+/// Returns a small trace in version 2 of Daikon's format.
 fn version_2() -> String {
     let mut text = String::from(
         "decl-version 2.0\nvar-comparability implicit\n\nppt C:::OBJECT\nppt-type object
@@ -34,6 +36,7 @@ variable u\n rep-type double\nvariable s\n rep-type java.lang.String
     text
 }
 
+/// Infers, saves, checks and ranks the invariants of `file`. Its length varies the settings.
 fn infer_and_check(file: &[u8]) {
     let traces = Traces::new().bytes("file", file).skip_bad_records(file.len().is_multiple_of(2));
     let detector = Detector::new().first_elements(true).all_ranges(file.len().is_multiple_of(3));
@@ -60,6 +63,7 @@ fn load_and_use(file: &[u8]) {
     }
 }
 
+/// Returns the contents of valid files of invariants and of rankers.
 fn stored() -> Vec<Vec<u8>> {
     let found = [version_2(), TABLE.into()].map(|text| infer(&Traces::new().bytes("file", text)));
     let rankers = ["logistic", "svc", "svr"].map(|name| fixture(&format!("files/{name}-1.json")));

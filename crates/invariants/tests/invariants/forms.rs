@@ -1,4 +1,5 @@
-//! Each form of invariant is found, and those that are coincidences or implied by others are not.
+//! Tests that each form of invariant is found, and that coincidences and implied invariants are
+//! not. A row holds the values of one sample, separated by `|`.
 
 use faultwise_invariants::{Detector, Learner, Note, TraceError};
 
@@ -9,6 +10,7 @@ fn infer_60_rows(variables: &str, row: impl Fn(i64, i64, i64) -> String) -> Vec<
     infer_rows(60, variables, row)
 }
 
+/// Returns the invariants of this many rows, after checking that the rows break none of them.
 fn infer_rows(rows: i64, variables: &str, row: impl Fn(i64, i64, i64) -> String) -> Vec<String> {
     let traces = samples(
         variables,

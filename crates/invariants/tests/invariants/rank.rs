@@ -1,4 +1,5 @@
-//! Training and using rankers. Their cross-validated accuracy is tested by the paper's example.
+//! Tests of training and using rankers. Their cross-validated accuracy is tested by the paper's
+//! example.
 
 use std::sync::LazyLock;
 
@@ -8,10 +9,12 @@ use faultwise_invariants::{Detector, Learner, Predictor, Silent, Traces};
 
 use crate::{fixture, texts};
 
+/// The traces of the 93 buggy programs and their fixes.
 static PAIRS: LazyLock<Vec<Pair>> = LazyLock::new(|| {
     Pair::open_all(fixture("pairs"), &Method::default().detector(), &Silent).unwrap()
 });
 
+/// Returns the first `count` pairs as training data for `method`.
 fn labelled(method: Method, count: usize) -> Vec<Labelled> {
     PAIRS.iter().take(count).map(|pair| method.labelled(pair)).collect()
 }
@@ -59,10 +62,10 @@ fn slots_agree_with_those_filled_independently_from_daikons_text() {
         let pair = PAIRS.iter().find(|pair| pair.name() == cells[0]).unwrap();
         let mut ours = pair.suspects().invariants().all().iter();
         // Daikon numbers and flags derived variables in its own way.
-        let plain = !slots.contains("39:");
-        if let Some(index) =
-            ours.position(|invariant| plain && [invariant.point(), invariant.text()] == cells[1..3])
-        {
+        let has_no_derived_variable = !slots.contains("39:");
+        if let Some(index) = ours.position(|invariant| {
+            has_no_derived_variable && [invariant.point(), invariant.text()] == cells[1..3]
+        }) {
             let inputs = Method::Svr.labelled(pair).inputs;
             let set = inputs.row(index).into_iter().zip(1..).filter(|(value, _)| **value != 0.0);
             let ours = Vec::from_iter(set.map(|(value, slot)| format!("{slot}:{value}"))).join(" ");

@@ -1,4 +1,4 @@
-//! Reading traces and tables, both valid and damaged.
+//! Tests of reading traces and tables, both valid and damaged.
 
 use std::io::Write;
 use std::ops::ControlFlow;
@@ -10,7 +10,8 @@ use proptest::sample::Index;
 
 use crate::{fixture, infer, texts};
 
-const LINE: &str = "return - 2 * orig(x) - 1 == 0";
+/// The only invariant of `odd-input/clean.dtrace`. The other traces there are variations of it.
+const INVARIANT: &str = "return - 2 * orig(x) - 1 == 0";
 
 fn odd_input(case: &str) -> Traces {
     Traces::new().file(fixture(&format!("odd-input/{case}.dtrace")))
@@ -27,12 +28,12 @@ fn table(text: &str) -> Traces {
 #[test]
 fn unusual_traces_give_the_right_invariants_and_notes() {
     for (case, invariants, note) in [
-        ("clean", &[LINE][..], ""),
-        ("crlf", &[LINE], ""),
-        ("nonsensical", &[LINE], ""),
-        ("missing-exit", &[LINE], "f():::ENTER: 1 call never returned"),
-        ("truncated-record", &[LINE], "line 371: the file is cut off"),
-        ("truncated-number", &[LINE], "line 371: the file is cut off"),
+        ("clean", &[INVARIANT][..], ""),
+        ("crlf", &[INVARIANT], ""),
+        ("nonsensical", &[INVARIANT], ""),
+        ("missing-exit", &[INVARIANT], "f():::ENTER: 1 call never returned"),
+        ("truncated-record", &[INVARIANT], "line 371: the file is cut off"),
+        ("truncated-number", &[INVARIANT], "line 371: the file is cut off"),
         ("no-samples", &[], "there were no samples"),
         ("nan", &["return != orig(x)"], "a NaN was seen in return"),
         ("infinity", &["return >= orig(x)"], ""),
@@ -62,7 +63,7 @@ fn a_damaged_record_is_an_error_unless_it_is_to_be_skipped() {
             error(&odd_input(case))
         );
         let found = infer(&odd_input(case).skip_bad_records(true));
-        assert_eq!(texts(&found), [LINE]);
+        assert_eq!(texts(&found), [INVARIANT]);
         assert!(found.notes()[0].to_string().ends_with(message));
     }
 }
@@ -72,7 +73,7 @@ fn a_trace_that_is_cut_anywhere_gives_nothing_false() {
     let complete = std::fs::read(fixture("odd-input/clean.dtrace")).unwrap();
     for length in 900..complete.len() {
         let found = infer(&Traces::new().bytes("cut.dtrace", &complete[..length]));
-        assert!(texts(&found).contains(&LINE), "{length}");
+        assert!(texts(&found).contains(&INVARIANT), "{length}");
         let at_boundary = complete[..length].ends_with(b"\n1")
             || complete[..length].trim_ascii_end().ends_with(b"\n1");
         assert!(at_boundary || matches!(found.notes()[0], Note::CutOff { .. }), "{length}");
@@ -87,7 +88,7 @@ fn a_cut_off_gzip_keeps_the_records_before_the_cut() {
     for name in ["run.dtrace.gz", "unnamed"] {
         let found = infer(&Traces::new().bytes(name, &packed[..packed.len() - 30]));
         assert!(
-            texts(&found) == [LINE] && matches!(found.notes()[0], Note::CutOff { .. }),
+            texts(&found) == [INVARIANT] && matches!(found.notes()[0], Note::CutOff { .. }),
             "{name}: {found:?}"
         );
     }

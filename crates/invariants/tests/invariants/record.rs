@@ -1,4 +1,4 @@
-//! Tracing Rust code. A process has one recording, so this is one test.
+//! Tests of tracing Rust code. A process has one recording, so this is one test.
 
 use std::collections::HashMap;
 use std::num::ParseIntError;

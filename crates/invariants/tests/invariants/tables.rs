@@ -1,4 +1,4 @@
-//! Tables that were saved in other ways.
+//! Tests of inferring invariants from tables, however they were saved.
 
 use faultwise_invariants::Traces;
 
@@ -9,6 +9,7 @@ fn invariants_of(tables: &[String]) -> Vec<String> {
     texts(&infer(&traces)).into_iter().map(String::from).collect()
 }
 
+/// Returns a table of 24 rows, each made by `row` from its number.
 fn table(header: &str, row: impl Fn(i64) -> String) -> String {
     (0..24).fold(format!("{header}\n"), |text, number| text + &row(number) + "\n")
 }

@@ -1,4 +1,5 @@
-//! Every printed invariant is true. An independent evaluator parses its text and tests it on the calls.
+//! Tests that every printed invariant is true. An independent evaluator parses its text and tests
+//! it on the calls.
 
 use faultwise_core::strategies::seeded;
 use faultwise_invariants::strategies::{Calls, State, calls};
@@ -54,6 +55,7 @@ fn value(text: &str, states @ [before, now, after]: CallStates<'_>) -> Option<Va
     }
 }
 
+/// Applies a comparison such as `<=` to two values.
 fn compare(left: &Value, op: &str, right: &Value) -> bool {
     let order = match (left, right) {
         (Float(x), Float(y)) if x.is_nan() && y.is_nan() => return op == "==",
@@ -128,6 +130,7 @@ fn holds(text: &str, states: CallStates<'_>) -> Option<bool> {
     })
 }
 
+/// Evaluates a linear relation such as `2 * x - y + 5 == 0`: exactly if all its terms are integers.
 fn sums_to_zero(text: &str, states: CallStates<'_>) -> Option<bool> {
     let mut exact = Some(0);
     let mut parts = Vec::new();

@@ -1,3 +1,5 @@
+//! Tests of opening files: compression, encodings, line endings and limits.
+
 use std::cell::Cell;
 use std::io::{self, Read, Write};
 
@@ -28,7 +30,7 @@ fn lines(source: impl Read) -> Result<Vec<String>, ReadError> {
     Ok(all)
 }
 
-/// Hands out a few bytes at a time, as a pipe may.
+/// A reader that hands out at most this many of its bytes at a time, as a pipe may.
 struct Trickle<'a>(&'a [u8], u64);
 
 impl Read for Trickle<'_> {

@@ -1,4 +1,4 @@
-//! Reading JUnit reports: reference counts, dialects, encodings and broken files.
+//! Tests of reading JUnit reports: reference counts, dialects, encodings and broken files.
 
 use std::collections::HashSet;
 use std::path::Path;

@@ -1,4 +1,4 @@
-//! Files as users have them.
+//! Tests of the readers, on files as users have them.
 
 mod coverage;
 mod input;

@@ -1,3 +1,5 @@
+//! Tests of reading tables: separators, headers, numbers and dates.
+
 use std::cell::RefCell;
 
 use faultwise_core::strategies::{damaged, seeded};
@@ -13,6 +15,7 @@ fn numbers(text: &str, name: &str) -> Result<Vec<Option<f64>>, TableError> {
     table.numbers(table.column(name)?)
 }
 
+/// Puts `cells` in a column of a table, and returns the seconds since the first.
 fn elapsed(cells: &[&str]) -> Result<Vec<f64>, TableError> {
     let rows: String = cells.iter().map(|cell| format!("{cell};1\n")).collect();
     Ok(Table::parse(&format!("when;n\n{rows}"))?.elapsed(0)?.into_iter().flatten().collect())
@@ -440,6 +443,7 @@ fn a_table_that_is_broken_or_too_large_is_refused() {
     }
 }
 
+/// Returns the line and the first two cells of each row.
 fn rows(table: &Table) -> Vec<(u64, String)> {
     let row = |row| (table.line(row), format!("{}|{}", table.cell(row, 0), table.cell(row, 1)));
     (0..table.row_count()).map(row).collect()

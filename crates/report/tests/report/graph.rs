@@ -2,6 +2,7 @@
 
 use faultwise_report::{ChartError, Edge, GraphChart, Node};
 
+/// Builds a graph whose boxes have various sizes, with edges between the nodes of these indices.
 fn chart(nodes: usize, edges: impl IntoIterator<Item = (usize, usize)>) -> GraphChart {
     let node =
         |n: usize| Node::new(format!("n{}{n}", "x".repeat(n % 7))).bars(vec![("s", 0.5); n % 4]);

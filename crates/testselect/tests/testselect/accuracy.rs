@@ -8,7 +8,8 @@ struct PublicHistory {
     name: &'static str,
     /// The numbers of scored builds with any failure, and with a new failure.
     scored_builds: [usize; 2],
-    /// The APFDc of testhunch for the same two kinds of failure.
+    /// The score of the tool testhunch for the same two kinds of failure. APFDc is the share of a
+    /// build's time that remains when a failure is found.
     peer_apfdc: [f64; 2],
 }
 

@@ -1,4 +1,4 @@
-//! Which tests a changed file makes run.
+//! Tests of which tests a changed file causes to run.
 
 use faultwise_testselect::{
     Caution, Change, Goal, Outcome, Plan, Predictor, Ranker, Reason, Request, TestResult,

@@ -1,4 +1,4 @@
-//! Reading histories in CSV.
+//! Tests of reading histories in CSV.
 
 use std::fs;
 

@@ -1,4 +1,5 @@
-//! The limits of emitted plans. The tests of the command run such plans under the real runners.
+//! Tests of the limits of plans that are printed for a test runner. The tests of the command run
+//! such plans under the real runners.
 
 use faultwise_testselect::{EmitError, Goal, Predictor, Request, Syntax};
 

@@ -1,4 +1,4 @@
-//! Converting JUnit reports to results, and what their failures make run.
+//! Tests of converting JUnit reports to results, and of which tests their failures cause to run.
 
 use faultwise_testselect::junit::Report;
 use faultwise_testselect::{

@@ -1,4 +1,4 @@
-//! Reading lists of changed files and of tests.
+//! Tests of reading lists of changed files and lists of tests.
 
 use std::fs;
 use std::path::Path;

@@ -1,4 +1,5 @@
-//! The change-risk perceptron.
+//! Tests of the change-risk perceptron, which predicts from the changed methods which modules
+//! break.
 
 use approx::assert_abs_diff_eq;
 use faultwise_core::conformance::check_learner;

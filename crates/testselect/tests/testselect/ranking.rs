@@ -1,4 +1,4 @@
-//! Each kind of evidence moves a test up in the order, and is given as the reason.
+//! Tests that each kind of evidence moves a test up in the order, and is given as the reason.
 
 use faultwise_testselect::{
     Change, Goal, History, Outcome, Ranker, Reason, Replay, Seed, TestResult,

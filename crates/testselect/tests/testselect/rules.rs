@@ -1,4 +1,4 @@
-//! The tests that run whatever the goal.
+//! Tests of the rules that make a test run whatever the budget or confidence.
 
 use std::collections::HashMap;
 

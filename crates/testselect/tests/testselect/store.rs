@@ -1,4 +1,4 @@
-//! The history file.
+//! Tests of the SQLite file that stores a history.
 
 use std::fs;
 use std::path::Path;
@@ -34,6 +34,8 @@ fn contents(history: &History) -> Vec<Build> {
     history.builds().map(sorted).collect()
 }
 
+/// Checks that the ranker which the store has cached equals one that is trained on its whole
+/// history.
 fn assert_checkpoints_are_current(store: &Store) {
     let request = Request::new(Change::new(["src/cart.py"]));
     let from_scratch = RankerTraining::new().fit(&store.history().unwrap()).unwrap();
