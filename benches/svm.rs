@@ -11,7 +11,7 @@ use faultwise_benches::{arguments, min_time, report};
 use faultwise_core::BoxError;
 use faultwise_svm::libsvm::{Examples, PredictionMetrics};
 use faultwise_svm::{
-    Dataset, Inputs, Kernel, Learner, OneClass, Predictor, Rows, SparseRows, Svc, Svr,
+    Dataset, Inputs, Kernel, Learner, OneClass, Predictor, Rows, Scaling, SparseRows, Svc, Svr,
 };
 
 fn main() -> Result<(), BoxError> {
@@ -82,6 +82,7 @@ fn run<X: Inputs>(
             let learner = $learner
                 .kernel(kernel)
                 .tolerance(option("-e", 1e-3))
+                .scale_inputs(Scaling::None)
                 .cache_megabytes(option("-m", 100.0))
                 .probabilities(option("-b", 0.0) > 0.0);
             let data = Dataset::new(&inputs, $targets);
@@ -100,8 +101,14 @@ fn run<X: Inputs>(
             |class| class as f64
         ),
         2 => measure!(OneClass::new().nu(nu), (), f64::from),
-        3 => measure!(Svr::new().c(c).epsilon(option("-p", 0.1)), &train.targets, f64::from),
-        _ => measure!(Svr::new().c(c).nu(nu), &train.targets, f64::from),
+        3 => measure!(
+            Svr::new().scale_targets(Scaling::None).c(c).epsilon(option("-p", 0.1)),
+            &train.targets,
+            f64::from
+        ),
+        _ => {
+            measure!(Svr::new().scale_targets(Scaling::None).c(c).nu(nu), &train.targets, f64::from)
+        }
     };
     let metrics = PredictionMetrics::new(&predicted, &test.targets);
     let quality = match svm_type {

@@ -14,13 +14,15 @@
 //! # Ok::<(), faultwise_core::conformance::Violation>(())
 //! ```
 
+mod classifier;
 mod learner;
 mod optimizer;
 mod rules;
 
 use std::fmt::Display;
 
-pub use self::learner::{check_learner, check_table_learner};
+pub use self::classifier::check_classifier;
+pub use self::learner::{check_cancelling, check_learner, check_table_learner};
 pub use self::optimizer::{Rosenbrock, check_local_optimizer, check_search};
 pub use self::rules::Violation;
 use self::rules::{require, require_deterministic, require_err, require_ok};

@@ -4,7 +4,9 @@
 //! cross-validation select rows from them, and [`Table`] lets a learner or metric view them as a
 //! matrix.
 
-use ndarray::{Array, ArrayBase, ArrayView1, ArrayView2, Axis, Data, Ix1, Ix2, RemoveAxis};
+use ndarray::{
+    Array, ArrayBase, ArrayView1, ArrayView2, Axis, Data, Ix1, Ix2, OwnedRepr, RemoveAxis,
+};
 use num_traits::Float;
 
 /// Why data cannot be used for fitting, predicting or scoring. Rows and columns are numbered from
@@ -27,6 +29,14 @@ pub enum DataError {
     NoWeight,
     #[error("the targets are all the same, so {needs} is not defined")]
     OneTarget { needs: &'static str },
+    #[error("the model is not a classifier of one label per row, or has labels of another type")]
+    NoClasses,
+    #[error("this metric is for two classes, not {found}: use MacroF1 or a ConfusionMatrix")]
+    NotBinary { found: usize },
+    #[error("there are {found} classes, but the maximum is {max}")]
+    TooManyClasses { found: usize, max: usize },
+    #[error("the model has no probabilities: train it for them, or wrap it in `Calibrated`")]
+    NoProbabilities,
 }
 
 #[expect(clippy::missing_errors_doc, reason = "each check's summary says when it fails")]
@@ -163,6 +173,10 @@ impl<T: Rows + ?Sized> Rows for &T {
         (**self).check_rows()
     }
 }
+
+/// `Array2<F>`, with its element type spelled out. The compiler cannot match a trait bound that uses
+/// ndarray's own alias.
+pub(crate) type OwnedMatrix<F> = ArrayBase<OwnedRepr<F>, Ix2, F>;
 
 /// Values that can be viewed as a matrix. A vector or a slice is one column.
 pub trait Table {

@@ -10,39 +10,33 @@
 //! # Ok::<(), faultwise_core::DataError>(())
 //! ```
 //!
-//! Metrics of class probabilities take either one column with the probability of class 1 (for two
-//! classes), or one column per class. The true values are a column of class indices, or a matrix
-//! shaped like the predictions. A class index beyond the last column counts as a class to which the
-//! model gave probability 0.
+//! [`by`] applies a metric to a model, and gives it what it needs:
+//!
+//! | Metrics | Need |
+//! |---|---|
+//! | [`Accuracy`], [`Precision`], [`Recall`], [`F1`], [`MacroF1`], [`BalancedAccuracy`] | a classifier's labels |
+//! | [`RocAuc`] | its scores |
+//! | [`NegLogLoss`], [`NegBalancedLogLoss`] | its probabilities |
+//! | [`R2`], [`NegMeanSquaredError`], [`NegMeanAbsoluteError`], [`NegLabelLogLoss`] | predicted numbers |
+//!
+//! Of two classes, the one with the greater label is the positive class: `true`, `+1` or `"yes"`.
+//!
+//! Called directly, [`Accuracy`] and [`ConfusionMatrix`] take labels. The other metrics of classes
+//! take either one column with the probability of class 1 (for two classes), or one column per
+//! class. The true values are a column of class indices, or a matrix shaped like the predictions.
+//! A class index beyond the last column counts as a class to which the model gave probability 0.
 
 mod classification;
+mod confusion;
+mod evaluation;
 mod predictions;
 mod regression;
 
 pub use self::classification::{
-    Accuracy, F1, MostProbableAccuracy, NegBalancedLogLoss, NegLabelLogLoss, NegLogLoss, RocAuc,
+    Accuracy, BalancedAccuracy, F1, MacroF1, MostProbableAccuracy, NegBalancedLogLoss,
+    NegLabelLogLoss, NegLogLoss, Precision, Recall, RocAuc,
 };
+pub use self::confusion::ConfusionMatrix;
+pub use self::evaluation::{ClassMetric, Metric, by, by_prediction, route};
 pub use self::predictions::{Number, Predictions};
 pub use self::regression::{NegMeanAbsoluteError, NegMeanSquaredError, R2};
-use crate::{BoxError, Dataset, Predictor, Scorer, Table};
-
-/// Adapts a metric to the scoring closure that
-/// [`CrossValidation::new`](crate::CrossValidation::new) expects. The closure predicts for a data
-/// set's inputs, and scores the predictions against its targets, using its weights.
-pub fn by<Model, X, Y, Output, PredictError, Metric>(
-    metric: Metric,
-) -> impl Fn(&Model, &Dataset<X, Y>) -> Result<f64, BoxError>
-where
-    Model: for<'a> Predictor<&'a X, Output = Output, Error = PredictError>,
-    Y: Table,
-    Output: Table,
-    PredictError: Into<BoxError>,
-    Metric: for<'a> Scorer<Predictions<'a, Output::Cell, Y::Cell>, Error: Into<BoxError>>,
-{
-    move |model, data| {
-        let predicted = model.predict(&data.inputs).map_err(Into::into)?;
-        let weights = data.weights.as_deref();
-        let cases = Predictions { weights, ..Predictions::new(&predicted, &data.targets) };
-        metric.score(&cases).map_err(Into::into)
-    }
-}

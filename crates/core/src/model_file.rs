@@ -88,6 +88,40 @@ struct Header {
     version: u32,
 }
 
+impl Header {
+    /// Checks that this release can read the model as an `M`.
+    fn check<M: Stored>(self) -> Result<(), FormatError> {
+        if self.kind != M::KIND {
+            Err(FormatError::WrongKind { expected: M::KIND, found: self.kind })
+        } else if self.version > M::VERSION {
+            Err(FormatError::Newer { kind: M::KIND, found: self.version, known: M::VERSION })
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// `#[serde(with = "nested")]` stores a model inside another one with its own kind and version, so
+/// that a part of the wrong kind or of a newer release is refused.
+pub(crate) mod nested {
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use super::{Envelope, Header, Stored};
+
+    pub(crate) fn serialize<M: Stored, S: Serializer>(model: &M, to: S) -> Result<S::Ok, S::Error> {
+        Envelope { kind: M::KIND.to_owned(), version: M::VERSION, model }.serialize(to)
+    }
+
+    pub(crate) fn deserialize<'de, M: Stored, D: Deserializer<'de>>(
+        from: D,
+    ) -> Result<M, D::Error> {
+        let Envelope { kind, version, model } = Envelope::deserialize(from)?;
+        Header { kind, version }.check::<M>().map_err(D::Error::custom)?;
+        Ok(model)
+    }
+}
+
 /// The bytes of `model`'s file.
 ///
 /// # Errors
@@ -159,11 +193,6 @@ fn text_of<M: Stored>(bytes: &[u8]) -> Result<Cow<'_, str>, FormatError> {
         return Err(FormatError::NotText);
     };
     let header: Header = serde_json::from_str(&text).map_err(FormatError::Malformed)?;
-    if header.kind != M::KIND {
-        Err(FormatError::WrongKind { expected: M::KIND, found: header.kind })
-    } else if header.version > M::VERSION {
-        Err(FormatError::Newer { kind: M::KIND, found: header.version, known: M::VERSION })
-    } else {
-        Ok(text)
-    }
+    header.check::<M>()?;
+    Ok(text)
 }

@@ -50,8 +50,9 @@ impl<'a> Progress<'a> {
 /// Receives progress reports. Return `Break` to cancel the computation. Closures implement this
 /// trait.
 ///
-/// A cancelled computation returns its best result so far, marked [`Stop::Cancelled`](crate::Stop),
-/// or an error if a partial result would be misleading.
+/// A cancelled [`Learner`](crate::Learner) returns an error. A cancelled
+/// [`Optimizer`](crate::Optimizer) returns its best point so far, marked
+/// [`Stop::Cancelled`](crate::Stop).
 ///
 /// ```
 /// use faultwise_core::{Monitor, Progress};

@@ -17,15 +17,29 @@ pub trait Learner<Data: ?Sized> {
     /// Fails if a setting is out of range, or the data is empty, not finite or of the wrong shape.
     fn fit(&self, data: &Data) -> Result<Self::Model, Self::Error>;
 
-    /// Fits a model while reporting to `monitor`, which may stop the work early.
+    /// Fits a model while reporting to `monitor`, which may cancel the fit.
     ///
-    /// The default reports nothing, which suits learners that finish quickly.
+    /// The default reports nothing, and cannot be cancelled.
     ///
     /// # Errors
-    /// Fails in the same cases as [`fit`](Self::fit).
+    /// Fails in the same cases as [`fit`](Self::fit), and if it is cancelled. A partly trained
+    /// model is never returned.
     fn fit_with(&self, data: &Data, monitor: &dyn Monitor) -> Result<Self::Model, Self::Error> {
         let _ = monitor;
         self.fit(data)
+    }
+
+    /// Fits a model that has class probabilities. Cross-validation calls this if its metric needs
+    /// them. Only a classifier for which they cost extra work, such as an SVM, overrides it.
+    ///
+    /// # Errors
+    /// Fails in the same cases as [`fit_with`](Self::fit_with).
+    fn fit_for_probabilities(
+        &self,
+        data: &Data,
+        monitor: &dyn Monitor,
+    ) -> Result<Self::Model, Self::Error> {
+        self.fit_with(data, monitor)
     }
 }
 

@@ -1,38 +1,8 @@
 //! Cross-validation: evaluating a learner on rows that it was not trained on.
 
 use std::fmt;
-use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicU64, Ordering};
 
-use rayon::prelude::*;
-
-use crate::{
-    BoxError, Cancel, DataError, Folds, Learner, Monitor, Progress, Rows, Scorer, Silent,
-    all_or_first_error,
-};
-
-/// Why cross-validation failed. Folds are numbered from 0.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "the messages describe the variants and their fields")]
-pub enum ValidationError {
-    #[error(transparent)]
-    Data(#[from] DataError),
-    #[error("fitting fold {fold} failed")]
-    Fit {
-        fold: usize,
-        #[source]
-        cause: BoxError,
-    },
-    #[error("scoring fold {fold} failed")]
-    Score {
-        fold: usize,
-        #[source]
-        cause: BoxError,
-    },
-    #[error("cross-validation was cancelled")]
-    Cancelled,
-}
+use crate::{BoxError, Folds, Learner, Monitor, OutOfFold, Rows, Scorer, ValidationError};
 
 /// The score of each fold. Higher is better.
 #[derive(Clone, Debug, PartialEq)]
@@ -68,22 +38,20 @@ crate::approximately!(Scores, |a, b, epsilon, relative| {
 /// `evaluate` is any function that scores a model on held-out data.
 /// [`metrics::by`](crate::metrics::by) creates one from a metric.
 pub struct CrossValidation<'a, Data: ?Sized, Evaluate> {
-    data: &'a Data,
-    folds: &'a Folds,
+    folds: OutOfFold<'a, Data>,
     evaluate: Evaluate,
-    monitor: &'a dyn Monitor,
 }
 
 impl<'a, Data: Rows + Sync + ?Sized, Evaluate: Sync> CrossValidation<'a, Data, Evaluate> {
     /// Creates a cross-validation of `data`, split by `folds`.
     pub fn new(data: &'a Data, folds: &'a Folds, evaluate: Evaluate) -> Self {
-        Self { data, folds, evaluate, monitor: &Silent }
+        Self { folds: OutOfFold::new(data, folds), evaluate }
     }
 
     /// Reports finished folds to `monitor`, which can also stop a fit that is under way.
     #[must_use]
     pub fn monitor(self, monitor: &'a dyn Monitor) -> Self {
-        Self { monitor, ..self }
+        Self { folds: self.folds.monitor(monitor), ..self }
     }
 
     /// The score of `learner` on each fold.
@@ -97,42 +65,11 @@ impl<'a, Data: Rows + Sync + ?Sized, Evaluate: Sync> CrossValidation<'a, Data, E
         Evaluate: Fn(&L::Model, &Data::Owned) -> Result<f64, E>,
         E: Into<BoxError>,
     {
-        self.data.check_rows()?;
-        DataError::same_rows("folds", self.data.row_count(), self.folds.rows())?;
-        let done = AtomicU64::new(0);
-        let cancel = Cancel::new();
-        let total = Some(self.folds.count() as u64);
-        // A learner's own progress reports become reports of finished folds. A request to stop is
-        // remembered, so that it reaches the fits on all threads.
-        let fold_monitor = |_: &Progress<'_>| {
-            let progress = Progress::new("folds", done.load(Ordering::Relaxed), total);
-            if self.monitor.report(&progress).is_break() {
-                cancel.cancel();
-            }
-            cancel.report(&progress)
+        let score_fold = |model: &L::Model, test: &Data::Owned| -> Result<f64, BoxError> {
+            let score = (self.evaluate)(model, test).map_err(Into::into)?;
+            if score.is_nan() { Err("the score is NaN".into()) } else { Ok(score) }
         };
-        let check_cancelled = || match fold_monitor(&Progress::new("folds", 0, total)) {
-            ControlFlow::Continue(()) => Ok(()),
-            ControlFlow::Break(()) => Err(ValidationError::Cancelled),
-        };
-        let score_fold = |fold: usize| {
-            check_cancelled()?;
-            let rows = self.folds.fold(fold);
-            let model = learner.fit_with(&self.data.select_rows(&rows.train), &fold_monitor);
-            done.fetch_add(1, Ordering::Relaxed);
-            // A cancelled fit may return a partly trained model, which must not be scored.
-            check_cancelled()?;
-            let model =
-                model.map_err(|error| ValidationError::Fit { fold, cause: error.into() })?;
-            match (self.evaluate)(&model, &self.data.select_rows(&rows.test)) {
-                Ok(score) if score.is_nan() => {
-                    Err(ValidationError::Score { fold, cause: "the score is NaN".into() })
-                }
-                Ok(score) => Ok(score),
-                Err(error) => Err(ValidationError::Score { fold, cause: error.into() }),
-            }
-        };
-        all_or_first_error((0..self.folds.count()).into_par_iter().map(score_fold)).map(Scores)
+        self.folds.map(learner, score_fold).map(Scores)
     }
 }
 
@@ -152,8 +89,6 @@ where
 
 impl<Data: ?Sized, Evaluate> fmt::Debug for CrossValidation<'_, Data, Evaluate> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("CrossValidation")
-            .field("folds", &self.folds.count())
-            .finish_non_exhaustive()
+        f.debug_struct("CrossValidation").field("folds", &self.folds).finish_non_exhaustive()
     }
 }

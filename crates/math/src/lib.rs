@@ -16,8 +16,9 @@ pub mod strategies;
 mod transpose;
 pub mod vector;
 
+pub use faultwise_core::learning::*;
 pub use faultwise_core::prelude::*;
-pub use faultwise_core::{Dataset, FromStart, Gradient, InvalidSetting, Minimum, Residuals, Stop};
+pub use faultwise_core::{FromStart, Gradient, Minimum, Residuals};
 // The hidden items are public only for the other Faultwise crates, and may change in any release.
 #[doc(hidden)]
 pub use fearless_simd;

@@ -1,32 +1,33 @@
-//! Logistic regression by Newton's method with a backtracking line search.
+//! Logistic regression.
 //!
 //! [`Logistic`] holds the penalty, which is always a Gaussian prior on the coefficients: an L2
-//! penalty is the prior with mean zero. The fitted [`LogisticModel`] keeps the Hessian as the
-//! precision of its coefficients, so it can serve as the prior for the next batch of data.
+//! penalty is the prior with mean zero. For two classes, the fitted [`LogisticModel`] keeps the
+//! Hessian as the precision of its coefficients, so it can serve as the prior for the next batch of
+//! data.
+
+mod binary;
+mod model;
+mod multinomial;
 
 use faultwise_core::{
-    DataError, Dataset, InvalidSetting, Learner, Predictor, Stop, Table, check_finite,
-    check_weights,
+    DataError, Dataset, InvalidSetting, Learner, Monitor, Silent, Table, check_finite,
+    check_weights, encode_labels,
 };
-use ndarray::{Array1, Array2, ArrayView2, Axis, s};
-use serde::{Deserialize, Serialize};
+use ndarray::{Array2, ArrayView2, s};
 
-use crate::Matrix;
-use crate::factor::Cholesky;
-use crate::product::add_lower_gram;
-use crate::vector::{add_scaled, dot};
+use self::binary::BinaryProblem;
+use self::model::Coefficients;
+pub use self::model::LogisticModel;
+use crate::Float;
 
 const MAX_COLUMNS: usize = 2_000;
-const MAX_STEPS: usize = 100;
-/// The number of rows added to the Hessian at a time, chosen so that they stay in the cache.
-const BLOCK_ROWS: usize = 256;
-/// The fit has converged when a step is predicted to reduce the loss by less than this fraction.
-const TOLERANCE: f64 = 1e-10;
+const MAX_CLASSES: usize = 2_000;
 
-/// Weighted logistic regression with an L2 penalty, for up to 2,000 columns.
+/// Weighted logistic regression with an L2 penalty, for up to 2,000 columns and 2,000 classes. The
+/// labels may have any ordered type, and more than two classes get a multinomial model.
 ///
 /// It minimizes the weighted sum of the rows' cross-entropies plus the penalty. The intercept is
-/// not penalized, and the inputs are not scaled. Each step costs rows × columns².
+/// not penalized, and the inputs are not scaled. With two classes, each step costs rows × columns².
 ///
 /// ```
 /// use faultwise_math::ndarray::array;
@@ -63,6 +64,12 @@ pub enum LogisticError {
     Data(#[from] DataError),
     #[error("the loss has no unique minimum: scale the inputs down, or raise the penalty")]
     Degenerate,
+    #[error("`predict` is for two classes, not {classes}: use `probabilities` or `labels`")]
+    NotBinary { classes: usize },
+    #[error("a prior is for two classes, but the targets have {classes}")]
+    PriorForManyClasses { classes: usize },
+    #[error("the fit was cancelled")]
+    Cancelled,
 }
 
 impl Default for Logistic {
@@ -95,20 +102,30 @@ impl Logistic {
     fn solve(
         &self,
         inputs: ArrayView2<'_, f64>,
-        targets: ArrayView2<'_, bool>,
+        targets: &[usize],
+        classes: usize,
         weights: Option<&[f64]>,
-    ) -> Result<LogisticModel, LogisticError> {
+        monitor: &dyn Monitor,
+    ) -> Result<Coefficients, LogisticError> {
         let (rows, columns) = inputs.dim();
         check_finite("inputs", inputs)?;
         InvalidSetting::at_most("columns", columns, MAX_COLUMNS)?;
-        DataError::same_rows("targets", rows, targets.nrows())?;
-        DataError::same_columns("targets", 1, targets.ncols())?;
+        DataError::same_rows("targets", rows, targets.len())?;
+        if classes > MAX_CLASSES {
+            return Err(DataError::TooManyClasses { found: classes, max: MAX_CLASSES }.into());
+        }
         let weights = weights.map_or_else(|| vec![1.0; rows], <[f64]>::to_vec);
         check_weights(&weights, rows)?;
         let (mean, precision) = match &self.0 {
             Penalty::L2(l2) => {
                 InvalidSetting::positive("l2", *l2)?;
+                if classes > 2 {
+                    return multinomial::fit(inputs, targets, classes, &weights, *l2, monitor);
+                }
                 (vec![0.0; columns], Array2::eye(columns) * *l2)
+            }
+            Penalty::Prior { .. } if classes > 2 => {
+                return Err(LogisticError::PriorForManyClasses { classes });
             }
             Penalty::Prior { mean, precision } => {
                 DataError::same_rows("prior's means", columns, mean.len())?;
@@ -121,227 +138,30 @@ impl Logistic {
         };
         let mut design = Array2::ones((columns + 1, rows));
         design.slice_mut(s![..columns, ..]).assign(&inputs.t());
-        let targets = targets.iter().copied().collect();
-        Problem { design, targets, weights, mean, precision }.minimize()
+        let targets = targets.iter().map(|&class| class == 1).collect();
+        BinaryProblem { design, targets, weights, mean, precision }.minimize(monitor)
     }
 }
 
-impl<X: Table<Cell = f64>, Y: Table<Cell = bool>> Learner<Dataset<X, Y>> for Logistic {
-    type Model = LogisticModel;
+impl<X: Table<Cell: Float>, Y: Table<Cell: Ord + Clone>> Learner<Dataset<X, Y>> for Logistic {
+    type Model = LogisticModel<Y::Cell>;
     type Error = LogisticError;
 
-    fn fit(&self, data: &Dataset<X, Y>) -> Result<LogisticModel, LogisticError> {
-        self.solve(data.inputs.table(), data.targets.table(), data.weights.as_deref())
-    }
-}
-
-/// The validated data and prior. A point consists of the coefficients followed by the intercept.
-struct Problem {
-    /// The transposed inputs, followed by a row of ones for the intercept.
-    design: Array2<f64>,
-    targets: Vec<bool>,
-    /// The weight of each sample.
-    weights: Vec<f64>,
-    mean: Vec<f64>,
-    precision: Array2<f64>,
-}
-
-/// The loss at a point, with the intermediate values that its derivatives need.
-struct Evaluation {
-    loss: f64,
-    probabilities: Vec<f64>,
-    penalty_gradient: Vec<f64>,
-}
-
-impl Problem {
-    fn columns(&self) -> impl Iterator<Item = &[f64]> {
-        self.design.as_slice().unwrap_or_default().chunks_exact(self.targets.len())
+    fn fit(&self, data: &Dataset<X, Y>) -> Result<Self::Model, LogisticError> {
+        self.fit_with(data, &Silent)
     }
 
-    fn logits(&self, point: &[f64]) -> Vec<f64> {
-        let mut logits = vec![0.0; self.targets.len()];
-        for (column, &coefficient) in self.columns().zip(point) {
-            add_scaled(&mut logits, coefficient, column);
-        }
-        logits
-    }
-
-    /// Returns the prior's mean, followed by an intercept that roughly matches the class
-    /// frequencies.
-    fn initial_point(&self) -> Result<Vec<f64>, DataError> {
-        let logits = self.logits(&self.mean);
-        let rows = || (0..logits.len()).filter(|&row| self.weights[row] > 0.0);
-        let rows_of = |class| rows().filter(move |&row| self.targets[row] == class);
-        let max_logit = rows_of(false).map(|row| logits[row]).fold(f64::NEG_INFINITY, f64::max);
-        let odds: f64 =
-            rows_of(false).map(|row| self.weights[row] * (logits[row] - max_logit).exp()).sum();
-        let positive_weight: f64 = rows_of(true).map(|row| self.weights[row]).sum();
-        if odds == 0.0 || positive_weight == 0.0 {
-            return Err(DataError::OneTarget { needs: "a logistic fit" });
-        }
-        Ok([&self.mean[..], &[positive_weight.ln() - odds.ln() - max_logit]].concat())
-    }
-
-    fn evaluate(&self, point: &[f64]) -> Evaluation {
-        let offset: Vec<f64> =
-            point.iter().zip(&self.mean).map(|(value, mean)| value - mean).collect();
-        let rows = self.precision.as_slice().unwrap_or_default().chunks_exact(offset.len());
-        let penalty_gradient: Vec<f64> = rows.map(|row| dot(row, &offset)).collect();
-        let mut loss = dot(&penalty_gradient, &offset) / 2.0;
-        let mut probabilities = self.logits(point);
-        for ((logit, &target), weight) in
-            probabilities.iter_mut().zip(&self.targets).zip(&self.weights)
-        {
-            let exp_neg_abs = (-logit.abs()).exp();
-            let negated_margin = if target { -*logit } else { *logit };
-            loss += weight * (negated_margin.max(0.0) + exp_neg_abs.ln_1p());
-            *logit = if *logit > 0.0 { 1.0 } else { exp_neg_abs } / (1.0 + exp_neg_abs);
-        }
-        Evaluation { loss, probabilities, penalty_gradient }
-    }
-
-    /// Returns the gradient and the Hessian of the loss.
-    fn derivatives(&self, evaluation: &Evaluation) -> (Vec<f64>, Array2<f64>) {
-        let rows = evaluation.probabilities.iter().zip(&self.targets).zip(&self.weights);
-        let (errors, sqrt_weights): (Vec<f64>, Vec<f64>) = rows
-            .map(|((p, &target), w)| (w * (p - f64::from(target)), (w * p * (1.0 - p)).sqrt()))
-            .unzip();
-        let mut gradient: Vec<f64> = self.columns().map(|column| dot(column, &errors)).collect();
-        let size = self.mean.len();
-        add_scaled(&mut gradient[..size], 1.0, &evaluation.penalty_gradient);
-
-        let mut gram = Matrix::zeros(size + 1, size + 1);
-        let mut block = Matrix::zeros(0, 0);
-        for (index, sqrt_weights) in sqrt_weights.chunks(BLOCK_ROWS).enumerate() {
-            if block.view().columns() != sqrt_weights.len() {
-                block = Matrix::zeros(size + 1, sqrt_weights.len());
-            }
-            let mut scaled = block.view_mut();
-            for (i, column) in self.columns().enumerate() {
-                let cells =
-                    scaled.row(i).iter_mut().zip(&column[index * BLOCK_ROWS..]).zip(sqrt_weights);
-                for ((out, x), root) in cells {
-                    *out = x * root;
-                }
-            }
-            add_lower_gram(block.view(), gram.view_mut());
-        }
-        let hessian = Array2::from_shape_fn((size + 1, size + 1), |(i, j)| {
-            let (i, j) = (i.max(j), i.min(j));
-            gram.view().row(i)[j] + self.precision.get([i, j]).unwrap_or(&0.0)
-        });
-        (gradient, hessian)
-    }
-
-    /// Halves `step` until it gives a sufficient decrease (the Armijo condition). Returns the
-    /// new point with its evaluation.
-    fn line_search(
+    fn fit_with(
         &self,
-        point: &[f64],
-        step: &[f64],
-        loss: f64,
-        predicted_decrease: f64,
-    ) -> Option<(Vec<f64>, Evaluation)> {
-        for halvings in 0..60 {
-            let length = 0.5_f64.powi(halvings);
-            let mut next = point.to_vec();
-            add_scaled(&mut next, -length, step);
-            let evaluation = self.evaluate(&next);
-            if evaluation.loss <= loss - 1e-4 * length * predicted_decrease {
-                return Some((next, evaluation));
-            }
-        }
-        None
-    }
-
-    fn minimize(&self) -> Result<LogisticModel, LogisticError> {
-        let mut point = self.initial_point()?;
-        let mut current = self.evaluate(&point);
-        let mut steps = 0;
-        let (stop, hessian) = loop {
-            let (gradient, hessian) = self.derivatives(&current);
-            let mut step = gradient.clone();
-            Cholesky::new(hessian.view()).or(Err(LogisticError::Degenerate))?.solve(&mut step);
-            let predicted_decrease = dot(&gradient, &step);
-            if predicted_decrease <= TOLERANCE * current.loss {
-                add_scaled(&mut point, -1.0, &step);
-                break (Stop::Converged, hessian);
-            } else if steps == MAX_STEPS {
-                break (Stop::Iterations, hessian);
-            }
-            let Some(next) = self.line_search(&point, &step, current.loss, predicted_decrease)
-            else {
-                break (Stop::Stalled, hessian);
-            };
-            (point, current) = next;
-            steps += 1;
-        };
-        let size = self.mean.len();
-        // The Schur complement gives the precision of the weights with the intercept marginalized
-        // out.
-        let cross_terms = hessian.row(size);
-        let intercept_term = hessian[[size, size]];
-        let precision = Array2::from_shape_fn((size, size), |(i, j)| {
-            hessian[[i, j]] - cross_terms[i] * cross_terms[j] / intercept_term
-        });
-        let intercept = point[size];
-        point.truncate(size);
-        Ok(LogisticModel { weights: point, intercept, precision, stop })
-    }
-}
-
-/// A model fitted by [`Logistic`]. It predicts the probability that each row's target is `true`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct LogisticModel {
-    weights: Vec<f64>,
-    intercept: f64,
-    precision: Array2<f64>,
-    stop: Stop,
-}
-
-impl LogisticModel {
-    /// The weight of each column.
-    pub fn weights(&self) -> &[f64] {
-        &self.weights
-    }
-
-    /// The log odds of a row of zeros.
-    pub fn intercept(&self) -> f64 {
-        self.intercept
-    }
-
-    /// The inverse of the weights' covariance, by Laplace's approximation.
-    pub fn precision(&self) -> ArrayView2<'_, f64> {
-        self.precision.view()
-    }
-
-    /// Why the fit ended.
-    pub fn stop(&self) -> Stop {
-        self.stop
-    }
-}
-
-faultwise_core::approximately!(
-    /// Compares the weights and the intercept.
-    LogisticModel,
-    |a, b, epsilon, relative| {
-        a.weights[..].relative_eq(&b.weights, epsilon, relative)
-            && a.intercept.relative_eq(&b.intercept, epsilon, relative)
-    }
-);
-
-impl<X: Table<Cell = f64>> Predictor<X> for LogisticModel {
-    type Output = Array1<f64>;
-    type Error = LogisticError;
-
-    fn predict(&self, inputs: X) -> Result<Array1<f64>, LogisticError> {
-        let inputs = inputs.table();
-        check_finite("inputs", inputs)?;
-        DataError::same_columns("inputs", self.weights.len(), inputs.ncols())?;
-        Ok(inputs.map_axis(Axis(1), |row| {
-            let logit =
-                row.iter().zip(&self.weights).fold(self.intercept, |sum, (x, w)| sum + x * w);
-            1.0 / (1.0 + (-logit).exp())
-        }))
+        data: &Dataset<X, Y>,
+        monitor: &dyn Monitor,
+    ) -> Result<Self::Model, LogisticError> {
+        let labels = data.targets.table();
+        DataError::same_columns("targets", 1, labels.ncols())?;
+        let (classes, targets) = encode_labels(labels);
+        let inputs = data.inputs.table().mapv(Float::widen);
+        let weights = data.weights.as_deref();
+        let coefficients = self.solve(inputs.view(), &targets, classes.len(), weights, monitor)?;
+        Ok(LogisticModel { classes, coefficients })
     }
 }

@@ -39,6 +39,17 @@ pub enum Loss {
     SoftmaxCrossEntropy,
 }
 
+impl Loss {
+    /// Whether a network with this loss and this many outputs gives each row exactly one class.
+    pub(crate) fn has_classes(self, outputs: usize) -> bool {
+        match self {
+            Self::SquaredError => false,
+            Self::BinaryCrossEntropy => outputs == 1,
+            Self::SoftmaxCrossEntropy => true,
+        }
+    }
+}
+
 /// The layer widths, activation functions and loss of a perceptron.
 ///
 /// It also defines the order of the "flat weights", the single vector of all weights and biases.

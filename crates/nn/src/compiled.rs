@@ -12,7 +12,8 @@ use ndarray::Array2;
 
 use crate::data::RawData;
 use crate::engine::Outputs;
-use crate::{InputView, LossSurface, Mlp, NnError, Perceptron, RowPredictor, SparseRow};
+use crate::network::Network;
+use crate::{InputView, LossSurface, Mlp, NnError, RowPredictor, SparseRow};
 
 /// `f32` or `f64`.
 pub trait Real: Float + Compiled {}
@@ -29,12 +30,12 @@ pub trait Compiled: Clone + 'static {
 #[derive(Debug)]
 #[expect(clippy::type_complexity, reason = "aliases would only hide the signatures")]
 pub struct Functions<F: Clone + 'static> {
-    pub(crate) fit: fn(&Mlp, RawData<'_, F>, &dyn Monitor) -> Result<Perceptron<F>, NnError>,
+    pub(crate) fit: fn(&Mlp, RawData<'_, F>, &dyn Monitor) -> Result<Network<F>, NnError>,
     pub(crate) surface: for<'a> fn(&Mlp, RawData<'a, F>) -> Result<LossSurface<'a, F>, NnError>,
     pub(crate) evaluate: fn(&LossSurface<'_, F>, &[f64], Option<&mut [f64]>) -> f64,
     #[cfg(feature = "factor")]
     pub(crate) linearize: fn(&LossSurface<'_, F>, &[f64], &mut NormalEquations),
-    pub(crate) predict: fn(&Perceptron<F>, InputView<'_, F>, Outputs) -> Result<Array2<F>, NnError>,
+    pub(crate) predict: fn(&Network<F>, InputView<'_, F>, Outputs) -> Result<Array2<F>, NnError>,
     pub(crate) predict_row: fn(&mut RowPredictor<'_, F>, &[F]) -> Result<(), NnError>,
     pub(crate) predict_sparse_row:
         fn(&mut RowPredictor<'_, F>, SparseRow<'_, F>) -> Result<(), NnError>,

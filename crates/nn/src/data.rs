@@ -1,15 +1,18 @@
 //! Validates, scales and weights the user's data.
 //!
 //! [`RawData`] erases the types of a data set. [`Samples`] validates it, and consists of
-//! [`InputMatrix`] and [`Targets`]. A [`Scaler`] is then fitted to the training rows.
+//! [`InputMatrix`] and [`Targets`]. For a classifier, [`OutputClasses`] says which output belongs
+//! to which class.
 
+mod classes;
 mod inputs;
 mod samples;
-mod scaling;
+mod target;
 mod targets;
 
+pub(crate) use self::classes::OutputClasses;
 pub(crate) use self::inputs::InputMatrix;
 pub(crate) use self::samples::{RawData, Samples};
-pub use self::scaling::{Scaler, Scaling};
-pub use self::targets::{ClassWeights, Target};
-pub(crate) use self::targets::{Targets, most_probable};
+pub use self::target::{Label, Numeric, Target, WholeNumber};
+pub use self::targets::ClassWeights;
+pub(crate) use self::targets::{ExistingOutputs, Targets};

@@ -20,6 +20,12 @@ pub enum NnError {
     Unsuited { what: &'static str, needs: &'static str },
     #[error("{found} {what} were given, where the network has {expected}")]
     Count { what: &'static str, expected: usize, found: usize },
+    #[error(
+        "the targets are whole numbers, and so classes, but {classes} classes are too many for \
+         {rows} rows: for regression, convert them to floats; if they are classes, convert them \
+         to strings"
+    )]
+    ImplausibleClasses { classes: usize, rows: usize },
     #[error("weight {index} is {value}, but must be finite")]
     WeightNotFinite { index: usize, value: f64 },
     #[error(

@@ -6,6 +6,7 @@ mod data;
 mod engine;
 mod error;
 mod mlp;
+mod network;
 mod perceptron;
 #[cfg(feature = "factor")]
 mod rbf;
@@ -17,13 +18,11 @@ mod train;
 
 pub use architecture::{Activation, Architecture, Loss};
 pub use compiled::Real;
-pub use data::{ClassWeights, Scaler, Scaling, Target};
+pub use data::{ClassWeights, Label, Numeric, Target, WholeNumber};
 pub use error::NnError;
+pub use faultwise_core::learning::*;
 pub use faultwise_core::prelude::*;
-pub use faultwise_core::{
-    Bounded, CrossValidation, DataError, Dataset, Folds, FromStart, Gene, Gradient, InvalidSetting,
-    Objective, Rows, Space, Stop, metrics, model_file, tune, tune_with,
-};
+pub use faultwise_core::{Bounded, FromStart, Gradient, Objective};
 pub use faultwise_math::{InputView, Inputs, SparseError, SparseRow, SparseRows};
 pub use mlp::Mlp;
 pub use perceptron::Perceptron;

@@ -4,28 +4,37 @@ use faultwise_core::{Dataset, InvalidSetting, Learner, Monitor, Seed, Silent, Ta
 use faultwise_math::Float;
 
 use crate::compiled::Compiled;
-use crate::data::RawData;
+use crate::data::{ExistingOutputs, RawData};
 use crate::{
-    Activation, Adam, ClassWeights, Inputs, Loss, LossSurface, NnError, Perceptron, Real, Scaler,
+    Activation, ClassWeights, Inputs, Loss, LossSurface, NnError, Perceptron, Real, Scaler,
     Scaling, Target, Trainer,
 };
 
 /// Trains a multilayer [`Perceptron`]. The numbers of inputs and outputs come from the data.
 ///
-/// By default it uses ReLU units, scales the data, and trains with Adam for 200 epochs on shuffled
-/// batches of 32 rows. The crate's front page has examples.
+/// By default it uses ReLU units, scales the data, and trains with Adam on shuffled batches of 32
+/// rows. The crate's front page has examples.
+///
+/// Training is *automatic*: cross-validation chooses the penalty and the number of epochs, and the
+/// model is then trained on all rows. It is manual instead, with no penalty and at most 200 epochs
+/// by default, in these cases:
+///
+/// - [`epochs`](Self::epochs), [`early_stopping`](Self::early_stopping),
+///   [`patience`](Self::patience) or [`target_loss`](Self::target_loss) is set;
+/// - the trainer is a second-order one;
+/// - it is a warm start, or there are fewer than 30 rows.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Mlp {
     pub(crate) hidden: Vec<usize>,
     pub(crate) activation: Activation,
     pub(crate) output: Activation,
     pub(crate) loss: Option<Loss>,
-    pub(crate) l2: f64,
+    pub(crate) l2: Option<f64>,
     pub(crate) class_weights: ClassWeights,
     pub(crate) input_scaling: Scaling,
     pub(crate) target_scaling: Scaling,
-    pub(crate) trainer: Trainer,
-    pub(crate) epochs: usize,
+    pub(crate) trainer: Option<Trainer>,
+    pub(crate) epochs: Option<usize>,
     pub(crate) batch_size: usize,
     pub(crate) shuffle: bool,
     pub(crate) validation_fraction: Option<f64>,
@@ -40,7 +49,7 @@ pub struct Mlp {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct WarmStart {
     pub(crate) inputs: usize,
-    pub(crate) outputs: usize,
+    pub(crate) outputs: ExistingOutputs,
     pub(crate) input_scaler: Option<Scaler>,
     pub(crate) target_scaler: Option<Scaler>,
 }
@@ -54,12 +63,12 @@ impl Mlp {
             activation: Activation::Relu,
             output: Activation::Linear,
             loss: None,
-            l2: 0.0,
+            l2: None,
             class_weights: ClassWeights::Equal,
             input_scaling: Scaling::Auto,
             target_scaling: Scaling::Auto,
-            trainer: Adam::default().into(),
-            epochs: 200,
+            trainer: None,
+            epochs: None,
             batch_size: 32,
             shuffle: true,
             validation_fraction: None,
@@ -84,13 +93,16 @@ impl Mlp {
     /// assert!(further.loss(&new_data)? < model.loss(&new_data)?);
     /// # Ok::<(), faultwise_nn::NnError>(())
     /// ```
-    pub fn warm_start<F: Float>(model: &Perceptron<F>) -> Self {
+    pub fn warm_start<F: Float, L>(model: &Perceptron<F, L>) -> Self {
         let architecture = model.architecture();
         let warm_start = WarmStart {
             inputs: architecture.inputs(),
-            outputs: architecture.outputs(),
-            input_scaler: model.input_scaler.clone(),
-            target_scaler: model.target_scaler.clone(),
+            outputs: ExistingOutputs {
+                count: architecture.outputs(),
+                classes: model.network.classes.clone(),
+            },
+            input_scaler: model.input_scaler().cloned(),
+            target_scaler: model.target_scaler().cloned(),
         };
         let hidden = &architecture.widths[1..architecture.widths.len() - 1];
         Self { warm_start: Some(warm_start), ..Self::new(hidden.iter().copied()) }
@@ -119,11 +131,11 @@ impl Mlp {
         Self { loss: Some(loss), ..self }
     }
 
-    /// Adds `l2 / 2` times the sum of the squared weights, excluding biases, to the mean loss. The
-    /// default is 0.
+    /// Adds `l2 / 2` times the sum of the squared weights, excluding biases, to the mean loss. By
+    /// default, automatic training chooses it for dense inputs, and otherwise it is 0.
     #[must_use]
     pub fn l2(self, l2: f64) -> Self {
-        Self { l2, ..self }
+        Self { l2: Some(l2), ..self }
     }
 
     /// Sets a weight for each class. By default all classes have weight 1.
@@ -145,17 +157,18 @@ impl Mlp {
         Self { target_scaling, ..self }
     }
 
-    /// Sets the training method. The default is Adam with a learning rate of 0.001.
+    /// Sets the training method. The default is Adam, with a learning rate of 0.003 in automatic
+    /// training and 0.001 otherwise.
     #[must_use]
     pub fn trainer(self, trainer: impl Into<Trainer>) -> Self {
-        Self { trainer: trainer.into(), ..self }
+        Self { trainer: Some(trainer.into()), ..self }
     }
 
     /// Sets the maximum number of passes over the rows, or of iterations of a second-order trainer.
-    /// The default is 200.
+    /// This turns automatic training off.
     #[must_use]
     pub fn epochs(self, epochs: usize) -> Self {
-        Self { epochs, ..self }
+        Self { epochs: Some(epochs), ..self }
     }
 
     /// Sets the number of rows per step of Adam or SGD. The last batch of an epoch may be smaller.
@@ -219,37 +232,51 @@ impl Mlp {
         X: Inputs<Float: Real>,
         Y: Table<Cell: Target>,
     {
-        (X::Float::compiled().surface)(self, RawData::of(data))
+        (X::Float::compiled().surface)(self, RawData::new(data).0)
+    }
+
+    /// The maximum number of epochs when training is not automatic.
+    pub(crate) fn max_epochs(&self) -> usize {
+        self.epochs.unwrap_or(200)
+    }
+
+    /// Whether no setting says when to stop, so that a mini-batch trainer decides for itself.
+    pub(crate) fn stops_automatically(&self) -> bool {
+        self.epochs.is_none()
+            && self.validation_fraction.is_none()
+            && self.patience.is_none()
+            && self.target_loss.is_none()
+            && self.warm_start.is_none()
     }
 
     /// Validates the settings that do not depend on the data.
     pub(crate) fn check(&self) -> Result<(), InvalidSetting> {
-        InvalidSetting::non_negative("l2", self.l2)?;
-        InvalidSetting::at_least("epochs", self.epochs, 1)?;
+        InvalidSetting::non_negative("l2", self.l2.unwrap_or(0.0))?;
+        InvalidSetting::at_least("epochs", self.max_epochs(), 1)?;
         InvalidSetting::at_least("batch_size", self.batch_size, 1)?;
         InvalidSetting::at_least("patience", self.patience.unwrap_or(1), 1)?;
         InvalidSetting::non_negative("target_loss", self.target_loss.unwrap_or(0.0))?;
         let fraction = self.validation_fraction.unwrap_or(0.5);
         InvalidSetting::proper_share("early_stopping", fraction)?;
-        self.trainer.check()
+        self.trainer.map_or(Ok(()), Trainer::check)
     }
 }
 
 impl<X: Inputs<Float: Real>, Y: Table<Cell: Target>> Learner<Dataset<X, Y>> for Mlp {
-    type Model = Perceptron<X::Float>;
+    type Model = Perceptron<X::Float, <Y::Cell as Target>::Label>;
     type Error = NnError;
 
     fn fit(&self, data: &Dataset<X, Y>) -> Result<Self::Model, NnError> {
         self.fit_with(data, &Silent)
     }
 
-    /// Reports the losses after each epoch, and also reports during a long epoch. A cancelled fit
-    /// returns the partly trained model.
+    /// Reports the losses after each epoch, and also reports during a long epoch.
     fn fit_with(
         &self,
         data: &Dataset<X, Y>,
         monitor: &dyn Monitor,
     ) -> Result<Self::Model, NnError> {
-        (X::Float::compiled().fit)(self, RawData::of(data), monitor)
+        let (raw, labels) = RawData::new(data);
+        Ok(Perceptron { network: (X::Float::compiled().fit)(self, raw, monitor)?, labels })
     }
 }

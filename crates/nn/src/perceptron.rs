@@ -2,31 +2,33 @@
 
 use approx::{AbsDiffEq, RelativeEq};
 use faultwise_core::model_file::Stored;
-use faultwise_core::{Dataset, Objective, Predictor, Table};
-use faultwise_math::{Float, Matrix};
+use faultwise_core::{
+    ClassPredictor, Classes, DataError, Dataset, Objective, Predictor, Scaler, Table, argmax,
+};
+use faultwise_math::Float;
 use ndarray::{Array1, Array2};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::data::most_probable;
-use crate::engine::{Layout, Outputs, Purpose};
+use crate::data::OutputClasses;
+use crate::engine::Outputs;
+use crate::network::{Network, check_labels, check_scaler};
 use crate::{
-    Architecture, History, Inputs, Loss, Mlp, NnError, Real, RowPredictor, Scaler, Target,
+    Architecture, History, Inputs, Label, Mlp, NnError, Numeric, Real, RowPredictor, Target,
+    WholeNumber,
 };
 
 /// A multilayer perceptron in the precision `F`, together with the scaling of its training data.
-/// [`Mlp`] trains one.
+/// [`Mlp`] trains one. `L` is the type of its labels, if they are not numbers or `bool`s.
 ///
 /// It predicts a row of outputs for each row of inputs. With the squared-error loss these are
-/// numbers in the targets' units, and otherwise they are probabilities.
+/// numbers in the targets' units, and otherwise they are probabilities. A classifier also has the
+/// labels, scores and probabilities of [`ClassPredictor`].
 #[derive(Clone, Debug)]
-pub struct Perceptron<F> {
-    architecture: Architecture,
-    pub(crate) layout: Layout,
-    /// The weights and biases, arranged as `layout` says.
-    pub(crate) packed: Matrix<F>,
-    pub(crate) input_scaler: Option<Scaler>,
-    pub(crate) target_scaler: Option<Scaler>,
-    pub(crate) history: Option<History>,
+pub struct Perceptron<F, L = Numeric> {
+    pub(crate) network: Network<F>,
+    /// The label of each class. It is empty if `L` is [`Numeric`].
+    pub(crate) labels: Vec<L>,
 }
 
 impl<F: Float> Perceptron<F> {
@@ -46,58 +48,54 @@ impl<F: Float> Perceptron<F> {
     /// Fails if the architecture is invalid or too large, or if the weights have the wrong length
     /// or are not finite.
     pub fn new(architecture: Architecture, weights: &[f64]) -> Result<Self, NnError> {
-        architecture.check()?;
-        check_weights::<F>(&architecture, weights)?;
-        let layout = Layout::new::<F>(&architecture, Purpose::Prediction);
-        let mut packed = layout.zeros();
-        layout.pack(weights, packed.cells_mut());
-        Ok(Self {
-            architecture,
-            layout,
-            packed,
-            input_scaler: None,
-            target_scaler: None,
-            history: None,
-        })
+        Ok(Self { network: Network::new(architecture, weights)?, labels: Vec::new() })
     }
+}
 
+impl<F: Float, L> Perceptron<F, L> {
     /// The layer widths, activation functions and loss.
     pub fn architecture(&self) -> &Architecture {
-        &self.architecture
+        &self.network.architecture
     }
 
     /// Returns all weights and biases as one vector, in the order that [`Architecture`] defines.
     /// They map scaled inputs to scaled outputs.
     pub fn weights(&self) -> Vec<f64> {
-        self.layout.flat(self.packed.cells())
+        self.network.layout.flat(self.network.packed.cells())
     }
 
     /// The scaler of the inputs, if they are scaled.
     pub fn input_scaler(&self) -> Option<&Scaler> {
-        self.input_scaler.as_ref()
+        self.network.input_scaler.as_ref()
     }
 
     /// The scaler of the targets, if they were scaled. Predictions are converted back to the
     /// original units.
     pub fn target_scaler(&self) -> Option<&Scaler> {
-        self.target_scaler.as_ref()
+        self.network.target_scaler.as_ref()
     }
 
     /// The training history. A perceptron that was created from weights has none.
     pub fn history(&self) -> Option<&History> {
-        self.history.as_ref()
+        self.network.history.as_ref()
     }
 
-    fn eq_ignoring_weights(&self, other: &Self) -> bool {
-        (&self.architecture, &self.input_scaler, &self.target_scaler)
-            == (&other.architecture, &other.input_scaler, &other.target_scaler)
+    fn eq_ignoring_weights(&self, other: &Self) -> bool
+    where
+        L: PartialEq,
+    {
+        self.architecture() == other.architecture()
+            && self.input_scaler() == other.input_scaler()
+            && self.target_scaler() == other.target_scaler()
+            && self.network.classes == other.network.classes
+            && self.labels == other.labels
     }
 }
 
-impl<F: Real> Perceptron<F> {
+impl<F: Real, L> Perceptron<F, L> {
     /// Creates a predictor for single rows that does not allocate.
     pub fn row_predictor(&self) -> RowPredictor<'_, F> {
-        RowPredictor::new(self)
+        RowPredictor::new(&self.network)
     }
 
     /// Returns the outputs before they are converted to probabilities. Unlike probabilities, logits
@@ -107,24 +105,25 @@ impl<F: Real> Perceptron<F> {
     /// # Errors
     /// Fails in the same cases as [`predict`](Predictor::predict).
     pub fn logits(&self, inputs: impl Inputs<Float = F>) -> Result<Array2<F>, NnError> {
-        (F::compiled().predict)(self, inputs.input_view(), Outputs::Logits)
+        (F::compiled().predict)(&self.network, inputs.input_view(), Outputs::Logits)
     }
 
-    /// Returns the most probable class of each row. A binary classifier returns 0 or 1.
+    /// Returns the most probable class of each row as a number: 0 or 1 for `bool`s, the class itself
+    /// for whole numbers, and its position for other labels. [`ClassPredictor::labels`] returns the
+    /// labels themselves.
     ///
     /// # Errors
-    /// Fails like [`predict`](Predictor::predict), and for a regression or multi-label model.
+    /// Fails like [`predict`](Predictor::predict), for a regression or multi-label model, and if a
+    /// class is negative.
     pub fn predict_classes(
         &self,
         inputs: impl Inputs<Float = F>,
     ) -> Result<Array1<usize>, NnError> {
-        let classifies = match self.architecture.loss {
-            Loss::SquaredError => false,
-            Loss::BinaryCrossEntropy => self.architecture.outputs() == 1,
-            Loss::SoftmaxCrossEntropy => true,
-        };
-        NnError::require(classifies, "predict_classes", "a binary or multi-class classifier")?;
-        Ok(most_probable(self.predict(inputs)?.view()))
+        self.output_classes()?.best(&self.scores(inputs)?)
+    }
+
+    fn output_classes(&self) -> Result<&OutputClasses, DataError> {
+        self.network.classes.as_ref().ok_or(DataError::NoClasses)
     }
 
     /// Returns the weighted mean loss on `data`, without the penalty. As in the history, it is in
@@ -144,37 +143,69 @@ impl<F: Real> Perceptron<F> {
     }
 }
 
-impl<F: Real, X: Inputs<Float = F>> Predictor<X> for Perceptron<F> {
+impl<F: Real, L, X: Inputs<Float = F>> Predictor<X> for Perceptron<F, L> {
     type Output = Array2<F>;
     type Error = NnError;
 
     fn predict(&self, inputs: X) -> Result<Array2<F>, NnError> {
-        (F::compiled().predict)(self, inputs.input_view(), Outputs::Final)
+        (F::compiled().predict)(&self.network, inputs.input_view(), Outputs::Final)
     }
 }
 
-pub(crate) fn check_weights<F: Float>(
-    architecture: &Architecture,
-    weights: &[f64],
-) -> Result<(), NnError> {
-    NnError::same_count("weights", architecture.weight_count(), weights.len())?;
-    match weights.iter().position(|&weight| !F::of(weight).is_finite()) {
-        Some(index) => {
-            Err(NnError::WeightNotFinite { index, value: F::of(weights[index]).widen() })
-        }
-        None => Ok(()),
+impl<F, L: Label> Classes<L> for Perceptron<F, L> {
+    fn classes(&self) -> Vec<L> {
+        self.labels.clone()
     }
+}
+
+impl<F, N: WholeNumber> Classes<N> for Perceptron<F> {
+    fn classes(&self) -> Vec<N> {
+        self.network.classes.as_ref().map(OutputClasses::as_type).unwrap_or_default()
+    }
+}
+
+impl<F: Real, L, X: Inputs<Float = F>> ClassPredictor<X> for Perceptron<F, L> {
+    /// The score of a class is its log odds against all other classes.
+    fn scores(&self, inputs: X) -> Result<Array2<f64>, NnError> {
+        let classes = self.output_classes()?;
+        let logits = self.logits(inputs)?.mapv(F::widen);
+        if logits.ncols() == 1 {
+            return Ok(classes.columns(logits, |logit| -logit));
+        }
+        Ok(log_odds(classes.columns(logits, |logit| logit)))
+    }
+
+    fn probabilities(&self, inputs: X) -> Result<Array2<f64>, NnError> {
+        Ok(self.scores(inputs)?.mapv_into(|log_odds| 1.0 / (1.0 + (-log_odds).exp())))
+    }
+}
+
+/// Converts softmax logits to each class's log odds, which still differ where probabilities would
+/// round to 1.
+fn log_odds(mut logits: Array2<f64>) -> Array2<f64> {
+    for mut row in logits.rows_mut() {
+        let best = argmax(&row);
+        let max = row[best];
+        let others = row.indexed_iter().filter(|&(class, _)| class != best);
+        let others_sum: f64 = others.map(|(_, logit)| (logit - max).exp()).sum();
+        for (class, logit) in row.indexed_iter_mut() {
+            let shifted = *logit - max;
+            let rest = if class == best { others_sum } else { 1.0 + others_sum - shifted.exp() };
+            *logit = shifted - rest.max(f64::MIN_POSITIVE).ln();
+        }
+    }
+    logits
 }
 
 /// Compares what the perceptrons compute, not their histories.
-impl<F: Float> PartialEq for Perceptron<F> {
+impl<F: Float, L: PartialEq> PartialEq for Perceptron<F, L> {
     fn eq(&self, other: &Self) -> bool {
-        self.eq_ignoring_weights(other) && self.packed == other.packed
+        self.eq_ignoring_weights(other) && self.network.packed == other.network.packed
     }
 }
 
 /// The tolerance applies to the weights.
-impl<F: Float> AbsDiffEq for Perceptron<F> {
+impl<F: Float, L: PartialEq> AbsDiffEq for Perceptron<F, L> {
     type Epsilon = f64;
 
     fn default_epsilon() -> f64 {
@@ -186,7 +217,7 @@ impl<F: Float> AbsDiffEq for Perceptron<F> {
     }
 }
 
-impl<F: Float> RelativeEq for Perceptron<F> {
+impl<F: Float, L: PartialEq> RelativeEq for Perceptron<F, L> {
     fn default_max_relative() -> f64 {
         F::epsilon().widen()
     }
@@ -200,46 +231,60 @@ impl<F: Float> RelativeEq for Perceptron<F> {
 /// The stored form of a perceptron. It has no CPU-dependent padding, and can be loaded in either
 /// precision.
 #[derive(Serialize, Deserialize)]
-struct StoredPerceptron {
+struct StoredPerceptron<Labels> {
     architecture: Architecture,
     input_scaler: Option<Scaler>,
     target_scaler: Option<Scaler>,
     weights: Vec<f64>,
     history: Option<History>,
+    classes: Option<Vec<i64>>,
+    #[serde(default)]
+    labels: Labels,
 }
 
-impl<F: Float> Serialize for Perceptron<F> {
+impl<F: Float, L: Serialize> Serialize for Perceptron<F, L> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { architecture, input_scaler, target_scaler, history, .. } = self.clone();
-        StoredPerceptron {
+        let Network { architecture, input_scaler, target_scaler, classes, history, .. } =
+            self.network.clone();
+        let stored = StoredPerceptron {
             architecture,
             input_scaler,
             target_scaler,
             weights: self.weights(),
             history,
+            classes: classes.map(|classes| classes.numbers().to_vec()),
+            labels: &self.labels,
+        };
+        stored.serialize(serializer)
+    }
+}
+
+impl<L> StoredPerceptron<Vec<L>> {
+    fn into_perceptron<F: Float>(self) -> Result<Perceptron<F, L>, NnError> {
+        let Self { architecture, input_scaler, target_scaler, weights, history, classes, labels } =
+            self;
+        let mut network = Network::new(architecture, &weights)?;
+        check_scaler(input_scaler.as_ref(), network.layout.inputs())?;
+        check_scaler(target_scaler.as_ref(), network.layout.outputs())?;
+        if network.classes.is_some() {
+            network.classes = Some(OutputClasses::from_stored(classes, network.layout.outputs())?);
         }
-        .serialize(serializer)
+        check_labels(labels.len(), network.classes.as_ref())?;
+        Ok(Perceptron {
+            network: Network { input_scaler, target_scaler, history, ..network },
+            labels,
+        })
     }
 }
 
-impl<'de, F: Float> Deserialize<'de> for Perceptron<F> {
+impl<'de, F: Float, L: Deserialize<'de>> Deserialize<'de> for Perceptron<F, L> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let StoredPerceptron { architecture, input_scaler, target_scaler, weights, history } =
-            StoredPerceptron::deserialize(deserializer)?;
-        let checked = Self::new(architecture, &weights).and_then(|model| {
-            if let Some(scaler) = &input_scaler {
-                scaler.check(model.layout.inputs())?;
-            }
-            if let Some(scaler) = &target_scaler {
-                scaler.check(model.layout.outputs())?;
-            }
-            Ok(Self { input_scaler, target_scaler, history, ..model })
-        });
-        checked.map_err(serde::de::Error::custom)
+        let stored = StoredPerceptron::<Vec<L>>::deserialize(deserializer)?;
+        stored.into_perceptron().map_err(serde::de::Error::custom)
     }
 }
 
-impl<F: Float> Stored for Perceptron<F> {
+impl<F: Float, L: Serialize + DeserializeOwned> Stored for Perceptron<F, L> {
     const KIND: &'static str = "nn/perceptron";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }

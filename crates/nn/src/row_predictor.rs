@@ -7,16 +7,17 @@ use faultwise_math::{Float, Matrix, MatrixView, MatrixViewMut, SparseRow, lanes}
 use ndarray::{ArrayView1, Axis};
 
 use crate::engine::{Layer, activate};
-use crate::{Activation, Loss, NnError, Perceptron, Real};
+use crate::network::Network;
+use crate::{Activation, Loss, NnError, Real};
 
-/// Runs a [`Perceptron`] on single rows without allocating. Create one per thread with
-/// [`Perceptron::row_predictor`].
+/// Runs a [`Perceptron`](crate::Perceptron) on single rows without allocating. Create one per thread with
+/// [`Perceptron::row_predictor`](crate::Perceptron::row_predictor).
 ///
 /// It sums in a different order than [`predict`](crate::Predictor::predict), so the last digit may
 /// differ.
 #[derive(Clone, Debug)]
 pub struct RowPredictor<'a, F> {
-    model: &'a Perceptron<F>,
+    model: &'a Network<F>,
     /// The scaled inputs, if the model scales them.
     inputs: Vec<F>,
     /// The output of each layer, as one padded row.
@@ -24,7 +25,7 @@ pub struct RowPredictor<'a, F> {
 }
 
 impl<'a, F: Real> RowPredictor<'a, F> {
-    pub(crate) fn new(model: &'a Perceptron<F>) -> Self {
+    pub(crate) fn new(model: &'a Network<F>) -> Self {
         let inputs = if model.input_scaler.is_some() { model.layout.inputs() } else { 0 };
         let activations = model.layout.layers.iter().map(|layer| Matrix::zeros(1, layer.outputs));
         Self { model, inputs: vec![F::zero(); inputs], activations: activations.collect() }
@@ -93,7 +94,7 @@ pub(crate) fn predict_sparse_row<F: Float>(
 }
 
 fn forward<F: Float>(
-    model: &Perceptron<F>,
+    model: &Network<F>,
     inputs: Factors<'_, F>,
     activations: &mut [Matrix<F>],
 ) -> Result<(), NnError> {

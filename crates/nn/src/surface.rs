@@ -14,7 +14,7 @@ use faultwise_math::{NormalEquations, SumOfSquares};
 
 use crate::data::{RawData, Samples};
 use crate::engine::{Evaluator, Layout, Purpose, RowSet, TrainingData};
-use crate::perceptron::check_weights;
+use crate::network::{Network, check_weights};
 use crate::{Activation, Architecture, Loss, Mlp, NnError, Perceptron, Real, Scaler, Scaling};
 
 /// The training loss of a perceptron, including the penalty, as a function of its flat weights.
@@ -73,9 +73,14 @@ impl<F: Float> LossSurface<'_, F> {
     /// # Errors
     /// Fails if the weights have the wrong length or are not finite.
     pub fn perceptron(&self, weights: &[f64]) -> Result<Perceptron<F>, NnError> {
-        let mut model = Perceptron::new(self.architecture.clone(), weights)?;
-        [model.input_scaler, model.target_scaler] = self.scalers.clone();
-        Ok(model)
+        Ok(Perceptron { network: self.network(weights)?, labels: Vec::new() })
+    }
+
+    pub(crate) fn network(&self, weights: &[f64]) -> Result<Network<F>, NnError> {
+        let mut network = Network::new(self.architecture.clone(), weights)?;
+        [network.input_scaler, network.target_scaler] = self.scalers.clone();
+        network.classes = self.data.samples.targets.classes.clone();
+        Ok(network)
     }
 
     pub(crate) fn training(&self) -> &RowSet<F> {
@@ -133,10 +138,10 @@ pub(crate) fn build<'a, F: Float>(
     raw: RawData<'a, F>,
 ) -> Result<LossSurface<'a, F>, NnError> {
     mlp.check()?;
-    let loss = mlp.loss.unwrap_or(raw.default_loss);
+    let loss = raw.checked_loss(mlp.loss)?;
     let warm_start = mlp.warm_start.as_ref();
     let samples =
-        Samples::new(raw, loss, warm_start.map(|model| model.outputs), &mlp.class_weights)?;
+        Samples::new(raw, loss, warm_start.map(|model| &model.outputs), &mlp.class_weights)?;
     let inputs = samples.inputs.columns();
     DataError::same_columns("inputs", warm_start.map_or(inputs, |model| model.inputs), inputs)?;
     let widths = [&[inputs], &mlp.hidden[..], &[samples.targets.outputs]].concat();
@@ -160,7 +165,7 @@ pub(crate) fn build<'a, F: Float>(
         data,
         training_rows,
         validation_rows,
-        l2: mlp.l2,
+        l2: mlp.l2.unwrap_or(0.0),
         start,
         scalers,
         training: OnceLock::new(),

@@ -1,15 +1,15 @@
 //! A fitted classifier.
 
 use faultwise_core::model_file::Stored;
-use faultwise_core::{Predictor, argmax};
+use faultwise_core::{ClassPredictor, Classes, Predictor, Sigmoid, argmax};
 use faultwise_math::Inputs;
 use ndarray::{Array1, Array2};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::SvmError;
-use crate::machine::Machine;
-use crate::probability::{Sigmoid, couple};
+use crate::machine::{Machine, class_pairs};
+use crate::probability::couple;
 use crate::rows::RowSource;
 
 /// A fitted [`Svc`](crate::Svc) model. It predicts the class that wins most pairs, or, if it was
@@ -48,11 +48,12 @@ impl<L> TryFrom<Unchecked<L>> for Classifier<L> {
 
 impl<L: Serialize + DeserializeOwned> Stored for Classifier<L> {
     const KIND: &'static str = "svm/classifier";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }
 
 impl<L: Clone> Classifier<L> {
-    /// The classes, in the order that decision values and probabilities follow.
+    /// The classes, in the order that decision values, scores and probabilities follow. They are
+    /// sorted, unless [`Svc::first_class`](crate::Svc::first_class) or a file gave another order.
     pub fn classes(&self) -> &[L] {
         &self.classes
     }
@@ -89,10 +90,6 @@ impl<L: Clone> Classifier<L> {
         let winners = winning_classes(&self.machine, &inputs.input_view())?;
         Ok(winners.iter().map(|&winner| self.classes[winner as usize].clone()).collect())
     }
-
-    pub(crate) fn most_probable(&self, probabilities: &Array2<f64>) -> Array1<L> {
-        probabilities.rows().into_iter().map(|row| self.classes[argmax(row)].clone()).collect()
-    }
 }
 
 impl<L: Clone, X: Inputs> Predictor<X> for Classifier<L> {
@@ -100,14 +97,44 @@ impl<L: Clone, X: Inputs> Predictor<X> for Classifier<L> {
     type Error = SvmError;
 
     fn predict(&self, inputs: X) -> Result<Array1<L>, SvmError> {
-        match self.sigmoids {
-            Some(_) => Ok(self.most_probable(&self.probabilities(inputs)?)),
-            None => self.vote(inputs),
-        }
+        self.labels(inputs)
     }
 }
 
-// These two functions are not generic, so they are compiled once for all label and input types.
+impl<L: Clone> Classes<L> for Classifier<L> {
+    fn classes(&self) -> Vec<L> {
+        self.classes.clone()
+    }
+}
+
+impl<L: Clone, X: Inputs> ClassPredictor<X> for Classifier<L> {
+    /// The scores are the probabilities, if the model has them. Otherwise a class's score is a
+    /// soft minimum of its decision values against the other classes.
+    fn scores(&self, inputs: X) -> Result<Array2<f64>, SvmError> {
+        match self.sigmoids {
+            Some(_) => self.probabilities(inputs),
+            None => lowest_margins(&self.machine, &inputs.input_view()),
+        }
+    }
+
+    fn probabilities(&self, inputs: X) -> Result<Array2<f64>, SvmError> {
+        Self::probabilities(self, inputs)
+    }
+
+    fn has_probabilities(&self) -> bool {
+        self.sigmoids.is_some()
+    }
+
+    fn class_indices(&self, inputs: X) -> Result<Array1<usize>, SvmError> {
+        if self.sigmoids.is_some() {
+            return Ok(self.probabilities(inputs)?.rows().into_iter().map(argmax).collect());
+        }
+        let winners = winning_classes(&self.machine, &inputs.input_view())?;
+        Ok(winners.iter().map(|&winner| winner as usize).collect())
+    }
+}
+
+// These functions are not generic, so they are compiled once for all label and input types.
 
 fn class_probabilities(
     machine: &Machine,
@@ -116,6 +143,22 @@ fn class_probabilities(
 ) -> Result<Array2<f64>, SvmError> {
     machine.evaluate(inputs, machine.class_sizes.len(), &|decisions, probabilities| {
         couple(sigmoids, decisions, probabilities);
+    })
+}
+
+/// For each class, the soft minimum of its decision values against the others. This is the log odds
+/// of the coupling of Price et al. (1995), with one fixed sigmoid for all pairs.
+fn lowest_margins(machine: &Machine, inputs: &dyn RowSource) -> Result<Array2<f64>, SvmError> {
+    /// A typical slope of a fitted sigmoid.
+    const SLOPE: f64 = 2.0;
+    let soft_min = |a: f64, b: f64| a.min(b) - (-SLOPE * (a - b).abs()).exp().ln_1p() / SLOPE;
+    let classes = machine.class_sizes.len();
+    machine.evaluate(inputs, classes, &|decisions, margins| {
+        margins.fill(f64::INFINITY);
+        for ((first, second), &decision) in class_pairs(classes).zip(decisions) {
+            margins[first] = soft_min(margins[first], decision);
+            margins[second] = soft_min(margins[second], -decision);
+        }
     })
 }
 

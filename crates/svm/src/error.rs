@@ -19,6 +19,8 @@ pub enum SvmError {
     OneClass,
     #[error("there are more than {max} classes; if the targets are quantities, use regression")]
     TooManyClasses { max: usize },
+    #[error("class weight {index}, counted from 0, is for a class that no row has")]
+    UnknownClass { index: usize },
     #[error("nu is {nu}, but classes of such unequal size allow at most {max:.6}")]
     InfeasibleNu { nu: f64, max: f64 },
     #[error("with nu at {nu}, two classes overlap too much to leave a margin: raise nu, or use C")]

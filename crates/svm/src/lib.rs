@@ -12,6 +12,7 @@ mod one_class;
 mod probability;
 mod report;
 mod rows;
+mod scaling;
 mod settings;
 mod solver;
 #[cfg(feature = "proptest")]
@@ -23,11 +24,8 @@ mod tuning;
 
 pub use classifier::Classifier;
 pub use error::SvmError;
+pub use faultwise_core::learning::*;
 pub use faultwise_core::prelude::*;
-pub use faultwise_core::{
-    CrossValidation, DataError, Dataset, Folds, Gene, GridSearch, InvalidSetting, Rows, Space,
-    Stop, TuneError, Tuned, metrics, model_file, tune, tune_with,
-};
 pub use faultwise_math::{InputView, Inputs, SparseError, SparseRow, SparseRows};
 pub use kernel::{CustomKernel, Kernel};
 pub use machine::Machine;

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use faultwise_core::{DataError, approximately};
+use faultwise_core::{DataError, Scaler, approximately};
 use faultwise_math::{Inputs, SparseRows};
 use hashbrown::HashMap;
 use ndarray::{Array1, Array2};
@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::evaluate::{Evaluator, Postprocess, VectorGroup, kernel_evaluator, linear_evaluator};
 use crate::rows::RowSource;
+use crate::scaling::with_scaled_rows;
 use crate::{Kernel, Report, SvmError};
 
 /// The maximum number of classes. So many need two million binary machines.
@@ -32,6 +33,8 @@ pub struct Machine {
     pub(crate) kernel: Kernel,
     /// The number of input columns. LIBSVM's files do not state it.
     pub(crate) columns: Option<usize>,
+    #[serde(default)]
+    pub(crate) input_scaler: Option<Scaler>,
     pub(crate) vectors: SparseRows<f64>,
     /// How many of the vectors belong to each class. Without classes there is one count.
     pub(crate) class_sizes: Vec<usize>,
@@ -67,7 +70,13 @@ impl Machine {
         &self.kernel
     }
 
-    /// The support vectors, class by class. With a precomputed kernel, each has a 1 in its column.
+    /// The scaler of the inputs, if they are scaled.
+    pub fn input_scaler(&self) -> Option<&Scaler> {
+        self.input_scaler.as_ref()
+    }
+
+    /// The support vectors, class by class, in scaled units. With a precomputed kernel, each has a
+    /// 1 in its column.
     pub fn support_vectors(&self) -> &SparseRows<f64> {
         &self.vectors
     }
@@ -93,8 +102,8 @@ impl Machine {
         self.report.as_ref()
     }
 
-    /// For a linear kernel, the weight of each column in each decision value. This is `None` for
-    /// any other kernel, or if a weight is not finite.
+    /// For a linear kernel, the weight of each scaled column in each decision value. This is `None`
+    /// for any other kernel, or if a weight is not finite.
     pub fn linear_weights(&self) -> Option<SparseRows<f64>> {
         if self.kernel != Kernel::Linear {
             return None;
@@ -148,7 +157,11 @@ impl Machine {
             && self.rho.len() == classes * (classes - 1) / 2
             && self.coefficients.len() == classes - 1
             && self.coefficients.iter().all(|list| list.len() == vectors)
-            && self.columns.is_none_or(|columns| columns == self.vectors.columns());
+            && self.columns.is_none_or(|columns| columns == self.vectors.columns())
+            && self
+                .input_scaler
+                .as_ref()
+                .is_none_or(|scaler| scaler.columns() == self.vectors.columns());
         if is_consistent {
             Ok(())
         } else {
@@ -188,12 +201,19 @@ impl Machine {
         {
             DataError::same_columns("inputs", columns, inputs.columns())?;
         }
+        if let Some(scaler) = &self.input_scaler
+            && inputs.columns() > scaler.columns()
+        {
+            DataError::same_columns("inputs", scaler.columns(), inputs.columns())?;
+        }
         let is_f32 = inputs.is_single_precision();
         let cached =
             self.evaluators.0[usize::from(is_f32)].get_or_init(|| self.build_evaluator(is_f32));
         let evaluator = cached.as_ref().map_err(SvmError::clone)?;
         let mut results = vec![0.0; inputs.rows() * results_per_row];
-        evaluator.run(inputs, results_per_row, postprocess, &mut results)?;
+        with_scaled_rows(inputs, self.input_scaler.as_ref(), |inputs| {
+            evaluator.run(inputs, results_per_row, postprocess, &mut results)
+        })?;
         let shape = (inputs.rows(), results_per_row);
         Ok(Array2::from_shape_vec(shape, results).expect("the results fill the shape"))
     }
@@ -233,7 +253,8 @@ approximately!(
     Machine,
     |a, b, epsilon, relative| {
         let close = |(a, b): (&Vec<f64>, &Vec<f64>)| a[..].relative_eq(b, epsilon, relative);
-        (&a.kernel, &a.vectors, &a.class_sizes) == (&b.kernel, &b.vectors, &b.class_sizes)
+        (&a.kernel, &a.input_scaler, &a.vectors, &a.class_sizes)
+            == (&b.kernel, &b.input_scaler, &b.vectors, &b.class_sizes)
             && a.coefficients.iter().zip(&b.coefficients).chain([(&a.rho, &b.rho)]).all(close)
     }
 );

@@ -1,9 +1,11 @@
 //! Novelty detection.
 
 use faultwise_core::model_file::Stored;
-use faultwise_core::{Dataset, InvalidSetting, Learner, Monitor, Predictor, Silent};
+use faultwise_core::{
+    ClassPredictor, Classes, Dataset, InvalidSetting, Learner, Monitor, Predictor, Silent,
+};
 use faultwise_math::{Float, Inputs, SparseRows};
-use ndarray::{Array1, ArrayBase, Data, Ix2};
+use ndarray::{Array1, Array2, ArrayBase, Axis, Data, Ix2, stack};
 use serde::{Deserialize, Serialize};
 
 use crate::machine::deserialize_without_classes;
@@ -133,7 +135,30 @@ impl<X: Inputs> Predictor<X> for Region {
     }
 }
 
+impl Classes<bool> for Region {
+    fn classes(&self) -> Vec<bool> {
+        vec![false, true]
+    }
+}
+
+/// The first column is for outliers, and the second for normal rows.
+impl<X: Inputs> ClassPredictor<X> for Region {
+    fn scores(&self, inputs: X) -> Result<Array2<f64>, SvmError> {
+        let decisions = self.decision_values(inputs)?;
+        Ok(stack![Axis(1), -&decisions, decisions])
+    }
+
+    fn probabilities(&self, inputs: X) -> Result<Array2<f64>, SvmError> {
+        let normal = Self::probabilities(self, inputs)?;
+        Ok(stack![Axis(1), 1.0 - &normal, normal])
+    }
+
+    fn has_probabilities(&self) -> bool {
+        self.marks.is_some()
+    }
+}
+
 impl Stored for Region {
     const KIND: &'static str = "svm/region";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }

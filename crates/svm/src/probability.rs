@@ -4,8 +4,7 @@
 //! - A regressor fits a Laplace distribution to its errors ([`laplace_scale`]).
 //! - A one-class SVM bins its decision values ([`DensityMarks`]).
 
-use faultwise_core::{FromStart, Optimizer};
-use faultwise_math::Bfgs;
+use faultwise_core::Sigmoid;
 use serde::{Deserialize, Serialize};
 
 use crate::SvmError;
@@ -21,62 +20,9 @@ pub(crate) struct CalibrationSample {
     pub(crate) decision: f64,
 }
 
-/// Platt scaling. At the decision value `d`, the first class of a pair has the probability
-/// `1 / (1 + exp(slope d + offset))`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Sigmoid {
-    pub(crate) slope: f64,
-    pub(crate) offset: f64,
-}
-
-impl Sigmoid {
-    /// Fits the sigmoid by maximum likelihood, with Platt's smoothed targets in place of 0 and 1.
-    pub(crate) fn fit(samples: &[CalibrationSample]) -> Self {
-        let class_weight = |target| {
-            let class = samples.iter().filter(|sample| sample.target == target);
-            class.map(|sample| sample.weight).sum::<f64>()
-        };
-        let positives = class_weight(1.0);
-        let negatives = class_weight(-1.0);
-        let total = positives + negatives;
-        let positive_target = (positives + 1.0) / (positives + 2.0);
-        let negative_target = 1.0 / (negatives + 2.0);
-
-        // The fit is made to standardized decision values, which conditions it well at any scale.
-        let mean =
-            samples.iter().map(|sample| sample.weight * sample.decision).sum::<f64>() / total;
-        let squares: f64 =
-            samples.iter().map(|sample| sample.weight * (sample.decision - mean).powi(2)).sum();
-        let deviation = (squares / total).sqrt().max(1e-9 * mean.abs()).max(1e-100);
-
-        let cross_entropy = |parameters: &[f64], gradient: &mut [f64]| {
-            gradient.fill(0.0);
-            let mut loss = 0.0;
-            for sample in samples {
-                let target = if sample.target > 0.0 { positive_target } else { negative_target };
-                let input = (sample.decision - mean) / deviation;
-                let weight = sample.weight / total;
-                let exponent = parameters[0] * input + parameters[1];
-                // Only a non-positive number is exponentiated, so that nothing overflows.
-                let exp = (-exponent.abs()).exp();
-                let probability = if exponent > 0.0 { exp } else { 1.0 } / (1.0 + exp);
-                gradient[0] += weight * (target - probability) * input;
-                gradient[1] += weight * (target - probability);
-                loss += weight * (exponent.max(0.0) + exp.ln_1p() - (1.0 - target) * exponent);
-            }
-            loss
-        };
-        let start = [0.0, ((negatives + 1.0) / (positives + 1.0)).ln()];
-        let best = Bfgs::new()
-            .minimize(&FromStart::new(start, cross_entropy))
-            .map_or(start.to_vec(), |minimum| minimum.point);
-        Self { slope: best[0] / deviation, offset: best[1] - best[0] * mean / deviation }
-    }
-
-    fn probability(self, decision: f64) -> f64 {
-        let probability = 1.0 / (1.0 + (self.slope * decision + self.offset).exp());
-        probability.clamp(MIN_PAIRWISE_PROBABILITY, 1.0 - MIN_PAIRWISE_PROBABILITY)
-    }
+/// The probability of the first class of a pair, at this decision value.
+fn pairwise_probability(sigmoid: &Sigmoid, decision: f64) -> f64 {
+    sigmoid.probability(decision).clamp(MIN_PAIRWISE_PROBABILITY, 1.0 - MIN_PAIRWISE_PROBABILITY)
 }
 
 /// Computes the probability of each class from the decision value of each pair of classes.
@@ -86,7 +32,7 @@ impl Sigmoid {
 /// same result.
 pub(crate) fn couple(sigmoids: &[Sigmoid], decisions: &[f64], probabilities: &mut [f64]) {
     if let [first, second] = probabilities {
-        *first = sigmoids[0].probability(decisions[0]);
+        *first = pairwise_probability(&sigmoids[0], decisions[0]);
         *second = 1.0 - *first;
         return;
     }
@@ -94,7 +40,7 @@ pub(crate) fn couple(sigmoids: &[Sigmoid], decisions: &[f64], probabilities: &mu
     let mut q = vec![0.0; classes * classes];
     for (((first, second), sigmoid), &decision) in class_pairs(classes).zip(sigmoids).zip(decisions)
     {
-        let first_wins = sigmoid.probability(decision);
+        let first_wins = pairwise_probability(sigmoid, decision);
         q[first * classes + first] += (1.0 - first_wins) * (1.0 - first_wins);
         q[second * classes + second] += first_wins * first_wins;
         q[first * classes + second] = -first_wins * (1.0 - first_wins);

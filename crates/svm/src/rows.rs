@@ -51,6 +51,17 @@ impl Row {
         self.columns.is_empty()
     }
 
+    /// Stores all of the first `width` columns, and returns their values. The row must have no
+    /// others.
+    pub(crate) fn make_dense(&mut self, width: usize) -> &mut [f64] {
+        self.values.resize(width, 0.0);
+        // No value moves to a lower index, so going backwards overwrites none that is still needed.
+        while let Some(column) = self.columns.pop() {
+            self.values.swap(self.columns.len(), column as usize);
+        }
+        &mut self.values
+    }
+
     /// All values from column 0 on, if the row is dense.
     pub(crate) fn as_dense(&self) -> Option<&[f64]> {
         self.is_dense().then_some(&self.values)

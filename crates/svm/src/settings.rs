@@ -1,6 +1,6 @@
 //! The settings that all machines share.
 
-use faultwise_core::{InvalidSetting, Seed};
+use faultwise_core::{InvalidSetting, Scaling, Seed};
 
 use crate::Kernel;
 
@@ -14,6 +14,10 @@ pub(crate) struct Settings {
     /// This is `None` for the default, which depends on the number of rows.
     pub(crate) iterations: Option<u64>,
     pub(crate) seed: Seed,
+    pub(crate) input_scaling: Scaling,
+    /// Whether to follow LIBSVM, which orders classes by their first row, and calibrates
+    /// probabilities without the class weights.
+    pub(crate) follows_libsvm: bool,
 }
 
 impl Default for Settings {
@@ -26,6 +30,8 @@ impl Default for Settings {
             probabilities: false,
             iterations: None,
             seed: Seed::default(),
+            input_scaling: Scaling::Auto,
+            follows_libsvm: false,
         }
     }
 }
@@ -42,6 +48,17 @@ impl Settings {
             self.kernel.clone().unwrap_or(Kernel::Rbf { gamma: 1.0 / columns.max(1) as f64 });
         kernel.check()?;
         Ok(kernel)
+    }
+
+    /// The scaling that suits the kernel. A custom kernel is written for the caller's own units, and
+    /// a precomputed one has no features to scale.
+    pub(crate) fn scaling_for_kernel(&self) -> Scaling {
+        match (&self.kernel, self.input_scaling) {
+            (Some(Kernel::Precomputed), _) | (Some(Kernel::Custom(_)), Scaling::Auto) => {
+                Scaling::None
+            }
+            (_, scaling) => scaling,
+        }
     }
 
     pub(crate) fn cache_bytes(&self) -> usize {
@@ -67,6 +84,16 @@ macro_rules! shared_setters {
         #[must_use]
         pub fn rbf(self, gamma: f64) -> Self {
             self.kernel($crate::Kernel::Rbf { gamma })
+        }
+
+        /// How the inputs are scaled before the kernel sees them. The scaler is stored with the
+        /// model. By default dense inputs are standardized, but columns of only 0 and 1 are
+        /// doubled instead, and a custom kernel gets the inputs as they are. A precomputed kernel
+        /// is never scaled.
+        #[must_use]
+        pub fn scale_inputs(mut self, scaling: $crate::Scaling) -> Self {
+            self.settings.input_scaling = scaling;
+            self
         }
 
         /// How far the optimality conditions may be violated at the end. The default is 0.001.

@@ -1,10 +1,9 @@
 //! Support vector classification.
 
-use std::hash::Hash;
+use std::collections::BTreeMap;
 
 use faultwise_core::{DataError, Dataset, InvalidSetting, Learner, Monitor, Seed, Silent, Table};
 use faultwise_math::Inputs;
-use hashbrown::HashMap;
 use ndarray::ArrayView2;
 
 use crate::machine::MAX_CLASSES;
@@ -13,7 +12,8 @@ use crate::train::{ClassRows, Margin, TrainingInput, train_pairs};
 use crate::{Classifier, SvmError};
 
 /// Support vector classification of labels `L`: C-SVC, or with [`nu`](Self::nu), nu-SVC. Each pair
-/// of classes gets a machine of its own. The defaults are LIBSVM's.
+/// of classes gets a machine of its own. Dense inputs are standardized, and the other defaults
+/// are LIBSVM's.
 ///
 /// ```
 /// use faultwise_svm::{Dataset, Learner, Predictor, Svc, ndarray::array};
@@ -65,7 +65,7 @@ impl<L> Svc<L> {
     }
 
     /// Multiplies the weight of each row of `class`. A weight of 0 leaves the class out of the
-    /// model.
+    /// model. A class that no row has is an error.
     #[must_use]
     pub fn class_weight(mut self, class: L, weight: f64) -> Self {
         self.class_weights.push((class, weight));
@@ -78,15 +78,16 @@ impl<L> Svc<L> {
         Self { balanced, ..self }
     }
 
-    /// Puts `class` first, so that a positive decision value favours it. The others follow in the
-    /// order in which they appear.
+    /// Puts `class` first, so that a positive decision value favours it. By default all
+    /// classes are in ascending order.
     #[must_use]
     pub fn first_class(self, class: L) -> Self {
         Self { first_class: Some(class), ..self }
     }
 
     /// Whether to calibrate probabilities, by five-fold cross-validation. The model then predicts
-    /// the most probable class.
+    /// the most probable class. Class weights count as row weights, so with
+    /// [`balanced`](Self::balanced) the probabilities are those for equally common classes.
     #[must_use]
     pub fn probabilities(mut self, probabilities: bool) -> Self {
         self.settings.probabilities = probabilities;
@@ -103,16 +104,16 @@ impl<L> Svc<L> {
     shared_setters!();
 }
 
-impl<L: Clone + Eq + Hash> Svc<L> {
+impl<L: Clone + Ord> Svc<L> {
     pub(crate) fn train(
         &self,
         input: TrainingInput<'_>,
         labels: ArrayView2<'_, L>,
     ) -> Result<Classifier<L>, SvmError> {
         match self.margin {
-            Margin::C(c) => InvalidSetting::positive("c", c),
-            Margin::Nu(nu) => InvalidSetting::share("nu", nu),
-        }?;
+            Margin::C(c) => InvalidSetting::positive("c", c)?,
+            Margin::Nu(nu) => InvalidSetting::share("nu", nu)?,
+        }
         input.check(labels.nrows())?;
         DataError::same_columns("targets", 1, labels.ncols())?;
 
@@ -129,9 +130,11 @@ impl<L: Clone + Eq + Hash> Svc<L> {
                 class.weight = mean_weight / row_weight(class);
             }
         }
-        for (label, weight) in &self.class_weights {
+        for (index, (label, weight)) in self.class_weights.iter().enumerate() {
             InvalidSetting::non_negative("class_weight", *weight)?;
-            // A class may be absent, as a rare one is from some folds.
+            if !labels.iter().any(|other| other == label) {
+                return Err(SvmError::UnknownClass { index });
+            }
             if let Some(class) = names.iter().position(|name| name == label) {
                 classes[class].weight *= weight;
             }
@@ -153,40 +156,35 @@ impl<L: Clone + Eq + Hash> Svc<L> {
             .filter(|(_, weight)| *weight == 0.0)
             .map(|(label, _)| label)
             .collect();
-        let included_rows = || {
-            (0_u32..).zip(&labels).filter(|&(row, label)| {
-                input.weight(row as usize) > 0.0 && !excluded.contains(&label)
-            })
-        };
-
-        let mut class_of_label = HashMap::new();
-        let mut names = Vec::new();
-        let mut classes = Vec::new();
-        if let Some(first) = &self.first_class
-            && included_rows().any(|(_, label)| label == first)
-        {
-            class_of_label.insert(first, 0);
-            names.push(first.clone());
-            classes.push(ClassRows { rows: Vec::new(), weight: 1.0 });
-        }
-        for (row, label) in included_rows() {
-            let class = *class_of_label.entry(label).or_insert(classes.len());
-            if class == MAX_CLASSES {
+        let mut rows_by_label: BTreeMap<&L, Vec<u32>> = BTreeMap::new();
+        for (row, label) in (0_u32..).zip(&labels) {
+            if input.weight(row as usize) > 0.0 && !excluded.contains(&label) {
+                rows_by_label.entry(label).or_default().push(row);
+            }
+            if rows_by_label.len() > MAX_CLASSES {
                 return Err(SvmError::TooManyClasses { max: MAX_CLASSES });
             }
-            if class == classes.len() {
-                names.push(label.clone());
-                classes.push(ClassRows { rows: Vec::new(), weight: 1.0 });
-            }
-            classes[class].rows.push(row);
         }
-        Ok((names, classes))
+
+        let mut classes = Vec::from_iter(rows_by_label);
+        if input.settings.follows_libsvm {
+            classes.sort_by_key(|(_, rows)| rows[0]);
+        }
+        if let Some(first) =
+            classes.iter().position(|(label, _)| Some(*label) == self.first_class.as_ref())
+        {
+            classes[..=first].rotate_right(1);
+        }
+        Ok(classes
+            .into_iter()
+            .map(|(label, rows)| (label.clone(), ClassRows { rows, weight: 1.0 }))
+            .unzip())
     }
 }
 
 impl<L, X, Y> Learner<Dataset<X, Y>> for Svc<L>
 where
-    L: Clone + Eq + Hash,
+    L: Clone + Ord,
     X: Inputs,
     Y: Table<Cell = L>,
 {
@@ -205,5 +203,13 @@ where
         let inputs = &data.inputs.input_view();
         let input = TrainingInput::new(inputs, data.weights.as_deref(), &self.settings, monitor);
         self.train(input, data.targets.table())
+    }
+
+    fn fit_for_probabilities(
+        &self,
+        data: &Dataset<X, Y>,
+        monitor: &dyn Monitor,
+    ) -> Result<Classifier<L>, SvmError> {
+        self.clone().probabilities(true).fit_with(data, monitor)
     }
 }

@@ -3,8 +3,8 @@
 use faultwise_core::metrics::Number;
 use faultwise_core::model_file::Stored;
 use faultwise_core::{
-    DataError, Dataset, InvalidSetting, Learner, Monitor, Predictor, Seed, Silent, Table,
-    check_finite,
+    ColumnStatistics, DataError, Dataset, InvalidSetting, Learner, Monitor, Predictor, Scaling,
+    Seed, Silent, Table, check_finite,
 };
 use faultwise_math::Inputs;
 use ndarray::{Array1, ArrayView2};
@@ -14,10 +14,12 @@ use crate::machine::deserialize_without_classes;
 use crate::probability::laplace_scale;
 use crate::settings::{Settings, shared_setters};
 use crate::train::{Formulation, TrainingInput, Tube, train_single};
-use crate::{Machine, SvmError};
+use crate::{EquivalentParameter, Machine, SvmError};
 
-/// Support vector regression: epsilon-SVR, or with [`nu`](Self::nu), nu-SVR. The defaults are
-/// LIBSVM's.
+const DEFAULT_EPSILON: f64 = 0.1;
+
+/// Support vector regression: epsilon-SVR, or with [`nu`](Self::nu), nu-SVR. Dense inputs and the
+/// targets are standardized, and the other defaults are LIBSVM's.
 ///
 /// ```
 /// use faultwise_svm::ndarray::{Array, Axis, array};
@@ -32,39 +34,49 @@ use crate::{Machine, SvmError};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Svr {
     c: f64,
-    tube: Tube,
+    /// This is `None` for the default, which is in the units of the scaled targets.
+    tube: Option<Tube>,
+    target_scaling: Scaling,
     pub(crate) settings: Settings,
 }
 
 impl Default for Svr {
     fn default() -> Self {
-        Self { c: 1.0, tube: Tube::Epsilon(0.1), settings: Settings::default() }
+        Self { c: 1.0, tube: None, target_scaling: Scaling::Auto, settings: Settings::default() }
     }
 }
 
 impl Svr {
-    /// An epsilon-SVR with C = 1 and epsilon = 0.1.
+    /// An epsilon-SVR with C = 1 and epsilon = 0.1, both in the units of the scaled targets.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// The cost of each unit by which a target lies outside the tube.
+    /// The cost of each unit by which a scaled target lies outside the tube.
     #[must_use]
     pub fn c(self, c: f64) -> Self {
         Self { c, ..self }
     }
 
-    /// Makes this an epsilon-SVR, in which an error up to `epsilon` costs nothing.
+    /// Makes this an epsilon-SVR, in which an error up to `epsilon` costs nothing. It is in the
+    /// targets' original units.
     #[must_use]
     pub fn epsilon(self, epsilon: f64) -> Self {
-        Self { tube: Tube::Epsilon(epsilon), ..self }
+        Self { tube: Some(Tube::Epsilon(epsilon)), ..self }
     }
 
     /// Makes this a nu-SVR, whose tube is so wide that at most this fraction of the rows lie
     /// outside.
     #[must_use]
     pub fn nu(self, nu: f64) -> Self {
-        Self { tube: Tube::Nu(nu), ..self }
+        Self { tube: Some(Tube::Nu(nu)), ..self }
+    }
+
+    /// How the targets are scaled for training. Predictions are in the original units. By default
+    /// the targets are standardized, unless they are all 0 or 1.
+    #[must_use]
+    pub fn scale_targets(self, target_scaling: Scaling) -> Self {
+        Self { target_scaling, ..self }
     }
 
     /// Whether to estimate [`Regressor::error_scale`], by five-fold cross-validation.
@@ -90,18 +102,48 @@ impl Svr {
     ) -> Result<Regressor, SvmError> {
         InvalidSetting::positive("c", self.c)?;
         match self.tube {
-            Tube::Epsilon(epsilon) => InvalidSetting::non_negative("epsilon", epsilon),
-            Tube::Nu(nu) => InvalidSetting::share("nu", nu),
-        }?;
+            Some(Tube::Epsilon(epsilon)) => InvalidSetting::non_negative("epsilon", epsilon)?,
+            Some(Tube::Nu(nu)) => InvalidSetting::share("nu", nu)?,
+            None => {}
+        }
         input.check(targets.nrows())?;
         DataError::same_columns("targets", 1, targets.ncols())?;
         check_finite("targets", targets)?;
-        let formulation = Formulation::Regression { c: self.c, tube: self.tube };
-        let (machine, calibration) = train_single(input, formulation, &|row| targets[[row, 0]])?;
+
+        let statistics = ColumnStatistics::from_table(targets, input.weights)?;
+        let (centre, factor) = match self.target_scaling.scaler(&statistics) {
+            Some(scaler) => (scaler.centres()[0], scaler.factors()[0]),
+            None => (0.0, 1.0),
+        };
+        let tube = match self.tube {
+            Some(Tube::Epsilon(epsilon)) => Tube::Epsilon(epsilon * factor),
+            Some(tube) => tube,
+            None => Tube::Epsilon(DEFAULT_EPSILON),
+        };
+        let formulation = Formulation::Regression { c: self.c, tube };
+        let scaled_target = |row: usize| (targets[[row, 0]] - centre) * factor;
+        let (mut machine, calibration) = train_single(input, formulation, &scaled_target)?;
+        restore_target_units(&mut machine, centre, factor);
         Ok(Regressor {
             machine,
-            error_scale: input.settings.probabilities.then(|| laplace_scale(&calibration)),
+            error_scale: input.settings.probabilities.then(|| laplace_scale(&calibration) / factor),
         })
+    }
+}
+
+/// Converts a machine that predicts `(target - centre) * factor` to one that predicts the target.
+/// The objective in its report stays that of the scaled problem.
+fn restore_target_units(machine: &mut Machine, centre: f64, factor: f64) {
+    for coefficient in &mut machine.coefficients[0] {
+        *coefficient /= factor;
+    }
+    machine.rho[0] = machine.rho[0] / factor - centre;
+    if let Some(report) = &mut machine.report {
+        let problem = &mut report.problems[0];
+        problem.rho = machine.rho[0];
+        if let Some(EquivalentParameter::Epsilon(epsilon)) = &mut problem.equivalent {
+            *epsilon /= factor;
+        }
     }
 }
 
@@ -153,5 +195,5 @@ impl<X: Inputs> Predictor<X> for Regressor {
 
 impl Stored for Regressor {
     const KIND: &'static str = "svm/regressor";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }

@@ -9,7 +9,7 @@ mod formulation;
 mod pairs;
 mod single;
 
-use faultwise_core::{DataError, InvalidSetting, Monitor, check_weights};
+use faultwise_core::{DataError, InvalidSetting, Monitor, Scaler, check_weights};
 use faultwise_math::{InputView, SparseRows};
 
 pub(crate) use self::formulation::{Formulation, Margin, Tube};
@@ -19,6 +19,7 @@ use crate::gram::{AnyEngine, Gram, KernelEngine};
 use crate::machine::{EvaluatorCache, Machine};
 use crate::report::{Report, SolutionSummary, UnscaledColumn};
 use crate::rows::RowSource;
+use crate::scaling::{fit_scaler, with_scaled_rows};
 use crate::settings::Settings;
 use crate::solver::ProgressReporter;
 use crate::{Kernel, SvmError};
@@ -39,6 +40,8 @@ pub(crate) struct TrainingInput<'a> {
 struct Training<'a> {
     input: TrainingInput<'a>,
     kernel: Kernel,
+    /// The scaler that the inputs are read through.
+    scaler: Option<&'a Scaler>,
     /// For a precomputed kernel, a one-hot row for each training row, which selects its kernel
     /// column.
     one_hot_rows: Option<SparseRows<f64>>,
@@ -73,7 +76,18 @@ impl<'a> TrainingInput<'a> {
 }
 
 impl<'a> Training<'a> {
-    fn new(input: TrainingInput<'a>) -> Result<Self, SvmError> {
+    /// Fits the scaler, and calls `work` with a training on the scaled inputs.
+    fn run<T>(
+        input: TrainingInput<'_>,
+        work: impl FnOnce(&Training<'_>) -> Result<T, SvmError>,
+    ) -> Result<T, SvmError> {
+        let scaler = fit_scaler(input.settings.scaling_for_kernel(), input.inputs, input.weights)?;
+        with_scaled_rows(input.inputs, scaler.as_ref(), |inputs| {
+            work(&Training::new(TrainingInput { inputs, ..input }, scaler.as_ref())?)
+        })
+    }
+
+    fn new(input: TrainingInput<'a>, scaler: Option<&'a Scaler>) -> Result<Self, SvmError> {
         let rows = input.inputs.rows();
         let columns = input.inputs.columns();
         let kernel = input.settings.checked_kernel(columns)?;
@@ -87,7 +101,13 @@ impl<'a> Training<'a> {
             one_hot_rows =
                 Some(SparseRows::from_ones(columns, ones).expect("each row has its column"));
         }
-        Ok(Self { input, kernel, one_hot_rows, reporter: ProgressReporter::new(input.monitor) })
+        Ok(Self {
+            input,
+            kernel,
+            scaler,
+            one_hot_rows,
+            reporter: ProgressReporter::new(input.monitor),
+        })
     }
 
     /// Calls `work` with the rows that are the second argument of the kernel. They are the inputs
@@ -134,6 +154,7 @@ impl<'a> Training<'a> {
         Machine {
             kernel: self.kernel.clone(),
             columns: Some(self.input.inputs.columns()),
+            input_scaler: self.scaler.cloned(),
             vectors: self.with_target_rows(|targets| targets.copy_rows(&support)),
             class_sizes: support_by_class.iter().map(Vec::len).collect(),
             coefficients,

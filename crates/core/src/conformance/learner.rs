@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::rules::{Violation, require, require_deterministic, require_err, require_ok};
-use crate::{Dataset, Learner, Predictor, Rows};
+use crate::{Cancel, Dataset, Learner, Predictor, Rows};
 
 /// Checks a learner of any kind of data. Fitting must give the same model on any number of threads,
 /// a serialized model must reload with the same predictions, and each data set in `invalid` must be
@@ -50,9 +50,26 @@ where
     Ok(())
 }
 
+/// Checks that `learner` reports to its monitor while it fits the valid `data`, and returns an error
+/// if the monitor cancels.
+///
+/// # Errors
+/// Returns the rule if it was broken.
+pub fn check_cancelling<Data: ?Sized>(
+    learner: &impl Learner<Data>,
+    data: &Data,
+) -> Result<(), Violation> {
+    let cancel = Cancel::new();
+    cancel.cancel();
+    require_err("a cancelled fit is an error", "a monitor that cancels", || {
+        learner.fit_with(data, &cancel)
+    })
+}
+
 /// Checks a learner whose inputs are a matrix of numbers. In addition to the rules of
-/// [`check_learner`], every memory layout must give the same predictions, and both fitting and
-/// predicting must reject NaN, infinity, empty input and a wrong shape.
+/// [`check_learner`] and [`check_cancelling`], every memory layout must give the same predictions,
+/// row weights must be either used or refused, and both fitting and predicting must reject NaN,
+/// infinity, empty input and a wrong shape.
 ///
 /// # Errors
 /// Returns the first rule that was broken.
@@ -107,7 +124,37 @@ where
     })?;
     require_err(rule, "too few columns", || model.predict(inputs.slice(s![.., 1..])))?;
     let wider = Array2::zeros((rows, columns + 1));
-    require_err(rule, "too many columns", || model.predict(wider.view()))
+    require_err(rule, "too many columns", || model.predict(wider.view()))?;
+
+    check_cancelling(learner, &data)?;
+    // Each row is repeated with the target of another row. If the copies are weightless, their
+    // targets must not matter. Otherwise their weight must matter.
+    let twice: Vec<usize> = (0..rows).chain(0..rows).collect();
+    let mismatched: Vec<usize> = (0..rows).chain((0..rows).rev()).collect();
+    let doubled = inputs.select_rows(&twice);
+    let fit_weighted = |target_rows: &[usize], copy_weight: f64| {
+        let weights = [vec![1.0; rows], vec![copy_weight; rows]].concat();
+        learner
+            .fit(&Dataset::new(doubled.view(), targets.select_rows(target_rows)).weighted(weights))
+    };
+    require_err("an invalid weight is an error", "a weight of -1", || fit_weighted(&twice, -1.0))?;
+    if fit_weighted(&twice, 1.0).is_err() {
+        return Ok(());
+    }
+
+    let rule = "a row of weight 0 has no effect";
+    let predict_weighted = |target_rows: &[usize]| {
+        let model = require_ok(rule, || fit_weighted(target_rows, 0.0))?;
+        require_ok(rule, || model.predict(inputs))
+    };
+    require(rule, predict_weighted(&twice)? == predict_weighted(&mismatched)?, "its target did")?;
+
+    let rule = "row weights are used";
+    let serialized = |copy_weight: f64| {
+        let model = require_ok(rule, || fit_weighted(&mismatched, copy_weight))?;
+        require_ok(rule, || serde_json::to_vec(&model))
+    };
+    require(rule, serialized(0.5)? != serialized(2.0)?, "other weights gave the same model")
 }
 
 /// Returns named copies of `table` with other memory layouts.

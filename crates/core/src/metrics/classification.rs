@@ -2,6 +2,7 @@
 
 use ndarray::{Array2, ArrayView1, ArrayView2, Axis, concatenate};
 
+use super::ConfusionMatrix;
 use super::predictions::{Number, Predictions, to_finite_f64, weighted_mean};
 use crate::{DataError, Scorer};
 
@@ -11,7 +12,8 @@ const MIN_PROBABILITY: f64 = 1e-15;
 
 /// The fraction of rows whose predicted labels, of any type, equal the true ones.
 ///
-/// Floats are not accepted as labels. For probabilities, use [`MostProbableAccuracy`].
+/// Floats are not accepted as labels. To score a table of probabilities directly, use
+/// [`MostProbableAccuracy`].
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Accuracy;
 
@@ -42,26 +44,50 @@ impl<P: Number, A: Number> Scorer<Predictions<'_, P, A>> for MostProbableAccurac
     }
 }
 
-/// The harmonic mean of precision and recall in binary classification. Class 1 is the positive
-/// class, and is predicted where its probability is above 0.5. The score is 0 if there are no true
-/// positives.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct F1;
+/// Defines a metric that is read from the confusion matrix of the most probable classes.
+macro_rules! confusion_metric {
+    ($(#[$docs:meta])* $name:ident, $classes:ident => $score:expr) => {
+        $(#[$docs])*
+        #[derive(Clone, Copy, Debug, Default)]
+        pub struct $name;
 
-impl<P: Number, A: Number> Scorer<Predictions<'_, P, A>> for F1 {
-    type Error = DataError;
+        impl<P: Number, A: Number> Scorer<Predictions<'_, P, A>> for $name {
+            type Error = DataError;
 
-    fn score(&self, samples: &Predictions<'_, P, A>) -> Result<f64, DataError> {
-        let classes = ClassProbabilities::new(samples)?;
-        DataError::same_columns("predictions", 2, classes.predicted.ncols())?;
-        let mut true_positives = 0.0;
-        let mut predicted_plus_actual = 0.0;
-        for ((predicted, actual), weight) in classes.most_probable_classes().zip(&classes.weights) {
-            true_positives += weight * (predicted * actual) as f64;
-            predicted_plus_actual += weight * (predicted + actual) as f64;
+            fn score(&self, samples: &Predictions<'_, P, A>) -> Result<f64, DataError> {
+                let $classes = ClassProbabilities::new(samples)?;
+                Ok($score)
+            }
         }
-        Ok(if true_positives > 0.0 { 2.0 * true_positives / predicted_plus_actual } else { 0.0 })
-    }
+    };
+}
+
+confusion_metric! {
+    /// For two classes, the fraction of the rows predicted as positive that are positive. It is 0
+    /// if none are predicted as positive.
+    Precision, classes => classes.binary_confusion()?.precision(&1)
+}
+
+confusion_metric! {
+    /// For two classes, the fraction of the positive rows that are predicted as positive. It is 0
+    /// if no row is positive.
+    Recall, classes => classes.binary_confusion()?.recall(&1)
+}
+
+confusion_metric! {
+    /// For two classes, the harmonic mean of [`Precision`] and [`Recall`]. It is 0 if there are no
+    /// true positives.
+    F1, classes => classes.binary_confusion()?.f1(&1)
+}
+
+confusion_metric! {
+    /// The mean F1 score of the classes that occur or are predicted, each against all others.
+    MacroF1, classes => classes.confusion()?.macro_f1()
+}
+
+confusion_metric! {
+    /// The mean recall of the classes that occur, which is also called macro recall.
+    BalancedAccuracy, classes => classes.confusion()?.balanced_accuracy()
 }
 
 /// The negated cross-entropy: the mean natural logarithm of the probability given to the true class.
@@ -119,9 +145,11 @@ impl<P: Number, A: Number> Scorer<Predictions<'_, P, A>> for NegLabelLogLoss {
     }
 }
 
-/// The area under the ROC curve: the probability that a sample of class 1 scores above a sample of
-/// class 0, with ties counting half. The scores are one column of any numbers, or the probabilities
-/// of both classes.
+/// The area under the ROC curve: the probability that a positive sample scores above a negative
+/// one, with ties counting half. The scores may be any numbers.
+///
+/// With more than two classes, it is the mean area of each class that occurs against all others
+/// (macro-averaged one-vs-rest).
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RocAuc;
 
@@ -130,30 +158,42 @@ impl<P: Number, A: Number> Scorer<Predictions<'_, P, A>> for RocAuc {
 
     fn score(&self, samples: &Predictions<'_, P, A>) -> Result<f64, DataError> {
         let weights = samples.checked_weights()?;
-        let scores = to_finite_f64("predictions", samples.predicted)?;
-        DataError::same_columns("predictions", scores.ncols().min(2), scores.ncols())?;
-        let scores = scores.column(scores.ncols() - 1);
-        let actual = one_hot_targets(to_finite_f64("targets", samples.actual)?, 2)?;
-        let mut order: Vec<usize> = (0..scores.len()).collect();
-        order.sort_by(|&a, &b| scores[a].total_cmp(&scores[b]));
-        // Going up through the scores, each positive outranks all negatives so far, and half of
-        // those that it ties with.
-        let mut area = 0.0;
-        let mut negatives = 0.0;
-        let mut positives = 0.0;
-        for tie in order.chunk_by(|&a, &b| scores[a] == scores[b]) {
-            let mass = |class| tie.iter().map(|&row| weights[row] * actual[[row, class]]).sum();
-            let (negative, positive): (f64, f64) = (mass(0), mass(1));
-            area += positive * (negatives + negative / 2.0);
-            negatives += negative;
-            positives += positive;
+        let scores = expand_binary(to_finite_f64("predictions", samples.predicted)?);
+        let actual = one_hot_targets(to_finite_f64("targets", samples.actual)?, scores.ncols())?;
+        // Of two classes, only the positive one's scores count.
+        let first_class = usize::from(scores.ncols() == 2);
+        let areas: Vec<f64> = (first_class..scores.ncols())
+            .filter_map(|class| roc_area(scores.column(class), actual.column(class), &weights))
+            .collect();
+        if areas.is_empty() {
+            return Err(DataError::OneTarget { needs: "the area under the ROC curve" });
         }
-        if negatives > 0.0 && positives > 0.0 {
-            Ok(area / (negatives * positives))
-        } else {
-            Err(DataError::OneTarget { needs: "the area under the ROC curve" })
-        }
+        Ok(areas.iter().sum::<f64>() / areas.len() as f64)
     }
+}
+
+/// The area for one class, in which each row has a `membership` from 0 to 1. It is `None` if all
+/// rows or none are members.
+fn roc_area(
+    scores: ArrayView1<'_, f64>,
+    membership: ArrayView1<'_, f64>,
+    weights: &[f64],
+) -> Option<f64> {
+    let mut order: Vec<usize> = (0..scores.len()).collect();
+    order.sort_by(|&a, &b| scores[a].total_cmp(&scores[b]));
+    // Going up through the scores, each positive outranks all negatives so far, and half of those
+    // that it ties with.
+    let mut area = 0.0;
+    let mut negatives = 0.0;
+    let mut positives = 0.0;
+    for tie in order.chunk_by(|&a, &b| scores[a] == scores[b]) {
+        let positive: f64 = tie.iter().map(|&row| weights[row] * membership[row]).sum();
+        let negative: f64 = tie.iter().map(|&row| weights[row] * (1.0 - membership[row])).sum();
+        area += positive * (negatives + negative / 2.0);
+        negatives += negative;
+        positives += positive;
+    }
+    (negatives > 0.0 && positives > 0.0).then(|| area / (negatives * positives))
 }
 
 /// Predicted and true probabilities, both with a column for each class.
@@ -201,6 +241,18 @@ impl ClassProbabilities {
         let predicted =
             self.predicted.slice(ndarray::s![.., ..self.known_classes]).into_outer_iter();
         predicted.map(most_probable).zip(self.actual.rows().into_iter().map(most_probable))
+    }
+
+    fn confusion(&self) -> Result<ConfusionMatrix<usize>, DataError> {
+        let (predicted, actual): (Vec<usize>, Vec<usize>) = self.most_probable_classes().unzip();
+        ConfusionMatrix::new(&Predictions::new(&predicted, &actual).weighted(&self.weights))
+    }
+
+    fn binary_confusion(&self) -> Result<ConfusionMatrix<usize>, DataError> {
+        match self.predicted.ncols() {
+            2 => self.confusion(),
+            found => Err(DataError::NotBinary { found }),
+        }
     }
 
     fn log_likelihoods(&self) -> Array2<f64> {

@@ -54,7 +54,7 @@ impl<'a, P, A> Predictions<'a, P, A> {
     }
 
     /// Checks that all parts have the same number of rows, and returns the weight of each sample.
-    pub(super) fn checked_weights(&self) -> Result<Vec<f64>, DataError> {
+    pub(crate) fn checked_weights(&self) -> Result<Vec<f64>, DataError> {
         let rows = self.actual.nrows();
         match self.actual.dim() {
             (0, _) => return Err(DataError::NoRows),

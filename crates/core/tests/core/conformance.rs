@@ -21,6 +21,9 @@ fn each_flaw_of_a_learner_breaks_its_rule() {
         (Flaw::AssumesLayout, "any array layout gives the same result"),
         (Flaw::AcceptsNan, "input that is not finite is an error"),
         (Flaw::IgnoresTargetCount, "misshapen input is an error"),
+        (Flaw::IgnoresWeights, "a row of weight 0 has no effect"),
+        (Flaw::IgnoresPositiveWeights, "row weights are used"),
+        (Flaw::IgnoresMonitor, "a cancelled fit is an error"),
     ] {
         assert_eq!(check(flaw).unwrap_err().rule, rule);
     }

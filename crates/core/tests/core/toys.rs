@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use faultwise_core::ndarray::{Array1, ArrayView2};
 use faultwise_core::{
-    Bounded, DataError, Dataset, Learner, Minimum, Objective, Optimizer, Predictor, Rows, Seed,
-    Stop, Table, check_finite,
+    Bounded, BoxError, DataError, Dataset, Learner, Minimum, Monitor, Objective, Optimizer,
+    Predictor, Progress, Rows, Seed, Silent, Stop, Table, check_finite,
 };
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +19,9 @@ pub(crate) enum Flaw {
     AssumesLayout,
     AcceptsNan,
     IgnoresTargetCount,
+    IgnoresWeights,
+    IgnoresPositiveWeights,
+    IgnoresMonitor,
     LeavesTheSpace,
     Miscounts,
 }
@@ -42,9 +45,20 @@ pub(crate) struct Line {
 
 impl<X: Table<Cell = f64> + Rows> Learner<Dataset<X, Array1<f64>>> for Ridge {
     type Model = Line;
-    type Error = DataError;
+    type Error = BoxError;
 
-    fn fit(&self, data: &Dataset<X, Array1<f64>>) -> Result<Line, DataError> {
+    fn fit(&self, data: &Dataset<X, Array1<f64>>) -> Result<Line, BoxError> {
+        self.fit_with(data, &Silent)
+    }
+
+    fn fit_with(
+        &self,
+        data: &Dataset<X, Array1<f64>>,
+        monitor: &dyn Monitor,
+    ) -> Result<Line, BoxError> {
+        if self.flaw != Flaw::IgnoresMonitor {
+            Progress::new("steps", 0, None).report_or(monitor, "cancelled")?;
+        }
         let inputs = data.inputs.table();
         if self.flaw != Flaw::AcceptsNan {
             check_finite("inputs", inputs)?;
@@ -54,14 +68,19 @@ impl<X: Table<Cell = f64> + Rows> Learner<Dataset<X, Array1<f64>>> for Ridge {
         }
         DataError::all_cells("penalties", [self.penalty].table(), "positive", |cell| cell >= 0.0)?;
         let x = inputs.column(0);
-        let product: f64 = x.iter().zip(&data.targets).map(|(x, y)| x * y).sum();
+        let weighted_x = Array1::from_shape_fn(x.len(), |row| match (&data.weights, self.flaw) {
+            (None, _) | (_, Flaw::IgnoresWeights) => x[row],
+            (Some(weights), Flaw::IgnoresPositiveWeights) => x[row] * f64::from(weights[row] > 0.0),
+            (Some(weights), _) => x[row] * weights[row],
+        });
+        let product: f64 = weighted_x.iter().zip(&data.targets).map(|(x, y)| x * y).sum();
         let disturbance = match self.flaw {
             Flaw::Unrepeatable => CALLS.fetch_add(1, Ordering::Relaxed) as f64,
             Flaw::DependsOnThreads => rayon::current_num_threads() as f64,
             Flaw::AssumesLayout => inputs.as_slice().unwrap()[0],
             _ => 0.0,
         };
-        let slope = product / (x.iter().map(|x| x * x).sum::<f64>() + self.penalty) + disturbance;
+        let slope = product / ((&weighted_x * &x).sum() + self.penalty) + disturbance;
         Ok(Line {
             slope,
             columns: inputs.ncols(),

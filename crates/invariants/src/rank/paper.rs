@@ -3,7 +3,7 @@
 
 use faultwise_core::ndarray::{Array2, ArrayView1, ArrayView2, Axis};
 use faultwise_core::{Dataset, Learner, Predictor};
-use faultwise_svm::{Classifier, Regressor, Svc, Svr};
+use faultwise_svm::{Classifier, Regressor, Scaling, Svc, Svr};
 use serde::{Deserialize, Serialize};
 
 use super::error::RankError;
@@ -38,12 +38,25 @@ fn scaled(pairs: &[Labelled]) -> Result<(Vec<f64>, Data), RankError> {
 pub(super) fn fit_svr(pairs: &[Labelled]) -> Result<Scaled<Regressor>, RankError> {
     let (scales, Dataset { inputs, targets, weights }) = scaled(pairs)?;
     let targets: Vec<f64> = targets.into_iter().map(|label| u8::from(label).into()).collect();
-    Ok(Scaled { scales, machine: Svr::new().fit(&Dataset { inputs, targets, weights })? })
+    Ok(Scaled {
+        scales,
+        machine: Svr::new()
+            .scale_inputs(Scaling::None)
+            .scale_targets(Scaling::None)
+            .fit(&Dataset { inputs, targets, weights })?,
+    })
 }
 
 pub(super) fn fit_svc(pairs: &[Labelled]) -> Result<Scaled<Classifier<bool>>, RankError> {
     let (scales, data) = scaled(pairs)?;
-    Ok(Scaled { scales, machine: Svc::new().balanced(true).first_class(true).fit(&data)? })
+    Ok(Scaled {
+        scales,
+        machine: Svc::new()
+            .scale_inputs(Scaling::None)
+            .balanced(true)
+            .first_class(true)
+            .fit(&data)?,
+    })
 }
 
 impl Scaled<Regressor> {

@@ -1,7 +1,7 @@
 //! Checks logistic regression against its optimality conditions and against closed forms.
 
 use approx::assert_abs_diff_eq;
-use faultwise_core::conformance::check_table_learner;
+use faultwise_core::conformance::{check_cancelling, check_classifier, check_table_learner};
 use faultwise_core::strategies::{classification, seeded};
 use faultwise_math::ndarray::{Array1, Array2, array, s};
 use faultwise_math::{Dataset, Learner, Logistic, Predictor};
@@ -83,4 +83,39 @@ fn bad_settings_and_one_class_are_refused() {
             .contains("prior")
     );
     assert!(error_message(Logistic::new(), Array1::from_elem(50, true)).contains("all the same"));
+}
+
+#[test]
+fn many_classes_reach_the_optimum_in_any_units() {
+    use faultwise_math::ClassPredictor;
+
+    let cell = |(row, column): (usize, usize)| {
+        ((row * (column + 2)) as f64).sin() + [row % 3, row % 3 / 2, 0][column] as f64
+    };
+    let inputs = Array2::from_shape_fn((60, 3), cell) * Array1::from(vec![1.0, 1e4, 1e-3]) + 50.0;
+    let labels: Vec<char> = (0..60).map(|row| ['b', 'c', 'a'][row % 3]).collect();
+    let learner = Logistic::new().l2(0.5);
+    check_classifier(&learner, inputs.view(), &labels).unwrap();
+    check_cancelling(&learner, &Dataset::new(&inputs, &labels)).unwrap();
+
+    // At the optimum, the gradient of the loss cancels that of the penalty.
+    let model = learner.fit(&Dataset::new(&inputs, &labels)).unwrap();
+    let is_true = |(row, class): (usize, usize)| f64::from(labels[row] == ['a', 'b', 'c'][class]);
+    let errors = model.probabilities(&inputs).unwrap() - Array2::from_shape_fn((60, 3), is_true);
+    let gradient = errors.t().dot(&inputs);
+    for (((_, column), slope), weight) in gradient.indexed_iter().zip(model.weights()) {
+        let size = inputs.column(column).fold(0.0, |max: f64, cell| max.max(cell.abs()));
+        assert!((slope + 0.5 * weight).abs() < 1e-5 * size, "{slope} and {weight}");
+    }
+    assert!(model.predict(&inputs).unwrap_err().to_string().contains("`probabilities`"));
+}
+
+#[test]
+fn a_model_that_was_serialized_without_classes_has_bools() {
+    use faultwise_math::{Classes, LogisticModel};
+
+    let text = r#"{"weights":[2.0],"intercept":-2.0,"precision":{"v":1,"dim":[1,1],"data":[1.0]},"stop":"converged"}"#;
+    let model: LogisticModel = serde_json::from_str(text).unwrap();
+    assert_eq!(model.classes(), [false, true]);
+    assert_eq!(model.predict(Array2::<f64>::ones((1, 1))).unwrap()[0], 0.5);
 }

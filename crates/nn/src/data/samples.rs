@@ -1,14 +1,12 @@
 //! A validated data set.
 
-use std::borrow::Cow;
-
-use faultwise_core::{DataError, Dataset, Table, check_weights};
+use faultwise_core::{ColumnStatistics, DataError, Dataset, Scaler, Scaling, Table, check_weights};
 use faultwise_math::Float;
 use ndarray::Array2;
 
-use super::{ClassWeights, InputMatrix, Scaler, Scaling, Target, Targets};
-use crate::{InputView, Inputs};
-use crate::{Loss, NnError};
+use super::classes::check_plausible;
+use super::{ClassWeights, ExistingOutputs, InputMatrix, Target, Targets};
+use crate::{InputView, Inputs, Loss, NnError};
 
 /// A data set with its container and target types erased, before validation.
 pub(crate) struct RawData<'a, F> {
@@ -16,19 +14,40 @@ pub(crate) struct RawData<'a, F> {
     targets: Array2<f64>,
     weights: Option<&'a [f64]>,
     /// The default loss for the type of the targets.
-    pub(crate) default_loss: Loss,
+    default_loss: Loss,
+    /// Whether the targets are positions in a list of labels.
+    has_labels: bool,
 }
 
 impl<'a, F> RawData<'a, F> {
-    pub(crate) fn of<X: Inputs<Float = F>, Y: Table<Cell: Target>>(
+    /// Also returns the sorted labels, if the targets are [`Label`](crate::Label)s.
+    pub(crate) fn new<X: Inputs<Float = F>, Y: Table<Cell = T>, T: Target>(
         data: &'a Dataset<X, Y>,
-    ) -> Self {
-        Self {
+    ) -> (Self, Vec<T::Label>) {
+        let (targets, labels) = T::encode(data.targets.table());
+        let raw = Self {
             inputs: data.inputs.input_view(),
-            targets: data.targets.table().mapv(faultwise_core::metrics::Number::to_f64),
+            targets,
             weights: data.weights.as_deref(),
-            default_loss: Y::Cell::LOSS,
+            default_loss: T::LOSS,
+            has_labels: !labels.is_empty(),
+        };
+        (raw, labels)
+    }
+
+    /// Returns the `chosen` loss or the default one, after checking that it suits the targets.
+    pub(crate) fn checked_loss(&self, chosen: Option<Loss>) -> Result<Loss, NnError> {
+        let loss = chosen.unwrap_or(self.default_loss);
+        if self.has_labels {
+            DataError::same_columns("targets", 1, self.targets.ncols())?;
+            NnError::require(loss != Loss::SquaredError, "squared error", "numbers as targets")?;
+            if self.targets.iter().all(|&class| class == 0.0) {
+                return Err(DataError::OneTarget { needs: "a classifier" }.into());
+            }
+        } else if chosen.is_none() && loss == Loss::SoftmaxCrossEntropy {
+            check_plausible(self.targets.view())?;
         }
+        Ok(loss)
     }
 }
 
@@ -44,7 +63,7 @@ impl<'a, F: Float> Samples<'a, F> {
     pub(crate) fn new(
         raw: RawData<'a, F>,
         loss: Loss,
-        outputs: Option<usize>,
+        existing: Option<&ExistingOutputs>,
         class_weights: &ClassWeights,
     ) -> Result<Self, NnError> {
         let inputs = InputMatrix::new(raw.inputs)?;
@@ -52,7 +71,10 @@ impl<'a, F: Float> Samples<'a, F> {
         if let Some(weights) = raw.weights {
             check_weights(weights, inputs.rows())?;
         }
-        let targets = Targets::new(raw.targets, loss, outputs)?;
+        // The positions of new labels need not be those that the existing network has learned.
+        let needs = "each label's position in the model's `classes()` as its target";
+        NnError::require(existing.is_none() || !raw.has_labels, "a warm start or `loss`", needs)?;
+        let targets = Targets::new(raw.targets, loss, existing)?;
         let mut weights = targets.combined_weights(raw.weights, class_weights)?;
         if let Some(weights) = &mut weights {
             check_weights(weights, inputs.rows())?;
@@ -78,18 +100,29 @@ impl<'a, F: Float> Samples<'a, F> {
         rows.iter().map(|&row| self.weight(row)).sum()
     }
 
+    /// Fits a scaler to these `rows` of the inputs. Returns `None` if it would change nothing.
     pub(crate) fn input_scaler(&self, scaling: Scaling, rows: &[usize]) -> Option<Scaler> {
-        Scaler::fit(scaling, &self.inputs, rows, self.weights.as_deref())
+        if !scaling.applies_to(matches!(self.inputs, InputMatrix::Sparse(_))) {
+            return None;
+        }
+        scaling.scaler(&ColumnStatistics::from_rows(self.inputs.columns(), |visit| {
+            let mut buffer = Vec::new();
+            for &row in rows {
+                visit(self.inputs.row(row, &mut buffer), self.weight(row));
+            }
+        }))
     }
 
+    /// Fits a scaler to these `rows` of the targets. Returns `None` if it would change nothing.
     pub(crate) fn target_scaler(&self, scaling: Scaling, rows: &[usize]) -> Option<Scaler> {
+        if scaling == Scaling::None {
+            return None;
+        }
         let table = self.targets.table.as_standard_layout();
-        let cells = Cow::Borrowed(table.as_slice().unwrap_or_default());
-        Scaler::fit(
-            scaling,
-            &InputMatrix::Dense { cells, columns: table.ncols() },
-            rows,
-            self.weights.as_deref(),
-        )
+        scaling.scaler(&ColumnStatistics::from_rows(table.ncols(), |visit| {
+            for &row in rows {
+                visit(table.row(row).to_slice().unwrap_or_default(), self.weight(row));
+            }
+        }))
     }
 }

@@ -12,7 +12,8 @@ use super::block::{ScaledInputs, block_rows};
 use super::losses::softmax;
 use super::pass::{Pass, PassInput};
 use crate::data::InputMatrix;
-use crate::{Activation, InputView, Loss, NnError, Perceptron};
+use crate::network::Network;
+use crate::{Activation, InputView, Loss, NnError};
 
 /// Which form of the outputs to return.
 #[derive(Clone, Copy, PartialEq)]
@@ -25,7 +26,7 @@ pub(crate) enum Outputs {
 
 /// Returns a row of outputs for each row of `inputs`. It is an error if one is not finite.
 pub(crate) fn predict<F: Float>(
-    model: &Perceptron<F>,
+    model: &Network<F>,
     inputs: InputView<'_, F>,
     kind: Outputs,
 ) -> Result<Array2<F>, NnError> {

@@ -128,7 +128,7 @@ impl Rbf {
         };
         let width = self.width.unwrap_or_else(|| default_width(points, centres.view()));
         let weights = self.solve(points, targets, centres.view(), width, monitor)?;
-        RbfNetwork::new(scaler.cloned(), centres, width, weights, targets.classes().is_some())
+        RbfNetwork::new(scaler.cloned(), centres, width, weights, targets.classes.clone())
     }
 
     /// Solves for the output weights. The normal equations are accumulated block by block.
@@ -224,16 +224,21 @@ fn default_width(points: WeightedPoints<'_>, centres: ArrayView2<'_, f64>) -> f6
 }
 
 impl<X: Inputs, Y: Table<Cell: Target>> Learner<Dataset<X, Y>> for Rbf {
-    type Model = RbfNetwork;
+    type Model = RbfNetwork<<Y::Cell as Target>::Label>;
     type Error = NnError;
 
-    fn fit(&self, data: &Dataset<X, Y>) -> Result<RbfNetwork, NnError> {
+    fn fit(&self, data: &Dataset<X, Y>) -> Result<Self::Model, NnError> {
         self.fit_with(data, &Silent)
     }
 
-    /// A cancelled fit is an error, because a partly fitted network cannot predict.
-    fn fit_with(&self, data: &Dataset<X, Y>, monitor: &dyn Monitor) -> Result<RbfNetwork, NnError> {
-        let samples = Samples::new(RawData::of(data), Y::Cell::LOSS, None, &self.class_weights)?;
+    fn fit_with(
+        &self,
+        data: &Dataset<X, Y>,
+        monitor: &dyn Monitor,
+    ) -> Result<Self::Model, NnError> {
+        let (raw, labels) = RawData::new(data);
+        let loss = raw.checked_loss(None)?;
+        let samples = Samples::new(raw, loss, None, &self.class_weights)?;
         self.check(samples.inputs.columns())?;
         let rows = samples.weighted_rows();
         let scaler = samples.input_scaler(self.input_scaling, &rows);
@@ -244,6 +249,6 @@ impl<X: Inputs, Y: Table<Cell: Target>> Learner<Dataset<X, Y>> for Rbf {
             rows: &rows,
             weights: &weights,
         };
-        self.run(points, &samples.targets, scaler.as_ref(), monitor)
+        Ok(self.run(points, &samples.targets, scaler.as_ref(), monitor)?.with_labels(labels))
     }
 }

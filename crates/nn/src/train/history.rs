@@ -18,13 +18,22 @@ pub struct History {
     /// The training loss of each epoch, including the penalty. With Adam or SGD it is the mean over
     /// the epoch's batches, each measured before its step.
     pub loss: Vec<f64>,
-    /// The validation loss after each epoch, without the penalty. It is empty without early
-    /// stopping.
+    /// The validation loss after each epoch, without the penalty. It is empty if no rows were
+    /// held out. In automatic training it is that of the trial runs, which go on past the kept epoch.
     pub validation_loss: Vec<f64>,
     /// The epoch whose weights the model has, counted from 1.
     pub kept_epoch: usize,
     /// Why training ended. [`Stop::converged`] says whether it finished or was cut short.
     pub stop: Stop,
+}
+
+impl History {
+    /// Returns the last epoch's training loss if it is more than 10% above the first epoch's.
+    pub(super) fn risen_loss(&self) -> Option<f64> {
+        let first = self.loss.first()?;
+        let last = self.loss.last()?;
+        (*last > 1.1 * first).then_some(*last)
+    }
 }
 
 /// The validation rows, and the buffers for evaluating them.
@@ -112,37 +121,33 @@ impl<'a, F: Float> EpochTracker<'a, F> {
             self.improved_epoch = epoch;
         }
 
-        let cancelled = self.is_cancelled();
+        self.report()?;
         Ok(if self.mlp.target_loss.is_some_and(|target| loss <= target) {
             // These weights reached the target, so they are kept regardless of the validation loss.
             self.best = None;
             self.history.kept_epoch = epoch;
             Some(Stop::Target)
         } else if patience.is_some_and(|patience| epoch - self.improved_epoch >= patience) {
-            Some(if self.risen_loss().is_some() { Stop::Stalled } else { Stop::Converged })
-        } else if epoch >= self.mlp.epochs {
+            Some(if self.history.risen_loss().is_some() { Stop::Stalled } else { Stop::Converged })
+        } else if epoch >= self.mlp.max_epochs() {
             Some(Stop::Iterations)
-        } else if cancelled {
-            Some(Stop::Cancelled)
         } else {
             None
         })
     }
 
-    /// Returns the last epoch's training loss if it is more than 10% above the first epoch's.
-    pub(super) fn risen_loss(&self) -> Option<f64> {
-        let first = self.history.loss.first()?;
-        let last = self.history.loss.last()?;
-        (*last > 1.1 * first).then_some(*last)
+    pub(super) fn history(&self) -> &History {
+        &self.history
     }
 
-    /// Reports the last finished epoch to the monitor, and returns whether it asked to stop.
-    pub(super) fn is_cancelled(&self) -> bool {
+    /// Reports the last finished epoch to the monitor, and fails if it cancels.
+    pub(super) fn report(&self) -> Result<(), NnError> {
         let History { loss, validation_loss, .. } = &self.history;
-        let mut progress = Progress::new("epochs", loss.len() as u64, Some(self.mlp.epochs as u64));
+        let mut progress =
+            Progress::new("epochs", loss.len() as u64, Some(self.mlp.max_epochs() as u64));
         progress.value = loss.last().copied();
         progress.validation = validation_loss.last().copied();
-        self.monitor.report(&progress).is_break()
+        progress.report_or(self.monitor, NnError::Cancelled)
     }
 
     /// Returns the weights to keep and the history. The weights are `last`, unless earlier ones had

@@ -40,11 +40,11 @@ impl<'a, F: Float> LazyUpdates<'a, F> {
     /// contain so many inputs that skipping would not be faster.
     pub(super) fn new(
         surface: &'a LossSurface<'_, F>,
+        rows: &[usize],
         rule: UpdateRule,
         batch_size: usize,
     ) -> Option<Self> {
         let table = surface.data.sparse()?;
-        let rows = &surface.training_rows;
         let sample = rows.iter().step_by(rows.len() / batch_size).take(batch_size);
         let mut batch_inputs: Vec<_> =
             sample.flat_map(|&row| table.row(row).iter().map(|(input, _)| input)).collect();

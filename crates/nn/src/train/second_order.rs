@@ -31,9 +31,9 @@ pub(super) fn train<F: Real>(
         if *stop_reason == Ok(None) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     };
     let result = match mlp.trainer {
-        Trainer::Bfgs => Bfgs::new().iterations(u64::MAX).minimize_with(&problem, &monitor),
+        Some(Trainer::Bfgs) => Bfgs::new().iterations(u64::MAX).minimize_with(&problem, &monitor),
         #[cfg(feature = "factor")]
-        Trainer::LevenbergMarquardt => {
+        Some(Trainer::LevenbergMarquardt) => {
             let is_squared_error = surface.layout.loss == crate::Loss::SquaredError;
             NnError::require(is_squared_error, "Levenberg-Marquardt", "squared error")?;
             LevenbergMarquardt::new()

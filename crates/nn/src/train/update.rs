@@ -84,7 +84,7 @@ pub(super) struct SkippedSteps {
 /// An update rule together with its state.
 pub(super) struct Updater<F> {
     rule: UpdateRule,
-    l2: f64,
+    pub(super) l2: f64,
     first_bias: usize,
     threaded: bool,
     /// SGD's velocity, or Adam's mean gradient.

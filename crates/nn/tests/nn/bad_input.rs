@@ -6,7 +6,7 @@ use faultwise_nn::{
     Predictor, Scaling, Sgd, SparseRows, Target,
 };
 
-fn message<T: Target>(learner: Mlp, targets: [T; 2]) -> String {
+fn message<T: Target<Label = faultwise_nn::Numeric>>(learner: Mlp, targets: [T; 2]) -> String {
     learner.fit(&Dataset::new(array![[0.0_f32], [1.0]], &targets[..])).unwrap_err().to_string()
 }
 
@@ -61,12 +61,11 @@ fn each_bad_setting_is_named() {
 #[test]
 fn a_bad_target_is_located() {
     let start = "the targets hold";
-    let classes = "but must be a class index from 0 to 65535";
-    assert_eq!(message(Mlp::new([]), [1, -1]), format!("{start} -1 in row 1, column 0, {classes}"));
     assert_eq!(
-        message(Mlp::new([]), [70_000, 0]),
-        format!("{start} 70000 in row 0, column 0, {classes}")
+        message(Mlp::new([]).loss(Loss::SoftmaxCrossEntropy), [1.0, 0.5]),
+        format!("{start} 0.5 in row 1, column 0, but must be a whole number below 2^53")
     );
+    assert!(message(Mlp::new([]), [-1, -1]).contains("all the same"));
     let binary = Mlp::new([]).loss(Loss::BinaryCrossEntropy);
     assert_eq!(
         message(binary, [0, 2]),
@@ -91,7 +90,10 @@ fn bad_rows_to_predict_for_are_errors() {
     let line = Architecture::new([2, 1], Activation::Linear, Loss::SquaredError);
     let model = Perceptron::<f32>::new(line, &[1e30, 1.0, 0.0]).unwrap();
     assert_eq!(model.predict(array![[0.0, 0.0], [1e30, 0.0]]), Err(NnError::Overflow { row: 1 }));
-    assert!(matches!(model.predict_classes(array![[0.0, 0.0]]), Err(NnError::Unsuited { .. })));
+    assert!(matches!(
+        model.predict_classes(array![[0.0, 0.0]]),
+        Err(NnError::Data(faultwise_nn::DataError::NoClasses))
+    ));
 
     let mut single = model.row_predictor();
     let wide = SparseRows::from_ones(9, [[2]]).unwrap();

@@ -1,6 +1,7 @@
 //! Tests of the networks against JAX, finite differences and simple loops, and with invalid input.
 
 mod bad_input;
+mod classes;
 mod gradients;
 mod jax;
 mod prediction;

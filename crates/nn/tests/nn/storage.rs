@@ -68,8 +68,8 @@ fn an_edited_file_is_refused_with_its_cause() {
         ("[1,2,1]", "[1,3,1]", "7 weights were given, where the network has 10"),
         ("[1,2,1]", "[1]", "the number of widths is 1"),
         ("[1,2,1]", "[1,99999999999999,1]", "the number of weights"),
-        ("[10.0]", "[]", "0 scaling centres"),
-        ("[0.25]", "[0.0]", "positive factors"),
+        ("[10.0]", "[]", "scaling centres have 0 columns"),
+        ("[0.25]", "[0.0]", "must be positive"),
         ("-1.0", "1e300", "weight 1 is inf"),
     ] {
         let refused = model_file::from_bytes::<Perceptron<f32>>(file.replace(good, bad).as_bytes());

@@ -191,8 +191,8 @@ fn each_stop_reason_is_reported() {
             reported_losses.lock().unwrap().push(progress.value.unwrap());
             if progress.done < 3 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
-        let cancelled = tanh_network(trainer).fit_with(&data, &stop_after_three).unwrap();
-        assert_eq!(cancelled.history().unwrap().stop, Stop::Cancelled);
+        let cancelled = tanh_network(trainer).epochs(9).fit_with(&data, &stop_after_three);
+        assert_eq!(cancelled, Err(NnError::Cancelled));
         assert_eq!(reported_losses.into_inner().unwrap(), brief.loss[..3]);
     }
 }

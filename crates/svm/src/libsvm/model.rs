@@ -1,6 +1,6 @@
 //! A model of any of LIBSVM's types, and prediction as `svm-predict` does it.
 
-use faultwise_core::Predictor;
+use faultwise_core::{Predictor, argmax};
 use faultwise_math::SparseRows;
 use ndarray::{Axis, stack};
 
@@ -120,8 +120,8 @@ impl Model {
         match &self.fitted {
             Fitted::Classifier(model) if with_probabilities => {
                 let probabilities = model.probabilities(inputs)?;
-                let labels =
-                    model.most_probable(&probabilities).into_iter().map(f64::from).collect();
+                let most_probable = |row| f64::from(model.classes[argmax(row)]);
+                let labels = probabilities.rows().into_iter().map(most_probable).collect();
                 let classes: String =
                     model.classes.iter().map(|class| format!(" {class}")).collect();
                 let header = format!("labels{classes}");

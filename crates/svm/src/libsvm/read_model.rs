@@ -3,6 +3,7 @@
 
 use std::path::Path;
 
+use faultwise_core::Sigmoid;
 use faultwise_io::{Input, Lines, ReadError, excerpt};
 use faultwise_math::SparseRows;
 use hashbrown::HashMap;
@@ -11,7 +12,7 @@ use super::examples::{MISSING_LAST_NEWLINE, RowParser, value_at_index_zero, word
 use super::number::{exact_i32, parse_finite};
 use super::{Fitted, Model, SvmType};
 use crate::machine::{EvaluatorCache, MAX_CLASSES};
-use crate::probability::{DensityMarks, Sigmoid};
+use crate::probability::DensityMarks;
 use crate::{Classifier, Kernel, Machine, Region, Regressor};
 
 const KEYS: [&str; 13] = [
@@ -219,6 +220,7 @@ fn read_machine(
         return Err(header.error("total_sv", cause));
     }
     let machine = Machine {
+        input_scaler: None,
         kernel,
         columns: None,
         vectors,

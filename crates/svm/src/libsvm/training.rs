@@ -1,8 +1,8 @@
 //! Training, cross-validation and tuning with the options of `svm-train`.
 
 use faultwise_core::{
-    CrossValidation, DataError, Folds, Learner, Monitor, Rows, Search, Silent, Table, TuneError,
-    Tuned, tune_with,
+    CrossValidation, DataError, Folds, Learner, Monitor, Rows, Scaling, Search, Silent, Table,
+    TuneError, Tuned, tune_with,
 };
 use faultwise_io::ReadError;
 use faultwise_math::InputView;
@@ -66,13 +66,16 @@ impl Options {
         let kernel = self.kernel(examples.max_index);
         let columns =
             if kernel == Kernel::Precomputed { Some(kernel_columns(examples)?) } else { None };
-        let settings = Settings { kernel: Some(kernel), ..self.settings.clone() };
+        let settings =
+            Settings { kernel: Some(kernel), follows_libsvm: true, ..self.settings.clone() };
         let input = TrainingInput {
             kernel_columns: columns.as_deref(),
             ..TrainingInput::new(inputs, None, &settings, monitor)
         };
-        let regress =
-            |svr: Svr| svr.c(self.c).train(input, examples.labels.table()).map(Fitted::Regressor);
+        let regress = |svr: Svr| {
+            let svr = svr.c(self.c).scale_targets(Scaling::None);
+            svr.train(input, examples.labels.table()).map(Fitted::Regressor)
+        };
         let fitted = match self.svm_type {
             SvmType::CSvc | SvmType::NuSvc => {
                 let classes = class_labels(examples)?;

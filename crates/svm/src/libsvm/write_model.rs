@@ -13,9 +13,14 @@ impl Model {
     /// support vectors to eight digits.
     ///
     /// # Errors
-    /// The kernel is a custom one, or whatever `out` reports.
+    /// The kernel is a custom one, the model scales its inputs, or whatever `out` reports.
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         let machine = self.machine();
+        if machine.input_scaler.is_some() {
+            return Err(io::Error::other(
+                "LIBSVM's format cannot hold a scaling: train with `scale_inputs(Scaling::None)`",
+            ));
+        }
         let kernel = match machine.kernel {
             Kernel::Linear => "linear".to_owned(),
             Kernel::Polynomial { degree, gamma, coef0 } => {

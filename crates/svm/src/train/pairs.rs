@@ -3,6 +3,8 @@
 //! The pairs are scheduled in rounds in which each class occurs at most once. The pairs of a round
 //! run in parallel, and each can own the kernel caches of its two classes without a lock.
 
+use faultwise_core::Sigmoid;
+use faultwise_core::metrics::Predictions;
 use rayon::prelude::*;
 
 use super::dual::DualProblem;
@@ -11,7 +13,6 @@ use super::{Training, TrainingInput};
 use crate::SvmError;
 use crate::gram::{Gram, KernelEngine, Segment, with_engine};
 use crate::machine::{Machine, class_pairs, pair_index};
-use crate::probability::{CalibrationSample, Sigmoid};
 use crate::report::SolutionSummary;
 
 /// The C that is assumed for a nu-SVC when the precision is chosen. The true one is known only
@@ -39,7 +40,6 @@ pub(crate) fn train_pairs(
     margin: Margin,
     classes: &[ClassRows],
 ) -> Result<(Machine, Option<Vec<Sigmoid>>), SvmError> {
-    let training = Training::new(input)?;
     let samples_of = |class: &ClassRows| {
         let sample = |&row: &u32| Sample {
             row,
@@ -57,14 +57,16 @@ pub(crate) fn train_pairs(
             max_weight * ASSUMED_C_OF_NU_SVC
         }
     };
-    let models = training.with_target_rows(|targets| {
-        with_engine!(&training.engine(targets, max_coefficient)?, engine => {
-            let gram = &training.gram(engine, targets);
-            OneVsOne { training: &training, gram, margin, classes: &classes }.train_all()
-        })
-    })?;
-    let sigmoids = models.iter().map(|model| model.sigmoid).collect();
-    Ok((assemble(&training, classes.len(), models), sigmoids))
+    Training::run(input, |training| {
+        let models = training.with_target_rows(|targets| {
+            with_engine!(&training.engine(targets, max_coefficient)?, engine => {
+                let gram = &training.gram(engine, targets);
+                OneVsOne { training, gram, margin, classes: &classes }.train_all()
+            })
+        })?;
+        let sigmoids = models.iter().map(|model| model.sigmoid).collect();
+        Ok((assemble(training, classes.len(), models), sigmoids))
+    })
 }
 
 /// The most unequal pair of classes limits nu to twice the smaller one's share of their weight.
@@ -172,18 +174,19 @@ impl<'a, E: KernelEngine> OneVsOne<'a, E> {
         if settings.probabilities {
             let seed = settings.seed.derive(pair_index(self.classes.len(), first, second) as u64);
             let decisions = problem.held_out_decision_values(&solution, seed)?;
-            // Class weights are left out, since they say nothing about how common a class is.
-            let calibration: Vec<_> = problem
-                .samples
-                .iter()
-                .zip(decisions)
-                .map(|(sample, decision)| CalibrationSample {
-                    target: sample.target,
-                    weight: training.input.weight(sample.row as usize),
-                    decision,
-                })
-                .collect();
-            sigmoid = Some(Sigmoid::fit(&calibration));
+            // Without the class weights, the sigmoid would move the boundary back to the rare class.
+            let weight = |sample: &Sample| {
+                if settings.follows_libsvm {
+                    training.input.weight(sample.row as usize)
+                } else {
+                    sample.weight
+                }
+            };
+            let weights: Vec<f64> = problem.samples.iter().map(weight).collect();
+            let is_first: Vec<bool> =
+                problem.samples.iter().map(|sample| sample.target > 0.0).collect();
+            sigmoid =
+                Some(Sigmoid::fit(&Predictions::new(&decisions, &is_first).weighted(&weights))?);
         }
 
         let positives = self.classes[first].len();

@@ -15,7 +15,6 @@ pub(crate) fn train_single(
     formulation: Formulation,
     target_of_row: &dyn Fn(usize) -> f64,
 ) -> Result<(Machine, Vec<CalibrationSample>), SvmError> {
-    let training = Training::new(input)?;
     let samples: Vec<Sample> = input
         .inputs
         .all_rows()
@@ -27,9 +26,11 @@ pub(crate) fn train_single(
         .filter(|sample| sample.weight > 0.0)
         .collect();
     let max_weight = samples.iter().map(|sample| sample.weight).fold(0.0, f64::max);
-    training.with_target_rows(|targets| {
-        with_engine!(&training.engine(targets, formulation.bound() * max_weight)?, engine => {
-            train_with_gram(&training, &training.gram(engine, targets), formulation, samples)
+    Training::run(input, |training| {
+        training.with_target_rows(|targets| {
+            with_engine!(&training.engine(targets, formulation.bound() * max_weight)?, engine => {
+                train_with_gram(training, &training.gram(engine, targets), formulation, samples)
+            })
         })
     })
 }

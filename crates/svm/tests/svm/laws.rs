@@ -10,8 +10,8 @@ use faultwise_svm::{
 use proptest::prelude::*;
 use rand::RngExt;
 
-use crate::layered_data;
 use crate::optimality::kernel_value;
+use crate::{layered_data, unscaled_one_class, unscaled_svc, unscaled_svr};
 
 /// The same rows, with their columns spread over billions.
 fn scattered(inputs: &Array2<f64>) -> SparseRows<f64> {
@@ -30,7 +30,7 @@ proptest! {
 
     #[test]
     fn sparse_equals_dense(data in regression(4..=100), kernel in kernel()) {
-        let svr = Svr::new().kernel(kernel).tolerance(1e-6);
+        let svr = unscaled_svr().kernel(kernel).tolerance(1e-6);
         let dense = svr.fit(&data)?.predict(&data.inputs)?;
         for sparse in [SparseRows::from_dense(data.inputs.view())?, scattered(&data.inputs)] {
             let model = svr.fit(&Dataset::new(&sparse, &data.targets))?;
@@ -40,7 +40,7 @@ proptest! {
 
     #[test]
     fn precomputed_and_custom_kernels_equal_the_built_in(data in regression(4..=60), kernel in kernel()) {
-        let svr = Svr::new().tolerance(1e-6);
+        let svr = unscaled_svr().tolerance(1e-6);
         let rows = data.inputs.nrows();
         let expected = svr.clone().kernel(kernel.clone()).fit(&data)?.predict(&data.inputs)?;
         let gram = Array2::from_shape_fn((rows, rows), |(a, b)| kernel_value(&kernel, data.inputs.row(a), data.inputs.row(b)));
@@ -58,28 +58,32 @@ proptest! {
         let rows = data.targets.len();
         let repeated: Vec<usize> = (0..rows).flat_map(|row| vec![row; row % 3]).collect();
         let weighted = data.clone().weighted((0..rows).map(|row| (row % 3) as f64).collect::<Vec<_>>());
-        let svr = Svr::new().kernel(kernel).tolerance(1e-7);
+        let svr = unscaled_svr().kernel(kernel).tolerance(1e-7);
         let objective = |data| svr.fit(data).map(|model| model.machine().report().unwrap().problems[0].objective);
         assert_abs_diff_eq!(objective(&weighted)?, objective(&data.select_rows(&repeated))?, epsilon = 1e-4);
     }
 
     #[test]
     fn each_pair_of_classes_is_its_own_machine(data in classification(4..=120, 2..=5), kernel in kernel()) {
-        let svc = Svc::new().kernel(kernel).tolerance(1e-6).class_weight(1, 3.0);
-        let model = svc.fit(&data)?;
+        let svc = unscaled_svc().kernel(kernel).tolerance(1e-6);
+        let fit = |data: &Dataset<Array2<f64>, Vec<usize>>| {
+            let has_class_1 = data.targets.contains(&1);
+            if has_class_1 { svc.clone().class_weight(1, 3.0).fit(data) } else { svc.fit(data) }
+        };
+        let model = fit(&data)?;
         let classes = model.classes();
         let decisions = model.decision_values(&data.inputs)?;
         let pairs = (0..classes.len()).flat_map(|a| (a + 1..classes.len()).map(move |b| [classes[a], classes[b]]));
         for (pair, expected) in pairs.zip(decisions.columns()) {
             let rows: Vec<usize> = (0..data.targets.len()).filter(|&row| pair.contains(&data.targets[row])).collect();
-            let alone = svc.fit(&data.select_rows(&rows))?.decision_values(&data.inputs)?;
+            let alone = fit(&data.select_rows(&rows))?.decision_values(&data.inputs)?;
             assert_abs_diff_eq!(alone.column(0), expected, epsilon = 1e-3);
         }
     }
 
     #[test]
     fn the_predicted_class_is_the_most_probable(data in classification(4..=60, 2..=4), kernel in kernel()) {
-        let model = Svc::new().kernel(kernel).probabilities(true).fit(&data)?;
+        let model = unscaled_svc().kernel(kernel).probabilities(true).fit(&data)?;
         for (class, probabilities) in model.predict(&data.inputs)?.into_iter().zip(model.probabilities(&data.inputs)?.rows()) {
             let predicted = probabilities[model.classes().iter().position(|&other| other == class).unwrap()];
             prop_assert!(probabilities.iter().all(|&probability| probability > 0.0 && probability <= predicted));
@@ -108,7 +112,7 @@ fn text_like_rows_equal_their_dense_form_and_may_bring_new_words() {
     let unseen = data.inputs.slice(s![1300.., ..]);
     let sparse = Dataset::new(SparseRows::from_dense(train.inputs.view()).unwrap(), &train.targets);
     for kernel in [Kernel::Linear, Kernel::Rbf { gamma: 0.5 }] {
-        let svc = Svc::new().kernel(kernel.clone()).tolerance(1e-5);
+        let svc = unscaled_svc().kernel(kernel.clone()).tolerance(1e-5);
         let model = svc.fit(&sparse).unwrap();
         let decisions = model.decision_values(SparseRows::from_dense(unseen).unwrap()).unwrap();
         assert_abs_diff_eq!(
@@ -140,12 +144,12 @@ fn the_size_of_the_cache_changes_no_bit() {
     let long = layered_data(4400, 4, 2);
     let wide = layered_data(500, 150, 4);
     let fit = |megabytes| {
-        let svc = Svc::new().cache_megabytes(megabytes);
+        let svc = unscaled_svc().cache_megabytes(megabytes);
         let with_probabilities = svc.clone().probabilities(true).fit(&wide).unwrap();
         (
             svc.fit(&long).unwrap(),
             with_probabilities,
-            Svc::new().c(100.0).cache_megabytes(megabytes).fit(&text).unwrap(),
+            unscaled_svc().c(100.0).cache_megabytes(megabytes).fit(&text).unwrap(),
         )
     };
     let with_large_cache = fit(200.0);
@@ -158,7 +162,7 @@ fn single_precision_predicts_nearly_the_same() {
     for kernel in
         [Kernel::Rbf { gamma: 0.1 }, Kernel::Sigmoid { gamma: 0.02, coef0: -0.5 }, Kernel::Linear]
     {
-        let model = Svc::new().kernel(kernel).fit(&data).unwrap();
+        let model = unscaled_svc().kernel(kernel).fit(&data).unwrap();
         let single = model.decision_values(data.inputs.mapv(|value| value as f32)).unwrap();
         assert_abs_diff_eq!(single, model.decision_values(&data.inputs).unwrap(), epsilon = 1e-4);
     }
@@ -167,12 +171,12 @@ fn single_precision_predicts_nearly_the_same() {
 #[test]
 fn linear_weights_give_the_decision_values() {
     let data = layered_data(200, 5, 3);
-    let model = Svc::new().kernel(Kernel::Linear).fit(&data).unwrap();
+    let model = unscaled_svc().kernel(Kernel::Linear).fit(&data).unwrap();
     let weights = model.machine().linear_weights().unwrap().to_dense();
     let expected =
         data.inputs.dot(&weights.t()) - faultwise_svm::ndarray::aview1(model.machine().rho());
     assert_abs_diff_eq!(model.decision_values(&data.inputs).unwrap(), expected, epsilon = 1e-10);
-    assert!(Svc::new().fit(&data).unwrap().machine().linear_weights().is_none());
+    assert!(unscaled_svc().fit(&data).unwrap().machine().linear_weights().is_none());
 }
 
 #[test]
@@ -182,7 +186,7 @@ fn balancing_rescues_a_rare_class() {
         *class = usize::from(*class == 5);
     }
     let found = |svc: Svc<usize>| svc.fit(&data).unwrap().predict(&data.inputs).unwrap().sum();
-    assert!(found(Svc::new().c(0.1)) == 0 && found(Svc::new().c(0.1).balanced(true)) > 60);
+    assert!(found(unscaled_svc().c(0.1)) == 0 && found(unscaled_svc().c(0.1).balanced(true)) > 60);
 }
 
 #[test]
@@ -190,7 +194,7 @@ fn probabilities_are_calibrated_on_rows_that_were_held_out() {
     // The labels are noise, which the machine memorizes but cannot predict.
     let inputs = layered_data(300, 10, 2).inputs;
     let noise: Vec<usize> = (0..300).map(|row| row % 2).collect();
-    let model = Svc::new()
+    let model = unscaled_svc()
         .c(100.0)
         .rbf(1.0)
         .probabilities(true)
@@ -205,7 +209,7 @@ fn probabilities_are_calibrated_on_rows_that_were_held_out() {
             .all(|probability| (0.25..0.75).contains(probability))
     );
 
-    let model = Svr::new()
+    let model = unscaled_svr()
         .c(100.0)
         .rbf(1.0)
         .probabilities(true)
@@ -213,7 +217,7 @@ fn probabilities_are_calibrated_on_rows_that_were_held_out() {
         .unwrap();
     assert_abs_diff_eq!(model.error_scale().unwrap(), 0.5, epsilon = 0.05);
 
-    let region = OneClass::new().nu(0.2).probabilities(true).fit(&inputs).unwrap();
+    let region = unscaled_one_class().nu(0.2).probabilities(true).fit(&inputs).unwrap();
     let probabilities = region.probabilities(&inputs).unwrap();
     assert_abs_diff_eq!(
         probabilities.mapv(|probability| f64::from(probability < 0.5)).mean_axis(Axis(0)).unwrap()

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod damage;
+mod defaults;
 mod files;
 mod laws;
 mod optimality;
@@ -13,8 +14,22 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 
 use faultwise_svm::ndarray::Array2;
-use faultwise_svm::{Dataset, Seed};
+use faultwise_svm::{Dataset, OneClass, Scaling, Seed, Svc, Svr};
 use rand::RngExt;
+
+// These learners do not scale, so a test can compute their kernel from the inputs.
+
+fn unscaled_svc<L>() -> Svc<L> {
+    Svc::new().scale_inputs(Scaling::None)
+}
+
+fn unscaled_svr() -> Svr {
+    Svr::new().scale_inputs(Scaling::None).scale_targets(Scaling::None)
+}
+
+fn unscaled_one_class() -> OneClass {
+    OneClass::new().scale_inputs(Scaling::None)
+}
 
 /// Formats an error with its causes, as the command prints it.
 fn with_causes(error: &dyn Error) -> String {

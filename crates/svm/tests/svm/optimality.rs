@@ -8,7 +8,7 @@ use faultwise_svm::{
 };
 use proptest::prelude::*;
 
-use crate::layered_data;
+use crate::{layered_data, unscaled_one_class, unscaled_svc, unscaled_svr};
 
 /// The default tolerance, and as much again for rounding.
 const TOLERANCE: f64 = 2e-3;
@@ -136,27 +136,27 @@ proptest! {
         let c = 10_f64.powf(power);
         let weights = (0..data.targets.len()).map(|row| 0.5 + (row % step) as f64);
         let data = data.weighted(weights.collect::<Vec<_>>());
-        check_classifier(&Svc::new().c(c).kernel(kernel).shrinking(shrinking), &data, c, None);
+        check_classifier(&unscaled_svc().c(c).kernel(kernel).shrinking(shrinking), &data, c, None);
     }
 
     #[test]
     fn nu_svc(data in classification(4..=300, 2..=2), kernel in kernel(), nu in 0.5..0.8) {
-        check_classifier(&Svc::new().nu(nu).kernel(kernel), &data, f64::NAN, Some(nu));
+        check_classifier(&unscaled_svc().nu(nu).kernel(kernel), &data, f64::NAN, Some(nu));
     }
 
     #[test]
     fn epsilon_svr(data in regression(4..=200), kernel in kernel(), c in 0.01..30.0, epsilon in prop_oneof![Just(0.0), 0.0..1.0]) {
-        check_regressor(&Svr::new().c(c).epsilon(epsilon).kernel(kernel), &data, c, epsilon);
+        check_regressor(&unscaled_svr().c(c).epsilon(epsilon).kernel(kernel), &data, c, epsilon);
     }
 
     #[test]
     fn nu_svr(data in regression(4..=200), kernel in kernel(), c in 0.01..30.0, nu in 0.05..0.9) {
-        check_regressor(&Svr::new().c(c).nu(nu).kernel(kernel), &data, c, f64::NAN);
+        check_regressor(&unscaled_svr().c(c).nu(nu).kernel(kernel), &data, c, f64::NAN);
     }
 
     #[test]
     fn one_class(inputs in inputs(4..=300), kernel in kernel(), nu in prop_oneof![Just(1.0), 0.01..1.0]) {
-        check_region(&OneClass::new().nu(nu).kernel(kernel), &inputs, nu);
+        check_region(&unscaled_one_class().nu(nu).kernel(kernel), &inputs, nu);
     }
 }
 
@@ -183,7 +183,7 @@ proptest! {
             _ => Kernel::Polynomial { degree, gamma: 0.01, coef0: 1.0 },
         };
         let max_iterations = 100_000;
-        let svc = Svc::new().kernel(kernel.clone()).iterations(max_iterations);
+        let svc = unscaled_svc().kernel(kernel.clone()).iterations(max_iterations);
         check_classifier(&svc.clone().c(c), &data, c, None);
         // A nu-SVC's margin is so narrow here that the kernel's rounding shows in its conditions.
         match svc.nu(0.3).fit(&data) {
@@ -191,7 +191,7 @@ proptest! {
             model => prop_assert!(model?.machine().report().unwrap().problems[0].iterations < max_iterations),
         }
         let regression_data = Dataset::new(data.inputs, data.targets.iter().map(|&class| class as f64).collect());
-        let svr = Svr::new().kernel(kernel).c(c).iterations(max_iterations);
+        let svr = unscaled_svr().kernel(kernel).c(c).iterations(max_iterations);
         check_regressor(&svr.clone().epsilon(0.1), &regression_data, c, 0.1);
         check_regressor(&svr.nu(0.4), &regression_data, c, f64::NAN);
     }
@@ -200,14 +200,14 @@ proptest! {
 #[test]
 fn problems_that_need_working_sets_are_solved_too() {
     let data = layered_data(4500, 3, 2);
-    check_classifier(&Svc::new().c(10.0).rbf(2.0).cache_megabytes(1.0), &data, 10.0, None);
-    check_classifier(&Svc::new().c(0.1).kernel(Kernel::Linear), &data, 0.1, None);
-    check_classifier(&Svc::new().nu(0.3).shrinking(false), &data, f64::NAN, Some(0.3));
-    check_region(&OneClass::new().nu(0.1), &data.inputs, 0.1);
+    check_classifier(&unscaled_svc().c(10.0).rbf(2.0).cache_megabytes(1.0), &data, 10.0, None);
+    check_classifier(&unscaled_svc().c(0.1).kernel(Kernel::Linear), &data, 0.1, None);
+    check_classifier(&unscaled_svc().nu(0.3).shrinking(false), &data, f64::NAN, Some(0.3));
+    check_region(&unscaled_one_class().nu(0.1), &data.inputs, 0.1);
     let regression_data =
         Dataset::new(data.inputs, data.targets.iter().map(|&class| class as f64).collect());
-    check_regressor(&Svr::new().epsilon(0.3), &regression_data, 1.0, 0.3);
-    check_regressor(&Svr::new().nu(0.2), &regression_data, 1.0, f64::NAN);
+    check_regressor(&unscaled_svr().epsilon(0.3), &regression_data, 1.0, 0.3);
+    check_regressor(&unscaled_svr().nu(0.2), &regression_data, 1.0, f64::NAN);
 }
 
 #[test]
@@ -215,6 +215,6 @@ fn features_far_from_zero_or_of_huge_size_lose_no_digits() {
     for (offset, scale) in [(1.7e9, 1.0), (0.0, 1e4), (0.0, 1e200)] {
         let mut data = layered_data(200, 3, 2);
         data.inputs.column_mut(2).mapv_inplace(|value| offset + scale * (value * 2.0).round());
-        check_classifier(&Svc::new().c(10.0), &data, 10.0, None);
+        check_classifier(&unscaled_svc().c(10.0), &data, 10.0, None);
     }
 }
