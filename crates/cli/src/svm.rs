@@ -1,5 +1,6 @@
 //! `faultwise svm`
 
+mod linear;
 mod metrics;
 mod options;
 mod output;
@@ -29,6 +30,7 @@ enum Command {
     Predict(predict::Arguments),
     Scale(scale::Arguments),
     Tune(tune::Arguments),
+    Linear(linear::Arguments),
 }
 
 const EXAMPLES: &str = "\
@@ -47,6 +49,7 @@ pub(crate) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
         Command::Predict(arguments) => predict::run(arguments, console),
         Command::Scale(arguments) => scale::run(arguments, console),
         Command::Tune(arguments) => tune::run(arguments, seed, console),
+        Command::Linear(arguments) => linear::run(arguments, seed, console),
     }?;
     Ok(Status::Done)
 }

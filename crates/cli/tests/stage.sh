@@ -81,3 +81,4 @@ awk 'BEGIN { for (n = 0; n < 60; n++) print (n % 10 < 5 ? 1 : -1), "1:" n % 10, 
 cp train.txt test.txt
 for name in train test prices; do faultwise svm scale train.txt > $name.scaled; done
 faultwise svm train -b 1 train.scaled my.model
+faultwise svm linear train -s 0 train.scaled linear.model

@@ -97,14 +97,65 @@ impl<F: Float> SparseRows<F> {
             }
         }
         cells.retain(|(_, value)| !value.is_zero());
-        let out_of_memory = |_| SparseError::OutOfMemory { row };
-        self.column_indices.try_reserve(cells.len()).map_err(out_of_memory)?;
-        self.values.try_reserve(cells.len()).map_err(out_of_memory)?;
-        self.row_starts.try_reserve(1).map_err(out_of_memory)?;
+        self.reserve_row(cells.len())?;
         self.column_indices.extend(cells.iter().map(|&(column, _)| column as u32));
         self.values.extend(cells.iter().map(|&(_, value)| value));
         self.row_starts.push(self.values.len());
         Ok(())
+    }
+
+    /// Adds a row, given as its columns and their values. This is faster than [`push`](Self::push)
+    /// if the columns ascend and no value is zero.
+    ///
+    /// # Errors
+    /// Fails in the same cases as [`push`](Self::push).
+    ///
+    /// # Panics
+    /// Panics if the lengths differ.
+    pub fn push_slices(&mut self, columns: &[u32], values: &[F]) -> Result<(), SparseError> {
+        assert_eq!(columns.len(), values.len(), "each column needs one value");
+        // Loops without an early exit can be vectorized.
+        let mut is_canonical = u32::try_from(self.columns).is_ok()
+            && columns.last().is_none_or(|&last| (last as usize) < self.columns);
+        for pair in columns.windows(2) {
+            is_canonical &= pair[0] < pair[1];
+        }
+        for value in values {
+            is_canonical &= value.is_finite() & !value.is_zero();
+        }
+        if !is_canonical {
+            let cells = columns.iter().zip(values);
+            return self.push(cells.map(|(&column, &value)| (column as usize, value)));
+        }
+        self.reserve_row(values.len())?;
+        self.column_indices.extend_from_slice(columns);
+        self.values.extend_from_slice(values);
+        self.row_starts.push(self.values.len());
+        Ok(())
+    }
+
+    fn reserve_row(&mut self, cells: usize) -> Result<(), SparseError> {
+        let row = self.rows();
+        let out_of_memory = |_| SparseError::OutOfMemory { row };
+        self.column_indices.try_reserve(cells).map_err(out_of_memory)?;
+        self.values.try_reserve(cells).map_err(out_of_memory)?;
+        self.row_starts.try_reserve(1).map_err(out_of_memory)
+    }
+
+    /// The index in [`values`](Self::values) at which each row starts, followed by the end of the
+    /// last row.
+    pub fn row_starts(&self) -> &[usize] {
+        &self.row_starts
+    }
+
+    /// The column of each of the [`values`](Self::values).
+    pub fn column_indices(&self) -> &[u32] {
+        &self.column_indices
+    }
+
+    /// The cells that are not zero, row by row.
+    pub fn values(&self) -> &[F] {
+        &self.values
     }
 
     /// Adds columns of zeros until there are at least `columns`.

@@ -35,6 +35,10 @@ pub enum SvmError {
     Overflow,
     #[error("the output for row {row} is not finite: its inputs lie far outside those of training")]
     OutputOverflow { row: usize },
+    #[error("the values are too large for training to stay finite: scale them, or lower C")]
+    TooLarge,
+    #[error("{features} features for each of {outputs} outputs exceed the limit of {max} weights")]
+    TooManyWeights { features: usize, outputs: usize, max: usize },
     #[error("the fit was cancelled")]
     Cancelled,
 }

@@ -6,7 +6,10 @@ mod evaluate;
 mod gram;
 mod kernel;
 #[cfg(feature = "libsvm")]
+pub mod liblinear;
+#[cfg(feature = "libsvm")]
 pub mod libsvm;
+mod linear;
 mod machine;
 mod one_class;
 mod probability;
@@ -28,6 +31,7 @@ pub use faultwise_core::learning::*;
 pub use faultwise_core::prelude::*;
 pub use faultwise_math::{InputView, Inputs, SparseError, SparseRow, SparseRows};
 pub use kernel::{CustomKernel, Kernel};
+pub use linear::{Coefficients, LinearReport, LinearSummary, Penalty};
 pub use machine::Machine;
 pub use one_class::{OneClass, Region};
 pub use report::{EquivalentParameter, Report, SolutionSummary, UnscaledColumn};

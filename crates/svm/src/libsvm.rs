@@ -21,9 +21,11 @@
 
 mod error;
 mod examples;
+mod header;
 mod model;
 mod number;
 mod options;
+mod plain_line;
 mod predictions;
 mod read_model;
 mod scaling;
@@ -35,9 +37,13 @@ pub use faultwise_io::{Input, ReadError};
 
 pub use self::error::ExamplesError;
 pub use self::examples::Examples;
+pub(crate) use self::examples::{MISSING_LAST_NEWLINE, words};
+pub(crate) use self::header::{Header, HeaderFormat};
 pub use self::model::{Fitted, Model};
 pub use self::number::PrintfG;
+pub(crate) use self::number::parse_finite;
 pub use self::options::{OptionError, Options};
+pub(crate) use self::options::{ValidValues, weighted_class};
 pub use self::predictions::{PredictionMetrics, Predictions};
 pub use self::scaling::Scaling;
 pub use self::svm_type::SvmType;

@@ -63,6 +63,14 @@ pub struct UnscaledColumn {
 }
 
 impl UnscaledColumn {
+    /// Does the same as [`find`](Self::find), and is much faster if nothing is found.
+    #[cfg(feature = "libsvm")]
+    pub(crate) fn find_sparse(inputs: &faultwise_math::SparseRows<f64>) -> Option<Self> {
+        let is_large = |value: &f64| value.abs() > MAX_SCALED_VALUE;
+        let has_large = inputs.values().iter().fold(false, |any, value| any | is_large(value));
+        if has_large { Self::find(&faultwise_math::InputView::Sparse(inputs)) } else { None }
+    }
+
     pub(crate) fn find(inputs: &dyn RowSource) -> Option<Self> {
         let mut largest = Self { column: 0, value: 0.0 };
         inputs.visit(inputs.all_rows(), |_, row| {

@@ -21,7 +21,7 @@
 //! A variable is *free* if it lies strictly between its bounds. A [`Segment`] holds the columns of
 //! the kernel matrix for some training rows, which are called its *members*.
 
-mod cholesky;
+pub(crate) mod cholesky;
 mod driver;
 mod newton;
 mod scan;

@@ -26,6 +26,7 @@ pub(crate) enum FileKind<'a> {
     MemoryRecording,
     TestHistory,
     SvmModel,
+    LinearModel,
     SvmRanges,
     SvmPredictions,
 }
@@ -42,6 +43,7 @@ impl FileKind<'_> {
             Self::MemoryRecording => "a recording of `aging watch`".into(),
             Self::TestHistory => "a test history".into(),
             Self::SvmModel => "a LIBSVM model".into(),
+            Self::LinearModel => "a LIBLINEAR model".into(),
             Self::SvmRanges => "a LIBSVM range file".into(),
             Self::SvmPredictions => "a file of predictions".into(),
         }
@@ -60,6 +62,7 @@ impl FileKind<'_> {
             // The store itself refuses the databases of other programs.
             Self::TestHistory => starts_with("SQLite format 3\0"),
             Self::SvmModel => is_svm_model(path),
+            Self::LinearModel => is_linear_model(path),
             Self::SvmRanges => Ok(Scaling::open(path).is_ok()),
             Self::SvmPredictions => is_svm_predictions(path),
         };
@@ -129,9 +132,18 @@ fn is_our_dot_graph(path: &Path) -> Result<bool> {
 }
 
 fn is_svm_model(path: &Path) -> Result<bool> {
+    starts_with_keys(path, "svm_type", "kernel_type")
+}
+
+fn is_linear_model(path: &Path) -> Result<bool> {
+    starts_with_keys(path, "solver_type", "nr_class")
+}
+
+/// Whether the file starts with the key `first`, one value, and the key `second`.
+fn starts_with_keys(path: &Path, first: &str, second: &str) -> Result<bool> {
     let start = start_of(path, START_BYTES)?;
     let words: Vec<&str> = start.split_whitespace().take(3).collect();
-    Ok(matches!(words[..], ["svm_type", _, "kernel_type"]))
+    Ok(matches!(words[..], [key, _, next_key] if key == first && next_key == second))
 }
 
 /// Predictions have one number on each line. With probabilities, they have a header, and on each

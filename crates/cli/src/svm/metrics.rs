@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use faultwise_report::write_csv;
-use faultwise_svm::libsvm::{PredictionMetrics, PrintfG, SvmType};
+use faultwise_svm::libsvm::{PredictionMetrics, PrintfG};
 use serde::Serialize;
 
 /// The metrics that suit one type of machine.
@@ -15,13 +15,33 @@ pub(super) enum Metrics {
 }
 
 impl Metrics {
-    pub(super) fn new(metrics: PredictionMetrics, svm_type: SvmType) -> Self {
+    pub(super) fn new(metrics: PredictionMetrics, is_regression: bool) -> Self {
         let PredictionMetrics { rows, correct, mean_squared_error, squared_correlation, .. } =
             metrics;
-        if svm_type.is_regression() {
+        if is_regression {
             Self::Regression { rows, mean_squared_error, squared_correlation }
         } else {
             Self::Classification { rows, correct, accuracy: metrics.accuracy() }
+        }
+    }
+
+    /// Writes the lines with which prediction ends. LIBSVM and LIBLINEAR differ in `accuracy_suffix`.
+    pub(super) fn write_prediction_lines(
+        self,
+        out: &mut dyn Write,
+        accuracy_suffix: &str,
+    ) -> io::Result<()> {
+        match self {
+            Self::Classification { rows, correct, accuracy } => {
+                let percent = libsvm_number(100.0 * accuracy);
+                writeln!(out, "Accuracy = {percent}% ({correct}/{rows}){accuracy_suffix}")
+            }
+            Self::Regression { mean_squared_error, squared_correlation, .. } => {
+                let error = libsvm_number(mean_squared_error);
+                let correlation = libsvm_number(squared_correlation);
+                writeln!(out, "Mean squared error = {error} (regression)")?;
+                writeln!(out, "Squared correlation coefficient = {correlation} (regression)")
+            }
         }
     }
 

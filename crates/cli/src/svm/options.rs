@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Command};
-use faultwise_svm::libsvm::Options;
+use faultwise_svm::libsvm::{OptionError, Options};
 
 /// The flag, the name of the value and the help text of each option.
 const OPTIONS: [(&str, &str, &str); 12] = [
@@ -25,31 +25,59 @@ const OPTIONS: [(&str, &str, &str); 12] = [
 #[derive(Clone, Debug)]
 pub(super) struct TrainOptions(pub(super) Options);
 
+/// Adds `options`, which are described as in [`OPTIONS`], and `-w` and `--max-iterations`.
+pub(super) fn add_options(
+    command: Command,
+    options: &[(&'static str, &'static str, &'static str)],
+    max_iterations_help: &'static str,
+) -> Command {
+    let argument = |&(flag, value_name, help): &(&'static str, &'static str, &'static str)| {
+        let letter = flag.chars().next_back();
+        Arg::new(flag).short(letter).value_name(value_name).help(help).allow_hyphen_values(true)
+    };
+    let weight_help = "Multiply the C of one class, written as in `-w1 3` or `-w-1 0.5`";
+    let weight = argument(&("-w", "", weight_help))
+        .num_args(2)
+        .value_names(["CLASS", "WEIGHT"])
+        .action(ArgAction::Append);
+    let max_iterations = Arg::new("max-iterations")
+        .long("max-iterations")
+        .value_name("N")
+        .value_parser(clap::value_parser!(u64).range(1..))
+        .help(max_iterations_help);
+    command
+        .args_override_self(true)
+        .args(options.iter().map(argument))
+        .args([weight, max_iterations])
+}
+
+/// Calls `set` with each of `options` that was given, and with each class weight.
+pub(super) fn read_options(
+    matches: &ArgMatches,
+    options: &[(&str, &str, &str)],
+    mut set: impl FnMut(&str, &str) -> Result<(), OptionError>,
+) -> Result<(), clap::Error> {
+    let invalid = |error| clap::Error::raw(ErrorKind::ValueValidation, error);
+    for (flag, ..) in options {
+        if let Some(value) = matches.get_one::<String>(flag) {
+            set(flag, value).map_err(invalid)?;
+        }
+    }
+    for mut values in matches.get_occurrences::<String>("-w").into_iter().flatten() {
+        if let (Some(class), Some(weight)) = (values.next(), values.next()) {
+            set(&format!("-w{class}"), weight).map_err(invalid)?;
+        }
+    }
+    Ok(())
+}
+
 impl clap::Args for TrainOptions {
     fn augment_args(command: Command) -> Command {
-        let argument = |(flag, value_name, help): (&'static str, &'static str, &'static str)| {
-            let letter = flag.chars().next_back();
-            Arg::new(flag).short(letter).value_name(value_name).help(help).allow_hyphen_values(true)
-        };
-        let weight_help = "Multiply the C of one class, written as in `-w1 3` or `-w-1 0.5`";
-        let weight = argument(("-w", "", weight_help))
-            .num_args(2)
-            .value_names(["CLASS", "WEIGHT"])
-            .action(ArgAction::Append);
-        let max_iterations = Arg::new("max-iterations")
-            .long("max-iterations")
-            .value_name("N")
-            .value_parser(clap::value_parser!(u64).range(1..))
-            .help(
-                "The maximum number of steps for one pair of classes [default: 30 million or more]",
-            );
+        let limit =
+            "The maximum number of steps for one pair of classes [default: 30 million or more]";
         // In LIBSVM `-h` means shrinking, so help has only its long form.
         let help = Arg::new("help").long("help").help("Print help").action(ArgAction::Help);
-        command.disable_help_flag(true).args_override_self(true).args(OPTIONS.map(argument)).args([
-            weight,
-            max_iterations,
-            help,
-        ])
+        add_options(command.disable_help_flag(true), &OPTIONS, limit).arg(help)
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -60,21 +88,7 @@ impl clap::Args for TrainOptions {
 impl clap::FromArgMatches for TrainOptions {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let mut options = Options::default();
-        let mut set = |flag: &str, value: &str| {
-            options
-                .set(flag, value)
-                .map_err(|error| clap::Error::raw(ErrorKind::ValueValidation, error))
-        };
-        for (flag, ..) in OPTIONS {
-            if let Some(value) = matches.get_one::<String>(flag) {
-                set(flag, value)?;
-            }
-        }
-        for mut values in matches.get_occurrences::<String>("-w").into_iter().flatten() {
-            if let (Some(class), Some(weight)) = (values.next(), values.next()) {
-                set(&format!("-w{class}"), weight)?;
-            }
-        }
+        read_options(matches, &OPTIONS, |flag, value| options.set(flag, value))?;
         if let Some(&limit) = matches.get_one("max-iterations") {
             options = options.iterations(limit);
         }

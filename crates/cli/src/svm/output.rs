@@ -1,9 +1,9 @@
 //! The output files of the `svm` commands, for which `-` stands for standard output.
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::console::Console;
 use crate::output::{self, FileKind};
@@ -42,4 +42,18 @@ impl<'a> Output<'a> {
             output::write(self.path, self.kind, fill)
         }
     }
+}
+
+/// Returns the `given` path of a model, or by default `DATA.model` in the current folder.
+pub(super) fn model_path(data: &Path, given: Option<&Path>) -> Result<PathBuf> {
+    if let Some(path) = given {
+        return Ok(path.to_owned());
+    }
+    ensure!(
+        data != Path::new("-"),
+        "the data comes from standard input, so the model needs a name"
+    );
+    let mut name = data.file_name().unwrap_or_default().to_owned();
+    name.push(".model");
+    Ok(name.into())
 }

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use faultwise_svm::libsvm::{Examples, Fitted, Model, PredictionMetrics};
 use serde::Serialize;
 
-use super::metrics::{Metrics, libsvm_number, write_error_scale};
+use super::metrics::{Metrics, write_error_scale};
 use super::output::Output;
 use crate::console::{Answer, Console};
 use crate::output::FileKind;
@@ -57,7 +57,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         _ => None,
     };
     let metrics = PredictionMetrics::new(&predictions.labels, examples.labels());
-    let metrics = Metrics::new(metrics, model.svm_type());
+    let metrics = Metrics::new(metrics, model.svm_type().is_regression());
     console.answer(&PredictionSummary { metrics, error_scale })
 }
 
@@ -74,18 +74,7 @@ impl Answer for PredictionSummary {
         if let Some(scale) = self.error_scale {
             write_error_scale(out, "sigma=", scale)?;
         }
-        match self.metrics {
-            Metrics::Classification { rows, correct, accuracy } => {
-                let percent = libsvm_number(100.0 * accuracy);
-                writeln!(out, "Accuracy = {percent}% ({correct}/{rows}) (classification)")
-            }
-            Metrics::Regression { mean_squared_error, squared_correlation, .. } => {
-                let error = libsvm_number(mean_squared_error);
-                let correlation = libsvm_number(squared_correlation);
-                writeln!(out, "Mean squared error = {error} (regression)")?;
-                writeln!(out, "Squared correlation coefficient = {correlation} (regression)")
-            }
-        }
+        self.metrics.write_prediction_lines(out, " (classification)")
     }
 
     fn csv(&self, out: &mut dyn Write) -> io::Result<()> {

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use faultwise_core::{Learner, Seed};
 use faultwise_report::{Cell, write_csv};
 use faultwise_svm::libsvm::{Examples, Fitted, Model, Options};
@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::metrics::{Metrics, libsvm_number, write_error_scale};
 use super::options::TrainOptions;
-use super::output::Output;
+use super::output::{Output, model_path};
 use crate::console::{Answer, Console};
 use crate::output::FileKind;
 
@@ -62,23 +62,12 @@ fn cross_validate(data: &Path, options: &Options, folds: usize, console: &Consol
     if let Some(warning) = warning {
         console.warning(warning);
     }
-    console.answer(&ValidationSummary(Metrics::new(metrics, options.svm_type())))
+    console.answer(&ValidationSummary(Metrics::new(metrics, options.svm_type().is_regression())))
 }
 
 fn train(arguments: &Arguments, options: &Options, console: &Console) -> Result<()> {
     let data = &arguments.data;
-    let model_path = match &arguments.model {
-        Some(path) => path.clone(),
-        None => {
-            ensure!(
-                data != Path::new("-"),
-                "the data comes from standard input, so the model needs a name"
-            );
-            let mut name = data.file_name().unwrap_or_default().to_owned();
-            name.push(".model");
-            name.into()
-        }
-    };
+    let model_path = model_path(data, arguments.model.as_deref())?;
     let output = Output::new(&model_path, FileKind::SvmModel, &[data])?;
     let model = options.fit_with(&read_examples(data, options, console)?, &console.progress())?;
     if let Some(warning) = model.warning() {
@@ -163,7 +152,7 @@ impl Answer for TrainingSummary<'_> {
 }
 
 #[derive(Serialize)]
-struct ValidationSummary(Metrics);
+pub(super) struct ValidationSummary(pub(super) Metrics);
 
 impl Answer for ValidationSummary {
     fn text(&self, out: &mut dyn Write) -> io::Result<()> {

@@ -18,6 +18,7 @@ mod output_files;
 mod select;
 mod select_runners;
 mod svm;
+mod svm_linear;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

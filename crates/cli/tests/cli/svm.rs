@@ -10,7 +10,7 @@ use crate::{Printed, expect_status, faultwise};
 
 /// Returns a folder with the file `raw`, which has three noisy classes and unscaled features, and
 /// the file `data`, which has the same rows scaled.
-fn data_folder() -> TempDir {
+pub(crate) fn data_folder() -> TempDir {
     let line = |row: u32| {
         let [a, b, noise] = [37, 59, 83].map(|step| row * step % 101);
         let rare = if row.is_multiple_of(7) { " 5:2" } else { "" };
@@ -23,7 +23,7 @@ fn data_folder() -> TempDir {
     folder
 }
 
-fn run_ours(folder: &TempDir, status: i32, arguments: &str) -> Printed {
+pub(crate) fn run_ours(folder: &TempDir, status: i32, arguments: &str) -> Printed {
     expect_status(status, faultwise(&["svm"]).args(arguments.split(' ')).current_dir(folder))
 }
 
@@ -38,12 +38,12 @@ fn run_libsvm(folder: &TempDir, arguments: &str) -> String {
     String::from_utf8(run.stdout).unwrap()
 }
 
-fn json(folder: &TempDir, arguments: &str) -> Value {
+pub(crate) fn json(folder: &TempDir, arguments: &str) -> Value {
     serde_json::from_str(&run_ours(folder, 0, &format!("{arguments} --format json")).stdout)
         .unwrap()
 }
 
-fn read(folder: &TempDir, name: &str) -> String {
+pub(crate) fn read(folder: &TempDir, name: &str) -> String {
     fs::read_to_string(folder.path().join(name)).unwrap()
 }
 

@@ -28,7 +28,7 @@ pub enum ExamplesError {
 
 impl ExamplesError {
     /// Attributes `cause` to the file of `examples`, and to a line of it where that is possible.
-    pub(super) fn new(examples: &Examples, cause: SvmError) -> Self {
+    pub(crate) fn new(examples: &Examples, cause: SvmError) -> Self {
         if let SvmError::OutputOverflow { row } = cause {
             let message = "its values are so large that the result is not finite";
             return examples.error_at(row, message).into();

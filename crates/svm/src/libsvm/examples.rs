@@ -7,7 +7,9 @@ use faultwise_core::Rows;
 use faultwise_io::{Input, Line, ReadError, excerpt};
 use faultwise_math::{SparseError, SparseRow, SparseRows};
 
-use super::number::parse_finite;
+use super::number::{exact_i32, parse_finite};
+use super::{PrintfG, plain_line};
+use crate::UnscaledColumn;
 
 /// The column that holds index 0. Index `i` is otherwise column `i - 1`, so index 0 goes to the
 /// last possible column. Two files then agree on all other columns, whether or not both use index
@@ -17,7 +19,7 @@ pub(super) const INDEX_ZERO_COLUMN: usize = u32::MAX as usize - 1;
 /// The maximum number of rows in a data file, or of support vectors in a model.
 const MAX_ROWS: usize = 30_000_000;
 
-pub(super) const MISSING_LAST_NEWLINE: &str =
+pub(crate) const MISSING_LAST_NEWLINE: &str =
     "the last line has no line break, so the file may be cut off; add one if it is complete";
 
 /// The rows of a data file.
@@ -37,6 +39,7 @@ struct RowOrigin {
     line: u64,
     /// The largest index on that line, even if its value is zero.
     max_index: usize,
+    has_index_zero: bool,
 }
 
 impl Examples {
@@ -61,6 +64,16 @@ impl Examples {
         let mut labels = Vec::new();
         let mut origins = Vec::new();
         while let Some(line) = lines.next_line()? {
+            if let Some(label) = rows.parse_plain(line.bytes) {
+                let max_index = rows.finish_row().map_err(|cause| line.error(cause))?;
+                labels.push(label);
+                origins.push(RowOrigin {
+                    line: line.number,
+                    max_index,
+                    has_index_zero: rows.has_index_zero,
+                });
+                continue;
+            }
             let mut words = words(&line)?;
             let Some(label) = words.next() else { continue };
             if label.contains(':') {
@@ -69,7 +82,11 @@ impl Examples {
             }
             labels.push(parse_finite(label, "the label").map_err(|cause| line.error(cause))?);
             let max_index = rows.push(words).map_err(|cause| line.error(cause))?;
-            origins.push(RowOrigin { line: line.number, max_index });
+            origins.push(RowOrigin {
+                line: line.number,
+                max_index,
+                has_index_zero: rows.has_index_zero,
+            });
         }
         if labels.is_empty() {
             return Err(ReadError::new(file, "it has no rows"));
@@ -87,8 +104,41 @@ impl Examples {
         &self.labels
     }
 
+    /// If a feature is so large that training is likely to be slow or poor, a message that says so.
+    pub fn unscaled_warning(&self) -> Option<String> {
+        let UnscaledColumn { column, value } = UnscaledColumn::find_sparse(&self.inputs)?;
+        Some(format!(
+            "the features are not scaled, as feature {} reaches {}; scale each to about [-1, 1]",
+            index_of_column(column),
+            PrintfG::new(value, 6)
+        ))
+    }
+
+    /// Returns the labels as classes, which must be whole numbers. The error suggests `regression`.
+    pub(crate) fn class_labels(&self, regression: &str) -> Result<Vec<i32>, ReadError> {
+        let class = |(row, &label): (usize, &f64)| {
+            exact_i32(label).ok_or_else(|| {
+                let label = PrintfG::new(label, 15);
+                let cause = format!(
+                    "the label {label} is not a whole number, as a class must be; for regression, \
+                     use {regression}"
+                );
+                self.error_at(row, cause)
+            })
+        };
+        self.labels.iter().enumerate().map(class).collect()
+    }
+
+    pub(crate) fn first_row_with_index_above(&self, index: usize) -> Option<usize> {
+        self.origins.iter().position(|origin| origin.max_index > index)
+    }
+
+    pub(crate) fn first_row_with_index_zero(&self) -> Option<usize> {
+        self.origins.iter().position(|origin| origin.has_index_zero)
+    }
+
     /// Returns an error that names the line of `row`.
-    pub(super) fn error_at(&self, row: usize, cause: impl Into<String>) -> ReadError {
+    pub(crate) fn error_at(&self, row: usize, cause: impl Into<String>) -> ReadError {
         ReadError::new(&self.file, cause.into()).at_line(self.origins[row].line)
     }
 
@@ -122,7 +172,7 @@ impl Rows for Examples {
 }
 
 /// Returns the words of a line, up to a comment.
-pub(super) fn words<'a>(line: &Line<'a>) -> Result<SplitAsciiWhitespace<'a>, ReadError> {
+pub(crate) fn words<'a>(line: &Line<'a>) -> Result<SplitAsciiWhitespace<'a>, ReadError> {
     let text = line.text()?;
     Ok(text.split_once('#').map_or(text, |(content, _)| content).split_ascii_whitespace())
 }
@@ -155,13 +205,17 @@ pub(super) fn parse_index(word: &str) -> Result<usize, String> {
 pub(super) struct RowParser {
     pub(super) table: SparseRows<f64>,
     max_index: usize,
-    /// A buffer for the columns and values of the current row.
-    entries: Vec<(usize, f64)>,
+    /// Whether the last row has index 0.
+    has_index_zero: bool,
+    /// The indices of the current row.
+    indices: Vec<u32>,
+    values: Vec<f64>,
 }
 
 impl RowParser {
     pub(super) fn new() -> Self {
-        Self { table: SparseRows::new(0), max_index: 0, entries: Vec::new() }
+        let table = SparseRows::new(0);
+        Self { table, max_index: 0, has_index_zero: false, indices: Vec::new(), values: Vec::new() }
     }
 
     /// Adds a row, and returns its largest index.
@@ -169,10 +223,8 @@ impl RowParser {
         &mut self,
         mut words: impl Iterator<Item = &'a str>,
     ) -> Result<usize, String> {
-        if self.table.rows() == MAX_ROWS {
-            return Err(format!("there are more rows than the limit of {MAX_ROWS}"));
-        }
-        let mut max_index = 0;
+        self.indices.clear();
+        self.values.clear();
         while let Some(word) = words.next() {
             let Some(colon) = word.bytes().position(|byte| byte == b':') else {
                 return Err(format!("{:?} stands where `index:value` belongs", excerpt(word)));
@@ -182,14 +234,36 @@ impl RowParser {
             if value.is_empty() {
                 value = words.next().ok_or_else(|| format!("{:?} has no value", excerpt(word)))?;
             }
-            let index = parse_index(&word[..colon])?;
-            let column = index.checked_sub(1).unwrap_or(INDEX_ZERO_COLUMN);
-            max_index = index.max(max_index);
-            self.table.widen(column + 1);
-            self.entries.push((column, parse_finite(value, "a value")?));
+            self.indices.push(parse_index(&word[..colon])? as u32);
+            self.values.push(parse_finite(value, "a value")?);
         }
+        self.finish_row()
+    }
+
+    /// If `line` is a plain line of a data file, makes it the current row and returns its label.
+    fn parse_plain(&mut self, line: &[u8]) -> Option<f64> {
+        self.indices.clear();
+        self.values.clear();
+        plain_line::parse(line, &mut self.indices, &mut self.values)
+    }
+
+    /// Adds the current row, and returns its largest index.
+    fn finish_row(&mut self) -> Result<usize, String> {
+        if self.table.rows() == MAX_ROWS {
+            return Err(format!("there are more rows than the limit of {MAX_ROWS}"));
+        }
+        let mut max_index = 0;
+        let mut has_index_zero = false;
+        for index in &mut self.indices {
+            max_index = max_index.max(*index);
+            has_index_zero |= *index == 0;
+            *index = if *index == 0 { INDEX_ZERO_COLUMN as u32 } else { *index - 1 };
+        }
+        let max_index = max_index as usize;
+        self.has_index_zero = has_index_zero;
         self.max_index = self.max_index.max(max_index);
-        match self.table.push(self.entries.drain(..)) {
+        self.table.widen(if has_index_zero { INDEX_ZERO_COLUMN + 1 } else { max_index });
+        match self.table.push_slices(&self.indices, &self.values) {
             Ok(()) => Ok(max_index),
             Err(SparseError::Repeated { column, .. }) => {
                 Err(format!("index {} occurs twice", index_of_column(column)))

@@ -90,7 +90,7 @@ fn round_quickly(value: f64, digits: usize) -> Option<Decimal> {
 }
 
 /// Parses a finite number. Error messages refer to it as `what`.
-pub(super) fn parse_finite(word: &str, what: &str) -> Result<f64, String> {
+pub(crate) fn parse_finite(word: &str, what: &str) -> Result<f64, String> {
     match word.parse::<f64>() {
         Ok(value) if value.is_finite() => Ok(value),
         Ok(_) => Err(format!("{what} is {:?}, but must be finite", excerpt(word))),

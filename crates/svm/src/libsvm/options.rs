@@ -17,7 +17,7 @@ const SIGMOID: u8 = 3;
 
 /// The values that an option may take.
 #[derive(Clone, Copy)]
-enum ValidValues {
+pub(crate) enum ValidValues {
     Finite,
     Positive,
     NonNegative,
@@ -28,6 +28,14 @@ enum ValidValues {
 }
 
 impl ValidValues {
+    /// Parses the `value` of an `option`.
+    pub(crate) fn parse(self, option: &str, value: &str) -> Result<f64, OptionError> {
+        value.parse().ok().filter(|&number| self.contains(number)).ok_or_else(|| {
+            let expected = self.description();
+            OptionError::Value { option: option.into(), value: value.into(), expected }
+        })
+    }
+
     fn contains(self, value: f64) -> bool {
         let is_whole_up_to = |max: f64| value.fract() == 0.0 && (0.0..=max).contains(&value);
         match self {
@@ -54,6 +62,11 @@ impl ValidValues {
     }
 }
 
+/// Returns the class that an option such as `-w1` gives a weight to.
+pub(crate) fn weighted_class(option: &str) -> Option<i32> {
+    exact_i32(option.strip_prefix("-w")?.parse().ok()?)
+}
+
 /// An option is unknown, or its value is not one that it takes.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -61,6 +74,8 @@ impl ValidValues {
 pub enum OptionError {
     #[error("{option} is not an option of svm-train")]
     Unknown { option: String },
+    #[error("{option} is not an option of linear training")]
+    UnknownLinear { option: String },
     #[error("{option} is {value:?}, but must be {expected}")]
     Value { option: String, value: String, expected: &'static str },
 }
@@ -109,13 +124,7 @@ impl Options {
         let invalid =
             |expected| OptionError::Value { option: option.into(), value: value.into(), expected };
         let number = || value.parse::<f64>().map_err(|_| invalid("a number"));
-        let within = |range: ValidValues| {
-            value
-                .parse()
-                .ok()
-                .filter(|&number| range.contains(number))
-                .ok_or(invalid(range.description()))
-        };
+        let within = |range: ValidValues| range.parse(option, value);
         match option {
             "-s" => self.svm_type = SvmType::ALL[within(ValidValues::ZeroToFour)? as usize],
             "-t" => self.kernel_type = within(ValidValues::ZeroToFour)? as u8,
@@ -129,7 +138,7 @@ impl Options {
             "-e" => self.settings.tolerance = within(ValidValues::Positive)?,
             "-h" => self.settings.shrinking = within(ValidValues::ZeroOrOne)? == 1.0,
             "-b" => self.settings.probabilities = within(ValidValues::ZeroOrOne)? == 1.0,
-            _ => match option.strip_prefix("-w").and_then(|label| exact_i32(label.parse().ok()?)) {
+            _ => match weighted_class(option) {
                 Some(label) => self.class_weights.push((label, number()?)),
                 None => return Err(OptionError::Unknown { option: option.into() }),
             },

@@ -18,7 +18,16 @@ pub struct Predictions {
 }
 
 impl Predictions {
-    pub(super) fn without_probabilities(labels: impl IntoIterator<Item = f64>) -> Self {
+    pub(crate) fn with_probabilities(
+        labels: Vec<f64>,
+        classes: &[i32],
+        table: Array2<f64>,
+    ) -> Self {
+        let classes: String = classes.iter().map(|class| format!(" {class}")).collect();
+        Self { labels, probabilities: Some(table), header: format!("labels{classes}") }
+    }
+
+    pub(crate) fn without_probabilities(labels: impl IntoIterator<Item = f64>) -> Self {
         Self { labels: labels.into_iter().collect(), probabilities: None, header: String::new() }
     }
 

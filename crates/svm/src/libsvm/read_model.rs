@@ -4,11 +4,11 @@
 use std::path::Path;
 
 use faultwise_core::Sigmoid;
-use faultwise_io::{Input, Lines, ReadError, excerpt};
+use faultwise_io::{Input, Lines, ReadError};
 use faultwise_math::SparseRows;
-use hashbrown::HashMap;
 
 use super::examples::{MISSING_LAST_NEWLINE, RowParser, value_at_index_zero, words};
+use super::header::{Header, HeaderFormat};
 use super::number::{exact_i32, parse_finite};
 use super::{Fitted, Model, SvmType};
 use crate::machine::{EvaluatorCache, MAX_CLASSES};
@@ -31,93 +31,9 @@ const KEYS: [&str; 13] = [
     "nr_sv",
 ];
 
-/// The lines before `SV`, by their key.
-struct Header {
-    file: String,
-    entries: HashMap<&'static str, HeaderEntry>,
-}
-
-struct HeaderEntry {
-    line: u64,
-    /// The words after the key, separated by spaces.
-    values: String,
-}
+const FORMAT: HeaderFormat = HeaderFormat { program: "LIBSVM", keys: &KEYS, last_line: "SV" };
 
 impl Header {
-    fn read(lines: &mut Lines<'_>) -> Result<Self, ReadError> {
-        let mut header = Self { file: lines.name().to_owned(), entries: HashMap::new() };
-        while let Some(line) = lines.next_line()? {
-            let mut words = words(&line)?;
-            let key = match words.next() {
-                None => continue,
-                Some("SV") => return Ok(header),
-                Some(word) => KEYS.into_iter().find(|&key| key == word).ok_or_else(|| {
-                    line.error(format!("{:?} is not a keyword of a LIBSVM model", excerpt(word)))
-                })?,
-            };
-            let values = words.flat_map(|word| [word, " "]).collect();
-            if header.entries.insert(key, HeaderEntry { line: line.number, values }).is_some() {
-                return Err(line.error(format!("{key} occurs twice")));
-            }
-        }
-        let cause = "it has no line `SV`, so it is cut off or not a LIBSVM model";
-        Err(ReadError::new(header.file, cause))
-    }
-
-    /// Returns an error that names the line of `key`, if there is one.
-    fn error(&self, key: &str, cause: impl Into<String>) -> ReadError {
-        let error = ReadError::new(&self.file, cause.into());
-        match self.entries.get(key) {
-            Some(entry) => error.at_line(entry.line),
-            None => error,
-        }
-    }
-
-    /// Parses the values of `key`, of which there must be exactly `count`.
-    fn list<T>(
-        &self,
-        key: &str,
-        count: usize,
-        parse: impl Fn(&str) -> Result<T, String>,
-    ) -> Result<Vec<T>, ReadError> {
-        let Some(entry) = self.entries.get(key) else {
-            return Err(self.error(key, format!("it lacks the line {key}")));
-        };
-        let words = entry.values.split_ascii_whitespace();
-        let found = words.clone().count();
-        if found != count {
-            return Err(self.error(key, format!("{key} needs {count} values, but has {found}")));
-        }
-        words.map(|word| parse(word).map_err(|cause| self.error(key, cause))).collect()
-    }
-
-    fn numbers(&self, key: &str, count: usize) -> Result<Vec<f64>, ReadError> {
-        self.list(key, count, |word| parse_finite(word, key))
-    }
-
-    fn optional_numbers(&self, key: &str, count: usize) -> Result<Option<Vec<f64>>, ReadError> {
-        if self.entries.contains_key(key) { self.numbers(key, count).map(Some) } else { Ok(None) }
-    }
-
-    fn integers(&self, key: &str, count: usize) -> Result<Vec<usize>, ReadError> {
-        self.list(key, count, |word| match word.parse::<u32>() {
-            Ok(integer) => Ok(integer as usize),
-            Err(_) => Err(format!("{key} is {:?}, which is not a count", excerpt(word))),
-        })
-    }
-
-    fn number(&self, key: &str) -> Result<f64, ReadError> {
-        Ok(self.numbers(key, 1)?[0])
-    }
-
-    fn integer(&self, key: &str) -> Result<usize, ReadError> {
-        Ok(self.integers(key, 1)?[0])
-    }
-
-    fn word(&self, key: &str) -> Result<String, ReadError> {
-        Ok(self.list(key, 1, |word| Ok(excerpt(word)))?.remove(0))
-    }
-
     fn svm_type(&self) -> Result<SvmType, ReadError> {
         let name = self.word("svm_type")?;
         SvmType::ALL
@@ -144,10 +60,7 @@ impl Header {
     }
 
     fn classifier(&self, machine: Machine) -> Result<Classifier<i32>, ReadError> {
-        let classes = self.list("label", machine.class_sizes.len(), |word| {
-            exact_i32(parse_finite(word, "label")?)
-                .ok_or_else(|| format!("the label {} is not a whole number", excerpt(word)))
-        })?;
+        let classes = self.labels(machine.class_sizes.len())?;
         let pairs = machine.rho.len();
         let mut sigmoids = None;
         if let Some(slopes) = self.optional_numbers("probA", pairs)? {
@@ -173,7 +86,7 @@ impl Model {
     /// It is cut off or malformed. The error names the line.
     pub fn read(input: Input<'_>) -> Result<Self, ReadError> {
         let mut lines = input.into_lines();
-        let header = Header::read(&mut lines)?;
+        let header = Header::read(&mut lines, &FORMAT)?;
         let svm_type = header.svm_type()?;
         let machine = read_machine(&header, svm_type, &mut lines)?;
         let fitted = match svm_type {

@@ -9,26 +9,11 @@ use faultwise_math::InputView;
 use rayon::prelude::*;
 
 use super::examples::value_at_index_zero;
-use super::number::exact_i32;
-use super::{Examples, ExamplesError, Fitted, Model, Options, PredictionMetrics, PrintfG, SvmType};
+use super::{Examples, ExamplesError, Fitted, Model, Options, PredictionMetrics, SvmType};
 use crate::settings::Settings;
 use crate::train::TrainingInput;
 use crate::tuning::search_space;
 use crate::{Kernel, OneClass, Svc, SvmError, Svr};
-
-/// Returns the labels as classes, which must be whole numbers.
-fn class_labels(examples: &Examples) -> Result<Vec<i32>, ReadError> {
-    let class = |(row, &label): (usize, &f64)| {
-        exact_i32(label).ok_or_else(|| {
-            let label = PrintfG::new(label, 15);
-            let cause = format!(
-                "the label {label} is not a whole number, as a class must be; for regression, use -s 3"
-            );
-            examples.error_at(row, cause)
-        })
-    };
-    examples.labels.iter().enumerate().map(class).collect()
-}
 
 /// Returns the column of a precomputed kernel that belongs to each row, from the row's `0:N`.
 fn kernel_columns(examples: &Examples) -> Result<Vec<usize>, ReadError> {
@@ -78,7 +63,7 @@ impl Options {
         };
         let fitted = match self.svm_type {
             SvmType::CSvc | SvmType::NuSvc => {
-                let classes = class_labels(examples)?;
+                let classes = examples.class_labels("-s 3")?;
                 self.svc(&classes).train(input, classes.table()).map(Fitted::Classifier)
             }
             SvmType::OneClass => OneClass::new().nu(self.nu).train(input).map(Fitted::Region),
@@ -137,7 +122,7 @@ impl Options {
         let rows = examples.labels.len();
         let mut strata = vec![0; rows];
         if self.svm_type.is_classification() {
-            strata = class_labels(examples)?;
+            strata = examples.class_labels("-s 3")?;
             let first = self.included_labels(examples).next();
             if self.included_labels(examples).all(|label| Some(label) == first) {
                 return Err(ExamplesError::new(examples, SvmError::OneClass));

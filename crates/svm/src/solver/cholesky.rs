@@ -4,7 +4,7 @@ use faultwise_math::vector::{add_scaled, dot};
 
 /// The lower triangular factor `L` of a matrix `L Lᵀ`.
 #[derive(Default)]
-pub(super) struct Cholesky {
+pub(crate) struct Cholesky {
     /// Row `i` has `i + 1` entries.
     rows: Vec<Vec<f64>>,
 }
@@ -12,7 +12,7 @@ pub(super) struct Cholesky {
 impl Cholesky {
     /// Appends `row`, which ends in its diagonal entry, to the matrix. The pivot is raised to
     /// `min_pivot` if necessary, which keeps the matrix positive definite.
-    pub(super) fn push(&mut self, mut row: Vec<f64>, min_pivot: f64) {
+    pub(crate) fn push(&mut self, mut row: Vec<f64>, min_pivot: f64) {
         let (off_diagonal, diagonal) = row.split_at_mut(self.rows.len());
         self.solve_lower(off_diagonal);
         diagonal[0] = (diagonal[0] - dot(off_diagonal, off_diagonal)).max(min_pivot).sqrt();
@@ -20,7 +20,7 @@ impl Cholesky {
     }
 
     /// Removes row and column `index` from the matrix.
-    pub(super) fn remove(&mut self, index: usize) {
+    pub(crate) fn remove(&mut self, index: usize) {
         self.rows.remove(index);
         // Each later row is now one entry too long. Givens rotations of adjacent columns zero that
         // entry.
@@ -41,14 +41,14 @@ impl Cholesky {
     }
 
     /// Replaces `vector` by `L⁻¹ vector`, using forward substitution.
-    pub(super) fn solve_lower(&self, vector: &mut [f64]) {
+    pub(crate) fn solve_lower(&self, vector: &mut [f64]) {
         for (index, row) in self.rows.iter().enumerate() {
             vector[index] = (vector[index] - dot(&row[..index], &vector[..index])) / row[index];
         }
     }
 
     /// Replaces `vector` by `L⁻ᵀ vector`, using back substitution.
-    pub(super) fn solve_upper(&self, vector: &mut [f64]) {
+    pub(crate) fn solve_upper(&self, vector: &mut [f64]) {
         for (index, row) in self.rows.iter().enumerate().rev() {
             vector[index] /= row[index];
             let solved = vector[index];

@@ -5,6 +5,8 @@ mod damage;
 mod defaults;
 mod files;
 mod laws;
+mod linear_files;
+mod linear_optimality;
 mod optimality;
 mod reference;
 mod resources;
