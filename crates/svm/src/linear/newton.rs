@@ -73,7 +73,7 @@ pub(super) fn solve(
     let stop = loop {
         context.report(iterations)?;
         let norm = gradient_norm(penalty, &weights, &gradient);
-        if !(objective + norm).is_finite() {
+        if !(objective + norm * norm).is_finite() {
             return Err(SvmError::TooLarge);
         }
         if norm <= target_norm {

@@ -136,9 +136,9 @@ fn held_out_rows_do_not_leak_into_training() {
 #[test]
 fn the_search_agrees_with_cross_validation() {
     let data = random_examples(SHAPES[1], 4, 0);
-    let search = "-s 11 -e 1e-7".parse::<Options>().unwrap().search(&data, 3, &Silent).unwrap();
+    let search = "-s 11 -B 1 -e 1e-7".parse::<Options>().unwrap().search(&data, 3, &Silent).unwrap();
     let best = search.best;
-    let options = format!("-s 11 -e 1e-7 -c {} -p {}", best.c, best.epsilon.unwrap());
+    let options = format!("-s 11 -B 1 -e 1e-7 -c {} -p {}", best.c, best.epsilon.unwrap());
     let (metrics, _) =
         options.parse::<Options>().unwrap().cross_validate(&data, 3, &Silent).unwrap();
     assert!((metrics.mean_squared_error / best.metrics.mean_squared_error - 1.0).abs() < 1e-3);

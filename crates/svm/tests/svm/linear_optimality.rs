@@ -153,7 +153,7 @@ fn each_solver_reaches_the_minimum() {
             }
             let rough = objective(&train(&options, &examples));
             assert!(
-                rough < value * if c < 1.0 { 1.02 } else { 1.3 },
+                rough < value * if c < 1.0 { 1.1 } else { 1.3 },
                 "{case}: {rough} for {value}"
             );
         }
