@@ -39,6 +39,10 @@ pub enum SvmError {
     TooLarge,
     #[error("{features} features for each of {outputs} outputs exceed the limit of {max} weights")]
     TooManyWeights { features: usize, outputs: usize, max: usize },
+    #[error("the L1 penalty needs a squared or logistic loss")]
+    L1NeedsSmoothLoss,
+    #[error("there is no memory for a dense copy of {rows} rows and {columns} columns")]
+    NoMemoryToScale { rows: usize, columns: usize },
     #[error("the fit was cancelled")]
     Cancelled,
 }

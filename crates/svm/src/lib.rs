@@ -31,7 +31,10 @@ pub use faultwise_core::learning::*;
 pub use faultwise_core::prelude::*;
 pub use faultwise_math::{InputView, Inputs, SparseError, SparseRow, SparseRows};
 pub use kernel::{CustomKernel, Kernel};
-pub use linear::{Coefficients, LinearReport, LinearSummary, Penalty};
+pub use linear::{
+    Coefficients, LinearClassifier, LinearRegressor, LinearReport, LinearSummary, LinearSvc,
+    LinearSvr, LogisticRegression, Penalty, SvcLoss,
+};
 pub use machine::Machine;
 pub use one_class::{OneClass, Region};
 pub use report::{EquivalentParameter, Report, SolutionSummary, UnscaledColumn};

@@ -7,24 +7,33 @@
 //! [`train`] turns data into such problems, and [`solve`] gives each to [`dual`] coordinate descent
 //! or to [`newton`]'s method.
 
+mod classification;
+mod classifier;
 mod coefficients;
 mod columns;
 mod dual;
 mod matrix;
 mod newton;
 mod problem;
+mod regression;
 mod report;
 mod row;
+mod settings;
 mod shuffle;
 mod solve;
 mod train;
 
+pub use self::classification::{LinearSvc, LogisticRegression, SvcLoss};
+pub use self::classifier::LinearClassifier;
 pub use self::coefficients::Coefficients;
-pub(crate) use self::coefficients::{MAX_WEIGHTS, class_probabilities, winner};
+pub(crate) use self::coefficients::{MAX_WEIGHTS, class_probabilities};
 pub(crate) use self::matrix::Matrix;
 pub(crate) use self::problem::{Context, Loss, Stopping};
+pub use self::regression::{LinearRegressor, LinearSvr};
 pub use self::report::{LinearReport, LinearSummary};
-pub(crate) use self::train::{Classes, Fit, Targets, Trainer};
+#[cfg(feature = "libsvm")]
+pub(crate) use self::train::Fit;
+pub(crate) use self::train::{Classes, Targets, Trainer};
 
 /// The penalty on the weights of a linear model.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,10 +1,12 @@
 //! A LIBLINEAR model, and prediction as its `predict` does it.
 
+use faultwise_core::argmax;
 use faultwise_math::InputView;
+use ndarray::{ArrayView1, Axis, concatenate};
 
 use super::{Examples, ExamplesError, Predictions, ReadError, SolverType};
 use crate::SvmError;
-use crate::linear::{Coefficients, class_probabilities, winner};
+use crate::linear::{Coefficients, class_probabilities};
 
 /// The content of a LIBLINEAR model file.
 #[derive(Clone, Debug, PartialEq)]
@@ -65,10 +67,16 @@ impl Model {
         }
         let table = match last_class {
             0 => scores.mapv(|_| 1.0),
+            1 => class_probabilities(concatenate![Axis(1), scores, -&scores]),
             _ => class_probabilities(scores),
         };
         Ok(Predictions::with_probabilities(labels, &self.labels, table))
     }
+}
+
+/// Returns the class with the highest score. A single score is for class 0 and against class 1.
+pub(super) fn winner(scores: ArrayView1<'_, f64>) -> usize {
+    if scores.len() == 1 { usize::from(scores[0] <= 0.0) } else { argmax(scores) }
 }
 
 /// Refuses index 0, for which a model file has no place.

@@ -7,9 +7,10 @@
 use faultwise_core::{Folds, Monitor, all_or_first_error};
 use rayon::prelude::*;
 
+use super::model::winner;
 use super::training::Prepared;
 use super::{Examples, ExamplesError, OptionError, Options, PredictionMetrics, SolverType};
-use crate::linear::{Fit, winner};
+use crate::linear::Fit;
 
 /// The search ends once this many values of C in a row have given the same weights.
 const MAX_UNCHANGED: usize = 5;
@@ -152,7 +153,7 @@ impl<'a> Validation<'a> {
     /// A power of two below which the loss of every row stays close to that of zero weights.
     fn smallest_useful_c(&self, options: &Options) -> f64 {
         let matrix = &self.data.matrix;
-        let largest_norm = matrix.squared_norms().iter().copied().fold(0.0, f64::max);
+        let largest_norm = matrix.max_squared_norm();
         let bound = match options.solver_type() {
             SolverType::Logistic => 1.0 / matrix.rows() as f64,
             SolverType::SquaredHinge => 0.5 / matrix.rows() as f64,

@@ -1,13 +1,14 @@
 //! The weights of a linear model, and the scores that they give.
 
-use faultwise_core::argmax;
+use faultwise_core::DataError;
 use faultwise_math::{Float, InputView};
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView2};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::LinearReport;
 use crate::SvmError;
+use crate::rows::RowSource;
 
 /// The most weights that a model may have, which take 2 GiB.
 pub(crate) const MAX_WEIGHTS: usize = 1 << 28;
@@ -40,15 +41,40 @@ impl Coefficients {
         self.report.as_ref()
     }
 
+    pub(super) fn has_outputs(&self, count: usize) -> bool {
+        self.weights.ncols() == count && self.bias_weights.len() == count
+    }
+
+    pub(super) fn set_intercepts(&mut self, intercepts: Array1<f64>) {
+        self.bias_weights = intercepts;
+        self.bias = 1.0;
+    }
+
+    /// Multiplies each output by `factor`, and adds `offset`.
+    pub(super) fn rescale(&mut self, factor: f64, offset: f64) {
+        // Adding zero turns a negative zero into a plain one.
+        self.weights.mapv_inplace(|weight| weight * factor + 0.0);
+        self.set_intercepts(self.intercepts() * factor + offset);
+    }
+
+    /// Checks the inputs, and returns their [`scores`](Self::scores). Sparse ones may have any width.
+    pub(super) fn checked_scores<F: Float>(
+        &self,
+        inputs: InputView<'_, F>,
+    ) -> Result<Array2<f64>, SvmError> {
+        inputs.check()?;
+        if let InputView::Dense(table) = inputs {
+            DataError::same_columns("inputs", self.weights.nrows(), table.ncols())?;
+        }
+        self.scores(inputs)
+    }
+
     /// Returns the outputs for each row. Columns that have no weight are ignored.
     pub(crate) fn scores<F: Float>(
         &self,
         inputs: InputView<'_, F>,
     ) -> Result<Array2<f64>, SvmError> {
-        let rows = match inputs {
-            InputView::Dense(table) => table.nrows(),
-            InputView::Sparse(table) => table.rows(),
-        };
+        let rows = inputs.rows();
         let (features, outputs) = self.weights.dim();
         let weights = self.weights.as_standard_layout();
         let weights = weights.as_slice().expect("the layout is standard");
@@ -77,17 +103,9 @@ impl Coefficients {
     }
 }
 
-/// Returns the class with the highest score. A single score is for class 0 and against class 1.
-pub(crate) fn winner(scores: ArrayView1<'_, f64>) -> usize {
-    if scores.len() == 1 { usize::from(scores[0] <= 0.0) } else { argmax(scores) }
-}
-
-/// Turns the scores of logistic regression into a probability for each class. Each score gives one
+/// Turns each class's logistic score into its probability. Each score gives one
 /// against the rest, and those are scaled to add up to 1.
 pub(crate) fn class_probabilities(mut scores: Array2<f64>) -> Array2<f64> {
-    if scores.ncols() == 1 {
-        scores = ndarray::concatenate![Axis(1), scores, -&scores];
-    }
     for mut row in scores.rows_mut() {
         // The shift keeps the sum from vanishing when all scores are far below zero.
         let shift = row.fold(f64::MIN, |largest, &score| largest.max(score)).min(0.0);

@@ -37,7 +37,6 @@ pub(crate) struct Matrix<'a> {
     kept_columns: Option<Vec<u32>>,
     /// The value in the bias column, which is 0 for a model without an intercept.
     pub(super) bias: f64,
-    squared_norms: OnceLock<Vec<f64>>,
     leverages: OnceLock<Vec<f64>>,
     by_column: OnceLock<Columns>,
 }
@@ -98,7 +97,6 @@ impl<'a> Matrix<'a> {
             input_columns: columns,
             kept_columns: None,
             bias,
-            squared_norms: OnceLock::new(),
             leverages: OnceLock::new(),
             by_column: OnceLock::new(),
         }
@@ -216,15 +214,10 @@ impl<'a> Matrix<'a> {
         sums
     }
 
-    /// The squared length of each row.
-    pub(crate) fn squared_norms(&self) -> &[f64] {
-        self.squared_norms.get_or_init(|| {
-            let mut norms = vec![0.0; self.rows];
-            vectorized!(_ => for (row, norm) in norms.iter_mut().enumerate() {
-                *norm = self.row(row).squared_norm();
-            });
-            norms
-        })
+    /// The largest squared length of a row.
+    #[cfg(feature = "libsvm")]
+    pub(crate) fn max_squared_norm(&self) -> f64 {
+        (0..self.rows).map(|row| self.row(row).squared_norm()).fold(0.0, f64::max)
     }
 
     /// How unusual each row is: the sum of its shares in the columns' sums of squares.

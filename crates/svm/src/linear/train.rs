@@ -1,7 +1,7 @@
 //! Turning targets into problems, and their solutions into a model.
 
 use faultwise_core::all_or_first_error;
-use ndarray::{Array1, Array2};
+use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::dual::{self, CrammerSinger};
@@ -111,7 +111,8 @@ impl Trainer<'_> {
 
 impl Fit {
     /// Returns the outputs for one row of the matrix that was trained on.
-    pub(crate) fn scores(&self, matrix: &Matrix<'_>, row: usize) -> Array1<f64> {
+    #[cfg(feature = "libsvm")]
+    pub(crate) fn scores(&self, matrix: &Matrix<'_>, row: usize) -> ndarray::Array1<f64> {
         self.weights.iter().map(|weights| matrix.row(row).dot(weights)).collect()
     }
 

@@ -136,7 +136,8 @@ fn held_out_rows_do_not_leak_into_training() {
 #[test]
 fn the_search_agrees_with_cross_validation() {
     let data = random_examples(SHAPES[1], 4, 0);
-    let search = "-s 11 -B 1 -e 1e-7".parse::<Options>().unwrap().search(&data, 3, &Silent).unwrap();
+    let search =
+        "-s 11 -B 1 -e 1e-7".parse::<Options>().unwrap().search(&data, 3, &Silent).unwrap();
     let best = search.best;
     let options = format!("-s 11 -B 1 -e 1e-7 -c {} -p {}", best.c, best.epsilon.unwrap());
     let (metrics, _) =

@@ -152,10 +152,7 @@ fn each_solver_reaches_the_minimum() {
                 assert!(violation < 1e-5 * initial, "{case}: {violation} of {initial}");
             }
             let rough = objective(&train(&options, &examples));
-            assert!(
-                rough < value * if c < 1.0 { 1.1 } else { 1.3 },
-                "{case}: {rough} for {value}"
-            );
+            assert!(rough < value * if c < 1.0 { 1.1 } else { 1.3 }, "{case}: {rough} for {value}");
         }
     }
 }

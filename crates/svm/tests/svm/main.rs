@@ -6,6 +6,7 @@ mod defaults;
 mod files;
 mod laws;
 mod linear_files;
+mod linear_learners;
 mod linear_optimality;
 mod optimality;
 mod reference;
