@@ -1,7 +1,7 @@
 //! A copy of the inputs that is stored column by column, for coordinate descent on the weights.
 //!
-//! It is in single precision, since it only serves to find a direction. Gradients and objectives
-//! come from the exact rows.
+//! It is in single precision, since it only serves to find a direction. Gradients come
+//! from the exact rows.
 
 use super::matrix::Matrix;
 use super::row::prefetch;

@@ -165,10 +165,11 @@ impl<'a> Matrix<'a> {
         }
     }
 
-    /// Returns a row in a pass over all rows, and prefetches a later one.
+    /// Returns a row in a pass over all rows, and prefetches a later one if they are dense. Sparse
+    /// rows take long enough for the processor to keep ahead by itself.
     #[inline(always)]
     pub(super) fn next_row(&self, row: usize) -> Row<'_> {
-        if row + PREFETCH_DISTANCE < self.rows {
+        if self.is_dense() && row + PREFETCH_DISTANCE < self.rows {
             self.prefetch_row(row + PREFETCH_DISTANCE);
         }
         self.row(row)
@@ -232,13 +233,17 @@ impl<'a> Matrix<'a> {
             let mut squares = vec![0.0; self.columns];
             vectorized!(_ => for (row, leverage) in leverages.iter_mut().enumerate() {
                 let row = self.next_row(row);
-                if let Cells::Dense(values) = row.cells {
+                if let Cells::Ones(_) = row.cells {
+                    *leverage += Row { bias: 0.0, ..row }.dot(&scales);
+                } else if let Cells::Dense(values) = row.cells {
                     for (square, value) in squares.iter_mut().zip(values) {
                         *square = value * value;
                     }
                     *leverage += Row { cells: Cells::Dense(&squares), bias: 0.0 }.dot(&scales);
                 } else {
-                    row.for_each(|column, value| *leverage += value * value * scales[column]);
+                    let mut sum = 0.0;
+                    row.for_each(|column, value| sum += value * value * scales[column]);
+                    *leverage += sum;
                 }
             });
             leverages

@@ -23,6 +23,8 @@ use crate::SvmError;
 
 /// The share of the decrease that its slope promises, which a step must achieve.
 const SUFFICIENT_DECREASE: f64 = 0.01;
+/// At this tolerance on the gradient or above, scores in single precision are accurate enough.
+const MIN_SINGLE_PRECISION_TOLERANCE: f64 = 1e-4;
 const MAX_BACKTRACKS: usize = 40;
 /// The damping of [`coordinate`] descent. It rises when a step is too long, and otherwise falls.
 const INITIAL_DAMPING: f64 = 0.1;
@@ -83,12 +85,17 @@ pub(super) fn solve(
         }
         let curvatures = losses.curvatures();
         let quadratic = Quadratic { problem, weights: &weights, gradient: &gradient, curvatures };
+        let mut score_changes = None;
         let direction = match penalty {
             _ if builds_hessian => hessian::direction(quadratic, iterations, &mut rng),
             Penalty::L2 => conjugate::direction(quadratic)?,
             Penalty::L1 => {
                 let tolerance = (0.2 * norm).max(0.5 * target_norm);
-                coordinate::direction(quadratic, tolerance, damping, &mut rng)?
+                let direction = coordinate::direction(quadratic, tolerance, damping, &mut rng)?;
+                if context.stopping.gradient >= MIN_SINGLE_PRECISION_TOLERANCE {
+                    score_changes = Some(direction.scores);
+                }
+                direction.weights
             }
         };
         iterations += 1;
@@ -103,7 +110,10 @@ pub(super) fn solve(
         if slope <= 0.0 && -slope <= 1e-14 * objective {
             break Stop::Converged;
         }
-        losses.aim(&direction);
+        match score_changes {
+            Some(changes) => losses.aim_roughly(&changes),
+            None => losses.aim(&direction),
+        }
         let line = Line { penalty, weights: &weights, direction: &direction, objective, slope };
         let Some(step) = line.search(&mut losses) else {
             break if slope.abs() <= 1e-11 * objective { Stop::Converged } else { Stop::Stalled };

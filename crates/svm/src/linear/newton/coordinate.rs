@@ -7,6 +7,8 @@
 //! A rare feature may have no curvature at all, and would take a huge step. So each column gets that
 //! of a fraction of one more row (*damping*).
 
+use std::array::from_fn;
+
 use faultwise_core::Generator;
 use faultwise_math::vectorized;
 
@@ -36,8 +38,15 @@ struct Coordinate<'a> {
 #[derive(Clone, Copy)]
 struct RowState {
     curvature: f32,
-    /// How much the direction changes the slope of the row's loss.
-    slope_change: f32,
+    /// How much the direction changes the row's score.
+    change: f32,
+}
+
+pub(super) struct Direction {
+    /// The change of each weight.
+    pub(super) weights: Vec<f64>,
+    /// The change of each row's score, in single precision.
+    pub(super) scores: Vec<f32>,
 }
 
 /// Sweeps until the L1 norm of the quadratic's subgradient is about `tolerance`.
@@ -46,15 +55,13 @@ pub(super) fn direction(
     tolerance: f64,
     damping: f64,
     rng: &mut Generator,
-) -> Result<Vec<f64>, SvmError> {
+) -> Result<Direction, SvmError> {
     let Quadratic { problem, weights, gradient, curvatures } = quadratic;
     let columns = problem.context.matrix.by_column();
     // Single precision has a narrow range, so the curvatures are taken relative to the largest.
     let unit = curvatures.iter().fold(1e-100, |largest, &curvature| curvature.max(largest));
-    let state = |curvature: &f64| RowState {
-        curvature: (curvature / unit).max(1e-10) as f32,
-        slope_change: 0.0,
-    };
+    let state =
+        |curvature: &f64| RowState { curvature: (curvature / unit).max(1e-10) as f32, change: 0.0 };
     let mut rows: Vec<RowState> = curvatures.iter().map(state).collect();
     let mut working_set = Vec::new();
     for (column, (&weight, &gradient)) in weights.iter().zip(gradient).enumerate() {
@@ -81,11 +88,16 @@ pub(super) fn direction(
             }
             let coordinate = &mut working_set[position];
             let entries = coordinate.entries;
-            if sweeps == 0 {
-                let diagonal = sum(entries, &rows, |row, value| row.curvature * value * value);
+            let change = if sweeps == 0 {
+                let [change, diagonal] = sums(entries, &rows, |row, value| {
+                    let weighted = row.curvature * value;
+                    [weighted * row.change, weighted * value]
+                });
                 coordinate.step_size = 1.0 / (unit * diagonal + coordinate.ridge + 1e-12);
-            }
-            let change = sum(entries, &rows, |row, value| row.slope_change * value);
+                change
+            } else {
+                sums(entries, &rows, |row, value| [row.curvature * value * row.change])[0]
+            };
             let slope = coordinate.gradient + unit * change + coordinate.ridge * (coordinate.weight - weights[coordinate.column]);
             let old = coordinate.weight;
             violation += l1_subgradient(old, slope).abs();
@@ -94,7 +106,7 @@ pub(super) fn direction(
                 let step = (coordinate.weight - old) as f32;
                 for &[row, value] in entries {
                     let row = &mut rows[row as usize];
-                    row.slope_change += step * f32::from_bits(value) * row.curvature;
+                    row.change += step * f32::from_bits(value);
                 }
             }
         });
@@ -109,21 +121,26 @@ pub(super) fn direction(
     for Coordinate { column, weight, .. } in working_set {
         direction[column] = weight - weights[column];
     }
-    Ok(direction)
+    Ok(Direction { weights: direction, scores: rows.iter().map(|row| row.change).collect() })
 }
 
-/// Sums a `term` of each entry's row and value.
+/// Sums the `terms` of each entry's row and value.
 #[inline(always)]
-fn sum(entries: &[Entry], rows: &[RowState], term: impl Fn(RowState, f32) -> f32) -> f64 {
-    let term = |[row, value]: Entry| term(rows[row as usize], f32::from_bits(value));
+fn sums<const N: usize>(
+    entries: &[Entry],
+    rows: &[RowState],
+    terms: impl Fn(RowState, f32) -> [f32; N],
+) -> [f64; N] {
+    let terms = |[row, value]: Entry| terms(rows[row as usize], f32::from_bits(value));
     let (quads, rest) = entries.as_chunks::<4>();
-    let mut total = 0.0;
+    let mut totals = [0.0; N];
     for quad in quads {
-        let [a, b, c, d] = quad.map(term);
-        total += f64::from((a + b) + (c + d));
+        let [a, b, c, d] = quad.map(terms);
+        totals = from_fn(|n| totals[n] + f64::from((a[n] + b[n]) + (c[n] + d[n])));
     }
     for &entry in rest {
-        total += f64::from(term(entry));
+        let terms = terms(entry);
+        totals = from_fn(|n| totals[n] + f64::from(terms[n]));
     }
-    total
+    totals
 }

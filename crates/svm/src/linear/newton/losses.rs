@@ -38,6 +38,13 @@ impl<'a> Losses<'a> {
         self.problem.context.matrix.multiply(direction, &mut self.changes);
     }
 
+    /// Sets the direction by the `changes` that it makes to the scores.
+    pub(super) fn aim_roughly(&mut self, changes: &[f32]) {
+        for (wide, &change) in self.changes.iter_mut().zip(changes) {
+            *wide = change.into();
+        }
+    }
+
     /// Takes a step of this `size` along the direction.
     pub(super) fn advance(&mut self, size: f64) {
         add_scaled(&mut self.scores, size, &self.changes);
