@@ -186,7 +186,7 @@ fn no_single_weight_improves_crammer_singer() {
         let weights = model.coefficients().weights().to_owned();
         let minimum = value(&weights);
         assert!((objective(&model) / minimum - 1.0).abs() < 1e-9);
-        for (cell, _) in weights.indexed_iter().step_by(5) {
+        for (cell, _) in weights.indexed_iter().step_by(classes as usize + 1) {
             for change in [-0.01, 0.01] {
                 let mut moved = weights.clone();
                 moved[cell] += change;
