@@ -67,7 +67,7 @@ HELD_OUT = [
     Table("DAAG/spam7", "yesno"),
     Table("ISLR/Wage", "logwage", True, ("wage",)),
     Table("ISLR/Credit", "Balance", True, ("ID",)),
-    Table("AER/HousePrices", "price", True),
+    Table("carData/Salaries", "salary", True),
     Table("modeldata/Sacramento", "price", True, ("city", "zip")),
     Table("modeldata/biomass", "HHV", True, ("sample", "dataset")),
     Table("carData/Prestige", "prestige", True, ("census",)),

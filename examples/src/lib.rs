@@ -108,4 +108,5 @@ pub fn finish(report: Result<String>) -> ExitCode {
 /// Runs the Rust code in the workspace's README as a doc test.
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/learning.md")]
 struct Readme;

@@ -5,7 +5,8 @@
 //! use faultwise_core::Scorer;
 //! use faultwise_core::metrics::{Predictions, RocAuc};
 //!
-//! let (predicted, actual) = (vec![0.1, 0.4, 0.35, 0.8], vec![false, false, true, true]);
+//! let predicted = vec![0.1, 0.4, 0.35, 0.8];
+//! let actual = vec![false, false, true, true];
 //! assert_eq!(RocAuc.score(&Predictions::new(&predicted, &actual))?, 0.75);
 //! # Ok::<(), faultwise_core::DataError>(())
 //! ```

@@ -1,7 +1,8 @@
 //! Search spaces: box constraints over real, log-scaled, integer and categorical variables.
 //!
-//! A [`Space`] is a validated list of [`Gene`]s, one per variable. Optimizers can ignore the kinds
-//! of variables by working in unit coordinates, which [`Gene::from_unit`] maps to real values.
+//! A [`Space`] is a validated list of [`Gene`]s. "Gene" is the genetic algorithms' word for one
+//! variable. Optimizers can ignore the kinds of variables by working in unit coordinates, which run
+//! from 0 to 1, and which [`Gene::from_unit`] maps to real values.
 
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
@@ -79,16 +80,21 @@ impl Gene {
 
     fn check(self, gene: usize) -> Result<(), SpaceError> {
         let (low, high) = self.bounds();
-        let exact = -MAX_EXACT_INTEGER..=MAX_EXACT_INTEGER;
-        match self {
-            Self::Categorical(0) => Err(SpaceError::NoChoices { gene }),
-            Self::Integer(low, high) if exact.contains(&low) && exact.contains(&high) => Ok(()),
-            Self::Categorical(choices) if choices as u64 <= MAX_EXACT_INTEGER as u64 => Ok(()),
-            Self::Integer(..) | Self::Categorical(_) => Err(SpaceError::TooManyIntegers { gene }),
-            _ if !(high - low).is_finite() => Err(SpaceError::NotFinite { gene, low, high }),
-            Self::Log(..) if low <= 0.0 => Err(SpaceError::LogNotPositive { gene, low }),
-            _ => Ok(()),
-        }?;
+        let is_exact = |bound: i128| bound.abs() <= MAX_EXACT_INTEGER.into();
+        let has_exact_values = match self {
+            Self::Integer(low, high) => is_exact(low.into()) && is_exact(high.into()),
+            Self::Categorical(choices) => is_exact(choices as i128),
+            Self::Real(..) | Self::Log(..) => true,
+        };
+        if self == Self::Categorical(0) {
+            return Err(SpaceError::NoChoices { gene });
+        } else if !has_exact_values {
+            return Err(SpaceError::TooManyIntegers { gene });
+        } else if !(high - low).is_finite() {
+            return Err(SpaceError::NotFinite { gene, low, high });
+        } else if matches!(self, Self::Log(..)) && low <= 0.0 {
+            return Err(SpaceError::LogNotPositive { gene, low });
+        }
         if low <= high { Ok(()) } else { Err(SpaceError::Reversed { gene, low, high }) }
     }
 }

@@ -110,8 +110,9 @@ impl BinaryProblem {
             add_lower_gram(block.view(), gram.view_mut());
         }
         let hessian = Array2::from_shape_fn((size + 1, size + 1), |(i, j)| {
-            let (i, j) = (i.max(j), i.min(j));
-            gram.view().row(i)[j] + self.precision.get([i, j]).unwrap_or(&0.0)
+            // Only the lower triangle of the Gram matrix is filled.
+            let lower = [i.max(j), i.min(j)];
+            gram.view().row(lower[0])[lower[1]] + self.precision.get(lower).unwrap_or(&0.0)
         });
         (gradient, hessian)
     }
