@@ -45,11 +45,11 @@ A data file has a line for each row: `label index:value index:value ...`.";
 
 pub(crate) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<Status> {
     match &arguments.command {
-        Command::Train(arguments) => train::run(arguments, seed, console),
-        Command::Predict(arguments) => predict::run(arguments, console),
-        Command::Scale(arguments) => scale::run(arguments, console),
-        Command::Tune(arguments) => tune::run(arguments, seed, console),
-        Command::Linear(arguments) => linear::run(arguments, seed, console),
-    }?;
+        Command::Train(arguments) => train::run(arguments, seed, console)?,
+        Command::Predict(arguments) => predict::run(arguments, console)?,
+        Command::Scale(arguments) => scale::run(arguments, console)?,
+        Command::Tune(arguments) => tune::run(arguments, seed, console)?,
+        Command::Linear(arguments) => linear::run(arguments, seed, console)?,
+    }
     Ok(Status::Done)
 }

@@ -16,7 +16,7 @@ pub struct Report {
     pub support: Vec<usize>,
     /// The solution of each dual problem. A classifier has one for each pair of classes.
     pub problems: Vec<SolutionSummary>,
-    /// If a problem did not converge, the unscaled feature that is the likely cause.
+    /// A feature that is far from the range of -1 to 1, if the learner did not scale its inputs.
     pub unscaled: Option<UnscaledColumn>,
 }
 
@@ -63,6 +63,16 @@ pub struct UnscaledColumn {
 }
 
 impl UnscaledColumn {
+    /// The message about this column, which `column_name` names.
+    pub(crate) fn warning(self, column_name: impl Fn(usize) -> String) -> String {
+        // Single precision prints a value without a long tail of digits.
+        let value = self.value as f32;
+        let name = column_name(self.column);
+        format!(
+            "the features are not scaled, as {name} reaches {value:?}; scale each to about [-1, 1]"
+        )
+    }
+
     /// Does the same as [`find`](Self::find), and is much faster if nothing is found.
     #[cfg(feature = "libsvm")]
     pub(crate) fn find_sparse(inputs: &faultwise_math::SparseRows<f64>) -> Option<Self> {
@@ -90,24 +100,23 @@ impl Report {
         self.problems.iter().all(|problem| problem.stop.converged())
     }
 
-    /// If training did not converge, a message that says what happened and what may help.
+    /// If training did not converge or the features are unscaled, a message that says so and what
+    /// may help.
     pub fn warning(&self) -> Option<String> {
         self.warning_with(|column| format!("column {column}"))
     }
 
     /// Like [`warning`](Self::warning), with a function that names the columns.
     pub(crate) fn warning_with(&self, column_name: impl Fn(usize) -> String) -> Option<String> {
-        let SolutionSummary { stop, iterations, .. } =
-            self.problems.iter().find(|problem| !problem.stop.converged())?;
-        let advice = match self.unscaled {
-            Some(UnscaledColumn { column, value }) => format!(
-                "the features are not scaled, as {} reaches {value:e}; scale each to about [-1, 1]",
-                column_name(column)
-            ),
-            None => {
-                "lower C or raise nu, or raise the tolerance or the limit on iterations".to_owned()
-            }
+        let unscaled = self.unscaled.map(|unscaled| unscaled.warning(column_name));
+        let Some(SolutionSummary { stop, iterations, .. }) =
+            self.problems.iter().find(|problem| !problem.stop.converged())
+        else {
+            return unscaled;
         };
+        let advice = unscaled.unwrap_or_else(|| {
+            "lower C or raise nu, or raise the tolerance or the limit on iterations".to_owned()
+        });
         Some(format!(
             "training {stop} after {iterations} steps, so the model is not optimal: {advice}"
         ))

@@ -145,8 +145,8 @@ impl<'a> Training<'a> {
         problems: Vec<SolutionSummary>,
     ) -> Machine {
         let support = support_by_class.concat();
-        let converged = problems.iter().all(|problem| problem.stop.converged());
-        let unscaled = if converged || self.kernel == Kernel::Precomputed {
+        let has_own_units = matches!(self.kernel, Kernel::Precomputed | Kernel::Custom(_));
+        let unscaled = if has_own_units || self.scaler.is_some() {
             None
         } else {
             UnscaledColumn::find(self.input.inputs)

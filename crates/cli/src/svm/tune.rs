@@ -38,6 +38,9 @@ pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Resul
         options.svm_type().name()
     );
     let examples = Examples::open(&arguments.data)?;
+    if let Some(warning) = options.unscaled_warning(&examples) {
+        console.warning(warning);
+    }
     let folds = options.folds(&examples, arguments.folds as usize)?;
     let tuned = options.tune(&examples, &folds, &GridSearch::new(), &console.progress())?;
     let is_regression = options.svm_type().is_regression();

@@ -118,9 +118,20 @@ fn a_binary_model_is_refused_as_binary() {
 }
 
 #[test]
+fn unscaled_features_get_a_warning_even_when_quiet() {
+    for command in ["train -q raw", "train -q -v 2 raw", "tune raw"] {
+        let warning = run_ours(&data_folder(), 0, command).stderr;
+        assert!(warning.contains("not scaled, as feature 2 reaches"), "{command}: {warning}");
+    }
+}
+
+#[test]
 fn a_fit_that_does_not_converge_warns_even_when_quiet() {
     let warning = run_ours(&data_folder(), 0, "train -q -t 0 --max-iterations 50 raw").stderr;
-    assert!(warning.contains("not scaled, as feature 2 reaches"), "{warning}");
+    assert!(
+        warning.contains("not optimal: the features are not scaled, as feature 2 reaches"),
+        "{warning}"
+    );
 }
 
 #[test]

@@ -119,3 +119,26 @@ fn a_model_that_was_serialized_without_classes_has_bools() {
     assert_eq!(model.classes(), [false, true]);
     assert_eq!(model.predict(Array2::<f64>::ones((1, 1))).unwrap()[0], 0.5);
 }
+
+#[test]
+fn a_pipeline_is_scored_by_each_metric_of_classes() {
+    use faultwise_math::metrics::{Accuracy, NegLogLoss, RocAuc, by};
+    use faultwise_math::{CrossValidation, Folds, Impute, Transformer};
+
+    for names in [&["yes", "no"][..], &["b", "c", "a"]] {
+        let class = |row: usize| row % names.len();
+        let cell = |(row, _)| {
+            if row == 7 { f32::NAN } else { 3.0 * class(row) as f32 + (row as f32).sin() }
+        };
+        let labels: Vec<&str> = (0..60).map(|row| names[class(row)]).collect();
+        let folds = Folds::stratified(&labels, 3, 0).unwrap();
+        let data = Dataset::new(Array2::from_shape_fn((60, 2), cell), labels);
+        let learner = Impute::mean().then(Logistic::new());
+        let means = [
+            CrossValidation::new(&data, &folds, by(Accuracy)).run(&learner).unwrap().mean(),
+            CrossValidation::new(&data, &folds, by(RocAuc)).run(&learner).unwrap().mean(),
+            CrossValidation::new(&data, &folds, by(NegLogLoss)).run(&learner).unwrap().mean().exp(),
+        ];
+        assert!(means.iter().all(|&mean| mean > 0.85), "{names:?}: {means:?}");
+    }
+}

@@ -106,12 +106,8 @@ impl Examples {
 
     /// If a feature is so large that training is likely to be slow or poor, a message that says so.
     pub fn unscaled_warning(&self) -> Option<String> {
-        let UnscaledColumn { column, value } = UnscaledColumn::find_sparse(&self.inputs)?;
-        Some(format!(
-            "the features are not scaled, as feature {} reaches {}; scale each to about [-1, 1]",
-            index_of_column(column),
-            PrintfG::new(value, 6)
-        ))
+        let unscaled = UnscaledColumn::find_sparse(&self.inputs)?;
+        Some(unscaled.warning(|column| format!("feature {}", index_of_column(column))))
     }
 
     /// Returns the labels as classes, which must be whole numbers. The error suggests `regression`.

@@ -114,6 +114,14 @@ impl Options {
         self.class_weights.iter().map(|&(class, _)| class).filter(is_unused).collect()
     }
 
+    /// A warning if the features of `examples` are unscaled. A precomputed kernel has no features.
+    pub fn unscaled_warning(&self, examples: &Examples) -> Option<String> {
+        match self.kernel(examples.max_index) {
+            Kernel::Precomputed => None,
+            _ => examples.unscaled_warning(),
+        }
+    }
+
     /// Returns `count` random folds, stratified by class. There are never more folds than rows.
     ///
     /// # Errors
@@ -133,7 +141,7 @@ impl Options {
     }
 
     /// Predicts each fold from the others, as `-v` does. Returns the metrics, and the warning of
-    /// the first fit that did not converge, if any.
+    /// the first fit that has one.
     ///
     /// # Errors
     /// The folds are for another number of rows, or a fold cannot be trained.
