@@ -48,9 +48,9 @@ impl Column {
         encoder.finish(name)
     }
 
-    /// Creates a column by cutting measurements at round numbers into at most `count` bins of
-    /// nearly equal size. The states have names such as `<5`, `5..7.5` and `>=7.5`. `None` is a
-    /// missing value.
+    /// Creates a column by cutting measurements at round numbers into at most `count` bins that
+    /// hold nearly equal numbers of values. The states have names such as `<5`, `5..7.5` and
+    /// `>=7.5`. `None` is a missing value.
     ///
     /// # Errors
     /// Fails if `count` is not between 2 and 4,096, there are no values, or a value is not finite.
@@ -97,7 +97,8 @@ impl StateEncoder {
             None if cell.is_empty() || self.known.len() > MAX_STATES => MISSING,
             None => {
                 let code = self.known.len() as u16;
-                *self.known.entry(cell.into()).or_insert(code)
+                self.known.insert(cell.into(), code);
+                code
             }
         };
         self.codes.push(code);
@@ -125,7 +126,9 @@ impl StateEncoder {
 
 /// Maps each code through `new_codes`. Missing values stay missing.
 fn translate(codes: &[u16], new_codes: &[u16]) -> Vec<u16> {
-    codes.iter().map(|&code| new_codes.get(usize::from(code)).copied().unwrap_or(MISSING)).collect()
+    let new_code =
+        |&code: &u16| if code == MISSING { MISSING } else { new_codes[usize::from(code)] };
+    codes.iter().map(new_code).collect()
 }
 
 /// A table of discrete observations. Its variables are sorted by name, so that no result depends on
@@ -215,8 +218,9 @@ impl Data {
     /// # Panics
     /// Panics if `row` is out of range.
     pub fn row(&self, row: usize) -> impl ExactSizeIterator<Item = Option<&str>> {
-        self.variables.iter().zip(&self.columns).map(move |(variable, column)| {
-            variable.states.get(usize::from(column[row])).map(String::as_str)
+        self.variables.iter().zip(&self.columns).map(move |(variable, column)| match column[row] {
+            MISSING => None,
+            code => Some(variable.states[usize::from(code)].as_str()),
         })
     }
 
@@ -233,16 +237,17 @@ impl Data {
         for (data_variable, codes) in self.variables.iter().zip(&self.columns) {
             let node = names.find(&data_variable.name)?;
             let mut new_codes = vec![MISSING; data_variable.states.len()];
-            // Only the states that occur are looked up, so an unused state need not be
-            // known.
+            // Only the states that occur are looked up, so an unused state need not be known.
             for &code in codes {
-                if let Some(slot @ &mut MISSING) = new_codes.get_mut(usize::from(code)) {
-                    *slot = variables[node].state(&data_variable.states[usize::from(code)])? as u16;
+                let index = usize::from(code);
+                if code != MISSING && new_codes[index] == MISSING {
+                    new_codes[index] = variables[node].state(&data_variable.states[index])? as u16;
                 }
             }
-            if columns[node].replace(translate(codes, &new_codes)).is_some() {
+            if columns[node].is_some() {
                 return Err(BayesError::RepeatedVariable { name: variables[node].name.clone() });
             }
+            columns[node] = Some(translate(codes, &new_codes));
         }
         Ok(columns
             .into_iter()

@@ -16,7 +16,8 @@ use crate::{BayesError, Dag, Data, Network, Variable};
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Prior {
-    /// No prior, which gives maximum-likelihood estimates. A row that never occurs is uniform.
+    /// No prior, which gives maximum-likelihood estimates. A combination of parent states that
+    /// never occurs gets a uniform distribution.
     None,
     /// This equivalent sample size, spread evenly over the whole table.
     Bdeu(f64),
@@ -129,7 +130,10 @@ impl Estimator {
             )
         };
         let sizes: Vec<usize> = (0..variables.len()).map(size).collect::<Result<_, _>>()?;
-        check_memory(8.0 * sizes.iter().sum::<usize>() as f64, DEFAULT_MEMORY_LIMIT)?;
+        check_memory(
+            size_of::<f64>() as f64 * sizes.iter().sum::<usize>() as f64,
+            DEFAULT_MEMORY_LIMIT,
+        )?;
         let uniform = Network::from_tables(
             dag.clone(),
             variables,
@@ -143,8 +147,8 @@ impl Estimator {
     }
 
     /// Re-estimates the tables of `network`, keeping its graph and states. A variable without a
-    /// column is latent. EM then starts from its current table and those of its children, which
-    /// therefore must not be uniform.
+    /// column is latent. EM then starts from its current table and those of its children. These
+    /// must not be uniform, or EM cannot tell the latent states apart.
     ///
     /// # Errors
     /// Fails like [`fit`](Self::fit), or if the data has a variable or state that the network
@@ -183,13 +187,13 @@ impl Estimator {
         let expectation = Expectation::new(&network, columns)?;
         let rows = columns[0].len();
         if expectation.is_complete() {
-            self.maximize(&mut network, expectation.counted.clone());
-            let ln_likelihood = expectation.ln_likelihood_of_counted(&network);
+            self.maximize(&mut network, expectation.observed_counts.clone());
+            let ln_likelihood = expectation.ln_likelihood_of_observed_counts(&network);
             return Ok(Fitted { network, ln_likelihood, iterations: 0, converged: true, rows });
         }
-        // EM starts from the counts of the fully observed families. A small constant keeps every
-        // cell above zero, because a zero would never change.
-        for (node, counts) in expectation.counted.iter().enumerate() {
+        // EM starts from the current tables plus the counts of the fully observed families. A small
+        // constant keeps every cell above zero, because a zero would never change.
+        for (node, counts) in expectation.observed_counts.iter().enumerate() {
             let mut table = std::mem::take(&mut network.tables[node]);
             for (cell, count) in table.iter_mut().zip(counts) {
                 *cell += count + 1e-3;
@@ -218,7 +222,7 @@ impl Estimator {
         for (node, mut table) in counts.into_iter().enumerate() {
             let pseudo_count = match self.prior {
                 Prior::None => 0.0,
-                Prior::Bdeu(rows) => rows / table.len() as f64,
+                Prior::Bdeu(equivalent_sample_size) => equivalent_sample_size / table.len() as f64,
                 Prior::PerCell(count) => count,
             };
             for cell in &mut table {

@@ -60,7 +60,8 @@ impl Network {
                 if !(sum > 0.0 && sum.is_finite()) || row.iter().any(|&value| value < 0.0) {
                     return Err(BayesError::TableRow { variable: name.clone(), row: index + 1 });
                 }
-                // Normalizing a row again would change the last bits of a stored network.
+                // A row that already sums to 1 is left alone, so that loading a saved network
+                // reproduces it exactly.
                 if (sum - 1.0).abs() > f64::EPSILON * row.len() as f64 {
                     for value in row.iter_mut() {
                         *value /= sum;
@@ -110,7 +111,7 @@ impl Network {
     pub fn rows(&self) -> impl Iterator<Item = (&Variable, Evidence, &[f64])> {
         self.variables.iter().enumerate().flat_map(move |(node, variable)| {
             let parents: Vec<&Variable> =
-                self.dag.parents[node].iter().map(|&member| &self.variables[member]).collect();
+                self.dag.parents[node].iter().map(|&parent| &self.variables[parent]).collect();
             self.tables[node].chunks_exact(self.state_count(node)).enumerate().map(
                 move |(index, row)| {
                     let given =
@@ -138,9 +139,11 @@ impl Network {
     /// Returns the offset of the row in the table of `node` that matches each parent's `state`.
     #[inline]
     pub(crate) fn row_start(&self, node: usize, state: impl Fn(usize) -> u16) -> usize {
-        let parents = self.dag.parents[node].iter();
-        parents.fold(0, |row, &member| row * self.state_count(member) + usize::from(state(member)))
-            * self.state_count(node)
+        let mut row = 0;
+        for &parent in &self.dag.parents[node] {
+            row = row * self.state_count(parent) + usize::from(state(parent));
+        }
+        row * self.state_count(node)
     }
 }
 
@@ -211,10 +214,13 @@ impl TryFrom<NetworkBuilder> for Network {
 
 impl From<Network> for NetworkBuilder {
     fn from(Network { dag, variables, tables, .. }: Network) -> Self {
-        let node = |((Variable { name, states }, table), parents): ((_, _), &Vec<usize>)| {
-            let parents = parents.iter().map(|&parent| dag.name(parent).into()).collect();
-            Node { name, states, parents, table }
-        };
-        Self { nodes: variables.into_iter().zip(tables).zip(&dag.parents).map(node).collect() }
+        let mut nodes = Vec::new();
+        for (node, (Variable { name, states }, table)) in
+            variables.into_iter().zip(tables).enumerate()
+        {
+            let parents = dag.parents[node].iter().map(|&parent| dag.name(parent).into()).collect();
+            nodes.push(Node { name, states, parents, table });
+        }
+        Self { nodes }
     }
 }

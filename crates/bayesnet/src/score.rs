@@ -55,21 +55,21 @@ impl<'a> Family<'a> {
 
     /// Returns the log marginal likelihood under a Dirichlet prior with this pseudo-count in each
     /// cell.
-    fn dirichlet(&self, weight: f64) -> f64 {
-        let cell = LnRisingFactorial::new(weight);
-        let row_total = LnRisingFactorial::new(weight * self.states as f64);
-        let row = |(row, sum): (&[u32], u32)| {
+    fn ln_marginal_likelihood(&self, pseudo_count: f64) -> f64 {
+        let cell = LnRisingFactorial::new(pseudo_count);
+        let row_total = LnRisingFactorial::new(pseudo_count * self.states as f64);
+        let score_row = |(row, sum): (&[u32], u32)| {
             row.iter().map(|&count| cell.ln(count)).sum::<f64>() - row_total.ln(sum)
         };
-        self.rows().map(row).sum()
+        self.rows().map(score_row).sum()
     }
 
     fn ln_likelihood(&self) -> f64 {
-        let row = |(row, sum): (&[u32], u32)| {
+        let score_row = |(row, sum): (&[u32], u32)| {
             let counts = row.iter().filter(|&&count| count > 0).map(|&count| f64::from(count));
             counts.map(|count| count * (count / f64::from(sum)).ln()).sum::<f64>()
         };
-        self.rows().map(row).sum()
+        self.rows().map(score_row).sum()
     }
 }
 
@@ -107,13 +107,13 @@ impl Scorer<Family<'_>> for Score {
                     in_range,
                     "from 1e-12 to 1e12",
                 )?;
-                family.dirichlet(size / (family.combinations * family.states as f64))
+                family.ln_marginal_likelihood(size / (family.combinations * family.states as f64))
             }
-            Self::K2 => family.dirichlet(1.0),
+            Self::K2 => family.ln_marginal_likelihood(1.0),
             Self::Bic => {
-                let rows: u32 = family.rows().map(|(_, sum)| sum).sum();
+                let sample_size: u32 = family.rows().map(|(_, sum)| sum).sum();
                 let parameters = family.combinations * (family.states - 1) as f64;
-                family.ln_likelihood() - 0.5 * f64::from(rows).ln() * parameters
+                family.ln_likelihood() - 0.5 * f64::from(sample_size).ln() * parameters
             }
             Self::LogLikelihood => family.ln_likelihood(),
         })
@@ -136,12 +136,13 @@ impl Score {
     pub fn by_node(self, dag: &Dag, data: &Data) -> Result<Vec<f64>, BayesError> {
         let index = BitIndex::for_columns(data, &data.names.find_all(dag.nodes())?)?;
         let mut counter = TableCounter::new(&index, Strata::NonEmpty);
-        let node = |(child, parents): (usize, &Vec<usize>)| {
+        let score_node = |(child, parents): (usize, &Vec<usize>)| {
+            // This rejects a table that is too large to count.
             table_size(dag.name(child), dag.family(child).map(|node| index.states(node)))?;
             let states = index.states(child);
             let combinations = index.combinations(parents);
             self.score(&Family { counts: counter.family(child, parents), states, combinations })
         };
-        dag.parents.iter().enumerate().map(node).collect()
+        dag.parents.iter().enumerate().map(score_node).collect()
     }
 }

@@ -3,12 +3,11 @@
 //! Each generation samples points from a multivariate normal distribution, and moves its mean, step
 //! size and covariance towards the better samples.
 //!
-//! [`CmaEs`] holds the settings, and [`CmaState`] counts the restarts. Between two restarts, a
-//! [`SingleRun`] does the work. It samples the ordered genes from a `Gaussian`, whose unbounded
-//! coordinates each `Axis` maps into the bounds, and the categorical genes from a
-//! `CategoricalPool`. A `StagnationCheck` decides when to restart.
-//!
-//! A *gene* is one coordinate of the search space.
+//! A *gene* is one coordinate of the search space. [`CmaEs`] holds the settings, and [`CmaState`]
+//! counts the restarts. Between two restarts, a [`SingleRun`] does the work. It samples real and
+//! integer genes from a `Gaussian`, and an `Axis` maps each sampled coordinate into its gene's
+//! bounds. Categorical genes come from a `CategoricalPool`. A `StagnationCheck` decides when to
+//! restart.
 
 mod axes;
 mod categorical;
@@ -32,15 +31,18 @@ use crate::ordering::sort_key;
 use crate::population::{Offspring, check_size};
 use crate::settings::{Settings, optimizer};
 
-/// At this many genes, the factor of the covariance matrix takes 200 MB.
+/// At this many genes, the square root of the covariance matrix takes 200 MB.
 const MAX_GENES: usize = 5000;
+const MIN_POPULATION: usize = 4;
+/// Later restarts leave the size of the population as it is.
+const MAX_DOUBLINGS: u32 = 9;
 
 /// The covariance matrix adaptation evolution strategy, with active updates and restarts that
 /// double the population. It learns the scales and correlations of the genes, and is the first
 /// choice for up to a few hundred genes that are mostly continuous.
 ///
-/// Samples are orthogonalized, and the covariance is stored as a factor with multiplicative
-/// updates, so no step takes cubic time in the number of genes. Samples outside the bounds are
+/// Samples are orthogonalized, and a square root of the covariance matrix is stored and updated
+/// directly, so no step takes cubic time in the number of genes. Samples outside the bounds are
 /// reflected back inside. An integer gene whose deviation has become too small gets random steps of
 /// 1, and categorical genes are copied from recent good samples.
 ///
@@ -57,8 +59,9 @@ const MAX_GENES: usize = 5000;
 pub struct CmaEs {
     settings: Settings,
     population: Option<usize>,
+    /// The initial step size, as a fraction of each gene's range.
     spread: f64,
-    restarts: u32,
+    max_restarts: u32,
 }
 
 impl Default for CmaEs {
@@ -70,7 +73,12 @@ impl Default for CmaEs {
 impl CmaEs {
     /// Creates the optimizer with its default settings, which seldom need changing.
     pub fn new() -> Self {
-        Self { settings: Settings::default(), population: None, spread: MAX_SPREAD, restarts: 9 }
+        Self {
+            settings: Settings::default(),
+            population: None,
+            spread: MAX_SPREAD,
+            max_restarts: 9,
+        }
     }
 
     /// Sets the number of samples per generation before the first restart, from 4 to a million. The
@@ -93,7 +101,7 @@ impl CmaEs {
     /// or stalled. The default is 9.
     #[must_use]
     pub fn restarts(self, restarts: u32) -> Self {
-        Self { restarts, ..self }
+        Self { max_restarts: restarts, ..self }
     }
 }
 
@@ -118,10 +126,14 @@ pub struct CmaState {
 impl CmaState {
     /// Returns the current population size, which doubles with each restart up to the size limits.
     fn population(&self, domain: &Domain) -> usize {
-        let doubled =
-            (0..=self.restarts.min(9)).map(|doublings| self.initial_population << doublings);
-        let allowed = |&size: &usize| check_size(size, 0, domain.dimension()).is_ok();
-        doubled.take_while(allowed).last().unwrap_or(self.initial_population)
+        let mut size = self.initial_population;
+        for _ in 0..self.restarts.min(MAX_DOUBLINGS) {
+            if check_size(2 * size, MIN_POPULATION, domain.dimension()).is_err() {
+                break;
+            }
+            size *= 2;
+        }
+        size
     }
 }
 
@@ -134,7 +146,7 @@ impl MethodState for CmaState {
         let is_valid_run = |current_run: &SingleRun| {
             current_run.is_valid(domain, self.population(domain), pending)
         };
-        check_size(self.initial_population, 4, domain.dimension()).is_ok()
+        check_size(self.initial_population, MIN_POPULATION, domain.dimension()).is_ok()
             && self.origin.as_ref().is_none_or(|origin| domain.contains_points(origin, 1))
             && self.current_run.as_ref().is_none_or(is_valid_run)
     }
@@ -153,7 +165,7 @@ impl Algorithm for CmaEs {
         if genes > MAX_GENES {
             return Err(EvoError::TooManyGenes { genes, max: MAX_GENES });
         }
-        check_size(self.size(domain), 4, genes)?;
+        check_size(self.size(domain), MIN_POPULATION, genes)?;
         let in_range = self.spread > 0.0 && self.spread <= MAX_SPREAD;
         Ok(InvalidSetting::require("spread", self.spread, in_range, "above 0 and at most 0.2")?)
     }
@@ -206,11 +218,12 @@ impl Algorithm for CmaEs {
             state.origin = best.map(|best| members.point(best, domain.dimension()).to_vec());
             return None;
         };
+        // Learning gives no reason to stop while the run goes on.
         let stop = current_run.learn(domain, members, state.previous_best)?;
         state.previous_best = state.previous_best.min(current_run.best());
         state.current_run = None;
-        let is_last = state.restarts >= self.restarts;
+        let is_last = state.restarts >= self.max_restarts;
         state.restarts = state.restarts.saturating_add(1);
-        is_last.then_some(stop)
+        if is_last { Some(stop) } else { None }
     }
 }

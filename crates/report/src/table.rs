@@ -1,4 +1,4 @@
-//! Tables for a terminal, a page or a spreadsheet.
+//! Tables for a terminal, an HTML page or a spreadsheet.
 
 use std::borrow::Cow;
 use std::fmt::{self, Write as _};
@@ -128,7 +128,7 @@ impl fmt::Display for Table<'_> {
         for (cell, column) in rows().flat_map(|row| row.iter().zip(0..numeric.len())) {
             widths[column] = render(cell, &mut text)?.min(MAX_COLUMN_WIDTH).max(widths[column]);
         }
-        for (number, row) in rows().enumerate() {
+        for (row_index, row) in rows().enumerate() {
             line.clear();
             for ((cell, width), &numeric) in row.iter().zip(&widths).zip(&numeric) {
                 let padding = width.saturating_sub(render(cell, &mut text)?);
@@ -137,7 +137,7 @@ impl fmt::Display for Table<'_> {
                 line.push_str(&text);
                 line.extend(repeat_n(' ', after));
             }
-            write!(f, "{}{}", if number == 0 { "" } else { "\n" }, line.trim_end())?;
+            write!(f, "{}{}", if row_index == 0 { "" } else { "\n" }, line.trim_end())?;
         }
         Ok(())
     }
@@ -174,6 +174,7 @@ pub fn write_csv<'a>(
             }
             csv.write_field(field).map_err(to_io_error)?;
         }
+        // Writing an empty record ends the row.
         csv.write_record(None::<&[u8]>).map_err(to_io_error)
     };
     write_row(&mut header.into_iter().map(Into::into))?;

@@ -13,7 +13,8 @@
 //! - A small subproblem is solved by bursts of sequential minimal optimization ([`smo`]).
 //! - A large one solves a *working set* of its worst violators as a subproblem of its own, and then
 //!   updates all outputs at once, as a matrix product ([`selection`]).
-//! - *Shrinking* does the same with all the variables that can still move.
+//! - *Shrinking* sets aside the variables that are stuck at a bound, and takes all the others as the
+//!   working set.
 //!
 //! Where that takes very many steps, [`driver`] alternates it with an active-set method
 //! ([`newton`]).

@@ -14,8 +14,9 @@ pub(crate) fn file_name(path: &str) -> &str {
 
 /// Returns a path without the extension of its file.
 pub(crate) fn without_extension(path: &str) -> &str {
-    match path.rsplit_once('.') {
-        Some((stem, extension)) if !extension.contains('/') && !stem.is_empty() => stem,
+    // The dot that starts the name of a hidden file does not start an extension.
+    match file_name(path).rsplit_once('.') {
+        Some((stem, extension)) if !stem.is_empty() => &path[..path.len() - extension.len() - 1],
         _ => path,
     }
 }
@@ -30,4 +31,17 @@ pub(crate) fn normalize(path: &str) -> String {
     let path = path.replace('\\', "/");
     let path = path.trim_start_matches("./");
     if path.is_ascii() { path.into() } else { path.nfc().collect() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_file_name_has_an_extension() {
+        assert_eq!(without_extension("src/a.test.js"), "src/a.test");
+        for path in [".gitignore", "src/.gitignore", "v1.2/Makefile"] {
+            assert_eq!(without_extension(path), path);
+        }
+    }
 }

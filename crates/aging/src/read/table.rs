@@ -72,7 +72,7 @@ pub(super) fn read(
     }
 
     let times = times::seconds(&table, &names, time)?;
-    let subjects = subjects::rows(&table, &names, &times, &columns);
+    let subjects = subjects::rows_by_subject(&table, &names, &times, &columns);
     let mut found = Vec::new();
     let sizes =
         columns.iter().map(|&column| parse_sizes(&table, column, names[column].bytes_per_unit()));
@@ -165,7 +165,7 @@ fn time_column(table: &Table, names: &[ColumnName]) -> Result<usize, FormatError
             |order| numbers.windows(2).filter(|pair| pair[0].total_cmp(&pair[1]) == order).count();
         let rises = steps(Ordering::Less);
         let falls = steps(Ordering::Greater);
-        rises.min(falls) * subjects::MIN_ROWS_OF_A_RUN > rises.max(falls)
+        rises.min(falls) * subjects::MIN_ROWS_PER_RUN > rises.max(falls)
     };
     // If a date is shared by many rows, another column with a finer time is preferred.
     let is_coarse = |column: usize| {

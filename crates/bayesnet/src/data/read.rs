@@ -143,7 +143,8 @@ impl CsvReader {
         let sequence = sequence.map(|name| sheet.column(name)).transpose()?;
         let step = step.map(|name| sheet.column(name)).transpose()?;
         let data = self.data(&sheet, &sequence.into_iter().chain(step).collect::<Vec<_>>())?;
-        let steps::Runs { rows, starts, successors } = steps::runs(&sheet, sequence, step)?;
+        let steps::Sequences { rows, starts, successors } =
+            steps::sequences(&sheet, sequence, step)?;
         Ok(Sequences { data: data.select_rows(&rows), starts, successors })
     }
 

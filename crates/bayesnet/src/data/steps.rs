@@ -1,7 +1,6 @@
 //! Orders the rows of a table in time.
 //!
-//! A *run*, or sequence, is a series of rows that follow each other in time. A *step* is one moment
-//! in it.
+//! A *sequence* is a series of rows that follow each other in time. A *step* is one moment in it.
 
 use faultwise_io::ReadError;
 
@@ -13,11 +12,11 @@ const MAX_STEPS: usize = 20_000;
 const MAX_STEPS_PER_ROW: usize = 100;
 
 /// The rows of a table in time order.
-pub(super) struct Runs {
+pub(super) struct Sequences {
     pub rows: Vec<usize>,
-    /// The positions in `rows` at which a run starts.
+    /// The positions in `rows` at which a sequence starts.
     pub starts: Vec<usize>,
-    /// The positions in `rows` that directly follow the previous one in time.
+    /// The positions `i` at which `rows[i]` is exactly one step after `rows[i - 1]`.
     pub successors: Vec<usize>,
 }
 
@@ -32,24 +31,29 @@ struct RowKey<'a> {
 /// Returns the key of each row in time order. Fails if a sequence has the same step twice.
 fn sorted_keys(
     sheet: &Sheet,
-    sequence: Option<usize>,
-    step: Option<usize>,
+    sequence_column: Option<usize>,
+    step_column: Option<usize>,
 ) -> Result<Vec<RowKey<'_>>, ReadError> {
     let table = &sheet.table;
-    let numbers =
-        step.map(|step| table.numbers(step)).transpose().map_err(|error| sheet.error(error))?;
-    let key = |row: usize| {
-        let step = match numbers.as_ref().map(|numbers| numbers[row]) {
-            None => row as i64,
-            Some(Some(step)) if step.fract() == 0.0 && step.abs() < 1e15 => step as i64,
-            Some(_) => return Err(sheet.error_in(row, "the step must be a whole number")),
-        };
-        match sequence.map(|column| table.cell(row, column)) {
+    let numbers = step_column
+        .map(|column| table.numbers(column))
+        .transpose()
+        .map_err(|error| sheet.error(error))?;
+    let step_of = |row: usize| {
+        let Some(numbers) = &numbers else { return Ok(row as i64) };
+        match numbers[row] {
+            Some(step) if step.fract() == 0.0 && step.abs() < 1e15 => Ok(step as i64),
+            _ => Err(sheet.error_in(row, "the step must be a whole number")),
+        }
+    };
+    let key_of = |row: usize| {
+        let step = step_of(row)?;
+        match sequence_column.map(|column| table.cell(row, column)) {
             Some("") => Err(sheet.error_in(row, "the sequence has no name")),
             name => Ok(RowKey { sequence: name.unwrap_or_default(), step, row }),
         }
     };
-    let mut keys: Vec<_> = (0..table.row_count()).map(key).collect::<Result<_, _>>()?;
+    let mut keys: Vec<_> = (0..table.row_count()).map(key_of).collect::<Result<_, _>>()?;
     keys.sort_unstable();
     for (first, second) in keys.iter().zip(keys.iter().skip(1)) {
         if first.sequence == second.sequence && first.step == second.step {
@@ -64,54 +68,56 @@ fn sorted_keys(
     Ok(keys)
 }
 
-/// Sorts the rows by the columns `sequence` and `step`, and finds which of them are consecutive in
-/// time.
-pub(super) fn runs(
+/// Sorts the rows by sequence and step, and finds which of them are consecutive in time.
+pub(super) fn sequences(
     sheet: &Sheet,
-    sequence: Option<usize>,
-    step: Option<usize>,
-) -> Result<Runs, ReadError> {
-    let keys = sorted_keys(sheet, sequence, step)?;
-    // The gap to the previous row is `None` at the start of a run.
+    sequence_column: Option<usize>,
+    step_column: Option<usize>,
+) -> Result<Sequences, ReadError> {
+    let keys = sorted_keys(sheet, sequence_column, step_column)?;
+    // The gap to the previous row is `None` at the start of a sequence.
     let gap = |index: usize| {
-        let continues_run = index > 0 && keys[index].sequence == keys[index - 1].sequence;
-        continues_run.then(|| keys[index].step - keys[index - 1].step)
+        let continues_sequence = index > 0 && keys[index].sequence == keys[index - 1].sequence;
+        continues_sequence.then(|| keys[index].step - keys[index - 1].step)
     };
-    // Steps may count in any stride, such as tens.
+    // Steps may be numbered 0, 10, 20, so the smallest gap counts as one step.
     let stride = (0..keys.len()).filter_map(gap).min();
-    let follows = |&index: &usize| gap(index).is_some() && (step.is_none() || gap(index) == stride);
+    let follows =
+        |&index: &usize| gap(index).is_some() && (step_column.is_none() || gap(index) == stride);
     let starts: Vec<usize> = (0..keys.len()).filter(|&index| gap(index).is_none()).collect();
     let successors: Vec<usize> = (0..keys.len()).filter(follows).collect();
+    // At least half of the gaps must be one step. Otherwise most rows would have no predecessor to
+    // learn from.
     if 2 * successors.len() < keys.len() - starts.len() {
         return Err(sheet.error("the steps are unevenly spaced; number them 0, 1, 2 and so on"));
     }
-    Ok(Runs { rows: keys.into_iter().map(|key| key.row).collect(), starts, successors })
+    Ok(Sequences { rows: keys.into_iter().map(|key| key.row).collect(), starts, successors })
 }
 
-/// Returns the row of each step of a single run, or `None` for a step without one.
+/// Returns the row of each step of a single sequence, or `None` for a step without one.
 pub(super) fn timeline(
     sheet: &Sheet,
     text: &str,
-    step: Option<usize>,
+    step_column: Option<usize>,
 ) -> Result<Vec<Option<usize>>, ReadError> {
-    if step.is_none() {
+    if step_column.is_none() {
         return Ok(with_empty_rows(sheet, text));
     }
-    let keys = sorted_keys(sheet, None, step)?;
-    let first = keys[0].step;
-    let last = keys[keys.len() - 1];
-    let steps = last.step - first + 1;
+    let keys = sorted_keys(sheet, None, step_column)?;
+    let first_step = keys[0].step;
+    let last_key = keys[keys.len() - 1];
+    let steps = last_key.step - first_step + 1;
     let max_steps = MAX_STEPS.max(MAX_STEPS_PER_ROW * keys.len());
     if steps > max_steps as i64 {
         let cause = format!(
             "the steps skip too many numbers: {} rows span {steps}, and the limit is {max_steps}",
             keys.len()
         );
-        return Err(sheet.error_in(last.row, cause));
+        return Err(sheet.error_in(last_key.row, cause));
     }
     let mut rows = vec![None; steps as usize];
     for key in keys {
-        rows[(key.step - first) as usize] = Some(key.row);
+        rows[(key.step - first_step) as usize] = Some(key.row);
     }
     Ok(rows)
 }

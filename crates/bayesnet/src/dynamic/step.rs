@@ -189,7 +189,7 @@ impl<'a> Stepper<'a> {
         if table.len() > 1 {
             table.fill(0.0);
             let values = TableValues::new(&self.dynamic.network, &self.states);
-            self.workspace.add_families(&step_plan.plan, &values, 1.0, &mut [], table);
+            self.workspace.add_expected_counts(&step_plan.plan, &values, 1.0, &mut [], table);
         }
     }
 }

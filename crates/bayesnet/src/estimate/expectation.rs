@@ -41,7 +41,7 @@ struct MissingGroup {
 /// A data set, prepared for repeated E-steps.
 pub(super) struct Expectation {
     /// For each node, the counts of the rows in which its whole family was observed.
-    pub counted: Vec<Vec<f64>>,
+    pub observed_counts: Vec<Vec<f64>>,
     groups: Vec<MissingGroup>,
 }
 
@@ -110,7 +110,7 @@ impl Expectation {
             return Err(BayesError::NoRows);
         }
         let nodes = (0..columns.len()).into_par_iter().with_min_len(1 + (1 << 18) / rows);
-        let counted = nodes.map(|node| count_family(network, columns, node)).collect();
+        let observed_counts = nodes.map(|node| count_family(network, columns, node)).collect();
         let incomplete_columns: Vec<usize> =
             (0..columns.len()).filter(|&node| count_missing(columns[node]) > 0).collect();
         let children = arcs::children(&network.dag.parents);
@@ -158,7 +158,7 @@ impl Expectation {
                 group.plan = Some(outline.plan(DEFAULT_MEMORY_LIMIT)?);
             }
         }
-        Ok(Self { counted, groups })
+        Ok(Self { observed_counts, groups })
     }
 
     /// Whether no value is missing.
@@ -167,8 +167,8 @@ impl Expectation {
     }
 
     /// The part of the log-likelihood that comes from fully observed families.
-    pub(super) fn ln_likelihood_of_counted(&self, network: &Network) -> f64 {
-        let cells = self.counted.iter().flatten().zip(network.tables.iter().flatten());
+    pub(super) fn ln_likelihood_of_observed_counts(&self, network: &Network) -> f64 {
+        let cells = self.observed_counts.iter().flatten().zip(network.tables.iter().flatten());
         cells
             .filter(|&(&observed, _)| observed > 0.0)
             .map(|(observed, probability)| observed * probability.ln())
@@ -180,12 +180,12 @@ impl Expectation {
         &self,
         network: &Network,
     ) -> Result<(Vec<Vec<f64>>, f64), BayesError> {
-        let cells: usize = self.counted.iter().map(Vec::len).sum();
+        let cells: usize = self.observed_counts.iter().map(Vec::len).sum();
         // Each shard has its own copy of the counts, so large tables get fewer shards.
         let shards = ((1 << 24) / cells).clamp(1, MAX_SHARDS).min(self.groups.len());
         let shard = |shard: usize| {
             let mut counts: Vec<Vec<f64>> =
-                self.counted.iter().map(|table| vec![0.0; table.len()]).collect();
+                self.observed_counts.iter().map(|table| vec![0.0; table.len()]).collect();
             let mut workspace = Workspace::default();
             let mut states = vec![0; counts.len()];
             let mut ln_likelihood = 0.0;
@@ -199,7 +199,7 @@ impl Expectation {
                         if ln_p.is_some() {
                             workspace.distribute(plan);
                             let values = TableValues::new(network, states);
-                            workspace.add_families(
+                            workspace.add_expected_counts(
                                 plan,
                                 &values,
                                 rows.len() as f64,
@@ -214,8 +214,8 @@ impl Expectation {
         };
         let shards: Vec<_> =
             (0..shards).into_par_iter().map(shard).collect::<Result<_, BayesError>>()?;
-        let mut counts = self.counted.clone();
-        let mut ln_likelihood = self.ln_likelihood_of_counted(network);
+        let mut counts = self.observed_counts.clone();
+        let mut ln_likelihood = self.ln_likelihood_of_observed_counts(network);
         for (shard_counts, shard_ln_likelihood) in shards {
             for (sum, part) in counts.iter_mut().flatten().zip(shard_counts.iter().flatten()) {
                 *sum += part;

@@ -16,7 +16,7 @@ pub(super) fn read(text: &str) -> Result<Draft, ParseError> {
     while let Some(keyword) = tokens.next() {
         if keyword.is("network") {
             tokens.skip_past("{")?;
-            while !tokens.skip("}") {
+            while !tokens.skip_if("}") {
                 tokens.skip_past(";")?;
             }
         } else if keyword.is("variable") {
@@ -40,7 +40,7 @@ pub(super) fn read(text: &str) -> Result<Draft, ParseError> {
 fn read_states(tokens: &mut Tokens<'_>, name: &str) -> Result<Vec<String>, ParseError> {
     let mut states = Vec::new();
     tokens.expect("{")?;
-    while !tokens.skip("}") {
+    while !tokens.skip_if("}") {
         let keyword = tokens.take()?;
         if keyword.is("property") {
             tokens.skip_past(";")?;
@@ -60,7 +60,7 @@ fn read_states(tokens: &mut Tokens<'_>, name: &str) -> Result<Vec<String>, Parse
             let cause = format!("{name:?} declares {count} states and lists {}", states.len());
             return Err(ParseError::new(keyword.offset, cause));
         }
-        tokens.skip(";");
+        tokens.skip_if(";");
     }
     Ok(states)
 }
@@ -75,7 +75,7 @@ fn read_table(tokens: &mut Tokens<'_>, offset: usize) -> Result<Table, ParseErro
     let (child, parents) = tokens.family()?;
     let mut table = Table { offset, child, parents, entries: Vec::new() };
     tokens.expect("{")?;
-    while !tokens.skip("}") {
+    while !tokens.skip_if("}") {
         let first = tokens.take()?;
         let entry = if first.is("(") {
             let parent_states = tokens.names(")", NameCount::new(table.parents.len()))?;

@@ -12,11 +12,11 @@ pub(super) fn read(text: &str) -> Result<Draft, ParseError> {
     let mut tokens = Tokens::hugin(text);
     let mut draft = Draft::default();
     let mut names_have_spaces = false;
-    let in_class = tokens.skip("class");
+    let in_class = tokens.skip_if("class");
     if in_class {
         tokens.skip_past("{")?;
     }
-    while let Some(keyword) = if in_class { Some(tokens.take()?) } else { tokens.next() } {
+    while let Some(keyword) = next_keyword(&mut tokens, in_class)? {
         let offset = keyword.offset;
         if keyword.is("net") {
             read_block(&mut tokens, |_, tokens| tokens.skip_past(";"))?;
@@ -57,15 +57,25 @@ pub(super) fn read(text: &str) -> Result<Draft, ParseError> {
             let cause =
                 format!("it has a {} node, and only discrete chance nodes are read", keyword.text);
             return Err(ParseError::new(offset, cause));
-        } else if in_class && tokens.skip("=") {
+        } else if in_class && tokens.skip_if("=") {
             tokens.skip_past(";")?;
         } else if in_class && keyword.is("}") && tokens.peek().is_none() {
             break;
-        } else if !keyword.is("discrete") {
+        } else if keyword.is("discrete") {
+            // This is an optional prefix of `node`.
+        } else {
             return Err(keyword.unexpected("\"node\" or \"potential\""));
         }
     }
     Ok(draft)
+}
+
+/// Inside a class, the end of the file is an error, because its `}` must come first.
+fn next_keyword<'a>(
+    tokens: &mut Tokens<'a>,
+    in_class: bool,
+) -> Result<Option<Token<'a>>, ParseError> {
+    if in_class { Ok(Some(tokens.take()?)) } else { Ok(tokens.next()) }
 }
 
 /// Reads the name of a node. aGrUM writes it without quotes even if it has spaces.
@@ -99,7 +109,7 @@ fn read_block<'a>(
     mut read_value: impl FnMut(Token<'a>, &mut Tokens<'a>) -> Result<(), ParseError>,
 ) -> Result<(), ParseError> {
     tokens.expect("{")?;
-    while !tokens.skip("}") {
+    while !tokens.skip_if("}") {
         let name = tokens.take()?;
         tokens.expect("=")?;
         read_value(name, tokens)?;
@@ -121,7 +131,9 @@ fn read_states(tokens: &mut Tokens<'_>) -> Result<Vec<String>, ParseError> {
         } else if name.is("state_values") {
             values = read_list(tokens)?;
         } else {
-            is_boolean |= name.is("subtype") && tokens.skip("boolean");
+            if name.is("subtype") && tokens.skip_if("boolean") {
+                is_boolean = true;
+            }
             tokens.skip_past(";")?;
         }
         Ok(())
@@ -150,6 +162,7 @@ fn read_list(tokens: &mut Tokens<'_>) -> Result<Vec<String>, ParseError> {
     let items = match unquoted_list(tokens.rest()) {
         Some(list) => {
             let mut items = Vec::new();
+            // An interval node lists one more boundary than it has states.
             for item in split_unquoted(list) {
                 push_within(
                     &mut items,
@@ -169,15 +182,19 @@ fn read_list(tokens: &mut Tokens<'_>) -> Result<Vec<String>, ParseError> {
 
 /// Returns `text` up to the bracket that closes the list, unless the list has quotes or comments.
 fn unquoted_list(text: &str) -> Option<&str> {
-    let (end, mark) = text
-        .match_indices(['"', ')'])
-        .find(|&(index, mark)| mark == "\"" || text[index + 1..].trim_start().starts_with(';'))?;
+    let (end, delimiter) = text.match_indices(['"', ')']).find(|&(index, delimiter)| {
+        delimiter == "\"" || text[index + 1..].trim_start().starts_with(';')
+    })?;
     let list = &text[..end];
+    // A comment runs from `%` to the end of its line.
     let has_comment = list.contains(['\n', '\r']) && list.contains('%');
-    (mark == ")" && !has_comment).then_some(list)
+    if delimiter == "\"" || has_comment {
+        return None;
+    }
+    Some(list)
 }
 
-/// Splits at white space or, in a list that was typed with commas between its items, at those.
+/// Splits at commas if they separate the items, and otherwise at white space.
 fn split_unquoted(list: &str) -> Box<dyn Iterator<Item = &str> + '_> {
     let has_commas_between = list.split_whitespace().any(|word| word.ends_with(','))
         || !list.contains(char::is_whitespace);

@@ -176,7 +176,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// Consumes `word` if it comes next, and returns whether it did.
-    pub(super) fn skip(&mut self, word: &str) -> bool {
+    pub(super) fn skip_if(&mut self, word: &str) -> bool {
         self.peek().is_some_and(|token| token.is(word)) && self.next().is_some()
     }
 
@@ -229,14 +229,14 @@ impl<'a> Tokens<'a> {
         let child = self.name()?.into();
         let mut parents = Vec::new();
         // Hugin's names before the bar form a joint distribution, so there the bar is required.
-        if !self.skip("|") && self.is_hugin {
+        if !self.skip_if("|") && self.is_hugin {
             self.expect(")")?;
             return Ok((child, parents));
         }
-        self.skip(",");
-        while !self.skip(")") {
+        self.skip_if(",");
+        while !self.skip_if(")") {
             push_within(&mut parents, self.name()?.into(), WORD_LIMIT, self.offset)?;
-            self.skip(",");
+            self.skip_if(",");
         }
         Ok((child, parents))
     }

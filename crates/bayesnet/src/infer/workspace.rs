@@ -4,6 +4,10 @@
 //! root. [`Workspace::distribute`] then turns every bucket into a posterior, by Hugin-style
 //! division. Messages are normalized as they go, and if a product might still underflow, the
 //! collect pass is redone with logarithms.
+//!
+//! A *bucket* is the product of the tables that are used to eliminate one variable, and the last
+//! bucket is the root. In memory, each bucket is followed by its message. The eliminated variable is
+//! the outermost axis, so a bucket has one slice of the message's length for each state.
 
 use faultwise_core::argmax;
 use fearless_simd::{Level, dispatch};
@@ -16,11 +20,12 @@ use crate::special::min_positive;
 use crate::variable::MISSING;
 
 /// A product that may fall below this could lose digits or round to zero, so it is computed with
-/// logarithms. This matters because some observations can make a state that unlikely, and others
-/// make it likely again.
+/// logarithms. Rounding to zero would be wrong, because later evidence can make a very unlikely state
+/// likely again.
 const UNDERFLOW_THRESHOLD: f64 = 1e-280;
 
-/// How a variable is eliminated: by summing for posteriors, or by maximizing for the MPE.
+/// How a variable is eliminated: by summing for posteriors, or by maximizing for the most probable
+/// explanation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Reduction {
     Sum,
@@ -33,9 +38,11 @@ pub(crate) struct TableValues<'a> {
     pub network: &'a Network,
     /// The state of each variable that the plan treats as observed, and `MISSING` for the others.
     pub states: &'a [u16],
-    /// Observed states of variables that the plan treats as unobserved. It may be empty.
+    /// Evidence that the plan was not built for, as a state or `MISSING` for each variable. It is
+    /// applied by zeroing the cells that contradict it. It is empty if there is none.
     pub findings: &'a [u16],
-    /// The values of the plan's input table, if it has one.
+    /// The plan's *input table*, if it has one: an extra factor from the caller, such as the belief
+    /// from the previous time step.
     pub input: &'a [f64],
     /// The logarithms of the input table if its values would underflow. Otherwise it is empty.
     pub ln_input: &'a [f64],
@@ -49,22 +56,25 @@ impl<'a> TableValues<'a> {
     /// Returns the offset in the table of `node` of the first cell that agrees with the observed
     /// states.
     #[inline(always)]
-    fn start(&self, node: usize) -> usize {
+    fn observed_offset(&self, node: usize) -> usize {
         let state = |variable: usize| {
             if self.states[variable] == MISSING { 0 } else { self.states[variable] }
         };
         self.network.row_start(node, state) + usize::from(state(node))
     }
 
-    /// Sets the cells of `bucket` that contradict the observed state of its variable to `zero`.
+    /// Sets the cells of `bucket` that contradict the finding for its variable to `impossible`.
     #[inline(always)]
-    fn apply_finding(&self, plan: &Plan, bucket: &Bucket, cells: &mut [f64], zero: f64) {
-        if let Some(&found) =
-            self.findings.get(plan.axes[bucket.axes.start]).filter(|state| **state != MISSING)
-        {
-            let start = usize::from(found) * bucket.message_len;
-            cells[..start].fill(zero);
-            cells[start + bucket.message_len..].fill(zero);
+    fn apply_finding(&self, plan: &Plan, bucket: &Bucket, cells: &mut [f64], impossible: f64) {
+        if self.findings.is_empty() {
+            return;
+        }
+        let variable = plan.axes[bucket.axes.start];
+        let state = self.findings[variable];
+        if state != MISSING {
+            let start = usize::from(state) * bucket.message_len;
+            cells[..start].fill(impossible);
+            cells[start + bucket.message_len..].fill(impossible);
         }
     }
 }
@@ -124,6 +134,7 @@ impl Workspace {
         values: &TableValues<'_>,
         reduction: Reduction,
     ) -> Option<f64> {
+        // Like every bucket, the root is followed by room for a message.
         let needed = plan.root().cells.end + 1;
         if self.cells.len() < needed {
             self.cells = vec![0.0; needed];
@@ -157,12 +168,12 @@ impl Workspace {
             }
             // No positive cell of the product can be smaller than this.
             let mut lower_bound = 1.0;
-            for (operand, (source, map)) in
+            for (operand_index, (source, map)) in
                 plan.operands[bucket.operands.clone()].iter().enumerate()
             {
                 let (table, smallest) = match *source {
                     Source::Node(node) => (
-                        &values.network.tables[node][values.start(node)..],
+                        &values.network.tables[node][values.observed_offset(node)..],
                         values.network.min_positives[node],
                     ),
                     Source::Input => (values.input, min_positive(values.input)),
@@ -173,7 +184,7 @@ impl Workspace {
                 lower_bound *= smallest;
                 if lower_bound < UNDERFLOW_THRESHOLD {
                     return Err(Failure::Underflow);
-                } else if operand == 0 {
+                } else if operand_index == 0 {
                     map.combine(&plan.offsets, cells, table, |cell, value| *cell = value);
                 } else {
                     map.combine(&plan.offsets, cells, table, |cell, value| *cell *= value);
@@ -187,8 +198,8 @@ impl Workspace {
             let message = &mut rest[..bucket.message_len];
             let (first, others) = cells.split_at(message.len());
             message.copy_from_slice(first);
-            for slab in others.chunks_exact(message.len()) {
-                let pairs = message.iter_mut().zip(slab);
+            for state_slice in others.chunks_exact(message.len()) {
+                let pairs = message.iter_mut().zip(state_slice);
                 match reduction {
                     Reduction::Sum => {
                         for (total, cell) in pairs {
@@ -208,9 +219,9 @@ impl Workspace {
         Ok(normalizer.ln + normalizer.factor.ln())
     }
 
-    /// Runs the collect pass with messages in log space. Each bucket is left as plain numbers,
-    /// scaled separately for each cell of its message. That does not affect `distribute` or
-    /// `assign_states`.
+    /// Runs the collect pass with messages in log space. Each bucket is then converted back from
+    /// logarithms, and the cells that reduce to one cell of its message are divided by their
+    /// maximum. That scaling does not affect `distribute` or `assign_states`.
     fn collect_logarithms(
         &mut self,
         plan: &Plan,
@@ -225,7 +236,7 @@ impl Workspace {
             for (source, map) in &plan.operands[bucket.operands.clone()] {
                 let (table, is_probability) = match *source {
                     Source::Node(node) => {
-                        (&values.network.tables[node][values.start(node)..], true)
+                        (&values.network.tables[node][values.observed_offset(node)..], true)
                     }
                     Source::Input if values.ln_input.is_empty() => (values.input, true),
                     Source::Input => (values.ln_input, false),
@@ -254,16 +265,16 @@ impl Workspace {
             }
             values.apply_finding(plan, bucket, cells, f64::NEG_INFINITY);
             let message = &mut rest[..bucket.message_len];
-            for (first, ln) in message.iter_mut().enumerate() {
-                let column = cells[first..].iter().step_by(bucket.message_len);
-                let max = column.copied().fold(f64::MIN, f64::max);
+            for (column, ln_message) in message.iter_mut().enumerate() {
+                let column_cells = cells[column..].iter().step_by(bucket.message_len);
+                let max = column_cells.copied().fold(f64::MIN, f64::max);
                 let mut total = 0.0_f64;
-                for cell in cells[first..].iter_mut().step_by(bucket.message_len) {
+                for cell in cells[column..].iter_mut().step_by(bucket.message_len) {
                     *cell = (*cell - max).exp();
                     total =
                         if reduction == Reduction::Sum { total + *cell } else { total.max(*cell) };
                 }
-                *ln = max + total.ln();
+                *ln_message = max + total.ln();
             }
             ln_scale += subtract_max(message)?;
         }
@@ -299,8 +310,8 @@ impl Workspace {
                 // The message was normalized, so the original sums are recomputed.
                 self.scratch.clear();
                 self.scratch.extend_from_slice(&cells[..child.message_len]);
-                for slab in cells.chunks_exact(child.message_len).skip(1) {
-                    for (total, cell) in self.scratch.iter_mut().zip(slab) {
+                for state_slice in cells.chunks_exact(child.message_len).skip(1) {
+                    for (total, cell) in self.scratch.iter_mut().zip(state_slice) {
                         *total += cell;
                     }
                 }
@@ -309,8 +320,8 @@ impl Workspace {
                 for (new, old) in message.iter_mut().zip(&self.scratch) {
                     *new /= old.max(f64::MIN_POSITIVE);
                 }
-                for slab in cells.chunks_exact_mut(child.message_len) {
-                    for (cell, ratio) in slab.iter_mut().zip(&*message) {
+                for state_slice in cells.chunks_exact_mut(child.message_len) {
+                    for (cell, ratio) in state_slice.iter_mut().zip(&*message) {
                         *cell *= ratio;
                     }
                 }
@@ -325,23 +336,23 @@ impl Workspace {
     }
 
     /// Adds each family's posterior, times `weight`, to the cells of `counts` that agree with the
-    /// observations. Likewise adds the posterior of the input's variables to `input`. Either may be
-    /// empty. It must follow `distribute`.
-    pub(crate) fn add_families(
+    /// observations. Adds the posterior of the input table's variables to `input_counts` in the same
+    /// way. Either output may be empty. Call `distribute` first.
+    pub(crate) fn add_expected_counts(
         &self,
         plan: &Plan,
         values: &TableValues<'_>,
         weight: f64,
         counts: &mut [Vec<f64>],
-        input: &mut [f64],
+        input_counts: &mut [f64],
     ) {
         for bucket in &plan.buckets {
             for (source, map) in &plan.operands[bucket.operands.clone()] {
                 let table = match *source {
                     Source::Node(node) if !counts.is_empty() => {
-                        &mut counts[node][values.start(node)..]
+                        &mut counts[node][values.observed_offset(node)..]
                     }
-                    Source::Input if !input.is_empty() => &mut *input,
+                    Source::Input if !input_counts.is_empty() => &mut *input_counts,
                     _ => continue,
                 };
                 map.marginalize_into(
@@ -406,5 +417,5 @@ pub(crate) fn normalized(mut values: Vec<f64>) -> Vec<f64> {
 
 /// Returns the distribution that puts all probability on `state`.
 pub(crate) fn point_mass(size: usize, state: u16) -> Vec<f64> {
-    (0..size).map(|other| f64::from(u8::from(other == usize::from(state)))).collect()
+    (0..size).map(|other| if other == usize::from(state) { 1.0 } else { 0.0 }).collect()
 }

@@ -58,7 +58,10 @@ struct Scored<'a> {
 }
 
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
-    let ranker = arguments.model.as_ref().map_or_else(|| Ok(Ranker::pretrained()), Ranker::open)?;
+    let ranker = match &arguments.model {
+        Some(path) => Ranker::open(path)?,
+        None => Ranker::pretrained(),
+    };
     let detector = arguments.detector.apply(ranker.method().detector());
     let suspects = detector.suspects_with(&arguments.files.traces(), &console.progress())?;
     let ranked = ranker.rank(&suspects)?;
@@ -74,12 +77,13 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status> {
             score,
             reasons,
         });
+    let notes = print_notes(suspects.invariants().notes(), console);
     console.answer(&Ranking {
         method: ranker.method().name(),
         trained_on: ranker.trained_on(),
         found,
         invariants: scored.collect(),
-        notes: print_notes(suspects.invariants().notes(), console),
+        notes,
     })?;
     Ok(Status::Done)
 }
@@ -93,7 +97,7 @@ impl Answer for Ranking<'_> {
         let found = counted(self.found, "invariant");
         writeln!(
             out,
-            "{STRONG}The {shown} most suspicious of {found}.{STRONG:#} Should each be true?\n"
+            "{STRONG}The {shown} most suspicious of {found}.{STRONG:#} One that is not intended may reveal a bug.\n"
         )?;
         for Scored { entry, score, reasons } in &self.invariants {
             let samples = counted(entry.samples as usize, "sample");

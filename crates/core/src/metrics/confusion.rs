@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayView2};
 use super::Predictions;
 use crate::{DataError, encode_labels};
 
-/// How often each class was taken for each other class.
+/// How often each true class was predicted as each class.
 ///
 /// ```
 /// use faultwise_core::metrics::{ConfusionMatrix, Predictions};
@@ -36,8 +36,8 @@ impl<Label: Ord + Clone> ConfusionMatrix<Label> {
     /// Counts the pairs of true and predicted labels, with their weights.
     ///
     /// # Errors
-    /// Fails if the labels are not two columns of equal length, a weight is invalid, or there are
-    /// more than 10,000 classes.
+    /// Fails if the true and the predicted labels are not one column each or differ in length, a
+    /// weight is invalid, or there are more than 10,000 classes.
     pub fn new(samples: &Predictions<'_, Label, Label>) -> Result<Self, DataError> {
         let weights = samples.checked_weights()?;
         DataError::same_columns("targets", 1, samples.actual.ncols())?;
@@ -67,17 +67,18 @@ impl<Label: Ord + Clone> ConfusionMatrix<Label> {
 
     /// The fraction of the rows predicted as `class` that belong to it, or 0 if there are none.
     pub fn precision(&self, class: &Label) -> f64 {
-        self.correct_over(class, |index| self.counts.column(index).sum())
+        self.true_positives_divided_by(class, |index| self.counts.column(index).sum())
     }
 
     /// The fraction of the rows of `class` that were predicted as such, or 0 if there are none.
     pub fn recall(&self, class: &Label) -> f64 {
-        self.correct_over(class, |index| self.counts.row(index).sum())
+        self.true_positives_divided_by(class, |index| self.counts.row(index).sum())
     }
 
     /// The harmonic mean of the precision and the recall of `class`.
     pub fn f1(&self, class: &Label) -> f64 {
-        self.correct_over(class, |index| {
+        // F1 equals the true positives divided by the mean of the true and the predicted total.
+        self.true_positives_divided_by(class, |index| {
             self.counts.row(index).sum().midpoint(self.counts.column(index).sum())
         })
     }
@@ -94,7 +95,7 @@ impl<Label: Ord + Clone> ConfusionMatrix<Label> {
     }
 
     /// Divides the correct predictions of `class` by the `total` for its index.
-    fn correct_over(&self, class: &Label, total: impl Fn(usize) -> f64) -> f64 {
+    fn true_positives_divided_by(&self, class: &Label, total: impl Fn(usize) -> f64) -> f64 {
         match self.classes.binary_search(class) {
             Ok(index) if total(index) > 0.0 => self.counts[[index, index]] / total(index),
             _ => 0.0,

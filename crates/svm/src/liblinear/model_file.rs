@@ -78,10 +78,10 @@ impl Model {
         Ok(Self { solver_type, labels, has_bias, coefficients })
     }
 
-    /// Writes the file that LIBLINEAR's `predict` reads. Numbers keep every bit.
+    /// Writes the file that LIBLINEAR's `predict` reads. Numbers are written at full precision.
     ///
     /// # Errors
-    /// Whatever `out` reports.
+    /// Fails if writing fails.
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         let Coefficients { weights, bias_weights, bias, .. } = &self.coefficients;
         writeln!(out, "solver_type {}", self.solver_type.name())?;

@@ -9,11 +9,11 @@ use super::{Fitted, Model};
 use crate::{Kernel, Machine};
 
 impl Model {
-    /// Writes the file that `svm-predict` reads. Numbers keep every bit, where LIBSVM rounds the
-    /// support vectors to eight digits.
+    /// Writes the file that `svm-predict` reads. Numbers are written at full precision, whereas
+    /// LIBSVM rounds the support vectors to eight digits.
     ///
     /// # Errors
-    /// The kernel is a custom one, the model scales its inputs, or whatever `out` reports.
+    /// Fails if the kernel is a custom one, the model scales its inputs, or writing fails.
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         let machine = self.machine();
         if machine.input_scaler.is_some() {
@@ -37,6 +37,7 @@ impl Model {
         };
         writeln!(out, "svm_type {}", self.svm_type.name())?;
         writeln!(out, "kernel_type {kernel}")?;
+        // LIBSVM writes 2 for regression and one-class models.
         writeln!(out, "nr_class {}", machine.class_sizes.len().max(2))?;
         writeln!(out, "total_sv {}", machine.vectors.rows())?;
         write_list(out, "rho", &machine.rho)?;

@@ -13,8 +13,8 @@ use crate::listed::from_node_id;
 const HOW_TO_LIST: &str = "list the tests with `cargo nextest list --message-format oneline`, or \
     with `pytest --collect-only --verbosity=-1`, which overrides a -q or -v in addopts";
 
-/// Reads one test per line: names from the history, or the output of `cargo nextest list
-/// --message-format oneline` or `pytest --collect-only -q`.
+/// Reads one test per line: names as the test history stores them, or the output of `cargo nextest
+/// list --message-format oneline` or `pytest --collect-only -q`.
 ///
 /// # Errors
 /// The file cannot be read, has another layout, lists no test or more than 2 million, or shows that
@@ -71,15 +71,18 @@ fn is_pytest_error(line: &str) -> bool {
         || (line.starts_with('_') && line.contains(" ERROR collecting "))
 }
 
+/// Whether `text` is the part of a pytest node ID that names the file.
+fn is_pytest_file(text: &str) -> bool {
+    !text.contains("::") && from_node_id(&format!("{text}::case")).is_some()
+}
+
 /// Returns whether a line shows that the list does not name one test per line.
 fn is_other_layout(line: &str, previous_line: &str) -> bool {
     let text = line.trim();
     // Very quiet pytest prints `FILE: COUNT`, and verbose pytest prints a tree.
-    let is_count = text.rsplit_once(": ").is_some_and(|(file, count)| {
-        from_node_id(&format!("{file}::case")).is_some()
-            && !file.contains("::")
-            && count.parse::<u32>().is_ok()
-    });
+    let is_count = text
+        .rsplit_once(": ")
+        .is_some_and(|(file, count)| is_pytest_file(file) && count.parse::<u32>().is_ok());
     let is_tree = ["<Dir ", "<Package ", "<Module "].iter().any(|node| text.starts_with(node));
     // nextest on a terminal and GoogleTest indent the tests below their binary or suite.
     let is_indented = line.starts_with("  ")
@@ -87,6 +90,7 @@ fn is_other_layout(line: &str, previous_line: &str) -> bool {
         && !previous_line.contains(' ');
     let is_json = text.starts_with("{\"") || text == "{";
     let is_ctest = text.starts_with("Test project ");
+    // A name of the form `suite#case` comes from a JUnit report, and may end in any words.
     let is_libtest = text.ends_with(": test") && !text.contains('#');
     is_count || is_tree || is_indented || is_json || is_ctest || is_libtest
 }
