@@ -31,7 +31,7 @@ pub use self::gcov::read_gcov;
 pub use self::join::Joiner;
 pub use self::numbers::LineNumbers;
 
-/// How a test that counts ended.
+/// The outcome of a test that is included in a [`Recording`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
     /// It passed.
@@ -42,20 +42,20 @@ pub enum Ending {
     TimedOut,
 }
 
-/// One test that counts.
+/// A test that has both a usable outcome and coverage.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TestRun {
     /// Its name, as its runner spells it.
     pub name: String,
     /// How it ended.
     pub ending: Ending,
-    /// What it said as it failed, which may tell where.
+    /// Its failure message and stack trace, which may show where it failed.
     pub details: String,
-    /// The numbers of the lines that it ran.
+    /// The lines that it ran, by their numbers in [`Recording::lines`].
     pub covered: LineSet,
 }
 
-/// Why a test does not count.
+/// Why a test is left out of a [`Recording`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Omission {
@@ -65,15 +65,16 @@ pub enum Omission {
     FailedUnseen,
     /// It passed, but left no coverage.
     NoCoverage,
-    /// It has coverage, but no report has it.
+    /// It has coverage, but is in no JUnit report, so its outcome is unknown.
     NoOutcome,
-    /// After others had hung, it was slow and was stopped early, or was not started.
+    /// Other tests had already timed out, so this one was stopped early for being slow, or was not
+    /// started.
     Slow,
-    /// The budget was used up before it could finish.
+    /// The suite's time budget was used up before it could finish.
     OverBudget,
     /// It was skipped or ignored, or was expected to fail.
     Skipped,
-    /// They are a crate's doc tests, which stable Rust cannot measure.
+    /// The entry stands for a crate's doc tests, which stable Rust cannot measure.
     DocTests,
 }
 
@@ -102,13 +103,14 @@ impl fmt::Display for Omission {
 /// The coverage of a suite, test by test.
 #[derive(Clone, Debug, Default)]
 pub struct Recording {
-    /// What the tests' line numbers stand for.
+    /// The file and line that each number in [`TestRun::covered`] stands for.
     pub lines: LineNumbers,
-    /// The tests that count.
+    /// The tests that have both a usable outcome and coverage.
     pub tests: Vec<TestRun>,
-    /// The names of those that do not.
+    /// The name of each other test, with the reason why it is left out.
     pub left_out: Vec<(String, Omission)>,
 }
 
-/// What a reader does with the lines of each test, which goes by any of several names.
+/// The callback that a format's reader calls for each test. It receives the names that the test may
+/// have, the most likely first, and the lines that the test ran.
 type Found<'a> = dyn FnMut(&[&str], LineSet) -> Result<(), String> + 'a;

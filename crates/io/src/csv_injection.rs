@@ -9,7 +9,8 @@ const SEPARATORS: [char; 2] = [';', '\t'];
 fn is_formula(piece: &str) -> bool {
     let start =
         piece.trim_start_matches(|first: char| first.is_whitespace() || "'\"".contains(first));
-    // A signed number is no formula, and other programs must find it as it is.
+    // A signed number is not a formula, and must stay unescaped so that other programs can parse
+    // it.
     let is_number = || start.trim_end_matches(SEPARATORS).parse().is_ok_and(f64::is_finite);
     start.starts_with(['=', '+', '-', '@']) && !is_number()
 }

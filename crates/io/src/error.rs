@@ -1,4 +1,4 @@
-//! The error of every reader.
+//! The error type that all readers return.
 
 use std::error::Error;
 use std::fmt;

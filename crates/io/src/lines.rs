@@ -11,8 +11,8 @@ use crate::text::{BINARY, decode};
 /// The buffer is small enough to stay in the processor's cache between reading and parsing.
 const BUFFER_BYTES: usize = 128 << 10;
 const MAX_LINE_BYTES: usize = 64 << 20;
-/// The limit on empty lines in a row. It is more than the rows of a spreadsheet, which may save all
-/// of its empty ones.
+/// The limit on empty lines in a row. It exceeds the number of rows in a spreadsheet, because a
+/// spreadsheet may save all of its empty rows.
 const MAX_EMPTY_LINES: u64 = 2_000_000;
 
 impl<'a> Input<'a> {
@@ -68,7 +68,7 @@ impl<'a> Line<'a> {
     }
 }
 
-/// The lines of an [`Input`]. They may end in LF, CRLF or CR, and the last in nothing.
+/// The lines of an [`Input`]. They may end in LF, CRLF or CR, and the last line may have no ending.
 #[derive(Debug)]
 pub struct Lines<'a> {
     input: Input<'a>,

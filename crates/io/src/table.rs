@@ -1,4 +1,4 @@
-//! Tables, as spreadsheets and people save them.
+//! Reads CSV and similar tables, as spreadsheets and people save them.
 //!
 //! ```
 //! use faultwise_io::table::Table;
@@ -62,7 +62,8 @@ pub struct Table {
     row_starts: Vec<u32>,
     /// The line in which each row starts.
     lines: Vec<u64>,
-    /// The decimal mark that any cell shows, for the columns that do not show their own.
+    /// The decimal mark of the first unambiguous number in the table. It is used for a column whose
+    /// own numbers are all ambiguous, as `1,234` is.
     decimal_mark: OnceLock<Option<char>>,
 }
 
@@ -276,7 +277,7 @@ impl Table {
         Err(TableError::NoColumn { name: name.into(), choices })
     }
 
-    /// A column's cells from top to bottom. A row that ends before the column has an empty one.
+    /// A column's cells from top to bottom. A row that ends before the column gives an empty cell.
     pub fn cells(&self, column: usize) -> impl ExactSizeIterator<Item = &str> + Clone {
         (0..self.row_count()).map(move |row| self.cell(row, column))
     }

@@ -98,8 +98,8 @@ fn decode(mut input: Input<'_>) -> Result<String, ReadError> {
     };
     let encoding = declared_encoding(&bytes).unwrap_or(UTF_8);
     let text = encoding.decode_without_bom_handling(&bytes).0.into_owned();
-    // Captured output must not decide the encoding of names. But if the names themselves are
-    // invalid, the declaration is wrong.
+    // Invalid bytes in a test's captured output say nothing about the file's encoding. But if a
+    // name has invalid bytes, the file is not UTF-8 after all, and its encoding is detected.
     if encoding != UTF_8 || !has_invalid_name(&text) {
         return Ok(text);
     }

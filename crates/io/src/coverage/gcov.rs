@@ -1,4 +1,4 @@
-//! gcov's JSON: a document for each data file.
+//! Reads gcov's JSON output, which has one document for each data (`.gcda`) file.
 
 use std::path::PathBuf;
 
@@ -31,11 +31,11 @@ struct Line {
     count: f64,
 }
 
-/// Reads what `gcov --json-format --stdout` prints, and hands over each data file's path and the lines
-/// that it shows to have run.
+/// Reads what `gcov --json-format --stdout` prints, and calls `found` with the path of each data
+/// file and the lines that ran according to it.
 ///
 /// # Errors
-/// It is not gcov's JSON, has more than 1 GiB, nests over 100 deep, or `found` refused something.
+/// It is not gcov's JSON, has more than 1 GiB, nests over 100 deep, or `found` returns an error.
 pub fn read_gcov(
     input: Input<'_>,
     numbers: &mut LineNumbers,
@@ -69,7 +69,8 @@ pub fn read_gcov(
     Ok(())
 }
 
-/// Where `json` nests too deep. serde's own limit does not hold within the fields that it skips.
+/// Returns the offset at which `json` first nests deeper than [`MAX_DEPTH`]. serde's own limit does
+/// not apply within the fields that it skips.
 fn too_deep(json: &[u8]) -> Option<usize> {
     let (mut at, mut depth) = (0, 0_usize);
     while let Some(byte) = json.get(at) {

@@ -1,4 +1,8 @@
-//! Joining coverage files with the outcomes in JUnit reports.
+//! Joins coverage files with the outcomes in JUnit reports.
+//!
+//! The reports give the list of tests. Each format's reader then yields sets of lines, each with
+//! the names that its test may have, and [`Names`] finds the test that is meant. A name that
+//! matches no test is *unmatched*, and is listed in the result as left out.
 
 use std::io::{BufRead, BufReader};
 use std::path::Path;
@@ -12,29 +16,33 @@ use super::{
 use crate::junit::{Case, Report, Status};
 use crate::{Input, ReadError, excerpt};
 
-const MAX_STRANGERS: usize = 2_000_000;
-/// So much of the name of a test that no report has is kept.
-const STRANGER_BYTES: usize = 256;
+const MAX_UNMATCHED_NAMES: usize = 2_000_000;
+/// An unmatched name is only shown to the user, so it is truncated to this length.
+const MAX_UNMATCHED_NAME_BYTES: usize = 256;
 
 /// Gathers the coverage of the tests of some JUnit reports.
 ///
-/// A test is named by lcov's `TN`, coverage.py's context, JaCoCo's session or a folder of gcov's data
-/// file, and failing that by the file's own name or folder. The name may lack the start of the
-/// test's, and differ in punctuation.
+/// A coverage file names its test by lcov's `TN`, coverage.py's context, JaCoCo's session id or a
+/// folder in the path of gcov's data file. Failing that, the name of the coverage file or of its
+/// folder is used. Compared with the report, the name may lack the test's class or module, and may
+/// differ in punctuation.
 #[derive(Debug)]
 pub struct Joiner {
     cases: Vec<(Case, Option<LineSet>)>,
     names: Names,
     numbers: LineNumbers,
-    /// Names that no report has, and the first file with one.
-    strangers: IndexSet<String>,
-    first_stranger_file: String,
-    /// coverage.py leaves out a test that ran no measured line.
+    /// The test names in the coverage that no report has.
+    unmatched: IndexSet<String>,
+    /// The file with the first such name, for the error message.
+    first_unmatched_file: String,
+    /// Whether a test that is absent from the coverage counts as having run no line. That is so for
+    /// coverage.py, which omits a test that ran no measured line.
     absent_ran_nothing: bool,
 }
 
 impl Joiner {
-    /// Takes the tests of `reports`. One that comes several times has its worst result.
+    /// Creates a joiner for the tests of `reports`. A test that occurs several times gets its most
+    /// severe result.
     pub fn new(reports: impl IntoIterator<Item = Report>) -> Self {
         let mut cases = IndexMap::<(String, String), Case>::new();
         let worst = |case: &Case| (case.status != Status::Skipped, case.status);
@@ -52,8 +60,8 @@ impl Joiner {
             cases: cases.into_values().map(|case| (case, None)).collect(),
             names,
             numbers: LineNumbers::default(),
-            strangers: IndexSet::new(),
-            first_stranger_file: String::new(),
+            unmatched: IndexSet::new(),
+            first_unmatched_file: String::new(),
             absent_ran_nothing: false,
         }
     }
@@ -61,7 +69,7 @@ impl Joiner {
     /// Reads one file of lcov, gcov (JSON), coverage.py, JaCoCo or Cobertura, told apart by content.
     ///
     /// # Errors
-    /// It is none of those or is cut off, or a name in it fits several tests.
+    /// The file has none of those formats or is cut off, or a name in it matches several tests.
     pub fn read(&mut self, input: Input<'_>) -> Result<(), ReadError> {
         let file = input.name().to_owned();
         let mut content = BufReader::new(input);
@@ -74,29 +82,33 @@ impl Joiner {
         let database = content.buffer().starts_with(b"SQL");
         let input = Input::new(&file, content)?;
 
-        let Self { cases, names, numbers, strangers, first_stranger_file, .. } = self;
-        let own_names = path_names(&file);
+        let Self { cases, names, numbers, unmatched, first_unmatched_file, .. } = self;
+        let file_names = path_names(&file);
         let mut found = |labels: &[&str], covered: LineSet| {
             let (given, own) = (
                 labels.iter().copied().filter(|label| !label.is_empty()),
-                own_names.iter().copied(),
+                file_names.iter().copied(),
             );
-            // A file of many tests does not lend its name to one that is unknown.
-            let lends = given.clone().next().is_none() || matches!(start, Some(b'<' | b'{'));
-            let mut labels = given.chain(own.filter(|_| lends));
+            // An lcov or coverage.py file may hold many tests. If it names a test that no report
+            // has, the file's own name must not be tried instead.
+            let may_use_file_name =
+                given.clone().next().is_none() || matches!(start, Some(b'<' | b'{'));
+            let mut labels = given.chain(own.filter(|_| may_use_file_name));
             let first = labels.clone().next().unwrap_or_default();
             match labels.find_map(|label| names.find(label).transpose()).transpose()? {
                 Some(test) => *cases[test].1.get_or_insert_default() |= covered,
-                None if strangers.len() == MAX_STRANGERS => {
+                None if unmatched.len() == MAX_UNMATCHED_NAMES => {
                     return Err(
                         "more of its tests than the limit of 2 million are in no report".into()
                     );
                 }
                 None => {
-                    if strangers.is_empty() {
-                        first_stranger_file.clone_from(&file);
+                    if unmatched.is_empty() {
+                        first_unmatched_file.clone_from(&file);
                     }
-                    strangers.insert(first[..first.floor_char_boundary(STRANGER_BYTES)].into());
+                    unmatched.insert(
+                        first[..first.floor_char_boundary(MAX_UNMATCHED_NAME_BYTES)].into(),
+                    );
                 }
             }
             Ok(())
@@ -107,7 +119,8 @@ impl Joiner {
             }
             Some(b'<') => xml::read(input, numbers, &mut found),
             Some(b'{') => {
-                // The data file itself is named after a source file, so its folders come first.
+                // A data file is named after a source file, so only its folders can name the test.
+                // The innermost is tried first.
                 let by_folder = |path: &str, covered| {
                     found(&path.rsplit(['/', '\\']).skip(1).collect::<Vec<_>>(), covered)
                 };
@@ -117,13 +130,13 @@ impl Joiner {
         }
     }
 
-    /// The tests that have both an outcome and coverage, and the names of the rest.
+    /// Returns the tests that have both an outcome and coverage, and the names of the other tests.
     ///
     /// # Errors
-    /// No name in the coverage is that of a test.
+    /// None of the names in the coverage matches a test of the reports.
     pub fn finish(self) -> Result<Recording, ReadError> {
-        if let Some(stranger) =
-            self.strangers.first().filter(|_| self.cases.iter().all(|case| case.1.is_none()))
+        if let Some(unmatched_name) =
+            self.unmatched.first().filter(|_| self.cases.iter().all(|case| case.1.is_none()))
         {
             let example = self
                 .cases
@@ -131,9 +144,9 @@ impl Joiner {
                 .map_or("no test".into(), |case| format!("tests like {:?}", excerpt(&case.0.name)));
             let cause = format!(
                 "its coverage goes by the name {:?}, but the reports have {example}; each test needs coverage of its own",
-                excerpt(stranger)
+                excerpt(unmatched_name)
             );
-            return Err(ReadError::new(self.first_stranger_file, cause));
+            return Err(ReadError::new(self.first_unmatched_file, cause));
         }
         let mut recording = Recording { lines: self.numbers, ..Recording::default() };
         for (case, covered) in self.cases {
@@ -159,12 +172,13 @@ impl Joiner {
         }
         recording
             .left_out
-            .extend(self.strangers.into_iter().map(|name| (name, Omission::NoOutcome)));
+            .extend(self.unmatched.into_iter().map(|name| (name, Omission::NoOutcome)));
         Ok(recording)
     }
 }
 
-/// What a file of one test may be named by: its name with ever fewer endings, then its folder.
+/// Returns the test names that a coverage file's path suggests. For `dir/a.b.xml` these are `a.b`,
+/// `a` and `dir`.
 fn path_names(file: &str) -> Vec<&str> {
     let mut names = Vec::new();
     let mut name = Path::new(file).file_name().and_then(|name| name.to_str()).unwrap_or_default();

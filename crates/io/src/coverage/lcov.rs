@@ -1,4 +1,8 @@
-//! lcov's trace files. A `TN` line names the test of all records up to the next.
+//! Reads lcov's trace files.
+//!
+//! A *record* holds the coverage of one source file. It starts with `SF:path`, has a
+//! `DA:line,count` for each line, and ends with `end_of_record`. A `TN:name` line names the test of
+//! all records up to the next `TN` line.
 
 use super::{Found, LineNumbers, LineSet};
 use crate::{Input, ReadError, excerpt};
@@ -10,6 +14,8 @@ pub(super) fn read(
 ) -> Result<(), ReadError> {
     let (mut lines, mut test, mut file, mut covered) =
         (input.into_lines(), String::new(), None, LineSet::new());
+    // `pending` says that the current test has records that were not yet passed to `found`, and
+    // `any` that the file has had a record.
     let (mut pending, mut any) = (false, false);
     while let Some(line) = lines.next_line()? {
         if let Some(fields) = line.bytes.trim_ascii().strip_prefix(b"DA:") {
@@ -26,7 +32,7 @@ pub(super) fn read(
         let text = line.text()?.trim();
         match text.split_once(':') {
             Some(("TN", name)) => {
-                // lcov marks the tests of a converted file so.
+                // lcov appends `,diff` to the test names of a file that it has converted.
                 let name = name.strip_suffix(",diff").unwrap_or(name).trim();
                 if name != test && std::mem::take(&mut pending) {
                     found(&[&test], std::mem::take(&mut covered))
@@ -60,11 +66,12 @@ pub(super) fn read(
     }
 }
 
-/// The line of `line,count[,checksum]`, and whether it ran.
+/// Parses `line,count[,checksum]` into the line number, and whether that line ran.
 fn line_and_count(fields: &[u8]) -> Option<(u32, bool)> {
     let mut fields = fields.split(|&byte| byte == b',').map(<[u8]>::trim_ascii);
     let (number, count) = (fields.next().filter(|it| !it.is_empty())?, fields.next()?);
-    // Nearly all of a file is such lines, so plain digits are spared the check for UTF-8.
+    // `DA` lines make up nearly all of a file, so plain digits are parsed as bytes, which saves
+    // validating them as UTF-8.
     let digit = |number: u32, &byte: &u8| {
         number.checked_mul(10)?.checked_add(char::from(byte).to_digit(10)?)
     };

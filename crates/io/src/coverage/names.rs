@@ -1,14 +1,20 @@
-//! Finding the test that a coverage tool means. Tools cut names short, and replace their punctuation.
+//! Finds the test of a JUnit report that a name in a coverage file refers to.
+//!
+//! Coverage tools drop or add leading parts of a test's name, and replace its punctuation. So a
+//! name is first looked up exactly. If that fails, only its words are compared, and leading words
+//! are dropped until the rest matches the end of some test's name.
 
 use foldhash::HashMap;
 
 use crate::excerpt;
 
-/// Tests by the ways in which their names may be spelled.
+/// An index from each possible spelling of a name to the tests that have it.
 #[derive(Debug, Default)]
 pub(super) struct Names {
+    /// The keys are each test's name, alone and after its class.
     exact: HashMap<String, Vec<usize>>,
-    /// By the words of each tail of a name that starts after a `::`, `.` or `/`.
+    /// The keys are the [`words`] of each suffix of `CLASS::NAME` that starts after a `:`, `.`, `/`
+    /// or `$`.
     loose: HashMap<String, Vec<usize>>,
 }
 
@@ -34,12 +40,15 @@ impl Names {
         {
             note(&mut self.exact, spelling);
         }
+        // Punctuation within a test's parameters does not start a suffix. The number of suffixes is
+        // limited, so that a very long name cannot take quadratic time.
         let parameters = class.len() + 2 + name.find(['[', '(', ' ']).unwrap_or(name.len());
         let starts = whole[..parameters].rmatch_indices([':', '.', '/', '$']).map(|(at, _)| at + 1);
         starts.take(16).chain([0]).for_each(|start| note(&mut self.loose, words(&whole[start..])));
     }
 
-    /// The test that is called `label`, or whose name is the longest that ends it.
+    /// Returns the test that is called `label`, or else the one that matches the longest suffix of
+    /// its words. It is an error if several tests match equally well.
     pub(super) fn find(&self, label: &str) -> Result<Option<usize>, String> {
         let loose = || {
             let words = words(label);

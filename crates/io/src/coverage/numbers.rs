@@ -1,4 +1,8 @@
-//! A number for each line of source.
+//! Gives each pair of a source file and a line one consecutive number, so that a test's coverage
+//! can be stored as a bitmap.
+//!
+//! The numbers are looked up in *pages* of consecutive lines of one file. Coverage lists its lines
+//! in order, so most lookups hit the previous page or the one after it, and need no hashing.
 
 use std::path::{Path, PathBuf};
 
@@ -11,26 +15,30 @@ pub(super) const MAX_PATH_BYTES: usize = 4096;
 pub(super) const PATH_TOO_LONG: &str = "a path is longer than the limit of 4 KiB";
 
 const PAGE_LINES: u32 = 16;
+/// The entry in a page for a line that has no number yet.
 const UNSEEN: u32 = u32::MAX;
 
 /// Source lines, numbered from 0 as they are first seen.
 #[derive(Clone, Debug, Default)]
 pub struct LineNumbers {
     files: IndexSet<PathBuf, RandomState>,
+    /// The file and the line that each number stands for.
     lines: Vec<(u32, u32)>,
-    /// The numbers of neighbouring lines. Lines come in order, so most are on the last page again.
+    /// The numbers of each page's lines, keyed by the file and by `line / PAGE_LINES`.
     pages: IndexMap<(u32, u32), [u32; PAGE_LINES as usize], RandomState>,
+    /// The index of the page that was used last.
     last_page: usize,
 }
 
 impl LineNumbers {
-    /// The number of the file at `path`.
+    /// Returns the number of the file at `path`, and assigns one if the file is new.
     pub fn file(&mut self, path: &Path) -> u32 {
         self.files.get_index_of(path).unwrap_or_else(|| self.files.insert_full(path.into()).0)
             as u32
     }
 
-    /// The number of a `line`, counted from 1, of the `file` with that number.
+    /// Returns the number that stands for this `line` of `file`, and assigns one if the line is
+    /// new. `line` counts from 1, and `file` comes from [`file`](Self::file).
     pub fn line(&mut self, file: u32, line: u32) -> u32 {
         let page = (file, line / PAGE_LINES);
         let is_at = |index| self.pages.get_index(index).is_some_and(|(key, _)| *key == page);
@@ -49,7 +57,8 @@ impl LineNumbers {
         *number
     }
 
-    /// [`file`](Self::file) for a path that was read, and may have been written on Windows.
+    /// Like [`file`](Self::file), but for a path from a coverage file. It checks the limits, and
+    /// converts Windows separators.
     pub(super) fn file_named(&mut self, path: &Path) -> Result<u32, &'static str> {
         if path.as_os_str().len() > MAX_PATH_BYTES {
             return Err(PATH_TOO_LONG);
@@ -62,6 +71,7 @@ impl LineNumbers {
         })
     }
 
+    /// Like [`line`](Self::line), but fails beyond [`MAX_LINES`].
     pub(super) fn line_within_limit(&mut self, file: u32, line: u32) -> Result<u32, &'static str> {
         let number = Some(self.line(file, line)).filter(|&number| (number as usize) < MAX_LINES);
         number.ok_or("the coverage names more lines than the limit of 20 million")
@@ -70,7 +80,7 @@ impl LineNumbers {
     /// The file and the line that have this `number`.
     ///
     /// # Panics
-    /// None has.
+    /// No line has this number.
     pub fn get(&self, number: u32) -> (&Path, u32) {
         let (file, line) = self.lines[number as usize];
         (&self.files[file as usize], line)
@@ -81,7 +91,7 @@ impl LineNumbers {
         self.files.iter().map(PathBuf::as_path)
     }
 
-    /// The number of each line's file, and the line.
+    /// For each number in order, the number of its file and its line in that file.
     pub fn lines(&self) -> impl ExactSizeIterator<Item = (u32, u32)> {
         self.lines.iter().copied()
     }

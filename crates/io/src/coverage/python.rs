@@ -1,4 +1,8 @@
-//! coverage.py's database, recorded with a context for each test.
+//! Reads coverage.py's SQLite database. It must have been recorded with a *context*, coverage.py's
+//! label for a part of a run, for each test.
+//!
+//! The lines are in the table `line_bits` as bitmaps or, with branch coverage, in the table `arc`
+//! as jumps from one line to another.
 
 use std::collections::HashMap;
 use std::io;
@@ -10,6 +14,7 @@ use super::{Found, LineNumbers, LineSet};
 use crate::error::Cause;
 use crate::{Input, ReadError};
 
+/// The only version of coverage.py's database schema that is supported.
 const SCHEMA: i64 = 7;
 
 pub(super) fn read(
@@ -19,7 +24,7 @@ pub(super) fn read(
 ) -> Result<(), ReadError> {
     let name = input.name().to_owned();
     let mut read = || -> Result<(), Cause> {
-        // SQLite needs a file of its own: the input may be packed, piped or in use.
+        // SQLite needs a file of its own: the input may be compressed, piped or in use.
         let mut copy = tempfile::NamedTempFile::new()?;
         io::copy(&mut input, &mut copy)?;
         let database = Connection::open_with_flags(copy.path(), OpenFlags::SQLITE_OPEN_READ_ONLY)?;
@@ -96,7 +101,9 @@ fn read_contexts(
     Ok(())
 }
 
-/// `tests/test_x.py::Class::test_f[p]` as `tests.test_x.Class::test_f[p]`. Parameters may hold anything.
+/// Converts a pytest node id to the spelling in JUnit reports: `tests/test_x.py::Class::test_f[p]`
+/// becomes `tests.test_x.Class::test_f[p]`. The parameters in brackets may hold any character, so
+/// they are left unchanged.
 fn as_in_junit(node: &str) -> String {
     let (head, parameters) = node.split_at(node.find('[').unwrap_or(node.len()));
     let Some((class, name)) = head.rsplit_once("::") else { return node.into() };

@@ -1,4 +1,4 @@
-//! JaCoCo's and Cobertura's reports, each of one test.
+//! Reads the XML reports of JaCoCo and Cobertura. Each report holds the coverage of one test.
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -11,17 +11,19 @@ use crate::error::Cause;
 use crate::xml::{self, Visitor, attributes};
 use crate::{Input, ReadError, excerpt};
 
-/// Each file is looked for in each of them.
+/// The maximum number of Cobertura's source folders. It is limited because each file is looked for
+/// in each folder.
 const MAX_SOURCES: usize = 1000;
 
+/// The state of reading one report.
 struct Walk<'a> {
     numbers: &'a mut LineNumbers,
     has_root: bool,
-    /// JaCoCo's name of the run, which is empty if there were several.
+    /// JaCoCo's session id, which names the test. It is empty if the report has several sessions.
     session: Option<String>,
-    /// JaCoCo's package.
+    /// The current package of a JaCoCo report, which is the folder of its files.
     package: String,
-    /// Cobertura's folders, to one of which each file is relative.
+    /// Cobertura's source folders. Each file's path is relative to one of them.
     sources: Vec<String>,
     in_source: bool,
     file: Option<u32>,
@@ -29,6 +31,7 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
+    /// Sets the file that the following `line` elements belong to.
     fn enter(&mut self, folder: &str, name: &str) -> Result<(), Cause> {
         let path = Path::new(folder).join(name);
         self.file = (!name.is_empty()).then(|| self.numbers.file_named(&path)).transpose()?;
@@ -67,6 +70,8 @@ impl Visitor for Walk<'_> {
                 self.enter(&source.map(String::from).unwrap_or_default(), &name)?;
             }
             ("line", _) => {
+                // JaCoCo writes `nr` and `ci` (covered instructions), and Cobertura `number` and
+                // `hits`.
                 let [nr, number, ci, hits] = attributes(element, ["nr", "number", "ci", "hits"])?;
                 let (number, count) = if nr.is_empty() { (number, hits) } else { (nr, ci) };
                 let (Some(file), Ok(number), Ok(count)) =

@@ -34,11 +34,13 @@ const TRIAL_YEARS: [i16; 3] = [2023, 2024, 2025];
 const HALF_A_YEAR: SignedDuration = SignedDuration::from_hours(24 * 183);
 
 impl Table {
-    /// For a column of dates or times of day, the seconds since its first one. A cell that
-    /// [`is_missing`](super::is_missing) gives `None`, and a time without an offset is taken as UTC.
+    /// For a column of dates or times of day, the seconds since the column's first time. A cell
+    /// that [`is_missing`](super::is_missing) gives `None`, and a time without an offset is taken
+    /// as UTC.
     ///
     /// # Errors
-    /// A cell is no date, or the result depends on whether `01/02/2024` is in January or February.
+    /// A cell is not a date, or the result depends on whether `01/02/2024` is in January or
+    /// February.
     pub fn elapsed(&self, column: usize) -> Result<Seconds, TableError> {
         let (first_row, first) = self.present_cells(column).next().unwrap_or_default();
         if let Some((_, "")) = time_of_day(first) {
@@ -116,7 +118,8 @@ impl Table {
                 (Err(_), reading) => best = reading,
             }
         }
-        // A two-digit year rarely comes first, but it may if that puts the dates closer together.
+        // A two-digit year rarely comes first. But if reading it first puts the dates closer
+        // together, the column is ambiguous.
         let best = best?;
         if let Some(Ok(rival)) = read(SHORT_YEAR_FIRST)
             && span(&rival) < span(&best)
@@ -130,7 +133,7 @@ impl Table {
     /// For a column of times of day, the seconds since midnight.
     ///
     /// # Errors
-    /// A cell is no time of day.
+    /// A cell is not a time of day.
     pub fn times_of_day(&self, column: usize) -> Result<Seconds, TableError> {
         self.parse_column(column, "a time of day, such as 13:45:00", |cell| {
             let (time, _) = time_of_day(cell).filter(|(_, rest)| rest.is_empty())?;

@@ -145,7 +145,8 @@ fn title_length(records: &[Record<'_>], separator: u8) -> usize {
     };
     let first = records.iter().position(|record| !is_heading(record)).unwrap_or(0);
 
-    // A wider title must be followed by a clear header, and be set apart from it or have other columns.
+    // A title with several cells could be the header itself. So it is skipped only if a clear
+    // header follows, and either a blank line separates the two or the title has a different shape.
     for index in first + 1..records.len().saturating_sub(1) {
         let above = &records[index - 1];
         let record = &records[index];
@@ -175,7 +176,8 @@ fn title_length(records: &[Record<'_>], separator: u8) -> usize {
         let is_header = if is_clear_header {
             is_set_apart || follows_title
         } else {
-            // A header of years looks like a row, so it needs both signs.
+            // A header of years looks like a row, so it needs both a blank line and a title above
+            // it.
             is_set_apart && follows_title && is_word(&record.cells[0])
         };
         if is_header
@@ -196,12 +198,14 @@ fn title_length(records: &[Record<'_>], separator: u8) -> usize {
         }
         _ => first,
     };
-    // One name directly above rows of two cells may head a column with decimal commas.
+    // A single name directly above rows of two cells may be a header, not a title: the rows may be
+    // one column of numbers with decimal commas.
     let may_be_header = first > 0 && !records[first - 1].is_comment() && !blank_line_above(first);
     if may_be_header && starts_with_a_row(&records[first..]) { first - 1 } else { first }
 }
 
-/// Whether a table has no header. Distinct words are a header even if they all recur below.
+/// Whether a table has no header. A first record of distinct words is a header, even if they all
+/// recur in the rows below.
 fn starts_with_a_row(table: &[Record<'_>]) -> bool {
     let first = &table[0];
     let has_index_column =

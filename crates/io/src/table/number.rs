@@ -1,4 +1,10 @@
-//! Numbers with a decimal point or comma, and with or without marks between the thousands.
+//! Parses columns of numbers, with a decimal point or comma, and with or without thousands
+//! separators.
+//!
+//! A number such as `1,234` is ambiguous, so one decimal mark is chosen for the whole column. It
+//! comes from the first unambiguous number in that column, or else in the whole table. If there is
+//! none, a point is taken as the decimal mark unless the cells are separated by semicolons, and a
+//! comma is an error.
 
 use super::cell::{CURRENCIES, is_numeric};
 use super::{Table, TableError};
@@ -8,7 +14,7 @@ impl Table {
     /// A column's finite numbers, with `None` for each cell that [`is_missing`](super::is_missing).
     ///
     /// # Errors
-    /// A cell is no number, or nothing in the table tells whether `1,234` is above a thousand.
+    /// A cell is not a number, or nothing in the table tells whether `1,234` is above a thousand.
     pub fn numbers(&self, column: usize) -> Result<Vec<Option<f64>>, TableError> {
         self.numbers_without(column, |_| false)
     }
@@ -46,14 +52,14 @@ impl Table {
         self.parse_column(column, expected, |cell| quantity(cell, mark, &factor))
     }
 
-    /// The first decimal mark that any cell shows beyond doubt.
+    /// Returns the decimal mark of the first number in the table that can be read in only one way.
     pub(super) fn find_decimal_mark(&self) -> Option<char> {
         let cells =
             self.cell_starts.windows(2).map(|ends| &self.text[ends[0] as usize..ends[1] as usize]);
         cells.filter(|cell| is_numeric(cell) && cell.contains(['.', ','])).find_map(evident_mark)
     }
 
-    /// The decimal mark that the column shows, or else the one that the rest of the table shows.
+    /// Chooses the decimal mark of a column, as the module's documentation describes.
     fn decimal_mark(&self, column: usize) -> Result<char, TableError> {
         let marked = self.present_cells(column).filter(|(_, cell)| cell.contains(['.', ',']));
         if let Some(mark) = marked.clone().find_map(|(_, cell)| evident_mark(cell)) {
@@ -94,7 +100,8 @@ fn split_unit(cell: &str) -> (&str, &str) {
     (digits, cell[digits.len()..].trim_start())
 }
 
-/// The decimal mark of `cell`, if it is a valid number with only one of the two marks.
+/// Returns the decimal mark of `cell`, if it parses with a decimal point or a decimal comma, but
+/// not with both.
 fn evident_mark(cell: &str) -> Option<char> {
     let (digits, _) = split_unit(cell);
     match (parse(digits, '.'), parse(digits, ',')) {

@@ -25,7 +25,7 @@ pub struct Parts<'a> {
     undecoded: Vec<u8>,
     /// The header, once enough text has been read to find it.
     header: Option<Header>,
-    /// The first decimal mark that a part showed beyond doubt.
+    /// The decimal mark of the first unambiguous number in any part so far.
     decimal_mark: Option<char>,
     /// Whether the user has been told about a row with too few cells. That is done only once.
     noted_short_row: bool,
@@ -36,7 +36,7 @@ pub struct Parts<'a> {
 
 impl Table {
     /// Reads a table as a stream of parts, each with the header and the next rows, so that its size
-    /// has no limit. The format of numbers is settled by a part and those before it.
+    /// has no limit. A part's decimal mark is chosen from that part and the earlier ones only.
     ///
     /// ```
     /// use faultwise_io::{Input, table::Table};
@@ -67,7 +67,7 @@ impl Table {
 impl Parts<'_> {
     /// Reads more of the input, and moves its complete lines to `pending`.
     fn read_more(&mut self) -> Result<(), ReadError> {
-        // Doubling keeps a long row from being parsed again and again.
+        // Doubling the amount that is read keeps a long row from being parsed again and again.
         let wanted = PART_BYTES.max(self.pending.len() + self.undecoded.len());
         let read = self.input.by_ref().take(wanted as u64).read_to_end(&mut self.undecoded);
         self.ended = read.map_err(|cause| ReadError::new(self.input.name(), cause))? < wanted;

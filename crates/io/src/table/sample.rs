@@ -76,7 +76,7 @@ impl<'a> Sample<'a> {
                 end => return Self { error: end.err(), ..sample },
             };
             let mut cells: Vec<String> = reader.cells().map(String::from).collect();
-            // NumPy writes its header as a comment, so the `#` is no column.
+            // NumPy writes its header as a comment, so the `#` is not a column.
             if separator == b' ' && cells.len() > 1 && cells[0] == "#" {
                 cells.remove(0);
             }
@@ -94,9 +94,10 @@ impl<'a> Sample<'a> {
         self.records[first..].iter().map(|record| record.cells.len()).collect()
     }
 
-    /// Rates the separator: whether no record is wider than the first or a single cell, and how
-    /// many records have the most common number of cells. Returns `None` if the separator splits
-    /// neither the first record nor most of the others.
+    /// Rates the separator by two values, in order of importance. The first is whether every record
+    /// has at least two cells, and no more than the first record. The second is how many records
+    /// have the most common number of cells. Returns `None` if the separator splits neither the
+    /// first record nor most of the others.
     fn score(&self) -> Option<(bool, usize)> {
         let widths = self.widths();
         let Some(&first) = widths.first() else {
@@ -130,7 +131,8 @@ impl<'a> Sample<'a> {
     }
 }
 
-/// Whether the rows start with their own numbers, for which the header has no cell, as R writes them.
+/// Whether each row starts with its row number, and the header has no cell for that column. R
+/// writes tables in this way.
 pub(super) fn lacks_index_name(records: &[Record<'_>]) -> bool {
     let [header, rows @ ..] = records else { return false };
     let is_numbered_from = |first: usize| {
