@@ -1,8 +1,9 @@
-//! Readers of the files that operators have. The format is recognised by content.
+//! Reads series of memory sizes from the files that monitoring tools write. The format is
+//! recognised by content.
 //!
 //! | Format | Feature | Series |
 //! |---|---|---|
-//! | CSV, Grafana's export, `sadf -d`, a `Recording` | `csv` | the column of memory use; each of Grafana's |
+//! | CSV, Grafana's export, `sadf -d`, a `Recording` | `csv` | the column of memory use; for Grafana, each column of sizes |
 //! | JVM GC log, unified or from before JDK 9 | `gc-log` | the whole heap after each collection |
 //! | `jstat -gc` | `jstat` | survivor, eden and old space in use |
 //! | `pidstat -r`, `sar -r`, `sadf -j` | `sysstat` | RSS of each process; `kbmemused` |
@@ -41,7 +42,7 @@ const HOST_METRIC: &str = "the host's memory in use";
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Measured {
-    /// A name that tells it from the file's other series.
+    /// A name that distinguishes this series from the others in its file.
     pub name: String,
     /// What was measured, in words.
     pub metric: String,
@@ -56,8 +57,9 @@ pub struct Measured {
 }
 
 impl Measured {
-    /// Whether a gate should not pass on this series: a size was skipped because it has no time, or
-    /// over a tenth of the rows have no size above zero.
+    /// Whether too much of the input was unusable for a CI check to pass on this series. That is so
+    /// if a size was skipped because it has no time, or if over a tenth of the rows have no size
+    /// above zero.
     pub fn is_incomplete(&self) -> bool {
         let rows = self.skipped_rows + self.series.samples().len();
         self.skipped_sizes > 0 || 10 * (self.skipped_rows + self.failed_readings()) > rows
@@ -139,7 +141,7 @@ pub enum FormatError {
     Series(#[from] SeriesError),
 }
 
-/// A format that is recognised by how it begins.
+/// A file format that is recognised by the start of the file.
 struct Format {
     name: &'static str,
     /// Whether the start of a file looks like this format.
@@ -204,7 +206,7 @@ impl Reader {
         self.read(Input::open(path)?)
     }
 
-    /// Reads an open file, whose listener is told of any skipped lines.
+    /// Reads an open file. Skipped rows are reported to the listener of [`Input::on_note`].
     ///
     /// # Errors
     /// As for [`open`](Self::open).
@@ -226,7 +228,7 @@ impl Reader {
         Ok(all)
     }
 
-    /// Reads a file's text. At least one of its series has samples.
+    /// Reads the series in a file's text. On success, at least one of them has samples.
     ///
     /// # Errors
     /// The format is unknown or broken, or holds no sizes.
@@ -240,7 +242,8 @@ impl Reader {
         text: &str,
         note: &dyn Fn(&str),
     ) -> Result<Vec<Measured>, FormatError> {
-        // A GC log may share its file with the program's own output.
+        // A GC log may share its file with the program's own output, so its first line can come
+        // late. The format is therefore recognised from the whole first MiB.
         let start = &text[..text.floor_char_boundary(1 << 20)];
         match FORMATS.iter().find(|format| (format.matches)(start)) {
             Some(format) => (format.read)(text),

@@ -1,4 +1,10 @@
-//! HotSpot's garbage collection logs: the whole heap after each collection.
+//! Reads the garbage collection (GC) logs of the HotSpot JVM. The series is the size of the whole
+//! heap after each collection.
+//!
+//! There are two formats: *unified* logging (JDK 9 and later), and the *legacy* one. Both readers
+//! add collections to [`Events`], which starts a new *segment* wherever the JVM's uptime jumps
+//! back. The segments are either rotated logs of one JVM, which keep their times, or runs of a JVM
+//! that was restarted, which are placed one after the other.
 
 use faultwise_io::time::timestamp;
 
@@ -24,7 +30,8 @@ fn read_unified(text: &str) -> Result<Vec<Measured>, FormatError> {
         let Some((decorations, event)) = text.split_once("GC(") else { continue };
         let Some(decorations) = decorations.trim_end().strip_suffix(']') else { continue };
         let decorations = decorations.split(']').map(|part| part.trim_matches(['[', ' ']));
-        // Lines with further tags, and those with a colon, are about parts of the heap.
+        // A line with more tags than `gc`, such as `gc,heap`, or with a label before its sizes, is
+        // about only a part of the heap.
         let Some((before, after)) = event.split_once("->") else { continue };
         if before.contains(": ") || decorations.clone().any(|part| part.starts_with("gc,")) {
             continue;
@@ -98,7 +105,8 @@ fn size_before_bracket(text: &str) -> Option<f64> {
 /// The collections that have been read from a log.
 #[derive(Default)]
 struct Events {
-    /// The uptime and the size at each collection. A segment ends where the uptime starts again.
+    /// The uptime and the heap size of each collection, in segments. A new segment starts wherever
+    /// the uptime jumps back.
     segments: Vec<Vec<(f64, f64)>>,
     /// The number of consecutive full collections at the end that freed almost nothing.
     futile_collections: usize,
@@ -116,7 +124,8 @@ impl Events {
             } else {
                 0
             };
-        // Concurrent events are a little out of order. A new JVM starts again from zero.
+        // Concurrent events are logged a little out of order, whereas a new JVM starts again from
+        // zero. So only a fall to under half of the previous uptime starts a new segment.
         match self.segments.last_mut() {
             Some(segment) if uptime >= segment[segment.len() - 1].0 / 2.0 => {
                 segment.push((uptime, bytes))
@@ -129,8 +138,9 @@ impl Events {
         self.segments.last()?.last().copied()
     }
 
-    /// Whether the segments are the rotated logs of one JVM, concatenated out of order. In that case each
-    /// starts about where another ends.
+    /// Whether the segments are the rotated logs of one JVM, concatenated out of order. In that
+    /// case, once they are sorted, each starts shortly after the previous one ends: within a tenth
+    /// of the time that the two span.
     fn are_rotated(&self) -> bool {
         let mut spans: Vec<_> = self
             .segments
@@ -157,7 +167,8 @@ impl Events {
         samples
     }
 
-    /// If repeated full collections neither free nor enlarge the heap, it is at its maximum size.
+    /// Infers the limit from the end of the log. If the last three collections were full ones that
+    /// each changed a nearly full heap by under 1%, the heap is at its maximum size.
     fn implied_limit(&self) -> Option<Limit> {
         if self.futile_collections < 3 {
             return None;
@@ -180,14 +191,15 @@ impl Events {
     }
 }
 
-/// Whether `bytes` fill most of the largest capacity in `event`, which is the whole heap's.
+/// Whether `bytes` are over 80% of the heap's capacity. That capacity is the largest size in
+/// brackets in `event`.
 fn nearly_full(event: &str, bytes: f64) -> bool {
     let capacities = event.split('(').filter_map(|part| size(part.split_once(')')?.0, 1.0));
     capacities.reduce(f64::max).is_some_and(|capacity| bytes > 0.8 * capacity)
 }
 
-/// The maximum heap size that the log states. The size in brackets after each collection is not that,
-/// but only the heap's current capacity.
+/// The maximum heap size that the log states. The size in brackets after each collection is not the
+/// maximum, but only the heap's current capacity.
 fn maximum_heap(log: &str) -> Option<f64> {
     let after = |label: &str| {
         let rest = &log[log.rfind(label)? + label.len()..];

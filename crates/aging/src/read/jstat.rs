@@ -1,4 +1,4 @@
-//! The output of `jstat -gc`: the heap in use.
+//! Reads the output of `jstat -gc`. The series is the heap in use, summed over the heap's spaces.
 
 use super::text::{bad_line, lines, number, without_cut_off_row};
 use super::{Format, FormatError, Measured};
@@ -9,7 +9,7 @@ pub(super) const FORMAT: Format = Format {
     read,
 };
 
-/// The survivor spaces, eden and the old generation, in KiB.
+/// The columns with the KiB in use in the two survivor spaces, eden and the old generation.
 const SPACES: [&str; 4] = ["S0U", "S1U", "EU", "OU"];
 
 fn is_header(line: &str) -> bool {
@@ -31,7 +31,7 @@ fn read(text: &str) -> Result<Vec<Measured>, FormatError> {
         if cells.is_empty() || cells == header || text.starts_with("```") {
             continue;
         }
-        // A collector without some space prints a dash.
+        // jstat prints a dash for a space that the collector does not have.
         let used =
             |&space: &usize| if cells[space] == "-" { Some(0.0) } else { number(cells[space]) };
         let sample = (cells.len() == header.len()).then(|| {

@@ -1,4 +1,4 @@
-//! The reply of Prometheus's HTTP API to a range query.
+//! Reads the reply of Prometheus's HTTP API to a range query. Each result becomes one series.
 
 use std::collections::BTreeMap;
 

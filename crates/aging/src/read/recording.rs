@@ -13,7 +13,8 @@ const METRIC: &str = "# metric: ";
 const LIMIT: &str = "# limit: ";
 const LIMIT_SOURCE: &str = " bytes from ";
 
-/// Writes samples as they come, so that the file can be read after a kill, or while it grows.
+/// Writes samples as they come, so that the file can be read while it grows, or after the writer
+/// was killed.
 #[derive(Debug)]
 pub struct Recording {
     file: File,
@@ -21,8 +22,9 @@ pub struct Recording {
 }
 
 impl Recording {
-    /// Starts a recording of `metric` at `path`. A recording cannot be made again, so a file that is
-    /// there already is kept under the first free name of `PATH.1`, `PATH.2` and so on.
+    /// Starts a recording of `metric` at `path`. An overwritten recording could not be recovered,
+    /// so an existing file at `path` is kept under the first free name of `PATH.1`, `PATH.2` and so
+    /// on.
     ///
     /// # Errors
     /// The file cannot be written.

@@ -1,4 +1,5 @@
-//! The output of `pidstat -r`, `sar -r` and `sadf -j`.
+//! Reads the output of the sysstat tools. `pidstat -r` gives a series for each process, and
+//! `sar -r` and `sadf -j` give one for the host.
 
 use std::collections::HashMap;
 
@@ -30,7 +31,7 @@ pub(super) const JSON: Format = Format {
 const NO_MEMORY: FormatError =
     FormatError::NoSamples { hint: "it reports no memory; run sysstat's tools with -r" };
 
-/// The indices of the fields in a row, counting from the one after the time.
+/// The positions of the columns that are read. Position 0 is the first field after the time.
 struct Header {
     memory: usize,
     percent: Option<usize>,
@@ -72,7 +73,8 @@ fn read_text(text: &str) -> Result<Vec<Measured>, FormatError> {
         if fields.contains(&"RESTART") {
             continue;
         }
-        // Each report has its own header, which is all words.
+        // A file may hold several reports, each with its own header. A header is a line in which no
+        // field after the time starts with a digit.
         if !fields.is_empty()
             && !fields.iter().any(|field| field.starts_with(|c: char| c.is_ascii_digit()))
         {

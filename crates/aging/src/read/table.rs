@@ -35,7 +35,8 @@ pub(super) fn read(
         return Err(FormatError::Unknown);
     }
     let table = match Table::parse(&without_sadf_events(recording::without_cut_off_sample(text))) {
-        // Prose and logs also have uneven rows. Only a file that names a time column counts as a bad table.
+        // Prose and logs also have rows of uneven length. So this error is reported only if one of
+        // the first lines names a time column, and otherwise the format is unknown.
         Err(TableError::Width { .. } | TableError::RepeatedHeader { .. })
             if !text.lines().take(20).any(|line| ColumnName::parse(line).is_time()) =>
         {
@@ -77,7 +78,8 @@ pub(super) fn read(
     let sizes =
         columns.iter().map(|&column| parse_sizes(&table, column, names[column].bytes_per_unit()));
     let sizes: Vec<_> = sizes.collect::<Result<_, _>>()?;
-    // Series that share a table need not share their times, so a row with any size is not skipped.
+    // Series that share a table need not share their times, so an empty cell is normal. A row
+    // counts as skipped only if it lacks its time, or all of its sizes.
     let is_skipped =
         |row: usize| times[row].is_none() || sizes.iter().all(|values| values[row].is_none());
     for (&column, values) in columns.iter().zip(&sizes) {
@@ -113,8 +115,8 @@ pub(super) fn read(
     Ok(found)
 }
 
-/// Empties the lines of `sadf -d` that are no samples. It writes restarts and comments with an interval
-/// of -1, and repeats its header after a restart.
+/// Blanks the lines of `sadf -d` that are not samples, which keeps the line numbers. sadf writes
+/// restarts and comments with an interval of -1, and repeats its header after a restart.
 fn without_sadf_events(text: &str) -> Cow<'_, str> {
     let is_header = |line: &&str| line.starts_with("# hostname;interval;");
     let Some(header) = text.lines().take(10).find(is_header) else { return text.into() };
@@ -131,7 +133,8 @@ fn without_sadf_events(text: &str) -> Cow<'_, str> {
     samples.into()
 }
 
-/// Grafana quotes its header, and each column after the time is a series that the user put on a panel.
+/// Recognises Grafana's export by its quoted `"Time"` header. In such a file, each column after the
+/// time is a series that the user put on a panel.
 fn is_grafana(text: &str) -> bool {
     text.lines().take(2).any(|line| line.starts_with("\"Time\""))
 }
@@ -158,7 +161,8 @@ fn time_column(table: &Table, names: &[ColumnName]) -> Result<usize, FormatError
                 .elapsed(column)
                 .is_ok_and(|times| times.windows(2).any(|pair| pair[0] != pair[1]))
     };
-    // A column of numbers that often go down holds durations. Times go down only where a new run starts.
+    // A column of numbers that often go both up and down holds durations, not the times of samples.
+    // Those change direction only where a new run starts.
     let goes_up_and_down = |column: usize| {
         let numbers: Vec<f64> = table.numbers(column).into_iter().flatten().flatten().collect();
         let steps =
@@ -183,8 +187,8 @@ fn time_column(table: &Table, names: &[ColumnName]) -> Result<usize, FormatError
     .ok_or_else(|| which_column_error(table, "times", "--time-column", all()))
 }
 
-/// Finds the columns of memory use. That is a single one, unless the table has one series per
-/// column.
+/// Finds the columns of memory use. There is normally just one, but in a table such as Grafana's
+/// export each column of sizes is a series.
 fn memory_columns(
     table: &Table,
     names: &[ColumnName],
@@ -193,7 +197,8 @@ fn memory_columns(
 ) -> Result<Vec<usize>, FormatError> {
     let first = |column| first_cell(table, column);
     let unit = |column| {
-        // Two cells are tried, so that a typo in the first is reported later as an error in that cell.
+        // Two cells are tried, so that a typo in the first does not rule out the column. The typo
+        // is reported later, as an error in that cell.
         let cell = table
             .cells(column)
             .filter(|cell| !is_missing(cell))
@@ -217,7 +222,8 @@ fn memory_columns(
         }
     }
     if grafana && !sizes.is_empty() {
-        // A series without samples is kept, so that it is reported as unsure and a gate does not pass.
+        // A series without samples is kept, so that it gets the verdict "unsure" and a CI check
+        // does not pass on it.
         let is_empty = |column| first(column).is_none() && !table.is_unnamed(column);
         let is_series = |&column: &usize| sizes.contains(&column) || is_empty(column);
         return Ok((0..names.len()).filter(is_series).collect());
@@ -241,7 +247,8 @@ fn memory_columns(
         .iter()
         .copied()
         .filter(|column| plausible(column) && (is_surely_memory(column) || !any_sure));
-    // Beside a column of memory in use, one that is just called `heap` could be meant as well.
+    // If one column is called `used` and another just `heap`, either could be meant, so the user
+    // must choose.
     let likely_columns = candidates.clone().filter(|&column| {
         names[column].has_any(&USAGE_WORDS) || names[column].has_any(&MEMORY_WORDS)
     });
@@ -294,7 +301,8 @@ fn parse_sizes(
     column: usize,
     unit: Option<f64>,
 ) -> Result<Vec<Option<f64>>, FormatError> {
-    // `top` prints KiB without a unit, and larger sizes with one.
+    // `top` prints KiB without a unit, and larger sizes with one. Such a mixed column is refused
+    // below, unless its name gives the unit of the plain numbers.
     let sizes = || table.cells(column).filter(|cell| starts_with_digit(cell) && *cell != "0");
     let has_unit = |cell: &str| cell.ends_with(char::is_alphabetic);
     let default_unit = unit.unwrap_or(1.0);
@@ -310,7 +318,8 @@ fn parse_sizes(
         if has_unit(cell) {
             *value = value.map(f64::round_ties_even);
         }
-        // Scripts and the JVM write -1 for a failed reading, which would otherwise be taken for the floor.
+        // Scripts and the JVM write -1 for a failed reading, which would otherwise look like the
+        // lowest memory use.
         if *value == Some(-default_unit) {
             *value = None;
         }
@@ -318,7 +327,8 @@ fn parse_sizes(
     Ok(values)
 }
 
-/// Finds the limit in a column such as `totalMemory` beside `usedMemory`, or one just called `limit`, if it is constant.
+/// Finds the memory limit in another column, such as `limit`, or `totalMemory` beside `usedMemory`.
+/// That column must have the same value in every row.
 fn limit_column(
     table: &Table,
     names: &[ColumnName],
@@ -337,9 +347,9 @@ fn limit_column(
     let column =
         only_one((0..names.len()).filter(|&column| column != memory && is_limit(&names[column])));
     let Some(column) = column.filter(has_sizes) else { return Ok(None) };
-    // A runtime's "total heap" is only what it has taken so far.
+    // A runtime's "total heap" is not a limit, but only the memory that it has reserved so far.
     let grows = names[column].has_any(&["total"]) && names[column].has_any(&["heap"]);
-    // And the "maximum RSS" is only the peak.
+    // Nor is the "maximum RSS" a limit: it is the highest use so far.
     let peak = names[column].has_any(&["max", "maximum"])
         && names[column].has_any(&["rss", "resident", "pss"]);
     if grows || peak {
@@ -349,7 +359,8 @@ fn limit_column(
     let values: Vec<f64> = parse_sizes(table, column, unit)?.into_iter().flatten().collect();
     let constant = values.first().filter(|first| values.iter().all(|value| value == *first));
     let Some(constant) = constant else { return Ok(None) };
-    // A number without a unit that would be too small as bytes has the unit of the memory column.
+    // A limit without a unit is in bytes, unless every sample would then exceed it. In that case it
+    // is taken to have the unit of the memory column.
     let has_no_unit = unit.is_none() && table.numbers(column).is_ok();
     let too_small = series.samples().iter().all(|sample| sample.bytes > *constant);
     let scale =

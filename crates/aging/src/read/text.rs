@@ -2,12 +2,12 @@
 
 use super::{FormatError, unit_bytes};
 
-/// Numbered lines, which end in LF, CRLF or CR.
+/// Returns each line with its number, counted from 1. Lines may end in LF, CRLF or CR.
 pub(super) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..).zip(text.lines().flat_map(|line| line.split('\r')))
 }
 
-/// A number in any locale. These tools print no marks between thousands.
+/// Parses a number with a decimal point or comma. These tools print no thousands separators.
 pub(super) fn number(text: &str) -> Option<f64> {
     text.parse().or_else(|_| text.replace(',', ".").parse()).ok().filter(|n: &f64| n.is_finite())
 }
@@ -23,7 +23,8 @@ pub(super) fn bad_line(line: usize, text: &str, expected: &'static str) -> Forma
     FormatError::Line { line, text: faultwise_io::excerpt(text.trim()), expected }
 }
 
-/// The text without a last line that was cut off, as when the tool is still writing or was killed.
+/// Drops the last line if it has no line ending and fewer fields than the line before. That happens
+/// when the tool is still writing, or was killed.
 pub(super) fn without_cut_off_row(text: &str) -> &str {
     let Some((before, last)) = text.rsplit_once(['\n', '\r']) else { return text };
     let previous = before.trim_end().rsplit(['\n', '\r']).next().unwrap_or("");

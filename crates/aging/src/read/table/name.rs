@@ -10,7 +10,7 @@ const DURATION_WORDS: [&str; 7] = ["response", "latency", "duration", "pause", "
 /// These words say that a column measures how much is in use.
 pub(super) const USAGE_WORDS: [&str; 8] =
     ["used", "usage", "rss", "pss", "uss", "resident", "working", "memused"];
-/// These words say that a column is about memory, but not whether it is in use.
+/// These words say that a column is about memory, but not whether that memory is used or free.
 pub(super) const MEMORY_WORDS: [&str; 3] = ["memory", "mem", "heap"];
 /// These words say that a column holds a limit.
 pub(super) const LIMIT_WORDS: [&str; 4] = ["limit", "total", "max", "maximum"];
@@ -91,7 +91,8 @@ impl ColumnName {
         self.has_any(&TIME_WORDS) || self.seconds_per_unit().is_some()
     }
 
-    /// Whether it can only mean memory. A name such as `gpu_usage` may mean something else.
+    /// Whether the name can only refer to memory. A name such as `gpu_usage` may mean something
+    /// else.
     pub(super) fn is_surely_memory(&self) -> bool {
         let is_vague = |word: &String| ["used", "usage"].contains(&word.as_str());
         let rest =

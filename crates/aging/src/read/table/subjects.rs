@@ -23,8 +23,9 @@ const SUBJECT_WORDS: [&str; 24] = [
 /// Runs must average at least this many rows. If time goes backwards more often, the table is merely
 /// unsorted.
 pub(super) const MIN_ROWS_PER_RUN: usize = 10;
-/// Two subjects that are measured together give two rows for each time. This allows for some times
-/// at which only one was measured.
+/// A column must give more than this many rows for each time to identify subjects. Two subjects
+/// that are measured together give 2, and the lower threshold allows for times at which only one
+/// was measured.
 const MIN_ROWS_PER_TIME: f64 = 1.5;
 
 #[derive(Clone, Copy)]
@@ -33,7 +34,7 @@ struct TimedRow {
     row: usize,
 }
 
-/// The rows of each subject, by its label. A table about one subject has the empty label.
+/// Returns the rows of each subject, by its label. A table about one subject has the empty label.
 pub(super) fn rows_by_subject(
     table: &Table,
     names: &[ColumnName],
@@ -137,7 +138,8 @@ fn identifies_subjects(
         *start = time.min(*start);
         *end = time.max(*end);
     }
-    // Subjects that follow one another, as after a restart, make one series.
+    // Labels that never overlap in time, such as the process ids before and after a restart, belong
+    // to one series.
     let mut lifetimes: Vec<(f64, f64)> = lifetimes.into_values().collect();
     lifetimes.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
     if lifetimes.windows(2).all(|pair| pair[0].1 <= pair[1].0) {
@@ -146,8 +148,8 @@ fn identifies_subjects(
     if has_subject_name {
         return true;
     }
-    // A column with another name may hold a status. It counts only if it tells apart the rows that
-    // have the same time.
+    // A column whose name does not suggest a subject may hold something else, such as a status. It
+    // counts only if it tells apart the rows that have the same time.
     let distinct_pairs: HashSet<_> =
         labels_with_times.iter().map(|(cell, time)| (cell, time.to_bits())).collect();
     let distinct_times: HashSet<_> = distinct_pairs.iter().map(|(_, time)| time).collect();

@@ -11,7 +11,8 @@ use crate::series::median;
 /// The shortest date is like `1/2/24`. Anything shorter is a weekday, or the number of a day.
 const MIN_DATE_LENGTH: usize = 6;
 
-/// The times in `column`. A date's hour, minute and second may have a column each.
+/// Returns the times in `column`, in seconds. If it holds only dates, the columns `hour`, `minute`
+/// and `second` are added to them.
 pub(super) fn seconds(
     table: &Table,
     names: &[ColumnName],
@@ -43,6 +44,7 @@ fn column_seconds(
 ) -> Result<Vec<Option<f64>>, FormatError> {
     let name = &names[column];
     let first = first_cell(table, column).unwrap_or("");
+    // This counts the groups of digits, so `12:30` has two parts and `2024-01-31` three.
     let parts = first.split(|c: char| !c.is_ascii_digit()).filter(|part| !part.is_empty()).count();
     if parts == 2 && first.contains(':') && name.has_any(&["elapsed", "uptime"]) {
         let why =
@@ -64,7 +66,8 @@ fn column_seconds(
         let days = table.elapsed(date)?;
         return Ok(days.into_iter().zip(times).map(|(day, time)| Some(day? + time?)).collect());
     }
-    // Dates such as 20240131 and 20240131134500 are numbers too.
+    // Dates such as 20240131 and 20240131134500 would also parse as numbers, so they are tried as
+    // dates first.
     let compact = first.len() >= 12 || (first.len() == 8 && name.has_any(&["date", "day"]));
     if compact && let Ok(times) = table.elapsed(column) {
         return Ok(times);
@@ -88,7 +91,12 @@ fn column_seconds(
     Ok(numbers)
 }
 
-/// Infers the seconds per unit from the magnitude of Unix times, or of a spreadsheet's days since 1900.
+/// Infers the seconds per unit from the magnitude of Unix times, or of a spreadsheet's days
+/// since 1900.
+///
+/// A current Unix time is about 1e9 in seconds, 1e12 in milliseconds, 1e15 in microseconds and 1e18
+/// in nanoseconds. A number in the range of a spreadsheet's dates could also be seconds. It counts
+/// as days only if the column is named as a date, or the median step is under 0.05 (72 minutes).
 fn infer_unit(times: &[Option<f64>], name: &ColumnName) -> f64 {
     let times: Vec<f64> = times.iter().flatten().copied().collect();
     let this_century = times.len() > 1 && times.iter().all(|&day| spreadsheet_date(day).is_some());
