@@ -1,8 +1,9 @@
 //! Dynamic Bayesian networks, which model a process over time.
 //!
-//! A [`DynamicNetwork`] is a two-slice network. A [`Filter`] follows one run through it, and also
-//! provides smoothing and the most probable path. All of these use a `Stepper` for inference within
-//! one step.
+//! A [`DynamicNetwork`] has two *slices*, each with a node for every variable: one for the first
+//! step, and one for every later step. A *run* is one sequence of steps. A [`Filter`] follows a run
+//! through the network, and also provides smoothing and the most probable path. All of these use a
+//! `Stepper` for inference within one step.
 
 mod filter;
 mod learn;

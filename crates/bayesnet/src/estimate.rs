@@ -1,7 +1,9 @@
 //! Parameter learning: estimates the probability tables for a given graph.
 //!
 //! With complete data, the [`Estimator`] adds the [`Prior`] to the counts and normalizes them. With
-//! missing values it runs expectation maximization (EM), whose E-step is in [`Expectation`].
+//! missing values it runs expectation maximization (EM), which repeats two steps. The E-step, in
+//! [`Expectation`], computes the expected counts under the current tables. The M-step estimates new
+//! tables from those counts.
 
 mod expectation;
 
@@ -147,8 +149,9 @@ impl Estimator {
     }
 
     /// Re-estimates the tables of `network`, keeping its graph and states. A variable without a
-    /// column is latent. EM then starts from its current table and those of its children. These
-    /// must not be uniform, or EM cannot tell the latent states apart.
+    /// column is latent (never observed). EM then starts from that variable's current table and
+    /// those of its children. These tables must not be uniform, or EM cannot tell the latent states
+    /// apart.
     ///
     /// # Errors
     /// Fails like [`fit`](Self::fit), or if the data has a variable or state that the network
@@ -191,8 +194,9 @@ impl Estimator {
             let ln_likelihood = expectation.ln_likelihood_of_observed_counts(&network);
             return Ok(Fitted { network, ln_likelihood, iterations: 0, converged: true, rows });
         }
-        // EM starts from the current tables plus the counts of the fully observed families. A small
-        // constant keeps every cell above zero, because a zero would never change.
+        // EM starts from the current tables plus the counts of the rows in which a node and all its
+        // parents were observed. A small constant keeps every cell above zero, because a zero would
+        // never change.
         for (node, counts) in expectation.observed_counts.iter().enumerate() {
             let mut table = std::mem::take(&mut network.tables[node]);
             for (cell, count) in table.iter_mut().zip(counts) {

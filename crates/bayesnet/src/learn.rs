@@ -1,4 +1,4 @@
-//! Structure learning.
+//! Structure learning: finding a network's arcs from data.
 //!
 //! Each [`StructureLearner`] finds a graph for complete data. [`HillClimb`] and [`OrderSearch`]
 //! maximize a score, [`PcStable`] uses independence tests, and [`Mmhc`] combines both. They share a

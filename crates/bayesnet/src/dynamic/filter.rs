@@ -1,6 +1,8 @@
 //! Filtering and prediction, step by step.
 //!
-//! *Filtering* computes the distribution of the current step from all observations so far.
+//! *Filtering* computes the distribution of the current step from all observations so far. It
+//! carries a `Belief` from each step to the next. *Prediction* takes further steps in which nothing
+//! is observed.
 
 use faultwise_core::InvalidSetting;
 
@@ -27,7 +29,8 @@ impl DynamicNetwork {
         Filter { stepper: Stepper::new(self), belief: None, steps: 0, ln_likelihood: 0.0 }
     }
 
-    /// Estimates the memory that the marginals of one step take.
+    /// Estimates the memory that the marginals of one step take: 8 bytes for each probability, and
+    /// about 48 for each variable's vector and its allocation.
     pub(super) fn bytes_of_marginals(&self) -> f64 {
         self.variables.iter().map(|variable| 48.0 + 8.0 * variable.states.len() as f64).sum()
     }

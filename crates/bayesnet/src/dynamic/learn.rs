@@ -1,4 +1,8 @@
 //! Learning a dynamic network from sequences.
+//!
+//! Two ordinary networks are learned: one from the first step of each run, and one from all
+//! *transitions*, which are pairs of consecutive steps. The result has the `_0` nodes of the first
+//! network and the `_t` nodes of the second.
 
 use faultwise_core::{Learner, Monitor, Silent};
 

@@ -1,10 +1,12 @@
 //! Inference within one time step, by the interface algorithm (Murphy 2002).
 //!
-//! The past enters a step as a [`Belief`]: one table over the unobserved interface variables. Each
-//! step is planned for the variables observed in it and in the previous step, so observed variables
-//! cost nothing.
+//! The *interface* variables are those with a child in the next step. All that a step needs to know
+//! about the past is a [`Belief`]: one table over the unobserved interface variables of the
+//! previous step. The step multiplies that table with its own, and eliminates all variables except
+//! its own interface, which gives the next belief.
 //!
-//! The *interface* variables are those with a child in the next step.
+//! A step's junction tree is planned for the set of variables that are observed in it and in the
+//! previous step, so observed variables cost nothing.
 
 use std::sync::Arc;
 
@@ -152,7 +154,8 @@ impl<'a> Stepper<'a> {
         Belief { observed, table, ln_table: self.workspace.ln_root().to_vec() }
     }
 
-    /// Returns each variable's marginal under the current root. It must follow `collect`.
+    /// Returns each variable's marginal in this step. It must follow `collect`. For smoothing, the
+    /// caller first replaces the tree's root table with the smoothed belief.
     pub(super) fn marginals(&mut self, step_plan: &StepPlan) -> Marginals<'a> {
         let DynamicNetwork { network, variables, slices, .. } = self.dynamic;
         self.workspace.distribute(&step_plan.plan);

@@ -1,4 +1,10 @@
 //! Smoothing and the most probable path over a whole run.
+//!
+//! Both first pass forwards through the steps, and store only each step's belief: the joint table
+//! over the unobserved variables that affect the next step. They then go backwards, and recompute
+//! each step from the belief before it. Smoothing replaces each belief with its posterior given all
+//! observations. The path (Viterbi) maximizes instead of summing, and going backwards picks the
+//! states that agree with those already chosen for the next step.
 
 use faultwise_core::Monitor;
 use serde::Serialize;
@@ -98,7 +104,8 @@ impl<'a> Filter<'a> {
             bytes += beliefs[step].bytes();
             check_memory(bytes, stepper.memory)?;
         }
-        // Going backwards, this is the cell of each step's belief that the path passes through.
+        // `cell` is the index, in the current step's belief table, of the states that the path has.
+        // The loop below moves it from the last step to the first.
         let mut cell = beliefs.last().map_or(0, |last| faultwise_core::argmax(&last.table));
         ln_joint += beliefs.last().map_or(0.0, |last| last.table[cell].ln());
         let mut steps = Vec::with_capacity(beliefs.len());

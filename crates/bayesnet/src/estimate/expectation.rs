@@ -1,10 +1,10 @@
 //! The E-step of expectation maximization (EM): expected counts for data with missing values.
 //!
-//! The missing values of a row fall into groups that share no family with each other, and so are
-//! independent given the observed values. Inference runs once for each distinct combination of a
-//! group and the states of its Markov blanket, however many rows have it.
-//!
-//! A *family* is a variable together with its parents.
+//! A *family* is a variable together with its parents. The missing values of a row fall into groups
+//! that share no family with each other, and so are independent given the observed values. A group
+//! depends only on its *Markov blanket*, the observed members of its families. So inference runs
+//! once for each distinct combination of a group and its blanket's states, however many rows have
+//! that combination.
 
 use std::collections::BTreeMap;
 
@@ -20,8 +20,8 @@ use crate::limits::DEFAULT_MEMORY_LIMIT;
 use crate::variable::MISSING;
 use crate::{BayesError, Network};
 
-/// The groups are summed in at most this many shards. The number does not depend on the threads, so
-/// the result does not either.
+/// The groups are split into at most this many shards, which are summed in parallel. The number of
+/// shards does not depend on the number of threads, so neither does the rounding of the result.
 const MAX_SHARDS: usize = 16;
 /// Inference plans are cached between iterations, up to this many cells in total.
 const MAX_PLANNED_CELLS: f64 = (1 << 25) as f64;
@@ -109,6 +109,8 @@ impl Expectation {
         if rows == 0 {
             return Err(BayesError::NoRows);
         }
+        // Each parallel task counts at least 2^18 values, so that small data sets stay on one
+        // thread.
         let nodes = (0..columns.len()).into_par_iter().with_min_len(1 + (1 << 18) / rows);
         let observed_counts = nodes.map(|node| count_family(network, columns, node)).collect();
         let incomplete_columns: Vec<usize> =
@@ -152,7 +154,7 @@ impl Expectation {
         for group in &mut groups {
             let outline = group.product(network, &mut states).outline();
             outline.check(DEFAULT_MEMORY_LIMIT)?;
-            // Planning a table takes memory too, which is counted as 20 cells.
+            // A plan also stores bookkeeping for each table, which is counted as 20 cells.
             planned_cells += outline.cells() + 20.0 * group.families.len() as f64;
             if planned_cells < MAX_PLANNED_CELLS {
                 group.plan = Some(outline.plan(DEFAULT_MEMORY_LIMIT)?);
@@ -181,7 +183,8 @@ impl Expectation {
         network: &Network,
     ) -> Result<(Vec<Vec<f64>>, f64), BayesError> {
         let cells: usize = self.observed_counts.iter().map(Vec::len).sum();
-        // Each shard has its own copy of the counts, so large tables get fewer shards.
+        // Each shard has its own copy of the counts, so large tables get fewer shards. The copies
+        // then total about 2^24 cells (128 MiB) at most, unless one copy alone is larger.
         let shards = ((1 << 24) / cells).clamp(1, MAX_SHARDS).min(self.groups.len());
         let shard = |shard: usize| {
             let mut counts: Vec<Vec<f64>> =

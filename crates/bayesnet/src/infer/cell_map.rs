@@ -2,8 +2,9 @@
 //!
 //! A *bucket* is a multidimensional array with an axis for each of its variables. Its *fastest*
 //! axis is the one whose cells are adjacent in memory. The bucket is cut into equal blocks along
-//! its fastest axes. The map stores where each block starts in the table, and one pattern that all
-//! blocks share.
+//! its fastest axes. The map stores where each block starts in the table, and one pattern of
+//! offsets within a block, which all blocks share. That takes far less memory than an offset for
+//! every cell.
 
 use std::ops::Range;
 
@@ -83,7 +84,8 @@ impl CellMap {
         while length < MIN_SCATTERED_BLOCK
             && let Some(&Axis { size, stride }) = axes.get(inner)
         {
-            // A long axis is split, so that the block takes only as much of it as it needs.
+            // A long axis is split in two, so that the block does not grow far beyond
+            // `MIN_SCATTERED_BLOCK` cells.
             let part = (MIN_SCATTERED_BLOCK.div_ceil(length)..=MIN_SCATTERED_BLOCK)
                 .find(|&part| part < size && size.is_multiple_of(part));
             if let Some(part) = part {

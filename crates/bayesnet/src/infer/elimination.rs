@@ -1,12 +1,12 @@
 //! Chooses the order in which variables are eliminated.
 //!
-//! The order is built greedily with the min-fill heuristic. If the result is expensive, three
-//! weighted variants are tried too, and the order with the fewest cells wins. Each node's cost is
-//! updated incrementally, and kept in a priority queue.
-//!
 //! Eliminating a variable creates its *bucket*, a table over it and its neighbours, and connects
-//! all those neighbours. The new edges are called *fill-in*, and min-fill picks the variable that
-//! adds the fewest.
+//! all those neighbours. The new edges are called *fill-in*.
+//!
+//! The order is built greedily with the min-fill heuristic, which always picks the variable that
+//! adds the fewest such edges. If the resulting buckets are large, three variants that also weigh
+//! the bucket's size are tried, and the order with the fewest cells wins. Each node's cost is
+//! updated incrementally, and kept in a priority queue.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -15,7 +15,8 @@ use crate::graph::arcs::BitMatrix;
 
 /// The search gives up when a bucket would have more than `2^MAX_BUCKET_BITS` cells.
 const MAX_BUCKET_BITS: f64 = 50.0;
-/// A plan with fewer cells per variable runs in less time than it takes to try another order.
+/// Other heuristics are tried only above this many cells per variable. A smaller plan runs in less
+/// time than it takes to find another order.
 const CHEAP_CELLS_PER_VARIABLE: f64 = 4096.0;
 
 /// The rule for choosing the next variable to eliminate.
@@ -23,7 +24,7 @@ const CHEAP_CELLS_PER_VARIABLE: f64 = 4096.0;
 enum Heuristic {
     /// The fewest fill-in edges between its neighbours, with ties going to the smallest bucket.
     MinFill,
-    /// The lowest sum of `log2(bucket size)` and this weight for each fill-in edge.
+    /// The lowest value of `log2(bucket size) + weight * fill-in edges`.
     WeightedFill(f64),
 }
 
@@ -52,7 +53,7 @@ pub(super) struct InteractionGraph<'a> {
 /// The statistics of one remaining variable, from which its cost is computed.
 #[derive(Clone, Copy)]
 struct Node {
-    /// The base-2 logarithm of the number of states, times 1024.
+    /// The base-2 logarithm of the number of states, times 1024 so that it can be an integer.
     bits: u64,
     degree: u64,
     /// The number of edges among its neighbours.
@@ -67,6 +68,8 @@ impl Node {
     /// Returns the node's priority, where the lowest goes first. A node that needs no fill-in
     /// edge comes before all others, because eliminating it cannot make the order worse.
     fn cost(&self, heuristic: Heuristic) -> u64 {
+        // The fill-in is the number of pairs of neighbours that are not yet connected. The bucket's
+        // size is capped at 2^16 where it only breaks ties, and any fill-in costs at least 2^17.
         let fill = self.degree * self.degree.saturating_sub(1) / 2 - self.triangles;
         match heuristic {
             _ if fill == 0 => self.bucket_bits.min(1 << 16),

@@ -1,7 +1,8 @@
 //! Plans a junction tree: the elimination order, and the memory layout of its buckets.
 //!
-//! The parent module explains buckets and messages. The *slowest* axis of a table is the outermost
-//! one in memory.
+//! A *bucket* is the table in which one variable is eliminated, and its *message* is the bucket
+//! summed over that variable. The *root* is the last bucket. It is over the *kept* variables, which
+//! are not eliminated. The *slowest* axis of a table is the outermost one in memory.
 
 use std::ops::Range;
 
@@ -22,8 +23,9 @@ pub(crate) struct FactorProduct<'a> {
     /// The state of each variable of the network, or `MISSING`. The resulting plan works for any
     /// states of the same observed variables.
     pub states: &'a [u16],
-    /// The variables of an optional extra table, the input, slowest first. None of them is
-    /// observed. A dynamic network passes its belief state this way.
+    /// The variables of the *input*, an optional extra table that the caller supplies, with the
+    /// slowest axis first. None of them is observed. A dynamic network passes the previous step's
+    /// belief as the input.
     pub input: &'a [usize],
     /// The variables that are not eliminated. They are the axes of the root, slowest first.
     pub kept: &'a [usize],
@@ -38,8 +40,8 @@ pub(super) enum Source {
     Bucket(usize),
 }
 
-/// A table over one variable, which is its slowest axis, and that variable's neighbours. The last
-/// bucket is the root, whose axes are the kept variables.
+/// A table over one eliminated variable and its neighbours. That variable is the slowest axis. The
+/// last bucket is the root, whose axes are the kept variables.
 #[derive(Clone, Debug)]
 pub(super) struct Bucket {
     /// The bucket's range in `Plan::axes`.

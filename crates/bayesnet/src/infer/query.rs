@@ -1,4 +1,8 @@
 //! Exact queries for one set of evidence.
+//!
+//! A query first drops the nodes that are not ancestors of a target or of the evidence. It also
+//! sets aside each target whose posterior follows directly from that of a single parent. For the
+//! remaining targets it plans one junction tree or, if that is cheaper, several small ones.
 
 use super::plan::{FactorProduct, PlanOutline};
 use super::workspace::{Reduction, TableValues, Workspace, normalized, point_mass};
@@ -163,8 +167,8 @@ impl<'a> Query<'a> {
     }
 
     /// Chooses the cheaper of one junction tree for all targets, and one tree for each target that
-    /// is not an ancestor of another. Separate trees repeat work, but never join the parents of
-    /// unrelated descendants.
+    /// is not an ancestor of another. Separate trees repeat work. But each has to connect only the
+    /// parents of its own target's ancestors, so its buckets can be far smaller.
     fn outlines(&self, targets: &[usize]) -> Vec<PlanOutline> {
         let all = self.relevant(targets);
         let single_tree = self.outline(&all, &[]);
@@ -173,6 +177,7 @@ impl<'a> Query<'a> {
         } else {
             f64::INFINITY
         };
+        // Separate trees would spend most of this small budget on planning alone.
         if budget < 2.0 * CELLS_PER_PLANNED_TABLE * all.len() as f64 {
             return vec![single_tree];
         }
@@ -288,8 +293,8 @@ impl<'a> Query<'a> {
         deferred
     }
 
-    /// Builds the error for evidence of probability zero. It lists only the observations that the
-    /// conflict needs.
+    /// Builds the error for evidence of probability zero. It tries dropping each observation in
+    /// turn, and lists only those without which the evidence would become possible.
     pub(super) fn impossible(&self) -> BayesError {
         // Dropping an observation can make the plan far larger, and an error message does not
         // justify much memory.

@@ -1,5 +1,9 @@
 //! Approximate inference by likelihood weighting, for networks that are too large for exact
 //! inference.
+//!
+//! Each sample draws the unobserved variables, parents first, and keeps the observed ones fixed.
+//! Its weight is the probability of the observed states given their parents. The estimate for a
+//! state is the share of the total weight that falls on samples with that state.
 
 use faultwise_core::{InvalidSetting, Monitor, Seed};
 use rand::RngExt;

@@ -1,4 +1,5 @@
-//! The settings of hill climbing and MMHC. The search itself is in `climber`.
+//! The settings of hill climbing and of max-min hill climbing (MMHC). The search itself is in
+//! `climber`.
 
 use faultwise_core::{BoxError, Monitor, Scorer, Seed};
 
@@ -32,7 +33,7 @@ impl HillClimb {
         Self::default()
     }
 
-    /// Sets the score of a family: a [`Score`], or your own scorer.
+    /// Sets how a family (a variable with its parents) is scored: a [`Score`], or your own scorer.
     #[must_use]
     pub fn score<S, E>(self, scorer: S) -> Self
     where

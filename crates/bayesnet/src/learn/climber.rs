@@ -19,7 +19,7 @@ use crate::graph::arcs::{self, BitMatrix};
 
 /// The cache of gains is cleared when it holds about this many numbers.
 const MAX_CACHED_GAINS: usize = 1 << 24;
-/// The number of rows times candidates from which the candidates are scored in parallel.
+/// Candidates are scored in parallel if their number times the number of rows exceeds this.
 const MIN_PARALLEL_WORK: usize = 1 << 22;
 
 /// A family's score, and its change from adding or deleting each candidate parent.
@@ -52,7 +52,8 @@ pub(super) struct Climber<'a> {
     /// Each node's current parents, in ascending order.
     pub parents: Vec<Vec<usize>>,
     gains: Vec<Arc<Gains>>,
-    /// The gains of families that the search has left, keyed by child and parents.
+    /// The gains of families that were in the graph earlier, keyed by child and parents. Tabu
+    /// search and restarts often return to them.
     cache: HashMap<(usize, Vec<usize>), Arc<Gains>>,
     steps: usize,
 }
@@ -246,6 +247,7 @@ impl<'a> Climber<'a> {
         let mut graph_hash = 0;
         let mut visited = HashSet::from_iter([0]);
         let mut moves_since_best = Vec::new();
+        // This is how far the current graph's score lies below the best score so far.
         let mut below_best = 0.0;
         loop {
             report_progress(self.monitor, "steps", self.steps, None)?;

@@ -1,4 +1,8 @@
-//! Max-min parents and children (MMPC), the first phase of MMHC.
+//! Max-min parents and children (MMPC), the first phase of max-min hill climbing.
+//!
+//! Each variable in turn is the *target*, whose neighbours are sought. [`Mmpc`] describes the two
+//! phases of that search. A *conditioning set*, called `given` here, is the set of variables that
+//! an independence test holds fixed.
 
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering};

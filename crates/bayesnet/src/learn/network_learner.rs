@@ -16,9 +16,10 @@ const MAX_ROUNDS: usize = 6;
 /// Learns a [`Network`] from [`Data`], or a [`DynamicNetwork`](crate::DynamicNetwork) from
 /// [`Sequences`](crate::Sequences).
 ///
-/// If values are missing, it runs stochastic structural EM. Each round fills them with draws from
-/// the current network, and learns a graph from the filled rows. The rounds stop when the graph
-/// repeats, or after six. The tables are then estimated from the original rows.
+/// If values are missing, it runs stochastic structural expectation maximization (EM). Each round
+/// fills them with draws from the current network, and learns a graph from the filled rows. The
+/// rounds stop when the graph repeats, or after six. The tables are then estimated from the
+/// original rows.
 #[derive(Clone, Debug)]
 pub struct Learn {
     method: Arc<dyn StructureLearner>,
@@ -76,7 +77,8 @@ impl Learn {
         }
         let data = data.sorted();
         let mut rng = self.seed.rng();
-        // Filling needs only rough tables, but needs a prior so that every row is possible.
+        // Drawing the missing values needs only rough tables, so the tolerance is loose. It needs a
+        // prior, so that no row has probability zero.
         let rough = Estimator::new().prior(Prior::Bdeu(1.0)).tolerance(1e-3);
         let mut dag = Dag::from_parents(data.names.clone(), vec![Vec::new(); data.columns.len()])?;
         for round in 0..MAX_ROUNDS {

@@ -24,14 +24,16 @@ use super::problem::{FamilyEvaluator, FamilyScorer, Problem};
 use crate::error::report_progress;
 use crate::{BayesError, Constraints, Dag, Data, Family};
 
-/// A variable is moved no further once the score has dropped by this times the square root of the
-/// number of rows. Positions beyond that are hardly ever better, and their large families are the
-/// slowest to score.
+/// When a chain tries new positions for a variable, it stops going further in one direction once
+/// the score has dropped by this constant times the square root of the number of rows. Positions
+/// beyond that are hardly ever better, and their large families are the slowest to score.
 const MAX_SCORE_DROP: f64 = 4.0;
-/// The same limit when the chains start from a draft graph.
+/// Replaces [`MAX_SCORE_DROP`] when the chains start from a draft: a graph that was learned from
+/// [`DRAFT_ROWS`] of the rows.
 const MAX_SCORE_DROP_AFTER_DRAFT: f64 = 0.25;
-/// Large data sets are first searched on this many rows. More rows reveal weaker arcs, but make a
-/// chain from a random ordering meet very large families.
+/// Large data sets are first searched on this many rows. More rows reveal weaker arcs. But in a
+/// random starting ordering they also give the variables very many parents, which are slow to
+/// score.
 const DRAFT_ROWS: usize = 20_000;
 
 /// Order-based structure search. It is the default learner, and the most accurate in our benchmark.
@@ -40,7 +42,8 @@ const DRAFT_ROWS: usize = 20_000;
 ///   from those before it, as BOSS does (Andrews et al. 2023). Each chain is a random walk that
 ///   moves one variable at a time, and shuffles small neighbourhoods to escape local optima.
 /// - The default score averages each family's marginal likelihood over eight Dirichlet priors, from
-///   nearly deterministic to nearly independent. Each arc costs `ln(variables)`.
+///   nearly deterministic to nearly independent. Each arc lowers the score by the logarithm of the
+///   number of variables.
 /// - Halfway through, chains that lag behind jump to the best one. The result is the graph with the
 ///   lowest total structural Hamming distance to the graphs visited after that, not the one with
 ///   the highest score.

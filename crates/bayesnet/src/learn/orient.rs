@@ -1,4 +1,9 @@
-//! Orients the edges of a skeleton, for the PC algorithm.
+//! Orients the edges of a *skeleton*, the undirected graph that the PC algorithm finds.
+//!
+//! Edges are oriented first by the user's constraints, and then as *colliders*
+//! (`a -> middle <- b`). Meek's rules (1995) then orient each edge whose opposite direction would
+//! create a cycle or a new collider. When no rule applies, one edge is oriented arbitrarily, and
+//! the rules are tried again.
 
 use super::constraints::ArcRules;
 use crate::graph::arcs::{self, BitMatrix};

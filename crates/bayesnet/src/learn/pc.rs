@@ -1,7 +1,12 @@
 //! The PC-stable algorithm, which learns a graph from independence tests alone.
 //!
-//! It first removes edges from the graph of all dependent pairs, which leaves the skeleton. It then
-//! orients the colliders, and [`PartialDag`] orients the remaining edges.
+//! It starts with an edge between every two dependent variables. It removes an edge if its ends are
+//! independent given some of their neighbours, which are called its *separating set*. The
+//! undirected graph that remains is the *skeleton*.
+//!
+//! If `a` and `b` are not adjacent, and a common neighbour is not in their separating set, the
+//! three form a *collider* `a -> middle <- b`. The colliders are oriented first, and [`PartialDag`]
+//! orients the remaining edges.
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
@@ -111,8 +116,8 @@ impl PcStable {
             let has_enough_neighbours = |neighbours: &Vec<usize>| {
                 size <= subsets::max_size(neighbours.len().saturating_sub(1), self.0.max_given)
             };
-            // All tests of one size use the adjacencies from before it, which makes the algorithm
-            // stable.
+            // All tests with sets of one size use the neighbours as they were before that size.
+            // This makes the result independent of the order of the variables ("stable").
             let frozen =
                 (0..problem.variable_count()).map(|target| (target, graph.neighbours(target)));
             let frozen: Vec<_> =
@@ -142,7 +147,8 @@ impl PcStable {
     }
 }
 
-/// Finds the unshielded triples whose middle node is not in the separating set of the outer two.
+/// Finds each pair of non-adjacent nodes with a common neighbour that is not in their separating
+/// set.
 fn find_colliders(
     problem: &Problem<'_>,
     graph: &PartialDag,

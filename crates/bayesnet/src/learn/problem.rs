@@ -58,7 +58,8 @@ impl<'a> Problem<'a> {
         1e-11 * self.index.rows.max(1000) as f64
     }
 
-    /// Returns the minimum number of variables that justifies a thread.
+    /// Returns the minimum number of variables that justifies a thread. The work for one variable
+    /// is about rows times variables, and a thread should get at least 2^22 of it.
     pub(super) fn min_variables_per_thread(&self) -> usize {
         1 + (1 << 22) / (self.index.rows * self.variable_count())
     }

@@ -1,6 +1,10 @@
 //! One chain of the order search: a random walk over orderings of the variables.
 //!
-//! A *sweep* moves each variable once, and a *perturbation* shuffles a few connected variables.
+//! An ordering's score is that of the graph in which each variable has its best parents among the
+//! variables before it. The walk makes two kinds of move. A *sweep* takes each variable in turn,
+//! and moves it to a random position, favouring those that score well. A *perturbation* shuffles a
+//! few connected variables, lets the affected ones settle, and is likely to be undone if the score
+//! fell.
 
 use faultwise_core::{Generator, Seed};
 use rand::RngExt;
@@ -24,7 +28,8 @@ const MAX_LAG: f64 = 5.0;
 #[derive(Clone)]
 pub(super) struct Chain<'a> {
     trees: &'a Trees<'a>,
-    /// A variable is moved no further once the score has dropped by this much.
+    /// When new positions are tried for a variable, the search in one direction ends once the score
+    /// has dropped by this much.
     max_drop: f64,
     order: Vec<usize>,
     /// The position of each variable in `order`.
@@ -174,9 +179,9 @@ impl<'a> Chain<'a> {
         let rank = &self.rank;
         let origin = self.rank[node];
         let rules = &trees.problem.rules;
-        // For each position, `changes` is the change in score if `node` moved there. `options` is
-        // the parents that `node` would have, and the new parents of the variable that is there
-        // now.
+        // For each position, `changes` is the change in score if `node` moved there. `options`
+        // holds two sets of parents: those that `node` would have there, and those that the
+        // variable now at that position would have once `node` has passed it.
         let mut changes = vec![f64::NEG_INFINITY; rank.len()];
         let mut options = vec![(self.choices[node], self.choices[node]); rank.len()];
         changes[origin] = 0.0;

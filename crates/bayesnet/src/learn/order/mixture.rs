@@ -1,10 +1,10 @@
 //! The default score: the marginal likelihood of a child given its parents, averaged over a mixture
 //! of priors.
 //!
-//! BDeu expects tables with many parents to be nearly deterministic, so it finds false parents of
-//! skewed variables and misses weak ones. This score averages over eight Dirichlet priors. They
-//! range from nearly deterministic rows to rows that barely differ from the child's marginal
-//! distribution.
+//! The usual score, BDeu, has a single uniform prior. It expects tables with many parents to be
+//! nearly deterministic, so it finds false parents of skewed variables and misses weak ones. This
+//! score averages over eight Dirichlet priors. They range from nearly deterministic rows to rows
+//! that barely differ from the child's marginal distribution.
 
 use std::array::from_fn;
 use std::sync::{Arc, OnceLock};
@@ -22,7 +22,8 @@ type PerPrior = [f64; PRIORS];
 const TERMS: usize = 5;
 
 /// Returns a state's pseudo-count under each prior, given the child's number of `states` and this
-/// state's `frequency`.
+/// state's `frequency`. The first four priors treat all states alike, and the last four pull each
+/// row ever more strongly towards the child's marginal distribution.
 fn weights(states: f64, frequency: f64) -> PerPrior {
     let near_marginal = |strength: f64| (strength * states).min(128.0) * frequency;
     [
@@ -123,6 +124,7 @@ impl ChildTables {
             }
         }
         let max = sums.iter().copied().fold(f64::MIN, f64::max);
+        // A term below exp(-30) of the largest is negligible, so its exponential is not computed.
         let significant = sums.iter().filter(|&&sum| sum > max - 30.0);
         max + (significant.map(|sum| (sum - max).exp()).sum::<f64>() / PRIORS as f64).ln()
     }

@@ -13,10 +13,11 @@ use crate::error::report_progress;
 use crate::graph::arcs;
 use crate::learn::problem::{FamilyEvaluator, FamilyScorer, Problem, descending_key};
 
-/// The number of candidates per variable. Pools of 16 miss true parents of nearly deterministic
-/// nodes.
+/// The number of candidate parents that each variable keeps. Pools of 16 miss true parents of
+/// nearly deterministic nodes.
 const POOL_SIZE: usize = 40;
-/// With more candidates than this, only the best so far are tried after the first greedy step.
+/// After a variable's first parent is chosen, only this many of the best candidates are tried as
+/// further parents.
 const SHORTLIST: usize = 256;
 
 /// The number of variables from outside its Markov blanket that join a variable's pool after a
@@ -35,8 +36,8 @@ pub(super) struct Pools<'a> {
 }
 
 impl Pools<'_> {
-    /// Chooses each variable's parents greedily among all candidates. Its pool is the candidates
-    /// with the highest gain at any step.
+    /// Builds the pools without a draft. For each variable, it adds parents greedily from all
+    /// candidates, and keeps the candidates that had the highest gain at any step of that search.
     pub(super) fn build_from_all_candidates(&self) -> Result<Vec<Vec<usize>>, BayesError> {
         self.build(|evaluator, child, mut gains| {
             let mut parents = self.problem.rules.required[child].clone();

@@ -1,7 +1,10 @@
 //! Finds and caches a variable's best parents among any set of predecessors.
 //!
 //! The cache is a grow-shrink tree (Andrews et al. 2023). Each node is a set of parents, and each
-//! branch adds one more. Here, paths that lead to the same set share one node.
+//! branch adds one more. A lookup starts at the root, and keeps following the best branch whose
+//! parent is among the predecessors (the grow phase). It then removes the parents that no longer
+//! raise the score (the shrink phase). Nodes are created on first use, and paths that lead to the
+//! same set share one node.
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 

@@ -1,4 +1,10 @@
-//! Combines many sampled graphs into the one with the lowest expected structural Hamming distance.
+//! Combines many sampled graphs into the one with the lowest expected structural Hamming distance,
+//! which counts the edges that are missing, extra or misoriented.
+//!
+//! Each sample is reduced to its *equivalence class*, in which an edge is directed only if all
+//! equivalent graphs agree on its direction. The samples then vote on each pair of nodes. Starting
+//! from the sample that agrees most with the votes, edges are added, removed or reversed for as
+//! long as that raises the agreement.
 
 use std::collections::BTreeMap;
 
