@@ -106,8 +106,9 @@ impl Catalog {
         respelled.into()
     }
 
-    /// Replaces the failure of a whole class or suite by a failure of each of its tests. Under the
-    /// class's own name, the failure would make none of those tests run, and could never pass again.
+    /// Replaces the failure of a whole class or suite by a failure of each of its tests. If the
+    /// failure were stored under the class's own name, it would not force any of those tests to
+    /// run. It would also never be cleared, because reports name a class only when it fails.
     ///
     /// Tests that share a name are told apart by their place only in a report that has several of
     /// them. So a failure under a name with a place also counts for the plain name, and vice versa.

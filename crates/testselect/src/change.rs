@@ -35,7 +35,8 @@ impl Change {
         self.with_paths(paths.iter().map(|path| path.strip_prefix(&prefix).unwrap_or(path)))
     }
 
-    /// Sets the branch. A test that fails on a branch always runs there until it passes there.
+    /// Sets the branch. A test that fails on a branch is selected in every build of that branch
+    /// until it passes on it.
     #[must_use]
     pub fn on_branch(self, branch: impl Into<String>) -> Self {
         Self { branch: branch.into(), ..self }

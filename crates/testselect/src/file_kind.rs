@@ -96,13 +96,14 @@ const TEST_FILE_SUFFIXES: &[&str] = &["spec", "specs", "cy", "e2e", "it", "cest"
 /// The extensions of reports, logs and lists that a test run may leave behind.
 const OUTPUT_EXTENSIONS: &[&str] =
     &["xml", "json", "txt", "csv", "log", "out", "err", "html", "info", "db"];
-/// A folder holds such files if one of the words of its name is among these.
+/// A folder holds the output of test runs if one of the words of its name is among these.
 #[rustfmt::skip]
 const OUTPUT_FOLDER_WORDS: &[&str] = &[
     "target", "build", "out", "output", "results", "report", "reports", "logs", "coverage", "htmlcov",
     "junit", "testresults", "artifacts",
 ];
-/// Other files that a test run leaves behind, including the plans of our own recipes.
+/// Other files that a test run leaves behind, including the plan files that the commands in our
+/// manual write.
 const OUTPUT_NAMES: &[&str] = &[".coverage", "plan.toml", "faultwise_plan.py"];
 /// An XML or JSON file is a build file, and not a report, if its name contains one of these.
 #[rustfmt::skip]
@@ -120,10 +121,12 @@ impl FileKind {
         let in_folder = |names: &[&str]| folder.split('/').any(|part| names.contains(&part));
         let is_code = CODE_EXTENSIONS.contains(&extension);
         let is_asset = ASSET_EXTENSIONS.contains(&extension);
-        // Maven and Gradle keep only product code there, whatever its packages are called.
+        // Maven and Gradle keep only product code under `src/main`, whatever its packages are
+        // called.
         let is_product = lowercase.starts_with("src/main/") || lowercase.contains("/src/main/");
         let in_test_folder = !is_product && split_folder(path).0.split('/').any(is_test_folder);
-        // Whatever its name, a file among the tests may be their input, unless they lie in the docs.
+        // Whatever its name, a file in a test folder may be input to the tests, unless that folder
+        // lies within the documentation.
         let mut outside_docs = split_folder(path).0.split('/').take_while(|part| {
             !DOCUMENT_FOLDERS.iter().any(|docs| docs.eq_ignore_ascii_case(part))
         });

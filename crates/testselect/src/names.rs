@@ -64,7 +64,8 @@ impl IdLists {
     }
 }
 
-/// The words and keys of every test in a [`Catalog`].
+/// The words and keys of every test in a [`Catalog`]. A key is a hash that a test shares with the
+/// paths that it matches.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct NameIndex {
     /// The id of each word that occurs in a test's name.

@@ -30,11 +30,13 @@ use crate::names::NameIndex;
 use crate::result::Run;
 use crate::{Change, History, Outcome, TestResult};
 
-/// The fraction of a build's training weight that is reserved for its newly failing tests.
+/// The fraction of a build's training weight that is reserved for its newly failing tests. The rest
+/// is shared among all its failing tests.
 const NEW_FAILURE_WEIGHT: f64 = 0.1;
 /// The failure of a test that is flakier than this is not attributed to the changed files.
 const MAX_ATTRIBUTED_FLAKINESS: f32 = 0.5;
-/// A build counts as a full run if it lacks at most one recent test for this many that it ran.
+/// A build counts as having run the whole suite if, for every this many tests that it ran, at most
+/// one recently seen test is absent.
 const RUNS_PER_ABSENT_TEST: usize = 20;
 
 /// Fits a [`Ranker`] to a [`History`].
@@ -227,9 +229,9 @@ impl Ranker {
         self.state.model.update(&assessment.features.rows, &failures);
     }
 
-    /// Returns whether a build that ran only the tests `ran` seems to have left out the low-risk ones.
-    /// Such a build cannot show what a cutoff misses, and calibrating on it would tighten the cutoff
-    /// without end.
+    /// Returns whether a build that ran only the tests `ran` seems to have left out the low-risk
+    /// ones. Such a build never shows a failure among the tests that it left out. Calibrating the
+    /// confidence on it would therefore select ever fewer tests.
     fn looks_selected(&mut self, change: &Change, ran: &[u32]) -> bool {
         let mut absent = self.state.recent_tests(&self.names);
         absent.retain(|&test| {
@@ -251,8 +253,9 @@ impl Ranker {
         }
         let middle = (optional_lifts.len() - 1) / 2;
         let median = *optional_lifts.select_nth_unstable_by(middle, f32::total_cmp).1;
-        // If the tests were absent for any other reason, about half of them would lie above the median.
-        // Under a fifth is taken as evidence of selection.
+        // If the tests were absent for a reason other than selection, about half of them would have
+        // a higher risk per second than the median test that ran. If under a fifth do, that is
+        // taken as evidence of selection.
         let above_median = absent_lifts.iter().filter(|&&lift| lift > median).count();
         5 * above_median < absent.len()
     }

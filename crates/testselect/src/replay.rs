@@ -20,7 +20,8 @@ use crate::{Goal, History, Outcome, RankerTraining};
 /// A build with fewer tests is not scored, since their order hardly matters.
 const MIN_SCORED_TESTS: usize = 5;
 
-/// Orders each build of a history from the earlier builds, its change and the names of its tests.
+/// Orders the tests of each build in a history, using only the earlier builds, the build's change
+/// and the names of its tests.
 ///
 /// A build is scored if it comes after the warm-up, ran at least five tests, and had both a failure
 /// and a pass. A failure is new if the test's previous run passed, or if it had none.

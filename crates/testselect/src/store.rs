@@ -244,7 +244,8 @@ impl Store {
     ) -> Result<T, StoreError> {
         let write = || {
             self.database.pragma_update(None, "synchronous", synchronous)?;
-            // Taking the lock first makes writers queue. Upgrading a read lock would fail at once.
+            // Taking the write lock at the start makes concurrent writers wait their turn.
+            // Upgrading from a read lock later would fail at once if another process were writing.
             let transaction =
                 self.database.transaction_with_behavior(TransactionBehavior::Immediate)?;
             if !schema::has_tables(&transaction)? {

@@ -32,8 +32,9 @@ pub(super) fn config(plan: &Plan) -> Emitted {
     let writer = FilterWriter::new(plan);
     let mut text = "[profile.default]\n".to_owned();
     let mut running: Vec<&PlannedTest> = plan.tests.iter().collect();
-    // This filter replaces the project's own, so it must name the tests that run, and that needs a
-    // complete plan. nextest accepts a tool's default filter only in an override.
+    // This default filter replaces the project's own default filter, so it must name the tests that
+    // run, and that needs a complete plan. nextest accepts a tool's default filter only in an
+    // override.
     if plan.is_complete
         && plan.left_out().count() > 0
         && let Some(filter) = writer.any_of(plan.selected(), usize::MAX)
@@ -76,11 +77,12 @@ impl<'a> FilterWriter<'a> {
         #[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
         struct AnchorRank {
             is_library: bool,
-            /// A library that was renamed is missing from the latest builds.
+            /// A recent binary is preferred, because a library that was renamed is missing from the
+            /// latest builds.
             last_build: u32,
             test_count: usize,
         }
-        // All binaries of a complete plan exist.
+        // A complete plan was made from the current list of tests, so all its binaries exist.
         if plan.is_complete {
             return Self { anchor: None };
         }

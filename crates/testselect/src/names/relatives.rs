@@ -40,11 +40,13 @@ impl NameParts {
 /// A way in which a test can depend on the file of another.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Relation {
-    /// Its class has a method of the same name, so it may inherit from a class of that file.
+    /// The test's class has a method with the same name as a test of the edited file, so it may
+    /// inherit from a class of that file.
     Subclass,
-    /// It is in the same package, so its class may be in that file too.
+    /// The test is in the same package as a test of the edited file, so its class may be in that
+    /// file too.
     SamePackage,
-    /// It is in the same Rust test binary, whose modules share their helpers.
+    /// The test is in the same Rust test binary, whose modules share their helpers.
     SameBinary,
 }
 
@@ -64,8 +66,8 @@ impl Relation {
         fits_language && FileKind::from_path(path) == FileKind::TestCode
     }
 
-    /// Takes the index of the path that defines each test, if any. Returns for each test the path of
-    /// a test that it is related to.
+    /// For each test, returns the index of an edited file that defines a related test, if there is
+    /// one. `paths` gives the index of the edited file that defines each test, if any.
     pub(super) fn spread(self, tests: &[NameParts], paths: &[Option<u32>]) -> Vec<Option<u32>> {
         match self {
             Self::Subclass => {

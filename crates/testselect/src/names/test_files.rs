@@ -1,9 +1,10 @@
 //! Decides which files may define a test.
 //!
-//! A test and a path each give a few keys, and the file may define the test if they share one. Keys
-//! use only the last two parts of a path, because a report's paths may start anywhere. A false match
-//! only makes an extra test run. To conclude that the tests of a file are known takes more: see
-//! [`visit_conclusive_keys`].
+//! A few *keys* (hashes of parts of a name) are computed from each test and from each path. The
+//! file may define the test if they share a key. Keys use only the last two parts of a path,
+//! because a report's paths may start anywhere. A false match only makes an extra test run.
+//! Concluding that the tests of a file are known needs stronger evidence, because a false match
+//! there would leave tests out: see [`visit_conclusive_keys`].
 //!
 //! | Key | From a test | From a path |
 //! |---|---|---|
@@ -55,7 +56,8 @@ pub(super) fn visit_conclusive_keys(path: &str, visit: Visit<'_>) {
     }
 }
 
-/// Returns what remains of a path without its first folders, as long as one folder is left.
+/// Returns each proper suffix of a path that still has a folder. For `a/b/c/d.rs` these are
+/// `c/d.rs` and `b/c/d.rs`.
 fn path_ends(path: &str) -> impl Iterator<Item = &str> {
     path.rmatch_indices(['/', '\\']).skip(1).map(|(index, _)| &path[index + 1..])
 }
@@ -155,7 +157,8 @@ fn document_key(path: &str) -> u64 {
 fn visit_class_keys(class: &str, visit: Visit<'_>) {
     let mut parts =
         class.rsplit(['.', '\\']).map(|part| part.split(['$', '+']).next().unwrap_or(part));
-    // Capitalized parts are classes, each of which may name the file. The first other is the module.
+    // Going from the right, capitalized parts are classes, each of which may name the file. The
+    // first part that is not capitalized is the module.
     let mut module = "";
     for part in parts.by_ref() {
         module = part;

@@ -19,6 +19,7 @@ pub(crate) fn stable_hash(text: &str) -> u64 {
 /// Hashes the letters and digits of `parts`, ignoring ASCII case and Unicode normal form. So `FooBar`
 /// and `foo_bar` have the same key.
 pub(super) fn key(parts: &[&str]) -> u64 {
+    // This is the mixing step of FxHash, with its multiplier.
     let mix = |hash: u64, byte: u8| {
         (hash.rotate_left(5) ^ u64::from(byte)).wrapping_mul(0x517C_C1B7_2722_0A95)
     };

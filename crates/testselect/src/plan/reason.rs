@@ -9,7 +9,8 @@ use crate::ranker::assessment::{Assessment, Required};
 use crate::ranker::features::{FeatureGroup, GROUP_COLUMNS, RUN_COUNT_COLUMN};
 use crate::{Change, Ranker};
 
-/// A group that raises the log odds by less than this, or the odds by about a third, is not a reason.
+/// A group of features is given as a reason only if it raises the test's log odds by more than
+/// this, which raises the odds by about a third.
 const MIN_CONTRIBUTION: f64 = 0.3;
 
 /// The strongest reason to run a test. `Display` gives a short phrase.

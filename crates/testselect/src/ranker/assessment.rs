@@ -1,4 +1,5 @@
-//! The risks of the tests of one build, and the rules for what runs whatever the goal.
+//! Assesses the tests of one build before it runs: each test's risk, and whether it must run
+//! regardless of the budget or confidence.
 
 use super::calibration::Cutoff;
 use super::features::Features;
@@ -25,7 +26,7 @@ pub(crate) struct Assessment {
     pub tests: Vec<u32>,
     pub features: Features,
     pub required: Vec<Option<Required>>,
-    /// A reason to run every test that lies in the changed files or in the last build.
+    /// A reason to run every test, if the changed files or the last build give one.
     pub caution: Option<Caution>,
     /// Each test's share of the build's risk. The shares sum to 1.
     pub risks: Vec<f32>,
@@ -81,7 +82,8 @@ impl Assessment {
 
     /// Returns the rows in order of decreasing risk per second.
     pub(crate) fn order(&self, names: &NameIndex) -> Vec<u32> {
-        // Positive floats sort like their bits. The hash of the name breaks ties.
+        // Positive floats sort like their bits, so the inverted bits put the highest lift first.
+        // The low half of the key is the hash of the name, which breaks ties.
         let mut keyed_rows: Vec<(u64, u32)> = Vec::with_capacity(self.tests.len());
         for (row, (lift, &test)) in self.lifts.iter().zip(&self.tests).enumerate() {
             let key = (u64::from(!lift.to_bits()) << 32) | (names.hash(test) >> 32);

@@ -23,8 +23,9 @@ impl Branches {
         self.0.iter().find(|branch| branch.name == name).map_or(&[], |branch| &branch.failing)
     }
 
-    /// Adds a build of the branch. A test stays failing until it runs again. A whole suite is only
-    /// reported when it fails, so its failure ends with the next build.
+    /// Adds a build of the branch. A test counts as failing until it runs again. The entry for a
+    /// whole suite appears in a report only when the suite fails, so it is cleared by the next
+    /// build that lacks it.
     pub(super) fn update(&mut self, name: &str, runs: &[Run], is_suite: impl Fn(u32) -> bool) {
         if name.is_empty() {
             return;

@@ -1,10 +1,11 @@
 //! Turns a confidence into a cutoff, by conformal prediction.
 //!
-//! Each failing build was ranked before its outcomes were known, so it shows how low a cutoff would
-//! have had to be to catch it. The cutoff for a confidence is a quantile of those cutoffs.
+//! A test's *lift* is its share of the build's risk divided by its share of the time. A *cutoff* is
+//! the lift below which tests are left out, and a *full run* is a build that left none out.
 //!
-//! A test's *lift* is its share of the build's risk divided by its share of the time. A *cutoff*
-//! says which tests are selected.
+//! Each failing full run was ranked before its outcomes were known, so it shows the highest cutoff
+//! that would still have run a failing test. The cutoff for a confidence is a quantile of those
+//! cutoffs: for 95%, the one that would have missed about 5% of the builds.
 
 use std::collections::VecDeque;
 
@@ -14,8 +15,9 @@ use crate::Caution;
 
 /// The number of failing builds whose cutoffs are remembered.
 const MAX_BUILDS: usize = 1000;
-/// The quantile uses just enough recent builds that about this many of them lie beyond it. The ranker
-/// improves over time, so older builds would make the cutoff too loose.
+/// The quantile is taken over just enough recent builds that the cutoff misses about this many of
+/// them, which is 100 builds at a confidence of 95%. The ranker improves over time, so older builds
+/// would make it select more tests than it needs.
 const EXPECTED_MISSES: f64 = 5.0;
 /// After this many consecutive failing builds that left tests out, every test runs.
 const MAX_SKIPPED_BUILDS: u32 = 9;
@@ -33,7 +35,7 @@ pub(crate) struct Cutoff {
 pub(crate) struct Calibration {
     /// For each recent failing full run, the tightest cutoff that would have caught it.
     cutoffs: VecDeque<Cutoff>,
-    /// The number of failing builds since the last of those.
+    /// The number of failing builds that left tests out since the last failing full run.
     skipped_builds: u32,
 }
 
@@ -62,12 +64,14 @@ impl Calibration {
         if self.skipped_builds >= MAX_SKIPPED_BUILDS {
             return Err(Caution::Unchecked);
         }
-        // If most failing builds only repeat a failure, the quantile would select nothing else. So
-        // a test with more than the average risk per second always runs.
+        // If most failing builds only repeat a failure, the quantile would select only the tests
+        // that must run anyway. So the cutoff is capped at 1, and a test with more than the average
+        // risk per second always runs.
         let lifts = recent.clone().map(|cutoff| cutoff.min_lift).collect();
         let min_lift = nth_smallest(lifts, rank - 1).min(1.0);
         // A ranker that sees only the tests that it selected becomes overconfident. That distorts
-        // lifts but not shares of time, so the second criterion is added until the next full run.
+        // lifts but not shares of time, so until the next failing full run, tests are also selected
+        // by `time_share`.
         let mut time_share = 0.0;
         if self.skipped_builds > 0 {
             let count = recent.len();

@@ -64,7 +64,8 @@ impl MeanScaler {
     }
 }
 
-/// Compresses a count to about the range from 0 to 2.
+/// Compresses a count logarithmically. Dividing by 3 maps the counts up to 400 to the range from 0
+/// to 2.
 fn log_scale(count: f32) -> f32 {
     if count > 1e-3 { (count + 1.0).ln() / 3.0 } else { 0.0 }
 }
@@ -94,7 +95,7 @@ impl Features {
             MeanScaler::new(co_changes.iter().map(|score| score.broken_by_same_files), 0.1);
         let similar_files =
             MeanScaler::new(co_changes.iter().map(|score| score.broken_by_similar), 0.1);
-        // The powers suppress weak similarities.
+        // Raising the similarities to a power makes the weak ones negligible.
         let cosine = MeanScaler::new(similarities.iter().map(|name| name.cosine.powi(4)), 0.01);
         let topic =
             MeanScaler::new(similarities.iter().map(|name| name.topic_overlap.powi(2)), 0.1);
@@ -118,7 +119,10 @@ impl Features {
             [
                 // Failures
                 failed,
+                // Whether it failed last time, weighted higher if few other tests are failing.
                 failed * failing_weight,
+                // How long the test has been failing, and then how often its failures persist, from
+                // -1 to 1.
                 log_scale(stats.consecutive_failures as f32 - 1.0),
                 failed
                     * (2.0 * (stats.failures_after_failure + 1.0)
@@ -127,6 +131,8 @@ impl Features {
                 passed * stats.fast_failure_rate.sqrt(),
                 stats.slow_failure_rate.sqrt(),
                 2.0 * stats.excess_failure_rate,
+                // The log rate of new failures per pass. The prior of 0.1 in 10 passes gives a test
+                // without history a rate of 1%, and the offset maps that rate to about 0.
                 passed * (((stats.new_failures + 0.1) / (passes + 10.0)).ln() / 3.0 + 1.5),
                 passed * fast_new.scale(stats.fast_new_failures),
                 passed * slow_new.scale(stats.slow_new_failures),

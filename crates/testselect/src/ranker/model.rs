@@ -1,9 +1,13 @@
 //! The weights of the features, and their Bayesian update after a failing build.
 //!
 //! The model is a conditional logit: given that a build fails, a test's share of the risk is the
-//! softmax of its score. That is the limit of a logistic regression with an intercept for each build,
-//! in which every test is also a heavily weighted negative example. So an update is one logistic fit
-//! with the current belief as its prior, and the Laplace approximation of the result is the new belief.
+//! softmax of its score. The weights are uncertain, and the *belief* about them is a Gaussian
+//! distribution.
+//!
+//! A conditional logit can be fitted as a logistic regression with an intercept for each build, in
+//! which each failure is a positive example and every test is also a heavily weighted negative one.
+//! So an update is one logistic fit, with the current belief as its prior. The new belief is the
+//! Gaussian (Laplace) approximation of that fit's posterior.
 //!
 //! Each *row* is the features of one test in the build.
 
@@ -19,7 +23,8 @@ pub(crate) type FeatureRow = [f32; FEATURE_COUNT];
 
 /// The inverse variance of each starting weight, which gives it a standard deviation of 0.5.
 const PRIOR_PRECISION: f64 = 4.0;
-/// The fraction by which the precision returns to the prior at each update, because projects change.
+/// At each update, the precision moves back towards [`PRIOR_PRECISION`] by this fraction. Old
+/// builds are thus slowly forgotten, because projects change.
 const FORGETTING_RATE: f64 = 0.002;
 /// The weight of each test as a negative example. The larger it is, the closer the fit is to the
 /// softmax.

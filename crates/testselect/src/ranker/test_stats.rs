@@ -19,14 +19,17 @@ pub(crate) struct TestStats {
     pub consecutive_failures: u32,
     /// Whether its last run made the build fail.
     pub failed_build: bool,
-    /// Exponential moving averages of its failures.
+    /// Exponential moving averages of its failures, over about the last 2 runs (fast) and the last
+    /// 10 (slow).
     pub fast_failure_rate: f32,
     pub slow_failure_rate: f32,
-    /// The slow rate minus that of the other tests in the same builds. An outage does not raise it.
+    /// Like `slow_failure_rate`, but minus the failure rate of all tests in the same builds. An
+    /// outage that fails every test therefore does not raise it.
     pub excess_failure_rate: f32,
     /// The total number of new failures.
     pub new_failures: f32,
     /// Decaying counts of new failures, each divided by the number of new failures in its build.
+    /// They cover about the last 10 runs (fast) and the last 1,000 (slow).
     pub fast_new_failures: f32,
     pub slow_new_failures: f32,
     /// Decaying counts of the runs that followed a failure, and of those among them that failed too.

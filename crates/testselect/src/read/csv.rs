@@ -195,7 +195,8 @@ impl HistoryBuilder {
 
         let mut min_time = 1;
         for (number, PartialBuild { time, paths, mut runs }) in self.builds {
-            // A store sorts builds by time, so times must follow the order of the numbers.
+            // The history file sorts builds by time, so the times must increase with the build
+            // numbers.
             let time = time.max(min_time).max(i64::from(number as u32));
             min_time = time.saturating_add(1);
             for run in &mut runs {

@@ -1,8 +1,8 @@
 //! Converts the cases of JUnit reports to one result for each test.
 //!
 //! A test is named `CLASS#NAME`. Cases with the same name are retries or parameters of one test if
-//! they are in the same suite and file. Otherwise they are different tests, and each gets its place
-//! appended to its name.
+//! they are in the same suite and file. Otherwise they are different tests, and each gets its
+//! *place* (its suite, its file or both) appended to its name.
 
 use faultwise_io::junit::{Case, Report, SUITE_SEPARATOR, Status};
 use foldhash::fast::RandomState;
@@ -190,7 +190,9 @@ fn append_places(reports: &mut [Vec<NamedCase<'_>>]) {
 }
 
 /// For each case, returns whether the cases with its name are in several places. `locate` takes a
-/// report's index and a case. It returns the only report to compare within, if any, and the place.
+/// report's index and a case. It returns a scope and the case's place, or `None` to ignore the
+/// case. The scope is the report's index to compare only within that report, or `None` to compare
+/// across all reports.
 fn find_differences<'a>(
     reports: &[Vec<NamedCase<'a>>],
     locate: impl Fn(usize, &'a Case) -> Option<(Option<usize>, &'a String)>,

@@ -1,8 +1,9 @@
 //! Saves states of the ranker, so that the cost of a command does not grow with the history.
 //!
-//! One checkpoint follows the last build. Two older ones are kept for when a late shard changes an
-//! earlier build, which invalidates all later checkpoints. Checkpoints are only a cache: one that is
-//! damaged or comes from another release is ignored.
+//! A *checkpoint* is the ranker's state after some build. One is saved after the last build. Two
+//! older ones are kept for when a late shard changes an earlier build, which invalidates all later
+//! checkpoints. Checkpoints are only a cache: one that is damaged or comes from another release is
+//! ignored.
 
 use faultwise_core::{Monitor, Progress};
 use rusqlite::{Connection, params};

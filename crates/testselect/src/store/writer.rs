@@ -48,8 +48,8 @@ impl<'a> Writer<'a> {
         Ok(runs)
     }
 
-    /// Adds the tests of another history, and returns their ids in this one. If a test's file differs,
-    /// the history with the later last build is right.
+    /// Adds the tests of another history, and returns their ids in this one. If the two histories
+    /// give a test different files, the history with the more recent last build wins.
     pub(super) fn add_tests_of(&mut self, other: &History) -> Result<Vec<u32>, StoreProblem> {
         let last_time = self.last_time()?;
         let other_is_later =
