@@ -105,8 +105,9 @@ pub fn finish(report: Result<String>) -> ExitCode {
     }
 }
 
-/// Runs the Rust code in the workspace's README as a doc test.
+/// Runs the Rust code in the workspace's README and docs as doc tests.
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/learning.md")]
+#[doc = include_str!("../../docs/linear.md")]
 struct Readme;
