@@ -58,7 +58,7 @@ fn the_reversal_is_ranked_and_the_rankers_meet_their_figures() -> Result<()> {
         let row = runs.lines().find(|row| row.starts_with(start)).unwrap_or_default();
         Ok(row.rsplit(',').next().unwrap_or_default().parse()?)
     };
-    assert!((top_three("Daikon's,not printed,svr,")? - 0.363).abs() < 0.02);
+    assert!((top_three("Daikon's,not printed,svr,")? - 0.379).abs() < 0.02);
     let default = top_three("ours with sets,broken,logistic,")?;
     assert!(default >= 0.42 && default >= 1.5 * top_three("ours with sets,broken,random,")?);
     Ok(())

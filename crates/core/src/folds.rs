@@ -98,6 +98,23 @@ impl Folds {
         Ok(Self::from_test_sets(test_sets))
     }
 
+    /// Splits the groups at random into `count` folds with about equally many groups, keeping the
+    /// rows of each group together.
+    ///
+    /// # Errors
+    /// Fails if `count` is below 2 or above the number of groups.
+    pub fn shuffled_groups<G: Eq + Hash>(
+        groups: impl IntoIterator<Item = G>,
+        count: usize,
+        seed: impl Into<Seed>,
+    ) -> Result<Self, FoldsError> {
+        let mut groups = rows_by_key(groups);
+        require_enough("groups", count, groups.len())?;
+        groups.shuffle(&mut seed.into().rng());
+        let test_set = |fold| groups.iter().skip(fold).step_by(count).flatten().copied().collect();
+        Ok(Self::from_test_sets((0..count).map(test_set)))
+    }
+
     /// Creates `count` folds for rows in time order (an expanding window). The rows are split into
     /// `count + 1` blocks. Each block after the first is a test set, whose training set is all
     /// earlier blocks.

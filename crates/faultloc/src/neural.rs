@@ -14,9 +14,7 @@ mod rbfn;
 #[cfg(test)]
 mod tests;
 
-use std::ops::ControlFlow;
-
-use faultwise_core::{Cancel, Monitor, Progress};
+use faultwise_core::BoxError;
 
 pub use self::bpn::Bpn;
 pub use self::gl2_dnn::Gl2Dnn;
@@ -27,23 +25,12 @@ impl From<faultwise_nn::NnError> for LocateError {
     fn from(error: faultwise_nn::NnError) -> Self {
         match error {
             faultwise_nn::NnError::Setting(setting) => Self::Setting(setting),
-            cause => Self::Training { cause: cause.into() },
+            faultwise_nn::NnError::Cancelled => Self::Cancelled,
+            cause => training_error(cause),
         }
     }
 }
 
-/// Runs `work`, and returns an error if `monitor` cancels it, since the ranking of a half-trained
-/// network would be misleading.
-fn fail_if_cancelled<T>(
-    monitor: &dyn Monitor,
-    work: impl FnOnce(&dyn Monitor) -> Result<T, LocateError>,
-) -> Result<T, LocateError> {
-    let cancel = Cancel::new();
-    let result = work(&|progress: &Progress<'_>| -> ControlFlow<()> {
-        if monitor.report(progress).is_break() {
-            cancel.cancel();
-        }
-        cancel.report(progress)
-    });
-    if cancel.is_cancelled() { Err(LocateError::Cancelled) } else { result }
+fn training_error(cause: impl Into<BoxError>) -> LocateError {
+    LocateError::Training { cause: cause.into() }
 }

@@ -36,7 +36,7 @@ pub use history::History;
 #[cfg(feature = "perceptron")]
 pub use perceptron::{ChangeRisk, Depth, Observations, RiskError, RiskModel};
 pub use plan::{Goal, Plan, PlannedTest, Reason, Request};
-pub use ranker::{Ranker, RankerTraining};
+pub use ranker::{Ranker, RankerTraining, TrainingError};
 #[cfg(feature = "formats")]
 pub use read::{CsvHistory, open_test_list};
 pub use replay::{Method, Recall, Replay, ReplayError, ReplayResult, Saving, Scores};

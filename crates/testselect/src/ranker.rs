@@ -18,7 +18,7 @@ mod prior;
 pub(crate) mod state;
 mod test_stats;
 
-use faultwise_core::{InvalidSetting, Learner};
+use faultwise_core::{InvalidSetting, Learner, Monitor, Progress, Silent};
 use serde::{Deserialize, Serialize};
 
 use self::assessment::Assessment;
@@ -38,6 +38,17 @@ const MAX_ATTRIBUTED_FLAKINESS: f32 = 0.5;
 /// A build counts as having run the whole suite if, for every this many tests that it ran, at most
 /// one recently seen test is absent.
 const RUNS_PER_ABSENT_TEST: usize = 20;
+
+/// Why a [`Ranker`] could not be fitted.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the messages describe the variants and their fields")]
+pub enum TrainingError {
+    #[error(transparent)]
+    Setting(#[from] InvalidSetting),
+    #[error("training was cancelled")]
+    Cancelled,
+}
 
 /// Fits a [`Ranker`] to a [`History`].
 #[derive(Clone, Debug, PartialEq)]
@@ -82,11 +93,18 @@ impl RankerTraining {
 
 impl Learner<History> for RankerTraining {
     type Model = Ranker;
-    type Error = InvalidSetting;
+    type Error = TrainingError;
 
-    fn fit(&self, history: &History) -> Result<Ranker, InvalidSetting> {
+    fn fit(&self, history: &History) -> Result<Ranker, TrainingError> {
+        self.fit_with(history, &Silent)
+    }
+
+    /// Reports each build.
+    fn fit_with(&self, history: &History, monitor: &dyn Monitor) -> Result<Ranker, TrainingError> {
         let mut ranker = self.untrained(history.tests.clone())?;
-        for build in &history.builds {
+        let total = Some(history.builds.len() as u64);
+        for (done, build) in (0..).zip(&history.builds) {
+            Progress::new("builds", done, total).report_or(monitor, TrainingError::Cancelled)?;
             ranker.learn_runs(&build.change, &build.runs, None);
         }
         Ok(ranker)

@@ -3,7 +3,7 @@
 //! solving the normal equations.
 
 use faultwise_core::ndarray::Array2;
-use faultwise_core::{InvalidSetting, Learner};
+use faultwise_core::{InvalidSetting, Learner, Monitor, Progress, Silent};
 use faultwise_math::factor::Cholesky;
 use faultwise_math::vector::dot;
 
@@ -25,6 +25,16 @@ impl Learner<Task<'_>> for Persistence {
     type Error = ForecastError;
 
     fn fit(&self, task: &Task<'_>) -> Result<Forecaster, ForecastError> {
+        self.fit_with(task, &Silent)
+    }
+
+    /// Reports once, before it starts.
+    fn fit_with(
+        &self,
+        task: &Task<'_>,
+        monitor: &dyn Monitor,
+    ) -> Result<Forecaster, ForecastError> {
+        Progress::new("forecasters", 0, Some(1)).report_or(monitor, ForecastError::Cancelled)?;
         task.count_examples(1, 1)?;
         let rule = FittedModel::Linear { drift: 0.0, weights: Vec::new() };
         Ok(Forecaster::new("persistence", task.horizon, rule))
@@ -50,6 +60,16 @@ impl Learner<Task<'_>> for Autoregression {
     type Error = ForecastError;
 
     fn fit(&self, task: &Task<'_>) -> Result<Forecaster, ForecastError> {
+        self.fit_with(task, &Silent)
+    }
+
+    /// Reports once, before it starts.
+    fn fit_with(
+        &self,
+        task: &Task<'_>,
+        monitor: &dyn Monitor,
+    ) -> Result<Forecaster, ForecastError> {
+        Progress::new("forecasters", 0, Some(1)).report_or(monitor, ForecastError::Cancelled)?;
         let lags = self.lags;
         let values = task.values;
         InvalidSetting::at_most("lags", lags, MAX_LAGS)?;

@@ -93,7 +93,8 @@ impl Backtest {
         for (done, candidate) in (0..).zip(&self.candidates) {
             let progress = Progress::new("forecasters", done, Some(self.candidates.len() as u64));
             progress.report_or(monitor, ForecastError::Cancelled)?;
-            match errors(candidate, task) {
+            // The candidate's own reports repeat this one, so that it can be cancelled while it trains.
+            match errors(candidate, task, &|_: &Progress<'_>| monitor.report(&progress)) {
                 Ok(errors) => tried.push((candidate, errors)),
                 Err(ForecastError::TooShort { needed, .. }) => {
                     too_short = too_short.or(Some(needed.saturating_mul(2)));
@@ -112,14 +113,18 @@ impl Backtest {
 }
 
 /// The actual value minus the forecast, for each value of the later half.
-pub(super) fn errors(candidate: &Candidate, task: &Task<'_>) -> Result<Vec<f64>, ForecastError> {
+pub(super) fn errors(
+    candidate: &Candidate,
+    task: &Task<'_>,
+    monitor: &dyn Monitor,
+) -> Result<Vec<f64>, ForecastError> {
     task.count_examples(1, 1)?;
     let Task { values, horizon } = *task;
     let fold_start = |fold: usize| values.len() * (FOLDS + fold) / (2 * FOLDS);
     let of_fold = |fold: usize| -> Result<Vec<f64>, ForecastError> {
         let start = fold_start(fold);
         let end = fold_start(fold + 1);
-        let model = candidate.fit(&Task::new(&values[..start], horizon))?;
+        let model = candidate.fit_with(&Task::new(&values[..start], horizon), monitor)?;
         let forecasts = model.replay(&values[..end], start)?;
         Ok(values[start..end]
             .iter()
@@ -148,12 +153,12 @@ impl Learner<Task<'_>> for Backtest {
         self.fit_with(task, &Silent)
     }
 
-    /// Reports each candidate. Cancelling is an error.
+    /// Reports each candidate, and then the training of the best. Cancelling is an error.
     fn fit_with(
         &self,
         task: &Task<'_>,
         monitor: &dyn Monitor,
     ) -> Result<Forecaster, ForecastError> {
-        self.choose(task, monitor)?.0.fit(task)
+        self.choose(task, monitor)?.0.fit_with(task, monitor)
     }
 }

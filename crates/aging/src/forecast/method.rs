@@ -176,17 +176,20 @@ impl Method {
         let done = AtomicU64::new(0);
         let total = Some(horizons.len() as u64);
         let point = |&steps: &usize| -> Result<_, ForecastError> {
-            let progress = Progress::new("horizons", done.fetch_add(1, Ordering::Relaxed), total);
-            progress.report_or(monitor, ForecastError::Cancelled)?;
+            // The learner's own reports become reports of finished horizons.
+            let monitor = |_: &Progress<'_>| {
+                monitor.report(&Progress::new("horizons", done.load(Ordering::Relaxed), total))
+            };
             let nearer = Task::new(values, steps);
             let errors = if steps == task.horizon {
                 horizon_errors.clone()
             } else {
-                errors(learner, &nearer)?
+                errors(learner, &nearer, &monitor)?
             };
             // Leaving out the gaps may only widen the range.
             let ranges = [outside_gaps(errors.clone(), steps)?, errors].map(central_90_percent);
-            let model = learner.fit(&nearer)?;
+            let model = learner.fit_with(&nearer, &monitor)?;
+            done.fetch_add(1, Ordering::Relaxed);
             let bytes = model.predict(values)?;
             let low = bytes + ranges[0].0.min(ranges[1].0).min(0.0);
             let high = bytes + ranges[0].1.max(ranges[1].1).max(0.0);

@@ -9,9 +9,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use faultwise_core::ndarray::{Array1, Array2};
-use faultwise_core::{BoxError, Dataset, Learner, Monitor, Search, Seed, Silent};
+use faultwise_core::{BoxError, Dataset, Learner, Monitor, Search, Seed, Silent, Stop};
 use faultwise_evo::Ga;
-use faultwise_nn::{Activation, Mlp, Scaling, Trainer};
+use faultwise_nn::{Activation, Mlp, NnError, Scaling, Trainer};
 
 use super::error::ForecastError;
 use super::model::{FittedModel, Forecaster};
@@ -153,12 +153,17 @@ impl Network {
         let net = net.scale_inputs(Scaling::MinMax).scale_targets(Scaling::MinMax);
         let surface = net.surface(data)?;
         let problem = surface.within(WEIGHT_BOUND)?;
+        let search_with = |search: &dyn Search| -> Result<Vec<f64>, BoxError> {
+            let minimum = search.search(&problem, monitor)?;
+            if minimum.stop == Stop::Cancelled {
+                return Err(NnError::Cancelled.into());
+            }
+            Ok(minimum.point)
+        };
         let start_weights = match &self.initialization {
             Initialization::Random => problem.space().sample(&mut self.seed.rng()),
-            Initialization::Genetic(ga) => {
-                ga.clone().seed(self.seed).search(&problem, monitor)?.point
-            }
-            Initialization::Searched(search) => search.search(&problem, monitor)?.point,
+            Initialization::Genetic(ga) => search_with(&ga.clone().seed(self.seed))?,
+            Initialization::Searched(search) => search_with(&**search)?,
         };
         let net = net
             .start_weights(start_weights)
@@ -188,14 +193,19 @@ impl Learner<Task<'_>> for Network {
         self.fit_with(task, &Silent)
     }
 
-    /// Reports generations, then epochs. A cancelled fit returns the partly trained net.
+    /// Reports generations, then epochs. Cancelling is an error.
     fn fit_with(
         &self,
         task: &Task<'_>,
         monitor: &dyn Monitor,
     ) -> Result<Forecaster, ForecastError> {
         faultwise_core::InvalidSetting::at_least("epochs", self.epochs, 1)?;
-        let rule = self.train(&self.examples(task)?, monitor).map_err(ForecastError::Fitting)?;
+        let rule = self.train(&self.examples(task)?, monitor).map_err(|cause| {
+            match cause.downcast_ref() {
+                Some(NnError::Cancelled) => ForecastError::Cancelled,
+                _ => ForecastError::Fitting(cause),
+            }
+        })?;
         Ok(Forecaster::new(&self.name, task.horizon, rule))
     }
 }

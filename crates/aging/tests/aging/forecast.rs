@@ -7,7 +7,7 @@ use faultwise_aging::forecast::{
     Autoregression, Backtest, ForecastError, Forecaster, Method, Network, Persistence, Task,
 };
 use faultwise_aging::{Learner, Predictor, Progress, Seed, Series, Silent, model_file};
-use faultwise_core::conformance::check_learner;
+use faultwise_core::conformance::{check_cancelling, check_learner};
 use faultwise_core::ndarray::Array2;
 use faultwise_evo::Ga;
 use faultwise_math::factor::least_squares;
@@ -87,6 +87,7 @@ fn assert_conforms(
         model.predict(&values)
     })
     .unwrap();
+    check_cancelling(&learner, &Task::new(&values, 2)).unwrap();
     let model = learner.fit(&Task::new(&values, 2)).unwrap();
     assert!(model.predict(&[]).is_err() && model.predict(&not_finite).is_err());
     assert!(
@@ -107,6 +108,24 @@ fn every_forecaster_keeps_the_contract_of_a_learner() {
     assert_conforms(Network::on_differences());
     assert_conforms(Network::nagsa_bp().epochs(10));
     assert_conforms(Network::searched("own", Ga::new().evaluations(200)).epochs(10));
+}
+
+#[test]
+fn each_stage_of_training_can_be_cancelled() {
+    let values = wave();
+    let task = Task::new(&values, 1);
+    let stop_at = |unit: &'static str| {
+        move |progress: &Progress| {
+            if progress.unit == unit { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        }
+    };
+    for result in [
+        Network::ga_bp().fit_with(&task, &stop_at("generations")),
+        Network::bp().fit_with(&task, &stop_at("epochs")),
+        Backtest::only(Network::on_differences()).fit_with(&task, &stop_at("epochs")),
+    ] {
+        assert!(matches!(result, Err(ForecastError::Cancelled)), "{result:?}");
+    }
 }
 
 #[test]

@@ -34,12 +34,13 @@ proptest! {
     }
 
     #[test]
-    fn no_group_is_on_both_sides(extra_rows in vec(0..9_u8, 0..50), count in 2..5_usize) {
+    fn no_group_is_on_both_sides(extra_rows in vec(0..9_u8, 0..50), count in 2..5_usize, seed: u64) {
         let groups = [vec![0, 1, 2, 3], extra_rows].concat();
-        let folds = Folds::grouped(&groups, count)?;
-        check_partition(&folds);
-        for fold in folds.iter() {
-            prop_assert!(fold.test.iter().all(|&a| fold.train.iter().all(|&b| groups[a] != groups[b])));
+        for folds in [Folds::grouped(&groups, count)?, Folds::shuffled_groups(&groups, count, seed)?] {
+            check_partition(&folds);
+            for fold in folds.iter() {
+                prop_assert!(fold.test.iter().all(|&a| fold.train.iter().all(|&b| groups[a] != groups[b])));
+            }
         }
     }
 
@@ -60,6 +61,10 @@ fn the_seed_decides_the_shuffle() {
     check_partition(&folds(1));
     assert_eq!(folds(1), folds(1));
     assert_ne!(folds(1), folds(2));
+
+    let of_groups = |seed: u64| Folds::shuffled_groups(0..30, 3, seed).unwrap();
+    assert_ne!(of_groups(0), of_groups(1));
+    assert_ne!(of_groups(0).fold(0).test, Vec::from_iter((0..30).step_by(3)));
 }
 
 #[test]

@@ -2,16 +2,19 @@
 //! network (BPN) and GL2-DNN do. Each input row is the coverage of a test, and its target is
 //! whether the test failed. `docs/gl2-dnn.md` gives the reason for each choice.
 
-use faultwise_core::ndarray::{Array1, Array2, array};
-use faultwise_core::{Dataset, Learner, Monitor, Seed, Silent};
+use faultwise_core::ndarray::{Array2, array};
+use faultwise_core::{
+    ColumnStatistics, DataError, Dataset, Learner, Monitor, Scaler, Seed, Silent, Transform,
+};
 use faultwise_nn::{Activation, Mlp, NnError, Perceptron, Scaling, Sgd};
 
 use super::merged::{MergedSpectrum, TrainingData};
+use super::training_error;
 use crate::{LocateError, NetworkSettings, Ranking};
 
 /// Rows are scaled down to at most this mean squared distance from their centre, so that one range
 /// of learning rates suits programs of any size.
-const MAX_TOTAL_VARIANCE: f32 = 32.0;
+const MAX_TOTAL_VARIANCE: f64 = 32.0;
 
 /// A learner for a perceptron with fixed hyperparameters.
 pub(super) struct Backprop {
@@ -59,62 +62,48 @@ impl Backprop {
 
 impl Learner<TrainingData> for Backprop {
     type Model = Network;
-    type Error = NnError;
+    type Error = LocateError;
 
-    fn fit(&self, data: &TrainingData) -> Result<Network, NnError> {
+    fn fit(&self, data: &TrainingData) -> Result<Network, LocateError> {
         self.fit_with(data, &Silent)
     }
 
-    fn fit_with(&self, data: &TrainingData, monitor: &dyn Monitor) -> Result<Network, NnError> {
-        let centring = Centring::fit(data);
+    fn fit_with(&self, data: &TrainingData, monitor: &dyn Monitor) -> Result<Network, LocateError> {
+        let scaler = fit_scaler(data).map_err(training_error)?;
         let perceptron =
-            self.mlp(data.inputs.ncols())?.fit_with(&centring.apply_to_data(data), monitor)?;
-        Ok(Network { centring, perceptron })
+            self.mlp(data.inputs.ncols())?.fit_with(&scaled(&scaler, data)?, monitor)?;
+        Ok(Network { scaler, perceptron })
     }
 }
 
-/// A trained perceptron, with the transformation of its inputs.
+/// A trained perceptron, with the scaling of its inputs.
 pub(super) struct Network {
-    centring: Centring,
+    scaler: Scaler,
     perceptron: Perceptron<f32>,
 }
 
 impl Network {
     /// Returns the log-odds of failing. Probabilities near 0 or 1 would be rounded into ties.
-    pub(super) fn logits(&self, inputs: &Array2<f32>) -> Result<Array2<f32>, NnError> {
-        self.perceptron.logits(self.centring.apply(inputs))
+    pub(super) fn logits(&self, inputs: &Array2<f32>) -> Result<Array2<f32>, LocateError> {
+        Ok(self.perceptron.logits(self.scaler.transform(inputs.view()).map_err(training_error)?)?)
     }
 
     /// The class-balanced cross-entropy on `data`.
-    pub(super) fn loss(&self, data: &TrainingData) -> Result<f64, NnError> {
-        self.perceptron.loss(&self.centring.apply_to_data(data))
+    pub(super) fn loss(&self, data: &TrainingData) -> Result<f64, LocateError> {
+        Ok(self.perceptron.loss(&scaled(&self.scaler, data)?)?)
     }
 }
 
-/// Centres and scales the inputs. Without that, the elements that nearly all tests run would act as
-/// a bias term, and their scores would reflect the bias.
-struct Centring {
-    centre: Array1<f32>,
-    factor: f32,
+/// Centres the inputs, and scales all by one factor. Without that, the elements that nearly all
+/// tests run would act as a bias term, and their scores would reflect the bias.
+fn fit_scaler(data: &TrainingData) -> Result<Scaler, DataError> {
+    let columns = ColumnStatistics::from_table(data.inputs.view(), data.weights.as_deref())?;
+    let variance: f64 = columns.iter().map(|column| column.deviation.powi(2)).sum();
+    let factor = (MAX_TOTAL_VARIANCE / variance.max(MAX_TOTAL_VARIANCE)).sqrt();
+    Scaler::new(columns.iter().map(|column| column.mean).collect(), vec![factor; columns.len()])
 }
 
-impl Centring {
-    fn fit(data: &TrainingData) -> Self {
-        let weights: Array1<f32> =
-            data.weights.iter().flatten().map(|&weight| weight as f32).collect();
-        let fractions = &weights / weights.sum();
-        let centre = fractions.dot(&data.inputs);
-        let squares = data.inputs.rows().into_iter().map(|row| row.dot(&row));
-        let variance = fractions.dot(&squares.collect::<Array1<f32>>()) - centre.dot(&centre);
-        Self { centre, factor: (MAX_TOTAL_VARIANCE / variance.max(MAX_TOTAL_VARIANCE)).sqrt() }
-    }
-
-    fn apply(&self, inputs: &Array2<f32>) -> Array2<f32> {
-        (inputs - &self.centre) * self.factor
-    }
-
-    fn apply_to_data(&self, data: &TrainingData) -> TrainingData {
-        let inputs = self.apply(&data.inputs);
-        Dataset { inputs, targets: data.targets.clone(), weights: data.weights.clone() }
-    }
+fn scaled(scaler: &Scaler, data: &TrainingData) -> Result<TrainingData, LocateError> {
+    let inputs = scaler.transform(data.inputs.view()).map_err(training_error)?;
+    Ok(Dataset { inputs, targets: data.targets.clone(), weights: data.weights.clone() })
 }

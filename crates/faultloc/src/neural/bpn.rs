@@ -76,7 +76,6 @@ impl Learner<Spectrum> for Bpn {
             test_count: merged.test_count(),
             seed: self.seed,
         };
-        super::fail_if_cancelled(monitor, |monitor| learner.rank(&merged, monitor))
-            .map(Localization::from)
+        learner.rank(&merged, monitor).map(Localization::from)
     }
 }

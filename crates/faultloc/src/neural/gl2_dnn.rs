@@ -4,14 +4,15 @@ use std::fmt;
 use std::sync::Arc;
 
 use faultwise_core::{
-    BoxError, Folds, Gene, InvalidSetting, Learner, Monitor, Scorer, Search, Seed, Silent, Space,
-    Stop, tune_with,
+    Folds, Gene, InvalidSetting, Learner, Monitor, Scorer, Search, Seed, Silent, Space, Stop,
+    tune_with,
 };
 use faultwise_evo::Ga;
 use rand::seq::SliceRandom;
 
 use super::backprop::Backprop;
 use super::merged::{MergedSpectrum, TrainingData};
+use super::training_error;
 use crate::{Localization, LocateError, NetworkSettings, Spectrum, Test, Tuning};
 
 /// The fraction of the tests on which each set of hyperparameters is scored.
@@ -162,10 +163,6 @@ impl Gl2Dnn {
     }
 }
 
-fn training_error(cause: impl Into<BoxError>) -> LocateError {
-    LocateError::Training { cause: cause.into() }
-}
-
 /// Scores settings by how well their network separates failing tests from passing ones.
 struct Fitness {
     training: TrainingData,
@@ -173,7 +170,7 @@ struct Fitness {
 }
 
 impl Scorer<Backprop> for Fitness {
-    type Error = faultwise_nn::NnError;
+    type Error = LocateError;
 
     fn score(&self, learner: &Backprop) -> Result<f64, Self::Error> {
         let network = learner.fit(&self.training)?;
@@ -211,6 +208,6 @@ impl Learner<Spectrum> for Gl2Dnn {
         spectrum: &Spectrum,
         monitor: &dyn Monitor,
     ) -> Result<Localization, LocateError> {
-        super::fail_if_cancelled(monitor, |monitor| self.locate(spectrum, monitor))
+        self.locate(spectrum, monitor)
     }
 }

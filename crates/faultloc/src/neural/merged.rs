@@ -150,7 +150,7 @@ impl<'a> MergedSpectrum<'a> {
     /// Ranks the elements by the one output that `network` gives for each virtual test.
     pub(super) fn rank(
         &self,
-        network: impl Fn(Array2<f32>) -> Result<Array2<f32>, faultwise_nn::NnError>,
+        network: impl Fn(Array2<f32>) -> Result<Array2<f32>, LocateError>,
     ) -> Result<Ranking, LocateError> {
         let mut outputs = Vec::new();
         for sizes in self.column_sizes.chunks(VIRTUAL_TEST_BATCH) {

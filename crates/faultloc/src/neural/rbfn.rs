@@ -72,9 +72,8 @@ impl Learner<Spectrum> for Rbfn {
         let data = Dataset { inputs: on_unit_sphere(&data.inputs), ..data };
         let learner = Rbf::new(self.centres).width(GAUSSIAN_WIDTH).l2(self.l2);
         let learner = learner.scale_inputs(Scaling::None).seed(self.seed);
-        let network =
-            super::fail_if_cancelled(monitor, |monitor| Ok(learner.fit_with(&data, monitor)?))?;
-        merged.rank(|inputs| network.predict(on_unit_sphere(&inputs))).map(Localization::from)
+        let network = learner.fit_with(&data, monitor)?;
+        merged.rank(|inputs| Ok(network.predict(on_unit_sphere(&inputs))?)).map(Localization::from)
     }
 }
 

@@ -3,7 +3,7 @@
 //! A *version* is a buggy program with its tests. A *suspect* is a line that a failing test ran,
 //! and a *signal* is a feature of the suspects.
 
-use faultwise_core::{FromStart, InvalidSetting, Learner, Optimizer};
+use faultwise_core::{FromStart, InvalidSetting, Learner, Monitor, Optimizer, Silent, Stop};
 use faultwise_math::Lbfgs;
 use faultwise_math::vector::{add_scaled, dot};
 
@@ -109,6 +109,7 @@ impl RankerTraining {
         examples: &[&KnownFault],
         knowledge: SourceKnowledge,
         prior: &Weights,
+        monitor: &dyn Monitor,
     ) -> Result<Weights, LocateError> {
         let examples: Vec<_> = examples
             .iter()
@@ -127,8 +128,11 @@ impl RankerTraining {
             penalty + examples.iter().map(|example| example.loss(weights, gradient)).sum::<f64>()
         };
         let minimum = Lbfgs::new()
-            .minimize(&FromStart::new(prior.clone(), loss))
+            .minimize_with(&FromStart::new(prior.clone(), loss), monitor)
             .map_err(|cause| LocateError::Training { cause: cause.into() })?;
+        if minimum.stop == Stop::Cancelled {
+            return Err(LocateError::Cancelled);
+        }
         // The weights are rounded because further digits would differ between processors.
         let weights = minimum.point.iter().map(|weight| (weight * 1e4).round() / 1e4);
         Ok(names().map(Into::into).zip(weights).collect())
@@ -140,13 +144,22 @@ impl<'a> Learner<[&'a KnownFault]> for RankerTraining {
     type Error = LocateError;
 
     fn fit(&self, examples: &[&'a KnownFault]) -> Result<Ranker, LocateError> {
+        self.fit_with(examples, &Silent)
+    }
+
+    /// Reports the iterations for each set of weights.
+    fn fit_with(
+        &self,
+        examples: &[&'a KnownFault],
+        monitor: &dyn Monitor,
+    ) -> Result<Ranker, LocateError> {
         InvalidSetting::positive("l2", self.l2)?;
         let mut with_function_names =
-            self.fit_weights(examples, SourceKnowledge::FunctionNames, &Weights::new())?;
+            self.fit_weights(examples, SourceKnowledge::FunctionNames, &Weights::new(), monitor)?;
         let mut with_file_names =
-            self.fit_weights(examples, SourceKnowledge::FileNames, &with_function_names)?;
+            self.fit_weights(examples, SourceKnowledge::FileNames, &with_function_names, monitor)?;
         let with_project =
-            self.fit_weights(examples, SourceKnowledge::Project, &with_file_names)?;
+            self.fit_weights(examples, SourceKnowledge::Project, &with_file_names, monitor)?;
         if with_project.is_empty() {
             return Err(LocateError::NoUsableVersion);
         }

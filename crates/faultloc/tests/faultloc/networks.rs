@@ -3,7 +3,7 @@
 
 use std::ops::ControlFlow;
 
-use faultwise_core::conformance::check_learner;
+use faultwise_core::conformance::{check_cancelling, check_learner};
 use faultwise_evo::Ga;
 use faultwise_faultloc::{
     Bpn, Cancel, Gl2Dnn, Learner, Localization, LocateError, Method, Outcome, Progress, Rbfn,
@@ -55,6 +55,7 @@ fn each_network_passes_the_conformance_checks() {
             [Spectrum::new(), spectrum(1, [(false, vec![0])]), spectrum(0, [(true, vec![])])];
         let output = |localization: &Localization| Ok::<_, LocateError>(localization.clone());
         check_learner(learner, &branches(), &invalid.each_ref(), output).unwrap();
+        check_cancelling(learner, &branches()).unwrap();
     }
     check(&Bpn::new());
     check(&Rbfn::new());

@@ -1,6 +1,7 @@
 //! Tests of the learned ranker.
 
 use approx::assert_abs_diff_eq;
+use faultwise_core::conformance::check_cancelling;
 use faultwise_core::model_file;
 use faultwise_faultloc::{
     Formula, KnownFault, Learner, Outcome, Ranker, RankerTraining, Ranking, Spectrum, Version,
@@ -18,7 +19,9 @@ fn trained_on_other_programs_it_beats_ochiai() {
     };
     let known = ["tcas", "schedule", "schedule2", "print_tokens2"].into_iter().flat_map(versions);
     let known: Vec<_> = known.map(|version| KnownFault::new(&version, None).unwrap()).collect();
-    let ranker = RankerTraining::new().fit(&known.iter().collect::<Vec<_>>()[..]).unwrap();
+    let known: Vec<_> = known.iter().collect();
+    let ranker = RankerTraining::new().fit(&known[..]).unwrap();
+    check_cancelling(&RankerTraining::new(), &known[..]).unwrap();
     assert_eq!(
         model_file::from_bytes::<Ranker>(&model_file::to_bytes(&ranker).unwrap()).unwrap(),
         ranker

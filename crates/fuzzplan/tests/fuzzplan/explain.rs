@@ -1,6 +1,7 @@
 //! Tests of explanations, on simulated campaigns whose true effects are known. Each simulated trial
 //! returns the options of the choices `a` and `b`, whether it was a hit, and the value of `state`.
 
+use faultwise_core::conformance::check_cancelling;
 use faultwise_fuzzplan::bayesnet::{Learn, Mmhc};
 use faultwise_fuzzplan::strategies::{log, seeded};
 use faultwise_fuzzplan::{
@@ -43,6 +44,16 @@ fn intervals_contain_the_true_effect_and_false_positives_are_rare() {
         false_positives += usize::from(verdicts(&explanation)[1] == Verdict::Matters);
     }
     assert!(covered >= 90 && false_positives <= 6, "{covered} {false_positives}");
+}
+
+#[test]
+fn both_learners_of_a_log_can_be_cancelled() {
+    let log = simulate(200, 0, |trial, rng| ([trial % 3, trial % 2], rng.random_bool(0.3), 0));
+    assert!(Learn::new().fit(&log).is_ok());
+    check_cancelling(&Learn::new(), &log).unwrap();
+    let explain = Explain::new("goal=yes".parse().unwrap());
+    assert!(explain.fit(&log).is_ok());
+    check_cancelling(&explain, &log).unwrap();
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! The error of training and ranking.
 
-use faultwise_core::{DataError, InvalidSetting};
+use faultwise_core::{DataError, FoldsError, InvalidSetting, PipelineError, ValidationError};
 use faultwise_io::ReadError;
+use faultwise_math::LogisticError;
+use faultwise_svm::SvmError;
 
 use crate::error::TraceError;
 
@@ -19,11 +21,37 @@ pub enum RankError {
     #[error(transparent)]
     Data(#[from] DataError),
     #[error(transparent)]
-    Svm(#[from] faultwise_svm::SvmError),
+    Svm(SvmError),
     #[error(transparent)]
-    Logistic(#[from] faultwise_math::LogisticError),
+    Logistic(LogisticError),
+    #[error(transparent)]
+    Scaling(#[from] PipelineError),
+    #[error("the programs cannot be split into folds")]
+    Folds(#[from] FoldsError),
+    #[error(transparent)]
+    Validation(#[from] ValidationError),
+    #[error("training was cancelled")]
+    Cancelled,
     #[error(
         "{revealing} of the {invariants} invariants reveal a fault, and training needs some that do and some that do not"
     )]
     OneSided { revealing: usize, invariants: usize },
+}
+
+impl From<SvmError> for RankError {
+    fn from(error: SvmError) -> Self {
+        match error {
+            SvmError::Cancelled => Self::Cancelled,
+            error => Self::Svm(error),
+        }
+    }
+}
+
+impl From<LogisticError> for RankError {
+    fn from(error: LogisticError) -> Self {
+        match error {
+            LogisticError::Cancelled => Self::Cancelled,
+            error => Self::Logistic(error),
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! The training data of rankers, and cross-validation over its programs.
+//! The training data of rankers, and its folds.
 //!
 //! A *pair* is a buggy version of a program together with its fix. Each pair gives one
 //! [`Labelled`].
@@ -6,10 +6,7 @@
 use std::collections::BTreeSet;
 
 use faultwise_core::ndarray::{Array2, ArrayView2, Axis, concatenate};
-use faultwise_core::{DataError, Dataset, InvalidSetting, Seed, all_or_first_error};
-use foldhash::HashMap;
-use rand::seq::SliceRandom;
-use rayon::prelude::*;
+use faultwise_core::{DataError, Dataset, Folds, FoldsError, Seed};
 
 use super::error::RankError;
 
@@ -30,29 +27,13 @@ pub(super) fn program_names(pairs: &[Labelled]) -> Vec<&str> {
     BTreeSet::from_iter(pairs.iter().map(|pair| &*pair.program)).into_iter().collect()
 }
 
-/// Scores each pair with a model that `fit` trained on the other folds. `fit` returns a scoring function.
-pub(super) fn out_of_fold_scores<Score: Fn(&Labelled) -> Result<Vec<f64>, RankError> + Send>(
+/// Splits the pairs at random, keeping the versions of a program in one fold.
+pub(super) fn program_folds(
     pairs: &[Labelled],
-    folds: usize,
+    count: usize,
     seed: Seed,
-    fit: impl Fn(&[Labelled]) -> Result<Score, RankError> + Sync,
-) -> Result<Vec<Vec<f64>>, RankError> {
-    let mut programs = program_names(pairs);
-    InvalidSetting::at_least("folds", folds, 2)?;
-    InvalidSetting::at_least("the number of programs", programs.len(), folds)?;
-    if seed != Seed::default() {
-        programs.shuffle(&mut seed.rng());
-    }
-    let fold_of: HashMap<&str, usize> = programs.into_iter().zip((0..folds).cycle()).collect();
-    let fit_without = |fold| {
-        let others = pairs.iter().filter(|pair| fold_of[&*pair.program] != fold);
-        fit(&Vec::from_iter(others.cloned()))
-    };
-    let models = all_or_first_error((0..folds).into_par_iter().map(fit_without))?;
-    let score = |pair: &Labelled| {
-        if pair.labels.is_empty() { Ok(Vec::new()) } else { models[fold_of[&*pair.program]](pair) }
-    };
-    pairs.iter().map(score).collect()
+) -> Result<Folds, FoldsError> {
+    Folds::shuffled_groups(pairs.iter().map(|pair| &pair.program), count, seed)
 }
 
 /// Joins the pairs into one data set. `prepare` transforms the rows of a pair, and `row_weight` gives

@@ -3,13 +3,16 @@
 //!
 //! It is trained on *pairs*: buggy programs whose invariants are labelled by their fixes.
 
-use faultwise_core::ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
-use faultwise_core::{Learner, Seed};
+use faultwise_core::ndarray::{Array2, ArrayView1, ArrayView2, Axis};
+use faultwise_core::{
+    ColumnStatistics, CrossValidation, Gene, GridSearch, Learner, Monitor, Scaler, Seed, Silent,
+    Space, Stop, Transform, TuneError, ValidationError, tune,
+};
 use faultwise_math::Logistic;
 use serde::{Deserialize, Serialize};
 
 use super::error::RankError;
-use super::labelled::{Labelled, out_of_fold_scores, to_dataset};
+use super::labelled::{Labelled, program_folds, to_dataset};
 
 /// The L2 penalties that cross-validation chooses from.
 const PENALTIES: [f64; 5] = [3.0, 10.0, 30.0, 100.0, 300.0];
@@ -57,42 +60,69 @@ impl Weights {
         };
         centred(inputs).rows().into_iter().map(of_row).collect()
     }
+
+    /// The weighted log-likelihood of the labels of `pairs`.
+    fn log_likelihood(&self, pairs: &[Labelled]) -> f64 {
+        let probability = |(&label, score): (&bool, f64)| if label { score } else { 1.0 - score };
+        let of_pair = |pair: &Labelled| {
+            let scores = self.scores(pair.inputs.view());
+            let sum: f64 = pair.labels.iter().zip(scores).map(probability).map(f64::ln).sum();
+            sum * row_weight(pair.labels.len() as f64)
+        };
+        pairs.iter().map(of_pair).sum()
+    }
 }
 
 /// Chooses the L2 penalty by cross-validation over the programs, and fits all pairs with it.
-pub(super) fn fit(pairs: &[Labelled]) -> Result<Weights, RankError> {
-    // The loss cannot be computed if there are too few programs, or a fold has only one class.
-    let losses = PENALTIES
-        .into_iter()
-        .filter_map(|penalty| Some((penalty, cross_validated_loss(pairs, penalty).ok()?)));
-    let best = losses.min_by(|a, b| a.1.total_cmp(&b.1));
-    fit_with_penalty(pairs, best.map_or(DEFAULT_PENALTY, |(penalty, _)| penalty))
+pub(super) fn fit(pairs: &[Labelled], monitor: &dyn Monitor) -> Result<Weights, RankError> {
+    let learner = tuned(pairs, monitor)?.unwrap_or(Penalized { l2: DEFAULT_PENALTY });
+    learner.fit_with(&pairs.to_vec(), monitor)
 }
 
-/// The weighted log loss on held-out programs.
-fn cross_validated_loss(pairs: &[Labelled], penalty: f64) -> Result<f64, RankError> {
-    let scores = out_of_fold_scores(pairs, FOLDS, Seed::default(), |train| {
-        let weights = fit_with_penalty(train, penalty)?;
-        Ok(move |pair: &Labelled| Ok(weights.scores(pair.inputs.view())))
-    })?;
-    let mut loss = 0.0;
-    for (pair, scores) in pairs.iter().zip(scores) {
-        let probability = |(&label, score): (&bool, f64)| if label { score } else { 1.0 - score };
-        let log_likelihood: f64 =
-            pair.labels.iter().zip(scores).map(probability).map(f64::ln).sum();
-        loss -= log_likelihood * row_weight(pair.labels.len() as f64);
+/// The learner that best predicts held-out programs. There is none if there are too few programs,
+/// or a fold has only one class.
+fn tuned(pairs: &[Labelled], monitor: &dyn Monitor) -> Result<Option<Penalized>, RankError> {
+    let Ok(folds) = program_folds(pairs, FOLDS, Seed::default()) else { return Ok(None) };
+    let evaluate =
+        |weights: &Weights, test: &Vec<Labelled>| Ok::<_, RankError>(weights.log_likelihood(test));
+    let validation = CrossValidation::new(pairs, &folds, evaluate).monitor(monitor);
+    let space = Space::new([Gene::Categorical(PENALTIES.len())]).expect("there are penalties");
+    let grid = GridSearch::new().steps(PENALTIES.len()).refinements(0);
+    let build = |point: &[f64]| Penalized { l2: PENALTIES[point[0] as usize] };
+    match tune(&grid, &space, build, &validation) {
+        Ok(best) if best.search.stop == Stop::Cancelled => Err(RankError::Cancelled),
+        Ok(best) => Ok(Some(best.learner)),
+        Err(TuneError::AllFailed { cause, .. })
+            if matches!(cause.downcast_ref(), Some(ValidationError::Cancelled)) =>
+        {
+            Err(RankError::Cancelled)
+        }
+        Err(_) => Ok(None),
     }
-    Ok(loss)
 }
 
-fn fit_with_penalty(pairs: &[Labelled], penalty: f64) -> Result<Weights, RankError> {
-    let mut data = to_dataset(pairs, centred, row_weight)?;
-    // Each column's mean is zero, so its mean square is its variance.
-    let squares = data.inputs.pow2().sum_axis(Axis(0)) / data.inputs.nrows() as f64;
-    let scales: Array1<f64> = squares.sqrt() + MIN_SCALE;
-    data.inputs /= &scales;
-    let model = Logistic::new().l2(penalty).fit(&data)?;
-    let weights =
-        model.weights().iter().zip(scales).map(|(weight, scale)| weight / scale).collect();
-    Ok(Weights { weights, intercept: model.intercept() })
+/// The logistic regression with a fixed penalty.
+struct Penalized {
+    l2: f64,
+}
+
+impl Learner<Vec<Labelled>> for Penalized {
+    type Model = Weights;
+    type Error = RankError;
+
+    fn fit(&self, pairs: &Vec<Labelled>) -> Result<Weights, RankError> {
+        self.fit_with(pairs, &Silent)
+    }
+
+    fn fit_with(&self, pairs: &Vec<Labelled>, monitor: &dyn Monitor) -> Result<Weights, RankError> {
+        let mut data = to_dataset(pairs, centred, row_weight)?;
+        let columns = ColumnStatistics::from_table(data.inputs.view(), None)?;
+        let factors = columns.iter().map(|column| (column.deviation + MIN_SCALE).recip()).collect();
+        let scaler = Scaler::new(vec![0.0; columns.len()], factors)?;
+        data.inputs = scaler.transform(data.inputs.view())?;
+        let model = Logistic::new().l2(self.l2).fit_with(&data, monitor)?;
+        let weights = model.weights().iter().zip(scaler.factors());
+        let weights = weights.map(|(weight, factor)| weight * factor).collect();
+        Ok(Weights { weights, intercept: model.intercept() })
+    }
 }

@@ -4,13 +4,15 @@ use std::path::Path;
 
 use faultwise_core::model_file::{self, Stored};
 use faultwise_core::ndarray::ArrayView2;
-use faultwise_core::{DataError, Learner, Predictor, Seed, check_finite};
+use faultwise_core::{
+    DataError, Learner, Monitor, OutOfFold, Predictor, Seed, Silent, check_finite,
+};
 use faultwise_svm::{Classifier, Regressor};
 use serde::{Deserialize, Serialize};
 
 use super::error::RankError;
 use super::features;
-use super::labelled::{Labelled, out_of_fold_scores, program_names};
+use super::labelled::{Labelled, program_folds, program_names};
 use super::logistic::{self, Weights};
 use super::method::Method;
 use super::paper::{self, Scaled};
@@ -47,17 +49,20 @@ impl TryFrom<Unvalidated> for Ranker {
 
     fn try_from(Unvalidated { trained_on, model }: Unvalidated) -> Result<Self, DataError> {
         let ranker = Self { trained_on, model };
-        let (Model::Logistic(Weights { weights: numbers, .. })
-        | Model::Svr(Scaled { scales: numbers, .. })
-        | Model::Svc(Scaled { scales: numbers, .. })) = &ranker.model;
-        DataError::same_columns("model's inputs", ranker.method().width(), numbers.len())?;
+        let width = match &ranker.model {
+            Model::Logistic(logistic) => logistic.weights.len(),
+            Model::Svr(Scaled { scaler, .. }) | Model::Svc(Scaled { scaler, .. }) => {
+                scaler.columns()
+            }
+        };
+        DataError::same_columns("model's inputs", ranker.method().width(), width)?;
         Ok(ranker)
     }
 }
 
 impl Stored for Ranker {
     const KIND: &'static str = "invariants/ranker";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }
 
 /// An invariant with its score.
@@ -149,8 +154,8 @@ impl Predictor<ArrayView2<'_, f64>> for Ranker {
 }
 
 impl Method {
-    /// Scores each pair with a ranker that was trained without any version of its program. With seed 0,
-    /// the programs are assigned to folds in the order of their names, and otherwise at random.
+    /// Scores each pair with a ranker that was trained without any version of its program. The programs
+    /// are assigned to folds at random.
     ///
     /// # Errors
     /// There are fewer than two folds or more folds than programs, or a fold cannot be trained.
@@ -160,10 +165,32 @@ impl Method {
         folds: usize,
         seed: impl Into<Seed>,
     ) -> Result<Vec<Vec<f64>>, RankError> {
-        out_of_fold_scores(pairs, folds, seed.into(), |train| {
-            let ranker = self.fit(train)?;
-            Ok(move |pair: &Labelled| ranker.predict(pair.inputs.view()))
-        })
+        let folds = program_folds(pairs, folds, seed.into())?;
+        let score = |ranker: &Ranker, pair: &Labelled| {
+            if pair.labels.is_empty() { Ok(Vec::new()) } else { ranker.predict(pair.inputs.view()) }
+        };
+        let by_fold = OutOfFold::new(pairs, &folds).map(&OnFold(self), |ranker, test| {
+            test.iter().map(|pair| score(ranker, pair)).collect::<Result<Vec<_>, _>>()
+        })?;
+        let mut scores = vec![Vec::new(); pairs.len()];
+        let tested = folds.iter().flat_map(|fold| fold.test);
+        for (pair, pair_scores) in tested.zip(by_fold.into_iter().flatten()) {
+            scores[pair] = pair_scores;
+        }
+        Ok(scores)
+    }
+}
+
+/// A method as a learner of the `Vec` that a fold holds. If `Method` itself had that second
+/// implementation, its callers' arguments would no longer coerce to slices.
+struct OnFold(Method);
+
+impl Learner<Vec<Labelled>> for OnFold {
+    type Model = Ranker;
+    type Error = RankError;
+
+    fn fit(&self, pairs: &Vec<Labelled>) -> Result<Ranker, RankError> {
+        self.0.fit(pairs)
     }
 }
 
@@ -172,6 +199,10 @@ impl Learner<[Labelled]> for Method {
     type Error = RankError;
 
     fn fit(&self, pairs: &[Labelled]) -> Result<Ranker, RankError> {
+        self.fit_with(pairs, &Silent)
+    }
+
+    fn fit_with(&self, pairs: &[Labelled], monitor: &dyn Monitor) -> Result<Ranker, RankError> {
         for Labelled { inputs, labels, .. } in pairs {
             DataError::same_rows("labels", inputs.nrows(), labels.len())?;
             DataError::same_columns("inputs", self.width(), inputs.ncols())?;
@@ -180,9 +211,9 @@ impl Learner<[Labelled]> for Method {
             }
         }
         let model = match self {
-            Self::Logistic => Model::Logistic(logistic::fit(pairs)?),
-            Self::Svr => Model::Svr(paper::fit_svr(pairs)?),
-            Self::Svc => Model::Svc(paper::fit_svc(pairs)?),
+            Self::Logistic => Model::Logistic(logistic::fit(pairs, monitor)?),
+            Self::Svr => Model::Svr(paper::fit_svr(pairs, monitor)?),
+            Self::Svc => Model::Svc(paper::fit_svc(pairs, monitor)?),
         };
         let programs = program_names(pairs).len();
         let trained_on = format!("{} buggy and fixed pairs of {programs} programs", pairs.len());

@@ -1,6 +1,6 @@
 //! Tests of saving invariants, and of checking later runs against them.
 
-use faultwise_core::conformance::check_learner;
+use faultwise_core::conformance::{check_cancelling, check_learner};
 use faultwise_invariants::{Detector, Invariants, Traces, Verdict, model_file};
 
 use crate::{fixture, infer, noise, samples, texts};
@@ -97,6 +97,7 @@ fn the_detector_keeps_the_contract_of_a_learner() {
     let outcomes =
         |found: &Invariants| found.check(&valid).map(|checked| format!("{:?}", checked.outcomes));
     check_learner(&Detector::new(), &valid, &[&invalid], outcomes).unwrap();
+    check_cancelling(&Detector::new(), &valid).unwrap();
 }
 
 #[test]

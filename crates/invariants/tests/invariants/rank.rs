@@ -1,11 +1,15 @@
 //! Tests of training and using rankers. Their cross-validated accuracy is tested by the paper's
 //! example.
 
+use std::ops::ControlFlow;
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use faultwise_core::conformance::check_learner;
+use faultwise_core::conformance::{check_cancelling, check_learner};
+use faultwise_invariants::approx::assert_abs_diff_eq;
+use faultwise_invariants::ndarray::Array2;
 use faultwise_invariants::rank::{Label, Labelled, Method, Pair, RankError, Ranker};
-use faultwise_invariants::{Detector, Learner, Predictor, Silent, Traces};
+use faultwise_invariants::{Detector, Learner, Predictor, Progress, Silent, Traces};
 
 use crate::{fixture, texts};
 
@@ -86,11 +90,28 @@ fn each_method_keeps_the_contract_of_a_learner() {
         invalid[0].inputs[[0, 0]] = f64::NAN;
         let scores = |ranker: &Ranker| ranker.predict(pairs[3].inputs.view());
         check_learner(&method, &pairs[..], &[&[], &invalid], scores).unwrap();
+        check_cancelling(&method, &pairs[..]).unwrap();
         invalid[1].labels.fill(false);
         assert!(matches!(
             method.fit(&invalid[1..2]),
             Err(RankError::OneSided { revealing: 0, .. })
         ));
+    }
+}
+
+#[test]
+fn one_request_to_stop_cancels_training() {
+    // With one pair, there is no cross-validation.
+    for count in [1, 20] {
+        for method in Method::ALL.iter().copied() {
+            let has_asked = AtomicBool::new(false);
+            let stop_once = |_: &Progress<'_>| {
+                let has_asked = has_asked.swap(true, Ordering::Relaxed);
+                if has_asked { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            };
+            let result = method.fit_with(&labelled(method, count), &stop_once);
+            assert!(matches!(result, Err(RankError::Cancelled)), "{method:?}: {result:?}");
+        }
     }
 }
 
@@ -114,5 +135,15 @@ fn version_1_of_each_rankers_file_opens() {
         let ranker = Ranker::open(fixture(&format!("files/{}-1.json", method.name()))).unwrap();
         let ranked = ranker.rank(PAIRS[2].suspects()).unwrap();
         assert!(ranker.method() == method && ranked[0].score > ranked[ranked.len() - 1].score);
+    }
+}
+
+#[test]
+fn version_1_of_an_svm_divides_the_slots_as_it_did() {
+    // These are the decision functions for a row of ones, evaluated in Python from the files.
+    for (name, expected) in [("svr", 0.856_357_369_594), ("svc", 0.160_326_431_154)] {
+        let ranker = Ranker::open(fixture(&format!("files/{name}-1.json"))).unwrap();
+        let score = ranker.predict(Array2::ones((1, 44)).view()).unwrap()[0];
+        assert_abs_diff_eq!(score, expected, epsilon = 1e-11);
     }
 }

@@ -2,7 +2,7 @@
 //! break.
 
 use approx::assert_abs_diff_eq;
-use faultwise_core::conformance::check_learner;
+use faultwise_core::conformance::{check_cancelling, check_learner};
 use faultwise_testselect::{ChangeRisk, Depth, Learner, Observations, Predictor};
 
 /// Returns a table in which method `m` breaks module `m` in 8 changes of 10, and the next module in 2.
@@ -67,6 +67,7 @@ fn the_learner_passes_the_conformance_suite_and_refuses_bad_input() {
     let empty = Observations::new(2, 2);
     check_learner(&learner, &table(2), &[&empty], |model| model.predict(&[true, false][..]))
         .unwrap();
+    check_cancelling(&learner, &table(2)).unwrap();
     assert!(table(2).add(&[true], &[true; 3]).is_err());
     assert!(learner.fit(&table(2)).unwrap().plan(&[true]).is_err());
     for (learner, name) in [

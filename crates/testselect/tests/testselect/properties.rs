@@ -1,12 +1,12 @@
 //! Properties that hold for any history, and the checks of settings.
 
 use approx::assert_relative_eq;
-use faultwise_core::conformance::check_learner;
+use faultwise_core::conformance::{check_cancelling, check_learner};
 use faultwise_core::strategies::seeded;
 use faultwise_testselect::strategies::{change, goal, history, outcome};
 use faultwise_testselect::{
     Goal, History, Learner, Method, Outcome, Predictor, Ranker, RankerTraining, Replay, Request,
-    TestResult,
+    TestResult, TrainingError,
 };
 use proptest::prelude::*;
 
@@ -49,6 +49,11 @@ proptest! {
             prop_assert!(plan.tests.iter().map(|test| &*test.name).eq(order));
             ranker.learn(change, &results);
         }
+    }
+
+    #[test]
+    fn training_can_be_cancelled(history in history(1..=3)) {
+        check_cancelling(&RankerTraining::new(), &history).unwrap();
     }
 
     #[test]
@@ -100,10 +105,10 @@ fn bad_settings_are_refused_by_name() {
         assert!(goal.to_string().starts_with(error.name));
     }
     let history = History::new();
-    assert_eq!(
-        RankerTraining::new().start_weights([1.0]).fit(&history).unwrap_err().name,
-        "start_weights"
-    );
+    assert!(matches!(
+        RankerTraining::new().start_weights([1.0]).fit(&history),
+        Err(TrainingError::Setting(setting)) if setting.name == "start_weights"
+    ));
     assert!(Replay::new().warm_up(2.0).run(&history).unwrap_err().to_string().contains("warm_up"));
     assert!(Replay::new().run(&history).unwrap_err().to_string().contains("no builds"));
 }
