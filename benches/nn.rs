@@ -6,15 +6,12 @@
 use std::error::Error;
 use std::hint::black_box;
 
-use faultwise_benches::{arguments, min_time, report};
+use faultwise_benches::{CALLS, arguments, min_time, report};
 use faultwise_nn::ndarray::{Array2, s};
 use faultwise_nn::{
     Activation, Adam, Architecture, Dataset, Learner, Loss, Mlp, Perceptron, Predictor, Real, Stop,
     Trainer,
 };
-
-/// The number of single-row predictions in one timing.
-const CALLS: usize = 2_000;
 
 struct Case {
     widths: &'static [usize],
@@ -33,6 +30,7 @@ const TINY: Case = Case {
     epochs: 20,
     learning_rate: 1e-2,
 };
+const TINY_FULL: Case = Case { batch: TINY.rows, epochs: 500, ..TINY };
 const DEEP: Case = Case {
     widths: &[250, 200, 150, 100, 50, 25, 1],
     activation: Activation::Relu,
@@ -132,20 +130,17 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Ok(());
     };
     let seed = seed.parse()?;
-    let (seconds, quality) = match (name.split_once('/').unwrap_or((name, "")), rest) {
-        (("tiny-mini", task), []) => TINY.measure(task, seed),
-        (("tiny-full", task), []) => {
-            Case { batch: TINY.rows, epochs: 500, ..TINY }.measure(task, seed)
-        }
-        (("deep", task), []) => DEEP.measure(task, seed),
-        (("wide", task), []) => WIDE.measure(task, seed),
-        (("tiny-bfgs", ""), [loss]) => time_to_reach(loss.parse()?, Trainer::Bfgs, seed),
-        (("tiny-lbfgs", ""), [loss]) => time_to_reach(loss.parse()?, Trainer::Lbfgs, seed),
-        (("tiny-lm", ""), [loss]) => {
-            time_to_reach(loss.parse()?, Trainer::LevenbergMarquardt, seed)
-        }
-        _ => Err(format!("no case is called {name}").into()),
-    }?;
+    let (case, task) = name.split_once('/').unwrap_or((name, ""));
+    let (seconds, quality) = match (case, task, rest) {
+        ("tiny-mini", _, []) => TINY.measure(task, seed)?,
+        ("tiny-full", _, []) => TINY_FULL.measure(task, seed)?,
+        ("deep", _, []) => DEEP.measure(task, seed)?,
+        ("wide", _, []) => WIDE.measure(task, seed)?,
+        ("tiny-bfgs", "", [loss]) => time_to_reach(loss.parse()?, Trainer::Bfgs, seed)?,
+        ("tiny-lbfgs", "", [loss]) => time_to_reach(loss.parse()?, Trainer::Lbfgs, seed)?,
+        ("tiny-lm", "", [loss]) => time_to_reach(loss.parse()?, Trainer::LevenbergMarquardt, seed)?,
+        _ => return Err(format!("no case is called {name}").into()),
+    };
     report(seconds, quality);
     Ok(())
 }

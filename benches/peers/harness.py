@@ -1,8 +1,10 @@
-"""What every area's comparison shares: building our side, one core, CPU time, and the CSV."""
+"""What every area's comparison shares: building, one core, the rule for timing, and the CSV."""
 
 import json
+import math
 import os
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,6 +13,15 @@ from typing import TypeVar
 
 ROOT = Path(__file__).resolve().parents[2]
 T = TypeVar("T")
+
+# `benches/src/lib.rs` and `bnlearn.R` time by the same rule.
+BUDGET_SECONDS = 2.0
+MIN_RUNS = 2
+MAX_RUNS = 20
+
+# Two qualities agree if they differ by at most this share of the larger.
+TOLERANCE = 0.01
+PREDICTION_TOLERANCE = 0.001
 
 
 @dataclass(frozen=True)
@@ -34,6 +45,12 @@ def build_bench(name: str) -> Path:
     return build("--package", "faultwise-benches", "--bench", name)
 
 
+def build_rust_peers(area: str) -> Path:
+    """Builds the program that times an area's Rust peers."""
+    manifest = str(ROOT / "benches/peers/rust/Cargo.toml")
+    return build("--locked", "--manifest-path", manifest, "--features", area, "--bin", area)
+
+
 def start() -> None:
     """Confines this process and its children to one core, and prints the header.
 
@@ -41,27 +58,53 @@ def start() -> None:
     """
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    print("case,peer,peer_seconds,our_seconds,peer_quality,our_quality", flush=True)
+    print("case,peer,peer_seconds,our_seconds,peer_quality,our_quality,qualities", flush=True)
 
 
-def min_time(work: Callable[[], T], budget: float = 2.0, max_calls: int = 20) -> tuple[float, T]:
-    """The minimum CPU time of up to `max_calls` calls, or of as many as `budget` seconds allow."""
-    times: list[float] = []
-    while True:
+def quickest(run: Callable[[], T], seconds: Callable[[T], float]) -> T:
+    """The quickest of 2 to 20 runs, until they add up to two seconds, after one warm-up."""
+    run()
+    best = run()
+    times = [seconds(best)]
+    while len(times) < MIN_RUNS or (len(times) < MAX_RUNS and sum(times) < BUDGET_SECONDS):
+        latest = run()
+        times.append(seconds(latest))
+        best = min(best, latest, key=seconds)
+    return best
+
+
+def min_time(work: Callable[[], T]) -> tuple[float, T]:
+    """The CPU time and the result of the `quickest` call of `work`."""
+
+    def timed() -> tuple[float, T]:
         before = time.process_time()
         result = work()
-        times.append(time.process_time() - before)
-        if len(times) >= max_calls or sum(times) >= budget:
-            return min(times), result
+        return time.process_time() - before, result
+
+    return quickest(timed, lambda run: run[0])
 
 
 def ours(program: Path, *arguments: str) -> Measurement:
-    """Runs one of our bench programs, which prints `seconds,quality`."""
+    """Runs a bench program, which prints `seconds,quality`."""
     run = subprocess.run([program, *arguments], check=True, stdout=subprocess.PIPE, text=True)
     return Measurement(*map(float, run.stdout.split(",")))
 
 
-def report(case: str, peer: str, theirs: Measurement, our: Measurement) -> None:
-    """Prints one row."""
+def compare_qualities(theirs: float, our: float, tolerance: float) -> str:
+    """Whether the qualities `agree` or `differ`. It is `unknown` if either is not a number."""
+    if math.isnan(theirs) or math.isnan(our):
+        return "unknown"
+    return "agree" if math.isclose(theirs, our, rel_tol=tolerance) else "differ"
+
+
+def report(
+    case: str, peer: str, theirs: Measurement, our: Measurement, *, tolerance: float = TOLERANCE
+) -> None:
+    """Prints one row, and a remark on standard error unless the qualities agree."""
     figures = (theirs.seconds, our.seconds, theirs.quality, our.quality)
-    print(case, peer, *(f"{figure:.6g}" for figure in figures), sep=",", flush=True)
+    verdict = compare_qualities(theirs.quality, our.quality, tolerance)
+    print(case, peer, *(f"{figure:.6g}" for figure in figures), verdict, sep=",", flush=True)
+    if verdict != "agree":
+        finding = f"differ by over {tolerance:.1%}" if verdict == "differ" else "cannot be compared"
+        sides = f"{peer} {theirs.quality:.6g}, ours {our.quality:.6g}"
+        print(f"{case}: the qualities {finding}: {sides}", file=sys.stderr)

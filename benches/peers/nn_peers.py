@@ -3,15 +3,20 @@
 The quality of training is the final loss on all rows, and that of a prediction its first output.
 """
 
+import json
+import tempfile
 from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
+import harness
 import numpy as np
 from harness import Measurement, min_time
 from nn_problems import CASES, Array, Case, Weights, forward, problem
 
 Results = Iterator[tuple[str, Measurement]]
-CALLS = 500
+CALLS = 2000  # As in `benches/src/lib.rs`.
 
 
 def predictions(case: Case, one: Callable[[], object], every: Callable[[], object]) -> Results:
@@ -26,7 +31,7 @@ def predictions(case: Case, one: Callable[[], object], every: Callable[[], objec
             for _ in range(calls):
                 call()
 
-        yield task, Measurement(min_time(repeated, 0.5)[0] / calls, first)
+        yield task, Measurement(min_time(repeated)[0] / calls, first)
 
 
 def run_numpy(case: Case, seed: int) -> Results:
@@ -117,13 +122,25 @@ def run_torch(case: Case, seed: int) -> Results:
         return trained
 
     torch.set_flush_denormal(True)
-    train(1)  # The first step imports more of torch.
     seconds, trained = min_time(lambda: train(case.epochs))
     torch.set_flush_denormal(False)
     untrained, row = train(0), x[:1]
     with torch.inference_mode():
         yield "train", Measurement(seconds, float(loss(trained(x), y)))
         yield from predictions(case, lambda: untrained(row), lambda: untrained(x))
+
+
+def run_candle(program: Path, case: Case, seed: int) -> Results:
+    """`rust/src/nn.rs` does the timing."""
+    x, y, start = problem(case, seed)
+    arrays: dict[str, Any] = {"x": x, "y": y if case.regresses else y.astype(np.uint32)}
+    for layer, (w, b) in enumerate(start):
+        arrays |= {f"w{layer}": w.T.copy(), f"b{layer}": b}
+    tasks = ["train"] if case.batch == case.rows else ["train", "predict1", "predictall"]
+    with tempfile.NamedTemporaryFile(suffix=".npz") as file:
+        np.savez(file.name, **arrays)
+        for task in tasks:
+            yield task, harness.ours(program, file.name, json.dumps(asdict(case)), task)
 
 
 def run_sklearn(case: Case, seed: int) -> Results:

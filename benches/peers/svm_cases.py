@@ -11,6 +11,22 @@ from sklearn.datasets import dump_svmlight_file, load_svmlight_files
 
 
 @dataclass(frozen=True)
+class Settings:
+    """`svm-train`'s options by name. The machines and kernels have scikit-learn's names."""
+
+    machine: str
+    kernel: str
+    gamma: float
+    degree: int
+    coef0: float
+    c: float
+    nu: float
+    epsilon: float
+    tolerance: float
+    probabilities: bool
+
+
+@dataclass(frozen=True)
 class Case:
     """Two data files, and `svm-train`'s options."""
 
@@ -27,6 +43,28 @@ class Case:
         """The value of one option."""
         words = self.options.split()
         return float(dict(zip(words[::2], words[1::2], strict=True)).get(name, default))
+
+    def settings(self) -> Settings:
+        """The options, with `svm-train`'s defaults."""
+        return Settings(
+            machine=["SVC", "NuSVC", "OneClassSVM", "SVR", "NuSVR"][int(self.option("-s", 0))],
+            kernel=["linear", "poly", "rbf", "sigmoid"][int(self.option("-t", 2))],
+            gamma=self.option("-g", 0) or 1 / self.load()[0].shape[1],
+            degree=int(self.option("-d", 3)),
+            coef0=self.option("-r", 0),
+            c=self.option("-c", 1),
+            nu=self.option("-n", 0.5),
+            epsilon=self.option("-p", 0.1),
+            tolerance=self.option("-e", 1e-3),
+            probabilities=bool(self.option("-b", 0)),
+        )
+
+    def score(self, predicted: Any) -> float:  # noqa: ANN401
+        """The share of inliers, the mean squared error or the accuracy on the test."""
+        truth, kind = self.load()[3], self.option("-s", 0)
+        if kind == 2:
+            return float(np.mean(predicted > 0))
+        return float(np.mean((predicted - truth) ** 2 if kind > 2 else predicted == truth))
 
     def load(self) -> tuple[Any, Any, Any, Any]:
         """The sparse inputs and the labels of training, then those of the test."""

@@ -29,7 +29,7 @@ def main() -> None:
     }
     for case in sys.argv[1:] or cases:
         peer, work = cases[case]
-        theirs = harness.Measurement(*harness.min_time(work, budget=5.0))
+        theirs = harness.Measurement(*harness.min_time(work))
         harness.report(case, peer, theirs, harness.ours(program, case, str(FILE)))
 
 

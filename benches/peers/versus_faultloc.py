@@ -41,11 +41,8 @@ def run_once(command: Sequence[str | Path]) -> Finished:
 
 
 def quickest(command: Sequence[str | Path]) -> Finished:
-    """The best of up to 20 runs, or of as many as two seconds allow."""
-    best = run_once(command)
-    for _ in range(min(19, int(2 / best.seconds))):
-        best = min(best, run_once(command), key=lambda run: run.seconds)
-    return best
+    """The quickest run of a command, by the harness's rule."""
+    return harness.quickest(lambda: run_once(command), lambda run: run.seconds)
 
 
 def exam(scores: dict[str, float], faults: set[str]) -> float:

@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import harness
-from versus_faultloc import Finished, quickest, run_once
+from versus_faultloc import Finished, quickest
 
 FIXTURES = harness.ROOT / "fixtures/invariants"
 
@@ -92,7 +92,7 @@ def main() -> None:
         ours = [quickest([*infer, *case.files]) for case in chosen]
         daikon = ["java", "-cp", classpath or "", "daikon.Daikon", "-o", f"{scratch}/daikon.inv"]
         theirs = [
-            run_once([*daikon, *case.files]) if classpath else case.recorded for case in chosen
+            quickest([*daikon, *case.files]) if classpath else case.recorded for case in chosen
         ]
         from invariants_agreement import Agreement, measure
         from invariants_trace import read, read_text

@@ -1,4 +1,4 @@
-"""faultwise-svm beside LIBSVM, scikit-learn and oneDAL.
+"""faultwise-svm beside LIBSVM, scikit-learn, oneDAL, linfa and smartcore.
 
 Each peer is paired with our run on the same layout and precision. Training's quality is the number
 of support vectors; prediction's is the accuracy, the mean squared error, or the share of inliers.
@@ -14,16 +14,19 @@ import sys
 import tempfile
 import warnings
 from collections.abc import Callable
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 import harness
 import numpy as np
 import svm_cases
+import svm_rust
 from svm_cases import Case
 
 CACHE_MEGABYTES = 1000
-PEERS = ["libsvm", "sklearn", "onedal-f64", "onedal-f32"]
+PEERS = ["libsvm", "sklearn", "onedal-f64", "onedal-f32", *svm_rust.PEERS]
+STEPS = {"train": harness.TOLERANCE, "predict": harness.PREDICTION_TOLERANCE}
 
 # Trains, and gives the number of support vectors and a function that predicts for the test.
 Trainer = Callable[[], tuple[int, Callable[[], Any]]]
@@ -50,34 +53,31 @@ def libsvm_trainer(case: Case) -> Trainer:
     return train
 
 
-def estimator_trainer(case: Case, peer: str) -> Trainer | None:
-    """scikit-learn's estimator or oneDAL's, if it has one for the case."""
-    kind = int(case.option("-s", 0))
-    if kind == 2 and peer != "sklearn":
-        return None
+def estimator_trainer(case: Case, peer: str) -> Trainer:
+    """scikit-learn's estimator or oneDAL's."""
     x, y, unseen, _ = case.load()
     precision = np.float32 if peer.endswith("f32") else np.float64
     x, unseen = ((m if case.sparse else m.toarray()).astype(precision) for m in (x, unseen))
-    c, nu = {"C": case.option("-c", 1)}, {"nu": case.option("-n", 0.5)}
-    name, settings = [
-        ("SVC", c),
-        ("NuSVC", nu),
-        ("OneClassSVM", nu),
-        ("SVR", c | {"epsilon": case.option("-p", 0.1)}),
-        ("NuSVR", c | nu),
-    ][kind]
-    probable = bool(case.option("-b", 0)) and kind < 2
+    settings = case.settings()
+    c, nu = {"C": settings.c}, {"nu": settings.nu}
+    specific = {
+        "SVC": c,
+        "NuSVC": nu,
+        "OneClassSVM": nu,
+        "SVR": c | {"epsilon": settings.epsilon},
+        "NuSVR": c | nu,
+    }[settings.machine]
+    probable = settings.probabilities and settings.machine.endswith("SVC")
+    module = importlib.import_module("sklearn.svm" if peer == "sklearn" else "sklearnex.svm")
     estimator = functools.partial(
-        getattr(
-            importlib.import_module("sklearn.svm" if peer == "sklearn" else "sklearnex.svm"), name
-        ),
-        kernel=["linear", "poly", "rbf", "sigmoid"][int(case.option("-t", 2))],
-        gamma=case.option("-g", 1 / x.shape[1]),
-        degree=int(case.option("-d", 3)),
-        coef0=case.option("-r", 0),
-        tol=case.option("-e", 1e-3),
+        getattr(module, settings.machine),
+        kernel=settings.kernel,
+        gamma=settings.gamma,
+        degree=settings.degree,
+        coef0=settings.coef0,
+        tol=settings.tolerance,
         cache_size=CACHE_MEGABYTES,
-        **settings,
+        **specific,
         **({"probability": True, "random_state": 0} if probable else {}),
     )
 
@@ -91,13 +91,28 @@ def estimator_trainer(case: Case, peer: str) -> Trainer | None:
     return train
 
 
-def measure(case: Case, train: Trainer) -> list[harness.Measurement]:
-    """A peer's training and prediction."""
+def lacks(peer: str, case: Case) -> str | None:
+    """What the peer would need for the case, if anything."""
+    if peer in svm_rust.PEERS:
+        return svm_rust.lacks(peer, case)
+    return "OneClassSVM" if peer.startswith("onedal") and case.option("-s", 0) == 2 else None
+
+
+def measure(peer: str, case: Case, time_limit: int) -> list[harness.Measurement]:
+    """A peer's training and prediction, as far as it came within the time limit."""
+    if peer in svm_rust.PEERS:
+        return list(svm_rust.measure(rust_program(), peer, case, time_limit))
+    train = libsvm_trainer(case) if peer == "libsvm" else estimator_trainer(case, peer)
     training, (count, predict) = harness.min_time(train)
-    prediction, labels = harness.min_time(predict, budget=1.0)
-    labels, truth, kind = np.array(labels), case.load()[3], case.option("-s", 0)
-    each = labels > 0 if kind == 2 else (labels - truth) ** 2 if kind > 2 else labels == truth
-    return [harness.Measurement(training, count), harness.Measurement(prediction, each.mean())]
+    prediction, labels = harness.min_time(predict)
+    quality = case.score(np.array(labels))
+    return [harness.Measurement(training, count), harness.Measurement(prediction, quality)]
+
+
+@functools.cache
+def rust_program() -> Path:
+    """The program that times the Rust peers, built on the first call."""
+    return harness.build_rust_peers("svm")
 
 
 def measure_ours(program: Path, case: Case, layout: str) -> list[harness.Measurement]:
@@ -109,18 +124,23 @@ def measure_ours(program: Path, case: Case, layout: str) -> list[harness.Measure
     return [harness.Measurement(*map(float, line.split(","))) for line in lines]
 
 
-def compare(program: Path, case: Case, peers: list[str]) -> None:
-    """Prints the rows of one case."""
+def compare(program: Path, case: Case, peers: list[str], time_limit: int) -> None:
+    """Prints the rows of one case, and says on standard error why any are missing."""
     ours = functools.cache(lambda layout: measure_ours(program, case, layout))
     for peer in peers:
-        train = libsvm_trainer(case) if peer == "libsvm" else estimator_trainer(case, peer)
-        if train is not None:
-            layout = "sparse" if case.sparse or peer == "libsvm" else "dense"
-            mine = ours(f"{layout}-{'f32' if peer.endswith('f32') else 'f64'}")
-            for step, theirs, our in zip(
-                ("train", "predict"), measure(case, train), mine, strict=True
-            ):
-                harness.report(f"{case.name}/{step}", peer, theirs, our)
+        if feature := lacks(peer, case):
+            print(f"{case.name}: {peer} is left out: it lacks {feature}", file=sys.stderr)
+            continue
+        layout = "sparse" if case.sparse or peer == "libsvm" else "dense"
+        mine = ours(f"{layout}-{'f32' if peer.endswith('f32') else 'f64'}")
+        theirs = measure(peer, case, time_limit)
+        for (step, tolerance), our, their in zip_longest(STEPS.items(), mine, theirs):
+            name = f"{case.name}/{step}"
+            if their is None:
+                remark = f"{peer} was stopped after {time_limit} s; we take {our.seconds:.3g} s"
+                print(f"{name}: {remark}", file=sys.stderr)
+                break
+            harness.report(name, peer, their, our, tolerance=tolerance)
 
 
 def main() -> None:
@@ -134,7 +154,16 @@ def main() -> None:
     )
     parser.add_argument("--data", type=Path, default=data / "engines/public/svm")
     parser.add_argument("--seed", type=int, default=1, help="of the generated cases")
+    parser.add_argument(
+        "--time-limit",
+        type=int,
+        default=10,
+        metavar="SECONDS",
+        help="for one run of a Rust peer, by the clock; 0 for none (default: %(default)s)",
+    )
     options = parser.parse_args()
+    if options.time_limit < 0:
+        parser.error("the time limit is negative")
 
     listed = {case.name: case for case in svm_cases.from_reference(options.reference, options.data)}
     names = options.cases or [
@@ -144,13 +173,17 @@ def main() -> None:
     if unknown := set(names) - {*listed, *svm_cases.GENERATED}:
         parser.error(f"there is no case {unknown.pop()}")
     program = harness.build_bench("svm")
+    if set(options.peers) & set(svm_rust.PEERS):
+        rust_program()
     warnings.simplefilter("ignore")
     harness.start()
     with tempfile.TemporaryDirectory() as folder:
         for name in names:
             case = listed.get(name) or svm_cases.generate(name, Path(folder), options.seed)
-            if case.train.is_file():
-                compare(program, case, options.peers)
+            if "-w" in case.options:
+                print(f"{name} is left out: only LIBSVM would get its weights", file=sys.stderr)
+            elif case.train.is_file():
+                compare(program, case, options.peers, options.time_limit)
             else:
                 print(f"{name} is left out: {case.train} is missing (see --data)", file=sys.stderr)
 
