@@ -79,15 +79,17 @@ def compare_solvers(program: Path, data: Data, solvers: list[int]) -> None:
 
 
 def measure_command(command: list[str], data: Data, solver: int) -> Measurement:
-    """Times a training command by the rule of `harness.min_time`, and scores its model file."""
-    times: list[float] = []
+    """Times a training command, and scores its model file."""
     with tempfile.TemporaryDirectory() as folder:
         model = f"{folder}/model"
-        while len(times) < 20 and sum(times) < 2:
+
+        def cpu_seconds() -> float:
             before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
             subprocess.run([*command, "-q", "-s", str(solver), data.path, model], check=True)
-            times.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
-        return Measurement(min(times), objective(data, solver, liblinearutil.load_model(model)))
+            return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+        seconds = harness.quickest(cpu_seconds, float)
+        return Measurement(seconds, objective(data, solver, liblinearutil.load_model(model)))
 
 
 def compare_commands(faultwise: Path, data: Data, solvers: list[int]) -> None:

@@ -20,28 +20,36 @@ const PENALTIES: [f64; 5] = [3.0, 10.0, 30.0, 100.0, 300.0];
 const DEFAULT_PENALTY: f64 = 30.0;
 const FOLDS: usize = 4;
 /// This is added to each feature's standard deviation, so that scaling does not inflate a rare flag.
-const MIN_SCALE: f64 = 0.3;
+const DEVIATION_OFFSET: f64 = 0.3;
+/// A feature that adds less than this to the log-odds is not given as a reason for a score.
+const MIN_CONTRIBUTION: f64 = 0.01;
+/// The rows of a program with this many invariants have weight 1.
+const TYPICAL_INVARIANTS: f64 = 25.0;
+/// A program with fewer invariants is weighted as if it had this many, so that no row dominates.
+const MIN_INVARIANTS: f64 = 3.0;
 
 /// A fitted logistic regression, with one weight for each feature.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Weights {
+pub(super) struct LogisticModel {
     pub(super) weights: Vec<f64>,
     intercept: f64,
 }
 
 /// Subtracts each column's mean.
 fn centred(inputs: ArrayView2<'_, f64>) -> Array2<f64> {
-    inputs.mean_axis(Axis(0)).map_or_else(|| inputs.to_owned(), |mean| &inputs - &mean)
+    match inputs.mean_axis(Axis(0)) {
+        Some(means) => &inputs - &means,
+        None => inputs.to_owned(),
+    }
 }
 
-/// Weights each row so that a program counts by the square root of its number of invariants. A row
-/// has weight 1 in a program with 25 invariants, and programs with fewer than 3 are weighted as if
-/// they had 3.
+/// The weight of each row of a program. It makes a program count by the square root of its number
+/// of invariants.
 fn row_weight(invariants: f64) -> f64 {
-    (25.0 / invariants.max(3.0)).sqrt()
+    (TYPICAL_INVARIANTS / invariants.max(MIN_INVARIANTS)).sqrt()
 }
 
-impl Weights {
+impl LogisticModel {
     /// For each invariant of one program, the probability that it reveals the fault.
     pub(super) fn scores(&self, inputs: ArrayView2<'_, f64>) -> Vec<f64> {
         let logits = centred(inputs).dot(&ArrayView1::from(&self.weights)) + self.intercept;
@@ -50,31 +58,34 @@ impl Weights {
 
     /// For each row, the two above-average features that raise its score most.
     pub(super) fn top_features(&self, inputs: ArrayView2<'_, f64>) -> Vec<Vec<usize>> {
-        let of_row = |row: ArrayView1<'_, f64>| {
+        let find_top = |row: ArrayView1<'_, f64>| {
             let contribution = |feature: usize| row[feature].max(0.0) * self.weights[feature];
-            let mut features: Vec<usize> =
-                (0..row.len()).filter(|&feature| contribution(feature) > 0.01).collect();
+            let mut features: Vec<usize> = (0..row.len())
+                .filter(|&feature| contribution(feature) > MIN_CONTRIBUTION)
+                .collect();
             features.sort_by(|&a, &b| contribution(b).total_cmp(&contribution(a)));
             features.truncate(2);
             features
         };
-        centred(inputs).rows().into_iter().map(of_row).collect()
+        centred(inputs).rows().into_iter().map(find_top).collect()
     }
 
     /// The weighted log-likelihood of the labels of `pairs`.
     fn log_likelihood(&self, pairs: &[Labelled]) -> f64 {
-        let probability = |(&label, score): (&bool, f64)| if label { score } else { 1.0 - score };
-        let of_pair = |pair: &Labelled| {
-            let scores = self.scores(pair.inputs.view());
-            let sum: f64 = pair.labels.iter().zip(scores).map(probability).map(f64::ln).sum();
-            sum * row_weight(pair.labels.len() as f64)
-        };
-        pairs.iter().map(of_pair).sum()
+        let mut total = 0.0;
+        for pair in pairs {
+            let weight = row_weight(pair.labels.len() as f64);
+            for (&label, score) in pair.labels.iter().zip(self.scores(pair.inputs.view())) {
+                let probability = if label { score } else { 1.0 - score };
+                total += weight * probability.ln();
+            }
+        }
+        total
     }
 }
 
 /// Chooses the L2 penalty by cross-validation over the programs, and fits all pairs with it.
-pub(super) fn fit(pairs: &[Labelled], monitor: &dyn Monitor) -> Result<Weights, RankError> {
+pub(super) fn fit(pairs: &[Labelled], monitor: &dyn Monitor) -> Result<LogisticModel, RankError> {
     let learner = tuned(pairs, monitor)?.unwrap_or(Penalized { l2: DEFAULT_PENALTY });
     learner.fit_with(&pairs.to_vec(), monitor)
 }
@@ -83,8 +94,9 @@ pub(super) fn fit(pairs: &[Labelled], monitor: &dyn Monitor) -> Result<Weights, 
 /// or a fold has only one class.
 fn tuned(pairs: &[Labelled], monitor: &dyn Monitor) -> Result<Option<Penalized>, RankError> {
     let Ok(folds) = program_folds(pairs, FOLDS, Seed::default()) else { return Ok(None) };
-    let evaluate =
-        |weights: &Weights, test: &Vec<Labelled>| Ok::<_, RankError>(weights.log_likelihood(test));
+    let evaluate = |model: &LogisticModel, test: &Vec<Labelled>| {
+        Ok::<_, RankError>(model.log_likelihood(test))
+    };
     let validation = CrossValidation::new(pairs, &folds, evaluate).monitor(monitor);
     let space = Space::new([Gene::Categorical(PENALTIES.len())]).expect("there are penalties");
     let grid = GridSearch::new().steps(PENALTIES.len()).refinements(0);
@@ -107,22 +119,27 @@ struct Penalized {
 }
 
 impl Learner<Vec<Labelled>> for Penalized {
-    type Model = Weights;
+    type Model = LogisticModel;
     type Error = RankError;
 
-    fn fit(&self, pairs: &Vec<Labelled>) -> Result<Weights, RankError> {
+    fn fit(&self, pairs: &Vec<Labelled>) -> Result<LogisticModel, RankError> {
         self.fit_with(pairs, &Silent)
     }
 
-    fn fit_with(&self, pairs: &Vec<Labelled>, monitor: &dyn Monitor) -> Result<Weights, RankError> {
+    fn fit_with(
+        &self,
+        pairs: &Vec<Labelled>,
+        monitor: &dyn Monitor,
+    ) -> Result<LogisticModel, RankError> {
         let mut data = to_dataset(pairs, centred, row_weight)?;
         let columns = ColumnStatistics::from_table(data.inputs.view(), None)?;
-        let factors = columns.iter().map(|column| (column.deviation + MIN_SCALE).recip()).collect();
+        let factors =
+            columns.iter().map(|column| (column.deviation + DEVIATION_OFFSET).recip()).collect();
         let scaler = Scaler::new(vec![0.0; columns.len()], factors)?;
         data.inputs = scaler.transform(data.inputs.view())?;
         let model = Logistic::new().l2(self.l2).fit_with(&data, monitor)?;
         let weights = model.weights().iter().zip(scaler.factors());
         let weights = weights.map(|(weight, factor)| weight * factor).collect();
-        Ok(Weights { weights, intercept: model.intercept() })
+        Ok(LogisticModel { weights, intercept: model.intercept() })
     }
 }

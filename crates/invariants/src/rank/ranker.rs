@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::error::RankError;
 use super::features;
 use super::labelled::{Labelled, program_folds, program_names};
-use super::logistic::{self, Weights};
+use super::logistic::{self, LogisticModel};
 use super::method::Method;
 use super::paper::{self, Scaled};
 use super::suspects::Suspects;
@@ -23,7 +23,7 @@ use crate::{Invariant, ReadError};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Model {
-    Logistic(Weights),
+    Logistic(LogisticModel),
     Svr(Scaled<Regressor>),
     Svc(Scaled<Classifier<bool>>),
 }
@@ -123,7 +123,7 @@ impl Ranker {
             return Ok(Vec::new());
         }
         let top_features = match &self.model {
-            Model::Logistic(weights) => weights.top_features(inputs),
+            Model::Logistic(logistic) => logistic.top_features(inputs),
             _ => vec![Vec::new(); invariants.len()],
         };
         let mut ranked: Vec<_> = (invariants.iter().zip(self.predict(inputs)?).zip(top_features))
@@ -146,7 +146,7 @@ impl Predictor<ArrayView2<'_, f64>> for Ranker {
         check_finite("inputs", inputs)?;
         DataError::same_columns("inputs", self.method().width(), inputs.ncols())?;
         match &self.model {
-            Model::Logistic(weights) => Ok(weights.scores(inputs)),
+            Model::Logistic(logistic) => Ok(logistic.scores(inputs)),
             Model::Svr(svr) => svr.scores(inputs),
             Model::Svc(svc) => svc.scores(inputs),
         }
