@@ -19,6 +19,7 @@ import linear_data
 import numpy as np
 from harness import Measurement
 from liblinear import liblinear, liblinearutil
+from scipy import sparse
 
 EPSILON = 0.1  # The default of -p.
 
@@ -62,7 +63,7 @@ def objective(data: Data, solver: int, model: Any) -> float:
 
 def compare_solvers(program: Path, data: Data, solvers: list[int]) -> None:
     """Prints the rows for training alone."""
-    problem = liblinear.problem(data.labels, data.inputs)
+    problem = liblinear.problem(data.labels, sparse.csr_matrix(data.inputs))
 
     def measure_peer(solver: int) -> Measurement:
         parameters = liblinear.parameter(f"-s {solver} -q")
