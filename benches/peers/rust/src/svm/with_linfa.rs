@@ -50,7 +50,7 @@ pub fn run(problem: &Problem) -> Result<Predictions> {
 }
 
 fn learner<T>(settings: &Settings) -> Result<SvmParams<f64, T>> {
-    let learner = Svm::params().eps(settings.tolerance).shrinking(std::env::var("SHRINK").is_ok());
+    let learner = Svm::params().eps(settings.tolerance);
     Ok(match settings.kernel {
         Kernel::Linear => learner.linear_kernel(),
         // linfa divides the squared distance by this number.
