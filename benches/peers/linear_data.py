@@ -4,13 +4,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 KINDS = ["tfidf", "binary", "topics", "ratings", "dense"]
 TOPICS = 200
 
 
-def word_counts(rows: int, rng: np.random.Generator) -> Any:
+def word_counts(rows: int, rng: np.random.Generator) -> sparse.csr_array:
     """Documents of about 80 words, whose frequencies follow Zipf's law.
 
     Each document takes a third of its words from one topic, so words are correlated. The vocabulary
@@ -26,7 +27,7 @@ def word_counts(rows: int, rng: np.random.Generator) -> Any:
     return sparse.csr_array((np.ones(len(row)), (row, column)), shape=(rows, vocabulary))
 
 
-def tf_idf(counts: Any) -> Any:
+def tf_idf(counts: sparse.csr_array) -> sparse.csr_array:
     """Weighs word counts by their inverse document frequency, and scales rows to unit length."""
     x = counts.astype(np.float64)
     documents = np.bincount(x.indices, minlength=x.shape[1])
@@ -35,7 +36,7 @@ def tf_idf(counts: Any) -> Any:
     return x
 
 
-def generate(kind: str, rows: int, seed: int) -> tuple[Any, Any]:
+def generate(kind: str, rows: int, seed: int) -> tuple[sparse.csr_array, NDArray[Any]]:
     """The inputs and labels of one data set. The labels follow a linear model, with noise."""
     rng = np.random.default_rng([seed, rows, KINDS.index(kind)])
     if kind == "dense":
@@ -55,7 +56,7 @@ def generate(kind: str, rows: int, seed: int) -> tuple[Any, Any]:
     return x, np.where(scores[:, 0] > 0.2, 1, -1)
 
 
-def write(path: Path, x: Any, labels: Any) -> None:
+def write(path: Path, x: sparse.csr_array, labels: NDArray[Any]) -> None:
     """Writes a data file, with six significant digits."""
     unfinished = path.with_suffix(".part")
     with unfinished.open("w") as file:

@@ -11,12 +11,13 @@ import tempfile
 import time
 import warnings
 from pathlib import Path
-from typing import Any
 
 import harness
 import numpy as np
 from defaults_tables import FOLDS, HELD_OUT, TUNING, load
+from numpy.typing import NDArray
 from sklearn import metrics
+from sklearn.base import BaseEstimator
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.neural_network import MLPClassifier, MLPRegressor
@@ -24,8 +25,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
+Array = NDArray[np.float64]
 
-def peers(learner: str, is_regression: bool) -> list[Any]:
+
+def peers(learner: str, is_regression: bool) -> list[BaseEstimator]:
     """scikit-learn's variants of a learner, with its default first."""
     if learner == "svm":
         return [SVR()] if is_regression else [SVC(probability=True, random_state=0)]
@@ -33,7 +36,9 @@ def peers(learner: str, is_regression: bool) -> list[Any]:
     return [network(early_stopping=stops, random_state=0) for stops in (False, True)]
 
 
-def score(model: Any, inputs: Any, targets: Any, is_regression: bool) -> dict[str, float]:
+def score(
+    model: BaseEstimator, inputs: Array, targets: Array, is_regression: bool
+) -> dict[str, float]:
     """The metrics of a fitted model on one test fold."""
     if is_regression:
         return {"r2": metrics.r2_score(targets, model.predict(inputs))}
@@ -47,7 +52,9 @@ def score(model: Any, inputs: Any, targets: Any, is_regression: bool) -> dict[st
     }
 
 
-def cross_validate(peer: Any, rows: Any, is_regression: bool) -> dict[str, harness.Measurement]:
+def cross_validate(
+    peer: BaseEstimator, rows: Array, is_regression: bool
+) -> dict[str, harness.Measurement]:
     """The mean of each metric over the folds, for `peer` behind imputation and scaling."""
     if is_regression:
         peer = TransformedTargetRegressor(peer, transformer=StandardScaler())

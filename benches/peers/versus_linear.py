@@ -19,6 +19,7 @@ import linear_data
 import numpy as np
 from harness import Measurement
 from liblinear import liblinear, liblinearutil
+from numpy.typing import NDArray
 from scipy import sparse
 
 EPSILON = 0.1  # The default of -p.
@@ -30,8 +31,8 @@ class Data:
 
     name: str
     path: Path
-    inputs: Any
-    labels: Any
+    inputs: sparse.csr_array
+    labels: NDArray[Any]
 
     def solver_types(self) -> list[int]:
         """The values of -s that suit the labels."""
@@ -41,7 +42,7 @@ class Data:
         return [0, 1, 2, 3, 5, 6, 7] + ([4] if classes > 2 else [])
 
 
-def objective(data: Data, solver: int, model: Any) -> float:
+def objective(data: Data, solver: int, model: liblinear.model) -> float:
     """The primal objective of a LIBLINEAR model at C = 1, summed over its problems."""
     outputs = model.nr_class if model.nr_class > 2 or solver == 4 else 1
     weights = np.ctypeslib.as_array(model.w, (model.nr_feature, outputs))
