@@ -50,7 +50,7 @@ const MAX_NAMES_IN_MESSAGE: usize = 50;
 const TOTAL_LABELS: [&str; 7] = ["total", "totals", "grand total", "sum", "average", "avg", "mean"];
 
 /// A header and rows of text. Rows and columns count from 0. Cells are trimmed, [`normalize`]d and
-/// [`unguarded`].
+/// [`unguarded`]. Methods may panic if given a row or column that does not exist.
 #[derive(Clone, Debug)]
 pub struct Table {
     header: Header,
@@ -100,15 +100,11 @@ impl Table {
         }
         let header = Header::find(text)?;
         let mut records = Records::new(text, header.separator, 1, false);
-        Self::from_records(header, &mut records, text)
+        Self::from_records(header, &mut records)
     }
 
-    /// Reads the rows of `records`, which splits `text`.
-    fn from_records(
-        header: Header,
-        records: &mut Records<'_>,
-        text: &str,
-    ) -> Result<Self, TableError> {
+    /// Reads the rows of `records`.
+    fn from_records(header: Header, records: &mut Records<'_>) -> Result<Self, TableError> {
         for _ in 0..header.record_count {
             records.advance()?;
         }
@@ -121,24 +117,23 @@ impl Table {
             decimal_mark: OnceLock::new(),
         };
         let no_memory = TableError::TooLarge { line: 1, what: NO_MEMORY };
-        table.text.try_reserve_exact(text.len()).map_err(|_| no_memory)?;
+        table.text.try_reserve_exact(records.text.len()).map_err(|_| no_memory)?;
         // Unnamed columns at the right come from trailing separators, which rows need not have.
         let width =
             table.header().iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
-        let is_plain = text.is_ascii() && !text.contains('\'');
-        let mut first_short_row = None;
+        let is_plain = records.text.is_ascii() && !records.text.contains('\'');
+        let mut has_short_row = false;
         while let Some(line) = records.advance()? {
-            let row = table.push_row(line, records, is_plain)?;
+            let row = table.push_row(records, is_plain)?;
             if table.header.is_repeated_by(records) {
                 return Err(TableError::RepeatedHeader { line });
             }
             if table.row_length(row) < width {
                 table.check_short_row(row, records)?;
-                first_short_row.get_or_insert(line);
+                if !std::mem::replace(&mut has_short_row, true) {
+                    table.header.notes.push(TableNote::ShortRow { line });
+                }
             }
-        }
-        if let Some(line) = first_short_row {
-            table.header.notes.push(TableNote::ShortRow { line });
         }
         table.note_total();
         Ok(table)
@@ -146,12 +141,8 @@ impl Table {
 
     /// Adds the current record as a row, and returns its index. If `is_plain`, the text is ASCII
     /// without apostrophes, so that cells need no normalizing or unescaping.
-    fn push_row(
-        &mut self,
-        line: u64,
-        records: &Records<'_>,
-        is_plain: bool,
-    ) -> Result<usize, TableError> {
+    fn push_row(&mut self, records: &Records<'_>, is_plain: bool) -> Result<usize, TableError> {
+        let line = records.line;
         let too_large = |what| Err(TableError::TooLarge { line, what });
         let width = self.header().len();
         let row = self.row_count();
@@ -226,9 +217,6 @@ impl Table {
 
     /// Whether a column has no name, or the one that pandas makes up for it. Such a column usually
     /// holds the row numbers of R or pandas, or nothing.
-    ///
-    /// # Panics
-    /// There is no such column.
     pub fn is_unnamed(&self, column: usize) -> bool {
         let name = &self.header()[column];
         name.is_empty() || name.strip_prefix("Unnamed: ").is_some_and(is_numeric)
@@ -240,9 +228,6 @@ impl Table {
     }
 
     /// The line of the file that `row` starts in.
-    ///
-    /// # Panics
-    /// There is no such row.
     pub fn line(&self, row: usize) -> u64 {
         self.lines[row]
     }
@@ -283,17 +268,11 @@ impl Table {
     }
 
     /// How many cells `row` has, which may be fewer than the header.
-    ///
-    /// # Panics
-    /// There is no such row.
     pub fn row_length(&self, row: usize) -> usize {
         (self.row_starts[row + 1] - self.row_starts[row]) as usize
     }
 
     /// One cell, which is empty if its row ends before it.
-    ///
-    /// # Panics
-    /// There is no such row.
     #[inline]
     pub fn cell(&self, row: usize, column: usize) -> &str {
         let starts =
@@ -318,31 +297,20 @@ impl Table {
     ) -> Result<Vec<Option<T>>, TableError> {
         let mut values = vec![None; self.row_count()];
         for (row, cell) in self.present_cells(column) {
-            let Some(value) = parse(cell) else {
+            values[row] = parse(cell);
+            if values[row].is_none() {
+                let line = self.line(row);
                 let column = excerpt(&self.header()[column]);
-                return Err(TableError::Cell {
-                    line: self.line(row),
-                    column,
-                    cell: excerpt(cell),
-                    expected,
-                });
-            };
-            values[row] = Some(value);
+                return Err(TableError::Cell { line, column, cell: excerpt(cell), expected });
+            }
         }
         Ok(values)
     }
 
     /// The error for a cell that can be read in two ways. `why` gives the reason and the remedy.
-    ///
-    /// # Panics
-    /// There is no such row or column.
     pub fn ambiguous(&self, row: usize, column: usize, why: &'static str) -> TableError {
         let cell = excerpt(self.cell(row, column));
-        TableError::Ambiguous {
-            line: self.line(row),
-            column: excerpt(&self.header()[column]),
-            cell,
-            why,
-        }
+        let column = excerpt(&self.header()[column]);
+        TableError::Ambiguous { line: self.line(row), column, cell, why }
     }
 }

@@ -47,7 +47,7 @@ impl Table {
             let mut clock = Clock::default();
             return self.parse_column(column, EXPECTED, |cell| clock.elapsed(cell));
         }
-        self.seconds_since(column, |first| first).or_else(|error| {
+        self.seconds_since(column, None).or_else(|error| {
             let trials =
                 YEARLESS_FORMATS.iter().flat_map(|format| TRIAL_YEARS.map(|year| (format, year)));
             let mut readings =
@@ -85,20 +85,20 @@ impl Table {
     /// # Errors
     /// As for [`elapsed`](Self::elapsed).
     pub fn timestamps(&self, column: usize) -> Result<Seconds, TableError> {
-        self.seconds_since(column, |_| Timestamp::UNIX_EPOCH)
+        self.seconds_since(column, Some(Timestamp::UNIX_EPOCH))
     }
 
-    /// The seconds to each date from an origin, which `origin` computes from the first date.
+    /// The seconds to each date from `origin`, or else from the first date.
     fn seconds_since(
         &self,
         column: usize,
-        origin: fn(Timestamp) -> Timestamp,
+        origin: Option<Timestamp>,
     ) -> Result<Seconds, TableError> {
         let (first_row, first) = self.present_cells(column).next().unwrap_or_default();
         let zone = first.split_whitespace().nth_back(1).unwrap_or("");
         let parse = |cell: &str, format| parse_timestamp(&year_before_time(cell, zone), format);
         let read = |format| {
-            let origin = origin(parse(first, format)?);
+            let origin = origin.unwrap_or(parse(first, format)?);
             Some(self.parse_column(column, EXPECTED, |cell| {
                 Some(parse(cell, format)?.duration_since(origin).as_secs_f64())
             }))

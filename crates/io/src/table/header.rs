@@ -1,10 +1,8 @@
 //! Finding what stands above a table's first row: a title, the header, and units.
 //!
-//! A *record* is a line that has been split into cells, or several lines if a quoted cell spans
-//! them. The first record is the header unless there is evidence against it. The evidence is
-//! whether a record's cells are *values*: numbers, missing, or words that recur in their column. A
-//! header has none, and a row has many. Whatever is skipped or assumed here becomes a
-//! [`TableNote`].
+//! The first [`Record`] is the header unless there is evidence against it. The evidence is whether
+//! a record's cells are *values*: numbers, missing, or words that recur in their column. A header
+//! has none, and a row has many. Whatever is skipped or assumed here becomes a [`TableNote`].
 
 use std::collections::HashSet;
 
@@ -65,11 +63,7 @@ impl Header {
         };
         if let Some((first, last)) = title.first().zip(title.last()) {
             let start = excerpt(&header.title[0]);
-            header.notes.push(TableNote::Title {
-                first_line: first.line,
-                last_line: last.line,
-                start,
-            });
+            header.notes.push(TableNote::Title { lines: first.line..=last.line, start });
         }
         if table[0].cells.len() == 1 && table.iter().all(|record| record.source.contains(' ')) {
             header.notes.push(TableNote::OneColumn);

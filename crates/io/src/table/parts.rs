@@ -91,7 +91,7 @@ impl Parts<'_> {
             unknown => unknown.insert(Header::find(text)?),
         };
         let mut records = Records::new(text, header.separator, self.line, !self.ended);
-        let mut table = Table::from_records(header.clone(), &mut records, text)?;
+        let mut table = Table::from_records(header.clone(), &mut records)?;
         header.record_count = 0;
         header.notes.clear();
         table.header.notes.retain(|note| match note {

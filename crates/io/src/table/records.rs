@@ -1,7 +1,5 @@
 //! Splitting a table's text into records with the `csv` crate, and numbering their lines.
-//!
-//! A *record* is a line that has been split into cells, or several lines if a quoted cell spans
-//! them.
+//! A *record* is one line, or several if a quoted cell spans them.
 
 use std::io::{Read, Take};
 
@@ -15,7 +13,7 @@ pub(super) const ALIGNED: u8 = 0x1F;
 
 /// A reader of the records that are not empty.
 pub(super) struct Records<'a> {
-    text: &'a str,
+    pub text: &'a str,
     reader: csv::Reader<Take<&'a [u8]>>,
     record: csv::StringRecord,
     /// Whether more of the file follows `text`, so that its last record may be incomplete.
@@ -25,7 +23,7 @@ pub(super) struct Records<'a> {
     start: usize,
     end: usize,
     /// The line number at `start`. The `csv` crate's own count leaves out empty lines.
-    line: u64,
+    pub line: u64,
 }
 
 impl<'a> Records<'a> {
@@ -53,14 +51,14 @@ impl<'a> Records<'a> {
             }
             let end = self.reader.position().byte() as usize;
             let (_, line) = self.unread_position();
+            let too_large = |what| Err(TableError::TooLarge { line, what });
             if self.reader.get_ref().limit() == 0 {
-                let what =
-                    "a row is longer than the limit of 16 MiB, with any empty lines above it";
-                return Err(TableError::TooLarge { line, what });
+                return too_large(
+                    "a row is longer than the limit of 16 MiB, with any empty lines above it",
+                );
             }
             if self.record.len() > MAX_COLUMNS {
-                let what = "a row has more cells than the limit of a million";
-                return Err(TableError::TooLarge { line, what });
+                return too_large("a row has more cells than the limit of a million");
             }
             if !found || (self.is_partial && end == self.text.len()) {
                 return Ok(None);

@@ -55,7 +55,7 @@ fn a_line_that_cannot_be_a_row_is_an_error_with_a_remedy() {
 
 #[test]
 fn what_is_skipped_or_assumed_is_noted() {
-    let title = TableNote::Title { first_line: 1, last_line: 2, start: "Oven".into() };
+    let title = TableNote::Title { lines: 1..=2, start: "Oven".into() };
     assert_eq!(
         notes("Oven,\n# by us\n\nt,inner\ns,°C\n0,21\n"),
         [title, TableNote::Units { line: 5 }]
@@ -397,7 +397,7 @@ proptest! {
         let mut accounted: Vec<u64> = (0..table.row_count()).map(|row| table.line(row)).collect();
         for note in table.notes() {
             match *note {
-                TableNote::Title { first_line, last_line, .. } => accounted.extend(first_line..=last_line),
+                TableNote::Title { ref lines, .. } => accounted.extend(lines.clone()),
                 TableNote::Rule { line } | TableNote::Units { line } => accounted.push(line),
                 _ => {}
             }
