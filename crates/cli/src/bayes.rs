@@ -1,62 +1,33 @@
-//! `faultwise bayes`: learns Bayesian networks and answers questions with them.
+//! Learns Bayesian networks from tables, and answers questions with them.
 //!
-//! A *static* network describes independent rows. A *dynamic* one describes runs that proceed in
-//! steps, and has two nodes for each variable `X`: `X_0` for the previous step and `X_t` for the
-//! current one.
+//! A *static* network describes independent rows. A *dynamic* one describes the steps of runs, and has
+//! two nodes for each variable `X`: `X_0` for the previous step, and `X_t` for the current one.
 
-mod arcs;
-mod convert;
-mod estimation;
 mod fit;
-mod input;
 mod learn;
-mod method;
 mod query;
-mod sample;
-mod show;
-mod text;
+mod strength;
+mod table;
 mod track;
 
-use anyhow::Result;
-use faultwise_core::Seed;
+use faultwise_bayesnet::{Fitted, Network};
 
-pub(crate) use self::arcs::{Arcs, NetworkKind};
-use crate::Status;
-use crate::console::Console;
+pub use self::fit::{Refitted, fit};
+pub use self::learn::{Learned, learn};
+pub use self::query::{Combination, Queried, Question, Sampling, query};
+pub use self::strength::{ArcStrength, NetworkKind, arc_strengths};
+pub use self::table::Table;
+pub use self::track::{Tracked, track};
+use crate::Reporter;
 
-/// Learn a Bayesian network, and ask it questions
-#[derive(Debug, clap::Args)]
-#[command(after_help = EXAMPLES)]
-pub(crate) struct Arguments {
-    #[command(subcommand)]
-    command: Command,
+/// Returns the arcs of `network`, each from a parent to its child.
+pub(crate) fn arcs_of(network: &Network) -> Vec<(String, String)> {
+    network.dag().arcs().into_iter().map(|(from, to)| (from.into(), to.into())).collect()
 }
 
-const EXAMPLES: &str = "\
-Examples:
-  faultwise bayes learn trials.csv -o trials.bif --html trials.html
-  faultwise bayes query trials.bif --given outcome=crash";
-
-#[derive(Debug, clap::Subcommand)]
-enum Command {
-    Learn(Box<learn::Arguments>),
-    Query(query::Arguments),
-    Track(track::Arguments),
-    Fit(fit::Arguments),
-    Sample(sample::Arguments),
-    Convert(convert::Arguments),
-    Show(show::Arguments),
-}
-
-pub(crate) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<Status> {
-    match &arguments.command {
-        Command::Learn(arguments) => learn::run(arguments, seed, console)?,
-        Command::Query(arguments) => query::run(arguments, seed, console)?,
-        Command::Track(arguments) => track::run(arguments, seed, console)?,
-        Command::Fit(arguments) => fit::run(arguments, console)?,
-        Command::Sample(arguments) => sample::run(arguments, seed, console)?,
-        Command::Convert(arguments) => convert::run(arguments, console)?,
-        Command::Show(arguments) => show::run(arguments, seed, console)?,
+/// Says so if expectation maximization (EM), which handles missing values, ran out of rounds.
+fn remark_if_not_converged(fitted: &Fitted, reporter: &dyn Reporter) {
+    if !fitted.converged {
+        reporter.remark(&format!("EM had not converged after {} rounds.", fitted.iterations));
     }
-    Ok(Status::Done)
 }

@@ -2,20 +2,19 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::console::Console;
+use crate::Reporter;
 
 const MAX_REMARKS: usize = 3;
 
 /// Remarks on the first few `columns` that have such values. Each column is a name and its distinct values.
 pub(crate) fn remark<'a>(
     columns: impl Iterator<Item = (&'a str, impl Iterator<Item = &'a str>)>,
-    console: &Console,
+    reporter: &dyn Reporter,
 ) {
     let found = columns.filter_map(|(name, values)| Some((name, similar_pair(values)?)));
     for (name, [first, second]) in found.take(MAX_REMARKS) {
-        console.remark(format_args!(
-            "{name:?} has both {first:?} and {second:?}, which count as two."
-        ));
+        reporter
+            .remark(&format!("{name:?} has both {first:?} and {second:?}, which count as two."));
     }
 }
 

@@ -3,8 +3,7 @@
 //! A *spectrum* records which tests ran which lines, and which tests failed. Merging the lines of
 //! each function or file gives a *coarse* spectrum, which can be ranked in the same way.
 
-use crate::element_name::split_line;
-use crate::{LocateError, Method, Project, Ranking, Spectrum, SpectrumError};
+use crate::{LocateError, Location, Method, Project, Ranking, Spectrum, SpectrumError};
 
 /// What the elements of a [`Coarse`] spectrum are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +37,7 @@ impl Coarse {
         let mut spectrum = Spectrum::new();
         let mut group_of_line = Vec::with_capacity(lines.elements().len());
         for (element, name) in lines.elements().enumerate() {
-            let prefix = split_line(name).map_or(name, |(prefix, _)| prefix);
+            let prefix = Location::parse(name).map_or(name, |location| location.path);
             let location = project.and_then(|project| project.location(element));
             let function = location.and_then(|location| location.file.function(location.line));
             group_of_line.push(match (granularity, function) {

@@ -6,8 +6,8 @@ use std::str::FromStr;
 use faultwise_core::{Monitor, Seed, UnknownMethod, method_named};
 
 #[cfg(feature = "neural")]
-use crate::{Bpn, Gl2Dnn, Learner, Rbfn};
-use crate::{Formula, Localization, LocateError, Ranker, Spectrum};
+use crate::{Bpn, Gl2Dnn, Rbfn};
+use crate::{Evidence, Formula, Localization, Localizer, LocateError, Ranker};
 
 /// A method with its default settings, for choosing one by name. The default is the learned ranker.
 ///
@@ -79,27 +79,32 @@ impl Method {
         }
     }
 
-    /// Ranks the elements of `spectrum`. Only the networks need `seed` and `monitor`.
+    /// Returns the method's implementation. Only the networks use `seed`.
+    #[cfg_attr(not(feature = "neural"), expect(unused_variables))]
+    pub fn localizer(self, seed: impl Into<Seed>) -> Box<dyn Localizer> {
+        match self {
+            Self::Learned => Box::new(Ranker::pretrained().clone()),
+            Self::Formula(formula) => Box::new(formula),
+            #[cfg(feature = "neural")]
+            Self::Bpn => Box::new(Bpn::new().seed(seed)),
+            #[cfg(feature = "neural")]
+            Self::Rbfn => Box::new(Rbfn::new().seed(seed)),
+            #[cfg(feature = "neural")]
+            Self::Gl2Dnn => Box::new(Gl2Dnn::new().seed(seed)),
+        }
+    }
+
+    /// Ranks the elements of a spectrum, which may be given alone or with its project.
     ///
     /// # Errors
     /// No test failed, or a network could not be trained.
-    #[cfg_attr(not(feature = "neural"), expect(unused_variables))]
-    pub fn locate(
+    pub fn locate<'a>(
         self,
-        spectrum: &Spectrum,
+        evidence: impl Into<Evidence<'a>>,
         seed: impl Into<Seed>,
         monitor: &dyn Monitor,
     ) -> Result<Localization, LocateError> {
-        match self {
-            Self::Learned => Ranker::pretrained().rank(spectrum, None).map(Localization::from),
-            Self::Formula(formula) => spectrum.rank(&formula).map(Localization::from),
-            #[cfg(feature = "neural")]
-            Self::Bpn => Bpn::new().seed(seed).fit_with(spectrum, monitor),
-            #[cfg(feature = "neural")]
-            Self::Rbfn => Rbfn::new().seed(seed).fit_with(spectrum, monitor),
-            #[cfg(feature = "neural")]
-            Self::Gl2Dnn => Gl2Dnn::new().seed(seed).fit_with(spectrum, monitor),
-        }
+        self.localizer(seed).localize(evidence.into(), monitor)
     }
 }
 

@@ -6,32 +6,28 @@
 //!
 //! A *suspect* is a line that at least one failing test ran.
 
-mod language;
 mod line_features;
 #[cfg(feature = "coverage")]
 mod recording;
 mod signals;
-mod source;
 mod stack_trace;
 
 use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
-use std::path::{Component, Path};
+use std::sync::Arc;
 
 use indexmap::IndexSet;
 use rayon::prelude::*;
 
 pub(crate) use self::signals::SignalSink;
-pub use self::source::SourceFile;
 use self::stack_trace::FrameResolver;
 pub use self::stack_trace::failure_message;
-use crate::element_name::split_line;
-use crate::{Outcome, Spectrum};
+use crate::{Location, Outcome, SourceFile, SourceTree, Spectrum};
 
 /// The source files behind a spectrum whose elements are named `PATH:LINE`.
 #[derive(Clone, Debug)]
 pub struct Project {
-    files: Vec<SourceFile>,
+    files: Vec<Arc<SourceFile>>,
     /// The position of each element, if its file was found.
     positions: Vec<Option<FileLine>>,
     /// For each failing test, the elements in its stack trace, innermost first.
@@ -66,17 +62,20 @@ pub struct SourceLocation<'a> {
 }
 
 impl Project {
-    /// Reads the files below `root` that the elements name. Returns `None` unless more than half of
-    /// the elements name a file there.
-    pub fn open(spectrum: &Spectrum, root: impl AsRef<Path>) -> Option<Self> {
-        let root = root.as_ref();
-        let (files, positions) = read_named_files(spectrum, root);
+    /// Reads the files that the elements name, from a folder or a [`SourceTree`]. Returns `None` unless
+    /// more than half of the elements name a file there.
+    ///
+    /// Functions are only found with the feature `parsers`. Without it the learned ranker is less
+    /// accurate, and [`SourceFile::is_parsed`] is false.
+    pub fn open(spectrum: &Spectrum, sources: impl Into<SourceTree>) -> Option<Self> {
+        let sources = sources.into();
+        let (files, positions) = read_named_files(spectrum, &sources);
         if 2 * positions.iter().flatten().count() <= positions.len() {
             return None;
         }
 
-        let root = root.canonicalize().ok()?;
-        let resolver = FrameResolver::new(&root, files.iter().map(SourceFile::path).enumerate());
+        let paths = files.iter().map(|file| file.path());
+        let resolver = FrameResolver::new(sources.root(), paths.enumerate());
         let mut stack_traces = HashMap::new();
         for (index, test) in spectrum.tests().iter().enumerate() {
             if test.outcome() == Outcome::Failed {
@@ -112,7 +111,7 @@ impl Project {
 
     /// Whether any of these changes is to a file of the project.
     pub fn is_touched_by(&self, changes: &[(String, RangeInclusive<u32>)]) -> bool {
-        let paths: HashSet<&str> = self.files.iter().map(SourceFile::path).collect();
+        let paths: HashSet<&str> = self.files.iter().map(|file| file.path()).collect();
         changes.iter().any(|(path, _)| paths.contains(path.as_str()))
     }
 
@@ -139,9 +138,9 @@ impl Project {
     }
 
     /// The index, within its file, of the function that contains `element`.
-    pub(crate) fn function_index(&self, element: usize) -> Option<u32> {
+    pub(crate) fn function_index(&self, element: usize) -> Option<usize> {
         let SourceLocation { file, line } = self.location(element)?;
-        file.line(line)?.function
+        file.function_index(line)
     }
 
     /// The prior log-odds of each of the `suspects`, which are 0 unless it has changed.
@@ -157,20 +156,21 @@ impl Project {
 }
 
 /// Reads the files that the elements name, and returns them with the position of each element.
-fn read_named_files(spectrum: &Spectrum, root: &Path) -> (Vec<SourceFile>, Vec<Option<FileLine>>) {
+fn read_named_files(
+    spectrum: &Spectrum,
+    sources: &SourceTree,
+) -> (Vec<Arc<SourceFile>>, Vec<Option<FileLine>>) {
     let mut paths = IndexSet::<&str, foldhash::fast::RandomState>::default();
     let path_and_line: Vec<Option<(usize, u32)>> = spectrum
         .elements()
         .map(|name| {
-            let (path, line) = split_line(name)?;
+            let Location { path, line } = Location::parse(name)?;
             let (path_index, _) = paths.insert_full(path);
             Some((path_index, line))
         })
         .collect();
-    let contents: Vec<Option<SourceFile>> = Vec::from_iter(paths)
-        .into_par_iter()
-        .map(|path| if stays_below_root(path) { SourceFile::read(root, path) } else { None })
-        .collect();
+    let contents: Vec<Option<Arc<SourceFile>>> =
+        Vec::from_iter(paths).into_par_iter().map(|path| sources.file(path)).collect();
 
     let mut files = Vec::new();
     let mut file_of_path = Vec::new();
@@ -186,11 +186,4 @@ fn read_named_files(spectrum: &Spectrum, root: &Path) -> (Vec<SourceFile>, Vec<O
         })
         .collect();
     (files, positions)
-}
-
-/// A spectrum is untrusted data, and must not make us display files from outside the project.
-fn stays_below_root(path: &str) -> bool {
-    Path::new(path)
-        .components()
-        .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
 }

@@ -1,12 +1,12 @@
 //! The default method: a linear model over each line's signals, trained on known faults.
 //!
-//! [`Evidence`] holds what is computed once for a spectrum. From it and a set of failing tests,
+//! [`Context`] holds what is computed once for a spectrum. From it and a set of failing tests,
 //! [`Signals`] computes the features, or *signals*, of each line that one of those tests ran. The
 //! [`Ranker`] sums the weighted signals, and a softmax turns the sums into probabilities.
 //! [`causes`] splits the failing tests into groups that can be ranked separately.
 
 mod causes;
-mod evidence;
+mod context;
 mod neighbours;
 mod signals;
 #[cfg(feature = "training")]
@@ -19,7 +19,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 pub use self::causes::Cause;
-use self::evidence::{Evidence, SourceKnowledge};
+use self::context::{Context, SourceKnowledge};
 use self::signals::Signals;
 #[cfg(feature = "training")]
 pub use self::training::{KnownFault, RankerTraining};
@@ -83,8 +83,8 @@ impl Ranker {
         spectrum: &Spectrum,
         project: Option<&Project>,
     ) -> Result<Ranking, LocateError> {
-        let evidence = Evidence::new(spectrum, project)?;
-        self.rank_for(&evidence, &failing_tests(spectrum))
+        let context = Context::new(spectrum, project)?;
+        self.rank_for(&context, &failing_tests(spectrum))
     }
 
     /// Groups the failing tests by the cause that they seem to share, and ranks the elements for
@@ -102,23 +102,23 @@ impl Ranker {
         if groups.len() < 2 {
             return Ok(Vec::new());
         }
-        let evidence = Evidence::new(spectrum, project)?;
+        let context = Context::new(spectrum, project)?;
         let mut causes = Vec::new();
         for tests in groups {
-            causes.push(Cause { ranking: self.rank_for(&evidence, &tests)?, tests });
+            causes.push(Cause { ranking: self.rank_for(&context, &tests)?, tests });
         }
         Ok(causes)
     }
 
     /// Ranks the elements as if only the tests in `failing` had failed.
-    fn rank_for(&self, evidence: &Evidence<'_>, failing: &[usize]) -> Result<Ranking, LocateError> {
-        let weights = match evidence.knowledge {
+    fn rank_for(&self, context: &Context<'_>, failing: &[usize]) -> Result<Ranking, LocateError> {
+        let weights = match context.knowledge {
             SourceKnowledge::FunctionNames => &self.with_function_names,
             SourceKnowledge::FileNames => &self.with_file_names,
             SourceKnowledge::Project => &self.with_project,
         };
-        let signals = Signals::new(evidence, failing);
-        let mut logits = match evidence.project {
+        let signals = Signals::new(context, failing);
+        let mut logits = match context.project {
             Some(project) => project.prior_logits(&signals.suspects),
             None => vec![0.0; signals.suspects.len()],
         };
@@ -131,7 +131,7 @@ impl Ranker {
 
         let max_logit = logits.iter().copied().fold(f64::NEG_INFINITY, f64::max);
         let total: f64 = logits.iter().map(|logit| (logit - max_logit).exp()).sum();
-        let mut probabilities = vec![0.0; evidence.spectrum.elements().len()];
+        let mut probabilities = vec![0.0; context.spectrum.elements().len()];
         for (&element, logit) in signals.suspects.iter().zip(logits) {
             probabilities[element] = (logit - max_logit).exp() / total;
         }

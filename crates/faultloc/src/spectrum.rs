@@ -11,20 +11,11 @@ use faultwise_io::normalize;
 use indexmap::IndexSet;
 
 pub(crate) use self::coverage::Coverage;
-use crate::{Counts, LocateError, Ranking};
+use crate::{Counts, LocateError, Outcome, Ranking};
 
 // These limits also keep the products in the formulas exact in `f64`.
 pub(crate) const MAX_ELEMENTS: usize = 20_000_000;
 pub(crate) const MAX_TESTS: usize = 2_000_000;
-
-/// How a test ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Outcome {
-    /// It passed.
-    Passed,
-    /// It failed.
-    Failed,
-}
 
 /// Why something cannot be added to a spectrum.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -35,6 +26,8 @@ pub enum SpectrumError {
     NoSuchElement { element: usize, elements: usize },
     #[error("there are more {what} than the limit of {limit}")]
     TooMany { what: &'static str, limit: usize },
+    #[error("a test of a spectrum must have passed or failed, but this one is {outcome:?}")]
+    NoVerdict { outcome: Outcome },
 }
 
 /// One run of a test.
@@ -57,7 +50,7 @@ impl Test {
         &self.details
     }
 
-    /// How it ended.
+    /// How it ended, which is either `Passed` or `Failed`.
     pub fn outcome(&self) -> Outcome {
         self.outcome
     }
@@ -157,13 +150,17 @@ impl Spectrum {
     /// Adds a test that ran the elements `covered`, which may come in any order and more than once.
     ///
     /// # Errors
-    /// One of them was not added, or there would be more than 2 million tests.
+    /// One of them was not added, the outcome is neither `Passed` nor `Failed`, or there would be more
+    /// than 2 million tests.
     pub fn add_test(
         &mut self,
         name: Option<&str>,
         outcome: Outcome,
         covered: impl IntoIterator<Item = usize>,
     ) -> Result<(), SpectrumError> {
+        if !matches!(outcome, Outcome::Passed | Outcome::Failed) {
+            return Err(SpectrumError::NoVerdict { outcome });
+        }
         let elements = self.elements.len();
         let covered: Vec<usize> = covered.into_iter().collect();
         if let Some(&element) = covered.iter().find(|&&element| element >= elements) {

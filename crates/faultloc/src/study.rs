@@ -7,10 +7,13 @@ use faultwise_core::{InvalidSetting, Monitor, Progress, Seed, Silent};
 use indexmap::IndexSet;
 use rayon::prelude::*;
 
-use crate::{Cost, Localization, LocateError, Method, Spectrum, Version};
+use crate::{
+    Cost, Evidence, Localization, Localizer, LocateError, Method, Project, Spectrum, Version,
+};
 
 type LocateFn<'a> =
-    dyn Fn(&Spectrum, Seed, &dyn Monitor) -> Result<Localization, LocateError> + Sync + 'a;
+    dyn Fn(Evidence<'_>, Seed, &dyn Monitor) -> Result<Localization, LocateError> + Sync + 'a;
+type ProjectFn<'a> = dyn Fn(&Version) -> Option<Project> + Sync + 'a;
 
 struct NamedMethod<'a> {
     name: String,
@@ -19,7 +22,7 @@ struct NamedMethod<'a> {
 }
 
 /// Runs methods on many versions, in parallel, and evaluates their rankings. A method is given only
-/// the spectrum, so it cannot see where the fault is.
+/// the [`Evidence`], so it cannot see where the fault is.
 ///
 /// ```
 /// use faultwise_faultloc::{Formula, Method, Outcome, Spectrum, Study, Version};
@@ -40,12 +43,13 @@ struct NamedMethod<'a> {
 pub struct Study<'a> {
     methods: Vec<NamedMethod<'a>>,
     seeds: usize,
+    open_project: Box<ProjectFn<'a>>,
 }
 
 impl<'a> Study<'a> {
     /// Creates a study with no methods and one seed.
     pub fn new() -> Self {
-        Self { methods: Vec::new(), seeds: 1 }
+        Self { methods: Vec::new(), seeds: 1, open_project: Box::new(|_| None) }
     }
 
     /// Adds a method with its default settings, under its display name.
@@ -54,12 +58,33 @@ impl<'a> Study<'a> {
         self.methods.push(NamedMethod {
             name: method.to_string(),
             is_randomized: !matches!(method, Method::Learned | Method::Formula(_)),
-            locate: Box::new(move |spectrum, seed, monitor| method.locate(spectrum, seed, monitor)),
+            locate: Box::new(move |evidence, seed, monitor| method.locate(evidence, seed, monitor)),
         });
         self
     }
 
-    /// Adds a method of your own, which is run once for each seed.
+    /// Adds any method that does not depend on a seed.
+    #[must_use]
+    pub fn localizer(
+        mut self,
+        name: impl Into<String>,
+        localizer: impl Localizer + Sync + 'a,
+    ) -> Self {
+        self.methods.push(NamedMethod {
+            name: name.into(),
+            is_randomized: false,
+            locate: Box::new(move |evidence, _, monitor| localizer.localize(evidence, monitor)),
+        });
+        self
+    }
+
+    /// Gives the methods each version's source code, where `open` finds it.
+    #[must_use]
+    pub fn projects(self, open: impl Fn(&Version) -> Option<Project> + Sync + 'a) -> Self {
+        Self { open_project: Box::new(open), ..self }
+    }
+
+    /// Adds a function of the spectrum, which is run once for each seed.
     #[must_use]
     pub fn custom(
         mut self,
@@ -69,7 +94,9 @@ impl<'a> Study<'a> {
         self.methods.push(NamedMethod {
             name: name.into(),
             is_randomized: true,
-            locate: Box::new(locate),
+            locate: Box::new(move |evidence, seed, monitor| {
+                locate(evidence.spectrum, seed, monitor)
+            }),
         });
         self
     }
@@ -114,9 +141,11 @@ impl<'a> Study<'a> {
         let report =
             || monitor.report(&Progress::new("runs", finished.load(Ordering::Relaxed), total));
         let run = |(version, method, seed): (&'v Version, &NamedMethod<'_>, Seed)| {
+            let project = (self.open_project)(version);
+            let evidence = Evidence::new(&version.spectrum, project.as_ref());
             // The method's own progress is replaced by the study's, so that it can still be
             // cancelled.
-            let result = (method.locate)(&version.spectrum, seed, &|_: &Progress<'_>| report());
+            let result = (method.locate)(evidence, seed, &|_: &Progress<'_>| report());
             finished.fetch_add(1, Ordering::Relaxed);
             if report().is_break() {
                 return Err(LocateError::Cancelled);

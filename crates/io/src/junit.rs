@@ -23,6 +23,8 @@ mod time;
 
 use std::path::Path;
 
+use faultwise_suite::TestId;
+
 pub use self::status::Status;
 use crate::{Input, ReadError};
 
@@ -63,6 +65,13 @@ pub struct Case {
     pub message: String,
     /// The text of its failures and errors, which is usually a stack trace.
     pub details: String,
+}
+
+impl Case {
+    /// The name of the case's test.
+    pub fn id(&self) -> TestId {
+        TestId::new(&self.class, &self.name)
+    }
 }
 
 /// The contents of one report.

@@ -25,18 +25,40 @@ const ESCAPED_IN_PATHS: &AsciiSet =
 pub struct Sarif {
     rule: &'static str,
     description: &'static str,
+    help: &'static str,
     results: Vec<Value>,
 }
 
 impl Sarif {
     /// Creates an empty log for the rule with this id.
     pub fn new(rule: &'static str, description: &'static str) -> Self {
-        Self { rule, description, results: Vec::new() }
+        Self { rule, description, help: description, results: Vec::new() }
+    }
+
+    /// Sets the rule's full description, which also says what to do about a finding.
+    #[must_use]
+    pub fn help(self, help: &'static str) -> Self {
+        Self { help, ..self }
     }
 
     /// Adds a finding with a `weight` from 0 to 1. The first finding is a warning, and the rest are
     /// notes.
     pub fn push(&mut self, path: &str, line: u32, weight: f64, message: &str) {
+        self.push_with_text(path, line, "", weight, message);
+    }
+
+    /// Does the same as [`push`](Self::push), and marks the `line_text` without its indentation.
+    pub fn push_with_text(
+        &mut self,
+        path: &str,
+        line: u32,
+        line_text: &str,
+        weight: f64,
+        message: &str,
+    ) {
+        // SARIF counts columns from 1, in the units of UTF-16.
+        let end_column = line_text.encode_utf16().count() + 1;
+        let start_column = end_column - line_text.trim_start().encode_utf16().count();
         // In a SARIF message, brackets would make a link and braces a placeholder.
         let text = printable(message)
             .replace('\\', r"\\")
@@ -59,7 +81,12 @@ impl Sarif {
             "message": { "text": text },
             "locations": [{ "physicalLocation": {
                 "artifactLocation": location,
-                "region": { "startLine": line.max(1) },
+                "region": {
+                    "startLine": line.max(1),
+                    "startColumn": start_column,
+                    "endLine": line.max(1),
+                    "endColumn": end_column,
+                },
             }}],
         }));
     }
@@ -69,7 +96,12 @@ impl Sarif {
     /// # Errors
     /// Fails if writing to `out` fails.
     pub fn write(&self, out: impl io::Write) -> io::Result<()> {
-        let rules = [json!({ "id": self.rule, "shortDescription": { "text": self.description } })];
+        let rules = [json!({
+            "id": self.rule,
+            "shortDescription": { "text": self.description },
+            "fullDescription": { "text": self.help },
+            "help": { "text": self.help },
+        })];
         let driver =
             json!({ "name": "Faultwise", "version": env!("CARGO_PKG_VERSION"), "rules": rules });
         let log = json!({

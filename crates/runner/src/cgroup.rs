@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::tree::field;
+use crate::process::field;
 
 /// Version 1 writes "no limit" as a number near 2^63.
 const UNLIMITED: u64 = 1 << 60;
@@ -16,6 +16,8 @@ struct Names {
     limit: &'static str,
     usage: &'static str,
     inactive_file: &'static str,
+    #[cfg_attr(not(all(feature = "suite", unix)), expect(dead_code))]
+    active_file: &'static str,
 }
 
 const V1: Names = Names {
@@ -23,12 +25,14 @@ const V1: Names = Names {
     limit: "memory.limit_in_bytes",
     usage: "memory.usage_in_bytes",
     inactive_file: "total_inactive_file",
+    active_file: "total_active_file",
 };
 const V2: Names = Names {
     mount: "",
     limit: "memory.max",
     usage: "memory.current",
     inactive_file: "inactive_file",
+    active_file: "active_file",
 };
 
 #[derive(Debug)]
@@ -72,6 +76,15 @@ impl Cgroup {
         let stat = fs::read_to_string(self.folder.join("memory.stat"))?;
         let inactive = field(&stat, self.names.inactive_file).unwrap_or(0);
         Ok(number(&self.folder.join(self.names.usage))?.saturating_sub(inactive))
+    }
+
+    /// Memory in use, less all file cache. The kernel kills a process when this reaches the limit.
+    #[cfg(all(feature = "suite", unix))]
+    pub(crate) fn unreclaimable(&self) -> io::Result<u64> {
+        let stat = fs::read_to_string(self.folder.join("memory.stat"))?;
+        let cache = [self.names.inactive_file, self.names.active_file]
+            .map(|key| field(&stat, key).unwrap_or(0));
+        Ok(number(&self.folder.join(self.names.usage))?.saturating_sub(cache.iter().sum()))
     }
 
     /// Whether the group and those under it have no processes but `pids`.
@@ -120,6 +133,8 @@ mod tests {
         ]);
         let group = Cgroup::find(root.path(), "0::/pod/app\n").unwrap();
         assert_eq!((group.limit, group.working_set().unwrap()), (1000, 500));
+        #[cfg(unix)]
+        assert_eq!(group.unreclaimable().unwrap(), 450);
         assert!(group.holds_only(&[7, 8].into()) && !group.holds_only(&[7].into()));
         assert!(Cgroup::find(root.path(), "0::/other\n").is_none());
     }

@@ -81,6 +81,14 @@ impl Repository {
         Ok(hash.into())
     }
 
+    /// Returns the path of the folder from the top of the repository. It is empty or ends in `/`.
+    ///
+    /// # Errors
+    /// Git or the repository does not exist.
+    pub fn prefix(&self) -> Result<String, GitError> {
+        Ok(self.run(&["rev-parse", "--show-prefix"])?.trim_end_matches('\n').into())
+    }
+
     /// Returns the state of the checkout.
     ///
     /// # Errors

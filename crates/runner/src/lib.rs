@@ -1,11 +1,12 @@
 #![doc = include_str!("../README.md")]
 
 mod cgroup;
-mod child;
-mod git;
 #[cfg(all(feature = "suite", unix))]
-mod suite;
-mod tree;
+mod ecosystem;
+mod git;
+mod process;
+#[cfg(all(feature = "suite", unix))]
+pub mod suite;
 mod watch;
 
 pub use faultwise_core::InvalidSetting;
@@ -14,5 +15,5 @@ pub use faultwise_core::prelude::*;
 pub use faultwise_io::coverage;
 pub use git::{ChangedFiles, GitError, Head, Repository};
 #[cfg(all(feature = "suite", unix))]
-pub use suite::{Suite, SuiteError, SuiteRun};
+pub use suite::{Suite, SuiteError, SuiteRun, TestRunner, Worktree};
 pub use watch::{Fate, Metric, Reading, Target, Watch, WatchError, Watching};

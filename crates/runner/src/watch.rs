@@ -1,5 +1,6 @@
 //! Sampling a process's memory at a steady pace.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
@@ -8,11 +9,10 @@ use std::{fmt, io};
 use faultwise_core::{InvalidSetting, Monitor, Progress};
 
 use crate::cgroup::Cgroup;
-use crate::child::Child;
-use crate::tree::Tree;
+use crate::process::{ProcessGroup, Tree};
 
 /// The longest that a cancelled watch, or the end of its process, goes unnoticed.
-const ATTENTION: Duration = Duration::from_millis(100);
+const MAX_SLEEP: Duration = Duration::from_millis(100);
 
 /// What to watch.
 #[derive(Debug)]
@@ -120,7 +120,7 @@ impl Watch {
             (Some(Metric::Cgroup), group) => Some(group.ok_or(WatchError::NoCgroup)?),
             (None, Some(group)) => {
                 tree.refresh();
-                let mut ours = tree.pids();
+                let mut ours: HashSet<u32> = tree.pids().collect();
                 ours.insert(std::process::id());
                 group.holds_only(&ours).then_some(group)
             }
@@ -129,21 +129,26 @@ impl Watch {
         let subject = match target {
             Target::Pid(pid) => Subject::Found(pid, tree),
             Target::Command(mut command) => {
-                Subject::Started(Child::spawn(&mut command).map_err(|cause| WatchError::Start {
-                    program: command.get_program().into(),
-                    cause,
+                Subject::Started(ProcessGroup::spawn(&mut command).map_err(|cause| {
+                    WatchError::Start { program: command.get_program().into(), cause }
                 })?)
             }
         };
-        let (start, due) = (Instant::now(), Duration::ZERO);
-        Ok(Watching { settings: self.clone(), subject, cgroup, start, due, readings: 0 })
+        Ok(Watching {
+            settings: self.clone(),
+            subject,
+            cgroup,
+            start: Instant::now(),
+            due: Duration::ZERO,
+            readings: 0,
+        })
     }
 }
 
 #[derive(Debug)]
 enum Subject {
     Found(u32, Tree),
-    Started(Child),
+    Started(ProcessGroup),
 }
 
 /// Memory in use at one time.
@@ -213,7 +218,7 @@ impl Watching {
                 return Ok(None);
             }
             if let Some(wait) = self.due.min(end).checked_sub(self.start.elapsed()) {
-                std::thread::sleep(wait.min(ATTENTION));
+                std::thread::sleep(wait.min(MAX_SLEEP));
                 continue;
             } else if self.due > end {
                 return Ok(None);

@@ -11,7 +11,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::result::{Outcome, Run, TestResult, sort_and_merge};
+use crate::Outcome;
+use crate::result::{Run, TestResult, sort_and_merge};
 use crate::test_name::{SUITE_SUFFIX, enclosing_classes, without_place};
 
 /// Maps each test's name to its file. A test's id is its index, in the order of first appearance.

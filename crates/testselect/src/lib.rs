@@ -32,6 +32,7 @@ pub use faultwise_core::prelude::*;
 pub use faultwise_core::{InvalidSetting, UnknownMethod};
 #[cfg(feature = "formats")]
 pub use faultwise_io::{Input, ReadError, junit};
+pub use faultwise_suite::Outcome;
 pub use history::History;
 #[cfg(feature = "perceptron")]
 pub use perceptron::{ChangeRisk, Depth, Observations, RiskError, RiskModel};
@@ -40,6 +41,6 @@ pub use ranker::{Ranker, RankerTraining, TrainingError};
 #[cfg(feature = "formats")]
 pub use read::{CsvHistory, open_test_list};
 pub use replay::{Method, Recall, Replay, ReplayError, ReplayResult, Saving, Scores};
-pub use result::{Outcome, TestResult};
+pub use result::TestResult;
 #[cfg(feature = "sqlite")]
 pub use store::{BuildCheck, Recorded, Store, StoreError, StoreProblem, Submission};

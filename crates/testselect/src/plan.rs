@@ -69,6 +69,11 @@ pub struct PlannedTest {
 }
 
 impl PlannedTest {
+    /// Whether over 40% of the test's recent failures were flakes.
+    pub fn is_flaky(&self) -> bool {
+        self.flakiness > 0.4
+    }
+
     /// Returns the test's name as the request listed it, or else as the history has it.
     pub fn listed_name(&self) -> &str {
         self.listed_name.as_ref().unwrap_or(&self.name)

@@ -1,39 +1,10 @@
 //! The result of one test in one build.
 
+use faultwise_suite::Outcome;
+
 /// The minimum cost of a test. Many reports give a duration of 0, which cannot be divided by.
 pub(crate) const MIN_SECONDS: f32 = 0.001;
 const MAX_SECONDS: f64 = 1e9;
-
-/// How a test ended in one build.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Outcome {
-    /// The test exists, but did not run.
-    Skipped,
-    /// The test passed.
-    Passed,
-    /// The test passed when the runner retried it.
-    Flaky,
-    /// The test failed.
-    Failed,
-    /// The test both failed and passed, as in a job that was rerun, or on two platforms. This counts
-    /// as flakiness, but the test always runs in the next build.
-    Mixed,
-}
-
-impl Outcome {
-    /// Combines two outcomes of one test in one build. Their order does not matter.
-    fn merge(self, other: Self) -> Self {
-        match (self.min(other), self.max(other)) {
-            (Self::Passed | Self::Flaky, Self::Failed) => Self::Mixed,
-            (_, worse) => worse,
-        }
-    }
-
-    /// Returns whether this outcome made the build fail.
-    pub(crate) fn fails_build(self) -> bool {
-        self >= Self::Failed
-    }
-}
 
 /// The result of one test.
 #[derive(Clone, Debug, PartialEq)]
@@ -44,7 +15,8 @@ pub struct TestResult {
     pub name: String,
     /// The test's source file, or empty if that is unknown.
     pub file: String,
-    /// How the test ended.
+    /// How the test ended. [`Outcome::Mixed`] counts as flakiness, but the test always runs in the next
+    /// build.
     pub outcome: Outcome,
     /// The duration. Anything but a positive number counts as 0.
     pub seconds: f64,

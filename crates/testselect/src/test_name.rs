@@ -7,10 +7,17 @@
 //! | `CLASS#CASE <in PLACE>` | one of several tests that have the same name in different suites or files |
 //! | `CLASS#<suite>` | the failure of a whole class or suite |
 
+use faultwise_suite::TestId;
+
 /// The end of the name that stands for the failure of a whole class or suite.
 pub(crate) const SUITE_SUFFIX: &str = "#<suite>";
 /// The start of the suffix that tells tests with the same name apart.
 pub(crate) const PLACE_PREFIX: &str = " <in ";
+
+/// Returns the name of a test with a class.
+pub(crate) fn stored_name(test: &TestId) -> String {
+    format!("{}#{}", test.class(), test.name())
+}
 
 /// Splits a name into its class, which may be empty, and its case.
 pub(crate) fn split_class(name: &str) -> (&str, &str) {

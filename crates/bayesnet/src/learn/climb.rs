@@ -33,6 +33,16 @@ impl HillClimb {
         Self::default()
     }
 
+    /// Creates a tabu search that ends after 100 steps without a better graph, with 20 restarts.
+    pub fn tabu_search() -> Self {
+        Self::new().tabu(100).restarts(20)
+    }
+
+    /// Creates the search that [`Mmhc`] uses by default.
+    pub fn as_in_mmhc() -> Self {
+        Self::new().tabu(15)
+    }
+
     /// Sets how a family (a variable with its parents) is scored: a [`Score`], or your own scorer.
     #[must_use]
     pub fn score<S, E>(self, scorer: S) -> Self
@@ -110,7 +120,7 @@ pub struct Mmhc {
 
 impl Default for Mmhc {
     fn default() -> Self {
-        Self { mmpc: Mmpc::new(), climb: HillClimb::new().tabu(15) }
+        Self { mmpc: Mmpc::new(), climb: HillClimb::as_in_mmhc() }
     }
 }
 

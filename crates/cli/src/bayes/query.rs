@@ -1,58 +1,89 @@
-//! `faultwise bayes query`: computes the *posteriors* of a network's variables, which are their
-//! distributions given some evidence. The evidence consists of *findings*, each the observed state
-//! of one variable.
-
-use std::io::{self, Write};
-use std::path::PathBuf;
+//! Computes the *posteriors* of a network's variables, which are their distributions given some
+//! evidence.
 
 use anyhow::{Context, Result, anyhow};
 use faultwise_bayesnet::{BayesError, Evidence, Explanation, Marginals, Network, Posteriors};
 use faultwise_core::Seed;
-use faultwise_report::{Cell, Page, Table, counted, printable, write_csv};
+use faultwise_report::Cell;
 use serde::Serialize;
 
-use super::arcs::{Arcs, NetworkKind, distribution};
-use super::text::{
-    MAX_TEXT_ROWS, format_distribution, format_ln_probability, format_probability,
-    write_omitted_count,
-};
-use crate::console::{Answer, Console, STRONG};
+use crate::Reporter;
 
-/// Compute what is likely, given some evidence
-#[derive(Debug, clap::Args)]
-#[command(after_help = EXAMPLES)]
-pub(super) struct Arguments {
-    /// A network in BIF, XMLBIF, Hugin NET or XDSL
-    #[arg(value_name = "NET")]
-    network: PathBuf,
-    /// What was observed. May be given several times
-    #[arg(long, value_name = "X=STATE")]
-    given: Vec<String>,
-    /// A variable whose distribution is wanted. May be given several times [default: all that are
-    /// not given]
-    #[arg(long, value_name = "X")]
-    target: Vec<String>,
-    /// Also give the distribution of the targets together
-    #[arg(long, requires = "target", conflicts_with = "samples")]
-    joint: bool,
-    /// Also give the most probable state of all variables together
-    #[arg(long, conflicts_with = "samples")]
-    mpe: bool,
-    /// Estimate from this many weighted samples, with standard errors, instead of computing exactly
-    #[arg(long, value_name = "N")]
-    samples: Option<usize>,
-    /// The memory limit for an exact answer
-    #[arg(long, value_name = "SIZE", default_value = "2GiB", value_parser = crate::units::parse_size)]
-    memory: f64,
-    /// Also write a page that draws the network with the answers
-    #[arg(long, value_name = "FILE", value_parser = crate::output::page())]
-    html: Option<PathBuf>,
+/// What to ask a network.
+#[derive(Clone, Debug)]
+pub struct Question {
+    /// What was observed, each as `VARIABLE=STATE`.
+    pub given: Vec<String>,
+    /// The variables whose distributions are wanted. If there is none, all that are not given are.
+    pub targets: Vec<String>,
+    /// Whether the distribution of the targets together is wanted too.
+    pub joint: bool,
+    /// Whether the most probable state of all variables together is wanted too.
+    pub mpe: bool,
+    /// The number of samples to estimate from. Without it, the answer is exact.
+    pub samples: Option<usize>,
+    /// The memory limit for an exact answer, in bytes.
+    pub memory: f64,
 }
 
-const EXAMPLES: &str = "\
-Examples:
-  faultwise bayes query trials.bif --given outcome=crash --target mutator
-  faultwise bayes query trials.bif --given 'size=<5' --mpe --format json";
+impl Default for Question {
+    fn default() -> Self {
+        let memory = (2_u64 << 30) as f64;
+        Self {
+            given: Vec::new(),
+            targets: Vec::new(),
+            joint: false,
+            mpe: false,
+            samples: None,
+            memory,
+        }
+    }
+}
+
+/// The result of [`query`].
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Queried<'a> {
+    /// The distribution of each target.
+    #[serde(flatten)]
+    pub posteriors: Posteriors<'a>,
+    /// The most probable explanation: the likeliest state of all variables together.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mpe: Option<Explanation>,
+    /// The distribution of the targets together.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub joint: Option<Vec<Combination<'a>>>,
+    /// The precision of the answer, if it was estimated.
+    #[serde(flatten)]
+    pub sampling: Option<Sampling<'a>>,
+    /// What was given.
+    #[serde(skip)]
+    pub evidence: Evidence,
+}
+
+/// A row of a joint distribution.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Combination<'a> {
+    /// One state for each target.
+    pub states: Vec<&'a str>,
+    /// Their probability.
+    pub probability: f64,
+}
+
+/// The precision of posteriors that were estimated by sampling.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Sampling<'a> {
+    /// The number of samples.
+    pub samples: usize,
+    /// The number of equally weighted samples that would be as precise.
+    pub effective_samples: f64,
+    /// The standard error of the logarithm of the evidence's probability.
+    pub ln_p_evidence_error: f64,
+    /// The standard error of each probability.
+    pub standard_errors: Marginals<'a>,
+}
 
 /// With fewer effective samples than this, even the standard errors are unreliable.
 const MIN_EFFECTIVE_SAMPLES: f64 = 100.0;
@@ -92,22 +123,25 @@ fn with_memory_advice(error: BayesError, advice: &str) -> anyhow::Error {
     }
 }
 
-/// Computes everything that the arguments ask for, exactly or by sampling.
-fn infer<'a>(
+/// Answers `question`, exactly or by sampling.
+///
+/// # Errors
+/// A variable or a state is unknown, the evidence is impossible, or the answer needs too much memory.
+pub fn query<'a>(
     network: &'a Network,
-    arguments: &Arguments,
+    question: &Question,
     seed: Seed,
-    console: &Console,
-) -> Result<QueryOutput<'a>> {
+    reporter: &dyn Reporter,
+) -> Result<Queried<'a>> {
     let evidence: Evidence =
-        arguments.given.iter().map(|text| parse_finding(network, text)).collect::<Result<_>>()?;
-    let query = network.query(&evidence)?.memory(arguments.memory as u64);
-    let targets: Vec<&str> = arguments.target.iter().map(String::as_str).collect();
-    let (posteriors, sampling) = if let Some(samples) = arguments.samples {
+        question.given.iter().map(|text| parse_finding(network, text)).collect::<Result<_>>()?;
+    let query = network.query(&evidence)?.memory(question.memory as u64);
+    let targets: Vec<&str> = question.targets.iter().map(String::as_str).collect();
+    let (posteriors, sampling) = if let Some(samples) = question.samples {
         let targets = if targets.is_empty() { None } else { Some(&targets[..]) };
-        let estimate = query.estimate(targets, samples, seed, &console.progress())?;
+        let estimate = query.estimate(targets, samples, seed, reporter)?;
         if estimate.effective_samples < MIN_EFFECTIVE_SAMPLES {
-            console.remark(
+            reporter.remark(
                 "A few samples have most of the weight, so even the standard errors are \
                  unreliable; raise --samples.",
             );
@@ -127,15 +161,15 @@ fn infer<'a>(
         (exact.map_err(|error| with_memory_advice(error, advice))?, None)
     };
 
-    let mpe = if arguments.mpe {
+    let mpe = if question.mpe {
         let advice = "raise --memory, or leave out --mpe";
         Some(query.most_probable().map_err(|error| with_memory_advice(error, advice))?)
     } else {
         None
     };
 
-    let joint = if arguments.joint {
-        let joint = check_joint_fits(network, &targets, arguments.memory)
+    let joint = if question.joint {
+        let joint = check_joint_fits(network, &targets, question.memory)
             .and_then(|()| query.joint(&targets))
             .map_err(|error| with_memory_advice(error, "raise --memory, or name fewer targets"))?;
         Some(
@@ -144,197 +178,5 @@ fn infer<'a>(
     } else {
         None
     };
-    Ok(QueryOutput { posteriors, mpe, joint, sampling, evidence })
-}
-
-pub(super) fn run(arguments: &Arguments, seed: Seed, console: &Console) -> Result<()> {
-    let network = Network::open(&arguments.network)?;
-    let output = infer(&network, arguments, seed, console)
-        .with_context(|| arguments.network.display().to_string())?;
-    console.answer(&output)?;
-    if let Some(path) = &arguments.html {
-        let arcs = Arcs::by_sampling(&network, NetworkKind::Static, seed)?;
-        let page = Page::new("Posteriors").paragraph(output.headline());
-        let mut page = arcs.add_graph(
-            page,
-            |name| distribution(&output.posteriors.marginals, name),
-            &output.evidence,
-        );
-        page = page.heading("Distributions").table(output.table(usize::MAX));
-        if let Some(table) = output.joint_table(usize::MAX) {
-            page = page.heading("Together").table(table);
-        }
-        for note in output.notes() {
-            page = page.paragraph(note);
-        }
-        console.save_page(path, &arcs.add_table(page))?;
-    }
-    Ok(())
-}
-
-/// The result of `query`. Its serialized fields are the JSON output.
-#[derive(Serialize)]
-struct QueryOutput<'a> {
-    #[serde(flatten)]
-    posteriors: Posteriors<'a>,
-    /// The most probable explanation: the likeliest state of all variables together.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    mpe: Option<Explanation>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    joint: Option<Vec<Combination<'a>>>,
-    #[serde(flatten)]
-    sampling: Option<Sampling<'a>>,
-    #[serde(skip)]
-    evidence: Evidence,
-}
-
-/// A row of the joint distribution, with one state for each target.
-#[derive(Serialize)]
-struct Combination<'a> {
-    states: Vec<&'a str>,
-    probability: f64,
-}
-
-/// The precision of posteriors that were estimated by sampling.
-#[derive(Serialize)]
-struct Sampling<'a> {
-    samples: usize,
-    /// The number of equally weighted samples that would be as precise.
-    effective_samples: f64,
-    /// The standard error of the logarithm of the evidence's probability.
-    ln_p_evidence_error: f64,
-    standard_errors: Marginals<'a>,
-}
-
-/// Formats pairs of a variable and a state as `a=yes, b=no`.
-fn format_findings<'a>(findings: impl Iterator<Item = (&'a str, &'a str)>) -> String {
-    findings.map(|(name, state)| format!("{name}={state}")).collect::<Vec<_>>().join(", ")
-}
-
-impl QueryOutput<'_> {
-    fn headline(&self) -> String {
-        let given = match self.evidence.iter().len() {
-            0 => return "Without evidence".into(),
-            1..=6 => format_findings(self.evidence.iter()),
-            count => counted(count, "finding"),
-        };
-        format!(
-            "Given {given} (probability {})",
-            format_ln_probability(self.posteriors.ln_p_evidence)
-        )
-    }
-
-    fn table(&self, max_rows: usize) -> Table<'_> {
-        let mut table = Table::new(["variable", "distribution"]);
-        for (variable, probabilities) in self.posteriors.marginals.iter().take(max_rows) {
-            table.push([
-                variable.name().into(),
-                format_distribution(variable, probabilities).into(),
-            ]);
-        }
-        table
-    }
-
-    /// Lists the likeliest combinations of the targets' states, if `--joint` was given.
-    fn joint_table(&self, max_rows: usize) -> Option<Table<'_>> {
-        let mut rows: Vec<_> = self.joint.as_ref()?.iter().collect();
-        rows.sort_by(|a, b| b.probability.total_cmp(&a.probability));
-        let mut table = Table::new(
-            self.posteriors
-                .marginals
-                .iter()
-                .map(|(variable, _)| variable.name())
-                .chain(["probability"]),
-        );
-        for row in rows.into_iter().take(max_rows) {
-            table.push(
-                row.states.iter().map(|&state| state.into()).chain([Cell::Number(row.probability)]),
-            );
-        }
-        Some(table)
-    }
-
-    /// Describes the most probable explanation and the precision of sampling, where they apply.
-    fn notes(&self) -> Vec<String> {
-        let mut notes = Vec::new();
-        if let Some(mpe) = &self.mpe {
-            let probability = format_ln_probability(mpe.ln_joint - self.posteriors.ln_p_evidence);
-            let unobserved =
-                mpe.assignment.iter().filter(|(name, _)| self.evidence.state(name).is_none());
-            let states = format_findings(unobserved);
-            notes.push(format!("Most probable together ({probability}): {states}"));
-        }
-        if let Some(Sampling { samples, effective_samples, standard_errors, .. }) = &self.sampling {
-            let errors = standard_errors.iter().flat_map(|(_, errors)| errors);
-            let max_error = format_probability(errors.copied().fold(0.0, f64::max));
-            notes.push(format!(
-                "Estimated from {samples} samples, worth {effective_samples:.0} of equal weight. \
-                 The largest standard error is {max_error}."
-            ));
-        }
-        notes
-    }
-}
-
-impl Answer for QueryOutput<'_> {
-    fn text(&self, out: &mut dyn Write) -> io::Result<()> {
-        writeln!(
-            out,
-            "{STRONG}{}{STRONG:#}\n\n{}",
-            printable(&self.headline()),
-            self.table(MAX_TEXT_ROWS)
-        )?;
-        write_omitted_count(
-            out,
-            self.posteriors.marginals.iter().len(),
-            "more variables, which --target can choose",
-        )?;
-        if let Some(table) = self.joint_table(MAX_TEXT_ROWS) {
-            writeln!(out, "\n{table}")?;
-            write_omitted_count(
-                out,
-                self.joint.as_ref().map_or(0, Vec::len),
-                "less likely combinations",
-            )?;
-        }
-        for note in self.notes() {
-            writeln!(out, "\n{}", printable(&note))?;
-        }
-        Ok(())
-    }
-
-    fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
-        if let Some(table) = self.joint_table(usize::MAX) {
-            return table.write_csv(out);
-        }
-        let mut header = vec!["variable", "state", "probability"];
-        if self.sampling.is_some() {
-            header.push("standard_error");
-        }
-        if self.mpe.is_some() {
-            header.push("in_mpe");
-        }
-        // The standard errors come in the same order as the probabilities.
-        let mut errors = self
-            .sampling
-            .iter()
-            .flat_map(|sampling| sampling.standard_errors.iter())
-            .flat_map(|(_, errors)| errors);
-        let mut rows = Vec::new();
-        for (variable, probabilities) in self.posteriors.marginals.iter() {
-            let mpe_state = self.mpe.as_ref().and_then(|mpe| mpe.assignment.state(variable.name()));
-            for (state, &probability) in variable.states().iter().zip(probabilities) {
-                let mut row: Vec<Cell<'_>> =
-                    vec![variable.name().into(), state.as_str().into(), probability.into()];
-                if let Some(&error) = errors.next() {
-                    row.push(error.into());
-                }
-                if let Some(mpe_state) = mpe_state {
-                    row.push(u64::from(mpe_state == state).into());
-                }
-                rows.push(row);
-            }
-        }
-        write_csv(out, header, rows)
-    }
+    Ok(Queried { posteriors, mpe, joint, sampling, evidence })
 }

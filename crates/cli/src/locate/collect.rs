@@ -3,124 +3,100 @@
 
 use std::io::{self, Read};
 use std::path::PathBuf;
-use std::time::Duration;
 
 use anyhow::Result;
 use faultwise_core::{Monitor, Progress};
-use faultwise_faultloc::Spectrum;
+use faultwise_faultloc::{SourceTree, Spectrum};
 use faultwise_io::Input;
-use faultwise_io::coverage::{Joiner, Omission, Recording};
+use faultwise_io::coverage::{Joiner, Recording};
 use faultwise_io::junit::Report;
 
-use super::Arguments;
-use crate::console::Console;
+use super::{Located, Settings, Source};
+use crate::Reporter;
 
-/// A spectrum, and what is known about how it was obtained.
-pub(super) struct Collected {
-    pub spectrum: Spectrum,
-    /// The folder that the elements' paths are relative to.
-    pub root: PathBuf,
-    /// The tests that are not in the spectrum, each with the reason.
-    pub left_out: Vec<(String, Omission)>,
-    /// The time that the tests took, if we ran them.
-    pub duration: Option<Duration>,
-    /// Whether a test failed when we ran them. It is false if the spectrum came from files.
-    pub any_test_failed: bool,
-}
-
-impl Collected {
-    fn new(spectrum: Spectrum, root: PathBuf) -> Self {
-        Self { spectrum, root, left_out: Vec::new(), duration: None, any_test_failed: false }
-    }
-
-    fn from_recording(
-        mut recording: Recording,
-        root: PathBuf,
-        arguments: &Arguments,
-    ) -> Result<Self> {
-        let left_out = std::mem::take(&mut recording.left_out);
-        let spectrum = Spectrum::from_recording(recording, &root, arguments.with_test_code)?;
-        Ok(Self { left_out, ..Self::new(spectrum, root) })
+/// Returns the result without a ranking, and the project's source files.
+pub(super) fn collect(
+    settings: &Settings,
+    reporter: &dyn Reporter,
+) -> Result<(Located, SourceTree)> {
+    let root = settings.root_or_current_folder();
+    let sources = SourceTree::new(root);
+    match &settings.source {
+        #[cfg(unix)]
+        Source::Command(suite) => run_tests(suite.clone(), settings, reporter),
+        Source::Coverage { junit, coverage } => {
+            let recording = read_coverage(junit, coverage, reporter)?;
+            Ok((from_recording(recording, &sources, settings)?, sources))
+        }
+        Source::Spectra(paths) => {
+            Ok((Located::new(Spectrum::open_all(paths, reporter)?, root, settings.method), sources))
+        }
     }
 }
 
-/// Obtains the spectrum that the arguments ask for. Returns `None` if the user interrupted the
-/// tests.
-pub(super) fn collect(arguments: &Arguments, console: &Console) -> Result<Option<Collected>> {
-    let reports = arguments.junit.iter().map(Report::open).collect::<Result<Vec<_>, _>>()?;
-    if !arguments.command.is_empty() {
-        return run_tests(arguments, &reports, console);
-    }
-    let root = arguments.root_or_current_folder();
-    if arguments.coverage.is_empty() {
-        let spectrum = Spectrum::open_all(&arguments.spectra, &console.progress())?;
-        return Ok(Some(Collected::new(spectrum, root)));
-    }
-    let recording = read_coverage(&arguments.coverage, reports, console)?;
-    Collected::from_recording(recording, root, arguments).map(Some)
-}
-
-/// Reads per-test coverage, and matches it with the outcomes in the JUnit `reports`.
-fn read_coverage(paths: &[PathBuf], reports: Vec<Report>, console: &Console) -> Result<Recording> {
-    let mut joiner = Joiner::new(reports);
-    let progress = console.progress();
-    let mut total_bytes = 0;
-    for path in paths {
-        let input = Input::open(path)?;
-        let name = input.name().to_owned();
-        let reader = ProgressReader { input, progress: &progress, total_bytes: &mut total_bytes };
-        joiner.read(Input::new(name, reader)?)?;
-    }
-    drop(progress);
-    Ok(joiner.finish()?)
+fn from_recording(
+    mut recording: Recording,
+    sources: &SourceTree,
+    settings: &Settings,
+) -> Result<Located> {
+    let left_out = std::mem::take(&mut recording.left_out);
+    let notes = std::mem::take(&mut recording.notes);
+    let spectrum = Spectrum::from_recording(recording, sources.clone(), settings.with_test_code)?;
+    Ok(Located { left_out, notes, ..Located::new(spectrum, sources.root(), settings.method) })
 }
 
 #[cfg(unix)]
 fn run_tests(
-    arguments: &Arguments,
-    reports: &[Report],
-    console: &Console,
-) -> Result<Option<Collected>> {
-    use std::ops::ControlFlow;
+    mut suite: faultwise_runner::Suite,
+    settings: &Settings,
+    reporter: &dyn Reporter,
+) -> Result<(Located, SourceTree)> {
+    use faultwise_runner::suite::{self, Notice};
 
-    use faultwise_io::junit::Status;
-    use faultwise_runner::Suite;
+    use super::{PlainRun, Verdict};
 
-    let failed = reports
-        .iter()
-        .flat_map(|report| &report.cases)
-        .filter(|case| case.status >= Status::Failed);
-    let mut suite = Suite::new(&arguments.command)
-        .timeout(arguments.timeout)
-        .known_failures(failed.map(|case| &case.name));
-    if let Some(budget) = arguments.budget {
-        suite = suite.budget(budget);
+    if let Some(root) = &settings.root {
+        suite = suite.root(root);
     }
-
-    let interruptions = crate::signals::Interruptions::catch()?;
-    let bar = console.progress();
-    let result = suite.run(&|progress: &Progress<'_>| {
-        if interruptions.any() { ControlFlow::Break(()) } else { bar.report(progress) }
+    let suite = suite.measure_if_green(settings.save.is_some());
+    let run = suite.run_with(reporter, &mut |notice| match notice {
+        Notice::Output(bytes) => reporter.command_output(bytes),
+        Notice::Silence(time) => reporter.warning(&format!(
+            "`{suite}` has printed nothing for {time:?}; to stop a test that hangs, set a timeout"
+        )),
+        _ => {}
+    })?;
+    let verdict = match run.verdict {
+        suite::Verdict::Passed => Verdict::Passed,
+        suite::Verdict::Failed => Verdict::Failed,
+        suite::Verdict::Undecided => Verdict::Undecided,
+    };
+    let mut located = from_recording(run.recording, &run.sources, settings)?;
+    located.run = Some(PlainRun {
+        verdict,
+        stopped: run.stop.map(|stop| stop.to_string()),
+        passed: run.passed,
+        failures: run.failures,
+        duration: run.duration,
     });
-    drop(bar);
-    let was_interrupted = interruptions.release();
-    if was_interrupted {
-        return Ok(None);
-    }
-    if let Err(error) = &result {
-        console.relay(error.output());
-    }
-
-    let run = result?;
-    let any_test_failed = run.is_red();
-    let root = arguments.root.clone().unwrap_or(run.root);
-    let collected = Collected::from_recording(run.recording, root, arguments)?;
-    Ok(Some(Collected { any_test_failed, duration: Some(run.duration), ..collected }))
+    Ok((located, run.sources))
 }
 
-#[cfg(not(unix))]
-fn run_tests(_: &Arguments, _: &[Report], _: &Console) -> Result<Option<Collected>> {
-    anyhow::bail!("running the tests needs Linux or macOS; here, give --junit and --coverage")
+/// Reads per-test coverage, and matches it with the outcomes in the JUnit reports.
+fn read_coverage(
+    junit: &[PathBuf],
+    coverage: &[PathBuf],
+    progress: &dyn Monitor,
+) -> Result<Recording> {
+    let mut joiner = Joiner::new(junit.iter().map(Report::open).collect::<Result<Vec<_>, _>>()?);
+    let mut total_bytes = 0;
+    for path in coverage {
+        let input = Input::open(path)?;
+        let name = input.name().to_owned();
+        let reader = ProgressReader { input, progress, total_bytes: &mut total_bytes };
+        joiner.read(Input::new(name, reader)?)?;
+    }
+    Ok(joiner.finish()?)
 }
 
 /// A reader that reports how much coverage has been read, counting earlier files too.

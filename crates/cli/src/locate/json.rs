@@ -3,7 +3,7 @@
 use faultwise_faultloc::Tuning;
 use serde::{Serialize, Serializer};
 
-use super::findings::{DEFAULT_ROWS, Findings};
+use super::{Located, Verdict};
 
 /// The whole JSON output.
 #[derive(Serialize)]
@@ -14,19 +14,27 @@ struct Document<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     tuning: Option<&'a Tuning>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    verdict: Option<Verdict>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stopped: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    failures: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     test_seconds: Option<f64>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    notes: &'a [String],
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    left_out: Vec<LeftOut<'a>>,
+    left_out: Vec<LeftOut>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     causes: Vec<Cause<'a>>,
     #[serde(serialize_with = "serialize_rows")]
-    ranking: &'a Findings<'a>,
+    ranking: &'a Located,
 }
 
 /// A test that is not in the spectrum.
 #[derive(Serialize)]
-struct LeftOut<'a> {
-    test: &'a str,
+struct LeftOut {
+    test: String,
     reason: String,
 }
 
@@ -48,14 +56,11 @@ struct Row<'a> {
     passing: u32,
 }
 
-fn serialize_rows<S: Serializer>(
-    findings: &Findings<'_>,
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(findings.ranked().map(|(element, tie)| {
-        let counts = findings.spectrum.counts(element);
+fn serialize_rows<S: Serializer>(located: &Located, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(located.ranked().map(|(element, tie)| {
+        let counts = located.spectrum.counts(element);
         Row {
-            element: findings.spectrum.name(element),
+            element: located.spectrum.name(element),
             rank: tie.rank(),
             score: tie.finite_score(),
             failing: counts.failed,
@@ -64,22 +69,38 @@ fn serialize_rows<S: Serializer>(
     }))
 }
 
-impl Serialize for Findings<'_> {
+impl Serialize for Located {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let left_out = self.collected.left_out.iter();
+        let run = self.run.as_ref();
+        let (tests, failing) = match run {
+            // Nothing was measured, so only the plain run has counts.
+            Some(run) if self.spectrum.tests().is_empty() => {
+                (run.passed.unwrap_or(0) + run.failures.len(), run.failures.len())
+            }
+            _ => (self.spectrum.tests().len(), self.spectrum.failing()),
+        };
+        let left_out = self
+            .left_out
+            .iter()
+            .map(|(test, reason)| LeftOut { test: test.to_string(), reason: reason.to_string() });
         let causes = self.causes.iter().map(|cause| Cause {
             tests: cause.tests.iter().map(|&test| self.test_name(test)).collect(),
-            first: self.suspects_of(cause, self.top.unwrap_or(DEFAULT_ROWS)),
+            first: self.suspects_of(cause, self.elements_per_cause),
         });
         let document = Document {
-            tests: self.spectrum.tests().len(),
-            failing: self.spectrum.failing(),
+            tests,
+            failing,
             method: self.method.name(),
-            tuning: self.tuning(),
-            test_seconds: self.collected.duration.map(|duration| duration.as_secs_f64()),
-            left_out: left_out
-                .map(|(test, reason)| LeftOut { test, reason: reason.to_string() })
-                .collect(),
+            tuning: self
+                .localization
+                .as_ref()
+                .and_then(|localization| localization.tuning.as_ref()),
+            verdict: run.map(|run| run.verdict),
+            stopped: run.and_then(|run| run.stopped.as_deref()),
+            failures: run.map(|run| run.failures.iter().map(ToString::to_string).collect()),
+            test_seconds: run.map(|run| run.duration.as_secs_f64()),
+            notes: &self.notes,
+            left_out: left_out.collect(),
             causes: causes.collect(),
             ranking: self,
         };

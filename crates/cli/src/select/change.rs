@@ -1,4 +1,4 @@
-//! The options that say what has changed: `--base`, `--changed` and `--branch`.
+//! Finds out what has changed.
 
 use std::path::PathBuf;
 
@@ -6,28 +6,29 @@ use anyhow::{Context, Result};
 use faultwise_runner::{Head, Repository};
 use faultwise_testselect::Change;
 
-#[derive(Debug, clap::Args)]
-pub(super) struct ChangeOptions {
-    /// Take the change from git: everything that differs from the merge base of this revision and
-    /// HEAD, committed or not
-    #[arg(long, value_name = "REV", conflicts_with = "changed")]
-    base: Option<String>,
-    /// Take the change from this file: one path per line, a JSON array, or the output of `git diff
-    /// --name-status` or `git status --porcelain`
-    #[arg(long, value_name = "FILE")]
-    pub changed: Option<PathBuf>,
-    /// The branch. A test that failed on it runs there until it passes [default: the current branch]
-    #[arg(long, value_name = "NAME")]
-    branch: Option<String>,
+/// Where the list of changed files comes from.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum ChangeSource {
+    /// Nowhere, so the change is unknown.
+    #[default]
+    Unknown,
+    /// Git: all that differs from the merge base of this revision and HEAD, committed or not.
+    Base(String),
+    /// A file with one path on each line, a JSON array, or the output of git.
+    File(PathBuf),
 }
 
-impl ChangeOptions {
-    /// Returns whether the user said where to take the change from.
-    pub(super) fn is_given(&self) -> bool {
-        self.base.is_some() || self.changed.is_some()
-    }
+/// The state of the code in the current folder.
+#[derive(Clone, Debug, Default)]
+pub struct Checkout {
+    /// Where the changed files come from.
+    pub changes: ChangeSource,
+    /// The branch. By default it is the one that git has checked out.
+    pub branch: Option<String>,
+}
 
-    /// Returns the state of the checkout, which is empty outside a repository, and the change.
+impl Checkout {
+    /// Returns the state in git, which is empty outside a repository, and the change.
     pub(super) fn read(&self) -> Result<(Head, Change)> {
         // A small job spends most of its time waiting for git, so git's processes run in parallel.
         let (head, change) = std::thread::scope(|scope| {
@@ -39,17 +40,23 @@ impl ChangeOptions {
         Ok((head, change?.on_branch(branch)))
     }
 
-    /// Reads the changed files from git or from `--changed`. Without either, the change is empty.
+    /// The file that lists the changes, if there is one.
+    pub(super) fn list(&self) -> Option<&PathBuf> {
+        if let ChangeSource::File(path) = &self.changes { Some(path) } else { None }
+    }
+
     fn read_paths(&self) -> Result<Change> {
-        if let Some(base) = &self.base {
-            let mut files =
-                Repository::around(".").changed_files(base).context("--base cannot be used")?;
-            files.tracked.retain(|path| !path.contains(".faultwise/"));
-            Ok(Change::new(files.tracked).with_untracked(files.untracked))
-        } else if let Some(file) = &self.changed {
-            Ok(Change::open(file)?.relative_to(&std::env::current_dir()?))
-        } else {
-            Ok(Change::default())
+        match &self.changes {
+            ChangeSource::Unknown => Ok(Change::default()),
+            ChangeSource::Base(base) => {
+                let mut files =
+                    Repository::around(".").changed_files(base).context("--base cannot be used")?;
+                files.tracked.retain(|path| !path.contains(".faultwise/"));
+                Ok(Change::new(files.tracked).with_untracked(files.untracked))
+            }
+            ChangeSource::File(file) => {
+                Ok(Change::open(file)?.relative_to(&std::env::current_dir()?))
+            }
         }
     }
 }

@@ -119,7 +119,7 @@ impl<'a> MergedSpectrum<'a> {
         let mut classes: [Class; 2] = Default::default();
         for test in tests {
             let row = self.row_of_test[test];
-            let class = &mut classes[self.rows[row].outcome as usize];
+            let class = &mut classes[usize::from(self.rows[row].outcome == Outcome::Failed)];
             class.is_full |=
                 class.tests_by_row.len() == max_rows && !class.tests_by_row.contains_key(&row);
             if !class.is_full {

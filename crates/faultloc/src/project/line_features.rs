@@ -17,11 +17,9 @@ const RAISING_WORDS: [&str; 9] = [
     "debug_assert",
     "Err",
 ];
-/// The keywords that open a block without computing or deciding anything.
-const BLOCK_KEYWORDS: [&str; 6] = ["else", "try", "finally", "loop", "do", "unsafe"];
 
 /// Returns the words of `text`, which are its runs of letters, digits and underscores.
-pub(super) fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> + Clone {
+fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|character: char| !(character.is_alphanumeric() || character == '_'))
         .filter(|word| !word.is_empty())
 }
@@ -29,8 +27,6 @@ pub(super) fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> + Clone
 /// What the ranker knows about the code in one line.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct LineFeatures {
-    /// The line has only brackets and punctuation, or a keyword such as `else`.
-    pub(super) is_trivial: bool,
     /// The number of identifiers, keywords and numbers.
     pub(super) words: u8,
     pub(super) operators: u8,
@@ -57,10 +53,16 @@ impl LineFeatures {
         // Formatters put spaces around operators, but not around generics, pointers or references.
         let operators = code.split_whitespace().filter(|token| OPERATORS.contains(token)).count();
         features.operators = operators.try_into().unwrap_or(u8::MAX);
-        let content = code.trim_matches(|character: char| {
-            character.is_whitespace() || "{}()[];,:?".contains(character)
-        });
-        features.is_trivial = content.is_empty() || BLOCK_KEYWORDS.contains(&content);
         features
     }
+}
+
+/// Whether a line has only brackets and punctuation, or a keyword that opens a block without computing
+/// or deciding anything.
+#[cfg(feature = "coverage")]
+pub(super) fn is_trivial(code: &str) -> bool {
+    let content = code.trim_matches(|character: char| {
+        character.is_whitespace() || "{}()[];,:?".contains(character)
+    });
+    matches!(content, "" | "else" | "try" | "finally" | "loop" | "do" | "unsafe")
 }

@@ -1,14 +1,16 @@
 //! Turning the recorded coverage of a test suite into a spectrum of the project's own code.
 
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
-use faultwise_io::coverage::{Ending, Recording};
+use faultwise_source::is_test_path;
+use faultwise_suite::Recording;
 use rayon::prelude::*;
 
-use super::language::is_test_path;
+use super::FileLine;
+use super::line_features::is_trivial;
 use super::stack_trace::FrameResolver;
-use super::{FileLine, SourceFile};
-use crate::{Outcome, Spectrum, SpectrumError};
+use crate::{Outcome, SourceFile, SourceTree, Spectrum, SpectrumError};
 
 /// The folders that JaCoCo's and Cobertura's paths may be relative to.
 const SOURCE_FOLDERS: [&str; 5] = ["", "src", "src/main/java", "src/main/kotlin", "src/test/java"];
@@ -20,7 +22,7 @@ const THIRD_PARTY_FOLDERS: [&str; 5] =
 struct ProjectFile {
     /// Its path as element names give it, with `/` between the components.
     name: String,
-    source: Option<SourceFile>,
+    source: Option<Arc<SourceFile>>,
     is_test_file: bool,
 }
 
@@ -36,9 +38,9 @@ struct CoveredLine<'a> {
 
 impl Spectrum {
     /// Builds the spectrum of the lines that any test ran, named `PATH:LINE` with paths relative to
-    /// `root`.
+    /// `sources`, which is a folder or a [`SourceTree`].
     ///
-    /// Files outside `root` are left out, unless there are none inside it. Lines that hold only
+    /// Files outside that folder are left out, unless there are none inside it. Lines that hold only
     /// brackets are left out. So is test code, unless `with_test_code` is true or there is no other
     /// code.
     ///
@@ -46,12 +48,12 @@ impl Spectrum {
     /// There are more than 2 million tests or 20 million lines.
     pub fn from_recording(
         mut recording: Recording,
-        root: &Path,
+        sources: impl Into<SourceTree>,
         with_test_code: bool,
     ) -> Result<Self, SpectrumError> {
-        let root = root.canonicalize().unwrap_or(root.into());
-        let files = project_files(&recording, &root);
-        add_stack_trace_lines(&mut recording, &files, &root);
+        let sources = sources.into();
+        let files = project_files(&recording, &sources);
+        add_stack_trace_lines(&mut recording, &files, sources.root());
 
         let mut lines = covered_lines(&recording, &files);
         if !with_test_code && lines.iter().any(|line| !line.is_test_code) {
@@ -65,23 +67,18 @@ impl Spectrum {
             element_of_line[id] = Some(spectrum.add_element(format!("{file_name}:{line}"))? as u32);
         }
         for test in recording.tests {
-            let outcome =
-                if test.ending == Ending::Passed { Outcome::Passed } else { Outcome::Failed };
             let covered = test.covered.iter().filter_map(|id| element_of_line[id as usize]);
-            spectrum.add_test(
-                Some(&test.name),
-                outcome,
-                covered.map(|element| element as usize),
-            )?;
-            let details = if test.ending == Ending::TimedOut { "timed out" } else { &test.details };
-            spectrum.set_last_test_details(details);
+            let covered = covered.map(|element| element as usize);
+            spectrum.add_test(Some(&test.id.to_string()), test.outcome, covered)?;
+            spectrum.set_last_test_details(&test.details);
         }
         Ok(spectrum)
     }
 }
 
 /// Returns an entry for each file of the recording, which is `None` if it is not the project's own.
-fn project_files(recording: &Recording, root: &Path) -> Vec<Option<ProjectFile>> {
+fn project_files(recording: &Recording, sources: &SourceTree) -> Vec<Option<ProjectFile>> {
+    let root = sources.root();
     let paths: Vec<(&Path, Option<PathBuf>)> =
         recording.lines.files().map(|path| (path, relative_to_root(root, path))).collect();
     let any_inside_root = paths.iter().any(|(_, relative)| relative.is_some());
@@ -92,7 +89,7 @@ fn project_files(recording: &Recording, root: &Path) -> Vec<Option<ProjectFile>>
             return None;
         }
         let name = parts.join("/").replace("//", "/");
-        let source = if any_inside_root { SourceFile::read(root, &name) } else { None };
+        let source = if any_inside_root { sources.file(&name) } else { None };
         Some(ProjectFile { is_test_file: is_test_path(&name), source, name })
     };
     paths.into_par_iter().map(project_file).collect()
@@ -106,10 +103,10 @@ fn add_stack_trace_lines(recording: &mut Recording, files: &[Option<ProjectFile>
         .enumerate()
         .filter_map(|(index, file)| Some((index, file.as_ref()?.name.as_str())));
     let resolver = FrameResolver::new(root, names);
-    for test in recording.tests.iter_mut().filter(|test| test.ending == Ending::Failed) {
+    for test in recording.tests.iter_mut().filter(|test| test.outcome == Outcome::Failed) {
         for FileLine { file, line } in resolver.frames(&test.details) {
             let source = files[file].as_ref().and_then(|file| file.source.as_ref());
-            let is_past_the_end = source.is_some_and(|source| source.line(line).is_none());
+            let is_past_the_end = source.is_some_and(|source| source.text(line).is_none());
             if !is_past_the_end {
                 test.covered.insert(recording.lines.line(file as u32, line));
             }
@@ -131,10 +128,10 @@ fn covered_lines<'a>(
     let mut covered = Vec::new();
     for (id, (file, line)) in recording.lines.lines().enumerate() {
         let Some(file) = &files[file as usize] else { continue };
-        let source_line = file.source.as_ref().and_then(|source| source.line(line));
-        if is_covered[id] && !source_line.is_some_and(|line| line.features.is_trivial) {
+        let source = file.source.as_deref().filter(|source| source.text(line).is_some());
+        if is_covered[id] && !source.is_some_and(|source| is_trivial(source.code(line))) {
             let is_test_code =
-                file.is_test_file || source_line.is_some_and(|line| line.is_test_code);
+                file.is_test_file || source.is_some_and(|source| source.is_test_code(line));
             covered.push(CoveredLine { file_name: &file.name, line, id, is_test_code });
         }
     }

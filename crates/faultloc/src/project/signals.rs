@@ -8,7 +8,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
-use super::source::Line;
+use super::line_features::LineFeatures;
 use super::{Project, SourceLocation};
 use crate::Spectrum;
 
@@ -48,19 +48,22 @@ impl Project {
     }
 
     fn emit_code_signals(&self, emitter: &mut Emitter<'_, '_>) {
-        let source_line = |element| {
-            let SourceLocation { file, line } = self.location(element)?;
-            file.line(line)
+        emitter.emit("declares a function", |element| {
+            self.location(element).is_some_and(|place| place.file.is_signature(place.line)).into()
+        });
+        let features_of = |&element: &usize| match self.location(element) {
+            Some(SourceLocation { file, line }) => LineFeatures::new(file.code(line)),
+            None => LineFeatures::default(),
         };
-        let mut emit = |name, value_of: fn(&Line) -> f64| {
-            emitter.emit(name, |element| source_line(element).map_or(0.0, value_of));
+        let features: Vec<LineFeatures> = emitter.suspects.iter().map(features_of).collect();
+        let mut emit = |name, value_of: fn(&LineFeatures) -> f64| {
+            (emitter.sink)(name, &features.iter().map(value_of).collect::<Vec<_>>());
         };
-        emit("declares a function", |line| line.is_signature.into());
-        emit("is a condition", |line| line.features.is_condition.into());
-        emit("raises an error", |line| line.features.raises.into());
-        emit("log words", |line| f64::from(line.features.words).ln_1p());
-        emit("log operators", |line| f64::from(line.features.operators).ln_1p());
-        emit("log constants", |line| f64::from(line.features.constants).ln_1p());
+        emit("is a condition", |line| line.is_condition.into());
+        emit("raises an error", |line| line.raises.into());
+        emit("log words", |line| f64::from(line.words).ln_1p());
+        emit("log operators", |line| f64::from(line.operators).ln_1p());
+        emit("log constants", |line| f64::from(line.constants).ln_1p());
     }
 
     /// Emits how each suspect relates to the stack traces. Each signal is a fraction of the failing

@@ -5,44 +5,12 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 use super::FileLine;
+use crate::Location;
 
 /// Only this many of the innermost frames are used.
 const MAX_FRAMES: usize = 50;
 /// A line that contains one of these is likely to be the error message.
 const ERROR_WORDS: [&str; 5] = ["Error", "error", "Assertion", "overflow", "Exception"];
-
-/// Parses the digits at the start of `text`.
-fn leading_number(text: &str) -> Option<u32> {
-    let end = text.find(|character: char| !character.is_ascii_digit()).unwrap_or(text.len());
-    text[..end].parse().ok()
-}
-
-/// Returns the path and line of each `File "PATH", line LINE` and `PATH:LINE` in `output`,
-/// innermost frame first.
-fn mentioned_lines(output: &str) -> Vec<(&str, u32)> {
-    let mut found = Vec::new();
-    for (start, separator) in output.match_indices("\", line ") {
-        if let Some((_, path)) = output[..start].rsplit_once('"')
-            && let Some(line) = leading_number(&output[start + separator.len()..])
-        {
-            found.push((path, line));
-        }
-    }
-    for (colon, _) in output.match_indices(':') {
-        if let Some(line) = leading_number(&output[colon + 1..])
-            && let Some(path) =
-                output[..colon].rsplit([' ', '\t', '\n', '(', '"', '\'', ':']).next()
-            && path.contains('.')
-        {
-            found.push((path, line));
-        }
-    }
-    // Python prints the innermost frame last.
-    if found.iter().any(|(path, _)| path.ends_with(".py")) {
-        found.reverse();
-    }
-    found
-}
 
 /// Matches the paths in stack traces to the project's files.
 pub(super) struct FrameResolver<'a> {
@@ -65,9 +33,11 @@ impl<'a> FrameResolver<'a> {
     /// Returns the project's lines in the stack trace within a failing test's `output`, innermost
     /// first.
     pub(super) fn frames(&self, output: &str) -> Vec<FileLine> {
-        mentioned_lines(output)
+        Location::in_stack_trace(output)
             .into_iter()
-            .filter_map(|(path, line)| Some(FileLine { file: self.find_file(path)?, line }))
+            .filter_map(|Location { path, line }| {
+                Some(FileLine { file: self.find_file(path)?, line })
+            })
             .take(MAX_FRAMES)
             .collect()
     }
@@ -101,9 +71,13 @@ impl<'a> FrameResolver<'a> {
 pub fn failure_message(output: &str) -> &str {
     let lines = || output.lines().map(str::trim).filter(|line| !line.is_empty());
     let is_panic_header = |line: &str| line.contains("panicked at") && line.ends_with(':');
+    let is_frame = |line: &str| line.starts_with("at ") || line.starts_with("File \"");
     let panic_message = lines().skip_while(|line| !is_panic_header(line)).nth(1);
     panic_message
-        .or_else(|| lines().find(|line| ERROR_WORDS.iter().any(|word| line.contains(word))))
+        .or_else(|| {
+            lines()
+                .find(|line| !is_frame(line) && ERROR_WORDS.iter().any(|word| line.contains(word)))
+        })
         .or_else(|| lines().find(|line| !line.starts_with("running ")))
         .unwrap_or_default()
 }

@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use crate::element_name::split_line;
+use crate::Location;
 use crate::{Project, Spectrum};
 
 /// The order of the elements in the source. Each vector has an entry for each element.
@@ -26,7 +26,8 @@ impl Neighbours {
         let mut line = Vec::with_capacity(count);
         for (element, name) in spectrum.elements().enumerate() {
             // An element whose name has no line counts as a function of its own.
-            let (prefix, line_number) = split_line(name).unwrap_or((name, 0));
+            let Location { path: prefix, line: line_number } =
+                Location::parse(name).unwrap_or(Location { path: name, line: 0 });
             let index_in_file = project.and_then(|project| project.function_index(element));
             let (index, _) = functions.insert_full((prefix, index_in_file));
             function.push(index);

@@ -10,7 +10,7 @@
 use std::collections::HashMap;
 
 use super::causes::two_fault_advantage;
-use super::evidence::{CoverageCounts, Evidence};
+use super::context::{Context, CoverageCounts};
 use crate::project::SignalSink;
 
 /// Longer distances between neighbouring elements count as this many lines.
@@ -18,20 +18,20 @@ const MAX_LINE_DISTANCE: u32 = 50;
 
 /// Computes the signals for one set of failing tests.
 pub(super) struct Signals<'a> {
-    evidence: &'a Evidence<'a>,
+    context: &'a Context<'a>,
     failing_tests: &'a [usize],
     failing: CoverageCounts,
     pub(super) suspects: Vec<usize>,
 }
 
 impl<'a> Signals<'a> {
-    pub(super) fn new(evidence: &'a Evidence<'a>, failing_tests: &'a [usize]) -> Self {
-        let spectrum = evidence.spectrum;
+    pub(super) fn new(context: &'a Context<'a>, failing_tests: &'a [usize]) -> Self {
+        let spectrum = context.spectrum;
         let tests: Vec<_> = failing_tests.iter().map(|&test| &spectrum.tests()[test]).collect();
-        let failing = CoverageCounts::new(&tests, &evidence.neighbours);
+        let failing = CoverageCounts::new(&tests, &context.neighbours);
         let suspects =
             (0..spectrum.elements().len()).filter(|&element| failing.ran(element) > 0.0).collect();
-        Self { evidence, failing_tests, failing, suspects }
+        Self { context, failing_tests, failing, suspects }
     }
 
     /// Sends each signal to `sink`, always in the same order.
@@ -42,8 +42,8 @@ impl<'a> Signals<'a> {
         self.emit_formula_signals(&ochiai, &relative_ochiai, sink);
         self.emit_function_signals(&relative_ochiai, sink);
         self.emit_neighbour_signals(sink);
-        if let Some(project) = self.evidence.project {
-            project.emit_signals(self.evidence.spectrum, self.failing_tests, &self.suspects, sink);
+        if let Some(project) = self.context.project {
+            project.emit_signals(self.context.spectrum, self.failing_tests, &self.suspects, sink);
         }
     }
 
@@ -54,7 +54,7 @@ impl<'a> Signals<'a> {
 
     /// The number of tests, failing or passing, that ran `element`.
     fn runs(&self, element: usize) -> f64 {
-        self.failing.ran(element) + self.evidence.passing.ran(element)
+        self.failing.ran(element) + self.context.passing.ran(element)
     }
 
     fn ochiai_scores(&self) -> Vec<f64> {
@@ -74,7 +74,7 @@ impl<'a> Signals<'a> {
         relative_ochiai: &[f64],
         sink: &mut SignalSink<'_>,
     ) {
-        let Evidence { spectrum, passing, .. } = self.evidence;
+        let Context { spectrum, passing, .. } = self.context;
         let failing = &self.failing;
         let failures = failing.tests as f64;
         // This is Op2 times a constant, which ranks the same and is a whole number.
@@ -120,7 +120,7 @@ impl<'a> Signals<'a> {
 
     /// Emits the signals that describe the function around a suspect.
     fn emit_function_signals(&self, relative_ochiai: &[f64], sink: &mut SignalSink<'_>) {
-        let Evidence { neighbours, passing, .. } = self.evidence;
+        let Context { neighbours, passing, .. } = self.context;
         let function = &neighbours.function;
         let function_and_counts = |element: usize| {
             (function[element], self.failing.ran(element) as u32, passing.ran(element) as u32)
@@ -146,7 +146,7 @@ impl<'a> Signals<'a> {
 
     /// Emits the signals that compare a suspect with the elements before and after it.
     fn emit_neighbour_signals(&self, sink: &mut SignalSink<'_>) {
-        let Evidence { neighbours, passing, .. } = self.evidence;
+        let Context { neighbours, passing, .. } = self.context;
         let failing = &self.failing;
         let previous = &neighbours.previous;
         let next = &neighbours.next;

@@ -7,7 +7,7 @@ use faultwise_core::{FromStart, InvalidSetting, Learner, Monitor, Optimizer, Sil
 use faultwise_math::Lbfgs;
 use faultwise_math::vector::{add_scaled, dot};
 
-use super::evidence::{Evidence, SourceKnowledge};
+use super::context::{Context, SourceKnowledge};
 use super::signals::Signals;
 use super::{Ranker, Weights, failing_tests};
 use crate::{LocateError, Project, Version};
@@ -32,14 +32,14 @@ impl KnownFault {
     /// # Errors
     /// As for [`Ranker::rank`].
     pub fn new(version: &Version, project: Option<&Project>) -> Result<Self, LocateError> {
-        let evidence = Evidence::new(&version.spectrum, project)?;
+        let context = Context::new(&version.spectrum, project)?;
         let failing = failing_tests(&version.spectrum);
-        let source = Signals::new(&evidence, &failing);
+        let source = Signals::new(&context, &failing);
         let mut signals = Vec::new();
         source.emit_all(&mut |name, values| signals.push((name, values.to_vec())));
         let is_faulty =
             source.suspects.iter().map(|element| version.faults.contains(element)).collect();
-        Ok(Self { signals, is_faulty, knowledge: evidence.knowledge })
+        Ok(Self { signals, is_faulty, knowledge: context.knowledge })
     }
 
     /// Returns the negative log of the total probability that `weights` give to the faulty

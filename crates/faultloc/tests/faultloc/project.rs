@@ -5,7 +5,7 @@ use std::fs;
 use approx::assert_abs_diff_eq;
 use faultwise_core::strategies::seeded;
 use faultwise_faultloc::{Coarse, Granularity, Outcome, Project, Ranker, Spectrum};
-use faultwise_io::coverage::{Ending, Recording, TestRun};
+use faultwise_io::coverage::{Recording, TestId, TestRun};
 use proptest::prelude::*;
 use tempfile::TempDir;
 
@@ -24,8 +24,8 @@ fn project(files: &[(&str, &str)], output: &str) -> (TempDir, Spectrum) {
             .extend((1..=text.lines().count() as u32).map(|line| recording.lines.line(file, line)));
     }
     recording.tests.push(TestRun {
-        name: "t".into(),
-        ending: Ending::Failed,
+        id: TestId::new("", "t"),
+        outcome: Outcome::Failed,
         details: output.into(),
         covered: covered.into_iter().collect(),
     });
@@ -73,7 +73,7 @@ fn last() {}
 "##;
     assert_eq!(
         ranked_lines("lib.rs", text),
-        "1 2outer 3outer 4outer 6outer 7outer 8outer 10inner 11outer 14 15 16 20 22last "
+        "2outer 3outer 4outer 6outer 7outer 8outer 10inner 11outer 14 15 22last "
     );
 }
 

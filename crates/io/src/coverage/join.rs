@@ -1,21 +1,24 @@
 //! Joins coverage files with the outcomes in JUnit reports.
 //!
 //! The reports give the list of tests. Each format's reader then yields sets of lines, each with
-//! the names that its test may have, and [`Names`] finds the test that is meant. A name that
-//! matches no test is *unmatched*, and is listed in the result as left out.
+//! the name of its test, and a [`TestIndex`] finds the test that is meant. A name that matches no
+//! test is *unmatched*, and is listed in the result as left out.
 
-use std::io::{BufRead, BufReader};
+use std::io::{Cursor, Read};
 use std::path::Path;
 
+use faultwise_suite::TestIndex;
 use indexmap::{IndexMap, IndexSet};
 
-use super::names::Names;
 use super::{
-    Ending, LineNumbers, LineSet, Omission, Recording, TestRun, lcov, python, read_gcov, xml,
+    LineNumbers, LineSet, Omission, Outcome, Recording, TestId, TestRun, lcov, python, read_gcov,
+    xml,
 };
-use crate::junit::{Case, Report, Status};
+use crate::junit::Report;
 use crate::{Input, ReadError, excerpt};
 
+/// How much of the start of a file tells its format.
+const FORMAT_BYTES: u64 = 1024;
 const MAX_UNMATCHED_NAMES: usize = 2_000_000;
 /// An unmatched name is only shown to the user, so it is truncated to this length.
 const MAX_UNMATCHED_NAME_BYTES: usize = 256;
@@ -28,106 +31,145 @@ const MAX_UNMATCHED_NAME_BYTES: usize = 256;
 /// differ in punctuation.
 #[derive(Debug)]
 pub struct Joiner {
-    cases: Vec<(Case, Option<LineSet>)>,
-    names: Names,
+    tests: Tests,
     numbers: LineNumbers,
-    /// The test names in the coverage that no report has.
-    unmatched: IndexSet<String>,
-    /// The file with the first such name, for the error message.
-    first_unmatched_file: String,
+    /// The first file with an unmatched name, for the error message.
+    first_unmatched_file: Option<String>,
     /// Whether a test that is absent from the coverage counts as having run no line. That is so for
     /// coverage.py, which omits a test that ran no measured line.
     absent_ran_nothing: bool,
+    notes: Vec<String>,
+}
+
+/// The tests of the reports, with the coverage that was read so far.
+#[derive(Debug)]
+struct Tests {
+    entries: IndexMap<TestId, Entry>,
+    index: TestIndex,
+    unmatched: IndexSet<String>,
+}
+
+#[derive(Debug)]
+struct Entry {
+    outcome: Outcome,
+    details: String,
+    covered: Option<LineSet>,
+    /// Whether it passed, and was measured together with a case that failed.
+    shares_coverage: bool,
+}
+
+enum Format {
+    Lcov,
+    Gcov,
+    Xml,
+    PythonDatabase,
+    PythonJson,
+}
+
+impl Format {
+    fn from_start(start: &[u8]) -> Self {
+        match start.trim_ascii_start() {
+            [b'S', b'Q', b'L', ..] => Self::PythonDatabase,
+            [b'<', ..] => Self::Xml,
+            [b'{', rest @ ..] if is_json_of_coverage_py(rest) => Self::PythonJson,
+            [b'{', ..] => Self::Gcov,
+            _ => Self::Lcov,
+        }
+    }
+}
+
+/// coverage.py starts with the key `meta`, unless its keys were sorted or that one was removed. Its
+/// `files` are a map, and those of gcov a list.
+fn is_json_of_coverage_py(after_brace: &[u8]) -> bool {
+    let start: Vec<u8> =
+        after_brace.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).take(9).collect();
+    start.starts_with(b"\"meta\":") || start == b"\"files\":{"
 }
 
 impl Joiner {
     /// Creates a joiner for the tests of `reports`. A test that occurs several times gets its most
     /// severe result.
     pub fn new(reports: impl IntoIterator<Item = Report>) -> Self {
-        let mut cases = IndexMap::<(String, String), Case>::new();
-        let worst = |case: &Case| (case.status != Status::Skipped, case.status);
+        let mut entries = IndexMap::<TestId, Entry>::new();
         for case in reports.into_iter().flat_map(|report| report.cases) {
-            let known = cases
-                .entry((case.class.clone(), case.name.clone()))
-                .or_insert_with(|| case.clone());
-            if worst(&case) > worst(known) {
-                *known = case;
+            let outcome = Outcome::from(case.status);
+            let id = case.id();
+            if entries.get(&id).is_none_or(|known| outcome > known.outcome) {
+                let details = [case.message, case.details].join("\n").trim().to_owned();
+                entries
+                    .insert(id, Entry { outcome, details, covered: None, shares_coverage: false });
             }
         }
-        let mut names = Names::default();
-        cases.keys().enumerate().for_each(|(test, (class, name))| names.add(test, class, name));
+        let index = TestIndex::new(entries.keys());
         Self {
-            cases: cases.into_values().map(|case| (case, None)).collect(),
-            names,
+            tests: Tests { entries, index, unmatched: IndexSet::new() },
             numbers: LineNumbers::default(),
-            unmatched: IndexSet::new(),
-            first_unmatched_file: String::new(),
+            first_unmatched_file: None,
             absent_ran_nothing: false,
+            notes: Vec::new(),
         }
     }
 
-    /// Reads one file of lcov, gcov (JSON), coverage.py, JaCoCo or Cobertura, told apart by content.
+    /// Reads one file of lcov, gcov (JSON), coverage.py (its database or JSON), JaCoCo or Cobertura.
+    /// The format is recognized by the content.
     ///
     /// # Errors
-    /// The file has none of those formats or is cut off, or a name in it matches several tests.
-    pub fn read(&mut self, input: Input<'_>) -> Result<(), ReadError> {
+    /// The file has none of those formats or is truncated, or a name in it matches several tests.
+    pub fn read(&mut self, mut input: Input<'_>) -> Result<(), ReadError> {
         let file = input.name().to_owned();
-        let mut content = BufReader::new(input);
-        let start = content
-            .fill_buf()
-            .map_err(|cause| ReadError::new(&file, cause))?
-            .trim_ascii_start()
-            .first()
-            .copied();
-        let database = content.buffer().starts_with(b"SQL");
-        let input = Input::new(&file, content)?;
+        let mut start = Vec::new();
+        let peeked = input.by_ref().take(FORMAT_BYTES).read_to_end(&mut start);
+        peeked.map_err(|cause| ReadError::new(&file, cause))?;
+        let format = Format::from_start(&start);
+        let input = Input::new(&file, Cursor::new(start).chain(input))?;
 
-        let Self { cases, names, numbers, unmatched, first_unmatched_file, .. } = self;
-        let file_names = path_names(&file);
-        let mut found = |labels: &[&str], covered: LineSet| {
-            let (given, own) = (
-                labels.iter().copied().filter(|label| !label.is_empty()),
-                file_names.iter().copied(),
-            );
-            // An lcov or coverage.py file may hold many tests. If it names a test that no report
-            // has, the file's own name must not be tried instead.
-            let may_use_file_name =
-                given.clone().next().is_none() || matches!(start, Some(b'<' | b'{'));
-            let mut labels = given.chain(own.filter(|_| may_use_file_name));
-            let first = labels.clone().next().unwrap_or_default();
-            match labels.find_map(|label| names.find(label).transpose()).transpose()? {
-                Some(test) => *cases[test].1.get_or_insert_default() |= covered,
-                None if unmatched.len() == MAX_UNMATCHED_NAMES => {
-                    return Err(
-                        "more of its tests than the limit of 2 million are in no report".into()
-                    );
-                }
-                None => {
-                    if unmatched.is_empty() {
-                        first_unmatched_file.clone_from(&file);
-                    }
-                    unmatched.insert(
-                        first[..first.floor_char_boundary(MAX_UNMATCHED_NAME_BYTES)].into(),
-                    );
-                }
+        let Self { tests, numbers, .. } = self;
+        let file_names = names_in_path(&file);
+        match format {
+            // The file may hold many tests. So if it names one that no report has, the file's own name
+            // must not be tried instead.
+            Format::Lcov => lcov::read(input, numbers, &mut |name, covered| match name {
+                "" => tests.add(&file_names, covered),
+                _ => tests.add(&[name], covered),
+            })?,
+            Format::Xml => xml::read(input, numbers, &mut |name, covered| {
+                tests.add(&[&[name], &file_names[..]].concat(), covered)
+            })?,
+            // A data file is named after a source file, so only its folders can name the test. The
+            // innermost is tried first.
+            Format::Gcov => read_gcov(input, numbers, |data_file, covered| {
+                let mut names: Vec<&str> = data_file.rsplit(['/', '\\']).skip(1).collect();
+                names.extend(&file_names);
+                tests.add(&names, covered)
+            })?,
+            Format::PythonDatabase => {
+                let contexts = python::read_database(input, numbers)?;
+                self.add_contexts(&file, contexts)?;
             }
-            Ok(())
-        };
-        match start {
-            _ if database => {
-                python::read(input, numbers, &mut found).map(|()| self.absent_ran_nothing = true)
+            Format::PythonJson => {
+                let contexts = python::read_json(input, numbers)?;
+                self.add_contexts(&file, contexts)?;
             }
-            Some(b'<') => xml::read(input, numbers, &mut found),
-            Some(b'{') => {
-                // A data file is named after a source file, so only its folders can name the test.
-                // The innermost is tried first.
-                let by_folder = |path: &str, covered| {
-                    found(&path.rsplit(['/', '\\']).skip(1).collect::<Vec<_>>(), covered)
-                };
-                read_gcov(input, numbers, by_folder)
-            }
-            _ => lcov::read(input, numbers, &mut found),
         }
+        if !self.tests.unmatched.is_empty() {
+            self.first_unmatched_file.get_or_insert(file);
+        }
+        Ok(())
+    }
+
+    fn add_contexts(&mut self, file: &str, contexts: python::Contexts) -> Result<(), ReadError> {
+        self.absent_ran_nothing = true;
+        let has_absent_tests = contexts.0.len() < self.tests.entries.len();
+        if contexts.are_disjoint() || (contexts.0.len() == 1 && has_absent_tests) {
+            self.notes.push(format!(
+                "No line in {file} counts for more than one test. From Python 3.14 on, coverage.py \
+                 counts a line only for its first test, unless you set COVERAGE_CORE=ctrace."
+            ));
+        }
+        for (name, covered) in contexts.0 {
+            self.tests.add(&[&name], covered).map_err(|cause| ReadError::new(file, cause))?;
+        }
+        Ok(())
     }
 
     /// Returns the tests that have both an outcome and coverage, and the names of the other tests.
@@ -135,58 +177,106 @@ impl Joiner {
     /// # Errors
     /// None of the names in the coverage matches a test of the reports.
     pub fn finish(self) -> Result<Recording, ReadError> {
-        if let Some(unmatched_name) =
-            self.unmatched.first().filter(|_| self.cases.iter().all(|case| case.1.is_none()))
+        let Tests { entries, unmatched, .. } = self.tests;
+        if let Some(file) = self.first_unmatched_file
+            && entries.values().all(|entry| entry.covered.is_none())
         {
-            let example = self
-                .cases
-                .first()
-                .map_or("no test".into(), |case| format!("tests like {:?}", excerpt(&case.0.name)));
+            let example = match entries.first() {
+                Some((test, _)) => format!("tests like {:?}", excerpt(test.name())),
+                None => "no test".into(),
+            };
             let cause = format!(
-                "its coverage goes by the name {:?}, but the reports have {example}; each test needs coverage of its own",
-                excerpt(unmatched_name)
+                "its coverage goes by the name {:?}, but the reports have {example}; each test needs \
+                 coverage of its own",
+                excerpt(&unmatched[0])
             );
-            return Err(ReadError::new(self.first_unmatched_file, cause));
+            return Err(ReadError::new(file, cause));
         }
-        let mut recording = Recording { lines: self.numbers, ..Recording::default() };
-        for (case, covered) in self.cases {
-            let plain = case.class.is_empty() || case.class == case.name;
-            let name = if plain { case.name } else { format!("{}::{}", case.class, case.name) };
-            let failed = case.status >= Status::Failed;
-            let omission =
-                match (case.status, covered.or_else(|| self.absent_ran_nothing.then(LineSet::new)))
-                {
-                    (Status::Skipped, _) => Omission::Skipped,
-                    (Status::Flaky, _) => Omission::Flaky,
-                    (_, None) if failed => Omission::FailedUnseen,
-                    (_, None) => Omission::NoCoverage,
-                    (_, Some(mut covered)) => {
-                        covered.optimize();
-                        let ending = if failed { Ending::Failed } else { Ending::Passed };
-                        let details = [case.message, case.details].join("\n").trim().to_owned();
-                        recording.tests.push(TestRun { name, ending, details, covered });
-                        continue;
-                    }
-                };
-            recording.left_out.push((name, omission));
+        let mut recording =
+            Recording { lines: self.numbers, notes: self.notes, ..Recording::default() };
+        for (id, Entry { outcome, details, mut covered, shares_coverage }) in entries {
+            if self.absent_ran_nothing && !shares_coverage {
+                covered.get_or_insert_default();
+            }
+            let omission = match (outcome, covered) {
+                (Outcome::Skipped, _) => Omission::Skipped,
+                (Outcome::Flaky | Outcome::Mixed, _) => Omission::Flaky,
+                (Outcome::Failed, None) => Omission::FailedWithoutCoverage,
+                (Outcome::Passed, None) if shares_coverage => Omission::SharedCoverage,
+                (Outcome::Passed, None) => Omission::NoCoverage,
+                (Outcome::Passed | Outcome::Failed, Some(mut covered)) => {
+                    covered.optimize();
+                    recording.tests.push(TestRun { id, outcome, details, covered });
+                    continue;
+                }
+            };
+            recording.left_out.push((id, omission));
         }
-        recording
-            .left_out
-            .extend(self.unmatched.into_iter().map(|name| (name, Omission::NoOutcome)));
+        for name in unmatched {
+            recording.left_out.push((TestId::new("", name), Omission::NoOutcome));
+        }
         Ok(recording)
+    }
+}
+
+impl Tests {
+    /// Adds `covered` to the test that the first matching one of `names` refers to.
+    fn add(&mut self, names: &[&str], covered: LineSet) -> Result<(), String> {
+        let names = || names.iter().copied().filter(|name| !name.is_empty());
+        for name in names() {
+            let positions = self.index.find(name);
+            if positions.is_empty() {
+                continue;
+            }
+            let function_of = |position: usize| {
+                let (test, _) = self.entries.get_index(position)?;
+                Some((test.class(), test.name().split('[').next()?))
+            };
+            // Two cases whose parameters differ only in punctuation are not a whole test function.
+            let is_one_function = !name.contains('[')
+                && positions.iter().all(|&other| function_of(other) == function_of(positions[0]));
+            if positions.len() > 1 && !is_one_function {
+                return Err(format!(
+                    "{:?} could be any of {} tests; name it with its class or module",
+                    excerpt(name),
+                    positions.len()
+                ));
+            }
+            // If the cases of a function were measured together, their lines must not look safe because
+            // some of the cases passed.
+            let any_failed = positions.iter().any(|&case| self.entries[case].outcome.fails_build());
+            for &position in positions {
+                let entry = &mut self.entries[position];
+                if any_failed && !entry.outcome.fails_build() {
+                    entry.shares_coverage = true;
+                } else {
+                    *entry.covered.get_or_insert_default() |= &covered;
+                }
+            }
+            return Ok(());
+        }
+        if self.unmatched.len() == MAX_UNMATCHED_NAMES {
+            return Err("more of its tests than the limit of 2 million are in no report".into());
+        }
+        let name = names().next().unwrap_or_default();
+        self.unmatched.insert(name[..name.floor_char_boundary(MAX_UNMATCHED_NAME_BYTES)].into());
+        Ok(())
     }
 }
 
 /// Returns the test names that a coverage file's path suggests. For `dir/a.b.xml` these are `a.b`,
 /// `a` and `dir`.
-fn path_names(file: &str) -> Vec<&str> {
+fn names_in_path(file: &str) -> Vec<&str> {
+    let path = Path::new(file);
     let mut names = Vec::new();
-    let mut name = Path::new(file).file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    let mut name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
     while let Some((stem, _)) = name.rsplit_once('.') {
         names.push(stem);
         name = stem;
     }
-    names.extend(names.is_empty().then_some(name));
-    names.extend(Path::new(file).parent().and_then(Path::file_name).and_then(|name| name.to_str()));
+    if names.is_empty() {
+        names.push(name);
+    }
+    names.extend(path.parent().and_then(Path::file_name).and_then(|name| name.to_str()));
     names
 }

@@ -4,19 +4,22 @@
 //! `DA:line,count` for each line, and ends with `end_of_record`. A `TN:name` line names the test of
 //! all records up to the next `TN` line.
 
-use super::{Found, LineNumbers, LineSet};
+use super::limits::{number_file, number_line};
+use super::{LineNumbers, LineSet, OnTest};
 use crate::{Input, ReadError, excerpt};
 
 pub(super) fn read(
     input: Input<'_>,
     numbers: &mut LineNumbers,
-    found: &mut Found<'_>,
+    on_test: &mut OnTest<'_>,
 ) -> Result<(), ReadError> {
-    let (mut lines, mut test, mut file, mut covered) =
-        (input.into_lines(), String::new(), None, LineSet::new());
-    // `pending` says that the current test has records that were not yet passed to `found`, and
-    // `any` that the file has had a record.
-    let (mut pending, mut any) = (false, false);
+    let mut lines = input.into_lines();
+    let mut test = String::new();
+    let mut file = None;
+    let mut covered = LineSet::new();
+    // Whether the current test has records that were not yet passed to `on_test`.
+    let mut pending = false;
+    let mut has_record = false;
     while let Some(line) = lines.next_line()? {
         if let Some(fields) = line.bytes.trim_ascii().strip_prefix(b"DA:") {
             let (Some(file), Some((number, ran))) = (file, line_and_count(fields)) else {
@@ -24,7 +27,7 @@ pub(super) fn read(
                 return Err(line.error(format!("{text:?} is not `DA:line,count` within a record")));
             };
             if ran {
-                let number = numbers.line_within_limit(file, number);
+                let number = number_line(numbers, file, number);
                 covered.insert(number.map_err(|cause| line.error(cause))?);
             }
             continue;
@@ -35,15 +38,16 @@ pub(super) fn read(
                 // lcov appends `,diff` to the test names of a file that it has converted.
                 let name = name.strip_suffix(",diff").unwrap_or(name).trim();
                 if name != test && std::mem::take(&mut pending) {
-                    found(&[&test], std::mem::take(&mut covered))
+                    on_test(&test, std::mem::take(&mut covered))
                         .map_err(|cause| line.error(cause))?;
                 }
                 name.clone_into(&mut test);
             }
             Some(("SF", path)) => {
-                let number = numbers.file_named(path.trim().as_ref());
-                (file, pending, any) =
-                    (Some(number.map_err(|cause| line.error(cause))?), true, true);
+                let number = number_file(numbers, path.trim().as_ref());
+                file = Some(number.map_err(|cause| line.error(cause))?);
+                pending = true;
+                has_record = true;
             }
             Some((key, _)) if key.bytes().all(|byte| byte.is_ascii_uppercase()) => {}
             _ if text == "end_of_record" => file = None,
@@ -51,17 +55,17 @@ pub(super) fn read(
             _ => {
                 let formats = "lcov, gcov JSON, JaCoCo, Cobertura or coverage.py";
                 return Err(line.error(format!(
-                    "{:?} is no line of a coverage file of {formats}",
+                    "{:?} is not a line of a coverage file of {formats}",
                     excerpt(text)
                 )));
             }
         }
     }
     let error = |cause: String| ReadError::new(lines.name(), cause);
-    match (any, file) {
+    match (has_record, file) {
         (false, _) => Err(error("it has no coverage".into())),
         (_, Some(_)) => Err(error("its last record has no end, so it is cut off".into())),
-        _ if pending => found(&[&test], covered).map_err(error),
+        _ if pending => on_test(&test, covered).map_err(error),
         _ => Ok(()),
     }
 }
@@ -69,10 +73,11 @@ pub(super) fn read(
 /// Parses `line,count[,checksum]` into the line number, and whether that line ran.
 fn line_and_count(fields: &[u8]) -> Option<(u32, bool)> {
     let mut fields = fields.split(|&byte| byte == b',').map(<[u8]>::trim_ascii);
-    let (number, count) = (fields.next().filter(|it| !it.is_empty())?, fields.next()?);
+    let number = fields.next().filter(|field| !field.is_empty())?;
+    let count = fields.next()?;
     // `DA` lines make up nearly all of a file, so plain digits are parsed as bytes, which saves
     // validating them as UTF-8.
-    let digit = |number: u32, &byte: &u8| {
+    let append_digit = |number: u32, &byte: &u8| {
         number.checked_mul(10)?.checked_add(char::from(byte).to_digit(10)?)
     };
     let ran = match count {
@@ -80,5 +85,5 @@ fn line_and_count(fields: &[u8]) -> Option<(u32, bool)> {
         [b'1'..=b'9', rest @ ..] if rest.iter().all(u8::is_ascii_digit) => true,
         _ => str::from_utf8(count).ok()?.parse::<f64>().ok()? > 0.0,
     };
-    Some((number.iter().try_fold(0, digit)?, ran))
+    Some((number.iter().try_fold(0, append_digit)?, ran))
 }

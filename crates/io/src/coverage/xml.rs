@@ -5,8 +5,8 @@ use std::path::Path;
 
 use quick_xml::events::BytesStart;
 
-use super::numbers::{MAX_PATH_BYTES, PATH_TOO_LONG};
-use super::{Found, LineNumbers, LineSet};
+use super::limits::{MAX_PATH_BYTES, PATH_TOO_LONG, number_file, number_line};
+use super::{LineNumbers, LineSet, OnTest};
 use crate::error::Cause;
 use crate::xml::{self, Visitor, attributes};
 use crate::{Input, ReadError, excerpt};
@@ -34,7 +34,7 @@ impl Walk<'_> {
     /// Sets the file that the following `line` elements belong to.
     fn enter(&mut self, folder: &str, name: &str) -> Result<(), Cause> {
         let path = Path::new(folder).join(name);
-        self.file = (!name.is_empty()).then(|| self.numbers.file_named(&path)).transpose()?;
+        self.file = (!name.is_empty()).then(|| number_file(self.numbers, &path)).transpose()?;
         Ok(())
     }
 }
@@ -80,7 +80,7 @@ impl Visitor for Walk<'_> {
                     return Err("a <line> lacks its file, its number or its count".into());
                 };
                 if count > 0.0 {
-                    self.covered.insert(self.numbers.line_within_limit(file, number)?);
+                    self.covered.insert(number_line(self.numbers, file, number)?);
                 }
             }
             _ => {}
@@ -108,12 +108,20 @@ impl Visitor for Walk<'_> {
 pub(super) fn read(
     input: Input<'_>,
     numbers: &mut LineNumbers,
-    found: &mut Found<'_>,
+    on_test: &mut OnTest<'_>,
 ) -> Result<(), ReadError> {
     let name = input.name().to_owned();
-    let (has_root, session, package, sources, in_source, file, covered) = Default::default();
-    let mut walk = Walk { numbers, has_root, session, package, sources, in_source, file, covered };
+    let mut walk = Walk {
+        numbers,
+        has_root: false,
+        session: None,
+        package: String::new(),
+        sources: Vec::new(),
+        in_source: false,
+        file: None,
+        covered: LineSet::new(),
+    };
     xml::walk(input, &mut walk)?;
-    found(&[&walk.session.unwrap_or_default()], walk.covered)
+    on_test(&walk.session.unwrap_or_default(), walk.covered)
         .map_err(|cause| ReadError::new(&name, cause))
 }

@@ -1,7 +1,9 @@
 //! The result of a test case, and the words that reports use for it.
 
-/// The result of a case. The variants are ordered by severity, and a case with several results gets
-/// the most severe.
+use faultwise_suite::Outcome;
+
+/// The result of a case, as the JUnit format spells it. It converts to an [`Outcome`]. The variants are
+/// ordered by severity, and a case with several results gets the most severe.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Status {
     /// The test passed.
@@ -15,6 +17,17 @@ pub enum Status {
     Failed,
     /// The test crashed, or could not be started, set up or torn down.
     Error,
+}
+
+impl From<Status> for Outcome {
+    fn from(status: Status) -> Self {
+        match status {
+            Status::Passed => Self::Passed,
+            Status::Flaky => Self::Flaky,
+            Status::Skipped => Self::Skipped,
+            Status::Failed | Status::Error => Self::Failed,
+        }
+    }
 }
 
 /// The prefixes of known status words, in lower case and without punctuation.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use faultwise_core::strategies::{damaged, seeded};
-use faultwise_io::coverage::{Ending, Joiner, Omission, Recording};
+use faultwise_io::coverage::{Joiner, Omission, Outcome, Recording, TestId};
 use faultwise_io::junit::Report;
 use faultwise_io::{Input, ReadError};
 use proptest::prelude::*;
@@ -45,7 +45,7 @@ fn lines(recording: &Recording, file: &str) -> BTreeMap<String, Vec<u32>> {
         lines.sort_unstable();
         lines
     };
-    recording.tests.iter().map(|test| (test.name.clone(), of(&test.covered))).collect()
+    recording.tests.iter().map(|test| (test.id.to_string(), of(&test.covered))).collect()
 }
 
 #[test]
@@ -62,7 +62,10 @@ fn coverage_py_in_both_modes_gives_the_reference_join() {
     for name in ["py-mid.coverage", "py-mid-branch.coverage"] {
         let recording = join(bytes("py-mid.junit.xml"), &[(name, &bytes(name))]).unwrap();
         assert_eq!(lines(&recording, "sample.py"), expected);
-        assert_eq!(recording.tests.iter().filter(|test| test.ending == Ending::Failed).count(), 2);
+        assert_eq!(
+            recording.tests.iter().filter(|test| test.outcome == Outcome::Failed).count(),
+            2
+        );
         assert!(recording.left_out.iter().map(|test| test.1).eq([Omission::Skipped; 2]));
     }
 }
@@ -94,7 +97,10 @@ fn a_file_of_one_test_is_named_by_its_session_its_name_or_its_folder() {
     assert!(lines(&recording, "sample.py").values().map(Vec::len).eq([0, 15, 15]));
     assert_eq!(
         recording.left_out,
-        [("MidTest::fourth".into(), Omission::NoCoverage), ("b".into(), Omission::NoOutcome)]
+        [
+            (TestId::new("MidTest", "fourth"), Omission::NoCoverage),
+            (TestId::new("", "b"), Omission::NoOutcome)
+        ]
     );
 }
 
@@ -109,14 +115,14 @@ fn what_cannot_be_joined_says_why() {
         ),
         ("TN:A_same\nSF:a.c\nDA:1,1\n".into(), "cut off"),
         ("TN:A_same\nSF:a.c\nDA:x\n".into(), "line 3: \"DA:x\" is not"),
-        ("name,line\n".into(), "line 1: \"name,line\" is no line of a coverage file"),
+        ("name,line\n".into(), "line 1: \"name,line\" is not a line of a coverage file"),
         ("<testsuite/>".into(), "neither JaCoCo's nor Cobertura's"),
         ("<report><package name=\"&secret;\"/></report>".into(), "line 1: an attribute is broken"),
         (format!("{{\"\\\"{0}\":\n{0}", "[".repeat(101)), "line 2: it nests deeper"),
         ("<coverage>".repeat(101), "nests deeper"),
         (format!("SF:{}", "a".repeat(5000)), "line 1: a path is longer"),
         ("{\"files\": [".into(), "not gcov's JSON"),
-        ("SQLite format 3\0".into(), "no database of coverage.py"),
+        ("SQLite format 3\0".into(), "not a database of coverage.py"),
     ] {
         let message = join(report(&["A same", "B same"]), &[("all.info", content.as_bytes())])
             .unwrap_err()
@@ -139,7 +145,7 @@ fn a_database_may_not_compute_its_rows() {
     let view = "CREATE VIEW coverage_schema AS SELECT 7 AS version";
     rusqlite::Connection::open(&file).unwrap().execute_batch(view).unwrap();
     let error = join(report(&["a"]), &[("f", &std::fs::read(file).unwrap())]).unwrap_err();
-    assert!(error.to_string().contains("no database of coverage.py"), "{error}");
+    assert!(error.to_string().contains("not a database of coverage.py"), "{error}");
 }
 
 proptest! {

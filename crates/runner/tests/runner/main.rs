@@ -1,5 +1,9 @@
 //! Real processes and real repositories.
 
 mod git;
+#[cfg(unix)]
+mod own_runner;
 #[cfg(target_os = "linux")]
 mod watch;
+#[cfg(unix)]
+mod worktree;

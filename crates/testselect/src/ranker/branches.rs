@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::result::{Outcome, Run};
+use crate::Outcome;
+use crate::result::Run;
 
 /// Beyond this many branches, the one that was built longest ago is forgotten.
 const MAX_BRANCHES: usize = 500;

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::result::{Outcome, Run};
+use crate::Outcome;
+use crate::result::Run;
 
 /// The statistics of a test. Decaying values decay with each run of the test, not with each build.
 ///

@@ -1,7 +1,8 @@
 //! The measures of a replay.
 
 use crate::Goal;
-use crate::result::{Outcome, Run};
+use crate::Outcome;
+use crate::result::Run;
 
 /// A failing run of a scored build.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

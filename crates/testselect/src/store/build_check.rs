@@ -3,8 +3,8 @@
 //! Build numbers restart in another pipeline or export. Merging such builds would make a test that
 //! failed in one and passed in the other look flaky.
 
+use crate::Outcome;
 use crate::history::Build;
-use crate::result::Outcome;
 
 /// Shards and retries of one build start within a day of each other.
 const MAX_MICROSECONDS_APART: u64 = 24 * 3600 * 1_000_000;

@@ -4,7 +4,8 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
 use super::error::StoreProblem;
-use crate::result::{Outcome, Run};
+use crate::Outcome;
+use crate::result::Run;
 
 /// The ASCII codes of "FWts", which mark the file as a history of tests.
 const APPLICATION_ID: i32 = 0x4657_7473;
