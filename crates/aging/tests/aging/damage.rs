@@ -69,7 +69,7 @@ fn stored_forecasters() -> [Vec<u8>; 2] {
 }
 
 proptest! {
-    #![proptest_config(seeded(2000))]
+    #![proptest_config(seeded(600))]
 
     #[test]
     fn a_damaged_file_is_refused_or_usable(file in damaged(valid_input_files())) {

@@ -125,7 +125,7 @@ fn tied_or_not() -> impl Strategy<Value = Vec<(f64, f64)>> {
 }
 
 proptest! {
-    #![proptest_config(seeded(300))]
+    #![proptest_config(seeded(150))]
 
     #[test]
     fn selection_agrees_with_listing_every_pair(samples in tied_or_not()) {

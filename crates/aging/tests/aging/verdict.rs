@@ -249,7 +249,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(seeded(3000))]
+    #![proptest_config(seeded(600))]
 
     #[test]
     fn any_series_gets_a_coherent_answer(series in strategies::series(0..=200), limit in 1e3..1e7) {

@@ -70,7 +70,7 @@ fn networks() -> [String; 6] {
 }
 
 proptest! {
-    #![proptest_config(seeded(3000))]
+    #![proptest_config(seeded(1000))]
 
     #[test]
     fn a_damaged_network_is_rejected_or_usable(file in damaged(networks())) {

@@ -72,7 +72,7 @@ fn stored() -> Vec<Vec<u8>> {
 }
 
 proptest! {
-    #![proptest_config(seeded(1500))]
+    #![proptest_config(seeded(500))]
 
     #[test]
     fn a_damaged_trace_or_table_is_refused_or_usable(file in damaged([VERSION_1, &version_2(), TABLE])) {

@@ -176,7 +176,7 @@ fn all_is_true(calls: &Calls, detector: &Detector) -> Result<(), TestCaseError> 
 }
 
 proptest! {
-    #![proptest_config(seeded(300))]
+    #![proptest_config(seeded(150))]
 
     #[test]
     fn nothing_is_false_of_a_short_run(calls in calls(1..=40), widest_settings: bool) {

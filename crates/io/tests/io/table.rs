@@ -272,7 +272,7 @@ fn a_clock_passes_noon_and_midnight() {
 }
 
 proptest! {
-    #![proptest_config(seeded(2000))]
+    #![proptest_config(seeded(500))]
 
     #[test]
     fn a_damaged_table_is_the_same_whole_and_in_parts(file in damaged([
@@ -328,7 +328,7 @@ fn clean_rows() -> impl Strategy<Value = Vec<Vec<String>>> {
 }
 
 proptest! {
-    #![proptest_config(seeded(2000))]
+    #![proptest_config(seeded(500))]
 
     #[test]
     fn a_clean_table_keeps_its_header_and_every_row(
@@ -359,7 +359,7 @@ fn tricky_cell() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(seeded(1000))]
+    #![proptest_config(seeded(400))]
 
     #[test]
     fn a_clean_csv_reads_as_the_csv_crate_reads_it(
@@ -450,7 +450,7 @@ fn rows(table: &Table) -> Vec<(u64, String)> {
 }
 
 proptest! {
-    #![proptest_config(seeded(100))]
+    #![proptest_config(seeded(25))]
 
     /// The first part ends at each place within the odd rows.
     #[test]

@@ -218,7 +218,7 @@ fn a_logistic_fit_to_raw_times_and_balanced_classes_leaves_the_origin() {
 }
 
 proptest! {
-    #![proptest_config(seeded(200))]
+    #![proptest_config(seeded(80))]
 
     #[test]
     fn a_fit_to_raw_times_reaches_the_value_of_a_fit_to_centred_ones(

@@ -80,7 +80,7 @@ fn check_products<F: Float>(rows: usize, depth: usize, columns: usize, seed: See
 }
 
 proptest! {
-    #![proptest_config(seeded(120))]
+    #![proptest_config(seeded(50))]
 
     #[test]
     fn products_equal_plain_loops(

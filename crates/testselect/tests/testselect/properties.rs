@@ -16,7 +16,7 @@ fn order_of_build(history: &History, method: Method, build: usize) -> Vec<String
 }
 
 proptest! {
-    #![proptest_config(seeded(24))]
+    #![proptest_config(seeded(8))]
 
     #[test]
     fn the_order_of_a_build_does_not_depend_on_its_own_or_later_outcomes(

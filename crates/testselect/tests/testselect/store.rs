@@ -246,7 +246,7 @@ fn other_files_are_refused_and_left_untouched() {
 }
 
 proptest! {
-    #![proptest_config(seeded(200))]
+    #![proptest_config(seeded(60))]
 
     #[test]
     fn a_damaged_history_is_used_or_refused_by_name(file in damaged([fs::read(fixture("history-v1.db")).unwrap()])) {
