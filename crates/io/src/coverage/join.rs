@@ -78,12 +78,12 @@ impl Format {
     }
 }
 
-/// coverage.py starts with the key `meta`, unless its keys were sorted or that one was removed. Its
-/// `files` are a map, and those of gcov a list.
+/// Tells coverage.py's JSON from gcov's by the first key, which may be any of its three. Both have
+/// `files`, but those of coverage.py are a map, and those of gcov a list.
 fn is_json_of_coverage_py(after_brace: &[u8]) -> bool {
     let start: Vec<u8> =
         after_brace.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).take(9).collect();
-    start.starts_with(b"\"meta\":") || start == b"\"files\":{"
+    ["\"meta\":", "\"totals\":", "\"files\":{"].iter().any(|key| start.starts_with(key.as_bytes()))
 }
 
 impl Joiner {

@@ -71,6 +71,22 @@ fn coverage_py_in_both_modes_gives_the_reference_join() {
 }
 
 #[test]
+fn the_json_of_coverage_py_is_read_with_its_keys_in_any_order() {
+    let mut members = [
+        r#""meta": {"format": 3}"#,
+        r#""files": {"m.py": {"contexts": {"1": [""], "2": ["t.py::a|run", "t.py::b|run"], "3": ["t.py::b|run"]}}}"#,
+        r#""totals": {"covered_lines": 3}"#,
+    ];
+    for _ in 0..members.len() {
+        let json = format!("{{\n  {}\n}}", members.join(",\n  "));
+        let recording = join(report(&["t a", "t b"]), &[("c.json", json.as_bytes())]).unwrap();
+        let expected = BTreeMap::from([("t::a".into(), vec![2]), ("t::b".into(), vec![2, 3])]);
+        assert_eq!(lines(&recording, "m.py"), expected, "{json}");
+        members.rotate_left(1);
+    }
+}
+
+#[test]
 fn lcov_and_gcov_agree() {
     let junit = report(&["mid_213", "mid_123", "mid_321", "mid_335", "mid_555"]);
     let [lcov, gcov] = ["c-mid.info", "c-mid.gcov.jsonl"]
