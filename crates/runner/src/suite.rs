@@ -14,6 +14,7 @@
 pub mod arguments;
 pub(crate) mod cache;
 mod context;
+mod environment;
 mod error;
 mod job;
 mod known_failures;

@@ -7,6 +7,7 @@
 
 mod events;
 mod output;
+mod progress;
 mod pytest;
 mod statements;
 

@@ -143,6 +143,15 @@ impl Tree {
 }
 
 #[cfg(all(feature = "suite", unix))]
+pub(crate) struct Child {
+    pub(crate) pid: u32,
+    /// The file name of the parent's program.
+    pub(crate) parent_program: String,
+    /// Its own command line.
+    pub(crate) words: Vec<String>,
+}
+
+#[cfg(all(feature = "suite", unix))]
 impl Tree {
     /// From now on, leaves out the daemons: the descendants that have started a session of their own.
     pub(crate) fn exclude_daemons(&mut self) {
@@ -156,12 +165,24 @@ impl Tree {
         pages * rustix::param::page_size() as u64
     }
 
-    /// The id and the command line of each child of the root.
-    pub(crate) fn children(&self) -> impl Iterator<Item = (u32, Vec<String>)> {
-        self.members.values().filter(|stat| stat.parent == self.root).filter_map(|stat| {
-            let words = fs::read(format!("/proc/{}/cmdline", stat.pid)).ok()?;
-            Some((stat.pid, String::from_utf8_lossy(&words).split('\0').map(Into::into).collect()))
-        })
+    /// The members whose parent is a member too.
+    pub(crate) fn children(&self) -> Vec<Child> {
+        let mut command_lines = HashMap::<u32, Vec<String>>::new();
+        for pid in self.pids() {
+            if let Ok(bytes) = fs::read(format!("/proc/{pid}/cmdline")) {
+                let words = String::from_utf8_lossy(&bytes).split('\0').map(Into::into).collect();
+                command_lines.insert(pid, words);
+            }
+        }
+        let describe = |stat: &Stat| {
+            let parent_path = command_lines.get(&stat.parent)?.first()?;
+            Some(Child {
+                pid: stat.pid,
+                parent_program: parent_path.rsplit('/').next()?.into(),
+                words: command_lines.get(&stat.pid)?.clone(),
+            })
+        };
+        self.members.values().filter_map(describe).collect()
     }
 
     /// The ids of the members' threads, from the oldest process on.

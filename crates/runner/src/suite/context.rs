@@ -11,6 +11,7 @@ use faultwise_core::{Monitor, Progress};
 use faultwise_source::SourceTree;
 use tempfile::TempDir;
 
+use super::environment::Environment;
 use super::memory::MemoryGuard;
 use super::plain::PlainRun;
 use super::{Job, Suite, SuiteError, cache};
@@ -21,6 +22,8 @@ use crate::process::Strays;
 pub struct Context<'a> {
     suite: &'a Suite,
     monitor: &'a dyn Monitor,
+    words: Vec<OsString>,
+    environment: Environment,
     folder: PathBuf,
     reported_folder: Option<PathBuf>,
     scratch: TempDir,
@@ -44,9 +47,12 @@ impl<'a> Context<'a> {
         if !temporary.as_os_str().as_encoded_bytes().iter().all(is_plain) {
             temporary = "/tmp".into();
         }
+        let (environment, words) = Environment::split_off(&suite.command);
         Ok(Self {
             suite,
             monitor,
+            words,
+            environment,
             folder,
             reported_folder: None,
             scratch: TempDir::with_prefix_in("faultwise-", temporary)?,
@@ -63,9 +69,20 @@ impl<'a> Context<'a> {
         self
     }
 
-    /// The user's program and its arguments.
-    pub fn words(&self) -> &'a [OsString] {
-        &self.suite.command
+    /// The user's program and its arguments, without the variables that it sets through `env`. Each
+    /// [command](Self::command) starts with those.
+    pub fn words(&self) -> &[OsString] {
+        &self.words
+    }
+
+    /// Returns the value that an environment variable has for the user's runner.
+    pub fn variable(&self, name: &str) -> Option<OsString> {
+        self.environment.variable(name)
+    }
+
+    /// Returns all environment variables that the user's runner has.
+    pub fn variables(&self) -> impl Iterator<Item = (OsString, OsString)> {
+        self.environment.variables().into_iter()
     }
 
     /// The folder in which the user's command runs, as an absolute path.
@@ -106,6 +123,7 @@ impl<'a> Context<'a> {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.folder);
+        self.environment.apply_to(&mut command);
         self.strays.mark(&mut command);
         command
     }

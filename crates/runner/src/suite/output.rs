@@ -23,8 +23,9 @@ pub trait OutputReader {
     /// Reads the part of the current line that has come so far, such as a row of dots.
     fn read_partial_line(&mut self, _text: &str, _results: &mut Results) {}
 
-    /// Says what a child process of the runner does, given its command line.
-    fn role_of_child(&self, _words: &[String]) -> ChildRole {
+    /// Says what a process of the command does, given the file name of its parent's program, and its
+    /// own command line. The parent may be a script or a test, as well as the runner.
+    fn role_of_child(&self, _parent: &str, _words: &[String]) -> ChildRole {
         ChildRole::Other
     }
 

@@ -256,8 +256,9 @@ impl<'a> Observer<'a> {
         let start = Instant::now();
         tree.refresh();
         let known = std::mem::take(&mut self.test_processes);
-        for (pid, words) in tree.children() {
-            let role = self.reader.role_of_child(&words);
+        for child in tree.children() {
+            let pid = child.pid;
+            let role = self.reader.role_of_child(&child.parent_program, &child.words);
             if role == ChildRole::Other {
                 continue;
             }

@@ -2,6 +2,8 @@
 
 mod git;
 #[cfg(unix)]
+mod output;
+#[cfg(unix)]
 mod own_runner;
 #[cfg(target_os = "linux")]
 mod watch;

@@ -28,6 +28,9 @@ fn the_status_is_that_of_cargo_and_the_readme_shows_the_ranking() {
         project.json(0, "-- cargo test -q --lib -- --skip march --test-threads 1")["tests"],
         3
     );
+    let json =
+        project.json(1, "-- env RUSTC_WRAPPER= CARGO_TARGET_DIR=target cargo test --verbose --lib");
+    assert_eq!(failing(&json, "src/lib.rs:5"), 1);
     project.append("src/lib.rs", "fn broken() -> u8 { \"\" }\n");
     let error = project.agrees_with_plain_run(2, "cargo test").stderr;
     assert!(error.contains("mismatched types") && error.contains("the build failed"), "{error}");

@@ -46,6 +46,27 @@ fn a_script_is_measured_once_its_runner_is_named_and_keeps_its_report() {
 
 #[test]
 #[ignore = "needs pytest"]
+fn variables_set_through_env_are_kept_and_do_not_replace_ours() {
+    let project =
+        project_with("", "def test_variable(): assert os.environ['PYTHONPATH'].endswith('own')\n");
+    let json = project.json(1, "-- env -u PYTEST_PLUGINS PYTHONPATH=own pytest");
+    assert_eq!((failing(&json, "dates.py:6"), left_out(&json).len()), (1, 0));
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_script_that_cannot_be_measured_in_full_is_told_why() {
+    let project = Project::new("python");
+    project.append("twice.sh", "pytest -k april; pytest");
+    let output = project.locate(1, "--runner pytest -- sh twice.sh");
+    assert!((output.stdout + &output.stderr).contains("before each call"));
+    project.append("path.sh", "PYTHONPATH=own pytest");
+    let output = project.locate(1, "--runner pytest -- sh path.sh");
+    assert!((output.stdout + &output.stderr).contains("it replaces PYTHONPATH"));
+}
+
+#[test]
+#[ignore = "needs pytest"]
 fn a_constant_counts_for_the_tests_that_use_it() {
     let module = "from rates import RATES as R\nFREE = 0\nclass Cart:\n    fee = 2\n    def total(self, FREE):\n        return R['low'] + self.fee + FREE\n";
     let project = project_with(module, "def test_total(): assert more.Cart().total(0) == 4\n");

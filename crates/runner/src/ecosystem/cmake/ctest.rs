@@ -6,9 +6,9 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
 
 use faultwise_source::SourceTree;
 use faultwise_suite::{LineNumbers, Outcome, TestId};
@@ -111,7 +111,7 @@ impl TestRunner for Ctest {
             words: [program, &without(arguments, &DROPPED_SWITCHES, &DROPPED_OPTIONS)].concat(),
             // The loader splits the path of a preloaded library at spaces, so it cannot be in the cache.
             hook: native::compile_hook(context, compiler.as_ref(), &flags, &context.scratch(""))?,
-            gcov: (measure == Measure::Lines).then(|| Gcov::for_compiler(compiler)),
+            gcov: (measure == Measure::Lines).then(|| Gcov::for_compiler(context, compiler)),
             build,
             listed: Vec::new(),
             tests: Vec::new(),
@@ -170,13 +170,14 @@ impl ListedTest {
     }
 
     /// Returns the value that a variable has for this test, followed by `addition`.
-    fn extended_variable(&self, name: &str, addition: &str) -> String {
+    fn extended_variable(&self, context: &Context<'_>, name: &str, addition: &str) -> String {
         let own = self
             .items("ENVIRONMENT")
             .into_iter()
             .rev()
             .find_map(|entry| entry.strip_prefix(name)?.strip_prefix('=').map(String::from));
-        format!("{name}={}:{addition}", own.or(env::var(name).ok()).unwrap_or_default())
+        let inherited = context.variable(name).and_then(|value| value.into_string().ok());
+        format!("{name}={}:{addition}", own.or(inherited).unwrap_or_default())
     }
 }
 
@@ -252,8 +253,12 @@ impl CtestSuite<'_> {
             if let Some(hook) = &self.hook {
                 environment.extend([
                     format!("{TEST_FOLDER_VARIABLE}={}", own_folder.display()),
-                    test.extended_variable("LD_PRELOAD", &hook.to_string_lossy()),
-                    test.extended_variable("ASAN_OPTIONS", "verify_asan_link_order=0"),
+                    test.extended_variable(self.context, "LD_PRELOAD", &hook.to_string_lossy()),
+                    test.extended_variable(
+                        self.context,
+                        "ASAN_OPTIONS",
+                        "verify_asan_link_order=0",
+                    ),
                 ]);
             }
             let environment = quoted(&environment.join(";"));

@@ -5,9 +5,9 @@
 
 use std::collections::HashSet;
 use std::ffi::OsString;
+use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::{env, io};
 
 use faultwise_io::Input;
 use faultwise_io::coverage::read_gcov;
@@ -39,12 +39,12 @@ fn files_with_extension(
 
 impl Gcov {
     /// gcov reads only the files of its own version of gcc, so `gcc-13` goes with `gcov-13`.
-    pub(super) fn for_compiler(compiler: &str) -> Self {
+    pub(super) fn for_compiler(context: &Context<'_>, compiler: &str) -> Self {
         let path = Path::new(compiler).canonicalize().unwrap_or(compiler.into());
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let name = name.replace("g++", "gcov").replace("gcc", "gcov");
         let sibling = path.with_file_name(&name);
-        let program = match env::var_os("GCOV") {
+        let program = match context.variable("GCOV") {
             Some(program) => program,
             None if name.contains("gcov") && sibling.is_file() => sibling.into(),
             None => "gcov".into(),

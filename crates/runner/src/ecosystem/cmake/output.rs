@@ -58,6 +58,8 @@ impl OutputReader for CtestOutput {
         if let Some(folder) = line.strip_prefix("Test project ") {
             self.has_output = true;
             results.folder.get_or_insert(folder.into());
+        } else if line.starts_with("No tests were found") {
+            self.has_output = true;
         } else if line.trim_start().starts_with("Start ") {
             results.phase = Phase::Testing;
         } else if let Some(line) = ResultLine::parse(line) {
@@ -71,9 +73,9 @@ impl OutputReader for CtestOutput {
         }
     }
 
-    fn role_of_child(&self, words: &[String]) -> ChildRole {
+    fn role_of_child(&self, parent: &str, words: &[String]) -> ChildRole {
         let is_ctest = words.first().is_some_and(|program| program.ends_with("ctest"));
-        if is_ctest { ChildRole::Other } else { ChildRole::OneTest }
+        if parent.starts_with("ctest") && !is_ctest { ChildRole::OneTest } else { ChildRole::Other }
     }
 
     fn explain_failure(&self, status: ExitStatus, results: &Results) -> Result<(), &'static str> {

@@ -6,11 +6,9 @@ use std::process::ExitStatus;
 
 use faultwise_suite::{Outcome, TestId};
 
+use super::progress::ProgressLine;
 use crate::suite::output::count_before;
 use crate::suite::{OutputReader, Phase, Results};
-
-/// The letters that stand for results in a row of progress.
-const MARKS: &str = ".FEsxXRu,-y";
 
 const SECTIONS: [&str; 6] = [
     "test session starts",
@@ -31,6 +29,13 @@ pub(super) struct PytestOutput {
     is_in_short_summary: bool,
     has_stopped_early: bool,
     has_collection_error: bool,
+    has_missed_coverage: bool,
+    /// Whether the progress has pytest's usual form, which a plugin may replace.
+    has_usual_progress: bool,
+    /// The number of tests to run. pytest does not say it under `-q`.
+    selected: Option<usize>,
+    /// The number of results in the lines before the current one.
+    ended: usize,
     /// The number of failures and errors in the last line, once that has come.
     total_failures: Option<usize>,
     /// The number of them that the short summary names.
@@ -89,25 +94,27 @@ impl PytestOutput {
         }
     }
 
-    /// Reads a row of progress, or a part of one.
-    fn read_progress(&mut self, text: &str, results: &mut Results) {
-        let without_share =
-            text.rsplit_once(" [").filter(|_| text.ends_with(']')).map_or(text, |(start, _)| start);
-        let last_word = without_share.split_whitespace().next_back().unwrap_or_default();
-        let is_row = !last_word.is_empty() && last_word.chars().all(|mark| MARKS.contains(mark));
+    /// Reads a line from while the tests run, or the start of one. Returns the number of its results.
+    fn read_progress(&mut self, text: &str, results: &mut Results) -> usize {
+        let line = ProgressLine::parse(text);
         // Under `-q`, a row of marks is the first sign of the tests.
-        if is_row && !text.starts_with("collecting") && !text.starts_with("bringing up") {
+        if line.is_only_results {
             results.phase = Phase::Testing;
         }
-        if results.phase == Phase::Testing {
-            results.progress += 1;
-            let is_verbose_failure =
-                text.contains("::") && (text.contains(" FAILED") || text.contains(" ERROR"));
-            results.any_failed |= is_verbose_failure || (is_row && last_word.contains(['F', 'E']));
-            if text.ends_with("[100%]") {
-                results.phase = Phase::Loading;
-            }
+        if results.phase != Phase::Testing {
+            return 0;
         }
+        self.has_usual_progress |= line.results > 0 || line.starts_with_test;
+        // What a test prints or logs is no progress, or a test that hangs in a loop would never time out.
+        if line.results > 0 || line.is_last.is_some() || !self.has_usual_progress {
+            results.progress += 1;
+        }
+        results.any_failed |= line.has_failure;
+        let has_all_results = self.selected.is_some_and(|count| self.ended + line.results >= count);
+        if line.is_last.unwrap_or(has_all_results) {
+            results.phase = Phase::Loading;
+        }
+        line.results
     }
 }
 
@@ -121,6 +128,7 @@ impl OutputReader for PytestOutput {
             return;
         }
         self.has_output = true;
+        self.has_missed_coverage |= line.starts_with("FAIL Required test coverage ");
         if is_final_line(line) {
             let failures =
                 ["failed", "error", "errors"].map(|word| count_before(line, word)).iter().sum();
@@ -154,14 +162,21 @@ impl OutputReader for PytestOutput {
             || line.contains(" worker [")
         {
             results.phase = Phase::Testing;
+            let counts = ["selected", "items", "item"].map(|word| count_before(line, word));
+            if let Some(count) = counts.into_iter().find(|&count| count > 0) {
+                self.selected = Some(count);
+                self.ended = 0;
+            }
         } else {
-            self.read_progress(line, results);
+            self.ended += self.read_progress(line, results);
         }
     }
 
     fn read_partial_line(&mut self, text: &str, results: &mut Results) {
         if !self.is_reporting {
             self.read_progress(text, results);
+            // Under `-s`, the mark of a test follows whatever it has printed without a line break.
+            results.progress += u64::from(text.ends_with('.'));
         }
     }
 
@@ -175,8 +190,11 @@ impl OutputReader for PytestOutput {
             Some(4) => Err("loading the tests failed, or pytest refused the command"),
             Some(5) => Err("it ran no test; check its folder and its filters"),
             Some(2 | 3) if self.total_failures == Some(0) => Err("the run was interrupted"),
+            _ if self.has_missed_coverage && !results.any_failed => {
+                Err("the coverage is below its threshold")
+            }
             _ if self.total_failures == Some(0) => {
-                Err("a plugin failed the run, as a threshold on coverage does")
+                Err("a plugin failed the run, or a step after pytest did")
             }
             _ if results.any_failed || self.total_failures.is_some() => Ok(()),
             // A plugin has replaced or removed the usual report.

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
-use std::{env, fs, io};
+use std::{fs, io};
 
 use faultwise_source::SourceTree;
 use faultwise_suite::{LineNumbers, LineSet, Outcome, TestId};
@@ -89,13 +89,14 @@ impl TestRunner for Pytest {
             statements: Statements::new(context.sources(&root)),
             waiting_launch: Some(launch),
             outdated_file: None,
+            has_unlisted_tests: false,
         }))
     }
 }
 
 /// Hypothesis replays the failing examples that it has saved, and must not save any while we measure.
 fn copy_hypothesis_examples(context: &Context<'_>) -> io::Result<()> {
-    let storage = env::var_os("HYPOTHESIS_STORAGE_DIRECTORY").unwrap_or(".hypothesis".into());
+    let storage = context.variable("HYPOTHESIS_STORAGE_DIRECTORY").unwrap_or(".hypothesis".into());
     let storage = context.folder().join(storage);
     for entry in WalkDir::new(&storage).into_iter().flatten() {
         let relative = entry.path().strip_prefix(&storage).map_err(io::Error::other)?;
@@ -125,8 +126,13 @@ fn without_isolation(command: &[OsString]) -> Vec<OsString> {
 }
 
 /// Returns the value of a variable with `addition` at its start.
-fn prepended(name: &str, addition: impl Into<OsString>, separator: &str) -> OsString {
-    match env::var_os(name).filter(|value| !value.is_empty()) {
+fn prepended(
+    context: &Context<'_>,
+    name: &str,
+    addition: impl Into<OsString>,
+    separator: &str,
+) -> OsString {
+    match context.variable(name).filter(|value| !value.is_empty()) {
         Some(value) => [addition.into(), value].join(separator.as_ref()),
         None => addition.into(),
     }
@@ -160,7 +166,8 @@ impl Launch {
             (Measure::Lines, None) => "probes",
             (Measure::Lines, Some(_)) => "tracing",
         };
-        let original = ["PYTEST_ADDOPTS", "PYTEST_PLUGINS"].map(|name| (name, env::var(name).ok()));
+        let original = ["PYTEST_ADDOPTS", "PYTEST_PLUGINS"]
+            .map(|name| (name, context.variable(name).and_then(|value| value.into_string().ok())));
         let root = context.chosen_root().map(|root| root.to_string_lossy().into_owned());
         let settings = json!({ "method": method, "root": root, "rerun": rerun, "original_variables": original });
         fs::write(folder.path().join("settings.json"), settings.to_string())?;
@@ -171,11 +178,12 @@ impl Launch {
             .args(&words[1..])
             .env("FAULTWISE_PYTEST", folder.path())
             .env_remove("FAULTWISE_MARKS");
-        command.env("PYTHONPATH", prepended("PYTHONPATH", context.scratch("python"), ":"));
-        command.env("PYTEST_PLUGINS", prepended("PYTEST_PLUGINS", "faultwise_pytest", ","));
+        command.env("PYTHONPATH", prepended(context, "PYTHONPATH", context.scratch("python"), ":"));
+        command
+            .env("PYTEST_PLUGINS", prepended(context, "PYTEST_PLUGINS", "faultwise_pytest", ","));
         // Each of these would otherwise write in the project.
         let cache = format!("-o cache_dir={}", context.scratch("pytest-cache").display());
-        command.env("PYTEST_ADDOPTS", prepended("PYTEST_ADDOPTS", cache, " "));
+        command.env("PYTEST_ADDOPTS", prepended(context, "PYTEST_ADDOPTS", cache, " "));
         command
             .env("PYTHONDONTWRITEBYTECODE", "1")
             .env("COVERAGE_FILE", folder.path().join("coverage"));
@@ -214,7 +222,12 @@ impl Launch {
                 }
             }
             if has_ended {
-                return Err(SuiteError::Step { step: LOADING, output: self.job.tail() });
+                let output = self.job.tail();
+                if output.contains("No module named 'faultwise_pytest'") {
+                    let cause = "it replaces PYTHONPATH; let it add to that variable instead";
+                    return Err(SuiteError::unreadable("the test command", cause));
+                }
+                return Err(SuiteError::Step { step: LOADING, output });
             }
             context.check_step(LOADING, start.elapsed())?;
         }
@@ -255,6 +268,8 @@ struct PytestSuite<'a> {
     waiting_launch: Option<Launch>,
     /// A file of the project whose installed copy differs from it.
     outdated_file: Option<PathBuf>,
+    /// Whether a later start of pytest collected tests that the first one did not.
+    has_unlisted_tests: bool,
 }
 
 impl PytestSuite<'_> {
@@ -269,7 +284,10 @@ impl PytestSuite<'_> {
         let has_died = has_ended || !process::is_running(follower.worker.pid);
         while let Some(event) = follower.worker.next_event()? {
             match event {
-                WorkerEvent::Collected { .. } => {}
+                WorkerEvent::Collected { tests, .. } => {
+                    self.has_unlisted_tests |=
+                        tests.iter().any(|test| !self.positions.contains_key(test));
+                }
                 WorkerEvent::Outdated { path } => self.outdated_file = Some(path),
                 WorkerEvent::Started { test } => {
                     follower.running = self.positions.get(&test).copied();
@@ -368,6 +386,14 @@ impl PreparedSuite for PytestSuite<'_> {
                 path.strip_prefix(self.sources().root()).unwrap_or(path).display()
             )
         };
-        self.outdated_file.as_deref().map(describe).into_iter().collect()
+        let mut notes = Vec::from_iter(self.outdated_file.as_deref().map(describe));
+        if self.has_unlisted_tests {
+            notes.push(
+                "pytest was started again and found other tests, which were not measured. If a script \
+                 calls pytest several times, put `faultwise locate --` before each call."
+                    .into(),
+            );
+        }
+        notes
     }
 }

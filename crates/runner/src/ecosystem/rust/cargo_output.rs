@@ -17,8 +17,20 @@ pub(super) struct CargoOutput {
     has_result: bool,
     /// The number of dots and letters in the current line, of which `--quiet` prints one for each test.
     marks: usize,
+    /// Whether the build has finished, and the doc tests have not begun. `--verbose` also prints
+    /// `Running` for the compiler and for rustdoc.
+    is_starting_programs: bool,
     /// Whether a program failed without naming its failures, as when it aborts.
     has_unnamed_failure: bool,
+}
+
+/// Finds the test program in a `Running` line, by the hash of 16 digits that cargo adds to its name.
+fn crate_name_in(line: &str) -> Option<&str> {
+    line.split([' ', '`', '\'', '(', ')']).find_map(|word| {
+        let (name, suffix) = word.rsplit('/').next()?.rsplit_once('-')?;
+        let hash = suffix.split('.').next()?;
+        (hash.len() == 16 && hash.bytes().all(|digit| digit.is_ascii_hexdigit())).then_some(name)
+    })
 }
 
 impl CargoOutput {
@@ -94,13 +106,19 @@ impl OutputReader for CargoOutput {
         {
             // Only `--no-fail-fast` prints this list, after running all programs.
             results.is_complete = !self.has_unnamed_failure;
-        } else if let Some(path) = line.strip_prefix("     Running ") {
-            let file = path.rsplit('/').next().unwrap_or_default();
-            self.program = file.rsplit_once('-').map_or("", |(name, _)| name).into();
+        } else if line.starts_with("    Finished ") {
+            self.is_starting_programs = true;
+        } else if line.starts_with("   Compiling ") {
+            self.is_starting_programs = false;
+        } else if let Some(command) = line.strip_prefix("     Running ")
+            && (self.is_starting_programs || !command.starts_with('`'))
+        {
+            self.program = crate_name_in(command).unwrap_or_default().into();
             self.has_result = false;
             results.phase = Phase::Testing;
             results.progress += 1;
         } else if line.starts_with("   Doc-tests ") {
+            self.is_starting_programs = false;
             results.phase = Phase::Building;
         } else if line.starts_with("running ")
             && (line.ends_with(" tests") || line.ends_with(" test"))
@@ -114,21 +132,26 @@ impl OutputReader for CargoOutput {
     }
 
     fn read_partial_line(&mut self, text: &str, results: &mut Results) {
-        let marks = text.bytes().take_while(|mark| b".i".contains(mark)).count();
+        // Under `--nocapture` a test's own output may follow the marks, and may start with an `i`.
+        let leading = &text[..text.len() - text.trim_start_matches(['.', 'i']).len()];
+        let is_row = leading.len() == text.len();
+        let marks = if is_row { leading.len() } else { leading.trim_end_matches('i').len() };
         if marks > self.marks && results.phase == Phase::Testing {
             results.progress += (marks - self.marks) as u64;
             self.marks = marks;
         }
     }
 
-    fn role_of_child(&self, words: &[String]) -> ChildRole {
+    fn role_of_child(&self, parent: &str, words: &[String]) -> ChildRole {
         let is_test_program = words.first().is_some_and(|program| program.contains("/deps/"));
-        if is_test_program { ChildRole::ManyTests } else { ChildRole::Other }
+        if parent == "cargo" && is_test_program { ChildRole::ManyTests } else { ChildRole::Other }
     }
 
     fn explain_failure(&self, _: ExitStatus, results: &Results) -> Result<(), &'static str> {
         if results.any_failed {
             Ok(())
+        } else if results.phase == Phase::Testing || self.has_result {
+            Err("it was stopped, or something else failed after the tests had started")
         } else {
             Err("the build failed, or cargo refused the command")
         }

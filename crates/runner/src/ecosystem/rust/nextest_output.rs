@@ -93,8 +93,8 @@ impl OutputReader for NextestOutput {
         results.add(test, outcome);
     }
 
-    fn role_of_child(&self, words: &[String]) -> ChildRole {
-        if words.iter().any(|word| word == "--exact") {
+    fn role_of_child(&self, parent: &str, words: &[String]) -> ChildRole {
+        if parent == "cargo-nextest" && words.iter().any(|word| word == "--exact") {
             ChildRole::OneTest
         } else {
             ChildRole::Other

@@ -1,10 +1,10 @@
 //! The user's cargo command and workspace, and how to run cargo there with the shim.
 
 use std::ffi::OsString;
+use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
 
 use cargo_config2::{Config, PathAndArgs, ResolveOptions};
 use cargo_metadata::{Metadata, MetadataCommand};
@@ -104,7 +104,7 @@ impl<'a> Workspace<'a> {
         let metadata = read_metadata(context, &command)?;
         let unreadable = |cause| SuiteError::unreadable("cargo's configuration", cause);
         let host = &*read_host(context)?;
-        let options = ResolveOptions::default().host_triple(host);
+        let options = ResolveOptions::default().host_triple(host).env(context.variables());
         let config = Config::load_with_options(context.folder(), options).map_err(unreadable)?;
         let (own_arguments, _) = split_at_dashes(&command.arguments);
         let targets = config.build_target_for_cli(option_values(own_arguments, &["--target"]));
@@ -150,7 +150,7 @@ impl<'a> Workspace<'a> {
         if measure == Measure::Lines {
             environment.push(("FAULTWISE_COVERAGE".into(), "1".into()));
         }
-        environment.push(("FAULTWISE_RESTORE".into(), original_values(&environment)));
+        environment.push(("FAULTWISE_RESTORE".into(), original_values(context, &environment)));
         Ok(Self { context, command, metadata, runner, starts, environment })
     }
 
@@ -199,7 +199,7 @@ fn read_metadata(context: &Context<'_>, command: &CargoCommand) -> Result<Metada
 
 /// Returns the compiler's own target. cargo-config2 would ask cargo, which takes several times as long.
 fn read_host(context: &Context<'_>) -> Result<String, SuiteError> {
-    let mut rustc = context.command(env::var_os("RUSTC").unwrap_or("rustc".into()));
+    let mut rustc = context.command(context.variable("RUSTC").unwrap_or("rustc".into()));
     rustc.arg("-vV");
     let output = context.build("asking rustc for its version", rustc)?;
     let output = String::from_utf8_lossy(&output);
@@ -227,10 +227,10 @@ fn install_shim(context: &Context<'_>, rustc: &PathAndArgs, home: &Path) -> Resu
 }
 
 /// Lists `NAME=VALUE` for each of these variables that the user has set, and `NAME` for each other.
-fn original_values(environment: &[(String, OsString)]) -> OsString {
+fn original_values(context: &Context<'_>, environment: &[(String, OsString)]) -> OsString {
     let mut entries = Vec::new();
     for name in environment.iter().map(|(name, _)| name.as_str()).chain(["FAULTWISE_RESTORE"]) {
-        entries.push(match env::var_os(name) {
+        entries.push(match context.variable(name) {
             Some(value) => [name.into(), value].join("=".as_ref()),
             None => name.into(),
         });
