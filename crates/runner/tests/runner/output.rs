@@ -44,7 +44,7 @@ fn verbose_cargo_is_testing_only_while_a_test_program_runs() {
 
 #[test]
 fn what_a_test_prints_is_no_progress() {
-    assert_eq!(read("cargo test", "running 9 tests\niteration\niteration\n").progress, 0);
+    assert_eq!(read("cargo test", "running 9 tests\niteration\n... waiting\n").progress, 0);
     assert_eq!(read("cargo test", "running 9 tests\n.iteration\n.i").progress, 3);
     assert_eq!(pytest("t.py::a\nERROR    root:t.py:5 retrying...\nwaiting\n").progress, 0);
     assert_eq!(pytest("t.py hello\n.hello\n").progress, 1);
@@ -55,6 +55,7 @@ fn what_a_test_prints_is_no_progress() {
 #[test]
 fn pytest_is_testing_from_the_collection_to_the_last_result() {
     assert_eq!(read("pytest", PYTEST_START).phase, Phase::Loading);
+    assert_eq!(read("pytest", "2 workers [2 items]\n..").phase, Phase::Loading);
     for output in ["t.py .", "t.py . [ 50%]\n", "t.py::a PASSED [1/2]\n", "t.py hello\n."] {
         assert_eq!(pytest(output).phase, Phase::Testing, "{output}");
     }

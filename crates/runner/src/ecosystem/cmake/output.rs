@@ -58,8 +58,6 @@ impl OutputReader for CtestOutput {
         if let Some(folder) = line.strip_prefix("Test project ") {
             self.has_output = true;
             results.folder.get_or_insert(folder.into());
-        } else if line.starts_with("No tests were found") {
-            self.has_output = true;
         } else if line.trim_start().starts_with("Start ") {
             results.phase = Phase::Testing;
         } else if let Some(line) = ResultLine::parse(line) {

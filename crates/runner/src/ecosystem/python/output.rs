@@ -162,7 +162,9 @@ impl OutputReader for PytestOutput {
             || line.contains(" worker [")
         {
             results.phase = Phase::Testing;
-            let counts = ["selected", "items", "item"].map(|word| count_before(line, word));
+            // xdist prints `2 workers [9 items]`.
+            let words = line.replace(['[', ']'], " ");
+            let counts = ["selected", "items", "item"].map(|word| count_before(&words, word));
             if let Some(count) = counts.into_iter().find(|&count| count > 0) {
                 self.selected = Some(count);
                 self.ended = 0;

@@ -135,6 +135,10 @@ impl OutputReader for CargoOutput {
         // Under `--nocapture` a test's own output may follow the marks, and may start with an `i`.
         let leading = &text[..text.len() - text.trim_start_matches(['.', 'i']).len()];
         let is_row = leading.len() == text.len();
+        if text.starts_with("... ") {
+            // A full row has many more dots before its counter, so this is a test's own ellipsis.
+            return;
+        }
         let marks = if is_row { leading.len() } else { leading.trim_end_matches('i').len() };
         if marks > self.marks && results.phase == Phase::Testing {
             results.progress += (marks - self.marks) as u64;
