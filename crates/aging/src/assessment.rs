@@ -16,7 +16,8 @@ pub struct Assessment {
     /// How fast the floor grows. The floor is the level that memory falls back to after collections.
     pub bytes_per_second: f64,
     /// For a healthy series, the slowest steady leak that would have been detected, in bytes per second.
-    /// It is found by adding simulated leaks to the series.
+    /// It is found by adding simulated leaks to the series. This is an estimate: where memory follows cycles
+    /// of load, a somewhat faster leak is occasionally missed.
     pub smallest_visible_leak: Option<f64>,
     /// When memory runs out. `None` without a limit or without growth.
     pub exhaustion: Option<Exhaustion>,
