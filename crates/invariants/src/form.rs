@@ -9,7 +9,7 @@
 //! the `i64`s that sort as the values do (see `value`).
 
 use crate::frame::{Column, Frame, ListKeys};
-use crate::value::{Kind, NAN, float_to_key, key_to_float};
+use crate::value::{Kind, float_to_key, is_unordered, key_to_float};
 
 /// A set of the bits below. A sample that is no evidence either way has none of them.
 pub(crate) type Observed = u16;
@@ -122,7 +122,7 @@ impl Sample<'_> {
 
     /// Compares two keys, and adds [`UNORDERED`] if one is NaN.
     pub(crate) fn compare(&self, left: i64, right: i64) -> Observed {
-        let has_nan = self.kind == Kind::Float && (left == NAN || right == NAN);
+        let has_nan = self.kind == Kind::Float && is_unordered(left.max(right));
         compare(left, right) | if has_nan { UNORDERED } else { 0 }
     }
 
@@ -193,7 +193,7 @@ impl Form {
         if self.is_comparison
             && is_full
             && let [left, right] = columns
-            && (kind != Kind::Float || left.high.max(right.high) != NAN)
+            && (kind != Kind::Float || !is_unordered(left.high.max(right.high)))
         {
             evidence.samples += frame.rows as u64;
             evidence.seen |= compare_columns(left, right);

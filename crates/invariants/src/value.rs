@@ -8,6 +8,13 @@ use serde::{Deserialize, Serialize};
 
 /// The key of NaN, which is greater than that of infinity.
 pub(crate) const NAN: i64 = i64::MAX;
+/// The float key of an integer that no float holds exactly. Like NaN it has no order, but it differs from NaN.
+const INEXACT: i64 = NAN - 1;
+
+/// Whether a float with this key is neither less nor greater than any other.
+pub(crate) fn is_unordered(key: i64) -> bool {
+    key >= INEXACT
+}
 
 /// What a variable, or each element of a list, holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -44,12 +51,12 @@ pub(crate) fn key_to_float(key: i64) -> f64 {
     f64::from_bits(key.unsigned_abs()).copysign(key as f64)
 }
 
-/// The key of the float that equals `integer`, or of NaN if there is none.
+/// The key of the float that equals `integer`, or [`INEXACT`] if there is none.
 pub(crate) fn integer_to_float_key(integer: i64) -> i64 {
     if integer.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS {
         float_to_key(integer as f64)
     } else {
-        NAN
+        INEXACT
     }
 }
 

@@ -13,7 +13,7 @@ use crate::frame::{Column, Frame, RowSet};
 use crate::literal::Literal;
 use crate::point::{Name, Point, Variable};
 use crate::term::Term;
-use crate::value::{Kind, NAN, Value, integer_to_float_key, key_to_float};
+use crate::value::{Kind, NAN, Value, integer_to_float_key, is_unordered, key_to_float};
 
 /// A term with its type in the new run. A number may have turned from an integer into a float, or back.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -152,7 +152,7 @@ impl BoundInvariant {
         frame: &Frame,
     ) -> bool {
         let value = || frame.value(key, kind, is_list);
-        let is_nan = kind == Kind::Float && key == NAN;
+        let is_nan = kind == Kind::Float && is_unordered(key);
         match property {
             Property::OneOf(values) => {
                 Literal::new(&value()).is_some_and(|value| values.contains(&value))

@@ -19,7 +19,7 @@ use crate::form::{EQUAL, GREATER, LESS, Observed, Orders, Sample, mirrored};
 use crate::frame::Frame;
 use crate::literal::Literal;
 use crate::term::Term;
-use crate::value::{Kind, NAN};
+use crate::value::{Kind, is_unordered};
 
 /// The size of the largest set that is reported by default, and that other facts are derived from.
 pub(super) const DEFAULT_SET_SIZE: usize = 3;
@@ -442,5 +442,5 @@ fn key_range(values: &[Literal], kind: Kind) -> Option<(i64, i64)> {
         value => std::slice::from_ref(value),
     });
     let keys = scalars.filter_map(Literal::key);
-    keys.clone().min().zip(keys.max()).filter(|&(_, max)| kind != Kind::Float || max != NAN)
+    keys.clone().min().zip(keys.max()).filter(|&(_, max)| kind != Kind::Float || !is_unordered(max))
 }

@@ -8,7 +8,7 @@ use num_integer::Integer;
 
 use super::terms::TermInfo;
 use crate::frame::{Column, Frame};
-use crate::value::{Kind, NAN, Value};
+use crate::value::{Kind, Value, is_unordered};
 
 /// Distinct values are counted up to this number. Nine random integers are all even or all odd only
 /// once in 256 times, so that many are evidence for a modulus.
@@ -97,7 +97,7 @@ impl ValueStats {
     }
 
     pub(super) fn has_nan(&self, kind: Kind) -> bool {
-        kind == Kind::Float && self.high.key == NAN
+        kind == Kind::Float && is_unordered(self.high.key)
     }
 }
 

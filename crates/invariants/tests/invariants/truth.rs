@@ -196,6 +196,19 @@ proptest! {
     }
 }
 
+#[test]
+fn an_integer_too_large_for_a_float_does_not_equal_nan() {
+    let call = |x: i64, v: f64| {
+        let state =
+            State { integers: [Some(x), None, None], floats: [None, Some(v)], ..State::default() };
+        [state.clone(), state]
+    };
+    let invariants = crate::infer(&traces(&Calls((0..20).map(|x| call(x, x as f64)).collect())));
+    let checked = invariants.check(&traces(&Calls(vec![call(i64::MAX, f64::NAN)]))).unwrap();
+    let equality = checked.outcomes.iter().find(|outcome| outcome.invariant.text() == "v == x");
+    assert_eq!(equality.unwrap().breaks, 1);
+}
+
 proptest! {
     #![proptest_config(seeded(25))]
 
