@@ -105,7 +105,8 @@ fn read_tables(database: &Connection, numbers: &mut LineNumbers) -> Result<Conte
     let mut query = database.prepare("SELECT context_id, file_id, numbits FROM line_bits")?;
     let mut rows = query.query([])?;
     while let Some(row) = rows.next()? {
-        let (context, file) = (row.get(0)?, row.get(1)?);
+        let context = row.get(0)?;
+        let file = row.get(1)?;
         for (position, &byte) in (0..).zip(row.get_ref(2)?.as_blob()?) {
             let mut bits = byte;
             while bits != 0 {
@@ -117,7 +118,8 @@ fn read_tables(database: &Connection, numbers: &mut LineNumbers) -> Result<Conte
     let mut query = database.prepare("SELECT context_id, file_id, fromno, tono FROM arc")?;
     let mut rows = query.query([])?;
     while let Some(row) = rows.next()? {
-        let (context, file) = (row.get(0)?, row.get(1)?);
+        let context = row.get(0)?;
+        let file = row.get(1)?;
         add_line(context, file, row.get(2)?)?;
         add_line(context, file, row.get(3)?)?;
     }

@@ -191,7 +191,8 @@ impl CargoSuite<'_> {
         let (sender, events) = mpsc::channel();
         std::thread::scope(|scope| {
             for sender in vec![sender; threads] {
-                let (next, is_cancelled) = (&next, &is_cancelled);
+                let next = &next;
+                let is_cancelled = &is_cancelled;
                 scope.spawn(move || {
                     while !is_cancelled.load(Ordering::Relaxed)
                         && let Some(&test) = tests.get(next.fetch_add(1, Ordering::Relaxed))
